@@ -1,0 +1,6 @@
+"""`python -m orndroids`."""
+
+from orndroids.cli import main
+
+if __name__ == "__main__":
+    main()

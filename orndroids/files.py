@@ -1,0 +1,79 @@
+"""Reading text as people save it, and writing files so that nothing is ever lost."""
+
+import codecs
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from orndroids.errors import InputError, OrndroidsError
+
+# UTF-32 comes first: its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def decode(data: bytes) -> str:
+    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes."""
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    if encoding == "utf-8" and b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.decode("cp1252" if encoding == "utf-8" else encoding, errors="replace")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """A user's text file, refused if it is missing, unreadable or larger than `max_bytes`."""
+    too_large = InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB.")
+    try:
+        if path.stat().st_size > max_bytes:
+            raise too_large
+        with path.open("rb") as file:
+            data = file.read() if path.is_file() else file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
+    if len(data) > max_bytes:
+        raise too_large
+    return decode(data)
+
+
+def check_output(path: Path, *inputs: Path | str | None) -> None:
+    """Refuse, before any work starts, an output that cannot be written or is an input."""
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder. Give a file's name.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"{path}: no permission to write here. Choose another place.")
+    for source in inputs:
+        if source and path.exists() and Path(source).exists() and path.samefile(source):
+            raise InputError(f"{path}: the output would replace its own input. Name another file.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds."""
+    target = path.resolve()  # Write through a link rather than over it.
+    draft = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{path.suffix}")
+    try:
+        yield draft
+        if target.exists() and not target.is_file():  # A device or a pipe must stay what it is.
+            target.write_bytes(draft.read_bytes())
+            return
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OrndroidsError(f"{path}: cannot be written: {error.strerror or error}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()

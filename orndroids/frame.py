@@ -1,0 +1,70 @@
+"""One instant of a flock: all that drawing, measuring and saving ever see."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.look import Look, Shape
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.integer]
+Vector = tuple[float, float, float]
+Edges = Literal["soft", "wrap", "open"]
+Plane = Literal["none", "xz", "xy"]
+
+
+@dataclass(frozen=True)
+class TribeStyle:
+    """What a picture needs to know of a tribe. None leaves the choice to the look."""
+
+    name: str
+    colour: str | None = None  # "#rrggbb"
+    shape: Shape | None = None
+    length: float = 1.0  # of a body
+    max_speed: float = 1.0
+
+
+@dataclass(frozen=True)
+class Solid:
+    """An obstacle. Cylinders stand upright; the ground is all that lies below its centre."""
+
+    shape: Literal["sphere", "box", "cylinder", "ground"]
+    centre: Vector
+    half_size: Vector  # along x, y and z, so a radius for round shapes
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What stays the same from frame to frame. The y axis points up.
+
+    The world is centred on the origin and `size` across: a ball when its edges are soft, a cube
+    when they wrap. An open world has no edge, and `size` is only the scale of the action.
+    """
+
+    tribes: tuple[TribeStyle, ...]
+    size: float
+    edges: Edges = "open"
+    plane: Plane = "none"
+    obstacles: tuple[Solid, ...] = ()
+    lights: tuple[Vector, ...] = ()
+    look: Look = field(default_factory=Look)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One instant, owning its arrays, with a row per Orn in order of id."""
+
+    position: Floats  # (N, 3)
+    velocity: Floats  # (N, 3), per second
+    heading: Floats  # (N, 3), unit vectors, kept at rest
+    acceleration: Floats  # (N, 3), smoothed, for banking
+    tribe: Integers  # (N,), into stage.tribes
+    id: Integers  # (N,), never reused
+    state: Integers  # (N,), into state_names
+    state_names: tuple[str, ...]
+    tick: int
+    time: float  # seconds
+    stage: Stage
+    food: Floats = field(default_factory=lambda: np.zeros((0, 3), np.float32))  # ripe morsels

@@ -1,0 +1,167 @@
+"""The one way to declare a setting: its type, default, unit, range and sentence.
+
+The scene reader, its errors, `init`'s comments, the sliders and the reference all read these.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from orndroids.errors import SceneError, suggest
+
+KeyPath = tuple[str | int, ...]
+
+MAX_LENGTH = 1e6  # Beyond this, float32 positions are coarser than a tick's travel.
+Coordinate = Annotated[float, Field(ge=-MAX_LENGTH, le=MAX_LENGTH)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+
+
+class KeyProblem(ValueError):
+    """Raised by a validator to blame a key at or below the settings being checked."""
+
+    def __init__(self, path: KeyPath, message: str) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+def setting(
+    default: Any,
+    sentence: str,
+    *,
+    unit: str = "",
+    slider: tuple[float, float] | None = None,
+    **limits: Any,
+) -> Any:
+    """Declare a field. `limits` (ge, gt, le…) are enforced; `slider` is the useful range."""
+    extra: dict[str, Any] = {"unit": unit} if unit else {}
+    if slider:
+        extra["slider"] = list(slider)
+    return Field(default, description=sentence, json_schema_extra=extra, **limits)
+
+
+def fold(key: str) -> str:
+    """One spelling for keys that differ in case, word separators or side of the Atlantic."""
+    plain = re.sub(r"[-_\s]", "", key).lower()
+    return plain.replace("our", "or").replace("centre", "center").replace("ise", "ize")
+
+
+def dotted(path: KeyPath) -> str:
+    """A key as messages show it, such as `tribes.0.count`."""
+    return ".".join(map(str, path))
+
+
+def problems(error: ValidationError) -> list[tuple[KeyPath, str]]:
+    """Each fault that pydantic found, as a key and a plain sentence."""
+    found = []
+    for fault in error.errors(include_url=False):
+        path, message = fault["loc"], fault["msg"]
+        cause = fault.get("ctx", {}).get("error")
+        if isinstance(cause, KeyProblem):
+            path, message = path + cause.path, str(cause)
+        elif cause is not None:
+            message = str(cause)
+        elif fault["type"] == "missing":
+            message = "this is missing. Add it."
+        else:
+            message = _plain(fault["type"], message) + f", not {_shown(fault['input'])}."
+        found.append((path, message))
+    return found
+
+
+def _plain(kind: str, message: str) -> str:
+    wanted = {
+        "int": "a whole number",
+        "float": "a number",
+        "finite": "a finite number",
+        "bool": "true or false",
+        "tuple": "a list in [ ]",
+        "model": "a table of keys",
+        "dict": "a table of keys",
+    }.get(kind.split("_")[0])
+    return f"must be {wanted}" if wanted else re.sub(r"^\w+ should", "must", message)
+
+
+def _shown(value: object) -> str:
+    return text if len(text := repr(value)) <= 40 else text[:39] + "…"
+
+
+class _RaisesSceneError(type(BaseModel)):  # type: ignore[misc]
+    """Settings built in Python fail with the same error as those read from a file."""
+
+    def __call__(cls, *args: Any, **keys: Any) -> Any:
+        try:
+            return super().__call__(*args, **keys)
+        except ValidationError as error:
+            lines = (f"{dotted((cls.__name__, *at))}: {why}" for at, why in problems(error))
+            raise SceneError("\n".join(lines)) from None
+
+
+class Settings(BaseModel, metaclass=_RaisesSceneError):
+    """A frozen table of settings that forgives spelling and refuses unknown keys."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        names = _names_by_fold(cls)
+        spelt: dict[str, Any] = {}
+        for key, value in given.items():
+            name = names.get(fold(str(key)))
+            if name is None:
+                raise KeyProblem((key,), f"unknown key. {suggest(str(key), names.values())}")
+            if name in spelt:
+                raise KeyProblem((key,), f"{name} is given twice, in two spellings. Keep one.")
+            spelt[name] = _respell_value(key, value, cls.model_fields[name].annotation)
+        return spelt
+
+
+@cache
+def _names_by_fold(settings: type[Settings]) -> dict[str, str]:
+    return {fold(name): name for name in settings.model_fields}
+
+
+def _respell_value(key: str, value: Any, annotation: Any) -> Any:
+    if get_origin(annotation) is Literal and isinstance(value, str):
+        choices = {fold(choice): choice for choice in get_args(annotation)}
+        if fold(value) not in choices:
+            raise KeyProblem((key,), f'"{value}" is unknown. {suggest(value, choices.values())}')
+        return choices[fold(value)]
+    if annotation in (int, float, int | None, float | None):
+        if isinstance(value, bool):
+            raise KeyProblem((key,), f"must be a number, not {str(value).lower()}.")
+        if isinstance(value, str) and re.fullmatch(r"\s*[\d.]+[eE][-+]?\d+\s*", value):
+            return float(value)
+    return value
+
+
+def _read_colour(value: Any) -> str:
+    from PIL import ImageColor
+
+    try:
+        if isinstance(value, str):
+            channels = list(ImageColor.getrgb(value.strip())[:3])
+        else:
+            scale = 1 if max(value) > 1 else 255
+            channels = [round(channel * scale) for channel in value]
+        red, green, blue = bytes(channels)
+    except (ValueError, TypeError, OverflowError):
+        raise ValueError(
+            f'{_shown(value)} is not a colour. Write "#3fa7ff", "teal" or [0.2, 0.6, 1.0].'
+        ) from None
+    return f"#{red:02x}{green:02x}{blue:02x}"
+
+
+Colour = Annotated[str, BeforeValidator(_read_colour)]

@@ -1,0 +1,49 @@
+"""Fixtures that every part of the suite shares."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def floating_point_faults_raise():
+    with np.errstate(divide="raise", over="raise", invalid="raise"):
+        yield
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Run the real command line in an empty folder, with no display."""
+
+    def run(*arguments, status=0, env=None, **options):
+        environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k} | (env or {})
+        done = subprocess.run(
+            [sys.executable, "-m", "orndroids", *map(str, arguments)],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+            **options,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def samples():
+    """The folder of other projects' real files, which this project does not carry."""
+    if "ORNDROIDS_SAMPLES" not in os.environ:
+        pytest.skip("ORNDROIDS_SAMPLES does not name a folder of real files")
+    return Path(os.environ["ORNDROIDS_SAMPLES"]).resolve()
