@@ -1,0 +1,200 @@
+"""The measures of one instant, shared by the panel, `run`, `measure` and `sweep`."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.frame import Frame
+
+Doubles = NDArray[np.float64]
+Values = dict[str, float | None]
+
+MEASURES = (
+    "polarization",
+    "milling",
+    "speed",
+    "nearest_neighbour_distance",
+    "groups",
+    "purity",
+    "correlation_length",
+    "extent",
+)
+LINK_NEIGHBOURS = 8
+LINK_SPACINGS = 4.0
+PAIR_SAMPLE = 1000  # Measures over all pairs look at no more Orns than this.
+
+
+class Group:
+    """The whole flock, or one tribe. Each measure is worked out when first read.
+
+    A measure is None where it has no meaning, such as the spacing of one Orn.
+    """
+
+    def __init__(self, frame: Frame, tribe: int | None = None, whole: "Group | None" = None):
+        self._frame = frame
+        self._tribe = tribe
+        self._whole = whole
+        self._rows = slice(None) if tribe is None else np.flatnonzero(frame.tribe == tribe)
+        self._period = frame.stage.size if frame.stage.edges == "wrap" else None
+        self.count = len(frame.id[self._rows])
+
+    def tribe(self, index: int) -> "Group":
+        """One tribe of this flock, which shares its search for neighbours."""
+        return Group(self._frame, index, self)
+
+    def values(self) -> Values:
+        """The count and every measure, by name."""
+        return {name: getattr(self, name) for name in ("count", *MEASURES)}
+
+    @cached_property
+    def polarization(self) -> float | None:
+        """|Σu| / N over unit headings u: 1 when all fly one way."""
+        return _mean_length(self._frame.heading[self._rows]) if self.count else None
+
+    @cached_property
+    def milling(self) -> float | None:
+        """|Σ r × u| / N, with r the unit offset from the centre: 1 when all circle one axis."""
+        if not self.count:
+            return None
+        reach = np.linalg.norm(self._offsets, axis=1, keepdims=True)
+        outward = self._offsets / np.where(reach > 0, reach, 1)
+        return _mean_length(np.cross(outward, self._frame.heading[self._rows]))
+
+    @cached_property
+    def speed(self) -> float | None:
+        """The mean speed."""
+        return float(np.linalg.norm(self._velocity, axis=1).mean()) if self.count else None
+
+    @cached_property
+    def nearest_neighbour_distance(self) -> float | None:
+        """The mean distance to the nearest other member."""
+        return float(self._nearest[0].mean()) if self.count > 1 else None
+
+    @cached_property
+    def purity(self) -> float | None:
+        """The share whose nearest neighbour in the whole flock is of their own tribe."""
+        tribes = self._frame.tribe
+        if not self.count or len(tribes) < 2:
+            return None
+        whole = self if self._tribe is None else self._whole or Group(self._frame)
+        return float(np.mean(tribes[whole._nearest[1][self._rows]] == tribes[self._rows]))
+
+    @cached_property
+    def groups(self) -> int:
+        """How many clusters of two or more there are. Stragglers are not groups.
+
+        Each member is linked to those of its 8 nearest that lie within 4 median spacings.
+        """
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        if self.count < 3:
+            return min(self.count, 1)
+        distance, other = self._search(min(LINK_NEIGHBOURS, self.count - 1))
+        row, rank = np.nonzero(distance <= LINK_SPACINGS * np.median(distance[:, 0]))
+        links = coo_array((np.ones(len(row)), (row, other[row, rank])), (self.count,) * 2)
+        _, cluster = connected_components(links, directed=False)
+        return int(np.count_nonzero(np.bincount(cluster) > 1))
+
+    @cached_property
+    def extent(self) -> float | None:
+        """The greatest distance between two members."""
+        return float(self._pair_distances.max()) if self.count > 1 else None
+
+    @cached_property
+    def correlation_length(self) -> float | None:
+        """The distance at which departures from the mean velocity stop being alike.
+
+        It is the first zero of C(r), the mean of δv·δv over the pairs that are r apart.
+        """
+        if self.count < 3 or not self.extent:
+            return None
+        departure = (self._velocity - self._velocity.mean(axis=0))[self._sample]
+        if np.abs(departure).max() <= 1e-6 * np.abs(self._velocity).max():  # Only rounding.
+            return None
+        likeness = (departure @ departure.T)[np.triu_indices(len(departure), 1)]
+        shells = min(40, len(departure))
+        shell = (self._pair_distances * (shells / self.extent)).astype(np.intp).clip(max=shells - 1)
+        pairs = np.bincount(shell)
+        radius, correlation = (
+            np.bincount(shell, summed)[pairs > 0] / pairs[pairs > 0]
+            for summed in (self._pair_distances, likeness)
+        )
+        if correlation.min() > 0:
+            return None
+        if (first := int(np.argmax(correlation <= 0))) == 0:
+            return 0.0
+        return float(np.interp(0, correlation[[first, first - 1]], radius[[first, first - 1]]))
+
+    @cached_property
+    def _position(self) -> Doubles:
+        return self._frame.position[self._rows].astype(np.float64)
+
+    @cached_property
+    def _velocity(self) -> Doubles:
+        return self._frame.velocity[self._rows].astype(np.float64)
+
+    @cached_property
+    def _offsets(self) -> Doubles:
+        """From the centre. A group that lies across wrapped faces is first put back together."""
+        position = self._position
+        if period := self._period:
+            turn = np.exp(2j * np.pi / period * position).sum(axis=0)
+            position = position - np.angle(turn) * period / (2 * np.pi)
+            position -= period * np.round(position / period)
+        return position - position.mean(axis=0)
+
+    @property
+    def _sample(self) -> slice:
+        return slice(None, None, -(-self.count // PAIR_SAMPLE))
+
+    @cached_property
+    def _pair_distances(self) -> Doubles:
+        from scipy.spatial.distance import pdist
+
+        position = self._position[self._sample]
+        if not (period := self._period):
+            return pdist(position)
+        gaps = (pdist(axis[:, None]) % period for axis in position.T)
+        return np.sqrt(sum(np.minimum(gap, period - gap) ** 2 for gap in gaps))
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        position = self._position
+        # A tree is quadratic in Orns that share a spot, so part them by less than float32 can tell.
+        hair = 1e-12 * max(np.abs(position).max(), 1e-30)
+        position = position + np.random.default_rng(0).random(position.shape) * hair
+        if self._period:
+            position = position % self._period % self._period  # -1e-20 % 1 is 1.
+        return KDTree(position, boxsize=self._period, balanced_tree=False)
+
+    def _search(self, count: int) -> tuple[Doubles, NDArray[np.intp]]:
+        """The distances to, and rows of, each member's `count` nearest others."""
+        return self._tree.query(self._tree.data, k=range(2, count + 2))
+
+    @cached_property
+    def _nearest(self) -> tuple[Doubles, NDArray[np.intp]]:
+        distance, other = self._search(1)
+        return distance[:, 0], other[:, 0]
+
+
+def _mean_length(vectors: NDArray[np.floating]) -> float:
+    return min(1.0, float(np.linalg.norm(vectors.mean(axis=0, dtype=np.float64))))
+
+
+def measure(frame: Frame) -> tuple[Values, list[Values]]:
+    """Every measure of the whole flock, and of each tribe in the stage's order."""
+    whole = Group(frame)
+    if len(frame.stage.tribes) == 1:
+        return whole.values(), [whole.values()]
+    return whole.values(), [whole.tribe(i).values() for i in range(len(frame.stage.tribes))]
+
+
+def mean_values(series: list[Values]) -> Values:
+    """Each measure's mean over the instants at which it has a value."""
+    known = {name: [v for at in series if (v := at[name]) is not None] for name in series[0]}
+    return {name: float(np.mean(values)) if values else None for name, values in known.items()}

@@ -1,0 +1,104 @@
+"""Streaming frames to a file, so that a kill loses neither them nor an older file."""
+
+import logging
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from orndroids.errors import InputError, OrndroidsError
+from orndroids.frame import Frame
+from orndroids.trajectory.about import About
+from orndroids.trajectory.csv_file import csv_text
+from orndroids.trajectory.gsd_file import GsdWriter
+from orndroids.trajectory.xyz_file import xyz_text
+from orndroids.version import __version__
+
+log = logging.getLogger("orndroids")
+
+FLUSH_SECONDS = 0.2  # GSD's flush waits for the disk, which is too slow for every small frame.
+_TEXT_FORMATS = {".csv": csv_text, ".xyz": xyz_text, ".extxyz": xyz_text}
+
+
+class _TextWriter:
+    """Hands the system one whole frame at a time, and takes back one that did not fit."""
+
+    def __init__(self, path: Path, about: About, text: Callable[[Frame, About | None], str]):
+        self._file = path.open("wb", buffering=0)
+        self._about: About | None = about
+        self._text = text
+        self._whole_bytes = 0
+
+    def write(self, frame: Frame) -> None:
+        data = rest = memoryview(self._text(frame, self._about).encode())
+        while rest:
+            rest = rest[self._file.write(rest) :]
+        self._whole_bytes += len(data)
+        self._about = None
+
+    def flush(self) -> None:
+        """Nothing is held back."""
+
+    def close(self) -> None:
+        with self._file, suppress(OSError):  # A pipe cannot be truncated.
+            self._file.truncate(self._whole_bytes)
+
+
+def check_format(path: Path) -> None:
+    """Refuse a name whose ending is no format's."""
+    if path.suffix.lower() not in (".gsd", *_TEXT_FORMATS):
+        raise InputError(f"{path}: end the name in .gsd, .csv or .xyz, which chooses the format.")
+
+
+@contextmanager
+def write_trajectory(
+    path: Path, scene: dict[str, Any] | None = None
+) -> Iterator[Callable[[Frame], None]]:
+    """Yield a function that appends a frame, in the format that the name's ending chooses.
+
+    A new file is written in place. An older one is replaced only once all went well, and until
+    then the frames are in NAME.partial beside it.
+    """
+    check_format(path)
+    target = path.resolve()
+    draft = _unused_name(target) if target.is_file() else path
+    writer: GsdWriter | _TextWriter | None = None
+    flushed = -FLUSH_SECONDS
+
+    def append(frame: Frame) -> None:
+        nonlocal writer, flushed
+        if writer is None:
+            seed = scene.get("seed") if scene else None
+            stage, states = frame.stage, frame.state_names
+            about = About(version=__version__, seed=seed, scene=scene, stage=stage, states=states)
+            text = _TEXT_FORMATS.get(path.suffix.lower())
+            writer = _TextWriter(draft, about, text) if text else GsdWriter(draft, about)
+        writer.write(frame)
+        if time.monotonic() - flushed >= FLUSH_SECONDS:
+            writer.flush()
+            flushed = time.monotonic()
+
+    try:
+        try:
+            yield append
+        finally:
+            if writer:
+                writer.close()
+        if writer and draft != path:
+            shutil.copymode(target, draft)
+            draft.replace(target)
+    except BaseException as error:
+        if writer and draft.is_file():
+            log.warning("The frames written so far are in %s.", draft)
+        if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+            why = error.strerror or error
+            raise OrndroidsError(f"{path}: cannot be written: {why}.") from error
+        raise
+
+
+def _unused_name(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem}.partial{number or ''}") for number in count())
+    return next(name for name in names if not name.exists())
