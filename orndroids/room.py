@@ -1,11 +1,21 @@
 """How a scene fits into a room of screens: the `[room]` table."""
 
-from orndroids.settings import Settings, setting
+from orndroids.settings import Point, Settings, setting
 
 
 class Room(Settings):
-    """How the flock fits into the Cube."""
+    """How the flock fits into the Cube, or any other room of screens."""
 
     orn_length: float | None = setting(
-        None, "How long an Orn is in the room. Omitted: to suit the flock.", unit="m", gt=0, le=100
+        None,
+        "How long an Orn is in the room. Omitted: what puts the flock just beyond the walls.",
+        unit="m",
+        ge=1e-4,
+        le=100,
+    )
+    start: Point | None = setting(
+        None, "The place in the world where the viewer's head starts. Omitted: among the flock."
+    )
+    fly_speed: float = setting(
+        2.0, "How fast the keys and the gamepad fly the room.", unit="m/s", gt=0, le=1000
     )

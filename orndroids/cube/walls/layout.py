@@ -1,0 +1,207 @@
+"""A room of flat screens, whichever file it came from. Lengths are metres, and y is up."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from orndroids.errors import InputError
+from orndroids.frame import Vector
+
+MAX_WALLS = 256
+MAX_METRES = 10_000.0
+MAX_PIXELS = 16_384
+MAX_SKEW = 1.0  # degrees; enough for corners measured with a tape
+MIN_SIDE = 0.001
+EYE_SEPARATION = 0.065
+FOOT = 0.3048
+
+Array = NDArray[np.float64]
+Eye = Literal["both", "left", "right"]
+Fractions = tuple[float, float, float, float]
+WHOLE: Fractions = (0.0, 0.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Output:
+    """A window on the desktop, which shows one wall or several. None leaves the choice to us."""
+
+    size: tuple[int, int] | None = None
+    position: tuple[int, int] | None = None
+    fullscreen: bool = False
+    monitor: int | None = None
+    border: bool = False
+    stereo: str | None = None
+    swap_eyes: bool = False
+
+
+@dataclass(frozen=True)
+class Wall:
+    """A screen, by three corners as the viewer sees them, and where its picture goes."""
+
+    name: str
+    lower_left: Vector
+    lower_right: Vector
+    upper_left: Vector
+    output: int = 0  # into Layout.outputs
+    viewport: Fractions = WHOLE  # left, bottom, width and height within that output
+    eye: Eye = "both"  # one eye only, where each has a projector of its own
+
+    @cached_property
+    def corners(self) -> Array:
+        """All four, (4, 3), anticlockwise from the lower left."""
+        a, b, c = np.array([self.lower_left, self.lower_right, self.upper_left], float)
+        return np.array([a, b, b + c - a, c])
+
+    @cached_property
+    def size(self) -> tuple[float, float]:
+        """Width and height."""
+        return (
+            math.dist(self.lower_left, self.lower_right),
+            math.dist(self.lower_left, self.upper_left),
+        )
+
+    @cached_property
+    def axes(self) -> Array:
+        """Unit rows: right, up, and the normal, which points at the viewer."""
+        across, upward = self.corners[[1, 3]] - self.corners[0]
+        right, normal = unit(across), unit(np.cross(across, upward))
+        return np.array([right, np.cross(normal, right), normal])
+
+    def distance(self, point: ArrayLike) -> float:
+        """How far a point is in front of the wall's plane."""
+        return float((np.asarray(point) - self.corners[0]) @ self.axes[2])
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The walls of a room, the windows that show them, and where an untracked head rests."""
+
+    walls: tuple[Wall, ...]
+    outputs: tuple[Output, ...]
+    head: Vector
+    eye_separation: float
+
+    def walls_of(self, output: int) -> list[Wall]:
+        """The walls that one window shows."""
+        return [wall for wall in self.walls if wall.output == output]
+
+    @cached_property
+    def reach(self) -> float:
+        """How far a typical wall is from the resting head."""
+        return max(float(np.median([abs(wall.distance(self.head)) for wall in self.walls])), 0.1)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """The lowest and highest corner of a box around the walls and the head, (2, 3)."""
+        points = np.vstack([self.head, *(wall.corners for wall in self.walls)])
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+def checked_layout(
+    walls: Sequence[Wall],
+    outputs: Sequence[Output],
+    head: Vector | None = None,
+    eye_separation: float = EYE_SEPARATION,
+) -> Layout:
+    """What every reader ends with: refuse what cannot be drawn, naming the wall."""
+    if not walls:
+        raise InputError("it holds no walls. Add at least one, with three corners.")
+    if len(walls) > MAX_WALLS:
+        raise InputError(f"it holds {len(walls)} walls, and the limit is {MAX_WALLS}.")
+    for wall in walls:
+        if fault := _shape_fault(wall) or _place_fault(wall.viewport, outputs[wall.output]):
+            raise InputError(f'wall "{wall.name}": {fault}')
+    if head is not None and not np.abs(head).max() <= MAX_METRES:
+        raise InputError(f"the head is more than {MAX_METRES:g} m away. Check its position.")
+    if not 0 <= eye_separation <= 1:
+        raise InputError(
+            f"the eyes are {eye_separation:g} m apart, and must be 0 to 1 m. Check the unit."
+        )
+    return Layout(tuple(walls), tuple(outputs), head or _standing_place(walls), eye_separation)
+
+
+def _shape_fault(wall: Wall) -> str | None:
+    if not np.abs([wall.lower_left, wall.lower_right, wall.upper_left]).max() <= MAX_METRES:
+        return f"a corner is more than {MAX_METRES:g} m from the origin. Check the unit."
+    if min(wall.size) < MIN_SIDE:
+        side = "width" if wall.size[0] < MIN_SIDE else "height"
+        return f"it is collapsed: its {side} is under 1 mm. Give three different corners."
+    across, upward = wall.corners[[1, 3]] - wall.corners[0]
+    angle = math.degrees(math.acos(np.clip(unit(across) @ unit(upward), -1, 1)))
+    if abs(angle - 90) > 90 - MAX_SKEW:
+        return "it is collapsed: its corners lie on one line. Give three corners of a rectangle."
+    if abs(angle - 90) > MAX_SKEW:
+        return f"it is skewed: its sides meet at {angle:.1f}°, not 90°. Check its corners."
+    return None
+
+
+def _place_fault(viewport: Fractions, output: Output) -> str | None:
+    left, bottom, width, height = viewport
+    if (
+        min(left, bottom) < 0
+        or min(width, height) <= 0
+        or max(left + width, bottom + height) > 1.01
+    ):
+        return (
+            f"its viewport {list(viewport)} leaves its window. "
+            "Give left, bottom, width and height as fractions from 0 to 1."
+        )
+    if output.size and not all(1 <= side <= MAX_PIXELS for side in output.size):
+        return f"its window must be 1 to {MAX_PIXELS} pixels wide and high."
+    if output.position and max(map(abs, output.position)) > 2 * MAX_PIXELS:
+        return f"its window must start within {2 * MAX_PIXELS} pixels of the desktop's corner."
+    return None
+
+
+def _standing_place(walls: Sequence[Wall]) -> Vector:
+    """For files that name no head: the origin if it has a good view, or else a step back."""
+    corners = np.vstack([wall.corners for wall in walls])
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    span = (high - low).max()
+    facing = np.mean([wall.axes[2] for wall in walls], axis=0)
+    for place in (np.zeros(3), (low + high) / 2):
+        if min(wall.distance(place) for wall in walls) >= 0.2 * span:
+            return vector(place)
+    return vector((low + high) / 2 + 0.8 * span * facing)
+
+
+def unit(direction: Array) -> Array:
+    """The same direction, one long."""
+    return direction / np.linalg.norm(direction)
+
+
+def vector(point: ArrayLike) -> Vector:
+    """Three plain floats, without the dust that arithmetic leaves below a nanometre."""
+    x, y, z = (round(float(value), 9) + 0.0 for value in np.asarray(point))
+    return x, y, z
+
+
+def number(value: object, what: str) -> float:
+    """A finite number, from a number or its text. `what` names it in the error."""
+    if value is None:
+        raise InputError(f"{what} is missing. Add it.")
+    text = str(value).strip().replace("−", "-")
+    try:
+        if abs(result := float(text)) < 1e12:
+            return result
+    except ValueError:
+        pass
+    raise InputError(f'{what} holds "{text[:40]}", which is no usable number. Write it like -1.25.')
+
+
+def geometry(text: str, what: str) -> tuple[tuple[int, int], tuple[int, int] | None]:
+    """A window's size and position, from X11's WIDTHxHEIGHT+X+Y."""
+    offset = r"(\+-?\d{1,9}|-\d{1,9})"
+    pattern = rf"(\d{{1,9}})[x×](\d{{1,9}})(?:{offset}{offset})?"
+    if not (match := re.fullmatch(pattern, "".join(text.lower().split()))):
+        raise InputError(f'{what} is "{text[:40]}". Write it like "1920x1080+0+0".')
+    width, height, *corner = (int(part.lstrip("+")) for part in match.groups() if part)
+    if not (0 < width <= MAX_PIXELS and 0 < height <= MAX_PIXELS):
+        raise InputError(f"{what} must be 1 to {MAX_PIXELS} pixels wide and high.")
+    return (width, height), (corner[0], corner[1]) if corner else None
