@@ -5,6 +5,7 @@ from typing import Literal
 from orndroids.settings import Settings, setting
 
 Shape = Literal["arrow", "bird", "fish"]
+StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
 
 
 class Look(Settings):
@@ -17,3 +18,25 @@ class Look(Settings):
     colour_by: Literal["tribe", "state", "speed", "heading"] = setting(
         "tribe", "What an Orn's colour shows."
     )
+    scale: float = setting(
+        1.0, "How much larger than life Orns are drawn.", gt=0, le=100, slider=(0.25, 4)
+    )
+    trails: float = setting(
+        0.6, "How long a trail lasts. 0 is none.", unit="s", ge=0, le=600, slider=(0, 5)
+    )
+    fog: float = setting(0.4, "How far distant Orns fade. 0 is none.", ge=0, le=1, slider=(0, 1))
+    ground: bool = setting(True, "Draw the ground.")
+    shadows: bool = setting(True, "Cast shadows on the ground.")
+    origin: bool = setting(True, "Mark the origin with an orange sphere.")
+    full_detail: bool = setting(False, "Draw whole bodies however far away they are. Slower.")
+    azimuth: float = setting(
+        0.0, "Where the camera starts, to the right of +z.", unit="degrees", ge=-360, le=360
+    )
+    elevation: float | None = setting(
+        None,
+        "Where the camera starts, above the level. Omitted: to suit the world.",
+        unit="degrees",
+        ge=-90,
+        le=90,
+    )
+    zoom: float = setting(1.0, "How close the camera starts. 1 frames the flock.", ge=0.01, le=100)

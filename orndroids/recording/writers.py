@@ -1,0 +1,164 @@
+"""Writing pictures one at a time into a clip, of the kind that its file's name asks for."""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from PIL import Image, ImageOps
+
+from orndroids.errors import InputError, import_extra, suggest
+from orndroids.files import check_output, replacing
+from orndroids.recording.video import Video
+
+SUFFIXES = (".png", ".gif", ".webp", ".mp4", ".webm")
+MAX_HELD_PIXELS = 250_000_000  # in all the frames of a GIF or WebP, which Pillow holds at once
+MAX_FPS = 1000
+_MAX_GIF_FPS = 50  # Browsers slow a faster one right down.
+_MAX_SIDE = {".webp": 16383, ".mp4": 16384, ".webm": 16384, ".gif": 65535}
+
+_log = logging.getLogger("orndroids")
+
+
+class Recording(Protocol):
+    """An open clip."""
+
+    def write(self, image: Image.Image) -> None:
+        """Add a frame."""
+
+    def close(self) -> None:
+        """Finish the file."""
+
+
+def check_recording(path: Path, size: tuple[int, int], fps: float, frames: int = 1) -> None:
+    """Refuse, before any work starts, a clip that could not be written."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(
+            f"{path}: not a kind of picture that can be written. {suggest(suffix, SUFFIXES)}"
+        )
+    check_output(path)
+    most = _MAX_GIF_FPS if suffix == ".gif" else MAX_FPS
+    if not 0.1 <= fps <= most:
+        raise InputError(f"{path}: --fps must be from 0.1 to {most}, not {fps:g}.")
+    if max(size) > _MAX_SIDE.get(suffix, max(size)):
+        raise InputError(f"{path}: {suffix} stops at {_MAX_SIDE[suffix]} pixels a side.")
+    if suffix in (".gif", ".webp") and frames * size[0] * size[1] > MAX_HELD_PIXELS:
+        raise InputError(
+            f"{path}: {suffix} is held in memory, and at {size[0]}x{size[1]} the limit is "
+            f"{MAX_HELD_PIXELS // (size[0] * size[1])} frames, not {frames}. "
+            "Make it shorter or smaller, or write .mp4."
+        )
+    if suffix in (".mp4", ".webm"):
+        import_extra("av", "video", f"Writing {suffix}")
+
+
+@contextmanager
+def open_recording(path: Path, size: tuple[int, int], fps: float) -> Iterator[Recording]:
+    """Open a .gif, .webp, .mp4 or .webm, or numbered pictures for a .png.
+
+    Frames of another size are fitted to `size`. Ctrl-C keeps those written so far. A clip
+    replaces an older file only once it is whole, and one with no frames leaves no file.
+    """
+    check_recording(path, size, fps)
+    suffix = path.suffix.lower()
+    if suffix == ".png":
+        yield _Fitted(_Numbered(path), size)
+        return
+    interruption = None
+    try:
+        with replacing(path) as draft:
+            if suffix in (".gif", ".webp"):
+                clip = _Fitted(_Animation(path, draft, fps), size)
+            else:
+                clip = _Fitted(Video(draft, size, fps), size)
+            try:
+                yield clip
+            except KeyboardInterrupt as error:
+                interruption = error
+            finally:
+                clip.close()
+            if not clip.frames:
+                raise _Empty
+    except _Empty:
+        pass
+    if interruption:
+        raise interruption
+
+
+def numbered(path: Path, index: int) -> Path:
+    """The name of one picture in a sequence: flock.png gives flock-00000.png and so on."""
+    return path.with_stem(f"{path.stem}-{index:05d}")
+
+
+def save_picture(image: Image.Image, path: Path) -> None:
+    """Write one picture, whole or not at all."""
+    with replacing(path) as draft:
+        image.save(draft, quality=92, compress_level=3)
+
+
+class _Empty(Exception):
+    """No frame was written."""
+
+
+class _Fitted:
+    def __init__(self, inner: Recording, size: tuple[int, int]) -> None:
+        self._inner, self._size = inner, size
+        self.frames = 0
+
+    def write(self, image: Image.Image) -> None:
+        self._inner.write(image if image.size == self._size else ImageOps.pad(image, self._size))
+        self.frames += 1
+
+    def close(self) -> None:
+        self._inner.close()
+
+
+class _Numbered:
+    def __init__(self, path: Path) -> None:
+        self._paths = (numbered(path, index) for index in itertools.count())
+
+    def write(self, image: Image.Image) -> None:
+        save_picture(image, next(self._paths))
+
+    def close(self) -> None:
+        pass
+
+
+class _Animation:
+    def __init__(self, path: Path, draft: Path, fps: float) -> None:
+        self._path, self._draft, self._fps = path, draft, fps
+        self._is_gif = path.suffix.lower() == ".gif"
+        self._frames: list[Image.Image] = []
+        self._full = False
+
+    def write(self, image: Image.Image) -> None:
+        if (len(self._frames) + 1) * image.width * image.height <= MAX_HELD_PIXELS:
+            self._frames.append(self._indexed(image) if self._is_gif else image)
+        elif not self._full:
+            self._full = True
+            _log.warning("%s is full, and ends at %d frames.", self._path, len(self._frames))
+
+    @staticmethod
+    def _indexed(image: Image.Image) -> Image.Image:
+        # Covering all the colours, and not just the commonest, keeps small bright beaks.
+        return image.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
+
+    def close(self) -> None:
+        if not self._frames:
+            return
+        # Each format counts in whole units; rounding the running time keeps the length exact.
+        unit = 10 if self._is_gif else 1
+        times = [round(n * 1000 / self._fps / unit) * unit for n in range(len(self._frames) + 1)]
+        durations = [end - start for start, end in itertools.pairwise(times)]
+        first, *rest = self._frames
+        first.save(
+            self._draft,
+            save_all=True,
+            append_images=rest,
+            duration=durations if rest else durations[0],
+            loop=0,
+            quality=80,
+        )

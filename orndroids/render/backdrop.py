@@ -1,0 +1,65 @@
+"""The sky, the ground, and the shadows on it."""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from orndroids.render.instances import Instances
+from orndroids.render.programs import Owner, set_uniforms
+from orndroids.render.props import Props
+
+_MAP_PIXELS = 384
+_MAX_SHADOWS = 2048  # In a larger flock, each shadow is darker and stands for several Orns.
+_NOISE_PIXELS = 256
+
+
+class Backdrop(Owner):
+    """Two halves of an endless globe around the eye, behind everything else."""
+
+    def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
+        super().__init__(ctx)
+        self._instances = instances
+        self._sky, self._ground = (
+            self.own(ctx.vertex_array(self.program("backdrop.vert", half), []))
+            for half in ("sky.frag", "ground.frag")
+        )
+        self._clouds = self.own(ctx.texture((_NOISE_PIXELS,) * 2, 1, _clouds()))
+        self._shadows = self.own(ctx.texture((_MAP_PIXELS,) * 2, 1))
+        self._shadows.repeat_x = self._shadows.repeat_y = False
+        self._shadow_map = self.own(ctx.framebuffer([self._shadows]))
+        self._blobs = instances.vertex_array(self.program("shadow.vert", "shadow.frag"), divisor=1)
+
+    def cast_shadows(self, props: Props, uniforms: dict[str, Any]) -> None:
+        """Redraw the map of shadows, which every view of this instant shares."""
+        self._shadow_map.use()
+        self._shadow_map.viewport = (0, 0, _MAP_PIXELS, _MAP_PIXELS)
+        self._shadow_map.clear()
+        if not uniforms["u_shadow"]:
+            return
+        # The rim stays clear, since it is what the ground beyond the map sees.
+        self._shadow_map.scissor = (1, 1, _MAP_PIXELS - 2, _MAP_PIXELS - 2)
+        self.ctx.enable_only(moderngl.CULL_FACE | moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
+        props.draw_shadows(uniforms)
+        if count := min(self._instances.count, _MAX_SHADOWS):
+            each = self._instances.count / count
+            set_uniforms(self._blobs.program, **uniforms, u_each=each, u_map_pixels=_MAP_PIXELS)
+            self._blobs.render(moderngl.POINTS, 1, instances=count)
+        self._shadow_map.scissor = None  # type: ignore[assignment]
+
+    def draw(self, uniforms: dict[str, Any]) -> None:
+        """Paint over the whole viewport."""
+        for half, texture, pole in (self._sky, self._clouds, 1), (self._ground, self._shadows, -1):
+            texture.use(0)
+            set_uniforms(half.program, **uniforms, u_pole=pole)
+            half.render(moderngl.TRIANGLE_FAN, 6)
+
+
+def _clouds() -> bytes:
+    """Noise that tiles, made by giving random waves less weight the shorter they are."""
+    waves = np.fft.fftfreq(_NOISE_PIXELS, 1 / _NOISE_PIXELS)
+    weight = (4 + waves[:, None] ** 2 + waves**2) ** -0.9
+    phases = np.random.default_rng(7).random(weight.shape)
+    noise = np.fft.ifft2(weight * np.exp(2j * np.pi * phases)).real
+    cover = np.clip((noise - noise.mean()) / noise.std() * 0.35 + 0.3, 0, 1)
+    return (255 * cover**2 * (3 - 2 * cover)).astype(np.uint8).tobytes()

@@ -1,0 +1,90 @@
+"""What colour each Orn is, and the legend that says why."""
+
+import colorsys
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.frame import Floats, Frame, Stage
+from orndroids.render.themes import THEMES, srgb
+
+Rgb = tuple[float, float, float]
+
+_STEPS = 64
+_SLOW_TO_FAST = ("#3b3bd0", "#b43ce0", "#ff5c8a", "#ffd9e8")
+_COMPASS = ("#38c8ff", "#7a52ff", "#f2386a", "#12b886", "#38c8ff")
+_WAYS = {"xy": ("+y", "+x", "−y", "−x"), "xz": ("+z", "+x", "−z", "−x")}
+
+
+def tribe_colours(stage: Stage) -> list[Rgb]:
+    """Each tribe's own colour or else the theme's, in sRGB from 0 to 1."""
+    return [
+        _rgb(tribe.colour) if tribe.colour else _nth_colour(stage.look.theme, index)
+        for index, tribe in enumerate(stage.tribes)
+    ]
+
+
+def legend(frame: Frame) -> list[tuple[str, Rgb]]:
+    """A label for each colour in use."""
+    stage = frame.stage
+    match stage.look.colour_by:
+        case "tribe":
+            names = [tribe.name for tribe in stage.tribes]
+            return list(zip(names, tribe_colours(stage), strict=True))
+        case "state":
+            theme = stage.look.theme
+            return [(name, _nth_colour(theme, n)) for n, name in enumerate(frame.state_names)]
+        case "speed":
+            speeds = np.linspace(0, _top_speed(stage), len(_SLOW_TO_FAST))
+            return [(f"{s:.3g} /s", _rgb(c)) for s, c in zip(speeds, _SLOW_TO_FAST, strict=True)]
+        case "heading":
+            ways = _WAYS["xy" if stage.plane == "xy" else "xz"]
+            return [(way, _rgb(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
+
+
+def orn_colours(frame: Frame, speed: Floats) -> NDArray[np.uint32]:
+    """A colour for each Orn, as packed RGBA bytes."""
+    stage = frame.stage
+    match stage.look.colour_by:
+        case "tribe" | "state" as column:
+            colours = [colour for _, colour in legend(frame)] or [_nth_colour(stage.look.theme, 0)]
+            return _packed(np.array(colours)).take(getattr(frame, column), mode="clip")
+        case "speed":
+            return _along(_SLOW_TO_FAST, np.minimum(speed / _top_speed(stage), 1))
+        case "heading":
+            ahead = frame.heading[:, 1 if stage.plane == "xy" else 2]
+            return _along(_COMPASS, np.arctan2(frame.heading[:, 0], ahead) / (2 * np.pi) % 1)
+
+
+def _top_speed(stage: Stage) -> float:
+    return max((tribe.max_speed for tribe in stage.tribes), default=0.0) or 1.0
+
+
+def _rgb(colour: str) -> Rgb:
+    red, green, blue = srgb(colour).tolist()
+    return red, green, blue
+
+
+@lru_cache(maxsize=4096)
+def _nth_colour(theme: str, index: int) -> Rgb:
+    palette = THEMES[theme].tribes
+    if index < len(palette):
+        return _rgb(palette[index])
+    # Golden-ratio steps round the hues from green to red, which leaves out yellow and orange.
+    hue = 0.27 + 0.71 * (index * 0.618034 % 1)
+    value = max(_rgb(palette[0])) * (1.0, 0.8)[index % 2]
+    return colorsys.hsv_to_rgb(hue, (0.85, 0.4, 0.65)[index % 3], value)
+
+
+def _along(stops: tuple[str, ...], fraction: Floats) -> NDArray[np.uint32]:
+    at = np.linspace(0, len(stops) - 1, _STEPS + 1)
+    channels = np.array([srgb(stop) for stop in stops]).T
+    ramp = np.column_stack([np.interp(at, range(len(stops)), channel) for channel in channels])
+    return _packed(ramp).take(np.rint(fraction * _STEPS).astype(np.intp), mode="clip")
+
+
+def _packed(colours: NDArray[np.float64]) -> NDArray[np.uint32]:
+    rgba = np.full((len(colours), 4), 255, np.uint8)
+    rgba[:, :3] = np.rint(colours * 255)
+    return rgba.view(np.uint32)[:, 0]

@@ -1,0 +1,69 @@
+"""Drawing the Orns: whole bodies near the eye, and a point each further off."""
+
+from typing import Any
+
+import moderngl
+
+from orndroids.frame import Stage
+from orndroids.render.instances import SHAPES, Instances
+from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh
+from orndroids.render.programs import Owner, set_uniforms
+from orndroids.render.view import View
+
+_POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour")
+_POSED_BYTES = 16 * len(_POSED)
+_CROSSFADE = 0.85  # Bodies are whole within this much of the distance at which they end.
+
+
+class Flock(Owner):
+    """For each view, the GPU sifts out the near Orns in sight and draws them as instances."""
+
+    def __init__(self, ctx: moderngl.Context, instances: Instances, point_pixels: float) -> None:
+        super().__init__(ctx)
+        self._instances = instances
+        self._point_pixels = point_pixels
+        self._points = instances.vertex_array(self.program("point.vert", "point.frag"))
+        self._sift = instances.vertex_array(self.program("sift.vert", "sift.geom", varyings=_POSED))
+        self._sifted = ctx.query(primitives=True)
+        self._posed = self.own(ctx.buffer(reserve=_POSED_BYTES, dynamic=True))
+        program = self.program("body.vert", "tint.frag")
+        self._bodies = {}
+        for shape in SHAPES:
+            mesh = orn_mesh(shape)
+            content = [
+                (self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT),
+                (self._posed, "4f 4f 4f 4f/i", *_POSED),
+            ]
+            triangles = self.own(ctx.buffer(mesh.triangles))
+            self._bodies[shape] = self.own(ctx.vertex_array(program, content, triangles))
+
+    def draw(self, view: View, stage: Stage, uniforms: dict[str, Any]) -> None:
+        """Draw from far to near, so that soft edges blend properly."""
+        instances = self._instances
+        if not instances.count:
+            return
+        # An Orn turns into a point at so many of its own lengths from the eye.
+        limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._point_pixels
+        uniforms = uniforms | {"u_detail": (limit * _CROSSFADE, limit)}
+        shortest = min(tribe.length for tribe in stage.tribes) * stage.look.scale
+        instances.face(view.eye)
+        first_body, _ = instances.split(limit * instances.longest)
+        _, points = instances.split(limit * _CROSSFADE * shortest)
+
+        set_uniforms(self._points.program, **uniforms)
+        self.ctx.fbo.depth_mask = False
+        self._points.render(moderngl.POINTS, points)
+        self.ctx.fbo.depth_mask = True
+        self._draw_bodies(first_body, uniforms)
+
+    def _draw_bodies(self, first: int, uniforms: dict[str, Any]) -> None:
+        count = self._instances.count - first
+        if self._posed.size < count * _POSED_BYTES:
+            self._posed.orphan(2 * count * _POSED_BYTES)
+        for shape in self._instances.shapes:
+            body = self._bodies[shape]
+            for program in self._sift.program, body.program:
+                set_uniforms(program, **uniforms, u_shape=SHAPES.index(shape))
+            with self._sifted:
+                self._sift.transform(self._posed, moderngl.POINTS, count, first=first)
+            body.render(instances=self._sifted.primitives)

@@ -1,0 +1,198 @@
+"""The flock on the GPU: every column in one buffer, written once a frame."""
+
+from typing import get_args
+
+import moderngl
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.frame import Floats, Frame, Integers
+from orndroids.look import Shape
+from orndroids.render.colours import orn_colours
+from orndroids.render.extent import body_length
+from orndroids.render.programs import Owner
+from orndroids.render.view import Array
+
+SHAPES: tuple[Shape, ...] = get_args(Shape)
+
+# Each column's type, width and attribute format. shaders/orn.glsl reads them as in_NAME.
+_COLUMNS = {
+    "order": ("u4", (), ""),  # first, so that the buffer serves as its own index
+    "position": ("f4", (3,), "3f"),
+    "position_before": ("f4", (3,), "3f"),
+    "heading": ("f4", (3,), "3f"),
+    "heading_before": ("f4", (3,), "3f"),
+    "acceleration": ("f4", (3,), "3f"),
+    "build": ("f4", (3,), "3f"),  # length, top speed and shape
+    "speed": ("f4", (), "1f"),
+    "yaw": ("f4", (), "1f"),
+    "id": ("f4", (), "1f"),
+    "colour": ("u4", (), "4f1"),
+}
+_RANKS = 65535  # Sixteen-bit keys sort in linear time.
+
+
+class Instances(Owner):
+    """The newest frame beside the one before it, and an order from far to near."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__(ctx)
+        self.count = 0
+        self.frame: Frame | None = None
+        self.elapsed = 0.0  # seconds between the two frames
+        self.rows_before: NDArray[np.intp] | None = None  # None: the same Orns in the same rows
+        self.jumped = np.zeros(0, bool)  # born, wrapped, scattered or rewound
+        self.shapes: list[Shape] = []
+        self.longest = 1.0
+        self._buffer = self.own(ctx.buffer(reserve=4, dynamic=True))
+        self._arrays: list[tuple[moderngl.VertexArray, int]] = []
+        self._eye: Array | None = None
+        self._sorted_from, self._slack = np.zeros(3), -1.0
+        self._reserve(64)
+
+    def vertex_array(self, program: moderngl.Program, divisor: int = 0) -> moderngl.VertexArray:
+        """Feed a program an Orn per vertex from far to near, or with a `divisor` per instance."""
+        order = None if divisor else self._buffer
+        array = self.own(self.ctx.vertex_array(program, [], index_buffer=order))
+        self._arrays.append((array, divisor))
+        self._bind(array, divisor)
+        return array
+
+    def _bind(self, array: moderngl.VertexArray, divisor: int) -> None:
+        for name, (_, _, layout) in _COLUMNS.items():
+            if attribute := array.program.get(f"in_{name}", None):
+                offset = self._table.dtype.fields[name][1]  # type: ignore[index]
+                array.bind(
+                    attribute.location,  # type: ignore[union-attr]
+                    "f",
+                    self._buffer,
+                    layout,
+                    offset=offset,
+                    stride=self._table[name].strides[0],
+                    divisor=divisor,
+                )
+
+    def _reserve(self, rows: int) -> None:
+        columns = [(name, kind, (rows, *width)) for name, (kind, width, _) in _COLUMNS.items()]
+        self._table = np.zeros((), columns)
+        self._buffer.orphan(self._table.nbytes)
+        for array, divisor in self._arrays:
+            self._bind(array, divisor)
+
+    def column(self, name: str) -> Floats:
+        """One column of the newest frame, valid until the next upload."""
+        return self._table[name][: self.count]
+
+    def upload(self, frame: Frame) -> None:
+        """Send a frame, ordered for the eye that last looked."""
+        stage, count = frame.stage, len(frame.position)
+        shapes = [tribe.shape or stage.look.shape for tribe in stage.tribes]
+        builds = [
+            (tribe.length * stage.look.scale, tribe.max_speed or 1, SHAPES.index(shape))
+            for tribe, shape in zip(stage.tribes, shapes, strict=True)
+        ]
+        build = np.array(builds or [(1, 1, 0)], "f4").take(frame.tribe, axis=0, mode="clip")
+        speed = _lengths(frame.velocity)
+        columns = self._recall(frame, np.maximum(speed, build[:, 1])) | {
+            "position": frame.position,
+            "heading": frame.heading,
+            "acceleration": frame.acceleration,
+            "build": build,
+            "speed": speed,
+            "id": frame.id & 0xFFF,
+            "colour": orn_colours(frame, speed),
+        }
+        if not count <= len(self._table["order"]) <= 2 * count + 64:
+            self._reserve(count + count // 8 + 32)
+        self.frame, self.count = frame, count
+        self.shapes = [shape for shape in SHAPES if shape in shapes]
+        self.longest = max((length for length, _, _ in builds), default=1.0)
+        for name, values in columns.items():
+            self.column(name)[:] = values
+        self._slack = -1.0
+        if self._eye is not None:
+            self._sort(frame, self._eye)
+        self._buffer.write(self._table.reshape(1).view(np.uint8))
+
+    def _recall(self, frame: Frame, fastest: Floats) -> dict[str, np.ndarray]:
+        """Where each Orn was in the last frame, or where it is now if it did not fly here."""
+        level = np.arctan2(frame.heading[:, 0], frame.heading[:, 2])
+        last = self.frame
+        if last is None or not self.count:
+            self.elapsed, self.rows_before, self.jumped = 0.0, None, np.ones(len(level), bool)
+            return {
+                "position_before": frame.position,
+                "heading_before": frame.heading,
+                "yaw": level,
+            }
+        self.elapsed = max(frame.time - last.time, 0.0)
+        rows = self.rows_before = _rows_of(frame.id, last.id)
+        position, heading, yaw, speed = (
+            self.column(name).copy() if rows is None else self.column(name)[rows]
+            for name in ("position", "heading", "yaw", "speed")
+        )
+        reach = np.maximum(fastest, speed) * np.float32(2 * self.elapsed)
+        if frame.stage.edges == "wrap":
+            reach = np.minimum(reach, frame.stage.size / 2)
+        self.jumped = _lengths(frame.position - position) > reach
+        if rows is not None:
+            self.jumped |= last.id[rows] != frame.id
+        yaw = _level_out(yaw, level, frame.heading[:, 1], self.elapsed)
+        fresh = np.flatnonzero(self.jumped)
+        position[fresh], heading[fresh] = frame.position[fresh], frame.heading[fresh]
+        yaw[fresh] = level[fresh]
+        return {"position_before": position, "heading_before": heading, "yaw": yaw}
+
+    def face(self, eye: Array) -> None:
+        """Order the Orns for an eye, unless the upload's order is near enough."""
+        self._eye = eye
+        if self.frame and np.linalg.norm(eye - self._sorted_from) > self._slack:
+            self._sort(self.frame, eye)
+            self._buffer.write(self._table["order"])
+
+    def _sort(self, frame: Frame, eye: Array) -> None:
+        # Snapped, so that eyes which differ only by rounding give the very same picture.
+        length = body_length(frame.stage)
+        self._sorted_from = np.floor(eye / length + 0.382) * length
+        distance = _lengths(self.column("position") - self._sorted_from.astype("f4"))
+        self._furthest = max(float(distance.max(initial=0)), length)
+        rank = (_RANKS - distance * np.float32(_RANKS / self._furthest)).clip(0).astype(np.uint16)
+        order = np.argsort(rank, kind="stable")
+        self.column("order")[:] = order
+        self._ranks = rank[order]
+        self._slack = max(3 * length, 0.1 * float(distance.min(initial=self._furthest)))
+
+    def split(self, distance: float) -> tuple[int, int]:
+        """Two places in the order: all before the first are beyond `distance` from the eye, and
+        all from the second on are within it."""
+        assert self.frame is not None
+        fastest = max((tribe.max_speed for tribe in self.frame.stage.tribes), default=0)
+        doubt = self._slack + 2 * fastest * self.elapsed + 2 * self._furthest / _RANKS
+        bounds = 1 - np.array([distance + doubt, distance - doubt]) / self._furthest
+        beyond, within = (bounds.clip(0, 1) * _RANKS).astype(np.uint16)
+        return int(self._ranks.searchsorted(beyond)), int(self._ranks.searchsorted(within, "right"))
+
+
+def _lengths(vectors: Floats) -> Floats:
+    x, y, z = vectors.T
+    return np.sqrt(x * x + y * y + z * z)
+
+
+def _rows_of(ids: Integers, among: Integers) -> NDArray[np.intp] | None:
+    if np.array_equal(ids, among):
+        return None
+    return np.searchsorted(among, ids).clip(max=len(among) - 1)
+
+
+def _level_out(yaw: Floats, level: Floats, climb: Floats, seconds: float) -> Floats:
+    """The bearing that the wings lie across.
+
+    A heading's own bearing swings right round as it passes the vertical, so a steep Orn keeps
+    its old one, and rolls level as it flattens out.
+    """
+    steep = np.flatnonzero(np.abs(climb) > 0.7)
+    flat = np.sqrt(np.maximum(1 - climb[steep] ** 2, 0))
+    behind = (level[steep] - yaw[steep] + np.pi) % (2 * np.pi) - np.pi
+    result = level.copy()
+    result[steep] = yaw[steep] + behind * np.minimum(6 * seconds * flat / (0.7142 - flat), 1)
+    return result

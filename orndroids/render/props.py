@@ -1,0 +1,120 @@
+"""All that is not an Orn: the origin's sphere, obstacles, lights, food and a wrapping world's box."""
+
+from itertools import product
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from orndroids.frame import Floats, Frame, Stage
+from orndroids.render import meshes
+from orndroids.render.extent import body_length
+from orndroids.render.programs import Owner, set_uniforms
+from orndroids.render.themes import ORIGIN, THEMES, srgb
+
+_LAMP = "#f4f8ff"
+_LIT, _BRIGHT, _GLOWING = 0.0, 0.6, 1.0  # how much of its colour a thing keeps in shade and fog
+_ROW = ("3f 3f 4f/i", "in_centre", "in_half_size", "in_colour")
+
+
+class _Batch(Owner):
+    """Copies of one mesh, as rows of centre, half size, colour and glow."""
+
+    def __init__(self, owner: Owner, mesh: meshes.Mesh, *programs: moderngl.Program) -> None:
+        super().__init__(ctx := owner.ctx)
+        self._count = 0
+        self._rows = self.own(ctx.buffer(reserve=40, dynamic=True))
+        content = [
+            (self.own(ctx.buffer(mesh.vertices)), *meshes.VERTEX_FORMAT),
+            (self._rows, *_ROW),
+        ]
+        triangles = self.own(ctx.buffer(mesh.triangles))
+        self._arrays = {
+            program.glo: self.own(ctx.vertex_array(program, content, triangles, skip_errors=True))
+            for program in programs
+        }
+        owner.own(self)
+
+    def fill(self, rows: Floats) -> None:
+        self._count = len(rows)
+        if self._count:
+            self._rows.orphan(rows.nbytes)
+            self._rows.write(rows)
+
+    def draw(self, program: moderngl.Program) -> None:
+        if self._count:
+            self._arrays[program.glo].render(instances=self._count)
+
+
+class Props(Owner):
+    """One instanced draw for each kind of thing."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__(ctx)
+        self._lit = self.program("prop.vert", "prop.frag")
+        self._flattened = self.program("prop_shadow.vert", "tint.frag")
+        shapes = {"sphere": meshes.sphere(32), "box": meshes.box(), "cylinder": meshes.cylinder()}
+        self._solids = {
+            name: _Batch(self, mesh, self._lit, self._flattened) for name, mesh in shapes.items()
+        }
+        self._food = _Batch(self, meshes.sphere(6), self._lit)
+        self._stage: Stage | None = None
+
+    def upload(self, frame: Frame) -> None:
+        """Send the food, and the rest only when the stage has changed."""
+        stage = frame.stage
+        if stage is not self._stage and stage != self._stage:
+            self._stage = stage
+            for name, rows in _scenery(stage).items():
+                self._solids[name].fill(np.array(rows, np.float32))
+        radius, colour = 0.17 * body_length(stage), THEMES[stage.look.theme].food
+        food = np.empty((len(frame.food), 10), np.float32)
+        food[:] = _row((0, 0, 0), (radius,) * 3, colour, 0.3)
+        food[:, :3] = frame.food
+        self._food.fill(food)
+
+    def draw(self, uniforms: dict[str, Any]) -> None:
+        """Draw everything, lit."""
+        set_uniforms(self._lit, **uniforms)
+        for batch in (*self._solids.values(), self._food):
+            batch.draw(self._lit)
+
+    def draw_shadows(self, uniforms: dict[str, Any]) -> None:
+        """Draw the solids flat on the ground's shadow map."""
+        set_uniforms(self._flattened, **uniforms)
+        for batch in self._solids.values():
+            batch.draw(self._flattened)
+
+
+def origin_radius(stage: Stage) -> float:
+    """The size of the orange sphere, which stays easy to find in a world of any size."""
+    return stage.size * (0.018 if stage.edges == "open" or stage.plane != "none" else 0.026)
+
+
+def _row(centre: Any, half_size: Any, colour: str, glow: float) -> list[float]:
+    return [*centre, *half_size, *srgb(colour), glow]
+
+
+def _scenery(stage: Stage) -> dict[str, list[list[float]]]:
+    theme = THEMES[stage.look.theme]
+    rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": []}
+    for solid in stage.obstacles:
+        if solid.shape != "ground":
+            rows[solid.shape].append(_row(solid.centre, solid.half_size, theme.solid, _LIT))
+    radius = origin_radius(stage)
+    if stage.look.origin:
+        rows["sphere"].append(_row((0, 0, 0), (radius,) * 3, ORIGIN, _BRIGHT))
+    rows["sphere"] += [_row(at, (0.7 * radius,) * 3, _LAMP, _GLOWING) for at in stage.lights]
+    if stage.edges == "wrap":
+        rows["box"] += [_row(*edge, theme.solid, _GLOWING) for edge in _edges(stage)]
+    return rows
+
+
+def _edges(stage: Stage) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The centre and half size of a thin rod along each edge of a wrapping world."""
+    half = (
+        np.array([axis in stage.plane or stage.plane == "none" for axis in "xyz"]) * stage.size / 2
+    )
+    centres = {tuple(half * signs) for signs in product((-1, 0, 1), repeat=3)}
+    along = [(np.array(centre), half * (np.array(centre) == 0)) for centre in sorted(centres)]
+    return [(at, size + stage.size / 800) for at, size in along if np.count_nonzero(size) == 1]

@@ -1,0 +1,131 @@
+"""The renderer: `upload` a frame once, then `draw` it from any number of views."""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from orndroids.frame import Frame, Stage
+from orndroids.render import colours
+from orndroids.render.backdrop import Backdrop
+from orndroids.render.context import is_software
+from orndroids.render.extent import Extent, body_length
+from orndroids.render.flock import Flock
+from orndroids.render.instances import Instances
+from orndroids.render.programs import Owner
+from orndroids.render.props import Props
+from orndroids.render.target import Target
+from orndroids.render.themes import THEMES, srgb
+from orndroids.render.trails import Trails
+from orndroids.render.view import View
+
+_SUN = np.array([-0.3, 0.86, 0.41])  # high behind the camera, so that shadows fall into view
+
+# Drivers drop a point whose centre is outside the viewport, which would show along the edge
+# between two walls. So the viewport is this many pixels larger all round, and a scissor trims it.
+_MARGIN = 16
+
+
+class Renderer(Owner):
+    """Light, fog and detail depend on where the eye is and never on where it looks."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__(ctx)
+        self._instances = self.own(Instances(ctx))
+        self._backdrop = self.own(Backdrop(ctx, self._instances))
+        self._props = self.own(Props(ctx))
+        self._flock = self.own(Flock(ctx, self._instances, 13 if is_software(ctx) else 7))
+        self._trails = self.own(Trails(ctx, self._instances))
+        self._extent = Extent()
+        self._setting: dict[str, Any] = {}
+        self._shadows_at: float | None = None
+
+    def upload(self, frame: Frame) -> None:
+        """Make `frame` the one to draw. The last one is kept, to blend from."""
+        last = self._instances.frame
+        self._instances.upload(frame)
+        self._trails.record(frame)
+        self._props.upload(frame)
+        self._extent.follow(frame, abs(frame.time - last.time) if last else 0.0)
+        self._setting = _setting(frame.stage, self._extent)
+        self._shadows_at = None
+
+    def draw(self, view: View, target: Target, blend: float = 1.0) -> None:
+        """Replace the view's part of `target`, `blend` of the way from the last frame to this.
+
+        The target is left in use with its depths, so that more can be drawn into the scene.
+        """
+        frame, ctx = self._instances.frame, self.ctx
+        if frame is None:
+            raise RuntimeError("upload a frame before drawing")
+        time = frame.time - (1 - blend) * self._instances.elapsed
+        uniforms = self._setting | self._outlook(view) | {"u_blend": blend, "u_time": time % 3600}
+        ctx.blend_func = moderngl.DEFAULT_BLENDING
+        if blend != self._shadows_at:
+            self._backdrop.cast_shadows(self._props, uniforms)
+            self._shadows_at = blend
+
+        x, y, width, height = view.viewport
+        target.use((x - _MARGIN, y - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN))
+        target.framebuffer.scissor = view.viewport
+        target.framebuffer.clear(viewport=view.viewport)
+        ctx.enable_only(moderngl.NOTHING)
+        self._backdrop.draw(uniforms)
+        ctx.depth_func = "<"
+        ctx.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+        self._props.draw(uniforms)
+        ctx.enable(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
+        self._flock.draw(view, frame.stage, uniforms)
+        ctx.disable(moderngl.CULL_FACE)
+        self._trails.draw(time, frame.stage.look.trails, uniforms)
+
+        ctx.enable_only(moderngl.NOTHING)
+        target.framebuffer.scissor = None  # type: ignore[assignment]
+        target.use(view.viewport)
+
+    def legend(self) -> list[tuple[str, colours.Rgb]]:
+        """What the colours of the uploaded frame mean, as labels with sRGB from 0 to 1."""
+        return colours.legend(self._instances.frame) if self._instances.frame else []
+
+    def _outlook(self, view: View) -> dict[str, Any]:
+        size = np.maximum(view.viewport[2:], 1)
+        padded = size + 2 * _MARGIN
+        matrix = view.matrix * (*(size / padded), 1, 1)
+        sides = np.array([matrix[:, 3] + s * matrix[:, axis] for axis in (0, 1) for s in (1, -1)])
+        to_centre = float(np.linalg.norm(view.eye - self._extent.centre))
+        return {
+            "u_matrix": matrix,
+            "u_sides": sides / np.linalg.norm(sides[:, :3], axis=1, keepdims=True),
+            "u_half_pixels": padded / 2,
+            "u_eye": view.eye,
+            "u_sharpness": view.pixels_per_radian,
+            "u_fog_start": max(to_centre - 0.6 * self._extent.radius, 0.0),
+        }
+
+
+def _setting(stage: Stage, extent: Extent) -> dict[str, Any]:
+    """The uniforms that all views of a frame share. shaders/scene.glsl describes them."""
+    look, theme = stage.look, THEMES[stage.look.theme]
+    painted = ("zenith", "horizon", "glow", "cloud", "ground", "grid", "fog", "beak")
+    floor = _ground_level(stage, extent)
+    middle = extent.centre - _SUN * (extent.centre[1] - floor) / _SUN[1]
+    return {f"u_{name}": srgb(getattr(theme, name)) for name in painted} | {
+        "u_sun": _SUN / np.linalg.norm(_SUN),
+        "u_daylight": theme.daylight,
+        "u_fog_density": look.fog / extent.radius,
+        "u_radius": extent.radius,
+        "u_floor": floor,
+        "u_has_ground": float(look.ground),
+        "u_cell": stage.size / 8,
+        "u_shadow": theme.shadow * (look.ground and look.shadows),
+        "u_shadow_map": (middle[0], middle[2], 1.7 * extent.radius),
+        "u_upright_plane": stage.plane == "xy",
+    }
+
+
+def _ground_level(stage: Stage, extent: Extent) -> float:
+    if levels := [solid.centre[1] for solid in stage.obstacles if solid.shape == "ground"]:
+        return max(levels)
+    if stage.plane == "xz":
+        return float(extent.centre[1]) - 0.6 * body_length(stage)
+    return float(extent.centre[1]) - extent.radius * (1.0 if stage.edges == "wrap" else 0.85)

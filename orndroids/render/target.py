@@ -1,0 +1,85 @@
+"""A framebuffer of our own, which follows resizes and can always be read back."""
+
+import moderngl
+from PIL import Image
+
+from orndroids.errors import InputError, OrndroidsError
+from orndroids.render.context import largest_picture
+from orndroids.render.programs import Owner
+from orndroids.render.view import Viewport
+
+
+class Target(Owner):
+    """A picture being drawn. Draw into `framebuffer`; then `present` or `read` it."""
+
+    def __init__(self, ctx: moderngl.Context, size: tuple[int, int], samples: int = 0) -> None:
+        super().__init__(ctx)
+        self.samples = min(samples, ctx.max_samples) if samples > 1 else 0
+        self.size = (0, 0)
+        self._storage = self.own(Owner(ctx))
+        self._copy = self.whole_picture("copy.frag")
+        self.resize(size)
+
+    @property
+    def viewport(self) -> Viewport:
+        """The whole picture."""
+        return (0, 0, *self.size)
+
+    def resize(self, size: tuple[int, int]) -> None:
+        """Take a new size, losing the picture. The same size costs nothing."""
+        size = (max(size[0], 1), max(size[1], 1))
+        if size == self.size:
+            return
+        if max(size) > (limit := largest_picture(self.ctx)):
+            raise InputError(
+                f"a picture of {size[0]}x{size[1]} is too large: "
+                f"this OpenGL stops at {limit} pixels a side."
+            )
+        self._storage.release()
+        try:
+            self._allocate(size)
+        except moderngl.Error as error:
+            raise OrndroidsError(
+                f"OpenGL has no room for a picture of {size[0]}x{size[1]}. Try a smaller one."
+            ) from error
+        self.size = size
+
+    def _allocate(self, size: tuple[int, int]) -> None:
+        ctx, own = self.ctx, self._storage.own
+        self._texture = own(ctx.texture(size, 4))
+        self._texture.repeat_x = self._texture.repeat_y = False
+        depth = own(ctx.depth_renderbuffer(size, samples=self.samples))
+        if self.samples:
+            colour = own(ctx.renderbuffer(size, samples=self.samples))
+            self.framebuffer = own(ctx.framebuffer([colour], depth))
+            self._resolved = own(ctx.framebuffer([self._texture]))
+        else:
+            self.framebuffer = self._resolved = own(ctx.framebuffer([self._texture], depth))
+
+    def use(self, viewport: Viewport | None = None) -> None:
+        """Send what is drawn next to this picture, or to a part of it."""
+        self.framebuffer.use()
+        self.framebuffer.viewport = viewport or self.viewport
+
+    def _resolve(self) -> None:
+        if self.samples:
+            self.ctx.copy_framebuffer(self._resolved, self.framebuffer)
+
+    @property
+    def texture(self) -> moderngl.Texture:
+        """The picture so far, with its samples resolved."""
+        self._resolve()
+        return self._texture
+
+    def read(self) -> Image.Image:
+        """The picture so far, in RGB."""
+        self._resolve()
+        pixels = self._resolved.read(components=4)
+        return Image.frombytes("RGB", self.size, pixels, "raw", "RGBX", 0, -1)
+
+    def present(self, framebuffer: moderngl.Framebuffer) -> None:
+        """Stretch the picture over another framebuffer's viewport, such as a window's."""
+        self.texture.use(0)
+        framebuffer.use()
+        self.ctx.enable_only(moderngl.NOTHING)
+        self._copy.render()

@@ -1,0 +1,105 @@
+"""Where a picture is seen from. Matrices are pyrr's: row vectors, multiplied on the left."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pyrr import matrix44
+
+Array = NDArray[np.float64]
+Viewport = tuple[int, int, int, int]  # x, y, width and height, from the bottom left
+
+_NEAR, _FAR = 0.01, 5000.0  # in distances from the eye to its target
+
+
+def frustum(left: float, right: float, bottom: float, top: float, near: float, far: float) -> Array:
+    """A perspective projection, on or off axis, from its bounds at the near plane."""
+    bounds = map(float, (left, right, bottom, top, near, far))
+    return np.asarray(matrix44.create_perspective_projection_from_bounds(*bounds, dtype=float))
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Two matrices and a viewport. The view matrix may scale the world, but only uniformly.
+
+    `sharpness`, in pixels per radian, decides how far away Orns fall to a cheaper shape. It
+    follows from the projection; views that meet at an edge should all be given the same.
+    """
+
+    view: Array
+    projection: Array
+    viewport: Viewport
+    sharpness: float | None = None
+
+    @cached_property
+    def matrix(self) -> Array:
+        """From the world to clip space."""
+        return np.asarray(self.view, float) @ np.asarray(self.projection, float)
+
+    @cached_property
+    def eye(self) -> Array:
+        """The eye's place in the world."""
+        return np.linalg.inv(np.asarray(self.view, float))[3, :3]
+
+    @property
+    def pixels_per_radian(self) -> float:
+        """`sharpness` if it was given, else what the projection makes it."""
+        return self.sharpness or abs(float(self.projection[1][1])) * self.viewport[3] / 2
+
+    def project(self, points: ArrayLike) -> Array:
+        """Pixel x and y (from the bottom left) and depth of (..., 3) points.
+
+        The depth is along the line of sight, and is not positive behind the eye.
+        """
+        clip = np.asarray(points, float) @ self.matrix[:3] + self.matrix[3]
+        depth = clip[..., 3:]
+        across = clip[..., :2] / np.maximum(np.abs(depth), 1e-12)
+        corner, size = np.array(self.viewport[:2]), np.array(self.viewport[2:])
+        return np.concatenate([corner + (across + 1) / 2 * size, depth], axis=-1)
+
+    def ray(self, pixel: tuple[float, float]) -> tuple[Array, Array]:
+        """The eye, and the unit direction through a pixel counted from the bottom left."""
+        x, y, width, height = self.viewport
+        clip = [2 * (pixel[0] - x) / width - 1, 2 * (pixel[1] - y) / height - 1, 0, 1]
+        point = clip @ np.linalg.inv(self.matrix)
+        return self.eye, _unit(point[:3] / point[3] - self.eye)
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """A camera's place. `fov` is in degrees, across the shorter side of the picture."""
+
+    eye: Array
+    target: Array
+    up: Array | tuple[float, float, float] = (0.0, 1.0, 0.0)
+    fov: float = 40.0
+
+    def view(self, viewport: Viewport, side: float = 0.0) -> View:
+        """The view through a viewport. For stereo, `side` is -1 or 1: the left or right eye.
+
+        The eyes stay parallel, a thirtieth of the target's distance apart, and the target has
+        no parallax.
+        """
+        eye, target = np.asarray(self.eye, float), np.asarray(self.target, float)
+        distance = float(np.linalg.norm(target - eye))
+        if distance == 0:
+            target, distance = eye - (0, 0, 1), 1.0
+        forward, up = _unit(target - eye), _unit(np.asarray(self.up, float))
+        if abs(forward @ up) > 1 - 1e-9:  # Straight up or down, where look_at has no answer.
+            up = np.cross((1.0, 0.0, 0.0) if abs(forward[0]) < 0.9 else (0.0, 0.0, 1.0), forward)
+        shift = side * distance / 60
+        view = matrix44.create_look_at(eye, target, up, dtype=float)
+        view[3, 0] -= shift
+
+        near = distance * _NEAR
+        size = np.maximum(viewport[2:], 1)
+        wide, high = near * math.tan(math.radians(self.fov) / 2) * size / size.min()
+        skew = shift * _NEAR
+        projection = frustum(-wide - skew, wide - skew, -high, high, near, distance * _FAR)
+        return View(view, projection, viewport)
+
+
+def _unit(vector: Array) -> Array:
+    return vector / np.linalg.norm(vector)

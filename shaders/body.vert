@@ -1,0 +1,50 @@
+#version 330 core
+// An Orn's body, an instance each: the beak grows with speed, wings beat and tails sway.
+#include "scene.glsl"
+
+const int BIRD = 1, FISH = 2;
+
+in vec3 in_vertex;
+in vec3 in_normal;
+in vec3 in_finish;      // shade, beak, and how far along the beak's shaft
+in vec4 posed_centre;   // and length
+in vec4 posed_forward;  // and pace
+in vec4 posed_up;       // and beat
+in vec4 posed_colour;   // and opacity
+
+uniform int u_shape;
+uniform vec3 u_beak;
+
+out vec4 v_colour;
+
+void main() {
+    float pace = posed_forward.w, beat = posed_up.w;
+    vec3 vertex = in_vertex, normal = in_normal;
+    vertex.z += in_finish.z * 0.36 * pace;
+
+    // A wave runs out along a bird's wings, and back along a fish's body.
+    float along = u_shape == BIRD ? max(abs(vertex.x) - 0.06, 0.0) : 0.4 - vertex.z;
+    float wave = sin(beat - along * (u_shape == BIRD ? 1.3 : 3.0)) * (0.2 + 0.8 * sqrt(pace));
+    if (u_shape == BIRD) {
+        vertex.y += along * (0.1 + 0.65 * wave);
+        vertex.x *= 1.0 - 0.3 * along * wave * wave;
+        normal.x -= sign(vertex.x) * normal.y * 0.65 * wave * step(0.06, along);
+    }
+    if (u_shape == FISH) {
+        vertex.x += (0.02 + 0.15 * along * along) * wave;
+        normal.z += normal.x * 0.5 * along * wave;
+    }
+
+    mat3 turn = mat3(cross(posed_up.xyz, posed_forward.xyz), posed_up.xyz, posed_forward.xyz);
+    vec3 point = posed_centre.xyz + turn * vertex * posed_centre.w;
+    gl_Position = u_matrix * vec4(point, 1.0);
+
+    // A beak shines by itself and keeps out of the fog, so that it is always plain to see.
+    vec3 to_eye = u_eye - point;
+    float distance = length(to_eye), beak = in_finish.y;
+    vec3 paint = mix(posed_colour.rgb * in_finish.x, to_linear(u_beak), beak);
+    vec3 light = lit(paint, turn * normalize(normal), to_eye / distance);
+    light = mix(light, paint, 0.72 * beak);
+    light = mix(light, to_linear(u_fog), fog_at(distance) * (1.0 - 0.9 * beak));
+    v_colour = vec4(to_screen(light), posed_colour.a);
+}

@@ -1,0 +1,40 @@
+// What every part of the picture shares: the view, the light, the fog and the ground.
+// Colours arrive in sRGB, are lit and fogged in linear light, and leave in sRGB.
+
+uniform mat4 u_matrix;        // from the world to clip space
+uniform vec3 u_eye;
+uniform float u_sharpness;    // pixels per radian
+uniform vec3 u_sun;           // unit vector towards it
+uniform float u_daylight;
+uniform vec3 u_fog;
+uniform float u_fog_start;    // distance from the eye
+uniform float u_fog_density;
+uniform float u_radius;       // of the ball that holds the action
+uniform float u_floor;        // the ground's y
+uniform vec3 u_shadow_map;    // its centre's x and z, and half its width
+
+// Gamma 2.2, which is within a few levels of sRGB's own curve and cheaper.
+vec3 to_linear(vec3 colour) { return pow(max(colour, 1e-6), vec3(2.2)); }
+vec3 to_screen(vec3 light) { return pow(max(light, 1e-6), vec3(1.0 / 2.2)); }
+
+// How much of a thing at this distance is lost in the fog.
+float fog_at(float distance) {
+    return 1.0 - exp(-u_fog_density * max(distance - u_fog_start, 0.0));
+}
+
+// Sun, sky and a little light from the eye, so that no side that can be seen is black.
+vec3 lit(vec3 paint, vec3 normal, vec3 to_eye) {
+    float facing = max(dot(normal, to_eye), 0.0);
+    float sun = max(dot(normal, u_sun), 0.0);
+    float gloss = max(dot(reflect(-u_sun, normal), to_eye), 0.0);
+    gloss *= gloss;
+    gloss *= gloss;
+    float light = 0.2 + 0.08 * normal.y + 0.62 * sun + 0.26 * facing;
+    return (paint * light + (0.1 * paint + 0.06) * gloss * gloss) * u_daylight;
+}
+
+// Where a point's shadow falls on the map, from -1 to 1.
+vec2 on_shadow_map(vec3 point) {
+    vec2 landing = point.xz - u_sun.xz * max(point.y - u_floor, 0.0) / u_sun.y;
+    return (landing - u_shadow_map.xy) / u_shadow_map.z;
+}

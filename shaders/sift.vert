@@ -1,0 +1,26 @@
+#version 330 core
+// Poses each Orn once for a view. sift.geom keeps those that need a body.
+#include "scene.glsl"
+#include "orn.glsl"
+
+uniform int u_shape;
+uniform vec4 u_sides[4];  // the planes around the view, facing in
+
+out Pose {
+    vec4 centre;   // and length
+    vec4 forward;  // and pace
+    vec4 up;       // and beat
+    vec4 colour;   // in linear light, and opacity
+} pose;
+
+void main() {
+    vec3 centre = orn_centre(), forward = orn_forward();
+    float opacity = int(in_build.z) == u_shape ? orn_detail(distance(centre, u_eye)) : 0.0;
+    for (int side = 0; side < 4; side++) {
+        if (dot(u_sides[side], vec4(centre, 1.0)) < -in_build.x) opacity = 0.0;
+    }
+    pose.centre = vec4(centre, in_build.x);
+    pose.forward = vec4(forward, orn_pace());
+    pose.up = vec4(orn_up(forward), orn_beat());
+    pose.colour = vec4(to_linear(in_colour.rgb), opacity);
+}
