@@ -69,7 +69,7 @@ def fitted_about(
     states: Sequence[str] = ("moving",),
     plane: Plane = "none",
 ) -> About:
-    """A stage at the scale of another program's data, from some frames' positions and velocities."""
+    """A stage at the scale of others' data, from some frames' positions and velocities."""
     reach, spacings, speeds = 0.0, [], [np.zeros(1)]
     for position, velocity in samples:
         reach = max(reach, np.linalg.norm(position, axis=1).max(initial=0))

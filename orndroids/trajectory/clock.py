@@ -12,7 +12,7 @@ GAP_INTERVALS = 2.5  # An individual unseen for longer than this has gone, and m
 
 
 def usual_interval(rows: Rows) -> float:
-    """The time between an individual's samples. Jitter cancels in the mean, and gaps are left out."""
+    """The time between an individual's samples: a mean, in which jitter cancels, without gaps."""
     steps = np.diff(rows["time"])[np.diff(rows["id"]) == 0]
     if not len(steps):
         return 1.0
@@ -41,7 +41,7 @@ def velocities(rows: Rows, interval: float) -> NDArray[np.float64]:
 def headings(rows: Rows) -> NDArray[np.float64]:
     """The velocity, or at rest the individual's last one, or before it moves its first."""
     ids, velocity = rows["id"], rows["velocity"]
-    here, moving = np.arange(len(ids)), velocity.any(axis=1)
+    here, moving = np.arange(len(ids)), np.count_nonzero(velocity, axis=1) > 0
     last = np.maximum.accumulate(np.where(moving, here, 0))
     coming = np.minimum.accumulate(np.where(moving, here, len(ids) - 1)[::-1])[::-1]
     source = np.where(moving[last] & (ids[last] == ids), last, coming)

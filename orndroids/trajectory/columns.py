@@ -30,7 +30,7 @@ _PATTERNS = {
 }
 ROLES = tuple(role for role in _PATTERNS if role != "orndroids")
 _SECONDS = {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
-_SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
+_SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0, "days": 86400.0}
 _SECONDS |= dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0)
 _UNITS = {*_SECONDS, "m", "cm", "mm", "um", "km", "px", "pixel", "pixels", "mps", "per"}
 

@@ -1,4 +1,4 @@
-"""CSV that spreadsheets, pandas and the csv module open as it is. The tracks reader reads it back."""
+"""CSV that spreadsheets and the csv module open as it is. The tracks reader reads it back."""
 
 import json
 import re

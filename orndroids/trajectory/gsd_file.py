@@ -1,6 +1,7 @@
 """GSD in HOOMD's schema: the native format, which keeps everything that a Frame holds."""
 
 import json
+import logging
 import struct
 import weakref
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from orndroids.errors import InputError
 from orndroids.frame import Frame
 from orndroids.trajectory.about import About, fitted_about, read_about, spread
 from orndroids.trajectory.playback import Rows, Source
+
+log = logging.getLogger("orndroids")
 
 _ABOUT = "log/orndroids/"
 _CHUNKS = {
@@ -53,13 +56,13 @@ class GsdWriter:
             "configuration/box": np.array([side, side, side, 0, 0, 0], np.float32),
             "particles/N": np.array([len(frame.id)], np.uint32),
             "particles/orientation": _orientation(frame.heading),
-            "log/time": np.array([frame.time]),
         }
         if not self._file.nframes:
             names = np.array([tribe.name.encode() + b"\0" for tribe in frame.stage.tribes])
             chunks["particles/types"] = names.view(np.int8).reshape(len(names), -1)
             for key, value in self._about.written(with_scene=True).items():
                 chunks[_ABOUT + key] = np.frombuffer(json.dumps(value).encode(), np.uint8)
+        chunks["log/time"] = np.array([frame.time])  # Last, so that it vouches for the rest.
         for name, data in chunks.items():
             self._file.write_chunk(name, np.array(data, order="C"))
         self._file.end_frame()
@@ -80,7 +83,7 @@ def _orientation(heading: NDArray) -> NDArray[np.float32]:
 
 
 def _heading(orientation: NDArray) -> NDArray:
-    w, x, y, z = orientation.astype(np.float64).reshape(-1, 4).T
+    w, x, y, z = np.asarray(orientation, np.float64).reshape(-1, 4).T
     return np.stack([1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)], axis=1)
 
 
@@ -135,13 +138,17 @@ def read_gsd(path: Path) -> Source:
         about = read_about(path, written) if ours else None
         ticks, times = [], []
         for index in range(file.nframes):
-            step, time = chunk(index, "configuration/step"), chunk(index, "log/time")
+            try:
+                step, time = chunk(index, "configuration/step"), chunk(index, "log/time")
+            except EOFError:
+                log.warning("%s: it is cut short, after %d whole frames.", path, index)
+                break
             ticks.append(index if step is None else int(step[0]))
             times.append(float(time[0]) if ours else index / 30)
         if about is None:
             types = chunk(0, "particles/types") if file.nframes else None
             tribes = ["A"] if types is None else [bytes(t).rstrip(b"\0").decode() for t in types]
-            some = map(rows, spread(file.nframes))
+            some = map(rows, spread(len(times)))
             samples = ((at["position"], at.get("velocity", 0 * at["position"])) for at in some)
             about = fitted_about(path, samples, tribes)
         return Source(np.array(times), np.array(ticks, np.int64), rows, about)

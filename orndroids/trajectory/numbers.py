@@ -43,7 +43,7 @@ def _decimal_mark(table: Table, roles: list[str]) -> str:
                     return ","
             elif "." in cell or cell.count(",") > 1:
                 return "."
-            doubtful = doubtful or (role, row)
+            doubtful = doubtful or (role, int(row))
     if doubtful is None:
         return "."
     points = (cell for role in roles for cell in table.cells[role][_has(table, role, ".")])
@@ -93,8 +93,11 @@ def _clock_times(table: Table, role: str) -> NDArray[np.float64]:
     """Seconds from the earliest of times such as 12:00:01.5 or 2024-05-01 12:00:01.5."""
     distinct, first, which = np.unique(table.cells[role], return_index=True, return_inverse=True)
     seconds = np.full(len(distinct), np.nan)
+    # Within one day, it does not matter how the date is written.
+    dates = {cell.rpartition(" ")[0] for cell in distinct if ":" in cell}
+    date = dates.pop() if len(dates) == 1 else ""
     for at, cell in enumerate(distinct):
-        if clock := _CLOCK.fullmatch(cell):
+        if clock := _CLOCK.fullmatch(cell.removeprefix(date).strip()):
             hours, minutes, rest = clock.groups("0")
             seconds[at] = 3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", "."))
         elif cell.lower() not in _MISSING:

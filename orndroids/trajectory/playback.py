@@ -128,7 +128,9 @@ def _any_way(ids: NDArray, stage: Stage) -> NDArray:
 
 
 def _wrapped(offsets: Floats, period: float | None) -> Floats:
-    return offsets if period is None else offsets - period * np.round(offsets / period)
+    if period is None:
+        return offsets
+    return (offsets - period * np.round(offsets / period)).astype(np.float32)
 
 
 def _vectors(column: NDArray, count: int, name: str) -> Floats:

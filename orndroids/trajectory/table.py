@@ -4,7 +4,7 @@ import csv
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -33,6 +33,11 @@ class Table:
     cells: dict[str, NDArray]  # by role
     lines: NDArray[np.int64]  # where each row is in the file
     cut_short: bool
+
+    def only(self, rows: NDArray[np.bool_]) -> "Table":
+        """With only those rows."""
+        cells = {role: column[rows] for role, column in self.cells.items()}
+        return replace(self, cells=cells, lines=self.lines[rows])
 
     def fault(self, role: str, row: int, why: str) -> InputError:
         """An error that points at one cell."""
@@ -72,40 +77,38 @@ def _find_header(text: str, choices: dict[str, str]) -> tuple[str, int, list[str
 def read_table(path: Path, choices: dict[str, str]) -> Table:
     """Read the columns that are recognised, or that `choices` names."""
     text = read_text(path, MAX_TEXT_BYTES)
-    if "\0" in text[:1000] or not text.strip():
+    if text.count("\0", 0, 1000) > 2 or not text.strip():
         raise InputError(f"{path}: this is no table of text. Save it as CSV, with a header row.")
     separator, header_line, header = _find_header(text, choices)
     where = f"{path}, line {header_line}"
     if sum(bool(re.fullmatch(r"\s*[-+]?[\d.,]+\s*", cell)) for cell in header) > len(header) / 2:
         header, header_line = [f"column {at + 1}" for at in range(len(header))], header_line - 1
     columns = choose_columns(where, header, choices)
-    needed = 1 + max(at for role, at in columns.items() if role not in ("orndroids",))
+    names = {role: header[at].strip() for role, at in columns.items()}
     width, last_line = len(header), text.count("\n") + 1
-    batches: dict[str, list[NDArray]] = {role: [] for role in columns}
     lines: list[int] = []
     cut_short = False
 
     def data() -> Iterator[list[str]]:
         nonlocal cut_short
         for line, row in _rows(text, separator):
-            if line <= header_line or row == header or row[0].startswith("#"):
+            if line <= header_line or row == header or _is_remark(row):
                 continue
-            if (
-                line == last_line
-                and len(row) < width
-                and (len(row) < needed or "orndroids" in columns)
-            ):
+            if line == last_line and len(row) <= max(columns.values()):
                 cut_short = True
-            elif len(row) > width and "".join(row[width:]).strip():
+            elif "".join(row[width:]).strip():
                 raise InputError(
                     f"{path}, line {line}: {len(row)} cells under a header of {width}. Put quotes "
                     f"round any cell that holds the separator, {separator!r}."
                 )
-            else:
+            elif lines or re.search(r"\d", "".join(row)):
                 lines.append(line)
                 yield row + [""] * (width - len(row))
+            elif columns.get("time", width) < len(row):  # A further row of the header: its units.
+                names["time"] += f" {row[columns['time']].strip()}".rstrip()
 
     rows = data()
+    batches: dict[str, list[NDArray]] = {role: [] for role in columns}
     try:
         while batch := list(islice(rows, 20_000)):
             for role, at in columns.items():
@@ -117,6 +120,9 @@ def read_table(path: Path, choices: dict[str, str]) -> Table:
         raise InputError(f"{where}: no rows follow the header. Export the tracks again.")
     if cut_short:
         log.warning("%s: the last row is cut short, and is left out.", path)
-    names = {role: header[at].strip() for role, at in columns.items()}
     cells = {role: np.concatenate(batches.pop(role)) for role in columns}
     return Table(path, separator, names, cells, np.array(lines), cut_short)
+
+
+def _is_remark(row: list[str]) -> bool:
+    return row[0].startswith("# ") or (len(row) == 1 and not row[0][:1].isdigit())

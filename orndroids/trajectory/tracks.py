@@ -44,19 +44,19 @@ def read_tracks(path: Path, columns: str | None, up: str, rate: float | None) ->
     """Read the whole table, and sort it into frames."""
     rotation = upright(up)
     table = read_table(path, parse_choices(columns))
-    about = _own_about(table)
+    about = _own_about(table) if up.lower() == "y" else None
     if about is None:
-        chosen = ", ".join(f"{role}={name!r}" for role, name in table.names.items())
-        log.info("%s: columns %s.", path, chosen.replace("'", ""))
-    rows = _numeric_columns(table, rate)
+        chosen = ", ".join(f"{role}={repr(name)[1:-1]}" for role, name in table.names.items())
+        log.info("%s: columns %s%s.", path, chosen, "" if "z" in table.names else ", and no z")
+    table, rows = _placed(table, _numeric_columns(table, rate))
     rows["id"] = _identities(table)
-    rows["tribe"], tribes = _kinds(table, "tribe", about and [t.name for t in about.stage.tribes])
-    rows["state"], states = _kinds(table, "state", about and list(about.states))
-    rows = _by_individual(table, rows)
+    listed = [tribe.name for tribe in about.stage.tribes] if about else None
+    rows["tribe"], tribes = _kinds(table, "tribe", listed)
+    rows["state"], states = _kinds(table, "state", list(about.states) if about else None)
+    rows = _completed(path, _by_individual(table, rows))
     if about and table.cut_short:  # Its last frame may lack some Orns.
         rows = _taken(rows, rows["time"] < rows["time"].max())
     if about is None:
-        rows = _completed(path, rows)
         middle = (rows["position"].min(axis=0) + rows["position"].max(axis=0)) / 2
         rows["position"] -= middle  # In float32, map coordinates would lose their detail.
         for name in {"position", "velocity", "heading"} & rows.keys():
@@ -115,16 +115,27 @@ def _numeric_columns(table: Table, rate: float | None) -> Rows:
     return rows
 
 
+def _placed(table: Table, rows: Rows) -> tuple[Table, Rows]:
+    """Without the rows that do not say who was where, and when."""
+    placed = ~np.isnan(rows["position"]).any(axis=1) & ~np.isnan(rows["time"])
+    if "id" in table.cells:
+        placed &= table.cells["id"] != ""
+    if placed.all():
+        return table, rows
+    if not placed.any():
+        raise InputError(f"{table.path}: no row has an id, time and position. Check --columns.")
+    message = "%s: rows that lack an id, time or position are left out: %d, the first on line %d."
+    log.warning(message, table.path, np.count_nonzero(~placed), table.lines[placed.argmin()])
+    return table.only(placed), _taken(rows, placed)
+
+
 def _identities(table: Table) -> NDArray[np.int64]:
-    """The file's own numbers where it numbers individuals, else their rank by name. -1 is nobody."""
+    """The file's own numbers, or where it uses names their rank."""
     if "id" not in table.cells:
         return np.zeros(len(table.lines), np.int64)
     names, which = np.unique(table.cells["id"], return_inverse=True)
-    numbered = [re.fullmatch(r"\+?([0-9]{1,15})(?:[.,]0{1,2})?|", name) for name in names]
-    ids = np.arange(len(names))
-    if all(numbered):
-        ids = np.array([int(match[1] or 0) for match in numbered if match])
-    return np.where(names == "", -1, ids)[which]
+    numbered = [re.fullmatch(r"\+?([0-9]{1,15})(?:[.,]0{1,2})?", name) for name in names]
+    return np.array([int(m[1]) for m in numbered if m])[which] if all(numbered) else which
 
 
 def _kinds(table: Table, role: str, known: list[str] | None) -> tuple[NDArray, list[str]]:
@@ -149,16 +160,8 @@ def _kinds(table: Table, role: str, known: list[str] | None) -> tuple[NDArray, l
 
 
 def _by_individual(table: Table, rows: Rows) -> Rows:
-    """Sorted by individual and time, without rows that place nobody or repeat another."""
-    placed = ~np.isnan(rows["position"]).any(axis=1) & ~np.isnan(rows["time"]) & (rows["id"] >= 0)
-    if not placed.any():
-        raise InputError(f"{table.path}: no row has a time and a position. Check --columns.")
-    if not placed.all():
-        line = table.lines[placed.argmin()]
-        message = "%s: left out %d rows that lack an id, time or position, the first on line %d."
-        log.warning(message, table.path, np.count_nonzero(~placed), line)
+    """Sorted by individual and time, without rows that repeat another."""
     order = np.lexsort((rows["time"], rows["id"]))
-    order = order[placed[order]]
     rows = _taken(rows, order)
     again = (np.diff(rows["id"]) == 0) & (np.diff(rows["time"]) < 1e-9)
     if (clash := again & np.diff(rows["position"], axis=0).any(axis=1)).any():
@@ -173,6 +176,8 @@ def _by_individual(table: Table, rows: Rows) -> Rows:
 def _completed(path: Path, rows: Rows) -> Rows:
     """With every velocity and heading, and on one clock."""
     interval = clock.usual_interval(rows)
+    if interval < 1e-4 and 30_000 < rows["time"][0] < 70_000:
+        log.warning("%s: if its times are a spreadsheet's dates, head them `time (days)`.", path)
     given = rows.get("velocity", np.full_like(rows["position"], np.nan))
     unknown = np.isnan(given).any(axis=1, keepdims=True)
     rows["velocity"] = np.where(unknown, clock.velocities(rows, interval), given)

@@ -46,8 +46,8 @@ def xyz_text(frame: Frame, about: About | None) -> str:
 
 def read_xyz(path: Path) -> Source:
     """Index the frames, and parse each when it is asked for."""
-    with path.open("rb") as file:
-        start = file.read(256)
+    with path.open("rb") as head:
+        start = head.read(256)
     # Only what an editor has saved again, say as UTF-16, is held in memory.
     plain = re.match(rb"[ \t]*\d+[ \t]*\r?\n", start)
     resaved = None if plain else read_text(path, MAX_TEXT_BYTES).encode()

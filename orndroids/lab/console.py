@@ -1,0 +1,59 @@
+"""What the lab shows in a terminal: progress on standard error, and a table of measures."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+from rich.text import Text
+
+from orndroids.lab.measures import MEASURES
+
+_HEADINGS = {
+    "polarization": "polar.",
+    "nearest_neighbour_distance": "nearest",
+    "correlation_length": "corr.",
+}
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar. Away from a terminal, nothing is shown."""
+    console = Console(stderr=True)
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda count: bar.advance(task, count)
+
+
+def print_measures(title: str, summary: dict[str, Any]) -> None:
+    """A row for the whole flock, and one for each tribe if there are several."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    table.add_column("", overflow="ellipsis", no_wrap=True, max_width=16)
+    for name in ("count", *MEASURES):
+        table.add_column(_HEADINGS.get(name, name), justify="right", min_width=6)
+    tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
+    for values in ({**summary, "name": "all"}, *tribes):
+        name = "".join(c if c.isprintable() else " " for c in values["name"])
+        table.add_row(Text(name), *(_figure(values[key]) for key in ("count", *MEASURES)))
+    console = Console()
+    with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
+        console.print(table)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(f"{title}\n{drawn.get()}".encode(encoding, "replace").decode(encoding), end="")
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.0f}" if value >= 1000 else f"{value:.3g}" if value else "0"

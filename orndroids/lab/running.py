@@ -1,0 +1,47 @@
+"""Flying a scene with no window."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from orndroids.lab.console import progress
+from orndroids.lab.measures import Group, Values, mean_values, measure
+from orndroids.lab.series import summary
+from orndroids.scene import Scene
+from orndroids.simulation import Simulation
+from orndroids.trajectory import write_trajectory
+from orndroids.version import __version__
+
+SAMPLES = 50
+
+
+def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, Any]:
+    """Fly, writing the start and each `every`-th tick, and describe the last instant."""
+    sim = Simulation(scene)
+    writing = write_trajectory(output, scene.model_dump(mode="json")) if output else nullcontext()
+    with writing as write, progress("Flying", steps) as advance:
+        for tick in range(steps + 1):
+            if write and tick % every == 0:
+                write(sim.frame())
+            if tick < steps:
+                sim.step()
+                advance(1)
+    last = sim.frame()
+    facts: dict[str, Any] = {"version": __version__, "seed": scene.seed}
+    facts |= {"numB": scene.numB, "numTribes": scene.numTribes}
+    facts |= {"steps": steps, "tick": last.tick, "time": last.time}
+    if output:
+        facts |= {"output": str(output), "frames": steps // every + 1}
+    return facts | summary(last.stage, *measure(last))
+
+
+def settled_means(sim: Simulation, steps: int, average: int) -> Values:
+    """Fly on for `steps` ticks, and give the flock's mean measures over the last `average`."""
+    stride = -(-average // SAMPLES)
+    samples = average // stride
+    sim.step(steps - samples * stride)
+    series = []
+    for _ in range(samples):
+        sim.step(stride)
+        series.append(Group(sim.frame()).values())
+    return mean_values(series)

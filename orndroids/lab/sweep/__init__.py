@@ -1,0 +1,82 @@
+"""Many runs of one scene, over one or two keys and several seeds."""
+
+import logging
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+from orndroids.errors import InputError, OrndroidsError, suggest
+from orndroids.files import check_output
+from orndroids.lab.console import progress
+from orndroids.lab.measures import MEASURES
+from orndroids.lab.plots import check_plot, is_our_plot, plot_sweep
+from orndroids.lab.sweep.plan import Plan
+from orndroids.lab.sweep.results import Results, row_of
+from orndroids.lab.sweep.workers import Workers
+
+log = logging.getLogger("orndroids")
+
+
+def sweep(
+    plan: Plan,
+    workers: Workers,
+    output: Path,
+    plot: Path | None,
+    plotted: Sequence[str],
+    *,
+    afresh: bool,
+) -> None:
+    """Fly what `output` still lacks, then plot it. Failed runs raise once the rest are saved."""
+    for name in plotted:
+        if name not in (known := ("count", *MEASURES)):
+            raise InputError(f'--measure: "{name}" is unknown. {suggest(name, known)}')
+    if output.suffix.lower() != ".csv":
+        raise InputError(f"{output}: a sweep's table is CSV. End the name in .csv.")
+    check_output(output, plan.source, *plan.plugins)
+    runs = plan.runs()
+    if plot:
+        check_plot(plot, plan.source, output)
+    else:
+        plot = _plot_beside(output)
+    results = Results(output, runs, afresh=afresh)
+    pending = results.pending()
+    if len(pending) < len(runs):
+        log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
+
+    refused = ((run, run.error) for run in pending if run.error)
+    flown = workers.outcomes([run for run in pending if not run.error])
+    try:
+        with progress("Sweeping", len(pending)) as advance:
+            for run, outcome in chain(refused, flown):
+                results.add(row_of(run, outcome))
+                advance(1)
+    except KeyboardInterrupt:
+        log.warning("%d runs are in %s. The same command resumes.", len(results.rows()), output)
+        raise
+    results.rewrite()
+
+    rows, keys = results.rows(), [axis.key for axis in plan.axes]
+    if plot:
+        title = f"{Path(plan.source).stem}: mean of {len(plan.seeds)} seeds"
+        plot_sweep(plot, title + " ± standard deviation" * (len(keys) == 1), keys, plotted, rows)
+    print(f"{len(rows)} runs are in {output}" + (f", and plotted in {plot}." if plot else "."))
+    if failed := [row for row in rows if row["error"]]:
+        lines = [
+            f"  {' '.join(f'{key}={row[key]}' for key in (*keys, 'seed'))}: {row['error']}"
+            for row in failed[:10]
+        ]
+        heading = f"{len(failed)} of {len(rows)} runs failed. The table's error column says why."
+        raise OrndroidsError("\n".join([heading, *lines]))
+
+
+def _plot_beside(table: Path) -> Path | None:
+    """The plot that nobody asked for by name: it is skipped rather than being in the way."""
+    plot = table.with_suffix(".png")
+    try:
+        if plot.exists() and not is_our_plot(plot):
+            raise InputError(f"{plot} is some other picture. Name the plot with --plot.")
+        check_plot(plot)
+    except OrndroidsError as error:
+        log.warning("There will be no plot. %s", error)
+        return None
+    return plot

@@ -1,0 +1,131 @@
+"""From `--vary` to the list of runs."""
+
+import hashlib
+import itertools
+import json
+import math
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from orndroids.errors import InputError, SceneError
+from orndroids.scene import load_scene, parse_assignment
+from orndroids.settings import fold
+from orndroids.version import __version__
+
+MAX_RUNS = 100_000
+_FORM = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B,C."
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A key, or several joined by + that move together, and its values as `--set` takes them."""
+
+    key: str
+    values: tuple[str, ...]
+
+    def assignments(self, value: str) -> list[str]:
+        return [f"{key.strip()}={value}" for key in self.key.split("+")]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One point with one seed: all that a worker on another machine needs."""
+
+    point: dict[str, str]
+    seed: int
+    steps: int
+    average: int
+    scene: dict[str, Any]  # without the seed; empty if the point is no valid scene
+    plugins: tuple[Path, ...]
+    command: str  # opens this run in the viewer
+    fingerprint: str
+    error: str
+
+
+def parse_axis(text: str) -> Axis:
+    """Read KEY=START:STOP:COUNT or KEY=A,B,C."""
+    key, _, span = (part.strip() for part in text.partition("="))
+    if not key or not span:
+        raise InputError(f"--vary {text}: {_FORM}")
+    if fold(key) == "seed":
+        raise InputError(f"--vary {text}: use --seeds for how many, and --seed for the first.")
+    if ":" not in span:
+        return Axis(key, tuple(dict.fromkeys(filter(None, map(str.strip, span.split(","))))))
+    try:
+        start, stop, count = map(float, span.split(":"))
+    except ValueError:
+        raise InputError(f"--vary {text}: {_FORM}") from None
+    if not math.isfinite(stop - start) or not count.is_integer() or not 1 <= count <= MAX_RUNS:
+        raise InputError(
+            f"--vary {text}: START and STOP must be finite, and COUNT from 1 to {MAX_RUNS:,}."
+        )
+    values = np.linspace(start, stop, int(count))
+    values[np.abs(values) < 1e-12 * abs(stop - start)] = 0
+    if fold(key.rpartition(".")[2]) in map(fold, ("numB", "numTribes", "count", "neighbours")):
+        values = values.round()
+    return Axis(key, tuple(dict.fromkeys(f"{value:.12g}" for value in values)))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A sweep as it was asked for."""
+
+    source: str
+    assignments: tuple[str, ...]  # KEY=VALUE for every run
+    plugins: tuple[Path, ...]
+    axes: tuple[Axis, ...]
+    seeds: range
+    steps: int
+    average: int
+
+    def runs(self) -> list[Run]:
+        """Every run, in the table's order. A point that is no valid scene carries its error."""
+        if not 1 <= len({fold(axis.key) for axis in self.axes}) == len(self.axes) <= 2:
+            raise InputError(f"Give --vary once, or twice with different keys. {_FORM}")
+        total = math.prod(len(axis.values) for axis in self.axes) * len(self.seeds)
+        if not 0 < total <= MAX_RUNS:
+            raise InputError(f"{total:,} runs: a sweep has 1 to {MAX_RUNS:,}. Change the counts.")
+        if self.average > self.steps:
+            raise InputError(f"--average {self.average} is more than --steps {self.steps}.")
+        grid = itertools.product(*(axis.values for axis in self.axes))
+        runs = [run for values in grid for run in self._runs_at(values)]
+        if all(run.error for run in runs):
+            raise SceneError(runs[0].error)
+        return runs
+
+    def _runs_at(self, values: tuple[str, ...]) -> list[Run]:
+        point, assignments = {}, list(self.assignments)
+        for axis, value in zip(self.axes, values, strict=True):
+            point[axis.key] = value
+            assignments += axis.assignments(value)
+        scene, error = {}, ""
+        try:
+            loaded = load_scene(self.source, **dict(map(parse_assignment, assignments)))
+            scene = loaded.model_dump(mode="json", exclude={"seed"})
+        except SceneError as fault:
+            error = str(fault)
+        source = str(Path(self.source).resolve()) if Path(self.source).is_file() else self.source
+        words = ["orndroids", "view", source]
+        words += [word for path in self.plugins for word in ("--plugin", str(path))]
+        words += [word for assignment in assignments for word in ("--set", assignment)]
+        code = [hashlib.sha256(path.read_bytes()).hexdigest() for path in self.plugins]
+        same = json.dumps([__version__, point, scene, code, self.steps, self.average])
+        return [
+            Run(
+                point=point,
+                seed=seed,
+                steps=self.steps,
+                average=self.average,
+                scene=scene,
+                plugins=self.plugins,
+                command=shlex.join([*words, "--seed", str(seed)]),
+                # The letter keeps a spreadsheet from reading 12e45 as a number.
+                fingerprint="r" + hashlib.sha256(f"{same}{seed}".encode()).hexdigest()[:15],
+                error=error,
+            )
+            for seed in self.seeds
+        ]

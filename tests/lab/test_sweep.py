@@ -1,0 +1,195 @@
+"""`orndroids sweep`: the same table however it is flown, stopped or resumed."""
+
+import csv
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from orndroids.errors import InputError
+from orndroids.lab.measures import MEASURES
+from orndroids.lab.sweep import workers
+from orndroids.lab.sweep.plan import Plan, parse_axis
+from orndroids.lab.sweep.results import Results
+from tests.lab.processes import started, wait_until
+
+SWEEP = ("sweep", "classic", "--vary", "alignment.weight=0:2:3", "--seeds", 2, "--steps", 120)
+MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent)
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
+
+def rows(path="results.csv"):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def flown(monkeypatch):
+    """Fly in a thread of this process, which is quick, and list what was flown."""
+    runs, fly = [], workers.fly
+    monkeypatch.setattr(workers, "fly", lambda run: runs.append(run) or fly(run))
+    with ThreadPoolExecutor(1) as pool:
+        team = workers.Workers(1, lambda: pool)
+        monkeypatch.setattr(workers, "hired", lambda count, mpi: nullcontext(team))
+        yield runs
+
+
+def test_each_row_holds_the_command_that_flies_it_again(orndroids, flown):
+    Path("my scène.toml").write_text("numB = 30\nnumTribes = 1\nseed = 7\n", "utf-8")
+    words = ("--vary", "alignment.weight=0:2:2", "--set", "cohesion.weight=3", "--numB", 20)
+    orndroids("sweep", "my scène.toml", *words, "--seeds", 2, "--steps", 90, "--average", 1)
+    table = rows()
+    assert [row["alignment.weight"] + row["seed"] for row in table] == ["07", "08", "27", "28"]
+    assert len({row["polarization"] for row in table}) == 4
+    for row in table:
+        program, view, *scene = shlex.split(row["command"])
+        assert (program, view) == ("orndroids", "view")
+        again = json.loads(orndroids("run", *scene, "--steps", row["steps"], "--json").out)
+        assert [float(row[key]) for key in MEASURES] == pytest.approx([again[k] for k in MEASURES])
+    assert len(Image.open("results.png").getcolors(10**6)) > 50
+
+
+def test_a_failed_point_loses_no_other_and_two_keys_give_a_phase_diagram(orndroids, flown):
+    words = ("--vary", "numB=0:20:4", "--vary", "cohesion.weight+alignment.weight=1,2")
+    printed = orndroids("sweep", "classic", *words, "--seeds", 1, "--steps", 8, status=1)
+    assert "2 of 8 runs failed" in printed.err
+    assert [row["count"] for row in rows()] == ["", "", "7", "7", "13", "13", "20", "20"]
+    assert all(("numB" in row["error"]) == (row["numB"] == "0") for row in rows())
+    assert {(r.scene["cohesion"]["weight"], r.scene["alignment"]["weight"]) for r in flown} == {
+        (1, 1),
+        (2, 2),
+    }
+    red, green, blue = np.array(Image.open("results.png").convert("RGB"), int).T
+    assert np.mean(np.abs(red - green) + np.abs(green - blue) > 20) > 0.3
+
+
+def test_a_cut_table_resumes_and_more_seeds_extend_it(orndroids, flown):
+    table = Path("results.csv")
+    Path("results.png").write_text("somebody's picture")
+    orndroids(*SWEEP)
+    whole = table.read_bytes()
+    table.write_bytes(b"".join(whole.splitlines(keepends=True)[:6])[:-9])
+    flown.clear()
+    orndroids(*SWEEP)
+    assert (len(flown), table.read_bytes()) == (2, whole)
+    orndroids(*SWEEP[:5], 3, *SWEEP[6:])
+    assert (len(flown), len(rows())) == (5, 9)
+    assert Path("results.png").read_text() == "somebody's picture"
+
+
+def test_somebody_elses_table_is_kept_until_forced(orndroids, flown):
+    table = Path("results.csv")
+    earlier = (Path(__file__).parents[1] / "formats" / "sweep-1.csv").read_text()
+    for text, message in (
+        ("my,data\n1,2\n", "--force"),
+        (earlier, "--force"),
+        (earlier.replace(",1\n", ",2\n"), "sweep format 2, from Orndroids 1.0.0, is newer"),
+    ):
+        table.write_text(text)
+        assert message in orndroids(*SWEEP, status=2).err
+        assert table.read_text() == text
+    orndroids(*SWEEP, "--force")
+    assert table.read_text().partition("\n")[0] == earlier.partition("\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--vary cohesion.weight=0:1", "START:STOP:COUNT"),
+        ("--vary cohesion.weight=0:inf:3", "finite"),
+        ("--vary cohesion.weight=0:1:10000000000", "COUNT from 1"),
+        ("--vary cohesion.weight=0:1:5 --seeds 1000000", "5,000,000 runs"),
+        ("--vary cohesion.wieght=0:1:2", 'Did you mean "weight"'),
+        ("--vary seed=0:1:2", "--seeds"),
+        ("--vary numB=5,6 --vary numb=7,8", "different keys"),
+        ("--vary numB=5,6 --measure mill", 'Did you mean "milling"'),
+        ("--vary numB=5,6 --steps 5 --average 6", "more than --steps"),
+    ],
+)
+def test_a_wrong_sweep_is_refused_before_any_file_is_made(orndroids, tmp_path, words, message):
+    assert message in orndroids("sweep", "classic", *words.split(), status=2).err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(scope="module")
+def planned(tmp_path_factory):
+    runs = Plan("classic", (), (), (parse_axis("numB=5,6"),), range(2), 4, 1).runs()
+    return tmp_path_factory.mktemp("sweep") / "results.csv", runs
+
+
+@given(st.binary(max_size=80) | st.text(',"\n\r01aformt').map(str.encode), st.booleans())
+def test_any_table_resumes_or_is_refused_untouched(planned, junk, headed):
+    path, runs = planned
+    Results(path, runs, afresh=True)
+    content = path.read_bytes() * headed + junk
+    path.write_bytes(content)
+    try:
+        assert Results(path, runs, afresh=False).pending() == runs
+    except InputError:
+        assert path.read_bytes() == content
+
+
+@posix
+def test_processes_stopped_by_ctrl_c_and_by_a_kill_resume_to_the_same_table(
+    orndroids, flown, tmp_path
+):
+    # Each worker flies one run, and then holds its next until it is stopped.
+    Path("hold.py").write_text(
+        "import multiprocessing, time, orndroids\n"
+        "begin, begun = orndroids.Simulation.__init__, []\n"
+        "def hold(self, scene):\n"
+        "    time.sleep(1000 * len(begun))\n"
+        "    begun.append(begin(self, scene))\n"
+        "if multiprocessing.parent_process():\n"
+        "    orndroids.Simulation.__init__ = hold\n"
+    )
+    words = (*SWEEP, "--plugin", "hold.py")
+    for done, blow in ((2, signal.SIGINT), (3, signal.SIGKILL)):
+        with started(tmp_path, *words, "--workers", 4 - done) as sweep:
+            wait_until(lambda done=done: Path("results.csv").exists() and len(rows()) == done)
+            (os.killpg if blow == signal.SIGINT else os.kill)(sweep.pid, blow)
+            said = sweep.communicate(timeout=200)[1]  # It returns once no worker holds the pipe.
+        assert "Traceback" not in said
+        assert ("The same command resumes" in said) == (blow == signal.SIGINT)
+    orndroids(*words)
+    assert len(flown) == 3
+    orndroids(*words, "-o", "straight.csv")
+    assert rows() == rows("straight.csv")
+
+
+def test_a_worker_that_dies_fails_its_own_run_alone(orndroids):
+    Path("crash.py").write_text(
+        "import multiprocessing, os, orndroids\n"
+        "begin = orndroids.Simulation.__init__\n"
+        "if multiprocessing.parent_process():\n"
+        "    orndroids.Simulation.__init__ = lambda self, scene: (\n"
+        "        os._exit(9) if scene.numB == 5 else 1 / (scene.numB - 6) and begin(self, scene))\n"
+    )
+    words = ("--vary", "numB=5,6,7", "--seeds", 1, "--steps", 4, "--workers", 1)
+    orndroids("sweep", "classic", *words, "--plugin", "crash.py", status=1)
+    died, raised, flew = rows()
+    assert "died" in died["error"]
+    assert "ZeroDivisionError" in raised["error"]
+    assert (flew["error"], flew["count"]) == ("", "7")
+
+
+@pytest.mark.skipif(not MPIEXEC, reason="no mpiexec beside this Python")
+def test_mpi_gives_the_same_table(orndroids, flown):
+    words = [MPIEXEC, "-n", 3, sys.executable, "-m", "orndroids", *SWEEP, "-o", "mpi.csv"]
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert "on 2 MPI ranks" in done.stderr
+    orndroids(*SWEEP)
+    assert Path("mpi.csv").read_bytes() == Path("results.csv").read_bytes()

@@ -1,0 +1,130 @@
+"""Any bytes give frames or our own error, and a failed recording loses nothing."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from orndroids.errors import InputError
+from orndroids.lab.measures import measure
+from orndroids.trajectory import open_trajectory, write_trajectory
+from tests.trajectory.frames import FORMATS, flight, recorded
+
+each_format = pytest.mark.parametrize("ending", FORMATS)
+NASTY = [
+    b"nan",
+    b"inf",
+    b"-",
+    b"1e400",
+    b"9" * 20,
+    b'"',
+    b"\n",
+    b",",
+    b" ",
+    b"\0",
+    b"\xff" * 8,
+    b":",
+]
+CELLS = ["0", "1", "2", "-1.5", "0,5", "1,234", "1e-320", "9e13", "1e18", "", "NA", "inf", "a", '"']
+CELLS += ["12:00:01", "2024-05-31 12:00:01", "0001-01-01T00:00+23:00", "{", "{}", "#"]
+NAMES = [
+    "id",
+    "t",
+    "time (ns)",
+    "frame",
+    "x",
+    "y",
+    "z",
+    "vx",
+    "vy",
+    "hx",
+    "hy",
+    "tribe",
+    "orndroids",
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("damage")
+    for ending in FORMATS:
+        recorded(folder / f"whole.{ending}", flight())
+    return folder
+
+
+def plays_or_is_refused(path, data):
+    path.write_bytes(data)
+    try:
+        trajectory = open_trajectory(path)
+        frames = [*trajectory, trajectory.at(trajectory.times.mean())]
+    except InputError as error:
+        assert path.name in str(error)
+        return
+    for frame in frames:
+        assert np.isfinite([frame.position, frame.velocity]).all()
+        assert np.allclose(np.linalg.norm(frame.heading, axis=1), 1, atol=1e-5)
+    assert all(value is None or np.isfinite(value) for value in measure(frames[0])[0].values())
+
+
+@each_format
+@given(data=st.binary(max_size=300))
+def test_any_bytes(folder, ending, data):
+    plays_or_is_refused(folder / f"any.{ending}", data)
+
+
+@each_format
+@settings(max_examples=150)
+@given(data=st.data())
+def test_any_damage_to_a_real_file(folder, ending, data):
+    content = bytearray((folder / f"whole.{ending}").read_bytes())
+    used = np.flatnonzero(np.frombuffer(bytes(content), np.uint8))  # GSD is mostly padding.
+    for _ in range(data.draw(st.integers(1, 3))):
+        at = used[data.draw(st.integers(0, len(used) - 1))]
+        patch = data.draw(st.sampled_from(NASTY) | st.binary(min_size=1, max_size=4))
+        content[at : at + len(patch)] = patch
+    plays_or_is_refused(folder / f"damaged.{ending}", content)
+
+
+@settings(max_examples=250)
+@given(
+    extra=st.lists(st.sampled_from(NAMES), max_size=3),
+    cells=st.lists(st.sampled_from(CELLS[:4]) | st.sampled_from(CELLS), max_size=30),
+    separator=st.sampled_from(",;\t "),
+)
+def test_any_table(folder, extra, cells, separator):
+    header = list(dict.fromkeys([*extra, "id", "t", "x", "y"]))
+    rows = [cells[at : at + len(header)] for at in range(0, len(cells), len(header))]
+    text = "\n".join(separator.join(row) for row in (header, *rows))
+    plays_or_is_refused(folder / "table.csv", text.encode())
+
+
+@each_format
+def test_a_truncated_file_gives_its_whole_frames(tmp_path, ending, caplog):
+    frames = flight()
+    path = recorded(tmp_path / f"a.{ending}", frames)
+    path.write_bytes(path.read_bytes()[:-30])
+    for read, flown in zip(open_trajectory(path), frames[:-1], strict=True):
+        assert_array_equal(read.position, flown.position)
+    assert "cut short" in caplog.text
+
+
+@each_format
+def test_an_older_file_is_replaced_only_by_a_finished_recording(tmp_path, ending, caplog):
+    path = tmp_path / f"a.{ending}"
+    path.write_text("older")
+    for draft in ("a.partial", "a.partial1"):
+        with pytest.raises(KeyboardInterrupt), write_trajectory(path) as write:
+            write(flight()[0])
+            raise KeyboardInterrupt
+        assert path.read_text() == "older"
+        assert len(open_trajectory(path.with_stem(draft))) == 1
+        assert f"{draft}.{ending}" in caplog.text
+    assert len(open_trajectory(recorded(path, flight()))) == 4
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+@pytest.mark.parametrize("name", ["absent.gsd", "absent.xyz", "absent.csv"])
+def test_a_missing_file_is_named(tmp_path, name):
+    with pytest.raises(InputError, match=f"{name}: cannot be read"):
+        open_trajectory(tmp_path / name)

@@ -1,0 +1,172 @@
+"""Tables of tracks, as people really have them."""
+
+import logging
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from orndroids.errors import InputError
+from orndroids.lab.measures import Group
+from orndroids.trajectory import open_trajectory
+
+CLEAN = """id,time,x,y,z
+7,0.0,-1.5,0.0,1000.25
+7,0.5,-0.5,0.0,1000.25
+9,0.0,1.5,-1.0,1002.25
+9,0.5,1.5,1.0,1002.25
+"""
+BODY = CLEAN.partition("\n")[2]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+SAME = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "spaces": "# " + CLEAN.replace(",", "   "),
+    "decimal commas": EUROPEAN,
+    "grouped thousands": EUROPEAN.replace(";100", ";1.00"),
+    "quoted decimal commas": '"' + EUROPEAN.replace(";", '","').replace("\n", '"\n"')[:-1],
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": ("Données\n" + CLEAN).encode("cp1252"),
+    "title rows": "Flight 3: x and y over time, by id, 2024\nsep=,\n\n,,,,\n" + CLEAN,
+    "units row": "id,time,x,y,z\n,s,m,m,m\n" + BODY,
+    "footer": CLEAN + "\nExported by a tracker\n",
+    "total row": CLEAN + "Total,,1,0,4005\n",
+    "no last newline": CLEAN.strip(),
+    "header again": CLEAN + CLEAN,
+    "other names": "Track ID,T [s],POSITION_X,pos.y (m),ZSplined\n" + BODY,
+    "other order": "\n".join(",".join(line.split(",")[::-1]) for line in CLEAN.upper().split()),
+    "rows reversed": "id,time,x,y,z\n" + "\n".join(BODY.split()[::-1]),
+    "real minus": CLEAN.replace("-", "−"),
+    "float ids": CLEAN.replace("\n7,", "\n7.0,"),
+    "milliseconds": CLEAN.replace("time", "time_ms")
+    .replace("7,0.5", "7,500")
+    .replace("9,0.5", "9,500"),
+    "dates": CLEAN.replace("7,0.", "7,2024-05-31T12:00:00.").replace(
+        "9,0.", "9,2024-05-31T12:00:00."
+    ),
+    "one day": CLEAN.replace("7,0.", "7,1/2/24 9:00:00.").replace("9,0.", "9,1/2/24 9:00:00."),
+    "lost for a while": CLEAN + "7,1.0,NA,NA,NA\n9,1.0,,,\n",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "tracks.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return open_trajectory(path, **options)
+
+    return read
+
+
+def assert_clean(tracks):
+    first, second = tracks
+    assert tracks.times.tolist() == [0, 0.5]
+    assert first.id.tolist() == [7, 9]
+    assert first.position.tolist() == [[-1.5, 0, -1], [1.5, -1, 1]]
+    assert second.velocity.tolist() == [[2, 0, 0], [0, 4, 0]]
+
+
+@pytest.mark.parametrize("style", SAME)
+def test_every_way_of_saving_gives_the_same_tracks(read, style):
+    assert_clean(read(SAME[style]))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no table of text"),
+        ("id,time,x,y\n", "no rows follow"),
+        ("who,when,east,north\n1,0,2,3\n", "cannot tell which column is x or y or time.*--columns"),
+        ("id,t,pos_x,x_smooth,y\n1,0,2,3,4\n", 'x could be "pos_x" .* or "x_smooth"'),
+        (CLEAN.replace("-0.5", "about 1"), 'line 3: x is "about 1", which is not a number'),
+        (CLEAN.replace("-0.5", "-0,5"), "line 3: 6 cells under a header of 5"),
+        (CLEAN.replace("-0.5", "1e300"), "line 3: .* too large"),
+        (EUROPEAN.replace("-0,5", "-0.5"), "line 3: .* Use one mark"),
+        ('id,t,x,y\n1,0,"1,234",5\n', "line 2: .* decimals or thousands"),
+        (CLEAN.replace("9,0.5", "7,0.5"), "line 5: one individual is in two places .* line 3"),
+        ("id,t,x,y\n1,1/2/24 9:00:00,0,0\n1,2/2/24 9:00:00,0,0\n", "line 2: .* not a time"),
+        ("id,t,x,y\n1,0,,\n", "no row has"),
+    ],
+)
+def test_what_is_doubtful_is_refused_with_its_line(read, content, message):
+    with pytest.raises(InputError, match=f"tracks.csv.*{message}"):
+        read(content)
+
+
+def test_columns_are_settled_by_name_or_number_and_announced(read, caplog):
+    caplog.set_level(logging.INFO, "orndroids")
+    choice = "id=Who,t=when,x=east (m),y=4,z=up"
+    assert_clean(read("who,when,East (m),north,up\n" + BODY, columns=choice))
+    assert "id=who, time=when, x=East (m), y=north, z=up" in caplog.text
+    assert_clean(read(BODY, columns="id=1,time=2,x=3,y=4,z=5"))
+    assert read(CLEAN, columns="z=").stage.plane == "xy"
+    with pytest.raises(InputError, match='no column "tmie". Did you mean "time"'):
+        read(CLEAN, columns="time=tmie")
+
+
+def test_up_turns_without_mirroring(read):
+    text = "id,t,x,y,z,vx,vy,vz\n1,0,0,0,0,1,0,0\n2,0,0,0,0,0,1,0\n3,0,0,0,0,0,0,1\n"
+    for up in ("x", "y", "z", "-x", "-y", "-Z"):
+        axes = read(text, up=up)[0].velocity
+        assert axes["xyz".index(up[-1].lower()), 1] == (-1 if "-" in up else 1)
+        assert np.linalg.det(axes) == pytest.approx(1)
+    assert read("id,t,x,y\n1,0,0,0\n2,0,3,4\n", up="z").stage.plane == "xz"
+
+
+def test_frame_numbers_names_and_species(read):
+    text = "frame,name,species,x,y\n10,Zoé,rook,0,0\n11,Zoé,rook,1,0\n11,Al,crow,0,1\n"
+    tracks = read(text, rate=50)
+    assert tracks.times.tolist() == [0.2, 0.22]
+    last = tracks[-1]
+    assert [last.stage.tribes[at].name for at in last.tribe] == ["crow", "rook"]
+    assert (last.tick, last.velocity[1, 0]) == (11, pytest.approx(50))
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e5])
+def test_the_stage_fits_the_data_far_from_the_origin(read, scale):
+    rows = [f"{at},0,{5e6 + at * scale!r},{at % 2 * scale!r}\n" for at in range(11)]
+    tracks = read("id,t,x,y\n" + "".join(rows))
+    assert_allclose(tracks[0].position[:, 0] / scale, np.arange(-5, 6), atol=1e-2)
+    assert tracks.stage.size == pytest.approx(10 * scale, rel=0.02)
+    assert 0.1 * scale < tracks.stage.tribes[0].length < scale
+
+
+def test_jittered_clocks_give_whole_frames_at_the_right_places(read):
+    random = np.random.default_rng(3)
+    rows = []
+    for bird in range(6):
+        for beat in range(200):
+            if bird or not 50 <= beat < 80:
+                time = 0.02 * beat + 0.006 * (bird % 2) + random.uniform(-0.002, 0.002)
+                rows.append(f"{bird},{time},{3 * time},{bird}\n")
+    tracks = read("id,t,x,y\n" + "".join(rows))
+    assert [len(frame.id) for frame in tracks] == [6] * 50 + [5] * 30 + [6] * 120
+    for frame in map(tracks.__getitem__, (1, 60, 150)):
+        assert np.ptp(frame.position[:, 0]) < 1e-5
+        assert_allclose(frame.velocity, [[3, 0, 0]] * len(frame.id), atol=1e-4)
+
+
+def test_a_resting_animal_keeps_its_heading(read):
+    places = (0, 0, 0, 1, 1, 1, 1)
+    tracks = read("id,t,x,y\n" + "".join(f"1,{t},0,{y}\n" for t, y in enumerate(places)))
+    assert [frame.heading.tolist() for frame in tracks] == [[[0, 1, 0]]] * len(places)
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(500_000_001)
+    with pytest.raises(InputError, match="limit of 500 MB"):
+        open_trajectory(tmp_path / "huge.csv")
+
+
+def test_real_mosquitoes(samples):
+    tracks = open_trajectory(samples / "tracks" / "mosquito_swarm.csv")
+    frames = list(tracks)
+    assert_allclose(np.diff(tracks.times), 0.02, rtol=1e-3)
+    assert len(np.unique(np.concatenate([frame.id for frame in frames]))) == 36
+    crowded = [Group(frame).polarization for frame in frames if len(frame.id) >= 10]
+    assert np.mean(crowded) == pytest.approx(0.27, abs=0.01)
