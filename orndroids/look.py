@@ -5,6 +5,7 @@ from typing import Literal
 from orndroids.settings import Settings, setting
 
 Shape = Literal["arrow", "bird", "fish"]
+Projection = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
 StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
 
 

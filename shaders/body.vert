@@ -37,7 +37,7 @@ void main() {
 
     mat3 turn = mat3(cross(posed_up.xyz, posed_forward.xyz), posed_up.xyz, posed_forward.xyz);
     vec3 point = posed_centre.xyz + turn * vertex * posed_centre.w;
-    gl_Position = u_matrix * vec4(point, 1.0);
+    gl_Position = to_clip(point);
 
     // A beak shines by itself and keeps out of the fog, so that it is always plain to see.
     vec3 to_eye = u_eye - point;

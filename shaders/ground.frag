@@ -16,7 +16,7 @@ out vec4 colour;
 void main() {
     vec3 direction = normalize(v_direction);
     float fall = max(-direction.y, 1e-4), height = max(u_eye.y - u_floor, 0.0);
-    vec2 point = u_eye.xz + direction.xz * height / fall;
+    vec2 point = u_eye.xz + swivel(direction).xz + direction.xz * height / fall;
     // From underneath there is no ground to see.
     float present = u_has_ground * min(20.0 * height / u_radius, 1.0);
 

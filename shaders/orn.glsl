@@ -9,7 +9,7 @@ in vec3 in_build;  // length, top speed, shape
 in float in_speed;
 in float in_yaw;   // the bearing that the wings lie across
 in float in_id;
-in vec4 in_colour;
+in vec4 in_colour; // bytes
 
 uniform float u_blend;
 uniform float u_time;
@@ -20,6 +20,10 @@ const float ARROW = 0.0, BIRD = 1.0, FISH = 2.0;
 
 vec3 orn_centre() {
     return mix(in_position_before, in_position, u_blend);
+}
+
+vec3 orn_colour() {
+    return in_colour.rgb / 255.0;
 }
 
 vec3 orn_forward() {

@@ -24,7 +24,7 @@ void main() {
     vec3 centre = orn_centre() + forward * in_build.x * (nose - 0.5) / 2.0;
     vec3 to_eye = u_eye - centre;
     float distance = length(to_eye);
-    gl_Position = u_matrix * vec4(centre, 1.0);
+    gl_Position = to_clip(centre);
 
     // Half the body's length, width and height, as they lie on the screen.
     float span = is_arrow ? 0.33 : is_bird ? 0.5 + 0.1 * cos(2.0 * orn_beat()) : 0.09;
@@ -44,7 +44,7 @@ void main() {
 
     to_eye /= distance;
     vec3 normal = normalize(to_eye + 1.2 * up * dot(up, to_eye));
-    vec3 light = lit(to_linear(in_colour.rgb) * 0.85, normal, to_eye);
+    vec3 light = lit(to_linear(orn_colour()) * 0.85, normal, to_eye);
     float opacity = sqrt(cover) * min(2.0 - 2.0 * orn_detail(distance), 1.0);
     v_colour = vec4(to_screen(mix(light, to_linear(u_fog), fog_at(distance))), opacity);
     // A beak too small to see would only stain its tribe's colour.

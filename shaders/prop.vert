@@ -18,5 +18,5 @@ void main() {
     if (in_colour.a == 0.0) v_point.y = max(v_point.y, u_floor);
     v_normal = in_normal;
     v_paint = vec4(to_linear(in_colour.rgb), in_colour.a);
-    gl_Position = u_matrix * vec4(v_point, 1.0);
+    gl_Position = to_clip(v_point);
 }

@@ -3,6 +3,7 @@
 
 uniform mat4 u_matrix;        // from the world to clip space
 uniform vec3 u_eye;
+uniform float u_swivel;       // how far to the right of u_eye a head that turns to a point sees it from
 uniform float u_sharpness;    // pixels per radian
 uniform vec3 u_sun;           // unit vector towards it
 uniform float u_daylight;
@@ -16,6 +17,15 @@ uniform vec3 u_shadow_map;    // its centre's x and z, and half its width
 // Gamma 2.2, which is within a few levels of sRGB's own curve and cheaper.
 vec3 to_linear(vec3 colour) { return pow(max(colour, 1e-6), vec3(2.2)); }
 vec3 to_screen(vec3 light) { return pow(max(light, 1e-6), vec3(1.0 / 2.2)); }
+
+// The eye's shift for a line of sight. It dwindles overhead, where right has no meaning.
+vec3 swivel(vec3 direction) {
+    return u_swivel * vec3(-direction.z, 0.0, direction.x);
+}
+
+vec4 to_clip(vec3 point) {
+    return u_matrix * vec4(point - swivel(normalize(point - u_eye + 1e-20)), 1.0);
+}
 
 // How much of a thing at this distance is lost in the fog.
 float fog_at(float distance) {

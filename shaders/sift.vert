@@ -15,12 +15,14 @@ out Pose {
 
 void main() {
     vec3 centre = orn_centre(), forward = orn_forward();
-    float opacity = int(in_build.z) == u_shape ? orn_detail(distance(centre, u_eye)) : 0.0;
+    float distance = length(centre - u_eye);
+    float opacity = int(in_build.z) == u_shape ? orn_detail(distance) : 0.0;
     for (int side = 0; side < 4; side++) {
-        if (dot(u_sides[side], vec4(centre, 1.0)) < -in_build.x) opacity = 0.0;
+        if (dot(u_sides[side], vec4(centre, 1.0)) < -1.1 * in_build.x) opacity = 0.0;
     }
-    pose.centre = vec4(centre, in_build.x);
+    // One that flies into the eye shrinks away, rather than being sliced open.
+    pose.centre = vec4(centre, in_build.x * smoothstep(0.6, 1.6, distance / in_build.x));
     pose.forward = vec4(forward, orn_pace());
     pose.up = vec4(orn_up(forward), orn_beat());
-    pose.colour = vec4(to_linear(in_colour.rgb), opacity);
+    pose.colour = vec4(to_linear(orn_colour()), opacity);
 }

@@ -27,9 +27,9 @@ void main() {
     // What is thinner than a pixel is drawn fainter instead.
     float width = in_build.x * (0.03 + 0.05 * life), drawn = max(width, distance / u_sharpness);
     v_across = float(gl_VertexID & 1) * 2.0 - 1.0;
-    gl_Position = u_matrix * vec4(point + across * v_across * drawn, 1.0);
+    gl_Position = to_clip(point + across * v_across * drawn);
 
-    float near = smoothstep(0.5, 3.0, distance / in_build.x);
+    float near = smoothstep(1.5, 5.0, distance / in_build.x);
     float opacity = 0.5 * life * near * width / drawn * (1.0 - fog_at(distance));
-    v_colour = vec4(in_colour.rgb, opacity);
+    v_colour = vec4(orn_colour(), opacity);
 }

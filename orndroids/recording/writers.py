@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,8 @@ from orndroids.errors import InputError, import_extra, suggest
 from orndroids.files import check_output, replacing
 from orndroids.recording.video import Video
 
-SUFFIXES = (".png", ".gif", ".webp", ".mp4", ".webm")
+VIDEOS = (".mp4", ".webm")
+SUFFIXES = (".png", ".gif", ".webp", *VIDEOS)
 MAX_HELD_PIXELS = 250_000_000  # in all the frames of a GIF or WebP, which Pillow holds at once
 MAX_FPS = 1000
 _MAX_GIF_FPS = 50  # Browsers slow a faster one right down.
@@ -51,7 +53,7 @@ def check_recording(path: Path, size: tuple[int, int], fps: float, frames: int =
             f"{MAX_HELD_PIXELS // (size[0] * size[1])} frames, not {frames}. "
             "Make it shorter or smaller, or write .mp4."
         )
-    if suffix in (".mp4", ".webm"):
+    if suffix in VIDEOS:
         import_extra("av", "video", f"Writing {suffix}")
 
 
@@ -89,14 +91,15 @@ def open_recording(path: Path, size: tuple[int, int], fps: float) -> Iterator[Re
 
 
 def numbered(path: Path, index: int) -> Path:
-    """The name of one picture in a sequence: flock.png gives flock-00000.png and so on."""
-    return path.with_stem(f"{path.stem}-{index:05d}")
+    """A sequence's names: flock-00007.png from flock.png, or f07.png from f%02d.png."""
+    stem, fields = re.subn(r"%(0\d)?d", lambda field: field[0] % index, path.stem, count=1)
+    return path.with_stem(stem if fields else f"{stem}-{index:05d}")
 
 
 def save_picture(image: Image.Image, path: Path) -> None:
     """Write one picture, whole or not at all."""
     with replacing(path) as draft:
-        image.save(draft, quality=92, compress_level=3)
+        image.save(draft, compress_level=3)
 
 
 class _Empty(Exception):

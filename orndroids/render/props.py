@@ -1,4 +1,4 @@
-"""All that is not an Orn: the origin's sphere, obstacles, lights, food and a wrapping world's box."""
+"""All that is not an Orn: the origin, obstacles, lights, food and a wrapping world's box."""
 
 from itertools import product
 from typing import Any

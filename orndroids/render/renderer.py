@@ -27,14 +27,17 @@ _MARGIN = 16
 
 
 class Renderer(Owner):
-    """Light, fog and detail depend on where the eye is and never on where it looks."""
+    """Light, fog and detail depend on where the eye is and never on where it looks.
 
-    def __init__(self, ctx: moderngl.Context) -> None:
+    A `live` renderer must keep up with a screen, and so draws less detail in software.
+    """
+
+    def __init__(self, ctx: moderngl.Context, live: bool = True) -> None:
         super().__init__(ctx)
         self._instances = self.own(Instances(ctx))
         self._backdrop = self.own(Backdrop(ctx, self._instances))
         self._props = self.own(Props(ctx))
-        self._flock = self.own(Flock(ctx, self._instances, 13 if is_software(ctx) else 7))
+        self._flock = self.own(Flock(ctx, self._instances, 14 if live and is_software(ctx) else 7))
         self._trails = self.own(Trails(ctx, self._instances))
         self._extent = Extent()
         self._setting: dict[str, Any] = {}
@@ -98,6 +101,7 @@ class Renderer(Owner):
             "u_sides": sides / np.linalg.norm(sides[:, :3], axis=1, keepdims=True),
             "u_half_pixels": padded / 2,
             "u_eye": view.eye,
+            "u_swivel": view.swivel,
             "u_sharpness": view.pixels_per_radian,
             "u_fog_start": max(to_centre - 0.6 * self._extent.radius, 0.0),
         }

@@ -26,12 +26,14 @@ class View:
 
     `sharpness`, in pixels per radian, decides how far away Orns fall to a cheaper shape. It
     follows from the projection; views that meet at an edge should all be given the same.
+    `swivel` is for stereo all round: each point is seen from that far to the right of the eye.
     """
 
     view: Array
     projection: Array
     viewport: Viewport
     sharpness: float | None = None
+    swivel: float = 0.0
 
     @cached_property
     def matrix(self) -> Array:

@@ -1,0 +1,58 @@
+"""A check of this machine: what works, and the mend for what does not."""
+
+import os
+import platform
+import sys
+from collections.abc import Iterator
+from importlib import metadata
+
+from orndroids.errors import OrndroidsError
+from orndroids.render import Renderer, headless_context, is_software
+from orndroids.render.context import largest_picture
+from orndroids.version import __version__
+
+_OPTIONAL = (
+    ("Panel", "slimgui", "the viewer runs without its panel"),
+    ("Video", "av", 'for .mp4 and .webm, run: pip install ".[video]"'),
+    ("Plots", "matplotlib", 'for plots, run: pip install ".[plot]"'),
+    ("MPI", "mpi4py", 'for many machines, run: pip install ".[mpi]"'),
+)
+
+
+def findings() -> Iterator[tuple[str, str]]:
+    """A heading and a line for each part. With no OpenGL, it ends by raising the error."""
+    yield "Orndroids", __version__
+    yield "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"
+    yield "Simulation", _simulation()
+    for heading, package, mend in _OPTIONAL:
+        try:
+            yield heading, f"{package} {metadata.version(package)}"
+        except metadata.PackageNotFoundError:
+            yield heading, f"{package} is not installed: {mend}"
+    yield "Display", _display()
+    with headless_context() as ctx:
+        yield "OpenGL", ctx.info["GL_VERSION"]
+        kind = "software, so the viewer uses lighter settings" if is_software(ctx) else "a GPU"
+        yield "Renderer", f"{ctx.info['GL_RENDERER']}: {kind}"
+        Renderer(ctx).release()
+        side = largest_picture(ctx)
+        yield "Pictures", f"the shaders compile; up to {side}x{side}, {ctx.max_samples} samples"
+
+
+def _simulation() -> str:
+    try:
+        import numba
+    except ImportError as error:
+        raise OrndroidsError(
+            f"numba cannot be loaded ({error}). Install Orndroids again."
+        ) from error
+    threads = numba.get_num_threads()
+    return f"numba {numba.__version__}, NumPy {metadata.version('numpy')}, {threads} threads"
+
+
+def _display() -> str:
+    if sys.platform != "linux":
+        return "the system's own"
+    if name := os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY"):
+        return name
+    return "none, so no window can open: `orndroids render -o flock.png` needs none"
