@@ -63,7 +63,7 @@ class Platform:
             f"Start from a desktop, or connect with ssh -X.\n{_WITHOUT_A_WINDOW}"
         )
 
-    def _note_error(self, _code: int, description: bytes) -> None:
+    def _note_error(self, _code: int, description: Any) -> None:
         self._last_error = description.decode(errors="replace")
 
     def _note_interrupt(self, *_: object) -> None:

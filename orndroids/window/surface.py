@@ -103,7 +103,7 @@ class Window(GlfwWindow):
         screen.viewport = screen.scissor = (0, 0, *self.pixels)
         screen.use()
         if eye:  # moderngl has no call for this.
-            draw_buffer = glfw.get_proc_address("glDrawBuffer")
+            draw_buffer: Any = glfw.get_proc_address("glDrawBuffer")
             ctypes.CFUNCTYPE(None, ctypes.c_uint)(draw_buffer)(_BACK_BUFFERS[eye])
         return screen
 
