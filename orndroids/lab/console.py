@@ -1,6 +1,5 @@
 """What the lab shows in a terminal: progress on standard error, and a table of measures."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -49,8 +48,7 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
     console = Console()
     with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
         console.print(table)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(f"{title}\n{drawn.get()}".encode(encoding, "replace").decode(encoding), end="")
+    print(f"{title}\n{drawn.get()}", end="")
 
 
 def _figure(value: float | None) -> str:

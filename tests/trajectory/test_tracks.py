@@ -104,7 +104,7 @@ def test_columns_are_settled_by_name_or_number_and_announced(read, caplog):
     assert "id=who, time=when, x=East (m), y=north, z=up" in caplog.text
     assert_clean(read(BODY, columns="id=1,time=2,x=3,y=4,z=5"))
     assert read(CLEAN, columns="z=").stage.plane == "xy"
-    with pytest.raises(InputError, match='no column "tmie". Did you mean "time"'):
+    with pytest.raises(InputError, match=r'no column "tmie"\. Did you mean "time"'):
         read(CLEAN, columns="time=tmie")
 
 

@@ -13,14 +13,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from orndroids.errors import InputError, OrndroidsError, import_extra
+from orndroids.errors import InputError, OrndroidsError
 from orndroids.lab.measures import Values
+from orndroids.lab.ranks import join_mpi, launched_ranks
 from orndroids.lab.running import settled_means
 from orndroids.lab.sweep.plan import Run
 from orndroids.scene import Scene, load_plugin
 from orndroids.simulation import Simulation
-
-_LAUNCHER_SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE")
 
 
 def fly(run: Run) -> Values | str:
@@ -74,8 +73,7 @@ class Workers:
 @contextmanager
 def hired(count: int | None, *, mpi: bool) -> Iterator[Workers | None]:
     """Yield the workers, or None on an MPI rank that has served as one."""
-    launched = max(int(os.environ.get(name) or 1) for name in _LAUNCHER_SIZES)
-    with _ranks(launched) if mpi or launched > 1 else _processes(count) as workers:
+    with _ranks() if mpi or launched_ranks() > 1 else _processes(count) as workers:
         yield workers
 
 
@@ -112,16 +110,8 @@ def _begin_process() -> None:
 
 
 @contextmanager
-def _ranks(launched: int) -> Iterator[Workers | None]:
-    try:
-        ranks = import_extra("mpi4py.MPI", "mpi", "A sweep over MPI").COMM_WORLD.size
-    except RuntimeError as error:
-        raise OrndroidsError("mpi4py finds no MPI library. Try: pip install mpich") from error
-    if ranks < launched:
-        raise OrndroidsError(
-            f"mpiexec started {launched} ranks, but each is alone: it belongs to another MPI than "
-            "mpi4py's. Use the mpiexec of the library that mpi4py loads."
-        )
+def _ranks() -> Iterator[Workers | None]:
+    ranks = join_mpi("A sweep over MPI").COMM_WORLD.size
     if ranks < 2:
         raise InputError(
             "--mpi needs two ranks or more, since the first only hands out runs. "
