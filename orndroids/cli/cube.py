@@ -11,6 +11,7 @@ from cyclopts import App, Parameter, validators
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, SceneFlags
 from orndroids.errors import InputError
+from orndroids.look import StereoMode
 
 if TYPE_CHECKING:
     from orndroids.cube.shows import Show
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from orndroids.room import Room
 
 Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
-Stereo = Literal["off", "anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
 
 
 @Parameter(name="*", group="Head tracking")
@@ -70,7 +70,7 @@ def cube(
     json: bool = False,
     view: Literal["both", "unfolded", "outside", "windows"] = "both",
     size: str = "1400x760",
-    stereo: Stereo | None = None,
+    stereo: Literal["off", StereoMode] | None = None,
     swap_eyes: bool = False,
     fullscreen: bool = False,
     paused: bool = False,
@@ -114,8 +114,9 @@ def cube(
     if describe or json:
         return _describe(load_layout(walls), json)
 
-    from orndroids.cube.cluster import Cluster, launched_ranks
+    from orndroids.cube.cluster import Cluster
     from orndroids.cube.session import Display, Leader, follow
+    from orndroids.lab.ranks import launched_ranks
 
     cluster = Cluster(patience) if launched_ranks() > 1 else None
     if cluster and cluster.rank:

@@ -4,7 +4,6 @@ Nothing is pickled, and no call blocks for ever: a computer that falls silent en
 """
 
 import logging
-import os
 import sys
 import time
 import traceback
@@ -17,39 +16,23 @@ from pydantic import TypeAdapter
 
 from orndroids.cube.moment import HEADER, Moment, Packer, Unpacker
 from orndroids.cube.walls.layout import Layout
-from orndroids.errors import InputError, OrndroidsError, import_extra
+from orndroids.errors import InputError, OrndroidsError
+from orndroids.lab.ranks import join_mpi
 from orndroids.version import __version__
 
 START_UP = 600.0  # seconds that walls wait while the leader reads its files and compiles
 
-_SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 _LAYOUT = TypeAdapter(Layout)
 _log = logging.getLogger("orndroids")
-
-
-def launched_ranks() -> int:
-    """How many processes an MPI launcher says that it started, or 1 without a launcher."""
-    sizes = (os.environ.get(name, "") for name in _SIZE_VARIABLES)
-    return max(int(size) if size.isdecimal() else 1 for size in sizes)
 
 
 class Cluster:
     """This process's place in the job. Each frame, all call `roll_call`, then send or receive."""
 
     def __init__(self, patience: float) -> None:
-        try:
-            self._mpi = import_extra("mpi4py.MPI", "mpi", "A computer to each wall")
-        except RuntimeError as error:  # mpi4py's wheels look for a library when first imported.
-            raise OrndroidsError(
-                "mpi4py found no MPI library. Install your cluster's, or run: pip install mpich"
-            ) from error
+        self._mpi = join_mpi("A computer to each wall")
         self._world = self._mpi.COMM_WORLD
         self.rank: int = self._world.rank
-        if self._world.size != launched_ranks():
-            raise OrndroidsError(
-                f"the launcher started {launched_ranks()} ranks, but MPI sees {self._world.size}. "
-                "Use the mpiexec that came with the MPI library that mpi4py loads."
-            )
         self._patience = patience
         self._walls = self._world.Split(min(self.rank, 1))
         self._packer, self._unpacker = Packer(), Unpacker()

@@ -62,11 +62,14 @@ class Preview(Screen):
 
     def paint(self, moment: Moment, side: int, picture: Target) -> None:
         flat, outside = self._viewports(picture.size)
-        self._walls.resize(flat[2:])
+        # Alone, the outside view shows each wall about twice as large as the net would.
+        finer = 2 if self.panes == "outside" else 1
+        self._walls.resize((finer * flat[2], finer * flat[3]))
         self._unfolded.draw(self.renderer, self._walls, moment, side)
         picture.framebuffer.clear(*PAGE, 1.0)
         if self.panes != "outside":
-            self._walls.present(picture.framebuffer, flat)
+            picture.use(flat)
+            self._walls.present(picture.framebuffer)
         if self.panes != "unfolded":
             placed = self._unfolded.placed(self._walls.size)
             own_side = -side if moment.swap_eyes else side

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import cast, get_args
 
-import glfw
 import numpy as np
 
 from orndroids.cube.moment import Moment
@@ -53,7 +52,8 @@ class Screen(ABC):
         else:
             stereo.draw(self._target, lambda side, picture: self.paint(moment, side, picture))
         if stereo and stereo.mode == "quad-buffer":
-            stereo.present_quad(window.screen(), glfw.get_proc_address)
+            stereo.left.present(window.screen("left"))
+            stereo.right.present(window.screen("right"))
         else:
             self._target.present(window.screen())
 

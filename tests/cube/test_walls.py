@@ -174,6 +174,7 @@ def test_files_as_people_save_them(kind, tmp_path, monkeypatch):
     for encoding in ("utf-8-sig", "utf-16", "utf-16-be"):
         path.write_bytes(("\n" + text).replace("\n", " \r\n").replace("  ", "\t").encode(encoding))
         assert load_layout(path) == clean
+    assert parse_layout(f"```text\n{text}```\n".replace(" ", "\xa0")).outputs == clean.outputs
     shouted = parse_layout(text.upper().replace("TRUE", "true").replace("FALSE", "false"))
     assert shouted.outputs == clean.outputs
     np.testing.assert_equal([w.corners for w in shouted.walls], [w.corners for w in clean.walls])

@@ -40,6 +40,8 @@ def load_layout(source: str | Path) -> Layout:
 
 def parse_layout(text: str) -> Layout:
     """The room that a wall file's text describes, in any of the four formats."""
+    # As pasted from a web page or a chat.
+    text = re.sub(r"(?m)^```\w*$", "", text.replace("\xa0", " "))
     start = text.lstrip()[:1]
     try:
         if start == "<":

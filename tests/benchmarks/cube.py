@@ -1,0 +1,100 @@
+"""The Cube: twelve views of one tick, and what MPI adds to a frame."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from orndroids.cube.cluster import Cluster
+from orndroids.cube.moment import BYTES_PER_ORN
+from orndroids.cube.pilot import Pilot
+from orndroids.cube.projection import wall_views
+from orndroids.cube.walls import load_layout
+from orndroids.room import Room
+from tests.cube.flocks import flock
+from tests.cube.launcher import MPIEXEC, mpiexec
+
+SIZE = (720, 720)
+COUNTS = (10_000, 100_000)
+CUBE = load_layout("cube")
+
+
+def rows() -> Iterator[tuple[str, str, str, bool | None]]:
+    one, twelve = twelve_views()
+    yield (
+        f"The Cube's twelve views against one of the whole flock, 20,000 Orns, {SIZE[0]}x{SIZE[1]}",
+        f"{twelve / one:.1f} times ({1e3 * twelve:.0f} ms and {1e3 * one:.0f} ms)",
+        "at most 6 times",
+        twelve <= 6 * one,
+    )
+    if MPIEXEC is None:
+        return
+    job = subprocess.run(mpiexec(7, "-m", __name__), capture_output=True, check=True, timeout=600)
+    for count, seconds in zip(COUNTS, json.loads(job.stdout), strict=True):
+        yield (
+            f"Broadcast and barrier, {count:,} Orns, 7 ranks on one machine",
+            f"{1e3 * seconds:.1f} ms for {count * BYTES_PER_ORN / 1e6:.1f} MB",
+            "reported",
+            None,
+        )
+
+
+def twelve_views(clock=time.perf_counter) -> tuple[float, float]:
+    """Median seconds for a frame of one ordinary view, and of six walls in stereo.
+
+    Both take the same new tick of a settled flock, and both include its upload.
+    """
+    from orndroids import Simulation, load_scene
+    from orndroids.render import Camera, Renderer, Target, default_samples, headless_context
+
+    sim = Simulation(load_scene("default", numB=20_000))
+    sim.step(1200)
+    camera, pilot = Camera(), Pilot(CUBE, sim.frame(), sim.scene.room)
+    times = []
+    with headless_context() as ctx:
+        target = Target(ctx, SIZE, default_samples(ctx))
+        renderers = Renderer(ctx), Renderer(ctx)
+        placed = [(wall, target.viewport) for wall in CUBE.walls]
+        for _ in range(12):
+            sim.step()
+            frame = sim.frame()
+            camera.follow(frame, 1 / 60)
+            moment = pilot.look(frame)
+            walls = [view for side in (-1, 1) for view in wall_views(CUBE, placed, moment, side)]
+            ordinary = [camera.pose.view(target.viewport)]
+            for renderer, views in zip(renderers, (ordinary, walls), strict=True):
+                began = clock()
+                renderer.upload(frame)
+                for view in views:
+                    renderer.draw(view, target)
+                    ctx.finish()
+                times.append(clock() - began)
+    one, twelve = np.median(np.reshape(times, (-1, 2))[2:], axis=0)
+    return one, twelve
+
+
+def exchange_frames() -> None:
+    """On each rank: all that a frame asks of MPI, packing included, with nothing drawn."""
+    cluster, medians = Cluster(patience=60), []
+    for count in COUNTS:
+        frame, stamps = flock(count), []
+        pilot = Pilot(CUBE, frame, Room())
+        for _ in range(60):
+            cluster.roll_call(leaving=False)
+            stamps.append(time.perf_counter())
+            if cluster.rank == 0:
+                cluster.send(pilot.look(replace(frame)))
+            else:
+                cluster.receive()
+                cluster.barrier()
+        medians.append(np.median(np.diff(stamps)))
+    if cluster.rank == 0:
+        json.dump(medians, sys.stdout)
+
+
+if __name__ == "__main__":
+    exchange_frames()

@@ -1,0 +1,3 @@
+from tests.window.fixtures import desktop
+
+__all__ = ["desktop"]
