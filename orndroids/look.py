@@ -1,8 +1,10 @@
 """How a scene is drawn: the `[look]` table."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from orndroids.settings import Settings, setting
+from orndroids.errors import InputError
+from orndroids.settings import Settings, fold, setting
 
 Shape = Literal["arrow", "bird", "fish"]
 Projection = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
@@ -41,3 +43,13 @@ class Look(Settings):
         le=90,
     )
     zoom: float = setting(1.0, "How close the camera starts. 1 frames the flock.", ge=0.01, le=100)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Look":
+        """A copy with keys such as `look.theme` set: all that can change in a recorded flight."""
+        values = {fold(key): value for key, value in self.model_dump().items()}
+        for key, value in changes.items():
+            table, _, name = key.partition(".")
+            if fold(table) != "look" or not name:
+                raise InputError(f"{key}: a recording has already flown. Only look.* can be set.")
+            values[fold(name)] = value
+        return Look(**values)

@@ -13,24 +13,24 @@ in vec4 posed_up;       // and beat
 in vec4 posed_colour;   // and opacity
 
 uniform int u_shape;
-uniform vec3 u_beak;
+uniform vec3 u_beak;  // in linear light
 
 out vec4 v_colour;
 
 void main() {
-    float pace = posed_forward.w, beat = posed_up.w;
+    float pace = posed_forward.w, beat = posed_up.w, effort = min(0.2 + 1.2 * pace, 1.0);
     vec3 vertex = in_vertex, normal = in_normal;
     vertex.z += in_finish.z * 0.36 * pace;
 
     // A wave runs out along a bird's wings, and back along a fish's body.
-    float along = u_shape == BIRD ? max(abs(vertex.x) - 0.06, 0.0) : 0.4 - vertex.z;
-    float wave = sin(beat - along * (u_shape == BIRD ? 1.3 : 3.0)) * (0.2 + 0.8 * sqrt(pace));
     if (u_shape == BIRD) {
+        float along = max(abs(vertex.x) - 0.06, 0.0), wave = sin(beat - 1.3 * along) * effort;
         vertex.y += along * (0.1 + 0.65 * wave);
         vertex.x *= 1.0 - 0.3 * along * wave * wave;
         normal.x -= sign(vertex.x) * normal.y * 0.65 * wave * step(0.06, along);
     }
     if (u_shape == FISH) {
+        float along = 0.4 - vertex.z, wave = sin(beat - 3.0 * along) * effort;
         vertex.x += (0.02 + 0.15 * along * along) * wave;
         normal.z += normal.x * 0.5 * along * wave;
     }
@@ -42,9 +42,9 @@ void main() {
     // A beak shines by itself and keeps out of the fog, so that it is always plain to see.
     vec3 to_eye = u_eye - point;
     float distance = length(to_eye), beak = in_finish.y;
-    vec3 paint = mix(posed_colour.rgb * in_finish.x, to_linear(u_beak), beak);
+    vec3 paint = mix(posed_colour.rgb * in_finish.x, u_beak, beak);
     vec3 light = lit(paint, turn * normalize(normal), to_eye / distance);
     light = mix(light, paint, 0.72 * beak);
-    light = mix(light, to_linear(u_fog), fog_at(distance) * (1.0 - 0.9 * beak));
+    light = mix(light, u_fog, fog_at(distance) * (1.0 - 0.9 * beak));
     v_colour = vec4(to_screen(light), posed_colour.a);
 }

@@ -3,7 +3,8 @@
 #include "scene.glsl"
 #include "orn.glsl"
 
-uniform vec2 u_half_pixels;  // of the viewport
+uniform vec2 u_pixels;   // of the view
+uniform float u_margin;  // pixels by which the viewport is larger all round
 uniform vec3 u_beak;
 
 flat out vec4 v_colour;
@@ -14,7 +15,7 @@ flat out vec2 v_size;  // half the body's length and width, in pixels
 // The pixels from the Orn's centre to the end of a short vector.
 vec2 on_screen(vec3 vector) {
     vec4 moved = u_matrix * vec4(vector, 0.0);
-    return (moved.xy - gl_Position.xy / gl_Position.w * moved.w) / gl_Position.w * u_half_pixels;
+    return (moved.xy - gl_Position.xy / gl_Position.w * moved.w) / gl_Position.w * u_pixels / 2.0;
 }
 
 void main() {
@@ -46,9 +47,10 @@ void main() {
     vec3 normal = normalize(to_eye + 1.2 * up * dot(up, to_eye));
     vec3 light = lit(to_linear(orn_colour()) * 0.85, normal, to_eye);
     float opacity = sqrt(cover) * min(2.0 - 2.0 * orn_detail(distance), 1.0);
-    v_colour = vec4(to_screen(mix(light, to_linear(u_fog), fog_at(distance))), opacity);
+    v_colour = vec4(to_screen(mix(light, u_fog, fog_at(distance))), opacity);
     // A beak too small to see would only stain its tribe's colour.
     float beak = smoothstep(1.0, 6.0, in_build.x * u_sharpness / distance / 1.5);
-    v_beak = vec4(mix(v_colour.rgb, u_beak * 0.95, beak), is_arrow ? 1.3 / (nose + 0.5) - 1.0 : 0.8);
+    v_beak = vec4(mix(v_colour.rgb, to_screen(0.9 * u_beak), beak), is_arrow ? 1.3 / (nose + 0.5) - 1.0 : 0.8);
+    gl_Position.xy *= u_pixels / (u_pixels + 2.0 * u_margin);
     if (opacity <= 0.0) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
 }

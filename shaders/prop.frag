@@ -11,6 +11,6 @@ void main() {
     float distance = length(to_eye), glow = v_paint.a;
     vec3 light = lit(v_paint.rgb, normalize(v_normal), to_eye / distance);
     light = mix(light, v_paint.rgb, glow * (1.0 - step(v_paint.r, light.r)));
-    light = mix(light, to_linear(u_fog), fog_at(distance) * max(1.0 - 2.0 * glow, 0.0));
+    light = mix(light, u_fog, fog_at(distance) * max(1.0 - 2.0 * glow, 0.0));
     colour = vec4(to_screen(light), 1.0);
 }

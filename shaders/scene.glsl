@@ -7,7 +7,7 @@ uniform float u_swivel;       // how far to the right of u_eye a head that turns
 uniform float u_sharpness;    // pixels per radian
 uniform vec3 u_sun;           // unit vector towards it
 uniform float u_daylight;
-uniform vec3 u_fog;
+uniform vec3 u_fog;           // in linear light
 uniform float u_fog_start;    // distance from the eye
 uniform float u_fog_density;
 uniform float u_radius;       // of the ball that holds the action
@@ -24,7 +24,8 @@ vec3 swivel(vec3 direction) {
 }
 
 vec4 to_clip(vec3 point) {
-    return u_matrix * vec4(point - swivel(normalize(point - u_eye + 1e-20)), 1.0);
+    if (u_swivel != 0.0) point -= swivel(normalize(point - u_eye));
+    return u_matrix * vec4(point, 1.0);
 }
 
 // How much of a thing at this distance is lost in the fog.

@@ -67,7 +67,6 @@ def render(
     from orndroids.recording.shot import is_clip, plan_shot
     from orndroids.recording.studio import open_studio
     from orndroids.recording.writers import numbered
-    from orndroids.room import Room
     from orndroids.trajectory import is_trajectory
 
     check_output(output, scene, walls, *flags.plugin)
@@ -76,11 +75,12 @@ def render(
     clip = is_clip(output, seconds)
     footage: Footage | None = None
     if is_trajectory(scene):
-        trajectory, room = tracks.open(scene), Room()
+        trajectory = tracks.open(scene)
+        look, room = restyled(trajectory.stage.look, flags)
         first = (0 if clip else len(trajectory) // 2) if steps is None else steps
         if first >= len(trajectory):
             raise InputError(f"--steps: {scene} has only {len(trajectory):,} frames.")
-        footage, ticks = Replay(trajectory, first, _restyled(trajectory.stage.look, flags)), 0
+        footage, ticks = Replay(trajectory, first, look), 0
         if clip and seconds is None:
             seconds = float(trajectory.times[-1] - footage.start) or None
     else:
@@ -105,18 +105,15 @@ def render(
     print(f"Wrote {written} ({shot.size[0]}x{shot.size[1]}{length}).")
 
 
-def _restyled(look: "Look", flags: SceneFlags) -> "Look":
-    """A recording's look with --set applied, which is all of it that can change."""
-    from orndroids.look import Look
+def restyled(look: "Look", flags: SceneFlags) -> tuple["Look", "Room"]:
+    """A recording's look, and the room that it is shown in, with --set applied."""
+    from orndroids.room import Room
     from orndroids.settings import fold
 
-    changes = {}
-    for key, value in flags.overrides().items():
-        table, _, name = key.partition(".")
-        if fold(table) != "look" or not name:
-            raise InputError(f"{key}: a recording has already flown. Only look.* can be set.")
-        changes[fold(name)] = value
-    return Look(**{fold(key): value for key, value in look.model_dump().items()} | changes)
+    changes = flags.overrides()
+    of_room = [key for key in changes if fold(key).startswith("room.")]
+    room = Room(**{key.partition(".")[2]: changes.pop(key) for key in of_room})
+    return look.changed(changes), room
 
 
 class _UnfoldedLens:

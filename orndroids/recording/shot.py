@@ -68,7 +68,7 @@ def plan_shot(
         if projection != "perspective":
             width, height = _pair_size(stereo, width, height)
         size = width, height
-    pixels = _read_size(size)
+    pixels = parse_size(size)
     _warn_of_stretching(projection, stereo, pixels)
     fps = (25 if suffix == ".gif" else 30) if fps is None else fps
     check_recording(path, pixels, fps)
@@ -79,7 +79,8 @@ def plan_shot(
     return Shot(path, pixels, fps, frames, projection, stereo, swap_eyes)
 
 
-def _read_size(size: str | tuple[int, int]) -> tuple[int, int]:
+def parse_size(size: str | tuple[int, int]) -> tuple[int, int]:
+    """A width and height from "1280x720", or from a pair, within the limits."""
     text = size if isinstance(size, str) else "x".join(map(str, size))
     match = re.fullmatch(r"\s*(\d{1,18})\s*[xX×*,]\s*(\d{1,18})\s*", text)
     if not match:

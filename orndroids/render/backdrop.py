@@ -6,6 +6,7 @@ import moderngl
 import numpy as np
 
 from orndroids.render.instances import Instances
+from orndroids.render.meshes import dome
 from orndroids.render.programs import Owner, set_uniforms
 from orndroids.render.props import Props
 
@@ -20,9 +21,12 @@ class Backdrop(Owner):
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
         self._instances = instances
+        mesh = dome()
+        content = [(self.own(ctx.buffer(mesh.vertices)), "3f 24x", "in_vertex")]
+        triangles = self.own(ctx.buffer(mesh.triangles))
         self._sky, self._ground = (
-            self.own(ctx.vertex_array(self.program("backdrop.vert", half), []))
-            for half in ("sky.frag", "ground.frag")
+            self.own(ctx.vertex_array(self.program(*files), content, triangles))
+            for files in (("sky.vert", "sky.frag"), ("ground.vert", "ground.frag"))
         )
         self._clouds = self.own(ctx.texture((_NOISE_PIXELS,) * 2, 1, _clouds()))
         self._shadows = self.own(ctx.texture((_MAP_PIXELS,) * 2, 1))
@@ -49,10 +53,11 @@ class Backdrop(Owner):
 
     def draw(self, uniforms: dict[str, Any]) -> None:
         """Paint over the whole viewport."""
-        for half, texture, pole in (self._sky, self._clouds, 1), (self._ground, self._shadows, -1):
+        self.ctx.enable_only(moderngl.NOTHING)
+        for half, texture in (self._sky, self._clouds), (self._ground, self._shadows):
             texture.use(0)
-            set_uniforms(half.program, **uniforms, u_pole=pole)
-            half.render(moderngl.TRIANGLE_FAN, 6)
+            set_uniforms(half.program, **uniforms)
+            half.render()
 
 
 def _clouds() -> bytes:

@@ -77,7 +77,7 @@ def _nth_colour(theme: str, index: int) -> Rgb:
     return colorsys.hsv_to_rgb(hue, (0.85, 0.4, 0.65)[index % 3], value)
 
 
-def _along(stops: tuple[str, ...], fraction: Floats) -> NDArray[np.uint32]:
+def _along(stops: tuple[str, ...], fraction: NDArray[np.floating]) -> NDArray[np.uint32]:
     at = np.linspace(0, len(stops) - 1, _STEPS + 1)
     channels = np.array([srgb(stop) for stop in stops]).T
     ramp = np.column_stack([np.interp(at, range(len(stops)), channel) for channel in channels])

@@ -49,9 +49,15 @@ def is_software(ctx: moderngl.Context) -> bool:
     return any(name in ctx.info["GL_RENDERER"].lower() for name in _SOFTWARE)
 
 
-def default_samples(ctx: moderngl.Context) -> int:
-    """Samples per pixel for a live window. Multisampling is too slow in software."""
-    return 0 if is_software(ctx) else min(8, ctx.max_samples)
+def default_samples(
+    ctx: moderngl.Context, size: tuple[int, int] | None = None, count: int = 0
+) -> int:
+    """Samples per pixel for a live picture of `count` Orns.
+
+    Software can afford them only where it is known that both the picture and the flock are small.
+    """
+    small = size is not None and size[0] * size[1] <= 1280 * 800 and count <= 1000
+    return min(8, ctx.max_samples) if small or not is_software(ctx) else 0
 
 
 def largest_picture(ctx: moderngl.Context) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 import moderngl
 
 from orndroids.frame import Stage
+from orndroids.render.context import largest_picture
 from orndroids.render.instances import SHAPES, Instances
 from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh
 from orndroids.render.programs import Owner, set_uniforms
@@ -14,6 +15,10 @@ _POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour")
 _POSED_BYTES = 16 * len(_POSED)
 _CROSSFADE = 0.85  # Bodies are whole within this much of the distance at which they end.
 
+# Drivers drop a point whose centre is outside the viewport, which would show along the edge
+# between two walls. So points get a viewport this much larger all round, and a scissor trims it.
+_MARGIN = 16  # pixels
+
 
 class Flock(Owner):
     """For each view, the GPU sifts out the near Orns in sight and draws them as instances."""
@@ -22,6 +27,7 @@ class Flock(Owner):
         super().__init__(ctx)
         self._instances = instances
         self._point_pixels = point_pixels
+        self._largest = largest_picture(ctx)
         self._points = instances.vertex_array(self.program("point.vert", "point.frag"))
         self._sift = instances.vertex_array(self.program("sift.vert", "sift.geom", varyings=_POSED))
         self._sifted = ctx.query(primitives=True)
@@ -50,11 +56,19 @@ class Flock(Owner):
         first_body, _ = instances.split(limit * instances.longest)
         _, points = instances.split(limit * _CROSSFADE * shortest)
 
-        set_uniforms(self._points.program, **uniforms)
-        self.ctx.fbo.depth_mask = False
-        self._points.render(moderngl.POINTS, points)
-        self.ctx.fbo.depth_mask = True
+        self._draw_points(view, points, uniforms)
         self._draw_bodies(first_body, uniforms)
+
+    def _draw_points(self, view: View, count: int, uniforms: dict[str, Any]) -> None:
+        x, y, width, height = view.viewport
+        pad = min(_MARGIN, (self._largest - max(width, height)) // 2)
+        set_uniforms(self._points.program, **uniforms, u_pixels=(width, height), u_margin=pad)
+        picture = self.ctx.fbo
+        picture.viewport = x - pad, y - pad, width + 2 * pad, height + 2 * pad
+        picture.scissor, picture.depth_mask = view.viewport, False
+        self._points.render(moderngl.POINTS, count)
+        picture.scissor, picture.depth_mask = None, True  # type: ignore[assignment]
+        picture.viewport = view.viewport
 
     def _draw_bodies(self, first: int, uniforms: dict[str, Any]) -> None:
         count = self._instances.count - first

@@ -119,10 +119,19 @@ def sphere(sides: int) -> Mesh:
 
 def cylinder() -> Mesh:
     """An upright cylinder of radius 1, from y = -1 to 1."""
-    parts = [[(-1.0, 0.0), (-1, 1)], [(-1, 1), (1, 1)], [(1, 1), (1, 0)]]
-    bottom, side, top = (_lathe(profile, 40) for profile in parts)
-    whole = bottom + side + top
-    return Mesh(whole.vertices[:, [1, 2, 0, 4, 5, 3, 6, 7, 8]].copy(), whole.triangles)
+    outline = [(-1.0, 0.0), (-1.0, 1.0), (1.0, 1.0), (1.0, 0.0)]
+    bottom, side, top = (_lathe(list(edge), 40) for edge in pairwise(outline))
+    return _upright(bottom + side + top)
+
+
+def dome() -> Mesh:
+    """The upper half of a sphere of radius 1, finest at the horizon where colours change most."""
+    angles = np.linspace(0, 1, 13) ** 2.2 * np.pi / 2
+    return _upright(_lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], 40))
+
+
+def _upright(mesh: Mesh) -> Mesh:
+    return Mesh(mesh.vertices[:, [1, 2, 0, 4, 5, 3, 6, 7, 8]].copy(), mesh.triangles)
 
 
 def box() -> Mesh:

@@ -21,10 +21,6 @@ from orndroids.render.view import View
 
 _SUN = np.array([-0.3, 0.86, 0.41])  # high behind the camera, so that shadows fall into view
 
-# Drivers drop a point whose centre is outside the viewport, which would show along the edge
-# between two walls. So the viewport is this many pixels larger all round, and a scissor trims it.
-_MARGIN = 16
-
 
 class Renderer(Owner):
     """Light, fog and detail depend on where the eye is and never on where it looks.
@@ -63,43 +59,33 @@ class Renderer(Owner):
             raise RuntimeError("upload a frame before drawing")
         time = frame.time - (1 - blend) * self._instances.elapsed
         uniforms = self._setting | self._outlook(view) | {"u_blend": blend, "u_time": time % 3600}
-        ctx.blend_func = moderngl.DEFAULT_BLENDING
+        ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         if blend != self._shadows_at:
             self._backdrop.cast_shadows(self._props, uniforms)
             self._shadows_at = blend
 
-        x, y, width, height = view.viewport
-        target.use((x - _MARGIN, y - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN))
-        target.framebuffer.scissor = view.viewport
-        target.framebuffer.clear(viewport=view.viewport)
-        ctx.enable_only(moderngl.NOTHING)
+        target.use(view.viewport)
+        target.clear_depths(view.viewport)
         self._backdrop.draw(uniforms)
-        ctx.depth_func = "<"
         ctx.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self._props.draw(uniforms)
         ctx.enable(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
         self._flock.draw(view, frame.stage, uniforms)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
-
         ctx.enable_only(moderngl.NOTHING)
-        target.framebuffer.scissor = None  # type: ignore[assignment]
-        target.use(view.viewport)
 
     def legend(self) -> list[tuple[str, colours.Rgb]]:
         """What the colours of the uploaded frame mean, as labels with sRGB from 0 to 1."""
         return colours.legend(self._instances.frame) if self._instances.frame else []
 
     def _outlook(self, view: View) -> dict[str, Any]:
-        size = np.maximum(view.viewport[2:], 1)
-        padded = size + 2 * _MARGIN
-        matrix = view.matrix * (*(size / padded), 1, 1)
+        matrix = view.matrix
         sides = np.array([matrix[:, 3] + s * matrix[:, axis] for axis in (0, 1) for s in (1, -1)])
         to_centre = float(np.linalg.norm(view.eye - self._extent.centre))
         return {
             "u_matrix": matrix,
             "u_sides": sides / np.linalg.norm(sides[:, :3], axis=1, keepdims=True),
-            "u_half_pixels": padded / 2,
             "u_eye": view.eye,
             "u_swivel": view.swivel,
             "u_sharpness": view.pixels_per_radian,
@@ -110,16 +96,18 @@ class Renderer(Owner):
 def _setting(stage: Stage, extent: Extent) -> dict[str, Any]:
     """The uniforms that all views of a frame share. shaders/scene.glsl describes them."""
     look, theme = stage.look, THEMES[stage.look.theme]
-    painted = ("zenith", "horizon", "glow", "cloud", "ground", "grid", "fog", "beak")
+    painted = ("zenith", "horizon", "glow", "cloud", "ground")
     floor = _ground_level(stage, extent)
     middle = extent.centre - _SUN * (extent.centre[1] - floor) / _SUN[1]
     return {f"u_{name}": srgb(getattr(theme, name)) for name in painted} | {
         "u_sun": _SUN / np.linalg.norm(_SUN),
+        "u_fog": srgb(theme.fog) ** 2.2,
+        "u_beak": srgb(theme.beak) ** 2.2,
         "u_daylight": theme.daylight,
         "u_fog_density": look.fog / extent.radius,
         "u_radius": extent.radius,
         "u_floor": floor,
-        "u_has_ground": float(look.ground),
+        "u_grid": theme.grid * look.ground,
         "u_cell": stage.size / 8,
         "u_shadow": theme.shadow * (look.ground and look.shadows),
         "u_shadow_map": (middle[0], middle[2], 1.7 * extent.radius),

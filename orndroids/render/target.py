@@ -14,21 +14,21 @@ class Target(Owner):
 
     def __init__(self, ctx: moderngl.Context, size: tuple[int, int], samples: int = 0) -> None:
         super().__init__(ctx)
-        self.samples = min(samples, ctx.max_samples) if samples > 1 else 0
-        self.size = (0, 0)
+        self.size, self.samples = (0, 0), 0
         self._storage = self.own(Owner(ctx))
         self._copy = self.whole_picture("copy.frag")
-        self.resize(size)
+        self.resize(size, samples)
 
     @property
     def viewport(self) -> Viewport:
         """The whole picture."""
         return (0, 0, *self.size)
 
-    def resize(self, size: tuple[int, int]) -> None:
-        """Take a new size, losing the picture. The same size costs nothing."""
+    def resize(self, size: tuple[int, int], samples: int | None = None) -> None:
+        """Take a new size or number of samples, losing the picture. The same ones cost nothing."""
+        samples = self.samples if samples is None else min(samples, self.ctx.max_samples)
         size = (max(size[0], 1), max(size[1], 1))
-        if size == self.size:
+        if (size, samples) == (self.size, self.samples):
             return
         if max(size) > (limit := largest_picture(self.ctx)):
             raise InputError(
@@ -36,6 +36,7 @@ class Target(Owner):
                 f"this OpenGL stops at {limit} pixels a side."
             )
         self._storage.release()
+        self.size, self.samples = (0, 0), samples
         try:
             self._allocate(size)
         except moderngl.Error as error:
@@ -61,6 +62,14 @@ class Target(Owner):
         self.framebuffer.use()
         self.framebuffer.viewport = viewport or self.viewport
 
+    def clear_depths(self, viewport: Viewport) -> None:
+        """Forget how near things are in a part of the picture, and keep their colours."""
+        x, y, width, height = viewport
+        self.framebuffer.color_mask = (False,) * 4
+        # A pixel more all round: Mesa's scissor is half a pixel out when multisampling.
+        self.framebuffer.clear(viewport=(x - 1, y - 1, width + 2, height + 2))
+        self.framebuffer.color_mask = (True,) * 4
+
     def _resolve(self) -> None:
         if self.samples:
             self.ctx.copy_framebuffer(self._resolved, self.framebuffer)
@@ -82,4 +91,8 @@ class Target(Owner):
         self.texture.use(0)
         framebuffer.use()
         self.ctx.enable_only(moderngl.NOTHING)
+        # Pixel for pixel there is nothing to blend, and in software blending takes 2 ms.
+        exact = framebuffer.viewport[2:] == self.size
+        self._texture.filter = (moderngl.NEAREST if exact else moderngl.LINEAR,) * 2
         self._copy.render()
+        self._texture.filter = moderngl.LINEAR, moderngl.LINEAR

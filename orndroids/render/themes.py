@@ -32,7 +32,7 @@ class Theme:
     glow: str  # added low in the sky, to one side
     cloud: str
     ground: str
-    grid: str
+    grid: float  # how much lighter than the ground its lines are
     fog: str
     solid: str
     food: str
@@ -49,7 +49,7 @@ THEMES = {
         glow="#142c30",
         cloud="#4a6fa5",
         ground="#182a48",
-        grid="#2d4a74",
+        grid=0.75,
         fog="#233f6b",
         solid="#7d8fad",
         food="#5fe08a",
@@ -61,7 +61,7 @@ THEMES = {
         glow="#403a1c",
         cloud="#e6a0a8",
         ground="#4a3550",
-        grid="#4a3550",
+        grid=0,
         fog="#9a7490",
         solid="#4a3c58",
         food="#b8e986",
@@ -76,7 +76,7 @@ THEMES = {
         glow="#02161c",
         cloud="#3fb4cc",
         ground="#0a3448",
-        grid="#0a3448",
+        grid=0,
         fog="#07405e",
         solid="#4f7f8c",
         food="#7ff0b0",
@@ -88,7 +88,7 @@ THEMES = {
         glow="#000000",
         cloud="#ffffff",
         ground="#ffffff",
-        grid="#e2e6ec",
+        grid=-0.14,
         fog="#ffffff",
         solid="#b9c0cc",
         food="#3aa655",

@@ -1,0 +1,29 @@
+#version 330 core
+// An endless plane, as the lower half of the globe.
+#include "scene.glsl"
+#include "dome.glsl"
+
+uniform vec3 u_ground;
+uniform float u_grid;    // how much lighter its lines are
+uniform float u_cell;    // and how far apart
+uniform float u_shadow;  // the most light that a shadow takes
+
+out vec3 v_colour;
+out vec4 v_place;  // in cells and on the shadow map, once divided by v_fall
+out float v_fall;
+out vec2 v_marks;  // the strength of the grid and of the shadows
+
+void main() {
+    vec3 direction = in_vertex * vec3(1.0, -1.0, 1.0);
+    float height = max(u_eye.y - u_floor, 0.0);
+    v_fall = in_vertex.y;
+    vec2 point = (u_eye + swivel(direction)).xz * v_fall + direction.xz * height;
+    vec2 on_map = (point - u_shadow_map.xy * v_fall) / u_shadow_map.z;
+    v_place = vec4(point / u_cell, (on_map + v_fall) / 2.0);
+
+    float nearness = 1.12 * v_fall / (v_fall + 0.12);
+    v_colour = mix(haze(direction), u_ground, nearness);
+    // From underneath there is no ground to see.
+    v_marks = vec2(u_grid * nearness * nearness, u_shadow) * min(50.0 * height / u_radius, 1.0);
+    gl_Position = at_infinity(direction);
+}

@@ -1,0 +1,131 @@
+"""How fast frames are drawn, at 1280x720 with no multisampling, as ratios within one run."""
+
+import time
+from collections.abc import Callable, Iterator
+
+import moderngl
+import numpy as np
+
+from orndroids.render import Camera, Renderer, Target, headless_context
+from orndroids.render.meshes import orn_mesh
+from tests.render.frames import tribes_circling
+
+SIZE = (1280, 720)
+EFFECTS_OFF = {"trails": 0, "fog": 0, "shadows": False}
+
+# The least that draws a flock: each copy turned to its heading, in one colour, lit by one lamp.
+BARE_VERTEX = """#version 330 core
+uniform mat4 matrix;
+in vec3 vertex, normal, position, heading;
+out float light;
+void main() {
+    vec3 side = normalize(cross(vec3(0, 1, 0), heading));
+    mat3 turn = mat3(side, cross(heading, side), heading);
+    light = 0.6 + 0.4 * (turn * normal).y;
+    gl_Position = matrix * vec4(position + turn * vertex * 1.2, 1);
+}"""
+BARE_FRAGMENT = """#version 330 core
+in float light;
+out vec4 colour;
+void main() { colour = vec4(light); }"""
+
+
+def fastest(ctx, *works: Callable[[], None], rounds=7, clock=time.perf_counter) -> list[float]:
+    """The best milliseconds of each piece of work, taken in turn so that all meet the same load."""
+    times = np.zeros((rounds, len(works)))
+    for row in times:
+        for index, work in enumerate(works):
+            start = clock()
+            work()
+            ctx.finish()
+            row[index] = clock() - start
+    return list(1e3 * times.min(axis=0))
+
+
+def framed(frame, target):
+    camera = Camera()
+    camera.follow(frame, 0)
+    return camera.pose.view(target.viewport)
+
+
+def whole_frame(ctx, target, count, **look):
+    """Upload and draw, with two instants in turn so that there is always motion to blend."""
+    renderer = Renderer(ctx)
+    frames = [tribes_circling(count, tick / 60, **look) for tick in range(2)]
+    view = framed(frames[0], target)
+
+    def work():
+        frames.reverse()
+        renderer.upload(frames[0])
+        renderer.draw(view, target)
+
+    return work
+
+
+def bare_frame(ctx, target, count):
+    frame, mesh = tribes_circling(count), orn_mesh("arrow")
+    vertices = mesh.vertices.copy()
+    vertices[:, 2] += 0.3 * vertices[:, 8]  # the beak, as long as the renderer makes it
+    program = ctx.program(BARE_VERTEX, BARE_FRAGMENT)
+    program["matrix"].write(framed(frame, target).matrix.astype("f4").tobytes())
+    content = [
+        (ctx.buffer(vertices), "3f 3f 12x", "vertex", "normal"),
+        (ctx.buffer(np.hstack([frame.position, frame.heading])), "3f 3f/i", "position", "heading"),
+    ]
+    array = ctx.vertex_array(program, content, ctx.buffer(mesh.triangles))
+
+    def work():
+        target.use()
+        target.framebuffer.clear()
+        ctx.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+        array.render(instances=count)
+
+    return work
+
+
+def python_time(ctx, count):
+    """Milliseconds to move the camera and draw, with the driver's drawing calls taken out."""
+    target, renderer, camera = Target(ctx, SIZE), Renderer(ctx), Camera()
+    frame = tribes_circling(count)
+    renderer.upload(frame)
+
+    def work():
+        camera.follow(frame, 1 / 60)
+        renderer.draw(camera.pose.view(target.viewport), target, time.perf_counter() % 1)
+
+    work()
+    array = moderngl.VertexArray
+    real = array.render, array.transform
+    array.render = array.transform = lambda *_, **__: None
+    try:
+        return fastest(ctx, work, rounds=50, clock=time.thread_time)[0]
+    finally:
+        array.render, array.transform = real
+
+
+def rows() -> Iterator[tuple[str, str, str, bool | None]]:
+    with headless_context() as ctx:
+        target = Target(ctx, SIZE)
+        ours = whole_frame(ctx, target, 10_000, full_detail=True, **EFFECTS_OFF)
+        whole, bare = fastest(ctx, ours, bare_frame(ctx, target, 10_000), rounds=15)
+        yield (
+            "a whole frame of 10,000 Orns, whole bodies, effects off",
+            f"{whole:.1f} ms, {whole / bare:.2f}× a bare instanced draw",
+            "≤ 1.3×",
+            whole <= 1.3 * bare,
+        )
+        works = (whole_frame(ctx, target, 100_000, full_detail=full) for full in (False, True))
+        light, full = fastest(ctx, *works, rounds=4)
+        yield (
+            "a frame of 100,000 Orns with levels of detail",
+            f"{light:.0f} ms, {full / light:.1f}× as fast as whole bodies",
+            "≥ 4×",
+            full >= 4 * light,
+        )
+        few, many = python_time(ctx, 100), python_time(ctx, 100_000)
+        yield (
+            "Python's time to draw, apart from the upload",
+            f"{few:.2f} ms at 100 Orns, {many:.2f} ms at 100,000",
+            "does not grow",
+            many <= 1.25 * few,
+        )
