@@ -69,6 +69,7 @@ class Target(Owner):
         # A pixel more all round: Mesa's scissor is half a pixel out when multisampling.
         self.framebuffer.clear(viewport=(x - 1, y - 1, width + 2, height + 2))
         self.framebuffer.color_mask = (True,) * 4
+        self.use(viewport)  # moderngl applies a colour mask only here.
 
     def _resolve(self) -> None:
         if self.samples:
