@@ -1,5 +1,57 @@
-"""Orndroids: tribes of Orns that flock, think and can be watched."""
+"""Orndroids: tribes of Orns that flock, think and can be watched.
 
+Names load on first use, so importing the package brings in neither numba nor OpenGL.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from orndroids.errors import InputError, OrndroidsError, SceneError
 from orndroids.version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from orndroids.brains.state import State
+    from orndroids.frame import Frame
+    from orndroids.scene import Scene, Tribe, load_scene
+    from orndroids.simulation import Simulation
+    from orndroids.steering.behaviour import Behaviour
+    from orndroids.steering.group import Group
+    from orndroids.viewer import show
+
+_HOMES = {
+    "Behaviour": "steering.behaviour",
+    "Frame": "frame",
+    "Group": "steering.group",
+    "Scene": "scene",
+    "Simulation": "simulation",
+    "State": "brains.state",
+    "Tribe": "scene",
+    "load_scene": "scene",
+    "show": "viewer",
+}
+
+__all__ = [
+    "Behaviour",
+    "Frame",
+    "Group",
+    "InputError",
+    "OrndroidsError",
+    "Scene",
+    "SceneError",
+    "Simulation",
+    "State",
+    "Tribe",
+    "__version__",
+    "load_scene",
+    "show",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'orndroids' has no attribute {name!r}")
+    return getattr(import_module(f"orndroids.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

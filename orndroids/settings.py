@@ -9,6 +9,7 @@ from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -23,6 +24,9 @@ KeyPath = tuple[str | int, ...]
 
 MAX_LENGTH = 1e6  # Beyond this, float32 positions are coarser than a tick's travel.
 Coordinate = Annotated[float, Field(ge=-MAX_LENGTH, le=MAX_LENGTH)]
+MIN_LENGTH = 1e-4
+Length = Annotated[float, Field(ge=MIN_LENGTH, le=MAX_LENGTH)]
+Seconds = Annotated[float, Field(ge=0, le=1e6)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 
 
@@ -114,9 +118,11 @@ class Settings(BaseModel, metaclass=_RaisesSceneError):
     @model_validator(mode="before")
     @classmethod
     def _respell(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            return given
         names = _names_by_fold(cls)
+        if isinstance(given, cls):
+            return given
+        if not isinstance(given, Mapping):
+            raise ValueError(f"must be a table, with keys among: {', '.join(names.values())}.")
         spelt: dict[str, Any] = {}
         for key, value in given.items():
             name = names.get(fold(str(key)))
@@ -164,4 +170,19 @@ def _read_colour(value: Any) -> str:
     return f"#{red:02x}{green:02x}{blue:02x}"
 
 
-Colour = Annotated[str, BeforeValidator(_read_colour)]
+def _ordered(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] > span[1]:
+        raise ValueError(f"the lower limit comes first: write [{span[1]:g}, {span[0]:g}].")
+    return span
+
+
+Colour = Annotated[str, BeforeValidator(_read_colour, str | list[float])]
+# [lower, upper], to draw from evenly. One number stands for both.
+Span = Annotated[
+    tuple[Seconds, Seconds],
+    AfterValidator(_ordered),
+    BeforeValidator(
+        lambda given: (given, given) if isinstance(given, int | float | str) else given,
+        float | list[float],
+    ),
+]

@@ -1,5 +1,101 @@
+"""Commands about scene files: `init`, `presets`, `check` and `graph`."""
+
+import json as json_text
+from pathlib import Path
+from typing import Literal
+
 from cyclopts import App
+
+from orndroids.assets import PRESETS
+from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
+from orndroids.errors import InputError
+from orndroids.files import check_output
 
 
 def register(app: App) -> None:
-    pass
+    for command in (init, presets, check, graph):
+        app.command(command)
+
+
+def init(
+    preset: str = "default",
+    /,
+    *,
+    output: Output = Path("orndroids.toml"),
+    force: bool = False,
+    flags: SceneFlags = NO_FLAGS,
+) -> None:
+    """Write a commented scene file to edit.
+
+    Parameters
+    ----------
+    preset
+        The scene to start from.
+    output
+        The file to write. Bare `orndroids` loads and watches the default one.
+    force
+        Replace the file if it exists.
+    """
+    from orndroids.scene.writing import starter_text, write_scene
+
+    if output.exists() and not force:
+        raise InputError(f"{output}: this file exists. Name another with -o, or add --force.")
+    check_output(output, preset, *PRESETS.glob("*.toml"))
+    write_scene(flags.load(preset), starter_text(preset), output)
+    launch = "orndroids" if output == Path("orndroids.toml") else f"orndroids {output}"
+    print(f"Wrote {output}. Run `{launch}`, then edit and save the file to see it change.")
+
+
+def presets() -> None:
+    """List the bundled scenes."""
+    for path in sorted(PRESETS.glob("*.toml"), key=lambda path: (path.stem != "default", path)):
+        print(f"{path.stem:<17}{path.read_text('utf-8').splitlines()[0].removeprefix('# ')}")
+
+
+def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) -> None:
+    """Check a scene, and print the settings in force.
+
+    Parameters
+    ----------
+    scene
+        A preset's name or a TOML file.
+    json
+        Print JSON instead of TOML.
+    """
+    import tomlkit
+
+    loaded = flags.load(scene)
+    counted = zip(loaded.all_tribes, loaded.counts, strict=True)
+    resolved = loaded.changed(
+        {
+            "tribes": [tribe.model_copy(update={"count": count}) for tribe, count in counted],
+            "world.size": loaded.stage.size,
+            "world.neighbours": None,
+        }
+    )
+    settings = resolved.model_dump(mode="json", exclude_none=not json)
+    print(json_text.dumps(settings, indent=2) if json else tomlkit.dumps(settings).rstrip())
+
+
+def graph(
+    scene: str, /, *, format: Literal["mermaid", "dot"] = "mermaid", flags: SceneFlags = NO_FLAGS
+) -> None:
+    """Print the scene's brains as a diagram.
+
+    Parameters
+    ----------
+    scene
+        A preset's name or a TOML file.
+    format
+        Mermaid, for Markdown pages, or DOT, for Graphviz.
+    """
+    from orndroids.brains.graph import as_dot, as_mermaid
+    from orndroids.simulation.plan import brain_of
+
+    loaded = flags.load(scene)
+    brains = [brain_of(loaded, tribe) for tribe in loaded.all_tribes]
+    graphs = {}
+    for brain in brains:
+        users = (t.name for t, own in zip(loaded.all_tribes, brains, strict=True) if own == brain)
+        graphs[", ".join(map(str, users))] = brain.graph(loaded.library)
+    print(as_dot(graphs) if format == "dot" else as_mermaid(graphs))

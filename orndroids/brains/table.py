@@ -1,0 +1,84 @@
+"""Table-driven agents: a lookup from what was perceived to a state."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from orndroids.brains.brain import Brain, Move, Wiring
+from orndroids.brains.conditions import Condition, holds
+from orndroids.brains.graph import BrainGraph
+from orndroids.settings import KeyProblem, setting
+from orndroids.steering.group import Group
+
+MAX_BITS = 16
+_ANSWERS = {"no": 0, "yes": 1, "any": slice(None)}
+_ROOT = "(percepts)"
+
+
+class Table(Brain):
+    """Looks its state up by the last few ticks' percepts."""
+
+    percepts: tuple[Condition, ...] = setting(..., "The yes-or-no questions.", min_length=1)
+    memory: int = setting(1, "How many ticks of percepts a row covers, oldest first.", ge=1, le=999)
+    rows: dict[str, str] = setting(
+        {}, 'A state for each pattern, such as "yes any no". The first match wins.'
+    )
+    otherwise: str | None = setting(None, "The state when no row matches.")
+
+    @property
+    def _bits(self) -> int:
+        return len(self.percepts) * self.memory
+
+    @model_validator(mode="after")
+    def _check_rows(self) -> Self:
+        self._refuse_transitions()
+        if self._bits > MAX_BITS:
+            raise KeyProblem(
+                ("memory" if self.memory > 1 else "percepts",),
+                f"{len(self.percepts)} percepts over {self.memory} ticks need a table of "
+                f"2^{self._bits} entries, and the limit is 2^{MAX_BITS}. "
+                "Use fewer, or a tree or a machine.",
+            )
+        for pattern, name in self.rows.items():
+            words = pattern.lower().split()
+            if len(words) != self._bits or not set(words) <= _ANSWERS.keys():
+                message = f"a row is {self._bits} words, each yes, no or any."
+                raise KeyProblem(("rows", pattern), message)
+            self._require_state(name, "rows", pattern)
+        if self.otherwise is not None or -1 in self._lookup:
+            self._require_state(self.otherwise, "otherwise")
+        return self
+
+    @cached_property
+    def _choices(self) -> list[tuple[str, str]]:
+        return [*self.rows.items(), *([("otherwise", self.otherwise)] if self.otherwise else [])]
+
+    @cached_property
+    def _lookup(self) -> tuple[int, ...]:
+        """For every history of percepts, read as a binary number, its place in `_choices`."""
+        lookup = np.full((2,) * self._bits, len(self.rows) if self.otherwise else -1)
+        for place, pattern in reversed(list(enumerate(self.rows))):
+            lookup[tuple(_ANSWERS[word] for word in pattern.lower().split())] = place  # type: ignore[index]
+        return tuple(lookup.ravel().tolist())
+
+    def choose(self, group: Group, wiring: Wiring) -> Iterator[Move]:
+        column = group.orns.column(f"percepts {wiring.name}", np.int32)
+        history = column[group.rows]
+        for percept in self.percepts:
+            history = (history << 1 | holds(percept, group)) & ((1 << self._bits) - 1)
+        column[group.rows] = history
+        for seen in np.flatnonzero(np.bincount(history)):
+            pattern, name = self._choices[self._lookup[seen]]
+            yield from wiring.send(group.where(history == seen), name, pattern)
+
+    def graph(self, library: Mapping[str, Brain]) -> BrainGraph:
+        nodes = {_ROOT: " ".join(f"{percept}?" for percept in self.percepts)}
+        edges = [(_ROOT, name, pattern) for pattern, name in self._choices]
+        return BrainGraph(nodes | {name: name for name in self.states}, edges)
+
+    def unreachable(self) -> list[str]:
+        used = {self._choices[place][1] for place in set(self._lookup)}
+        return [name for name in self.states if name not in used]

@@ -1,0 +1,1 @@
+"""Food, hunger, wounds, death and birth."""

@@ -1,0 +1,35 @@
+"""Morsels that stay in place, are eaten, and grow back."""
+
+import numpy as np
+
+from orndroids import chance
+from orndroids.frame import Floats
+from orndroids.settings import Length, Seconds, Settings, setting
+from orndroids.world import World
+
+
+class Food(Settings):
+    """Plants, each one morsel that grows back after it is eaten."""
+
+    count: int = setting(0, "How many.", ge=0, le=1_000_000)
+    regrow: Seconds = setting(20.0, "The mean time to grow back.", unit="s", slider=(1, 120))
+    nourishment: float = setting(0.25, "The hunger that one takes away.", ge=0, le=1)
+    patches: int = setting(0, "Grow in this many patches. 0 spreads them evenly.", ge=0, le=10_000)
+    patch_radius: Length = setting(4.0, "Of each patch.", unit="units")
+
+    def sow(self, world: World, seed: int) -> Floats:
+        """Where the morsels grow: inside the world, and outside its obstacles."""
+        places, unsown = np.zeros((self.count, 3), np.float32), np.arange(self.count)
+        for attempt in range(20):
+            stream = chance.key(seed, "food", attempt)
+            if self.patches and attempt < 10:
+                centres = world.anywhere(chance.key(seed, "patches", 0), unsown % self.patches)
+                drawn = centres + world.in_ball(stream, unsown, self.patch_radius)
+            else:
+                drawn = world.anywhere(stream, unsown)
+            places[unsown] = drawn = world.shortest(drawn)
+            outside = world.soft & (np.linalg.norm(drawn, axis=1) > 0.85 * world.radius)
+            unsown = unsown[outside | (world.clearance(drawn) < 0.5)]
+            if not len(unsown):
+                break
+        return places

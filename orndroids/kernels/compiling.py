@@ -1,0 +1,64 @@
+"""Compiling kernels on first use, through a disk cache that can never stop a launch."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+
+from orndroids import chance
+
+# Kernels allocate nothing, so they go without reference counts, which are atomic and slow.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+@cache
+def _sources_digest() -> str:
+    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(chance.__file__)]
+    return blake2b(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("orndroids").info("Compiling for this processor. Later launches skip this.")
+
+
+class _ForgivingCache(FunctionCache):
+    """Goes stale when any kernel's file changes, and takes a damaged entry for a missing one."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return (*super()._index_key(signature, codegen), _sources_digest())
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            if (loaded := super().load_overload(signature, context)) is not None:
+                return loaded
+        except Exception:  # Unpickling damaged bytes can raise anything.
+            with suppress(OSError):
+                self.flush()
+        _announce()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A loop that Python calls. It releases the GIL, so that threads can share its rows."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    try:
+        compiled._cache = _ForgivingCache(function)
+    except (RuntimeError, OSError):
+        pass  # Nowhere is writable, so every launch compiles.
+    return compiled
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A piece of a kernel, which only other compiled code can call."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

@@ -1,0 +1,219 @@
+"""Finding who may be near whom.
+
+Space is cut along y and z into tubes at least one search radius wide. To serve a tube, its Orns
+and those of the eight around it are copied into a *strip*, sorted by x. Each Orn's candidates
+are then one unbroken window of the strip, read several at a time. There is no table of 3D cells,
+so memory follows the number of Orns and never the size of the world.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from orndroids.frame import Floats, Integers
+from orndroids.kernels.compiling import inline, kernel
+from orndroids.kernels.geometry import ZERO, Array, Record
+from orndroids.kernels.simd import LANES, load, part, spread, store, where
+
+X, Y, Z, TRIBE, VX, VY, VZ = range(7)  # The rows of a strip.
+SLACK = 1.001  # So that rounding loses nobody on a border.
+_BINS_PER_RADIUS = 8
+_FEW = 48  # Up to this many Orns, one tube for all is quickest.
+
+_LAYOUT = np.dtype(
+    [
+        *((name, "f8") for name in ("low_y", "low_z", "per_y", "per_z", "radius")),
+        *((name, "i8") for name in ("tubes_y", "tubes_z", "fullest")),
+        ("period", "f4"),  # If not 0, the strips carry copies from across the faces.
+        ("fold", "f4"),  # If not 0, a world too narrow for that wraps each offset by itself.
+    ]
+)
+
+
+class Grid(NamedTuple):
+    """The Orns of tube t are the rows `order[starts[t]:starts[t + 1]]`."""
+
+    layout: Record
+    order: Integers
+    starts: Integers
+
+    def scratch(self) -> tuple[Floats, Integers]:
+        """One thread's room for a strip and for the starts of its bins."""
+        most = min(9 * int(self.layout["fullest"]), len(self.order))
+        room = 3 * most + 2 * LANES + 4 * _BINS_PER_RADIUS
+        return np.empty((7, room), np.float32), np.empty(room, np.uint32)
+
+
+def sort_into_tubes(position: Floats, radius: float, period: float) -> Grid:
+    """A grid that finds everyone within `radius`, in a world that wraps if `period` is not 0."""
+    count = len(position)
+    most_tubes = 1 if count <= _FEW else 2 * count
+    grid = Grid(
+        np.zeros(1, _LAYOUT)[0], np.empty(count, np.uint32), np.empty(most_tubes + 2, np.uint32)
+    )
+    _sort(position, float(radius) * SLACK, float(period), *grid, np.empty(count, np.uint32))
+    return grid
+
+
+@inline
+def _lay_out(position: Array, radius: float, period: float, most: int, layout: Record) -> None:
+    low = high = load(position, 0)
+    if period:
+        low, high = low * 0 - period / 2, high * 0 + period / 2
+    else:
+        for row in range(len(position)):
+            here = load(position, row)
+            low, high = where(here < low, here, low), where(here > high, here, high)
+    span_y, span_z = max(part(high - low, 1), radius), max(part(high - low, 2), radius)
+    side = int(math.sqrt(most))
+    tubes_y, tubes_z = int(min(span_y / radius, side)), int(min(span_z / radius, side))
+    if period and min(tubes_y, tubes_z) < 3:
+        tubes_y = tubes_z = 1
+        layout.fold = period
+    else:
+        layout.period = period
+    layout.radius = radius
+    layout.low_y, layout.per_y, layout.tubes_y = part(low, 1), tubes_y / span_y, tubes_y
+    layout.low_z, layout.per_z, layout.tubes_z = part(low, 2), tubes_z / span_z, tubes_z
+
+
+@kernel
+def _sort(
+    position: Array,
+    radius: float,
+    period: float,
+    layout: Record,
+    order: Array,
+    starts: Array,
+    tube_of: Array,
+) -> None:
+    _lay_out(position, radius, period, len(starts) - 2, layout)
+    low_y, per_y, tubes_y = layout.low_y, layout.per_y, layout.tubes_y
+    low_z, per_z, tubes_z = layout.low_z, layout.per_z, layout.tubes_z
+    for row in range(len(order)):
+        y = min(max(np.int32((position[row, 1] - low_y) * per_y), 0), tubes_y - 1)
+        z = min(max(np.int32((position[row, 2] - low_z) * per_z), 0), tubes_z - 1)
+        tube_of[row] = y * tubes_z + z
+
+    # A counting sort, with counts two places up so that filling leaves the starts in place.
+    for tube in range(tubes_y * tubes_z + 2):
+        starts[tube] = 0
+    for tube in tube_of:
+        starts[2:][tube] += 1
+    for tube in range(2, tubes_y * tubes_z + 2):
+        layout.fullest = max(layout.fullest, np.int64(starts[tube]))
+        starts[tube] += starts[tube - 1]
+    for row in range(len(order)):
+        order[starts[1:][tube_of[row]]] = row
+        starts[1:][tube_of[row]] += 1
+
+
+@inline
+def _beside(tube: int, step: int, layout: Record, starts: Array) -> tuple[int, int, float, float]:
+    """One of the nine tubes around this one: its span of `order`, and its shift in y and z."""
+    y, z = tube // layout.tubes_z + step // 3 - 1, tube % layout.tubes_z + step % 3 - 1
+    laps_y, laps_z = (y >= layout.tubes_y) - (y < 0), (z >= layout.tubes_z) - (z < 0)
+    if (laps_y or laps_z) and not layout.period:
+        return 0, 0, ZERO, ZERO
+    other = (y - laps_y * layout.tubes_y) * layout.tubes_z + z - laps_z * layout.tubes_z
+    shift_y, shift_z = np.float32(laps_y * layout.period), np.float32(laps_z * layout.period)
+    return np.int64(starts[other]), np.int64(starts[other + 1]), shift_y, shift_z
+
+
+@inline
+def _bin_of(x: float, left: float, per_x: float, last: float) -> int:
+    return np.uint32(min(max((x - left) * per_x, ZERO), last))
+
+
+@inline
+def _copy(strip: Array, start: int, stop: int, to: int, shift: float) -> None:
+    for source in range(start, stop):
+        for field in range(len(strip)):
+            strip[field, to + source - start] = strip[field, source]
+        strip[X, to + source - start] += shift
+
+
+@inline
+def fill_strip(
+    tube: int,
+    layout: Record,
+    order: Array,
+    starts: Array,
+    position: Array,
+    velocity: Array,
+    tribe: Array,
+    with_velocity: bool,
+    strip: Array,
+    edges: Array,
+) -> tuple[float, float, int, int]:
+    """Copy a tube's surroundings into `strip`, where bin b is `edges[b]:edges[b + 1]`.
+
+    Returns the x at which the bins begin, bins per unit, their number, and how many more stand
+    at each end to hold the copies from across a wrapping face.
+    """
+    left, right = np.float32(-layout.period / 2), np.float32(layout.period / 2)
+    if not layout.period:
+        left = right = position[order[starts[tube]], 0]
+        for row in order[starts[tube] : starts[tube + 1]]:
+            left, right = min(left, position[row, 0]), max(right, position[row, 0])
+        left, right = np.float32(left - layout.radius), np.float32(right + layout.radius)
+    crowd = 0
+    for step in range(9):
+        first, last, _, _ = _beside(tube, step, layout, starts)
+        crowd += last - first
+    span = max(right - left, layout.radius)
+    bins = 1 if layout.fold else int(min(_BINS_PER_RADIUS * span / layout.radius, crowd + 3))
+    per_x, last_bin = np.float32(bins / span), np.float32(bins - 1)
+    margin = int(layout.radius * per_x) + 1 if layout.period else 0
+
+    # Each edge starts at its bin's end, and moves back to its start as the bin fills.
+    for place in range(bins + 2 * margin + 1):
+        edges[place] = 0
+    inner = edges[margin:]
+    for step in range(9):
+        first, last, _, _ = _beside(tube, step, layout, starts)
+        for row in order[first:last]:
+            inner[_bin_of(position[row, 0], left, per_x, last_bin)] += 1
+    for place in range(margin):
+        edges[place], inner[bins + place] = edges[bins + place], inner[place]
+    end = 0
+    for place in range(bins + 2 * margin + 1):
+        count = np.int64(edges[place])
+        end += count
+        edges[place] = end if margin <= place < margin + bins else end - count
+
+    for step in range(9):
+        first, last, shift_y, shift_z = _beside(tube, step, layout, starts)
+        for row in order[first:last]:
+            x = position[row, 0]
+            its_bin = _bin_of(x, left, per_x, last_bin)
+            inner[its_bin] -= 1
+            slot = inner[its_bin]
+            strip[X, slot] = x
+            strip[Y, slot] = position[row, 1] + shift_y
+            strip[Z, slot] = position[row, 2] + shift_z
+            strip[TRIBE, slot] = tribe[row]
+            if with_velocity:
+                for axis in range(3):
+                    strip[VX + axis, slot] = velocity[row, axis]
+    _copy(strip, np.int64(edges[bins]), np.int64(inner[bins]), 0, -layout.period)
+    _copy(strip, np.int64(inner[0]), np.int64(inner[margin]), np.int64(inner[bins]), layout.period)
+
+    # A window is read in whole packs, so up to one beyond the end. NaN is nobody's tribe.
+    for field in (X, Y, Z):
+        store(strip[field], end, spread(1e15))
+    store(strip[TRIBE], end, spread(np.nan))
+    return left, per_x, bins, margin
+
+
+@inline
+def window(
+    x: float, radius: float, edges: Array, binning: tuple[float, float, int, int], layout: Record
+) -> tuple[int, int, float]:
+    """The span of the strip that holds everyone within `radius` of x, and the layout's fold."""
+    left, per_x, bins, margin = binning
+    reach, last = radius * np.float32(SLACK), bins + 2 * margin - 1
+    low = int(max(min((x - reach - left) * per_x + margin, last), 0))
+    high = int(max(min((x + reach - left) * per_x + margin, last), 0))
+    return np.int64(edges[low]), np.int64(edges[high + 1]), layout.fold

@@ -1,0 +1,203 @@
+"""Packs of float32 that the processor works on at once, as a numba type with operators.
+
+A pack of 3 is a vector in space, and a pack of `LANES` holds one number for each of several
+neighbours. Plain numbers spread over a pack, and comparisons give masks. Writing the packs out
+leaves nothing to LLVM's vectoriser, which gives up on short loops.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+Vec = Any  # A pack of 3.
+Lanes = Any  # A pack of LANES, or a mask of them.
+
+_FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
+
+
+class Pack(types.Type):
+    """The numba type of `width` floats, or of as many truth values."""
+
+    def __init__(self, width: int, mask: bool = False) -> None:
+        super().__init__(f"{'Mask' if mask else 'Pack'}{width}")
+        self.width = width
+        self.llvm = ir.VectorType(ir.IntType(1) if mask else _FLOAT, width)
+
+
+@register_model(Pack)
+class _PackModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, pack: Pack) -> None:
+        super().__init__(manager, pack, pack.llvm)
+
+
+def _pack_of(builder: Any, numbers: list[Any]) -> Any:
+    packed = ir.Constant(ir.VectorType(_FLOAT, len(numbers)), ir.Undefined)
+    for lane, number in enumerate(numbers):
+        packed = builder.insert_element(packed, number, _INDEX(lane))
+    return packed
+
+
+def _operation(function: Any, arity: int, emit: Callable[..., Any], result: Any = None) -> Any:
+    """Teach numba `function` for any mix of packs and numbers. `result` maps the pack's type."""
+
+    def first_pack(kinds: Any) -> Any:
+        return next((kind for kind in reversed(kinds) if isinstance(kind, Pack)), None)
+
+    def infer(*kinds: Any) -> Any:
+        if (pack := first_pack(kinds)) is None:
+            return None
+        return result(pack) if result else pack
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        width = first_pack(signature.args).width
+        packs = [
+            value
+            if isinstance(kind, Pack)
+            else _pack_of(builder, [context.cast(builder, value, kind, types.float32)] * width)
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        return emit(builder, *packs)
+
+    typers = {1: lambda a: infer(a), 2: lambda a, b: infer(a, b), 3: lambda a, b, c: infer(a, b, c)}
+    type_callable(function)(lambda context: typers[arity])
+    lower_builtin(function, *[Pack] * arity)(lower)
+    if arity > 1:
+        lower_builtin(function, *[Pack] * (arity - 1), types.Number)(lower)
+    if arity == 2:
+        lower_builtin(function, types.Number, Pack)(lower)
+    return function
+
+
+def _function(arity: int, emit: Callable[..., Any], result: Any = None) -> Any:
+    def compiled_only(*packs: Any) -> Any:
+        raise TypeError("packs exist only inside kernels")
+
+    return _operation(compiled_only, arity, emit, result)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *packs: Any) -> Any:
+        shape = packs[0].type
+        signature = ir.FunctionType(shape, [shape] * len(packs))
+        symbol = f"llvm.{name}.v{shape.count}f32"
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, signature, symbol), packs
+        )
+
+    return emit
+
+
+def _shuffle(builder: Any, pack: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(pack, pack, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
+
+
+def _total(builder: Any, pack: Any) -> Any:
+    while (width := pack.type.count) > 3:
+        halves = (range(width // 2), range(width // 2, width))
+        pack = builder.fadd(*(_shuffle(builder, pack, half) for half in halves))
+    running, *rest = (builder.extract_element(pack, _INDEX(lane)) for lane in range(width))
+    for number in rest:
+        running = builder.fadd(running, number)
+    return running
+
+
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
+
+
+for _name, _instruction in (
+    ("add", "fadd"),
+    ("sub", "fsub"),
+    ("mul", "fmul"),
+    ("truediv", "fdiv"),
+    ("and_", "and_"),
+):
+    for _spelling in (_name, "i" + _name.rstrip("_")):
+        _operation(getattr(operator, _spelling), 2, getattr(ir.IRBuilder, _instruction))
+for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
+    _operation(
+        getattr(operator, _name),
+        2,
+        lambda builder, a, b, sign=_sign: builder.fcmp_ordered(sign, a, b),
+        lambda pack: Pack(pack.width, mask=True),
+    )
+_operation(operator.neg, 1, ir.IRBuilder.fneg)
+_operation(abs, 1, _llvm("fabs"))
+
+root = _function(1, _llvm("sqrt"))
+rounded = _function(1, _llvm("rint"))
+multiply_add = _function(3, _llvm("fmuladd"))
+where = _function(3, ir.IRBuilder.select)  # (mask, pack, pack or number)
+total = _function(1, _total, lambda pack: types.float32)
+bits = _function(1, _bits, lambda mask: types.int64)  # Lane 0 is the lowest bit.
+rolled = _function(1, lambda builder, pack: _shuffle(builder, pack, (1, 2, 0)))  # (y, z, x)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, pack: Pack) -> Any:
+    """A pointer to a pack: to a row of an (n, 3) array, or to a place in a flat one."""
+    kind = signature.args[0]
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    start = builder.mul(index, index.type(3 if kind.ndim == 2 else 1))
+    data = context.make_array(kind)(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(data, [start]), pack.llvm.as_pointer())
+
+
+def _pack_in(array: Any) -> Pack:
+    assert array.dtype == types.float32 and array.layout == "C"
+    return Pack(3 if array.ndim == 2 else LANES)
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """A row of an (n, 3) array as a vector, or `LANES` numbers from a flat one."""
+    pack = _pack_in(array)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, pack), align=4)
+
+    return pack(array, index), lower
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, pack: Any) -> Any:
+    """The reverse of `load`."""
+    assert pack == _pack_in(array)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, signature, values, pack), align=4)
+
+    return types.void(array, index, pack), lower
+
+
+def _from_numbers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    numbers = [
+        context.cast(builder, value, kind, types.float32)
+        for value, kind in zip(values, signature.args, strict=True)
+    ]
+    return _pack_of(builder, numbers * (signature.return_type.width // len(numbers)))
+
+
+@intrinsic
+def vec(typing: Any, x: Any, y: Any, z: Any) -> Any:
+    """A vector from its parts."""
+    return Pack(3)(x, y, z), _from_numbers
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """One number in every lane."""
+    return Pack(LANES)(number), _from_numbers
+
+
+@intrinsic
+def part(typing: Any, pack: Any, lane: Any) -> Any:
+    """One number of a pack."""
+    return types.float32(pack, lane), lambda _, builder, __, values: builder.extract_element(
+        *values
+    )

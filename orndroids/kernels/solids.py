@@ -1,0 +1,169 @@
+"""Obstacles: how far they are, what they hide, and steering and sliding round them.
+
+Every obstacle is convex, so the tangent plane at its nearest point has all of it on the far
+side. Rays and steps that stop at that plane can never pass through, however thin it is.
+"""
+
+import math
+
+import numpy as np
+
+from orndroids.kernels.compiling import inline, kernel
+from orndroids.kernels.geometry import (
+    Array,
+    Record,
+    across,
+    dot,
+    length,
+    limited,
+    shortest,
+    to_the_right,
+    unit,
+)
+from orndroids.kernels.moving import UNDER
+from orndroids.kernels.simd import Vec, load, part, store, vec, where
+
+SHAPES = ("sphere", "box", "cylinder", "ground")
+SPHERE, BOX, CYLINDER, GROUND = range(4)
+SOLID = np.dtype([("shape", "i4"), ("centre", "f4", 3), ("half_size", "f4", 3)])
+SKIN = 0.02  # Orns stop this far from a surface.
+
+
+@inline
+def _from_centre(solid: Record, point: Vec, world: Record) -> Vec:
+    return shortest(point - vec(solid.centre[0], solid.centre[1], solid.centre[2]), world)
+
+
+@inline
+def _from_box(offset: Vec, half: Vec) -> tuple[float, Vec]:
+    sign = where(offset < 0, vec(-1, -1, -1), 1)
+    beyond = abs(offset) - half
+    outside = where(beyond > 0, beyond, 0)
+    distance = length(outside)
+    if distance > 1e-6:
+        return distance, sign * outside / distance
+    x, y, z = part(beyond, 0), part(beyond, 1), part(beyond, 2)
+    face = vec(1, 0, 0) if x >= max(y, z) else vec(0, 1, 0) if y >= z else vec(0, 0, 1)
+    return max(x, y, z), sign * face
+
+
+@inline
+def surface(solid: Record, point: Vec, world: Record) -> tuple[float, Vec]:
+    """The distance to a solid, negative inside it, and the outward normal."""
+    offset, half = _from_centre(solid, point, world), solid.half_size
+    if solid.shape == GROUND:
+        return part(point, 1) - solid.centre[1], vec(0, 1, 0)
+    if solid.shape == BOX:
+        return _from_box(offset, vec(half[0], half[1], half[2]))
+    radial = offset if solid.shape == SPHERE else offset * vec(1, 0, 1)
+    outward = unit(radial) if length(radial) > 1e-6 else vec(1, 0, 0)
+    if solid.shape == SPHERE:
+        return length(radial) - half[0], outward
+    # A cylinder is a rectangle swept round its axis.
+    distance, way = _from_box(vec(length(radial), part(offset, 1), 0), vec(half[0], half[1], 1e9))
+    return distance, outward * part(way, 0) + way * vec(0, 1, 0)
+
+
+@inline
+def first_hit(
+    solids: Array, origin: Vec, direction: Vec, reach: float, padding: float, world: Record
+) -> tuple[float, int]:
+    """How far a ray gets before it comes within `padding` of a solid, and which (else -1)."""
+    nearest, which = np.float64(reach), -1
+    for index in range(len(solids)):
+        travelled = 0.0
+        for _ in range(16):
+            distance, normal = surface(solids[index], origin + direction * travelled, world)
+            closing = -dot(direction, normal)
+            if closing <= 1e-6 and distance >= 0:
+                break
+            if distance <= padding + 1e-3:
+                nearest, which = travelled, index
+                break
+            travelled += (distance - padding) / closing
+            if travelled >= nearest:
+                break
+    return nearest, which
+
+
+@inline
+def is_clear(solids: Array, origin: Vec, offset: Vec, padding: float, world: Record) -> bool:
+    return first_hit(solids, origin, unit(offset), length(offset), padding, world)[1] < 0
+
+
+@kernel
+def avoid(
+    start: int,
+    stop: int,
+    rows: Array,
+    position: Array,
+    velocity: Array,
+    heading: Array,
+    solids: Array,
+    rule: Record,
+    world: Record,
+    forces: Array,
+) -> None:
+    """Steer along and away from the first surface ahead, harder the nearer it is."""
+    for place in range(start, stop):
+        row = rows[place]
+        here, facing = load(position, row), load(heading, row)
+        reach = length(load(velocity, row)) * rule.look_ahead + rule.clearance
+        travelled, which = first_hit(solids, here, facing, reach, rule.clearance, world)
+        force = vec(0, 0, 0)
+        if which >= 0:
+            solid, hit = solids[which], here + facing * travelled
+            normal = surface(solid, hit, world)[1]
+            along = across(facing, normal)
+            if solid.shape == BOX:  # Favour the nearer edge, or a goal behind would hold it here.
+                along += unit(across(_from_centre(solid, hit, world), normal))
+            along = unit(along) if length(along) > 1e-3 else to_the_right(facing, world)
+            force = (along + normal * -dot(facing, normal)) * (1 - travelled / reach) ** 2
+        store(forces, place, force)
+
+
+@kernel
+def collide(
+    start: int,
+    stop: int,
+    before: Array,
+    position: Array,
+    velocity: Array,
+    heading: Array,
+    solids: Array,
+    world: Record,
+) -> None:
+    """Cut short each step that would enter a solid, and lift out anyone who is inside one."""
+    for row in range(start, stop):
+        origin, moving = load(before, row), load(velocity, row)
+        step, speed = shortest(load(position, row) - origin, world), length(moving)
+        touched = buried = blocked = False
+        for _ in range(6):
+            blocked = False
+            for solid in solids:
+                distance, normal = surface(solid, origin, world)
+                buried |= distance < 0
+                shortfall = SKIN - distance - dot(step, normal)
+                if shortfall > SKIN / 4:
+                    touched = blocked = True
+                    step += normal * shortfall
+                    moving -= normal * (2 * min(dot(moving, normal), 0))
+            if not blocked:
+                break
+            if world.soft:
+                step = limited(origin + step, world.radius * UNDER**2) - origin
+        if touched:
+            wedged = blocked and not buried
+            store(position, row, origin if wedged else shortest(origin + step, world))
+            store(velocity, row, limited(moving, speed * UNDER))
+            if speed > 1e-6:
+                store(heading, row, unit(moving))
+
+
+@kernel
+def depths(points: Array, solids: Array, world: Record, least: Array) -> None:
+    """Each point's distance from the nearest solid."""
+    for row in range(len(points)):
+        least[row] = math.inf
+        for solid in solids:
+            least[row] = min(least[row], surface(solid, load(points, row), world)[0])

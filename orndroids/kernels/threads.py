@@ -1,0 +1,37 @@
+"""Sharing a kernel's rows among threads.
+
+Each row's result depends on no other's, so it is the same however the rows are shared. Plain
+threads compile faster than `prange`, cost a small flock nothing, and are safe to call from many.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numba
+
+GRAIN = 4096  # The fewest ordinary rows that are worth waking a thread for.
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool per process id, since a forked child inherits no threads."""
+    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "orndroids")
+
+
+def share(work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN) -> None:
+    """Call `work(start, stop, *arguments)` over all rows, on up to numba's number of threads."""
+    threads = 1 if rows < 2 * grain else min(numba.get_num_threads(), rows // grain)
+    if threads == 1:
+        work(0, rows, *arguments)
+        return
+    cuts = [rows * part // threads for part in range(threads + 1)]
+    pool = _pool(os.getpid())
+    others = [pool.submit(work, *cuts[part : part + 2], *arguments) for part in range(1, threads)]
+    try:
+        work(0, cuts[1], *arguments)
+    finally:
+        for other in others:
+            other.result()

@@ -1,0 +1,110 @@
+"""What each tribe is doing as a whole: its centre, velocity and size, and where it is bound."""
+
+import math
+
+import numpy as np
+
+from orndroids.kernels.compiling import inline, kernel
+from orndroids.kernels.geometry import (
+    Array,
+    Record,
+    jitter,
+    length,
+    random_direction,
+    shortest,
+    unit,
+)
+from orndroids.kernels.simd import Vec, load, part, store, vec
+
+# A summary holds these vectors for each tribe. SIZES is (comfortable radius, count, 0).
+CENTRE, VELOCITY, BEARING, PHASE, SIZES = range(5)
+RIVAL = np.dtype([("tribe", "i4"), ("overlap", "f4")])
+
+
+@inline
+def _anchor(position: Array, tribe: Array, period: float, sums: Array, summary: Array) -> None:
+    """Start each centre at the circular mean, which a wrapping face does not tear apart."""
+    turn = np.float32(2 * math.pi / period)
+    for row in range(len(tribe)):
+        for axis in range(3):
+            sums[tribe[row], axis] += math.sin(position[row, axis] * turn)
+            sums[tribe[row], 3 + axis] += math.cos(position[row, axis] * turn)
+    for own in range(len(sums)):
+        for axis in range(3):
+            summary[CENTRE, own, axis] = math.atan2(sums[own, axis], sums[own, 3 + axis]) / turn
+            sums[own, axis] = sums[own, 3 + axis] = 0
+
+
+@inline
+def _waypoint(own: int, seconds: float, rule: Record, world: Record, stream: np.uint64) -> Vec:
+    """A tribe's waypoint, which hops at its own moments to a new place in the world."""
+    stagger = part(jitter(stream, own), 0)
+    leg = int(seconds / (rule.interval * math.sqrt(world.radius / 18)) + stagger + 1)
+    draw = (leg + 1) << 16 | own
+    return random_direction(stream, draw, world) * (world.radius * rule.range)
+
+
+@inline
+def _list_rivals(summary: Array, table: Array, avoids: Array, world: Record, rivals: Array) -> None:
+    for own in range(len(table)):
+        found = 0
+        for other in range(len(table)):
+            apart = shortest(load(summary[CENTRE], own) - load(summary[CENTRE], other), world)
+            clear = summary[SIZES, own, 0] + summary[SIZES, other, 0] + table[own].territory.margin
+            if avoids[own, other] and summary[SIZES, other, 1] and length(apart) < clear:
+                rivals[own, found].tribe = other
+                rivals[own, found].overlap = min(2 * (1 - length(apart) / clear), 1)
+                found += 1
+
+
+@kernel
+def summarise(
+    position: Array,
+    velocity: Array,
+    tribe: Array,
+    table: Array,
+    avoids: Array,
+    world: Record,
+    seconds: float,
+    stream: np.uint64,
+    sums: Array,
+    summary: Array,
+    rivals: Array,
+) -> None:
+    """Fill a (5, tribes, 3) `summary` and (tribes, tribes) `rivals`, using (tribes, 7) `sums`.
+
+    All three start as zeros.
+    """
+    if world.period:
+        _anchor(position, tribe, world.period, sums, summary)
+
+    # Rows lie in order of place, so tribe-mates come in runs, which are summed in registers.
+    row = 0
+    while row < len(tribe):
+        own, first = tribe[row], row
+        anchor, offsets, velocities = load(summary[CENTRE], own), vec(0, 0, 0), vec(0, 0, 0)
+        while row < min(len(tribe), first + 32) and tribe[row] == own:
+            offsets += shortest(load(position, row) - anchor, world)
+            velocities += load(velocity, row)
+            row += 1
+        for axis in range(3):
+            sums[own, axis] += part(offsets, axis)
+            sums[own, 3 + axis] += part(velocities, axis)
+        sums[own, 6] += row - first
+
+    for own in range(len(table)):
+        traits, count = table[own], max(sums[own, 6], 1)
+        for axis in range(3):
+            summary[CENTRE, own, axis] += sums[own, axis] / count
+            summary[VELOCITY, own, axis] = sums[own, 3 + axis] / count
+        room = math.sqrt(count / math.pi) if world.planar else (0.75 * count / math.pi) ** (1 / 3)
+        comfort = traits.cohesion.spacing * room
+        store(summary[SIZES], own, vec(comfort, sums[own, 6], 0))
+
+        goal = _waypoint(own, seconds, traits.roving, world, stream)
+        store(summary[BEARING], own, unit(shortest(goal - load(summary[CENTRE], own), world)))
+        drift = jitter(stream, 1 << 15 | own)
+        pace = seconds * 0.12 / math.sqrt(max(comfort / 4, 1)) / max(length(drift), 0.1)
+        for axis in range(3):
+            summary[PHASE, own, axis] = (part(drift, axis) * (pace + 10)) % 1
+    _list_rivals(summary, table, avoids, world, rivals)

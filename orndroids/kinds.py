@@ -1,0 +1,78 @@
+"""Families of settings that a file chooses among by `kind`, and that users can add to."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+from pydantic import GetJsonSchemaHandler
+from pydantic_core import core_schema
+
+from orndroids.errors import suggest
+from orndroids.settings import KeyProblem, Settings, fold
+
+
+class Kinded(Settings):
+    """A direct subclass heads a family. Defining a class below it adds a kind, in snake_case."""
+
+    kind: ClassVar[str]
+    kinds: ClassVar[dict[str, Any]]
+    usual_kind: ClassVar[str | None] = None  # What a table without `kind` means.
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+        if Kinded in cls.__bases__:
+            cls.kinds = {}
+        if cls.kind in cls.kinds and cls.kinds[cls.kind].is_built_in():
+            cls.kind = f"my_{cls.kind}"  # Other scenes in this process still need the original.
+        if cls.kind == cls.usual_kind or not (Kinded in cls.__bases__ or cls.kind[0] == "_"):
+            cls.kinds[cls.kind] = cls
+
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith("orndroids.")
+
+    @classmethod
+    def read(cls, given: Any) -> Self:
+        """A member of the family, from itself, from a kind's name or from a table."""
+        if isinstance(given, cls):
+            return given
+        if isinstance(given, str):
+            given = {"kind": given}
+        if not isinstance(given, Mapping):
+            raise ValueError('must be a name, or a table such as { kind = "…" }.')
+        keys = {key: value for key, value in given.items() if fold(str(key)) != "kind"}
+        name = str(next((given[key] for key in given if key not in keys), cls.usual_kind or ""))
+        for kind, member in cls.kinds.items():
+            if fold(kind) == fold(name):
+                return member.model_validate(keys)
+        fault = f'"{name}" is unknown.' if name else "this is missing."
+        mend = " A kind of your own needs --plugin FILE.py."
+        raise KeyProblem(("kind",), f"{fault} {suggest(name, cls.kinds)}{mend}")
+
+
+class AnyOf:
+    """Annotates a field that holds any member of a family: `Annotated[Brain, AnyOf(Brain)]`."""
+
+    def __init__(self, family: type[Kinded], names: bool = False) -> None:
+        self.family, self.names = family, names  # With `names`, text stays text.
+
+    def _read(self, given: Any) -> Any:
+        return given if self.names and isinstance(given, str) else self.family.read(given)
+
+    @staticmethod
+    def _write(member: Any, info: Any) -> Any:
+        if isinstance(member, str):
+            return member
+        options = {"exclude_unset": info.exclude_unset, "exclude_none": info.exclude_none}
+        return {"kind": member.kind, **member.model_dump(mode=info.mode, **options)}
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        writer = core_schema.plain_serializer_function_ser_schema(self._write, info_arg=True)
+        return core_schema.no_info_plain_validator_function(self._read, serialization=writer)
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        # Left open, since plugins add kinds.
+        built_in = [kind for kind, member in self.family.kinds.items() if member.is_built_in()]
+        kind = {"type": "string", "examples": built_in}
+        return {"anyOf": [kind, {"type": "object", "properties": {"kind": kind}}]}

@@ -1,0 +1,50 @@
+"""Reaching into a scene's nested tables by dotted keys, in any spelling."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from orndroids.errors import SceneError
+from orndroids.kinds import Kinded
+from orndroids.settings import KeyPath, Settings, fold
+
+
+def spelling_in(table: Mapping[str, Any], key: str) -> str:
+    """How `table` spells a key, which is `key` itself if it lacks it."""
+    return key if key in table else next((own for own in table if fold(own) == fold(key)), key)
+
+
+def depth_found(data: Any, path: KeyPath) -> int:
+    """How many of a path's steps exist in nested tables and lists."""
+    for depth, step in enumerate(path):
+        if isinstance(data, Mapping) and (key := spelling_in(data, str(step))) in data:
+            data = data[key]
+        elif isinstance(data, list) and isinstance(step, int) and step < len(data):
+            data = data[step]
+        else:
+            return depth
+    return len(path)
+
+
+def with_changes(data: Any, changes: Mapping[str, Any]) -> Any:
+    """A copy of settings, or of their raw tables, with some dotted keys set."""
+    for key, value in changes.items():
+        data = _set(data, key.split("."), value, key)
+    return data
+
+
+def _set(data: Any, steps: list[str], value: Any, key: str) -> Any:
+    if not steps:
+        return value
+    step, *rest = steps
+    if isinstance(data, Settings):
+        kind = {"kind": data.kind} if isinstance(data, Kinded) else {}
+        data = kind | {name: held for name, held in data if name in data.model_fields_set}
+    if isinstance(data, list | tuple):
+        if not (step.isdecimal() and int(step) < len(data)):
+            raise SceneError(f'{key}: "{step}" must number one of {len(data)} entries, from 0.')
+        at = int(step)
+        return [*data[:at], _set(data[at], rest, value, key), *data[at + 1 :]]
+    if not isinstance(data, Mapping):
+        raise SceneError(f'{key}: {data!r} is not a table, so it has no key "{step}".')
+    step = spelling_in(data, step)
+    return {**data, step: _set(data.get(step, {}), rest, value, key)}

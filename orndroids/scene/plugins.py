@@ -1,0 +1,39 @@
+"""Running a user's Python file, which happens only when they ask for it by name."""
+
+import sys
+import traceback
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+
+from orndroids.errors import InputError
+
+_PREFIX = "orndroids_plugin_"
+
+
+def load_plugin(path: Path) -> None:
+    """Run a file once, so that the behaviours and states that it defines can be named in scenes."""
+    path = path.resolve()
+    name = _PREFIX + path.as_posix().encode(errors="replace").hex()
+    if name in sys.modules:
+        return
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such plugin file. Check the path.")
+    loader = SourceFileLoader(name, str(path))
+    spec = spec_from_loader(name, loader)
+    assert spec is not None
+    sys.modules[name] = module = module_from_spec(spec)
+    try:
+        loader.exec_module(module)
+    except Exception as error:
+        del sys.modules[name]
+        raise InputError(plugin_fault(error) or f"{path}: {error}") from error
+
+
+def plugin_fault(error: Exception) -> str | None:
+    """Where in a plugin an error arose, and what it says. None if no plugin had a part in it."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__", "").startswith(_PREFIX):
+            place = f"{frame.f_code.co_filename}, line {line}, in {frame.f_code.co_qualname}"
+            return f"{place}: {type(error).__name__}: {error}"
+    return None

@@ -1,0 +1,88 @@
+"""Loading a scene from a preset or a file."""
+
+import logging
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from orndroids.assets import PRESETS
+from orndroids.errors import InputError, SceneError, suggest
+from orndroids.files import read_text
+from orndroids.scene import toml_text
+from orndroids.scene.keys import with_changes
+from orndroids.scene.schema import Scene
+from orndroids.settings import KeyPath, dotted, fold, problems
+
+MAX_BYTES = 1_000_000
+_MOST_FAULTS = 5
+
+
+def preset_names() -> list[str]:
+    """The bundled scenes, `default` first."""
+    return sorted((path.stem for path in PRESETS.glob("*.toml")), key=lambda n: (n != "default", n))
+
+
+def scene_text(source: str | Path) -> str:
+    """The text of a preset, or of a file. A Path always means a file."""
+    presets = {fold(name): PRESETS / f"{name}.toml" for name in preset_names()}
+    path = presets.get(fold(source), Path(source)) if isinstance(source, str) else source
+    try:
+        return toml_text.mended(read_text(path, MAX_BYTES))
+    except InputError as error:
+        if isinstance(error.__cause__, FileNotFoundError) and not path.suffix:
+            mend = suggest(str(source), preset_names())
+            raise SceneError(f"{source}: there is no such preset or file. {mend}") from None
+        raise SceneError(str(error)) from None
+
+
+def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
+    """Read a preset by its name, or a TOML file by its path.
+
+    Keyword arguments replace its keys: `numB=25`, or `**{"cohesion.weight": 2}` for a dotted one.
+    Raises SceneError, which names the file, the line and the key.
+    """
+    text = scene_text(source)
+    scene = scene_from_text(text, str(source), changes)
+    for name, brain in scene.brains.items():
+        for state in brain.unreachable():
+            path = ("brains", name, "states", state)
+            logging.getLogger("orndroids").warning(
+                "Warning: %s, line %s: %r is unreachable: nothing leads to this state.",
+                *(source, toml_text.line_of(text, path), dotted(path)),
+            )
+    return scene
+
+
+def scene_from_text(text: str, source: str, changes: Mapping[str, Any]) -> Scene:
+    try:
+        return Scene.model_validate(with_changes(toml_text.parse(text, source), changes))
+    except ValidationError as error:
+        faults = [
+            f"{source}{_place(text, path, changes)}: {dotted(path)}: {why}"
+            for path, why in problems(error)[:_MOST_FAULTS]
+        ]
+        raise SceneError("\n".join(faults)) from None
+
+
+def _place(text: str, path: KeyPath, changes: Mapping[str, Any]) -> str:
+    key = fold(dotted(path)) + "."
+    if any(key.startswith(c) or c.startswith(key) for c in (fold(c) + "." for c in changes)):
+        return ", as overridden"
+    line = toml_text.line_of(text, path)
+    if line is None and path in (("numB",), ("numTribes",)):  # The other one is at fault.
+        line = toml_text.line_of(text, ("numB",)) or toml_text.line_of(text, ("tribes",))
+    return f", line {line}" if line else ""
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """The key and value of `key=value`. The value is TOML, or else plain text."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise SceneError(f'"{text}" is not KEY=VALUE. Write it as cohesion.weight=2.')
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return key, value

@@ -1,0 +1,168 @@
+"""The scene: a complete, frozen description of a simulation."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import ValidationError, model_validator
+
+from orndroids.brains.brain import Brain
+from orndroids.brains.library import check_brains
+from orndroids.brains.machine import ROAM
+from orndroids.ecology.food import Food
+from orndroids.errors import SceneError, suggest
+from orndroids.frame import Stage, TribeStyle
+from orndroids.kinds import AnyOf
+from orndroids.look import Look
+from orndroids.orns import MAX_ORNS
+from orndroids.room import Room
+from orndroids.scene.keys import with_changes
+from orndroids.scene.tribes import MAX_TRIBES, BrainOrName, Traits, Tribe, deal
+from orndroids.settings import KeyPath, KeyProblem, Settings, dotted, fold, problems, setting
+from orndroids.steering.behaviour import AnyBehaviour
+from orndroids.world import Light, Obstacle, WorldSettings
+
+VERSION = 1
+MAX_OBSTACLES = 100
+_TRAIT_NUMBERS = [
+    f"{section}.{key}"
+    for section, table in Traits()
+    for key, value in table
+    if isinstance(value, float)
+]
+
+
+class Ramp(Settings):
+    """Brings one of the tribes' numbers from a starting value to the scene's, in a straight line."""
+
+    key: str = setting(..., 'Such as "alignment.radius".')
+    start: float = setting(..., "Its value at time 0.")
+    seconds: float = setting(..., "When it reaches the scene's value.", unit="s", gt=0, le=1e9)
+
+    @model_validator(mode="after")
+    def _check_key(self) -> Self:
+        if self.key not in _TRAIT_NUMBERS:
+            raise KeyProblem(("key",), f"cannot be ramped. {suggest(self.key, _TRAIT_NUMBERS)}")
+        try:
+            Traits.model_validate(with_changes({}, {self.key: self.start}))
+        except ValidationError as error:
+            raise KeyProblem(("start",), problems(error)[0][1]) from None
+        return self
+
+
+class _Basics(Settings):
+    numB: int = setting(400, "How many Orns.", ge=1, le=MAX_ORNS)
+    numTribes: int = setting(5, "How many tribes they are dealt into.", ge=1, le=MAX_TRIBES)
+    seed: int = setting(0, "The same seed gives the same flight.", ge=0, lt=2**63)
+    tick_rate: float = setting(60.0, "Ticks in a simulated second.", unit="1/s", ge=0.1, le=10_000)
+    version: int = setting(VERSION, "Of the scene format.", ge=1)
+    world: WorldSettings = WorldSettings()
+
+
+class Scene(Traits, _Basics):
+    """Everything about a simulation but its state. Omitted keys equal the `default` preset's."""
+
+    food: Food = Food()
+    look: Look = Look()
+    room: Room = Room()
+    brain: BrainOrName | None = setting(None, "The name of everyone's brain. Omitted: just flock.")
+    steering: tuple[AnyBehaviour, ...] = setting((), "Behaviours that every tribe has.")
+    tribes: tuple[Tribe, ...] = setting((), "Tribes with keys of their own.", max_length=MAX_TRIBES)
+    brains: dict[str, Annotated[Brain, AnyOf(Brain)]] = setting({}, "By name.", max_length=256)
+    obstacles: tuple[Obstacle, ...] = setting((), "Solids.", max_length=MAX_OBSTACLES)
+    lights: tuple[Light, ...] = setting((), "Lamps.", max_length=64)
+    ramps: tuple[Ramp, ...] = setting((), "Numbers that change with time.", max_length=64)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_newer(cls, given: Any) -> Any:
+        """Checked first, since a newer file's unknown keys are not its author's mistakes."""
+        for key, value in given.items() if isinstance(given, Mapping) else ():
+            if fold(str(key)) == "version" and isinstance(value, int | float) and value > VERSION:
+                message = f"this is scene format {value}, and we read up to {VERSION}."
+                raise KeyProblem((key,), f"{message} Upgrade Orndroids.")
+        return given
+
+    @model_validator(mode="after")
+    def _resolve(self) -> Self:
+        # Counts that follow from the tribes stay unset, so that they go on following them.
+        if self.tribes and "numTribes" not in self.model_fields_set:
+            self.__dict__["numTribes"] = len(self.tribes)
+        if self.numTribes < len(self.tribes):
+            message = f"{len(self.tribes)} tribes are listed, which is more than {self.numTribes}."
+            raise KeyProblem(("numTribes",), f"{message} Leave out numTribes, or remove a tribe.")
+        own_counts = [tribe.count or 0 for tribe in self.all_tribes]
+        if all(own_counts) and "numB" not in self.model_fields_set:
+            self.__dict__["numB"] = sum(own_counts)
+        if self.numB > MAX_ORNS:
+            raise KeyProblem(("tribes",), f"the counts add up to more than {MAX_ORNS:,} Orns.")
+        deal(self.numB, self.all_tribes)
+        if self.world.size is not None and self.world.neighbours is not None:
+            raise KeyProblem(("world", "size"), "neighbours sets the size too. Keep one of them.")
+        self._check_relations()
+        uses: dict[KeyPath, Any] = {("brain",): self.brain}
+        uses |= {("tribes", at, "brain"): tribe.brain for at, tribe in enumerate(self.tribes)}
+        check_brains(self.library, uses)
+        return self
+
+    def _check_relations(self) -> None:
+        names = [str(tribe.name) for tribe in self.all_tribes]
+        for place, tribe in enumerate(self.tribes):
+            if names.count(names[place]) > 1:
+                raise KeyProblem(("tribes", place, "name"), "another tribe has it. Rename one.")
+            others = [name for name in names if name != names[place]]
+            for other in tribe.relations.keys() - others:
+                message = f"no other tribe has this name. {suggest(other, others)}"
+                raise KeyProblem(("tribes", place, "relations", other), message)
+
+    @cached_property
+    def all_tribes(self) -> tuple[Tribe, ...]:
+        """The listed tribes, then plain ones up to numTribes, all with names."""
+        tribes = (*self.tribes, *[Tribe()] * (self.numTribes - len(self.tribes)))
+        return tuple(
+            tribe.model_copy(update={"name": tribe.name or f"tribe {number}"})
+            for number, tribe in enumerate(tribes, 1)
+        )
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """How many Orns each tribe starts with."""
+        return deal(self.numB, self.all_tribes)
+
+    @property
+    def library(self) -> dict[str, Brain]:
+        """Every brain that can be named."""
+        return {"roam": ROAM, **self.brains}
+
+    def traits_of(self, tribe: Tribe) -> Traits:
+        """The scene's tables with the tribe's own keys laid over them."""
+        tables = {name: getattr(self, name) for name in Traits.model_fields}
+        for name in tribe.model_fields_set & tables.keys():
+            tables[name] = tables[name].model_copy(update=tribe.own_traits(name))
+        return Traits.model_construct(**tables)
+
+    @cached_property
+    def stage(self) -> Stage:
+        """What pictures need of it."""
+        return Stage(
+            tribes=tuple(
+                TribeStyle(
+                    str(t.name), t.colour, t.shape, t.length, self.traits_of(t).motion.max_speed
+                )
+                for t in self.all_tribes
+            ),
+            size=self.world.width(self.numB),
+            edges=self.world.edges,
+            plane=self.world.plane,
+            obstacles=tuple(obstacle.solid for obstacle in self.obstacles),
+            lights=tuple(light.position for light in self.lights),
+            look=self.look,
+        )
+
+    def changed(self, changes: Mapping[str, Any]) -> "Scene":
+        """A checked copy with new values for some dotted keys, such as "cohesion.weight"."""
+        try:
+            return Scene.model_validate(with_changes(self, changes))
+        except ValidationError as error:
+            lines = (f"{dotted(path)}: {why}" for path, why in problems(error))
+            raise SceneError("\n".join(lines)) from None

@@ -1,0 +1,68 @@
+"""TOML as text: parsing it with helpful complaints, and finding the line of a key."""
+
+import re
+import tomllib
+from bisect import bisect_left
+from functools import cache
+from typing import Any
+
+from orndroids.errors import SceneError
+from orndroids.scene.keys import depth_found
+from orndroids.settings import KeyPath
+
+_TRUTH = re.compile(r"(?im)^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)(?=[ \t]*(#|$))")
+_MENDS = (
+    (r"[“”‘’]", 'Use straight quotes: ".'),
+    (r"[\xa0\u2000-\u200b\u202f\u3000]", "Retype its spaces: one is not a plain space."),
+    (r"[−–]\d", "Use a plain minus sign: -."),
+    (r"^\s*[\w.-]+\s*:", 'Write "=" in place of ":".'),
+    (r"=\s*-?[\d.]+[,' ]\d", "Write numbers with no separators and a decimal point: 1000 or 1.5."),
+    (r"=\s*-?(\.\d|\d+\.(\D|$)|0\d)", "Write numbers as 0.5, 5.0 or 5."),
+    (r"^\s*(//|;)|\s(//|;)", 'Comments start with "#".'),
+    (r'"[^"]*\\', "Put text with a backslash in single quotes."),
+    (r"=\s*(?!true|false|nan|inf)[A-Za-z]", 'Put text in quotes, as in key = "text".'),
+)
+
+
+def mended(text: str) -> str:
+    """The text with `True` and `FALSE` in TOML's lower case."""
+    return _TRUTH.sub(lambda found: found[1] + found[2].lower(), text)
+
+
+def parse(text: str, source: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise SceneError(f"{source}: its lists or tables nest too deeply.") from None
+    except ValueError as error:
+        lines = text.rstrip("\n").split("\n")
+        fault, _, place = str(error).partition(" (at ")
+        found = re.match(r"line (\d+)", place)
+        number = min(int(found[1]), len(lines)) if found else len(lines)
+        line = lines[number - 1]
+        mend = next((mend for sign, mend in _MENDS if re.search(sign, line[:500])), None)
+        if fault.startswith(("Cannot", "Duplicate")):
+            mend = "This key or table is given twice. Keep one."
+        mend = mend or f"{fault}. A line is key = value, a [table] or a # comment."
+        shown = line.strip()[:80].replace("\t", " ")
+        raise SceneError(f"{source}, line {number}: cannot read `{shown}`. {mend}") from None
+
+
+def line_of(text: str, path: KeyPath) -> int | None:
+    """The first line by which the file holds as much of `path` as it ever does."""
+    lines = text.split("\n")
+
+    @cache
+    def reached(count: int) -> tuple[int, int]:
+        """The depth found by the first readable start of the file with at least `count` lines."""
+        for end in range(count, min(count + 50, len(lines)) + 1):
+            for closing in ("", "\n]"):  # A list may run over several lines.
+                try:
+                    return depth_found(tomllib.loads("\n".join(lines[:end]) + closing), path), end
+                except tomllib.TOMLDecodeError:
+                    continue
+        return 0, count
+
+    if not (deepest := reached(len(lines))[0]):
+        return None
+    return reached(bisect_left(range(len(lines)), deepest, key=lambda count: reached(count)[0]))[1]

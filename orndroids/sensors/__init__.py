@@ -1,0 +1,1 @@
+"""What Orns can know of each other and of their world."""

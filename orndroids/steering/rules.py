@@ -1,0 +1,192 @@
+"""A tribe's rules of flight, and the behaviour that applies them."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from orndroids.frame import Floats
+from orndroids.kernels import flocking
+from orndroids.kernels.flocking import RULES
+from orndroids.kernels.moving import Mover, Noise
+from orndroids.kernels.neighbours import MAX_NEAREST, Neighbourhood
+from orndroids.kernels.threads import share
+from orndroids.settings import MAX_LENGTH, Length, Settings, setting
+from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
+from orndroids.steering.group import Group
+
+Speed = Annotated[float, Field(ge=0, le=1e4)]
+Distance = Annotated[float, Field(ge=0, le=MAX_LENGTH)]
+
+
+def _weight(default: float, most: float, unit: str = "units/s²") -> Any:
+    return setting(default, "How strongly.", unit=unit, slider=(0, most), ge=0, le=MAX_WEIGHT)
+
+
+def _radius(default: float) -> Any:
+    return setting(default, "How far the neighbourhood reaches.", unit="units", slider=(0.1, 16))
+
+
+def _neighbourhood(default: str) -> Any:
+    return setting(default, "Who counts: the whole tribe, those in a radius, or the nearest.")
+
+
+class Motion(Settings):
+    """The limits of flight."""
+
+    mover: Mover = setting(
+        "force", "Accelerate along the force, or turn toward it at a constant max_speed."
+    )
+    max_speed: float = setting(
+        6.5, "Never exceeded.", unit="units/s", slider=(0.5, 20), ge=1e-4, le=1e4
+    )
+    max_force: float = setting(
+        40.0, "The steering budget.", unit="units/s²", slider=(1, 100), gt=0, le=1e6
+    )
+    turn_rate: float = setting(
+        180.0, "The constant mover's fastest turn.", unit="°/s", slider=(0, 720), ge=0, le=1e6
+    )
+    noise: float = setting(
+        0.0, "The constant mover's error each tick.", unit="°", slider=(0, 180), ge=0, le=360
+    )
+    noise_shape: Noise = setting("gaussian", "Whether noise is a standard deviation or a limit.")
+
+
+class Rule(Settings):
+    enabled: bool = setting(True, "Whether the rule acts.")
+
+
+class _Social(Rule):
+    nearest: int = setting(7, "How many nearest count.", slider=(1, 20), ge=1, le=MAX_NEAREST)
+    field_of_view: float = setting(
+        360.0, "Of a radius neighbourhood.", unit="°", slider=(10, 360), gt=0, le=360
+    )
+    normalise: bool = setting(False, "Sum unit vectors and keep only their direction.")
+
+
+class _Zoned(_Social):
+    neighbourhood: Neighbourhood = _neighbourhood("tribe")
+    radius: Length = _radius(4.0)
+    inner_radius: Distance = setting(
+        0.0, "Neighbours nearer than this do not count.", unit="units", slider=(0, 16)
+    )
+
+
+class Cohesion(_Zoned):
+    """Rule one: steer toward the centre of the tribe."""
+
+    weight: float = _weight(5.0, 20)
+    spacing: Length = setting(
+        1.3, "Room for each Orn in the ball where the pull rests.", unit="units", slider=(0.2, 4)
+    )
+
+
+class Separation(_Social):
+    """Rule two: move away from tribe-mates that come too close."""
+
+    weight: float = _weight(5.0, 30)
+    neighbourhood: Neighbourhood = _neighbourhood("radius")
+    radius: Length = _radius(2.0)
+    exclusive: bool = setting(False, "Drop cohesion and alignment while anyone is too close.")
+
+
+class Alignment(_Zoned):
+    """Rule three: come to match the tribe's velocity."""
+
+    weight: float = _weight(1.2, 8, "1/s")
+    include_self: bool = setting(False, "Count its own velocity among its neighbours'.")
+
+
+class Dodge(Rule):
+    """Jump out of the way of other tribes' Orns."""
+
+    weight: float = _weight(30.0, 100)
+    radius: Length = setting(0.9, "How near a stranger may come.", unit="units", slider=(0.1, 4))
+
+
+class Territory(Rule):
+    """Steer gently away from other tribes' centres, so that big tribes do not mix."""
+
+    weight: float = _weight(5.0, 15)
+    margin: Distance = setting(5.0, "The gap at which it starts.", unit="units", slider=(0, 20))
+
+
+class Cruise(Rule):
+    """Settle at a comfortable speed."""
+
+    weight: float = _weight(1.5, 5, "1/s")
+    speed: Speed = setting(4.0, "That speed.", unit="units/s", slider=(0, 15))
+
+
+class WanderCircle(Settings):
+    distance: Distance = setting(1.4, "How far ahead the circle is.", unit="units", slider=(0, 8))
+    radius: Distance = setting(1.0, "Of the circle, or sphere.", unit="units", slider=(0, 8))
+    jitter: float = setting(
+        70.0, "The target's spread after a second.", unit="°", slider=(0, 360), ge=0, le=3600
+    )
+
+
+class Wander(WanderCircle, Rule):
+    """Each Orn follows a target that drifts round a circle held ahead of it."""
+
+    weight: float = _weight(1.5, 10)
+
+
+class Roving(Rule):
+    """Each tribe makes for one random place after another, through slow currents."""
+
+    weight: float = _weight(2.4, 10)
+    interval: float = setting(
+        5.0, "Between places; longer in a big world.", unit="s", slider=(1, 20), ge=0.01, le=1e6
+    )
+    range: float = setting(0.5, "How far out they lie, as a share of the world.", ge=0, le=1)
+    stretch: float = setting(0.5, "How strong the currents are.", slider=(0, 2), ge=0, le=100)
+
+
+class Boundary(Rule):
+    """Turn back before the edge of a soft world."""
+
+    weight: float = _weight(12.0, 40)
+    margin: float = setting(0.3, "The outer share of the radius where it acts.", ge=0.01, le=1)
+
+
+RuleName = Literal[
+    "cohesion",
+    "separation",
+    "alignment",
+    "dodge",
+    "territory",
+    "cruise",
+    "wander",
+    "roving",
+    "boundary",
+]
+_BITS = {name: 1 << place for place, name in enumerate(RULES)}
+_NEIGHBOURLY = sum(_BITS[name] for name in ("cohesion", "separation", "alignment", "dodge"))
+_NO_SUMS = np.zeros((4, 0, 3), np.float32)
+
+
+class Flock(Behaviour):
+    """The tribe's own rules. A rule's name alone, such as "separation", means just that rule."""
+
+    rules: tuple[RuleName, ...] = setting(RULES, "Which of them.")
+
+    def force(self, group: Group) -> Floats:
+        around, orns, forces = group.around, group.orns, blank_forces(group)
+        chosen = sum(_BITS[name] for name in set(self.rules))
+        around.rule_forces[:] = np.nan
+        share(
+            flocking.flock,
+            len(group),
+            *(group.rows, chosen, orns.position, orns.velocity, orns.heading, orns.tribe, orns.id),
+            orns.column("wander", shape=(3,)),
+            around.neighbour_sums() if chosen & _NEIGHBOURLY else _NO_SUMS,
+            *around.tribe_summary(),
+            *(around.table, around.world.record, around.stream("wander")),
+            *(around.watched_row, around.rule_forces, forces),
+        )
+        return forces
+
+    def parts(self, group: Group, force: Floats) -> dict[str, Floats]:
+        noted = zip(RULES, group.around.rule_forces, strict=True)
+        return {name: part for name, part in noted if not np.isnan(part[0])}
