@@ -47,7 +47,7 @@ class Desktop:
             self.display = f":{int(announced.readline())}"
         self.env = {k: v for k, v in os.environ.items() if k != "WAYLAND_DISPLAY"}
         self.env |= {"DISPLAY": self.display, "XDG_SESSION_TYPE": "x11"}
-        self._programs = []
+        self.programs = []
         if dpi:
             self._announce_dpi(dpi)
 
@@ -55,7 +55,7 @@ class Desktop:
         return self
 
     def __exit__(self, *_):
-        for program in self._programs:
+        for program in self.programs:
             program.end()
         self._server.terminate()
         self._server.wait()
@@ -81,8 +81,7 @@ class Desktop:
 
     def start(self, command, cwd=None, env=None):
         """Start any command on this display, without waiting."""
-        self._programs.append(Program(self, command, cwd, self.env | (env or {})))
-        return self._programs[-1]
+        return Program(self, command, cwd, env or {})
 
     def launch(self, *arguments, cwd=None, env=None, title="Orndroids"):
         """Run `orndroids ARGUMENTS`, and wait for its window."""
@@ -98,8 +97,13 @@ class Program:
         self.window = None
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self.process = subprocess.Popen(
-            list(map(str, command)), cwd=cwd, env=env, stdout=self._log, stderr=self._log
+            list(map(str, command)),
+            cwd=cwd,
+            env=desktop.env | env,
+            stdout=self._log,
+            stderr=self._log,
         )
+        desktop.programs.append(self)
 
     @property
     def output(self):

@@ -1,0 +1,163 @@
+"""Why did that Orn turn? Its forces, neighbours, senses and brain."""
+
+import itertools
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from slimgui import imgui
+
+from orndroids.frame import Frame
+from orndroids.render import tribe_colours
+from orndroids.render.view import Array
+from orndroids.viewer import style
+from orndroids.viewer.panel import brain
+from orndroids.viewer.panel.marks import Marks
+from orndroids.viewer.panel.widgets import align_right, figure, ink, plain, swatch
+from orndroids.viewer.player import Player
+from orndroids.viewer.selection import beside, drawn_at, rows_of
+
+if TYPE_CHECKING:
+    from orndroids.simulation import Inspection
+
+MOST_NEIGHBOURS = 60  # that are drawn
+LONGEST_ARROW = 130.0  # points
+WEAKEST = 0.02  # A force below this share of the strongest gets no arrow.
+RING = (0.8, 0.87, 1.0)
+PALETTE = (
+    (0.35, 0.8, 1.0),
+    (1.0, 0.45, 0.42),
+    (0.45, 0.92, 0.55),
+    (1.0, 0.65, 0.25),
+    (0.8, 0.6, 1.0),
+    (1.0, 0.92, 0.45),
+    (1.0, 0.58, 0.82),
+    (0.4, 0.95, 0.88),
+)
+
+
+class Inspector:
+    """Shows one Orn, in a card and in the world. A recorded Orn has no `Inspection`."""
+
+    def __init__(self, heading: imgui.Font) -> None:
+        self._heading = heading
+        self._strongest = 0.0
+
+    def rescale(self, inspection: "Inspection", seconds: float) -> None:
+        """Arrows share a scale that shrinks at once and grows back slowly, so they stay steady."""
+        strongest = max((_length(force) for force in inspection.forces.values()), default=0.0)
+        self._strongest = max(strongest, self._strongest * math.exp(-seconds / 2), 1e-9)
+
+    def card(self, player: Player, row: int, inspection: "Inspection | None") -> None:
+        """Fill the card."""
+        frame = player.frame
+        tribe = int(frame.tribe[row])
+        imgui.align_text_to_frame_padding()
+        imgui.push_font(self._heading, 21)
+        imgui.text(f"Orn {frame.id[row]}")
+        imgui.pop_font()
+        align_right(52)
+        if imgui.button("Close", (52, 0)):
+            player.picked = None
+        imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
+        swatch(tribe_colours(frame.stage)[tribe])
+        imgui.text(plain(frame.stage.tribes[tribe].name, 26))
+        figure("State", plain(frame.state_names[frame.state[row]], 22))
+        figure("Speed", f"{_length(frame.velocity[row]):.3g} /s")
+        if inspection:
+            self._details(inspection)
+        else:
+            figure("Position", ", ".join(f"{axis:.3g}" for axis in frame.position[row]))
+        imgui.pop_style_var()
+
+    def _details(self, inspection: "Inspection") -> None:
+        figure("Neighbours", f"{len(inspection.neighbours):,}")
+        figure("Field of view", f"{inspection.field_of_view:.0f}°")
+        for name, radius in inspection.radii.items():
+            figure(f"{plain(name, 18).capitalize()} radius", f"{radius:.3g}")
+        imgui.separator_text("Forces")
+        if not inspection.forces:
+            imgui.text_disabled("None.")
+        for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
+            (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()[0]
+            bar = x + 17 + (width - 17) * min(_length(force) / self._strongest, 1), y + 19
+            imgui.get_window_draw_list().add_rect_filled((x + 15, y), bar, ink(colour, 0.2), 3)
+            swatch(colour)
+            figure(plain(name, 22), f"{_length(force):.2f}")
+        if inspection.senses:
+            imgui.separator_text("Senses")
+            for name, value in inspection.senses.items():
+                figure(plain(name, 22), "none" if math.isinf(value) else f"{value:.3g}")
+        imgui.separator_text("Brain")
+        imgui.spacing()
+        brain.draw(inspection.graph, inspection.lit, inspection.fired)
+        if inspection.fired:
+            imgui.text_disabled("Last fired")
+            imgui.text_wrapped(plain(inspection.fired, 160))
+
+    def mark(self, marks: Marks, player: Player, row: int, inspection: "Inspection | None") -> None:
+        """Draw over the Orn."""
+        frame = player.frame
+        place = drawn_at(frame, row, player.lag)
+        x, y, depth = marks.picture.project(place)
+        if depth <= 0 or np.isnan(marks.place(place)).any():
+            return
+        per_unit = marks.picture.points_per_radian / depth
+        length = frame.stage.tribes[frame.tribe[row]].length * frame.stage.look.scale
+        if inspection:
+            _neighbours(marks, player, place, inspection)
+            for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
+                if _length(force) > WEAKEST * self._strongest:
+                    reach = LONGEST_ARROW / per_unit / self._strongest
+                    marks.arrow(place, place + force * reach, name, colour)
+            _reach(marks, frame, row, place, inspection)
+        marks.canvas.add_circle((x, y), max(0.6 * length * per_unit, 7), ink(style.INK), 0, 2.0)
+
+
+def _neighbours(marks: Marks, player: Player, place: Array, inspection: "Inspection") -> None:
+    rows = rows_of(player.frame, inspection.neighbours[:MOST_NEIGHBOURS])
+    others = beside(player.frame, drawn_at(player.frame, rows, player.lag), place)
+    start = tuple(marks.place(place))
+    for x, y in marks.place(others):
+        if not np.isnan(x):
+            marks.canvas.add_line(start, (x, y), ink(style.INK, 0.5), 1.0)
+            marks.canvas.add_circle_filled((x, y), 2.5, ink(style.INK))
+    if inspection.wander_target is not None:
+        target = inspection.wander_target + place - inspection.position
+        marks.path([place, target], ink(style.ACCENT, 0.5))
+        if not np.isnan(spot := marks.place(target)).any():
+            marks.canvas.add_ngon(tuple(spot), 6, ink(style.ACCENT), 4, 2.0)
+            marks.label(spot - (0, 20), "wander target", style.ACCENT)
+
+
+def _reach(marks: Marks, frame: Frame, row: int, place: Array, inspection: "Inspection") -> None:
+    """Each radius as a ring, and the field of view as a fan within the widest."""
+    if not inspection.radii:
+        return
+    # In space, the rings are the slice along the heading that most nearly faces the eye.
+    ahead = frame.heading[row].astype(float)
+    normal = {"xz": (0, 1, 0), "xy": (0, 0, 1)}.get(
+        frame.stage.plane, marks.picture.view.eye - place
+    )
+    aside = np.cross(ahead, normal)
+    aside /= max(_length(aside), 1e-9)
+
+    def arc(radius: float, degrees: float) -> Array:
+        turn = np.radians(np.linspace(-degrees / 2, degrees / 2, 65))[:, None]
+        return place + radius * (np.cos(turn) * ahead + np.sin(turn) * aside)
+
+    if inspection.field_of_view < 360:
+        fan = np.vstack([place, arc(max(inspection.radii.values()), inspection.field_of_view)])
+        marks.path([fan[1], place, fan[-1]], ink(RING, 0.7))
+        if not np.isnan(seen := marks.place(fan)).any():
+            marks.canvas.add_concave_poly_filled(seen, ink(RING, 0.12))
+    for name, radius in inspection.radii.items():
+        ring = arc(radius, 360)
+        marks.path(ring, ink(RING, 0.6))
+        seen = marks.place(ring)
+        if not np.isnan(seen).any() and np.ptp(seen, axis=0).max() > 150:
+            marks.label(seen[seen[:, 1].argmax()], f"{name} {radius:.3g}", RING)
+
+
+def _length(vector: np.ndarray) -> float:
+    return float(np.linalg.norm(vector))
