@@ -1,7 +1,6 @@
 """The command for rooms of screens: cube."""
 
 import json as json_module
-from collections.abc import Callable
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,6 +9,7 @@ from cyclopts import App, Parameter, validators
 
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, SceneFlags
+from orndroids.cli.pictures import restyled
 from orndroids.errors import InputError
 from orndroids.look import StereoMode
 
@@ -127,10 +127,10 @@ def cube(
             if cluster:
                 cluster.check_size(layout)
             display = Display(view, size, stereo, swap_eyes, fullscreen, paused)
-            room, open_show = _show(scene, flags, tracks)
             if tracker := tracking.open(layout):
                 stack.enter_context(closing(tracker))
-            leader = Leader(stack, layout, display, room, open_show, tracker, cluster)
+            show, room = _show(scene, flags, tracks)
+            leader = Leader(stack, layout, display, show, room, tracker, cluster)
         except BaseException:
             if cluster:  # The walls leave quietly, and this rank alone says why.
                 cluster.announce(None)
@@ -139,22 +139,23 @@ def cube(
             return leader.run()
 
 
-def _show(
-    source: str, flags: SceneFlags, tracks: TrackFlags
-) -> tuple["Room", Callable[[], "Show"]]:
-    """The room's settings now, and the show later: it may take seconds to compile."""
+def _show(source: str, flags: SceneFlags, tracks: TrackFlags) -> tuple["Show", "Room"]:
     from orndroids.cube.shows import LiveShow, RecordedShow
-    from orndroids.room import Room
     from orndroids.trajectory import is_trajectory
 
     if is_trajectory(source):
         trajectory = tracks.open(source)
-        return Room(), lambda: RecordedShow(trajectory)
+        look, room = restyled(trajectory.stage.look, flags)
+        return RecordedShow(trajectory, look), room
 
     from orndroids.simulation import Simulation
+    from orndroids.window.platform import PLATFORM
 
     scene = flags.load(source)
-    return scene.room, lambda: LiveShow(Simulation(scene))
+    # Find out that there is no display before compiling, and not after.
+    PLATFORM.acquire()
+    PLATFORM.release()
+    return LiveShow(Simulation(scene)), scene.room
 
 
 def _describe(layout: "Layout", as_json: bool) -> None:

@@ -45,7 +45,7 @@ class Preview(Screen):
         self.panes = panes
         self.outside = Outside(window.ctx, layout)
         self._unfolded = Unfolded(layout)
-        self._walls = Target(window.ctx, (1, 1), default_samples(window.ctx))
+        self._walls = Target(window.ctx, (1, 1))
         self._write = Owner(window.ctx).whole_picture("room_writing.frag")
         self._writing = window.ctx.texture((1, 1), 4)
         self._written: object = None
@@ -64,7 +64,9 @@ class Preview(Screen):
         flat, outside = self._viewports(picture.size)
         # Alone, the outside view shows each wall about twice as large as the net would.
         finer = 2 if self.panes == "outside" else 1
-        self._walls.resize((finer * flat[2], finer * flat[3]))
+        size = finer * flat[2], finer * flat[3]
+        samples = default_samples(self.window.ctx, size, len(moment.frame.position))
+        self._walls.resize(size, samples)
         self._unfolded.draw(self.renderer, self._walls, moment, side)
         picture.framebuffer.clear(*PAGE, 1.0)
         if self.panes != "outside":

@@ -1,7 +1,6 @@
 """The loops that run a room: the leader's, which is all that one computer needs, and a wall's."""
 
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Literal
@@ -41,8 +40,8 @@ class Leader:
         stack: ExitStack,
         layout: Layout,
         display: Display,
+        show: Show,
         room: Room,
-        open_show: Callable[[], Show],
         tracker: Tracker | None,
         cluster: Cluster | None,
     ) -> None:
@@ -52,7 +51,7 @@ class Leader:
         self._tracker, self._cluster = tracker, cluster
         self._screens = _open_screens(stack, layout, display, console=cluster is not None)
         self._names = [screen.window.title for screen in self._screens]
-        self._show = open_show()
+        self._show = show
         self._show.paused = display.paused
         self._pilot = Pilot(layout, self._show.frame, room)
         self._pilot.swap_eyes = display.swap_eyes

@@ -1,9 +1,11 @@
 """What a room shows: a simulation or a recording, paced in real time."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from orndroids.frame import Frame
+from orndroids.look import Look
 from orndroids.window import Pacer
 
 if TYPE_CHECKING:  # Wall computers load neither.
@@ -40,7 +42,7 @@ class LiveShow(Show):
         self._sim = sim
         self._pacer = Pacer()
         self._ticks = 0  # from the last frame to this
-        # Compile now, and not while the walls wait for a frame.
+        # Compile now, and not while a window or a wall waits for a frame.
         start = sim.snapshot()
         sim.step()
         sim.restore(start)
@@ -67,8 +69,9 @@ class LiveShow(Show):
 class RecordedShow(Show):
     """A trajectory, played round and round."""
 
-    def __init__(self, trajectory: "Trajectory") -> None:
-        super().__init__(trajectory[0])
+    def __init__(self, trajectory: "Trajectory", look: Look) -> None:
+        self._stage = replace(trajectory.stage, look=look)
+        super().__init__(replace(trajectory[0], stage=self._stage))
         self._trajectory = trajectory
         self._time = self.frame.time
 
@@ -86,4 +89,4 @@ class RecordedShow(Show):
     def _go_to(self, time: float) -> None:
         times = self._trajectory.times
         self._time = float(time if time <= times[-1] else times[0])
-        self.frame = self._trajectory.at(self._time)
+        self.frame = replace(self._trajectory.at(self._time), stage=self._stage)
