@@ -12,6 +12,7 @@ from orndroids.version import __version__
 if TYPE_CHECKING:
     from orndroids.brains.state import State
     from orndroids.frame import Frame
+    from orndroids.recording import record
     from orndroids.scene import Scene, Tribe, load_scene
     from orndroids.simulation import Simulation
     from orndroids.steering.behaviour import Behaviour
@@ -27,6 +28,7 @@ _HOMES = {
     "State": "brains.state",
     "Tribe": "scene",
     "load_scene": "scene",
+    "record": "recording",
     "show": "viewer",
 }
 
@@ -43,6 +45,7 @@ __all__ = [
     "Tribe",
     "__version__",
     "load_scene",
+    "record",
     "show",
 ]
 

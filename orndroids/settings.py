@@ -6,7 +6,7 @@ The scene reader, its errors, `init`'s comments, the sliders and the reference a
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -99,7 +99,13 @@ def _shown(value: object) -> str:
     return text if len(text := repr(value)) <= 40 else text[:39] + "…"
 
 
-class _RaisesSceneError(type(BaseModel)):  # type: ignore[misc]
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+
+class _RaisesSceneError(ModelMetaclass):
     """Settings built in Python fail with the same error as those read from a file."""
 
     def __call__(cls, *args: Any, **keys: Any) -> Any:

@@ -43,13 +43,14 @@ class WorldSettings(Settings):
         1.9, "Distance between Orns in that clump.", unit="units", ge=MIN_LENGTH, le=1e3
     )
 
-    def width(self, count: int) -> float:
-        """The world's size for `count` Orns."""
+    def width(self, count: int, tribes: int) -> float:
+        """The world's size for `count` Orns: room for their bulk, and for gaps between tribes."""
         flat = self.plane != "none"
         if self.size is not None:
             return self.size
         if self.neighbours is None:
-            return 2 * (9 + 1.35 * math.sqrt(count) if flat else 9 + 1.25 * math.cbrt(count))
+            root = math.sqrt if flat else math.cbrt
+            return 2 * (1 + 1.55 * root(count) + 4.2 * root(tribes))
         unit_balls = max(count - 1, 1) / self.neighbours
         if self.edges == "wrap":
             return (

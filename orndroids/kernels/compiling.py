@@ -52,10 +52,8 @@ class _ForgivingCache(FunctionCache):
 def kernel(function: Callable[..., Any]) -> Any:
     """A loop that Python calls. It releases the GIL, so that threads can share its rows."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    try:
+    with suppress(RuntimeError, OSError):  # If nowhere is writable, every launch compiles.
         compiled._cache = _ForgivingCache(function)
-    except (RuntimeError, OSError):
-        pass  # Nowhere is writable, so every launch compiles.
     return compiled
 
 

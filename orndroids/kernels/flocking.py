@@ -23,7 +23,7 @@ from orndroids.kernels.geometry import (
 )
 from orndroids.kernels.neighbours import APART, DODGE, FLOW, OFFSET, RADIUS, WHOLE_TRIBE
 from orndroids.kernels.simd import Vec, load, rolled, rounded, store, vec
-from orndroids.kernels.tribes import BEARING, CENTRE, PHASE, SIZES, VELOCITY
+from orndroids.kernels.tribes import BEARING, CENTRE, PHASE, RETREAT, SIZES, VELOCITY
 
 RULES = (
     "cohesion",
@@ -60,17 +60,6 @@ def _dodge(push: Vec, heading: Vec, world: Record) -> Vec:
     aside = across(push, heading)
     side = unit(aside) if dot(aside, aside) > 1e-8 else to_the_right(heading, world)
     return push + side * ahead
-
-
-@inline
-def _territory(here: Vec, centres: Array, rivals: Array, world: Record) -> Vec:
-    """Away from each rival's centre, as hard as the two tribes overlap."""
-    push = vec(0, 0, 0)
-    for rival in rivals:
-        if not rival.overlap:
-            break
-        push += unit(shortest(here - load(centres, rival.tribe), world)) * rival.overlap
-    return limited(push, ONE)
 
 
 @inline
@@ -123,7 +112,6 @@ def flock(
     targets: Array,
     sums: Array,
     summary: Array,
-    rivals: Array,
     table: Array,
     world: Record,
     stream: np.uint64,
@@ -160,7 +148,7 @@ def flock(
             push = _dodge(load(sums[DODGE], row), facing, world)
             force += _note(push * traits.dodge.weight, DODGING, watched, trace)
         if chosen >> TERRITORY & 1 and traits.territory.enabled:
-            push = _territory(here, summary[CENTRE], rivals[own], world)
+            push = load(summary[RETREAT], own)
             force += _note(push * traits.territory.weight, TERRITORY, watched, trace)
         if chosen >> CRUISE & 1 and traits.cruise.enabled:
             pull = facing * min(traits.cruise.speed, traits.motion.max_speed) - moving

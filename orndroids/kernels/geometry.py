@@ -65,7 +65,7 @@ def flattened(a: Vec, world: Record) -> Vec:
 
 @inline
 def to_the_right(heading: Vec, world: Record) -> Vec:
-    """A unit vector square to the heading, in the world's plane. Opposite headings get opposites."""
+    """A unit vector square to the heading, in the world's plane, and opposite for its opposite."""
     side = cross(heading, vec(0, world.free_z, ONE - world.free_z))
     return unit(side if total(side * side) > 1e-6 else cross(heading, vec(1, 0, 0)))
 

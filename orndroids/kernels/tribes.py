@@ -6,10 +6,13 @@ import numpy as np
 
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
+    TINY,
     Array,
     Record,
+    dot,
     jitter,
     length,
+    limited,
     random_direction,
     shortest,
     unit,
@@ -17,8 +20,7 @@ from orndroids.kernels.geometry import (
 from orndroids.kernels.simd import Vec, load, part, store, vec
 
 # A summary holds these vectors for each tribe. SIZES is (comfortable radius, count, 0).
-CENTRE, VELOCITY, BEARING, PHASE, SIZES = range(5)
-RIVAL = np.dtype([("tribe", "i4"), ("overlap", "f4")])
+CENTRE, VELOCITY, BEARING, RETREAT, PHASE, SIZES = range(6)
 
 
 @inline
@@ -45,16 +47,19 @@ def _waypoint(own: int, seconds: float, rule: Record, world: Record, stream: np.
 
 
 @inline
-def _list_rivals(summary: Array, table: Array, avoids: Array, world: Record, rivals: Array) -> None:
-    for own in range(len(table)):
-        found = 0
-        for other in range(len(table)):
-            apart = shortest(load(summary[CENTRE], own) - load(summary[CENTRE], other), world)
-            clear = summary[SIZES, own, 0] + summary[SIZES, other, 0] + table[own].territory.margin
-            if avoids[own, other] and summary[SIZES, other, 1] and length(apart) < clear:
-                rivals[own, found].tribe = other
-                rivals[own, found].overlap = min(2 * (1 - length(apart) / clear), 1)
-                found += 1
+def _retreat(own: int, summary: Array, rule: Record, avoids: Array, world: Record) -> Vec:
+    """Away from each rival's centre, as the two will lie at their nearest in the coming moments."""
+    push = vec(0, 0, 0)
+    for other in range(len(avoids)):
+        if not (avoids[other] and summary[SIZES, other, 1]):
+            continue
+        clear = summary[SIZES, own, 0] + summary[SIZES, other, 0] + rule.margin
+        apart = shortest(load(summary[CENTRE], own) - load(summary[CENTRE], other), world)
+        closing = load(summary[VELOCITY], other) - load(summary[VELOCITY], own)
+        nearest_in = max(dot(apart, closing) / (dot(closing, closing) + TINY), 0)
+        apart -= closing * min(nearest_in, rule.foresight * math.sqrt(clear / 10))
+        push += unit(apart) * min(max(2 * (1 - length(apart) / clear), 0), 1)
+    return limited(push, 1)
 
 
 @kernel
@@ -69,12 +74,8 @@ def summarise(
     stream: np.uint64,
     sums: Array,
     summary: Array,
-    rivals: Array,
 ) -> None:
-    """Fill a (5, tribes, 3) `summary` and (tribes, tribes) `rivals`, using (tribes, 7) `sums`.
-
-    All three start as zeros.
-    """
+    """Fill a zeroed (6, tribes, 3) `summary`. `sums` is zeroed (tribes, 7) float64 scratch."""
     if world.period:
         _anchor(position, tribe, world.period, sums, summary)
 
@@ -107,4 +108,7 @@ def summarise(
         pace = seconds * 0.12 / math.sqrt(max(comfort / 4, 1)) / max(length(drift), 0.1)
         for axis in range(3):
             summary[PHASE, own, axis] = (part(drift, axis) * (pace + 10)) % 1
-    _list_rivals(summary, table, avoids, world, rivals)
+    for own in range(len(table)):
+        store(
+            summary[RETREAT], own, _retreat(own, summary, table[own].territory, avoids[own], world)
+        )

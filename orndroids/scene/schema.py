@@ -33,7 +33,7 @@ _TRAIT_NUMBERS = [
 
 
 class Ramp(Settings):
-    """Brings one of the tribes' numbers from a starting value to the scene's, in a straight line."""
+    """Brings one of the tribes' numbers from a starting value to the scene's, at an even rate."""
 
     key: str = setting(..., 'Such as "alignment.radius".')
     start: float = setting(..., "Its value at time 0.")
@@ -151,7 +151,7 @@ class Scene(Traits, _Basics):
                 )
                 for t in self.all_tribes
             ),
-            size=self.world.width(self.numB),
+            size=self.world.width(self.numB, self.numTribes),
             edges=self.world.edges,
             plane=self.world.plane,
             obstacles=tuple(obstacle.solid for obstacle in self.obstacles),

@@ -88,7 +88,7 @@ class Surroundings:
     def neighbour_sums(self) -> Floats:
         return self.once("sums", self._sum_neighbours)
 
-    def tribe_summary(self) -> tuple[Floats, np.ndarray]:
+    def tribe_summary(self) -> Floats:
         return self.once("summary", self._summarise)
 
     def sighting(self, what: Landmark) -> Sighting:
@@ -99,17 +99,16 @@ class Surroundings:
         sums, self.now.nearest_guess = self.neighbours.run(self.orns, stream, guess)
         return sums
 
-    def _summarise(self) -> tuple[Floats, np.ndarray]:
+    def _summarise(self) -> Floats:
         count, orns = len(self.table), self.orns
-        summary = np.zeros((5, count, 3), np.float32)
-        rivals = np.zeros((count, count), tribes.RIVAL)
+        summary = np.zeros((6, count, 3), np.float32)
         if self._needs_summary:
             tribes.summarise(
                 *(orns.position, orns.velocity, orns.tribe, self.table, self.avoids),
                 *(self.world.record, self.time, chance.key(self.seed, "roving", self.now.scatters)),
-                *(np.zeros((count, 7)), summary, rivals),
+                *(np.zeros((count, 7)), summary),
             )
-        return summary, rivals
+        return summary
 
     def _find(self, what: Landmark) -> Sighting:
         orns, world = self.orns, self.world

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids.errors import InputError
+from orndroids.errors import InputError, OrndroidsError
 from orndroids.frame import Floats, Frame
 from orndroids.kernels import moving
 from orndroids.kernels.grid import sort_into_tubes
@@ -169,6 +169,15 @@ class Simulation:
         """Why the watched Orn does what it does. None if there is none, or it has died."""
         row = None if self._watched is None else self._orns.row_of(self._watched)
         return None if row is None else inspect(self._plan, row, self._forces_on_watched)
+
+    def _repr_png_(self) -> bytes | None:
+        """A notebook shows a simulation as its picture, where there is OpenGL to draw it."""
+        from orndroids.recording import png_of
+
+        try:
+            return png_of(self.frame())
+        except OrndroidsError:
+            return None
 
     # Changing.
 

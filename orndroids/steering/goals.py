@@ -93,7 +93,7 @@ class Seek(_Approach):
 class Flee(Seek):
     """Head straight away from a target."""
 
-    _manner = {"away": True}
+    _manner: ClassVar[dict[str, bool]] = {"away": True}
 
 
 class Arrive(Seek):
@@ -105,7 +105,7 @@ class Arrive(Seek):
 class GoTo(Arrive):
     """Arrive by the shortest way round the obstacles."""
 
-    _manner = {"routed": True}
+    _manner: ClassVar[dict[str, bool]] = {"routed": True}
 
 
 class Pursue(Seek):
@@ -120,7 +120,7 @@ class Evade(Pursue):
 
     target: Target = _target("threat")
 
-    _manner = {"away": True}
+    _manner: ClassVar[dict[str, bool]] = {"away": True}
 
 
 class Patrol(_Approach):

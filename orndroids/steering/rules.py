@@ -107,8 +107,11 @@ class Dodge(Rule):
 class Territory(Rule):
     """Steer gently away from other tribes' centres, so that big tribes do not mix."""
 
-    weight: float = _weight(5.0, 15)
+    weight: float = _weight(6.0, 15)
     margin: Distance = setting(5.0, "The gap at which it starts.", unit="units", slider=(0, 20))
+    foresight: float = setting(
+        1.5, "How far ahead; longer for big tribes.", unit="s", slider=(0, 5), ge=0, le=1e3
+    )
 
 
 class Cruise(Rule):
@@ -181,7 +184,7 @@ class Flock(Behaviour):
             *(group.rows, chosen, orns.position, orns.velocity, orns.heading, orns.tribe, orns.id),
             orns.column("wander", shape=(3,)),
             around.neighbour_sums() if chosen & _NEIGHBOURLY else _NO_SUMS,
-            *around.tribe_summary(),
+            around.tribe_summary(),
             *(around.table, around.world.record, around.stream("wander")),
             *(around.watched_row, around.rule_forces, forces),
         )
