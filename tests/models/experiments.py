@@ -1,0 +1,58 @@
+"""The published experiments, flown on the presets. The tests and docs/models.md share them."""
+
+import math
+
+from orndroids import Simulation, load_scene
+from orndroids.lab.measures import Group, mean_values
+from orndroids.lab.running import settled_means
+
+SEEDS = range(5)
+
+# For each of Couzin's states: the test in words, and as a function of polarization and milling.
+STATES = {
+    "swarm": ("p < 0.35, m < 0.35", lambda p, m: p < 0.35 and m < 0.35),
+    "torus": ("p < 0.35, m > 0.7", lambda p, m: p < 0.35 and m > 0.7),
+    "parallel": ("p > 0.85, m < 0.2", lambda p, m: p > 0.85 and m < 0.2),
+}
+
+
+def order(means):
+    return means["polarization"], means["milling"]
+
+
+def zones(orientation, attraction=14):
+    """The keys that set Couzin's two outer radii."""
+    inner = {"alignment.radius": orientation, "cohesion.inner_radius": orientation}
+    return inner | {"cohesion.radius": attraction}
+
+
+def couzin(state, seed, **changes):
+    """Polarization and milling over the last 500 steps of 3,000."""
+    scene = load_scene(f"couzin-{state}", seed=seed, **changes)
+    return order(settled_means(Simulation(scene), 3000, 500))
+
+
+def hysteresis(seed, radii):
+    """Polarization and milling of one group, after 2,000 steps at each orientation radius."""
+    sim, found = Simulation(load_scene("couzin-swarm", seed=seed)), []
+    for radius in radii:
+        sim.apply(sim.scene.changed(zones(radius)))
+        found.append(order(settled_means(sim, 2000, 500)))
+    return found
+
+
+def vicsek(eta, seed, count=400, steps=3000, **changes):
+    """Polarization over the second half of a run, with noise uniform in ±η/2 radians."""
+    changes["motion.noise"] = math.degrees(eta / 2)
+    sim = Simulation(load_scene("vicsek", numB=count, seed=seed, **changes))
+    return settled_means(sim, steps, steps // 2)["polarization"]
+
+
+def starlings(count, seed, seconds=40, **changes):
+    """The starlings' mean measures, without their falcon, in the second half of a flight."""
+    sim, series = Simulation(load_scene("starlings", numB=count, seed=seed, **changes)), []
+    for second in range(seconds):
+        sim.step(round(sim.scene.tick_rate))
+        if second >= seconds / 2:
+            series.append(Group(sim.frame()).tribe(0).values())
+    return mean_values(series)
