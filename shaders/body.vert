@@ -20,7 +20,7 @@ out vec4 v_colour;
 void main() {
     float pace = posed_forward.w, beat = posed_up.w, effort = min(0.2 + 1.2 * pace, 1.0);
     vec3 vertex = in_vertex, normal = in_normal;
-    vertex.z += in_finish.z * 0.36 * pace;
+    vertex.z += in_finish.z * BEAK_GROWTH * pace;
 
     // A wave runs out along a bird's wings, and back along a fish's body.
     if (u_shape == BIRD) {

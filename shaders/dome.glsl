@@ -7,13 +7,16 @@ in vec3 in_vertex;  // a direction
 
 uniform vec3 u_horizon;
 uniform vec3 u_glow;
+uniform vec3 u_ground;
+
+const float MIST = 0.35;  // how much of the ground's colour shows at the horizon
 
 vec4 at_infinity(vec3 direction) {
     vec4 clip = u_matrix * vec4(direction, 0.0);
     return vec4(clip.xy, 0.0, clip.w);
 }
 
-// What the sky and the ground both fade into, so that they meet without a line.
+// What the sky and the ground both fade into.
 vec3 haze(vec3 direction) {
     float towards = max(dot(direction, vec3(0.34, 0.0, -0.94)), 0.0);
     return u_horizon + u_glow * pow(towards + 1e-6, 9.0);

@@ -3,7 +3,6 @@
 #include "scene.glsl"
 #include "dome.glsl"
 
-uniform vec3 u_ground;
 uniform float u_grid;    // how much lighter its lines are
 uniform float u_cell;    // and how far apart
 uniform float u_shadow;  // the most light that a shadow takes
@@ -22,7 +21,7 @@ void main() {
     v_place = vec4(point / u_cell, (on_map + v_fall) / 2.0);
 
     float nearness = 1.12 * v_fall / (v_fall + 0.12);
-    v_colour = mix(haze(direction), u_ground, nearness);
+    v_colour = mix(haze(direction), u_ground, mix(MIST, 1.0, nearness));
     // From underneath there is no ground to see.
     v_marks = vec2(u_grid * nearness * nearness, u_shadow) * min(50.0 * height / u_radius, 1.0);
     gl_Position = at_infinity(direction);

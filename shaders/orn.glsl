@@ -16,6 +16,9 @@ uniform float u_time;
 uniform bool u_upright_plane;
 uniform vec2 u_detail;  // body lengths from the eye, between which a body fades into a point
 
+uniform sampler3D u_light_map;
+uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no map
+
 const float ARROW = 0.0, BIRD = 1.0, FISH = 2.0;
 
 vec3 orn_centre() {
@@ -24,6 +27,13 @@ vec3 orn_centre() {
 
 vec3 orn_colour() {
     return in_colour.rgb / 255.0;
+}
+
+// How much light is left by the Orns overhead.
+float orn_light() {
+    if (u_light_box.w == 0.0) return 1.0;
+    vec3 place = (in_position - u_light_box.xyz) * u_light_box.w;
+    return 0.14 + 0.96 * textureLod(u_light_map, place, 0.0).r;
 }
 
 vec3 orn_forward() {

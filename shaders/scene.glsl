@@ -14,6 +14,8 @@ uniform float u_radius;       // of the ball that holds the action
 uniform float u_floor;        // the ground's y
 uniform vec3 u_shadow_map;    // its centre's x and z, and half its width
 
+const float BEAK_GROWTH = 0.3;  // in body lengths, from rest to top speed
+
 // Gamma 2.2, which is within a few levels of sRGB's own curve and cheaper.
 vec3 to_linear(vec3 colour) { return pow(max(colour, 1e-6), vec3(2.2)); }
 vec3 to_screen(vec3 light) { return pow(max(light, 1e-6), vec3(1.0 / 2.2)); }
@@ -40,7 +42,7 @@ vec3 lit(vec3 paint, vec3 normal, vec3 to_eye) {
     float gloss = max(dot(reflect(-u_sun, normal), to_eye), 0.0);
     gloss *= gloss;
     gloss *= gloss;
-    float light = 0.2 + 0.08 * normal.y + 0.62 * sun + 0.26 * facing;
+    float light = 0.26 + 0.1 * normal.y + 0.68 * sun + 0.36 * facing;
     return (paint * light + (0.1 * paint + 0.06) * gloss * gloss) * u_daylight;
 }
 

@@ -4,7 +4,6 @@
 #include "orn.glsl"
 
 uniform int u_shape;
-uniform vec4 u_sides[4];  // the planes around the view, facing in
 
 out Pose {
     vec4 centre;   // and length
@@ -17,12 +16,9 @@ void main() {
     vec3 centre = orn_centre(), forward = orn_forward();
     float distance = length(centre - u_eye);
     float opacity = int(in_build.z) == u_shape ? orn_detail(distance) : 0.0;
-    for (int side = 0; side < 4; side++) {
-        if (dot(u_sides[side], vec4(centre, 1.0)) < -1.1 * in_build.x) opacity = 0.0;
-    }
     // One that flies into the eye shrinks away, rather than being sliced open.
     pose.centre = vec4(centre, in_build.x * smoothstep(0.6, 1.6, distance / in_build.x));
     pose.forward = vec4(forward, orn_pace());
     pose.up = vec4(orn_up(forward), orn_beat());
-    pose.colour = vec4(to_linear(orn_colour()), opacity);
+    pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
 }

@@ -21,18 +21,18 @@ class Backdrop(Owner):
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
         self._instances = instances
-        mesh = dome()
-        content = [(self.own(ctx.buffer(mesh.vertices)), "3f 24x", "in_vertex")]
-        triangles = self.own(ctx.buffer(mesh.triangles))
-        self._sky, self._ground = (
-            self.own(ctx.vertex_array(self.program(*files), content, triangles))
-            for files in (("sky.vert", "sky.frag"), ("ground.vert", "ground.frag"))
-        )
+        self._sky, self._ground = self._half("sky", sides=96), self._half("ground", sides=32)
         self._clouds = self.own(ctx.texture((_NOISE_PIXELS,) * 2, 1, _clouds()))
         self._shadows = self.own(ctx.texture((_MAP_PIXELS,) * 2, 1))
         self._shadows.repeat_x = self._shadows.repeat_y = False
         self._shadow_map = self.own(ctx.framebuffer([self._shadows]))
-        self._blobs = instances.vertex_array(self.program("shadow.vert", "shadow.frag"), divisor=1)
+        self._blobs = instances.vertex_array(self.program("shadow.vert", "shadow.frag"))
+
+    def _half(self, name: str, sides: int) -> moderngl.VertexArray:
+        mesh, program = dome(sides), self.program(f"{name}.vert", f"{name}.frag")
+        content = [(self.own(self.ctx.buffer(mesh.vertices)), "3f 24x", "in_vertex")]
+        triangles = self.own(self.ctx.buffer(mesh.triangles))
+        return self.own(self.ctx.vertex_array(program, content, triangles))
 
     def cast_shadows(self, props: Props, uniforms: dict[str, Any]) -> None:
         """Redraw the map of shadows, which every view of this instant shares."""

@@ -6,14 +6,16 @@ import numpy as np
 
 from orndroids.frame import Frame, Stage
 from orndroids.render.extent import Extent
+from orndroids.render.themes import THEMES
 from orndroids.render.view import Array, Pose
 
 _FOV = 40.0
 
-# For each kind of world: the elevation in degrees, and the half-height of the picture at the
-# target, in radii. A soft edge turns Orns back early; a wrapping cube is full to its corners.
-_FRAMING = {
-    ("none", False): (12.0, 0.80),
+# For each kind of world: the elevation in degrees (None: the theme's), and the half-height of the
+# picture at the target, in radii.
+# A soft edge turns Orns back early; a wrapping cube is full to its corners.
+_FRAMING: dict[tuple[str, bool], tuple[float | None, float]] = {
+    ("none", False): (None, 0.80),
     ("none", True): (20.0, 1.62),
     ("xz", False): (52.0, 0.80),
     ("xz", True): (62.0, 1.22),
@@ -76,4 +78,5 @@ def _starting_place(stage: Stage) -> tuple[float, float, float]:
     look = stage.look
     elevation, half_height = _FRAMING[stage.plane, stage.edges == "wrap"]
     distance = half_height / math.tan(math.radians(_FOV / 2)) / look.zoom
-    return look.azimuth, elevation if look.elevation is None else look.elevation, distance
+    choices = look.elevation, elevation, THEMES[look.theme].elevation
+    return look.azimuth, next(choice for choice in choices if choice is not None), distance

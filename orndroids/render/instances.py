@@ -44,15 +44,17 @@ class Instances(Owner):
         self.jumped = np.zeros(0, bool)  # born, wrapped, scattered or rewound
         self.shapes: list[Shape] = []
         self.longest = 1.0
-        self._buffer = self.own(ctx.buffer(reserve=4, dynamic=True))
+        self.buffer = self.own(ctx.buffer(reserve=4, dynamic=True))
         self._arrays: list[tuple[moderngl.VertexArray, int]] = []
         self._eye: Array | None = None
         self._sorted_from, self._slack = np.zeros(3), -1.0
         self._reserve(64)
 
-    def vertex_array(self, program: moderngl.Program, divisor: int = 0) -> moderngl.VertexArray:
-        """Feed a program an Orn per vertex from far to near, or with a `divisor` per instance."""
-        order = None if divisor else self._buffer
+    def vertex_array(
+        self, program: moderngl.Program, order: moderngl.Buffer | None = None
+    ) -> moderngl.VertexArray:
+        """Feed a program an Orn per vertex in an `order`, or else an Orn per instance."""
+        divisor = int(order is None)
         array = self.own(self.ctx.vertex_array(program, [], index_buffer=order))
         self._arrays.append((array, divisor))
         self._bind(array, divisor)
@@ -65,7 +67,7 @@ class Instances(Owner):
                 array.bind(
                     attribute.location,  # type: ignore[union-attr]
                     "f",
-                    self._buffer,
+                    self.buffer,
                     layout,
                     offset=offset,
                     stride=self._table[name].strides[0],
@@ -75,7 +77,7 @@ class Instances(Owner):
     def _reserve(self, rows: int) -> None:
         columns = [(name, kind, (rows, *width)) for name, (kind, width, _) in _COLUMNS.items()]
         self._table = np.zeros((), columns)
-        self._buffer.orphan(self._table.nbytes)
+        self.buffer.orphan(self._table.nbytes)
         for array, divisor in self._arrays:
             self._bind(array, divisor)
 
@@ -112,7 +114,7 @@ class Instances(Owner):
         self._slack = -1.0
         if self._eye is not None:
             self._sort(frame, self._eye)
-        self._buffer.write(self._table.reshape(1).view(np.uint8))
+        self.buffer.write(self._table.reshape(1).view(np.uint8))
 
     def _recall(self, frame: Frame, fastest: Floats) -> dict[str, np.ndarray]:
         """Where each Orn was in the last frame, or where it is now if it did not fly here."""
@@ -148,7 +150,7 @@ class Instances(Owner):
         self._eye = eye
         if self.frame and np.linalg.norm(eye - self._sorted_from) > self._slack:
             self._sort(self.frame, eye)
-            self._buffer.write(self._table["order"])
+            self.buffer.write(self._table["order"])
 
     def _sort(self, frame: Frame, eye: Array) -> None:
         # Snapped, so that eyes which differ only by rounding give the very same picture.

@@ -77,11 +77,11 @@ def _pair(outline: list[tuple[float, float, float]], shades: list[float]) -> Mes
 
 
 def _arrow() -> Mesh:
-    body = _lathe([(-0.5, 0), (-0.02, 0.135), (0.2, 0)], 6, (1.1, 0.95))
-    wings = _pair([(0.05, 0, 0.1), (0.36, 0.07, -0.5), (0.02, 0, -0.33)], [1, 0.85, 0.6])
-    fin = _sheet([(0, 0.1, -0.08), (0, 0.22, -0.52), (0, 0.02, -0.4)], [1, 0.9, 0.6])
-    shaft = _lathe([(0.1, 0.04), (0.2, 0.04)], 3, finish=[(1, 1, 0)] * 3 + [(1, 1, 1)] * 3)
-    head = _lathe([(0.2, 0), (0.17, 0.1), (0.41, 0)], 4, finish=(1, 1, 1))
+    body = _lathe([(-0.52, 0), (0.03, 0.16), (0.3, 0)], 6, (1.1, 0.95))
+    wings = _pair([(0.06, 0, 0.18), (0.42, 0.09, -0.48), (0.02, 0, -0.31)], [1, 0.85, 0.6])
+    fin = _sheet([(0, 0.12, -0.04), (0, 0.25, -0.54), (0, 0.02, -0.4)], [1, 0.9, 0.6])
+    shaft = _lathe([(0.2, 0.038), (0.28, 0.038)], 3, finish=[(1, 1, 0)] * 3 + [(1, 1, 1)] * 3)
+    head = _lathe([(0.28, 0), (0.25, 0.095), (0.48, 0)], 4, finish=(1, 1, 1))
     return body + wings + fin + shaft + head
 
 
@@ -124,10 +124,10 @@ def cylinder() -> Mesh:
     return _upright(bottom + side + top)
 
 
-def dome() -> Mesh:
+def dome(sides: int) -> Mesh:
     """The upper half of a sphere of radius 1, finest at the horizon where colours change most."""
-    angles = np.linspace(0, 1, 13) ** 2.2 * np.pi / 2
-    return _upright(_lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], 40))
+    angles = np.linspace(0, 1, 10) ** 2.3 * np.pi / 2
+    return _upright(_lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], sides))
 
 
 def _upright(mesh: Mesh) -> Mesh:

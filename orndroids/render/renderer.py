@@ -14,6 +14,7 @@ from orndroids.render.flock import Flock
 from orndroids.render.instances import Instances
 from orndroids.render.programs import Owner
 from orndroids.render.props import Props
+from orndroids.render.shade import Shade
 from orndroids.render.target import Target
 from orndroids.render.themes import THEMES, srgb
 from orndroids.render.trails import Trails
@@ -35,6 +36,7 @@ class Renderer(Owner):
         self._props = self.own(Props(ctx))
         self._flock = self.own(Flock(ctx, self._instances, 14 if live and is_software(ctx) else 7))
         self._trails = self.own(Trails(ctx, self._instances))
+        self._shade = self.own(Shade(ctx))
         self._extent = Extent()
         self._setting: dict[str, Any] = {}
         self._shadows_at: float | None = None
@@ -46,6 +48,7 @@ class Renderer(Owner):
         self._trails.record(frame)
         self._props.upload(frame)
         self._extent.follow(frame, abs(frame.time - last.time) if last else 0.0)
+        self._shade.upload(frame, self._extent)
         self._setting = _setting(frame.stage, self._extent)
         self._shadows_at = None
 
@@ -70,7 +73,7 @@ class Renderer(Owner):
         ctx.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self._props.draw(uniforms)
         ctx.enable(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
-        self._flock.draw(view, frame.stage, uniforms)
+        self._flock.draw(view, frame.stage, self._extent, uniforms | self._shade.use())
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         ctx.enable_only(moderngl.NOTHING)
@@ -80,12 +83,9 @@ class Renderer(Owner):
         return colours.legend(self._instances.frame) if self._instances.frame else []
 
     def _outlook(self, view: View) -> dict[str, Any]:
-        matrix = view.matrix
-        sides = np.array([matrix[:, 3] + s * matrix[:, axis] for axis in (0, 1) for s in (1, -1)])
         to_centre = float(np.linalg.norm(view.eye - self._extent.centre))
         return {
-            "u_matrix": matrix,
-            "u_sides": sides / np.linalg.norm(sides[:, :3], axis=1, keepdims=True),
+            "u_matrix": view.matrix,
             "u_eye": view.eye,
             "u_swivel": view.swivel,
             "u_sharpness": view.pixels_per_radian,
@@ -104,10 +104,11 @@ def _setting(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_fog": srgb(theme.fog) ** 2.2,
         "u_beak": srgb(theme.beak) ** 2.2,
         "u_daylight": theme.daylight,
-        "u_fog_density": look.fog / extent.radius,
+        "u_fog_density": look.fog * theme.fogginess / extent.radius,
         "u_radius": extent.radius,
         "u_floor": floor,
         "u_grid": theme.grid * look.ground,
+        "u_hills": theme.hills * look.ground,
         "u_cell": stage.size / 8,
         "u_shadow": theme.shadow * (look.ground and look.shadows),
         "u_shadow_map": (middle[0], middle[2], 1.7 * extent.radius),

@@ -10,12 +10,12 @@ ORIGIN = "#ff8000"
 
 # The first five stay apart for eyes that lack any one kind of cone.
 _VIVID = (
-    *("#38c8ff", "#f2386a", "#f4f6ff", "#7a52ff", "#12b886"),
-    *("#ff9ee0", "#8cf06e", "#1f6fe8", "#d62ee0", "#8ffff0"),
+    *("#2fb4ff", "#fa3c78", "#f4f6ff", "#9055ff", "#2ee05c"),
+    *("#ffa0d8", "#10a08c", "#e02ee0", "#7cffe6", "#c01824"),
 )
 _INKS = (
-    *("#2f9fe0", "#c2184a", "#23262e", "#4a2bc4", "#14a06e"),
-    *("#e070c0", "#4f7a12", "#0b5a78", "#9c1fb0", "#858c99"),
+    *("#1484d8", "#bd1736", "#1d1f26", "#632bd9", "#1cb42c"),
+    *("#e070c0", "#4f6a12", "#0b8078", "#a01884", "#858c99"),
 )
 _SILHOUETTES = (
     *("#14101c", "#5c1020", "#0c2c58", "#0c4034", "#48186c"),
@@ -38,36 +38,42 @@ class Theme:
     food: str
     tribes: tuple[str, ...]
     beak: str = BEAK
+    hills: float = 0.05  # their height, in radians
+    elevation: float = 9.0  # degrees, from which a flock looks best
+    fogginess: float = 1.0  # A pale fog shows on dark bodies much sooner than a dark one.
     daylight: float = 1.0  # how brightly bodies are lit
     shadow: float = 0.6  # the most light that a shadow takes
 
 
 THEMES = {
     "default": Theme(
-        zenith="#070f2b",
-        horizon="#2f5486",
-        glow="#142c30",
-        cloud="#4a6fa5",
-        ground="#182a48",
+        zenith="#0a1440",
+        horizon="#4470ac",
+        glow="#58301c",
+        cloud="#6478bc",
+        ground="#132746",
         grid=0.75,
-        fog="#233f6b",
+        fog="#24386a",
         solid="#7d8fad",
         food="#5fe08a",
         tribes=_VIVID,
     ),
     "dusk": Theme(
-        zenith="#3d4a86",
-        horizon="#e9a08f",
-        glow="#403a1c",
-        cloud="#e6a0a8",
-        ground="#4a3550",
+        zenith="#5062a8",
+        horizon="#ee9f8e",
+        glow="#12442a",
+        cloud="#f2aca6",
+        ground="#5c4668",
         grid=0,
         fog="#9a7490",
         solid="#4a3c58",
         food="#b8e986",
         tribes=_SILHOUETTES,
         beak="#3a2a20",
-        daylight=0.8,
+        hills=0.03,
+        elevation=-11,
+        fogginess=0.1,
+        daylight=0.55,
         shadow=0.45,
     ),
     "deep-sea": Theme(
@@ -94,6 +100,7 @@ THEMES = {
         food="#3aa655",
         tribes=_INKS,
         beak="#f5cf00",
+        fogginess=0.2,
         shadow=0.22,
     ),
 }

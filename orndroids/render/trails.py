@@ -19,7 +19,7 @@ class Trails(Owner):
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
         self._instances = instances
-        self._ribbon = instances.vertex_array(self.program("trail.vert", "trail.frag"), divisor=1)
+        self._ribbon = instances.vertex_array(self.program("trail.vert", "trail.frag"))
         self._texture = self.own(ctx.texture((MAX_TRAILS, _MARKS), 3, dtype="f4"))
         self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
         self._marks = np.zeros((_MARKS, MAX_TRAILS, 3), np.float32)

@@ -45,6 +45,13 @@ class View:
         """The eye's place in the world."""
         return np.linalg.inv(np.asarray(self.view, float))[3, :3]
 
+    @cached_property
+    def sides(self) -> Array:
+        """The four planes around the view, as unit normals that face in and their offsets."""
+        x, y, _, w = self.matrix.T
+        planes = np.array([w + x, w - x, w + y, w - y])
+        return planes / np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
+
     @property
     def pixels_per_radian(self) -> float:
         """`sharpness` if it was given, else what the projection makes it."""
