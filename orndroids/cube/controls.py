@@ -38,7 +38,7 @@ class Controls:
     def __init__(self, screens: Sequence[Screen], show: Show, pilot: Pilot) -> None:
         self._screens, self._show, self._pilot = screens, show, pilot
         self._gestures = Gestures()
-        self._pressed_at = self._cursor_at = 0.0  # across the window
+        self._pressed_at = self._cursor_at = (0.0, 0.0)
         self._buttons: set[str] = set()
 
     def update(self, seconds: float) -> None:
@@ -53,9 +53,9 @@ class Controls:
                 elif isinstance(event, Wheel):
                     self._turn_wheel(event.notches, screen)
                 elif isinstance(event, Button):
-                    self._pressed_at = event.x
+                    self._pressed_at = event.x, event.y
                 elif isinstance(event, Move):
-                    self._cursor_at = event.x
+                    self._cursor_at = event.x, event.y
                 if gesture := self._gestures.read(event):
                     self._gesture(gesture, screen)
             held |= screen.window.held

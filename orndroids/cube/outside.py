@@ -65,7 +65,9 @@ class Outside(Owner):
     ) -> None:
         """Draw over a cleared viewport, taking the walls' pictures from the unfolded ones."""
         low, high = self._layout.bounds
-        distance = 0.5 * np.linalg.norm(high - low) / math.sin(math.radians(_FOV / 2)) / self._zoom
+        # A wide pane has room to spare for a wide, low room.
+        snug = 0.5 / np.clip(viewport[2] / max(viewport[3], 1) / 2, 1, 1.5)
+        distance = snug * np.linalg.norm(high - low) / math.sin(math.radians(_FOV / 2)) / self._zoom
         eye = (low + high) / 2 + yaw_pitch_roll(self._yaw, self._pitch) @ (0, 0, distance)
         view = Pose(eye, (low + high) / 2, fov=_FOV).view(viewport, side)
 
@@ -99,8 +101,9 @@ class Outside(Owner):
 
         skull = at(0, 0, 0.07)
         strokes: list[Stroke] = [
-            (skull, at(0, -0.02, 0.07), 0.1, _SKIN),
-            (at(-0.06, 0, -0.02), at(0.06, 0, -0.02), 0.03, _VISOR),
+            (skull, at(0, -0.03, 0.06), 0.085, _SKIN),
+            (at(-0.065, 0, -0.01), at(0.065, 0, -0.01), 0.024, _VISOR),
+            *((at(x, 0.005, 0), at(x, 0.005, 0.1), 0.008, _VISOR) for x in (-0.085, 0.085)),
         ]
         floor = self._layout.bounds[0, 1]
         height = skull[1] - floor

@@ -55,10 +55,13 @@ class Preview(Screen):
         order: list[Panes] = ["both", "unfolded", "outside", "both"]
         self.panes = order[order.index(self.panes) + 1]
 
-    def is_outside(self, x: float) -> bool:
-        """Whether a place across the window, in points, is in the view from outside."""
-        beyond = x > _UNFOLDED_SHARE * self.window.points[0]
-        return self.panes == "outside" or (self.panes == "both" and beyond)
+    def is_outside(self, place: tuple[float, float]) -> bool:
+        """Whether a place in the window, in points from the top left, is in the outside view."""
+        _, (left, bottom, _, height) = self._viewports(self.window.pixels)
+        x, y = place[0] * self.window.scale, self.window.pixels[1] - place[1] * self.window.scale
+        return self.panes == "outside" or (
+            self.panes == "both" and x > left and y < bottom + height
+        )
 
     def paint(self, moment: Moment, side: int, picture: Target) -> None:
         flat, outside = self._viewports(picture.size)
@@ -93,6 +96,10 @@ class Preview(Screen):
         whole = (margin, footer + margin, width, height)
         if self.panes != "both":
             return whole, whole
+        tall = round(width * self._unfolded.size[1] / self._unfolded.size[0])
+        if tall < height / 2:  # A long row of walls goes above, and not beside.
+            below = height - tall
+            return (margin, whole[1] + below, width, max(tall, 1)), (*whole[:3], below)
         split = round(width * _UNFOLDED_SHARE)
         return (*whole[:2], split, height), (margin + split, whole[1], width - split, height)
 
@@ -109,7 +116,9 @@ class Preview(Screen):
             pen.rectangle((left, top, left + width, top + height), outline=(*_INK, 46))
             name = "".join(filter(str.isprintable, wall.name))[:80]
             if font.getlength(name) < width - 16 * scale and height > 40 * scale:
-                pen.text((left + 8 * scale, top + 5 * scale), name, (*_INK, 200), font)
+                tag = (left, top, left + font.getlength(name) + 14 * scale, top + 23 * scale)
+                pen.rectangle(tag, (11, 13, 19, 150))
+                pen.text((left + 7 * scale, top + 2 * scale), name, _INK, font)
         for row, hints in enumerate(_HINTS):
             spans = [span for key, does in hints for span in ((key, _INK, 6), (does, _FAINT, 22))]
             widths = [font.getlength(text) + gap * scale for text, _, gap in spans]

@@ -12,8 +12,8 @@ from orndroids.room import Room
 
 # A room that surrounds the viewer stands among the flock, and a lone screen stands back from it:
 # the share of all directions that the walls fill, and the distance to the centre in radii.
-_COVERAGE = (0.01, 0.03, 0.09, 0.35, 0.6)
-_STAND_BACK = (4.0, 2.6, 1.5, 0.65, 0.4)
+_COVERAGE = (0.01, 0.03, 0.06, 0.08, 0.35, 0.6)
+_STAND_BACK = (4.0, 2.6, 1.9, 1.0, 0.6, 0.4)
 # Eyes converge on the flock and focus on the wall. They agree best with it just beyond the wall.
 _BEYOND_WALLS = 1.6
 
@@ -58,12 +58,10 @@ def home_vantage(layout: Layout, stage: Stage, centre: Array, room: Room) -> Van
     if room.orn_length is not None:
         scale = room.orn_length / body_length(stage)
 
-    # A flat world is seen from above it or before it, never edge on.
-    gaze = _gaze(layout, angles)
+    # A flat world is seen from before it, or from as far above as the walls let one look down.
+    offset = max(back, 0.7 if stage.plane == "xy" else 0) * -_gaze(layout, angles)
     if stage.plane == "xz":
-        offset = back * -gaze + (0, 0.25 + 0.3 * back, 0)
-    else:
-        offset = max(back, 0.7 if stage.plane == "xy" else 0) * -gaze
+        offset[1] = min(0.25 + 0.3 * back, back * np.tan(0.7 * _lowest_look(layout)))
     start = centre + radius * offset if room.start is None else np.array(room.start)
     return Vantage(start - head / scale, 0.0, float(scale))
 
@@ -74,6 +72,13 @@ def _gaze(layout: Layout, angles: Array) -> Array:
     toward /= np.linalg.norm(toward, axis=1, keepdims=True) + 1e-9
     mean = np.average(toward, axis=0, weights=angles)
     return unit(mean if np.linalg.norm(mean) > 0.5 else np.array([0, -0.2, -1]))
+
+
+def _lowest_look(layout: Layout) -> float:
+    """How far below the level the walls reach, in radians."""
+    sights = [(*wall.corners, wall.corners.mean(axis=0)) for wall in layout.walls]
+    x, y, z = (np.vstack(sights) - layout.head).T
+    return float(np.arctan2(-y, np.hypot(x, z)).max())
 
 
 def _solid_angle(wall: Wall, eye: Array) -> float:

@@ -1,5 +1,6 @@
 """The geometry, in numbers: frustums, the unfolded net and the room's place in the world."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from orndroids.cube.head import Head
 from orndroids.cube.net import unfold
 from orndroids.cube.pilot import Pilot
-from orndroids.cube.projection import off_axis
+from orndroids.cube.projection import off_axis, wall_views
 from orndroids.cube.rotation import yaw_pitch_roll
 from orndroids.cube.unfolded import Unfolded
 from orndroids.cube.walls import load_layout
@@ -76,6 +77,20 @@ def test_a_flock_of_any_size_starts_just_beyond_the_walls(room, size):
     assert wall < np.median(np.linalg.norm(offsets, axis=1)) < 2.5 * wall
     behind = (offsets[:, 2] > 0).mean()
     assert behind == 0 if room == "desk" else behind > 0.05
+
+
+@pytest.mark.parametrize("plane", ["none", "xz", "xy"])
+@pytest.mark.parametrize("room", ["cube", "cave", "desk"])
+def test_a_good_share_of_any_world_starts_on_the_walls(room, plane):
+    layout, frame = load_layout(room), flock(2000)
+    flat = frame.position * [plane == "none" or axis in plane for axis in "xyz"]
+    frame = replace(frame, position=flat, stage=replace(frame.stage, plane=plane))
+    placed = [(wall, (0, 0, 1, 1)) for wall in layout.walls]
+    seen = np.zeros(2000, bool)
+    for view in wall_views(layout, placed, Pilot(layout, frame, Room()).look(frame)):
+        x, y, depth = view.project(flat).T
+        seen |= (depth > 0) & (np.abs(x - 0.5) < 0.5) & (np.abs(y - 0.5) < 0.5)
+    assert seen.mean() > {"cube": 0.999, "cave": 0.7, "desk": 0.33}[room]
 
 
 def test_the_scene_sets_an_orns_length_and_the_start():
