@@ -33,12 +33,17 @@ class Kinded(Settings):
         return cls.__module__.startswith("orndroids.")
 
     @classmethod
+    def shorthands(cls) -> dict[str, dict[str, Any]]:
+        """Further names, and the table that each stands for."""
+        return {}
+
+    @classmethod
     def read(cls, given: Any) -> Self:
         """A member of the family, from itself, from a kind's name or from a table."""
         if isinstance(given, cls):
             return given
         if isinstance(given, str):
-            given = {"kind": given}
+            given = cls.shorthands().get(fold(given), {"kind": given})
         if not isinstance(given, Mapping):
             raise ValueError('must be a name, or a table such as { kind = "…" }.')
         keys = {key: value for key, value in given.items() if fold(str(key)) != "kind"}
@@ -48,7 +53,9 @@ class Kinded(Settings):
                 return member.model_validate(keys)
         fault = f'"{name}" is unknown.' if name else "this is missing."
         mend = " A kind of your own needs --plugin FILE.py."
-        raise KeyProblem(("kind",), f"{fault} {suggest(name, cls.kinds)}{mend}")
+        raise KeyProblem(
+            ("kind",), f"{fault} {suggest(name, [*cls.kinds, *cls.shorthands()])}{mend}"
+        )
 
 
 class AnyOf:

@@ -56,7 +56,7 @@ def setting(
 def fold(key: str) -> str:
     """One spelling for keys that differ in case, word separators or side of the Atlantic."""
     plain = re.sub(r"[-_\s]", "", key).lower()
-    return plain.replace("our", "or").replace("centre", "center").replace("ise", "ize")
+    return plain.replace("our", "or").replace("centre", "center").replace("alize", "alise")
 
 
 def dotted(path: KeyPath) -> str:

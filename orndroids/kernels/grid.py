@@ -17,6 +17,7 @@ from orndroids.kernels.geometry import ZERO, Array, Record
 from orndroids.kernels.simd import LANES, load, part, spread, store, where
 
 X, Y, Z, TRIBE, VX, VY, VZ = range(7)  # The rows of a strip.
+EDGES = 0  # The row of the tallies that holds where each bin starts.
 SLACK = 1.001  # So that rounding loses nobody on a border.
 _BINS_PER_RADIUS = 8
 _FEW = 48  # Up to this many Orns, one tube for all is quickest.
@@ -39,10 +40,10 @@ class Grid(NamedTuple):
     starts: Integers
 
     def scratch(self) -> tuple[Floats, Integers]:
-        """One thread's room for a strip and for the starts of its bins."""
+        """One thread's room for a strip and for the tallies that sort it."""
         most = min(9 * int(self.layout["fullest"]), len(self.order))
         room = 3 * most + 2 * LANES + 4 * _BINS_PER_RADIUS
-        return np.empty((7, room), np.float32), np.empty(room, np.uint32)
+        return np.empty((7, room), np.float32), np.empty((3, room), np.uint32)
 
 
 def sort_into_tubes(position: Floats, radius: float, period: float) -> Grid:
@@ -122,11 +123,6 @@ def _beside(tube: int, step: int, layout: Record, starts: Array) -> tuple[int, i
 
 
 @inline
-def _bin_of(x: float, left: float, per_x: float, last: float) -> int:
-    return np.uint32(min(max((x - left) * per_x, ZERO), last))
-
-
-@inline
 def _copy(strip: Array, start: int, stop: int, to: int, shift: float) -> None:
     for source in range(start, stop):
         for field in range(len(strip)):
@@ -145,12 +141,12 @@ def fill_strip(
     tribe: Array,
     with_velocity: bool,
     strip: Array,
-    edges: Array,
-) -> tuple[float, float, int, int]:
-    """Copy a tube's surroundings into `strip`, where bin b is `edges[b]:edges[b + 1]`.
+    tally: Array,
+) -> tuple[float, float, float, float]:
+    """Copy a tube's surroundings into `strip`, whose bins start at `tally[EDGES]`.
 
-    Returns the x at which the bins begin, bins per unit, their number, and how many more stand
-    at each end to hold the copies from across a wrapping face.
+    Returns the x at which the bins begin, bins per unit, how many more stand at each end to hold
+    the copies from across a wrapping face, and the number of the very last.
     """
     left, right = np.float32(-layout.period / 2), np.float32(layout.period / 2)
     if not layout.period:
@@ -167,30 +163,36 @@ def fill_strip(
     per_x, last_bin = np.float32(bins / span), np.float32(bins - 1)
     margin = int(layout.radius * per_x) + 1 if layout.period else 0
 
-    # Each edge starts at its bin's end, and moves back to its start as the bin fills.
-    for place in range(bins + 2 * margin + 1):
-        edges[place] = 0
-    inner = edges[margin:]
+    # A counting sort in short passes. In one pass, each load would wait to learn where the last
+    # store went, which takes three times as long where speculation is restricted.
+    edges, bin_of, slot_of = tally[EDGES], tally[1], tally[2]
+    at = np.uint64(0)
     for step in range(9):
         first, last, _, _ = _beside(tube, step, layout, starts)
         for row in order[first:last]:
-            inner[_bin_of(position[row, 0], left, per_x, last_bin)] += 1
+            bin_of[at] = np.int32(min(max((position[row, 0] - left) * per_x, ZERO), last_bin))
+            at += np.uint64(1)
+    for place in range(bins + 2 * margin + 1):
+        edges[place] = 0
+    inner = edges[margin:]
+    for place in range(crowd):
+        slot_of[place] = inner[bin_of[place]]
+        inner[bin_of[place]] += 1
     for place in range(margin):
         edges[place], inner[bins + place] = edges[bins + place], inner[place]
     end = 0
     for place in range(bins + 2 * margin + 1):
-        count = np.int64(edges[place])
-        end += count
-        edges[place] = end if margin <= place < margin + bins else end - count
+        edges[place], end = end, end + np.int64(edges[place])
+    for place in range(crowd):
+        slot_of[place] += inner[bin_of[place]]
 
+    at = np.uint64(0)
     for step in range(9):
         first, last, shift_y, shift_z = _beside(tube, step, layout, starts)
         for row in order[first:last]:
-            x = position[row, 0]
-            its_bin = _bin_of(x, left, per_x, last_bin)
-            inner[its_bin] -= 1
-            slot = inner[its_bin]
-            strip[X, slot] = x
+            slot = slot_of[at]
+            at += np.uint64(1)
+            strip[X, slot] = position[row, 0]
             strip[Y, slot] = position[row, 1] + shift_y
             strip[Z, slot] = position[row, 2] + shift_z
             strip[TRIBE, slot] = tribe[row]
@@ -204,16 +206,14 @@ def fill_strip(
     for field in (X, Y, Z):
         store(strip[field], end, spread(1e15))
     store(strip[TRIBE], end, spread(np.nan))
-    return left, per_x, bins, margin
+    return left, per_x, np.float32(margin), np.float32(bins + 2 * margin - 1)
 
 
 @inline
-def window(
-    x: float, radius: float, edges: Array, binning: tuple[float, float, int, int], layout: Record
-) -> tuple[int, int, float]:
-    """The span of the strip that holds everyone within `radius` of x, and the layout's fold."""
-    left, per_x, bins, margin = binning
-    reach, last = radius * np.float32(SLACK), bins + 2 * margin - 1
-    low = int(max(min((x - reach - left) * per_x + margin, last), 0))
-    high = int(max(min((x + reach - left) * per_x + margin, last), 0))
-    return np.int64(edges[low]), np.int64(edges[high + 1]), layout.fold
+def window(x: float, radius: float, edges: Array, binning: tuple[float, ...]) -> tuple[int, int]:
+    """The span of the strip that holds everyone within `radius` of x."""
+    left, per_x, margin, last = binning
+    reach = radius * np.float32(SLACK)
+    low = np.uint32(max(min((x - reach - left) * per_x + margin, last), ZERO))
+    high = np.uint32(max(min((x + reach - left) * per_x + margin, last), ZERO))
+    return np.int64(edges[low]), np.int64(edges[1:][high])

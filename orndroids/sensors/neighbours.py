@@ -3,7 +3,7 @@
 import numpy as np
 
 from orndroids.frame import Floats
-from orndroids.kernels.grid import Grid, sort_into_tubes
+from orndroids.kernels.grid import sort_into_tubes
 from orndroids.kernels.neighbours import (
     MAX_NEAREST,
     NEAREST,
@@ -36,16 +36,22 @@ class NeighbourPass:
     def refresh(self) -> None:
         """Follow a change to the table's radii."""
         dodge = self._table["dodge"]
-        radius, nearest = dodge["radius"] * (dodge["enabled"] != 0), np.zeros(len(dodge), int)
+        radius, nearest = np.zeros(len(dodge)), np.zeros(len(dodge), int)
+        self._needs_extras = False
         for name in ("cohesion", "separation", "alignment"):
             rule = self._table[name]
+            inner = 0 if name == "separation" else rule["inner_radius"]
+            special = (rule["field_of_view"] < 360) | (rule["normalise"] != 0) | (inner > 0)
+            self._needs_extras |= bool(special.any())
             kind = np.where(rule["enabled"], rule["neighbourhood"], -1)
             by_radius = (kind == RADIUS) | ((kind == WHOLE_TRIBE) & (name == "separation"))
             radius = np.maximum(radius, rule["radius"] * by_radius)
             nearest = np.maximum(nearest, rule["nearest"] * (kind == NEAREST))
         self._needs["radius"] = radius
         self._nearest = nearest if nearest.any() else None
-        self.radius = max(float(radius.max()), MIN_LENGTH)
+        self.radius = float(
+            max(radius.max(), (dodge["radius"] * dodge["enabled"]).max(), MIN_LENGTH)
+        )
 
     def run(self, orns: Orns, stream: np.uint64, guess: float) -> tuple[Floats, float]:
         """The (4, N, 3) sums, and a better `guess` at how far away the k nearest lie."""
@@ -70,9 +76,11 @@ class NeighbourPass:
         grid = sort_into_tubes(orns.position, radius, self._world.period)
         columns = orns.position, orns.velocity, orns.heading, orns.tribe, orns.id
         rules = self._table, self._needs, self._ignored, self._world.record
-        share(_sum, len(orns), grid, *columns, *rules, stream, pending, self._sums, grain=1024)
+        extras = grid.layout if self._needs_extras or grid.layout["fold"] else None
+        arguments = extras, *grid, *columns, *rules, stream, pending, self._sums
 
+        def sum_share(start: int, stop: int) -> None:
+            best = None if self._nearest is None else np.zeros(MAX_NEAREST + 1, np.float32)
+            sum_neighbours(start, stop, *grid.scratch(), best, *arguments)
 
-def _sum(start: int, stop: int, grid: Grid, *arguments: object) -> None:
-    best = np.zeros(MAX_NEAREST + 1, np.float32)
-    sum_neighbours(start, stop, *grid.scratch(), best, *grid, *arguments)
+        share(sum_share, len(orns), grain=1024)

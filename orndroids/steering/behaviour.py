@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from orndroids.kernels import moving
 from orndroids.kernels.flocking import RULES
 from orndroids.kernels.threads import share
 from orndroids.kinds import AnyOf, Kinded
-from orndroids.settings import fold, setting
+from orndroids.settings import setting
 from orndroids.steering.group import Group
 
 MAX_WEIGHT = 1e4
@@ -35,10 +35,8 @@ class Behaviour(Kinded):
         return {self.kind.replace("_", " "): force}
 
     @classmethod
-    def read(cls, given: Any) -> Self:
-        if isinstance(given, str) and fold(given) in RULES:
-            given = {"kind": "flock", "rules": [fold(given)]}
-        return super().read(given)
+    def shorthands(cls) -> dict[str, dict[str, Any]]:
+        return {rule: {"kind": "flock", "rules": [rule]} for rule in RULES}
 
 
 AnyBehaviour = Annotated[Behaviour, AnyOf(Behaviour)]
