@@ -13,12 +13,14 @@ from orndroids.kernels.geometry import (
     Record,
     across,
     dot,
+    f32,
     flattened,
     jitter,
     length,
     limited,
     shortest,
     to_the_right,
+    u32,
     unit,
 )
 from orndroids.kernels.neighbours import APART, DODGE, FLOW, OFFSET, RADIUS, WHOLE_TRIBE
@@ -68,7 +70,7 @@ def wander(rule: Record, heading: Vec, target: Vec, shift: Vec, world: Record) -
     if dot(target, target) == 0:
         target = heading
     # A step that grows as √dt spreads as far each second at any tick rate.
-    step = rule.jitter * np.float32(math.pi / 180 * math.sqrt(3)) * world.root_dt
+    step = rule.jitter * f32(math.pi / 180 * math.sqrt(3)) * world.root_dt
     target = unit(flattened(target + across(shift, target) * step, world))
     return across(unit(heading * rule.distance + target * rule.radius), heading), target
 
@@ -76,7 +78,7 @@ def wander(rule: Record, heading: Vec, target: Vec, shift: Vec, world: Record) -
 @inline
 def _current(offset: Vec, comfort: float, phase: Vec) -> Vec:
     """Slow waves, each square to its own travel, which stretch a tribe without crowding it."""
-    turns = offset / (comfort * np.float32(4)) + phase
+    turns = offset / (comfort * f32(4)) + phase
     turns -= rounded(turns)
     wave = turns * (8 - abs(turns) * 16)  # A sine, near enough.
     return rolled(wave) - rolled(rolled(wave))
@@ -122,7 +124,7 @@ def flock(
     """Sum the rules whose bits are set in `chosen`. `trace` gets each one for the watched row."""
     for place in range(start, stop):
         row = rows[place]
-        own = np.uint32(tribe[row])
+        own = u32(tribe[row])
         traits, watched = table[own], row == watched_row
         here, moving, facing = load(position, row), load(velocity, row), load(heading, row)
         to_centre = shortest(load(summary[CENTRE], own) - here, world)

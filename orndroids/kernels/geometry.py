@@ -12,9 +12,13 @@ from orndroids.kernels.simd import Vec, rolled, rounded, total, vec
 Record = Any  # One row of a structured array, with its fields as attributes.
 Array = Any
 
+# Casts, whose results stand wherever `float` and `int` do.
+f32: Any = np.float32
+i64: Any = np.int64
+u32: Any = np.uint32
+
 # A plain 0.0 or 1.0 would turn float32 arithmetic into float64.
-ZERO, ONE = np.float32(0), np.float32(1)
-TINY = np.float32(1e-12)
+ZERO, ONE, TINY = f32(0), f32(1), f32(1e-12)
 
 _scramble = inline(chance.scramble)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from orndroids.frame import Floats, Integers
 from orndroids.kernels.compiling import inline, kernel
-from orndroids.kernels.geometry import ZERO, Array, Record
+from orndroids.kernels.geometry import ZERO, Array, Record, f32, i64, u32
 from orndroids.kernels.simd import LANES, load, part, spread, store, where
 
 X, Y, Z, TRIBE, VX, VY, VZ = range(7)  # The rows of a strip.
@@ -103,7 +103,7 @@ def _sort(
     for tube in tube_of:
         starts[2:][tube] += 1
     for tube in range(2, tubes_y * tubes_z + 2):
-        layout.fullest = max(layout.fullest, np.int64(starts[tube]))
+        layout.fullest = max(layout.fullest, i64(starts[tube]))
         starts[tube] += starts[tube - 1]
     for row in range(len(order)):
         order[starts[1:][tube_of[row]]] = row
@@ -118,8 +118,8 @@ def _beside(tube: int, step: int, layout: Record, starts: Array) -> tuple[int, i
     if (laps_y or laps_z) and not layout.period:
         return 0, 0, ZERO, ZERO
     other = (y - laps_y * layout.tubes_y) * layout.tubes_z + z - laps_z * layout.tubes_z
-    shift_y, shift_z = np.float32(laps_y * layout.period), np.float32(laps_z * layout.period)
-    return np.int64(starts[other]), np.int64(starts[other + 1]), shift_y, shift_z
+    shift_y, shift_z = f32(laps_y * layout.period), f32(laps_z * layout.period)
+    return i64(starts[other]), i64(starts[other + 1]), shift_y, shift_z
 
 
 @inline
@@ -148,19 +148,19 @@ def fill_strip(
     Returns the x at which the bins begin, bins per unit, how many more stand at each end to hold
     the copies from across a wrapping face, and the number of the very last.
     """
-    left, right = np.float32(-layout.period / 2), np.float32(layout.period / 2)
+    left, right = f32(-layout.period / 2), f32(layout.period / 2)
     if not layout.period:
         left = right = position[order[starts[tube]], 0]
         for row in order[starts[tube] : starts[tube + 1]]:
             left, right = min(left, position[row, 0]), max(right, position[row, 0])
-        left, right = np.float32(left - layout.radius), np.float32(right + layout.radius)
+        left, right = f32(left - layout.radius), f32(right + layout.radius)
     crowd = 0
     for step in range(9):
         first, last, _, _ = _beside(tube, step, layout, starts)
         crowd += last - first
     span = max(right - left, layout.radius)
     bins = 1 if layout.fold else int(min(_BINS_PER_RADIUS * span / layout.radius, crowd + 3))
-    per_x, last_bin = np.float32(bins / span), np.float32(bins - 1)
+    per_x, last_bin = f32(bins / span), f32(bins - 1)
     margin = int(layout.radius * per_x) + 1 if layout.period else 0
 
     # A counting sort in short passes. In one pass, each load would wait to learn where the last
@@ -182,7 +182,7 @@ def fill_strip(
         edges[place], inner[bins + place] = edges[bins + place], inner[place]
     end = 0
     for place in range(bins + 2 * margin + 1):
-        edges[place], end = end, end + np.int64(edges[place])
+        edges[place], end = end, end + i64(edges[place])
     for place in range(crowd):
         slot_of[place] += inner[bin_of[place]]
 
@@ -199,21 +199,21 @@ def fill_strip(
             if with_velocity:
                 for axis in range(3):
                     strip[VX + axis, slot] = velocity[row, axis]
-    _copy(strip, np.int64(edges[bins]), np.int64(inner[bins]), 0, -layout.period)
-    _copy(strip, np.int64(inner[0]), np.int64(inner[margin]), np.int64(inner[bins]), layout.period)
+    _copy(strip, i64(edges[bins]), i64(inner[bins]), 0, -layout.period)
+    _copy(strip, i64(inner[0]), i64(inner[margin]), i64(inner[bins]), layout.period)
 
     # A window is read in whole packs, so up to one beyond the end. NaN is nobody's tribe.
     for field in (X, Y, Z):
         store(strip[field], end, spread(1e15))
     store(strip[TRIBE], end, spread(np.nan))
-    return left, per_x, np.float32(margin), np.float32(bins + 2 * margin - 1)
+    return left, per_x, f32(margin), f32(bins + 2 * margin - 1)
 
 
 @inline
 def window(x: float, radius: float, edges: Array, binning: tuple[float, ...]) -> tuple[int, int]:
     """The span of the strip that holds everyone within `radius` of x."""
     left, per_x, margin, last = binning
-    reach = radius * np.float32(SLACK)
-    low = np.uint32(max(min((x - reach - left) * per_x + margin, last), ZERO))
-    high = np.uint32(max(min((x + reach - left) * per_x + margin, last), ZERO))
-    return np.int64(edges[low]), np.int64(edges[1:][high])
+    reach = radius * f32(SLACK)
+    low = u32(max(min((x - reach - left) * per_x + margin, last), ZERO))
+    high = u32(max(min((x + reach - left) * per_x + margin, last), ZERO))
+    return i64(edges[low]), i64(edges[1:][high])

@@ -12,6 +12,7 @@ from orndroids.kernels.geometry import (
     Record,
     across,
     dot,
+    f32,
     flattened,
     jitter,
     length,
@@ -19,6 +20,7 @@ from orndroids.kernels.geometry import (
     random_direction,
     shortest,
     to_the_right,
+    u32,
     unit,
 )
 from orndroids.kernels.simd import Vec, load, part, store
@@ -28,7 +30,7 @@ FORCE, CONSTANT = range(2)
 Noise = Literal["gaussian", "uniform"]
 GAUSSIAN, UNIFORM = range(2)
 
-UNDER = np.float32(1 - 1e-6)  # So that rounding never carries anyone past a limit.
+UNDER = f32(1 - 1e-6)  # So that rounding never carries anyone past a limit.
 _BANKING_SECONDS = 0.25
 
 
@@ -47,7 +49,7 @@ def spend(
     """Add as much of one priority's `wanted` forces as each Orn's budget still allows."""
     for place in range(start, stop):
         row, force = rows[place], flattened(load(wanted, place), world)
-        left = max(table[tribe[row]].motion.max_force - budget_used[place], np.float32(0))
+        left = max(table[tribe[row]].motion.max_force - budget_used[place], f32(0))
         force = limited(force, left)
         budget_used[place] += length(force)
         store(wanted, place, force)
@@ -96,10 +98,10 @@ def move(
     stream: np.uint64,
 ) -> None:
     """Advance one tick, by semi-implicit Euler, within the limits of force, speed and world."""
-    smoothing = np.float32(1 - math.exp(-world.dt / _BANKING_SECONDS))
+    smoothing = f32(1 - math.exp(-world.dt / _BANKING_SECONDS))
     rate, rim = ONE / world.dt, world.radius * UNDER
     for row in range(start, stop):
-        motion, before = table[np.uint32(tribe[row])].motion, load(velocity, row)
+        motion, before = table[u32(tribe[row])].motion, load(velocity, row)
         force, top = flattened(load(forces, row), world), motion.max_speed * UNDER
         if motion.mover == FORCE:
             moving = limited(before + limited(force, motion.max_force) * world.dt, top)

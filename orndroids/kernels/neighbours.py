@@ -12,7 +12,17 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from orndroids.kernels.compiling import inline, kernel
-from orndroids.kernels.geometry import ONE, ZERO, Array, Record, random_direction, unit
+from orndroids.kernels.geometry import (
+    ONE,
+    ZERO,
+    Array,
+    Record,
+    f32,
+    i64,
+    random_direction,
+    u32,
+    unit,
+)
 from orndroids.kernels.grid import EDGES, SLACK, TRIBE, VX, VY, VZ, X, Y, Z, fill_strip, window
 from orndroids.kernels.simd import (
     LANES,
@@ -38,7 +48,7 @@ MAX_NEAREST = 64
 
 # What the pass leaves for each Orn: an (N, 3) array for each of these.
 OFFSET, FLOW, APART, DODGE = range(4)
-_SAME_SPOT = np.float32(1e-12)  # A squared distance too small to give a direction.
+_SAME_SPOT = f32(1e-12)  # A squared distance too small to give a direction.
 
 
 @inline
@@ -57,8 +67,8 @@ def _offsets(strip: Array, at: int, here: Vec, extras: Record) -> tuple[Lanes, L
 @inline
 def _least_cosine(rule: Record) -> float:
     if rule.neighbourhood != RADIUS or rule.field_of_view >= 360:
-        return np.float32(-2)
-    return np.float32(math.cos(math.radians(rule.field_of_view) / 2))
+        return f32(-2)
+    return f32(math.cos(math.radians(rule.field_of_view) / 2))
 
 
 @inline
@@ -88,7 +98,7 @@ def _rank(span: tuple, strip: Array, orn: tuple, most: float, best: Array, extra
 def _reach(rule: Record, nearest: int, best: Array) -> float:
     """The squared distance out to which a local rule counts tribe-mates."""
     if best is not None and rule.neighbourhood == NEAREST:
-        return best[min(np.int64(rule.nearest), nearest)]
+        return best[min(i64(rule.nearest), nearest)]
     return rule.radius * rule.radius
 
 
@@ -194,7 +204,7 @@ def sum_neighbours(
     with_velocity = False
     for each in range(len(table)):
         with_velocity |= _is_local(table[each].alignment)
-    widest, edges = np.float32(layout.radius / SLACK), tally[EDGES]
+    widest, edges = f32(layout.radius / SLACK), tally[EDGES]
     tube, filled, binning = 0, -1, (ZERO, ZERO, ZERO, ZERO)
     for place in range(start, stop):
         row = order[place]
@@ -207,9 +217,9 @@ def sum_neighbours(
             binning = fill_strip(
                 tube, layout, order, starts, position, velocity, tribe, with_velocity, strip, tally
             )
-        own = np.uint32(tribe[row])
+        own = u32(tribe[row])
         traits, need, here = table[own], needs[own], load(position, row)
-        orn, x, radius = (here, load(heading, row), np.float32(own)), part(here, 0), need.radius
+        orn, x, radius = (here, load(heading, row), f32(own)), part(here, 0), need.radius
 
         if best is not None and need.nearest:
             ranked = best[: need.nearest + 1]
@@ -236,13 +246,13 @@ def sum_neighbours(
         if _is_local(traits.cohesion):
             reach = _reach(traits.cohesion, need.nearest, best)
             offset, count = _gather(span, strip, orn, traits.cohesion, reach, False, extras)
-            count -= np.float32(traits.cohesion.inner_radius == 0)
+            count -= f32(traits.cohesion.inner_radius == 0)
             store(sums[OFFSET], row, offset / max(count, ONE))
         if _is_local(traits.alignment):
             rule, mine = traits.alignment, load(velocity, row)
             reach = _reach(rule, need.nearest, best)
             flow, count = _gather(span, strip, orn, rule, reach, True, extras)
-            selves = np.float32(rule.include_self - (rule.inner_radius == 0))
+            selves = f32(rule.include_self - (rule.inner_radius == 0))
             alone = mine
             if extras is not None and rule.normalise:
                 mine, alone = unit(mine), vec(0, 0, 0)

@@ -69,7 +69,7 @@ def first_hit(
     solids: Array, origin: Vec, direction: Vec, reach: float, padding: float, world: Record
 ) -> tuple[float, int]:
     """How far a ray gets before it comes within `padding` of a solid, and which (else -1)."""
-    nearest, which = np.float64(reach), -1
+    nearest, which = float(reach), -1
     for index in range(len(solids)):
         travelled = 0.0
         for _ in range(16):

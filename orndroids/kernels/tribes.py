@@ -10,6 +10,7 @@ from orndroids.kernels.geometry import (
     Array,
     Record,
     dot,
+    f32,
     jitter,
     length,
     limited,
@@ -26,7 +27,7 @@ CENTRE, VELOCITY, BEARING, RETREAT, PHASE, SIZES = range(6)
 @inline
 def _anchor(position: Array, tribe: Array, period: float, sums: Array, summary: Array) -> None:
     """Start each centre at the circular mean, which a wrapping face does not tear apart."""
-    turn = np.float32(2 * math.pi / period)
+    turn = f32(2 * math.pi / period)
     for row in range(len(tribe)):
         for axis in range(3):
             sums[tribe[row], axis] += math.sin(position[row, axis] * turn)

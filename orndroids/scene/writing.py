@@ -74,7 +74,7 @@ def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[KeyPath]:
 
 def _at(data: Any, path: KeyPath) -> Any:
     for step in path:
-        data = None if data is None else data[step] if isinstance(data, list) else data.get(step)
+        data = data[step] if isinstance(step, int) else (data or {}).get(step)
     return data
 
 

@@ -14,6 +14,7 @@ from orndroids.sensors.readings import SENSORS
 from orndroids.simulation.plan import Plan
 from orndroids.steering.group import Group
 from orndroids.steering.rules import WanderCircle
+from orndroids.steering.wanders import CircleWander
 
 
 def _vector(name: str) -> Any:
@@ -162,7 +163,7 @@ def _neighbours(plan: Plan, orn: Orn, rules: list[Any], dodge: float) -> Integer
 def _wander_target(plan: Plan, row: int, rule: WanderCircle | None) -> Floats | None:
     orns, column = plan.around.orns, "wander"
     for behaviour in plan.slots[orns.state[row]].stack.behaviours:
-        if isinstance(behaviour, WanderCircle):
+        if isinstance(behaviour, CircleWander):
             rule, column = behaviour, behaviour.kind
     if rule is None or column not in orns.columns:
         return None

@@ -70,7 +70,7 @@ def fit_to_world(plan: Plan) -> None:
     orns.position[:] = world.shortest(orns.position * world.free)
     orns.velocity[:] *= world.free
     if world.flat_axis is not None and orns.heading[:, world.flat_axis].any():
-        orns.heading[:] = orns.heading * world.free + np.float32([1e-9, 0, 0])
+        orns.heading[:] = orns.heading * world.free + np.array([1e-9, 0, 0])
         orns.heading[:] /= np.linalg.norm(orns.heading, axis=1, keepdims=True)
 
 

@@ -76,14 +76,14 @@ class Stack:
         If the watched Orn is in the group, `trace` gets each force as it was really applied.
         """
         around, orns = group.around, group.orns
-        watched = (
-            np.flatnonzero(group.rows == around.watched_row) if around.watched_row >= 0 else ()
-        )
+        watched: list[int] = []
+        if around.watched_row >= 0:
+            watched = np.flatnonzero(group.rows == around.watched_row).tolist()
         used = None
         for tier in self._tiers:
             wanted, parts = _sum_tier(tier, group, watched)
-            if len(watched):
-                spent = 0 if used is None else used[watched[0]]
+            if watched:
+                spent = 0.0 if used is None else float(used[watched[0]])
                 _note(trace, parts, group, spent)
             if len(self._tiers) == 1 and len(group) == len(orns):
                 return wanted  # A plain flock: moving applies the limit, with no pass between.
@@ -97,7 +97,7 @@ class Stack:
 
 
 def _sum_tier(
-    tier: list[Behaviour], group: Group, watched: Any
+    tier: list[Behaviour], group: Group, watched: list[int]
 ) -> tuple[Floats, list[tuple[str, Floats]]]:
     total, parts = None, []
     for behaviour in tier:

@@ -1,7 +1,7 @@
 """Behaviours that steer by a place or a thing: toward it, away from it, or round it."""
 
 import math
-from typing import Annotated, Any, ClassVar, get_args
+from typing import Annotated, Any, get_args
 
 import numpy as np
 from pydantic import PlainValidator, TypeAdapter
@@ -77,23 +77,24 @@ class Seek(_Approach):
     target: Target = _target((0.0, 0.0, 0.0))
     within: Length | None = setting(None, "Ignore a target further than this.", unit="units")
 
-    _manner: ClassVar[dict[str, bool]] = {}
-
     def force(self, group: Group) -> Floats:
         if isinstance(self.target, str):
             points, velocity, index, _ = group.around.sighting(self.target)
         else:
             points = np.array([self.target], np.float32)
             velocity, index = 0 * points, np.zeros(len(group.orns), np.int32)
-        options = {name: getattr(self, name, 0.0) for name in ("slowing", "foresight")}
         within = self.within or math.inf
-        return self._steer(group, points, velocity, index, within=within, **options, **self._manner)
+        return self._steer(group, points, velocity, index, within=within, **self._manner())
+
+    def _manner(self) -> dict[str, Any]:
+        return {}
 
 
 class Flee(Seek):
     """Head straight away from a target."""
 
-    _manner: ClassVar[dict[str, bool]] = {"away": True}
+    def _manner(self) -> dict[str, Any]:
+        return {"away": True}
 
 
 class Arrive(Seek):
@@ -101,11 +102,15 @@ class Arrive(Seek):
 
     slowing: Length = setting(8.0, "The distance at which it starts to slow.", unit="units")
 
+    def _manner(self) -> dict[str, Any]:
+        return {"slowing": self.slowing}
+
 
 class GoTo(Arrive):
     """Arrive by the shortest way round the obstacles."""
 
-    _manner: ClassVar[dict[str, bool]] = {"routed": True}
+    def _manner(self) -> dict[str, Any]:
+        return {"slowing": self.slowing, "routed": True}
 
 
 class Pursue(Seek):
@@ -114,13 +119,17 @@ class Pursue(Seek):
     target: Target = _target("prey")
     foresight: Seconds = setting(1.0, "The furthest that it looks ahead.", unit="s")
 
+    def _manner(self) -> dict[str, Any]:
+        return {"foresight": self.foresight}
+
 
 class Evade(Pursue):
     """Flee where a moving target is going to be."""
 
     target: Target = _target("threat")
 
-    _manner: ClassVar[dict[str, bool]] = {"away": True}
+    def _manner(self) -> dict[str, Any]:
+        return {"foresight": self.foresight, "away": True}
 
 
 class Patrol(_Approach):

@@ -76,7 +76,8 @@ class Group:
 
     def where(self, mask: ArrayLike) -> "Group":
         """Those for whom `mask` is true."""
-        return Group(self.around, self.rows[np.broadcast_to(np.asarray(mask, bool), len(self))])
+        mask = np.asarray(mask, bool)
+        return Group(self.around, self.rows[mask if mask.ndim else np.full(len(self), mask)])
 
     def trait(self, section: str, key: str) -> np.ndarray:
         """(n,) each Orn's value of a setting, such as `trait("motion", "max_speed")`."""

@@ -143,7 +143,7 @@ class Roving(Rule):
         5.0, "Between places; longer in a big world.", unit="s", slider=(1, 20), ge=0.01, le=1e6
     )
     range: float = setting(0.5, "How far out they lie, as a share of the world.", ge=0, le=1)
-    stretch: float = setting(0.5, "How strong the currents are.", slider=(0, 2), ge=0, le=100)
+    stretch: float = setting(0.9, "How strong the currents are.", slider=(0, 2), ge=0, le=100)
 
 
 class Boundary(Rule):
