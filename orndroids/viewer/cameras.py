@@ -26,8 +26,8 @@ class Rider:
     def __init__(self) -> None:
         self._ahead: Array | None = None
         self._up = np.array([0.0, 1.0, 0.0])
-        self._turn = np.array([0.0, 0.3])  # Radians round from behind the Orn, and above it.
-        self._lengths = 7.0
+        self._turn = np.array([0.0, 0.45])  # Radians round from behind the Orn, and above it.
+        self._lengths = 8.0
 
     def orbit(self, dx: float, dy: float) -> None:
         """Swing round the Orn."""

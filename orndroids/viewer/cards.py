@@ -51,8 +51,10 @@ class Cards:
             textures = []
             for card, _ in stack.cards:
                 key = card, scale, min(width - 2 * style.MARGIN, 680)
-                if key not in self._textures:
-                    self._textures[key] = stale.pop(key, None) or self._upload(typeset(*key))
+                if key in stale:
+                    self._textures[key] = stale.pop(key)
+                elif key not in self._textures:
+                    self._textures[key] = self._upload(typeset(*key))
                 textures.append(self._textures[key])
             steps = [texture.height / scale + 6 for texture in textures]
             y = stack.y - stack.pivot * (sum(steps) - 6)
@@ -118,7 +120,7 @@ def _tabulate(columns: tuple[tuple[tuple[str, str], ...], ...], scale: float) ->
 
 
 def _wrap(text: str, font: ImageFont.FreeTypeFont, widest: float) -> list[str]:
-    lines = []
+    lines: list[str] = []
     for paragraph in text[:MOST_CHARACTERS].split("\n"):
         rest = "".join(c if c.isprintable() else " " for c in paragraph)
         while len(rest) > 1 and font.getlength(rest) > widest and len(lines) <= MOST_LINES:

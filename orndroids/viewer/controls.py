@@ -59,7 +59,6 @@ HELP = Card(
             ("Escape", "quit"),
         ),
     ),
-    (0.055, 0.07, 0.105, 0.96),
 )
 
 
@@ -94,7 +93,9 @@ class Controls:
             "x": self._swap_eyes,
             "h": partial(self._toggle, viewer, "help_shown"),
             "f11": partial(self._toggle, viewer.window, "fullscreen"),
-        } | {str(n): partial(viewer.cameras.choose, mode) for n, mode in enumerate(MODES, 1)}
+        }
+        for number, mode in enumerate(MODES, 1):
+            self._actions[str(number)] = partial(viewer.cameras.choose, mode)
         if self._flight:
             self._actions["ctrl+s"] = self._flight.save
         if viewer.panel:
@@ -102,9 +103,14 @@ class Controls:
             self._actions["o"] = partial(self._toggle, viewer.panel, "outlines")
 
     def handle(self, events: deque[Event]) -> None:
-        """Act on waiting events, up to any click on the panel, which may change where keys go."""
-        panel = self._viewer.panel
+        """Act on waiting events. A press or a release on the panel gets a frame to itself.
+
+        So keys go to a text box that was just clicked, and a slider sees where a flick ended.
+        """
+        panel, waiting = self._viewer.panel, len(events)
         while events:
+            if panel and panel.pressed and isinstance(events[0], Button) and len(events) < waiting:
+                return
             event = events.popleft()
             if isinstance(event, Move | Button):
                 self.cursor = Move(event.x, event.y)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 TITLE = "Orndroids"
 HINT, HINT_SECONDS = Card("Click to scatter  ·  drag to orbit  ·  H for keys"), 12.0
 PATIENT_SECONDS = 1.5  # A longer wait is explained.
-ABOVE_TIMELINE = 66  # points
+TIMELINE_HEIGHT = 52  # points
 
 log = logging.getLogger("orndroids")
 
@@ -125,9 +125,10 @@ class Viewer:
         recording = self.capture.clip_seconds
         high = [] if recording is None else [Card(f"Recording  {recording:.0f} s", style.ALARM)]
         height = self.window.points[1]
+        footer = TIMELINE_HEIGHT if self.panel and self.panel.timeline_shown else 0
         return [
             Stack([(card, 1.0) for card in high], style.MARGIN, 0.0),
-            Stack(low, height - ABOVE_TIMELINE, 1.0),
+            Stack(low, height - style.MARGIN - footer, 1.0),
             Stack([(HELP, 1.0)] * self.help_shown, height / 2, 0.5),
         ]
 

@@ -23,6 +23,7 @@ class Picture:
         self._mode = stereo
         self._target = Target(ctx, (1, 1))
         self._uploaded: Frame | None = None
+        self._drawn: tuple[object, ...] = ()
         self._gap = 0.0  # Simulated seconds between the last two uploads.
         self.view = Pose(np.ones(3), np.zeros(3)).view(self._target.viewport)
 
@@ -47,6 +48,11 @@ class Picture:
         samples = default_samples(self._window.ctx, size, len(frame.id))
         self._target.resize(size, 0 if self.stereo else samples)
         self.view = pose.view((0, 0, *eye_size(self._mode, self._target.size)))
+        # A paused flock under a still camera need not be drawn again.
+        wanted = frame, blend, size, self.view.matrix.tobytes(), self.stereo and self.stereo.swap
+        if wanted == self._drawn:
+            return
+        self._drawn = wanted
         if self.stereo:
             self.stereo.draw(
                 self._target,

@@ -24,6 +24,7 @@ class Player(ABC):
         self.picked: int | None = None  # An Orn's id.
         self.problem = ""  # An error that stays on the screen until it is mended.
         self.gauges = Gauges()
+        self.gauges.record(frame)
 
     @property
     @abstractmethod

@@ -38,7 +38,7 @@ def rows_of(frame: Frame, ids: ArrayLike) -> Rows:
 
 def row_of(frame: Frame, orn: int | None) -> int | None:
     """The row of one Orn, if it is there."""
-    rows = () if orn is None else rows_of(frame, orn)
+    rows = rows_of(frame, [] if orn is None else orn)
     return int(rows[0]) if len(rows) else None
 
 

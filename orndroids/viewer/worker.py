@@ -37,7 +37,8 @@ class Worker:
     def run(self, job: Callable[[], Result]) -> Result:
         """The job's result, or its exception."""
         started = time.perf_counter()
-        self._latest = future = Future()
+        future: Future[Result] = Future()
+        self._latest = future
         self._jobs.put((job, future))
         while not wait([future], HEARTBEAT).done:
             self._meanwhile(time.perf_counter() - started)

@@ -22,10 +22,8 @@ from orndroids.viewer.loop import Viewer
 CONTROLS = (
     "button",
     "checkbox",
-    "slider_int",
     "slider_float",
     "input_text",
-    "collapsing_header",
     "selectable",
     "begin_combo",
 )

@@ -11,7 +11,9 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import ImageGrab
 
-PATIENCE = 120  # Seconds. Only a failing test waits this long.
+PATIENCE = float(
+    os.environ.get("ORNDROIDS_PATIENCE", 120)
+)  # Seconds. Only a failing test waits this long.
 MISSING = [tool for tool in ("Xvfb", "xdotool") if not shutil.which(tool)]
 
 
@@ -159,9 +161,6 @@ class Program:
 
     def key(self, *names):
         self.desktop.xdotool("key", *names)
-
-    def type(self, text):
-        self.desktop.xdotool("type", "--", text)
 
     @contextmanager
     def holding(self, name):

@@ -34,14 +34,16 @@ class Panel:
         self._inspector = Inspector(self.heading)
         self.shown = not viewer.picture.split
         self.outlines = False
+        self.unfolded: set[str] = set()  # The headings that are open.
+        self.timeline_shown = False
         self._boxes: list[Box] = []
         self._list_open = False
-        self._pressed: set[str] = set()  # The buttons that went down on the panel.
+        self.pressed: set[str] = set()  # The buttons that went down on the panel.
 
     @property
     def typing(self) -> bool:
         """Whether a text box has the keyboard."""
-        return imgui.get_io().want_text_input
+        return self._backend.typing
 
     def takes(self, event: Event, cursor: Move) -> bool:
         """Hear an event, and say whether it was meant for the panel alone."""
@@ -53,10 +55,10 @@ class Panel:
         )
         match event:
             case Button(name, pressed=True) if over or self.typing:
-                self._pressed.add(name)
+                self.pressed.add(name)
                 return True
-            case Button(name, pressed=False) if name in self._pressed:
-                self._pressed.remove(name)
+            case Button(name, pressed=False) if name in self.pressed:
+                self.pressed.remove(name)
                 return True
             case Wheel():
                 return over
@@ -67,13 +69,14 @@ class Panel:
         viewer = self._viewer
         player, (width, height) = viewer.player, viewer.window.points
         shown = self.shown and width >= SMALLEST_WINDOW[0] and height >= SMALLEST_WINDOW[1]
+        self.timeline_shown = shown and (player.paused or not isinstance(player, Flight))
         self._backend.begin(seconds)
         self._boxes = []
         room = height - 2 * style.MARGIN
         if shown:
             with self._card("main", (0, 0), WIDTH):
                 sections.main_card(viewer, self)
-            if player.paused or not isinstance(player, Flight):
+            if self.timeline_shown:
                 beside_cards = width - 2 * (WIDTH + 2 * style.MARGIN)
                 with self._card("timeline", (0.5, 1), min(max(beside_cards, 280), TIMELINE_WIDTH)):
                     footer.timeline(player)

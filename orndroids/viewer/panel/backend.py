@@ -27,6 +27,11 @@ class Backend:
         self._io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
         self._laid_out = False
 
+    @property
+    def typing(self) -> bool:
+        """Whether a text box has the keyboard."""
+        return self._io.want_text_input
+
     def feed(self, event: Event) -> None:
         """Queue an event. ImGui spreads a quick press and release over two frames."""
         match event:
@@ -37,13 +42,15 @@ class Backend:
                 self._io.add_mouse_button_event(_BUTTONS[name], pressed)
             case Wheel(notches):
                 self._io.add_mouse_wheel_event(0, notches)
-            case Text(character):
+            case Text(character) if self.typing:
                 self._io.add_input_character(ord(character))
             case Blur():
                 self._io.clear_input_keys()
             case Key(name, pressed, repeat=False) if name != "tab":
                 key = getattr(imgui.Key, f"KEY_{_RENAMED.get(name, name).upper()}", None)
-                if key := _MODIFIERS.get(name.partition("_")[2], key):
+                key = _MODIFIERS.get(name.partition("_")[2], key)
+                # Each key takes ImGui a frame, so the viewer's own would hold up later clicks.
+                if key and (self.typing or not pressed):
                     self._io.add_key_event(key, pressed)
 
     def begin(self, seconds: float) -> None:

@@ -3,7 +3,7 @@
 from slimgui import imgui
 
 from orndroids.render.colours import Rgb
-from orndroids.viewer.panel.widgets import plain, swatch
+from orndroids.viewer.panel.widgets import align_right, plain, slider, swatch
 from orndroids.viewer.player import Player
 
 MOST_ENTRIES = 12
@@ -16,15 +16,12 @@ def timeline(player: Player) -> None:
     first, last = player.span
     now = player.frame.time
     imgui.same_line()
-    imgui.set_next_item_width(-104)
-    # As a share of the span, since float32 cannot hold a tracker's clock.
-    share = (now - first) / (last - first) if last > first else 1.0
-    flags = imgui.SliderFlags.NO_INPUT | imgui.SliderFlags.NO_ROUND_TO_FORMAT
-    moved, share = imgui.slider_float("##timeline", share, 0, 1, "", flags)
-    if moved:
-        player.seek(first + share * (last - first))
-    imgui.same_line()
-    imgui.text_disabled(f"{now - first:.1f} / {last - first:.1f} s")
+    clock = f"{now:.1f} of {last:.1f} s" if last < 1e5 else f"{now - first:.1f} s"
+    imgui.set_next_item_width(-116)
+    if (sought := slider("timeline", now, (first, last))) is not None:
+        player.seek(sought)
+    align_right(imgui.calc_text_size(clock)[0])
+    imgui.text_disabled(clock)
 
 
 def legend(entries: list[tuple[str, Rgb]]) -> None:

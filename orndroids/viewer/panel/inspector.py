@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from orndroids.simulation import Inspection
 
 MOST_NEIGHBOURS = 60  # that are drawn
-LONGEST_ARROW = 130.0  # points
-WEAKEST = 0.02  # A force below this share of the strongest gets no arrow.
+LONGEST_ARROW = 170.0  # points
+WEAKEST = 0.03  # A force below this share of the strongest gets no arrow.
 RING = (0.8, 0.87, 1.0)
 PALETTE = (
     (0.35, 0.8, 1.0),
@@ -87,9 +87,12 @@ class Inspector:
         if inspection.senses:
             imgui.separator_text("Senses")
             for name, value in inspection.senses.items():
-                figure(plain(name, 22), "none" if math.isinf(value) else f"{value:.3g}")
+                figure(
+                    plain(name.replace("_", " "), 22),
+                    "none" if math.isinf(value) else f"{value:.3g}",
+                )
         imgui.separator_text("Brain")
-        imgui.spacing()
+        imgui.dummy((0, 2))
         brain.draw(inspection.graph, inspection.lit, inspection.fired)
         if inspection.fired:
             imgui.text_disabled("Last fired")
@@ -107,9 +110,10 @@ class Inspector:
         if inspection:
             _neighbours(marks, player, place, inspection)
             for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
-                if _length(force) > WEAKEST * self._strongest:
-                    reach = LONGEST_ARROW / per_unit / self._strongest
-                    marks.arrow(place, place + force * reach, name, colour)
+                if (share := _length(force) / self._strongest) > WEAKEST:
+                    # By the square root, or one hard dodge would leave nothing else to see.
+                    reach = LONGEST_ARROW * math.sqrt(share) / per_unit
+                    marks.arrow(place, place + force / _length(force) * reach, name, colour)
             _reach(marks, frame, row, place, inspection)
         marks.canvas.add_circle((x, y), max(0.6 * length * per_unit, 7), ink(style.INK), 0, 2.0)
 
@@ -134,29 +138,29 @@ def _reach(marks: Marks, frame: Frame, row: int, place: Array, inspection: "Insp
     """Each radius as a ring, and the field of view as a fan within the widest."""
     if not inspection.radii:
         return
-    # In space, the rings are the slice along the heading that most nearly faces the eye.
     ahead = frame.heading[row].astype(float)
-    normal = {"xz": (0, 1, 0), "xy": (0, 0, 1)}.get(
-        frame.stage.plane, marks.picture.view.eye - place
-    )
+    sight = marks.picture.view.eye - place
+    normal = np.array({"xz": (0, 1, 0), "xy": (0, 0, 1)}.get(frame.stage.plane, sight), float)
     aside = np.cross(ahead, normal)
-    aside /= max(_length(aside), 1e-9)
 
-    def arc(radius: float, degrees: float) -> Array:
+    def arc(middle: Array, radius: float, degrees: float) -> Array:
         turn = np.radians(np.linspace(-degrees / 2, degrees / 2, 65))[:, None]
-        return place + radius * (np.cos(turn) * ahead + np.sin(turn) * aside)
+        along, across = (axis / max(_length(axis), 1e-9) for axis in (middle, aside))
+        return place + radius * (np.cos(turn) * along + np.sin(turn) * across)
 
+    # In space, a ring is its ball's outline, and the fan is the slice of a cone that faces us.
     if inspection.field_of_view < 360:
-        fan = np.vstack([place, arc(max(inspection.radii.values()), inspection.field_of_view)])
+        widest = max(inspection.radii.values())
+        fan = np.vstack([place, arc(ahead, widest, inspection.field_of_view)])
         marks.path([fan[1], place, fan[-1]], ink(RING, 0.7))
         if not np.isnan(seen := marks.place(fan)).any():
             marks.canvas.add_concave_poly_filled(seen, ink(RING, 0.12))
     for name, radius in inspection.radii.items():
-        ring = arc(radius, 360)
+        ring = arc(np.cross(normal, aside), radius, 360)
         marks.path(ring, ink(RING, 0.6))
         seen = marks.place(ring)
         if not np.isnan(seen).any() and np.ptp(seen, axis=0).max() > 150:
-            marks.label(seen[seen[:, 1].argmax()], f"{name} {radius:.3g}", RING)
+            marks.label(seen[seen[:, 1].argmax()], f"{name} radius", RING)
 
 
 def _length(vector: np.ndarray) -> float:

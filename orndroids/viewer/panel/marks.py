@@ -15,6 +15,7 @@ from orndroids.viewer.picture import Picture
 from orndroids.viewer.selection import beside, drawn_at, sample_rows
 
 FARTHEST = 2e4  # Points off the window beyond which a line is not worth drawing.
+STRAGGLER = 2.2  # An Orn this many median distances from its tribe's middle is not outlined.
 OUTLINED_ORNS, OUTLINED_TRIBES = 3000, 50
 
 _AROUND = np.linspace(0, 2 * np.pi, 48, endpoint=False)
@@ -96,12 +97,13 @@ def outline_tribes(marks: Marks, frame: Frame, lag: float, sizes: Sequence[int])
         points = drawn_at(frame, rows[tribes == index], lag)
         # A tribe that lies across a wrapped face is outlined about the part that holds its first.
         whole = (beside(frame, points, points[0]) == points).all(axis=1)
-        places = marks.place(points[whole])
+        astray = np.linalg.norm(points - np.median(points[whole], axis=0), axis=1)
+        places = marks.place(points[whole & (astray <= STRAGGLER * np.median(astray[whole]))])
         if not len(places := places[~np.isnan(places[:, 0])]):
             continue
         # The farthest member in each direction, padded, traces a rounded convex hull.
         edge = places[(places @ _OUTWARD.T).argmax(axis=0)] + 14 * _OUTWARD
-        marks.canvas.add_convex_poly_filled(edge, ink(colours[index], 0.07))
+        marks.canvas.add_convex_poly_filled(edge, ink(colours[index], 0.05))
         marks.canvas.add_polyline(edge, ink(colours[index], 0.85), imgui.DrawFlags.CLOSED, 1.5)
         top = np.array([places[:, 0].mean(), edge[:, 1].min() - 13])
         marks.label(top, f"{frame.stage.tribes[index].name}: {sizes[index]:,}", colours[index])

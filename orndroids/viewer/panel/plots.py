@@ -24,8 +24,6 @@ _SHARES = (
 def measures(player: Player) -> None:
     """Three plots, and the time that the last regrouping took."""
     readings = list(player.gauges.recent)
-    if not readings:
-        return
     ago = np.array([reading.time - readings[-1].time for reading in readings])
     for title, name, sentence in _SHARES:
         values = np.array([getattr(reading, name) for reading in readings], float)

@@ -16,8 +16,10 @@ from orndroids.viewer.panel.widgets import (
     explain,
     faded,
     figure,
+    fold,
     label,
     plain,
+    slider,
 )
 from orndroids.viewer.player import FASTEST, SLOWEST, Player
 
@@ -36,6 +38,7 @@ def main_card(viewer: "Viewer", panel: "Panel") -> None:
     """Fill the card."""
     player = viewer.player
     flight = player if isinstance(player, Flight) else None
+    imgui.align_text_to_frame_padding()
     imgui.push_font(panel.heading, 21)
     imgui.text("Orndroids")
     imgui.pop_font()
@@ -46,28 +49,29 @@ def main_card(viewer: "Viewer", panel: "Panel") -> None:
         _scene(flight)
     else:
         imgui.text_disabled(plain(player.name, 32))
-    if flight and _section("Rules"):
+    if flight and _section("Rules", panel):
         for name in RULES:
-            sliders.rule(name, getattr(flight.sim.scene, name), flight.edit)
-    if flight and _section("World"):
+            sliders.rule(name, getattr(flight.sim.scene, name), flight.edit, panel.unfolded)
+    if flight and _section("World", panel):
         sliders.table("world", flight.sim.scene.world, flight.edit)
         sliders.table("motion", flight.sim.scene.motion, flight.edit)
-    if _section("Look"):
+    if _section("Look", panel):
         _camera(viewer.cameras, panel)
         sliders.table("look", player.frame.stage.look, player.edit)
-    if _section("Measures"):
+    if _section("Measures", panel):
         plots.measures(player)
-    if _section("Time"):
+    if _section("Time", panel):
         _time(player, viewer.clock.rate)
 
 
-def _section(name: str) -> bool:
-    imgui.push_style_var_y(imgui.StyleVar.FRAME_PADDING, 0)
-    imgui.push_style_color(imgui.Col.TEXT, style.FAINT)
-    unfolded = imgui.collapsing_header(name)[0]
-    imgui.pop_style_color()
+def _section(name: str, panel: "Panel") -> bool:
+    is_open = name in panel.unfolded
+    imgui.push_font(panel.heading if is_open else None, 0)
+    imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 5 if is_open else 1)
+    is_open = fold(name, panel.unfolded, style.ACCENT if is_open else style.INK)
     imgui.pop_style_var()
-    return unfolded
+    imgui.pop_font()
+    return is_open
 
 
 def _scene(flight: Flight) -> None:
@@ -92,7 +96,7 @@ def _scene(flight: Flight) -> None:
         flight.scatter()
     imgui.pop_style_color(4)
     imgui.same_line()
-    if imgui.button("Fly###Pause" if flight.paused else "Pause###Pause", size):
+    if imgui.button("Play###Pause" if flight.paused else "Pause###Pause", size):
         flight.toggle_pause()
     imgui.same_line()
     if imgui.button("Save", size):
@@ -103,14 +107,13 @@ def _scene(flight: Flight) -> None:
 def _count(key: str, count: int, most: int) -> int | str | None:
     """A slider and a box to type in. What is typed is left for the scene to judge."""
     imgui.set_next_item_width(-68)
-    flags = imgui.SliderFlags.LOGARITHMIC | imgui.SliderFlags.NO_INPUT
-    moved, slid = imgui.slider_int(f"##{key}", count, 1, most, "", flags)
+    slid = slider(key, count, (1, most), logarithmic=True)
     imgui.same_line()
     imgui.set_next_item_width(-1)
     _, typed = imgui.input_text(f"##{key} typed", str(count), imgui.InputTextFlags.AUTO_SELECT_ALL)
     if imgui.is_item_deactivated_after_edit():
         return int(typed) if typed.isdecimal() else typed
-    return int(float(f"{slid:.2g}")) if moved else None
+    return None if slid is None else round(float(f"{slid:.2g}"))
 
 
 def _camera(cameras: Cameras, panel: "Panel") -> None:
@@ -131,9 +134,8 @@ def _time(player: Player, frame_rate: float) -> None:
     if imgui.button("Step", size):
         player.step()
     label("Speed", "Simulated seconds in each real one.", SHORT_LABEL)
-    flags = imgui.SliderFlags.LOGARITHMIC | imgui.SliderFlags.ALWAYS_CLAMP
-    moved, speed = imgui.slider_float("##speed", player.speed, SLOWEST, FASTEST, "×%.2f", flags)
-    if moved:
+    shown = f"×{player.speed:.2g}"
+    if speed := slider("speed", player.speed, (SLOWEST, FASTEST), shown, logarithmic=True):
         player.speed = 1.0 if abs(speed - 1) < 0.08 else speed
     figure("Tick", f"{player.frame.tick}")
     if isinstance(player, Flight):

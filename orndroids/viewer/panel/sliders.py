@@ -1,5 +1,6 @@
 """Controls made from a table of settings' own schema."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal, get_args, get_origin
 
@@ -7,11 +8,21 @@ from pydantic.fields import FieldInfo
 from slimgui import imgui
 
 from orndroids.settings import Settings
-from orndroids.viewer.panel.widgets import choice, explain, label
+from orndroids.viewer import style
+from orndroids.viewer.panel.widgets import choice, explain, fold, label, slider
 
 Edit = Callable[[dict[str, Any]], None]
 
-_SHORT_UNITS = {"degrees": "°"}
+_FIRST = ("weight", "neighbourhood", "radius")
+# Settings that do nothing, and so are not shown, unless another in their table has some value.
+_ONLY_WITH = {
+    "nearest": ("neighbourhood", "nearest"),
+    **dict.fromkeys(
+        ("cohesion.radius", "alignment.radius", "inner_radius", "field_of_view"),
+        ("neighbourhood", "radius"),
+    ),
+    **dict.fromkeys(("turn_rate", "noise", "noise_shape"), ("mover", "constant")),
+}
 
 
 def title_of(key: str) -> str:
@@ -19,26 +30,31 @@ def title_of(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
-def rule(name: str, settings: Settings, edit: Edit) -> None:
+def rule(name: str, settings: Any, edit: Edit, unfolded: set[str]) -> None:
     """A rule's switch, and its sliders folded under its name."""
-    changed, enabled = imgui.checkbox(f"##{name}.enabled", getattr(settings, "enabled"))  # noqa: B009
+    changed, enabled = imgui.checkbox(f"##{name}.enabled", settings.enabled)
     if changed:
         edit({f"{name}.enabled": enabled})
     imgui.same_line()
-    unfolded = imgui.collapsing_header(title_of(name))[0]
+    is_open = fold(title_of(name), unfolded, style.INK if enabled else style.FAINT)
     explain(" ".join((type(settings).__doc__ or "").split("\n\n")[0].split()))
-    if unfolded:
+    if is_open:
         table(name, settings, edit)
         imgui.spacing()
 
 
 def table(name: str, settings: Settings, edit: Edit) -> None:
     """A row for each switch, choice, and number that declares a slider."""
-    for key, field in type(settings).model_fields.items():
-        if key != "enabled":
-            path = f"{name}.{key}"
-            if (value := _control(path, field, getattr(settings, key))) is not None:
-                edit({path: value})
+    fields = type(settings).model_fields
+    first = [key for key in _FIRST if key in fields]
+    rest = [key for key in fields if key not in (*first, "enabled")]
+    for key in first + sorted(rest, key=lambda key: fields[key].annotation is bool):
+        path = f"{name}.{key}"
+        other, needed = _ONLY_WITH.get(path) or _ONLY_WITH.get(key) or ("", None)
+        if getattr(settings, other, needed) != needed:
+            continue
+        if (value := _control(path, fields[key], getattr(settings, key))) is not None:
+            edit({path: value})
 
 
 def _control(path: str, field: FieldInfo, value: Any) -> Any:
@@ -55,7 +71,8 @@ def _control(path: str, field: FieldInfo, value: Any) -> Any:
     elif "slider" in extra:
         label(title, sentence)
         whole = int in (field.annotation, *get_args(field.annotation))
-        changed, value = _slider(path, value, extra["slider"], extra.get("unit", ""), whole)
+        moved = _slider(path, value, extra["slider"], extra.get("unit", ""), whole)
+        changed, value = moved != value, moved
     else:
         return None
     explain(sentence)
@@ -63,13 +80,10 @@ def _control(path: str, field: FieldInfo, value: Any) -> Any:
 
 
 def _slider(
-    path: str, value: float | None, span: tuple[float, float], unit: str, whole: bool
-) -> tuple[bool, float]:
-    number = "%d" if whole else "%.3g" if span[1] < 1000 else "%.0f"
-    unit = _SHORT_UNITS.get(unit, f" {unit}".replace("%", "%%")).rstrip()
-    shown = "automatic" if value is None else number + unit
-    if whole:
-        return imgui.slider_int(f"##{path}", int(value or span[0]), *map(int, span), shown)
-    changed, moved = imgui.slider_float(f"##{path}", value or 0.0, *span, shown)
-    # Sliders hold float32, whose stray digits must not reach the scene file.
-    return changed, float(f"{moved:.4g}")
+    path: str, value: float | None, span: list[float], unit: str, whole: bool
+) -> float | None:
+    shown = "automatic" if value is None else f"{value:.5g}{' ' * (unit != '°')}{unit}".rstrip()
+    if (moved := slider(path, span[0] if value is None else value, span, shown)) is None:
+        return None
+    # As many decimals as a pixel of the bar can tell apart, so that the scene file stays tidy.
+    return round(moved) if whole else round(moved, 2 - math.floor(math.log10(span[1] - span[0])))

@@ -1,5 +1,6 @@
 """The panel's theme, and the few kinds of row that it is made of."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ from orndroids.viewer.style import Rgba
 TYPE_SIZE = 18.0  # From ascender to descender, which is ImGui's measure.
 LABEL_WIDTH = 104.0
 _CLEAR: Rgba = (0, 0, 0, 0)
+_FILLED, _HANDLE = (0.14, 0.24, 0.42), (0.36, 0.55, 0.88)
 _CARD_FLAGS = (
     imgui.WindowFlags.NO_TITLE_BAR
     | imgui.WindowFlags.NO_MOVE
@@ -32,7 +34,7 @@ def apply_theme() -> imgui.Font:
     theme.window_rounding, theme.popup_rounding = style.ROUNDING, 6
     theme.frame_rounding = theme.grab_rounding = theme.scrollbar_rounding = 5
     theme.window_border_size = theme.popup_border_size = 0
-    theme.scrollbar_size, theme.grab_min_size, theme.indent_spacing = 9, 9, 10
+    theme.scrollbar_size, theme.grab_min_size, theme.indent_spacing = 9, 2, 10
     theme.separator_text_border_size, theme.separator_text_padding = 1, (0, 2)
     theme.hover_delay_short = 0.35
     rest, hovered, active = ((0.7, 0.8, 1.0, alpha) for alpha in (0.1, 0.18, 0.26))
@@ -42,8 +44,7 @@ def apply_theme() -> imgui.Font:
         (style.CARD, [colour.WINDOW_BG]),
         ((0.1, 0.125, 0.18, 1.0), [colour.POPUP_BG]),
         (style.ACCENT, [colour.CHECK_MARK]),
-        (faded(style.ACCENT, 0.55), [colour.SLIDER_GRAB]),
-        (faded(style.ACCENT, 0.75), [colour.SLIDER_GRAB_ACTIVE]),
+        (_CLEAR, [colour.SLIDER_GRAB, colour.SLIDER_GRAB_ACTIVE]),
         (_CLEAR, [colour.SCROLLBAR_BG, colour.HEADER, colour.NAV_CURSOR]),
         (rest, [colour.FRAME_BG, colour.BUTTON, colour.SEPARATOR, colour.CHECKBOX_SELECTED_BG]),
         (hovered, [colour.FRAME_BG_HOVERED, colour.BUTTON_HOVERED, colour.HEADER_HOVERED]),
@@ -129,12 +130,53 @@ def align_right(width: float) -> None:
 def choice(name: str, shown: str, options: Sequence[str]) -> str | None:
     """A drop-down list. Returns an option in the frame in which it is chosen."""
     chosen = None
-    if imgui.begin_combo(f"##{name}", plain(shown), imgui.ComboFlags.HEIGHT_LARGEST):
+    x, y = imgui.get_cursor_screen_pos()
+    _chevron(x + imgui.calc_item_width() - 13, y + imgui.get_frame_height() / 2, down=True)
+    flags = imgui.ComboFlags.HEIGHT_LARGEST | imgui.ComboFlags.NO_ARROW_BUTTON
+    if imgui.begin_combo(f"##{name}", plain(shown, 21), flags):
         for option in options:
             if imgui.selectable(option, option == shown)[0]:
                 chosen = option
         imgui.end_combo()
     return chosen
+
+
+def fold(name: str, unfolded: set[str], colour: Rgba = style.INK) -> bool:
+    """A heading that opens and closes. Returns whether it is open."""
+    (x, y), height = imgui.get_cursor_screen_pos(), imgui.get_frame_height() - 3
+    if imgui.selectable(f"##{name}", False, imgui.SelectableFlags.NONE, (0, height))[0]:
+        unfolded ^= {name}
+    middle = y + height / 2 + 1
+    top = middle - imgui.get_text_line_height() / 2
+    imgui.get_window_draw_list().add_text((x, top), ink(colour), name)
+    _chevron(imgui.get_item_rect_max()[0] - 16, middle, down=name in unfolded)
+    return name in unfolded
+
+
+def _chevron(x: float, y: float, down: bool) -> None:
+    steps = ((-4, -2), (0, 2), (4, -2))
+    points = [(x + a, y + b) if down else (x + b, y + a) for a, b in steps]
+    imgui.get_window_draw_list().add_polyline(points, ink(style.FAINT), imgui.DrawFlags.NONE, 1.5)
+
+
+def slider(
+    name: str, value: float, span: Sequence[float], shown: str = "", logarithmic: bool = False
+) -> float | None:
+    """A bar filled as far as the value. Returns a new value in frames when the user moves it."""
+    scale, unscale = (math.log, math.exp) if logarithmic else (float, float)
+    low, high = map(scale, span)
+    # ImGui is given only a share of the bar, since its float32 could not hold every value.
+    share = min(max((scale(value) - low) / (high - low), 0.0), 1.0) if high > low else 1.0
+    (x, y), width = imgui.get_cursor_screen_pos(), imgui.calc_item_width()
+    canvas, bottom = imgui.get_window_draw_list(), y + imgui.get_frame_height()
+    end = x + 3 + (width - 6) * share
+    canvas.add_rect_filled(
+        (x, y), (end + 1, bottom), ink(_FILLED), 5, imgui.DrawFlags.ROUND_CORNERS_LEFT
+    )
+    canvas.add_rect_filled((end - 1, y + 1), (end + 1, bottom - 1), ink(_HANDLE), 1)
+    flags = imgui.SliderFlags.NO_INPUT | imgui.SliderFlags.NO_ROUND_TO_FORMAT
+    moved, share = imgui.slider_float(f"##{name}", share, 0, 1, shown.replace("%", "%%"), flags)
+    return unscale(low + share * (high - low)) if moved else None
 
 
 def button_width(in_row: int) -> tuple[float, float]:
