@@ -175,7 +175,7 @@ def _describe(layout: "Layout", as_json: bool) -> None:
     table = Table("wall", "lower left", "lower right", "upper left", box=None, pad_edge=False)
     for wall in layout.walls:
         corners = map(point, (wall.lower_left, wall.lower_right, wall.upper_left))
-        table.add_row(Text(repr(wall.name)[1:-1]), *corners)
+        table.add_row(Text(wall.name), *corners)
     Console(width=200).print(table)
     head = ", ".join(f"{value:.3f}" for value in layout.head)
     print(f"\nIn metres. The head rests at ({head}), its eyes {layout.eye_separation:g} apart.")

@@ -74,7 +74,7 @@ class Outside(Owner):
         unfolded.texture.use(0)
         target.use(viewport)
         self._quads.write(np.array([_quad(*each, unfolded.size) for each in placed], "f4"))
-        self.ctx.blend_func = moderngl.DEFAULT_BLENDING
+        self.ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         self.ctx.enable_only(moderngl.BLEND | moderngl.CULL_FACE | moderngl.DEPTH_TEST)
         for hidden, opacity in ("back", 1.0), ("front", _GLASS):
             self.ctx.cull_face = hidden

@@ -114,7 +114,7 @@ class Preview(Screen):
                 break
             left, top = flat[0] + x, size[1] - flat[1] - y - height
             pen.rectangle((left, top, left + width, top + height), outline=(*_INK, 46))
-            name = "".join(filter(str.isprintable, wall.name))[:80]
+            name = wall.name
             if font.getlength(name) < width - 16 * scale and height > 40 * scale:
                 tag = (left, top, left + font.getlength(name) + 14 * scale, top + 23 * scale)
                 pen.rectangle(tag, (11, 13, 19, 150))

@@ -104,8 +104,7 @@ def wall_window(layout: Layout, index: int, order: int = 0) -> Window:
 
 def wall_names(layout: Layout, index: int) -> str:
     """What to call one of a layout's windows."""
-    names = ", ".join(wall.name for wall in layout.walls_of(index))
-    return "".join(filter(str.isprintable, names))[:80]
+    return ", ".join(wall.name for wall in layout.walls_of(index))
 
 
 def arranged(layout: Layout, stereo: str | None, fullscreen: bool) -> Layout:

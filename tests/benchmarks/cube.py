@@ -19,6 +19,7 @@ from tests.cube.flocks import flock
 from tests.cube.launcher import MPIEXEC, mpiexec
 
 SIZE = (720, 720)
+MOMENTS = 8
 COUNTS = (10_000, 100_000)
 CUBE = load_layout("cube")
 
@@ -44,37 +45,55 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
 
 
 def twelve_views(clock=time.perf_counter) -> tuple[float, float]:
-    """Median seconds for a frame of one ordinary view, and of six walls in stereo.
+    """Mean seconds for a frame of one ordinary view, and of six walls in stereo.
 
-    Both take the same new tick of a settled flock, and both include its upload.
+    Both draw the same ticks and include the upload. The walls' cost depends on how near the tribes
+    are, so it is taken at several times in a flight.
     """
     from orndroids import Simulation, load_scene
     from orndroids.render import Camera, Renderer, Target, default_samples, headless_context
 
     sim = Simulation(load_scene("default", numB=20_000))
-    sim.step(1200)
     camera, pilot = Camera(), Pilot(CUBE, sim.frame(), sim.scene.room)
-    times = []
+    times = np.zeros((MOMENTS, 3, 2))
     with headless_context() as ctx:
         target = Target(ctx, SIZE, default_samples(ctx))
         renderers = Renderer(ctx), Renderer(ctx)
         placed = [(wall, target.viewport) for wall in CUBE.walls]
-        for _ in range(12):
-            sim.step()
-            frame = sim.frame()
-            camera.follow(frame, 1 / 60)
-            moment = pilot.look(frame)
-            walls = [view for side in (-1, 1) for view in wall_views(CUBE, placed, moment, side)]
-            ordinary = [camera.pose.view(target.viewport)]
-            for renderer, views in zip(renderers, (ordinary, walls), strict=True):
-                began = clock()
-                renderer.upload(frame)
-                for view in views:
-                    renderer.draw(view, target)
-                    ctx.finish()
-                times.append(clock() - began)
-    one, twelve = np.median(np.reshape(times, (-1, 2))[2:], axis=0)
+        sim.step(900)
+        for repeats in times:
+            sim.step(300)
+            for _ in range(12):  # Trails need a past.
+                sim.step(4)
+                for renderer in renderers:
+                    renderer.upload(sim.frame())
+            for pair in repeats:
+                sim.step()
+                frame = sim.frame()
+                moment = pilot.look(frame)
+                walls = [
+                    view for side in (-1, 1) for view in wall_views(CUBE, placed, moment, side)
+                ]
+                for at, views in enumerate(([_whole_flock(camera, frame)], walls)):
+                    began = clock()
+                    renderers[at].upload(frame)
+                    for view in views:
+                        renderers[at].draw(view, target)
+                        ctx.finish()
+                    pair[at] = clock() - began
+    one, twelve = np.median(times, axis=1).mean(axis=0)
     return one, twelve
+
+
+def _whole_flock(camera, frame):
+    """The viewer's own view, drawn back until no Orn is outside it."""
+    camera.follow(frame, 1 / 60)
+    while True:
+        view = camera.pose.view((0, 0, *SIZE))
+        pixels = view.project(frame.position)[:, :2]
+        if ((pixels >= 0) & (pixels <= SIZE)).all():
+            return view
+        camera.zoom(-0.5)
 
 
 def exchange_frames() -> None:

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orndroids.cube.net import unfold
+from orndroids.cube.screens import arranged
 from orndroids.cube.walls import MAX_BYTES, load_layout, parse_layout
 from orndroids.cube.walls.layout import MAX_WALLS, Output
 from orndroids.cube.walls.native import describe
@@ -180,6 +181,14 @@ def test_files_as_people_save_them(kind, tmp_path, monkeypatch):
     np.testing.assert_equal([w.corners for w in shouted.walls], [w.corners for w in clean.walls])
 
 
+def test_a_stereo_mode_that_we_lack_is_named_unless_another_is_chosen():
+    layout = parse_layout(TEXTS["sgct"].replace("top_bottom_inverted", "checkerboard"))
+    with pytest.raises(InputError, match=r'wall "front viewport 1.*"checkerboard"'):
+        arranged(layout, None, fullscreen=False)
+    assert arranged(layout, "anaglyph", fullscreen=False).outputs[0].stereo == "anaglyph"
+    assert arranged(layout, "off", fullscreen=False).outputs[0].stereo is None
+
+
 def test_json_may_have_comments_and_trailing_commas():
     edited = TEXTS["sgct"].replace('"version": 1,', '"a": "//,]", /* old */ // "new"')
     assert parse_layout(edited.replace("}]\n}", "},],\n}")) == load_layout(FILES["sgct"])
@@ -267,5 +276,5 @@ def test_any_bytes_give_a_room_or_our_error(data):
         layout = parse_layout(decode(data))
     except InputError:
         return
-    json.dumps(describe(layout), allow_nan=False)
+    json.dumps(describe(layout), allow_nan=False, ensure_ascii=False).encode()
     assert np.isfinite([leaf.box for leaf in unfold(layout)]).all()

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +14,7 @@ from orndroids.errors import InputError
 from orndroids.frame import Vector
 
 MAX_WALLS = 256
+MAX_NAME = 200
 MAX_METRES = 10_000.0
 MAX_PIXELS = 16_384
 MAX_SKEW = 1.0  # degrees; enough for corners measured with a tape
@@ -25,6 +26,9 @@ Array = NDArray[np.float64]
 Eye = Literal["both", "left", "right"]
 Fractions = tuple[float, float, float, float]
 WHOLE: Fractions = (0.0, 0.0, 1.0, 1.0)
+
+# Names go to terminals, title bars and other computers.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,7 @@ def checked_layout(
         raise InputError("it holds no walls. Add at least one, with three corners.")
     if len(walls) > MAX_WALLS:
         raise InputError(f"it holds {len(walls)} walls, and the limit is {MAX_WALLS}.")
+    walls = [replace(wall, name=_UNPRINTABLE.sub("", wall.name)[:MAX_NAME]) for wall in walls]
     for wall in walls:
         if fault := _shape_fault(wall) or _place_fault(wall.viewport, outputs[wall.output]):
             raise InputError(f'wall "{wall.name}": {fault}')

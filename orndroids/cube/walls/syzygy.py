@@ -33,7 +33,8 @@ def read_syzygy(root: Element) -> Layout:
     for screen in root.iter("szg_screen"):
         uses.setdefault(screen.get("usenamed", ""), screen)
     walls: list[Wall] = []
-    outputs: dict[Element, Output] = {}
+    outputs: list[Output] = []
+    slots: dict[Element, int] = {}
     head = None
     for screen in root.iter("szg_screen"):
         if "usenamed" in screen.attrib or is_on(_value(screen, "headmounted")):
@@ -44,16 +45,16 @@ def read_syzygy(root: Element) -> Layout:
         wall = _wall(screen, name)
         shown = uses.get(name, screen)
         window = _enclosing(shown, "szg_window", parents)
-        key = screen if window is None else window
-        if key not in outputs:
-            outputs[key] = Output() if window is None else _output(window, name)
+        slot = slots.setdefault(screen if window is None else window, len(outputs))
+        if slot == len(outputs):
+            outputs.append(Output() if window is None else _output(window, name))
         viewport = _viewport(_enclosing(shown, "szg_viewport", parents), name)
-        walls.append(replace(wall, output=list(outputs).index(key), viewport=viewport))
+        walls.append(replace(wall, output=slot, viewport=viewport))
         if head is None and screen.find("fixedheadpos") is not None:
             head = vector(FOOT * _numbers(screen, "fixedheadpos", "x y z", name))
     spacing = _EYE_SPACING.search("\n".join(block.text or "" for block in root.iter("assign")))
     apart = FOOT * (number(spacing[1], "SZG_HEAD eye_spacing") if spacing else 0.2)
-    return checked_layout(walls, list(outputs.values()), head, round(apart, 9))
+    return checked_layout(walls, outputs, head, round(apart, 9))
 
 
 def _wall(screen: Element, name: str) -> Wall:
