@@ -11,6 +11,7 @@ in vec4 posed_centre;   // and length
 in vec4 posed_forward;  // and pace
 in vec4 posed_up;       // and beat
 in vec4 posed_colour;   // and opacity
+in float posed_fog;
 
 uniform int u_shape;
 uniform vec3 u_beak;  // in linear light
@@ -28,11 +29,12 @@ void main() {
         vertex.y += along * (0.1 + 0.65 * wave);
         vertex.x *= 1.0 - 0.3 * along * wave * wave;
         normal.x -= sign(vertex.x) * normal.y * 0.65 * wave * step(0.06, along);
+        normal = normalize(normal);
     }
     if (u_shape == FISH) {
         float along = 0.4 - vertex.z, wave = sin(beat - 3.0 * along) * effort;
         vertex.x += (0.02 + 0.15 * along * along) * wave;
-        normal.z += normal.x * 0.5 * along * wave;
+        normal = normalize(normal + vec3(0.0, 0.0, normal.x * 0.5 * along * wave));
     }
 
     mat3 turn = mat3(cross(posed_up.xyz, posed_forward.xyz), posed_up.xyz, posed_forward.xyz);
@@ -40,11 +42,10 @@ void main() {
     gl_Position = to_clip(point);
 
     // A beak shines by itself and keeps out of the fog, so that it is always plain to see.
-    vec3 to_eye = u_eye - point;
-    float distance = length(to_eye), beak = in_finish.y;
+    float beak = in_finish.y;
     vec3 paint = mix(posed_colour.rgb * in_finish.x, u_beak, beak);
-    vec3 light = lit(paint, turn * normalize(normal), to_eye / distance);
+    vec3 light = lit(paint, turn * normal, normalize(u_eye - point));
     light = mix(light, paint, 0.72 * beak);
-    light = mix(light, u_fog, fog_at(distance) * (1.0 - 0.9 * beak));
+    light = mix(light, u_fog, posed_fog * (1.0 - 0.9 * beak));
     v_colour = vec4(to_screen(light), posed_colour.a);
 }

@@ -3,16 +3,17 @@
 
 flat in vec4 v_colour;
 flat in vec4 v_beak;
-flat in vec4 v_axes;
+flat in vec2 v_axis;
 flat in vec4 v_outline;
 out vec4 colour;
 
 void main() {
     vec2 place = gl_PointCoord - 0.5;
-    float along = dot(place, v_axes.xy), across = abs(dot(place, v_axes.zw));
-    float width = v_outline.y * max(1.0 - abs(along - v_outline.z) * v_outline.w, 0.22);
+    float along = dot(place, v_axis), across = abs(place.x * v_axis.y - place.y * v_axis.x);
+    float width = v_outline.y * max(1.0 - abs(along - v_outline.z) * v_outline.w, 0.16);
     float inside = clamp(width - across + 0.5, 0.0, min(2.0 * width, 1.0));
     inside *= clamp(v_outline.x - abs(along) + 0.5, 0.0, 1.0);
     float beak = clamp(along - v_beak.w + 0.5, 0.0, 1.0);
-    colour = vec4(mix(v_colour.rgb, v_beak.rgb, beak), v_colour.a * inside);
+    float shade = 1.05 - 0.3 * across / (v_outline.y + 1.0) + 0.2 * along / (v_outline.x + 1.0);
+    colour = vec4(mix(v_colour.rgb * shade, v_beak.rgb, beak), v_colour.a * inside);
 }

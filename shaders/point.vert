@@ -10,7 +10,7 @@ uniform vec3 u_beak;     // in linear light
 // Lengths are in pixels from the body's middle.
 flat out vec4 v_colour;
 flat out vec4 v_beak;     // and where it starts
-flat out vec4 v_axes;     // from a place on the point to one along and across the body
+flat out vec2 v_axis;     // from a place on the point to one along the body
 flat out vec4 v_outline;  // half length, half width, where it is widest, and its taper
 
 // The pixels from the Orn's centre to the end of a short vector.
@@ -21,7 +21,7 @@ vec2 on_screen(vec3 vector) {
 
 void main() {
     // The mesh's half width and height, where it is widest from -1 to 1, and its taper.
-    vec4 form = vec4(0.33, 0.19, -0.6, 0.85);
+    vec4 form = vec4(0.3, 0.16, -0.6, 0.8);
     if (in_build.z == BIRD) form = vec4(0.66, 0.17 + 0.13 * sin(orn_beat()), 0.1, 2.2);
     if (in_build.z == FISH) form = vec4(0.09, 0.2, 0.15, 0.7);
     float beak = in_build.z == ARROW ? 0.28 : 0.42;
@@ -43,14 +43,17 @@ void main() {
     // What is thinner than a pixel is drawn fainter instead, so that it does not shimmer.
     vec2 drawn = max(size, 0.8);
     float cover = sqrt(size.x * size.y / (drawn.x * drawn.y));
-    gl_PointSize = min(2.0 * max(drawn.x, drawn.y) + 1.0, 48.0);
-    v_axes = vec4(axis, across) * gl_PointSize * vec4(1.0, -1.0, 1.0, -1.0);
+    // The smallest square that holds the beak, the tail and the widest part.
+    vec2 box = max(abs(axis) * drawn.x + 0.16 * abs(across) * drawn.y,
+                   abs(axis * form.z) * drawn.x + abs(across) * drawn.y);
+    gl_PointSize = min(2.0 * max(box.x, box.y) + 1.0, 48.0);
+    v_axis = vec2(axis.x, -axis.y) * gl_PointSize;
     v_outline = vec4(drawn, form.z * drawn.x, form.w / drawn.x);
 
     // A point is lit as the side of the body that faces the eye, so a turning flock flashes.
     to_eye /= distance;
     vec3 normal = normalize(to_eye + 1.5 * up * dot(up, to_eye));
-    vec3 light = lit(to_linear(orn_colour()) * 0.85 * orn_light(), normal, to_eye);
+    vec3 light = lit(to_linear(orn_colour()) * orn_light(), normal, to_eye);
     v_colour.rgb = to_screen(mix(light, u_fog, fog_at(distance)));
     v_colour.a = cover * min(2.0 - 2.0 * orn_detail(distance), 1.0);
 

@@ -10,6 +10,7 @@ out Pose {
     vec4 forward;  // and pace
     vec4 up;       // and beat
     vec4 colour;   // in linear light, and opacity
+    float fog;
 } pose;
 
 void main() {
@@ -21,4 +22,5 @@ void main() {
     pose.forward = vec4(forward, orn_pace());
     pose.up = vec4(orn_up(forward), orn_beat());
     pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
+    pose.fog = fog_at(distance);
 }

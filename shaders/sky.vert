@@ -6,6 +6,7 @@
 uniform vec3 u_zenith;
 uniform vec3 u_cloud;
 uniform float u_hills;  // their height, in radians
+uniform float u_shafts;  // of light, as under water
 
 out vec3 v_clear;
 out vec3 v_overcast;
@@ -17,10 +18,11 @@ void main() {
     float height = in_vertex.y;
     vec3 low = haze(in_vertex), cloud = u_cloud + 1.1 * (low - u_horizon);
     v_clear = mix(low, u_zenith, 1.16 * height / (height + 0.16));
-    v_overcast = mix(v_clear, cloud, min(7.0 * height, 0.5 - 0.3 * height));
+    v_overcast = mix(v_clear, cloud, min(7.0 * (1.0 - 2.0 * u_shafts) * height, 0.5 - 0.3 * height));
     v_ceiling = vec3(0.2 * in_vertex.xz, height + 0.14);
 
     vec2 bearing = atan(in_vertex.x, in_vertex.z + 1e-9) + vec2(0.0, 2.1);
+    v_clear += u_shafts * min(3.0 * height, 0.5) * u_cloud * (sin(17.0 * bearing.x) * sin(29.0 * bearing.y) + 0.5);
     vec2 ridge = 0.55 + 0.25 * sin(5.0 * bearing) + 0.16 * sin(13.0 * bearing) + 0.1 * sin(31.0 * bearing);
     v_above = height - ridge * vec2(1.0, 0.6) * u_hills;
     v_hill = mix(low, u_ground, MIST + min(9.0 * height, 0.3));

@@ -87,6 +87,8 @@ def open_recording(path: Path, size: tuple[int, int], fps: float) -> Iterator[Re
     except _Empty:
         pass
     if interruption:
+        if clip.frames:
+            _log.warning("%s keeps the %d frames drawn so far.", path, clip.frames)
         raise interruption
 
 

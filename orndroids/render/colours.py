@@ -1,7 +1,7 @@
 """What colour each Orn is, and the legend that says why."""
 
 import colorsys
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from orndroids.render.themes import THEMES, srgb
 Rgb = tuple[float, float, float]
 
 _STEPS = 64
+_FURTHER = 118  # colours beyond a theme's own, before they come round again
 _SLOW_TO_FAST = ("#3b3bd0", "#b43ce0", "#ff5c8a", "#ffd9e8")
 _COMPASS = ("#38c8ff", "#7a52ff", "#f2386a", "#12b886", "#38c8ff")
 _WAYS = {"xy": ("+y", "+x", "−y", "−x"), "xz": ("+z", "+x", "−z", "−x")}
@@ -66,15 +67,30 @@ def _rgb(colour: str) -> Rgb:
     return red, green, blue
 
 
-@lru_cache(maxsize=4096)
 def _nth_colour(theme: str, index: int) -> Rgb:
     palette = THEMES[theme].tribes
     if index < len(palette):
         return _rgb(palette[index])
-    # Golden-ratio steps round the hues from green to red, which leaves out yellow and orange.
-    hue = 0.27 + 0.71 * (index * 0.618034 % 1)
-    value = max(_rgb(palette[0])) * (1.0, 0.8)[index % 2]
-    return colorsys.hsv_to_rgb(hue, (0.85, 0.4, 0.65)[index % 3], value)
+    return _further_colours(theme)[(index - len(palette)) % _FURTHER]
+
+
+@cache
+def _further_colours(theme: str) -> list[Rgb]:
+    """Each as far as can be from all before it. Hues run from green to red, leaving out yellow."""
+    taken = np.array([srgb(colour) for colour in THEMES[theme].tribes])
+    brightest = float(taken.max(axis=1).mean())
+    choices = [
+        colorsys.hsv_to_rgb(hue, saturation, brightest * value)
+        for hue in np.linspace(0.3, 0.97, 30).tolist()
+        for saturation in (0.25, 0.5, 0.75, 1)
+        for value in (1, 0.8, 0.62)
+    ]
+    gaps = np.linalg.norm(np.array(choices)[:, None] - taken, axis=2).min(axis=1)
+    chosen = []
+    for _ in range(_FURTHER):
+        chosen.append(choices[gaps.argmax()])
+        gaps = np.minimum(gaps, np.linalg.norm(np.subtract(choices, chosen[-1]), axis=1))
+    return chosen
 
 
 def _along(stops: tuple[str, ...], fraction: NDArray[np.floating]) -> NDArray[np.uint32]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import moderngl
+import numpy as np
 
 from orndroids.frame import Stage
 from orndroids.render.context import largest_picture
@@ -12,8 +13,8 @@ from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh
 from orndroids.render.programs import Owner, set_uniforms
 from orndroids.render.view import View
 
-_POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour")
-_POSED_BYTES = 16 * len(_POSED)
+_POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour", "posed_fog")
+_POSED_BYTES = 4 * 17
 _INDEX_BYTES = 4
 _CROSSFADE = 0.88  # Bodies are whole within this much of the distance at which they end.
 
@@ -25,10 +26,10 @@ _MARGIN = 24  # pixels
 class Flock(Owner):
     """The GPU chooses which Orns a view needs, so Python's work is the same for any number."""
 
-    def __init__(self, ctx: moderngl.Context, instances: Instances, point_pixels: float) -> None:
+    def __init__(self, ctx: moderngl.Context, instances: Instances, light: bool) -> None:
         super().__init__(ctx)
         self._instances = instances
-        self._point_pixels = point_pixels
+        self._light = light
         self._largest = largest_picture(ctx)
         self._written = ctx.query(primitives=True)
         self._seen = self.own(ctx.buffer(reserve=_INDEX_BYTES, dynamic=True))
@@ -44,7 +45,7 @@ class Flock(Owner):
             mesh = orn_mesh(shape)
             content = [
                 (self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT),
-                (self._posed, "4f 4f 4f 4f/i", *_POSED),
+                (self._posed, "4f 4f 4f 4f 1f/i", *_POSED),
             ]
             triangles = self.own(ctx.buffer(mesh.triangles))
             self._bodies[shape] = self.own(ctx.vertex_array(program, content, triangles))
@@ -55,7 +56,7 @@ class Flock(Owner):
         if not instances.count:
             return
         # An Orn turns into a point at so many of its own lengths from the eye.
-        limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._point_pixels
+        limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._smallest_body()
         uniforms = uniforms | {"u_detail": (limit * _CROSSFADE, limit)}
         shortest = min(tribe.length for tribe in stage.tribes) * stage.look.scale
         instances.face(view.eye)
@@ -69,6 +70,10 @@ class Flock(Owner):
         cull = (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2
         self._draw_points(view, self._list_seen(0, points, cull), uniforms)
         self._draw_bodies(self._list_seen(first_body, instances.count - first_body, cull), uniforms)
+
+    def _smallest_body(self) -> float:
+        """The length in pixels below which an Orn is a point. Bodies are dear in software."""
+        return float(np.interp(self._instances.count, (1000, 5000), (10, 24))) if self._light else 7
 
     def _list_seen(self, first: int, count: int, cull: bool) -> int:
         """Index a stretch of the order, or its Orns that are in view. Returns how many."""
@@ -107,4 +112,4 @@ class Flock(Owner):
 
 def _make_room(buffer: moderngl.Buffer, size: int) -> None:
     if buffer.size < size:
-        buffer.orphan(size + size // 2)
+        buffer.orphan(2 * size)  # still whole words, as transform feedback demands

@@ -1,4 +1,4 @@
-"""All that is not an Orn: the origin, obstacles, lights, food and a wrapping world's box."""
+"""All that is not an Orn: the origin, obstacles, lights, food and the world's edge."""
 
 from itertools import product
 from typing import Any
@@ -53,11 +53,16 @@ class Props(Owner):
         super().__init__(ctx)
         self._lit = self.program("prop.vert", "prop.frag")
         self._flattened = self.program("prop_shadow.vert", "tint.frag")
-        shapes = {"sphere": meshes.sphere(32), "box": meshes.box(), "cylinder": meshes.cylinder()}
+        shapes = {
+            "sphere": meshes.sphere(32),
+            "box": meshes.box(),
+            "cylinder": meshes.cylinder(),
+            "bead": meshes.sphere(6),
+        }
         self._solids = {
             name: _Batch(self, mesh, self._lit, self._flattened) for name, mesh in shapes.items()
         }
-        self._food = _Batch(self, meshes.sphere(6), self._lit)
+        self._food = _Batch(self, shapes["bead"], self._lit)
         self._stage: Stage | None = None
 
     def upload(self, frame: Frame) -> None:
@@ -97,7 +102,7 @@ def _row(centre: Any, half_size: Any, colour: str, glow: float) -> list[float]:
 
 def _scenery(stage: Stage) -> dict[str, list[list[float]]]:
     theme = THEMES[stage.look.theme]
-    rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": []}
+    rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": [], "bead": []}
     for solid in stage.obstacles:
         if solid.shape != "ground":
             rows[solid.shape].append(_row(solid.centre, solid.half_size, theme.solid, _LIT))
@@ -107,7 +112,18 @@ def _scenery(stage: Stage) -> dict[str, list[list[float]]]:
     rows["sphere"] += [_row(at, (0.7 * radius,) * 3, _LAMP, _GLOWING) for at in stage.lights]
     if stage.edges == "wrap":
         rows["box"] += [_row(*edge, theme.solid, _GLOWING) for edge in _edges(stage)]
+    elif stage.edges == "soft" and stage.plane != "none":
+        rows["bead"] = [
+            _row(at, (stage.size / 500,) * 3, theme.solid, _GLOWING) for at in _rim(stage)
+        ]
     return rows
+
+
+def _rim(stage: Stage) -> np.ndarray:
+    """Points around the edge of a flat, round world."""
+    angles = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)]) * stage.size / 2
+    return np.insert(circle, 1 if stage.plane == "xz" else 2, 0, axis=1)
 
 
 def _edges(stage: Stage) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -34,7 +34,7 @@ class Renderer(Owner):
         self._instances = self.own(Instances(ctx))
         self._backdrop = self.own(Backdrop(ctx, self._instances))
         self._props = self.own(Props(ctx))
-        self._flock = self.own(Flock(ctx, self._instances, 14 if live and is_software(ctx) else 7))
+        self._flock = self.own(Flock(ctx, self._instances, light=live and is_software(ctx)))
         self._trails = self.own(Trails(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
         self._extent = Extent()
@@ -109,6 +109,7 @@ def _setting(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_floor": floor,
         "u_grid": theme.grid * look.ground,
         "u_hills": theme.hills * look.ground,
+        "u_shafts": theme.shafts,
         "u_cell": stage.size / 8,
         "u_shadow": theme.shadow * (look.ground and look.shadows),
         "u_shadow_map": (middle[0], middle[2], 1.7 * extent.radius),

@@ -37,7 +37,7 @@ class Shade(Owner):
         crowd = _blurred(crowd.reshape((_CELLS,) * 3))
         overhead = np.cumsum(crowd[:, ::-1], axis=1)[:, ::-1] - crowd / 2
         cover = (body_length(stage) * _CELLS / width) ** 2 * count / min(count, _SAMPLE)
-        self._texture.write((255 / (1 + 0.07 * cover * overhead)).astype(np.uint8).tobytes())
+        self._texture.write((255 / (1 + 0.2 * cover * overhead)).astype(np.uint8).tobytes())
         self._box = (*corner, 1 / width)
 
     def use(self) -> dict[str, Any]:

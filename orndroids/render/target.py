@@ -15,7 +15,7 @@ class Target(Owner):
     def __init__(self, ctx: moderngl.Context, size: tuple[int, int], samples: int = 0) -> None:
         super().__init__(ctx)
         self.size, self.samples = (0, 0), 0
-        self._storage = self.own(Owner(ctx))
+        self._storage = Owner(ctx)
         self._copy = self.whole_picture("copy.frag")
         self.resize(size, samples)
 
@@ -35,15 +35,23 @@ class Target(Owner):
                 f"a picture of {size[0]}x{size[1]} is too large: "
                 f"this OpenGL stops at {limit} pixels a side."
             )
-        self._storage.release()
+        old, self._storage = self._storage, Owner(self.ctx)
         self.size, self.samples = (0, 0), samples
         try:
             self._allocate(size)
+            self.framebuffer.use()  # moderngl would go on binding the old one, if it was in use.
         except moderngl.Error as error:
             raise OrndroidsError(
                 f"OpenGL has no room for a picture of {size[0]}x{size[1]}. Try a smaller one."
             ) from error
+        finally:
+            old.release()
         self.size = size
+
+    def release(self) -> None:
+        """Free the picture."""
+        self._storage.release()
+        super().release()
 
     def _allocate(self, size: tuple[int, int]) -> None:
         ctx, own = self.ctx, self._storage.own

@@ -10,12 +10,12 @@ ORIGIN = "#ff8000"
 
 # The first five stay apart for eyes that lack any one kind of cone.
 _VIVID = (
-    *("#2fb4ff", "#fa3c78", "#f4f6ff", "#9055ff", "#2ee05c"),
+    *("#2aa8ff", "#fa3c78", "#f4f6ff", "#9055ff", "#32e650"),
     *("#ffa0d8", "#10a08c", "#e02ee0", "#7cffe6", "#c01824"),
 )
 _INKS = (
     *("#1484d8", "#bd1736", "#1d1f26", "#632bd9", "#1cb42c"),
-    *("#e070c0", "#4f6a12", "#0b8078", "#a01884", "#858c99"),
+    *("#e070c0", "#4f6a12", "#008878", "#981070", "#94949c"),
 )
 _SILHOUETTES = (
     *("#14101c", "#5c1020", "#0c2c58", "#0c4034", "#48186c"),
@@ -39,6 +39,7 @@ class Theme:
     tribes: tuple[str, ...]
     beak: str = BEAK
     hills: float = 0.05  # their height, in radians
+    shafts: float = 0.0  # of light, as under water
     elevation: float = 9.0  # degrees, from which a flock looks best
     fogginess: float = 1.0  # A pale fog shows on dark bodies much sooner than a dark one.
     daylight: float = 1.0  # how brightly bodies are lit
@@ -77,16 +78,19 @@ THEMES = {
         shadow=0.45,
     ),
     "deep-sea": Theme(
-        zenith="#1f93b4",
-        horizon="#07405e",
-        glow="#02161c",
-        cloud="#3fb4cc",
-        ground="#0a3448",
+        zenith="#127ca4",
+        horizon="#06344f",
+        glow="#01121a",
+        cloud="#52c8dc",
+        ground="#082c42",
         grid=0,
-        fog="#07405e",
+        fog="#06344f",
         solid="#4f7f8c",
         food="#7ff0b0",
         tribes=_VIVID,
+        hills=0.06,
+        shafts=0.42,
+        elevation=2,
     ),
     "light": Theme(
         zenith="#ffffff",

@@ -10,6 +10,7 @@ from orndroids.render.instances import Instances
 from orndroids.render.programs import Owner, set_uniforms
 
 MAX_TRAILS = 1024  # More than this is only a blur, so a larger flock's first Orns stand for it.
+MAX_FLOCK = 8192  # In a larger one still, so few trails would be lost among the bodies.
 _MARKS = 12  # as in shaders/trail.vert
 
 
@@ -30,7 +31,7 @@ class Trails(Owner):
     def record(self, frame: Frame) -> None:
         """Note a frame that has just been uploaded."""
         lifetime, instances = frame.stage.look.trails, self._instances
-        count = min(instances.count, MAX_TRAILS) if lifetime else 0
+        count = min(instances.count, MAX_TRAILS) if lifetime and instances.count <= MAX_FLOCK else 0
         rows = np.arange(count) if instances.rows_before is None else instances.rows_before[:count]
         fresh = instances.jumped[:count] | (rows >= self._count)
         self._count = count

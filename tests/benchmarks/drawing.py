@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
 
 import moderngl
 import numpy as np
 
+from orndroids import Simulation, load_scene
 from orndroids.render import Camera, Renderer, Target, headless_context
 from orndroids.render.meshes import orn_mesh
-from tests.render.frames import tribes_circling
 
 SIZE = (1280, 720)
 EFFECTS_OFF = {"trails": 0, "fog": 0, "shadows": False}
@@ -42,6 +44,16 @@ def fastest(ctx, *works: Callable[[], None], rounds=7, clock=time.perf_counter) 
     return list(1e3 * times.min(axis=0))
 
 
+@cache
+def settled(count):
+    """Two ticks in a row of the default scene, once its tribes have formed."""
+    sim = Simulation(load_scene("default", numB=count))
+    sim.step(900)
+    first = sim.frame()
+    sim.step()
+    return first, sim.frame()
+
+
 def framed(frame, target):
     camera = Camera()
     camera.follow(frame, 0)
@@ -51,7 +63,9 @@ def framed(frame, target):
 def whole_frame(ctx, target, count, **look):
     """Upload and draw, with two instants in turn so that there is always motion to blend."""
     renderer = Renderer(ctx)
-    frames = [tribes_circling(count, tick / 60, **look) for tick in range(2)]
+    stage = settled(count)[0].stage
+    stage = replace(stage, look=stage.look.model_copy(update=look))
+    frames = [replace(frame, stage=stage) for frame in settled(count)]
     view = framed(frames[0], target)
 
     def work():
@@ -63,7 +77,7 @@ def whole_frame(ctx, target, count, **look):
 
 
 def bare_frame(ctx, target, count):
-    frame, mesh = tribes_circling(count), orn_mesh("arrow")
+    frame, mesh = settled(count)[0], orn_mesh("arrow")
     vertices = mesh.vertices.copy()
     vertices[:, 2] += 0.3 * vertices[:, 8]  # the beak, as long as the renderer makes it
     program = ctx.program(BARE_VERTEX, BARE_FRAGMENT)
@@ -86,7 +100,7 @@ def bare_frame(ctx, target, count):
 def python_time(ctx, count):
     """Milliseconds to move the camera and draw, with the driver's drawing calls taken out."""
     target, renderer, camera = Target(ctx, SIZE), Renderer(ctx), Camera()
-    frame = tribes_circling(count)
+    frame = settled(count)[0]
     renderer.upload(frame)
 
     def work():
