@@ -116,6 +116,7 @@ def cube(
 
     from orndroids.cube.cluster import Cluster
     from orndroids.cube.session import Display, Leader, follow
+    from orndroids.cube.walls.layout import geometry
     from orndroids.lab.ranks import launched_ranks
 
     cluster = Cluster(patience) if launched_ranks() > 1 else None
@@ -126,7 +127,7 @@ def cube(
             layout = load_layout(walls)
             if cluster:
                 cluster.check_size(layout)
-            display = Display(view, size, stereo, swap_eyes, fullscreen, paused)
+            display = Display(view, geometry(size, "--size"), stereo, swap_eyes, fullscreen, paused)
             if tracker := tracking.open(layout):
                 stack.enter_context(closing(tracker))
             show, room = _show(scene, flags, tracks)

@@ -12,7 +12,7 @@ from orndroids.cube.preview import Panes, Preview
 from orndroids.cube.screens import Screen, WallScreen, arranged, wall_names, wall_window
 from orndroids.cube.shows import Show
 from orndroids.cube.trackers import Tracker
-from orndroids.cube.walls.layout import Layout, geometry
+from orndroids.cube.walls.layout import Layout
 from orndroids.look import StereoMode
 from orndroids.room import Room
 from orndroids.window import FrameClock, Key, Window
@@ -24,12 +24,12 @@ _TITLE_SECONDS = 0.25
 class Display:
     """How the user wants the room shown. A stereo of None leaves it to the wall file."""
 
-    view: Literal[Panes, "windows"] = "both"
-    size: str = "1400x760"
-    stereo: Literal["off", StereoMode] | None = None
-    swap_eyes: bool = False
-    fullscreen: bool = False
-    paused: bool = False
+    view: Literal[Panes, "windows"]
+    geometry: tuple[tuple[int, int], tuple[int, int] | None]  # the preview's size and position
+    stereo: Literal["off", StereoMode] | None
+    swap_eyes: bool
+    fullscreen: bool
+    paused: bool
 
 
 class Leader:
@@ -128,7 +128,7 @@ def _open_screens(
         ]
     # Beside real walls, the preview is the operator's console, and stereo is for the walls.
     stereo = None if console or display.stereo == "off" else display.stereo
-    size, position = geometry(display.size, "--size")
+    size, position = display.geometry
     quad = stereo == "quad-buffer"
     window = Window("Orndroids", size, position=position, quad_buffer=quad, vsync=not console)
     stack.enter_context(window)

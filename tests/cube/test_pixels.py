@@ -31,10 +31,10 @@ EDGES = [(a, b) for a, b in combinations(CORNERS, 2) if (a != b).sum() == 1]
 def picture():
     """A wall's picture as [y, x], with y up."""
     with headless_context() as ctx:
-        renderer, targets = Renderer(ctx), {n: Target(ctx, (SIDE, SIDE), n) for n in (0, 4)}
+        renderer, target = Renderer(ctx), Target(ctx, (SIDE, SIDE))
 
-        def draw(wall, moment, side=0, samples=4):
-            target = targets[samples]
+        def draw(wall, moment, side=0, samples=4, width=SIDE):
+            target.resize((width, SIDE), samples)
             renderer.upload(moment.frame)
             (view,) = wall_views(CUBE, [(wall, target.viewport)], moment, side)
             renderer.draw(view, target)
@@ -142,3 +142,16 @@ def test_an_eye_on_or_behind_a_wall_still_gets_a_picture(picture, depth):
     head = Head(FRONT.corners[0] + (0, 1, depth))
     moment = Moment(flock(300), 1.0, Vantage(np.zeros(3), 0.0, 0.3), head)
     assert all(picture(wall, moment, side).any() for wall in CUBE.walls for side in (-1, 1))
+
+
+@pytest.mark.parametrize("count", [5, 400])
+@pytest.mark.parametrize("back", [0, 60], ids=["among the flock", "far from it"])
+def test_two_half_walls_show_what_the_whole_one_does(picture, count, back):
+    frame, head = flock(count, size=8 * count ** (1 / 3)), Head(np.array([0, 1.5, 0]))
+    moment = Moment(frame, 1.0, Vantage(np.array([0, -5, 4.0 + back]), 0.0, 0.3), head)
+    a, b, _, c = FRONT.corners
+    half = (b - a) / 2
+    halves = [Wall("", *map(tuple, (a + at, a + half + at, c + at))) for at in (0 * half, half)]
+    whole = picture(FRONT, moment, samples=0)
+    joined = np.hstack([picture(wall, moment, samples=0, width=SIDE // 2) for wall in halves])
+    assert (np.abs(joined - whole).max(axis=2) > 8).sum() <= 8
