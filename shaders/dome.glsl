@@ -8,8 +8,9 @@ in vec3 in_vertex;  // a direction
 uniform vec3 u_horizon;
 uniform vec3 u_glow;
 uniform vec3 u_ground;
+uniform float u_hills;  // their height, in radians
 
-const float MIST = 0.35;  // how much of the ground's colour shows at the horizon
+const float MIST = 0.35;  // how much of the ground's colour shows at the hills' feet
 
 vec4 at_infinity(vec3 direction) {
     vec4 clip = u_matrix * vec4(direction, 0.0);

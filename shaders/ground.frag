@@ -6,7 +6,7 @@ uniform sampler2D u_shadows;
 in vec3 v_colour;
 in vec4 v_place;
 in float v_fall;
-in vec2 v_marks;
+in vec3 v_marks;
 out vec4 colour;
 
 void main() {
@@ -15,9 +15,13 @@ void main() {
     // Lines a pixel wide, which fade before they are close enough to shimmer.
     vec2 per_pixel = fwidth(place.xy) + 1e-5;
     vec2 away = abs(fract(place.xy) - 0.5) / per_pixel;
-    float grid = max(1.0 - min(away.x, away.y), 0.0) * max(1.0 - 5.0 * max(per_pixel.x, per_pixel.y), 0.0);
+    float fade = max(1.0 - 5.0 * max(per_pixel.x, per_pixel.y), 0.0);
+    float grid = max(1.0 - min(away.x, away.y), 0.0) * fade;
 
-    float shadow = 0.0;
-    if (max(abs(place.z - 0.5), abs(place.w - 0.5)) < 0.5) shadow = textureLod(u_shadows, place.zw, 0.0).r;
-    colour = vec4(v_colour * (1.0 + v_marks.x * grid - v_marks.y * shadow) + dither(), 1.0);
+    // Shadows fall in a pool of light under the flock, and no others are worth looking up.
+    vec2 outwards = 2.0 * place.zw - 1.0;
+    float pool = max(1.0 - dot(outwards, outwards), 0.0), shadow = 0.0;
+    if (pool > 0.0) shadow = textureLod(u_shadows, place.zw, 0.0).r * min(8.0 * pool, 1.0);
+    float light = 1.0 + v_marks.x * grid + v_marks.z * pool * pool;
+    colour = vec4(v_colour * light * (1.0 - v_marks.y * shadow) + dither(), 1.0);
 }

@@ -5,12 +5,13 @@
 
 uniform float u_grid;    // how much lighter its lines are
 uniform float u_cell;    // and how far apart
+uniform float u_pool;    // how much lighter it is under the flock
 uniform float u_shadow;  // the most light that a shadow takes
 
 out vec3 v_colour;
 out vec4 v_place;  // in cells and on the shadow map, once divided by v_fall
 out float v_fall;
-out vec2 v_marks;  // the strength of the grid and of the shadows
+out vec3 v_marks;  // the strength of the grid, the shadows and the pool of light
 
 void main() {
     vec3 direction = in_vertex * vec3(1.0, -1.0, 1.0);
@@ -21,8 +22,8 @@ void main() {
     v_place = vec4(point / u_cell, (on_map + v_fall) / 2.0);
 
     float nearness = 1.12 * v_fall / (v_fall + 0.12);
-    v_colour = mix(haze(direction), u_ground, mix(MIST, 1.0, nearness));
+    v_colour = mix(haze(direction), u_ground, mix(u_hills > 0.0 ? MIST : 0.0, 1.0, nearness));
     // From underneath there is no ground to see.
-    v_marks = vec2(u_grid * nearness * nearness, u_shadow) * min(50.0 * height / u_radius, 1.0);
+    v_marks = vec3(u_grid * nearness * nearness, u_shadow, u_pool) * min(50.0 * height / u_radius, 1.0);
     gl_Position = at_infinity(direction);
 }

@@ -5,7 +5,6 @@
 
 uniform vec3 u_zenith;
 uniform vec3 u_cloud;
-uniform float u_hills;  // their height, in radians
 uniform float u_shafts;  // of light, as under water
 
 out vec3 v_clear;
@@ -16,15 +15,19 @@ out vec2 v_above;    // the far and the near ridge
 
 void main() {
     float height = in_vertex.y;
+    vec2 bearing = atan(in_vertex.x, in_vertex.z + 1e-9) + vec2(0.0, 2.1);
     vec3 low = haze(in_vertex), cloud = u_cloud + 1.1 * (low - u_horizon);
-    v_clear = mix(low, u_zenith, 1.16 * height / (height + 0.16));
-    v_overcast = mix(v_clear, cloud, min(7.0 * (1.0 - 2.0 * u_shafts) * height, 0.5 - 0.3 * height));
+
+    // Water is murky for a long way up, where air soon clears.
+    float murk = 0.16 + 3.0 * u_shafts;
+    float shafts = 0.6 + sin(17.0 * bearing.x) * sin(29.0 * bearing.y);
+    v_clear = mix(low, u_zenith, (1.0 + murk) * height / (height + murk));
+    v_clear += u_cloud * u_shafts * shafts * 3.0 * height * (1.0 - height) * (1.0 - height);
+    v_overcast = mix(v_clear, cloud, min(1.1 * height / murk, 0.5 - 0.3 * height));
     v_ceiling = vec3(0.2 * in_vertex.xz, height + 0.14);
 
-    vec2 bearing = atan(in_vertex.x, in_vertex.z + 1e-9) + vec2(0.0, 2.1);
-    v_clear += u_shafts * min(3.0 * height, 0.5) * u_cloud * (sin(17.0 * bearing.x) * sin(29.0 * bearing.y) + 0.5);
-    vec2 ridge = 0.55 + 0.25 * sin(5.0 * bearing) + 0.16 * sin(13.0 * bearing) + 0.1 * sin(31.0 * bearing);
-    v_above = height - ridge * vec2(1.0, 0.6) * u_hills;
+    vec2 ridge = 0.25 * sin(5.0 * bearing) + 0.16 * sin(13.0 * bearing) + 0.1 * sin(31.0 * bearing);
+    v_above = height - (0.55 + ridge) * vec2(1.0, 0.6) * u_hills;
     v_hill = mix(low, u_ground, MIST + min(9.0 * height, 0.3));
     gl_Position = at_infinity(in_vertex);
 }

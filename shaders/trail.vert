@@ -3,7 +3,7 @@
 #include "scene.glsl"
 #include "orn.glsl"
 
-const int MARKS = 12;
+const int MARKS = 32;
 
 uniform sampler2D u_marks;    // a column for each Orn, newest first
 uniform float u_ages[MARKS];  // in lifetimes of a trail
@@ -25,11 +25,11 @@ void main() {
     across /= max(length(across), 1e-20);
 
     // What is thinner than a pixel is drawn fainter instead.
-    float width = in_build.x * (0.03 + 0.05 * life), drawn = max(width, distance / u_sharpness);
+    float width = in_build.x * (0.04 + 0.05 * life), drawn = max(width, distance / u_sharpness);
     v_across = float(gl_VertexID & 1) * 2.0 - 1.0;
     gl_Position = to_clip(point + across * v_across * drawn);
 
     float near = smoothstep(1.5, 5.0, distance / in_build.x);
-    float opacity = 0.5 * life * near * width / drawn * (1.0 - fog_at(distance));
+    float opacity = 0.6 * life * near * width / drawn * (1.0 - fog_at(distance));
     v_colour = vec4(orn_colour(), opacity);
 }

@@ -18,7 +18,7 @@ from orndroids.render.panorama import Panorama
 from orndroids.render.programs import Owner
 from orndroids.render.stereo import Stereo
 
-_RUN_UP = 24  # frames seen before the first picture, so that it has trails
+_RUN_UP = 64  # frames seen before the first picture, so that it has trails
 _MAX_SAMPLED_PIXELS = 4096 * 4096  # Larger pictures are smooth enough, and samples cost gigabytes.
 
 

@@ -10,7 +10,7 @@ from orndroids.render.meshes import dome
 from orndroids.render.programs import Owner, set_uniforms
 from orndroids.render.props import Props
 
-_MAP_PIXELS = 384
+_MAP_PIXELS = 512
 _MAX_SHADOWS = 2048  # In a larger flock, each shadow is darker and stands for several Orns.
 _NOISE_PIXELS = 256
 
@@ -37,19 +37,15 @@ class Backdrop(Owner):
     def cast_shadows(self, props: Props, uniforms: dict[str, Any]) -> None:
         """Redraw the map of shadows, which every view of this instant shares."""
         self._shadow_map.use()
-        self._shadow_map.viewport = (0, 0, _MAP_PIXELS, _MAP_PIXELS)
         self._shadow_map.clear()
         if not uniforms["u_shadow"]:
             return
-        # The rim stays clear, since it is what the ground beyond the map sees.
-        self._shadow_map.scissor = (1, 1, _MAP_PIXELS - 2, _MAP_PIXELS - 2)
         self.ctx.enable_only(moderngl.CULL_FACE | moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
         props.draw_shadows(uniforms)
         if count := min(self._instances.count, _MAX_SHADOWS):
             each = self._instances.count / count
             set_uniforms(self._blobs.program, **uniforms, u_each=each, u_map_pixels=_MAP_PIXELS)
             self._blobs.render(moderngl.POINTS, 1, instances=count)
-        self._shadow_map.scissor = None  # type: ignore[assignment]
 
     def draw(self, uniforms: dict[str, Any]) -> None:
         """Paint over the whole viewport."""

@@ -1,6 +1,7 @@
 """The orbiting camera, which frames any flock until its user moves it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,16 +12,22 @@ from orndroids.render.view import Array, Pose
 
 _FOV = 40.0
 
-# For each kind of world: the elevation in degrees (None: the theme's), and the half-height of the
-# picture at the target, in radii.
-# A soft edge turns Orns back early; a wrapping cube is full to its corners.
-_FRAMING: dict[tuple[str, bool], tuple[float | None, float]] = {
-    ("none", False): (None, 0.80),
-    ("none", True): (20.0, 1.62),
-    ("xz", False): (52.0, 0.80),
-    ("xz", True): (62.0, 1.22),
-    ("xy", False): (0.0, 0.95),
-    ("xy", True): (0.0, 1.08),
+
+class _Framing(NamedTuple):
+    elevation: float | None  # degrees, or None for the theme's
+    half_height: float  # of the picture at the target, in radii
+    lead: float = 0.0  # how far short of the centre to aim, since the near half looms larger
+
+
+# By plane, and whether the edges wrap. A soft edge turns Orns back before they reach it, while a
+# wrapping cube is full to its corners.
+_FRAMINGS = {
+    ("none", False): _Framing(None, 0.82),
+    ("none", True): _Framing(20, 1.62),
+    ("xz", False): _Framing(44, 0.74, 0.24),
+    ("xz", True): _Framing(62, 1.05, 0.16),
+    ("xy", False): _Framing(0, 0.95),
+    ("xy", True): _Framing(0, 1.08),
 }
 
 
@@ -29,7 +36,7 @@ class Camera:
 
     def __init__(self) -> None:
         self._extent = Extent()
-        self._start = (0.0, 12.0, 1.0)  # azimuth, elevation and distance in radii
+        self._start = (0.0, 0.0, 1.0, 0.0)  # azimuth, elevation, and distance and lead in radii
         self.reset()
 
     def reset(self) -> None:
@@ -62,7 +69,9 @@ class Camera:
     def pose(self) -> Pose:
         """Where the camera is now."""
         _, up, back = self._axes()
-        target = self._extent.centre + self._shift * self._extent.radius
+        azimuth = math.radians(self._start[0])
+        lead = self._start[3] * np.array([math.sin(azimuth), 0, math.cos(azimuth)])
+        target = self._extent.centre + (lead + self._shift) * self._extent.radius
         distance = self._start[2] * self._extent.radius / self._zoom
         return Pose(target + back * distance, target, up, _FOV)
 
@@ -74,9 +83,9 @@ class Camera:
         return right, np.cross(back, right), back
 
 
-def _starting_place(stage: Stage) -> tuple[float, float, float]:
-    look = stage.look
-    elevation, half_height = _FRAMING[stage.plane, stage.edges == "wrap"]
-    distance = half_height / math.tan(math.radians(_FOV / 2)) / look.zoom
-    choices = look.elevation, elevation, THEMES[look.theme].elevation
-    return look.azimuth, next(choice for choice in choices if choice is not None), distance
+def _starting_place(stage: Stage) -> tuple[float, float, float, float]:
+    look, framing = stage.look, _FRAMINGS[stage.plane, stage.edges == "wrap"]
+    choices = look.elevation, framing.elevation, THEMES[look.theme].elevation
+    elevation = next(choice for choice in choices if choice is not None)
+    distance = framing.half_height / math.tan(math.radians(_FOV / 2))
+    return look.azimuth, elevation, distance / look.zoom, framing.lead / look.zoom

@@ -110,9 +110,10 @@ def _setting(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_grid": theme.grid * look.ground,
         "u_hills": theme.hills * look.ground,
         "u_shafts": theme.shafts,
+        "u_pool": theme.pool * look.ground,
         "u_cell": stage.size / 8,
         "u_shadow": theme.shadow * (look.ground and look.shadows),
-        "u_shadow_map": (middle[0], middle[2], 1.7 * extent.radius),
+        "u_shadow_map": (middle[0], middle[2], 1.8 * extent.radius),
         "u_upright_plane": stage.plane == "xy",
     }
 

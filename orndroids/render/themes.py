@@ -38,6 +38,7 @@ class Theme:
     food: str
     tribes: tuple[str, ...]
     beak: str = BEAK
+    pool: float = 0.0  # how much lighter the ground is under the flock
     hills: float = 0.05  # their height, in radians
     shafts: float = 0.0  # of light, as under water
     elevation: float = 9.0  # degrees, from which a flock looks best
@@ -52,12 +53,13 @@ THEMES = {
         horizon="#4470ac",
         glow="#58301c",
         cloud="#6478bc",
-        ground="#132746",
-        grid=0.75,
+        ground="#141f3c",
+        grid=0.65,
         fog="#24386a",
         solid="#7d8fad",
-        food="#5fe08a",
+        food="#7ce8a0",
         tribes=_VIVID,
+        pool=0.5,
     ),
     "dusk": Theme(
         zenith="#5062a8",
@@ -78,18 +80,19 @@ THEMES = {
         shadow=0.45,
     ),
     "deep-sea": Theme(
-        zenith="#127ca4",
-        horizon="#06344f",
+        zenith="#14789f",
+        horizon="#084060",
         glow="#01121a",
         cloud="#52c8dc",
-        ground="#082c42",
+        ground="#04203a",
         grid=0,
         fog="#06344f",
         solid="#4f7f8c",
         food="#7ff0b0",
-        tribes=_VIVID,
+        tribes=(_VIVID[2], _VIVID[1], _VIVID[0], *_VIVID[3:]),  # silver first, to show in blue
+        pool=0.7,
         hills=0.06,
-        shafts=0.42,
+        shafts=0.16,
         elevation=2,
     ),
     "light": Theme(

@@ -11,7 +11,7 @@ from orndroids.render.programs import Owner, set_uniforms
 
 MAX_TRAILS = 1024  # More than this is only a blur, so a larger flock's first Orns stand for it.
 MAX_FLOCK = 8192  # In a larger one still, so few trails would be lost among the bodies.
-_MARKS = 12  # as in shaders/trail.vert
+_MARKS = 32  # as in shaders/trail.vert
 
 
 class Trails(Owner):
@@ -36,7 +36,7 @@ class Trails(Owner):
         fresh = instances.jumped[:count] | (rows >= self._count)
         self._count = count
         # Short trails are nearly straight, and need fewer marks.
-        self._used = int(np.clip(4 + 3 * lifetime, 5, _MARKS))
+        self._used = int(np.clip(2 + 7 * lifetime, 5, _MARKS))
         if frame.time < self._times[0] or fresh.all():
             fresh[:], self._times[:] = True, frame.time
         # A mark is laid where the Orn last was, since it is drawn anywhere from there on.
@@ -50,7 +50,7 @@ class Trails(Owner):
             self._marks[0, :count] = instances.column("position_before")[:count]
             self._times[0] = then
         self._marks[:, np.flatnonzero(fresh)] = frame.position[:count][fresh]
-        self._texture.write(self._marks)
+        self._texture.write(self._marks[:, :count].tobytes(), (0, 0, count, _MARKS))
 
     def draw(self, time: float, lifetime: float, uniforms: dict[str, Any]) -> None:
         """Draw the trails as they are at `time`."""

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 import re
 import signal
 import subprocess
@@ -181,7 +180,7 @@ def test_an_interrupted_video_plays(tmp_path, stop):
             process.kill()
     kept = re.search(r"a\.mp4 keeps the (\d+) frames", complaint)
     assert len(read_back(tmp_path / "a.mp4")[0]) - int(kept[1]) in (0, 1)
-    assert os.listdir(tmp_path) == ["a.mp4"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "a.mp4"]
 
 
 @linux_only
@@ -199,7 +198,7 @@ def test_a_full_disk_is_a_plain_error_and_spares_the_old_file(command, tmp_path,
     )
     assert f"{name}: cannot be written" in done.stderr
     assert (tmp_path / name).read_text() == "precious"
-    assert len(os.listdir(tmp_path)) == 2
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_in_a_notebook_a_simulation_is_a_picture_and_a_recording_plays(tmp_path):

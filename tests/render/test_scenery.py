@@ -1,7 +1,6 @@
 """The whole picture: sphere, sky, ground, fog, props, and what it costs."""
 
 import tracemalloc
-from collections import Counter
 from dataclasses import replace
 
 import moderngl
@@ -170,27 +169,34 @@ def test_the_picture_is_the_same_in_any_units(easel, scale):
     assert changed(picture(1.0), picture(scale), by=12).mean() < 0.001
 
 
-def test_calls_to_opengl_do_not_grow_with_the_flock(easel, monkeypatch):
-    calls = Counter()
-    for owner, name in (
-        (moderngl.VertexArray, "render"),
-        (moderngl.VertexArray, "transform"),
-        (moderngl.Buffer, "write"),
-    ):
+def spy(monkeypatch, owner, *names):
+    """A list that gets the name and the result of each call to these methods."""
+    calls = []
 
-        def counted(*args, real=getattr(owner, name), name=name, **keys):
-            calls[name] += 1
-            return real(*args, **keys)
+    def watch(name, real):
+        def watched(*args, **keys):
+            calls.append((name, result := real(*args, **keys)))
+            return result
 
-        monkeypatch.setattr(owner, name, counted)
+        monkeypatch.setattr(owner, name, watched)
+
+    for name in names:
+        watch(name, getattr(owner, name))
+    return calls
+
+
+def test_there_is_one_upload_and_draw_calls_do_not_grow_with_the_flock(easel, monkeypatch):
+    draws = spy(monkeypatch, moderngl.VertexArray, "render", "transform")
+    uploads = spy(monkeypatch, moderngl.Buffer, "write")
     counts = []
     for count in 25, 5000:
         easel.framed(tribes_circling(count), size=(64, 64))
-        calls.clear()
+        draws.clear()
+        uploads.clear()
         easel.framed(tribes_circling(count, 1 / 60), size=(64, 64))
-        counts.append(dict(calls))
-    assert counts[0] == counts[1]
-    assert counts[0]["write"] == 1
+        counts.append(len(draws))
+        assert len(uploads) == 1
+    assert counts[0] == counts[1] < 12
 
 
 def test_drawing_does_no_work_for_each_orn_in_python(easel):
@@ -203,18 +209,12 @@ def test_drawing_does_no_work_for_each_orn_in_python(easel):
 
 
 def test_changing_flocks_and_sizes_leak_no_opengl_objects(easel, ctx, monkeypatch):
-    made = []
-    for name in "buffer", "texture", "depth_renderbuffer", "framebuffer", "vertex_array":
-
-        def noted(*args, real=getattr(ctx, name), **keys):
-            made.append(real(*args, **keys))
-            return made[-1]
-
-        monkeypatch.setattr(ctx, name, noted)
+    kinds = "buffer", "texture", "depth_renderbuffer", "framebuffer", "vertex_array"
+    made = spy(monkeypatch, ctx, *kinds)
     for count in 3000, 0, 1, 700:
         easel.framed(tribes_circling(count, theme="dusk", shape="bird"), size=(count % 90 + 9, 40))
-    alive = [type(thing) for thing in made if not isinstance(thing.mglo, moderngl.InvalidObject)]
-    assert alive == [moderngl.Texture, moderngl.Renderbuffer, moderngl.Framebuffer]  # the last size
+    alive = [kind for kind, thing in made if not isinstance(thing.mglo, moderngl.InvalidObject)]
+    assert alive == ["texture", "depth_renderbuffer", "framebuffer"]  # the last size
 
 
 def test_a_picture_beyond_the_drivers_limit_is_refused(ctx):
