@@ -1,6 +1,7 @@
 """The interactive viewer: a window on a live flock or a recorded one."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -66,6 +67,8 @@ def play(start: Callable[[], Player], display: Display, *, last_act: bool = Fals
     """
     quad_buffer = display.stereo == "quad-buffer"
     with Notices() as notices, Window(TITLE, display.size, quad_buffer=quad_buffer) as window:
+        if last_act:  # So that `kill` leaves a finished clip.
+            signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         if display.fullscreen:
             window.fullscreen = True
         viewer = Viewer(window, notices, display.stereo, display.swap_eyes)

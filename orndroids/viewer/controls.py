@@ -122,7 +122,8 @@ class Controls:
     def hold(self) -> None:
         """Keep the lure or the threat under the cursor while its key is down."""
         if self._flight:
-            held = self._viewer.window.held
+            panel = self._viewer.panel
+            held = () if panel and panel.typing else self._viewer.window.held
             self.hand = "threat" if "t" in held else "lure" if "l" in held else None
             self._flight.beckon(self._pointed_at() if self.hand else None, self.hand == "threat")
 
@@ -146,6 +147,7 @@ class Controls:
                 self._scatter()
             case Click("right", x, y):
                 player, pixel = viewer.player, viewer.picture.pixel_at(x, y)
+                viewer.hint_seconds = 0.0
                 reach = PICKING_REACH * viewer.window.scale
                 player.picked = pick(player.frame, player.lag, viewer.picture.view, pixel, reach)
             case Drag(button, dx, dy):

@@ -147,7 +147,7 @@ class Flight(Player):
         self.gauges.scattered(self.sim.time)
 
     def _apply(self, scene: Scene) -> None:
-        if scene != self.sim.scene:
+        if scene is not self.sim.scene:
             self.sim.apply(scene)
 
     def _restart(self, preset: str) -> None:

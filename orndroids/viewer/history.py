@@ -1,5 +1,6 @@
 """The last half minute of a flight, for rewinding."""
 
+import math
 from collections import deque
 
 from orndroids.simulation import Simulation, Snapshot
@@ -15,7 +16,7 @@ class History:
     def __init__(self, most_bytes: int = MOST_BYTES) -> None:
         self._most_bytes = most_bytes
         self._kept: deque[tuple[float, Snapshot]] = deque()
-        self._interval = FINEST
+        self._latest, self._interval = -math.inf, FINEST
         self.nbytes = 0
 
     def span(self, now: float) -> tuple[float, float]:
@@ -24,14 +25,14 @@ class History:
 
     def follow(self, sim: Simulation) -> None:
         """Call before each tick. It takes a snapshot when one is due."""
-        if not self._kept or not 0 <= sim.time - self._kept[-1][0] < self._interval - 1e-9:
+        if not 0 <= sim.time - self._latest < self._interval - 1e-9:
             self.keep(sim)
 
     def keep(self, sim: Simulation) -> None:
         """Make the simulation's present the latest moment."""
         while self._kept and self._kept[-1][0] >= sim.time:
             self.nbytes -= self._kept.pop()[1].nbytes
-        snapshot = sim.snapshot()
+        self._latest, snapshot = sim.time, sim.snapshot()
         self._kept.append((sim.time, snapshot))
         self.nbytes += snapshot.nbytes
         self._interval = min(max(SECONDS * snapshot.nbytes / self._most_bytes, FINEST), COARSEST)

@@ -135,7 +135,7 @@ def test_a_right_click_inspects_an_orn(open_viewer, tmp_path):
     viewer.click(x, y, 3)
     state = viewer.settle()
     assert (state.picked, state.position) == (2, start.position)
-    assert {"Orn 2", "Neighbours", "Field of view", "200°"} <= set(state.texts)
+    assert {"Orn 2", "neighbours", "field of view", "200°"} <= set(state.texts)
     about = np.s_[round(y) - 40 : round(y) + 40, round(x) - 40 : round(x) + 40]
     assert difference(viewer.pixels()[about], plain[about]) > 0.02
 

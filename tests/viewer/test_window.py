@@ -129,7 +129,7 @@ def test_saving_the_file_with_no_panel_library(open_viewer, tmp_path, without):
 
     viewer.key("v", "space")
     viewer.until(lambda state: state.clip and state.clip > 0.2)
-    viewer.key("ctrl+c")
+    viewer.process.terminate()
     viewer.finish()
     assert next(tmp_path.glob("*.webp")).read_bytes().count(b"ANMF") > 2
 
@@ -179,6 +179,8 @@ def test_stereo_and_swapping_the_eyes(open_viewer):
         assert orange(eye).mean(axis=0) == pytest.approx((150, 200), abs=6)
     viewer.key("x")
     assert difference(viewer.still(), np.hstack([left, right])) == 0
+    viewer.key("ctrl+c")
+    viewer.finish()
 
 
 def test_a_cold_launch_says_so_and_answers_escape(desktop, tmp_path):

@@ -63,18 +63,20 @@ class Inspector:
         swatch(tribe_colours(frame.stage)[tribe])
         imgui.text(plain(frame.stage.tribes[tribe].name, 26))
         figure("State", plain(frame.state_names[frame.state[row]], 22))
-        figure("Speed", f"{_length(frame.velocity[row]):.3g} /s")
         if inspection:
             self._details(inspection)
         else:
+            figure("Speed", f"{_length(frame.velocity[row]):.3g} /s")
             figure("Position", ", ".join(f"{axis:.3g}" for axis in frame.position[row]))
         imgui.pop_style_var()
 
     def _details(self, inspection: "Inspection") -> None:
-        figure("Neighbours", f"{len(inspection.neighbours):,}")
-        figure("Field of view", f"{inspection.field_of_view:.0f}°")
-        for name, radius in inspection.radii.items():
-            figure(f"{plain(name, 18).capitalize()} radius", f"{radius:.3g}")
+        imgui.separator_text("Brain")
+        imgui.dummy((0, 2))
+        brain.draw(inspection.graph, inspection.lit, inspection.fired)
+        if inspection.fired:
+            imgui.text_disabled("Last fired")
+            imgui.text_wrapped(plain(inspection.fired, 160))
         imgui.separator_text("Forces")
         if not inspection.forces:
             imgui.text_disabled("None.")
@@ -84,19 +86,13 @@ class Inspector:
             imgui.get_window_draw_list().add_rect_filled((x + 15, y), bar, ink(colour, 0.2), 3)
             swatch(colour)
             figure(plain(name, 22), f"{_length(force):.2f}")
-        if inspection.senses:
-            imgui.separator_text("Senses")
-            for name, value in inspection.senses.items():
-                figure(
-                    plain(name.replace("_", " "), 22),
-                    "none" if math.isinf(value) else f"{value:.3g}",
-                )
-        imgui.separator_text("Brain")
-        imgui.dummy((0, 2))
-        brain.draw(inspection.graph, inspection.lit, inspection.fired)
-        if inspection.fired:
-            imgui.text_disabled("Last fired")
-            imgui.text_wrapped(plain(inspection.fired, 160))
+        imgui.separator_text("Senses")
+        figure("neighbours", f"{len(inspection.neighbours):,}")
+        figure("field of view", f"{inspection.field_of_view:.0f}°")
+        for name, radius in inspection.radii.items():
+            figure(f"{name} radius", f"{radius:.3g}")
+        for name, value in inspection.senses.items():
+            figure(name.replace("_", " "), "none" if math.isinf(value) else f"{value:.3g}")
 
     def mark(self, marks: Marks, player: Player, row: int, inspection: "Inspection | None") -> None:
         """Draw over the Orn."""

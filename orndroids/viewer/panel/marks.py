@@ -66,7 +66,7 @@ class Marks:
 
     def label(self, middle: Array, text: str, colour: Sequence[float]) -> None:
         """Words at a place in the window, which `write_labels` draws over all the lines."""
-        if not np.isnan(middle).any():
+        if (middle > -40).all() and (middle - 40 < imgui.get_io().display_size).all():
             self._labels.append((middle, plain(text), colour))
 
     def write_labels(self) -> None:
@@ -74,8 +74,9 @@ class Marks:
         taken: list[tuple[Array, Array]] = []
         for wanted, text, colour in self._labels:
             half = np.array(imgui.calc_text_size(text)) / 2 + (6, 1)
+            inside = np.minimum(np.maximum(wanted, half), imgui.get_io().display_size - half)
             for shift in (0, 7, -7, 14, -14, 22, -22, 32, -32, 44, -44, 66, -66):
-                middle = np.round(wanted + np.array([0, shift]))
+                middle = np.round(inside + np.array([0, shift]))
                 if not any((np.abs(middle - at) < half + room).all() for at, room in taken):
                     break
             taken.append((middle, half))

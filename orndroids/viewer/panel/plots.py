@@ -48,10 +48,7 @@ def _plot(
         implot.setup_axes(None, None, bare, bare)
         implot.setup_axes_limits(-gauges.WINDOW, 0, -0.04 * top, 1.06 * top, implot.Cond.ALWAYS)
         for number, (values, colour) in enumerate(lines):
-            spec = implot.PlotSpec(faded(colour), 1.6, faded(colour), 0.16)
-            if len(lines) == 1 and not np.isnan(values).any():
-                implot.plot_shaded(f"##under {number}", ago, values, -top, spec)
-            implot.plot_line(f"##{number}", ago, values, spec)
+            implot.plot_line(f"##{number}", ago, values, implot.PlotSpec(faded(colour), 1.6))
         implot.end_plot()
 
 

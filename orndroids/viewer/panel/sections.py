@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from slimgui import imgui
 
 from orndroids.scene import RULES, preset_names
+from orndroids.scene.reading import scene_text
 from orndroids.viewer import style
 from orndroids.viewer.cameras import MODES, Cameras
 from orndroids.viewer.flight import Flight
@@ -77,7 +78,7 @@ def _section(name: str, panel: "Panel") -> bool:
 def _scene(flight: Flight) -> None:
     scene = flight.sim.scene
     label("Scene", "Start one of the bundled scenes.", SHORT_LABEL)
-    if preset := choice("preset", flight.name, preset_names()):
+    if preset := choice("preset", flight.name, preset_names(), _summary):
         flight.open_preset(preset)
     label("Orns", "numB: how many Orns. Those already flying stay.", SHORT_LABEL)
     if (orns := _count("numB", scene.numB, MOST_ORNS)) is not None:
@@ -104,6 +105,10 @@ def _scene(flight: Flight) -> None:
     explain(f"Write these settings to {flight.file.destination}, keeping its comments.")
 
 
+def _summary(preset: str) -> str:
+    return scene_text(preset).partition("\n")[0].removeprefix("# ")
+
+
 def _count(key: str, count: int, most: int) -> int | str | None:
     """A slider and a box to type in. What is typed is left for the scene to judge."""
     imgui.set_next_item_width(-68)
@@ -113,7 +118,8 @@ def _count(key: str, count: int, most: int) -> int | str | None:
     _, typed = imgui.input_text(f"##{key} typed", str(count), imgui.InputTextFlags.AUTO_SELECT_ALL)
     if imgui.is_item_deactivated_after_edit():
         return int(typed) if typed.isdecimal() else typed
-    return None if slid is None else round(float(f"{slid:.2g}"))
+    rounded = count if slid is None else round(float(f"{slid:.2g}"))
+    return None if rounded == count else rounded
 
 
 def _camera(cameras: Cameras, panel: "Panel") -> None:

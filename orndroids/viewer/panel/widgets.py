@@ -1,7 +1,7 @@
 """The panel's theme, and the few kinds of row that it is made of."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from slimgui import imgui, implot
@@ -127,7 +127,9 @@ def align_right(width: float) -> None:
     imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(spare, 0))
 
 
-def choice(name: str, shown: str, options: Sequence[str]) -> str | None:
+def choice(
+    name: str, shown: str, options: Sequence[str], describe: Callable[[str], str] | None = None
+) -> str | None:
     """A drop-down list. Returns an option in the frame in which it is chosen."""
     chosen = None
     x, y = imgui.get_cursor_screen_pos()
@@ -135,8 +137,12 @@ def choice(name: str, shown: str, options: Sequence[str]) -> str | None:
     flags = imgui.ComboFlags.HEIGHT_LARGEST | imgui.ComboFlags.NO_ARROW_BUTTON
     if imgui.begin_combo(f"##{name}", plain(shown, 21), flags):
         for option in options:
-            if imgui.selectable(option, option == shown)[0]:
+            imgui.push_style_color(imgui.Col.TEXT, style.ACCENT if option == shown else style.INK)
+            if imgui.selectable(option)[0]:
                 chosen = option
+            imgui.pop_style_color()
+            if describe and imgui.is_item_hovered():
+                explain(describe(option))
         imgui.end_combo()
     return chosen
 

@@ -1,0 +1,136 @@
+"""The viewer in a real window on a private Xvfb: frame rate, launches, and answering Escape."""
+
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+from tests.window.desktop import MISSING, Desktop
+
+BARE_WINDOW = """
+import time, numba, moderngl, moderngl_window
+from moderngl_window.context.glfw import Window
+window = Window(size=(1280, 720))
+window.clear()
+window.swap_buffers()
+print("at", time.time())
+"""
+
+# The real command, which leaves once it has shown a flock in flight.
+FIRST_FLYING_FRAME = """
+import time
+from orndroids.cli import main
+from orndroids.viewer.loop import Viewer
+draw_frame = Viewer._frame
+def frame(viewer, seconds):
+    draw_frame(viewer, seconds)
+    if viewer.player.frame.tick:
+        print("at", time.time())
+        viewer.window.close()
+Viewer._frame = frame
+main()
+"""
+
+# The same, timing all of a frame but the tick and the drawing, with the plots open.
+OWN_TIME = """
+import statistics, time
+from orndroids.cli import main
+from orndroids.viewer.loop import Viewer
+from orndroids.viewer.picture import Picture
+draw_frame, spent = Viewer._frame, []
+def frame(viewer, seconds):
+    viewer.panel.unfolded.add("Measures")
+    start = time.thread_time()
+    draw_frame(viewer, seconds)
+    spent.append(time.thread_time() - start)
+    if len(spent) == 150:
+        print("at", statistics.median(spent))
+        viewer.window.close()
+Viewer._frame, Viewer._show, Picture.draw = frame, lambda *_: None, lambda *_: None
+main()
+"""
+
+ONE_SPOT = """
+import numpy as np, orndroids
+sim = orndroids.Simulation(orndroids.load_scene("default", numB=20_000))
+sim.step()
+sim.place(position=np.zeros((20_000, 3)))
+orndroids.show(sim)
+"""
+
+
+def reported(program) -> float:
+    """The number that a script printed."""
+    program.finish()
+    return float(program.output.rpartition("at ")[2].split()[0])
+
+
+def launch_seconds(desktop, script, *arguments) -> float:
+    start = time.time()
+    return reported(desktop.start([sys.executable, "-c", script, *arguments])) - start
+
+
+def warm_launch(desktop):
+    launch_seconds(desktop, FIRST_FLYING_FRAME, "default")
+    pairs = [
+        (
+            launch_seconds(desktop, FIRST_FLYING_FRAME, "default"),
+            launch_seconds(desktop, BARE_WINDOW),
+        )
+        for _ in range(3)
+    ]
+    ours, bare = map(min, zip(*pairs, strict=True))
+    measured = f"{ours:.2f} s, {ours / bare:.2f}× the bare window's {bare:.2f} s"
+    return "launch to a flying flock, warm", measured, "≤ 2×", ours <= 2 * bare
+
+
+def cold_launch(desktop):
+    with tempfile.TemporaryDirectory() as empty:
+        start = time.time()
+        caches = {"NUMBA_CACHE_DIR": empty, "MESA_SHADER_CACHE_DIR": empty}
+        program = desktop.start([sys.executable, "-c", FIRST_FLYING_FRAME, "default"], env=caches)
+        program.attach("compiling")
+        announced, flying = time.time() - start, reported(program) - start
+    measured = f"{flying:.1f} s; the window says it is compiling by {announced:.1f} s"
+    return "launch to a flying flock, cold", measured, "about 10 s", flying <= 10
+
+
+def frame_rate(desktop):
+    viewer = desktop.launch("default")
+    viewer.wait_for_title("fps")
+    rates = []
+    for _ in range(12):
+        time.sleep(1)
+        rates.append(float(viewer.title.split()[-2]))
+    viewer.quit()
+    rate = statistics.median(rates[3:])
+    work = "the viewer: `default` with its panel, 1280×720"
+    return work, f"{rate:.0f} frames a second", "about 30", rate >= 30
+
+
+def own_time(desktop):
+    small, large = (
+        1e3 * reported(desktop.start([sys.executable, "-c", OWN_TIME, "default", "--numB", count]))
+        for count in (400, 100_000)
+    )
+    measured = f"{small:.1f} ms at 400 Orns, {large:.1f} ms at 100,000"
+    work = "the viewer's own Python per frame, plots open"
+    return work, measured, "does not grow (≤ 1.5×)", large <= 1.5 * small
+
+
+def escape(desktop):
+    viewer = desktop.start([sys.executable, "-c", ONE_SPOT]).attach("20000 Orns")
+    start = time.perf_counter()
+    viewer.quit()
+    seconds = time.perf_counter() - start
+    return "Escape, with 20,000 Orns on one spot", f"{seconds:.2f} s to exit", "≤ 2 s", seconds <= 2
+
+
+def rows() -> Iterator[tuple[str, str, str, bool | None]]:
+    if MISSING:
+        yield "the viewer", f"not run: it needs {' and '.join(MISSING)}", "", None
+        return
+    with Desktop() as desktop:
+        for measure in (warm_launch, cold_launch, frame_rate, own_time, escape):
+            yield measure(desktop)
