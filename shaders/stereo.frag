@@ -20,6 +20,6 @@ void main() {
 
     vec3 left = texelFetch(u_left, pixel, 0).rgb, right = texelFetch(u_right, pixel, 0).rgb;
     colour = vec4(is_right ? right : left, 1.0);
-    // The red filter gets the whole brightness, or it would hide blue and green tribes.
-    if (u_layout == ANAGLYPH) colour.rgb = vec3(dot(left, vec3(0.299, 0.587, 0.114)), right.gb);
+    // The red filter gets some of every colour, or it would hide blue and green tribes.
+    if (u_layout == ANAGLYPH) colour.rgb = vec3(dot(left, vec3(0.6, 0.3, 0.1)), right.gb);
 }

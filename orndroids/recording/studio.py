@@ -11,6 +11,7 @@ from PIL import Image
 from orndroids.errors import InputError
 from orndroids.frame import Frame
 from orndroids.recording.footage import Footage
+from orndroids.recording.legend import add_legend
 from orndroids.recording.shot import Shot
 from orndroids.recording.writers import open_recording, save_picture
 from orndroids.render import Camera, Renderer, Target, headless_context
@@ -71,14 +72,21 @@ class Studio(Owner):
 
     def pictures(self, footage: Footage) -> Iterator[Image.Image]:
         """The shot's pictures, one at a time."""
-        if lifetime := footage.look.trails:
+        shot, look = self._shot, footage.look
+        # On a dome, a wall or one eye's half, a card would be out of place.
+        flat = shot.projection == "perspective" and not shot.stereo
+        labelled = flat and look.legend and look.colour_by != "tribe"
+        if lifetime := look.trails:
             for time in np.linspace(footage.start - lifetime, footage.start, _RUN_UP):
                 self._show(footage.at(time))
-        for index in range(self._shot.frames or 1):
-            time = footage.start + index / self._shot.fps
+        for index in range(shot.frames or 1):
+            time = footage.start + index / shot.fps
             self._show(footage.at(time))
             before, now = self._times[0], self._times[-1]
-            yield self._picture(min(1 - (now - time) / (now - before), 1) if now > before else 1.0)
+            picture = self._picture(1 - (now - time) / (now - before) if now > before else 1.0)
+            if labelled:
+                add_legend(picture, self._renderer.legend())
+            yield picture
 
     def _show(self, frame: Frame) -> None:
         if self._times and frame.time == self._times[-1]:
@@ -89,7 +97,7 @@ class Studio(Owner):
 
     def _picture(self, blend: float) -> Image.Image:
         def paint(side: int, target: Target) -> None:
-            self._lens.draw(self._renderer, target, side, max(blend, 0))
+            self._lens.draw(self._renderer, target, side, min(max(blend, 0), 1))
 
         if self._stereo:
             self._stereo.draw(self._target, paint)

@@ -12,11 +12,11 @@ from PIL import Image, ImageOps
 
 from orndroids.errors import InputError, import_extra, suggest
 from orndroids.files import check_output, replacing
+from orndroids.recording.animation import MAX_HELD_PIXELS, Animation
 from orndroids.recording.video import Video
 
 VIDEOS = (".mp4", ".webm")
 SUFFIXES = (".png", ".gif", ".webp", *VIDEOS)
-MAX_HELD_PIXELS = 250_000_000  # in all the frames of a GIF or WebP, which Pillow holds at once
 MAX_FPS = 1000
 _MAX_GIF_FPS = 50  # Browsers slow a faster one right down.
 _MAX_SIDE = {".webp": 16383, ".mp4": 16384, ".webm": 16384, ".gif": 65535}
@@ -73,7 +73,7 @@ def open_recording(path: Path, size: tuple[int, int], fps: float) -> Iterator[Re
     try:
         with replacing(path) as draft:
             if suffix in (".gif", ".webp"):
-                clip = _Fitted(_Animation(path, draft, fps), size)
+                clip = _Fitted(Animation(path, draft, fps), size)
             else:
                 clip = _Fitted(Video(draft, size, fps), size)
             try:
@@ -130,40 +130,3 @@ class _Numbered:
 
     def close(self) -> None:
         pass
-
-
-class _Animation:
-    def __init__(self, path: Path, draft: Path, fps: float) -> None:
-        self._path, self._draft, self._fps = path, draft, fps
-        self._is_gif = path.suffix.lower() == ".gif"
-        self._frames: list[Image.Image] = []
-        self._full = False
-
-    def write(self, image: Image.Image) -> None:
-        if (len(self._frames) + 1) * image.width * image.height <= MAX_HELD_PIXELS:
-            self._frames.append(self._indexed(image) if self._is_gif else image)
-        elif not self._full:
-            self._full = True
-            _log.warning("%s is full, and ends at %d frames.", self._path, len(self._frames))
-
-    @staticmethod
-    def _indexed(image: Image.Image) -> Image.Image:
-        # Covering all the colours, and not just the commonest, keeps small bright beaks.
-        return image.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
-
-    def close(self) -> None:
-        if not self._frames:
-            return
-        # Each format counts in whole units; rounding the running time keeps the length exact.
-        unit = 10 if self._is_gif else 1
-        times = [round(n * 1000 / self._fps / unit) * unit for n in range(len(self._frames) + 1)]
-        durations = [end - start for start, end in itertools.pairwise(times)]
-        first, *rest = self._frames
-        first.save(
-            self._draft,
-            save_all=True,
-            append_images=rest,
-            duration=durations if rest else durations[0],
-            loop=0,
-            quality=80,
-        )

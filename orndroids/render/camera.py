@@ -25,7 +25,7 @@ _FRAMINGS = {
     ("none", False): _Framing(None, 0.82),
     ("none", True): _Framing(20, 1.62),
     ("xz", False): _Framing(44, 0.74, 0.24),
-    ("xz", True): _Framing(62, 1.05, 0.16),
+    ("xz", True): _Framing(62, 1.17, 0.13),
     ("xy", False): _Framing(0, 0.95),
     ("xy", True): _Framing(0, 1.08),
 }

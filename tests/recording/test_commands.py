@@ -62,6 +62,22 @@ def test_a_clip_has_seconds_times_fps_frames_and_all_move(render, tmp_path, suff
     assert np.diff(np.array(frames, int), axis=0).any(axis=(1, 2, 3)).all()
 
 
+def test_colours_that_are_not_tribes_get_a_legend(render):
+    for name in "true", "false":
+        render(f"roam -o {name}.png --steps 0 --size 320x180 --set look.legend={name}")
+    rows, columns = np.nonzero(changed(pixels("true.png"), pixels("false.png")))
+    assert len(rows) > 1000
+    assert rows.min() > 90 < columns.min() / 2
+
+
+def test_a_gif_is_close_to_the_true_pictures_and_its_sky_is_still(render, tmp_path):
+    for suffix in "gif", "png":
+        render(f"-o a.{suffix} --seconds 0.2 --fps 25 --size 320x180")
+    frames, _ = read_back(tmp_path / "a.gif")
+    assert np.abs(frames[4] - pixels("a-00004.png")).mean() < 3
+    assert np.array_equal(frames[0][:, :40], frames[4][:, :40])
+
+
 def test_a_clip_keeps_simulated_time(render):
     flat = "--size 160x90 --set look.trails=0"
     render(f"classic -o f.png --steps 30 --seconds 0.6 --fps 10 {flat}")

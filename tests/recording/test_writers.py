@@ -11,13 +11,13 @@ import pytest
 from PIL import Image, ImageSequence
 
 from orndroids.errors import InputError, OrndroidsError
-from orndroids.recording import open_recording, writers
+from orndroids.recording import animation, open_recording
 
 CLIPS = (".gif", ".webp", ".mp4", ".webm")
 
 
 def card(index, size=(64, 48)):
-    return Image.new("RGB", size, (10 * index % 250, 128, 250 - 10 * index % 250))
+    return Image.new("RGB", size, (10 * index, 128, 250 - 10 * index))
 
 
 def read_back(path):
@@ -103,7 +103,7 @@ def test_streamed_formats_hold_no_pictures(tmp_path, suffix):
 
 
 def test_a_gif_of_unknown_length_stops_at_the_limit_and_says_so(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(writers, "MAX_HELD_PIXELS", 64 * 48 * 3)
+    monkeypatch.setattr(animation, "MAX_HELD_PIXELS", 64 * 48 * 3)
     with open_recording(tmp_path / "a.gif", (64, 48), 25) as clip:
         for index in range(9):
             clip.write(card(index))
