@@ -1,5 +1,6 @@
 """Plots of measures, with matplotlib from the extra `plot`."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -53,7 +54,8 @@ def figure(path: Path, rows: int, columns: int, size: tuple[float, float]) -> It
     with matplotlib.rc_context(_STYLE), np.errstate(all="ignore"):  # type: ignore[arg-type]
         page = Figure(size, layout="constrained")
         yield list(page.subplots(rows, columns, squeeze=False).flat)
-        with replacing(path) as draft:
+        with replacing(path) as draft, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # The plot shows a box in its place.
             tag = {"Software": MAKER} if path.suffix.lower() == ".png" else None
             page.savefig(draft, dpi=110, metadata=tag)
 

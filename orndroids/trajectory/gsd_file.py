@@ -38,7 +38,7 @@ class GsdWriter:
     """Writes chunks itself, since gsd.hoomd cannot name a type outside ASCII."""
 
     def __init__(self, path: Path, about: About) -> None:
-        self._about = about
+        self._path, self._about, self._chunks = path, about, 0
         self._file = gsd.fl.open(str(path), "w", f"orndroids {about.version}", "hoomd", [1, 4])
 
     def write(self, frame: Frame) -> None:
@@ -57,15 +57,31 @@ class GsdWriter:
             "particles/N": np.array([len(frame.id)], np.uint32),
             "particles/orientation": _orientation(frame.heading),
         }
-        if not self._file.nframes:
+        if not self._chunks:
             names = np.array([tribe.name.encode() + b"\0" for tribe in frame.stage.tribes])
             chunks["particles/types"] = names.view(np.int8).reshape(len(names), -1)
             for key, value in self._about.written(with_scene=True).items():
                 chunks[_ABOUT + key] = np.frombuffer(json.dumps(value).encode(), np.uint8)
         chunks["log/time"] = np.array([frame.time])  # Last, so that it vouches for the rest.
+        before, self._chunks = self._chunks, self._chunks + len(chunks)
+        if index_doubles := (before - 1).bit_length() < (self._chunks - 1).bit_length():
+            self._prove_room(64 * self._chunks + sum(data.nbytes for data in chunks.values()))
         for name, data in chunks.items():
             self._file.write_chunk(name, np.array(data, order="C"))
         self._file.end_frame()
+        if index_doubles:
+            self.flush()
+
+    def _prove_room(self, size: int) -> None:
+        """Fail here, harmlessly: when gsd finds no room to grow its index, it overwrites it."""
+        self.flush()
+        with self._path.open("ab", buffering=0) as raw:
+            end = raw.tell()
+            try:
+                while (missing := end + size - raw.tell()) > 0:
+                    raw.write(bytes(min(missing, 8192)))
+            finally:
+                raw.truncate(end)
 
     def flush(self) -> None:
         self._file.flush()
@@ -139,6 +155,8 @@ def read_gsd(path: Path) -> Source:
         ticks, times = [], []
         for index in range(file.nframes):
             try:
+                if ours and not file.chunk_exists(index, "log/time"):
+                    raise EOFError
                 step, time = chunk(index, "configuration/step"), chunk(index, "log/time")
             except EOFError:
                 log.warning("%s: it is cut short, after %d whole frames.", path, index)

@@ -98,7 +98,7 @@ def test_somebody_elses_table_is_kept_until_forced(orndroids, flown):
         (earlier.replace(",1\n", ",2\n"), "sweep format 2, from Orndroids 1.0.0, is newer"),
     ):
         table.write_text(text)
-        assert message in orndroids(*SWEEP, status=2).err
+        assert message in orndroids(*SWEEP, "--average", 7, status=2).err
         assert table.read_text() == text
     orndroids(*SWEEP, "--force")
     assert table.read_text().partition("\n")[0] == earlier.partition("\n")[0]

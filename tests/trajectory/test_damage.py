@@ -1,15 +1,18 @@
 """Any bytes give frames or our own error, and a failed recording loses nothing."""
 
+import sys
+
+import gsd.hoomd
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from orndroids.errors import InputError
+from orndroids.errors import InputError, OrndroidsError
 from orndroids.lab.measures import measure
 from orndroids.trajectory import open_trajectory, write_trajectory
-from tests.trajectory.frames import FORMATS, flight, recorded
+from tests.trajectory.frames import FORMATS, flight, frame_of, recorded
 
 each_format = pytest.mark.parametrize("ending", FORMATS)
 NASTY = [
@@ -128,3 +131,23 @@ def test_an_older_file_is_replaced_only_by_a_finished_recording(tmp_path, ending
 def test_a_missing_file_is_named(tmp_path, name):
     with pytest.raises(InputError, match=f"{name}: cannot be read"):
         open_trajectory(tmp_path / name)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the size of files")
+def test_a_disk_that_fills_at_any_moment_leaves_gsd_readable(tmp_path, monkeypatch):
+    import resource
+
+    monkeypatch.setattr("orndroids.trajectory.writing.FLUSH_SECONDS", 0)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    frames = [frame_of([1, 2, 3], tick=tick) for tick in range(200)]
+    # The index of a GSD file moves as it grows, and some of these sizes run out just then.
+    for room in range(12_000, 36_000, 3000):
+        path = tmp_path / f"{room}.gsd"
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            with pytest.raises(OrndroidsError, match="cannot be written"):
+                recorded(path, frames)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        with gsd.hoomd.open(path) as file:
+            assert [frame.configuration.step for frame in file] == list(range(max(len(file), 1)))
