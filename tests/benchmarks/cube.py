@@ -18,20 +18,21 @@ from orndroids.room import Room
 from tests.cube.flocks import flock
 from tests.cube.launcher import MPIEXEC, mpiexec
 
-SIZE = (720, 720)
+SIDES = (360, 720)  # In software the walls' cost is mostly pixels, so the ratio grows with size.
 MOMENTS = 8
 COUNTS = (10_000, 100_000)
 CUBE = load_layout("cube")
 
 
 def rows() -> Iterator[tuple[str, str, str, bool | None]]:
-    one, twelve = twelve_views()
-    yield (
-        f"The Cube's twelve views against one of the whole flock, 20,000 Orns, {SIZE[0]}x{SIZE[1]}",
-        f"{twelve / one:.1f} times ({1e3 * twelve:.0f} ms and {1e3 * one:.0f} ms)",
-        "at most 6 times",
-        twelve <= 6 * one,
-    )
+    for side in SIDES:
+        one, twelve = twelve_views((side, side))
+        yield (
+            f"The Cube's twelve views against one of the whole flock, 20,000 Orns, {side}x{side}",
+            f"{twelve / one:.1f} times ({1e3 * twelve:.0f} ms and {1e3 * one:.0f} ms)",
+            "at most 6 times",
+            bool(twelve <= 6 * one),
+        )
     if MPIEXEC is None:
         return
     job = subprocess.run(mpiexec(7, "-m", __name__), capture_output=True, check=True, timeout=600)
@@ -44,7 +45,7 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
         )
 
 
-def twelve_views(clock=time.perf_counter) -> tuple[float, float]:
+def twelve_views(size: tuple[int, int]) -> tuple[float, float]:
     """Mean seconds for a frame of one ordinary view, and of six walls in stereo.
 
     Both draw the same ticks and include the upload. The walls' cost depends on how near the tribes
@@ -57,7 +58,7 @@ def twelve_views(clock=time.perf_counter) -> tuple[float, float]:
     camera, pilot = Camera(), Pilot(CUBE, sim.frame(), sim.scene.room)
     times = np.zeros((MOMENTS, 3, 2))
     with headless_context() as ctx:
-        target = Target(ctx, SIZE, default_samples(ctx))
+        target = Target(ctx, size, default_samples(ctx))
         renderers = Renderer(ctx), Renderer(ctx)
         placed = [(wall, target.viewport) for wall in CUBE.walls]
         sim.step(900)
@@ -74,24 +75,24 @@ def twelve_views(clock=time.perf_counter) -> tuple[float, float]:
                 walls = [
                     view for side in (-1, 1) for view in wall_views(CUBE, placed, moment, side)
                 ]
-                for at, views in enumerate(([_whole_flock(camera, frame)], walls)):
-                    began = clock()
+                for at, views in enumerate(([_whole_flock(camera, frame, size)], walls)):
+                    began = time.perf_counter()
                     renderers[at].upload(frame)
                     for view in views:
                         renderers[at].draw(view, target)
                         ctx.finish()
-                    pair[at] = clock() - began
+                    pair[at] = time.perf_counter() - began
     one, twelve = np.median(times, axis=1).mean(axis=0)
     return one, twelve
 
 
-def _whole_flock(camera, frame):
+def _whole_flock(camera, frame, size):
     """The viewer's own view, drawn back until no Orn is outside it."""
     camera.follow(frame, 1 / 60)
     while True:
-        view = camera.pose.view((0, 0, *SIZE))
+        view = camera.pose.view((0, 0, *size))
         pixels = view.project(frame.position)[:, :2]
-        if ((pixels >= 0) & (pixels <= SIZE)).all():
+        if ((pixels >= 0) & (pixels <= size)).all():
             return view
         camera.zoom(-0.5)
 
