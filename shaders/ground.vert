@@ -24,6 +24,7 @@ void main() {
     float nearness = 1.12 * v_fall / (v_fall + 0.12);
     v_colour = mix(haze(direction), u_ground, mix(u_hills > 0.0 ? MIST : 0.0, 1.0, nearness));
     // From underneath there is no ground to see.
-    v_marks = vec3(u_grid * nearness * nearness, u_shadow, u_pool) * min(50.0 * height / u_radius, 1.0);
+    float above = min(50.0 * height / u_radius, 1.0);
+    v_marks = vec3(u_grid * nearness * nearness, u_shadow, u_pool) * above;
     gl_Position = at_infinity(direction);
 }

@@ -3,7 +3,7 @@
 
 uniform mat4 u_matrix;        // from the world to clip space
 uniform vec3 u_eye;
-uniform float u_swivel;       // how far to the right of u_eye a head that turns to a point sees it from
+uniform float u_swivel;       // for stereo all round: each point is seen from so far to the right
 uniform float u_sharpness;    // pixels per radian
 uniform vec3 u_sun;           // unit vector towards it
 uniform float u_daylight;

@@ -46,7 +46,7 @@ def _simulation() -> str:
         raise OrndroidsError(
             f"numba cannot be loaded ({error}). Install Orndroids again."
         ) from error
-    threads = numba.get_num_threads()
+    threads = numba.config.NUMBA_NUM_THREADS
     return f"numba {numba.__version__}, NumPy {metadata.version('numpy')}, {threads} threads"
 
 

@@ -22,13 +22,13 @@ class Shade(Owner):
         super().__init__(ctx)
         self._texture = self.own(ctx.texture3d((_CELLS,) * 3, 1))
         self._texture.repeat_x = self._texture.repeat_y = self._texture.repeat_z = False
-        self._box = (0.0, 0.0, 0.0, 0.0)
+        self._box = np.zeros(4)
 
     def upload(self, frame: Frame, extent: Extent) -> None:
         """Map the light for a frame."""
         count, stage = len(frame.position), frame.stage
         if count < _FEWEST or not stage.look.shadows or stage.plane != "none":
-            self._box = (0.0, 0.0, 0.0, 0.0)
+            self._box = np.zeros(4)
             return
         corner, width = extent.centre - extent.radius, 2 * extent.radius
         cells = np.floor((frame.position[:_SAMPLE] - corner) * (_CELLS / width))
@@ -38,7 +38,7 @@ class Shade(Owner):
         overhead = np.cumsum(crowd[:, ::-1], axis=1)[:, ::-1] - crowd / 2
         cover = (body_length(stage) * _CELLS / width) ** 2 * count / min(count, _SAMPLE)
         self._texture.write((255 / (1 + 0.2 * cover * overhead)).astype(np.uint8).tobytes())
-        self._box = (*corner, 1 / width)
+        self._box = np.append(corner, 1 / width)
 
     def use(self) -> dict[str, Any]:
         """Bind the map, and give the uniforms by which shaders/orn.glsl reads it."""
