@@ -1,5 +1,6 @@
 """The measures of one instant, shared by the panel, `run`, `measure` and `sweep`."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -44,9 +45,9 @@ class Group:
         """One tribe of this flock, which shares its search for neighbours."""
         return Group(self._frame, index, self)
 
-    def values(self) -> Values:
-        """The count and every measure, by name."""
-        return {name: getattr(self, name) for name in ("count", *MEASURES)}
+    def values(self, names: Sequence[str] = MEASURES) -> Values:
+        """The count and the measures, by name."""
+        return {name: getattr(self, name) for name in ("count", *names)}
 
     @cached_property
     def polarization(self) -> float | None:

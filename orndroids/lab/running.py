@@ -1,11 +1,12 @@
 """Flying a scene with no window."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from orndroids.lab.console import progress
-from orndroids.lab.measures import Group, Values, mean_values, measure
+from orndroids.lab.measures import MEASURES, Group, Values, mean_values, measure
 from orndroids.lab.series import summary
 from orndroids.scene import Scene
 from orndroids.simulation import Simulation
@@ -35,7 +36,9 @@ def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, 
     return facts | summary(last.stage, *measure(last))
 
 
-def settled_means(sim: Simulation, steps: int, average: int) -> Values:
+def settled_means(
+    sim: Simulation, steps: int, average: int, names: Sequence[str] = MEASURES
+) -> Values:
     """Fly on for `steps` ticks, and give the flock's mean measures over the last `average`."""
     stride = -(-average // SAMPLES)
     samples = average // stride
@@ -43,5 +46,5 @@ def settled_means(sim: Simulation, steps: int, average: int) -> Values:
     series = []
     for _ in range(samples):
         sim.step(stride)
-        series.append(Group(sim.frame()).values())
+        series.append(Group(sim.frame()).values(names))
     return mean_values(series)

@@ -16,7 +16,9 @@ STATES = {
 }
 
 
-def order(means):
+def order(sim, steps, average):
+    """Polarization and milling, over the last `average` of `steps` more ticks."""
+    means = settled_means(sim, steps, average, ("polarization", "milling"))
     return means["polarization"], means["milling"]
 
 
@@ -29,15 +31,15 @@ def zones(orientation, attraction=14):
 def couzin(state, seed, **changes):
     """Polarization and milling over the last 500 steps of 3,000."""
     scene = load_scene(f"couzin-{state}", seed=seed, **changes)
-    return order(settled_means(Simulation(scene), 3000, 500))
+    return order(Simulation(scene), 3000, 500)
 
 
 def hysteresis(seed, radii):
     """Polarization and milling of one group, after 2,000 steps at each orientation radius."""
-    sim, found = Simulation(load_scene("couzin-swarm", seed=seed)), []
+    sim, found = Simulation(load_scene("couzin-torus", seed=seed)), []
     for radius in radii:
         sim.apply(sim.scene.changed(zones(radius)))
-        found.append(order(settled_means(sim, 2000, 500)))
+        found.append(order(sim, 2000, 500))
     return found
 
 
@@ -45,7 +47,7 @@ def vicsek(eta, seed, count=400, steps=3000, **changes):
     """Polarization over the second half of a run, with noise uniform in ±η/2 radians."""
     changes["motion.noise"] = math.degrees(eta / 2)
     sim = Simulation(load_scene("vicsek", numB=count, seed=seed, **changes))
-    return settled_means(sim, steps, steps // 2)["polarization"]
+    return order(sim, steps, steps // 2)[0]
 
 
 def starlings(count, seed, seconds=40, **changes):

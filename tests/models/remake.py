@@ -76,7 +76,7 @@ def hysteresis(*pair):
 
 
 def vicsek(local, everyone):
-    etas, counts = np.arange(0.5, 5.1, 0.5), (100, 400, 4000)
+    etas, counts = np.arange(0.5, 5.1, 0.5), (100, 400, 1600)
     flown = {
         count: np.array([[experiments.vicsek(eta, s, count) for s in SEEDS] for eta in etas])
         for count in counts
@@ -105,7 +105,7 @@ def vicsek(local, everyone):
 
 def starlings(order, length):
     rows = []
-    for count, seeds in ((200, SEEDS), (1000, SEEDS), (4000, SEEDS), (50_000, SEEDS[:2])):
+    for count, seeds in ((200, SEEDS), (1000, SEEDS), (4000, SEEDS), (20_000, SEEDS[:3])):
         flown = [experiments.starlings(count, seed) for seed in seeds]
         polarization, reach, extent = (
             np.array([each[name] for each in flown])
@@ -128,6 +128,7 @@ def starlings(order, length):
 
 
 def main():
+    (DOCS / "models").mkdir(exist_ok=True)
     found = {"version": __version__, "near": NEAR}
     with figure(DOCS / "models" / "couzin.png", 1, 3, (12, 3.8)) as grid:
         found |= {"couzin": couzin(grid[0]), "hysteresis": hysteresis(*grid[1:])}

@@ -29,7 +29,7 @@ def test_couzins_states(state):
 
 def test_couzins_group_remembers_where_it_came_from():
     def remembers(seed):
-        _, rising, _, falling = experiments.hysteresis(seed, (1.5, 2, 4, 2))
+        rising, _, falling = experiments.hysteresis(seed, (2, 4, 2))
         return STATES["torus"][1](*rising) and STATES["parallel"][1](*falling)
 
     assert on_four_seeds_of_five(remembers)
