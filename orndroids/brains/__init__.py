@@ -1,5 +1,8 @@
 """Brains, which choose a state for each Orn, and the minds that run them."""
 
-from orndroids.brains import machine, planner, table, tree  # Defining a kind registers it.
+from orndroids.brains.machine import Machine
+from orndroids.brains.planner import Planner
+from orndroids.brains.table import Table
+from orndroids.brains.tree import Tree
 
-__all__ = ["machine", "planner", "table", "tree"]
+__all__ = ["Machine", "Planner", "Table", "Tree"]

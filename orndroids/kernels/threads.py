@@ -21,9 +21,14 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "orndroids")
 
 
+def thread_count() -> int:
+    """All the cores, unless NUMBA_NUM_THREADS or `numba.set_num_threads` says otherwise."""
+    return int(numba.get_num_threads())
+
+
 def share(work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN) -> None:
-    """Call `work(start, stop, *arguments)` over all rows, on up to numba's number of threads."""
-    threads = 1 if rows < 2 * grain else min(numba.get_num_threads(), rows // grain)
+    """Call `work(start, stop, *arguments)` over all rows, on up to `thread_count()` threads."""
+    threads = 1 if rows < 2 * grain else min(thread_count(), rows // grain)
     if threads == 1:
         work(0, rows, *arguments)
         return

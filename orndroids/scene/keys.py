@@ -13,16 +13,15 @@ def spelling_in(table: Mapping[str, Any], key: str) -> str:
     return key if key in table else next((own for own in table if fold(own) == fold(key)), key)
 
 
-def depth_found(data: Any, path: KeyPath) -> int:
-    """How many of a path's steps exist in nested tables and lists."""
-    for depth, step in enumerate(path):
-        if isinstance(data, Mapping) and (key := spelling_in(data, str(step))) in data:
-            data = data[key]
-        elif isinstance(data, list) and isinstance(step, int) and step < len(data):
-            data = data[step]
-        else:
-            return depth
-    return len(path)
+def as_written(data: Any, path: KeyPath) -> KeyPath:
+    """As much of a path as exists in nested tables and lists, in their own spelling."""
+    if not path:
+        return ()
+    step = spelling_in(data, str(path[0])) if isinstance(data, Mapping) else path[0]
+    steps = (
+        data if isinstance(data, Mapping) else range(len(data)) if isinstance(data, list) else ()
+    )
+    return (step, *as_written(data[step], path[1:])) if step in steps else ()
 
 
 def with_changes(data: Any, changes: Mapping[str, Any]) -> Any:

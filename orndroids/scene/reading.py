@@ -61,10 +61,18 @@ def scene_from_text(text: str, source: str, changes: Mapping[str, Any]) -> Scene
         return Scene.model_validate(with_changes(toml_text.parse(text, source), changes))
     except ValidationError as error:
         faults = [
-            f"{source}{_place(text, path, changes)}: {dotted(path)}: {why}"
+            f"{source}{_place(text, path, changes)}: {dotted(path)}: {_mend(path, why)}"
             for path, why in problems(error)[:_MOST_FAULTS]
         ]
         raise SceneError("\n".join(faults)) from None
+
+
+def _mend(path: KeyPath, why: str) -> str:
+    """A top-level key added at the end of a file lands in whatever table comes last."""
+    strayed = len(path) > 1 and fold(str(path[-1])) in map(fold, Scene.model_fields)
+    if strayed and why.startswith("unknown key"):
+        return "this key belongs at the top level. Move it above the first [table]."
+    return why
 
 
 def _place(text: str, path: KeyPath, changes: Mapping[str, Any]) -> str:

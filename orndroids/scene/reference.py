@@ -1,6 +1,8 @@
 """The schema in words: the comments of a starter file, and the reference page."""
 
 import json
+import sys
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
@@ -99,3 +101,8 @@ def reference_page() -> str:
 def json_schema() -> str:
     """docs/scene.schema.json, for editors."""
     return json.dumps(Scene.model_json_schema(), indent=1, ensure_ascii=False) + "\n"
+
+
+if __name__ == "__main__":
+    (Path(sys.argv[1]) / "reference.md").write_text(reference_page(), "utf-8")
+    (Path(sys.argv[1]) / "scene.schema.json").write_text(json_schema(), "utf-8")

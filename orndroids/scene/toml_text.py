@@ -3,11 +3,12 @@
 import re
 import tomllib
 from bisect import bisect_left
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from orndroids.errors import SceneError
-from orndroids.scene.keys import depth_found
+from orndroids.scene.keys import as_written
 from orndroids.settings import KeyPath
 
 _TRUTH = re.compile(r"(?im)^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)(?=[ \t]*(#|$))")
@@ -50,19 +51,17 @@ def parse(text: str, source: str) -> dict[str, Any]:
 
 def line_of(text: str, path: KeyPath) -> int | None:
     """The first line by which the file holds as much of `path` as it ever does."""
-    lines = text.split("\n")
+    lines, whole = text.split("\n"), as_written(tomllib.loads(text), path)
 
     @cache
-    def reached(count: int) -> tuple[int, int]:
-        """The depth found by the first readable start of the file with at least `count` lines."""
+    def reached(count: int) -> tuple[bool, int]:
+        """Whether the first readable start of the file with `count` lines or more holds it."""
         for end in range(count, min(count + 50, len(lines)) + 1):
             for closing in ("", "\n]"):  # A list may run over several lines.
-                try:
-                    return depth_found(tomllib.loads("\n".join(lines[:end]) + closing), path), end
-                except tomllib.TOMLDecodeError:
-                    continue
-        return 0, count
+                with suppress(tomllib.TOMLDecodeError):
+                    start = tomllib.loads("\n".join(lines[:end]) + closing)
+                    return as_written(start, whole) == whole, end
+        return False, count
 
-    if not (deepest := reached(len(lines))[0]):
-        return None
-    return reached(bisect_left(range(len(lines)), deepest, key=lambda count: reached(count)[0]))[1]
+    first = bisect_left(range(len(lines)), True, key=lambda count: reached(count)[0])
+    return reached(first)[1] if whole else None

@@ -84,7 +84,7 @@ def _put(table: Any, path: KeyPath, value: Any) -> None:
 
     step, *rest = path
     key = spelling_in(table, step) if isinstance(step, str) else step
-    if rest and (isinstance(key, int) or isinstance(table.get(key), Mapping)):
+    if rest and (isinstance(key, int) or isinstance(table.get(key), Mapping | list)):
         _put(table[key], tuple(rest), value)
     elif value is None or value in ([], {}):
         table.pop(key, None)

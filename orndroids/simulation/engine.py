@@ -191,12 +191,12 @@ class Simulation:
         """Set every Orn's position, velocity or both, from (N, 3) arrays in a frame's order."""
         everyone = Group(self._plan.around, self._orns.by_id())
         given = {"position": position, "velocity": velocity}
-        arrays = {name: np.asarray(a, float) for name, a in given.items() if a is not None}
+        arrays = {name: np.asarray(a) for name, a in given.items() if a is not None}
         for name, array in arrays.items():
             if array.shape != (len(everyone), 3):
                 raise InputError(f"{name} must have shape ({len(everyone)}, 3), not {array.shape}.")
-            if not (np.abs(array) <= MAX_LENGTH).all():
-                raise InputError(f"{name} must be finite, and within ±{MAX_LENGTH:,.0f}.")
+            if array.dtype.kind not in "iuf" or not (np.abs(array) <= MAX_LENGTH).all():
+                raise InputError(f"{name} must be numbers within ±{MAX_LENGTH:,.0f}.")
         if "position" in arrays:
             self._orns.position[everyone.rows] = arrays["position"]
         if "velocity" in arrays:

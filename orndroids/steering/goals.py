@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, get_args
 
 import numpy as np
-from pydantic import PlainValidator, TypeAdapter
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from orndroids.errors import suggest
 from orndroids.frame import Floats, Integers
@@ -28,7 +28,9 @@ def _read_target(given: Any) -> Any:
     return fold(given)
 
 
-Target = Annotated[Landmark | Point, PlainValidator(_read_target, Landmark | Point)]
+Target = Annotated[
+    Landmark | Point, PlainValidator(_read_target, Landmark | Point), PlainSerializer(lambda it: it)
+]
 
 
 def _target(default: Any) -> Any:

@@ -1,0 +1,67 @@
+# Every target does its own set-up. Choose another Python with `make PYTHON=python3.13 …`.
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+# macOS always has a display. Elsewhere, one of two variables says so.
+HAS_DISPLAY := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
+
+.PHONY: run test lint bench validate soak installs models gallery reference opengl windows
+
+run: opengl .venv/has-base
+	@test -e orndroids.toml || $(BIN)/orndroids init
+ifneq ($(HAS_DISPLAY),)
+	$(BIN)/orndroids
+else
+	@echo "There is no display, so the flock goes to a file."
+	$(BIN)/orndroids render orndroids.toml -o "$(CURDIR)/orndroids.png"
+endif
+
+test: windows lint
+	$(BIN)/python -m tests.warm_up
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/has-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: windows .venv/has-test .venv/has-bench
+	@sh .ci/system-packages gcc libc6-dev
+	$(BIN)/python -m tests.benchmarks
+
+validate: .venv/has-test
+	$(BIN)/python -m tests.engine.validate
+
+soak: windows .venv/has-test
+	$(BIN)/python -m tests.soak
+
+installs: opengl .venv/has-test
+	$(BIN)/python -m tests.test_installs
+
+models: .venv/has-test
+	$(BIN)/python -m tests.models.remake
+
+gallery: windows .venv/has-test
+	$(BIN)/python -m tests.render.gallery
+
+reference: .venv/has-base
+	$(BIN)/python -m orndroids.scene.reference docs
+
+opengl:
+	@sh .ci/system-packages libgl1 libegl1 libgl1-mesa-dri
+
+windows: opengl
+	@sh .ci/system-packages xvfb xauth xdotool x11-utils openbox
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Orndroids needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh .ci/system-packages $(notdir $(PYTHON))-venv
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	@echo "Installing Python packages into .venv."
+	$(BIN)/pip install --quiet --disable-pip-version-check -e ".$(if $(filter base,$*),,[$*])"
+	@touch $@

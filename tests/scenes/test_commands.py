@@ -1,0 +1,132 @@
+"""`init`, `presets`, `check` and `graph`, and what every command shares."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from orndroids import __version__, load_scene
+from orndroids.scene import preset_names
+
+PLUGIN = """
+import numpy as np
+from orndroids import Behaviour, State
+
+class Sink(Behaviour):
+    depth: float = 1
+    def force(self, group):
+        return np.tile([0, -1 / self.depth, 0], (len(group), 1))
+
+class Sulk(State):
+    def update(self, group):
+        group.velocity = 0
+"""
+
+
+def test_init_writes_the_file_that_the_viewer_watches_and_never_overwrites(command, tmp_path):
+    command("init", "--numB", "77")
+    path = tmp_path / "orndroids.toml"
+    assert load_scene(path) == load_scene(numB=77)
+    assert "--force" in command("init", "classic", status=2).stderr
+    assert load_scene(path).numB == 77
+    command("init", "classic", "--force")
+    assert load_scene(path).numB == 25
+
+
+def test_presets_are_a_line_each(command):
+    assert [line.split()[0] for line in command("presets").stdout.splitlines()] == preset_names()
+
+
+def test_check_prints_the_settings_in_force_as_a_scene(command, tmp_path):
+    flags = "--numB", "25", "--numTribes=3", "--set", "dodge.weight=2", "--set", "world.edges=wrap"
+    settings = json.loads(command("check", "default", "--json", *flags).stdout)
+    assert [tribe["count"] for tribe in settings["tribes"]] == [9, 8, 8]
+    assert (settings["dodge"]["weight"], settings["world"]["edges"]) == (2, "wrap")
+    (tmp_path / "s.toml").write_text(text := command("check", "sentries").stdout, "utf-8")
+    assert tomllib.loads(command("check", "s.toml").stdout) == tomllib.loads(text)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["check", "default", "--numB", "-5"], "numB"),
+        (["check", "default", "--set", "weight"], "KEY=VALUE"),
+        (["check", "default", "--set", "\x1b[2J=1"], r"\x1b[2J"),
+        (["check", "default", "--colour"], "--colour"),
+        (["check", "default", "--plugin", "none.py"], "none.py"),
+        (["init", "-o", "no/folder.toml"], "does not exist"),
+        (["chek", "default"], '"check"'),
+    ],
+)
+def test_wrong_input_exits_2_with_a_message(command, arguments, words):
+    done = command(*arguments, status=2)
+    assert words in done.stderr and not done.stdout
+
+
+def test_ten_billion_orns_are_refused_under_a_memory_cap(command):
+    resource = pytest.importorskip("resource")
+    done = command(
+        *("run", "default", "--steps", "1", "--numB", "10000000000"),
+        status=2,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30)),
+    )
+    assert "numB" in done.stderr
+
+
+def test_graphs_escape_users_names(command, tmp_path):
+    name = 'a"] --> <b>\\'
+    state = json.dumps(name)
+    (tmp_path / "s.toml").write_text(
+        f'brain = "b"\n[brains.b]\nstart = {state}\n'
+        f'states.{state}.transitions = [{{ to = {state}, when = "hunger > 1" }}]'
+    )
+    mermaid = command("graph", "s.toml").stdout
+    assert 'n0_0("a#34;#93; --#62; #60;b#62;#92;")' in mermaid
+    assert 'n0_0 -->|"hunger #62; 1"| n0_0' in mermaid
+    assert r'n0_0 [label="a\"] --> <b>\\"];' in command("graph", "s.toml", "--format", "dot").stdout
+
+
+def test_a_plugin_runs_only_when_named_and_its_faults_are_placed(command, tmp_path):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    (tmp_path / "s.toml").write_text(
+        'brain = "b"\n[brains.b]\nstart = "a"\nstates.a = { kind = "sulk", steering = ["sink"] }'
+    )
+    run = "run", "s.toml", "--steps", "2"
+    assert "--plugin" in command(*run, status=2).stderr
+    command(*run, "--plugin", "mine.py")
+    broken = "--plugin", "mine.py", "--set", "brains.b.states.a.steering.0={kind='sink', depth=0}"
+    assert "mine.py, line 8, in Sink.force: ZeroDiv" in command(*run, *broken, status=2).stderr
+
+
+def test_help_version_and_import_load_neither_numba_nor_opengl(command):
+    assert __version__ in command("--version").stdout
+    imported = command("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "cyclopts" in imported
+    assert not any(heavy in imported for heavy in ("numba", "moderngl", "glfw", "slimgui"))
+
+
+def test_a_closed_pipe_is_quiet():
+    reading, writing = os.pipe()
+    os.close(reading)
+    arguments = [sys.executable, "-m", "orndroids", "check", "default"]
+    done = subprocess.run(arguments, stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_the_first_launch_compiles_later_ones_do_not_and_a_damaged_cache_is_mended(
+    command, tmp_path
+):
+    def compiles():
+        cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return "Compiling" in command("run", "roam", "--steps", "1", env=cache).stderr
+
+    assert compiles() and not compiles()
+    for ending in ("nbc", "nbi"):
+        for path in (tmp_path / "cache").rglob(f"*.{ending}"):
+            path.write_bytes(path.read_bytes()[:50])
+        assert compiles()
+    assert not compiles()

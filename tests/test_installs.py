@@ -1,0 +1,88 @@
+"""The built package, away from the checkout and without its extras.
+
+`make installs` runs this file, which also tries a git URL, the lowest declared versions, and
+every Python from 3.11 on that is on the PATH.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def build_wheel(folder):
+    """`build` makes the sdist, and then the wheel from that."""
+    subprocess.run(
+        [sys.executable, "-m", "build", "-o", folder, ROOT], check=True, capture_output=True
+    )
+    return next(folder.glob("*.whl"))
+
+
+def install(folder, *requirements, python=sys.executable):
+    subprocess.run([python, "-m", "venv", folder / "env"], check=True)
+    pip = [
+        folder / "env/bin/pip",
+        "install",
+        "--quiet",
+        "--no-compile",
+        "--disable-pip-version-check",
+    ]
+    subprocess.run([*pip, *requirements], check=True)
+
+
+def use(folder):
+    def orndroids(*arguments, status=0):
+        environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
+        done = subprocess.run(
+            [folder / "env/bin/orndroids", *arguments],
+            **{"cwd": folder, "env": environment, "capture_output": True, "text": True},
+            check=False,
+        )
+        assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+        return done.stdout + done.stderr
+
+    orndroids("init", "classic")
+    orndroids("render", "orndroids.toml", "-o", "flock.png", "--size", "320x180")
+    assert (folder / "flock.png").stat().st_size > 10_000
+    orndroids("run", "classic", "--steps", "5", "-o", "run.gsd")
+    assert '"individuals": 25' in orndroids("measure", "run.gsd", "--json")
+    assert "front" in orndroids("cube", "--describe", "--json")
+    sweep = "sweep", "classic", "--vary", "cohesion.weight=1:2:2", "--steps", "2", "-o", "s.csv"
+    assert '".[video]"' in orndroids("render", "classic", "-o", "clip.mp4", status=1)
+    assert '".[plot]"' in orndroids(*sweep, "--plot", "s.png", status=1)
+    assert '".[mpi]"' in orndroids("doctor")
+
+
+def test_the_wheel_runs_from_another_folder_and_names_each_missing_extra(tmp_path):
+    wheel = build_wheel(tmp_path)
+    assert "orndroids/py.typed" in zipfile.ZipFile(wheel).namelist()
+    install(tmp_path, wheel)
+    use(tmp_path)
+
+
+def main():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    lowest = [re.sub(">=", "==", requirement, count=1) for requirement in declared]
+    trials = {"git URL": (sys.executable, f"git+{ROOT.as_uri()}")}
+    trials["lowest versions"] = (sys.executable, ROOT, *lowest)
+    for name in (f"python3.{minor}" for minor in range(12, 15)):
+        if (python := shutil.which(name)) and not subprocess.call(
+            [python, "-V"], stderr=subprocess.DEVNULL
+        ):
+            trials[name] = (python, ROOT)
+    for name, (python, *requirements) in trials.items():
+        with tempfile.TemporaryDirectory() as folder:
+            install(Path(folder), *requirements, python=python)
+            use(Path(folder))
+        print(f"{name}: works", flush=True)
+
+
+if __name__ == "__main__":
+    main()
