@@ -47,7 +47,7 @@ gallery: windows .venv/has-test
 	$(BIN)/python -m tests.render.gallery
 
 reference: .venv/has-base
-	$(BIN)/python -m orndroids.scene.reference docs
+	$(BIN)/python -m tests.scenes.reference
 
 opengl:
 	@sh .ci/system-packages libgl1 libegl1 libgl1-mesa-dri

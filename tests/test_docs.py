@@ -13,6 +13,7 @@ import pytest
 
 from orndroids import load_scene
 from orndroids.cli import app
+from tests.scenes.reference import reference_page
 from tests.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
@@ -57,12 +58,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
 
 
-def test_the_reference_is_current(tmp_path):
-    subprocess.run([sys.executable, "-m", "orndroids.scene.reference", tmp_path], check=True)
-    kept, fresh = (
-        (folder / "reference.md").read_text("utf-8") for folder in (ROOT / "docs", tmp_path)
-    )
-    assert kept == fresh, "run `make reference`"
+def test_the_reference_is_current():
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == reference_page(), "run make reference"
 
 
 def test_the_json_schema_takes_every_preset_and_refuses_a_wrong_one():

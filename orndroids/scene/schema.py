@@ -53,7 +53,7 @@ class Ramp(Settings):
 class _Basics(Settings):
     numB: int = setting(400, "How many Orns.", ge=1, le=MAX_ORNS)
     numTribes: int = setting(5, "How many tribes they are dealt into.", ge=1, le=MAX_TRIBES)
-    seed: int = setting(0, "The same seed gives the same flight.", ge=0, lt=2**63)
+    seed: int = setting(0, "The same seed gives the same flight.", ge=0)
     tick_rate: float = setting(60.0, "Ticks in a simulated second.", unit="1/s", ge=0.1, le=10_000)
     version: int = setting(VERSION, "Of the scene format.", ge=1)
     world: WorldSettings = WorldSettings()

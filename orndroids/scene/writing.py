@@ -8,9 +8,9 @@ from typing import Any
 from orndroids.assets import PRESETS
 from orndroids.errors import InputError
 from orndroids.files import check_output, replacing
+from orndroids.scene.hints import commented_keys, tables
 from orndroids.scene.keys import spelling_in
 from orndroids.scene.reading import scene_from_text, scene_text
-from orndroids.scene.reference import commented_keys, tables
 from orndroids.scene.schema import Scene
 from orndroids.settings import KeyPath
 

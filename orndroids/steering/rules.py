@@ -54,6 +54,7 @@ class Motion(Settings):
 
 class Rule(Settings):
     enabled: bool = setting(True, "Whether the rule acts.")
+    weight: float
 
 
 class _Social(Rule):

@@ -77,7 +77,7 @@ def test_python_states_enter_update_and_exit_once_per_group():
     sim.send("go")
     sim.step()
     assert log == ["enter a 100", "exit a 30", "enter b 30", "update a 70", "update b 30"]
-    with pytest.raises(InputError, match='Logged.next names no state "c"'):
+    with pytest.raises(InputError, match=r'Logged\.next names no state "c"'):
         sim.step()
 
 
