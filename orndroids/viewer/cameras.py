@@ -97,7 +97,7 @@ class Cameras:
         self._whole.follow(frame, seconds)
         shot = self._tour(seconds) if self.mode == "tour" else self.mode
         subject = self._subject
-        row = None if shot == "orbit" else self._find_subject(player)
+        row = None if shot == "orbit" else self._find_subject(player, shot)
         shot = "orbit" if row is None else shot
         if shot != self._shot or subject != self._subject:
             self._shot, self._tribe, self._rider = shot, _tribe_camera(), Rider()
@@ -127,7 +127,7 @@ class Cameras:
         self._tour_seconds, self._change_subject = 0.0, True
         return TOUR[0][0]
 
-    def _find_subject(self, player: Player) -> int | None:
+    def _find_subject(self, player: Player, shot: Mode) -> int | None:
         frame = player.frame
         if not len(frame.id):
             return None
@@ -141,6 +141,9 @@ class Cameras:
             self._change_subject = False
             if player.picked is not None:
                 player.picked = int(frame.id[row])
+        starting = shot != self._shot or frame.id[row] != self._subject
+        if shot == "eyes" and starting and player.picked is None:
+            row = _hindmost(frame, row)  # One at the front would see only sky.
         self._subject = int(frame.id[row])
         return row
 
@@ -157,6 +160,12 @@ def _tribe_of(frame: Frame, row: int) -> Frame:
     tribe = take(frame, rows[sample_rows(len(rows), 512)])
     position = beside(frame, tribe.position.astype(float), frame.position[row].astype(float))
     return replace(tribe, position=position.astype("f4"), stage=replace(frame.stage, edges="open"))
+
+
+def _hindmost(frame: Frame, row: int) -> int:
+    """The row of the last Orn in this one's tribe."""
+    rows = np.flatnonzero(frame.tribe == frame.tribe[row])
+    return int(rows[(frame.position[rows] @ frame.heading[rows].mean(axis=0)).argmin()])
 
 
 def _between(start: Pose, end: Pose, share: float) -> Pose:

@@ -49,6 +49,7 @@ class Viewer:
         self._cards = Cards(window.ctx)
         self._events: deque[Event] = deque()
         self._drawn = False
+        self._waiting: tuple[Card, tuple[int, int]] | None = None
         self._title_due = 0.0
 
     def run(self, start: Callable[[], Player], paused: bool) -> None:
@@ -78,7 +79,7 @@ class Viewer:
         self.hint_seconds -= seconds
         seconds = self.capture.paced(seconds)
         self.worker.run(partial(self.player.advance, seconds))
-        self.notices.compiling = ""
+        self.notices.compiling, self._waiting = "", None
         self.cameras.update(self.player, seconds)
         if not self.window.minimised:
             self.picture.draw(self.player.frame, self.player.lag, self.cameras.pose)
@@ -96,13 +97,15 @@ class Viewer:
         typing = self.panel and self.panel.typing
         if self.window.closing or (not typing and any(map(is_quit, events))):
             raise Abandoned
-        if self.notices.compiling:
-            self.window.title = f"{TITLE} - compiling"
-        elif self._drawn and waited < PATIENT_SECONDS:
+        if self._drawn and waited < PATIENT_SECONDS and not self.notices.compiling:
             return
-        if not self.window.minimised:
-            doing = self.notices.compiling or ("Working." if self._drawn else "Starting.")
-            card = Card(f"{doing}  {waited:.0f} s" if waited > PATIENT_SECONDS else doing)
+        doing = self.notices.compiling or ("Working." if self._drawn else "Starting.")
+        card = Card(f"{doing}  {waited:.0f} s" if waited > PATIENT_SECONDS else doing)
+        # Drawn only when it changes, since drawing in software would slow the job down.
+        if self._waiting != (card, self.window.pixels) and not self.window.minimised:
+            self._waiting = card, self.window.pixels
+            if self.notices.compiling:
+                self.window.title = f"{TITLE} - compiling"
             self._show([Stack([(card, 1.0)], self.window.points[1] / 2, 0.5)])
 
     def _show(self, stacks: list[Stack]) -> None:

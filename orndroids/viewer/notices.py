@@ -45,10 +45,13 @@ class Notices(logging.Handler):
             self.say(text)
 
     def say(self, text: str, seconds: float = 3.0, fill: style.Rgba = style.CARD) -> None:
-        """Show a message for a while, in the window only."""
-        card = Card(text, fill)
-        others = [item for item in self._until.items() if item[0] != card][1 - MOST_SHOWN :]
-        self._until = dict([*others, (card, time.monotonic() + seconds)])
+        """Show a message for a while, in the window only. It replaces one that starts alike."""
+        topic = text.partition(" ")[0]
+        others = [
+            item for item in self._until.items() if not str(item[0].content).startswith(topic)
+        ]
+        latest = Card(text, fill), time.monotonic() + seconds
+        self._until = dict([*others, latest][-MOST_SHOWN:])
 
     def current(self) -> list[tuple[Card, float]]:
         """The messages to show now, each with its opacity."""

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from orndroids.assets import PRESETS
+from orndroids.errors import OrndroidsError
 from orndroids.scene import load_scene
 from orndroids.simulation import Simulation
 from orndroids.viewer import gauges, scene_file
@@ -118,6 +119,16 @@ def test_a_refused_edit_changes_nothing(caplog):
     flight.advance(0)
     assert len(flight.frame.id) == 25
     assert "numB: must be a whole number" in caplog.text
+
+
+def test_a_failing_behaviour_pauses_the_flight_and_says_why(monkeypatch):
+    def fail():
+        raise OrndroidsError("Mine returned NaN.")
+
+    flight = fly(flight_of(), 1)
+    monkeypatch.setattr(flight.sim, "step", fail)
+    fly(flight, 1)
+    assert (flight.paused, flight.problem, flight.frame.tick) == (True, "Mine returned NaN.", 60)
 
 
 def test_regrouping_is_timed_from_the_scatter():

@@ -71,6 +71,16 @@ def test_the_tour_visits_the_tribes_in_turn_without_a_cut():
     assert np.linalg.norm(np.diff(eyes, axis=0), axis=1).max() < 0.12 * np.linalg.norm(eyes[0])
 
 
+def test_with_nobody_picked_the_eyes_are_those_of_one_who_sees_its_tribe():
+    sim, cameras = Simulation("default"), Cameras()
+    sim.step(900)
+    player = player_of(sim)
+    cameras.choose("eyes")
+    cameras.update(player, 5)
+    mates = player.frame.position[player.frame.tribe == player.frame.tribe[0]]
+    assert np.mean(cameras.pose.view((0, 0, 100, 100)).project(mates)[:, 2] > 0) > 0.7
+
+
 @pytest.mark.parametrize("heading", [(0, 1, 0), (0, -1, 0), (0, 0, 1), (1, 1, 1)])
 @pytest.mark.parametrize("mode", MODES)
 def test_cameras_survive_any_heading_and_the_last_death(mode, heading):

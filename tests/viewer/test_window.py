@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -85,9 +86,11 @@ def test_mouse_and_keys(open_viewer):
 
     viewer.process.send_signal(signal.SIGSTOP)
     stalled = viewer.state
-    viewer.desktop.xdotool("key", "Down", "sleep", 1.5, "key", "space")
+    time.sleep(1.5)  # The stall itself: three simulated seconds, at this speed.
     viewer.process.send_signal(signal.SIGCONT)
-    assert viewer.until(lambda state: state.paused).time - stalled.time < 0.7
+    resumed = viewer.until(lambda state: state.frames > stalled.frames + 2)
+    assert resumed.time - stalled.time < 0.22 * (resumed.frames - stalled.frames)
+    viewer.key("space")
 
     for size in ((300, 500), (1, 1), (1100, 400)):
         viewer.resize(*size)

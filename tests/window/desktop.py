@@ -11,9 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import ImageGrab
 
-PATIENCE = float(
-    os.environ.get("ORNDROIDS_PATIENCE", 120)
-)  # Seconds. Only a failing test waits this long.
+PATIENCE = 120  # Seconds. Only a failing test waits this long.
 MISSING = [tool for tool in ("Xvfb", "xdotool") if not shutil.which(tool)]
 
 

@@ -77,15 +77,17 @@ def _section(name: str, panel: "Panel") -> bool:
 
 def _scene(flight: Flight) -> None:
     scene = flight.sim.scene
+    listed = max(1, len(scene.tribes))
     label("Scene", "Start one of the bundled scenes.", SHORT_LABEL)
     if preset := choice("preset", flight.name, preset_names(), _summary):
         flight.open_preset(preset)
     label("Orns", "numB: how many Orns. Those already flying stay.", SHORT_LABEL)
-    if (orns := _count("numB", scene.numB, MOST_ORNS)) is not None:
+    if (orns := _count("numB", scene.numB, (listed, MOST_ORNS))) is not None:
         too_few = isinstance(orns, int) and 0 < orns < scene.numTribes
         flight.edit({"numB": orns} | ({"numTribes": orns} if too_few else {}))
     label("Tribes", "numTribes: how many tribes the Orns are dealt to.", SHORT_LABEL)
-    if (tribes := _count("numTribes", scene.numTribes, min(MOST_TRIBES, scene.numB))) is not None:
+    span = listed, max(listed, min(MOST_TRIBES, scene.numB))
+    if (tribes := _count("numTribes", scene.numTribes, span)) is not None:
         flight.edit({"numTribes": tribes})
 
     size = button_width(3)
@@ -109,10 +111,10 @@ def _summary(preset: str) -> str:
     return scene_text(preset).partition("\n")[0].removeprefix("# ")
 
 
-def _count(key: str, count: int, most: int) -> int | str | None:
+def _count(key: str, count: int, span: tuple[int, int]) -> int | str | None:
     """A slider and a box to type in. What is typed is left for the scene to judge."""
     imgui.set_next_item_width(-68)
-    slid = slider(key, count, (1, most), logarithmic=True)
+    slid = slider(key, count, span, logarithmic=True)
     imgui.same_line()
     imgui.set_next_item_width(-1)
     _, typed = imgui.input_text(f"##{key} typed", str(count), imgui.InputTextFlags.AUTO_SELECT_ALL)
