@@ -16,9 +16,9 @@ uniform vec3 u_shadow_map;    // its centre's x and z, and half its width
 
 const float BEAK_GROWTH = 0.3;  // in body lengths, from rest to top speed
 
-// Gamma 2.2, which is within a few levels of sRGB's own curve and cheaper.
+// Gamma 2.2. The way back runs at every vertex, so it is a fit, good to 3 levels in 255.
 vec3 to_linear(vec3 colour) { return pow(max(colour, 1e-6), vec3(2.2)); }
-vec3 to_screen(vec3 light) { return pow(max(light, 1e-6), vec3(1.0 / 2.2)); }
+vec3 to_screen(vec3 light) { return 1.138 * sqrt(max(light, 0.0)) - 0.138 * light; }
 
 // The eye's shift for a line of sight. It dwindles overhead, where right has no meaning.
 vec3 swivel(vec3 direction) {

@@ -12,6 +12,10 @@ out vec4 colour;
 
 void main() {
     vec3 sky = mix(v_clear, v_overcast, texture(u_clouds, v_ceiling.xy / v_ceiling.z).r);
-    vec2 hills = clamp(0.5 - v_above / (fwidth(v_above) + 1e-7), 0.0, 1.0);
-    colour = vec4(mix(sky, v_hill, max(0.5 * hills.x, hills.y)) + dither(), 1.0);
+    vec2 per_pixel = fwidth(v_above) + 1e-7;
+    if (any(lessThan(v_above, per_pixel))) {
+        vec2 hills = clamp(0.5 - v_above / per_pixel, 0.0, 1.0);
+        sky = mix(sky, v_hill, max(0.5 * hills.x, hills.y));
+    }
+    colour = vec4(sky + dither(), 1.0);
 }

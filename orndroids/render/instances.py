@@ -17,7 +17,7 @@ SHAPES: tuple[Shape, ...] = get_args(Shape)
 
 # Each column's type, width and attribute format. shaders/orn.glsl reads them as in_NAME.
 _COLUMNS = {
-    "order": ("u4", (), ""),  # first, so that the buffer serves as its own index
+    "order": ("u4", (2,), ""),  # first, so that the buffer serves as its own index
     "position": ("f4", (3,), "3f"),
     "position_before": ("f4", (3,), "3f"),
     "heading": ("f4", (3,), "3f"),
@@ -33,7 +33,7 @@ _RANKS = 65535  # Sixteen-bit keys sort in linear time.
 
 
 class Instances(Owner):
-    """The newest frame beside the one before it, and an order from far to near."""
+    """The newest frame beside the one before, and its rows from far to near and back again."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
         super().__init__(ctx)
@@ -160,7 +160,7 @@ class Instances(Owner):
         self._furthest = max(float(distance.max(initial=0)), length)
         rank = (_RANKS - distance * np.float32(_RANKS / self._furthest)).clip(0).astype(np.uint16)
         order = np.argsort(rank, kind="stable")
-        self.column("order")[:] = order
+        self._table["order"].reshape(-1)[: 2 * self.count] = np.concatenate([order, order[::-1]])
         self._ranks = rank[order]
         self._slack = max(3 * length, 0.1 * float(distance.min(initial=self._furthest)))
 

@@ -63,6 +63,8 @@ class Renderer(Owner):
         time = frame.time - (1 - blend) * self._instances.elapsed
         uniforms = self._setting | self._outlook(view) | {"u_blend": blend, "u_time": time % 3600}
         ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        target.use(view.viewport)
+        self._flock.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
         if blend != self._shadows_at:
             self._backdrop.cast_shadows(self._props, uniforms)
             self._shadows_at = blend
@@ -73,7 +75,7 @@ class Renderer(Owner):
         ctx.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self._props.draw(uniforms)
         ctx.enable(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
-        self._flock.draw(view, frame.stage, self._extent, uniforms | self._shade.use())
+        self._flock.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         ctx.enable_only(moderngl.NOTHING)

@@ -196,7 +196,7 @@ def test_there_is_one_upload_and_draw_calls_do_not_grow_with_the_flock(easel, mo
         easel.framed(tribes_circling(count, 1 / 60), size=(64, 64))
         counts.append(len(draws))
         assert len(uploads) == 1
-    assert counts[0] == counts[1] < 12
+    assert counts[0] == counts[1] < 15
 
 
 def test_drawing_does_no_work_for_each_orn_in_python(easel):
