@@ -118,6 +118,8 @@ class Group:
         likeness = (departure @ departure.T)[np.triu_indices(len(departure), 1)]
         shells = min(40, len(departure))
         shell = (self._pair_distances * (shells / self.extent)).astype(np.intp).clip(max=shells - 1)
+        # The first shell is widened until one odd pair cannot decide it.
+        shell = shell.clip(min=np.searchsorted(np.bincount(shell).cumsum(), len(departure) / 2))
         pairs = np.bincount(shell)
         radius, correlation = (
             np.bincount(shell, summed)[pairs > 0] / pairs[pairs > 0]

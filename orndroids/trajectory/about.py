@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from orndroids.errors import InputError
 from orndroids.frame import Plane, Stage, TribeStyle
+from orndroids.look import Look
 from orndroids.settings import dotted, problems
 
 FORMAT = 1
@@ -82,7 +83,7 @@ def fitted_about(
     length = np.clip(0.6 * np.median(spacings or [size]), size / 400, size / 25)
     top_speed = np.percentile(np.concatenate(speeds), 95) or 1.0
     styles = tuple(TribeStyle(n, length=float(length), max_speed=float(top_speed)) for n in tribes)
-    stage = Stage(styles, float(size), plane=plane)
+    stage = Stage(styles, float(size), plane=plane, look=Look(origin=False))
     return read_about(path, {"stage": stage, "states": states})
 
 

@@ -151,12 +151,17 @@ def _kinds(table: Table, role: str, known: list[str] | None) -> tuple[NDArray, l
     found = [from_text(cell) for cell in cells]
     if known is None:
         return which, [name or "unnamed" for name in found]
-    index = {name.strip(): at for at, name in enumerate(known)}
+    index = {_spaced(name): at for at, name in enumerate(known)}
     for name, row in zip(found, first, strict=True):
-        if name.strip() not in index:
+        if _spaced(name) not in index:
             why = "which the orndroids column does not list. Mend it, or delete that column."
             raise table.fault(role, row, why)
-    return np.array([index[name.strip()] for name in found])[which], known
+    return np.array([index[_spaced(name)] for name in found])[which], known
+
+
+def _spaced(name: str) -> str:
+    """As a name comes back from a table, which keeps neither padding nor kinds of newline."""
+    return re.sub(r"\r\n?", "\n", name).strip()
 
 
 def _by_individual(table: Table, rows: Rows) -> Rows:

@@ -85,6 +85,13 @@ def test_correlation_length_of_a_sheared_line(count):
     assert Group(frame).correlation_length == approx(10 / (1 + np.sqrt(3)), rel=0.01)
 
 
+def test_one_odd_pair_does_not_end_the_correlation():
+    x = np.linspace(-5, 5, 30)
+    position, velocity = np.outer(x, [1, 0, 0]), np.outer(x, [0, 0.1, 0]) + np.array([0, 0, 4])
+    position[0] = position[-1] + 0.01  # The closest two now fly opposite ways.
+    assert Group(frame_of(position, velocity)).correlation_length > 2
+
+
 def test_nobody_one_orn_and_a_crowd_on_one_spot():
     nobody, one = Group(frame_of([])).values(), Group(frame_of([1, 2, 3])).values()
     assert {name for name, value in nobody.items() if value is not None} == {"count", "groups"}

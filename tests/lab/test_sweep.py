@@ -190,6 +190,6 @@ def test_mpi_gives_the_same_table(orndroids, flown):
     words = [MPIEXEC, "-n", 3, sys.executable, "-m", "orndroids", *SWEEP, "-o", "mpi.csv"]
     done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
-    assert "on 2 MPI ranks" in done.stderr
+    assert "on 3 MPI ranks" in done.stderr
     orndroids(*SWEEP)
     assert Path("mpi.csv").read_bytes() == Path("results.csv").read_bytes()

@@ -57,8 +57,12 @@ def sweep(
 
     rows, keys = results.rows(), [axis.key for axis in plan.axes]
     if plot:
-        title = f"{Path(plan.source).stem}: mean of {len(plan.seeds)} seeds"
-        plot_sweep(plot, title + " ± standard deviation" * (len(keys) == 1), keys, plotted, rows)
+        title = Path(plan.source).stem
+        if len(plan.seeds) > 1:
+            title += f": mean of {len(plan.seeds)} seeds" + " ± standard deviation" * (
+                len(keys) < 2
+            )
+        plot_sweep(plot, title, keys, plotted, rows)
     print(f"{len(rows)} runs are in {output}" + (f", and plotted in {plot}." if plot else "."))
     if failed := [row for row in rows if row["error"]]:
         lines = [

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from orndroids.errors import InputError, OrndroidsError
 from orndroids.lab.measures import Values
@@ -123,5 +124,5 @@ def _ranks() -> Iterator[Workers | None]:
         if pool is None:
             yield None
         else:
-            logging.getLogger("orndroids").info("Sweeping on %d MPI ranks.", ranks - 1)
-            yield Workers(ranks - 1, lambda: pool)
+            logging.getLogger("orndroids").info("Sweeping on %d MPI ranks.", ranks)
+            yield Workers(ranks - 1, lambda: cast(Executor, pool))
