@@ -1,8 +1,9 @@
-"""Remake the README's animation and the gallery's pictures: python docs/images/remake.py [NAME…]"""
+"""Remake the README's animation and the gallery: python -m tests.render.gallery [NAME…]"""
 
 import sys
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from orndroids import Simulation, load_scene
@@ -10,8 +11,8 @@ from orndroids.recording.footage import Flight
 from orndroids.recording.shot import plan_shot
 from orndroids.recording.studio import open_studio
 
-FOLDER = Path(__file__).parent
-ANIMATION_BYTES = 2_000_000
+FOLDER = Path(__file__).parents[2] / "docs" / "images"
+ANIMATION_BYTES = 1_950_000
 
 # Each picture's preset, how many seconds it flies first, and what is changed in it.
 STILLS = {
@@ -30,7 +31,7 @@ STILLS = {
     "ecosystem": ("ecosystem", 30, {}),
     "starlings": ("starlings", 40, {}),
     "couzin-swarm": ("couzin-swarm", 100, {}),
-    "couzin-torus": ("couzin-torus", 250, {}),
+    "couzin-torus": ("couzin-torus", 100, {}),
     "couzin-parallel": ("couzin-parallel", 100, {}),
     "vicsek": ("vicsek", 10, {}),
     "theme-dusk": ("default", 20, {"look.theme": "dusk", "look.shape": "bird"}),
@@ -49,9 +50,22 @@ def pictures(preset: str, after: float, changes: dict, size: tuple[int, int], **
         return [image.resize(size, Image.Resampling.LANCZOS) for image in studio.pictures(footage)]
 
 
+def facing_the_mill(preset: str, after: float, changes: dict) -> dict:
+    """A look along the axis that the flock turns about, where it shows as a ring."""
+    sim = Simulation(load_scene(preset, **changes))
+    sim.step(round(after * sim.scene.tick_rate))
+    frame = sim.frame()
+    axis = np.cross(frame.position - frame.position.mean(axis=0), frame.heading).sum(axis=0)
+    x, y, z = axis * -np.sign(axis[1]) / np.linalg.norm(axis)
+    angles = np.degrees([np.arctan2(x, z), np.arcsin(y)]).tolist()
+    return dict(zip(("look.azimuth", "look.elevation"), angles, strict=True))
+
+
 def still(name: str) -> None:
     if name == "equirect":
         (image,) = pictures(*STILLS[name], (1200, 600), projection="equirect")
+    elif name == "couzin-torus":
+        (image,) = pictures(*STILLS[name][:2], facing_the_mill(*STILLS[name]), (800, 450))
     else:
         (image,) = pictures(*STILLS[name], (1200, 675) if name == "starlings" else (800, 450))
     image.save(FOLDER / f"{name}.webp", quality=86, method=6)
