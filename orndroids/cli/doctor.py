@@ -41,13 +41,11 @@ def findings() -> Iterator[tuple[str, str]]:
 
 def _simulation() -> str:
     try:
-        import numba
+        from orndroids.kernels.threads import thread_count
     except ImportError as error:
-        raise OrndroidsError(
-            f"numba cannot be loaded ({error}). Install Orndroids again."
-        ) from error
-    threads = numba.config.NUMBA_NUM_THREADS
-    return f"numba {numba.__version__}, NumPy {metadata.version('numpy')}, {threads} threads"
+        raise OrndroidsError(f"numba cannot be loaded ({error}). Install it again.") from error
+    numba, numpy = metadata.version("numba"), metadata.version("numpy")
+    return f"numba {numba}, NumPy {numpy}, {thread_count()} threads"
 
 
 def _display() -> str:

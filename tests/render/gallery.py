@@ -56,7 +56,7 @@ def facing_the_mill(preset: str, after: float, changes: dict) -> dict:
     sim.step(round(after * sim.scene.tick_rate))
     frame = sim.frame()
     axis = np.cross(frame.position - frame.position.mean(axis=0), frame.heading).sum(axis=0)
-    x, y, z = axis * -np.sign(axis[1]) / np.linalg.norm(axis)
+    x, y, z = axis * np.sign(axis[1]) / np.linalg.norm(axis)
     angles = np.degrees([np.arctan2(x, z), np.arcsin(y)]).tolist()
     return dict(zip(("look.azimuth", "look.elevation"), angles, strict=True))
 
@@ -73,9 +73,9 @@ def still(name: str) -> None:
 
 def animation() -> None:
     """The tribes as they finish sorting themselves, at the best quality that fits the limit."""
-    first, *rest = pictures("default", 5, {"look.zoom": 1.08}, (800, 400), seconds=5, fps=25)
+    first, *rest = pictures("default", 6, {"look.zoom": 1.08}, (800, 400), seconds=4, fps=25)
     path = FOLDER / "flock.webp"
-    for quality in range(80, 0, -6):
+    for quality in range(72, 0, -4):
         first.save(path, save_all=True, append_images=rest, duration=40, loop=0, quality=quality)
         if path.stat().st_size < ANIMATION_BYTES:
             return
