@@ -82,6 +82,12 @@ class Orns:
             self._derived["by_id"] = np.argsort(self.id)
         return self._derived["by_id"]
 
+    def counts(self, tribes: int) -> Integers:
+        """How many Orns each of the tribes has."""
+        if "counts" not in self._derived:
+            self._derived["counts"] = np.bincount(self.tribe, minlength=tribes)
+        return self._derived["counts"]
+
     def row_of(self, number: int) -> int | None:
         """The row of the living Orn with this id."""
         rows = np.flatnonzero(self.id == number)

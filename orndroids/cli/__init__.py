@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` is instant."""
 
+import gc
 import io
 import logging
 import os
@@ -67,6 +68,7 @@ def _complain(message: object, status: int) -> int:
 
 def main() -> None:
     """The `orndroids` command. Notices go to standard error, through the package's logger."""
+    gc.set_threshold(50_000)  # Imports make many objects that last, and sweeping them is wasted.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     notices = logging.getLogger("orndroids")

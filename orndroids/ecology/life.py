@@ -118,17 +118,18 @@ class Ecology:
 
     def _breed(self, group: Group) -> Integers:
         orns = group.orns
+        room = self._life["max_population"] - orns.counts(len(self._life))
+        group = group.where((room > 0).take(group.tribe))
         group = group.where(group.random("birth") < group.trait("life", "birth_rate") * group.dt)
         group = group.where(
             (group.sense("hunger") < group.trait("life", "fed_below"))
             & (group.sense("age") >= group.trait("life", "maturity"))
             & (group.sense("health") > 0)
         )
-        room = self._life["max_population"] - np.bincount(orns.tribe, minlength=len(self._life))
+        if not len(group):
+            return group.rows
         rows = group.rows[np.argsort(group.id)]
-        litters = [rows[orns.tribe[rows] == t][: max(room[t], 0)] for t in np.unique(group.tribe)]
-        if not litters:
-            return rows
+        litters = [rows[orns.tribe[rows] == t][: room[t]] for t in np.unique(group.tribe)]
         parents = Group(group.around, np.concatenate(litters)[: MAX_ORNS - len(orns)])
         hunger = np.minimum(parents.sense("hunger") + parents.trait("life", "birth_cost"), 1)
         born = orns.add(parents.tribe)

@@ -1,6 +1,8 @@
 """Compiling kernels on first use, through a disk cache that can never stop a launch."""
 
 import logging
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -23,28 +25,28 @@ def _sources_digest() -> str:
     return blake2b(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
-@cache
-def _announce() -> None:
-    logging.getLogger("orndroids").info("Compiling for this processor. Later launches skip this.")
-
-
 class _ForgivingCache(FunctionCache):
     """Goes stale when any kernel's file changes, and takes a damaged entry for a missing one."""
+
+    last_compiled = -math.inf  # Shared, so that kernels compiled in a row are announced once.
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return (*super()._index_key(signature, codegen), _sources_digest())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            if (loaded := super().load_overload(signature, context)) is not None:
+            # The public method first loads numba's whole library, which these kernels never call.
+            if (loaded := self._load_overload(signature, context)) is not None:
                 return loaded
         except Exception:  # Unpickling damaged bytes can raise anything.
             with suppress(OSError):
                 self.flush()
-        _announce()
+        if time.monotonic() - _ForgivingCache.last_compiled > 2:
+            logging.getLogger("orndroids").info("Compiling for this processor. This happens once.")
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        _ForgivingCache.last_compiled = time.monotonic()
         with suppress(Exception):
             super().save_overload(signature, compiled)
 

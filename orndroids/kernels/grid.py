@@ -39,11 +39,13 @@ class Grid(NamedTuple):
     order: Integers
     starts: Integers
 
-    def scratch(self) -> tuple[Floats, Integers]:
+    def scratch(self, with_velocity: bool | None) -> tuple[Floats, Integers]:
         """One thread's room for a strip and for the tallies that sort it."""
         most = min(9 * int(self.layout["fullest"]), len(self.order))
         room = 3 * most + 2 * LANES + 4 * _BINS_PER_RADIUS
-        return np.empty((7, room), np.float32), np.empty((3, room), np.uint32)
+        return np.empty((7 if with_velocity else 4, room), np.float32), np.empty(
+            (3, room), np.uint32
+        )
 
 
 def sort_into_tubes(position: Floats, radius: float, period: float) -> Grid:
@@ -196,14 +198,14 @@ def fill_strip(
             strip[Y, slot] = position[row, 1] + shift_y
             strip[Z, slot] = position[row, 2] + shift_z
             strip[TRIBE, slot] = tribe[row]
-            if with_velocity:
+            if with_velocity is not None:
                 for axis in range(3):
                     strip[VX + axis, slot] = velocity[row, axis]
     _copy(strip, i64(edges[bins]), i64(inner[bins]), 0, -layout.period)
     _copy(strip, i64(inner[0]), i64(inner[margin]), i64(inner[bins]), layout.period)
 
     # A window is read in whole packs, so up to one beyond the end. NaN is nobody's tribe.
-    for field in (X, Y, Z):
+    for field in range(len(strip)):
         store(strip[field], end, spread(1e15))
     store(strip[TRIBE], end, spread(np.nan))
     return left, per_x, f32(margin), f32(bins + 2 * margin - 1)

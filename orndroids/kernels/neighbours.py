@@ -1,8 +1,10 @@
 """The one neighbour pass, which hands every rule its sum.
 
 An argument that is None is compiled away, with the code that it guards. So a scene pays for
-`extras` (a field of view, unit sums, a world a few radii wide) and `best` (the k nearest) only
-if it uses them. A `span` is a window of the strip, and an `orn` is (position, heading, tribe).
+`local` cohesion and alignment, for `best` (the k nearest) and for `extras` (a field of view, unit
+sums, a world a few radii wide) only if it uses them.
+
+A `span` is a window of the strip, and an `orn` is (position, heading, tribe).
 """
 
 import math
@@ -96,32 +98,68 @@ def _rank(span: tuple, strip: Array, orn: tuple, most: float, best: Array, extra
 
 @inline
 def _reach(rule: Record, nearest: int, best: Array) -> float:
-    """The squared distance out to which a local rule counts tribe-mates."""
+    """The squared distance out to which a rule counts tribe-mates."""
     if best is not None and rule.neighbourhood == NEAREST:
         return best[min(i64(rule.nearest), nearest)]
     return rule.radius * rule.radius
 
 
 @inline
-def _separation(
-    span: tuple, strip: Array, orn: tuple, rule: Record, reach: float, extras: Record
-) -> Vec:
-    """The sum of pushes from tribe-mates, each radius / distance - 1."""
+def _gathered(
+    sums: tuple, near: Lanes, values: tuple, offsets: tuple, view: tuple, extras: Record
+) -> tuple:
+    """Add to (x, y, z, count) the `values` of those in a rule's neighbourhood."""
+    x, y, z = values
+    if extras is not None:
+        rule, heading, least_cosine = view
+        near &= _in_view(offsets, heading, least_cosine)
+        near &= offsets[3] >= rule.inner_radius * rule.inner_radius
+        if rule.normalise:
+            scale = 1 / (root(x * x + y * y + z * z) + 1e-12)
+            x, y, z = x * scale, y * scale, z * scale
+    return _added(sums, where(near, spread(1), 0), x, y, z)
+
+
+@inline
+def _added(sums: tuple, weight: Lanes, x: Lanes, y: Lanes, z: Lanes) -> tuple:
+    return (
+        multiply_add(weight, x, sums[0]),
+        multiply_add(weight, y, sums[1]),
+        multiply_add(weight, z, sums[2]),
+        weight + sums[3],
+    )
+
+
+@inline
+def _sum_mates(
+    span: tuple, strip: Array, orn: tuple, traits: Record, reach: tuple, local: bool, extras: Record
+) -> tuple:
+    """Lane by lane, the sums of tribe-mates' offsets, of their pushes and of their velocities."""
     here, heading, own = orn
-    least_cosine = ZERO if extras is None else _least_cosine(rule)
-    sum_x = sum_y = sum_z = spread(0)
+    cohesion, separation, alignment = traits.cohesion, traits.separation, traits.alignment
+    cosines = ZERO, ZERO, ZERO
+    if extras is not None:
+        cosines = _least_cosine(cohesion), _least_cosine(separation), _least_cosine(alignment)
+    offset = apart = flow = spread(0), spread(0), spread(0), spread(0)
     for at in range(span[0], span[1], LANES):
         offsets = x, y, z, squared = _offsets(strip, at, here, extras)
-        mates = (load(strip[TRIBE], at) == own) & (squared <= reach) & (squared >= _SAME_SPOT)
-        push = (rule.radius - root(squared)) / squared
+        mates = load(strip[TRIBE], at) == own
+
+        near = mates & (squared <= reach[1]) & (squared >= _SAME_SPOT)
+        push = (separation.radius - root(squared)) / squared
         if extras is not None:
-            mates &= _in_view(offsets, heading, least_cosine)
-            if rule.normalise:
+            near &= _in_view(offsets, heading, cosines[1])
+            if separation.normalise:
                 push = 1 / root(squared)
-        push = where(mates & (push > 0), push, 0)
-        sum_x, sum_y = multiply_add(push, x, sum_x), multiply_add(push, y, sum_y)
-        sum_z = multiply_add(push, z, sum_z)
-    return -totals(sum_x, sum_y, sum_z)
+        apart = _added(apart, where(near & (push > 0), push, 0), x, y, z)
+
+        if local is not None:
+            near, view = mates & (squared <= reach[0]), (cohesion, heading, cosines[0])
+            offset = _gathered(offset, near, (x, y, z), offsets, view, extras)
+            moving = load(strip[VX], at), load(strip[VY], at), load(strip[VZ], at)
+            near, sight = mates & (squared <= reach[2]), (alignment, heading, cosines[2])
+            flow = _gathered(flow, near, moving, offsets, sight, extras)
+    return offset, apart, flow
 
 
 @inline
@@ -145,32 +183,23 @@ def _dodge(
 
 
 @inline
-def _gather(
-    span: tuple, strip: Array, orn: tuple, rule: Record, reach: float, flow: bool, extras: Record
-) -> tuple[Vec, float]:
-    """The sum of tribe-mates' offsets, or for `flow` their velocities, and how many there are."""
-    here, heading, own = orn
-    least_cosine = ZERO if extras is None else _least_cosine(rule)
-    sum_x = sum_y = sum_z = count = spread(0)
-    for at in range(span[0], span[1], LANES):
-        offsets = x, y, z, squared = _offsets(strip, at, here, extras)
-        mates = (load(strip[TRIBE], at) == own) & (squared <= reach)
-        if flow:
-            x, y, z = load(strip[VX], at), load(strip[VY], at), load(strip[VZ], at)
-        if extras is not None:
-            mates &= _in_view(offsets, heading, least_cosine)
-            mates &= squared >= rule.inner_radius * rule.inner_radius
-            if rule.normalise:
-                scale = 1 / (root(x * x + y * y + z * z) + 1e-12)
-                x, y, z = x * scale, y * scale, z * scale
-        sum_x, sum_y = sum_x + where(mates, x, 0), sum_y + where(mates, y, 0)
-        sum_z, count = sum_z + where(mates, z, 0), count + where(mates, spread(1), 0)
-    return totals(sum_x, sum_y, sum_z), total(count)
+def _nearest_reach(
+    orn: tuple, strip: Array, found: tuple, hint: float, ranked: Array, extras: Record
+) -> float:
+    """How far the last of the nearest lies, or -1 if beyond the grid's radius.
 
-
-@inline
-def _is_local(rule: Record) -> bool:
-    return rule.enabled != 0 and rule.neighbourhood != WHOLE_TRIBE
+    Trying first a little beyond where it lay last time saves work, and changes no result.
+    """
+    edges, binning, widest = found
+    radius = min(hint * f32(1.15), widest) if hint else widest
+    while True:
+        span = window(part(orn[0], 0), radius, edges, binning)
+        _rank(span, strip, orn, radius * radius, ranked, extras)
+        if ranked[-1] < radius * radius:
+            return math.sqrt(ranked[-1])
+        if radius == widest:
+            return -ONE
+        radius = widest
 
 
 @kernel
@@ -180,6 +209,7 @@ def sum_neighbours(
     strip: Array,
     tally: Array,
     best: Array,
+    local: bool,
     extras: Record,
     layout: Record,
     order: Array,
@@ -194,67 +224,60 @@ def sum_neighbours(
     ignored: Array,
     world: Record,
     stream: np.uint64,
+    hints: Array,
     pending: Array,
     sums: Array,
 ) -> None:
     """Fill `sums` for the pending Orns of `order[start:stop]`.
 
-    One whose nearest tribe-mates lie beyond the grid's radius stays pending, for a wider grid.
+    One whose neighbours may lie beyond the grid's radius stays pending, for a wider grid.
     """
-    with_velocity = False
-    for each in range(len(table)):
-        with_velocity |= _is_local(table[each].alignment)
     widest, edges = f32(layout.radius / SLACK), tally[EDGES]
     tube, filled, binning = 0, -1, (ZERO, ZERO, ZERO, ZERO)
     for place in range(start, stop):
         row = order[place]
-        if not pending[row]:
+        own = u32(tribe[row])
+        if not pending[row] or needs[own].widest > layout.radius:
             continue
         while starts[tube + 1] <= place:
             tube += 1
         if tube != filled:
             filled = tube
             binning = fill_strip(
-                tube, layout, order, starts, position, velocity, tribe, with_velocity, strip, tally
+                tube, layout, order, starts, position, velocity, tribe, local, strip, tally
             )
-        own = u32(tribe[row])
         traits, need, here = table[own], needs[own], load(position, row)
         orn, x, radius = (here, load(heading, row), f32(own)), part(here, 0), need.radius
 
         if best is not None and need.nearest:
-            ranked = best[: need.nearest + 1]
-            _rank(window(x, widest, edges, binning), strip, orn, widest * widest, ranked, extras)
-            if ranked[-1] == widest * widest:
+            found, ranked = (edges, binning, widest), best[: need.nearest + 1]
+            last = _nearest_reach(orn, strip, found, hints[row], ranked, extras)
+            if last < 0:
                 continue
-            radius = max(radius, math.sqrt(ranked[-1]))
+            hints[row], radius = last, max(radius, last)
         pending[row] = False
 
         wary = traits.dodge.radius if traits.dodge.enabled else ZERO
         span = window(x, wary, edges, binning)
         dodge, shared = _dodge(span, strip, orn, wary, ignored[own, : need.ignores], extras)
         escape = random_direction(stream, ids[row], world) if shared else vec(0, 0, 0)
-        span = window(x, radius, edges, binning)
-        if traits.separation.enabled:
-            reach = _reach(traits.separation, need.nearest, best)
-            apart = _separation(span, strip, orn, traits.separation, reach, extras)
-            store(sums[APART], row, apart + escape)
-        else:
-            dodge += escape
-        store(sums[DODGE], row, dodge)
+        store(sums[DODGE], row, dodge if traits.separation.enabled else dodge + escape)
 
-        # An Orn finds itself too, unless an inner radius shuts it out.
-        if _is_local(traits.cohesion):
-            reach = _reach(traits.cohesion, need.nearest, best)
-            offset, count = _gather(span, strip, orn, traits.cohesion, reach, False, extras)
-            count -= f32(traits.cohesion.inner_radius == 0)
-            store(sums[OFFSET], row, offset / max(count, ONE))
-        if _is_local(traits.alignment):
+        reach = (
+            _reach(traits.cohesion, need.nearest, best),
+            _reach(traits.separation, need.nearest, best),
+            _reach(traits.alignment, need.nearest, best),
+        )
+        span = window(x, radius, edges, binning)
+        offset, apart, flow = _sum_mates(span, strip, orn, traits, reach, local, extras)
+        store(sums[APART], row, escape - totals(apart[0], apart[1], apart[2]))
+        if local is not None:
+            # An Orn finds itself too, unless an inner radius shuts it out.
+            count = total(offset[3]) - f32(traits.cohesion.inner_radius == 0)
+            store(sums[OFFSET], row, totals(offset[0], offset[1], offset[2]) / max(count, ONE))
             rule, mine = traits.alignment, load(velocity, row)
-            reach = _reach(rule, need.nearest, best)
-            flow, count = _gather(span, strip, orn, rule, reach, True, extras)
-            selves = f32(rule.include_self - (rule.inner_radius == 0))
-            alone = mine
+            selves, alone = f32(rule.include_self - (rule.inner_radius == 0)), mine
             if extras is not None and rule.normalise:
                 mine, alone = unit(mine), vec(0, 0, 0)
-            count += selves
-            store(sums[FLOW], row, (flow + mine * selves) / count if count else alone)
+            count, summed = total(flow[3]) + selves, totals(flow[0], flow[1], flow[2])
+            store(sums[FLOW], row, (summed + mine * selves) / count if count else alone)

@@ -3,14 +3,15 @@
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import Array, Record, dot, shortest
-from orndroids.kernels.simd import Vec, load, part, vec, where
+from orndroids.kernels.simd import LANES, Vec, bits, load, part, spread, store, vec, where
 from orndroids.kernels.solids import is_clear
 
 # Cubic cells over the things to be seen, for a search that spreads out ring by ring.
-CELLS = np.dtype([("low", "f8", 3), ("count", "i8", 3), ("width", "f8")])
+ONE_CELL = np.ones(1, [("low", "f8", 3), ("count", "i8", 3), ("width", "f8")])[0]
 
 
 @inline
@@ -127,25 +128,33 @@ def _visible(
 
 @kernel
 def receive(
-    start: int,
-    stop: int,
-    position: Array,
-    sources: Array,
-    strength: Array,
-    carry: Array,
-    solids: Array,
-    world: Record,
-    strongest: Array,
-    level: Array,
+    start: int, stop: int, lanes: Array, sources: Array, solids: Array, world: Record
 ) -> None:
-    """Each Orn's strongest source of light or sound, which halves at its `carry` distance."""
-    for row in range(start, stop):
-        here = load(position, row)
-        for source in range(len(sources)):
-            offset = shortest(load(sources, source) - here, world)
-            squared = carry[source] * carry[source]
-            arriving = strength[source] * squared / (squared + dot(offset, offset))
-            if arriving > level[row] and (
-                len(solids) == 0 or is_clear(solids, here, offset, 0.0, world)
-            ):
-                strongest[row], level[row] = source, arriving
+    """Each Orn's strongest source of light or sound, for packs of Orns.
+
+    `lanes` has rows x, y and z, and gets the strongest source and its level in two more.
+    A source is x, y, z, its strength, and the distance at which that halves.
+    """
+    for at in range(start * LANES, stop * LANES, LANES):
+        strongest, level = spread(-1), spread(0)
+        for number in range(len(sources)):
+            source = sources[number]
+            x = shortest(source[0] - load(lanes[0], at), world)
+            y = shortest(source[1] - load(lanes[1], at), world)
+            z = shortest(source[2] - load(lanes[2], at), world)
+            carry = source[4] * source[4]
+            arriving = source[3] * carry / (carry + x * x + y * y + z * z)
+            if len(solids):
+                store(lanes[4], at, arriving)
+                brighter = bits(arriving > level)
+                while brighter:
+                    lane = trailing_zeros(brighter)
+                    brighter &= brighter - 1
+                    here = vec(lanes[0, at + lane], lanes[1, at + lane], lanes[2, at + lane])
+                    offset = vec(part(x, lane), part(y, lane), part(z, lane))
+                    lanes[4, at + lane] *= is_clear(solids, here, offset, 0.0, world)
+                arriving = load(lanes[4], at)
+            strongest = where(arriving > level, spread(number), strongest)
+            level = where(arriving > level, arriving, level)
+        store(lanes[3], at, strongest)
+        store(lanes[4], at, level)

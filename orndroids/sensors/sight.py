@@ -6,6 +6,7 @@ import numpy as np
 
 from orndroids.frame import Floats, Integers
 from orndroids.kernels import senses
+from orndroids.kernels.simd import LANES
 from orndroids.kernels.threads import share
 from orndroids.orns import Orns
 from orndroids.settings import Length, Settings, setting
@@ -43,15 +44,17 @@ def look(
         if not (len(lookers) and len(sought)):
             continue
         # Cells pay only when there are many on both sides.
-        side = max(int(min(len(sought) / 4, len(lookers)) ** (1 / world.dimensions)), 1)
-        cells = np.zeros(1, senses.CELLS)[0], np.zeros(side**world.dimensions + 2, np.int64)
-        order = np.empty_like(sought)
-        senses.sort_into_cells(points, sought, side, world.record, *cells, order)
+        side = int((min(len(sought), len(lookers)) / 4) ** (1 / world.dimensions))
+        cells, starts, order = senses.ONE_CELL, np.array([0, len(sought)]), sought
+        if side > 1:
+            cells, order = cells.copy(), np.empty_like(sought)
+            starts = np.zeros(side**world.dimensions + 2, np.int64)
+            senses.sort_into_cells(points, sought, side, world.record, cells, starts, order)
         share(
             senses.see_nearest,
             len(lookers),
             *(lookers, orns.position, orns.heading, orns.tribe, table),
-            *(points, food is None, *cells, order),
+            *(points, food is None, cells, starts, order),
             *(world.solids, world.record, found, distance),
         )
     return Sighting(points, orns.velocity if food is None else 0 * food, found, distance)
@@ -59,13 +62,11 @@ def look(
 
 def receive(orns: Orns, world: World, sources: np.ndarray, shaded: bool) -> Sighting:
     """The strongest of some `sources`, which are rows of x, y, z, strength and carry."""
-    points, strength, carry = (
-        np.ascontiguousarray(part, np.float32)
-        for part in (sources[:, :3], sources[:, 3], sources[:, 4])
-    )
-    strongest, level = np.full(len(orns), -1, np.int32), np.zeros(len(orns), np.float32)
-    if len(sources):
-        solids = world.solids if shaded else world.solids[:0]
-        arguments = orns.position, points, strength, carry, solids, world.record
-        share(senses.receive, len(orns), *arguments, strongest, level)
-    return Sighting(points, 0 * points, strongest, level)
+    sources, count = sources.astype(np.float32), len(orns)
+    packs = -(-count // LANES)
+    lanes = np.zeros((5, packs * LANES), np.float32)
+    lanes[:3, :count] = orns.position.T
+    solids = world.solids if shaded else world.solids[:0]
+    share(senses.receive, packs, lanes, sources, solids, world.record, grain=1024)
+    points = sources[:, :3].copy()
+    return Sighting(points, 0 * points, lanes[3, :count].astype(np.int32), lanes[4, :count])

@@ -124,8 +124,9 @@ class Simulation:
     def _sort_rows(self) -> None:
         """Put neighbours in space side by side in memory."""
         if len(self._orns) >= _WORTH_SORTING:
-            radius, period = self._plan.around.neighbours.radius, self._plan.world.period
-            self._orns.keep(sort_into_tubes(self._orns.position, radius, period).order)
+            radius = self._plan.around.neighbours.usual_radius(self._orns)
+            order = sort_into_tubes(self._orns.position, radius, self._plan.world.period).order
+            self._orns.keep(order)
         self._plan.around.forget()
 
     def _wake(self) -> None:

@@ -31,7 +31,7 @@ def _section(title: str, settings: type[Settings], skip: Any = ()) -> list[str]:
             f"`{name}`",
             default.replace("`null`", ""),
             unit_of(field),
-            allowed,
+            limits,
             field.description,
         )
         rows.append(f"| {' | '.join(map(str, cells))} |")
