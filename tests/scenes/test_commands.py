@@ -2,13 +2,17 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
+import orndroids
 from orndroids import __version__, load_scene
+from orndroids.assets import PRESETS
 from orndroids.scene import preset_names
 
 PLUGIN = """
@@ -130,3 +134,14 @@ def test_the_first_launch_compiles_later_ones_do_not_and_a_damaged_cache_is_mend
             path.write_bytes(path.read_bytes()[:50])
         assert compiles()
     assert not compiles()
+
+
+def test_it_runs_with_nowhere_to_cache_and_no_home(command, tmp_path):
+    # A file where each folder would go stops even root from writing there.
+    shutil.copytree(PRESETS, tmp_path / "configs")
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(orndroids.__file__).parent, tmp_path / "orndroids", ignore=ignored)
+    (blocked := tmp_path / "orndroids/kernels/__pycache__").touch()
+    homeless = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked / "none"))
+    assert "Compiling" in command("run", "roam", "--steps", "1", env=homeless).stderr
+    assert not list(tmp_path.rglob("*.nbi"))
