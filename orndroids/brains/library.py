@@ -27,8 +27,6 @@ def check_brains(library: Mapping[str, Brain], uses: Mapping[KeyPath, Brain | st
                 raise KeyProblem(path, f"a brain has at most {MAX_STATES} states in all.")
         return states
 
-    for name, brain in library.items():
-        count_states(brain, ("brains", name), (name,))
     for path, use in uses.items():
         if isinstance(use, Brain):
             count_states(use, path, ())

@@ -1,8 +1,8 @@
 """Table-driven agents: a lookup from what was perceived to a state."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import Self
+from functools import cached_property, lru_cache
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -14,8 +14,16 @@ from orndroids.settings import KeyProblem, setting
 from orndroids.steering.group import Group
 
 MAX_BITS = 16
-_ANSWERS = {"no": 0, "yes": 1, "any": slice(None)}
+_ANSWERS: dict[str, Any] = {"no": 0, "yes": 1, "any": slice(None)}
 _ROOT = "(percepts)"
+
+
+@lru_cache(maxsize=256)
+def _filled(patterns: tuple[str, ...], bits: int, otherwise: int) -> np.ndarray:
+    lookup = np.full((2,) * bits, otherwise, np.int32)
+    for place, pattern in reversed(list(enumerate(patterns))):
+        lookup[tuple(_ANSWERS[word] for word in pattern.lower().split())] = place
+    return lookup.ravel()
 
 
 class Table(Brain):
@@ -48,7 +56,7 @@ class Table(Brain):
                 message = f"a row is {self._bits} words, each yes, no or any."
                 raise KeyProblem(("rows", pattern), message)
             self._require_state(name, "rows", pattern)
-        if self.otherwise is not None or -1 in self._lookup:
+        if self.otherwise is not None or -1 in self._lookup():
             self._require_state(self.otherwise, "otherwise")
         return self
 
@@ -56,13 +64,9 @@ class Table(Brain):
     def _choices(self) -> list[tuple[str, str]]:
         return [*self.rows.items(), *([("otherwise", self.otherwise)] if self.otherwise else [])]
 
-    @cached_property
-    def _lookup(self) -> tuple[int, ...]:
+    def _lookup(self) -> np.ndarray:
         """For every history of percepts, read as a binary number, its place in `_choices`."""
-        lookup = np.full((2,) * self._bits, len(self.rows) if self.otherwise else -1)
-        for place, pattern in reversed(list(enumerate(self.rows))):
-            lookup[tuple(_ANSWERS[word] for word in pattern.lower().split())] = place  # type: ignore[index]
-        return tuple(lookup.ravel().tolist())
+        return _filled(tuple(self.rows), self._bits, len(self.rows) if self.otherwise else -1)
 
     def choose(self, group: Group, wiring: Wiring) -> Iterator[Move]:
         column = group.orns.column(f"percepts {wiring.name}", np.int32)
@@ -70,9 +74,10 @@ class Table(Brain):
         for percept in self.percepts:
             history = (history << 1 | holds(percept, group)) & ((1 << self._bits) - 1)
         column[group.rows] = history
-        for seen in np.flatnonzero(np.bincount(history)):
-            pattern, name = self._choices[self._lookup[seen]]
-            yield from wiring.send(group.where(history == seen), name, pattern)
+        chosen = self._lookup()[history]
+        for place in np.flatnonzero(np.bincount(chosen)):
+            pattern, name = self._choices[place]
+            yield from wiring.send(group.where(chosen == place), name, pattern)
 
     def graph(self, library: Mapping[str, Brain]) -> BrainGraph:
         nodes = {_ROOT: " ".join(f"{percept}?" for percept in self.percepts)}
@@ -80,5 +85,5 @@ class Table(Brain):
         return BrainGraph(nodes | {name: name for name in self.states}, edges)
 
     def unreachable(self) -> list[str]:
-        used = {self._choices[place][1] for place in set(self._lookup)}
+        used = {self._choices[place][1] for place in np.unique(self._lookup())}
         return [name for name in self.states if name not in used]

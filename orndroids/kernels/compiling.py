@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 
 from orndroids import chance
 
@@ -25,10 +25,21 @@ def _sources_digest() -> str:
     return blake2b(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
-class _ForgivingCache(FunctionCache):
-    """Goes stale when any kernel's file changes, and takes a damaged entry for a missing one."""
+class _NoCache(NullCache):
+    """Stands in where nowhere is writable. It only says when compiling begins."""
 
     last_compiled = -math.inf  # Shared, so that kernels compiled in a row are announced once.
+
+    def load_overload(self, signature: Any, context: Any) -> None:
+        if time.monotonic() - _NoCache.last_compiled > 2:
+            logging.getLogger("orndroids").info("Compiling for this processor. This happens once.")
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        _NoCache.last_compiled = time.monotonic()
+
+
+class _ForgivingCache(FunctionCache):
+    """Goes stale when any kernel's file changes, and takes a damaged entry for a missing one."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return (*super()._index_key(signature, codegen), _sources_digest())
@@ -41,12 +52,10 @@ class _ForgivingCache(FunctionCache):
         except Exception:  # Unpickling damaged bytes can raise anything.
             with suppress(OSError):
                 self.flush()
-        if time.monotonic() - _ForgivingCache.last_compiled > 2:
-            logging.getLogger("orndroids").info("Compiling for this processor. This happens once.")
-        return None
+        return _NoCache().load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        _ForgivingCache.last_compiled = time.monotonic()
+        _NoCache().save_overload(signature, compiled)
         with suppress(Exception):
             super().save_overload(signature, compiled)
 
@@ -54,8 +63,10 @@ class _ForgivingCache(FunctionCache):
 def kernel(function: Callable[..., Any]) -> Any:
     """A loop that Python calls. It releases the GIL, so that threads can share its rows."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError, OSError):  # If nowhere is writable, every launch compiles.
+    try:
         compiled._cache = _ForgivingCache(function)
+    except (RuntimeError, OSError):
+        compiled._cache = _NoCache()
     return compiled
 
 

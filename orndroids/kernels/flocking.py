@@ -1,6 +1,7 @@
 """The rules of the flock, fused into one loop. docs/steering.md gives each formula."""
 
 import math
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from orndroids.kernels.neighbours import APART, DODGE, FLOW, OFFSET, RADIUS, WHO
 from orndroids.kernels.simd import Vec, load, rolled, rounded, store, vec
 from orndroids.kernels.tribes import BEARING, CENTRE, PHASE, RETREAT, SIZES, VELOCITY
 
-RULES = (
+RuleName = Literal[
     "cohesion",
     "separation",
     "alignment",
@@ -37,7 +38,8 @@ RULES = (
     "wander",
     "roving",
     "boundary",
-)
+]
+RULES: tuple[RuleName, ...] = get_args(RuleName)
 COHESION, SEPARATION, ALIGNMENT, DODGING, TERRITORY, CRUISE, WANDER, ROVING, BOUNDARY = range(9)
 
 

@@ -46,13 +46,9 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
     """
     text = scene_text(source)
     scene = scene_from_text(text, str(source), changes)
-    for name, brain in scene.brains.items():
-        for state in brain.unreachable():
-            path = ("brains", name, "states", state)
-            logging.getLogger("orndroids").warning(
-                "Warning: %s, line %s: %r is unreachable: nothing leads to this state.",
-                *(source, toml_text.line_of(text, path), dotted(path)),
-            )
+    for path in scene.unreachable_states():
+        place = f"{source}{_place(text, path, changes)}: {dotted(path)}"
+        logging.getLogger("orndroids").warning("Warning: %s: this state is unreachable.", place)
     return scene
 
 

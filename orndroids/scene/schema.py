@@ -100,10 +100,18 @@ class Scene(Traits, _Basics):
         if self.world.size is not None and self.world.neighbours is not None:
             raise KeyProblem(("world", "size"), "neighbours sets the size too. Keep one of them.")
         self._check_relations()
-        uses: dict[KeyPath, Any] = {("brain",): self.brain}
-        uses |= {("tribes", at, "brain"): tribe.brain for at, tribe in enumerate(self.tribes)}
-        check_brains(self.library, uses)
+        check_brains(self.library, self._brain_keys())
         return self
+
+    def _brain_keys(self) -> dict[KeyPath, Brain | str | None]:
+        keys: dict[KeyPath, Brain | str | None] = {("brain",): self.brain}
+        keys |= {("tribes", at, "brain"): tribe.brain for at, tribe in enumerate(self.tribes)}
+        return keys | {("brains", name): brain for name, brain in self.brains.items()}
+
+    def unreachable_states(self) -> list[KeyPath]:
+        """The keys of the states that no Orn can ever enter."""
+        brains = {key: held for key, held in self._brain_keys().items() if isinstance(held, Brain)}
+        return [(*key, "states", state) for key in brains for state in brains[key].unreachable()]
 
     def _check_relations(self) -> None:
         names = [str(tribe.name) for tribe in self.all_tribes]

@@ -1,13 +1,13 @@
 """A tribe's rules of flight, and the behaviour that applies them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from orndroids.frame import Floats
 from orndroids.kernels import flocking
-from orndroids.kernels.flocking import RULES
+from orndroids.kernels.flocking import RULES, RuleName
 from orndroids.kernels.moving import Mover, Noise
 from orndroids.kernels.neighbours import MAX_NEAREST, Neighbourhood
 from orndroids.kernels.threads import share
@@ -154,17 +154,6 @@ class Boundary(Rule):
     margin: float = setting(0.3, "The outer share of the radius where it acts.", ge=0.01, le=1)
 
 
-RuleName = Literal[
-    "cohesion",
-    "separation",
-    "alignment",
-    "dodge",
-    "territory",
-    "cruise",
-    "wander",
-    "roving",
-    "boundary",
-]
 _BITS = {name: 1 << place for place, name in enumerate(RULES)}
 _NEIGHBOURLY = sum(_BITS[name] for name in ("cohesion", "separation", "alignment", "dodge"))
 _NO_SUMS = np.zeros((4, 0, 3), np.float32)
