@@ -21,25 +21,27 @@ class Backdrop(Owner):
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
         self._instances = instances
-        self._sky, self._ground = self._half("sky", sides=96), self._half("ground", sides=32)
+        self._sky = self._half("sky.vert", "sky.frag", sides=96)
+        self._ground = self._half("ground.vert", "ground.frag", sides=32)
+        self._void = self._half("ground.vert", "smooth.frag", sides=32)
         self._clouds = self.own(ctx.texture((_NOISE_PIXELS,) * 2, 1, _clouds()))
         self._shadows = self.own(ctx.texture((_MAP_PIXELS,) * 2, 1))
         self._shadows.repeat_x = self._shadows.repeat_y = False
         self._shadow_map = self.own(ctx.framebuffer([self._shadows]))
         self._blobs = instances.vertex_array(self.program("shadow.vert", "shadow.frag"))
 
-    def _half(self, name: str, sides: int) -> moderngl.VertexArray:
-        mesh, program = dome(sides), self.program(f"{name}.vert", f"{name}.frag")
+    def _half(self, *files: str, sides: int) -> moderngl.VertexArray:
+        mesh, program = dome(sides), self.program(*files)
         content = [(self.own(self.ctx.buffer(mesh.vertices)), "3f 24x", "in_vertex")]
         triangles = self.own(self.ctx.buffer(mesh.triangles))
         return self.own(self.ctx.vertex_array(program, content, triangles))
 
     def cast_shadows(self, props: Props, uniforms: dict[str, Any]) -> None:
         """Redraw the map of shadows, which every view of this instant shares."""
-        self._shadow_map.use()
-        self._shadow_map.clear()
         if not uniforms["u_shadow"]:
             return
+        self._shadow_map.use()
+        self._shadow_map.clear()
         self.ctx.enable_only(moderngl.CULL_FACE | moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
         props.draw_shadows(uniforms)
         if count := min(self._instances.count, _MAX_SHADOWS):
@@ -47,10 +49,11 @@ class Backdrop(Owner):
             set_uniforms(self._blobs.program, **uniforms, u_each=each, u_map_pixels=_MAP_PIXELS)
             self._blobs.render(moderngl.POINTS, 1, instances=count)
 
-    def draw(self, uniforms: dict[str, Any]) -> None:
+    def draw(self, ground: bool, uniforms: dict[str, Any]) -> None:
         """Paint over the whole viewport."""
         self.ctx.enable_only(moderngl.NOTHING)
-        for half, texture in (self._sky, self._clouds), (self._ground, self._shadows):
+        lower = self._ground if ground else self._void
+        for half, texture in (self._sky, self._clouds), (lower, self._shadows):
             texture.use(0)
             set_uniforms(half.program, **uniforms)
             half.render()

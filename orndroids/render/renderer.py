@@ -71,7 +71,7 @@ class Renderer(Owner):
 
         target.use(view.viewport)
         target.clear_depths(view.viewport)
-        self._backdrop.draw(uniforms)
+        self._backdrop.draw(frame.stage.look.ground, uniforms)
         ctx.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self._props.draw(uniforms)
         ctx.enable(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
@@ -109,10 +109,10 @@ def _setting(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_fog_density": look.fog * theme.fogginess / extent.radius,
         "u_radius": extent.radius,
         "u_floor": floor,
-        "u_grid": theme.grid * look.ground,
+        "u_grid": theme.grid,
         "u_hills": theme.hills * look.ground,
         "u_shafts": theme.shafts,
-        "u_pool": theme.pool * look.ground,
+        "u_pool": theme.pool,
         "u_cell": stage.size / 8,
         "u_shadow": theme.shadow * (look.ground and look.shadows),
         "u_shadow_map": (middle[0], middle[2], 1.8 * extent.radius),

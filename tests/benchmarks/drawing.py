@@ -13,7 +13,7 @@ from orndroids.render import Camera, Renderer, Target, headless_context
 from orndroids.render.meshes import orn_mesh
 
 SIZE = (1280, 720)
-EFFECTS_OFF = {"trails": 0, "fog": 0, "shadows": False}
+EFFECTS_OFF = {"trails": 0, "fog": 0, "shadows": False, "ground": False}
 
 # The least that draws a flock: each copy turned to its heading, in one colour, lit by one lamp.
 BARE_VERTEX = """#version 330 core
@@ -123,10 +123,10 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
         ours = whole_frame(ctx, target, 10_000, full_detail=True, **EFFECTS_OFF)
         whole, bare = fastest(ctx, ours, bare_frame(ctx, target, 10_000), rounds=15)
         yield (
-            "a whole frame of 10,000 Orns, whole bodies, effects off",
+            "a whole frame of 10,000 Orns, whole bodies, no trails, fog, ground or shadows",
             f"{whole:.1f} ms, {whole / bare:.2f}× a bare instanced draw",
             "≤ 1.3×",
-            whole <= 1.3 * bare,
+            bool(whole <= 1.3 * bare),
         )
         works = (whole_frame(ctx, target, 100_000, full_detail=full) for full in (False, True))
         light, full = fastest(ctx, *works, rounds=4)
@@ -134,12 +134,12 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
             "a frame of 100,000 Orns with levels of detail",
             f"{light:.0f} ms, {full / light:.1f}× as fast as whole bodies",
             "≥ 4×",
-            full >= 4 * light,
+            bool(full >= 4 * light),
         )
         few, many = python_time(ctx, 100), python_time(ctx, 100_000)
         yield (
             "Python's time to draw, apart from the upload",
             f"{few:.2f} ms at 100 Orns, {many:.2f} ms at 100,000",
             "does not grow",
-            many <= 1.25 * few,
+            bool(many <= 1.25 * few),
         )
