@@ -1,5 +1,7 @@
 """Running the neighbour pass: how far to search, and searching wider for those who need it."""
 
+from typing import Any
+
 import numpy as np
 
 from orndroids.frame import Floats
@@ -44,7 +46,7 @@ class NeighbourPass:
         for name in ("cohesion", "separation", "alignment"):
             rule = self._table[name]
             kind = np.where(rule["enabled"], rule["neighbourhood"], -1)
-            inner = 0
+            inner: Any = 0
             if name == "separation":
                 kind[kind == WHOLE_TRIBE] = RADIUS  # Beyond that, nobody pushes.
             else:

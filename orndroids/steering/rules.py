@@ -94,7 +94,7 @@ class Separation(_Social):
 class Alignment(_Zoned):
     """Rule three: come to match the tribe's velocity."""
 
-    weight: float = _weight(1.2, 8, "1/s")
+    weight: float = _weight(2.5, 8, "1/s")
     include_self: bool = setting(False, "Count its own velocity among its neighbours'.")
 
 
@@ -133,7 +133,7 @@ class WanderCircle(Settings):
 class Wander(WanderCircle, Rule):
     """Each Orn follows a target that drifts round a circle held ahead of it."""
 
-    weight: float = _weight(1.5, 10)
+    weight: float = _weight(2.0, 10)
 
 
 class Roving(Rule):
@@ -144,14 +144,14 @@ class Roving(Rule):
         5.0, "Between places; longer in a big world.", unit="s", slider=(1, 20), ge=0.01, le=1e6
     )
     range: float = setting(0.5, "How far out they lie, as a share of the world.", ge=0, le=1)
-    stretch: float = setting(0.9, "How strong the currents are.", slider=(0, 2), ge=0, le=100)
+    stretch: float = setting(0.75, "How strong the currents are.", slider=(0, 2), ge=0, le=100)
 
 
 class Boundary(Rule):
     """Turn back before the edge of a soft world."""
 
-    weight: float = _weight(12.0, 40)
-    margin: float = setting(0.3, "The outer share of the radius where it acts.", ge=0.01, le=1)
+    weight: float = _weight(10.0, 40)
+    margin: float = setting(0.35, "The outer share of the radius where it acts.", ge=0.01, le=1)
 
 
 _BITS = {name: 1 << place for place, name in enumerate(RULES)}
