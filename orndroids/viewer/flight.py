@@ -102,7 +102,8 @@ class Flight(Player):
         if changed:
             self.frame = self.sim.frame()
             self.inspection = self._inspect()
-            self.gauges.record(self.frame)
+            if not self._rewound:  # Scrubbing keeps the readings ahead, until we fly on.
+                self.gauges.record(self.frame)
 
     def _tick(self) -> None:
         if self._rewound:
@@ -154,6 +155,7 @@ class Flight(Player):
         self.sim = Simulation(load_scene(preset))
         self.name, self.picked, self.problem = preset, None, ""
         self._history, self.gauges = History(), Gauges()
+        self._rewound = False
         self.gauges.scattered(self.sim.time)
 
     def _save(self) -> None:

@@ -72,6 +72,10 @@ class Gauges:
         if self.scattered_at is not None and frame.time <= self.scattered_at + LONGEST_REGROUPING:
             self._since_scatter.append(self.recent[-1])
 
+    def until(self, seconds: float) -> list[Reading]:
+        """The recent readings up to a time, of which there is always one."""
+        return [reading for reading in self.recent if reading.time <= seconds] or [self.recent[0]]
+
     def regrouping_seconds(self) -> float | None:
         """From the last scatter until the tribes had re-formed, if they have."""
         done = next((reading for reading in self._since_scatter if reading.regrouped), None)

@@ -196,3 +196,28 @@ def test_a_failed_save_leaves_the_file_and_the_flight(tmp_path, caplog):
     assert (tmp_path / "orndroids.toml").read_text() == "numB = = mine\n"
     assert "line 1" in caplog.text
     assert flight.frame.tick == 30
+
+
+def test_scrubbing_back_and_forward_loses_no_measures():
+    flight = fly(flight_of(), 20, 4)
+
+    def plotted():
+        return [reading.time for reading in flight.gauges.until(flight.frame.time)]
+
+    whole, regrouped = plotted(), flight.gauges.regrouping_seconds()
+    assert regrouped is not None
+    flight.seek(1)
+    flight.advance(0)
+    assert plotted() == [time for time in whole if time <= flight.frame.time]
+    flight.seek(20)
+    flight.advance(0)
+    assert (plotted(), flight.gauges.regrouping_seconds()) == (whole, regrouped)
+
+    flight.seek(1)
+    flight.step()
+    flight.advance(0)
+    assert flight.gauges.recent[-1].time < 1.2, "flying on forgets the old future"
+    flight.seek(0)
+    flight.open_preset("flat")
+    flight.advance(0)
+    assert plotted() == [0]

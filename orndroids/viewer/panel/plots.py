@@ -9,7 +9,7 @@ from slimgui import implot
 
 from orndroids.render import tribe_colours
 from orndroids.viewer import gauges, style
-from orndroids.viewer.panel.widgets import faded, figure
+from orndroids.viewer.panel.widgets import figure, legible
 from orndroids.viewer.player import Player
 
 HEIGHT = 46
@@ -23,7 +23,7 @@ _SHARES = (
 
 def measures(player: Player) -> None:
     """Three plots, and the time that the last regrouping took."""
-    readings = list(player.gauges.recent)
+    readings = player.gauges.until(player.frame.time)
     ago = np.array([reading.time - readings[-1].time for reading in readings])
     for title, name, sentence in _SHARES:
         values = np.array([getattr(reading, name) for reading in readings], float)
@@ -48,13 +48,13 @@ def _plot(
         implot.setup_axes(None, None, bare, bare)
         implot.setup_axes_limits(-gauges.WINDOW, 0, -0.04 * top, 1.06 * top, implot.Cond.ALWAYS)
         for number, (values, colour) in enumerate(lines):
-            implot.plot_line(f"##{number}", ago, values, implot.PlotSpec(faded(colour), 1.6))
+            implot.plot_line(f"##{number}", ago, values, implot.PlotSpec(legible(colour), 1.6))
         implot.end_plot()
 
 
 def _regrouping(player: Player) -> None:
     since = player.gauges.scattered_at
-    if since is None:
+    if since is None or since > player.frame.time:
         return
     seconds = player.gauges.regrouping_seconds()
     if seconds is not None:

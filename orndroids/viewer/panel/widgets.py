@@ -11,6 +11,7 @@ from orndroids.viewer.style import Rgba
 
 TYPE_SIZE = 18.0  # From ascender to descender, which is ImGui's measure.
 LABEL_WIDTH = 104.0
+DARK, LEGIBLE = 0.35, 0.62  # Lightnesses: a dot needs the first, and words the second.
 _CLEAR: Rgba = (0, 0, 0, 0)
 _FILLED, _HANDLE = (0.14, 0.24, 0.42), (0.36, 0.55, 0.88)
 _CARD_FLAGS = (
@@ -62,6 +63,17 @@ def apply_theme() -> imgui.Font:
 def faded(colour: Sequence[float], opacity: float = 1.0) -> Rgba:
     """An RGB or RGBA colour at another opacity."""
     return colour[0], colour[1], colour[2], opacity
+
+
+def legible(colour: Sequence[float]) -> Rgba:
+    """A colour for words or a line on a card: its hue, paled until it shows there."""
+    lightness = _lightness(colour)
+    white = (LEGIBLE - lightness) / (1 - lightness) if lightness < LEGIBLE else 0.0
+    return faded([channel + white * (1 - channel) for channel in colour])
+
+
+def _lightness(colour: Sequence[float]) -> float:
+    return 0.21 * colour[0] + 0.72 * colour[1] + 0.07 * colour[2]
 
 
 def ink(colour: Sequence[float], opacity: float = 1.0) -> int:
@@ -192,8 +204,11 @@ def button_width(in_row: int) -> tuple[float, float]:
 
 
 def swatch(colour: Sequence[float]) -> None:
-    """A dot of colour at the start of a line."""
+    """A dot of colour at the start of a line. A dark one is ringed, or it would vanish."""
     (x, y), height = imgui.get_cursor_screen_pos(), imgui.get_text_line_height()
-    imgui.get_window_draw_list().add_circle_filled((x + 5, y + height / 2 + 1), 5, ink(colour))
+    canvas, middle = imgui.get_window_draw_list(), (x + 5, y + height / 2 + 1)
+    if _lightness(colour) < DARK:
+        canvas.add_circle_filled(middle, 6.5, ink(style.INK))
+    canvas.add_circle_filled(middle, 5, ink(colour))
     imgui.dummy((11, height))
     imgui.same_line()
