@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 from orndroids.render.colours import Rgb
 
 _MOST_LINES, _MOST_CHARACTERS = 16, 30
+_INK = "#e8ecf4"  # It also edges each swatch, or a dark one would vanish on the card.
 
 
 def add_legend(image: Image.Image, entries: list[tuple[str, Rgb]]) -> None:
@@ -23,5 +24,5 @@ def add_legend(image: Image.Image, entries: list[tuple[str, Rgb]]) -> None:
     for row, (label, (_, colour)) in enumerate(zip(labels, entries, strict=True)):
         x, y = left + 0.8 * size, top + size / 2 + (row + 0.5) * line
         swatch = x, y - 0.35 * size, x + 0.7 * size, y + 0.35 * size
-        pen.rectangle(swatch, tuple(round(255 * channel) for channel in colour))
-        pen.text((x + 1.2 * size, y), label, "#e8ecf4", font, "lm")
+        pen.rectangle(swatch, tuple(round(255 * channel) for channel in colour), _INK)
+        pen.text((x + 1.2 * size, y), label, _INK, font, "lm")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from orndroids.render.themes import THEMES, srgb
 from orndroids.scene import RULES
 from tests.window.desktop import difference
 
@@ -61,6 +62,8 @@ def test_the_panel_changes_and_saves_the_scene(open_viewer, tmp_path):
     viewer.press("light")
     assert viewer.pixels()[:, 300:].mean() > dark + 80
     assert "tribe 7" in viewer.state.texts
+    assert "tribe 7" not in viewer.press("look.legend").texts
+    assert "tribe 7" in viewer.press("look.legend").texts
     viewer.press("look.colour_by")
     assert "tribe 7" not in viewer.press("speed").texts
 
@@ -178,3 +181,21 @@ def test_replay_has_a_timeline(open_viewer, tmp_path):
     viewer.key("Right", "Right", "Right", "space")
     viewer.until(lambda state: state.time < 5, "the replay to come round")
     viewer.quit()
+
+
+def test_every_tribes_colour_can_be_read_on_a_card():
+    from orndroids.viewer.panel.widgets import legible
+    from orndroids.viewer.style import CARD
+
+    def luminance(colour):
+        return np.array(colour[:3]) ** 2.2 @ (0.2126, 0.7152, 0.0722) + 0.05
+
+    colours = [srgb(colour) for theme in THEMES.values() for colour in theme.tribes]
+    # The contrast that WCAG asks of text.
+    assert min(luminance(legible(colour)) for colour in colours) / luminance(CARD) > 4.5
+
+
+def test_no_two_rules_share_an_arrows_colour():
+    from orndroids.viewer.panel.inspector import PALETTE
+
+    assert len(set(PALETTE)) > len(RULES)

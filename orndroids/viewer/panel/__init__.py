@@ -80,7 +80,8 @@ class Panel:
                 beside_cards = width - 2 * (WIDTH + 2 * style.MARGIN)
                 with self._card("timeline", (0.5, 1), min(max(beside_cards, 280), TIMELINE_WIDTH)):
                     footer.timeline(player)
-            if len(entries := viewer.picture.renderer.legend()) > 1:
+            entries = viewer.picture.renderer.legend()
+            if len(entries) > 1 and player.frame.stage.look.legend:
                 with self._card("legend", (1, 1), None):
                     footer.legend(entries)
                     room -= imgui.get_window_height() + style.MARGIN

@@ -10,7 +10,7 @@ from orndroids.frame import Frame
 from orndroids.render import tribe_colours
 from orndroids.render.view import Array
 from orndroids.viewer import style
-from orndroids.viewer.panel.widgets import ink, plain
+from orndroids.viewer.panel.widgets import ink, legible, plain
 from orndroids.viewer.picture import Picture
 from orndroids.viewer.selection import beside, drawn_at, sample_rows
 
@@ -82,11 +82,9 @@ class Marks:
             taken.append((middle, half))
             corner = middle - half
             self.canvas.add_rect_filled(
-                tuple(corner), tuple(middle + half), ink(style.CARD, 0.78), 6
+                tuple(corner), tuple(middle + half), ink(style.CARD, 0.85), 6
             )
-            # Lightened, since a dark theme's own colours would vanish on the card.
-            light = np.add(colour[:3], max(0.0, 0.95 - max(colour[:3]))) * 0.75 + 0.25
-            self.canvas.add_text(tuple(corner + np.array([6, 1])), ink(light.tolist()), text)
+            self.canvas.add_text(tuple(corner + np.array([6, 1])), ink(legible(colour)), text)
 
 
 def outline_tribes(marks: Marks, frame: Frame, lag: float, sizes: Sequence[int]) -> None:
