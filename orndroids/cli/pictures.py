@@ -1,17 +1,17 @@
 """The commands that draw with no window: render and doctor."""
 
 import signal
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter, validators
 
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
 from orndroids.errors import InputError
+from orndroids.look import Look, Projection, StereoMode
 
 if TYPE_CHECKING:
     from orndroids.frame import Frame
-    from orndroids.look import Look
     from orndroids.render import Renderer, Target
     from orndroids.room import Room
 
@@ -27,10 +27,9 @@ def render(
     seconds: float | None = None,
     fps: float | None = None,
     size: str | None = None,
-    projection: Literal["perspective", "cubemap", "equirect", "fisheye", "cube"] = "perspective",
+    projection: Projection = "perspective",
     walls: str | None = None,
-    stereo: Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
-    | None = None,
+    stereo: StereoMode | None = None,
     swap_eyes: bool = False,
     flags: SceneFlags = NO_FLAGS,
     tracks: TrackFlags = NO_TRACK_FLAGS,
@@ -105,7 +104,7 @@ def render(
     print(f"Wrote {written} ({shot.size[0]}x{shot.size[1]}{length}).")
 
 
-def restyled(look: "Look", flags: SceneFlags) -> tuple["Look", "Room"]:
+def restyled(look: Look, flags: SceneFlags) -> tuple[Look, "Room"]:
     """A recording's look, and the room that it is shown in, with --set applied."""
     from orndroids.room import Room
     from orndroids.settings import fold

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orndroids.errors import InputError
 from orndroids.look import Projection, StereoMode
+from orndroids.recording.video import even_size
 from orndroids.recording.writers import VIDEOS, check_recording
 
 MAX_SIDE = 32768  # pixels; no OpenGL draws more
@@ -68,8 +69,12 @@ def plan_shot(
         if projection != "perspective":
             width, height = _pair_size(stereo, width, height)
         size = width, height
-    pixels = parse_size(size)
+    pixels = even_size(parse_size(size)) if suffix in VIDEOS else parse_size(size)
     _warn_of_stretching(projection, stereo, pixels)
+    if fps is not None and suffix == ".png" and seconds is None:
+        _notice("--fps does nothing for one picture. Add --seconds for numbered pictures.")
+    if swap_eyes and not stereo:
+        _notice("--swap-eyes does nothing without --stereo.")
     fps = (25 if suffix == ".gif" else 30) if fps is None else fps
     check_recording(path, pixels, fps)
     frames = None

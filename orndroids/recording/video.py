@@ -18,16 +18,22 @@ _CODECS = {
 _BT709 = 1
 
 
+def even_size(size: tuple[int, int]) -> tuple[int, int]:
+    """The size that a video can have, with a notice if that is not the one asked for."""
+    even = size[0] + size[0] % 2, size[1] + size[1] % 2
+    if even != size:
+        logging.getLogger("orndroids").warning(
+            "Video needs an even size, so %dx%d is rounded up to %dx%d.", *size, *even
+        )
+    return even
+
+
 class Video:
     """An open video file."""
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
         self._av = import_extra("av", "video", f"Writing {path.suffix}")
-        width, height = self._size = (size[0] + size[0] % 2, size[1] + size[1] % 2)
-        if self._size != size:
-            logging.getLogger("orndroids").warning(
-                "Video needs an even size, so %dx%d is rounded up to %dx%d.", *size, width, height
-            )
+        width, height = self._size = even_size(size)
         codec, options = _CODECS[path.suffix.lower()]
         # The index goes first, so that a browser can start playing before it has the whole file.
         layout = {"movflags": "faststart"} if codec == "libx264" else {}

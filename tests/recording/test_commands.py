@@ -229,3 +229,18 @@ def test_in_a_notebook_a_simulation_is_a_picture_and_a_recording_plays(tmp_path)
     clip = record(sim, tmp_path / "a.mp4", seconds=0.2, size=(96, 54))
     assert clip._repr_html_().startswith('<video src="data:video/mp4;base64,')
     assert len(read_back(clip.path)[0]) == 6
+
+
+def test_an_odd_video_is_reported_at_the_size_that_it_has(render, tmp_path, caplog):
+    pytest.importorskip("av")
+    said = render("classic -o a.mp4 --size 65x47 --seconds 0.1")
+    assert "Wrote a.mp4 (66x48, 3 frames)" in said
+    assert (caplog.text or said).count("rounded up") == 1
+    assert read_back(tmp_path / "a.mp4")[0][0].shape == (48, 66, 3)
+
+
+@pytest.mark.parametrize(
+    ("flag", "mend"), [("--fps 30", "Add --seconds"), ("--swap-eyes", "without --stereo")]
+)
+def test_a_flag_that_does_nothing_says_so(render, caplog, flag, mend):
+    assert mend in render(f"classic -o a.png --size 32x32 --steps 0 {flag}") + caplog.text
