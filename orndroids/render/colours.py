@@ -13,7 +13,6 @@ Rgb = tuple[float, float, float]
 
 _STEPS = 64
 _FURTHER = 118  # colours beyond a theme's own, before they come round again
-_SLOW_TO_FAST = ("#3b3bd0", "#b43ce0", "#ff5c8a", "#ffd9e8")
 _COMPASS = ("#38c8ff", "#7a52ff", "#f2386a", "#12b886", "#38c8ff")
 _WAYS = {"xy": ("+y", "+x", "−y", "−x"), "xz": ("+z", "+x", "−z", "−x")}
 
@@ -37,8 +36,9 @@ def legend(frame: Frame) -> list[tuple[str, Rgb]]:
             theme = stage.look.theme
             return [(name, _nth_colour(theme, n)) for n, name in enumerate(frame.state_names)]
         case "speed":
-            speeds = np.linspace(0, _top_speed(stage), len(_SLOW_TO_FAST))
-            return [(f"{s:.3g} /s", _rgb(c)) for s, c in zip(speeds, _SLOW_TO_FAST, strict=True)]
+            stops = THEMES[stage.look.theme].slow_to_fast
+            speeds = np.linspace(0, _top_speed(stage), len(stops))
+            return [(f"{s:.3g} /s", _rgb(c)) for s, c in zip(speeds, stops, strict=True)]
         case "heading":
             ways = _WAYS["xy" if stage.plane == "xy" else "xz"]
             return [(way, _rgb(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
@@ -52,7 +52,8 @@ def orn_colours(frame: Frame, speed: Floats) -> NDArray[np.uint32]:
             colours = [colour for _, colour in legend(frame)] or [_nth_colour(stage.look.theme, 0)]
             return _packed(np.array(colours)).take(getattr(frame, column), mode="clip")
         case "speed":
-            return _along(_SLOW_TO_FAST, np.minimum(speed / _top_speed(stage), 1))
+            stops = THEMES[stage.look.theme].slow_to_fast
+            return _along(stops, np.minimum(speed / _top_speed(stage), 1))
         case "heading":
             ahead = frame.heading[:, 1 if stage.plane == "xy" else 2]
             return _along(_COMPASS, np.arctan2(frame.heading[:, 0], ahead) / (2 * np.pi) % 1)

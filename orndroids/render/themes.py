@@ -21,6 +21,8 @@ _SILHOUETTES = (
     *("#14101c", "#5c1020", "#0c2c58", "#0c4034", "#48186c"),
     *("#4c3420", "#74285c", "#3c4858", "#344c0c", "#08546c"),
 )
+# Against a pale sky, it is the dark that stands out.
+_DARKENING = ("#28b4c8", "#2864dc", "#a01c8c", "#38081c")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Theme:
     food: str
     tribes: tuple[str, ...]
     beak: str = BEAK
+    slow_to_fast: tuple[str, ...] = ("#3b3bd0", "#b43ce0", "#ff5c8a", "#ffd9e8")
     pool: float = 0.0  # how much lighter the ground is under the flock
     hills: float = 0.05  # their height, in radians
     shafts: float = 0.0  # of light, as under water
@@ -73,6 +76,7 @@ THEMES = {
         food="#b8e986",
         tribes=_SILHOUETTES,
         beak="#3a2a20",
+        slow_to_fast=_DARKENING,
         hills=0.03,
         elevation=-11,
         fogginess=0.1,
@@ -107,6 +111,7 @@ THEMES = {
         food="#3aa655",
         tribes=_INKS,
         beak="#f5cf00",
+        slow_to_fast=_DARKENING,
         fogginess=0.2,
         shadow=0.22,
     ),

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from orndroids.render import tribe_colours
-from orndroids.render.themes import BEAK, ORIGIN, srgb
+from orndroids.render.themes import BEAK, ORIGIN, THEMES, srgb
 from tests.render.frames import PLAIN, frame_of, stage_of
 
 # Machado, Oliveira and Fernandes's matrices for eyes that wholly lack one kind of cone.
@@ -36,6 +36,13 @@ def test_ten_tribes_are_distinct(theme):
 def test_no_tribe_of_fifty_is_like_another_or_like_a_beak_or_the_sphere():
     assert pdist(lab(palette(50))).min() > 5
     assert cdist(lab(palette(50)), lab([srgb(BEAK), srgb(ORIGIN)])).min() > 35
+
+
+@pytest.mark.parametrize("name", THEMES)
+def test_every_speed_shows_against_the_sky(name):
+    theme = THEMES[name]
+    sky = lab([srgb(theme.horizon)])
+    assert cdist(lab([srgb(colour) for colour in theme.slow_to_fast]), sky).min() > 40
 
 
 @pytest.mark.parametrize("eye", EYES)
