@@ -22,7 +22,7 @@ class _Framing(NamedTuple):
 # By plane, and whether the edges wrap. A soft edge turns Orns back before they reach it, while a
 # wrapping cube is full to its corners.
 _FRAMINGS = {
-    ("none", False): _Framing(None, 0.82),
+    ("none", False): _Framing(None, 0.93),
     ("none", True): _Framing(20, 1.62),
     ("xz", False): _Framing(44, 0.74, 0.24),
     ("xz", True): _Framing(62, 1.17, 0.13),
