@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from orndroids import Simulation, load_scene
+from orndroids import Scene, Simulation, load_scene
 from orndroids.errors import InputError
 from orndroids.lab.measures import MEASURES, measure
 from orndroids.trajectory import open_trajectory
@@ -49,8 +50,6 @@ def test_measure_agrees_with_run_in_a_wrapping_world(orndroids, ending):
 
 
 def test_a_gsd_file_carries_what_flies_it_again(orndroids):
-    from orndroids import Scene
-
     orndroids(
         "run", "classic", "--seed", 9, "--set", "cohesion.weight=2", "--steps", 9, "-o", "a.gsd"
     )
@@ -103,6 +102,18 @@ def test_wrong_input_is_refused_and_nothing_changes(orndroids, tmp_path, words, 
     assert message in printed.err
     assert not printed.out
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_manuals_table_of_rooks(orndroids, caplog):
+    page = (Path(__file__).parents[2] / "docs" / "data.md").read_text("utf-8")
+    shown = r"(?s)```text\n(.*?)```\s+```console\n\$ orndroids (.*?)\n(.*?)\n"
+    table, words, said = re.search(shown, page).groups()
+    Path("rooks.csv").write_text(table)
+    caplog.set_level("INFO", "orndroids")
+    found = json.loads(orndroids(*words.split(), "--json").out)
+    assert said in caplog.messages
+    assert (found["frames"], found["individuals"]) == (2, 2)
+    assert found["speed"] == pytest.approx((11.09 + 10.3) / 2, abs=0.01)
 
 
 def test_a_missing_extra_is_named_before_the_work(orndroids, monkeypatch):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from orndroids import Simulation, load_scene
 from orndroids.lab.measures import Group
@@ -46,8 +47,13 @@ def test_vicsek_with_everyone_in_range_gives_the_exact_value(eta):
     assert found == pytest.approx(math.sin(eta / 2) / (eta / 2), abs=0.02)
 
 
+def agreement_with_nearest(frame):
+    nearest = KDTree(frame.position).query(frame.position, 2)[1][:, 1]
+    return np.sum(frame.heading * frame.heading[nearest], axis=1)[frame.tribe == 0].mean()
+
+
 @pytest.mark.parametrize("count", [30, 2000])
-def test_starlings_stay_ordered_over_the_roost_while_the_falcon_stoops(count):
+def test_starlings_follow_their_neighbours_over_the_roost_while_the_falcon_stoops(count):
     sim = Simulation(load_scene("starlings", numB=count))
     assert sim.scene.counts == (count - 1, 1)
     frames = []
@@ -55,7 +61,9 @@ def test_starlings_stay_ordered_over_the_roost_while_the_falcon_stoops(count):
         sim.step(15)
         frames.append(sim.frame())
     flocks = [Group(frame).tribe(0) for frame in frames]
-    assert np.median([flock.polarization for flock in flocks]) > 0.85
+    # Parts that have split off go their own ways, so the order that always holds is local.
+    assert np.mean([agreement_with_nearest(frame) for frame in frames]) > 0.97
+    assert np.median([flock.polarization for flock in flocks]) > 0.6
     assert all(0.5 < flock.nearest_neighbour_distance < 4 for flock in flocks)
     assert max(np.abs(frame.position[frame.tribe == 0]).max() for frame in frames) < 120
     falcon = {frame.state_names[frame.state[frame.tribe == 1][0]] for frame in frames}
