@@ -40,17 +40,17 @@ class Cards:
 
     def __init__(self, ctx: moderngl.Context) -> None:
         self._flat = Flat(ctx)
-        self._textures: dict[tuple[Card, float, float], moderngl.Texture] = {}
+        self._textures: dict[tuple[Card, float, float, float], moderngl.Texture] = {}
 
     def draw(self, stacks: list[Stack], screen: moderngl.Framebuffer, scale: float) -> None:
         """Draw over the screen."""
-        width = screen.viewport[2] / scale
+        width, height = (side / scale for side in screen.viewport[2:])
         stale, self._textures = self._textures, {}
         self._flat.begin(screen, scale)
         for stack in stacks:
             textures = []
             for card, _ in stack.cards:
-                key = card, scale, min(width - 2 * style.MARGIN, 680)
+                key = card, scale, min(width - 2 * style.MARGIN, 680), height
                 if key in stale:
                     self._textures[key] = stale.pop(key)
                 elif key not in self._textures:
@@ -82,8 +82,8 @@ class Cards:
 Run = tuple[float, int, str, ImageFont.FreeTypeFont, Rgba]  # x in pixels, line, text, font, ink
 
 
-def typeset(card: Card, scale: float, widest: float) -> Image.Image:
-    """The card as an RGBA picture, `scale` pixels to the point."""
+def typeset(card: Card, scale: float, widest: float, tallest: float = 1e4) -> Image.Image:
+    """The card as an RGBA picture, `scale` pixels to the point, or fewer where it would not fit."""
     pad_x, pad_y = (round(pad * scale) for pad in PADDING)
     if isinstance(card.content, str):
         font = _font(style.REGULAR, scale)
@@ -103,6 +103,8 @@ def typeset(card: Card, scale: float, widest: float) -> Image.Image:
     for x, row, text, font, ink in runs:
         pen.text((pad_x + x, pad_y + (row + 0.5) * LINE * scale), text, _bytes(ink)[:3], font, "lm")
     image.putalpha(outline.reduce(3))
+    if not isinstance(card.content, str):  # A table cannot be wrapped.
+        image.thumbnail((max(widest * scale, 1), max(tallest * scale, 1)), Image.Resampling.LANCZOS)
     return image
 
 

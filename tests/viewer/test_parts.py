@@ -14,6 +14,7 @@ from orndroids.scene import load_scene
 from orndroids.simulation import Simulation
 from orndroids.viewer import capture, cards, worker
 from orndroids.viewer.cameras import MODES, Cameras
+from orndroids.viewer.controls import HELP
 from orndroids.viewer.selection import pick, take
 
 
@@ -172,3 +173,11 @@ def test_a_full_disk_costs_only_the_capture(tmp_path, monkeypatch, caplog):
     assert [record.levelname for record in caplog.records] == ["WARNING"] * 2
     assert "Saved" not in caplog.text
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("room", [(276, 700), (680, 250), (-20, 1)])
+def test_the_keys_shrink_to_fit_a_small_window(room):
+    whole, small = cards.typeset(HELP, 2, 680, 720), cards.typeset(HELP, 2, *room)
+    share = max(min(2 * np.divide(room, whole.size)), 0)
+    assert share < 1
+    assert small.size == pytest.approx(np.multiply(whole.size, share), abs=2)
