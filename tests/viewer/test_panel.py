@@ -199,3 +199,23 @@ def test_no_two_rules_share_an_arrows_colour():
     from orndroids.viewer.panel.inspector import PALETTE
 
     assert len(set(PALETTE)) > len(RULES)
+
+
+def test_a_small_window_keeps_its_timeline_and_takes_a_count_with_a_comma(open_viewer):
+    viewer = open_viewer("classic", size="600x400")
+    viewer.press("Rules")
+    left, top, _, bottom = viewer.state.controls["Play"]
+    assert left < viewer.state.controls["Save"][2], "the timeline runs under the main card"
+    # Between the two cards lies a strip of the picture, which hiding them does not change.
+    strip = np.s_[round(top) - 20 : round(top) - 13, 20:130]  # left of the hint
+    shown = viewer.still()
+    viewer.key("Tab")
+    hidden = viewer.still()
+    assert np.array_equal(shown[strip], hidden[strip])
+    assert difference(shown[round(top) : round(bottom)], hidden[round(top) : round(bottom)]) > 0.1
+
+    viewer.key("Tab")
+    viewer.click(*viewer.spot("numB typed"))
+    viewer.key("1", "comma", "2", "0", "0", "Return")
+    viewer.until(lambda state: state.count == 1200)
+    viewer.quit()

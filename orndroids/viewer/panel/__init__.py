@@ -20,7 +20,7 @@ from orndroids.window import Button, Event, Key, Move, Text, Wheel
 if TYPE_CHECKING:
     from orndroids.viewer.loop import Viewer
 
-WIDTH, TIMELINE_WIDTH = 252.0, 620.0  # points
+WIDTH, TIMELINE_WIDTH, NARROWEST_TIMELINE = 252.0, 620.0, 280.0  # points
 SMALLEST_WINDOW = (560, 340)  # In less, the panel would cover the flock, and stands aside.
 
 
@@ -74,17 +74,20 @@ class Panel:
         self._boxes = []
         room = height - 2 * style.MARGIN
         if shown:
-            with self._card("main", (0, 0), WIDTH):
-                sections.main_card(viewer, self)
             if self.timeline_shown:
                 beside_cards = width - 2 * (WIDTH + 2 * style.MARGIN)
-                with self._card("timeline", (0.5, 1), min(max(beside_cards, 280), TIMELINE_WIDTH)):
+                across = min(max(beside_cards, NARROWEST_TIMELINE), TIMELINE_WIDTH)
+                with self._card("timeline", (0.5, 1), across):
                     footer.timeline(player)
+                    if across > beside_cards:  # It runs under the side cards, so they stop short.
+                        room -= imgui.get_window_height() + style.MARGIN
+            with self._card("main", (0, 0), WIDTH, room):
+                sections.main_card(viewer, self)
             entries = viewer.picture.renderer.legend()
             if len(entries) > 1 and player.frame.stage.look.legend:
                 with self._card("legend", (1, 1), None):
                     footer.legend(entries)
-                    room -= imgui.get_window_height() + style.MARGIN
+                    room = min(room, height - 3 * style.MARGIN - imgui.get_window_height())
         self._annotate(seconds, room)
         self._list_open = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
         self._backend.end()

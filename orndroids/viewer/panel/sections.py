@@ -1,5 +1,6 @@
 """The main card: the scene and its counts, and everything else folded away."""
 
+import re
 from typing import TYPE_CHECKING
 
 from slimgui import imgui
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 SHORT_LABEL = 52.0
 MOST_ORNS, MOST_TRIBES = 100_000, 50  # on the sliders; larger counts can be typed
+_WHOLE = re.compile(r"\s*(\d{1,18}|\d{1,3}(,\d{3}){1,5})\s*")  # 1000, or 1,000
 CAMERA_NAMES = dict(
     zip(MODES, ("Whole flock", "Follow a tribe", "Chase an Orn", "Orn's eyes", "Tour"), strict=True)
 )
@@ -119,7 +121,7 @@ def _count(key: str, count: int, span: tuple[int, int]) -> int | str | None:
     imgui.set_next_item_width(-1)
     _, typed = imgui.input_text(f"##{key} typed", str(count), imgui.InputTextFlags.AUTO_SELECT_ALL)
     if imgui.is_item_deactivated_after_edit():
-        return int(typed) if typed.isdecimal() else typed
+        return int(typed.replace(",", "")) if _WHOLE.fullmatch(typed) else typed
     rounded = count if slid is None else round(float(f"{slid:.2g}"))
     return None if rounded == count else rounded
 
