@@ -29,14 +29,26 @@ _PATTERNS = {
     "orndroids": ("orndroids",),
 }
 ROLES = tuple(role for role in _PATTERNS if role != "orndroids")
-_SECONDS = {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
-_SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0, "days": 86400.0}
-_SECONDS |= dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0)
+_TIME_UNITS = {
+    "ns nsec nanosecond": 1e-9,
+    "us μs usec μsec microsecond": 1e-6,
+    "ms msec milli millisec millisecond": 1e-3,
+    "s sec second": 1.0,
+    "min minute": 60.0,
+    "h hr hour": 3600.0,
+    "day": 86400.0,
+}
+_SECONDS = {
+    name + plural: seconds
+    for names, seconds in _TIME_UNITS.items()
+    for name in names.split()
+    for plural in ("", "s")
+}
 _UNITS = {*_SECONDS, "m", "cm", "mm", "um", "km", "px", "pixel", "pixels", "mps", "per"}
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name.lower())
+    return re.findall(r"[^\W_]+", name.casefold())  # Which also makes the two mus one.
 
 
 def _bare(name: str) -> str:
@@ -47,10 +59,14 @@ def _bare(name: str) -> str:
     return "".join(words)
 
 
-def seconds_per_unit(name: str) -> float:
-    """What a time column counts, from a name such as `time (ms)`."""
-    words = _words(name)
-    return _SECONDS.get(words[-1], 1.0) if len(words) > 1 else 1.0
+def seconds_per_unit(name: str) -> float | None:
+    """What a time column counts, from a name such as `time (ms)`. None if it does not say."""
+    return _SECONDS.get(_words(name)[-1]) if _words(name) else None
+
+
+def counts_frames(name: str) -> bool:
+    """Whether a time column, such as `time (frames)`, is really a frame number."""
+    return any(re.fullmatch("(frame|tick|step)s?", word) for word in _words(name)[-1:])
 
 
 def parse_choices(text: str | None) -> dict[str, str]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from orndroids.trajectory.playback import MAX_MAGNITUDE
 from orndroids.trajectory.table import Table
 
-_MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
+MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
 _TIDY = str.maketrans({"−": "-", "\u00a0": None, "\u202f": None, " ": None, "'": None, "’": None})
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -73,7 +73,7 @@ def _column(table: Table, role: str, mark: str) -> NDArray[np.float64]:
 
 def _number(table: Table, role: str, row: int, mark: str) -> float:
     cell = table.cells[role][row].translate(_TIDY)
-    if cell.lower() in _MISSING:
+    if cell.lower() in MISSING:
         return np.nan
     other = "," if mark == "." else "."
     if _GROUPED[mark].fullmatch(cell):
@@ -100,11 +100,16 @@ def _clock_times(table: Table, role: str) -> NDArray[np.float64]:
         if clock := _CLOCK.fullmatch(cell.removeprefix(date).strip()):
             hours, minutes, rest = clock.groups("0")
             seconds[at] = 3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", "."))
-        elif cell.lower() not in _MISSING:
+        elif cell.lower() not in MISSING:
             try:
                 moment = datetime.fromisoformat(cell.replace("/", "-").removesuffix(" UTC"))
             except ValueError:
                 why = "which is not a time. Write seconds, 12:00:01.5 or 2024-05-31 12:00:01.5."
                 raise table.fault(role, first[at], why) from None
             seconds[at] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    if not date and np.nanmin(seconds) < 3600 and 23 * 3600 < np.nanmax(seconds) < 24 * 3600:
+        # Times of day at both ends, with most of the day empty between, have passed midnight.
+        ordered = np.sort(seconds[~np.isnan(seconds)])
+        if (gaps := np.diff(ordered)).max() > 12 * 3600:
+            seconds[seconds <= ordered[gaps.argmax()]] += 24 * 3600
     return np.round(seconds - np.nanmin(seconds), 6)[which]

@@ -12,9 +12,9 @@ from orndroids.errors import InputError, suggest
 from orndroids.frame import Plane
 from orndroids.trajectory import clock
 from orndroids.trajectory.about import MAX_KINDS, About, fitted_about, read_about, spread
-from orndroids.trajectory.columns import parse_choices, seconds_per_unit
+from orndroids.trajectory.columns import counts_frames, parse_choices, seconds_per_unit
 from orndroids.trajectory.csv_file import from_text
-from orndroids.trajectory.numbers import read_numbers
+from orndroids.trajectory.numbers import MISSING, read_numbers
 from orndroids.trajectory.playback import Rows, Source
 from orndroids.trajectory.table import Table, read_table
 
@@ -103,10 +103,12 @@ def _numeric_columns(table: Table, rate: float | None) -> Rows:
         if all(prefix + axis in numbers for axis in axes):
             rows[name] = np.zeros((len(table.lines), 3))
             rows[name][:, : len(axes)] = np.column_stack([numbers[prefix + a] for a in axes])
+    if "time" in numbers and counts_frames(table.names["time"]):
+        numbers["frame"] = numbers.pop("time")
     if "frame" in numbers:
         rows["tick"] = np.nan_to_num(numbers["frame"])
     if "time" in numbers and not (rate and "frame" in numbers):
-        rows["time"] = numbers["time"] * seconds_per_unit(table.names["time"])
+        rows["time"] = numbers["time"] * _time_unit(table, numbers["time"])
     else:
         if rate is None:
             log.info("With no time column, frames are taken as 30 a second. --rate changes that.")
@@ -115,11 +117,23 @@ def _numeric_columns(table: Table, rate: float | None) -> Rows:
     return rows
 
 
+def _time_unit(table: Table, times: NDArray[np.float64]) -> float:
+    name = table.names["time"]
+    if (unit := seconds_per_unit(name)) is not None:
+        return unit
+    if (huge := np.abs(times) > 1e11).any():  # Seconds since 1970 are far fewer.
+        why = f"which is too large for seconds. Name the unit in its header, as `{name} (ms)`."
+        raise table.fault("time", int(huge.argmax()), why)
+    if re.search(r"[(\[]", name):
+        log.warning("%s: the unit of %r is unknown, so it is taken as seconds.", table.path, name)
+    return 1.0
+
+
 def _placed(table: Table, rows: Rows) -> tuple[Table, Rows]:
     """Without the rows that do not say who was where, and when."""
     placed = ~np.isnan(rows["position"]).any(axis=1) & ~np.isnan(rows["time"])
     if "id" in table.cells:
-        placed &= table.cells["id"] != ""
+        placed &= ~np.isin(np.strings.lower(table.cells["id"]), list(MISSING))
     if placed.all():
         return table, rows
     if not placed.any():

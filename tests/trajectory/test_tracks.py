@@ -170,3 +170,31 @@ def test_real_mosquitoes(samples):
     assert len(np.unique(np.concatenate([frame.id for frame in frames]))) == 36
     crowded = [Group(frame).polarization for frame in frames if len(frame.id) >= 10]
     assert np.mean(crowded) == pytest.approx(0.27, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("Time (μs)", 0, 500_000),
+        ("Time (µs)", 0, 500_000),
+        ("Time (millisecond)", 0, 500),
+        ("Time (hr)", 0, 0.5 / 3600),
+        ("Time (frames)", 0, 15),
+        ("time", "23:59:59.75", "00:00:00.25"),
+    ],
+)
+def test_half_a_second_in_any_unit(tmp_path, header, first, second):
+    (path := tmp_path / "t.csv").write_text(f"{header},x,y\n{first},0,0\n{second},1,0\n", "utf-8")
+    assert_allclose(open_trajectory(path)[0].velocity, [[2, 0, 0]], rtol=1e-5)
+
+
+def test_an_epoch_in_an_unnamed_unit_is_refused(tmp_path):
+    (path := tmp_path / "t.csv").write_text("timestamp,x,y\n1717156800000,0,0\n1717156800500,1,0\n")
+    with pytest.raises(InputError, match=r"line 2.*timestamp \(ms\)"):
+        open_trajectory(path)
+
+
+def test_rows_whose_id_is_missing_are_nobody(tmp_path, caplog):
+    (path := tmp_path / "t.csv").write_text(CLEAN + "NA,0,5,5,5\nNA,0,6,6,6\nNaN,0.5,3,3,3\n")
+    assert [frame.id.tolist() for frame in open_trajectory(path)] == [[7, 9], [7, 9]]
+    assert "left out: 3" in caplog.text
