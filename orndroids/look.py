@@ -21,9 +21,7 @@ class Look(Settings):
     colour_by: Literal["tribe", "state", "speed", "heading"] = setting(
         "tribe", "What an Orn's colour shows."
     )
-    legend: bool = setting(
-        True, "In a rendered picture, say what the colours mean unless they show tribes."
-    )
+    legend: bool = setting(True, "Say what the colours mean. Only the viewer lists tribes.")
     scale: float = setting(
         1.0, "How much larger than life Orns are drawn.", gt=0, le=100, slider=(0.25, 4)
     )
