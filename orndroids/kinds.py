@@ -1,5 +1,6 @@
 """Families of settings that a file chooses among by `kind`, and that users can add to."""
 
+import logging
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -23,8 +24,13 @@ class Kinded(Settings):
         cls.kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
         if Kinded in cls.__bases__:
             cls.kinds = {}
-        if cls.kind in cls.kinds and cls.kinds[cls.kind].is_built_in():
-            cls.kind = f"my_{cls.kind}"  # Other scenes in this process still need the original.
+        taken = cls.kind in cls.kinds and cls.kinds[cls.kind].is_built_in()
+        if taken or cls.kind in cls.shorthands():  # Other scenes still need the built-in.
+            logging.getLogger("orndroids").warning(
+                'Warning: "%s" is built in, so scene files call your %s "my_%s".',
+                *(cls.kind, cls.__name__, cls.kind),
+            )
+            cls.kind = f"my_{cls.kind}"
         if cls.kind == cls.usual_kind or not (Kinded in cls.__bases__ or cls.kind[0] == "_"):
             cls.kinds[cls.kind] = cls
 
@@ -43,11 +49,13 @@ class Kinded(Settings):
         if isinstance(given, cls):
             return given
         if isinstance(given, str):
-            given = cls.shorthands().get(fold(given), {"kind": given})
+            given = {"kind": given}
         if not isinstance(given, Mapping):
             raise ValueError('must be a name, or a table such as { kind = "…" }.')
         keys = {key: value for key, value in given.items() if fold(str(key)) != "kind"}
         name = str(next((given[key] for key in given if key not in keys), cls.usual_kind or ""))
+        if fold(name) in cls.shorthands():
+            return cls.read(cls.shorthands()[fold(name)] | keys)
         for kind, member in cls.kinds.items():
             if fold(kind) == fold(name):
                 return member.model_validate(keys)

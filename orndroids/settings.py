@@ -146,8 +146,15 @@ def _names_by_fold(settings: type[Settings]) -> dict[str, str]:
 
 
 def _respell_value(key: str, value: Any, annotation: Any) -> Any:
-    if get_origin(annotation) is Literal and isinstance(value, str):
-        choices = {fold(choice): choice for choice in get_args(annotation)}
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is dict and get_origin(parts[1]) is Literal and isinstance(value, Mapping):
+        return {name: _respell_value(key, held, parts[1]) for name, held in value.items()}
+    if origin is tuple and get_origin(parts[0]) is Literal and isinstance(value, list | tuple):
+        return [_respell_value(key, held, parts[0]) for held in value]
+    if type(None) in parts and get_origin(parts[0]) is Literal:
+        return _respell_value(key, value, parts[0])
+    if origin is Literal and isinstance(value, str):
+        choices = {fold(choice): choice for choice in parts}
         if fold(value) not in choices:
             raise KeyProblem((key,), f'"{value}" is unknown. {suggest(value, choices.values())}')
         return choices[fold(value)]

@@ -3,18 +3,23 @@
 import math
 from functools import cached_property
 from itertools import product
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from orndroids import chance
 from orndroids.frame import Edges, Floats, Integers, Plane, Solid
 from orndroids.kernels import goals, solids
 from orndroids.kernels.threads import share
 from orndroids.orns import Orns
-from orndroids.settings import MAX_LENGTH, MIN_LENGTH, Length, Point, Settings, setting
+from orndroids.settings import MAX_LENGTH, MIN_LENGTH, KeyProblem, Length, Point, Settings, setting
 
 FLAT_AXIS: dict[str, int | None] = {"none": None, "xz": 1, "xy": 2}
+
+Routes = tuple[np.ndarray, Floats, Floats]
+_FINE_ROUTES = 16  # With more obstacles than this, routes in 3D turn at fewer corners.
+_LATEST_ROUTES: dict[bytes, Routes] = {}  # Every slider and rewind makes a new World.
 
 _RECORD = np.dtype(
     [
@@ -69,6 +74,15 @@ class Obstacle(Settings):
     radius: Length = setting(2.0, "Of a sphere or cylinder.", unit="units")
     height: Length = setting(8.0, "Of a cylinder.", unit="units")
     size: tuple[Length, Length, Length] = setting((4.0, 4.0, 4.0), "Of a box.", unit="units")
+
+    @model_validator(mode="after")
+    def _check_keys_suit_shape(self) -> Self:
+        used = {"sphere": ["radius"], "box": ["size"], "cylinder": ["radius", "height"]}
+        for key in {"radius", "height", "size"}.difference(used.get(self.shape, ())):
+            if getattr(self, key) != Obstacle.model_fields[key].default:
+                takes = " and ".join(["centre", *used.get(self.shape, ())])
+                raise KeyProblem((key,), f"a {self.shape} has only {takes}. Is `shape` right?")
+        return self
 
     @property
     def solid(self) -> Solid:
@@ -140,10 +154,18 @@ class World:
         share(solids.collide, len(orns), before, *columns, self.solids, self.record)
 
     @cached_property
-    def routes(self) -> tuple[np.ndarray, Floats, Floats]:
+    def routes(self) -> Routes:
         """The solids, corners to turn at around them, and the shortest way between each two."""
+        key = self.solids.tobytes() + self.record.tobytes()
+        routes = _LATEST_ROUTES.get(key) or self._find_routes()
+        _LATEST_ROUTES.clear()
+        _LATEST_ROUTES[key] = routes
+        return routes
+
+    def _find_routes(self) -> Routes:
         corners = np.zeros((0, 3), np.float32)
-        if around := [_corners(each) for each in self._obstacles if each.shape != "ground"]:
+        fine = len(self._obstacles) <= _FINE_ROUTES or self.dimensions == 2
+        if around := [_corners(each, fine) for each in self._obstacles if each.shape != "ground"]:
             corners = np.unique(np.concatenate(around) * self.free, axis=0).astype(np.float32)
             inside = np.linalg.norm(corners, axis=1) < (self.radius if self.soft else np.inf)
             corners = corners[inside & (self.clearance(corners) > goals.CLEARANCE / 2)]
@@ -156,10 +178,12 @@ class World:
         return self.solids, corners, between
 
 
-def _corners(solid: Solid) -> np.ndarray:
+def _corners(solid: Solid, fine: bool) -> np.ndarray:
     ways = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)])
     round_axes = {"sphere": [0, 1, 2], "cylinder": [0, 2]}.get(solid.shape, [])
-    if round_axes:
+    if not fine:
+        ways = ways[(ways[:, 0] != 0) & (ways[:, 2] != 0)]  # The upright edges of a box around it.
+    elif round_axes:
         # An octagon's corners, far enough out that its sides clear the circle.
         lengths = np.linalg.norm(ways[:, round_axes], axis=1, keepdims=True)
         ways[:, round_axes] /= np.maximum(lengths, 1) * math.cos(math.pi / 8)

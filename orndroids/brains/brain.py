@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from orndroids.brains.graph import BrainGraph
-from orndroids.brains.state import State
+from orndroids.brains.state import State, as_mask
 from orndroids.errors import suggest
 from orndroids.kinds import AnyOf, Kinded
 from orndroids.orns import NO_STATE
@@ -40,12 +40,13 @@ class Wiring:
 
     def admitted(self, name: str, group: Group) -> np.ndarray:
         """Who may enter a state. One who has no state yet has nowhere else to be."""
-        accepted = np.asarray(self.brain.states[name].accepts(group), bool)
+        state = self.brain.states[name]
+        accepted = as_mask(state.accepts(group), group, f"{type(state).__name__}.accepts")
         return accepted | (self.slot_of(group) == NO_STATE)
 
-    def send(self, group: Group, name: str, reason: str) -> Iterator[Move]:
-        """Move into a state those who are elsewhere, if it lets them in."""
-        if len(group := group.where(self.slot_of(group) != self.slots[name])):
+    def send(self, group: Group, name: str, reason: str, again: Any = False) -> Iterator[Move]:
+        """Move into a state those who are elsewhere or are to enter it `again`, if it lets them."""
+        if len(group := group.where((self.slot_of(group) != self.slots[name]) | again)):
             yield Move(group.where(self.admitted(name, group)), self.slots[name], reason)
 
 

@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from orndroids.brains.brain import Brain, Move, Wiring
 from orndroids.brains.graph import BrainGraph
-from orndroids.brains.state import State, Transition
+from orndroids.brains.state import State, Transition, as_mask
 from orndroids.errors import InputError, suggest
 from orndroids.settings import setting
 from orndroids.steering.actions import GoStraight, Stop, TurnRandomly
@@ -52,12 +52,13 @@ class Machine(Brain):
         for way in (*(way for way in self.from_any if way.to != name), *state.transitions):
             yield way.to, way.fires(group), way.label
         source = f"{type(state).__name__}.next"
-        for to, mask in state.next(group) or ():
+        for way_out in state.next(group) or ():
+            if not (isinstance(way_out, tuple) and len(way_out) == 2):
+                raise InputError(f"{source} must `yield` pairs of a state's name and a mask.")
+            to, mask = way_out
             if to not in self.states:
                 raise InputError(f'{source} names no state "{to}". {suggest(to, self.states)}')
-            if np.shape(mask) not in ((), (len(group),)):
-                raise InputError(f"{source} gave shape {np.shape(mask)}, not ({len(group)},).")
-            yield to, np.asarray(mask, bool), source
+            yield to, as_mask(mask, group, source), source
 
     def graph(self, library: Mapping[str, Brain]) -> BrainGraph:
         names = [str(self.start), *self.states, *[_ANY][: len(self.from_any)]]

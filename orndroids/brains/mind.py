@@ -7,6 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from orndroids.brains.brain import Brain, Move, Wiring
+from orndroids.brains.machine import Machine
 from orndroids.brains.state import State
 from orndroids.brains.tree import Tree
 from orndroids.orns import NO_STATE
@@ -45,7 +46,8 @@ class Mind:
         self._dwell = np.array([round(s.state.min_dwell / around.dt) for s in self.slots.values()])
         only = next(iter(self.slots.values())).state
         # A plain flock has nothing to decide, and pays nothing for having a brain.
-        self._is_fixed = len(self.slots) == 1 and type(only) is State and not only.transitions
+        alone = len(self.slots) == 1 and isinstance(brain, Machine)
+        self._is_fixed = alone and type(only) is State and not only.transitions
         edges = brain.graph(library).edges
         self._reasons = {crc32(why.encode(errors="replace")): why for _, _, why in edges}
 
@@ -72,9 +74,9 @@ class Mind:
                 chosen.append(Flock(rules=("boundary",)))
         # Rules that are listed one by one still share one pass.
         plain = [b for b in chosen if type(b) is Flock and (b.weight, b.priority) == (1, 0)]
-        if len(plain) > 1:
-            chosen = [b for b in chosen if b not in plain]
-            chosen.append(Flock(rules=tuple({rule: 0 for b in plain for rule in b.rules})))
+        rules = [rule for b in plain for rule in b.rules]
+        if len(plain) > 1 and len(set(rules)) == len(rules):
+            chosen = [*(b for b in chosen if b not in plain), Flock(rules=tuple(rules))]
         return chosen
 
     def groups(self) -> Iterable[tuple[Slot, Group]]:

@@ -81,29 +81,34 @@ class Planner(Brain):
         return [], {}
 
     def choose(self, group: Group, wiring: Wiring) -> Iterator[Move]:
-        situations = self._situations(group, wiring)
+        situations, finished = self._situations(group, wiring)
         for situation in np.flatnonzero(np.bincount(situations)).tolist():
             steps, goal = self.plan(situation)
             name = steps[0] if steps else str(self.otherwise)
             reason = f"{' > '.join(steps)}, for {_spelt(goal)}" if steps else "no plan"
-            yield from wiring.send(group.where(situations == situation), name, reason)
+            alike = situations == situation
+            yield from wiring.send(group.where(alike), name, reason, again=finished[alike])
 
-    def _situations(self, group: Group, wiring: Wiring) -> np.ndarray:
+    def _situations(self, group: Group, wiring: Wiring) -> tuple[np.ndarray, np.ndarray]:
+        """Each Orn's facts, and whether it has just finished a step that achieved something."""
         column = group.orns.column(f"facts {wiring.name}", np.int32)
         situations, slots = column[group.rows], wiring.slot_of(group)
+        finished = np.zeros(len(group), bool)
         sensed = (1 << len(self.facts)) - 1
         for (name, step), operator in zip(self.steps.items(), self._operators, strict=True):
             if operator.gives.which > sensed and (doing := slots == wiring.slots[name]).any():
                 busy = group.where(doing)
                 doing[doing] = has_lasted(step.takes, busy) & holds(step.until or "true", busy)
-                situations[doing] = operator.gives.applied(situations[doing])
+                after = operator.gives.applied(situations[doing])
+                finished[doing] = (after ^ situations[doing]) > sensed
+                situations[doing] = after
         situations &= ~sensed
         for fact, condition in self.facts.items():
             situations[holds(condition, group)] |= self._bits[fact]
         for goal in map(self._facts, self.goals):
             situations[situations & goal.which == goal.true] &= ~goal.which | sensed
         column[group.rows] = situations
-        return situations
+        return situations, finished
 
     def graph(self, library: Mapping[str, Brain]) -> BrainGraph:
         goals = {f"(goal {place})": goal for place, goal in enumerate(self.goals, 1)}

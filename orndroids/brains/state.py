@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from orndroids.brains.conditions import Condition, holds
+from orndroids.errors import InputError
 from orndroids.kinds import Kinded
 from orndroids.settings import Seconds, Settings, Span, setting
 from orndroids.steering.actions import AnyAction
@@ -20,6 +21,14 @@ def has_lasted(span: tuple[float, float], group: Group) -> np.ndarray:
     entered = group.orns.column("entered", np.int64).take(group.rows)
     luck = group.orns.column("luck").take(group.rows)
     return group.around.now.tick - entered >= low + (luck * (high - low + 1)).astype(int)
+
+
+def as_mask(answer: ArrayLike, group: Group, source: str) -> np.ndarray:
+    """A user's yes or no for each Orn, or for all at once."""
+    if answer is None or np.shape(answer) not in ((), (len(group),)):
+        got = "None" if answer is None else f"shape {np.shape(answer)}"
+        raise InputError(f"{source} gave {got}; it must be a mask of shape ({len(group)},).")
+    return np.asarray(answer, bool)
 
 
 class Transition(Settings):

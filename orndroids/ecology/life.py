@@ -39,7 +39,10 @@ class Ecology:
 
     def __init__(self, around: Surroundings, food: Food) -> None:
         self._around, self._food, self._life = around, food, around.table["life"]
-        self._ages = bool(self._life["hunger_rate"].any() or self._life["lifespan"].any())
+
+    @property
+    def _ages(self) -> bool:
+        return bool(np.count_nonzero(self._life["hunger_rate"] + self._life["lifespan"]))
 
     def settle(self) -> Integers:
         """Returns the rows of the newborn."""

@@ -88,7 +88,11 @@ def first_hit(
 
 @inline
 def is_clear(solids: Array, origin: Vec, offset: Vec, padding: float, world: Record) -> bool:
-    return first_hit(solids, origin, unit(offset), length(offset), padding, world)[1] < 0
+    direction, reach = unit(offset), length(offset)
+    for index in range(len(solids)):
+        if first_hit(solids[index : index + 1], origin, direction, reach, padding, world)[1] >= 0:
+            return False
+    return True
 
 
 @kernel

@@ -19,6 +19,7 @@ def load_plugin(path: Path) -> None:
         return
     if not path.is_file():
         raise InputError(f"{path}: there is no such plugin file. Check the path.")
+    sys.path.append(str(path.parent))  # So that it can import the files beside it.
     loader = SourceFileLoader(name, str(path))
     spec = spec_from_loader(name, loader)
     assert spec is not None

@@ -12,6 +12,7 @@ from orndroids.assets import PRESETS
 from orndroids.errors import InputError, SceneError, suggest
 from orndroids.files import read_text
 from orndroids.scene import toml_text
+from orndroids.scene.doubts import doubts
 from orndroids.scene.keys import with_changes
 from orndroids.scene.schema import Scene
 from orndroids.settings import KeyPath, dotted, fold, problems
@@ -46,9 +47,9 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
     """
     text = scene_text(source)
     scene = scene_from_text(text, str(source), changes)
-    for path in scene.unreachable_states():
+    for path, why in doubts(scene):
         place = f"{source}{_place(text, path, changes)}: {dotted(path)}"
-        logging.getLogger("orndroids").warning("Warning: %s: this state is unreachable.", place)
+        logging.getLogger("orndroids").warning("Warning: %s: %s", place, why)
     return scene
 
 

@@ -1,10 +1,11 @@
 """The scene: a complete, frozen description of a simulation."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import ValidationError, model_validator
+from pydantic import ValidationError, field_validator, model_validator
 
 from orndroids.brains.brain import Brain
 from orndroids.brains.library import check_brains
@@ -16,7 +17,7 @@ from orndroids.kinds import AnyOf
 from orndroids.look import Look
 from orndroids.orns import MAX_ORNS
 from orndroids.room import Room
-from orndroids.scene.keys import with_changes
+from orndroids.scene.keys import spelling_in, with_changes
 from orndroids.scene.tribes import MAX_TRIBES, BrainOrName, Traits, Tribe, deal
 from orndroids.settings import KeyPath, KeyProblem, Settings, dotted, fold, problems, setting
 from orndroids.steering.behaviour import AnyBehaviour
@@ -39,10 +40,15 @@ class Ramp(Settings):
     start: float = setting(..., "Its value at time 0.")
     seconds: float = setting(..., "When it reaches the scene's value.", unit="s", gt=0, le=1e9)
 
+    @field_validator("key")
+    @classmethod
+    def _respell_key(cls, key: str) -> str:
+        if (known := spelling_in(dict.fromkeys(_TRAIT_NUMBERS), key)) not in _TRAIT_NUMBERS:
+            raise ValueError(f"cannot be ramped. {suggest(key, _TRAIT_NUMBERS)}")
+        return known
+
     @model_validator(mode="after")
-    def _check_key(self) -> Self:
-        if self.key not in _TRAIT_NUMBERS:
-            raise KeyProblem(("key",), f"cannot be ramped. {suggest(self.key, _TRAIT_NUMBERS)}")
+    def _check_start(self) -> Self:
         try:
             Traits.model_validate(with_changes({}, {self.key: self.start}))
         except ValidationError as error:
@@ -78,7 +84,12 @@ class Scene(Traits, _Basics):
     def _refuse_newer(cls, given: Any) -> Any:
         """Checked first, since a newer file's unknown keys are not its author's mistakes."""
         for key, value in given.items() if isinstance(given, Mapping) else ():
-            if fold(str(key)) == "version" and isinstance(value, int | float) and value > VERSION:
+            number = (
+                re.fullmatch(r"\s*\d+\.?\d*\s*", str(value))
+                if fold(str(key)) == "version"
+                else None
+            )
+            if number and float(value) > VERSION:
                 message = f"this is scene format {value}, and we read up to {VERSION}."
                 raise KeyProblem((key,), f"{message} Upgrade Orndroids.")
         return given
@@ -99,19 +110,19 @@ class Scene(Traits, _Basics):
         deal(self.numB, self.all_tribes)
         if self.world.size is not None and self.world.neighbours is not None:
             raise KeyProblem(("world", "size"), "neighbours sets the size too. Keep one of them.")
+        for place, obstacle in enumerate(self.obstacles):
+            if (obstacle.shape, self.world.edges) == ("ground", "wrap"):
+                message = "the top of a wrapping world would lead underground. Use a box."
+                raise KeyProblem(("obstacles", place, "shape"), message)
         self._check_relations()
-        check_brains(self.library, self._brain_keys())
+        check_brains(self.library, self.brain_keys())
         return self
 
-    def _brain_keys(self) -> dict[KeyPath, Brain | str | None]:
+    def brain_keys(self) -> dict[KeyPath, Brain | str | None]:
+        """Every key that holds or names a brain."""
         keys: dict[KeyPath, Brain | str | None] = {("brain",): self.brain}
         keys |= {("tribes", at, "brain"): tribe.brain for at, tribe in enumerate(self.tribes)}
         return keys | {("brains", name): brain for name, brain in self.brains.items()}
-
-    def unreachable_states(self) -> list[KeyPath]:
-        """The keys of the states that no Orn can ever enter."""
-        brains = {key: held for key, held in self._brain_keys().items() if isinstance(held, Brain)}
-        return [(*key, "states", state) for key in brains for state in brains[key].unreachable()]
 
     def _check_relations(self) -> None:
         names = [str(tribe.name) for tribe in self.all_tribes]

@@ -40,7 +40,8 @@ def save_scene(scene: Scene, path: Path) -> None:
     if path.resolve().is_relative_to(PRESETS.resolve()):
         raise InputError(f"{path}: this is a bundled preset. Save under another name.")
     check_output(path)
-    write_scene(scene, scene_text(path) if path.exists() else starter_text("default"), path)
+    blank = re.sub("^#.*", "# A scene saved from the viewer.", starter_text("default"))
+    write_scene(scene, scene_text(path) if path.exists() else blank, path)
 
 
 def write_scene(scene: Scene, text: str, path: Path) -> None:

@@ -10,11 +10,9 @@ _INAUDIBLE = 0.01
 
 
 def made(places: Floats, loudness: float, carry: float, half_life: float) -> np.ndarray:
-    """A sound at each place. Those made close together are one, so a crowd drowns out nobody."""
-    cells = np.floor(places / (carry / 2))
-    order = np.lexsort((*places.T, *cells.T))
-    first_in_cell = np.diff(cells[order], axis=0, prepend=np.inf).any(axis=1)
-    places = places[order[first_in_cell]]
+    """A sound at each place. Of those close together, or too many, the first in `places` count."""
+    _, firsts = np.unique(np.floor(places / (carry / 2)), axis=0, return_index=True)
+    places = places[np.sort(firsts)]
     return np.hstack([places, np.tile([loudness, carry, half_life], (len(places), 1))])
 
 

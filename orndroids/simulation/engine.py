@@ -29,11 +29,15 @@ _TICKS_BETWEEN_SORTS = 64
 _WORTH_SORTING = 2000  # Fewer Orns than this fit the processor's cache in any order.
 
 
+def _loaded(scene: Scene | str | Path) -> Scene:
+    return scene if isinstance(scene, Scene) else load_scene(scene)
+
+
 class Simulation:
     """A scene in motion. `scene` may also be a preset's name or a file's path."""
 
     def __init__(self, scene: Scene | str | Path = "default") -> None:
-        scene = scene if isinstance(scene, Scene) else load_scene(scene)
+        scene = _loaded(scene)
         self._bind(scene, Orns(), Circumstances(ripe_at=np.zeros(scene.food.count)))
         population.scatter(self._plan, population.deal(self._plan))
         self._settle_in()
@@ -90,7 +94,7 @@ class Simulation:
             slot.state.update(group)
         return [(slot.stack, group) for slot, group in groups]
 
-    def _steer(self, groups: list[tuple[Stack, Group]]) -> Floats | None:
+    def _steer(self, groups: list[tuple[Stack, Group]]) -> Floats:
         forces, self._forces_on_watched = None, {}
         for stack, group in groups:
             if self._now.hand is not None:
@@ -99,10 +103,13 @@ class Simulation:
                 hand = Flee(target=point, within=reach, weight=5) if threat else Seek(target=point)
                 stack = Stack([*stack.behaviours, hand])
             forces = stack.steer(group, forces, self._forces_on_watched)
+        assert forces is not None  # Every Orn is in some group.
         return forces
 
-    def _move(self, forces: Floats | None) -> None:
+    def _move(self, forces: Floats) -> None:
         orns, around, world = self._orns, self._plan.around, self._plan.world
+        if "standing" in orns.columns:
+            forces[orns.columns.pop("standing")] = 0
         before = orns.position.copy() if len(world.solids) else None
         share(
             moving.move,
@@ -219,9 +226,9 @@ class Simulation:
             x, y, z = np.clip(np.nan_to_num(point), -MAX_LENGTH, MAX_LENGTH).tolist()
             self._now.hand = (x, y, z), threat
 
-    def apply(self, scene: Scene) -> None:
+    def apply(self, scene: Scene | str | Path) -> None:
         """Change to another scene in mid-flight, keeping the Orns that it has room for."""
-        old, now = self._plan, self._now
+        old, now, scene = self._plan, self._now, _loaded(scene)
         if scene.tick_rate != old.scene.tick_rate:
             now.time_base = (self.tick, self.time)
         if scene.food.count != len(now.ripe_at):

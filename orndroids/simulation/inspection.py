@@ -164,7 +164,7 @@ def _wander_target(plan: Plan, row: int, rule: WanderCircle | None) -> Floats | 
     orns, column = plan.around.orns, "wander"
     for behaviour in plan.slots[orns.state[row]].stack.behaviours:
         if isinstance(behaviour, CircleWander):
-            rule, column = behaviour, behaviour.kind
+            rule, column = behaviour, CircleWander.kind
     if rule is None or column not in orns.columns:
         return None
     ahead = orns.position[row] + orns.heading[row] * rule.distance

@@ -31,6 +31,9 @@ def deal(plan: Plan) -> Integers:
     orns.keep(np.flatnonzero(stays))
     added = Group(plan.around, orns.add(vacancies[len(movers) :]))
 
+    if plan.around.now.tick:
+        orns.column("born", np.int64)[added.rows] = plan.around.now.tick
+
     # Appetites start apart, or a tribe would all turn hungry on the same tick.
     if (appetite := added.trait("life", "hunger_rate") > 0).any():
         orns.column("hunger")[added.rows] = appetite * added.random("appetite") / 2
@@ -60,7 +63,7 @@ def scatter(plan: Plan, rows: Integers) -> None:
     pace = np.where(group.trait("motion", "mover") == CONSTANT, 1, 0.4 + 0.6 * group.random(draw))
     orns.heading[rows] = heading
     orns.velocity[rows] = heading * (pace * group.trait("motion", "max_speed") * UNDER)[:, None]
-    for name in orns.columns.keys() & {"acceleration", "wander"}:
+    for name in orns.columns.keys() & {"acceleration", "wander", "wander decision"}:
         orns.columns[name][rows] = 0
 
 
@@ -84,6 +87,11 @@ def carry_over(old: Plan, new: Plan) -> None:
         by_path = {slot.path: number for number, slot in mind.slots.items()}
         slot_now[list(mind.tribes), :-1] = [by_path.get(slot.path, NO_STATE) for slot in old.slots]
     orns.state[:] = slot_now[orns.tribe, orns.state]
+
+    if (faster := new.scene.tick_rate / old.scene.tick_rate) != 1:  # Ages keep their seconds.
+        for name in ("born", "entered"):
+            tick, ticks = new.around.now.tick, orns.column(name, np.int64)
+            ticks[:] = tick - np.rint((tick - ticks) * faster)
 
     if new.world.settings.edges != "open" and len(orns):
         measure = np.inf if new.world.period else 2

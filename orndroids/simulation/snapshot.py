@@ -104,11 +104,10 @@ class Snapshot:
     def _check(self) -> None:
         """Kernels trust their arrays, so a file's must be whole and in range."""
         columns, now, count = self.columns, self.now, len(self.columns["id"])
-        vectors = {name: (np.float32, (3,)) for name in columns if name.endswith("wander")}
+        vectors = dict.fromkeys(columns.keys() & {"wander", "circle_wander"}, (np.float32, (3,)))
         for name, (dtype, shape) in (vectors | CORE_COLUMNS).items():
-            if name in CORE_COLUMNS or not name.startswith("memory "):
-                _require(columns[name].dtype == dtype and columns[name].shape == (count, *shape))
-                _require((np.abs(columns[name]) < 1e15).all())
+            _require(columns[name].dtype == dtype and columns[name].shape == (count, *shape))
+            _require((np.abs(columns[name]) < 1e15).all())
         _require(all(len(c) == count and c.dtype.kind in "biuf" for c in columns.values()))
         _require(count <= MAX_ORNS and (columns["id"] < self.next_id).all())
         _require(now.ripe_at.shape == (self.scene.food.count,))

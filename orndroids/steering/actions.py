@@ -22,10 +22,11 @@ AnyAction = Annotated[Action, AnyOf(Action)]
 
 
 class Stop(Action):
-    """Stand still, keeping the heading."""
+    """Stand still for this tick, whatever the steering, and keep the heading."""
 
     def act(self, group: Group) -> None:
         group.orns.velocity[group.rows] = 0
+        group.orns.column("standing", bool)[group.rows] = True
 
 
 class GoStraight(Action):
@@ -50,7 +51,12 @@ class Call(Action):
     half_life: float = setting(0.5, "The time in which it halves.", unit="s", ge=1e-3, le=1e6)
 
     def act(self, group: Group) -> None:
-        made = sounds.made(group.position, self.loudness, self.carry, self.half_life)
+        made = sounds.made(
+            group.position[np.argsort(group.random(self.kind))],
+            self.loudness,
+            self.carry,
+            self.half_life,
+        )
         group.around.now.calls = np.vstack([group.around.now.calls, made])
 
 

@@ -24,7 +24,7 @@ class CircleWander(WanderCircle, Behaviour):
 
     def force(self, group: Group) -> Floats:
         around, orns, forces = group.around, group.orns, blank_forces(group)
-        columns = group.rows, orns.heading, orns.id, orns.column(self.kind, shape=(3,))
+        columns = group.rows, orns.heading, orns.id, orns.column(CircleWander.kind, shape=(3,))
         rule, stream = tabulate(WanderCircle, [self])[0], around.stream(self.kind)
         share(
             flocking.circle_wander, len(group), *columns, rule, around.world.record, stream, forces

@@ -286,3 +286,35 @@ def test_an_unreachable_state_is_a_warning(tmp_path, caplog):
     with caplog.at_level(logging.WARNING):
         load_scene(path)
     assert re.search(r"line 4.*states\.z.*unreachable", caplog.text)
+
+
+@pytest.mark.parametrize("mover", ["force", "constant"])
+def test_stop_holds_against_any_steering(mover):
+    sim = bare(
+        9, brain=machine(a={"on_update": ["stop"], "steering": ["wind"]}), motion={"mover": mover}
+    )
+    assert np.array_equal(sim.frame().position, next(frames(sim, 1, 30)).position)
+
+
+def test_a_job_of_one_step_is_entered_again_each_time():
+    job = {"kind": "planner", "goals": [{"done": True}], "otherwise": "work"}
+    job["steps"] = {"work": {"gives": {"done": True}, "takes": 0.5}}
+    job["states"] = {"work": {"on_enter": [{"kind": "take_damage", "amount": 0.1}]}}
+    sim = bare(1, brain=job, life={"healing": 0})
+    sim.step(100)
+    assert sim.orn(0).sense("health") == pytest.approx(0.6)
+
+
+def test_a_faulty_python_state_is_named():
+    class Hasty(State):
+        def next(self, group):
+            return "a", True
+
+    class Choosy(State):
+        def accepts(self, group):
+            return group.position > 0
+
+    with pytest.raises(InputError, match=r"Hasty\.next must `yield`"):
+        bare(4, brain=machine(a=Hasty())).step()
+    with pytest.raises(InputError, match=r"Choosy\.accepts gave shape \(4, 3\)"):
+        bare(4, brain=machine(a=Choosy()))

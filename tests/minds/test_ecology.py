@@ -78,3 +78,17 @@ def test_ids_are_never_reused_in_a_living_ecosystem():
         gone |= before - now
         before = now
     assert gone and max(now) >= 126 and set(frame.tribe) == {0, 1}
+
+
+def test_ages_survive_new_counts_and_a_new_tick_rate():
+    sim = bare(2)
+    sim.step(600)
+    sim.apply(sim.scene.changed({"numB": 3, "tick_rate": 10}))
+    sim.step(10)
+    assert readings(sim, "age") == pytest.approx([11, 11, 1])
+
+
+def test_hunger_follows_a_ramp_down_to_nothing():
+    sim = bare(1, ramps=[{"key": "life.hunger_rate", "start": 0.2, "seconds": 2}])
+    sim.step(200)
+    assert readings(sim, "hunger") == pytest.approx([0.2], abs=0.005)

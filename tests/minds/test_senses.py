@@ -120,3 +120,14 @@ def test_any_text_is_a_condition_that_runs_or_is_refused(text):
         assert "condition" in str(error) or "sensor" in str(error)
     else:
         assert at_heights(bare(1, brain=machine(a=goes("b", when=text), b={})), 0)[0] in "ab"
+
+
+def test_too_many_calls_at_once_favour_no_direction():
+    sim = bare(
+        400,
+        brain=machine(a={"on_enter": ["stop", "call"]}),
+        world={"start": "uniform", "size": 200},
+    )
+    sim.step()
+    heard = sim.frame().position[readings(sim, "sound") > 0.9]
+    assert len(heard) >= 64 and np.abs(heard.mean(axis=0)).max() < 15

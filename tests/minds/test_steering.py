@@ -112,12 +112,14 @@ def test_nobody_starts_in_or_sinks_into_the_ground_or_a_solid():
 
 
 @pytest.mark.parametrize("plane", ["none", "xz"])
-def test_go_to_finds_the_way_out_of_a_trap(plane):
+@pytest.mark.parametrize("pebbles", [0, 20])
+def test_go_to_finds_the_way_out_of_a_trap(plane, pebbles):
     trap = [
         {"shape": "box", "centre": [4, 0, 0], "size": [1, 30, 13]},
         {"shape": "box", "centre": [-1, 0, 6], "size": [10, 30, 1]},
         {"shape": "box", "centre": [-1, 0, -6], "size": [10, 30, 1]},
     ]
+    trap += [{"centre": [50, 0, 5 * place]} for place in range(pebbles)]
     goal = {"kind": "go_to", "target": [12, 0, 0]}
     sim = bare(12, steering=[goal], obstacles=trap, motion=SLOW, world={"plane": plane})
     assert_allclose(next(frames(sim, 1, 1100)).position, [[12, 0, 0]] * 12, atol=0.5)
@@ -165,10 +167,10 @@ def test_a_faulty_behaviour_is_named(result, fault):
     assert np.isfinite(sim.frame().position).all()
 
 
-def test_a_users_class_does_not_displace_a_built_in_of_the_same_name():
+def test_a_users_class_does_not_displace_a_built_in_of_the_same_name(caplog):
     class Seek(Behaviour):
         def force(self, group):
             return 0 * group.position
 
-    assert not force_of(Seek()).any()
+    assert '"my_seek"' in caplog.text and not force_of("my_seek").any()
     assert force_of({"kind": "seek", "target": [9, 0, 0]})[0] > 0

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from orndroids import Scene, SceneError, Simulation, Tribe, load_scene
@@ -76,12 +76,38 @@ def test_files_as_people_save_them(read, text):
         ("obstacles = [\n  {},\n  { radius = -1 },\n]", 3, "obstacles.1.radius"),
         ("numB = 9\n[[tribes]]\ncount = 3", 1, "add up to 3, not 9"),
         ("numTribes = 1\n[[tribes]]\n[[tribes]]", 1, "2 tribes are listed"),
+        ('version = "2"', 1, "scene format 2"),
+        ("obstacles = [{ size = [9, 9, 9] }]", 1, "a sphere has only centre and radius"),
+        ('world.edges = "wrap"\nobstacles = [{ shape = "ground" }]', 2, "Use a box"),
         ("hologram = 1\nversion = 2", 2, "scene format 2"),
     ],
 )
 def test_a_fault_names_the_file_the_line_and_the_mend(read, text, line, words):
     with pytest.raises(SceneError, match=rf"mon scène\.toml, line {line}: .*{re.escape(words)}"):
         read(text)
+
+
+def test_choices_are_read_in_any_case_wherever_they_stand():
+    scene = Scene(
+        tribes=[{"shape": "Bird", "relations": {"b": "FLEE"}}, {"name": "b"}],
+        steering=[{"kind": "Flock", "rules": ["Dodge"]}, {"kind": "Cruise", "weight": 2}],
+        ramps=[{"key": "Alignment.Radius", "start": 1, "seconds": 1}],
+    )
+    assert (scene.tribes[0].shape, scene.tribes[0].relations) == ("bird", {"b": "flee"})
+    assert [(b.rules, b.weight) for b in scene.steering] == [(("dodge",), 1), (("cruise",), 2)]
+    assert scene.ramps[0].key == "alignment.radius"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("alignment.radius = 9", 'alignment.neighbourhood = "radius"'),
+        ('brains.m = { start = "a", states.a = {} }', 'Add brain = "m"'),
+    ],
+)
+def test_a_key_that_can_have_no_effect_is_a_warning(read, caplog, text, words):
+    read(text)
+    assert "line 1" in caplog.text and words in caplog.text
 
 
 def test_a_fault_in_an_override_is_not_blamed_on_a_line(read):
@@ -187,5 +213,7 @@ TABLES = "world motion cohesion separation alignment dodge territory cruise wand
     )
 )
 def test_any_valid_scene_stays_finite_slow_enough_and_inside(keys):
+    grounded = any(obstacle["shape"] == "ground" for obstacle in keys.get("obstacles", ()))
+    assume(not (grounded and keys.get("world", {}).get("edges") == "wrap"))
     for frame in frames(Simulation(Scene(**keys)), 3, every=4):
         assert_within_limits(frame)
