@@ -17,7 +17,7 @@ PUBLISHED = {"swarm": (0.17, 0.25), "torus": (0.25, 0.94), "parallel": (0.91, 0.
 PUBLISHED_FALLING = (0.92, 0.10)
 NEAR = 0.05  # Further than this from a published value is a miss.
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
-STAR = {"marker": "*", "markersize": 15, "markeredgecolor": "black", "linestyle": "", "zorder": 5}
+STAR = {"marker": "*", "markersize": 15, "markeredgecolor": "black", "linestyle": "", "zorder": 1.9}
 
 
 def table(header, rows):
@@ -115,7 +115,7 @@ def starlings(order, length):
         misses = [f"{name} by {gap:+.2f}" for name, gap in gaps.items() if abs(gap) > NEAR]
         ours = spread(polarization), spread(reach / extent), " and ".join(misses) or "none"
         rows.append((f"{count:,} Orns, {len(seeds)} seeds", *ours))
-        order.semilogx([count] * len(seeds), polarization, "o", color=BLUE, alpha=0.7)
+        order.plot([f"{count:,}"] * len(seeds), polarization, "o", color=BLUE, alpha=0.7)
         length.plot(extent, reach, "o", color=BLUE, alpha=0.7)
     order.axhspan(0.93, 0.99, color=ORANGE, alpha=0.2, label="published: 0.96 ± 0.03")
     order.set(xlabel="Orns", ylabel="polarization", ylim=(0, 1.02))
