@@ -117,16 +117,18 @@ def test_rewind_plots_hands_and_captures(open_viewer, tmp_path):
     assert len(shots) == 2
     assert np.array_equal(shots[0][:400], seen[:400])
 
-    viewer.key("v", "space")
-    viewer.until(lambda state: state.clip and state.clip > 0.2)
+    viewer.key("v")
+    viewer.until(lambda state: state.clip)
+    viewer.key("space")
+    filmed = round(30 * viewer.until(lambda state: state.tick > 70).clip)
     viewer.resize(701, 433)
     viewer.until(lambda state: state.pixels[0] == 701)
     viewer.key("v")
     viewer.wait_for_output("seconds.")
     with av.open(str(next(tmp_path.glob("*.mp4")))) as video:
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
-    assert len(frames) > 6
-    assert difference(frames[0], shots[0]) < 0.02 < 10 * difference(frames[0], frames[6])
+    assert len(frames) >= filmed
+    assert difference(frames[0], shots[0]) < 0.02 < 10 * difference(frames[0], frames[filmed - 1])
     viewer.quit()
 
 
