@@ -30,6 +30,8 @@ def opens_a_window(arguments):
 def test_examples_run(page, tmp_path, command, request):
     blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text("utf-8"))
     for language, text in blocks:
+        if language == "python":
+            subprocess.run([sys.executable, "-c", text], cwd=tmp_path, check=True)
         if language == "toml":
             named = re.match(r"# (\S+\.toml)\n", text)
             path = tmp_path / (named[1] if named else "example.toml")
@@ -44,8 +46,6 @@ def test_examples_run(page, tmp_path, command, request):
                 shown.quit()
             elif program == "orndroids":
                 command(*arguments)
-    if python := "\n".join(text for language, text in blocks if language == "python"):
-        subprocess.run([sys.executable, "-c", python], cwd=tmp_path, check=True)
 
 
 @each_page
