@@ -90,7 +90,8 @@ def test_rewind_plots_hands_and_captures(open_viewer, tmp_path):
     assert viewer.settle().position == end.position
     viewer.drag(viewer.spot("timeline"), (5, 300))
     assert viewer.settle().position == start.position
-    assert difference(viewer.pixels()[:440, 280:780], first) < 0.001
+    # A notice may lie over the picture until it fades.
+    viewer.wait_for_picture(lambda seen: difference(seen[:440, 280:780], first) < 0.001)
 
     def across_after_holding(key, x):
         viewer.key(*["Left"] * 3)
@@ -112,10 +113,10 @@ def test_rewind_plots_hands_and_captures(open_viewer, tmp_path):
     assert viewer.press("Step").tick == 46
 
     viewer.key("Tab", "s", "F12")
-    seen = viewer.still()
+    viewer.settle()
     shots = [np.asarray(Image.open(path)) for path in tmp_path.glob("*.png")]
     assert len(shots) == 2
-    assert np.array_equal(shots[0][:400], seen[:400])
+    viewer.wait_for_picture(lambda seen: np.array_equal(shots[0][:400], seen[:400]))
 
     viewer.key("v")
     viewer.until(lambda state: state.clip)
