@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numba
@@ -26,17 +27,27 @@ def thread_count() -> int:
     return int(numba.get_num_threads())
 
 
-def share(work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN) -> None:
-    """Call `work(start, stop, *arguments)` over all rows, on up to `thread_count()` threads."""
+def share(
+    work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN, turns: int = 1
+) -> None:
+    """Call `work(start, stop, *arguments)` over all rows, on up to `thread_count()` threads.
+
+    Uneven work is best cut into several `turns` a thread, which the threads take as they free up.
+    """
     threads = 1 if rows < 2 * grain else min(thread_count(), rows // grain)
     if threads == 1:
         work(0, rows, *arguments)
         return
-    cuts = [rows * part // threads for part in range(threads + 1)]
-    pool = _pool(os.getpid())
-    others = [pool.submit(work, *cuts[part : part + 2], *arguments) for part in range(1, threads)]
+    pieces = min(threads * turns, rows // grain)
+    waiting = iter(list(pairwise(rows * piece // pieces for piece in range(pieces + 1))))
+
+    def take_turns() -> None:
+        for start, stop in waiting:
+            work(start, stop, *arguments)
+
+    others = [_pool(os.getpid()).submit(take_turns) for _ in range(threads - 1)]
     try:
-        work(0, cuts[1], *arguments)
+        take_turns()
     finally:
         for other in others:
             other.result()

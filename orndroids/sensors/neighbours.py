@@ -99,4 +99,4 @@ class NeighbourPass:
             best = None if self._nearest is None else np.zeros(MAX_NEAREST + 1, np.float32)
             sum_neighbours(start, stop, *grid.scratch(self._local), best, self._local, *arguments)
 
-        share(sum_share, len(orns), grain=1024)
+        share(sum_share, len(orns), grain=1024, turns=12)

@@ -77,7 +77,9 @@ class Group:
     def where(self, mask: ArrayLike) -> "Group":
         """Those for whom `mask` is true."""
         mask = np.asarray(mask, bool)
-        return Group(self.around, self.rows[mask if mask.ndim else np.full(len(self), mask)])
+        if mask.shape != self.rows.shape:
+            mask = np.broadcast_to(mask, len(self))
+        return Group(self.around, self.rows.take(mask.nonzero()[0]))  # Quicker than rows[mask].
 
     def trait(self, section: str, key: str) -> np.ndarray:
         """(n,) each Orn's value of a setting, such as `trait("motion", "max_speed")`."""
