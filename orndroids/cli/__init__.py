@@ -68,7 +68,7 @@ def _complain(message: object, status: int) -> int:
 
 def main() -> None:
     """The `orndroids` command. Notices go to standard error, through the package's logger."""
-    gc.set_threshold(50_000)  # Imports make many objects that last, and sweeping them is wasted.
+    gc.set_threshold(400_000)  # Imports make many objects that last, and sweeping them is wasted.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     notices = logging.getLogger("orndroids")
