@@ -2,6 +2,7 @@
 // An Orn's body, an instance each: the beak grows with speed, wings beat and tails sway.
 #include "scene.glsl"
 
+// SHAPE is defined for each program, since software would run every branch of a uniform.
 const int BIRD = 1, FISH = 2;
 
 in vec3 in_vertex;
@@ -13,7 +14,6 @@ in vec4 posed_up;       // and beat
 in vec4 posed_colour;   // and opacity
 in float posed_fog;
 
-uniform int u_shape;
 uniform vec3 u_beak;  // in linear light
 
 out vec4 v_colour;
@@ -24,14 +24,14 @@ void main() {
     vertex.z += in_finish.z * BEAK_GROWTH * pace;
 
     // A wave runs out along a bird's wings, and back along a fish's body.
-    if (u_shape == BIRD) {
+    if (SHAPE == BIRD) {
         float along = max(abs(vertex.x) - 0.06, 0.0), wave = sin(beat - 1.3 * along) * effort;
         vertex.y += along * (0.1 + 0.65 * wave);
         vertex.x *= 1.0 - 0.3 * along * wave * wave;
         normal.x -= sign(vertex.x) * normal.y * 0.65 * wave * step(0.06, along);
         normal = normalize(normal);
     }
-    if (u_shape == FISH) {
+    if (SHAPE == FISH) {
         float along = 0.4 - vertex.z, wave = sin(beat - 3.0 * along) * effort;
         vertex.x += (0.02 + 0.15 * along * along) * wave;
         normal = normalize(normal + vec3(0.0, 0.0, normal.x * 0.5 * along * wave));

@@ -42,7 +42,6 @@ class Flock(Owner):
         self._cull = instances.vertex_array(cull, instances.buffer)
         self._sift = instances.vertex_array(sift, self._seen)
         self._points = instances.vertex_array(self.program("point.vert", "point.frag"), self._seen)
-        self._body = self.program("body.vert", "tint.frag")
         self._posed = {shape: self.own(ctx.buffer(reserve=_POSED_BYTES)) for shape in SHAPES}
         self._bodies = {shape: self._body_array(shape) for shape in SHAPES}
 
@@ -52,7 +51,8 @@ class Flock(Owner):
             (self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT),
             (self._posed[shape], _POSED_FORMAT, *_POSED),
         ]
-        return self.own(ctx.vertex_array(self._body, content, self.own(ctx.buffer(mesh.triangles))))
+        program = self.program("body.vert", "tint.frag", SHAPE=SHAPES.index(shape))
+        return self.own(ctx.vertex_array(program, content, self.own(ctx.buffer(mesh.triangles))))
 
     def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
         """Pose the solid bodies. Counting them waits for all drawing so far, so it comes first."""
@@ -73,8 +73,9 @@ class Flock(Owner):
             "u_sides": view.sides,
             "u_reach": instances.longest + abs(view.swivel),
         }
-        for program in self._cull.program, self._sift.program, self._points.program, self._body:
-            set_uniforms(program, **uniforms)
+        bodies = [self._bodies[shape] for shape in instances.shapes]
+        for array in self._cull, self._sift, self._points, *bodies:
+            set_uniforms(array.program, **uniforms)
         _make_room(self._seen, count * _INDEX_BYTES)
         self._solid = self._pose(self._list_seen(count, count - self._first_solid))
 
@@ -119,7 +120,6 @@ class Flock(Owner):
 
     def _draw_bodies(self, posed: dict[Shape, int]) -> None:
         for shape, count in posed.items():
-            set_uniforms(self._body, u_shape=SHAPES.index(shape))
             self._bodies[shape].render(instances=count)
 
     def _draw_points(self, view: View, count: int) -> None:

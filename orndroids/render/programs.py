@@ -28,10 +28,15 @@ class Owner:
         self._owned.append(thing)
         return thing
 
-    def program(self, *files: str, varyings: tuple[str, ...] = ()) -> moderngl.Program:
-        """Link the named .vert, .geom and .frag files."""
+    def program(
+        self, *files: str, varyings: tuple[str, ...] = (), **defined: int
+    ) -> moderngl.Program:
+        """Link the named .vert, .geom and .frag files, with some constants `defined`."""
         stages = {"vert": "vertex_shader", "geom": "geometry_shader", "frag": "fragment_shader"}
-        sources: dict[str, Any] = {stages[file[-4:]]: _source(file) for file in files}
+        head = "".join(f"\n#define {name} {value}" for name, value in defined.items()) + "\n"
+        sources: dict[str, Any] = {
+            stages[file[-4:]]: _source(file).replace("\n", head, 1) for file in files
+        }
         return self.own(self.ctx.program(**sources, varyings=varyings))
 
     def whole_picture(self, fragment_file: str) -> moderngl.VertexArray:
