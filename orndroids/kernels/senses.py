@@ -87,32 +87,48 @@ def see_nearest(
 ) -> None:
     """For each looker, the nearest point within its range and view that no solid hides."""
     wraps, (nx, ny, nz) = world.period != 0, cells.count
-    rings = max(nx, ny, nz)
+    rings, scenery = max(nx, ny, nz), (points, solids, world)
     for row in lookers[start:stop]:
         here, senses = load(position, row), table[tribe[row]].senses
-        best, which = senses.sight * senses.sight, -1
-        x = y = z = 0
-        if rings > 1:
+        looker = here, load(heading, row), senses, row if are_orns else -1
+        nearest = senses.sight * senses.sight, -1
+        if rings == 1:
+            nearest = _look_among(order, nearest, looker, scenery)
+        else:
             x, y, z = _cell(here, cells, 0), _cell(here, cells, 1), _cell(here, cells, 2)
-        for ring in range(rings):
-            if ring > 1 and ((ring - 1) * cells.width) ** 2 > best:
-                break
-            for i in range(*_steps(x, ring, nx, wraps)):
-                for j in range(*_steps(y, ring, ny, wraps)):
-                    column = (_wrapped(x + i, nx) * ny + _wrapped(y + j, ny)) * nz
-                    for k in range(*_steps(z, ring, nz, wraps)):
-                        if max(abs(i), abs(j), abs(k)) < ring:
-                            continue
-                        cell = column + _wrapped(z + k, nz)
-                        for other in order[starts[cell] : starts[cell + 1]]:
-                            offset = shortest(load(points, other) - here, world)
-                            squared = dot(offset, offset)
-                            if squared >= best or (are_orns and other == row):
-                                continue
-                            if _visible(here, load(heading, row), offset, senses, solids, world):
-                                best, which = squared, other
-        if which >= 0:
-            found[row], distance[row] = which, math.sqrt(best)
+            for ring in range(rings):
+                if ring > 1 and ((ring - 1) * cells.width) ** 2 > nearest[0]:
+                    break
+                for i in range(*_steps(x, ring, nx, wraps)):
+                    for j in range(*_steps(y, ring, ny, wraps)):
+                        column = (_wrapped(x + i, nx) * ny + _wrapped(y + j, ny)) * nz
+                        for k in range(*_steps(z, ring, nz, wraps)):
+                            if max(abs(i), abs(j), abs(k)) == ring:
+                                cell = column + _wrapped(z + k, nz)
+                                within = order[starts[cell] : starts[cell + 1]]
+                                nearest = _look_among(within, nearest, looker, scenery)
+        if nearest[1] >= 0:
+            found[row], distance[row] = nearest[1], math.sqrt(nearest[0])
+
+
+@inline
+def _look_among(rows: Array, nearest: tuple, looker: tuple, scenery: tuple) -> tuple[float, int]:
+    """The squared distance and row of the nearest in sight, if it beats `nearest`."""
+    (here, facing, senses, itself), (points, solids, world), (best, which) = (
+        looker,
+        scenery,
+        nearest,
+    )
+    for other in rows:
+        offset = shortest(load(points, other) - here, world)
+        squared = dot(offset, offset)
+        if (
+            squared < best
+            and other != itself
+            and _visible(here, facing, offset, senses, solids, world)
+        ):
+            best, which = squared, other
+    return best, which
 
 
 @inline

@@ -132,8 +132,9 @@ class Simulation:
         """Put neighbours in space side by side in memory."""
         if len(self._orns) >= _WORTH_SORTING:
             radius = self._plan.around.neighbours.usual_radius(self._orns)
-            order = sort_into_tubes(self._orns.position, radius, self._plan.world.period).order
-            self._orns.keep(order)
+            by_x = np.argsort(self._orns.position[:, 0])
+            position, period = self._orns.position.take(by_x, axis=0), self._plan.world.period
+            self._orns.keep(by_x.take(sort_into_tubes(position, radius, period).order))
         self._plan.around.forget()
 
     def _wake(self) -> None:
