@@ -31,7 +31,7 @@ STILLS = {
     "ecosystem": ("ecosystem", 30, {}),
     "starlings": ("starlings", 40, {}),
     "couzin-swarm": ("couzin-swarm", 100, {}),
-    "couzin-torus": ("couzin-torus", 100, {}),
+    "couzin-torus": ("couzin-torus", 280, {}),
     "couzin-parallel": ("couzin-parallel", 100, {}),
     "vicsek": ("vicsek", 10, {}),
     "theme-dusk": ("default", 20, {"look.theme": "dusk", "look.shape": "bird"}),
