@@ -1,6 +1,6 @@
 """The long checks: flock quality over many seeds, and the ecosystem's survival.
 
-Run with `make validate`. It takes about a quarter of an hour on two cores.
+Run with `make validate`. It takes about a quarter of an hour of processor time.
 """
 
 import sys
