@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
@@ -24,6 +25,7 @@ def load_plugin(path: Path) -> None:
     spec = spec_from_loader(name, loader)
     assert spec is not None
     sys.modules[name] = module = module_from_spec(spec)
+    vars(module)["print"] = partial(print, file=sys.stderr)  # Standard output may be JSON.
     try:
         loader.exec_module(module)
     except Exception as error:

@@ -27,6 +27,7 @@ class Sink(Behaviour):
 class Sulk(State):
     def update(self, group):
         group.velocity = 0
+        print("sulking")
 """
 
 
@@ -100,7 +101,8 @@ def test_a_plugin_runs_only_when_named_and_its_faults_are_placed(command, tmp_pa
     )
     run = "run", "s.toml", "--steps", "2"
     assert "--plugin" in command(*run, status=2).stderr
-    command(*run, "--plugin", "mine.py")
+    done = command(*run, "--plugin", "mine.py", "--json")
+    assert json.loads(done.stdout)["tick"] == 2 and "sulking" in done.stderr
     broken = "--plugin", "mine.py", "--set", "brains.b.states.a.steering.0={kind='sink', depth=0}"
     assert "mine.py, line 8, in Sink.force: ZeroDiv" in command(*run, *broken, status=2).stderr
 
