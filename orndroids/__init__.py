@@ -6,12 +6,12 @@ Names load on first use, so importing the package brings in neither numba nor Op
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from orndroids.errors import InputError, OrndroidsError, SceneError
-from orndroids.version import __version__
+from orndroids.core.errors import InputError, OrndroidsError, SceneError
+from orndroids.core.version import __version__
 
 if TYPE_CHECKING:
     from orndroids.brains.state import State
-    from orndroids.frame import Frame
+    from orndroids.core.frame import Frame
     from orndroids.recording import record
     from orndroids.scene import Scene, Tribe, load_scene
     from orndroids.simulation import Simulation
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Behaviour": "steering.behaviour",
-    "Frame": "frame",
+    "Frame": "core.frame",
     "Group": "steering.group",
     "Scene": "scene",
     "Simulation": "simulation",

@@ -8,10 +8,10 @@ import numpy as np
 
 from orndroids.brains.graph import BrainGraph
 from orndroids.brains.state import State, as_mask
-from orndroids.errors import suggest
-from orndroids.kinds import AnyOf, Kinded
-from orndroids.orns import NO_STATE
-from orndroids.settings import KeyPath, KeyProblem, setting
+from orndroids.core.columns import NO_STATE
+from orndroids.core.errors import suggest
+from orndroids.core.registry import AnyOf, Registered
+from orndroids.core.settings import KeyPath, KeyProblem, setting
 from orndroids.steering.group import Group
 
 MAX_STATES = 256
@@ -50,7 +50,7 @@ class Wiring:
             yield Move(group.where(self.admitted(name, group)), self.slots[name], reason)
 
 
-class Brain(Kinded):
+class Brain(Registered):
     """Chooses each Orn's state."""
 
     usual_kind: ClassVar[str] = "machine"

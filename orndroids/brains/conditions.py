@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator
 
-from orndroids.errors import suggest
+from orndroids.core.errors import suggest
+from orndroids.core.settings import normalise_key
 from orndroids.sensors.readings import SENSORS
-from orndroids.settings import fold
 from orndroids.steering.group import Group
 
 MAX_CHARACTERS = 300
@@ -52,11 +52,11 @@ def _formula(node: ast.AST) -> Formula:
     match node:
         case ast.Constant(value=int() | float() as number):
             return lambda group: float(number)
-        case ast.Name(id=word) if fold(word) in ("true", "false"):
-            return lambda group: fold(word) == "true"
+        case ast.Name(id=word) if normalise_key(word) in ("true", "false"):
+            return lambda group: normalise_key(word) == "true"
         case ast.Name(id=word):
             for name in SENSORS:
-                if fold(name) == fold(word):
+                if normalise_key(name) == normalise_key(word):
                     return lambda group: group.sense(name)
             raise ValueError(f'there is no sensor "{word}". {suggest(word, SENSORS)}')
         case ast.BoolOp(op=operator, values=values):

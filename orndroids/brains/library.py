@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from orndroids.brains.brain import MAX_STATES, Brain
-from orndroids.errors import suggest
-from orndroids.settings import KeyPath, KeyProblem
+from orndroids.core.errors import suggest
+from orndroids.core.settings import KeyPath, KeyProblem
 
 MAX_NESTING = 8
 

@@ -9,8 +9,8 @@ from pydantic import model_validator
 from orndroids.brains.brain import Brain, Move, Wiring
 from orndroids.brains.graph import BrainGraph
 from orndroids.brains.state import State, Transition, as_mask
-from orndroids.errors import InputError, suggest
-from orndroids.settings import setting
+from orndroids.core.errors import InputError, suggest
+from orndroids.core.settings import setting
 from orndroids.steering.actions import GoStraight, Stop, TurnRandomly
 from orndroids.steering.group import Group
 

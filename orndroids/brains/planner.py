@@ -12,8 +12,8 @@ from orndroids.brains.conditions import Condition, holds
 from orndroids.brains.graph import BrainGraph
 from orndroids.brains.search import Facts, Operator, cheapest_plan
 from orndroids.brains.state import has_lasted
-from orndroids.errors import suggest
-from orndroids.settings import KeyPath, KeyProblem, Settings, Span, setting
+from orndroids.core.errors import suggest
+from orndroids.core.settings import KeyPath, KeyProblem, Settings, Span, setting
 from orndroids.steering.group import Group
 
 MAX_FACTS = 16

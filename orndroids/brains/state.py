@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from orndroids.brains.conditions import Condition, holds
-from orndroids.errors import InputError
-from orndroids.kinds import Kinded
-from orndroids.settings import Seconds, Settings, Span, setting
+from orndroids.core.errors import InputError
+from orndroids.core.registry import Registered
+from orndroids.core.settings import Seconds, Settings, Span, setting
 from orndroids.steering.actions import AnyAction
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.steering.group import Group
@@ -53,7 +53,7 @@ class Transition(Settings):
         return fires & has_lasted(self.after, group) if self.after else fires
 
 
-class State(Kinded):
+class State(Registered):
     """One state of a brain. Fill in its keys, or subclass it and override its methods."""
 
     usual_kind: ClassVar[str] = "state"

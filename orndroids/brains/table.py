@@ -10,7 +10,7 @@ from pydantic import model_validator
 from orndroids.brains.brain import Brain, Move, Wiring
 from orndroids.brains.conditions import Condition, holds
 from orndroids.brains.graph import BrainGraph
-from orndroids.settings import KeyProblem, setting
+from orndroids.core.settings import KeyProblem, setting
 from orndroids.steering.group import Group
 
 MAX_BITS = 16

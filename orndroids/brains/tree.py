@@ -9,8 +9,8 @@ from pydantic import model_validator
 from orndroids.brains.brain import MAX_STATES, Brain, Move, Wiring
 from orndroids.brains.conditions import Condition, holds
 from orndroids.brains.graph import BrainGraph
-from orndroids.errors import suggest
-from orndroids.settings import KeyPath, KeyProblem, Settings, setting
+from orndroids.core.errors import suggest
+from orndroids.core.settings import KeyPath, KeyProblem, Settings, setting
 from orndroids.steering.group import Group
 
 MAX_DEPTH = 32

@@ -9,8 +9,8 @@ import sys
 from cyclopts import App, CycloptsError, Parameter
 
 from orndroids.cli import cube, lab, pictures, scenes, viewing
-from orndroids.errors import InputError, OrndroidsError
-from orndroids.version import __version__
+from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.version import __version__
 
 app = App(
     name="orndroids",

@@ -10,14 +10,14 @@ from cyclopts import App, Parameter, validators
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, SceneFlags
 from orndroids.cli.pictures import restyled
-from orndroids.errors import InputError
-from orndroids.look import StereoMode
+from orndroids.core.errors import InputError
+from orndroids.core.look import StereoMode
 
 if TYPE_CHECKING:
+    from orndroids.core.room import Room
     from orndroids.cube.shows import Show
     from orndroids.cube.trackers import Tracker
     from orndroids.cube.walls.layout import Layout
-    from orndroids.room import Room
 
 Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 
-from orndroids.errors import OrndroidsError
+from orndroids.core.errors import OrndroidsError
+from orndroids.core.version import __version__
 from orndroids.render import Renderer, headless_context, is_software
 from orndroids.render.context import largest_picture
-from orndroids.version import __version__
 
 _OPTIONAL = (
     ("Panel", "slimgui", "the viewer runs without its panel"),

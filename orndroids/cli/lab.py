@@ -72,7 +72,7 @@ def run(
     json
         Print the measures as JSON.
     """
-    from orndroids.files import check_output
+    from orndroids.core.files import check_output
     from orndroids.lab import running
     from orndroids.trajectory import check_format
 
@@ -120,8 +120,8 @@ def measure(
     json
         Print the means as JSON.
     """
-    from orndroids.errors import InputError
-    from orndroids.files import check_output
+    from orndroids.core.errors import InputError
+    from orndroids.core.files import check_output
     from orndroids.lab.plots import check_plot, plot_series
     from orndroids.lab.series import measure_series
 

@@ -7,13 +7,13 @@ from cyclopts import App, Parameter, validators
 
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
-from orndroids.errors import InputError
-from orndroids.look import Look, Projection, StereoMode
+from orndroids.core.errors import InputError
+from orndroids.core.look import Look, Projection, StereoMode
 
 if TYPE_CHECKING:
-    from orndroids.frame import Frame
+    from orndroids.core.frame import Frame
+    from orndroids.core.room import Room
     from orndroids.render import Renderer, Target
-    from orndroids.room import Room
 
 _SETTLED = 600  # ticks before a still, by which the tribes have formed
 
@@ -60,7 +60,7 @@ def render(
     swap_eyes
         Give each eye the other's picture.
     """
-    from orndroids.files import check_output
+    from orndroids.core.files import check_output
     from orndroids.lab.console import progress
     from orndroids.recording.footage import Flight, Footage, Replay
     from orndroids.recording.shot import is_clip, plan_shot
@@ -106,11 +106,11 @@ def render(
 
 def restyled(look: Look, flags: SceneFlags) -> tuple[Look, "Room"]:
     """A recording's look, and the room that it is shown in, with --set applied."""
-    from orndroids.room import Room
-    from orndroids.settings import fold
+    from orndroids.core.room import Room
+    from orndroids.core.settings import normalise_key
 
     changes = flags.overrides()
-    of_room = [key for key in changes if fold(key).startswith("room.")]
+    of_room = [key for key in changes if normalise_key(key).startswith("room.")]
     room = Room(**{key.partition(".")[2]: changes.pop(key) for key in of_room})
     return look.changed(changes), room
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 from cyclopts import App
 
-from orndroids.assets import PRESETS
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
-from orndroids.errors import InputError
-from orndroids.files import check_output
+from orndroids.core.assets import PRESETS
+from orndroids.core.errors import InputError
+from orndroids.core.files import check_output
 
 
 def register(app: App) -> None:

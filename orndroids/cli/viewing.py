@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from cyclopts import App, Parameter
 
-from orndroids.assets import PRESETS
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, SceneFlags
-from orndroids.errors import InputError
-from orndroids.look import StereoMode
+from orndroids.core.assets import PRESETS
+from orndroids.core.errors import InputError
+from orndroids.core.look import StereoMode
 
 if TYPE_CHECKING:
     from orndroids.viewer import Display

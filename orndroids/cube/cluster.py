@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.version import __version__
 from orndroids.cube.moment import HEADER, Moment, Packer, Unpacker
 from orndroids.cube.walls.layout import Layout
-from orndroids.errors import InputError, OrndroidsError
 from orndroids.lab.ranks import join_mpi
-from orndroids.version import __version__
 
 START_UP = 600.0  # seconds that walls wait while the leader reads its files and compiles
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
+from orndroids.core.frame import Frame, Stage
 from orndroids.cube.head import Head
 from orndroids.cube.vantage import Vantage
-from orndroids.frame import Frame, Stage
 
 Bytes = NDArray[np.uint8]
 

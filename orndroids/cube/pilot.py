@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from orndroids.core.frame import Frame, Vector
+from orndroids.core.room import Room
 from orndroids.cube.head import Head
 from orndroids.cube.moment import Moment
 from orndroids.cube.rotation import yaw_pitch_roll
 from orndroids.cube.vantage import home_vantage
 from orndroids.cube.walls.layout import Array, Layout
-from orndroids.frame import Frame, Vector
 from orndroids.render.extent import Extent
-from orndroids.room import Room
 
 
 class Pilot:

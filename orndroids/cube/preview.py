@@ -6,12 +6,12 @@ import moderngl
 from font_source_sans_pro import font_files_ttf
 from PIL import Image, ImageDraw, ImageFont
 
+from orndroids.core.look import StereoMode
 from orndroids.cube.moment import Moment
 from orndroids.cube.outside import Outside
 from orndroids.cube.screens import Screen
 from orndroids.cube.unfolded import PAGE, Unfolded
 from orndroids.cube.walls.layout import Layout
-from orndroids.look import StereoMode
 from orndroids.render import Target, default_samples
 from orndroids.render.programs import Owner
 from orndroids.render.view import Viewport

@@ -6,13 +6,13 @@ from typing import cast, get_args
 
 import numpy as np
 
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Frame
+from orndroids.core.look import StereoMode
 from orndroids.cube.moment import Moment
 from orndroids.cube.projection import pixel_box, wall_views
 from orndroids.cube.unfolded import Unfolded
 from orndroids.cube.walls.layout import Layout
-from orndroids.errors import InputError
-from orndroids.frame import Frame
-from orndroids.look import StereoMode
 from orndroids.render import Renderer, Target, default_samples
 from orndroids.render.stereo import Stereo
 from orndroids.window import Window

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Literal
 
+from orndroids.core.look import StereoMode
+from orndroids.core.room import Room
 from orndroids.cube.cluster import Cluster
 from orndroids.cube.controls import Controls
 from orndroids.cube.pilot import Pilot
@@ -13,8 +15,6 @@ from orndroids.cube.screens import Screen, WallScreen, arranged, wall_names, wal
 from orndroids.cube.shows import Show
 from orndroids.cube.trackers import Tracker
 from orndroids.cube.walls.layout import Layout
-from orndroids.look import StereoMode
-from orndroids.room import Room
 from orndroids.window import FrameClock, Key, Window
 
 _TITLE_SECONDS = 0.25

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from orndroids.frame import Frame
-from orndroids.look import Look
+from orndroids.core.frame import Frame
+from orndroids.core.look import Look
 from orndroids.window import Pacer
 
 if TYPE_CHECKING:  # Wall computers load neither.

@@ -9,11 +9,11 @@ from typing import Literal
 
 import numpy as np
 
+from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.frame import Vector
 from orndroids.cube.head import Head
 from orndroids.cube.rotation import yaw_pitch_roll
 from orndroids.cube.walls.layout import MAX_METRES, Array, number
-from orndroids.errors import InputError, OrndroidsError
-from orndroids.frame import Vector
 
 Protocol = Literal["opentrack", "dtrack"]
 

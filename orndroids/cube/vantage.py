@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from orndroids.core.frame import Stage
+from orndroids.core.room import Room
 from orndroids.cube.rotation import yaw_pitch_roll
 from orndroids.cube.walls.layout import Array, Layout, Wall, unit
-from orndroids.frame import Stage
 from orndroids.render.extent import body_length
-from orndroids.room import Room
 
 # A room that surrounds the viewer stands among the flock, and a lone screen stands back from it:
 # the share of all directions that the walls fill, and the distance to the centre in radii.

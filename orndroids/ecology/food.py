@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from orndroids import chance
-from orndroids.frame import Floats
-from orndroids.settings import Length, Seconds, Settings, setting
+from orndroids.core import rng
+from orndroids.core.frame import Floats
+from orndroids.core.settings import Length, Seconds, Settings, setting
 from orndroids.world import World
 
 
@@ -21,9 +21,9 @@ class Food(Settings):
         """Where the morsels grow: inside the world, and outside its obstacles."""
         places, unsown = np.zeros((self.count, 3), np.float32), np.arange(self.count)
         for attempt in range(20):
-            stream = chance.key(seed, "food", attempt)
+            stream = rng.key(seed, "food", attempt)
             if self.patches and attempt < 10:
-                centres = world.anywhere(chance.key(seed, "patches", 0), unsown % self.patches)
+                centres = world.anywhere(rng.key(seed, "patches", 0), unsown % self.patches)
                 drawn = centres + world.in_ball(stream, unsown, self.patch_radius)
             else:
                 drawn = world.anywhere(stream, unsown)

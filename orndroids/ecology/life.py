@@ -5,12 +5,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from orndroids import chance
+from orndroids.core import rng
+from orndroids.core.columns import MAX_ORNS
+from orndroids.core.frame import Integers
+from orndroids.core.settings import Length, Seconds, Settings, setting
 from orndroids.ecology.food import Food
-from orndroids.frame import Integers
-from orndroids.orns import MAX_ORNS
 from orndroids.sensors.surroundings import Landmark, Surroundings
-from orndroids.settings import Length, Seconds, Settings, setting
 from orndroids.steering.group import Group
 
 Rate = Annotated[float, Field(ge=0, le=1e3)]
@@ -84,7 +84,7 @@ class Ecology:
         group, morsels = self._in_reach(group, "food")
         morsels, first = np.unique(morsels, return_index=True)
         self._feed(group.rows[first], self._food.nourishment)
-        wait = self._food.regrow * (0.5 + chance.uniform(around.stream("regrow"), morsels)[0])
+        wait = self._food.regrow * (0.5 + rng.uniform(around.stream("regrow"), morsels)[0])
         around.now.ripe_at[morsels] = around.time + wait
 
     def _bite(self, group: Group) -> None:
@@ -114,7 +114,7 @@ class Ecology:
         dead = wounds >= 1
         if life["lifespan"].any():
             everyone = Group(around, orns.rows_of(around.everyone))
-            luck = 0.5 + chance.uniform(chance.key(around.seed, "lifespan", 0), orns.id)[0]
+            luck = 0.5 + rng.uniform(rng.key(around.seed, "lifespan", 0), orns.id)[0]
             span = everyone.trait("life", "lifespan") * luck
             dead |= (span > 0) & (everyone.sense("age") > span)
         return np.flatnonzero(dead)

@@ -13,7 +13,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, NullCache
 
-from orndroids import chance
+from orndroids.core import rng
 
 # Kernels allocate nothing, so they go without reference counts, which are atomic and slow.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -21,7 +21,7 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 @cache
 def _sources_digest() -> str:
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(chance.__file__)]
+    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(rng.__file__)]
     return blake2b(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from orndroids import chance
+from orndroids.core import rng
 from orndroids.kernels.compiling import inline
 from orndroids.kernels.simd import Vec, rolled, rounded, total, vec
 
@@ -20,7 +20,7 @@ u32: Any = np.uint32
 # A plain 0.0 or 1.0 would turn float32 arithmetic into float64.
 ZERO, ONE, TINY = f32(0), f32(1), f32(1e-12)
 
-_scramble = inline(chance.scramble)
+_scramble = inline(rng.scramble)
 
 
 @inline

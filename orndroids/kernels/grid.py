@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orndroids.frame import Floats, Integers
+from orndroids.core.frame import Floats, Integers
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import ZERO, Array, Record, f32, i64, u32
 from orndroids.kernels.simd import LANES, load, part, spread, store, where

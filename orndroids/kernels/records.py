@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 
-from orndroids.settings import Settings
+from orndroids.core.settings import Settings
 
 
 @cache

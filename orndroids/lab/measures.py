@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 
 Doubles = NDArray[np.float64]
 Values = dict[str, float | None]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from orndroids.errors import InputError, import_extra
-from orndroids.files import check_output, replacing
+from orndroids.core.errors import InputError, import_extra
+from orndroids.core.files import check_output, replacing
 from orndroids.lab.series import Series
 
 MAKER = "Orndroids plot"

@@ -3,7 +3,7 @@
 import os
 from types import ModuleType
 
-from orndroids.errors import OrndroidsError, import_extra
+from orndroids.core.errors import OrndroidsError, import_extra
 
 _SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 

@@ -5,13 +5,13 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from orndroids.core.version import __version__
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Group, Values, mean_values, measure
 from orndroids.lab.series import summary
 from orndroids.scene import Scene
 from orndroids.simulation import Simulation
 from orndroids.trajectory import write_trajectory
-from orndroids.version import __version__
 
 SAMPLES = 50
 

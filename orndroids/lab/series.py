@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.errors import InputError
-from orndroids.files import replacing
-from orndroids.frame import Stage
+from orndroids.core.errors import InputError
+from orndroids.core.files import replacing
+from orndroids.core.frame import Stage
+from orndroids.core.version import __version__
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Values, mean_values, measure
 from orndroids.trajectory import Trajectory
 from orndroids.trajectory.csv_file import as_text
-from orndroids.version import __version__
 
 
 def summary(stage: Stage, whole: Values, tribes: list[Values]) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
-from orndroids.frame import Frame
-from orndroids.look import Look
+from orndroids.core.frame import Frame
+from orndroids.core.look import Look
 
 if TYPE_CHECKING:
     from orndroids.simulation import Simulation

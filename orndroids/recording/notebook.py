@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.recording.footage import Flight
 from orndroids.recording.shot import plan_shot
 from orndroids.recording.studio import Perspective, open_studio

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from orndroids.errors import InputError
-from orndroids.look import Projection, StereoMode
+from orndroids.core.errors import InputError
+from orndroids.core.look import Projection, StereoMode
 from orndroids.recording.video import even_size
 from orndroids.recording.writers import VIDEOS, check_recording
 

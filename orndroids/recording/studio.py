@@ -8,8 +8,8 @@ import moderngl
 import numpy as np
 from PIL import Image
 
-from orndroids.errors import InputError
-from orndroids.frame import Frame
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Frame
 from orndroids.recording.footage import Footage
 from orndroids.recording.legend import add_legend
 from orndroids.recording.shot import Shot

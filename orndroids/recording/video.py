@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from orndroids.errors import import_extra
+from orndroids.core.errors import import_extra
 
 _CODECS = {
     ".mp4": ("libx264", {"crf": "18", "preset": "veryfast"}),

@@ -10,8 +10,8 @@ from typing import Protocol
 
 from PIL import Image, ImageOps
 
-from orndroids.errors import InputError, import_extra, suggest
-from orndroids.files import check_output, replacing
+from orndroids.core.errors import InputError, import_extra, suggest
+from orndroids.core.files import check_output, replacing
 from orndroids.recording.animation import MAX_HELD_PIXELS, Animation
 from orndroids.recording.video import Video
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orndroids.frame import Frame, Stage
+from orndroids.core.frame import Frame, Stage
 from orndroids.render.extent import Extent
 from orndroids.render.themes import THEMES
 from orndroids.render.view import Array, Pose

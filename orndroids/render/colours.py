@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.frame import Floats, Frame, Stage
+from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.render.themes import THEMES, srgb
 
 Rgb = tuple[float, float, float]

@@ -7,7 +7,7 @@ from typing import Any
 
 import moderngl
 
-from orndroids.errors import OrndroidsError
+from orndroids.core.errors import OrndroidsError
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 

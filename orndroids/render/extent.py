@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from orndroids.frame import Frame, Stage
+from orndroids.core.frame import Frame, Stage
 
 _SAMPLE = 1024  # Orns enough to place a flock of any size.
 _EASE = 1.5  # seconds

@@ -5,8 +5,8 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.frame import Stage
-from orndroids.look import Shape
+from orndroids.core.frame import Stage
+from orndroids.core.look import Shape
 from orndroids.render.context import largest_picture
 from orndroids.render.extent import Extent
 from orndroids.render.instances import SHAPES, Instances

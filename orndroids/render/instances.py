@@ -6,8 +6,8 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.frame import Floats, Frame, Integers
-from orndroids.look import Shape
+from orndroids.core.frame import Floats, Frame, Integers
+from orndroids.core.look import Shape
 from orndroids.render.colours import orn_colours
 from orndroids.render.extent import body_length
 from orndroids.render.programs import Owner

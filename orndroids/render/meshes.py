@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from orndroids.look import Shape
+from orndroids.core.look import Shape
 
 VERTEX_FORMAT = ("3f 3f 3f", "in_vertex", "in_normal", "in_finish")
 

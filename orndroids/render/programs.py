@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 import moderngl
 import numpy as np
 
-from orndroids.assets import SHADERS
+from orndroids.core.assets import SHADERS
 
 
 class _Releasable(Protocol):

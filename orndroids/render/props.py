@@ -6,7 +6,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.frame import Floats, Frame, Stage
+from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.render import meshes
 from orndroids.render.extent import body_length
 from orndroids.render.programs import Owner, set_uniforms

@@ -5,7 +5,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.frame import Frame, Stage
+from orndroids.core.frame import Frame, Stage
 from orndroids.render import colours
 from orndroids.render.backdrop import Backdrop
 from orndroids.render.context import is_software

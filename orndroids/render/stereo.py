@@ -5,7 +5,7 @@ from typing import get_args
 
 import moderngl
 
-from orndroids.look import StereoMode
+from orndroids.core.look import StereoMode
 from orndroids.render.programs import Owner, set_uniforms
 from orndroids.render.target import Target
 from orndroids.render.view import Viewport

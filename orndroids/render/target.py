@@ -3,7 +3,7 @@
 import moderngl
 from PIL import Image
 
-from orndroids.errors import InputError, OrndroidsError
+from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.render.context import largest_picture
 from orndroids.render.programs import Owner
 from orndroids.render.view import Viewport

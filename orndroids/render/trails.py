@@ -5,7 +5,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.render.instances import Instances
 from orndroids.render.programs import Owner, set_uniforms
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from orndroids.brains.brain import Brain
+from orndroids.core.settings import KeyPath
 from orndroids.scene.schema import Scene
-from orndroids.settings import KeyPath
 
 _NEEDS_NEIGHBOURHOOD = {"radius": "radius", "field_of_view": "radius", "nearest": "nearest"}
 

@@ -3,14 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from orndroids.errors import SceneError
-from orndroids.kinds import Kinded
-from orndroids.settings import KeyPath, Settings, fold
+from orndroids.core.errors import SceneError
+from orndroids.core.registry import Registered
+from orndroids.core.settings import KeyPath, Settings, normalise_key
 
 
 def spelling_in(table: Mapping[str, Any], key: str) -> str:
     """How `table` spells a key, which is `key` itself if it lacks it."""
-    return key if key in table else next((own for own in table if fold(own) == fold(key)), key)
+    return (
+        key
+        if key in table
+        else next((own for own in table if normalise_key(own) == normalise_key(key)), key)
+    )
 
 
 def as_written(data: Any, path: KeyPath) -> KeyPath:
@@ -36,7 +40,7 @@ def _set(data: Any, steps: list[str], value: Any, key: str) -> Any:
         return value
     step, *rest = steps
     if isinstance(data, Settings):
-        kind = {"kind": data.kind} if isinstance(data, Kinded) else {}
+        kind = {"kind": data.kind} if isinstance(data, Registered) else {}
         data = kind | {name: held for name, held in data if name in data.model_fields_set}
     if isinstance(data, list | tuple):
         if not (step.isdecimal() and int(step) < len(data)):

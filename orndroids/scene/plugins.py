@@ -7,7 +7,7 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 
-from orndroids.errors import InputError
+from orndroids.core.errors import InputError
 
 _PREFIX = "orndroids_plugin_"
 

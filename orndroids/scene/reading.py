@@ -8,14 +8,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from orndroids.assets import PRESETS
-from orndroids.errors import InputError, SceneError, suggest
-from orndroids.files import read_text
+from orndroids.core.assets import PRESETS
+from orndroids.core.errors import InputError, SceneError, suggest
+from orndroids.core.files import read_text
+from orndroids.core.settings import KeyPath, dotted, normalise_key, problems
 from orndroids.scene import toml_text
 from orndroids.scene.doubts import doubts
 from orndroids.scene.keys import with_changes
 from orndroids.scene.schema import Scene
-from orndroids.settings import KeyPath, dotted, fold, problems
 
 MAX_BYTES = 1_000_000
 _MOST_FAULTS = 5
@@ -28,8 +28,8 @@ def preset_names() -> list[str]:
 
 def scene_text(source: str | Path) -> str:
     """The text of a preset, or of a file. A Path always means a file."""
-    presets = {fold(name): PRESETS / f"{name}.toml" for name in preset_names()}
-    path = presets.get(fold(source), Path(source)) if isinstance(source, str) else source
+    presets = {normalise_key(name): PRESETS / f"{name}.toml" for name in preset_names()}
+    path = presets.get(normalise_key(source), Path(source)) if isinstance(source, str) else source
     try:
         return toml_text.mended(read_text(path, MAX_BYTES))
     except InputError as error:
@@ -66,15 +66,19 @@ def scene_from_text(text: str, source: str, changes: Mapping[str, Any]) -> Scene
 
 def _mend(path: KeyPath, why: str) -> str:
     """A top-level key added at the end of a file lands in whatever table comes last."""
-    strayed = len(path) > 1 and fold(str(path[-1])) in map(fold, Scene.model_fields)
+    strayed = len(path) > 1 and normalise_key(str(path[-1])) in map(
+        normalise_key, Scene.model_fields
+    )
     if strayed and why.startswith("unknown key"):
         return "this key belongs at the top level. Move it above the first [table]."
     return why
 
 
 def _place(text: str, path: KeyPath, changes: Mapping[str, Any]) -> str:
-    key = fold(dotted(path)) + "."
-    if any(key.startswith(c) or c.startswith(key) for c in (fold(c) + "." for c in changes)):
+    key = normalise_key(dotted(path)) + "."
+    if any(
+        key.startswith(c) or c.startswith(key) for c in (normalise_key(c) + "." for c in changes)
+    ):
         return ", as overridden"
     line = toml_text.line_of(text, path)
     if line is None and path in (("numB",), ("numTribes",)):  # The other one is at fault.

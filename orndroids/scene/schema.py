@@ -10,16 +10,24 @@ from pydantic import ValidationError, field_validator, model_validator
 from orndroids.brains.brain import Brain
 from orndroids.brains.library import check_brains
 from orndroids.brains.machine import ROAM
+from orndroids.core.columns import MAX_ORNS
+from orndroids.core.errors import SceneError, suggest
+from orndroids.core.frame import Stage, TribeStyle
+from orndroids.core.look import Look
+from orndroids.core.registry import AnyOf
+from orndroids.core.room import Room
+from orndroids.core.settings import (
+    KeyPath,
+    KeyProblem,
+    Settings,
+    dotted,
+    normalise_key,
+    problems,
+    setting,
+)
 from orndroids.ecology.food import Food
-from orndroids.errors import SceneError, suggest
-from orndroids.frame import Stage, TribeStyle
-from orndroids.kinds import AnyOf
-from orndroids.look import Look
-from orndroids.orns import MAX_ORNS
-from orndroids.room import Room
 from orndroids.scene.keys import spelling_in, with_changes
 from orndroids.scene.tribes import MAX_TRIBES, BrainOrName, Traits, Tribe, deal
-from orndroids.settings import KeyPath, KeyProblem, Settings, dotted, fold, problems, setting
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.world import Light, Obstacle, WorldSettings
 
@@ -86,7 +94,7 @@ class Scene(Traits, _Basics):
         for key, value in given.items() if isinstance(given, Mapping) else ():
             number = (
                 re.fullmatch(r"\s*\d+\.?\d*\s*", str(value))
-                if fold(str(key)) == "version"
+                if normalise_key(str(key)) == "version"
                 else None
             )
             if number and float(value) > VERSION:

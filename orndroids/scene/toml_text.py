@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from orndroids.errors import SceneError
+from orndroids.core.errors import SceneError
+from orndroids.core.settings import KeyPath
 from orndroids.scene.keys import as_written
-from orndroids.settings import KeyPath
 
 _TRUTH = re.compile(r"(?im)^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)(?=[ \t]*(#|$))")
 _MENDS = (

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from pydantic import model_serializer
 
 from orndroids.brains.brain import Brain
+from orndroids.core.columns import MAX_ORNS
+from orndroids.core.look import Shape
+from orndroids.core.registry import AnyOf
+from orndroids.core.settings import Colour, KeyProblem, Length, Point, Settings, setting
 from orndroids.ecology.life import Life
-from orndroids.kinds import AnyOf
-from orndroids.look import Shape
-from orndroids.orns import MAX_ORNS
 from orndroids.sensors.sight import Senses
 from orndroids.sensors.surroundings import Relation
-from orndroids.settings import Colour, KeyProblem, Length, Point, Settings, setting
 from orndroids.steering import rules
 from orndroids.steering.behaviour import AnyBehaviour
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from orndroids.assets import PRESETS
-from orndroids.errors import InputError
-from orndroids.files import check_output, replacing
+from orndroids.core.assets import PRESETS
+from orndroids.core.errors import InputError
+from orndroids.core.files import check_output, replacing
+from orndroids.core.settings import KeyPath
 from orndroids.scene.hints import commented_keys, tables
 from orndroids.scene.keys import spelling_in
 from orndroids.scene.reading import scene_from_text, scene_text
 from orndroids.scene.schema import Scene
-from orndroids.settings import KeyPath
 
 
 def starter_text(preset: str) -> str:

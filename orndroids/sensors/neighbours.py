@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.frame import Floats
+from orndroids.core.columns import Orns
+from orndroids.core.frame import Floats
+from orndroids.core.settings import MIN_LENGTH
 from orndroids.kernels.grid import sort_into_tubes
 from orndroids.kernels.neighbours import (
     MAX_NEAREST,
@@ -14,8 +16,6 @@ from orndroids.kernels.neighbours import (
     sum_neighbours,
 )
 from orndroids.kernels.threads import share
-from orndroids.orns import Orns
-from orndroids.settings import MIN_LENGTH
 from orndroids.world import World
 
 _NEEDS = np.dtype([("radius", "f4"), ("widest", "f4"), ("nearest", "i4"), ("ignores", "i4")])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orndroids import chance
-from orndroids.frame import Integers
+from orndroids.core import rng
+from orndroids.core.frame import Integers
 from orndroids.sensors.surroundings import Landmark, Surroundings
 
 Read = Callable[[Surroundings, Integers], np.ndarray]
@@ -61,7 +61,7 @@ SENSORS = {
     "height": Sensor("Its y.", lambda around, rows: around.orns.position[rows, 1]),
     "chance": Sensor(
         "A fresh draw between 0 and 1 each tick.",
-        lambda around, rows: chance.uniform(around.stream("chance"), around.orns.id[rows])[0],
+        lambda around, rows: rng.uniform(around.stream("chance"), around.orns.id[rows])[0],
     ),
     "light": Sensor("The brightest lamp that no obstacle shades.", _reading("light")),
     "sound": Sensor("The loudest sound, faded by distance and time.", _reading("sound")),

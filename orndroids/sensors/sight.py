@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orndroids.frame import Floats, Integers
+from orndroids.core.columns import Orns
+from orndroids.core.frame import Floats, Integers
+from orndroids.core.settings import Length, Settings, setting
 from orndroids.kernels import senses
 from orndroids.kernels.simd import LANES
 from orndroids.kernels.threads import share
-from orndroids.orns import Orns
-from orndroids.settings import Length, Settings, setting
 from orndroids.world import World
 
 

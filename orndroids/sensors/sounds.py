@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orndroids.frame import Floats
+from orndroids.core.frame import Floats
 
 MAX_SOUNDS = 64
 SILENCE = np.zeros((0, 6))

@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from orndroids import chance
-from orndroids.frame import Floats, Vector
+from orndroids.core import rng
+from orndroids.core.columns import Orns
+from orndroids.core.frame import Floats, Vector
 from orndroids.kernels import tribes
 from orndroids.kernels.flocking import RULES
 from orndroids.kernels.neighbours import WHOLE_TRIBE
-from orndroids.orns import Orns
 from orndroids.sensors import sight, sounds
 from orndroids.sensors.neighbours import NeighbourPass
 from orndroids.sensors.sight import Sighting
@@ -73,7 +73,7 @@ class Surroundings:
 
     def stream(self, purpose: str) -> np.uint64:
         """The key of this tick's random draws for one purpose."""
-        return chance.key(self.seed, purpose, self.now.tick)
+        return rng.key(self.seed, purpose, self.now.tick)
 
     def forget(self) -> None:
         """Drop what was sensed, since the Orns have moved or changed rows."""
@@ -105,7 +105,7 @@ class Surroundings:
         if self._needs_summary:
             tribes.summarise(
                 *(orns.position, orns.velocity, orns.tribe, self.table, self.avoids),
-                *(self.world.record, self.time, chance.key(self.seed, "roving", self.now.scatters)),
+                *(self.world.record, self.time, rng.key(self.seed, "roving", self.now.scatters)),
                 *(np.zeros((count, 7)), summary),
             )
         return summary

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids.errors import InputError, OrndroidsError
-from orndroids.frame import Floats, Frame
+from orndroids.core.columns import Orns
+from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.frame import Floats, Frame
+from orndroids.core.settings import MAX_LENGTH
 from orndroids.kernels import moving
 from orndroids.kernels.grid import sort_into_tubes
 from orndroids.kernels.threads import share
-from orndroids.orns import Orns
 from orndroids.scene import Scene, load_scene
 from orndroids.sensors import sounds
 from orndroids.sensors.surroundings import Circumstances
-from orndroids.settings import MAX_LENGTH
 from orndroids.simulation import population
 from orndroids.simulation.inspection import Inspection, Orn, inspect
 from orndroids.simulation.plan import Plan

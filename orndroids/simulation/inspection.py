@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from orndroids.brains.graph import BrainGraph
-from orndroids.errors import InputError
-from orndroids.frame import Floats, Integers
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Floats, Integers
 from orndroids.sensors.readings import SENSORS
 from orndroids.simulation.plan import Plan
 from orndroids.steering.group import Group

@@ -8,9 +8,9 @@ from orndroids.brains.brain import Brain
 from orndroids.brains.machine import Machine
 from orndroids.brains.mind import Mind
 from orndroids.brains.state import State
+from orndroids.core.columns import Orns
 from orndroids.ecology.life import Ecology
 from orndroids.kernels.records import tabulate
-from orndroids.orns import Orns
 from orndroids.scene import Scene, Tribe
 from orndroids.scene.tribes import Traits
 from orndroids.sensors.surroundings import Circumstances, Surroundings

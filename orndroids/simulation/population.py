@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from orndroids import chance
-from orndroids.frame import Integers
+from orndroids.core import rng
+from orndroids.core.columns import NO_STATE
+from orndroids.core.frame import Integers
 from orndroids.kernels.moving import CONSTANT, UNDER
-from orndroids.orns import NO_STATE
 from orndroids.simulation.plan import Plan
 from orndroids.steering.group import Group
 
@@ -57,7 +57,7 @@ def scatter(plan: Plan, rows: Integers) -> None:
 
     heading = group.random_directions(f"{draw} heading")
     if settings.start == "aligned":
-        shared = chance.directions(around.stream(draw), np.zeros(1, int), world.flat_axis or 1)
+        shared = rng.directions(around.stream(draw), np.zeros(1, int), world.flat_axis or 1)
         heading = shared + 0.2 * heading
         heading /= np.linalg.norm(heading, axis=1, keepdims=True)
     pace = np.where(group.trait("motion", "mover") == CONSTANT, 1, 0.4 + 0.6 * group.random(draw))

@@ -10,12 +10,12 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, TypeAdapter
 from pydantic.dataclasses import dataclass as checked_dataclass
 
-from orndroids.errors import InputError, SceneError
-from orndroids.files import check_output, replacing
-from orndroids.orns import CORE_COLUMNS, MAX_ORNS, Orns
+from orndroids.core.columns import CORE_COLUMNS, MAX_ORNS, Orns
+from orndroids.core.errors import InputError, SceneError
+from orndroids.core.files import check_output, replacing
+from orndroids.core.settings import Point
 from orndroids.scene import Scene
 from orndroids.sensors.surroundings import Circumstances
-from orndroids.settings import Point
 from orndroids.simulation.plan import Plan
 
 FORMAT, VERSION = "orndroids snapshot", 1

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import numpy as np
 
-from orndroids.errors import InputError
-from orndroids.kinds import AnyOf, Kinded
+from orndroids.core.errors import InputError
+from orndroids.core.registry import AnyOf, Registered
+from orndroids.core.settings import Length, setting
 from orndroids.sensors import sounds
-from orndroids.settings import Length, setting
 from orndroids.steering.group import Group
 
 
-class Action(Kinded):
+class Action(Registered):
     """Something done to a group at once."""
 
     def act(self, group: Group) -> None:

@@ -6,19 +6,19 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from orndroids.errors import InputError
-from orndroids.frame import Floats
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Floats
+from orndroids.core.registry import AnyOf, Registered
+from orndroids.core.settings import setting
 from orndroids.kernels import moving
 from orndroids.kernels.flocking import RULES
 from orndroids.kernels.threads import share
-from orndroids.kinds import AnyOf, Kinded
-from orndroids.settings import setting
 from orndroids.steering.group import Group
 
 MAX_WEIGHT = 1e4
 
 
-class Behaviour(Kinded):
+class Behaviour(Registered):
     """A way to steer. Subclass it, declare any settings as annotated fields, and write `force`."""
 
     weight: float = setting(1.0, "Multiplies its force.", ge=0, le=MAX_WEIGHT)

@@ -6,13 +6,13 @@ from typing import Annotated, Any, get_args
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
-from orndroids.errors import suggest
-from orndroids.frame import Floats, Integers
+from orndroids.core.errors import suggest
+from orndroids.core.frame import Floats, Integers
+from orndroids.core.settings import Length, Point, Seconds, normalise_key, setting
 from orndroids.kernels import goals, solids
 from orndroids.kernels.records import tabulate
 from orndroids.kernels.threads import share
 from orndroids.sensors.surroundings import Landmark
-from orndroids.settings import Length, Point, Seconds, fold, setting
 from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
 from orndroids.steering.group import Group
 
@@ -23,9 +23,9 @@ _NO_CORNERS = np.zeros((0, 3), np.float32), np.zeros((0, 0), np.float32)
 def _read_target(given: Any) -> Any:
     if not isinstance(given, str):
         return _POINT.validate_python(given)
-    if fold(given) not in get_args(Landmark):
+    if normalise_key(given) not in get_args(Landmark):
         raise ValueError(f'"{given}" is no target. {suggest(given, get_args(Landmark))}')
-    return fold(given)
+    return normalise_key(given)
 
 
 Target = Annotated[

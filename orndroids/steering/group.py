@@ -5,9 +5,9 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids import chance
-from orndroids.errors import InputError, suggest
-from orndroids.frame import Floats, Integers
+from orndroids.core import rng
+from orndroids.core.errors import InputError, suggest
+from orndroids.core.frame import Floats, Integers
 from orndroids.sensors.readings import SENSORS
 from orndroids.sensors.surroundings import Landmark, Surroundings
 
@@ -102,11 +102,11 @@ class Group:
 
     def random(self, purpose: str) -> np.ndarray:
         """(n,) draws in [0, 1), fixed by the seed, the purpose, the tick and each id."""
-        return chance.uniform(self.around.stream(purpose), self.id)[0]
+        return rng.uniform(self.around.stream(purpose), self.id)[0]
 
     def random_directions(self, purpose: str) -> Floats:
         """(n, 3) unit vectors, in the plane if the world is flat."""
-        return chance.directions(self.around.stream(purpose), self.id, self.around.world.flat_axis)
+        return rng.directions(self.around.stream(purpose), self.id, self.around.world.flat_axis)
 
     def recall(self, name: str, width: int | None = None) -> np.ndarray:
         """(n,) or (n, width) numbers that each Orn keeps, zero at first. Snapshots hold them."""

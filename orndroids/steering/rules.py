@@ -5,13 +5,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from orndroids.frame import Floats
+from orndroids.core.frame import Floats
+from orndroids.core.settings import MAX_LENGTH, Length, Settings, setting
 from orndroids.kernels import flocking
 from orndroids.kernels.flocking import RULES, RuleName
 from orndroids.kernels.moving import Mover, Noise
 from orndroids.kernels.neighbours import MAX_NEAREST, Neighbourhood
 from orndroids.kernels.threads import share
-from orndroids.settings import MAX_LENGTH, Length, Settings, setting
 from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
 from orndroids.steering.group import Group
 

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator
 
-from orndroids import chance
-from orndroids.frame import Floats
+from orndroids.core import rng
+from orndroids.core.frame import Floats
+from orndroids.core.settings import Point, Seconds, Span, setting
 from orndroids.kernels import flocking
 from orndroids.kernels.records import tabulate
 from orndroids.kernels.threads import share
-from orndroids.settings import Point, Seconds, Span, setting
 from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
 from orndroids.steering.group import Group
 from orndroids.steering.rules import WanderCircle
@@ -76,7 +76,7 @@ class TimedWander(Behaviour):
 
         # A random vector gives the side to turn to, and a forward for one who faces off the plane.
         anyway, side = (
-            chance.directions(group.around.stream(purpose), group.id, flat)
+            rng.directions(group.around.stream(purpose), group.id, flat)
             for purpose in ("forward", "side")
         )
         forward = _unit(forward + 1e-9 * anyway)

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from orndroids.errors import InputError
+from orndroids.core.errors import InputError
 from orndroids.trajectory.gsd_file import read_gsd
 from orndroids.trajectory.playback import Trajectory
 from orndroids.trajectory.tracks import read_tracks

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from orndroids.errors import InputError
-from orndroids.frame import Plane, Stage, TribeStyle
-from orndroids.look import Look
-from orndroids.settings import dotted, problems
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Plane, Stage, TribeStyle
+from orndroids.core.look import Look
+from orndroids.core.settings import dotted, problems
 
 FORMAT = 1
 MAX_KINDS = 1000  # of tribe, and of state

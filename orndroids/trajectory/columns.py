@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from orndroids.errors import InputError, suggest
+from orndroids.core.errors import InputError, suggest
 
 _WHO = "(?:track(?:let|er)?|traj(?:ectory)?|individual|indiv|ind|animal|object|obj|particle|agent|"
 _WHO += "bird|fish|orn|boid|subject|target|tag)"

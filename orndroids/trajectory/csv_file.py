@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.trajectory.about import About
 
 HEADER = "tick,time,id,tribe,state,x,y,z,vx,vy,vz,hx,hy,hz,orndroids\n"

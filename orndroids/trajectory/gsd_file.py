@@ -14,8 +14,8 @@ import gsd.pygsd
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.errors import InputError
-from orndroids.frame import Frame
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Frame
 from orndroids.trajectory.about import About, fitted_about, read_about, spread
 from orndroids.trajectory.playback import Rows, Source
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.errors import InputError
-from orndroids.frame import Floats, Frame, Stage
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.trajectory.about import About
 
 MAX_MAGNITUDE = 1e15  # Squares of anything larger overflow float32.

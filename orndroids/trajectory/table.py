@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.errors import InputError
-from orndroids.files import read_text
+from orndroids.core.errors import InputError
+from orndroids.core.files import read_text
 from orndroids.trajectory.columns import choose_columns, likeness
 
 log = logging.getLogger("orndroids")

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.errors import InputError, suggest
-from orndroids.frame import Plane
+from orndroids.core.errors import InputError, suggest
+from orndroids.core.frame import Plane
 from orndroids.trajectory import clock
 from orndroids.trajectory.about import MAX_KINDS, About, fitted_about, read_about, spread
 from orndroids.trajectory.columns import counts_frames, parse_choices, seconds_per_unit

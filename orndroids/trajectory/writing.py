@@ -9,13 +9,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from orndroids.errors import InputError, OrndroidsError
-from orndroids.frame import Frame
+from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.frame import Frame
+from orndroids.core.version import __version__
 from orndroids.trajectory.about import About
 from orndroids.trajectory.csv_file import csv_text
 from orndroids.trajectory.gsd_file import GsdWriter
 from orndroids.trajectory.xyz_file import xyz_text
-from orndroids.version import __version__
 
 log = logging.getLogger("orndroids")
 

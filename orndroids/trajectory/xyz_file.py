@@ -12,9 +12,9 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from orndroids.errors import InputError
-from orndroids.files import read_text
-from orndroids.frame import Frame
+from orndroids.core.errors import InputError
+from orndroids.core.files import read_text
+from orndroids.core.frame import Frame
 from orndroids.trajectory.about import About, fitted_about, read_about, spread
 from orndroids.trajectory.playback import Rows, Source
 from orndroids.trajectory.table import MAX_TEXT_BYTES

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from orndroids.look import StereoMode
+from orndroids.core.look import StereoMode
 from orndroids.scene import Scene, load_scene
 from orndroids.simulation import Simulation
 from orndroids.viewer.flight import Flight

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.render import Camera, Pose
 from orndroids.render.view import Array
 from orndroids.viewer.player import Player

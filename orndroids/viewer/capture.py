@@ -11,8 +11,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from orndroids.errors import OrndroidsError
-from orndroids.files import check_output
+from orndroids.core.errors import OrndroidsError
+from orndroids.core.files import check_output
 from orndroids.recording import open_recording, save_picture
 from orndroids.recording.writers import MAX_HELD_PIXELS, Recording
 from orndroids.viewer.picture import Picture

@@ -5,7 +5,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.assets import SHADERS
+from orndroids.core.assets import SHADERS
 
 VERTEX = np.dtype([("place", "f4", 2), ("texel", "f4", 2), ("tint", "u1", 4)])
 Box = tuple[float, float, float, float]  # left, top, right, bottom, in points

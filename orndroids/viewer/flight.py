@@ -12,7 +12,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from orndroids.errors import OrndroidsError
+from orndroids.core.errors import OrndroidsError
 from orndroids.scene import Scene, load_scene
 from orndroids.simulation import Inspection, Simulation
 from orndroids.viewer.gauges import Gauges

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.lab.measures import Group
 from orndroids.viewer.selection import sample_rows, take
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from orndroids.look import StereoMode
+from orndroids.core.look import StereoMode
 from orndroids.viewer import style
 from orndroids.viewer.cameras import Cameras
 from orndroids.viewer.capture import Capture

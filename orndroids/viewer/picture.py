@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from orndroids.frame import Frame
-from orndroids.look import StereoMode
+from orndroids.core.frame import Frame
+from orndroids.core.look import StereoMode
 from orndroids.render import Pose, Renderer, Target, default_samples
 from orndroids.render.stereo import Stereo, eye_size
 from orndroids.render.view import Array

@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from typing import Any
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.viewer.gauges import Gauges
 
 SLOWEST, FASTEST = 1 / 16, 8.0

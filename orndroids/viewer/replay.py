@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.errors import InputError
-from orndroids.look import Look
+from orndroids.core.errors import InputError
+from orndroids.core.look import Look
 from orndroids.trajectory import Trajectory
 from orndroids.viewer.player import Player
 

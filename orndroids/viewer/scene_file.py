@@ -4,7 +4,7 @@ import logging
 import time
 from pathlib import Path
 
-from orndroids.assets import PRESETS
+from orndroids.core.assets import PRESETS
 from orndroids.scene import Scene, load_scene, preset_names, save_scene
 
 DEFAULT_FILE = Path("orndroids.toml")

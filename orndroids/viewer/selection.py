@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.render import View
 from orndroids.render.extent import body_length
 from orndroids.render.view import Array

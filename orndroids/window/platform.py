@@ -8,7 +8,7 @@ from typing import Any
 
 import glfw
 
-from orndroids.errors import OrndroidsError
+from orndroids.core.errors import OrndroidsError
 
 _WITHOUT_A_WINDOW = "To draw without a window, run: orndroids render default -o flock.png"
 

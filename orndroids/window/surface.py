@@ -7,7 +7,7 @@ import glfw
 import moderngl
 from moderngl_window.context.glfw import Window as GlfwWindow
 
-from orndroids.errors import OrndroidsError
+from orndroids.core.errors import OrndroidsError
 from orndroids.window.events import Blur, Button, ButtonName, Event, Key, Move, Text, Wheel
 from orndroids.window.platform import PLATFORM
 

@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from orndroids.core.room import Room
 from orndroids.cube.cluster import Cluster
 from orndroids.cube.moment import BYTES_PER_ORN
 from orndroids.cube.pilot import Pilot
 from orndroids.cube.projection import wall_views
 from orndroids.cube.walls import load_layout
-from orndroids.room import Room
 from tests.cube.flocks import flock
 from tests.cube.launcher import MPIEXEC, mpiexec
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from orndroids.frame import Frame, Stage, TribeStyle
-from orndroids.look import Look
+from orndroids.core.frame import Frame, Stage, TribeStyle
+from orndroids.core.look import Look
 
 
 def flock(count, size=36.0, *, length=1.0, edges="soft", centre=(0, 0, 0), time=0.0, **look):

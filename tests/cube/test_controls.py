@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import orndroids
+from orndroids.core.room import Room
 from orndroids.cube.controls import Controls
 from orndroids.cube.pilot import Pilot
 from orndroids.cube.shows import LiveShow
 from orndroids.cube.walls import load_layout
-from orndroids.room import Room
 from orndroids.window import pacing
 
 

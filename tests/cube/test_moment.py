@@ -4,11 +4,11 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from orndroids.core.frame import ObstacleShape
 from orndroids.cube.head import Head
 from orndroids.cube.moment import BYTES_PER_ORN, Moment, Packer, Unpacker
 from orndroids.cube.rotation import yaw_pitch_roll
 from orndroids.cube.vantage import Vantage
-from orndroids.frame import Solid
 from tests.cube.flocks import flock
 
 
@@ -24,7 +24,7 @@ def contents(thing):
 def test_a_changing_flock_crosses_exactly():
     busy = flock(7, theme="dusk", time=2.5)
     stage = replace(
-        busy.stage, obstacles=(Solid("box", (0.1, 2, 3), (1, 1, 1)),), lights=((0, 1, 2),)
+        busy.stage, obstacles=(ObstacleShape("box", (0.1, 2, 3), (1, 1, 1)),), lights=((0, 1, 2),)
     )
     busy = replace(
         busy, stage=stage, id=busy.id + 2**40, food=busy.position[::2], state_names=("é",)

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from orndroids.core.room import Room
 from orndroids.cube.head import Head
 from orndroids.cube.net import unfold
 from orndroids.cube.pilot import Pilot
@@ -15,7 +16,6 @@ from orndroids.cube.unfolded import Unfolded
 from orndroids.cube.walls import load_layout
 from orndroids.cube.walls.layout import Output, Wall, checked_layout
 from orndroids.render import View
-from orndroids.room import Room
 from tests.cube.flocks import flock
 
 CUBE = load_layout("cube")

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.cube import trackers
 from orndroids.cube.trackers import JunkPacket, Tracker, parse_address, read_dtrack, read_opentrack
-from orndroids.errors import InputError, OrndroidsError
 
 REST = (0.0, 1.5, 0.0)
 # A quarter turn to the left about the tracker's z, which is up, column by column.

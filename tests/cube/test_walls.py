@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from orndroids.core.errors import InputError
+from orndroids.core.files import decode
 from orndroids.cube.net import unfold
 from orndroids.cube.screens import arranged
 from orndroids.cube.walls import MAX_BYTES, load_layout, parse_layout
 from orndroids.cube.walls.layout import MAX_WALLS, Output
 from orndroids.cube.walls.native import describe
-from orndroids.errors import InputError
-from orndroids.files import decode
 
 HERE = Path(__file__).parent
 FILES = {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from orndroids.frame import Stage, TribeStyle
+from orndroids.core.frame import Stage, TribeStyle
 from orndroids.lab.measures import Group, mean_values, measure
 from tests.trajectory.frames import frame_of
 

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from orndroids import Scene, Simulation, load_scene
-from orndroids.errors import InputError
+from orndroids.core.errors import InputError
 from orndroids.lab.measures import MEASURES, measure
 from orndroids.trajectory import open_trajectory
 from tests.lab.processes import started, wait_until

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from orndroids.errors import InputError, OrndroidsError
+from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.recording import animation, open_recording
 
 CLIPS = (".gif", ".webp", ".mp4", ".webm")

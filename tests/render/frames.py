@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from orndroids.frame import Frame, Stage, TribeStyle
-from orndroids.look import Look
+from orndroids.core.frame import Frame, Stage, TribeStyle
+from orndroids.core.look import Look
 
 PLAIN = {"trails": 0, "fog": 0, "ground": False, "origin": False}
 

@@ -8,11 +8,11 @@ from orndroids.brains.brain import Brain
 from orndroids.brains.planner import Step
 from orndroids.brains.state import State, Transition
 from orndroids.brains.tree import Question
+from orndroids.core.settings import Settings
 from orndroids.scene.hints import allowed, tables, unit_of
 from orndroids.scene.schema import Ramp, Scene
 from orndroids.scene.tribes import Tribe
 from orndroids.sensors.readings import SENSORS
-from orndroids.settings import Settings
 from orndroids.steering.actions import Action
 from orndroids.steering.behaviour import Behaviour
 from orndroids.world import Light, Obstacle

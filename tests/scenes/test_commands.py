@@ -12,7 +12,7 @@ import pytest
 
 import orndroids
 from orndroids import __version__, load_scene
-from orndroids.assets import PRESETS
+from orndroids.core.assets import PRESETS
 from orndroids.scene import preset_names
 
 PLUGIN = """

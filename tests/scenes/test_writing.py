@@ -5,7 +5,7 @@ import re
 import pytest
 
 from orndroids import OrndroidsError, Scene, SceneError, load_scene
-from orndroids.assets import PRESETS
+from orndroids.core.assets import PRESETS
 from orndroids.scene import preset_names, save_scene
 from orndroids.scene.writing import starter_text
 

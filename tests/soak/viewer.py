@@ -54,13 +54,13 @@ class Monkey:
     def control(self) -> None:
         if boxes := list(self.viewer.state.controls.values()):
             left, top, right, bottom = self.chance.choice(boxes)
-            self.viewer.click(self.chance.uniform(left, right), (top + bottom) / 2)
+            self.viewer.click(self.rng.uniform(left, right), (top + bottom) / 2)
 
     def resize(self) -> None:
         self.viewer.resize(self.chance.randint(1, 1400), self.chance.randint(1, 900))
 
     def save(self) -> None:
-        orns = round(10 ** self.chance.uniform(0, 3.5))
+        orns = round(10 ** self.rng.uniform(0, 3.5))
         good = f"numB = {orns}\nnumTribes = {self.chance.randint(1, min(orns, 20))}\n"
         text = self.chance.choice(BROKEN) if self.chance.random() < 0.3 else good
         (self.folder / "orndroids.toml").write_text(text)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orndroids.frame import Frame, Stage, TribeStyle
+from orndroids.core.frame import Frame, Stage, TribeStyle
 from orndroids.trajectory import write_trajectory
 
 FORMATS = ("gsd", "csv", "xyz")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from orndroids.errors import InputError, OrndroidsError
+from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.lab.measures import measure
 from orndroids.trajectory import open_trajectory, write_trajectory
 from tests.trajectory.frames import FORMATS, flight, frame_of, recorded

@@ -14,8 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
 
 from orndroids import __version__
-from orndroids.errors import InputError
-from orndroids.frame import Stage, TribeStyle
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Stage, TribeStyle
 from orndroids.trajectory import is_trajectory, open_trajectory, write_trajectory
 from tests.trajectory.frames import AWKWARD_NAMES, FORMATS, flight, frame_of, recorded
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from orndroids.errors import InputError
+from orndroids.core.errors import InputError
 from orndroids.lab.measures import Group
 from orndroids.trajectory import open_trajectory
 

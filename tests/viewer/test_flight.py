@@ -5,8 +5,8 @@ import logging
 import numpy as np
 import pytest
 
-from orndroids.assets import PRESETS
-from orndroids.errors import OrndroidsError
+from orndroids.core.assets import PRESETS
+from orndroids.core.errors import OrndroidsError
 from orndroids.scene import load_scene
 from orndroids.simulation import Simulation
 from orndroids.viewer import gauges, scene_file

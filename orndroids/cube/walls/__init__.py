@@ -6,16 +6,16 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from orndroids.assets import PRESETS
+from orndroids.core.assets import PRESETS
+from orndroids.core.errors import InputError, suggest
+from orndroids.core.files import read_text
+from orndroids.core.settings import normalise_key
 from orndroids.cube.walls.layout import Layout
 from orndroids.cube.walls.markup import parse_markup
 from orndroids.cube.walls.native import read_native
 from orndroids.cube.walls.paraview import read_paraview
 from orndroids.cube.walls.sgct import read_sgct
 from orndroids.cube.walls.syzygy import read_syzygy
-from orndroids.errors import InputError, suggest
-from orndroids.files import read_text
-from orndroids.settings import fold
 
 MAX_BYTES = 2_000_000
 
@@ -72,7 +72,7 @@ def _from_json(text: str) -> Layout:
         raise InputError(f"line {error.lineno}: {error.msg}. {_mend(text, 'JSON')}") from None
     if not isinstance(document, dict):
         raise InputError("this JSON must be one object in { }.")
-    return read_native(document) if "walls" in map(fold, document) else read_sgct(document)
+    return read_native(document) if "walls" in map(normalise_key, document) else read_sgct(document)
 
 
 def _from_toml(text: str) -> Layout:
@@ -91,9 +91,9 @@ def _from_toml(text: str) -> Layout:
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     seen = set()
     for key, _ in pairs:
-        if fold(key) in seen and fold(key) not in ("comment", "//"):
+        if normalise_key(key) in seen and normalise_key(key) not in ("comment", "//"):
             raise InputError(f'"{key[:40]}" is given twice in one object. Keep one.')
-        seen.add(fold(key))
+        seen.add(normalise_key(key))
     return dict(pairs)
 
 

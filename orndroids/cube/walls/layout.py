@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from orndroids.errors import InputError
-from orndroids.frame import Vector
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Vector
 
 MAX_WALLS = 256
 MAX_NAME = 200

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ErrorString
 
-from orndroids.errors import InputError
+from orndroids.core.errors import InputError
 
 # Syzygy's own reader skips the last three as raw text, so they often hold "<" and "&".
 _NOT_MARKUP = re.compile(

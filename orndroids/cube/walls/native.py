@@ -5,6 +5,18 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import ValidationError
 
+from orndroids.core.errors import InputError
+from orndroids.core.frame import Vector
+from orndroids.core.look import StereoMode
+from orndroids.core.settings import (
+    KeyPath,
+    Point,
+    Settings,
+    dotted,
+    normalise_key,
+    problems,
+    setting,
+)
 from orndroids.cube.walls.layout import (
     EYE_SEPARATION,
     FOOT,
@@ -19,10 +31,6 @@ from orndroids.cube.walls.layout import (
     number,
     vector,
 )
-from orndroids.errors import InputError
-from orndroids.frame import Vector
-from orndroids.look import StereoMode
-from orndroids.settings import KeyPath, Point, Settings, dotted, fold, problems, setting
 
 VERSION = 1
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": FOOT, "in": FOOT / 12}
@@ -120,4 +128,4 @@ def _blame(document: dict[str, Any], path: KeyPath) -> str:
 
 
 def _lookup(table: dict[str, Any], key: str) -> Any:
-    return next((value for name, value in table.items() if fold(name) == key), None)
+    return next((value for name, value in table.items() if normalise_key(name) == key), None)

@@ -4,6 +4,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from orndroids.core.errors import InputError
 from orndroids.cube.walls.layout import (
     EYE_SEPARATION,
     Array,
@@ -17,7 +18,6 @@ from orndroids.cube.walls.layout import (
     vector,
 )
 from orndroids.cube.walls.markup import is_on
-from orndroids.errors import InputError
 
 _EYES: dict[str, Eye] = {"left": "left", "right": "right"}
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from orndroids.core.errors import InputError
+from orndroids.core.settings import normalise_key
 from orndroids.cube.rotation import yaw_pitch_roll
 from orndroids.cube.walls.layout import (
     Array,
@@ -16,8 +18,6 @@ from orndroids.cube.walls.layout import (
     unit,
     vector,
 )
-from orndroids.errors import InputError
-from orndroids.settings import fold
 
 Table = dict[str, Any]
 
@@ -54,10 +54,10 @@ def _wall(viewport: Table, name: str, output: int) -> Wall:
     what = f'wall "{name}"'
     projection = _table(viewport.get("projection"), f"{what}: projection")
     kind = str(projection.get("type", "missing"))
-    if fold(kind) == "projectionplane":
+    if normalise_key(kind) == "projectionplane":
         keys = ("lowerleft", "upperleft", "upperright")
         a, c, d = (_numbers(projection, key, "xyz", what) for key in keys)
-    elif fold(kind) == "planarprojection":
+    elif normalise_key(kind) == "planarprojection":
         a, c, d = _planar_corners(projection, what)
     else:
         raise InputError(
@@ -67,7 +67,7 @@ def _wall(viewport: Table, name: str, output: int) -> Wall:
         )
     left, bottom = _numbers(viewport, "pos", "xy", what, default=0).tolist()
     width, height = _numbers(viewport, "size", "xy", what, default=1).tolist()
-    eye = _EYES.get(fold(str(viewport.get("eye"))), "both")
+    eye = _EYES.get(normalise_key(str(viewport.get("eye"))), "both")
     corners = vector(a), vector(a + d - c), vector(c)
     return Wall(name, *corners, output, (left, bottom, width, height), eye)
 
@@ -117,15 +117,15 @@ def _output(window: Table, what: str) -> Output:
         x, y = _numbers(window, key, "xy", what)
         return int(x), int(y)
 
-    stereo = fold(str(window.get("stereo", "none")))
+    stereo = normalise_key(str(window.get("stereo", "none")))
     upright = stereo.removesuffix("inverted")
     monitor = int(number(window.get("monitor", -1), f"{what}: monitor"))
     return Output(
         pair("size"),
         pair("pos"),
-        fullscreen=fold(str(window.get("fullscreen"))) in ("true", "1"),
+        fullscreen=normalise_key(str(window.get("fullscreen"))) in ("true", "1"),
         monitor=monitor if monitor >= 0 else None,
-        border=fold(str(window.get("border"))) not in ("false", "0"),
+        border=normalise_key(str(window.get("border"))) not in ("false", "0"),
         stereo=None if stereo == "none" else _STEREO.get(upright, stereo[:40]),
         swap_eyes=upright != stereo,
     )
@@ -134,7 +134,7 @@ def _output(window: Table, what: str) -> Output:
 def _table(value: object, what: str) -> Table:
     if not isinstance(value, dict):
         raise InputError(f"{what} is missing, or is not an object in {{ }}.")
-    return {fold(key): item for key, item in value.items() if item is not None}
+    return {normalise_key(key): item for key, item in value.items() if item is not None}
 
 
 def _tables(parent: Table, key: str, what: str) -> list[Table]:

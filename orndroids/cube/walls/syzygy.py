@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from orndroids.core.errors import InputError
 from orndroids.cube.walls.layout import (
     FOOT,
     WHOLE,
@@ -20,7 +21,6 @@ from orndroids.cube.walls.layout import (
     vector,
 )
 from orndroids.cube.walls.markup import is_on
-from orndroids.errors import InputError
 
 _EYE_SPACING = re.compile(r"^[ \t]*\S+[ \t]+SZG_HEAD[ \t]+eye_spacing[ \t]+(\S+)", re.I | re.M)
 _VIEW_MODES = {"anaglyph": "anaglyph", "walleyed": "side-by-side", "overunder": "top-bottom"}

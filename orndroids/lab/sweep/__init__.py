@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from orndroids.errors import InputError, OrndroidsError, suggest
-from orndroids.files import check_output
+from orndroids.core.errors import InputError, OrndroidsError, suggest
+from orndroids.core.files import check_output
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES
 from orndroids.lab.plots import check_plot, is_our_plot, plot_sweep

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.errors import InputError, SceneError
+from orndroids.core.errors import InputError, SceneError
+from orndroids.core.settings import normalise_key
+from orndroids.core.version import __version__
 from orndroids.scene import load_scene, parse_assignment
-from orndroids.settings import fold
-from orndroids.version import __version__
 
 MAX_RUNS = 100_000
 _FORM = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B,C."
@@ -51,7 +51,7 @@ def parse_axis(text: str) -> Axis:
     key, _, span = (part.strip() for part in text.partition("="))
     if not key or not span:
         raise InputError(f"--vary {text}: {_FORM}")
-    if fold(key) == "seed":
+    if normalise_key(key) == "seed":
         raise InputError(f"--vary {text}: use --seeds for how many, and --seed for the first.")
     if ":" not in span:
         return Axis(key, tuple(dict.fromkeys(filter(None, map(str.strip, span.split(","))))))
@@ -65,7 +65,9 @@ def parse_axis(text: str) -> Axis:
         )
     values = np.linspace(start, stop, int(count))
     values[np.abs(values) < 1e-12 * abs(stop - start)] = 0
-    if fold(key.rpartition(".")[2]) in map(fold, ("numB", "numTribes", "count", "neighbours")):
+    if normalise_key(key.rpartition(".")[2]) in map(
+        normalise_key, ("numB", "numTribes", "count", "neighbours")
+    ):
         values = values.round()
     return Axis(key, tuple(dict.fromkeys(f"{value:.12g}" for value in values)))
 
@@ -84,7 +86,7 @@ class Plan:
 
     def runs(self) -> list[Run]:
         """Every run, in the table's order. A point that is no valid scene carries its error."""
-        if not 1 <= len({fold(axis.key) for axis in self.axes}) == len(self.axes) <= 2:
+        if not 1 <= len({normalise_key(axis.key) for axis in self.axes}) == len(self.axes) <= 2:
             raise InputError(f"Give --vary once, or twice with different keys. {_FORM}")
         total = math.prod(len(axis.values) for axis in self.axes) * len(self.seeds)
         if not 0 < total <= MAX_RUNS:

@@ -5,13 +5,13 @@ import io
 import re
 from pathlib import Path
 
-from orndroids.errors import InputError, OrndroidsError
-from orndroids.files import read_text, replacing
+from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.files import read_text, replacing
+from orndroids.core.version import __version__
 from orndroids.lab.measures import MEASURES, Values
 from orndroids.lab.series import cell
 from orndroids.lab.sweep.plan import Run
 from orndroids.trajectory.csv_file import as_text
-from orndroids.version import __version__
 
 FORMAT = 1
 MAX_TABLE_BYTES = 500_000_000

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import cast
 
-from orndroids.errors import InputError, OrndroidsError
+from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.lab.measures import Values
 from orndroids.lab.ranks import join_mpi, launched_ranks
 from orndroids.lab.running import settled_means

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from slimgui import imgui
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.render import tribe_colours
 from orndroids.render.view import Array
 from orndroids.viewer import style

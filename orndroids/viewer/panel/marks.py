@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from slimgui import imgui
 
-from orndroids.frame import Frame
+from orndroids.core.frame import Frame
 from orndroids.render import tribe_colours
 from orndroids.render.view import Array
 from orndroids.viewer import style

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 from slimgui import imgui
 
-from orndroids.settings import Settings
+from orndroids.core.settings import Settings
 from orndroids.viewer import style
 from orndroids.viewer.panel.widgets import choice, explain, fold, label, slider
 

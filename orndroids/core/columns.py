@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from orndroids.frame import Floats, Integers
+from orndroids.core.frame import Floats, Integers
 
 MAX_ORNS = 5_000_000
 NO_STATE = -1

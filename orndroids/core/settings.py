@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from orndroids.errors import SceneError, suggest
+from orndroids.core.errors import SceneError, suggest
 
 KeyPath = tuple[str | int, ...]
 
@@ -53,7 +53,7 @@ def setting(
     return Field(default, description=sentence, json_schema_extra=extra, **limits)
 
 
-def fold(key: str) -> str:
+def normalise_key(key: str) -> str:
     """One spelling for keys that differ in case, word separators or side of the Atlantic."""
     plain = re.sub(r"[-_\s]", "", key).lower()
     return plain.replace("our", "or").replace("centre", "center").replace("alize", "alise")
@@ -124,14 +124,14 @@ class Settings(BaseModel, metaclass=_RaisesSceneError):
     @model_validator(mode="before")
     @classmethod
     def _respell(cls, given: Any) -> Any:
-        names = _names_by_fold(cls)
+        names = _names_by_normalised_key(cls)
         if isinstance(given, cls):
             return given
         if not isinstance(given, Mapping):
             raise ValueError(f"must be a table, with keys among: {', '.join(names.values())}.")
         spelt: dict[str, Any] = {}
         for key, value in given.items():
-            name = names.get(fold(str(key)))
+            name = names.get(normalise_key(str(key)))
             if name is None:
                 raise KeyProblem((key,), f"unknown key. {suggest(str(key), names.values())}")
             if name in spelt:
@@ -141,8 +141,8 @@ class Settings(BaseModel, metaclass=_RaisesSceneError):
 
 
 @cache
-def _names_by_fold(settings: type[Settings]) -> dict[str, str]:
-    return {fold(name): name for name in settings.model_fields}
+def _names_by_normalised_key(settings: type[Settings]) -> dict[str, str]:
+    return {normalise_key(name): name for name in settings.model_fields}
 
 
 def _respell_value(key: str, value: Any, annotation: Any) -> Any:
@@ -154,10 +154,10 @@ def _respell_value(key: str, value: Any, annotation: Any) -> Any:
     if type(None) in parts and get_origin(parts[0]) is Literal:
         return _respell_value(key, value, parts[0])
     if origin is Literal and isinstance(value, str):
-        choices = {fold(choice): choice for choice in parts}
-        if fold(value) not in choices:
+        choices = {normalise_key(choice): choice for choice in parts}
+        if normalise_key(value) not in choices:
             raise KeyProblem((key,), f'"{value}" is unknown. {suggest(value, choices.values())}')
-        return choices[fold(value)]
+        return choices[normalise_key(value)]
     if annotation in (int, float, int | None, float | None):
         if isinstance(value, bool):
             raise KeyProblem((key,), f"must be a number, not {str(value).lower()}.")

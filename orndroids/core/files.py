@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from orndroids.errors import InputError, OrndroidsError
+from orndroids.core.errors import InputError, OrndroidsError
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _MARKS = (

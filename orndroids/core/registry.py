@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 from pydantic import GetJsonSchemaHandler
 from pydantic_core import core_schema
 
-from orndroids.errors import suggest
-from orndroids.settings import KeyProblem, Settings, fold
+from orndroids.core.errors import suggest
+from orndroids.core.settings import KeyProblem, Settings, normalise_key
 
 
-class Kinded(Settings):
+class Registered(Settings):
     """A direct subclass heads a family. Defining a class below it adds a kind, in snake_case."""
 
     kind: ClassVar[str]
@@ -22,7 +22,7 @@ class Kinded(Settings):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls.kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
-        if Kinded in cls.__bases__:
+        if Registered in cls.__bases__:
             cls.kinds = {}
         taken = cls.kind in cls.kinds and cls.kinds[cls.kind].is_built_in()
         if taken or cls.kind in cls.shorthands():  # Other scenes still need the built-in.
@@ -31,7 +31,7 @@ class Kinded(Settings):
                 *(cls.kind, cls.__name__, cls.kind),
             )
             cls.kind = f"my_{cls.kind}"
-        if cls.kind == cls.usual_kind or not (Kinded in cls.__bases__ or cls.kind[0] == "_"):
+        if cls.kind == cls.usual_kind or not (Registered in cls.__bases__ or cls.kind[0] == "_"):
             cls.kinds[cls.kind] = cls
 
     @classmethod
@@ -52,12 +52,12 @@ class Kinded(Settings):
             given = {"kind": given}
         if not isinstance(given, Mapping):
             raise ValueError('must be a name, or a table such as { kind = "…" }.')
-        keys = {key: value for key, value in given.items() if fold(str(key)) != "kind"}
+        keys = {key: value for key, value in given.items() if normalise_key(str(key)) != "kind"}
         name = str(next((given[key] for key in given if key not in keys), cls.usual_kind or ""))
-        if fold(name) in cls.shorthands():
-            return cls.read(cls.shorthands()[fold(name)] | keys)
+        if normalise_key(name) in cls.shorthands():
+            return cls.read(cls.shorthands()[normalise_key(name)] | keys)
         for kind, member in cls.kinds.items():
-            if fold(kind) == fold(name):
+            if normalise_key(kind) == normalise_key(name):
                 return member.model_validate(keys)
         fault = f'"{name}" is unknown.' if name else "this is missing."
         mend = " A kind of your own needs --plugin FILE.py."
@@ -69,7 +69,7 @@ class Kinded(Settings):
 class AnyOf:
     """Annotates a field that holds any member of a family: `Annotated[Brain, AnyOf(Brain)]`."""
 
-    def __init__(self, family: type[Kinded], names: bool = False) -> None:
+    def __init__(self, family: type[Registered], names: bool = False) -> None:
         self.family, self.names = family, names  # With `names`, text stays text.
 
     def _read(self, given: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.look import Look, Shape
+from orndroids.core.look import Look, Shape
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.integer]
@@ -27,7 +27,7 @@ class TribeStyle:
 
 
 @dataclass(frozen=True)
-class Solid:
+class ObstacleShape:
     """An obstacle. Cylinders stand upright; the ground is all that lies below its centre."""
 
     shape: Literal["sphere", "box", "cylinder", "ground"]
@@ -47,7 +47,7 @@ class Stage:
     size: float
     edges: Edges = "open"
     plane: Plane = "none"
-    obstacles: tuple[Solid, ...] = ()
+    obstacles: tuple[ObstacleShape, ...] = ()
     lights: tuple[Vector, ...] = ()
     look: Look = field(default_factory=Look)
 

@@ -1,6 +1,6 @@
 """How a scene fits into a room of screens: the `[room]` table."""
 
-from orndroids.settings import Point, Settings, setting
+from orndroids.core.settings import Point, Settings, setting
 
 
 class Room(Settings):

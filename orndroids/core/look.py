@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from orndroids.errors import InputError
-from orndroids.settings import Settings, fold, setting
+from orndroids.core.errors import InputError
+from orndroids.core.settings import Settings, normalise_key, setting
 
 Shape = Literal["arrow", "bird", "fish"]
 Projection = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
@@ -47,10 +47,10 @@ class Look(Settings):
 
     def changed(self, changes: Mapping[str, Any]) -> "Look":
         """A copy with keys such as `look.theme` set: all that can change in a recorded flight."""
-        values = {fold(key): value for key, value in self.model_dump().items()}
+        values = {normalise_key(key): value for key, value in self.model_dump().items()}
         for key, value in changes.items():
             table, _, name = key.partition(".")
-            if fold(table) != "look" or not name:
+            if normalise_key(table) != "look" or not name:
                 raise InputError(f"{key}: a recording has already flown. Only look.* can be set.")
-            values[fold(name)] = value
+            values[normalise_key(name)] = value
         return Look(**values)

@@ -8,12 +8,20 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from orndroids import chance
-from orndroids.frame import Edges, Floats, Integers, Plane, Solid
+from orndroids.core import rng
+from orndroids.core.columns import Orns
+from orndroids.core.frame import Edges, Floats, Integers, ObstacleShape, Plane
+from orndroids.core.settings import (
+    MAX_LENGTH,
+    MIN_LENGTH,
+    KeyProblem,
+    Length,
+    Point,
+    Settings,
+    setting,
+)
 from orndroids.kernels import goals, solids
 from orndroids.kernels.threads import share
-from orndroids.orns import Orns
-from orndroids.settings import MAX_LENGTH, MIN_LENGTH, KeyProblem, Length, Point, Settings, setting
 
 FLAT_AXIS: dict[str, int | None] = {"none": None, "xz": 1, "xy": 2}
 
@@ -85,12 +93,12 @@ class Obstacle(Settings):
         return self
 
     @property
-    def solid(self) -> Solid:
+    def solid(self) -> ObstacleShape:
         x, y, z = {
             "box": self.size,
             "cylinder": (2 * self.radius, self.height, 2 * self.radius),
         }.get(self.shape, (2 * self.radius,) * 3)
-        return Solid(self.shape, self.centre, (x / 2, y / 2, z / 2))
+        return ObstacleShape(self.shape, self.centre, (x / 2, y / 2, z / 2))
 
 
 class Light(Settings):
@@ -131,14 +139,14 @@ class World:
 
     def in_ball(self, stream: np.uint64, ids: Integers, radius: float) -> Floats:
         """Points spread evenly through a ball, or a disc, about the origin."""
-        reach = radius * chance.uniform(~stream, ids)[0] ** (1 / self.dimensions)
-        return chance.directions(stream, ids, self.flat_axis) * reach[:, None].astype(np.float32)
+        reach = radius * rng.uniform(~stream, ids)[0] ** (1 / self.dimensions)
+        return rng.directions(stream, ids, self.flat_axis) * reach[:, None].astype(np.float32)
 
     def anywhere(self, stream: np.uint64, ids: Integers) -> Floats:
         """Points spread evenly through the world, short of a soft edge."""
         if not self.period:
             return self.in_ball(stream, ids, 0.85 * self.radius)
-        points = (chance.uniform(stream, ids, 3).T - 0.5) * self.period * self.free
+        points = (rng.uniform(stream, ids, 3).T - 0.5) * self.period * self.free
         return np.ascontiguousarray(points, np.float32)
 
     def clearance(self, points: Floats) -> Floats:
@@ -178,7 +186,7 @@ class World:
         return self.solids, corners, between
 
 
-def _corners(solid: Solid, fine: bool) -> np.ndarray:
+def _corners(solid: ObstacleShape, fine: bool) -> np.ndarray:
     ways = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)])
     round_axes = {"sphere": [0, 1, 2], "cylinder": [0, 2]}.get(solid.shape, [])
     if not fine:
