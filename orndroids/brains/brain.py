@@ -8,8 +8,8 @@ import numpy as np
 
 from orndroids.brains.graph import BrainGraph
 from orndroids.brains.state import State, as_mask
-from orndroids.core.columns import NO_STATE
 from orndroids.core.errors import suggest
+from orndroids.core.orns import NO_STATE
 from orndroids.core.registry import AnyOf, Registered
 from orndroids.core.settings import KeyPath, KeyProblem, setting
 from orndroids.steering.group import Group

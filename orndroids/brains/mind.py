@@ -10,7 +10,7 @@ from orndroids.brains.brain import Brain, Move, Wiring
 from orndroids.brains.machine import Machine
 from orndroids.brains.state import State
 from orndroids.brains.tree import Tree
-from orndroids.core.columns import NO_STATE
+from orndroids.core.orns import NO_STATE
 from orndroids.sensors.surroundings import Surroundings
 from orndroids.steering.behaviour import Behaviour, Stack
 from orndroids.steering.goals import AvoidObstacles

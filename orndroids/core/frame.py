@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.look import Look, Shape
+from orndroids.core.orientation import banked
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.integer]
@@ -68,3 +69,12 @@ class Frame:
     time: float  # seconds
     stage: Stage
     food: Floats = field(default_factory=lambda: np.zeros((0, 3), np.float32))  # ripe morsels
+    # (N, 4) quaternions x, y, z, w that turn +x to the heading and +y to the body's up.
+    # Omitted: banked to suit the acceleration.
+    orientation: Floats = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        if self.orientation is None:
+            top = np.array([tribe.max_speed or 1 for tribe in self.stage.tribes] or [1])
+            lean = self.acceleration / top.take(self.tribe, mode="clip")[:, None]
+            object.__setattr__(self, "orientation", banked(self.heading, lean, self.stage.plane))

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from orndroids.core import rng
-from orndroids.core.columns import MAX_ORNS
 from orndroids.core.frame import Integers
+from orndroids.core.orns import MAX_ORNS
 from orndroids.core.settings import Length, Seconds, Settings, setting
 from orndroids.ecology.food import Food
 from orndroids.sensors.surroundings import Landmark, Surroundings

@@ -10,10 +10,10 @@ from pydantic import ValidationError, field_validator, model_validator
 from orndroids.brains.brain import Brain
 from orndroids.brains.library import check_brains
 from orndroids.brains.machine import ROAM
-from orndroids.core.columns import MAX_ORNS
 from orndroids.core.errors import SceneError, suggest
 from orndroids.core.frame import Stage, TribeStyle
 from orndroids.core.look import Look
+from orndroids.core.orns import MAX_ORNS
 from orndroids.core.registry import AnyOf
 from orndroids.core.room import Room
 from orndroids.core.settings import (

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import model_serializer
 
 from orndroids.brains.brain import Brain
-from orndroids.core.columns import MAX_ORNS
 from orndroids.core.look import Shape
+from orndroids.core.orns import MAX_ORNS
 from orndroids.core.registry import AnyOf
 from orndroids.core.settings import Colour, KeyProblem, Length, Point, Settings, setting
 from orndroids.ecology.life import Life

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.core.columns import Orns
 from orndroids.core.frame import Floats
+from orndroids.core.orns import Orns
 from orndroids.core.settings import MIN_LENGTH
 from orndroids.kernels.grid import sort_into_tubes
 from orndroids.kernels.neighbours import (

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orndroids.core.columns import Orns
 from orndroids.core.frame import Floats, Integers
+from orndroids.core.orns import Orns
 from orndroids.core.settings import Length, Settings, setting
 from orndroids.kernels import senses
 from orndroids.kernels.simd import LANES

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from orndroids.core import rng
-from orndroids.core.columns import Orns
 from orndroids.core.frame import Floats, Vector
+from orndroids.core.orns import Orns
 from orndroids.kernels import tribes
 from orndroids.kernels.flocking import RULES
 from orndroids.kernels.neighbours import WHOLE_TRIBE

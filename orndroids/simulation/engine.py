@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids.core.columns import Orns
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.frame import Floats, Frame
+from orndroids.core.orns import Orns
 from orndroids.core.settings import MAX_LENGTH
 from orndroids.kernels import moving
 from orndroids.kernels.grid import sort_into_tubes

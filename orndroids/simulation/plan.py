@@ -8,7 +8,7 @@ from orndroids.brains.brain import Brain
 from orndroids.brains.machine import Machine
 from orndroids.brains.mind import Mind
 from orndroids.brains.state import State
-from orndroids.core.columns import Orns
+from orndroids.core.orns import Orns
 from orndroids.ecology.life import Ecology
 from orndroids.kernels.records import tabulate
 from orndroids.scene import Scene, Tribe

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from orndroids.core import rng
-from orndroids.core.columns import NO_STATE
 from orndroids.core.frame import Integers
+from orndroids.core.orns import NO_STATE
 from orndroids.kernels.moving import CONSTANT, UNDER
 from orndroids.simulation.plan import Plan
 from orndroids.steering.group import Group

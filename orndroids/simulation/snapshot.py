@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, TypeAdapter
 from pydantic.dataclasses import dataclass as checked_dataclass
 
-from orndroids.core.columns import CORE_COLUMNS, MAX_ORNS, Orns
 from orndroids.core.errors import InputError, SceneError
 from orndroids.core.files import check_output, replacing
+from orndroids.core.orns import CORE_COLUMNS, MAX_ORNS, Orns
 from orndroids.core.settings import Point
 from orndroids.scene import Scene
 from orndroids.sensors.surroundings import Circumstances

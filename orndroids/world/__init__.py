@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import model_validator
 
 from orndroids.core import rng
-from orndroids.core.columns import Orns
 from orndroids.core.frame import Edges, Floats, Integers, ObstacleShape, Plane
+from orndroids.core.orns import Orns
 from orndroids.core.settings import (
     MAX_LENGTH,
     MIN_LENGTH,
