@@ -51,6 +51,22 @@ class Stage:
     obstacles: tuple[ObstacleShape, ...] = ()
     lights: tuple[Vector, ...] = ()
     look: Look = field(default_factory=Look)
+    # Another program's periodic box: the one to three vectors along which it repeats.
+    lattice: tuple[Vector, ...] = ()
+
+    @property
+    def periods(self) -> NDArray[np.float64]:
+        """(K, 3) vectors along which the world repeats. K is 0 unless it wraps."""
+        if self.edges == "wrap" and not self.lattice:
+            return self.size * np.eye(3)
+        return np.array(self.lattice, float).reshape(-1, 3)
+
+    def wrapped(self, offsets: NDArray) -> NDArray:
+        """(N, 3) offsets the short way round, or positions moved into the periodic box."""
+        if not len(periods := self.periods):
+            return offsets
+        laps = np.round(offsets @ np.linalg.pinv(periods))
+        return (offsets - laps @ periods).astype(offsets.dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +88,10 @@ class Frame:
     # (N, 4) quaternions x, y, z, w that turn +x to the heading and +y to the body's up.
     # Omitted: banked to suit the acceleration.
     orientation: Floats = None  # type: ignore[assignment]
+    # Ids of tracked animals whose velocity, or heading, the data does not give. Their rows hold
+    # finite stand-ins to draw, which measures leave out.
+    unknown_velocity: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    unknown_heading: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __post_init__(self) -> None:
         if self.orientation is None:

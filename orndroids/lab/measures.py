@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -27,23 +28,24 @@ LINK_SPACINGS = 4.0
 PAIR_SAMPLE = 1000  # Measures over all pairs look at no more Orns than this.
 
 
-class Group:
-    """The whole flock, or one tribe. Each measure is worked out when first read.
+class Measures:
+    """The measures of a frame's whole flock, or of one tribe, each computed when first read.
 
-    A measure is None where it has no meaning, such as the spacing of one Orn.
+    Lengths are in the frame's units. A measure is None where it has no value, such as the spacing
+    of one Orn. Members whose velocity or heading is unknown are left out of what needs it.
     """
 
-    def __init__(self, frame: Frame, tribe: int | None = None, whole: "Group | None" = None):
+    def __init__(self, frame: Frame, tribe: int | None = None, whole: "Measures | None" = None):
         self._frame = frame
         self._tribe = tribe
         self._whole = whole
         self._rows = slice(None) if tribe is None else np.flatnonzero(frame.tribe == tribe)
-        self._period = frame.stage.size if frame.stage.edges == "wrap" else None
+        self._periods = frame.stage.periods
         self.count = len(frame.id[self._rows])
 
-    def tribe(self, index: int) -> "Group":
+    def tribe(self, index: int) -> "Measures":
         """One tribe of this flock, which shares its search for neighbours."""
-        return Group(self._frame, index, self)
+        return Measures(self._frame, index, self)
 
     def values(self, names: Sequence[str] = MEASURES) -> Values:
         """The count and the measures, by name."""
@@ -52,21 +54,22 @@ class Group:
     @cached_property
     def polarization(self) -> float | None:
         """|Σu| / N over unit headings u: 1 when all fly one way."""
-        return _mean_length(self._frame.heading[self._rows]) if self.count else None
+        return _mean_length(self._frame.heading[self._rows][self._has_heading])
 
     @cached_property
     def milling(self) -> float | None:
         """|Σ r × u| / N, with r the unit offset from the centre: 1 when all circle one axis."""
-        if not self.count:
+        if not self.count or not np.ptp(self._position, axis=0).any():
             return None
-        reach = np.linalg.norm(self._offsets, axis=1, keepdims=True)
-        outward = self._offsets / np.where(reach > 0, reach, 1)
-        return _mean_length(np.cross(outward, self._frame.heading[self._rows]))
+        radius = np.linalg.norm(self._offsets, axis=1, keepdims=True)
+        outward = self._offsets / np.where(radius > 0, radius, 1)
+        return _mean_length(np.cross(outward, self._frame.heading[self._rows])[self._has_heading])
 
     @cached_property
     def speed(self) -> float | None:
-        """The mean speed."""
-        return float(np.linalg.norm(self._velocity, axis=1).mean()) if self.count else None
+        """The mean speed, per second."""
+        speeds = np.linalg.norm(self._velocity[self._has_velocity], axis=1)
+        return float(speeds.mean()) if len(speeds) else None
 
     @cached_property
     def nearest_neighbour_distance(self) -> float | None:
@@ -79,7 +82,7 @@ class Group:
         tribes = self._frame.tribe
         if not self.count or len(tribes) < 2:
             return None
-        whole = self if self._tribe is None else self._whole or Group(self._frame)
+        whole = self if self._tribe is None else self._whole or Measures(self._frame)
         return float(np.mean(tribes[whole._nearest[1][self._rows]] == tribes[self._rows]))
 
     @cached_property
@@ -91,8 +94,8 @@ class Group:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        if self.count < 3:
-            return min(self.count, 1)
+        if self.count < 2:
+            return 0
         distance, other = self._search(min(LINK_NEIGHBOURS, self.count - 1))
         row, rank = np.nonzero(distance <= LINK_SPACINGS * np.median(distance[:, 0]))
         links = coo_array((np.ones(len(row)), (row, other[row, rank])), (self.count,) * 2)
@@ -110,26 +113,40 @@ class Group:
 
         It is the first zero of C(r), the mean of δv·δv over the pairs that are r apart.
         """
-        if self.count < 3 or not self.extent:
+        known = self._has_velocity[self._sample]
+        if np.count_nonzero(known) < 3:
             return None
-        departure = (self._velocity - self._velocity.mean(axis=0))[self._sample]
+        distance = self._pair_distances
+        if not known.all():
+            distance = distance[np.outer(known, known)[np.triu_indices(len(known), 1)]]
+        if not distance.any():
+            return None
+        mean = self._velocity[self._has_velocity].mean(axis=0)
+        departure = self._velocity[self._sample][known] - mean
         if np.abs(departure).max() <= 1e-6 * np.abs(self._velocity).max():  # Only rounding.
             return None
-        likeness = (departure @ departure.T)[np.triu_indices(len(departure), 1)]
+        products = (departure @ departure.T)[np.triu_indices(len(departure), 1)]
         shells = min(40, len(departure))
-        shell = (self._pair_distances * (shells / self.extent)).astype(np.intp).clip(max=shells - 1)
+        shell = (distance * (shells / distance.max())).astype(np.intp).clip(max=shells - 1)
         # The first shell is widened until one odd pair cannot decide it.
         shell = shell.clip(min=np.searchsorted(np.bincount(shell).cumsum(), len(departure) / 2))
         pairs = np.bincount(shell)
         radius, correlation = (
             np.bincount(shell, summed)[pairs > 0] / pairs[pairs > 0]
-            for summed in (self._pair_distances, likeness)
+            for summed in (distance, products)
         )
-        if correlation.min() > 0:
-            return None
+        # C(r) crosses zero only if it starts above it and later falls to it.
         if (first := int(np.argmax(correlation <= 0))) == 0:
-            return 0.0
+            return None
         return float(np.interp(0, correlation[[first, first - 1]], radius[[first, first - 1]]))
+
+    @cached_property
+    def _has_heading(self) -> NDArray[np.bool_]:
+        return ~np.isin(self._frame.id[self._rows], self._frame.unknown_heading)
+
+    @cached_property
+    def _has_velocity(self) -> NDArray[np.bool_]:
+        return ~np.isin(self._frame.id[self._rows], self._frame.unknown_velocity)
 
     @cached_property
     def _position(self) -> Doubles:
@@ -143,41 +160,50 @@ class Group:
     def _offsets(self) -> Doubles:
         """From the centre. A group that lies across wrapped faces is first put back together."""
         position = self._position
-        if period := self._period:
-            turn = np.exp(2j * np.pi / period * position).sum(axis=0)
-            position = position - np.angle(turn) * period / (2 * np.pi)
-            position -= period * np.round(position / period)
+        if len(self._periods):
+            phase = np.exp(2j * np.pi * position @ np.linalg.pinv(self._periods)).sum(axis=0)
+            centre = np.angle(phase) / (2 * np.pi) @ self._periods
+            position = self._frame.stage.wrapped(position - centre)
         return position - position.mean(axis=0)
 
     @property
     def _sample(self) -> slice:
-        return slice(None, None, -(-self.count // PAIR_SAMPLE))
+        return slice(None, None, -(-self.count // PAIR_SAMPLE) or 1)
 
     @cached_property
     def _pair_distances(self) -> Doubles:
         from scipy.spatial.distance import pdist
 
         position = self._position[self._sample]
-        if not (period := self._period):
+        if not len(self._periods):
             return pdist(position)
-        gaps = (pdist(axis[:, None]) % period for axis in position.T)
-        return np.sqrt(sum(np.minimum(gap, period - gap) ** 2 for gap in gaps))
+        first, second = np.triu_indices(len(position), 1)
+        offsets = self._frame.stage.wrapped(position.take(first, 0) - position.take(second, 0))
+        return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
 
     @cached_property
     def _tree(self) -> Any:
+        """A k-d tree whose first `count` points are the members."""
         from scipy.spatial import KDTree
 
         position = self._position
         # A tree is quadratic in Orns that share a spot, so part them by less than float32 can tell.
-        hair = 1e-12 * max(np.abs(position).max(), 1e-30)
-        position = position + np.random.default_rng(0).random(position.shape) * hair
-        if self._period:
-            position = position % self._period % self._period  # -1e-20 % 1 is 1.
-        return KDTree(position, boxsize=self._period, balanced_tree=False)
+        jitter = 1e-12 * max(np.abs(position).max(), 1e-30)
+        position = position + np.random.default_rng(0).random(position.shape) * jitter
+        if np.count_nonzero(self._periods) > len(self._periods):
+            # The tree cannot wrap a tilted box, so it gets the neighbouring copies too.
+            shifts = np.array(list(product((0, -1, 1), repeat=len(self._periods)))) @ self._periods
+            copies = self._frame.stage.wrapped(position) + shifts[:, None]
+            return KDTree(copies.reshape(-1, 3), balanced_tree=False)
+        sides = np.abs(self._periods).sum(axis=0)  # 0 along an axis that does not wrap
+        for axis in np.flatnonzero(sides):
+            position[:, axis] = position[:, axis] % sides[axis] % sides[axis]  # -1e-20 % 1 is 1.
+        return KDTree(position, boxsize=sides if sides.any() else None, balanced_tree=False)
 
     def _search(self, count: int) -> tuple[Doubles, NDArray[np.intp]]:
         """The distances to, and rows of, each member's `count` nearest others."""
-        return self._tree.query(self._tree.data, k=range(2, count + 2))
+        distance, other = self._tree.query(self._tree.data[: self.count], k=range(2, count + 2))
+        return distance, other % self.count
 
     @cached_property
     def _nearest(self) -> tuple[Doubles, NDArray[np.intp]]:
@@ -185,13 +211,15 @@ class Group:
         return distance[:, 0], other[:, 0]
 
 
-def _mean_length(vectors: NDArray[np.floating]) -> float:
+def _mean_length(vectors: NDArray[np.floating]) -> float | None:
+    if not len(vectors):
+        return None
     return min(1.0, float(np.linalg.norm(vectors.mean(axis=0, dtype=np.float64))))
 
 
 def measure(frame: Frame) -> tuple[Values, list[Values]]:
     """Every measure of the whole flock, and of each tribe in the stage's order."""
-    whole = Group(frame)
+    whole = Measures(frame)
     if len(frame.stage.tribes) == 1:
         return whole.values(), [whole.values()]
     return whole.values(), [whole.tribe(i).values() for i in range(len(frame.stage.tribes))]
@@ -201,3 +229,6 @@ def mean_values(series: list[Values]) -> Values:
     """Each measure's mean over the instants at which it has a value."""
     known = {name: [v for at in series if (v := at[name]) is not None] for name in series[0]}
     return {name: float(np.mean(values)) if values else None for name, values in known.items()}
+
+
+Group = Measures  # The name that the viewer's panel imports.

@@ -7,7 +7,7 @@ from typing import Any
 
 from orndroids.core.version import __version__
 from orndroids.lab.console import progress
-from orndroids.lab.measures import MEASURES, Group, Values, mean_values, measure
+from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure
 from orndroids.lab.series import summary
 from orndroids.scene import Scene
 from orndroids.simulation import Simulation
@@ -46,5 +46,5 @@ def settled_means(
     series = []
     for _ in range(samples):
         sim.step(stride)
-        series.append(Group(sim.frame()).values(names))
+        series.append(Measures(sim.frame()).values(names))
     return mean_values(series)

@@ -1,13 +1,14 @@
 """Each measure against values worked by hand or by brute force."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from orndroids.core.frame import Stage, TribeStyle
-from orndroids.lab.measures import Group, mean_values, measure
+from orndroids.lab.measures import Measures, mean_values, measure
 from tests.trajectory.frames import frame_of
 
 ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
@@ -19,24 +20,24 @@ def lattice(side, corner=0):
 
 
 def test_a_mill_and_a_parallel_flock():
-    mill = Group(frame_of(5 + 2 * RING, 3 * np.cross(RING, [0, 1, 0])))
+    mill = Measures(frame_of(5 + 2 * RING, 3 * np.cross(RING, [0, 1, 0])))
     assert (mill.polarization, mill.milling) == approx((0, 1), abs=1e-6)
     assert (mill.speed, mill.extent) == approx((3, 4))
     assert mill.nearest_neighbour_distance == approx(4 * np.sin(np.pi / 12))
-    parallel = Group(frame_of(RING, [0, 0, 2]))
+    parallel = Measures(frame_of(RING, [0, 0, 2]))
     assert (parallel.polarization, parallel.milling) == approx((1, 0), abs=1e-6)
     assert parallel.correlation_length is None
 
 
 def test_polarization_weighs_headings_and_not_speeds():
     frame = frame_of([[0, 0, 0], [1, 0, 0]], [[9, 0, 0], [0, 1, 0]])
-    assert Group(frame).polarization == approx(np.sqrt(0.5))
+    assert Measures(frame).polarization == approx(np.sqrt(0.5))
 
 
 def test_random_headings_give_the_known_polarization():
     random = np.random.default_rng(0)
     frames = (frame_of(np.zeros((50, 3)), random.normal(size=(50, 3))) for _ in range(400))
-    mean = np.mean([Group(frame).polarization for frame in frames])
+    mean = np.mean([Measures(frame).polarization for frame in frames])
     assert mean == approx(np.sqrt(8 / (3 * np.pi * 50)), rel=0.06)
 
 
@@ -73,8 +74,8 @@ def test_a_flock_across_a_wrapped_corner_measures_as_it_does_whole():
     frame = frame_of(position, np.cross(position, [0, 1, 0]) + random.normal(0, 0.3, (150, 3)))
     stage = replace(frame.stage, size=20.0, edges="wrap")
     split = replace(frame, position=(frame.position + 20.5) % 20 - 10, stage=stage)
-    assert Group(frame).milling > 0.7
-    assert Group(split).values() == approx(Group(frame).values(), rel=1e-3)
+    assert Measures(frame).milling > 0.7
+    assert Measures(split).values() == approx(Measures(frame).values(), rel=1e-3)
 
 
 @pytest.mark.parametrize("count", [400, 5000])
@@ -82,20 +83,59 @@ def test_correlation_length_of_a_sheared_line(count):
     # With δv = x on a line of length L, C(r) ∝ (L − r)² / 12 − r² / 4, zero at L / (1 + √3).
     x = np.linspace(-5, 5, count)
     frame = frame_of(np.outer(x, [1, 0, 0]), np.outer(x, [0, 0.1, 0]) + np.array([0, 0, 4]))
-    assert Group(frame).correlation_length == approx(10 / (1 + np.sqrt(3)), rel=0.01)
+    assert Measures(frame).correlation_length == approx(10 / (1 + np.sqrt(3)), rel=0.01)
 
 
 def test_one_odd_pair_does_not_end_the_correlation():
     x = np.linspace(-5, 5, 30)
     position, velocity = np.outer(x, [1, 0, 0]), np.outer(x, [0, 0.1, 0]) + np.array([0, 0, 4])
     position[0] = position[-1] + 0.01  # The closest two now fly opposite ways.
-    assert Group(frame_of(position, velocity)).correlation_length > 2
+    assert Measures(frame_of(position, velocity)).correlation_length > 2
 
 
 def test_nobody_one_orn_and_a_crowd_on_one_spot():
-    nobody, one = Group(frame_of([])).values(), Group(frame_of([1, 2, 3])).values()
+    nobody, one = Measures(frame_of([])).values(), Measures(frame_of([1, 2, 3])).values()
     assert {name for name, value in nobody.items() if value is not None} == {"count", "groups"}
-    assert (one["polarization"], one["groups"], one["purity"]) == (1, 1, None)
+    assert [one[name] for name in ("polarization", "groups", "purity", "milling")] == [
+        1,
+        0,
+        None,
+        None,
+    ]
+    assert Measures(frame_of([[0, 0, 0], [5, 0, 0]])).groups == 1
     assert mean_values([nobody, one])["polarization"] == 1
-    heap = Group(frame_of(np.ones((20_000, 3)))).values()
+    heap = Measures(frame_of(np.ones((20_000, 3)))).values()
     assert (heap["nearest_neighbour_distance"], heap["groups"]) == approx((0, 1), abs=1e-9)
+
+
+def test_neighbours_that_disagree_have_no_correlation_length():
+    x = np.arange(40)
+    frame = frame_of(np.outer(x, [1, 0, 0]), np.outer((-1) ** x, [0, 1, 0]))
+    assert Measures(frame).correlation_length is None
+
+
+def test_unknown_velocities_and_headings_are_left_out():
+    x = np.linspace(-5, 5, 60)
+    position, velocity = np.outer(x, [1, 0, 0]), np.outer(x, [0, 0.1, 0]) + np.array([0, 0, 4])
+    known = Measures(frame_of(position, velocity))
+    mixed = frame_of([*position, *RING], [*velocity, *(-9 * RING)])
+    strangers = mixed.id[60:]
+    mixed = replace(mixed, unknown_velocity=strangers, unknown_heading=strangers)
+    names = ("polarization", "milling", "speed", "correlation_length")
+    assert Measures(mixed).values(names) == approx(known.values(names) | {"count": 72})
+    nothing = replace(mixed, unknown_velocity=mixed.id, unknown_heading=mixed.id)
+    assert Measures(nothing).values(names) == {"count": 72, **dict.fromkeys(names)}
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [((10, 0, 0), (0, 4, 0), (0, 0, 7)), ((0, 4, 0),), ((10, 0, 0), (3, 6, 0), (1, -2, 7))],
+    ids=["oblong", "slab", "tilted"],
+)
+def test_spacing_in_other_programs_boxes_equals_brute_force(periods):
+    position = np.random.default_rng(3).uniform(-5, 5, (80, 3))
+    frame = frame_of(position, stage=Stage((TribeStyle("a"),), 10.0, lattice=periods))
+    shifts = np.array(list(product(range(-3, 4), repeat=len(periods)))) @ np.array(periods)
+    offsets = position[:, None, None] - position[:, None] + shifts
+    apart = np.linalg.norm(offsets, axis=3).min(axis=2) + np.diag(np.full(80, np.inf))
+    assert Measures(frame).nearest_neighbour_distance == approx(apart.min(axis=1).mean(), rel=1e-5)

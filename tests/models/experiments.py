@@ -3,7 +3,7 @@
 import math
 
 from orndroids import Simulation, load_scene
-from orndroids.lab.measures import Group, mean_values
+from orndroids.lab.measures import Measures, mean_values
 from orndroids.lab.running import settled_means
 
 SEEDS = range(5)
@@ -56,5 +56,5 @@ def starlings(count, seed, seconds=40, **changes):
     for second in range(seconds):
         sim.step(round(sim.scene.tick_rate))
         if second >= seconds / 2:
-            series.append(Group(sim.frame()).tribe(0).values())
+            series.append(Measures(sim.frame()).tribe(0).values())
     return mean_values(series)

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from orndroids import Simulation, load_scene
-from orndroids.lab.measures import Group
+from orndroids.lab.measures import Measures
 from tests.models import experiments
 from tests.models.experiments import SEEDS, STATES
 
@@ -60,7 +60,7 @@ def test_starlings_follow_their_neighbours_over_the_roost_while_the_falcon_stoop
     for _ in range(60):
         sim.step(15)
         frames.append(sim.frame())
-    flocks = [Group(frame).tribe(0) for frame in frames]
+    flocks = [Measures(frame).tribe(0) for frame in frames]
     # Parts that have split off go their own ways, so the order that always holds is local.
     assert np.mean([agreement_with_nearest(frame) for frame in frames]) > 0.97
     assert np.median([flock.polarization for flock in flocks]) > 0.6

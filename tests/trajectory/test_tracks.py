@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from orndroids.core.errors import InputError
-from orndroids.lab.measures import Group
+from orndroids.lab.measures import Measures
 from orndroids.trajectory import open_trajectory
 
 CLEAN = """id,time,x,y,z
@@ -168,7 +168,7 @@ def test_real_mosquitoes(samples):
     frames = list(tracks)
     assert_allclose(np.diff(tracks.times), 0.02, rtol=1e-3)
     assert len(np.unique(np.concatenate([frame.id for frame in frames]))) == 36
-    crowded = [Group(frame).polarization for frame in frames if len(frame.id) >= 10]
+    crowded = [Measures(frame).polarization for frame in frames if len(frame.id) >= 10]
     assert np.mean(crowded) == pytest.approx(0.27, abs=0.01)
 
 
