@@ -18,7 +18,7 @@ def from_axes(heading: ArrayLike, up: ArrayLike) -> NDArray[np.float32]:
     """The orientations along (N, 3) headings whose ups are as near as can be to `up`."""
     forward = _unit(heading, (1, 0, 0))
     any_side = _unit(np.cross(forward, (1, 0, 0)), (0, 0, 1))
-    right = _unit(np.cross(forward, up), any_side)
+    right = _unit(np.cross(forward, np.asarray(up)), any_side)
     (a, b, c), (d, e, f), (g, h, i) = forward.T, np.cross(right, forward).T, right.T
     # Each row is a multiple of the quaternion. The one with the largest diagonal is well scaled.
     rows = np.array(
