@@ -9,7 +9,7 @@ from cyclopts import App
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError
-from orndroids.core.files import check_output
+from orndroids.core.files import check_output, write_text
 
 
 def register(app: App) -> None:
@@ -36,12 +36,13 @@ def init(
     force
         Replace the file if it exists.
     """
-    from orndroids.scene.writing import starter_text, write_scene
+    from orndroids.scene.writing import edited_text, starter_text
 
     if output.exists() and not force:
         raise InputError(f"{output}: this file exists. Name another with -o, or add --force.")
     check_output(output, preset, *PRESETS.glob("*.toml"))
-    write_scene(flags.load(preset), starter_text(preset), output)
+    scene = flags.load(preset)
+    write_text(output, edited_text(starter_text(preset), preset, scene))
     launch = "orndroids" if output == Path("orndroids.toml") else f"orndroids {output}"
     print(f"Wrote {output}. Run `{launch}`, then edit and save the file to see it change.")
 

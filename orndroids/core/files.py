@@ -5,7 +5,8 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from orndroids.core.errors import InputError, OrndroidsError
@@ -59,21 +60,47 @@ def check_output(path: Path, *inputs: Path | str | None) -> None:
             raise InputError(f"{path}: the output would replace its own input. Name another file.")
 
 
+def unused_path(path: Path) -> Path:
+    """`path` if nothing is there, or else the first free one of name-2.ext, name-3.ext…"""
+    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8, whole or not at all, with the line ends and BOM of the file it replaces."""
+    with replacing(path) as draft:
+        old = path.read_bytes() if path.is_file() else b""
+        newline = "\n" if b"\r" not in old else "\r\n" if b"\n" in old else "\r"
+        encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+        draft.write_text(text, encoding, newline=newline)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds."""
+    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds.
+
+    If `path` cannot be replaced, as on Windows while it is open, the finished file is kept beside
+    it, and the OrndroidsError says where.
+    """
     target = path.resolve()  # Write through a link rather than over it.
     draft = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{path.suffix}")
+    kept = None
     try:
         yield draft
         if target.exists() and not target.is_file():  # A device or a pipe must stay what it is.
             target.write_bytes(draft.read_bytes())
             return
-        if target.exists():
+        with suppress(OSError):  # It may be new, or on a disk that has no permissions.
             shutil.copymode(target, draft)
+        kept = draft if draft.exists() else None
         draft.replace(target)
     except OSError as error:
-        raise OrndroidsError(f"{path}: cannot be written: {error.strerror or error}.") from error
+        message = f"{path}: cannot be written: {error.strerror or error}."
+        if kept:
+            with suppress(OSError):
+                kept = draft.rename(unused_path(target))
+            message += f" Is it open in another program? The new file is kept as {kept}"
+        raise OrndroidsError(message) from error
     finally:
-        if draft.exists():
+        if not kept and os.path.lexists(draft):
             draft.unlink()

@@ -14,7 +14,6 @@ from orndroids.core.files import read_text
 from orndroids.core.settings import KeyPath, dotted, normalise_key, problems
 from orndroids.scene import toml_text
 from orndroids.scene.doubts import doubts
-from orndroids.scene.keys import with_changes
 from orndroids.scene.schema import Scene
 
 MAX_BYTES = 1_000_000
@@ -31,7 +30,7 @@ def scene_text(source: str | Path) -> str:
     presets = {normalise_key(name): PRESETS / f"{name}.toml" for name in preset_names()}
     path = presets.get(normalise_key(source), Path(source)) if isinstance(source, str) else source
     try:
-        return toml_text.mended(read_text(path, MAX_BYTES))
+        return read_text(path, MAX_BYTES)
     except InputError as error:
         if isinstance(error.__cause__, FileNotFoundError) and not path.suffix:
             mend = suggest(str(source), preset_names())
@@ -53,9 +52,9 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
     return scene
 
 
-def scene_from_text(text: str, source: str, changes: Mapping[str, Any]) -> Scene:
+def scene_from_text(text: str, source: str, changes: Mapping[str, Any] = {}) -> Scene:
     try:
-        return Scene.model_validate(with_changes(toml_text.parse(text, source), changes))
+        return Scene.with_changes(toml_text.parse(text, source), changes)
     except ValidationError as error:
         faults = [
             f"{source}{_place(text, path, changes)}: {dotted(path)}: {_mend(path, why)}"

@@ -27,12 +27,13 @@ from orndroids.core.settings import (
 )
 from orndroids.ecology.food import Food
 from orndroids.scene.keys import spelling_in, with_changes
-from orndroids.scene.tribes import MAX_TRIBES, BrainOrName, Traits, Tribe, deal
+from orndroids.scene.tribes import MAX_TRIBES, BrainOrName, Traits, Tribe, deal, scale_counts
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.world import Light, Obstacle, WorldSettings
 
 VERSION = 1
 MAX_OBSTACLES = 100
+_COUNT_KEY = r"tribes(\.\d+(\.count)?)?"
 _TRAIT_NUMBERS = [
     f"{section}.{key}"
     for section, table in Traits()
@@ -187,9 +188,35 @@ class Scene(Traits, _Basics):
         )
 
     def changed(self, changes: Mapping[str, Any]) -> "Scene":
-        """A checked copy with new values for some dotted keys, such as "cohesion.weight"."""
+        """A checked copy with new values for some dotted keys, such as "cohesion.weight".
+
+        If every tribe has its own count, a new numB scales them.
+        """
         try:
-            return Scene.model_validate(with_changes(self, changes))
+            return Scene.with_changes(self, changes)
         except ValidationError as error:
             lines = (f"{dotted(path)}: {why}" for path, why in problems(error))
             raise SceneError("\n".join(lines)) from None
+
+    @classmethod
+    def with_changes(cls, data: Any, changes: Mapping[str, Any]) -> Self:
+        """As `changed`, from a scene or a file's tables, but raising ValidationError."""
+        others = dict(changes)
+        total = others.pop(spelling_in(others, "numB"), None)
+        try:
+            return cls.model_validate(with_changes(data, changes))
+        except ValidationError as error:
+            if total is None or any(re.fullmatch(_COUNT_KEY, normalise_key(k)) for k in others):
+                raise
+            try:
+                scene = cls.model_validate(with_changes(data, others))
+            except ValidationError:
+                raise error from None
+            if not all(tribe.count for tribe in scene.all_tribes):
+                raise
+        total = _Basics.model_validate({"numB": total}).numB
+        counts = scale_counts(scene.counts, max(total, scene.numTribes))
+        scaled = {f"tribes.{index}.count": count for index, count in enumerate(counts)}
+        if "numB" in scene.model_fields_set or total < scene.numTribes:
+            scaled["numB"] = total
+        return cls.model_validate(with_changes(scene, scaled))

@@ -25,14 +25,14 @@ _MENDS = (
 )
 
 
-def mended(text: str) -> str:
+def _lower_booleans(text: str) -> str:
     """The text with `True` and `FALSE` in TOML's lower case."""
     return _TRUTH.sub(lambda found: found[1] + found[2].lower(), text)
 
 
 def parse(text: str, source: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(_lower_booleans(text))
     except RecursionError:
         raise SceneError(f"{source}: its lists or tables nest too deeply.") from None
     except ValueError as error:
@@ -51,6 +51,7 @@ def parse(text: str, source: str) -> dict[str, Any]:
 
 def line_of(text: str, path: KeyPath) -> int | None:
     """The first line by which the file holds as much of `path` as it ever does."""
+    text = _lower_booleans(text)
     lines, whole = text.split("\n"), as_written(tomllib.loads(text), path)
 
     @cache

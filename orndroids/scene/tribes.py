@@ -70,6 +70,8 @@ def deal(total: int, tribes: Sequence[Tribe]) -> tuple[int, ...]:
     """Each tribe's count. Those without their own share the rest, one Orn at a time."""
     fixed = sum(tribe.count or 0 for tribe in tribes)
     sharing = sum(tribe.count is None for tribe in tribes)
+    if not sharing and total < len(tribes):
+        raise KeyProblem(("numB",), f"{total} is too few: {len(tribes)} tribes need one Orn each.")
     if not sharing and total != fixed:
         raise KeyProblem(
             ("numB",),
@@ -87,3 +89,14 @@ def deal(total: int, tribes: Sequence[Tribe]) -> tuple[int, ...]:
     each, spare = divmod(total - fixed, max(sharing, 1))
     shares = iter([each + (place < spare) for place in range(sharing)])
     return tuple(tribe.count or next(shares) for tribe in tribes)
+
+
+def scale_counts(counts: Sequence[int], total: int) -> list[int]:
+    """Counts of at least 1 that add up to `total`, as nearly in the same ratio as can be."""
+    exact = [count * total / sum(counts) for count in counts]
+    scaled = [max(int(share), 1) for share in exact]
+    while missing := total - sum(scaled):
+        step = 1 if missing > 0 else -1
+        movable = (index for index, count in enumerate(scaled) if count + step > 0)
+        scaled[max(movable, key=lambda index: step * (exact[index] - scaled[index]))] += step
+    return scaled

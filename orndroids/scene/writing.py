@@ -1,24 +1,30 @@
 """Writing scene files, keeping whatever the user has written in them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from orndroids.core.assets import PRESETS
-from orndroids.core.errors import InputError
-from orndroids.core.files import check_output, replacing
+from orndroids.core.errors import InputError, SceneError
+from orndroids.core.files import check_output, read_text, write_text
 from orndroids.core.settings import KeyPath
+from orndroids.scene import toml_text
 from orndroids.scene.hints import commented_keys, tables
-from orndroids.scene.keys import spelling_in
-from orndroids.scene.reading import scene_from_text, scene_text
+from orndroids.scene.keys import as_written
+from orndroids.scene.reading import MAX_BYTES, scene_from_text, scene_text
 from orndroids.scene.schema import Scene
+from orndroids.scene.toml_edit import set_key
+from orndroids.scene.tribes import Traits
+
+_TOTALS = ("numB", "numTribes")
 
 
 def starter_text(preset: str) -> str:
     """A preset's text, with every key that it leaves out shown as a comment."""
     text = scene_text(preset).rstrip() + "\n"
-    scene = scene_from_text(text, preset, {})
+    scene = scene_from_text(text, preset)
     loose = commented_keys(scene, "")
     for name in tables():
         header = re.search(rf"(?m)^\[{name}\].*\n(.+\n)*", text)
@@ -35,62 +41,104 @@ def starter_text(preset: str) -> str:
     return (text[:at].rstrip() + guide + loose + "\n" + text[at:]).rstrip() + "\n"
 
 
-def save_scene(scene: Scene, path: Path) -> None:
-    """Make a file describe `scene`, changing only the keys that differ."""
+def save_scene(scene: Scene, path: Path, *, since: Scene | None = None) -> None:
+    """Edit a file's own text, writing only the keys in which `scene` differs from `since`.
+
+    `since` is by default what the file holds. Comments, order, spelling, line ends and all other
+    keys stay as they are. A file that does not exist gets the whole scene.
+    """
+    check_output(path)
     if path.resolve().is_relative_to(PRESETS.resolve()):
         raise InputError(f"{path}: this is a bundled preset. Save under another name.")
-    check_output(path)
-    blank = re.sub("^#.*", "# A scene saved from the viewer.", starter_text("default"))
-    write_scene(scene, scene_text(path) if path.exists() else blank, path)
+    if path.exists():
+        text = edited_text(read_text(path, MAX_BYTES), str(path), scene, since)
+    else:
+        blank = re.sub("^#.*", "# A scene saved from the viewer.", starter_text("default"))
+        text = edited_text(blank, str(path), scene)
+    write_text(path, text)
 
 
-def write_scene(scene: Scene, text: str, path: Path) -> None:
-    """Write `text` to a file, edited to describe `scene`."""
-    import tomlkit
+def edited_text(text: str, source: str, scene: Scene, since: Scene | None = None) -> str:
+    """The text of a scene file, with the changes from `since` to `scene` made in it."""
+    held, wanted = _values(scene_from_text(text, source)), _values(scene)
+    base = _values(since) if since else held
+    changes = list(_differences(base, wanted))
+    if any(key[0] == "tribes" and key[2:] in ((), ("count",)) for key in changes):
+        changes += [(name,) for name in _TOTALS]  # Left out of the file, they follow the tribes.
+    # `since` may have other counts than the file, from flags, and they all depend on each other.
+    counts = [key for key in _differences(held, wanted) if key[-1] in (*_TOTALS, "count")]
+    for keys in (changes, changes + counts):
+        with suppress(SceneError, LookupError):
+            places = {key: _same_place(key, base, held) for key in keys}
+            edited = _with_keys(text, scene, places)
+            result = _values(scene_from_text(edited, source))
+            if all(_at(result, place) == _at(wanted, key) for key, place in places.items()):
+                return edited
+    raise InputError(f"{source}: these changes conflict with what it holds. Save to a new file.")
 
-    wanted = scene.model_dump(mode="json")
-    before = scene_from_text(text, str(path), {}).model_dump(mode="json")
-    brief = scene.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-    document = tomlkit.parse(text)
-    for key in _differences(before, wanted, ()):
-        _put(document, key, _at(brief, key))
-    edited = tomlkit.dumps(document)
-    if scene_from_text(edited, str(path), {}).model_dump(mode="json") != wanted:
-        raise InputError(f"{path}: these settings cannot be merged into it. Save to a new file.")
-    windows_lines = path.is_file() and b"\r" in path.read_bytes()
-    with replacing(path) as draft:
-        draft.write_text(edited, encoding="utf-8", newline="\r\n" if windows_lines else "\n")
+
+def _with_keys(text: str, scene: Scene, places: dict[KeyPath, KeyPath]) -> str:
+    """Write each of the scene's keys to its place in the text."""
+    given, complete = _values(scene, exclude_unset=True), _values(scene)
+    for key, place in places.items():
+        data = toml_text.parse(text, "")
+        written = as_written(data, place)
+        if not isinstance(_at(data, written), dict):  # Such as a name that stands for a table.
+            key = key[: len(written)]
+        elif place[0] == "brains" and len(place) == 2:  # Brains' names are matched exactly.
+            written = written[:1]
+        value = _at(given, key)
+        if value is None and len(written) == len(key) and _at(complete, key) not in ([], {}):
+            value = _at(complete, key)  # Writing the default keeps the line and its comment.
+        if len(written) < len(key) or repr(value) != repr(_at(data, written)):
+            text = set_key(text, (*written, *key[len(written) :]), value)
+    return text
 
 
-def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[KeyPath]:
-    if isinstance(old, dict) and isinstance(new, dict) and path != ("brains",):
+def _values(scene: Scene, exclude_unset: bool = False) -> dict[str, Any]:
+    return scene.model_dump(mode="json", exclude_none=True, exclude_unset=exclude_unset)
+
+
+def _differences(old: Any, new: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
+    """The deepest keys that differ between two scenes' values."""
+    if len(path) == 3 and path[0] == "tribes" and path[2] in Traits.model_fields:
+        old, new = old or {}, new or {}
+    if isinstance(old, dict) and isinstance(new, dict) and _comparable(old, new, path):
         for key in {**new, **old}:
             yield from _differences(old.get(key), new.get(key), (*path, key))
-    elif path == ("tribes",) and len(old) == len(new):
-        for place, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(*pair, (*path, place))
-    elif old != new:
+    elif _are_tables(old) and _are_tables(new) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(*pair, (*path, index))
+    elif repr(old) != repr(new):  # Unlike ==, this sees the order of a table's keys.
         yield path
+
+
+def _comparable(old: dict[str, Any], new: dict[str, Any], path: KeyPath) -> bool:
+    """Whether tables can be edited key by key. Within a brain, the order of names matters."""
+    if "brain" in path or (len(path) > 1 and path[0] == "brains") or "relations" in path:
+        return list(old) == list(new) and old.get("kind") == new.get("kind")
+    return path == ("brains",) or old.get("kind") == new.get("kind")
+
+
+def _are_tables(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _same_place(path: KeyPath, old: Any, new: Any) -> KeyPath:
+    """Where a key of `old` is in `new`, whose lists may be in another order. Or LookupError."""
+    if not path:
+        return ()
+    step = moved = path[0]
+    if isinstance(step, int) and old != new:
+        identity = [item.get("name", item) for item in new or ()]
+        if (own := old[step].get("name", old[step])) in identity:
+            moved = identity.index(own) if identity.count(own) == 1 else step
+        elif len(identity) != len(old):
+            raise LookupError(path)
+    return (moved, *_same_place(path[1:], _at(old, (step,)), _at(new, (moved,))))
 
 
 def _at(data: Any, path: KeyPath) -> Any:
     for step in path:
         data = data[step] if isinstance(step, int) else (data or {}).get(step)
     return data
-
-
-def _put(table: Any, path: KeyPath, value: Any) -> None:
-    """Set a key, or remove it for None."""
-    import tomlkit
-
-    step, *rest = path
-    key = spelling_in(table, step) if isinstance(step, str) else step
-    if rest and (isinstance(key, int) or isinstance(table.get(key), Mapping | list)):
-        _put(table[key], tuple(rest), value)
-    elif value is None or value in ([], {}):
-        table.pop(key, None)
-    elif rest:
-        table.pop(key, None)
-        table.append(tomlkit.key([str(part) for part in path]), value)
-    else:
-        table[key] = value
