@@ -146,6 +146,22 @@ def test_syzygy_turns_tiles_and_skips_the_visor():
     assert (layout.head, layout.eye_separation) == ((0, 1.524, 0.3048), 0.0762)
 
 
+def test_sgct_skips_a_control_window_and_reads_a_texture_mapped_plane():
+    document = json.loads(planar(fov=SQUARE, type="TextureMappedProjection"))
+    document["nodes"][0]["windows"].insert(0, {"draw3D": False, "viewports": [{}]})
+    layout = parse_layout(json.dumps(document))
+    assert_corners(layout, [[(-10, -10, -10), (10, -10, -10), (-10, 10, -10)]])
+    assert len(layout.outputs) == 1
+
+
+@pytest.mark.parametrize(
+    "text", ["config\n{\n wall { top_left [ 0 1 0 ] }\n}", "<Display/>", '{"a": 1}', "numB = 5"]
+)
+def test_another_format_is_called_unknown(text):
+    with pytest.raises(InputError, match=r"Unknown format.*Syzygy.*ParaView.*SGCT"):
+        parse_layout(text)
+
+
 def test_real_files(samples):
     folder = samples / "walls"
     cube = load_layout(folder / "syzygy_cube.txt")

@@ -1,4 +1,4 @@
-"""Wall files: ours, Syzygy's, ParaView's and SGCT's, told apart by what they hold."""
+"""Wall files: ours, Syzygy's, ParaView's and SGCT's. The format is recognised from the content."""
 
 import json
 import re
@@ -18,6 +18,11 @@ from orndroids.cube.walls.sgct import read_sgct
 from orndroids.cube.walls.syzygy import read_syzygy
 
 MAX_BYTES = 2_000_000
+_UNKNOWN = (
+    "Unknown format. Those that are read are Orndroids' TOML or JSON, with [[walls]], "
+    "Syzygy's <szg_config>, ParaView's .pvx and SGCT's JSON."
+)
+_OUR_KEY = re.compile(r"""(?im)^[\[ \t"']*(walls|lower.?left)["' \t]*[]=:]""")
 
 # A string is matched first, and kept, so that nothing inside one is taken for a comment or a comma.
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
@@ -60,22 +65,27 @@ def _from_xml(text: str) -> Layout:
         return read_paraview(root)
     if "cluster" in tags:
         raise InputError("this is SGCT's older XML. Convert it to JSON with SGCT's converter.")
-    raise InputError("this XML holds neither ParaView's <pvx> nor Syzygy's <szg_config>.")
+    raise InputError(_UNKNOWN)
 
 
 def _from_json(text: str) -> Layout:
     for extra in (_JSON_COMMENT, _TRAILING_COMMA):
         text = extra.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     try:
-        document = json.loads(text, object_pairs_hook=_once_each, parse_int=float)
+        document = json.loads(text, object_pairs_hook=_unique_keys, parse_int=float)
     except json.JSONDecodeError as error:
-        raise InputError(f"line {error.lineno}: {error.msg}. {_mend(text, 'JSON')}") from None
-    if not isinstance(document, dict):
-        raise InputError("this JSON must be one object in { }.")
-    return read_native(document) if "walls" in map(normalise_key, document) else read_sgct(document)
+        raise InputError(
+            f"line {error.lineno}: {error.msg}. {_syntax_advice(text, 'JSON')}"
+        ) from None
+    keys = set(map(normalise_key, document)) if isinstance(document, dict) else set()
+    if not keys & {"walls", "nodes", "masteraddress"}:
+        raise InputError(_UNKNOWN)
+    return read_native(document) if "walls" in keys else read_sgct(document)
 
 
 def _from_toml(text: str) -> Layout:
+    if text.strip() and not _OUR_KEY.search(text):
+        raise InputError(_UNKNOWN)
     if re.search(r"(?m)^[^#\n]*?(?:\.[^.,=#\n]++){30}", text):  # tomllib would take minutes.
         raise InputError("a key has more than 30 parts, which no wall file needs.")
     try:
@@ -83,12 +93,12 @@ def _from_toml(text: str) -> Layout:
     except ValueError as error:
         message = re.sub(r"(?s)^(.*) \(at (line \d+), column \d+\)$", r"\2: \1", str(error))
         raise InputError(
-            f"{message}. {_mend(text, 'TOML, of lines like key = [1.5, 0, 2]')}"
+            f"{message}. {_syntax_advice(text, 'TOML, of lines like key = [1.5, 0, 2]')}"
         ) from None
     return read_native(document)
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     seen = set()
     for key, _ in pairs:
         if normalise_key(key) in seen and normalise_key(key) not in ("comment", "//"):
@@ -97,5 +107,5 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _mend(text: str, language: str) -> str:
+def _syntax_advice(text: str, language: str) -> str:
     return 'Use straight quotes (").' if re.search("[“”]", text) else f"Write it as {language}."

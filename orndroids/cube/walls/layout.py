@@ -27,13 +27,13 @@ Eye = Literal["both", "left", "right"]
 Fractions = tuple[float, float, float, float]
 WHOLE: Fractions = (0.0, 0.0, 1.0, 1.0)
 
-# Names go to terminals, title bars and other computers.
+# Names are shown in terminals and title bars, so control characters are removed.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
 class Output:
-    """A window on the desktop, which shows one wall or several. None leaves the choice to us."""
+    """A window on the desktop, which shows one wall or several. Pixels; None is the default."""
 
     size: tuple[int, int] | None = None
     position: tuple[int, int] | None = None
@@ -58,13 +58,13 @@ class Wall:
 
     @cached_property
     def corners(self) -> Array:
-        """All four, (4, 3), anticlockwise from the lower left."""
+        """Positions in metres, (4, 3), anticlockwise from the lower left."""
         a, b, c = np.array([self.lower_left, self.lower_right, self.upper_left], float)
         return np.array([a, b, b + c - a, c])
 
     @cached_property
     def size(self) -> tuple[float, float]:
-        """Width and height."""
+        """Width and height, in metres."""
         return (
             math.dist(self.lower_left, self.lower_right),
             math.dist(self.lower_left, self.upper_left),
@@ -72,7 +72,7 @@ class Wall:
 
     @cached_property
     def axes(self) -> Array:
-        """Unit rows: right, up, and the normal, which points at the viewer."""
+        """Unit vectors as rows, (3, 3): right, up, and the normal, which points at the viewer."""
         across, upward = self.corners[[1, 3]] - self.corners[0]
         right, normal = unit(across), unit(np.cross(across, upward))
         return np.array([right, np.cross(normal, right), normal])
@@ -97,7 +97,7 @@ class Layout:
 
     @cached_property
     def reach(self) -> float:
-        """How far a typical wall is from the resting head."""
+        """The median distance from the untracked head to a wall, in metres."""
         return max(float(np.median([abs(wall.distance(self.head)) for wall in self.walls])), 0.1)
 
     @cached_property
@@ -113,25 +113,25 @@ def checked_layout(
     head: Vector | None = None,
     eye_separation: float = EYE_SEPARATION,
 ) -> Layout:
-    """What every reader ends with: refuse what cannot be drawn, naming the wall."""
+    """A Layout, or an InputError that names the wall that cannot be drawn."""
     if not walls:
         raise InputError("it holds no walls. Add at least one, with three corners.")
     if len(walls) > MAX_WALLS:
-        raise InputError(f"it holds {len(walls)} walls, and the limit is {MAX_WALLS}.")
+        raise InputError(f"it holds too many walls: the limit is {MAX_WALLS}.")
     walls = [replace(wall, name=_UNPRINTABLE.sub("", wall.name)[:MAX_NAME]) for wall in walls]
     for wall in walls:
-        if fault := _shape_fault(wall) or _place_fault(wall.viewport, outputs[wall.output]):
-            raise InputError(f'wall "{wall.name}": {fault}')
+        if error := _shape_error(wall) or _viewport_error(wall.viewport, outputs[wall.output]):
+            raise InputError(f'wall "{wall.name}": {error}')
     if head is not None and not np.abs(head).max() <= MAX_METRES:
         raise InputError(f"the head is more than {MAX_METRES:g} m away. Check its position.")
     if not 0 <= eye_separation <= 1:
         raise InputError(
             f"the eyes are {eye_separation:g} m apart, and must be 0 to 1 m. Check the unit."
         )
-    return Layout(tuple(walls), tuple(outputs), head or _standing_place(walls), eye_separation)
+    return Layout(tuple(walls), tuple(outputs), head or _default_head(walls), eye_separation)
 
 
-def _shape_fault(wall: Wall) -> str | None:
+def _shape_error(wall: Wall) -> str | None:
     if not np.abs([wall.lower_left, wall.lower_right, wall.upper_left]).max() <= MAX_METRES:
         return f"a corner is more than {MAX_METRES:g} m from the origin. Check the unit."
     if min(wall.size) < MIN_SIDE:
@@ -146,7 +146,7 @@ def _shape_fault(wall: Wall) -> str | None:
     return None
 
 
-def _place_fault(viewport: Fractions, output: Output) -> str | None:
+def _viewport_error(viewport: Fractions, output: Output) -> str | None:
     left, bottom, width, height = viewport
     if (
         min(left, bottom) < 0
@@ -164,7 +164,7 @@ def _place_fault(viewport: Fractions, output: Output) -> str | None:
     return None
 
 
-def _standing_place(walls: Sequence[Wall]) -> Vector:
+def _default_head(walls: Sequence[Wall]) -> Vector:
     """For files that name no head: the origin if it has a good view, or else a step back."""
     corners = np.vstack([wall.corners for wall in walls])
     low, high = corners.min(axis=0), corners.max(axis=0)
@@ -177,12 +177,12 @@ def _standing_place(walls: Sequence[Wall]) -> Vector:
 
 
 def unit(direction: Array) -> Array:
-    """The same direction, one long."""
+    """The vector scaled to length 1."""
     return direction / np.linalg.norm(direction)
 
 
 def vector(point: ArrayLike) -> Vector:
-    """Three plain floats, without the dust that arithmetic leaves below a nanometre."""
+    """A tuple of three floats, rounded to a nanometre to remove rounding error."""
     x, y, z = (round(float(value), 9) + 0.0 for value in np.asarray(point))
     return x, y, z
 

@@ -1,4 +1,4 @@
-"""XML as operators keep it: any letter case, bare ampersands, and prose among the tags."""
+"""Lenient XML parsing: any letter case, bare ampersands, and loose text among the tags."""
 
 import re
 from xml.etree import ElementTree
@@ -16,7 +16,7 @@ _TAG = re.compile(r"</?[A-Za-z_][\w.-]*")
 
 
 def parse_markup(text: str) -> Element:
-    """The document under one made-up root, with tags and attribute names in lower case."""
+    """The document under one added root, with tags and attribute names in lower case."""
     text = _NOT_MARKUP.sub(lambda skipped: "\n" * skipped[0].count("\n"), text)
     if re.search("<!ENTITY", text, re.I):
         raise InputError("it defines XML entities, which are never expanded. Write values in full.")
@@ -26,7 +26,7 @@ def parse_markup(text: str) -> Element:
         root = ElementTree.fromstring(f"<file>{text.rstrip(chr(26))}</file>")  # DOS's end mark
     except ElementTree.ParseError as error:
         line = error.position[0]
-        hint = 'Use straight quotes (").' if re.search("=[“”‘’]", text) else "Mend the XML there."
+        hint = 'Use straight quotes (").' if re.search("=[“”‘’]", text) else "Fix the XML there."
         raise InputError(f"line {line}: {ErrorString(error.code)}. {hint}") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -38,5 +38,5 @@ def parse_markup(text: str) -> Element:
 
 
 def is_on(value: str | None) -> bool:
-    """Whether an attribute says yes."""
+    """Whether an attribute's value means true."""
     return (value or "").lower() in ("1", "true", "yes", "on")

@@ -111,10 +111,10 @@ def _validated(document: dict[str, Any]) -> _WallFile:
         return _WallFile.model_validate(document)
     except ValidationError as error:
         path, why = problems(error)[0]
-        raise InputError(f"{_blame(document, path)}: {why}") from None
+        raise InputError(f"{_key_label(document, path)}: {why}") from None
 
 
-def _blame(document: dict[str, Any], path: KeyPath) -> str:
+def _key_label(document: dict[str, Any], path: KeyPath) -> str:
     """A key as a message shows it, with a wall's name in place of its number."""
     match path:
         case ("walls", int(index), *rest):

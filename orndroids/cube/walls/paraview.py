@@ -23,7 +23,7 @@ _EYES: dict[str, Eye] = {"left": "left", "right": "right"}
 
 
 def read_paraview(root: Element) -> Layout:
-    """Every machine that draws, in the file's order. Its name is only ever a label."""
+    """Every machine that draws, in the file's order. Its name is never used as an address."""
     not_drawing = {
         machine
         for process in root.findall("*/process")

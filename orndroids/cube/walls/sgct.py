@@ -23,8 +23,11 @@ Table = dict[str, Any]
 
 _EYES: dict[str, Eye] = {"left": "left", "right": "right"}
 _STEREO = {
+    **dict.fromkeys(("none", "nostereo", "test", "dummy")),
     "active": "quad-buffer",
+    "quadbuffer": "quad-buffer",
     "anaglyphredcyan": "anaglyph",
+    "anaglyphwimmer": "anaglyph",
     "verticalinterlaced": "interlaced",
     "sidebyside": "side-by-side",
     "topbottom": "top-bottom",
@@ -32,12 +35,14 @@ _STEREO = {
 
 
 def read_sgct(document: Table) -> Layout:
-    """Every viewport of every window of every node. Addresses are never used."""
+    """Every viewport of every window that draws the scene. Addresses are never used."""
     cluster = _table(document, "the file")
     walls: list[Wall] = []
     outputs: list[Output] = []
     for n, node in enumerate(_tables(cluster, "nodes", "the file"), 1):
         for w, window in enumerate(_tables(node, "windows", f"node {n}"), 1):
+            if _is_off(window.get("draw3d")):  # An operator's control window.
+                continue
             label = str(window.get("name") or "").strip() or f"node {n} window {w}"
             viewports = _tables(window, "viewports", f'wall "{label}"')
             for v, viewport in enumerate(viewports, 1):
@@ -57,12 +62,12 @@ def _wall(viewport: Table, name: str, output: int) -> Wall:
     if normalise_key(kind) == "projectionplane":
         keys = ("lowerleft", "upperleft", "upperright")
         a, c, d = (_numbers(projection, key, "xyz", what) for key in keys)
-    elif normalise_key(kind) == "planarprojection":
+    elif normalise_key(kind) in ("planarprojection", "texturemappedprojection"):
         a, c, d = _planar_corners(projection, what)
     else:
         raise InputError(
-            f'{what}: its projection\'s type is "{kind[:40]}", and only ProjectionPlane and '
-            "PlanarProjection are flat walls. For a dome or a panorama, use "
+            f'{what}: its projection\'s type is "{kind[:40]}". The flat ones are ProjectionPlane, '
+            "PlanarProjection and TextureMappedProjection. For a dome or a panorama, use "
             "`orndroids render --projection fisheye` or `equirect`."
         )
     left, bottom = _numbers(viewport, "pos", "xy", what, default=0).tolist()
@@ -123,12 +128,16 @@ def _output(window: Table, what: str) -> Output:
     return Output(
         pair("size"),
         pair("pos"),
-        fullscreen=normalise_key(str(window.get("fullscreen"))) in ("true", "1"),
+        fullscreen=str(window.get("fullscreen")).strip().lower() in ("true", "1", "1.0"),
         monitor=monitor if monitor >= 0 else None,
-        border=normalise_key(str(window.get("border"))) not in ("false", "0"),
-        stereo=None if stereo == "none" else _STEREO.get(upright, stereo[:40]),
+        border=not _is_off(window.get("border")),
+        stereo=_STEREO.get(upright, stereo[:40]),
         swap_eyes=upright != stereo,
     )
+
+
+def _is_off(value: object) -> bool:
+    return str(value).strip().lower() in ("false", "0", "0.0")
 
 
 def _table(value: object, what: str) -> Table:
