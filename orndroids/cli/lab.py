@@ -21,16 +21,17 @@ Steps = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**12))
 @Parameter(name="*", group="Tracks")
 @dataclass(frozen=True, kw_only=True)
 class TrackFlags:
-    """How to read a table of real animals' tracks.
+    """How to read real animals' tracks, and other programs' files.
 
     Parameters
     ----------
     columns
         Which column is which, by name or number, such as id=bird,time=t,x=east,y=north.
+        part=NAME takes one body part, and not their mean.
     up
         The axis of the data that points up: x, y, z, -x, -y or -z.
     rate
-        Frames per second, for a table that only numbers its frames.
+        Frames per second, for a file that only numbers its frames.
     """
 
     columns: str | None = None
@@ -38,7 +39,7 @@ class TrackFlags:
     rate: float | None = None
 
     def open(self, path: str | Path) -> "Trajectory":
-        """Open a recording or a table of tracks."""
+        """Open a recording or tracks."""
         from orndroids.trajectory import open_trajectory
 
         return open_trajectory(path, self.columns, self.up, self.rate)
@@ -104,7 +105,7 @@ def measure(
     Parameters
     ----------
     file
-        A .gsd, .xyz or .csv file.
+        A .gsd, .xyz or .npy file, or a table such as .csv. Any may end in .gz.
     output
         Write a CSV with a row for each frame.
     by_tribe

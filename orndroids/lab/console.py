@@ -44,14 +44,14 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
     for values in ({**summary, "name": "all"}, *tribes):
         name = "".join(c if c.isprintable() else " " for c in values["name"])
-        table.add_row(Text(name), *(_figure(values[key]) for key in ("count", *MEASURES)))
+        table.add_row(Text(name), *(_rounded(values[key]) for key in ("count", *MEASURES)))
     console = Console()
     with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
         console.print(table)
     print(f"{title}\n{drawn.get()}", end="")
 
 
-def _figure(value: float | None) -> str:
+def _rounded(value: float | None) -> str:
     if value is None:
         return "-"
     return f"{value:.0f}" if value >= 1000 else f"{value:.3g}" if value else "0"

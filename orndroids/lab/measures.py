@@ -78,7 +78,7 @@ class Measures:
 
     @cached_property
     def purity(self) -> float | None:
-        """The share whose nearest neighbour in the whole flock is of their own tribe."""
+        """The fraction whose nearest neighbour in the whole flock is of their own tribe."""
         tribes = self._frame.tribe
         if not self.count or len(tribes) < 2:
             return None
@@ -187,7 +187,7 @@ class Measures:
         from scipy.spatial import KDTree
 
         position = self._position
-        # A tree is quadratic in Orns that share a spot, so part them by less than float32 can tell.
+        # A tree is quadratic in Orns that share a spot, so jitter them below float32's precision.
         jitter = 1e-12 * max(np.abs(position).max(), 1e-30)
         position = position + np.random.default_rng(0).random(position.shape) * jitter
         if np.count_nonzero(self._periods) > len(self._periods):

@@ -15,7 +15,7 @@ from orndroids.core.files import check_output, replacing
 from orndroids.lab.series import Series
 
 MAKER = "Orndroids plot"
-_SHARES = ("polarization", "milling", "purity")
+_FRACTIONS = ("polarization", "milling", "purity")
 _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -62,7 +62,10 @@ def figure(path: Path, rows: int, columns: int, size: tuple[float, float]) -> It
 
 def _label(axes: Any, name: str) -> None:
     axes.set_ylabel(name.replace("_", " "))
-    axes.set_ylim((-0.02, 1.02) if name in _SHARES else (0, 1.05 * axes.get_ylim()[1]))
+    if not any(np.isfinite(np.array(line.get_ydata(), float)).any() for line in axes.lines):
+        axes.text(0.5, 0.5, "no value", color="grey", ha="center", transform=axes.transAxes)
+        axes.set_yticks([])
+    axes.set_ylim((-0.02, 1.02) if name in _FRACTIONS else (0, 1.05 * axes.get_ylim()[1]))
 
 
 def plot_series(path: Path, series: Series) -> None:
@@ -70,14 +73,19 @@ def plot_series(path: Path, series: Series) -> None:
     times = series.trajectory.times[series.indices]
     styles = series.trajectory.stage.tribes
     names = [name for name in series.whole[0] if name != "extent"]
-    dot = "o" if len(times) == 1 else None
+
+    def draw(axes: Any, series: list[float | None], **style: Any) -> None:
+        """A line with gaps where there is no value, and a dot for a value between two gaps."""
+        values = np.array(series, float)
+        gap = np.isnan(np.pad(values, 1, constant_values=np.nan))
+        axes.plot(times, values, marker=".", markevery=list(gap[:-2] & gap[2:]), **style)
+
     with figure(path, 4, 2, (10, 9)) as grid:
         for axes, name in zip(grid, names, strict=True):
             for at, style in enumerate(styles if 1 < len(styles) <= 10 else ()):
-                values = np.array([tribes[at][name] for tribes in series.tribes], float)
-                axes.plot(times, values, color=style.colour, linewidth=1, marker=dot)
-            values = np.array([whole[name] for whole in series.whole], float)
-            axes.plot(times, values, color="#222222", marker=dot)
+                values = [tribes[at][name] for tribes in series.tribes]
+                draw(axes, values, color=style.colour, linewidth=1)
+            draw(axes, [whole[name] for whole in series.whole], color="#222222")
             _label(axes, name)
             axes.sharex(grid[0])
         for axes in grid[-2:]:
@@ -118,14 +126,14 @@ def _error_bars(axes: Any, name: str, found: dict, *ticks: list[str]) -> None:
         places = [float(value) for value in ticks[0]]
     except ValueError:
         places = ticks[0]
-    spread = [np.std(values, ddof=1) if len(values) > 1 else 0 for values in seeds]
-    axes.errorbar(places, list(map(np.mean, seeds)), spread, marker="o", markersize=4, capsize=3)
+    errors = [np.std(values, ddof=1) if len(values) > 1 else np.nan for values in seeds]
+    axes.errorbar(places, list(map(np.mean, seeds)), errors, marker="o", markersize=4, capsize=3)
     _label(axes, name)
 
 
 def _phase_diagram(axes: Any, name: str, found: dict, *ticks: list[str]) -> None:
     means = [[np.mean(found.get((x, y), np.nan)) for x in ticks[0]] for y in ticks[1]]
-    limits = {"vmin": 0, "vmax": 1} if name in _SHARES else {}
+    limits = {"vmin": 0, "vmax": 1} if name in _FRACTIONS else {}
     image = axes.imshow(means, origin="lower", aspect="auto", cmap="viridis", **limits)
     axes.figure.colorbar(image, ax=axes, label=name.replace("_", " "))
     axes.grid(False)

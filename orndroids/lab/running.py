@@ -5,6 +5,9 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from orndroids.core.frame import Frame
 from orndroids.core.version import __version__
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure
@@ -21,9 +24,11 @@ def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, 
     sim = Simulation(scene)
     writing = write_trajectory(output, scene.model_dump(mode="json")) if output else nullcontext()
     with writing as write, progress("Flying", steps) as advance:
+        next_look = 0.0
         for tick in range(steps + 1):
-            if write and tick % every == 0:
-                write(sim.frame())
+            if write and (tick % every == 0 or tick >= next_look):
+                write(frame := sim.frame(), skip=tick % every > 0)
+                next_look = tick + _seconds_between_looks(frame) * scene.tick_rate
             if tick < steps:
                 sim.step()
                 advance(1)
@@ -34,6 +39,14 @@ def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, 
     if output:
         facts |= {"output": str(output), "frames": steps // every + 1}
     return facts | summary(last.stage, *measure(last))
+
+
+def _seconds_between_looks(frame: Frame) -> float:
+    """How often a recording must see a wrapping world to count laps: for a tenth of a crossing."""
+    if frame.stage.edges != "wrap":
+        return np.inf
+    limits = (tribe.max_speed for tribe in frame.stage.tribes)
+    return 0.1 * frame.stage.size / max(1e-9, *limits, float(np.abs(frame.velocity).max(initial=0)))
 
 
 def settled_means(

@@ -1,6 +1,7 @@
 """The measures of a trajectory, frame by frame."""
 
 import csv
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ def cell(value: float | None) -> str:
 
 @dataclass(frozen=True)
 class Series:
-    """Measures at each of some frames."""
+    """The measures of some of a trajectory's frames, whose numbers are `indices`."""
 
     trajectory: Trajectory
     individuals: int
@@ -82,4 +83,8 @@ def measure_series(
             f"{trajectory.path}: none of its {len(trajectory)} frames, over "
             f"{np.ptp(trajectory.times):g} s, is left to measure. Lower --skip or --min-count."
         )
+    for name in MEASURES:
+        if 0 < (valued := sum(whole[name] is not None for whole in wholes)) < 0.9 * len(wholes):
+            message = "%s has a value in only %d of %d frames. Its mean is of those."
+            logging.getLogger("orndroids").info(message, name, valued, len(wholes))
     return Series(trajectory, len(seen), indices, wholes, tribes)

@@ -1,14 +1,22 @@
-"""CSV that spreadsheets and the csv module open as it is. The tracks reader reads it back."""
+"""Our own CSV, which spreadsheets open as it is, and which is read back as a table of tracks."""
 
 import json
+import logging
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orndroids.core.frame import Frame
-from orndroids.trajectory.about import About
+from orndroids.trajectory.metadata import Metadata, Rows, parse_metadata
+from orndroids.trajectory.numbers import contains
+from orndroids.trajectory.table import TextTable
 
-HEADER = "tick,time,id,tribe,state,x,y,z,vx,vy,vz,hx,hy,hz,orndroids\n"
+log = logging.getLogger("orndroids")
+
+VECTORS = {"position": "", "velocity": "v", "heading": "h"}  # The prefixes of their x, y and z.
+_AXES = [prefix + axis for prefix in VECTORS.values() for axis in "xyz"]
+_HEADER = f"tick,time,id,tribe,state,{','.join(_AXES)},orndroids\n"
 _FORMULA = re.compile(r"\s*[=+\-@]|['\t\r]")
 
 
@@ -26,14 +34,51 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def csv_text(frame: Frame, about: About | None) -> str:
-    """One frame's rows. The first frame is given the `about`, which fills one cell."""
+def csv_text(frame: Frame, metadata: Metadata | None) -> str:
+    """One frame's rows. Its first row holds its count as JSON, with any `metadata`."""
     tribes = np.array([_quoted(as_text(tribe.name)) for tribe in frame.stage.tribes], object)
     states = np.array([_quoted(as_text(name)) for name in frame.state_names], object)
     names = [frame.id.astype(object), tribes[frame.tribe], states[frame.state]]
+    stored = (metadata.as_json(with_scene=False) if metadata else {}) | {"count": len(frame.id)}
     last = np.full(len(frame.id), "", object)
-    if about:
-        last[:1] = _quoted(json.dumps(about.written(with_scene=False), separators=(",", ":")))
-    table = np.column_stack([*names, frame.position, frame.velocity, frame.heading, last])
-    row = f"{frame.tick},{frame.time!r},%d,%s,%s" + ",%.9g" * 6 + ",%.7g" * 3 + ",%s\n"
-    return (HEADER if about else "") + row * len(table) % tuple(table.ravel().tolist())
+    last[:1] = _quoted(json.dumps(stored, separators=(",", ":")))
+    table = np.column_stack([*names, *(getattr(frame, name) for name in VECTORS), last])
+    row = f"{frame.tick},{frame.time!r},%d,%s,%s" + ",%.9g" * len(_AXES) + ",%s\n"
+    return (_HEADER if metadata else "") + row * len(table) % tuple(table.ravel().tolist())
+
+
+def read_metadata(table: TextTable, column: int | None) -> Metadata | None:
+    """The metadata in a table's `orndroids` column, if it has any."""
+    if column is None or not len(rows := contains(table, column, '"format"')):
+        return None
+    try:
+        stored = json.loads(table.cells[column][rows[0]])
+    except (ValueError, RecursionError):
+        raise table.fault(column, rows[0], "which is damaged. Empty that cell.") from None
+    return parse_metadata(table.path, stored)
+
+
+def whole_frames(
+    table: TextTable, column: int, metadata: Metadata, rows: Rows
+) -> NDArray[np.bool_]:
+    """(rows,) False for the rows of a last frame that was cut short.
+
+    It is cut if it lacks rows and the frame before does not, since people also filter rows out.
+    """
+    times = np.unique(rows["time"][~np.isnan(rows["time"])])
+    if len(times) < 2:
+        return np.ones(len(table.lines), bool)
+    before, last = (np.flatnonzero(rows["time"] == time) for time in times[-2:])
+
+    def lacks_rows(frame: NDArray[np.intp]) -> bool:
+        stated = re.search(r'"count":(\d{1,9})', "".join(table.cells[column][at] for at in frame))
+        return not stated or len(frame) < int(stated[1])
+
+    if metadata.format == 1:  # It has no counts, so a cut shows only as a lack of the last ids.
+        earlier, ids = np.sort(rows["id"][before]), np.sort(rows["id"][last])
+        cut = table.cut_short or (len(ids) < len(earlier) and (ids == earlier[: len(ids)]).all())
+    else:
+        cut = lacks_rows(last) and not lacks_rows(before)
+    if cut:
+        log.warning("%s: the last frame is cut short, and is left out.", table.path)
+    return (rows["time"] != times[-1]) | (not cut)

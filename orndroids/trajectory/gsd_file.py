@@ -1,4 +1,4 @@
-"""GSD in HOOMD's schema: the native format, which keeps everything that a Frame holds."""
+"""Reading GSD in HOOMD's schema: ours, and other programs'."""
 
 import json
 import logging
@@ -7,110 +7,50 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import gsd.fl
 import gsd.pygsd
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.errors import InputError
-from orndroids.core.frame import Frame
-from orndroids.trajectory.about import About, fitted_about, read_about, spread
-from orndroids.trajectory.playback import Rows, Source
+from orndroids.core.orientation import rotate
+from orndroids.trajectory.coordinates import UPRIGHT
+from orndroids.trajectory.formats import opener
+from orndroids.trajectory.metadata import Metadata, Rows, parse_metadata
+from orndroids.trajectory.particles import check_unused, particles_reader
+from orndroids.trajectory.sequence import FrameReader, ReadOptions
+from orndroids.trajectory.units import frame_rate
 
 log = logging.getLogger("orndroids")
 
-_ABOUT = "log/orndroids/"
-_CHUNKS = {
-    "position": ("particles/position", np.float32),
-    "velocity": ("particles/velocity", np.float32),
-    "tribe": ("particles/typeid", np.uint32),
-    "id": ("log/particles/id", np.int64),
-    "state": ("log/particles/state", np.int32),
-    "acceleration": ("log/particles/acceleration", np.float32),
-    "food": ("orndroids/food", np.float32),
-}
+METADATA = "log/orndroids/"
+# Each of a Frame's arrays, and its chunk. What HOOMD's schema has no place for goes in the log.
+CHUNKS = {column.name: f"log/particles/{column.name}" for column in FRAME_COLUMNS}
+CHUNKS |= {name: f"particles/{name}" for name in ("position", "velocity", "orientation")}
+CHUNKS |= {"tribe": "particles/typeid", "food": "orndroids/food"}
 _DAMAGE = (OSError, RuntimeError, ValueError, LookupError, TypeError, OverflowError, struct.error)
 
 
-class GsdWriter:
-    """Writes chunks itself, since gsd.hoomd cannot name a type outside ASCII."""
-
-    def __init__(self, path: Path, about: About) -> None:
-        self._path, self._about, self._chunks = path, about, 0
-        self._file = gsd.fl.open(str(path), "w", f"orndroids {about.version}", "hoomd", [1, 4])
-
-    def write(self, frame: Frame) -> None:
-        chunks = {name: np.asarray(getattr(frame, key), t) for key, (name, t) in _CHUNKS.items()}
-        side = frame.stage.size
-        if frame.stage.edges == "wrap":  # The schema's box leaves out its upper faces.
-            half = np.float32(side) / 2
-            chunks["particles/position"] = chunks["particles/position"].clip(
-                -half, np.nextafter(half, np.float32(0))
-            )
-        else:
-            side = max(side, 2.002 * float(np.abs(frame.position).max(initial=0)))
-        chunks |= {
-            "configuration/step": np.array([frame.tick], np.uint64),
-            "configuration/box": np.array([side, side, side, 0, 0, 0], np.float32),
-            "particles/N": np.array([len(frame.id)], np.uint32),
-            "particles/orientation": _orientation(frame.heading),
-        }
-        if not self._chunks:
-            names = np.array([tribe.name.encode() + b"\0" for tribe in frame.stage.tribes])
-            chunks["particles/types"] = names.view(np.int8).reshape(len(names), -1)
-            for key, value in self._about.written(with_scene=True).items():
-                chunks[_ABOUT + key] = np.frombuffer(json.dumps(value).encode(), np.uint8)
-        chunks["log/time"] = np.array([frame.time])  # Last, so that it vouches for the rest.
-        before, self._chunks = self._chunks, self._chunks + len(chunks)
-        if index_doubles := (before - 1).bit_length() < (self._chunks - 1).bit_length():
-            self._prove_room(64 * self._chunks + sum(data.nbytes for data in chunks.values()))
-        for name, data in chunks.items():
-            self._file.write_chunk(name, np.array(data, order="C"))
-        self._file.end_frame()
-        if index_doubles:
-            self.flush()
-
-    def _prove_room(self, size: int) -> None:
-        """Fail here, harmlessly: when gsd finds no room to grow its index, it overwrites it."""
-        self.flush()
-        with self._path.open("ab", buffering=0) as raw:
-            end = raw.tell()
-            try:
-                while (missing := end + size - raw.tell()) > 0:
-                    raw.write(bytes(min(missing, 8192)))
-            finally:
-                raw.truncate(end)
-
-    def flush(self) -> None:
-        self._file.flush()
-
-    def close(self) -> None:
-        self._file.close()
+def file_axes(metadata: Metadata) -> NDArray[np.float32]:
+    """The (3, 3) rotation from our axes to the file's. HOOMD's 2D box lies in x and y."""
+    return UPRIGHT["z" if metadata.stage.plane == "xz" and metadata.format > 1 else "y"].T
 
 
-def _orientation(heading: NDArray) -> NDArray[np.float32]:
-    """Quaternions, w first, that turn +x to each heading by a yaw and then a pitch."""
-    x, y, z = heading.astype(np.float64).T
-    yaw, pitch = np.arctan2(-z, x) / 2, np.arctan2(y, np.hypot(x, z)) / 2
-    cy, sy, cp, sp = np.cos(yaw), np.sin(yaw), np.cos(pitch), np.sin(pitch)
-    return np.stack([cy * cp, sy * sp, sy * cp, cy * sp], axis=1).astype(np.float32)
+def turned(values: NDArray, rotation: NDArray) -> NDArray:
+    """(N, 3) vectors, or (N, 4) quaternions xyzw, in rotated axes. Other arrays are unchanged."""
+    if values.ndim == 1 or rotation.trace() == 3:
+        return values
+    return np.hstack([values[:, :3] @ rotation, values[:, 3:]]).astype(values.dtype)
 
 
-def _heading(orientation: NDArray) -> NDArray:
-    w, x, y, z = np.asarray(orientation, np.float64).reshape(-1, 4).T
-    return np.stack([1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)], axis=1)
-
-
-class _Bounded:
+class _BoundedFile:
     """A file that refuses a read past its end, before a damaged index can ask for terabytes."""
 
-    def __init__(self, path: Path) -> None:
-        self._file = path.open("rb")
-        self._size = path.stat().st_size
-        self.seek = self._file.seek
-        weakref.finalize(self, self._file.close)
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._size, self.seek = file, file.seek(0, 2), file.seek
+        weakref.finalize(self, file.close)
 
     def read(self, count: int) -> bytes:
         if self._file.tell() + count > self._size:
@@ -119,10 +59,9 @@ class _Bounded:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
     try:
-        with np.errstate(all="ignore"):
-            yield
+        yield
     except InputError:
         raise
     except (EOFError, RecursionError, *_DAMAGE) as error:
@@ -130,43 +69,68 @@ def _blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: this GSD file is {what}. Copy or record it again.") from error
 
 
-def read_gsd(path: Path) -> Source:
-    """Read ours or HOOMD's, with gsd's pure Python reader, which no damage can crash."""
-    with _blaming(path):
-        file = gsd.pygsd.GSDFile(_Bounded(path))
+def read_gsd(path: Path, options: ReadOptions) -> FrameReader:
+    """Index the frames, with gsd's pure Python reader, which no damage can crash."""
 
-    def chunk(index: int, name: str) -> Any:
-        """By the schema, a chunk that a frame leaves out is the first frame's."""
-        found = next((at for at in (index, 0) if file.chunk_exists(at, name)), None)
-        return None if found is None else file.read_chunk(found, name)
+    @_reporting_damage(path)
+    def own_rows(index: int) -> Rows:
+        assert metadata
+        found = {name: _chunk(file, index, chunk) for name, chunk in CHUNKS.items()}
+        rows = {name: data.astype(float) for name, data in found.items() if data is not None}
+        rows["orientation"] = np.roll(rows["orientation"].reshape(-1, 4), -1, axis=1)
+        if metadata.format == 1:  # Its orientation is only the heading, with no banking.
+            rows["heading"] = rotate(rows.pop("orientation"), (1, 0, 0))
+        return {name: turned(data, file_axes(metadata).T) for name, data in rows.items()}
 
-    def rows(index: int) -> Rows:
-        with _blaming(path):
-            found = {key: chunk(index, name) for key, (name, _) in _CHUNKS.items()}
-            if ours:  # Other programs' bodies need not point along x.
-                found["heading"] = _heading(chunk(index, "particles/orientation"))
-            return {key: np.asarray(data, float) for key, data in found.items() if data is not None}
-
-    with _blaming(path):
-        names = list(file.find_matching_chunk_names(_ABOUT)) if file.nframes else []
-        ours = bool(names)
-        written = {name.removeprefix(_ABOUT): json.loads(bytes(chunk(0, name))) for name in names}
-        about = read_about(path, written) if ours else None
-        ticks, times = [], []
+    with _reporting_damage(path):
+        file = gsd.pygsd.GSDFile(_BoundedFile(opener(path)()))
+        names = list(file.find_matching_chunk_names(METADATA)) if file.nframes else []
+        stored = {n.removeprefix(METADATA): json.loads(bytes(_chunk(file, 0, n))) for n in names}
+        metadata = parse_metadata(path, stored) if stored else None
+        steps, times = [], []
         for index in range(file.nframes):
             try:
-                if ours and not file.chunk_exists(index, "log/time"):
+                if metadata and not file.chunk_exists(index, "log/time"):
                     raise EOFError
-                step, time = chunk(index, "configuration/step"), chunk(index, "log/time")
+                step, time = (_chunk(file, index, n) for n in ("configuration/step", "log/time"))
             except EOFError:
                 log.warning("%s: it is cut short, after %d whole frames.", path, index)
                 break
-            ticks.append(index if step is None else int(step[0]))
-            times.append(float(time[0]) if ours else index / 30)
-        if about is None:
-            types = chunk(0, "particles/types") if file.nframes else None
-            tribes = ["A"] if types is None else [bytes(t).rstrip(b"\0").decode() for t in types]
-            some = map(rows, spread(len(times)))
-            samples = ((at["position"], at.get("velocity", 0 * at["position"])) for at in some)
-            about = fitted_about(path, samples, tribes)
-        return Source(np.array(times), np.array(ticks, np.int64), rows, about)
+            steps.append(index if step is None else int(step[0]))
+            times.append(float(time[0]) if metadata else index)
+        ticks = np.array(steps, np.int64)
+        if metadata:
+            check_unused(options)
+            return FrameReader(np.array(times), ticks, own_rows, metadata)
+        types = _chunk(file, len(ticks) - 1, "particles/types") if len(ticks) else None
+        tribes = ["A"] if types is None else [bytes(t).rstrip(b"\0").decode() for t in types]
+        read = _reporting_damage(path)(lambda index: _foreign_rows(file, index))
+        seconds = np.array(times) / frame_rate(options.rate)
+        return particles_reader(path, options.up, seconds, ticks, read, tribes)
+
+
+def _chunk(file: Any, index: int, name: str) -> Any:
+    """A chunk or None. By the schema, one that a frame leaves out is the first frame's."""
+    found = next((at for at in (index, 0) if file.chunk_exists(at, name)), None)
+    return None if found is None else file.read_chunk(found, name)
+
+
+def _foreign_rows(file: Any, index: int) -> Rows:
+    """Another program's frame. Its orientations are not used: its bodies may point any way."""
+    count = 0 if (stated := _chunk(file, index, "particles/N")) is None else int(stated[0])
+    names = ["position", "tribe", "id"]
+    # Unless it is told otherwise, HOOMD writes the first frame's velocities and no others.
+    if file.chunk_exists(index, CHUNKS["velocity"]) or not file.application.startswith("HOOMD"):
+        names.append("velocity")
+    found = {name: _chunk(file, index, CHUNKS[name]) for name in names}
+    # The first frame's chunks hold only for frames with as many particles.
+    rows = {n: d.astype(float) for n, d in found.items() if d is not None and len(d) == count}
+    if "position" not in rows:  # All are at the origin, which is the schema's default.
+        rows["position"] = np.zeros((count if count < 10**6 else -1, 3))
+    rows["position"] = rows["position"].reshape(count, 3)
+    if (box := _chunk(file, index, "configuration/box")) is not None:
+        x, y, z, xy, xz, yz = box.astype(float)
+        dimensions = _chunk(file, index, "configuration/dimensions")
+        flat = z == 0 or (dimensions is not None and dimensions[0] == 2)
+        rows["lattice"] = np.array([[x, 0, 0], [xy * y, y, 0], [xz * z, yz * z, z]])[: 3 - flat]
+    return rows

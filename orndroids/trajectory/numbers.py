@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.trajectory.playback import MAX_MAGNITUDE
-from orndroids.trajectory.table import Table
+from orndroids.trajectory.sequence import MAX_MAGNITUDE
+from orndroids.trajectory.table import MISSING, TextTable, factorise
 
-MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
 _TIDY = str.maketrans({"−": "-", "\u00a0": None, "\u202f": None, " ": None, "'": None, "’": None})
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -18,80 +17,85 @@ _GROUPED = {
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d(?:[.,]\d+)?)")
 
 
-def read_numbers(table: Table, roles: list[str]) -> dict[str, NDArray[np.float64]]:
-    """Those roles' columns, NaN where a value is missing. They share one decimal mark."""
-    dated = [role for role in roles if role == "time" and _has(table, role, ":").any()]
-    plain = [role for role in roles if role not in dated]
-    mark = _decimal_mark(table, plain)
-    return {role: _column(table, role, mark) for role in plain} | {
-        role: _clock_times(table, role) for role in dated
+def read_numbers(table: TextTable, columns: list[int], time: int | None) -> dict[int, NDArray]:
+    """Those columns as (rows,) floats, NaN where a value is missing. They share a decimal mark."""
+    mark = _decimal_mark(table, columns)
+    # Clocks may count nanoseconds since 1970.
+    return {
+        at: _column(table, at, mark, MAX_MAGNITUDE * (1e4 if at == time else 0.1)) for at in columns
     }
 
 
-def _has(table: Table, role: str, character: str) -> NDArray[np.bool_]:
-    return np.strings.find(table.cells[role], character) >= 0
+def contains(table: TextTable, column: int, character: str) -> NDArray[np.intp]:
+    """The rows whose cell in this column has the character."""
+    return np.flatnonzero(np.strings.find(table.cells[column], character) >= 0)
 
 
-def _decimal_mark(table: Table, roles: list[str]) -> str:
+def _decimal_mark(table: TextTable, columns: list[int]) -> str:
     """A comma, if some number can only be read so, or if the table's style says so."""
-    doubtful = None
-    for role in roles:
-        for row in np.flatnonzero(_has(table, role, ",")):
-            cell = table.cells[role][row].translate(_TIDY)
+    ambiguous = None
+    for at in columns:
+        for row in contains(table, at, ","):
+            cell = table.cells[at][row].strip().translate(_TIDY)
             if not _GROUPED["."].fullmatch(cell):
                 if re.fullmatch(r"[-+]?[\d.]*,\d*([eE][-+]?\d+)?", cell):
                     return ","
             elif "." in cell or cell.count(",") > 1:
                 return "."
-            doubtful = doubtful or (role, int(row))
-    if doubtful is None:
+            ambiguous = ambiguous or (at, int(row))
+    if ambiguous is None:
         return "."
-    points = (cell for role in roles for cell in table.cells[role][_has(table, role, ".")])
+    points = (table.cells[at][row].strip() for at in columns for row in contains(table, at, "."))
     if any(not _GROUPED[","].fullmatch(cell) for cell in points):
         return "."
     if table.separator == ";":
         return ","
     why = "whose comma may mark decimals or thousands. Save it with points and no grouping."
-    raise table.fault(*doubtful, why)
+    raise table.fault(*ambiguous, why)
 
 
-def _column(table: Table, role: str, mark: str) -> NDArray[np.float64]:
-    cells = table.cells[role]
+def _column(table: TextTable, column: int, mark: str, limit: float) -> NDArray[np.float64]:
+    cells = table.cells[column]
     try:
-        if mark == "," and _has(table, role, ".").any():
+        if mark == "," and len(contains(table, column, ".")):
             raise ValueError
-        with np.errstate(over="ignore"):
-            numbers = (np.strings.replace(cells, ",", ".") if mark == "," else cells).astype(float)
+        numbers = (np.strings.replace(cells, ",", ".") if mark == "," else cells).astype(float)
     except ValueError:
-        numbers = np.array([_number(table, role, row, mark) for row in range(len(cells))])
+        numbers = np.empty(len(cells))
+        for row, cell in enumerate(cells.tolist()):
+            try:
+                numbers[row] = _number(cell, mark)
+            except ValueError as error:
+                raise table.fault(column, row, str(error)) from None
     numbers[np.isinf(numbers)] = np.nan  # Some trackers write inf for "not seen".
-    # Clocks may count nanoseconds since 1970.
-    if (huge := np.abs(numbers) >= MAX_MAGNITUDE * (1e4 if role == "time" else 0.1)).any():
-        raise table.fault(role, int(huge.argmax()), "which is too large. Use a larger unit.")
+    if (huge := np.abs(numbers) >= limit).any():
+        raise table.fault(column, int(huge.argmax()), "which is too large. Use a larger unit.")
     return numbers
 
 
-def _number(table: Table, role: str, row: int, mark: str) -> float:
-    cell = table.cells[role][row].translate(_TIDY)
+def _number(cell: str, mark: str) -> float:
+    cell = cell.strip().translate(_TIDY)
     if cell.lower() in MISSING:
         return np.nan
     other = "," if mark == "." else "."
-    if _GROUPED[mark].fullmatch(cell):
+    if other in cell and _GROUPED[mark].fullmatch(cell):
         cell = cell.replace(other, "")
     try:
         number = float(cell.replace(",", "."))
     except ValueError:
-        raise table.fault(role, row, "which is not a number. Mend it or leave it empty.") from None
+        raise ValueError("which is not a number. Fix it or leave it empty.") from None
     if other in cell:
-        raise table.fault(
-            role, row, f'but other numbers mark decimals with "{mark}". Use one mark.'
-        )
+        raise ValueError(f'but other numbers mark decimals with "{mark}". Use one mark.')
     return number
 
 
-def _clock_times(table: Table, role: str) -> NDArray[np.float64]:
-    """Seconds from the earliest of times such as 12:00:01.5 or 2024-05-01 12:00:01.5."""
-    distinct, first, which = np.unique(table.cells[role], return_index=True, return_inverse=True)
+def read_clock_times(table: TextTable, columns: list[int]) -> NDArray[np.float64]:
+    """(rows,) seconds from the earliest of times such as 12:00:01.5 or 2024-05-01 12:00:01.5.
+
+    The date and the time of day may be two columns.
+    """
+    parts = (map(str.strip, table.cells[at].tolist()) for at in columns)
+    distinct, which = factorise([" ".join(cells).strip() for cells in zip(*parts, strict=True)])
     seconds = np.full(len(distinct), np.nan)
     # Within one day, it does not matter how the date is written.
     dates = {cell.rpartition(" ")[0] for cell in distinct if ":" in cell}
@@ -100,16 +104,16 @@ def _clock_times(table: Table, role: str) -> NDArray[np.float64]:
         if clock := _CLOCK.fullmatch(cell.removeprefix(date).strip()):
             hours, minutes, rest = clock.groups("0")
             seconds[at] = 3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", "."))
-        elif cell.lower() not in MISSING:
+        elif cell.removeprefix(date).strip().lower() not in MISSING:
             try:
                 moment = datetime.fromisoformat(cell.replace("/", "-").removesuffix(" UTC"))
             except ValueError:
                 why = "which is not a time. Write seconds, 12:00:01.5 or 2024-05-31 12:00:01.5."
-                raise table.fault(role, first[at], why) from None
+                raise table.fault(columns[0], int(np.argmax(which == at)), why) from None
             seconds[at] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if not date and np.nanmin(seconds) < 3600 and 23 * 3600 < np.nanmax(seconds) < 24 * 3600:
+    ordered = np.sort(seconds[~np.isnan(seconds)])
+    if not date and len(ordered) and ordered[0] < 3600 and 23 * 3600 < ordered[-1] < 24 * 3600:
         # Times of day at both ends, with most of the day empty between, have passed midnight.
-        ordered = np.sort(seconds[~np.isnan(seconds)])
-        if (gaps := np.diff(ordered)).max() > 12 * 3600:
-            seconds[seconds <= ordered[gaps.argmax()]] += 24 * 3600
-    return np.round(seconds - np.nanmin(seconds), 6)[which]
+        gaps = np.diff(ordered)
+        seconds[seconds <= ordered[gaps.argmax()]] += 24 * 3600 * (gaps.max() > 12 * 3600)
+    return np.round(seconds - np.fmin.reduce(seconds), 6)[which]

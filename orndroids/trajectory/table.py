@@ -1,10 +1,9 @@
-"""Finding the separator, the header and the cells of a table, however it was saved."""
+"""Finding the separator, the header and the cells of a text table, however it was saved."""
 
 import csv
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -12,117 +11,170 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.errors import InputError
-from orndroids.core.files import read_text
-from orndroids.trajectory.columns import choose_columns, likeness
+from orndroids.core.files import decode
+from orndroids.trajectory.formats import MAX_BYTES, read_bytes
+from orndroids.trajectory.header import count_roles
+from orndroids.trajectory.points import find_points
 
 log = logging.getLogger("orndroids")
 
-MAX_TEXT_BYTES = 500_000_000
 MAX_TITLE_ROWS = 100
-_SEPARATORS = (",", ";", "\t", "|", " ")
-_TEXT = np.dtypes.StringDType()
+MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
+_SEPARATORS = (";", "\t", "|", ",", " ")  # Decimals split at commas, and prose at spaces.
+_NUMBER = re.compile(r"\s*[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
+_SUMMARY = re.compile(r"(?:grand |sub-?)?totals?:?|sum|mean|average", re.IGNORECASE)
+
+Record = tuple[int, list[str]]  # a row's first line, and its cells
 
 
-@dataclass(frozen=True)
-class Table:
-    """The cells of the columns that have a role."""
+class TextTable:
+    """A table's header, found at once, and the cells of the columns that `read` is asked for."""
 
-    path: Path
-    separator: str
-    names: dict[str, str]  # by role, as the header spells them
-    cells: dict[str, NDArray]  # by role
-    lines: NDArray[np.int64]  # where each row is in the file
-    cut_short: bool
+    def __init__(self, path: Path, choices: dict[str, str]) -> None:
+        self.path = path
+        self._text = decode(read_bytes(path))
+        if self._text.count("\0", 0, 1000) > 2 or not self._text.strip():
+            raise InputError(
+                f"{path}: this is no table of text. Save it as CSV, with a header row."
+            )
+        csv.field_size_limit(MAX_BYTES)  # Our metadata is one cell, of any length.
+        guesses = (_guess_header(self._text[:2_000_000], each, choices) for each in _SEPARATORS)
+        _, self.separator, above, (self._line, self._header) = max(guesses, key=lambda g: g[0])
+        self.above = [row for _, row in above]
+        self.comments = "\n".join(self.separator.join(row) for row in self.above)
+        self.where = f"{path}, line {max(self._line, 1)}"
+        self.names = [cell.strip() for cell in self._header]  # `read` adds a row of units
+        self.cells: dict[int, NDArray] = {}  # by column, each (rows,) strings
+        self.lines = np.zeros(0, np.int64)  # (rows,) where each row is in the file
+        self.cut_short = False
 
-    def only(self, rows: NDArray[np.bool_]) -> "Table":
-        """With only those rows."""
-        cells = {role: column[rows] for role, column in self.cells.items()}
-        return replace(self, cells=cells, lines=self.lines[rows])
+    def read(self, columns: Iterable[int]) -> None:
+        """Read these columns of every row of data."""
+        lines: list[int] = []
+        batches: dict[int, list[NDArray]] = {at: [] for at in columns}
+        records = self._data(max(batches, default=0))
+        while batch := list(islice(records, 1 + 200_000 // len(self.names))):
+            lines += (line for line, _ in batch)
+            for at, parts in batches.items():
+                parts.append(np.array([row[at] for _, row in batch], np.dtypes.StringDType()))
+        if not lines:
+            raise InputError(f"{self.where}: no rows follow the header. Export the tracks again.")
+        self.cells = {at: np.concatenate(batches.pop(at)) for at in list(batches)}
+        self.lines, self._text = np.array(lines), ""
 
-    def fault(self, role: str, row: int, why: str) -> InputError:
+    def distinct(self, column: int) -> tuple[list[str], NDArray[np.intp]]:
+        """A column's distinct cells, and (rows,) indices into them."""
+        return factorise(self.cells[column].tolist())
+
+    def is_empty(self, column: int) -> bool:
+        """Whether a column has no value in any row."""
+        return all(cell.strip().lower() in MISSING for cell in self.cells[column])
+
+    def fault(self, column: int, row: int, why: str) -> InputError:
         """An error that points at one cell."""
-        cell = self.cells[role][row][:40]
+        cell = self.cells[column][row].strip()[:40]
         where = f"{self.path}, line {self.lines[row]}"
-        return InputError(f'{where}: {self.names[role]} is "{cell}", {why}')
+        return InputError(f'{where}: {self.names[column]} is "{cell}", {why}')
+
+    def _data(self, last_column: int) -> Iterator[Record]:
+        """The rows below the header, at its width, without comments, units and totals."""
+        width, last_line = len(self.names), self._text.count("\n") + 1
+        started, totals = False, []
+        for line, row in _records(self._text, self.separator, self.path):
+            first = (row[0] or next(filter(None, row), "")).strip()
+            if line <= self._line or row == self._header:
+                continue
+            if not first[:1].isdigit():
+                if len(row) == 1 or (first.startswith("#") and not _is_data(row[1:], width - 1)):
+                    continue
+                if _SUMMARY.fullmatch(first):
+                    totals.append(line)
+                    continue
+                if not started and _is_units(row):
+                    units = zip(self._header, [*row, *[""] * width], strict=False)
+                    self.names = [f"{name.strip()} {unit.strip()}".strip() for name, unit in units]
+                    continue
+            if line == last_line and len(row) <= last_column:
+                log.warning("%s: the last row is cut short, and is left out.", self.path)
+                self.cut_short = True
+                continue
+            if "".join(row[width:]).strip() or (self.separator == " " and len(row) <= last_column):
+                raise InputError(
+                    f"{self.path}, line {line}: {len(row)} cells under a header of {width}. Write "
+                    f"NA in an empty cell, and put quotes round any that holds {self.separator!r}."
+                )
+            started = True
+            yield line, row + [""] * (width - len(row))
+        if totals:
+            message = "%s: rows of totals or means are left out: %d, the first on line %d."
+            log.warning(message, self.path, len(totals), totals[0])
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that holds something, with its line number."""
+def factorise(labels: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
+    """The distinct labels, sorted, and each label's index among them.
+
+    np.unique would do, but it can crash on an array of StringDType.
+    """
+    index = {label: at for at, label in enumerate(sorted(set(labels)))}
+    return list(index), np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
+
+
+def _records(text: str, separator: str, path: Path | None = None) -> Iterator[Record]:
+    """Each row that is not blank. Given a `path`, a quote that swallows rows is refused."""
     lines: Iterator[str] = (line[0] for line in re.finditer(r".*\n|.+", text))
     if separator == " ":
-        lines = (line.replace("\t", " ").strip().removeprefix("# ").lstrip() for line in lines)
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line, width = 1, 3
     for row in reader:
-        if any(row) and "".join(row).strip():
-            yield reader.line_num, row
-
-
-def _find_header(text: str, choices: dict[str, str]) -> tuple[str, int, list[str]]:
-    """The separator, and the line and cells of the first row that names most roles."""
-    candidates = []
-    for separator in _SEPARATORS:
-        try:
-            for line, row in islice(_rows(text[:300_000], separator), MAX_TITLE_ROWS):
-                named = likeness(row[:500], choices) if len(row) > 2 else 0
-                # Prose splits at spaces, and decimal commas at commas, so both come last.
-                width = len(row) > 2, separator != " ", separator != ","
-                candidates.append(
-                    ((named if named > 1 else 0, *width, -line), separator, line, row)
-                )
-        except csv.Error:
-            continue
-    return max(candidates)[1:] if candidates else (",", 0, [])
-
-
-def read_table(path: Path, choices: dict[str, str]) -> Table:
-    """Read the columns that are recognised, or that `choices` names."""
-    text = read_text(path, MAX_TEXT_BYTES)
-    if text.count("\0", 0, 1000) > 2 or not text.strip():
-        raise InputError(f"{path}: this is no table of text. Save it as CSV, with a header row.")
-    separator, header_line, header = _find_header(text, choices)
-    where = f"{path}, line {header_line}"
-    if sum(bool(re.fullmatch(r"\s*[-+]?[\d.,]+\s*", cell)) for cell in header) > len(header) / 2:
-        header, header_line = [f"column {at + 1}" for at in range(len(header))], header_line - 1
-    columns = choose_columns(where, header, choices)
-    names = {role: header[at].strip() for role, at in columns.items()}
-    width, last_line = len(header), text.count("\n") + 1
-    lines: list[int] = []
-    cut_short = False
-
-    def data() -> Iterator[list[str]]:
-        nonlocal cut_short
-        for line, row in _rows(text, separator):
-            if line <= header_line or row == header or _is_remark(row):
-                continue
-            if line == last_line and len(row) <= max(columns.values()):
-                cut_short = True
-            elif "".join(row[width:]).strip():
+        if path and reader.line_num > line:
+            inner = (part for cell in row for part in cell.split("\n")[1:])
+            if any(_is_data(part.split(separator), max(width, len(row))) for part in inner):
                 raise InputError(
-                    f"{path}, line {line}: {len(row)} cells under a header of {width}. Put quotes "
-                    f"round any cell that holds the separator, {separator!r}."
+                    f"{path}, line {line}: a quote opens here, and takes in the rows below it. "
+                    "Close it or remove it."
                 )
-            elif lines or re.search(r"\d", "".join(row)):
-                lines.append(line)
-                yield row + [""] * (width - len(row))
-            elif columns.get("time", width) < len(row):  # A further row of the header: its units.
-                names["time"] += f" {row[columns['time']].strip()}".rstrip()
-
-    rows = data()
-    batches: dict[str, list[NDArray]] = {role: [] for role in columns}
-    try:
-        while batch := list(islice(rows, 20_000)):
-            for role, at in columns.items():
-                batches[role].append(np.strings.strip(np.array([row[at] for row in batch], _TEXT)))
-    except csv.Error as error:
-        line = lines[-1] + 1 if lines else header_line + 1
-        raise InputError(f"{path}, line {line}: {error}. Look for an unclosed quote.") from error
-    if not lines:
-        raise InputError(f"{where}: no rows follow the header. Export the tracks again.")
-    if cut_short:
-        log.warning("%s: the last row is cut short, and is left out.", path)
-    cells = {role: np.concatenate(batches.pop(role)) for role in columns}
-    return Table(path, separator, names, cells, np.array(lines), cut_short)
+        if len(row) > 1 or "".join(row).strip():
+            yield line, row
+        line = reader.line_num + 1
 
 
-def _is_remark(row: list[str]) -> bool:
-    return row[0].startswith("# ") or (len(row) == 1 and not row[0][:1].isdigit())
+def _is_data(row: list[str], width: int = 2) -> bool:
+    """Whether a row has `width` cells, of which two are numbers and the first is no comment."""
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row[:50])
+    return len(row) >= width and numbers >= 2
+
+
+def _is_units(row: list[str]) -> bool:
+    """Whether a row below the header has words and no numbers."""
+    return not any(map(_NUMBER.fullmatch, row)) and not {c.strip().lower() for c in row} <= MISSING
+
+
+def _guess_header(
+    text: str, separator: str, choices: dict[str, str]
+) -> tuple[tuple[bool, int, float], str, list[Record], Record]:
+    """A score for the separator, the separator, the rows above the header, and the header.
+
+    The header is the first row that names most roles. With none, columns are named by number.
+    """
+    records = list(islice(_records(text, separator), MAX_TITLE_ROWS + 6)) or [(0, [""])]
+    data = [at for at, (_, row) in enumerate(records) if _is_data(row) and row[0][:1] != "#"]
+    best = (False, 0, 0.0), 0
+    for at, (_, row) in enumerate(records[: MAX_TITLE_ROWS + 1]):
+        if len(row) > 1 and at not in data:
+            if separator == " ":  # As in `# id frame x [cm] y [cm]`.
+                row[:] = re.findall(r"[^\0]+?(?:\0?[(\[].*?[)\]])?(?=\0|$)", "\0".join(row[:9999]))
+                row[:] = [cell.replace("\0", " ") for cell in row if cell.strip("#%")]
+            named = count_roles(row[:500], choices) or 0
+            named += 2 * bool(find_points(row[:500])) * (not {"x", "y"} & {*map(str.lower, row)})
+            fits = any(at < below and len(records[below][1]) >= len(row) - 1 for below in data)
+            best = max(best, ((fits, named, 0.0), at), key=lambda guess: guess[0])
+    score, at = best
+    if data and score < (True, 2, 0.0):
+        line, row = records[at := data[0]]
+        score = True, 1, sum(bool(_NUMBER.fullmatch(cell)) for cell in row) / len(row)
+        if not at or len(records[at - 1][1]) != len(row):
+            names = [f"column {number + 1}" for number in range(len(row))]
+            return score, separator, records[:at], (line - 1, names)
+        at -= 1
+    return score, separator, records[:at], records[at]

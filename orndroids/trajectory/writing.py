@@ -12,9 +12,9 @@ from typing import Any
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.frame import Frame
 from orndroids.core.version import __version__
-from orndroids.trajectory.about import About
 from orndroids.trajectory.csv_file import csv_text
-from orndroids.trajectory.gsd_file import GsdWriter
+from orndroids.trajectory.gsd_writer import GsdWriter
+from orndroids.trajectory.metadata import Metadata
 from orndroids.trajectory.xyz_file import xyz_text
 
 log = logging.getLogger("orndroids")
@@ -26,18 +26,20 @@ _TEXT_FORMATS = {".csv": csv_text, ".xyz": xyz_text, ".extxyz": xyz_text}
 class _TextWriter:
     """Hands the system one whole frame at a time, and takes back one that did not fit."""
 
-    def __init__(self, path: Path, about: About, text: Callable[[Frame, About | None], str]):
+    def __init__(
+        self, path: Path, metadata: Metadata, text: Callable[[Frame, Metadata | None], str]
+    ):
         self._file = path.open("wb", buffering=0)
-        self._about: About | None = about
+        self._metadata: Metadata | None = metadata
         self._text = text
         self._whole_bytes = 0
 
     def write(self, frame: Frame) -> None:
-        data = rest = memoryview(self._text(frame, self._about).encode())
+        data = rest = memoryview(self._text(frame, self._metadata).encode())
         while rest:
             rest = rest[self._file.write(rest) :]
         self._whole_bytes += len(data)
-        self._about = None
+        self._metadata = None
 
     def flush(self) -> None:
         """Nothing is held back."""
@@ -56,8 +58,10 @@ def check_format(path: Path) -> None:
 @contextmanager
 def write_trajectory(
     path: Path, scene: dict[str, Any] | None = None
-) -> Iterator[Callable[[Frame], None]]:
+) -> Iterator[Callable[..., None]]:
     """Yield a function that appends a frame, in the format that the name's ending chooses.
+
+    With `skip=True` the frame is not stored, and only lets GSD count laps of a wrapping world.
 
     A new file is written in place. An older one is replaced only once all went well, and until
     then the frames are in NAME.partial beside it.
@@ -68,14 +72,20 @@ def write_trajectory(
     writer: GsdWriter | _TextWriter | None = None
     flushed = -FLUSH_SECONDS
 
-    def append(frame: Frame) -> None:
+    def append(frame: Frame, *, skip: bool = False) -> None:
         nonlocal writer, flushed
+        if skip:
+            if isinstance(writer, GsdWriter):
+                writer.follow(frame)
+            return
         if writer is None:
             seed = scene.get("seed") if scene else None
             stage, states = frame.stage, frame.state_names
-            about = About(version=__version__, seed=seed, scene=scene, stage=stage, states=states)
+            metadata = Metadata(
+                version=__version__, seed=seed, scene=scene, stage=stage, states=states
+            )
             text = _TEXT_FORMATS.get(path.suffix.lower())
-            writer = _TextWriter(draft, about, text) if text else GsdWriter(draft, about)
+            writer = _TextWriter(draft, metadata, text) if text else GsdWriter(draft, metadata)
         writer.write(frame)
         if time.monotonic() - flushed >= FLUSH_SECONDS:
             writer.flush()

@@ -1,6 +1,5 @@
-"""Extended XYZ, as ASE and OVITO read it."""
+"""Extended XYZ, as ASE and OVITO read and write it."""
 
-import io
 import json
 import logging
 import re
@@ -12,80 +11,80 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
+from orndroids.core.columns import HEADING, ID, POSITION, STATE, TRIBE, VELOCITY
 from orndroids.core.errors import InputError
-from orndroids.core.files import read_text
+from orndroids.core.files import decode
 from orndroids.core.frame import Frame
-from orndroids.trajectory.about import About, fitted_about, read_about, spread
-from orndroids.trajectory.playback import Rows, Source
-from orndroids.trajectory.table import MAX_TEXT_BYTES
+from orndroids.trajectory.formats import opener
+from orndroids.trajectory.metadata import Metadata, Rows, parse_metadata
+from orndroids.trajectory.particles import check_unused, particles_reader
+from orndroids.trajectory.sequence import FrameReader, ReadOptions
+from orndroids.trajectory.units import frame_rate
 
 log = logging.getLogger("orndroids")
 
-_PROPERTIES = "species:S:1:pos:R:3:velo:R:3:id:I:1:tribe:I:1:heading:R:3:state:I:1"
-_ROW = "X" + " %.9g" * 6 + " %d %d" + " %.7g" * 3 + " %d\n"
-_RENAMED = {"pos": "position", "velo": "velocity", "vel": "velocity", "velocities": "velocity"}
+_WRITTEN = {"pos": POSITION, "velo": VELOCITY} | {c.name: c for c in (ID, TRIBE, HEADING, STATE)}
+_READ = _WRITTEN | {"vel": VELOCITY, "velocities": VELOCITY, "velocity": VELOCITY}
+_PROPERTIES = "species:S:1" + "".join(
+    f":{name}:R:3" if column.shape else f":{name}:I:1" for name, column in _WRITTEN.items()
+)
+_ROW = "X" + "".join(" %.9g" * 3 if column.shape else " %d" for column in _WRITTEN.values()) + "\n"
 
 
-def xyz_text(frame: Frame, about: About | None) -> str:
-    """One frame's lines. The first frame is given the `about`."""
+def xyz_text(frame: Frame, metadata: Metadata | None) -> str:
+    """One frame's lines. The first frame is given the `metadata`."""
     size, wraps = frame.stage.size, frame.stage.edges == "wrap"
     comment = f"Properties={_PROPERTIES} Time={frame.time!r} Tick={frame.tick}"
     if wraps:
         comment += f' Lattice="{size} 0 0 0 {size} 0 0 0 {size}"'
         comment += f' Origin="{-size / 2} {-size / 2} {-size / 2}"'
     comment += ' pbc="T T T"' if wraps else ' pbc="F F F"'
-    if about:
+    if metadata:
         # Percent-encoded, so that no name can end the value in anybody's parser.
-        written = json.dumps(about.written(with_scene=False), separators=(",", ":"))
-        comment += f' Orndroids="{quote(written, safe=":")}"'
-    table = np.column_stack(
-        [frame.position, frame.velocity, frame.id, frame.tribe, frame.heading, frame.state]
-    )
+        stored = json.dumps(metadata.as_json(with_scene=False), separators=(",", ":"))
+        comment += f' Orndroids="{quote(stored, safe=":")}"'
+    table = np.column_stack([getattr(frame, column.name) for column in _WRITTEN.values()])
     return f"{len(table)}\n{comment}\n" + _ROW * len(table) % tuple(table.ravel().tolist())
 
 
-def read_xyz(path: Path) -> Source:
+def read_xyz(path: Path, options: ReadOptions) -> FrameReader:
     """Index the frames, and parse each when it is asked for."""
     with path.open("rb") as head:
-        start = head.read(256)
-    # Only what an editor has saved again, say as UTF-16, is held in memory.
-    plain = re.match(rb"[ \t]*\d+[ \t]*\r?\n", start)
-    resaved = None if plain else read_text(path, MAX_TEXT_BYTES).encode()
-
-    def opened() -> BinaryIO:
-        return path.open("rb") if resaved is None else io.BytesIO(resaved)
-
+        plain = re.match(rb"[ \t]*\d+[ \t]*\r?\n", head.read(256))
+    # Only what is compressed, or an editor has saved again as UTF-16, is held in memory.
+    opened = opener(path, None if plain else lambda data: decode(data).encode())
     with opened() as file:
         frames = list(_index(path, file))
+    first = frames[0][2] if frames else {"": ""}
 
     def rows(index: int) -> Rows:
         offset, count, keys = frames[index]
         with opened() as file:
             file.seek(offset)
-            return _parse(list(islice(file, count)), keys.get("properties", "species:S:1:pos:R:3"))
+            found = _parse(list(islice(file, count)), keys.get("properties"))
+        return found if "orndroids" in first else _in_box(found, keys)
 
     try:
-        times = [float(keys.get("time", index / 30)) for index, (*_, keys) in enumerate(frames)]
-        ticks = [int(keys.get("tick", index)) for index, (*_, keys) in enumerate(frames)]
-        if frames and "orndroids" in frames[0][2]:
-            about = read_about(path, json.loads(unquote(frames[0][2]["orndroids"])))
+        ticks = np.array([int(keys.get("tick", at)) for at, (*_, keys) in enumerate(frames)], int)
+        if all("time" in keys for *_, keys in frames) and (
+            "orndroids" in first or not options.rate
+        ):
+            times = np.array([float(keys["time"].rstrip(",;")) for *_, keys in frames])
         else:
-            some = list(map(rows, spread(len(frames))))
-            tribes = max(
-                (int(at["tribe"].max(initial=0)) for at in some if "tribe" in at), default=0
-            )
-            samples = ((at["position"], at.get("velocity", 0 * at["position"])) for at in some)
-            with np.errstate(all="ignore"):
-                about = fitted_about(path, samples, list(map(str, range(min(tribes, 9999) + 1))))
-        return Source(np.array(times), np.array(ticks, np.int64), rows, about)
+            times = np.arange(len(frames)) / frame_rate(options.rate, first[""])
+        if "orndroids" not in first:
+            return particles_reader(path, options.up, times, ticks, rows)
+        check_unused(options)
+        metadata = parse_metadata(path, json.loads(unquote(first["orndroids"])))
+        return FrameReader(times, ticks, rows, metadata)
     except InputError:
         raise
-    except (ValueError, KeyError, OverflowError, RecursionError) as error:
+    except (ValueError, LookupError, OverflowError, RecursionError) as error:
         raise InputError(f"{path}: damaged extended XYZ ({error}). Record it again.") from error
 
 
 def _index(path: Path, file: BinaryIO) -> Iterator[tuple[int, int, dict[str, str]]]:
-    """Each whole frame's offset, count and keys."""
+    """Each whole frame's offset, count and keys. The key "" is the start of its comment."""
     number, ours = 0, False
     for line in file:
         number += 1
@@ -94,11 +93,12 @@ def _index(path: Path, file: BinaryIO) -> Iterator[tuple[int, int, dict[str, str
         if not re.fullmatch(rb"\s*\d{1,9}\s*", line):
             raise InputError(
                 f"{path}, line {number}: a frame of extended XYZ starts with its number of rows, "
-                f"not {line[:30].decode(errors='replace').strip()!r}. Mend that line."
+                f"not {line[:30].decode(errors='replace').strip()!r}. Fix that line."
             )
         last = file.readline()
         pairs = re.findall(r'(?<!\w)(\w+) ?= ?(?:"([^"]*)"|(\S+))', last.decode(errors="replace"))
         keys = {key.lower(): quoted or bare for key, quoted, bare in pairs}
+        keys[""] = last[:200].decode(errors="replace")
         ours = ours or "orndroids" in keys
         offset, count, found = file.tell(), int(line), 0
         for row in islice(file, count):
@@ -112,17 +112,32 @@ def _index(path: Path, file: BinaryIO) -> Iterator[tuple[int, int, dict[str, str
         yield offset, count, keys
 
 
-def _parse(lines: list[bytes], properties: str) -> Rows:
-    fields = properties.lower().split(":")
+def _parse(lines: list[bytes], properties: str | None) -> Rows:
+    """A frame's columns. With no `properties` it is plain XYZ, whose further cells are unnamed."""
+    fields = (properties or "species:S:1:pos:R:3").lower().split(":")
     widths = [int(width) for width in fields[2::3]]
-    cells = [line.split() for line in lines]
+    cells = [line.split()[: None if properties else 4] for line in lines]
     if min(widths, default=0) < 1 or any(len(row) != sum(widths) for row in cells):
         raise ValueError("its rows do not match its Properties")
     table = np.array(cells, dtype=object).reshape(len(cells), sum(widths))
-    rows, first = {}, 0
-    for name, kind, width in zip(fields[::3], fields[1::3], widths, strict=True):
-        if kind in ("r", "i"):
-            column = table[:, first : first + width].astype(np.float64)
-            rows[_RENAMED.get(name, name)] = column[:, 0] if width == 1 else column
-        first += width
-    return rows
+    found = {
+        name: table[:, end - width : end].astype(np.float64)
+        for name, kind, width, end in zip(
+            fields[::3], fields[1::3], widths, np.cumsum(widths), strict=True
+        )
+        if kind in ("r", "i")
+    }
+    if {"momenta", "masses"} <= found.keys():
+        found.setdefault("velo", found["momenta"] / found["masses"])
+    return {c.name: found[n].reshape(len(lines), *c.shape) for n, c in _READ.items() if n in found}
+
+
+def _in_box(rows: Rows, keys: dict[str, str]) -> Rows:
+    """With the `lattice` of a periodic box, if the frame has one, and positions from its centre."""
+    if "lattice" not in keys:
+        return rows
+    cell = np.array(keys["lattice"].split(), float).reshape(3, 3)
+    flags = np.array([word[0] in "Tt1" for word in keys.get("pbc", "T T T").split()], bool)
+    periodic = flags & cell.any(axis=1)
+    centre = np.array(keys.get("origin", "0 0 0").split(), float) + cell[periodic].sum(axis=0) / 2
+    return rows | {"position": rows["position"] - centre, "lattice": cell[periodic]}

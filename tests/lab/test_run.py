@@ -54,7 +54,7 @@ def test_a_gsd_file_carries_what_flies_it_again(orndroids):
         "run", "classic", "--seed", 9, "--set", "cohesion.weight=2", "--steps", 9, "-o", "a.gsd"
     )
     trajectory = open_trajectory("a.gsd")
-    again = Simulation(Scene(**trajectory.about.scene))
+    again = Simulation(Scene(**trajectory.metadata.scene))
     again.step(9)
     assert np.array_equal(again.frame().position, trajectory[-1].position)
 
@@ -166,3 +166,15 @@ def test_a_closed_pipe_is_quiet(tmp_path):
         process.stdout.close()
         assert process.stderr.read() == ""
         assert process.wait(200) == 1
+
+
+def test_what_has_no_value_is_null_empty_and_plotted_as_such(orndroids):
+    Path("a.csv").write_text("id,t,x,y\n1,0,0,0\n2,0,0,3\n3,1,5,5\n")
+    found = json.loads(
+        orndroids("measure", "a.csv", "--json", "-o", "m.csv", "--plot", "m.svg").out
+    )
+    rows = list(csv.DictReader(Path("m.csv").read_text().splitlines()))
+    for name in ("polarization", "milling", "speed", "correlation_length"):
+        assert [found[name], *(row[name] for row in rows)] == [None, "", ""]
+    assert (found["nearest_neighbour_distance"], found["groups"]) == pytest.approx((3, 0.5))
+    assert Path("m.svg").read_text().count("<!-- no value -->") == 4

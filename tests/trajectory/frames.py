@@ -1,5 +1,6 @@
 """Frames made by hand, for tests that need no simulation."""
 
+import gsd.hoomd
 import numpy as np
 
 from orndroids.core.frame import Frame, Stage, TribeStyle
@@ -30,20 +31,21 @@ def frame_of(position, velocity=None, *, tribe=None, ids=None, tick=0, stage=Non
     )
 
 
-def flight(edges="wrap", frames=4):
+def flight(edges="wrap", frames=4, plane="none"):
     """Orns with awkward names, of whom one dies and two are born in each frame."""
     tribes = tuple(TribeStyle(name, "#3fa7ff", "bird", 1.2, 6.0) for name in AWKWARD_NAMES)
     random = np.random.default_rng(1)
+    axes = np.array([plane == "none" or axis in plane for axis in "xyz"])
     ids = [np.arange(at, 6 + 2 * at) for at in range(frames)]
     return [
         frame_of(
-            random.uniform(-10, 10, (len(alive), 3)),
-            random.normal(size=(len(alive), 3)),
+            random.uniform(-10, 10, (len(alive), 3)) * axes,
+            random.normal(size=(len(alive), 3)) * axes,
             tribe=alive % len(tribes),
             ids=alive,
             state=alive % 2,
             tick=7 * at,
-            stage=Stage(tribes, 20.0, edges),
+            stage=Stage(tribes, 20.0, edges, plane),
         )
         for at, alive in enumerate(ids)
     ]
@@ -53,4 +55,17 @@ def recorded(path, frames):
     with write_trajectory(path, {"numB": 6, "seed": 5}) as write:
         for frame in frames:
             write(frame)
+    return path
+
+
+def hoomd_file(path, positions, box=None, **particles):
+    """A GSD file as the gsd package writes it, with a frame for each array of positions."""
+    with gsd.hoomd.open(path, "w") as file:
+        for position in positions:
+            frame = gsd.hoomd.Frame()
+            frame.configuration.box = box
+            frame.particles.N, frame.particles.position = len(position), position
+            for name, values in particles.items():
+                setattr(frame.particles, name, values[: len(position)])
+            file.append(frame)
     return path

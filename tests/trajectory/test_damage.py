@@ -1,7 +1,10 @@
 """Any bytes give frames or our own error, and a failed recording loses nothing."""
 
+import gzip
+import re
 import sys
 
+import ase.io
 import gsd.hoomd
 import numpy as np
 import pytest
@@ -9,10 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.lab.measures import measure
 from orndroids.trajectory import open_trajectory, write_trajectory
-from tests.trajectory.frames import FORMATS, flight, frame_of, recorded
+from tests.trajectory.frames import FORMATS, flight, frame_of, hoomd_file, recorded
 
 each_format = pytest.mark.parametrize("ending", FORMATS)
 NASTY = [
@@ -46,6 +50,14 @@ NAMES = [
     "tribe",
     "orndroids",
 ]
+NAMES += ["track", "date", "visible"]
+PLACES = [
+    "id t x y",
+    "x1 y1 x2 y2",
+    "id t lon lat",
+    "t x y x y",
+    "id frame head.x head.y tail.x tail.y",
+]
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +65,13 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("damage")
     for ending in FORMATS:
         recorded(folder / f"whole.{ending}", flight())
+    (folder / "whole.csv.gz").write_bytes(gzip.compress((folder / "whole.csv").read_bytes()))
+    position = np.random.default_rng(0).random((3, 4, 3))
+    np.save(folder / "whole.npy", position)
+    hoomd_file(folder / "whole.hoomd.gsd", position, box=[2, 3, 4, 0.5, 0, 0])
+    ase.io.write(
+        folder / "whole.ase.xyz", [ase.Atoms("H4", p, cell=[2, 3, 4], pbc=True) for p in position]
+    )
     return folder
 
 
@@ -65,7 +84,7 @@ def plays_or_is_refused(path, data):
         assert path.name in str(error)
         return
     for frame in frames:
-        assert np.isfinite([frame.position, frame.velocity]).all()
+        assert all(np.isfinite(getattr(frame, column.name)).all() for column in FRAME_COLUMNS)
         assert np.allclose(np.linalg.norm(frame.heading, axis=1), 1, atol=1e-5)
     assert all(value is None or np.isfinite(value) for value in measure(frames[0])[0].values())
 
@@ -76,7 +95,7 @@ def test_any_bytes(folder, ending, data):
     plays_or_is_refused(folder / f"any.{ending}", data)
 
 
-@each_format
+@pytest.mark.parametrize("ending", [*FORMATS, "csv.gz", "npy", "hoomd.gsd", "ase.xyz"])
 @settings(max_examples=150)
 @given(data=st.data())
 def test_any_damage_to_a_real_file(folder, ending, data):
@@ -89,14 +108,15 @@ def test_any_damage_to_a_real_file(folder, ending, data):
     plays_or_is_refused(folder / f"damaged.{ending}", content)
 
 
-@settings(max_examples=250)
+@settings(max_examples=400)
 @given(
     extra=st.lists(st.sampled_from(NAMES), max_size=3),
     cells=st.lists(st.sampled_from(CELLS[:4]) | st.sampled_from(CELLS), max_size=30),
+    places=st.sampled_from(PLACES),
     separator=st.sampled_from(",;\t "),
 )
-def test_any_table(folder, extra, cells, separator):
-    header = list(dict.fromkeys([*extra, "id", "t", "x", "y"]))
+def test_any_table(folder, extra, cells, places, separator):
+    header = [*extra, *places.split()]
     rows = [cells[at : at + len(header)] for at in range(0, len(cells), len(header))]
     text = "\n".join(separator.join(row) for row in (header, *rows))
     plays_or_is_refused(folder / "table.csv", text.encode())
@@ -110,6 +130,27 @@ def test_a_truncated_file_gives_its_whole_frames(tmp_path, ending, caplog):
     for read, flown in zip(open_trajectory(path), frames[:-1], strict=True):
         assert_array_equal(read.position, flown.position)
     assert "cut short" in caplog.text
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("lost_rows", [1, 3])
+def test_our_csv_cut_at_the_end_of_a_row_loses_that_frame(tmp_path, version, lost_rows, caplog):
+    frames = [frame_of(np.eye(5, 3), tick=tick) for tick in range(3)]
+    text = recorded(path := tmp_path / "a.csv", frames).read_text()
+    if version == 1:
+        text = re.sub(r'"\{""count"":5\}"|,""count"":5', "", text.replace('t"":2', 't"":1'))
+    path.write_text("".join(text.splitlines(keepends=True)[:-lost_rows]))
+    assert [len(frame.id) for frame in open_trajectory(path)] == [5, 5]
+    assert "cut short" in caplog.text
+
+
+def test_a_death_or_a_filter_is_no_cut(tmp_path, caplog):
+    frames = [frame_of(np.eye(count, 3), tick=tick) for tick, count in enumerate((5, 5, 4))]
+    rows = recorded(path := tmp_path / "a.csv", frames).read_text().splitlines(keepends=True)
+    assert [len(frame.id) for frame in open_trajectory(path)] == [5, 5, 4]
+    path.write_text("".join(row for row in rows if row.split(",")[2] != "2"))
+    assert [len(frame.id) for frame in open_trajectory(path)] == [4, 4, 3]
+    assert not caplog.text
 
 
 @each_format

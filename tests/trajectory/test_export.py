@@ -1,6 +1,7 @@
 """Each format holds what was flown, for our reader and for other people's."""
 
 import csv
+import gzip
 import json
 import tracemalloc
 from dataclasses import replace
@@ -14,18 +15,20 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.transform import Rotation
 
 from orndroids import __version__
+from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.errors import InputError
 from orndroids.core.frame import Stage, TribeStyle
 from orndroids.trajectory import is_trajectory, open_trajectory, write_trajectory
 from tests.trajectory.frames import AWKWARD_NAMES, FORMATS, flight, frame_of, recorded
 
+KEPT = Path(__file__).parents[1] / "formats"
 each_format = pytest.mark.parametrize("ending", FORMATS)
 
 
 def assert_same_flight(path, frames):
     trajectory = open_trajectory(path)
     assert trajectory.stage == frames[0].stage
-    assert trajectory.about.seed == 5
+    assert trajectory.metadata.seed == 5
     for read, flown in zip(trajectory, frames, strict=True):
         for column in ("position", "velocity", "id", "tribe", "state"):
             assert_array_equal(getattr(read, column), getattr(flown, column))
@@ -35,22 +38,56 @@ def assert_same_flight(path, frames):
 
 
 @each_format
-def test_frames_come_back_as_they_were_written(tmp_path, ending):
-    path = recorded(tmp_path / f"vol d'été.{ending.upper()}", flight())
-    assert is_trajectory(path)
-    assert_same_flight(path, flight())
+@pytest.mark.parametrize("plane", ["none", "xz", "xy"])
+def test_frames_come_back_as_they_were_written_and_when_compressed(tmp_path, ending, plane):
+    frames = flight(plane=plane)
+    path = recorded(tmp_path / f"vol d'été.{ending.upper()}", frames)
+    (packed := tmp_path / f"a.{ending}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    for each in (path, packed):
+        assert is_trajectory(each)
+        assert_same_flight(each, frames)
 
 
 @each_format
-def test_a_file_of_format_1_still_reads(ending):
-    assert_same_flight(Path(__file__).parents[1] / "formats" / f"trajectory-1.{ending}", flight())
+def test_names_that_differ_only_in_padding_or_case_stay_apart(tmp_path, ending):
+    names = ("terns", "terns ", " terns", "Terns", "é", "e\u0301", "NA", "Total", "# 1")
+    stage = Stage(tuple(map(TribeStyle, names)), 20.0)
+    frame = frame_of(np.eye(9, 3), tribe=range(9), stage=stage)
+    assert_same_flight(recorded(tmp_path / f"a.{ending}", [frame]), [frame])
+
+
+@pytest.mark.parametrize("plane", ["none", "xz"])
+def test_gsd_keeps_every_column_exactly(tmp_path, plane):
+    frames = flight(plane=plane)
+    rolled = (Rotation.from_quat(f.orientation) * Rotation.from_euler("x", 2) for f in frames)
+    frames = [
+        replace(frame, orientation=turn.as_quat().astype("f4"))
+        for frame, turn in zip(frames, rolled, strict=True)
+    ]
+    trajectory = open_trajectory(recorded(tmp_path / "a.gsd", frames))
+    for read, flown in zip(trajectory, frames, strict=True):
+        for column in FRAME_COLUMNS:
+            assert getattr(read, column.name).dtype == column.dtype
+            assert_array_equal(getattr(read, column.name), getattr(flown, column.name))
+    just_after = Rotation.from_quat(trajectory.at(1e-7).orientation)
+    assert (just_after.inv() * Rotation.from_quat(frames[0].orientation)).magnitude().max() < 1e-3
+
+
+@each_format
+def test_a_file_of_each_format_reads(ending):
+    assert_same_flight(KEPT / f"trajectory-1.{ending}", flight())
+    assert_same_flight(KEPT / f"trajectory-2.{ending}", flight(plane="xz"))
+
+
+def test_a_flat_gsd_of_format_1_keeps_its_axes():
+    assert_same_flight(KEPT / "trajectory-1-flat.gsd", flight(plane="xz"))
 
 
 @each_format
 def test_a_newer_format_is_refused_by_name(tmp_path, ending, monkeypatch):
     path = recorded(tmp_path / f"a.{ending}", flight())
-    monkeypatch.setattr("orndroids.trajectory.about.FORMAT", 0)
-    with pytest.raises(InputError, match=f"format 1, from Orndroids {__version__}, is newer"):
+    monkeypatch.setattr("orndroids.trajectory.metadata.FORMAT", 0)
+    with pytest.raises(InputError, match=f"format 2, from Orndroids {__version__}, is newer"):
         open_trajectory(path)
 
 
@@ -102,24 +139,6 @@ def test_gsd_keeps_food_banking_and_an_empty_world(tmp_path):
     assert alive.food.tolist() == [[4, 5, 6]]
     assert alive.acceleration.tolist() == [[0.5, 0, 0]]
     assert extinct.position.shape == extinct.food.shape == (0, 3)
-
-
-def test_other_programs_gsd_and_xyz_play(tmp_path):
-    positions = np.float32([[[0, 0, 0], [1, 2, 3]], [[0, 1, 0], [1, 3, 3]]])
-    with gsd.hoomd.open(tmp_path / "a.gsd", "w") as file:
-        for position in positions:
-            frame = gsd.hoomd.Frame()
-            frame.particles.N, frame.particles.position = 2, position
-            frame.particles.velocity = [[0, 2, 0]] * 2
-            file.append(frame)
-    arrays = [ase.Atoms("H2", position) for position in positions]
-    for atoms in arrays:
-        atoms.new_array("velo", np.array([[0.0, 2, 0]] * 2))
-    ase.io.write(tmp_path / "a.xyz", arrays)
-    for name in ("a.gsd", "a.xyz"):
-        frames = list(open_trajectory(tmp_path / name))
-        assert_array_equal([frame.position for frame in frames], positions)
-        assert frames[1].heading.tolist() == [[0, 1, 0]] * 2
 
 
 @each_format

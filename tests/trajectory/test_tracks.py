@@ -1,5 +1,6 @@
 """Tables of tracks, as people really have them."""
 
+import gzip
 import logging
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.testing import assert_allclose
 
 from orndroids.core.errors import InputError
 from orndroids.lab.measures import Measures
+from orndroids.lab.series import measure_series
 from orndroids.trajectory import open_trajectory
 
 CLEAN = """id,time,x,y,z
@@ -48,18 +50,24 @@ SAME = {
         "9,0.", "9,2024-05-31T12:00:00."
     ),
     "one day": CLEAN.replace("7,0.", "7,1/2/24 9:00:00.").replace("9,0.", "9,1/2/24 9:00:00."),
+    "total with a time": CLEAN + "Total,1.0,1,0,4005\n",
+    "a hundred titles": "note\n" * 100 + CLEAN,
+    "rows commented out": CLEAN + "# 7,1.0,5,5,5\n#9,1.0,6,6,6\n# checked, 2024\n",
+    "a note over two lines": CLEAN.replace(",z", ",z,note").replace("25\n9", '25,"a,\nb"\n9', 1),
+    "a column twice": "\n".join(f"{row},{row.split(',')[1]}" for row in CLEAN.split()),
+    "an empty column of times": CLEAN.replace("time", "t,timestamp")
+    .replace(",0.0,", ",0.0,,", 1)
+    .replace("7,0.5,", "7,0.5,,")
+    .replace("9,0.0,", "9,0.0,,")
+    .replace("9,0.5,", "9,0.5,,"),
+    "date and time apart": "date,"
+    + CLEAN.replace("\n7,0.", "\n2024-05-31,7,9:00:00.").replace(
+        "\n9,0.", "\n2024-05-31,9,9:00:00."
+    ),
+    "z in another unit": CLEAN.replace("x,y,z", "x (m),y (m),z (cm)").replace(".25", "25"),
+    "gzip": gzip.compress(CLEAN.encode()),
     "lost for a while": CLEAN + "7,1.0,NA,NA,NA\n9,1.0,,,\n",
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "tracks.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return open_trajectory(path, **options)
-
-    return read
 
 
 def assert_clean(tracks):
@@ -90,6 +98,14 @@ def test_every_way_of_saving_gives_the_same_tracks(read, style):
         (CLEAN.replace("9,0.5", "7,0.5"), "line 5: one individual is in two places .* line 3"),
         ("id,t,x,y\n1,1/2/24 9:00:00,0,0\n1,2/2/24 9:00:00,0,0\n", "line 2: .* not a time"),
         ("id,t,x,y\n1,0,,\n", "no row has"),
+        ('id,t,x,y,note\n1,0,0,0,\n1,1,1,0,"dim\n1,2,2,0,\n', "line 3: a quote opens"),
+        ('id,t,x,y,n\n1,0,0,0,"a\n1,1,1,0,\n1,2,2,0,b"\n1,3,3,0,\n', "line 2: a quote opens"),
+        ("id t x y z\n1 0 0 0 0\n1 1 0 0\n1 2 0 0 0\n", "line 3: 4 cells"),
+        ("id,t,lon,lat\n1,0,500000,6400000\n", "line 2: this is no longitude"),
+        ("id,t,x1,y1,x2,y2\n1,0,0,0,2,2\n", "part=all .* id="),
+        ("ITEM: TIMESTEP\n0\n", "a LAMMPS dump, a format that Orndroids does not read"),
+        (b"\x89HDF\r\n\x1a\n", "HDF5, a format"),
+        (gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged"),
     ],
 )
 def test_what_is_doubtful_is_refused_with_its_line(read, content, message):
@@ -154,6 +170,7 @@ def test_a_resting_animal_keeps_its_heading(read):
     places = (0, 0, 0, 1, 1, 1, 1)
     tracks = read("id,t,x,y\n" + "".join(f"1,{t},0,{y}\n" for t, y in enumerate(places)))
     assert [frame.heading.tolist() for frame in tracks] == [[[0, 1, 0]]] * len(places)
+    assert [Measures(frame).polarization for frame in tracks] == [None, None, 1, 1, 1, 1, 1]
 
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
@@ -170,6 +187,15 @@ def test_real_mosquitoes(samples):
     assert len(np.unique(np.concatenate([frame.id for frame in frames]))) == 36
     crowded = [Measures(frame).polarization for frame in frames if len(frame.id) >= 10]
     assert np.mean(crowded) == pytest.approx(0.27, abs=0.01)
+    assert 0 not in {Measures(frame).correlation_length for frame in frames[::10]}
+
+
+def test_real_sunbleak(samples):
+    found = measure_series(open_trajectory(samples / "tracks" / "sunbleak_mill.csv")).means()
+    assert (found["milling"], found["polarization"]) == pytest.approx((0.81, 0.08), abs=0.01)
+    assert (found["speed"], found["nearest_neighbour_distance"]) == pytest.approx(
+        (8, 2.3), abs=0.05
+    )
 
 
 @pytest.mark.parametrize(

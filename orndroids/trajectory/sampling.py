@@ -1,18 +1,18 @@
-"""Bringing individuals that were each sampled on a clock of their own to common instants.
+"""Differencing and resampling tracks.
 
-Rows are sorted by individual, then by time.
+`rows` holds S samples, sorted by `id` and then by `time`, which is in seconds.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.trajectory.playback import Rows
+from orndroids.trajectory.metadata import Rows
 
 GAP_INTERVALS = 2.5  # An individual unseen for longer than this has gone, and may come back.
 
 
 def usual_interval(rows: Rows) -> float:
-    """The time between an individual's samples: a mean, in which jitter cancels, without gaps."""
+    """The mean seconds between an individual's samples, without gaps. Jitter cancels in it."""
     steps = np.diff(rows["time"])[np.diff(rows["id"]) == 0]
     if not len(steps):
         return 1.0
@@ -26,7 +26,7 @@ def _continues(rows: Rows, longest: float) -> NDArray[np.bool_]:
 
 
 def velocities(rows: Rows, interval: float) -> NDArray[np.float64]:
-    """Central differences, one-sided at the ends of a track and beside its gaps."""
+    """(S, 3) central differences, one-sided at ends and gaps, and NaN for one seen only once."""
     joined = _continues(rows, GAP_INTERVALS * interval)
     alone = ~(np.append(joined, False) | np.append(False, joined))
     # A sample with gaps on both sides has only the far ones to go by.
@@ -35,17 +35,14 @@ def velocities(rows: Rows, interval: float) -> NDArray[np.float64]:
     before, after = here - np.append(False, joined), here + np.append(joined, False)
     span = rows["time"][after] - rows["time"][before]
     travel = rows["position"][after] - rows["position"][before]
-    return travel / np.where(span > 0, span, 1)[:, None]
+    return travel / np.where(span > 0, span, np.nan)[:, None]
 
 
-def headings(rows: Rows) -> NDArray[np.float64]:
-    """The velocity, or at rest the individual's last one, or before it moves its first."""
-    ids, velocity = rows["id"], rows["velocity"]
-    here, moving = np.arange(len(ids)), np.count_nonzero(velocity, axis=1) > 0
-    last = np.maximum.accumulate(np.where(moving, here, 0))
-    coming = np.minimum.accumulate(np.where(moving, here, len(ids) - 1)[::-1])[::-1]
-    source = np.where(moving[last] & (ids[last] == ids), last, coming)
-    return np.where((ids[source] == ids)[:, None], velocity[source], 0)
+def held(ids: NDArray, vectors: NDArray) -> NDArray[np.float64]:
+    """(S, 3) vectors, with each zero or NaN replaced by that individual's last other one, or 0."""
+    vectors = np.nan_to_num(vectors)
+    last = np.maximum.accumulate(np.where(vectors.any(axis=1), np.arange(len(ids)), 0))
+    return np.where((ids[last] == ids)[:, None], vectors[last], 0)
 
 
 def shares_one_clock(rows: Rows, interval: float) -> bool:
@@ -57,23 +54,23 @@ def shares_one_clock(rows: Rows, interval: float) -> bool:
 def resampled(rows: Rows, interval: float) -> Rows:
     """Each track interpolated at the ticks of one even clock, which is set to fit the samples."""
     start = rows["time"].min()
-    beats = (rows["time"] - start) / interval
-    phase = np.angle(np.exp(2j * np.pi * beats).sum()) / (2 * np.pi)
-    beats -= phase
+    steps = (rows["time"] - start) / interval
+    phase = np.angle(np.exp(2j * np.pi * steps).sum()) / (2 * np.pi)
+    steps -= phase
     joined = _continues(rows, GAP_INTERVALS * interval)
     leads, follows = np.append(joined, False), np.append(False, joined)
 
     # A sample serves the ticks up to the next sample. A track's ends reach half a tick further.
-    first = np.ceil(np.where(follows, beats, beats - 0.5))
-    stop = np.ceil(np.where(leads, np.roll(beats, -1), beats + 0.5))
+    first = np.ceil(np.where(follows, steps, steps - 0.5))
+    stop = np.ceil(np.where(leads, np.roll(steps, -1), steps + 0.5))
     served = (stop - first).astype(np.intp)
-    row = np.repeat(np.arange(len(beats)), served)
+    row = np.repeat(np.arange(len(steps)), served)
     tick = first[row] + np.arange(len(row)) - np.repeat(np.cumsum(served) - served, served)
 
     following = row + leads[row]
-    span = beats[following] - beats[row]
-    share = ((tick - beats[row]) / np.where(span > 0, span, 1)).clip(0, 1)[:, None]
+    span = steps[following] - steps[row]
+    fraction = ((tick - steps[row]) / np.where(span > 0, span, 1)).clip(0, 1)[:, None]
     even = {name: column[row] for name, column in rows.items() if name != "tick"}
     for name in ("position", "velocity"):
-        even[name] += share * (rows[name][following] - even[name])
+        even[name] += fraction * (rows[name][following] - even[name])
     return even | {"time": start + (tick + phase) * interval}

@@ -1,0 +1,168 @@
+"""A trajectory as a sequence of Frames, whatever file it came from."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.core.columns import FRAME_COLUMNS, ORIENTATION, POSITION, Column
+from orndroids.core.errors import InputError, suggest
+from orndroids.core.frame import Floats, Frame, Stage
+from orndroids.core.orientation import from_axes, rotate
+from orndroids.trajectory.coordinates import UPRIGHT
+from orndroids.trajectory.metadata import Metadata, Rows, as_lattice
+
+MAX_MAGNITUDE = 1e15  # Squares of anything larger overflow float32.
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says of a file: the flags --columns, --up and --rate."""
+
+    columns: str | None
+    up: str
+    rate: float | None  # frames per second
+
+    def __post_init__(self) -> None:
+        if self.rate is not None and not 1e-6 <= self.rate <= 1e6:
+            raise InputError(
+                f"--rate: must be from 0.000001 to 1,000,000 a second, not {self.rate}."
+            )
+        if self.up not in UPRIGHT:
+            raise InputError(f'--up: "{self.up}" is no axis. {suggest(self.up, UPRIGHT)}')
+
+
+@dataclass(frozen=True)
+class FrameReader:
+    """What each format provides for its F frames.
+
+    `rows(index)` gives `position`, and any other of a Frame's columns. An unknown velocity is NaN,
+    and an unknown heading is zero. It may add `food` (M, 3), the periodic box's `lattice` (K, 3),
+    and `facing` (N, 3), the way to draw those whose heading is unknown.
+    """
+
+    times: NDArray[np.float64]  # (F,) seconds
+    ticks: NDArray[np.integer]  # (F,)
+    rows: Callable[[int], Rows]
+    metadata: Metadata
+
+
+class Trajectory:
+    """A sequence of Frames, read as they are asked for."""
+
+    def __init__(self, path: Path, reader: FrameReader) -> None:
+        if not len(reader.times):
+            raise InputError(f"{path}: it holds no whole frame. Record it again.")
+        if not (np.abs(reader.times) < MAX_MAGNITUDE).all() or (np.diff(reader.times) <= 0).any():
+            raise InputError(f"{path}: its frames' times do not rise. Record it again.")
+        self.path = path
+        self.times = reader.times  # (F,) seconds
+        self.metadata = reader.metadata
+        self.stage: Stage = reader.metadata.stage
+        self._reader = reader
+        self._recent = lru_cache(maxsize=4)(self.__getitem__)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __iter__(self) -> Iterator[Frame]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: int) -> Frame:
+        index = range(len(self))[index]
+        try:
+            with np.errstate(all="ignore"):
+                return self._frame(index, self._reader.rows(index))
+        except InputError:
+            raise
+        except (ValueError, LookupError) as error:
+            raise InputError(
+                f"{self.path}: frame {index} is damaged ({error}). Record it again."
+            ) from error
+
+    def at(self, seconds: float) -> Frame:
+        """The flock at any time: interpolated between frames, and held before and after them."""
+        index = max(0, int(np.searchsorted(self.times, seconds, side="right")) - 1)
+        before = self._recent(index)
+        if index + 1 == len(self) or seconds <= before.time:
+            return before
+        after = self._recent(index + 1)
+        fraction = float((seconds - before.time) / (after.time - before.time))
+        _, here, there = np.intersect1d(before.id, after.id, return_indices=True)
+
+        def between(first: Floats, second: Floats, wrap: Callable = np.asarray) -> Floats:
+            values = first.copy()
+            values[here] += fraction * wrap(second[there] - first[here])
+            return wrap(values)
+
+        vectors: dict[str, Any] = {
+            name: between(getattr(before, name), getattr(after, name))
+            for name in (c.name for c in FRAME_COLUMNS if c.shape == (3,) and c is not POSITION)
+        }
+        vectors["position"] = between(before.position, after.position, before.stage.wrapped)
+        vectors["heading"] = _unit(vectors["heading"], before.heading)
+        up = between(rotate(before.orientation, (0, 1, 0)), rotate(after.orientation, (0, 1, 0)))
+        vectors["orientation"] = from_axes(vectors["heading"], up)
+        tick = round(before.tick + fraction * (after.tick - before.tick))
+        return replace(before, **vectors, tick=tick, time=float(seconds))
+
+    def _frame(self, index: int, rows: Rows) -> Frame:
+        count, stage = len(rows["position"]), self.stage
+        if "lattice" in rows and (lattice := as_lattice(rows["lattice"])) != stage.lattice:
+            stage = replace(stage, lattice=lattice)
+        velocity = rows.get("velocity", np.full((count, 3), np.nan)).reshape(count, 3)
+        unknown = np.isnan(velocity).any(axis=1)
+        given = {"id": np.arange(count)} | rows
+        given["velocity"] = np.where(unknown[:, None], 0, velocity)
+        order = np.argsort(given["id"], kind="stable")
+        limits = {"tribe": len(stage.tribes), "state": len(self.metadata.states)}
+        columns: dict[str, Any] = {
+            column.name: _checked(column, given, limits.get(column.name, 2**62))[order]
+            for column in FRAME_COLUMNS
+            if column.name in given or column is not ORIENTATION
+        }
+        ids = columns["id"]
+        heading = _unit(columns["heading"], _unit(columns["velocity"], np.zeros(3)))
+        facing = _spread_headings(ids, stage)
+        if "facing" in rows:
+            facing = _unit(rows["facing"][order], facing)
+        columns["heading"] = _unit(heading, facing)
+        return Frame(
+            **columns,
+            state_names=self.metadata.states,
+            tick=int(self._reader.ticks[index]),
+            time=float(self.times[index]),
+            stage=stage,
+            food=_checked(POSITION, {"position": rows.get("food", np.zeros((0, 3)))}),
+            unknown_velocity=ids[unknown[order]],
+            unknown_heading=ids[~heading.any(axis=1)],
+        )
+
+
+def _checked(column: Column, rows: Rows, limit: int = 0) -> NDArray:
+    """One column in its declared type, or zeros. Whole numbers must be below `limit`."""
+    shape = (len(rows["position"]), *column.shape)
+    values = rows.get(column.name, np.zeros(shape)).reshape(shape)
+    whole = np.issubdtype(column.dtype, np.integer)
+    if not ((values >= 0) & (values < limit) if whole else np.abs(values) < MAX_MAGNITUDE).all():
+        raise ValueError(f"{column.name} is out of range")
+    return values.astype(column.dtype)
+
+
+def _unit(vectors: NDArray, otherwise: NDArray) -> Floats:
+    """(N, 3) vectors at length one, or `otherwise` where they have no direction."""
+    length = np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)
+    length[np.abs(length - 1) < 1e-6] = 1  # So a stored heading comes back bit for bit.
+    return np.where(length > 0, vectors / np.where(length > 0, length, 1), otherwise).astype("f4")
+
+
+def _spread_headings(ids: NDArray, stage: Stage) -> NDArray:
+    """(N, 3) directions to draw those never seen to move, spread so that they suggest no order."""
+    angle = ids * np.pi * (3 - np.sqrt(5))
+    axes = [np.cos(angle), np.sin(angle)]
+    axes.insert(2 if stage.plane == "xy" else 1, np.zeros(len(ids)))
+    return np.stack(axes, axis=1)
