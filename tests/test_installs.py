@@ -14,7 +14,12 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import pytest
+from packaging.requirements import Requirement
+
 ROOT = Path(__file__).parents[1]
+SCRIPTS = "env/Scripts" if sys.platform == "win32" else "env/bin"
+DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
 
 
 def build_wheel(folder):
@@ -28,7 +33,7 @@ def build_wheel(folder):
 def install(folder, *requirements, python=sys.executable):
     subprocess.run([python, "-m", "venv", folder / "env"], check=True)
     pip = [
-        folder / "env/bin/pip",
+        folder / SCRIPTS / "pip",
         "install",
         "--quiet",
         "--no-compile",
@@ -41,7 +46,7 @@ def use(folder):
     def orndroids(*arguments, status=0):
         environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
         done = subprocess.run(
-            [folder / "env/bin/orndroids", *arguments],
+            [folder / SCRIPTS / "orndroids", *arguments],
             **{"cwd": folder, "env": environment, "capture_output": True, "text": True},
             check=False,
         )
@@ -67,9 +72,31 @@ def test_the_wheel_runs_from_another_folder_and_names_each_missing_extra(tmp_pat
     use(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("system", "machine", "panel", "moderngl", "new_numba"),
+    [
+        ("linux", "x86_64", True, "5.13", True),
+        ("linux", "aarch64", True, "5.13", True),
+        ("darwin", "arm64", True, "5.13", True),
+        ("darwin", "x86_64", False, "5.12", False),
+        ("win32", "AMD64", True, "5.13", True),
+        ("win32", "ARM64", False, "5.13", True),
+    ],
+)
+def test_each_computer_gets_versions_made_for_it(system, machine, panel, moderngl, new_numba):
+    computer = {"sys_platform": system, "platform_machine": machine, "python_version": "3.15"}
+    needed = [r for r in map(Requirement, DECLARED) if not r.marker or r.marker.evaluate(computer)]
+
+    def allowed(name, version):
+        return all(version in r.specifier for r in needed if r.name == name)
+
+    assert any(r.name == "slimgui" for r in needed) == panel
+    assert [version for version in ("5.12", "5.13") if allowed("moderngl", version)] == [moderngl]
+    assert (allowed("numba", "0.62.1"), allowed("numba", "0.63")) == (True, new_numba)
+
+
 def main():
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    lowest = [re.sub(">=", "==", requirement, count=1) for requirement in declared]
+    lowest = [re.sub(">=", "==", requirement, count=1) for requirement in DECLARED]
     trials = {"git URL": (sys.executable, f"git+{ROOT.as_uri()}")}
     trials["lowest versions"] = (sys.executable, ROOT, *lowest)
     for name in (f"python3.{minor}" for minor in range(12, 15)):

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` is instant."""
 
+import errno
 import gc
 import io
 import logging
@@ -19,6 +20,7 @@ app = App(
     version=f"orndroids {__version__}",
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 for _module in (viewing, scenes, pictures, lab, cube):
     _module.register(app)
@@ -31,24 +33,31 @@ def run(arguments: list[str]) -> int:
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (CycloptsError, InputError) as error:
-        return _complain(error, 2)
-    except BrokenPipeError:
-        # Python flushes again on the way out, and would complain of the same pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return _fail(error, 2)
     except MemoryError:
-        return _complain("out of memory. Try a smaller numB or picture.", 1)
+        return _fail("out of memory. Try a smaller numB or picture.", 1)
     except KeyboardInterrupt:
-        return _complain("interrupted.", 1)
+        return 130  # 128 + SIGINT, as shells report it.
     except Exception as error:
-        from orndroids.scene.plugins import plugin_fault
+        from orndroids.scene.plugins import plugin_error
 
-        if fault := plugin_fault(error):
-            return _complain(fault, 2)
+        if _is_closed_pipe(error):
+            # Python flushes again on the way out, and would report the same pipe.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
+        if message := plugin_error(error):
+            return _fail(message, 2)
         if isinstance(error, OrndroidsError | OSError):
-            return _complain(error, 1)
+            return _fail(error, 1)
         raise
     return 0
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument, with no file's name."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def _printable(message: str) -> str:
@@ -56,12 +65,12 @@ def _printable(message: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message)
 
 
-class _Notices(logging.StreamHandler):
+class _NoticeHandler(logging.StreamHandler):
     def format(self, record: logging.LogRecord) -> str:
         return _printable(record.getMessage())
 
 
-def _complain(message: object, status: int) -> int:
+def _fail(message: object, status: int) -> int:
     print(_printable(f"orndroids: {message}"), file=sys.stderr)
     return status
 
@@ -69,9 +78,12 @@ def _complain(message: object, status: int) -> int:
 def main() -> None:
     """The `orndroids` command. Notices go to standard error, through the package's logger."""
     gc.set_threshold(400_000)  # Imports make many objects that last, and sweeping them is wasted.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Redirected output is a file for other programs, whatever the system's code page.
+            chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if chosen else "utf-8", errors="backslashreplace")
     notices = logging.getLogger("orndroids")
-    notices.addHandler(_Notices())
+    notices.addHandler(_NoticeHandler())
     notices.setLevel(logging.INFO)
     sys.exit(run(sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""A check of this machine: what works, and the mend for what does not."""
+"""A check of this machine: what works, and the fix for what does not."""
 
 import os
 import platform
@@ -20,15 +20,15 @@ _OPTIONAL = (
 
 
 def findings() -> Iterator[tuple[str, str]]:
-    """A heading and a line for each part. With no OpenGL, it ends by raising the error."""
+    """A heading and a line for each part. Raises OrndroidsError last, if there is no OpenGL."""
     yield "Orndroids", __version__
     yield "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"
     yield "Simulation", _simulation()
-    for heading, package, mend in _OPTIONAL:
+    for heading, package, fix in _OPTIONAL:
         try:
             yield heading, f"{package} {metadata.version(package)}"
         except metadata.PackageNotFoundError:
-            yield heading, f"{package} is not installed: {mend}"
+            yield heading, f"{package} is not installed: {fix}"
     yield "Display", _display()
     with headless_context() as ctx:
         yield "OpenGL", ctx.info["GL_VERSION"]

@@ -188,15 +188,15 @@ def sweep(
     if "numba" not in sys.modules:  # Each core flies a run of its own, so threads would only clash.
         os.environ.setdefault("NUMBA_NUM_THREADS", "1")
     from orndroids.lab import sweep as sweeping
-    from orndroids.lab.sweep.plan import Plan, parse_axis
-    from orndroids.lab.sweep.workers import hired
+    from orndroids.lab.sweep.spec import SweepSpec, parse_axis
+    from orndroids.lab.sweep.workers import start_workers
 
-    with hired(workers, mpi=mpi) as team:
+    with start_workers(workers, mpi=mpi) as team:
         if team is None:
             return
         first = flags.load(scene).seed
         counts = {"numB": flags.numB, "numTribes": flags.numTribes}
-        plan = Plan(
+        plan = SweepSpec(
             source=scene,
             assignments=(*flags.set, *(f"{key}={n}" for key, n in counts.items() if n)),
             plugins=tuple(path.resolve() for path in flags.plugin),
@@ -205,7 +205,7 @@ def sweep(
             steps=steps,
             average=average or max(1, steps // 4),
         )
-        sweeping.sweep(plan, team, output, plot, measure, afresh=force)
+        sweeping.sweep(plan, team, output, plot, measure, overwrite=force)
 
 
 def _report(title: str, found: dict[str, Any], as_json: bool) -> None:

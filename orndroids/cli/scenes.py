@@ -8,7 +8,7 @@ from cyclopts import App
 
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
 from orndroids.core.assets import PRESETS
-from orndroids.core.errors import InputError
+from orndroids.core.errors import InputError, command_line
 from orndroids.core.files import check_output, write_text
 
 
@@ -36,14 +36,15 @@ def init(
     force
         Replace the file if it exists.
     """
-    from orndroids.scene.writing import edited_text, starter_text
+    from orndroids.scene.template import template_text
+    from orndroids.scene.writing import edited_text
 
+    check_output(output, preset, *PRESETS.glob("*.toml"))
     if output.exists() and not force:
         raise InputError(f"{output}: this file exists. Name another with -o, or add --force.")
-    check_output(output, preset, *PRESETS.glob("*.toml"))
     scene = flags.load(preset)
-    write_text(output, edited_text(starter_text(preset), preset, scene))
-    launch = "orndroids" if output == Path("orndroids.toml") else f"orndroids {output}"
+    write_text(output, edited_text(template_text(preset), preset, scene))
+    launch = "orndroids" if output == Path("orndroids.toml") else command_line("orndroids", output)
     print(f"Wrote {output}. Run `{launch}`, then edit and save the file to see it change.")
 
 

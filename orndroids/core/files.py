@@ -1,6 +1,7 @@
-"""Reading text as people save it, and writing files so that nothing is ever lost."""
+"""Reading text in any common encoding, and replacing files atomically."""
 
 import codecs
+import errno
 import os
 import secrets
 import shutil
@@ -12,7 +13,7 @@ from pathlib import Path
 from orndroids.core.errors import InputError, OrndroidsError
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
+_BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -22,7 +23,7 @@ _MARKS = (
 
 def decode(data: bytes) -> str:
     """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    encoding = next((name for mark, name in _BOMS if data.startswith(mark)), "utf-8")
     if encoding == "utf-8" and b"\0" in data[:2]:
         encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
     try:
@@ -34,6 +35,7 @@ def decode(data: bytes) -> str:
 
 def read_text(path: Path, max_bytes: int) -> str:
     """A user's text file, refused if it is missing, unreadable or larger than `max_bytes`."""
+    real_path(path)
     too_large = InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB.")
     try:
         if path.stat().st_size > max_bytes:
@@ -47,8 +49,22 @@ def read_text(path: Path, max_bytes: int) -> str:
     return decode(data)
 
 
+def real_path(path: Path) -> Path:
+    """The absolute path with links followed, which need not exist. A loop is an InputError."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        looped = error.errno == errno.ELOOP or getattr(error, "winerror", None) == 1921
+        why = "its symbolic links form a loop" if looped else error.strerror
+        raise InputError(f"{path}: {why}. Check the path.") from error
+    return Path(os.path.realpath(path))
+
+
 def check_output(path: Path, *inputs: Path | str | None) -> None:
     """Refuse, before any work starts, an output that cannot be written or is an input."""
+    real_path(path)
     if not path.parent.is_dir():
         raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
     if path.is_dir():
@@ -82,7 +98,7 @@ def replacing(path: Path) -> Iterator[Path]:
     If `path` cannot be replaced, as on Windows while it is open, the finished file is kept beside
     it, and the OrndroidsError says where.
     """
-    target = path.resolve()  # Write through a link rather than over it.
+    target = real_path(path)  # Write through a link rather than over it.
     draft = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{path.suffix}")
     kept = None
     try:

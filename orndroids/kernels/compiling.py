@@ -1,4 +1,8 @@
-"""Compiling kernels on first use, through a disk cache that can never stop a launch."""
+"""Compiling kernels on first use, with a disk cache.
+
+Some of numba's undocumented parts make launches and kernels faster. Each is optional: if a numba
+lacks or changes one, it is left out, and that costs only speed.
+"""
 
 import logging
 import math
@@ -11,12 +15,46 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
+import numpy as np
 
 from orndroids.core import rng
 
-# Kernels allocate nothing, so they go without reference counts, which are atomic and slow.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+Options = dict[str, bool]
+
+# Kernels allocate nothing, so they go without reference counts (_nrt), which are atomic and slow.
+_KERNEL_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
+_INLINE_OPTIONS = _KERNEL_OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+_optional: dict[Any, Options] = {}  # For each of our functions, until it is first compiled.
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a loop that Python calls. It releases the GIL, so that threads can share its rows."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    _optional[compiled] = _KERNEL_OPTIONS
+    with suppress(Exception):  # Also raised when no folder is writable.
+        compiled._cache = _cache_class()(function)
+    return compiled
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compile a part of a kernel, which only other compiled code may call."""
+    compiled = numba.njit(error_model="numpy")(function)
+    _optional[compiled] = _INLINE_OPTIONS
+    return compiled
+
+
+@cache
+def _works(option: str) -> bool:
+    """Whether a small kernel compiles with an option, and gives the right answer."""
+
+    def trial(function: Callable[..., Any], options: Options) -> Any:
+        return numba.njit(**{k: v for k, v in options.items() if k == option})(function)
+
+    try:
+        second = trial(lambda row: row[1], _INLINE_OPTIONS)
+        return bool(trial(lambda rows: second(rows[1]), _KERNEL_OPTIONS)(np.eye(2)) == 1)
+    except Exception:
+        return False
 
 
 @cache
@@ -25,51 +63,62 @@ def _sources_digest() -> str:
     return blake2b(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
-class _NoCache(NullCache):
-    """Stands in where nowhere is writable. It only says when compiling begins."""
+@cache
+def _cache_class() -> type:
+    from numba.core.caching import FunctionCache
 
-    last_compiled = -math.inf  # Shared, so that kernels compiled in a row are announced once.
+    class KernelCache(FunctionCache):
+        """Goes stale when any kernel's file changes, and treats any failure as a miss."""
 
-    def load_overload(self, signature: Any, context: Any) -> None:
-        if time.monotonic() - _NoCache.last_compiled > 2:
-            logging.getLogger("orndroids").info("Compiling for this processor. This happens once.")
+        standalone = True  # Whether entries are those that need nothing of numba's runtime.
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        _NoCache.last_compiled = time.monotonic()
+        def _index_key(self, *arguments: Any) -> Any:
+            return super()._index_key(*arguments), _sources_digest(), self.standalone
 
+        def load_overload(self, *arguments: Any, **named: Any) -> Any:
+            self.standalone = True
+            with suppress(Exception):  # The public method first loads that runtime, which is slow.
+                if (loaded := self._load_overload(*arguments, **named)) is not None:
+                    return loaded
+            try:
+                self.standalone = bool(_listening and _works("_nrt"))
+                return super().load_overload(*arguments, **named)
+            except Exception:  # Unpickling damaged bytes can raise anything.
+                with suppress(Exception):
+                    self.flush()
+                return None
 
-class _ForgivingCache(FunctionCache):
-    """Goes stale when any kernel's file changes, and takes a damaged entry for a missing one."""
+        def save_overload(self, *arguments: Any, **named: Any) -> None:
+            with suppress(Exception):
+                super().save_overload(*arguments, **named)
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return (*super()._index_key(signature, codegen), _sources_digest())
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            # The public method first loads numba's whole library, which these kernels never call.
-            if (loaded := self._load_overload(signature, context)) is not None:
-                return loaded
-        except Exception:  # Unpickling damaged bytes can raise anything.
-            with suppress(OSError):
-                self.flush()
-        return _NoCache().load_overload(signature, context)
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        _NoCache().save_overload(signature, compiled)
-        with suppress(Exception):
-            super().save_overload(signature, compiled)
+    return KernelCache
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """A loop that Python calls. It releases the GIL, so that threads can share its rows."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    try:
-        compiled._cache = _ForgivingCache(function)
-    except (RuntimeError, OSError):
-        compiled._cache = _NoCache()
-    return compiled
+def _listen() -> bool:
+    """Add the options only when compiling begins, since trying them takes time."""
+    with suppress(Exception):
+        from numba.core import event
+
+        class CompileListener(event.Listener):
+            last_end = -math.inf  # Kernels that are compiled in a row are announced once.
+
+            def on_start(self, start: Any) -> None:
+                with suppress(Exception):
+                    options = _optional[compiled := start.data["dispatcher"]]
+                    if options is _KERNEL_OPTIONS and time.monotonic() - self.last_end > 2:
+                        notice = "Compiling for this processor. This happens once."
+                        logging.getLogger("orndroids").info(notice)
+                    compiled.targetoptions |= {k: v for k, v in options.items() if _works(k)}
+
+            def on_end(self, end: Any) -> None:
+                with suppress(Exception):
+                    if end.data["dispatcher"] in _optional:
+                        self.last_end = time.monotonic()
+
+        event.register("numba:compile", CompileListener())
+        return True
+    return False
 
 
-def inline(function: Callable[..., Any]) -> Any:
-    """A piece of a kernel, which only other compiled code can call."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+_listening = _listen()

@@ -1,6 +1,7 @@
 """Joining an MPI job, for a sweep or for the Cube."""
 
 import os
+import sys
 from types import ModuleType
 
 from orndroids.core.errors import OrndroidsError, import_extra
@@ -15,12 +16,13 @@ def launched_ranks() -> int:
 
 
 def join_mpi(purpose: str) -> ModuleType:
-    """mpi4py's MPI module, once it is clear that the ranks can see each other."""
+    """mpi4py's MPI module, after checking that MPI sees every rank that was launched."""
     try:
         mpi = import_extra("mpi4py.MPI", "mpi", purpose)
     except RuntimeError as error:  # mpi4py's wheels look for a library when first imported.
+        package = "impi_rt" if sys.platform == "win32" else "mpich"  # Intel MPI, or MPICH.
         raise OrndroidsError(
-            "mpi4py found no MPI library. Install your cluster's, or run: pip install mpich"
+            f"mpi4py found no MPI library. Install your cluster's, or run: pip install {package}"
         ) from error
     if mpi.COMM_WORLD.size < launched_ranks():
         raise OrndroidsError(

@@ -1,4 +1,4 @@
-"""Reaching into a scene's nested tables by dotted keys, in any spelling."""
+"""Finding and setting values in a scene's nested tables by dotted keys, in any spelling."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +18,7 @@ def spelling_in(table: Mapping[str, Any], key: str) -> str:
 
 
 def as_written(data: Any, path: KeyPath) -> KeyPath:
-    """As much of a path as exists in nested tables and lists, in their own spelling."""
+    """The longest prefix of a path that exists in nested tables and lists, in their spelling."""
     if not path:
         return ()
     step = spelling_in(data, str(path[0])) if isinstance(data, Mapping) else path[0]

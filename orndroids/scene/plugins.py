@@ -1,4 +1,4 @@
-"""Running a user's Python file, which happens only when they ask for it by name."""
+"""Loading plugins: Python files that run only when the user names them."""
 
 import sys
 import traceback
@@ -8,13 +8,14 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 
 from orndroids.core.errors import InputError
+from orndroids.core.files import real_path
 
 _PREFIX = "orndroids_plugin_"
 
 
 def load_plugin(path: Path) -> None:
     """Run a file once, so that the behaviours and states that it defines can be named in scenes."""
-    path = path.resolve()
+    path = real_path(path)
     name = _PREFIX + path.as_posix().encode(errors="replace").hex()
     if name in sys.modules:
         return
@@ -30,11 +31,11 @@ def load_plugin(path: Path) -> None:
         loader.exec_module(module)
     except Exception as error:
         del sys.modules[name]
-        raise InputError(plugin_fault(error) or f"{path}: {error}") from error
+        raise InputError(plugin_error(error) or f"{path}: {error}") from error
 
 
-def plugin_fault(error: Exception) -> str | None:
-    """Where in a plugin an error arose, and what it says. None if no plugin had a part in it."""
+def plugin_error(error: Exception) -> str | None:
+    """An error's message with the plugin's file and line. None if it did not come from a plugin."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         if frame.f_globals.get("__name__", "").startswith(_PREFIX):
             place = f"{frame.f_code.co_filename}, line {line}, in {frame.f_code.co_qualname}"

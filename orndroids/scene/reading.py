@@ -17,7 +17,7 @@ from orndroids.scene.doubts import doubts
 from orndroids.scene.schema import Scene
 
 MAX_BYTES = 1_000_000
-_MOST_FAULTS = 5
+_MAX_ERRORS = 5
 
 
 def preset_names() -> list[str]:
@@ -33,8 +33,8 @@ def scene_text(source: str | Path) -> str:
         return read_text(path, MAX_BYTES)
     except InputError as error:
         if isinstance(error.__cause__, FileNotFoundError) and not path.suffix:
-            mend = suggest(str(source), preset_names())
-            raise SceneError(f"{source}: there is no such preset or file. {mend}") from None
+            fix = suggest(str(source), preset_names())
+            raise SceneError(f"{source}: there is no such preset or file. {fix}") from None
         raise SceneError(str(error)) from None
 
 
@@ -53,22 +53,23 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
 
 
 def scene_from_text(text: str, source: str, changes: Mapping[str, Any] = {}) -> Scene:
+    """The scene in TOML text, with some dotted keys replaced. `source` names it in errors."""
     try:
         return Scene.with_changes(toml_text.parse(text, source), changes)
     except ValidationError as error:
-        faults = [
-            f"{source}{_place(text, path, changes)}: {dotted(path)}: {_mend(path, why)}"
-            for path, why in problems(error)[:_MOST_FAULTS]
+        lines = [
+            f"{source}{_place(text, path, changes)}: {dotted(path)}: {_with_fix(path, why)}"
+            for path, why in problems(error)[:_MAX_ERRORS]
         ]
-        raise SceneError("\n".join(faults)) from None
+        raise SceneError("\n".join(lines)) from None
 
 
-def _mend(path: KeyPath, why: str) -> str:
+def _with_fix(path: KeyPath, why: str) -> str:
     """A top-level key added at the end of a file lands in whatever table comes last."""
-    strayed = len(path) > 1 and normalise_key(str(path[-1])) in map(
+    misplaced = len(path) > 1 and normalise_key(str(path[-1])) in map(
         normalise_key, Scene.model_fields
     )
-    if strayed and why.startswith("unknown key"):
+    if misplaced and why.startswith("unknown key"):
         return "this key belongs at the top level. Move it above the first [table]."
     return why
 

@@ -1,4 +1,4 @@
-"""TOML as text: parsing it with helpful complaints, and finding the line of a key."""
+"""Parsing TOML with errors that say how to fix it, and finding the line of a key."""
 
 import re
 import tomllib
@@ -11,8 +11,8 @@ from orndroids.core.errors import SceneError
 from orndroids.core.settings import KeyPath
 from orndroids.scene.keys import as_written
 
-_TRUTH = re.compile(r"(?im)^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)(?=[ \t]*(#|$))")
-_MENDS = (
+_BOOLEAN = re.compile(r"(?im)^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)(?=[ \t]*(#|$))")
+_FIXES = (
     (r"[“”‘’]", 'Use straight quotes: ".'),
     (r"[\xa0\u2000-\u200b\u202f\u3000]", "Retype its spaces: one is not a plain space."),
     (r"[−–]\d", "Use a plain minus sign: -."),
@@ -27,36 +27,37 @@ _MENDS = (
 
 def _lower_booleans(text: str) -> str:
     """The text with `True` and `FALSE` in TOML's lower case."""
-    return _TRUTH.sub(lambda found: found[1] + found[2].lower(), text)
+    return _BOOLEAN.sub(lambda found: found[1] + found[2].lower(), text)
 
 
 def parse(text: str, source: str) -> dict[str, Any]:
+    """The text's tables. `source` names the file in a SceneError."""
     try:
         return tomllib.loads(_lower_booleans(text))
     except RecursionError:
         raise SceneError(f"{source}: its lists or tables nest too deeply.") from None
     except ValueError as error:
         lines = text.rstrip("\n").split("\n")
-        fault, _, place = str(error).partition(" (at ")
+        problem, _, place = str(error).partition(" (at ")
         found = re.match(r"line (\d+)", place)
         number = min(int(found[1]), len(lines)) if found else len(lines)
         line = lines[number - 1]
-        mend = next((mend for sign, mend in _MENDS if re.search(sign, line[:500])), None)
-        if fault.startswith(("Cannot", "Duplicate")):
-            mend = "This key or table is given twice. Keep one."
-        mend = mend or f"{fault}. A line is key = value, a [table] or a # comment."
+        fix = next((fix for pattern, fix in _FIXES if re.search(pattern, line[:500])), None)
+        if problem.startswith(("Cannot", "Duplicate")):
+            fix = "This key or table is given twice. Keep one."
+        fix = fix or f"{problem}. A line is key = value, a [table] or a # comment."
         shown = line.strip()[:80].replace("\t", " ")
-        raise SceneError(f"{source}, line {number}: cannot read `{shown}`. {mend}") from None
+        raise SceneError(f"{source}, line {number}: cannot read `{shown}`. {fix}") from None
 
 
 def line_of(text: str, path: KeyPath) -> int | None:
-    """The first line by which the file holds as much of `path` as it ever does."""
+    """The number of the line that sets a key, or else the nearest table that encloses it."""
     text = _lower_booleans(text)
     lines, whole = text.split("\n"), as_written(tomllib.loads(text), path)
 
     @cache
     def reached(count: int) -> tuple[bool, int]:
-        """Whether the first readable start of the file with `count` lines or more holds it."""
+        """Whether the key is in the shortest valid prefix of at least `count` lines; its length."""
         for end in range(count, min(count + 50, len(lines)) + 1):
             for closing in ("", "\n]"):  # A list may run over several lines.
                 with suppress(tomllib.TOMLDecodeError):

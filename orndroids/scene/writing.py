@@ -11,34 +11,14 @@ from orndroids.core.errors import InputError, SceneError
 from orndroids.core.files import check_output, read_text, write_text
 from orndroids.core.settings import KeyPath
 from orndroids.scene import toml_text
-from orndroids.scene.hints import commented_keys, tables
 from orndroids.scene.keys import as_written
-from orndroids.scene.reading import MAX_BYTES, scene_from_text, scene_text
+from orndroids.scene.reading import MAX_BYTES, scene_from_text
 from orndroids.scene.schema import Scene
+from orndroids.scene.template import template_text
 from orndroids.scene.toml_edit import set_key
 from orndroids.scene.tribes import Traits
 
 _TOTALS = ("numB", "numTribes")
-
-
-def starter_text(preset: str) -> str:
-    """A preset's text, with every key that it leaves out shown as a comment."""
-    text = scene_text(preset).rstrip() + "\n"
-    scene = scene_from_text(text, preset)
-    loose = commented_keys(scene, "")
-    for name in tables():
-        header = re.search(rf"(?m)^\[{name}\].*\n(.+\n)*", text)
-        if header:
-            hints = commented_keys(getattr(scene, name), "")
-            text = text[: header.end()] + hints + text[header.end() :]
-        else:
-            table = getattr(scene, name)
-            loose += f"\n## {table.__doc__.splitlines()[0]}\n{commented_keys(table, name + '.')}"
-    # Dotted keys must stand above the first table, and above the comment that introduces it.
-    first_table = re.search(r"(?m)(^#.*\n)*^\[", text)
-    at = first_table.start() if first_table else len(text)
-    guide = "\n\n## Take the # from the start of a line below to change that key.\n"
-    return (text[:at].rstrip() + guide + loose + "\n" + text[at:]).rstrip() + "\n"
 
 
 def save_scene(scene: Scene, path: Path, *, since: Scene | None = None) -> None:
@@ -53,7 +33,7 @@ def save_scene(scene: Scene, path: Path, *, since: Scene | None = None) -> None:
     if path.exists():
         text = edited_text(read_text(path, MAX_BYTES), str(path), scene, since)
     else:
-        blank = re.sub("^#.*", "# A scene saved from the viewer.", starter_text("default"))
+        blank = re.sub("^#.*", "# A scene saved from the viewer.", template_text("default"))
         text = edited_text(blank, str(path), scene)
     write_text(path, text)
 

@@ -1,9 +1,20 @@
-"""Commands left running, to be interrupted."""
+"""Commands left running, to be interrupted, and printed commands read back."""
 
+import ctypes
+import shlex
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+
+
+def split_command(text):
+    """The arguments that a program would get from this system's shell."""
+    if sys.platform != "win32":
+        return shlex.split(text)
+    split, count = ctypes.windll.shell32.CommandLineToArgvW, ctypes.c_int()
+    split.restype = ctypes.POINTER(ctypes.c_wchar_p)
+    return split(text, ctypes.byref(count))[: count.value]
 
 
 def wait_until(condition, seconds=200):

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -21,9 +20,9 @@ from PIL import Image
 from orndroids.core.errors import InputError
 from orndroids.lab.measures import MEASURES
 from orndroids.lab.sweep import workers
-from orndroids.lab.sweep.plan import Plan, parse_axis
 from orndroids.lab.sweep.results import Results
-from tests.lab.processes import started, wait_until
+from orndroids.lab.sweep.spec import SweepSpec, parse_axis
+from tests.lab.processes import split_command, started, wait_until
 
 SWEEP = ("sweep", "classic", "--vary", "alignment.weight=0:2:3", "--seeds", 2, "--steps", 120)
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent)
@@ -38,11 +37,11 @@ def rows(path="results.csv"):
 @pytest.fixture
 def flown(monkeypatch):
     """Fly in a thread of this process, which is quick, and list what was flown."""
-    runs, fly = [], workers.fly
-    monkeypatch.setattr(workers, "fly", lambda run: runs.append(run) or fly(run))
+    runs, fly = [], workers.simulate
+    monkeypatch.setattr(workers, "simulate", lambda run: runs.append(run) or fly(run))
     with ThreadPoolExecutor(1) as pool:
         team = workers.Workers(1, lambda: pool)
-        monkeypatch.setattr(workers, "hired", lambda count, mpi: nullcontext(team))
+        monkeypatch.setattr(workers, "start_workers", lambda count, mpi: nullcontext(team))
         yield runs
 
 
@@ -54,7 +53,7 @@ def test_each_row_holds_the_command_that_flies_it_again(orndroids, flown):
     assert [row["alignment.weight"] + row["seed"] for row in table] == ["07", "08", "27", "28"]
     assert len({row["polarization"] for row in table}) == 4
     for row in table:
-        program, view, *scene = shlex.split(row["command"])
+        program, view, *scene = split_command(row["command"])
         assert (program, view) == ("orndroids", "view")
         again = json.loads(orndroids("run", *scene, "--steps", row["steps"], "--json").out)
         assert [float(row[key]) for key in MEASURES] == pytest.approx([again[k] for k in MEASURES])
@@ -125,18 +124,18 @@ def test_a_wrong_sweep_is_refused_before_any_file_is_made(orndroids, tmp_path, w
 
 @pytest.fixture(scope="module")
 def planned(tmp_path_factory):
-    runs = Plan("classic", (), (), (parse_axis("numB=5,6"),), range(2), 4, 1).runs()
+    runs = SweepSpec("classic", (), (), (parse_axis("numB=5,6"),), range(2), 4, 1).runs()
     return tmp_path_factory.mktemp("sweep") / "results.csv", runs
 
 
 @given(st.binary(max_size=80) | st.text(',"\n\r01aformt').map(str.encode), st.booleans())
 def test_any_table_resumes_or_is_refused_untouched(planned, junk, headed):
     path, runs = planned
-    Results(path, runs, afresh=True)
+    Results(path, runs, overwrite=True)
     content = path.read_bytes() * headed + junk
     path.write_bytes(content)
     try:
-        assert Results(path, runs, afresh=False).pending() == runs
+        assert Results(path, runs, overwrite=False).pending() == runs
     except InputError:
         assert path.read_bytes() == content
 
@@ -162,11 +161,27 @@ def test_processes_stopped_by_ctrl_c_and_by_a_kill_resume_to_the_same_table(
             (os.killpg if blow == signal.SIGINT else os.kill)(sweep.pid, blow)
             said = sweep.communicate(timeout=200)[1]  # It returns once no worker holds the pipe.
         assert "Traceback" not in said
+        assert sweep.returncode == (130 if blow == signal.SIGINT else -blow)
         assert ("The same command resumes" in said) == (blow == signal.SIGINT)
     orndroids(*words)
     assert len(flown) == 3
     orndroids(*words, "-o", "straight.csv")
     assert rows() == rows("straight.csv")
+
+
+def test_ctrl_c_stops_a_sweep_in_mid_run_where_it_interrupts_no_wait(command, tmp_path):
+    # Like Ctrl-C on Windows, interrupt_main only sets a flag. The run would never end.
+    (tmp_path / "hold.py").write_text(
+        "import _thread, multiprocessing, os, threading, time\n"
+        "def interrupt():\n"
+        "    while not os.path.exists('begun'): time.sleep(0.02)\n"
+        "    _thread.interrupt_main()\n"
+        "if multiprocessing.parent_process():\n"
+        "    open('begun', 'w').close(), time.sleep(1000)\n"
+        "threading.Thread(target=interrupt, daemon=True).start()\n"
+    )
+    done = command(*SWEEP, "--plugin", "hold.py", "--workers", 1, status=130)
+    assert "The same command resumes" in done.stderr
 
 
 def test_a_worker_that_dies_fails_its_own_run_alone(orndroids):

@@ -9,8 +9,8 @@ from orndroids.brains.planner import Step
 from orndroids.brains.state import State, Transition
 from orndroids.brains.tree import Question
 from orndroids.core.settings import Settings
-from orndroids.scene.hints import allowed, tables, unit_of
 from orndroids.scene.schema import Ramp, Scene
+from orndroids.scene.template import allowed, tables, unit_of
 from orndroids.scene.tribes import Tribe
 from orndroids.sensors.readings import SENSORS
 from orndroids.steering.actions import Action

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,11 @@ from pathlib import Path
 import pytest
 
 import orndroids
-from orndroids import __version__, load_scene
+from orndroids import __version__, cli, load_scene
 from orndroids.core.assets import PRESETS
+from orndroids.core.errors import command_line, suggest
 from orndroids.scene import preset_names
+from tests.lab.processes import split_command
 
 PLUGIN = """
 import numpy as np
@@ -41,6 +44,73 @@ def test_init_writes_the_file_that_the_viewer_watches_and_never_overwrites(comma
     assert load_scene(path).numB == 25
 
 
+@pytest.mark.parametrize("name", ["it's my & scène.toml", "classic", "-x.toml"])
+def test_the_command_that_init_prints_opens_its_file(command, name):
+    printed = command("init", f"--output={name}", "--numB", "33").stdout
+    _, argument = split_command(printed.split("`")[1])
+    assert json.loads(command("check", argument, "--json").stdout)["numB"] == 33
+
+
+def test_commands_are_quoted_for_the_systems_shell(monkeypatch):
+    words = ["run", "a b", 'name="x"', "C:\\my dir\\", 'a\\"b', "[1,2]", ""]
+    assert split_command(command_line(*words)) == words
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert command_line(r"C:\a.toml", *words[1:4]) == r'C:\a.toml "a b" "name=""x""" "C:\my dir\\"'
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "check loop.toml",
+        "check default --plugin loop.py",
+        "init -o loop.toml --force",
+        "init -o loop.toml/a.toml",
+        "view loop.toml",
+        "replay loop.gsd",
+        "measure loop.gsd",
+        "measure loop.csv",
+        "run classic --steps 1 -o loop.csv",
+        "render classic -o loop.png",
+        "render loop.gsd -o a.png",
+        "sweep classic --vary numB=5,6 -o loop.csv",
+        "sweep classic --vary numB=5,6 --plugin loop.py",
+        "sweep classic --vary numB=5,6 --plot loop.png",
+        "cube --describe --walls loop.pvx",
+    ],
+)
+@pytest.mark.skipif(sys.platform == "win32", reason="making links needs a privilege on Windows")
+def test_a_loop_of_links_is_named(words, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    name = re.search(r"loop[.\w]*", words)[0]
+    Path(name).symlink_to(name)
+    assert cli.run(words.split()) == 2
+    assert re.search(f"{name}.* symbolic links", capsys.readouterr().err)
+
+
+def test_redirected_output_is_utf_8_in_any_locale(command, tmp_path):
+    (tmp_path / "s.toml").write_text('tribes = [{ name = "鳥é" }]', "utf-8")
+    plain = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": ""}
+    assert "鳥é" in command("check", "s.toml", env=plain).stdout
+
+
+@pytest.mark.parametrize(
+    ("word", "meant"),
+    [
+        ("background", "theme"),
+        ("Background_Colour", "theme"),
+        ("grund", "ground"),
+        ("fgo", "fog"),
+        ("elev", "elevation"),
+        ("foreground", None),
+        ("min_speed", None),
+    ],
+)
+def test_only_a_likely_word_is_suggested(word, meant):
+    known = ["theme", "ground", "fog", "elevation", "max_speed"]
+    expected = f'Did you mean "{meant}"?' if meant else f"Choose from: {', '.join(known)}."
+    assert suggest(word, known) == expected
+
+
 def test_presets_are_a_line_each(command):
     assert [line.split()[0] for line in command("presets").stdout.splitlines()] == preset_names()
 
@@ -63,6 +133,7 @@ def test_check_prints_the_settings_in_force_as_a_scene(command, tmp_path):
         (["check", "default", "--colour"], "--colour"),
         (["check", "default", "--plugin", "none.py"], "none.py"),
         (["init", "-o", "no/folder.toml"], "does not exist"),
+        (["check", "default", "--set", "look.background=black"], '"theme"'),
         (["chek", "default"], '"check"'),
     ],
 )
@@ -123,7 +194,7 @@ def test_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-def test_the_first_launch_compiles_later_ones_do_not_and_a_damaged_cache_is_mended(
+def test_the_first_launch_compiles_later_ones_do_not_and_a_damaged_cache_is_rebuilt(
     command, tmp_path
 ):
     def compiles():

@@ -155,6 +155,31 @@ def test_a_preset_survives_json(preset, caplog):
     assert scene_text(preset).startswith("# ") and not caplog.text
 
 
+def test_the_limits_that_the_manual_states():
+    def nested(levels):
+        brains = {}
+        for n in range(levels + 1):
+            ask = {"ask": "hunger > 1", "yes": f"b{n + 1}" if n < levels else "z", "no": "z"}
+            brains[f"b{n}"] = {
+                "kind": "tree",
+                "start": "q",
+                "questions": {"q": ask},
+                "states": {"z": {}},
+            }
+        return {"brain": "b0", "brains": brains}
+
+    def patrol(count):
+        return {"steering": [{"kind": "patrol", "waypoints": [(0, 0, 0)] * count}]}
+
+    def ramps(count):
+        return {"ramps": [{"key": "cohesion.weight", "start": 0, "seconds": 1e9}] * count}
+
+    for keys, limit in ((nested, 8), (patrol, 1000), (ramps, 64)):
+        Scene(**keys(limit))
+        with pytest.raises(SceneError, match=f"at most {limit} "):
+            Scene(**keys(limit + 1))
+
+
 def test_version_1_opens_whole():
     scene = load_scene(Path(__file__).parents[1] / "formats" / "scene-v1.toml")
     doves, hawks = scene.all_tribes

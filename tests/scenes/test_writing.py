@@ -1,4 +1,4 @@
-"""Starter files, and saving into a user's own."""
+"""Templates, and saving into a user's own."""
 
 import random
 import re
@@ -11,19 +11,20 @@ from orndroids import OrndroidsError, Scene, SceneError, load_scene
 from orndroids.core.assets import PRESETS
 from orndroids.core.files import replacing, unused_path
 from orndroids.scene import preset_names, save_scene
-from orndroids.scene.writing import starter_text
+from orndroids.scene.reading import scene_text
+from orndroids.scene.template import template_text
 
 
 @pytest.mark.parametrize("preset", preset_names())
-def test_a_starter_file_is_its_preset_with_every_hint_on_or_off(preset, tmp_path):
-    text, path = starter_text(preset), tmp_path / "s.toml"
+def test_a_template_is_its_preset_with_every_comment_on_or_off(preset, tmp_path):
+    text, path = template_text(preset), tmp_path / "s.toml"
     assert re.findall(r"(?m)^\w+(?= *=)", text)[:2] == ["numB", "numTribes"]
-    hints = set(text.splitlines()) - set((PRESETS / f"{preset}.toml").read_text().splitlines())
-    switched_on = [re.sub("^# ", "", line) if line in hints else line for line in text.splitlines()]
+    added = set(text.splitlines()) - set(scene_text(preset).splitlines())
+    switched_on = [re.sub("^# ", "", line) if line in added else line for line in text.splitlines()]
     for version in (text, "\n".join(switched_on)):
         path.write_text(version, "utf-8")
         assert load_scene(path).model_dump() == load_scene(preset).model_dump()
-    assert len(hints) > 40
+    assert len(added) > 40
 
 
 def test_saving_keeps_comments_spelling_and_line_ends(tmp_path):

@@ -10,44 +10,44 @@ from orndroids.core.files import check_output
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES
 from orndroids.lab.plots import check_plot, is_our_plot, plot_sweep
-from orndroids.lab.sweep.plan import Plan
 from orndroids.lab.sweep.results import Results, row_of
+from orndroids.lab.sweep.spec import SweepSpec
 from orndroids.lab.sweep.workers import Workers
 
 log = logging.getLogger("orndroids")
 
 
 def sweep(
-    plan: Plan,
+    spec: SweepSpec,
     workers: Workers,
     output: Path,
     plot: Path | None,
     plotted: Sequence[str],
     *,
-    afresh: bool,
+    overwrite: bool,
 ) -> None:
-    """Fly what `output` still lacks, then plot it. Failed runs raise once the rest are saved."""
+    """Simulate the runs that `output` lacks, and plot it. Failures raise once all are saved."""
     for name in plotted:
         if name not in (known := ("count", *MEASURES)):
             raise InputError(f'--measure: "{name}" is unknown. {suggest(name, known)}')
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output}: a sweep's table is CSV. End the name in .csv.")
-    check_output(output, plan.source, *plan.plugins)
-    runs = plan.runs()
+    check_output(output, spec.source, *spec.plugins)
+    runs = spec.runs()
     if plot:
-        check_plot(plot, plan.source, output)
+        check_plot(plot, spec.source, output)
     else:
-        plot = _plot_beside(output)
-    results = Results(output, runs, afresh=afresh)
+        plot = _default_plot(output)
+    results = Results(output, runs, overwrite=overwrite)
     pending = results.pending()
     if len(pending) < len(runs):
         log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
 
     refused = ((run, run.error) for run in pending if run.error)
-    flown = workers.outcomes([run for run in pending if not run.error])
+    simulated = workers.outcomes([run for run in pending if not run.error])
     try:
         with progress("Sweeping", len(pending)) as advance:
-            for run, outcome in chain(refused, flown):
+            for run, outcome in chain(refused, simulated):
                 results.add(row_of(run, outcome))
                 advance(1)
     except KeyboardInterrupt:
@@ -55,11 +55,11 @@ def sweep(
         raise
     results.rewrite()
 
-    rows, keys = results.rows(), [axis.key for axis in plan.axes]
+    rows, keys = results.rows(), [axis.key for axis in spec.axes]
     if plot:
-        title = Path(plan.source).stem
-        if len(plan.seeds) > 1:
-            title += f": mean of {len(plan.seeds)} seeds" + " ± standard deviation" * (
+        title = Path(spec.source).stem
+        if len(spec.seeds) > 1:
+            title += f": mean of {len(spec.seeds)} seeds" + " ± standard deviation" * (
                 len(keys) < 2
             )
         plot_sweep(plot, title, keys, plotted, rows)
@@ -73,8 +73,8 @@ def sweep(
         raise OrndroidsError("\n".join([heading, *lines]))
 
 
-def _plot_beside(table: Path) -> Path | None:
-    """The plot that nobody asked for by name: it is skipped rather than being in the way."""
+def _default_plot(table: Path) -> Path | None:
+    """A PNG beside the table. None, with a warning, if it cannot be made or the name is taken."""
     plot = table.with_suffix(".png")
     try:
         if plot.exists() and not is_our_plot(plot):

@@ -10,7 +10,7 @@ from orndroids.core.files import read_text, replacing
 from orndroids.core.version import __version__
 from orndroids.lab.measures import MEASURES, Values
 from orndroids.lab.series import cell
-from orndroids.lab.sweep.plan import Run
+from orndroids.lab.sweep.spec import Run
 from orndroids.trajectory.csv_file import as_text
 
 FORMAT = 1
@@ -19,7 +19,7 @@ Row = dict[str, str]
 
 
 def row_of(run: Run, outcome: Values | str) -> Row:
-    """A run's row, from its measures or the sentence that says why it failed."""
+    """A run's row, from its measures or its error message."""
     values, error = ({}, outcome) if isinstance(outcome, str) else (outcome, "")
     return {
         **{
@@ -38,13 +38,13 @@ def row_of(run: Run, outcome: Values | str) -> Row:
 
 
 class Results:
-    """Rows are appended as runs end, and put in the plan's order at the close."""
+    """Rows are appended as runs end, and put in the sweep's order at the close."""
 
-    def __init__(self, path: Path, runs: list[Run], *, afresh: bool) -> None:
+    def __init__(self, path: Path, runs: list[Run], *, overwrite: bool) -> None:
         self.path = path
         self._runs = runs
         self._header = list(row_of(runs[0], ""))
-        self._rows = {} if afresh or not path.is_file() else self._earlier_rows()
+        self._rows = {} if overwrite or not path.is_file() else self._earlier_rows()
         self.rewrite()
 
     def pending(self) -> list[Run]:
@@ -52,10 +52,11 @@ class Results:
         return [run for run in self._runs if run.fingerprint not in self._rows]
 
     def rows(self) -> list[Row]:
-        """The rows so far, in the plan's order."""
+        """The rows so far, in the sweep's order."""
         return [self._rows[r.fingerprint] for r in self._runs if r.fingerprint in self._rows]
 
     def add(self, row: Row) -> None:
+        """Append a row to the file at once, so that an interruption loses nothing."""
         self._rows[row["run"]] = row
         if not self.path.is_file():  # A pipe gets the table once, at the close.
             return
@@ -64,18 +65,19 @@ class Results:
                 csv.DictWriter(file, self._header).writerow(row)
         except OSError as error:
             raise OrndroidsError(
-                f"{self.path}: cannot be written: {error.strerror}. Mend that, and the same "
+                f"{self.path}: cannot be written: {error.strerror}. Fix that, and the same "
                 "command resumes."
             ) from error
 
     def rewrite(self) -> None:
+        """Replace the file with the rows so far, in order."""
         with replacing(self.path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             table = csv.DictWriter(file, self._header)
             table.writeheader()
             table.writerows(self.rows())
 
     def _earlier_rows(self) -> dict[str, Row]:
-        """Those that succeeded. A file that holds anything else is somebody's work, and refused."""
+        """The file's successful rows. A file that holds anything but this sweep is refused."""
         foreign = InputError(
             f"{self.path}: it holds something other than this sweep (another scene, key, length "
             "or version). Name another file, or start afresh with --force."

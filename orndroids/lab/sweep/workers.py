@@ -1,4 +1,4 @@
-"""Where a sweep's runs are flown: this machine's cores, or MPI's ranks."""
+"""The workers that simulate a sweep's runs: local processes, or MPI ranks."""
 
 import logging
 import multiprocessing
@@ -10,23 +10,22 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExe
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import cast
 
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.lab.measures import Values
 from orndroids.lab.ranks import join_mpi, launched_ranks
 from orndroids.lab.running import settled_means
-from orndroids.lab.sweep.plan import Run
+from orndroids.lab.sweep.spec import Run
 from orndroids.scene import Scene, load_plugin
 from orndroids.simulation import Simulation
 
 
-def fly(run: Run) -> Values | str:
-    """A run's measures, or the sentence that says why it failed."""
+def simulate(run: Run) -> Values | str:
+    """A run's measures, or its error message."""
     try:
-        _load_plugins(run.plugins)
+        for path in run.plugins:
+            load_plugin(path)
         sim = Simulation(Scene(**run.scene, seed=run.seed))
         return settled_means(sim, run.steps, run.average)
     except OrndroidsError as error:
@@ -35,18 +34,12 @@ def fly(run: Run) -> Values | str:
         return f"{type(error).__name__}: {error}"
 
 
-@cache
-def _load_plugins(paths: tuple[Path, ...]) -> None:
-    for path in paths:
-        load_plugin(path)
-
-
 @dataclass(frozen=True)
 class Workers:
     """Each of `count` workers is an executor that is given one run at a time."""
 
     count: int
-    hire: Callable[[], Executor]
+    new_worker: Callable[[], Executor]
 
     def outcomes(self, runs: list[Run]) -> Iterator[tuple[Run, Values | str]]:
         """Each run's outcome, as it ends. A worker that dies fails its own run alone."""
@@ -55,24 +48,25 @@ class Workers:
 
         def start(worker: Executor) -> None:
             run = waiting.pop()
-            busy[worker.submit(fly, run)] = worker, run
+            busy[worker.submit(simulate, run)] = worker, run
 
         for _ in range(min(self.count, len(runs))):
-            start(self.hire())
+            start(self.new_worker())
         while busy:
-            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+            # On Windows, Ctrl-C is noticed only between waits.
+            for future in wait(busy, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 worker, run = busy.pop(future)
                 died = isinstance(future.exception(), BrokenProcessPool)
                 yield (
                     run,
-                    "its process died, perhaps for want of memory." if died else future.result(),
+                    "its process died, perhaps for lack of memory." if died else future.result(),
                 )
                 if waiting:
-                    start(self.hire() if died else worker)
+                    start(self.new_worker() if died else worker)
 
 
 @contextmanager
-def hired(count: int | None, *, mpi: bool) -> Iterator[Workers | None]:
+def start_workers(count: int | None, *, mpi: bool) -> Iterator[Workers | None]:
     """Yield the workers, or None on an MPI rank that has served as one."""
     with _ranks() if mpi or launched_ranks() > 1 else _processes(count) as workers:
         yield workers
@@ -84,13 +78,13 @@ def _processes(count: int | None) -> Iterator[Workers]:
     others = set(multiprocessing.active_children())
     pools: list[Executor] = []
 
-    def hire() -> Executor:
-        # Forking is no option: it kills a child whose parent has run a threaded kernel.
-        pools.append(ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin_process))
+    def new_worker() -> Executor:
+        # Spawned, since a forked child dies if its parent has run a threaded kernel.
+        pools.append(ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _init_process))
         return pools[-1]
 
     try:
-        yield Workers(count or cores or 1, hire)
+        yield Workers(count or cores or 1, new_worker)
     finally:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()
@@ -98,7 +92,7 @@ def _processes(count: int | None) -> Iterator[Workers]:
             pool.shutdown()
 
 
-def _begin_process() -> None:
+def _init_process() -> None:
     """Leave Ctrl-C to the parent, and never outlive it."""
 
     def end_with_parent() -> None:

@@ -1,14 +1,36 @@
-"""The schema in words, for the comments of a starter file."""
+"""The template that `init` writes: a preset, with every other key as a comment."""
 
 import json
+import re
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from orndroids.core.settings import Settings
+from orndroids.scene.reading import scene_from_text, scene_text
 from orndroids.scene.schema import Scene
 
 _SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
+
+
+def template_text(preset: str) -> str:
+    """A preset's text, with every key that it leaves out shown as a comment."""
+    text = scene_text(preset).rstrip() + "\n"
+    scene = scene_from_text(text, preset)
+    dotted = commented_keys(scene, "")
+    for name in tables():
+        header = re.search(rf"(?m)^\[{name}\].*\n(.+\n)*", text)
+        if header:
+            comments = commented_keys(getattr(scene, name), "")
+            text = text[: header.end()] + comments + text[header.end() :]
+        else:
+            table = getattr(scene, name)
+            dotted += f"\n## {table.__doc__.splitlines()[0]}\n{commented_keys(table, name + '.')}"
+    # Dotted keys must stand above the first table, and above the comment that introduces it.
+    first_table = re.search(r"(?m)(^#.*\n)*^\[", text)
+    at = first_table.start() if first_table else len(text)
+    guide = "\n\n## Take the # from the start of a line below to change that key.\n"
+    return (text[:at].rstrip() + guide + dotted + "\n" + text[at:]).rstrip() + "\n"
 
 
 def tables() -> dict[str, type[Settings]]:
@@ -18,11 +40,13 @@ def tables() -> dict[str, type[Settings]]:
 
 
 def unit_of(field: FieldInfo) -> str:
+    """A setting's unit, or "" if it has none."""
     extra = field.json_schema_extra
     return str(extra.get("unit", "")) if isinstance(extra, dict) else ""
 
 
 def allowed(annotation: Any, limits: list[Any]) -> list[str]:
+    """A setting's choices, or its bounds such as "≥ 0"."""
     if get_origin(annotation) is Literal:
         return [json.dumps(choice) for choice in get_args(annotation)]
     found = [
@@ -45,7 +69,7 @@ def commented_keys(settings: Settings, prefix: str) -> str:
         if isinstance(field.default, Settings) or field.default in (None, (), {}):
             continue
         choices = " | ".join(allowed(field.annotation, []))
-        note = f" ({hint})" if (hint := unit_of(field) or choices) else ""
+        note = f" ({detail})" if (detail := unit_of(field) or choices) else ""
         assignment = f"# {prefix}{name} = {json.dumps(field.default)}"
         lines.append(f"{assignment:<38}# {field.description}{note}\n")
     return "".join(lines)

@@ -1,23 +1,22 @@
-"""From `--vary` to the list of runs."""
+"""A sweep's specification, and the list of runs that follows from it."""
 
 import hashlib
 import itertools
 import json
 import math
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from orndroids.core.errors import InputError, SceneError
+from orndroids.core.errors import InputError, SceneError, command_line
 from orndroids.core.settings import normalise_key
 from orndroids.core.version import __version__
 from orndroids.scene import load_scene, parse_assignment
 
 MAX_RUNS = 100_000
-_FORM = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B,C."
+_SYNTAX = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B,C."
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Axis:
     values: tuple[str, ...]
 
     def assignments(self, value: str) -> list[str]:
+        """KEY=VALUE for each of its keys."""
         return [f"{key.strip()}={value}" for key in self.key.split("+")]
 
 
@@ -50,7 +50,7 @@ def parse_axis(text: str) -> Axis:
     """Read KEY=START:STOP:COUNT or KEY=A,B,C."""
     key, _, span = (part.strip() for part in text.partition("="))
     if not key or not span:
-        raise InputError(f"--vary {text}: {_FORM}")
+        raise InputError(f"--vary {text}: {_SYNTAX}")
     if normalise_key(key) == "seed":
         raise InputError(f"--vary {text}: use --seeds for how many, and --seed for the first.")
     if ":" not in span:
@@ -58,7 +58,7 @@ def parse_axis(text: str) -> Axis:
     try:
         start, stop, count = map(float, span.split(":"))
     except ValueError:
-        raise InputError(f"--vary {text}: {_FORM}") from None
+        raise InputError(f"--vary {text}: {_SYNTAX}") from None
     if not math.isfinite(stop - start) or not count.is_integer() or not 1 <= count <= MAX_RUNS:
         raise InputError(
             f"--vary {text}: START and STOP must be finite, and COUNT from 1 to {MAX_RUNS:,}."
@@ -73,8 +73,8 @@ def parse_axis(text: str) -> Axis:
 
 
 @dataclass(frozen=True)
-class Plan:
-    """A sweep as it was asked for."""
+class SweepSpec:
+    """What to sweep. `steps` and `average` are in ticks."""
 
     source: str
     assignments: tuple[str, ...]  # KEY=VALUE for every run
@@ -87,7 +87,7 @@ class Plan:
     def runs(self) -> list[Run]:
         """Every run, in the table's order. A point that is no valid scene carries its error."""
         if not 1 <= len({normalise_key(axis.key) for axis in self.axes}) == len(self.axes) <= 2:
-            raise InputError(f"Give --vary once, or twice with different keys. {_FORM}")
+            raise InputError(f"Give --vary once, or twice with different keys. {_SYNTAX}")
         total = math.prod(len(axis.values) for axis in self.axes) * len(self.seeds)
         if not 0 < total <= MAX_RUNS:
             raise InputError(f"{total:,} runs: a sweep has 1 to {MAX_RUNS:,}. Change the counts.")
@@ -108,14 +108,14 @@ class Plan:
         try:
             loaded = load_scene(self.source, **dict(map(parse_assignment, assignments)))
             scene = loaded.model_dump(mode="json", exclude={"seed"})
-        except SceneError as fault:
-            error = str(fault)
+        except SceneError as problem:
+            error = str(problem)
         source = str(Path(self.source).resolve()) if Path(self.source).is_file() else self.source
         words = ["orndroids", "view", source]
         words += [word for path in self.plugins for word in ("--plugin", str(path))]
         words += [word for assignment in assignments for word in ("--set", assignment)]
         code = [hashlib.sha256(path.read_bytes()).hexdigest() for path in self.plugins]
-        same = json.dumps([__version__, point, scene, code, self.steps, self.average])
+        identity = json.dumps([__version__, point, scene, code, self.steps, self.average])
         return [
             Run(
                 point=point,
@@ -124,9 +124,9 @@ class Plan:
                 average=self.average,
                 scene=scene,
                 plugins=self.plugins,
-                command=shlex.join([*words, "--seed", str(seed)]),
+                command=command_line(*words, "--seed", str(seed)),
                 # The letter keeps a spreadsheet from reading 12e45 as a number.
-                fingerprint="r" + hashlib.sha256(f"{same}{seed}".encode()).hexdigest()[:15],
+                fingerprint="r" + hashlib.sha256(f"{identity}{seed}".encode()).hexdigest()[:15],
                 error=error,
             )
             for seed in self.seeds

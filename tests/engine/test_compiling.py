@@ -1,0 +1,72 @@
+"""Kernels still run under a numba that lacks or has changed the undocumented parts we use."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+OPTIONS = {"_nrt", "no_cfunc_wrapper", "forceinline", "no_cpython_wrapper"}
+PROGRAM = """
+import numba, numpy as np
+from numba.core import caching
+
+def changed(*arguments, **named):
+    raise RuntimeError("changed")
+
+def drop(*options):  # Misspelt, they fail as unknown ones do: only when compiling begins.
+    njit, spell = numba.njit, lambda name: "gone" * (name in options) + name
+    numba.njit = lambda *f, **given: njit(*f, **{{spell(k): v for k, v in given.items()}})
+
+def remove(module, name):
+    numba.njit(lambda: 0)()  # numba's own modules import it first.
+    delattr(module, name)
+
+{damage}
+from orndroids.kernels.compiling import inline, kernel
+
+@inline
+def double(row):
+    return 2 * row[0]
+
+@kernel
+def fill(rows, out):
+    for i in range(len(rows)):
+        out[i] = double(rows[i])
+
+fill(np.array([[1.0], [4.0]]), out := np.zeros(2))
+assert list(out) == [2, 8]
+if fill.stats.cache_hits:
+    print("cached")
+else:
+    counted = "@NRT_" in fill.inspect_llvm(fill.signatures[0])
+    print(*double.targetoptions, "counted" * counted)
+"""
+
+
+@pytest.mark.parametrize(
+    ("damage", "options", "cached"),
+    [
+        ("", OPTIONS, True),
+        ("drop('_nrt', 'no_cpython_wrapper')", {"forceinline", "no_cfunc_wrapper"}, True),
+        ("drop('forceinline', 'no_cfunc_wrapper')", {"_nrt", "no_cpython_wrapper"}, None),
+        ("numba.core.event = None", set(), None),
+        ("remove(caching, 'FunctionCache')", OPTIONS, None),
+        ("caching.FunctionCache.__init__ = changed", OPTIONS, None),
+        ("caching.Cache._load_overload = caching.Cache._index_key = changed", OPTIONS, None),
+    ],
+)
+def test_a_changed_numba_costs_only_speed(damage, options, cached, tmp_path):
+    def run():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        words = [sys.executable, tmp_path / "program.py"]
+        done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        return set(done.stdout.split())
+
+    (tmp_path / "program.py").write_text(PROGRAM.format(damage=damage))
+    said = run()
+    assert said & OPTIONS == options
+    assert ("counted" in said) == ("_nrt" not in options)
+    if cached:
+        assert run() == {"cached"}
