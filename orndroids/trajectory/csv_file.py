@@ -61,17 +61,18 @@ def read_metadata(table: TextTable, column: int | None) -> Metadata | None:
 def whole_frames(
     table: TextTable, column: int, metadata: Metadata, rows: Rows
 ) -> NDArray[np.bool_]:
-    """(rows,) False for the rows of a last frame that was cut short.
+    """(samples,) False for those of a last frame that was cut short.
 
     It is cut if it lacks rows and the frame before does not, since people also filter rows out.
     """
-    times = np.unique(rows["time"][~np.isnan(rows["time"])])
+    times = np.unique(rows["time"])
     if len(times) < 2:
-        return np.ones(len(table.lines), bool)
+        return np.ones(len(rows["time"]), bool)
     before, last = (np.flatnonzero(rows["time"] == time) for time in times[-2:])
 
     def lacks_rows(frame: NDArray[np.intp]) -> bool:
-        stated = re.search(r'"count":(\d{1,9})', "".join(table.cells[column][at] for at in frame))
+        cells = "".join(table.cells[column][row] for row in rows["row"][frame])
+        stated = re.search(r'"count":(\d{1,9})', cells)
         return not stated or len(frame) < int(stated[1])
 
     if metadata.format == 1:  # It has no counts, so a cut shows only as a lack of the last ids.

@@ -18,11 +18,12 @@ NOBODY = -1
 
 def _tidy(label: str) -> str:
     """A label without what cannot be seen: padding, and how its accents are encoded."""
-    return " ".join(unicodedata.normalize("NFC", label).split())
+    return " ".join(unicodedata.normalize("NFC", label).strip("\0").split())
 
 
 def _folded(label: str) -> str:
-    return _tidy(label).casefold()
+    """Also without its case, the width of its letters, or a full stop after it."""
+    return _tidy(unicodedata.normalize("NFKC", label)).casefold().rstrip(".")
 
 
 def _ids(labels: Sequence[str]) -> NDArray[np.int64]:
@@ -76,11 +77,12 @@ def read_ids(table: TextTable, columns: list[int], rows: Rows) -> tuple[int, NDA
 
 
 def read_names(
-    table: TextTable, column: int, role: str, known: Sequence[str] | None
+    table: TextTable, column: int, rows: NDArray, role: str, known: Sequence[str] | None
 ) -> tuple[NDArray[np.intp], Sequence[str]]:
-    """Each row's tribe or state as an index, and the names: the `known` ones, if there are any."""
+    """The tribe or state in each of `rows` as an index, and the names: any `known` ones."""
     cells, which = table.distinct(column)
-    found = [from_text(cell) for cell in cells]
+    used, which = np.unique(which[rows], return_inverse=True)
+    found = [from_text(cell) for cell in map(cells.__getitem__, used)]
     if known is None:  # Spellings that differ only in case are one name: the commonest.
         spellings = {_folded(found[at]): _tidy(found[at]) for at in np.argsort(np.bincount(which))}
         known = sorted(spellings.values())
@@ -93,5 +95,5 @@ def read_names(
     indices = np.array([index.get(name, index.get(_folded(name), -1)) for name in found])[which]
     if indices.min() < 0:
         why = "which the orndroids column does not list. Fix it, or delete that column."
-        raise table.fault(column, int(indices.argmin()), why)
+        raise table.fault(column, rows[indices.argmin()], why)
     return indices, [name or "unnamed" for name in known]

@@ -1,20 +1,18 @@
-"""Numbers and clock times as people write them. What could mean two things is refused."""
+"""Numbers as people write them. What could mean two things is refused."""
 
 import re
-from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.trajectory.sequence import MAX_MAGNITUDE
-from orndroids.trajectory.table import MISSING, TextTable, factorise
+from orndroids.trajectory.table import MISSING, TextTable
 
 _TIDY = str.maketrans({"−": "-", "\u00a0": None, "\u202f": None, " ": None, "'": None, "’": None})
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
-_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d(?:[.,]\d+)?)")
 
 
 def read_numbers(table: TextTable, columns: list[int], time: int | None) -> dict[int, NDArray]:
@@ -87,33 +85,3 @@ def _number(cell: str, mark: str) -> float:
     if other in cell:
         raise ValueError(f'but other numbers mark decimals with "{mark}". Use one mark.')
     return number
-
-
-def read_clock_times(table: TextTable, columns: list[int]) -> NDArray[np.float64]:
-    """(rows,) seconds from the earliest of times such as 12:00:01.5 or 2024-05-01 12:00:01.5.
-
-    The date and the time of day may be two columns.
-    """
-    parts = (map(str.strip, table.cells[at].tolist()) for at in columns)
-    distinct, which = factorise([" ".join(cells).strip() for cells in zip(*parts, strict=True)])
-    seconds = np.full(len(distinct), np.nan)
-    # Within one day, it does not matter how the date is written.
-    dates = {cell.rpartition(" ")[0] for cell in distinct if ":" in cell}
-    date = dates.pop() if len(dates) == 1 else ""
-    for at, cell in enumerate(distinct):
-        if clock := _CLOCK.fullmatch(cell.removeprefix(date).strip()):
-            hours, minutes, rest = clock.groups("0")
-            seconds[at] = 3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", "."))
-        elif cell.removeprefix(date).strip().lower() not in MISSING:
-            try:
-                moment = datetime.fromisoformat(cell.replace("/", "-").removesuffix(" UTC"))
-            except ValueError:
-                why = "which is not a time. Write seconds, 12:00:01.5 or 2024-05-31 12:00:01.5."
-                raise table.fault(columns[0], int(np.argmax(which == at)), why) from None
-            seconds[at] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    ordered = np.sort(seconds[~np.isnan(seconds)])
-    if not date and len(ordered) and ordered[0] < 3600 and 23 * 3600 < ordered[-1] < 24 * 3600:
-        # Times of day at both ends, with most of the day empty between, have passed midnight.
-        gaps = np.diff(ordered)
-        seconds[seconds <= ordered[gaps.argmax()]] += 24 * 3600 * (gaps.max() > 12 * 3600)
-    return np.round(seconds - np.fmin.reduce(seconds), 6)[which]

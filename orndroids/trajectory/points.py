@@ -55,10 +55,11 @@ def find_points(header: Sequence[str], above: Sequence[Sequence[str]] = ()) -> l
                 key = " ".join(word for word in split if word not in (axes[0], units[0]))
                 found.setdefault((key, repeats[name]), {})[axes[0]] = at
     found = {key: columns for key, columns in found.items() if {"x", "y"} <= columns.keys()}
-    labels = {row[0].strip().lower(): row for row in above if len(row) == len(header)}
-    if "bodyparts" in labels:
-        who, parts = labels.get("individuals", [""] * len(header)), labels["bodyparts"]
-        points = [Point(who[at["x"]], parts[at["x"]], at) for at in found.values()]
+    full = [[""] * len(header), *(row for row in above if len(row) == len(header))]
+    marks = {"bodyparts", "likelihood"} & {cell.strip().lower() for cell in (*full[-1], *header)}
+    if marks and len(full) > 1 and len({key for key, _ in found}) == 1:
+        who, parts = full[-2:]  # For one animal, `who` is the row that names the scorer.
+        points = [Point(who[at["x"]].strip(), parts[at["x"]].strip(), at) for at in found.values()]
         # DeepLabCut keeps landmarks, such as the arena's corners, under "single".
         return [point for point in points if point.individual != "single"] or points
     names = [key for key, _ in found]

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from orndroids.core.errors import InputError
-from orndroids.trajectory.header import find_candidates, has_role
+from orndroids.trajectory.header import Candidates, find_candidates, has_role
 from orndroids.trajectory.points import Point, chosen_points, find_points, unnumbered
 from orndroids.trajectory.table import TextTable
-
-_DEGREES = {"lon": "x", "lat": "y", "alt": "z"}
 
 
 @dataclass(frozen=True)
@@ -25,42 +23,22 @@ class ColumnRoles:
 def read_roles(table: TextTable, choices: dict[str, str]) -> ColumnRoles:
     """Read the columns that could have a role, and choose. An error says how to settle a doubt."""
     found = find_candidates(table.where, table.names, choices)
-    chose_xy, has_xy = bool(choices.get("x") or choices.get("y")), {"x", "y"} <= found.keys()
-    geographic = {"lon", "lat"} <= found.keys() and not chose_xy
-    geographic &= not has_xy or bool(choices.get("lon") or choices.get("lat"))
-    for role, axis in _DEGREES.items():
-        groups = found.pop(role, None)
-        if geographic and groups and choices.get(axis) != "" and axis not in ({"z"} & {*choices}):
-            found[axis] = groups
-    points = []
-    plain = [unnumbered(table.names[at]) for at in found.get("x", [[]])[0]]
-    repeated = plain and sum(unnumbered(name) == plain[0] for name in table.names) > 1
-    if not geographic and not chose_xy and (repeated or not has_xy):
-        points = find_points(table.names, table.above)
-    if points:
+    geographic = _degrees_as_axes(found, choices)
+    wide = not geographic and not choices.get("x") and not _has_one_point(table, found)
+    if points := find_points(table.names, table.above) if wide else []:
         found = {role: groups for role, groups in found.items() if role[-1] not in "xyz"}
-    elif choices.get("part"):
-        raise InputError(f"{table.where}: it has no columns for body parts. Leave out part=.")
-    missing = [] if points else [role for role in "xy" if role not in found]
-    if not points and not {"time", "date", "frame"} & found.keys():
-        missing.append("time")
-    if missing:
-        raise InputError(
-            f"{table.where}: cannot tell which column is {' or '.join(missing)} among "
-            f"{', '.join(name[:30] for name in table.names[:30])}. Name or number them, as in "
-            f"--columns {','.join(f'{role}=NAME' for role in missing)}. For frame numbers the "
-            "role is frame, for degrees lon and lat, and for individuals id."
-        )
+    else:
+        _check_complete(table, found, choices)
     wanted = {at for groups in found.values() for group in groups for at in group}
     table.read(wanted | {at for point in points for at in point.columns.values()})
 
     columns, ids = {}, []
     for role, groups in found.items():
         filled = [[at for at in group if not table.is_empty(at)] for group in groups]
-        needed = role in ("x", "y", "orndroids")
-        if groups := list(filter(None, filled)) or groups[: int(needed)]:
+        if groups := list(filter(None, filled)) or (groups if role in ("x", "y") else []):
             columns[role] = _only(table, role, groups[0])
             ids += [group[0] for group in groups if role == "id"]
+    columns.pop("id", None)
     if points:
         points = chosen_points(table.where, points, choices.get("part"), has_id=bool(ids))
     else:
@@ -69,14 +47,42 @@ def read_roles(table: TextTable, choices: dict[str, str]) -> ColumnRoles:
         if has_role(x, "lat") and has_role(y, "lon"):
             raise InputError(f"{table.where}: {x} and {y} are degrees. Give them as lat= and lon=.")
         geographic |= has_role(x, "lon") and has_role(y, "lat")
-    if (
-        choices.get("z") == ""
-        or any("z" not in p.columns for p in points)
-        or all(table.is_empty(point.columns["z"]) for point in points)
-    ):
+    depths = [point.columns.get("z", -1) for point in points]
+    if choices.get("z") == "" or -1 in depths or all(map(table.is_empty, depths)):
         points = [p._replace(columns={axis: p.columns[axis] for axis in "xy"}) for p in points]
-    columns.pop("id", None)
+    if not geographic:
+        columns.pop("visible", None)
     return ColumnRoles(columns, ids, points, geographic)
+
+
+def _degrees_as_axes(found: Candidates, choices: dict[str, str]) -> bool:
+    """Make lon, lat and alt the x, y and z, if they are chosen or the only positions. Say if so."""
+    degrees = {"x": found.pop("lon", []), "y": found.pop("lat", []), "z": found.pop("alt", [])}
+    preferred = choices.get("lon") or choices.get("lat") or not {"x", "y"} <= found.keys()
+    if not (degrees["x"] and degrees["y"] and preferred):
+        return False
+    found |= {axis: groups for axis, groups in degrees.items() if groups and axis not in choices}
+    return True
+
+
+def _has_one_point(table: TextTable, found: Candidates) -> bool:
+    """Whether there is a plain x and y, and x is not repeated for further individuals."""
+    names = list(map(unnumbered, table.names))
+    return {"x", "y"} <= found.keys() and names.count(names[found["x"][0][0]]) == 1
+
+
+def _check_complete(table: TextTable, found: Candidates, choices: dict[str, str]) -> None:
+    if choices.get("part"):
+        raise InputError(f"{table.where}: it has no columns for body parts. Leave out part=.")
+    missing = [role for role in "xy" if role not in found]
+    missing += [] if {"time", "date", "frame"} & found.keys() else ["time"]
+    if missing:
+        raise InputError(
+            f"{table.where}: cannot tell which column is {' or '.join(missing)} among "
+            f"{', '.join(name[:30] for name in table.names[:30])}. Name or number them, as in "
+            f"--columns {','.join(f'{role}=NAME' for role in missing)}. For frame numbers the "
+            "role is frame, for degrees lon and lat, and for individuals id."
+        )
 
 
 def _only(table: TextTable, role: str, group: list[int]) -> int:

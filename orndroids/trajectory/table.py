@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from orndroids.core.errors import InputError
 from orndroids.core.files import decode
 from orndroids.trajectory.formats import MAX_BYTES, read_bytes
-from orndroids.trajectory.header import count_roles
+from orndroids.trajectory.header import count_roles, has_role
 from orndroids.trajectory.points import find_points
 
 log = logging.getLogger("orndroids")
@@ -21,7 +21,7 @@ log = logging.getLogger("orndroids")
 MAX_TITLE_ROWS = 100
 MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SEPARATORS = (";", "\t", "|", ",", " ")  # Decimals split at commas, and prose at spaces.
-_NUMBER = re.compile(r"\s*[-+−]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*[-+−]?(?:[\d.,]*\d\.?(?:e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
 _SUMMARY = re.compile(r"(?:grand |sub-?)?totals?:?|sum|mean|average", re.IGNORECASE)
 
 Record = tuple[int, list[str]]  # a row's first line, and its cells
@@ -46,21 +46,22 @@ class TextTable:
         self.names = [cell.strip() for cell in self._header]  # `read` adds a row of units
         self.cells: dict[int, NDArray] = {}  # by column, each (rows,) strings
         self.lines = np.zeros(0, np.int64)  # (rows,) where each row is in the file
+        self.ranks = np.zeros(0)  # (rows,) its place among the rows, with empty ones counted
         self.cut_short = False
 
     def read(self, columns: Iterable[int]) -> None:
         """Read these columns of every row of data."""
-        lines: list[int] = []
+        places: list[tuple[int, int]] = []
         batches: dict[int, list[NDArray]] = {at: [] for at in columns}
-        records = self._data(max(batches, default=0))
+        records = (each for each in enumerate(self._data(max(batches))) if each[1][1])
         while batch := list(islice(records, 1 + 200_000 // len(self.names))):
-            lines += (line for line, _ in batch)
+            places += ((rank, line) for rank, (line, _) in batch)
             for at, parts in batches.items():
-                parts.append(np.array([row[at] for _, row in batch], np.dtypes.StringDType()))
-        if not lines:
+                parts.append(np.array([row[at] for _, (_, row) in batch], np.dtypes.StringDType()))
+        if not places:
             raise InputError(f"{self.where}: no rows follow the header. Export the tracks again.")
         self.cells = {at: np.concatenate(batches.pop(at)) for at in list(batches)}
-        self.lines, self._text = np.array(lines), ""
+        (self.ranks, self.lines), self._text = np.array(places).T, ""
 
     def distinct(self, column: int) -> tuple[list[str], NDArray[np.intp]]:
         """A column's distinct cells, and (rows,) indices into them."""
@@ -77,12 +78,18 @@ class TextTable:
         return InputError(f'{where}: {self.names[column]} is "{cell}", {why}')
 
     def _data(self, last_column: int) -> Iterator[Record]:
-        """The rows below the header, at its width, without comments, units and totals."""
+        """The rows below the header, at its width, without comments, units and totals.
+
+        A row of empty cells is given as none.
+        """
         width, last_line = len(self.names), self._text.count("\n") + 1
         started, totals = False, []
         for line, row in _records(self._text, self.separator, self.path):
             first = (row[0] or next(filter(None, row), "")).strip()
             if line <= self._line or row == self._header:
+                continue
+            if not "".join(row).strip():
+                yield line, []
                 continue
             if not first[:1].isdigit():
                 if len(row) == 1 or (first.startswith("#") and not _is_data(row[1:], width - 1)):
@@ -125,11 +132,11 @@ def _records(text: str, separator: str, path: Path | None = None) -> Iterator[Re
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line, width = 1, 3
+    line = 1
     for row in reader:
         if path and reader.line_num > line:
             inner = (part for cell in row for part in cell.split("\n")[1:])
-            if any(_is_data(part.split(separator), max(width, len(row))) for part in inner):
+            if any(_is_data(part.split(separator), len(row) // 2) for part in inner):
                 raise InputError(
                     f"{path}, line {line}: a quote opens here, and takes in the rows below it. "
                     "Close it or remove it."
@@ -140,7 +147,7 @@ def _records(text: str, separator: str, path: Path | None = None) -> Iterator[Re
 
 
 def _is_data(row: list[str], width: int = 2) -> bool:
-    """Whether a row has `width` cells, of which two are numbers and the first is no comment."""
+    """Whether a row has `width` cells, of which two are numbers."""
     numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row[:50])
     return len(row) >= width and numbers >= 2
 
@@ -162,11 +169,11 @@ def _guess_header(
     best = (False, 0, 0.0), 0
     for at, (_, row) in enumerate(records[: MAX_TITLE_ROWS + 1]):
         if len(row) > 1 and at not in data:
-            if separator == " ":  # As in `# id frame x [cm] y [cm]`.
-                row[:] = re.findall(r"[^\0]+?(?:\0?[(\[].*?[)\]])?(?=\0|$)", "\0".join(row[:9999]))
-                row[:] = [cell.replace("\0", " ") for cell in row if cell.strip("#%")]
-            named = count_roles(row[:500], choices) or 0
-            named += 2 * bool(find_points(row[:500])) * (not {"x", "y"} & {*map(str.lower, row)})
+            if separator == " ":  # As in `# id frame x [cm] y [in cm]`.
+                cells = re.findall(r"[^\0]+?(?:\0?[(\[].{0,20}?[)\]])?(?=\0|$)", "\0".join(row))
+                row[:] = [cell.replace("\0", " ") for cell in cells if cell.strip("#%")]
+            named = count_roles(row[:500], choices)
+            named += 2 * (not any(has_role(c, "x") for c in row) and bool(find_points(row[:500])))
             fits = any(at < below and len(records[below][1]) >= len(row) - 1 for below in data)
             best = max(best, ((fits, named, 0.0), at), key=lambda guess: guess[0])
     score, at = best

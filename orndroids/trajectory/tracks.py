@@ -65,8 +65,6 @@ def _merged(rows: Rows) -> Rows:
 def _completed(path: Path, rows: Rows) -> Rows:
     """With every velocity and heading that the samples give, and on one clock."""
     interval = sampling.usual_interval(rows)
-    if interval < 1e-4 and 30_000 < rows["time"][0] < 70_000:
-        log.warning("%s: if its times are a spreadsheet's dates, head them `time (days)`.", path)
     given = rows.get("velocity", np.full_like(rows["position"], np.nan))
     if (missing := np.isnan(given).any(axis=1, keepdims=True)).any():
         rows["velocity"] = np.where(missing, sampling.velocities(rows, interval), given)

@@ -46,6 +46,13 @@ def unit_of(name: str) -> str:
     return "".join(words(name)[-1:])
 
 
+def is_per_second(velocity: str, position: str) -> bool:
+    """Whether a velocity's name allows that it is in the unit of a position's name, per second."""
+    lengths = [{*words(name)} & {*METRES, "px", "pixel", "pixels"} for name in (velocity, position)]
+    other_time = {*words(velocity)} & {*FRAMES, "ms", "min", "h", "hr", "day"}
+    return not other_time and (lengths[0] == lengths[1] or not all(lengths))
+
+
 def frame_rate(given: float | None, comments: str = "") -> float:
     """Frames per second: the user's, or else what the comments state, or else the default."""
     log = logging.getLogger("orndroids")

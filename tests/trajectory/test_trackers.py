@@ -1,6 +1,7 @@
 """Tracks in the shapes that trackers write. Every table here holds the same two animals."""
 
 import logging
+import re
 
 import numpy as np
 import pytest
@@ -50,6 +51,8 @@ SHAPES = {
     "repeated by pandas": table("t,x,y,x.1,y.1", "{t},{x},10,{x},15"),
     "two units": table("t,x1_cm,y1_cm,x2_cm,y2_cm,x1_px,y1_px", "{t},{x},10,{x},15,0,{f}"),
     "DeepLabCut": DEEPLABCUT,
+    "DeepLabCut without its index": re.sub(r"(?m)^\w+,", "", DEEPLABCUT),
+    "DeepLabCut with spaces": DEEPLABCUT.replace(",", ", "),
     "SLEAP": table(
         "track,frame_idx,instance.score,head.x,head.y,head.score,rump.x,rump.y,rump.score",
         "track_0,{f},1,{nose},9,1,{tail},11,1",

@@ -24,6 +24,8 @@ SAME = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
+    "a space after commas": CLEAN.replace(",", ", "),
+    "empty rows": CLEAN.replace("z\n", "z,species\n,,,,,\n").replace("25\n", "25,rook\n,,,,,\n"),
     "bars": CLEAN.replace(",", " | "),
     "spaces": "# " + CLEAN.replace(",", "   "),
     "decimal commas": EUROPEAN,
@@ -73,7 +75,7 @@ SAME = {
 def assert_clean(tracks):
     first, second = tracks
     assert tracks.times.tolist() == [0, 0.5]
-    assert first.id.tolist() == [7, 9]
+    assert (first.id.tolist(), len(tracks.stage.tribes)) == ([7, 9], 1)
     assert first.position.tolist() == [[-1.5, 0, -1], [1.5, -1, 1]]
     assert second.velocity.tolist() == [[2, 0, 0], [0, 4, 0]]
 
@@ -100,6 +102,7 @@ def test_every_way_of_saving_gives_the_same_tracks(read, style):
         ("id,t,x,y\n1,0,,\n", "no row has"),
         ('id,t,x,y,note\n1,0,0,0,\n1,1,1,0,"dim\n1,2,2,0,\n', "line 3: a quote opens"),
         ('id,t,x,y,n\n1,0,0,0,"a\n1,1,1,0,\n1,2,2,0,b"\n1,3,3,0,\n', "line 2: a quote opens"),
+        ('id,t,x,y,note\n1,0,0,0,"dim\n1,1,2,0\n', "line 2: a quote opens"),
         ("id t x y z\n1 0 0 0 0\n1 1 0 0\n1 2 0 0 0\n", "line 3: 4 cells"),
         ("id,t,lon,lat\n1,0,500000,6400000\n", "line 2: this is no longitude"),
         ("id,t,x1,y1,x2,y2\n1,0,0,0,2,2\n", "part=all .* id="),
@@ -224,3 +227,31 @@ def test_rows_whose_id_is_missing_are_nobody(tmp_path, caplog):
     (path := tmp_path / "t.csv").write_text(CLEAN + "NA,0,5,5,5\nNA,0,6,6,6\nNaN,0.5,3,3,3\n")
     assert [frame.id.tolist() for frame in open_trajectory(path)] == [[7, 9], [7, 9]]
     assert "left out: 3" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "hours"),
+    [
+        ("2024-05-31 9:00", "2024-05-31 10:30", 1.5),
+        ("31/05/2024 23:00", "01/06/2024 01:00", 2),
+        ("5/31/24 11:30:00 PM", "6/1/24 12:30:00 AM", 1),
+        ("31 May 2024 06:00:00", "1 Jun 2024 06:00:00", 24),
+        ("2024-05-31T12:00:00+02:00", "2024-05-31T12:00:00Z", 2),
+        ("00:30", "03:30", 0.05),
+    ],
+)
+def test_dates_that_can_mean_one_thing(read, first, second, hours):
+    assert read(f"timestamp,x,y\n{first},0,0\n{second},1,0\n").times.tolist() == [0, 3600 * hours]
+
+
+def test_a_spreadsheets_day_numbers_get_a_warning(read, caplog):
+    read("timestamp,x,y\n45443.25,0,0\n45443.5,1,0\n")
+    assert "timestamp (days)" in caplog.text
+
+
+def test_spellings_of_one_species_are_one_tribe(read):
+    spellings = ["Épervier", "ÉPERVIER", "E\u0301pervier ", "épervier.", "Épervier", "kite"]
+    rows = [f"{at},0,{at},0,{name}\n" for at, name in enumerate(spellings)]
+    tracks = read("id,t,x,y,species\n" + "".join(rows) + "9,0,,,lost owl\n")
+    names = [tracks.stage.tribes[at].name for at in tracks[0].tribe]
+    assert (names, len(tracks.stage.tribes)) == (["Épervier"] * 5 + ["kite"], 2)

@@ -1,0 +1,131 @@
+"""A table's times: seconds in any unit, frame numbers, times of day and dates."""
+
+import logging
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.trajectory.metadata import Rows
+from orndroids.trajectory.table import MISSING, TextTable, factorise
+from orndroids.trajectory.units import FRAMES, SECONDS, frame_rate, unit_of
+
+log = logging.getLogger("orndroids")
+
+_DAY = 86400
+_STAMP = re.compile(
+    r"(?:(?P<date>.*\S) +)?(?P<clock>\d{1,4}(?::\d\d?){1,2}(?:[.,]\d+)?)"
+    r" ?(?P<half>[ap]m)?(?: UTC)?",
+    re.IGNORECASE,
+)
+
+
+def read_times(
+    table: TextTable, columns: dict[str, int], numbers: dict[int, NDArray], rate: float | None
+) -> Rows:
+    """Each row's `time` in seconds, and its `tick` if frames are numbered.
+
+    `numbers` has the columns that hold numbers. With no column for either, each row is a frame.
+    """
+    time, frames = columns.get("time", -1), numbers.get(columns.get("frame", -1))
+    seconds = None
+    if time in numbers and unit_of(table.names[time]) in FRAMES:
+        frames = numbers[time]
+    elif time in numbers:
+        seconds = numbers[time] * _time_unit(table, time, numbers[time])
+    elif "time" in columns or ("date" in columns and frames is None):
+        seconds = _clock_times(table, [columns[r] for r in ("date", "time") if r in columns])
+    if seconds is not None and frames is None:
+        if rate:
+            log.warning("%s: it has times and no frame numbers, so --rate is not used.", table.path)
+        return {"time": np.where(np.abs(seconds) < 1e-12, 0, seconds)}
+    frames = table.ranks if frames is None else frames
+    if seconds is None or rate:
+        seconds = frames / frame_rate(rate, table.comments)
+    else:
+        seconds = _unrounded(seconds, frames)
+    return {"time": np.where(np.abs(seconds) < 1e-12, 0, seconds), "tick": np.nan_to_num(frames)}
+
+
+def _time_unit(table: TextTable, column: int, times: NDArray[np.float64]) -> float:
+    """The seconds that a time column counts in."""
+    name = table.names[column]
+    if unit := SECONDS.get(unit_of(name)):
+        return unit
+    if (huge := np.abs(times) > 1e11).any():  # Seconds since 1970 are far fewer.
+        why = f"which is too large for seconds. Name the unit in its header, as `{name} (ms)`."
+        raise table.fault(column, int(huge.argmax()), why)
+    if re.search(r"[(\[]", name):
+        log.warning("%s: the unit of %r is unknown, so it is taken as seconds.", table.path, name)
+    elif 30_000 < np.fmin.reduce(times) <= np.fmax.reduce(times) < 60_000:
+        message = (
+            "%s: if its times are a spreadsheet's dates, and not seconds, head them `%s (days)`."
+        )
+        log.warning(message, table.path, name)
+    return 1.0
+
+
+def _unrounded(seconds: NDArray, frames: NDArray) -> NDArray:
+    """Even times, where they are only rounded, as 0.03, 0.07, 0.1 are. That would jitter speeds."""
+    if np.isfinite(seconds + frames).all() and np.ptp(frames) > 1:
+        ends = [frames.argmin(), frames.argmax()]
+        even = np.interp(frames, frames[ends], seconds[ends])
+        for digits in (2, 3):
+            rounded = np.array_equal(seconds.round(digits), seconds)
+            if rounded and 1e-6 < np.abs(even - seconds).max() < 10**-digits:
+                return even
+    return seconds
+
+
+def _midnights(dates: list[str]) -> dict[str, float]:
+    """Seconds since 1970 for each date. Empty unless every way to read them all agrees."""
+    readings = []
+    for form in (
+        "%Y-%m-%d",
+        "%d-%b-%Y",
+        *(a + b for a in ("%d-%m", "%m-%d") for b in ("-%Y", "-%y")),
+    ):
+        with suppress(ValueError):
+            days = (datetime.strptime(re.sub("[./ ]", "-", date), form) for date in dates)
+            readings.append([day.replace(tzinfo=UTC).timestamp() for day in days])
+    if readings and all(np.array_equal(np.diff(each), np.diff(readings[0])) for each in readings):
+        return dict(zip(dates, readings[0], strict=True))
+    return dict.fromkeys(dates, 0.0) if len(dates) == 1 else {}  # One day may be written any way.
+
+
+def _clock_times(table: TextTable, columns: list[int]) -> NDArray[np.float64]:
+    """(rows,) seconds from the earliest of times such as 12:00:01.5 or 2024-05-01 12:00:01.5.
+
+    The date and the time of day may be two columns.
+    """
+    parts = (map(str.strip, table.cells[at].tolist()) for at in columns)
+    cells = ("" if c[-1].lower() in MISSING else " ".join(c) for c in zip(*parts, strict=True))
+    distinct, which = factorise([cell.strip() for cell in cells])
+    stamps = list(map(_STAMP.fullmatch, distinct))
+    midnights = _midnights(sorted({stamp["date"] or "" for stamp in stamps if stamp}))
+    seconds = np.full(len(distinct), np.nan)
+    for at, (cell, stamp) in enumerate(zip(distinct, stamps, strict=True)):
+        if stamp and midnights:
+            fields = [float(field) for field in stamp["clock"].replace(",", ".").split(":")]
+            # Two fields are hours and minutes beside a date, and otherwise minutes and seconds.
+            of_day = (stamp["date"] or stamp["half"]) and stamp["clock"][-3:-2] == ":"
+            hours, minutes, rest = [*fields, 0][:3] if of_day else [0, *fields][-3:]
+            if stamp["half"]:
+                hours = hours % 12 + 12 * (stamp["half"].lower() == "pm")
+            seconds[at] = midnights[stamp["date"] or ""] + 3600 * hours + 60 * minutes + rest
+        elif cell:
+            try:
+                instant = datetime.fromisoformat(cell.replace("/", "-"))
+            except ValueError:
+                why = "which is not a time, or could be two. Write seconds, 12:00:01.5 or "
+                why += "2024-05-31 12:00:01.5."
+                raise table.fault(columns[0], int(np.argmax(which == at)), why) from None
+            seconds[at] = instant.replace(tzinfo=instant.tzinfo or UTC).timestamp()
+    ordered = np.sort(seconds[~np.isnan(seconds)])
+    if "" in midnights and ordered[0] < 3600 and _DAY - 3600 < ordered[-1] < _DAY:
+        # Times of day at both ends, with most of the day empty between, have passed midnight.
+        gaps = np.diff(ordered)
+        seconds[seconds <= ordered[gaps.argmax()]] += _DAY * (gaps.max() > _DAY / 2)
+    return np.round(seconds - np.fmin.reduce(seconds), 6)[which]
