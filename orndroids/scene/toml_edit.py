@@ -6,6 +6,7 @@ tomlkit only formats here: its own editing writes invalid TOML among dotted and 
 import json
 import re
 import tomllib
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from orndroids.core.settings import KeyPath
@@ -73,7 +74,7 @@ def _with_new_key(text: str, path: KeyPath, value: Any) -> str:
         at = siblings[-1].end if siblings else table.value_start + 1
         return f"{text[:at]}{',' * bool(siblings)} {key} = {_formatted(value, True)}{text[at:]}"
     text += "\n" * (text[-1:] not in "\n")
-    if path == ("tribes",) or path[:-1] == ("brains",):  # These read best under headers.
+    if value and (path == ("tribes",) or path[:-1] == ("brains",)):  # Clearest under headers.
         for step in reversed(path):
             value = {step: value}
         return f"{text}\n{tomlkit.dumps(value)}"
@@ -138,11 +139,16 @@ def _read_key(text: str, at: int) -> tuple[str, KeyPath, int]:
     """A header's opening brackets if it is one, the key's parts, and the offset after it."""
     found = _KEY.match(text, at)
     assert found, "the text was checked to be TOML"
-    nested, parts = tomllib.loads(f"{found[2]} = 0"), []
+    return found[1], _parts(found[2]), found.end()
+
+
+@lru_cache(1024)
+def _parts(key: str) -> KeyPath:
+    nested, parts = tomllib.loads(f"{key} = 0"), []
     while nested:
         ((part, nested),) = nested.items()
         parts.append(part)
-    return found[1], tuple(parts), found.end()
+    return tuple(parts)
 
 
 def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:

@@ -60,8 +60,8 @@ def edited_text(text: str, source: str, scene: Scene, since: Scene | None = None
 def _with_keys(text: str, scene: Scene, places: dict[KeyPath, KeyPath]) -> str:
     """Write each of the scene's keys to its place in the text."""
     given, complete = _values(scene, exclude_unset=True), _values(scene)
+    data = toml_text.parse(text, "")
     for key, place in places.items():
-        data = toml_text.parse(text, "")
         written = as_written(data, place)
         if not isinstance(_at(data, written), dict):  # Such as a name that stands for a table.
             key = key[: len(written)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from orndroids.core.errors import InputError
+from orndroids.core.errors import InputError, command_line
 from orndroids.trajectory.formats import OTHER_FORMATS, check_readable, ending
 from orndroids.trajectory.gsd_file import read_gsd
 from orndroids.trajectory.npy_file import read_npy
@@ -35,7 +35,8 @@ def open_trajectory(
     """
     path, options = Path(path), ReadOptions(columns, up.lower(), rate)
     if ending(path) == ".toml":
-        raise InputError(f"{path}: this is a scene. Record it first: orndroids run {path} -o a.gsd")
+        record = command_line("orndroids", "run", path, "-o", "a.gsd")
+        raise InputError(f"{path}: this is a scene. Record it first: {record}")
     check_readable(path)
     if columns and ending(path) in _READERS:
         logging.getLogger("orndroids").warning("--columns applies only to tables.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.files import real_path
 from orndroids.core.frame import Frame
 from orndroids.core.version import __version__
 from orndroids.trajectory.csv_file import csv_text
@@ -67,7 +68,7 @@ def write_trajectory(
     then the frames are in NAME.partial beside it.
     """
     check_format(path)
-    target = path.resolve()
+    target = real_path(path)
     draft = _unused_name(target) if target.is_file() else path
     writer: GsdWriter | _TextWriter | None = None
     flushed = -FLUSH_SECONDS

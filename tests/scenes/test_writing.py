@@ -101,6 +101,7 @@ def test_any_preset_can_be_saved_over_any_other_in_any_style(old, tmp_path):
         ("numB=4\n[[tribes]]\ncount=4", {"numB": 8}, "numB=8\n[[tribes]]\ncount=8"),
         ("tribes=[{count=4}]\n", {"tribes": [{}], "numB": 4}, "tribes=[{}]\nnumB = 4\n"),
         ('tribes=[{name="""a\n]"""}]', {"tribes.0.name": 'é"'}, 'tribes=[{name="é\\""}]'),
+        ("[[tribes]]\n[look]\n", {"tribes": []}, "tribes = []\n[look]\n"),
         ("\ufeffseed=1\r#\r", {"seed": 2}, "\ufeffseed=2\r#\r"),
     ],
 )
