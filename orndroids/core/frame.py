@@ -63,10 +63,12 @@ class Stage:
 
     def wrapped(self, offsets: NDArray) -> NDArray:
         """(N, 3) offsets the short way round, or positions moved into the periodic box."""
-        if not len(periods := self.periods):
-            return offsets
-        laps = np.round(offsets @ np.linalg.pinv(periods))
-        return (offsets - laps @ periods).astype(offsets.dtype)
+        if self.lattice:
+            laps = np.round(offsets @ np.linalg.pinv(self.periods))
+            return (offsets - laps @ self.periods).astype(offsets.dtype)
+        if self.edges == "wrap":
+            return offsets - self.size * np.round(offsets / self.size)
+        return offsets
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,6 +41,8 @@ class Measures:
         self._whole = whole
         self._rows = slice(None) if tribe is None else np.flatnonzero(frame.tribe == tribe)
         self._periods = frame.stage.periods
+        self._tilted = np.count_nonzero(self._periods) > len(self._periods)
+        self._sides = np.abs(self._periods).sum(axis=0)  # 0 along an axis that does not wrap
         self.count = len(frame.id[self._rows])
 
     def tribe(self, index: int) -> "Measures":
@@ -177,9 +179,13 @@ class Measures:
         position = self._position[self._sample]
         if not len(self._periods):
             return pdist(position)
-        first, second = np.triu_indices(len(position), 1)
-        offsets = self._frame.stage.wrapped(position.take(first, 0) - position.take(second, 0))
-        return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+        if self._tilted:
+            first, second = np.triu_indices(len(position), 1)
+            offsets = self._frame.stage.wrapped(position[first] - position[second])
+            return np.linalg.norm(offsets, axis=1)
+        gaps = (pdist(axis[:, None]) for axis in position.T)
+        sides = zip(gaps, self._sides, strict=True)
+        return np.sqrt(sum((gap - L * np.round(gap / L) if L else gap) ** 2 for gap, L in sides))
 
     @cached_property
     def _tree(self) -> Any:
@@ -190,12 +196,12 @@ class Measures:
         # A tree is quadratic in Orns that share a spot, so jitter them below float32's precision.
         jitter = 1e-12 * max(np.abs(position).max(), 1e-30)
         position = position + np.random.default_rng(0).random(position.shape) * jitter
-        if np.count_nonzero(self._periods) > len(self._periods):
+        if self._tilted:
             # The tree cannot wrap a tilted box, so it gets the neighbouring copies too.
             shifts = np.array(list(product((0, -1, 1), repeat=len(self._periods)))) @ self._periods
             copies = self._frame.stage.wrapped(position) + shifts[:, None]
             return KDTree(copies.reshape(-1, 3), balanced_tree=False)
-        sides = np.abs(self._periods).sum(axis=0)  # 0 along an axis that does not wrap
+        sides = self._sides
         for axis in np.flatnonzero(sides):
             position[:, axis] = position[:, axis] % sides[axis] % sides[axis]  # -1e-20 % 1 is 1.
         return KDTree(position, boxsize=sides if sides.any() else None, balanced_tree=False)

@@ -25,9 +25,9 @@ _PATTERNS = {
         "tag",
         "name|label",
     ),
-    "time": ("time|t|seconds|secs?|elapsed(?:time)?|positiont", "timestamp|datetime"),
+    "time": ("time|t|seconds|secs?|elapsed(?:time)?|positiont", "timestamp|datetime", "trialtime"),
     "date": ("date",),
-    "frame": (f"(?:frame|tick|step|timestep){_NUMBERED}?|frames", "fr|coords"),
+    "frame": (f"(?:frame|tick|step|timestep){_NUMBERED}?|frames", "fr|coords|imagenumber"),
     **{axis: (axis, f"{_PLACE}{axis}|{axis}{_PLACE}") for axis in "xyz"},
     "lon": (f"{_GPS}(?:lon|long|lng|longitude)",),
     "lat": (f"{_GPS}(?:lat|latitude)",),
@@ -42,6 +42,7 @@ _PATTERNS = {
     **{f"h{axis}": (f"h(?:eading)?{axis}",) for axis in "xyz"},
     "tribe": ("tribe", "species|individualtaxoncanonicalname", "group|flock"),
     "state": ("state|behaviou?r",),
+    "keypoint": ("keypoint|bodyparts?|node",),
     "visible": ("visible",),
     "orndroids": ("orndroids",),
 }
@@ -79,11 +80,6 @@ def _named(header: Sequence[str], name: str) -> list[int]:
         if found := [at for at, cell in enumerate(header) if spelling(cell) == spelling(name)]:
             return found
     return [at for at in range(len(header)) if str(at + 1) == name]
-
-
-def has_role(name: str, role: str) -> bool:
-    """Whether a column's name is one of those recognised for a role."""
-    return bool(re.fullmatch("|".join(_PATTERNS[role]), _bare(name)))
 
 
 def count_roles(row: Sequence[str], choices: dict[str, str]) -> int:

@@ -3,10 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from orndroids.core.errors import InputError, suggest
-from orndroids.trajectory.units import UNITS, unit_of, words
+from orndroids.trajectory.units import LENGTHS, unit_of, words
 
 _BODY_PART = re.compile(
     r"\b(?:(?:left|right|front|fore|hind|mid|upper|lower) ?)?(?:head|nose|snout|beak|eye|ear|neck|"
@@ -14,8 +18,12 @@ _BODY_PART = re.compile(
 )
 _NOT_POSITION = re.compile(
     r"v|vel|velo|velocity|speed|acc|accel|acceleration|heading|dir|direction|err|error|sd|std|var|"
-    r"sigma|size|delta|diff"
+    r"sigma|size|delta|diff|raw|fit|fitted|pred|predicted|true|est|corrected|cam|world|image"
 )
+
+
+_DEGREES = dict.fromkeys(("lon", "long", "lng", "longitude"), "x")
+_DEGREES |= {"lat": "y", "latitude": "y", "alt": "z", "altitude": "z"}
 
 
 class Point(NamedTuple):
@@ -33,8 +41,13 @@ def unnumbered(name: str) -> str:
 
 def _split(name: str) -> list[str]:
     """The words and numbers of a name such as `X_Arena0_Ind1`, without a unit in brackets."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)", " ", name[:100])
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)|(?<=pos)", " ", name[:100])
     return words(re.sub(r"[(\[]\s*[^\W\d]+\s*[)\]]", "", spaced))
+
+
+def geographic_axis(name: str) -> str:
+    """x for a name of a longitude, y for a latitude, z for an altitude, or else nothing."""
+    return "".join(_DEGREES.get(word, "") for word in _split(name))
 
 
 def find_points(header: Sequence[str], above: Sequence[Sequence[str]] = ()) -> list[Point]:
@@ -45,14 +58,15 @@ def find_points(header: Sequence[str], above: Sequence[Sequence[str]] = ()) -> l
     found: dict[tuple[str, int], dict[str, int]] = {}
     repeats: Counter[str] = Counter()
     units: list[str] = []
+    degrees = not any("x" in _split(name) for name in header)
     for at, name in enumerate(map(unnumbered, header)):
-        split = _split(name)
+        split = [_DEGREES.get(word, word) if degrees else word for word in _split(name)]
         axes = [word for word in split if word in ("x", "y", "z")]
         if len(axes) == 1 and not any(map(_NOT_POSITION.fullmatch, split)):
-            units.append(unit_of(name) if unit_of(name) in UNITS - {"m", "h", "s"} else "")
+            units.append(unit_of(name) if unit_of(name) in LENGTHS - {"m"} else "")
             if units[-1] == units[0]:  # Others are the same points again, say in pixels.
                 repeats[name] += 1
-                key = " ".join(word for word in split if word not in (axes[0], units[0]))
+                key = " ".join(word for word in split if word not in (axes[0], units[0], "pos"))
                 found.setdefault((key, repeats[name]), {})[axes[0]] = at
     found = {key: columns for key, columns in found.items() if {"x", "y"} <= columns.keys()}
     full = [[""] * len(header), *(row for row in above if len(row) == len(header))]
@@ -77,18 +91,21 @@ def find_points(header: Sequence[str], above: Sequence[Sequence[str]] = ()) -> l
     ]
 
 
+def is_chosen(where: str, names: list[str], part: str | None) -> NDArray[np.bool_]:
+    """Which of the body parts' names `--columns part=` takes: all, unless it gives one."""
+    wanted = "".join(words(part or "all"))
+    chosen = np.array([wanted in ("all", "".join(words(name))) for name in names])
+    if not chosen.any():
+        raise InputError(f'{where}: there is no body part "{part}". {suggest(wanted, names[:40])}')
+    return chosen
+
+
 def chosen_points(where: str, points: list[Point], part: str | None, has_id: bool) -> list[Point]:
     """Those of `--columns part=`: one body part, or with `all` every point as part of one body."""
     names = [point.part or point.individual for point in points]
     if part == "all":
         return [point._replace(individual="") for point in points]
-    if part:
-        spelt = ["".join(words(name)) == "".join(words(part)) for name in names]
-        if not any(spelt):
-            raise InputError(
-                f'{where}: there is no body part "{part}". {suggest(part, names[:40])}'
-            )
-        points = [point for point, same in zip(points, spelt, strict=True) if same]
+    points = list(compress(points, is_chosen(where, names, part)))
     if has_id and len({point.individual for point in points}) > 1:
         raise InputError(
             f"{where}: it has a column of ids, and several points in each row "

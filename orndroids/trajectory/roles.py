@@ -5,8 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from orndroids.core.errors import InputError
-from orndroids.trajectory.header import Candidates, find_candidates, has_role
-from orndroids.trajectory.points import Point, chosen_points, find_points, unnumbered
+from orndroids.trajectory.header import Candidates, find_candidates
+from orndroids.trajectory.points import (
+    Point,
+    chosen_points,
+    find_points,
+    geographic_axis,
+    unnumbered,
+)
 from orndroids.trajectory.table import TextTable
 
 
@@ -27,8 +33,7 @@ def read_roles(table: TextTable, choices: dict[str, str]) -> ColumnRoles:
     wide = not geographic and not choices.get("x") and not _has_one_point(table, found)
     if points := find_points(table.names, table.above) if wide else []:
         found = {role: groups for role, groups in found.items() if role[-1] not in "xyz"}
-    else:
-        _check_complete(table, found, choices)
+    _check_complete(table, found, choices, bool(points))
     wanted = {at for groups in found.values() for group in groups for at in group}
     table.read(wanted | {at for point in points for at in point.columns.values()})
 
@@ -43,10 +48,10 @@ def read_roles(table: TextTable, choices: dict[str, str]) -> ColumnRoles:
         points = chosen_points(table.where, points, choices.get("part"), has_id=bool(ids))
     else:
         points = [Point("", "", {axis: columns.pop(axis) for axis in "xyz" if axis in columns})]
-        x, y = (table.names[points[0].columns[axis]] for axis in "xy")
-        if has_role(x, "lat") and has_role(y, "lon"):
-            raise InputError(f"{table.where}: {x} and {y} are degrees. Give them as lat= and lon=.")
-        geographic |= has_role(x, "lon") and has_role(y, "lat")
+    x, y = (table.names[points[0].columns[axis]] for axis in "xy")
+    if (degrees := geographic_axis(x) + geographic_axis(y)) == "yx":
+        raise InputError(f"{table.where}: {x} and {y} are degrees. Give them as lat= and lon=.")
+    geographic |= degrees == "xy"
     depths = [point.columns.get("z", -1) for point in points]
     if choices.get("z") == "" or -1 in depths or all(map(table.is_empty, depths)):
         points = [p._replace(columns={axis: p.columns[axis] for axis in "xy"}) for p in points]
@@ -71,11 +76,15 @@ def _has_one_point(table: TextTable, found: Candidates) -> bool:
     return {"x", "y"} <= found.keys() and names.count(names[found["x"][0][0]]) == 1
 
 
-def _check_complete(table: TextTable, found: Candidates, choices: dict[str, str]) -> None:
-    if choices.get("part"):
+def _check_complete(
+    table: TextTable, found: Candidates, choices: dict[str, str], wide: bool
+) -> None:
+    if choices.get("part") and not wide and "keypoint" not in found:
         raise InputError(f"{table.where}: it has no columns for body parts. Leave out part=.")
-    missing = [role for role in "xy" if role not in found]
-    missing += [] if {"time", "date", "frame"} & found.keys() else ["time"]
+    missing = [role for role in "xy" if role not in found and not wide]
+    # With a row for each frame, and no ids, the rows' order serves.
+    if not {"time", "date", "frame"} & found.keys() and ("id" in found or not wide):
+        missing.append("time")
     if missing:
         raise InputError(
             f"{table.where}: cannot tell which column is {' or '.join(missing)} among "

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from orndroids.core.columns import FRAME_COLUMNS, ORIENTATION, POSITION, Column
 from orndroids.core.errors import InputError, suggest
 from orndroids.core.frame import Floats, Frame, Stage
-from orndroids.core.orientation import from_axes, rotate
 from orndroids.trajectory.coordinates import UPRIGHT
 from orndroids.trajectory.metadata import Metadata, Rows, as_lattice
 
@@ -92,21 +91,22 @@ class Trajectory:
             return before
         after = self._recent(index + 1)
         fraction = float((seconds - before.time) / (after.time - before.time))
-        _, here, there = np.intersect1d(before.id, after.id, return_indices=True)
-
-        def between(first: Floats, second: Floats, wrap: Callable = np.asarray) -> Floats:
-            values = first.copy()
-            values[here] += fraction * wrap(second[there] - first[here])
-            return wrap(values)
-
-        vectors: dict[str, Any] = {
-            name: between(getattr(before, name), getattr(after, name))
-            for name in (c.name for c in FRAME_COLUMNS if c.shape == (3,) and c is not POSITION)
-        }
-        vectors["position"] = between(before.position, after.position, before.stage.wrapped)
-        vectors["heading"] = _unit(vectors["heading"], before.heading)
-        up = between(rotate(before.orientation, (0, 1, 0)), rotate(after.orientation, (0, 1, 0)))
-        vectors["orientation"] = from_axes(vectors["heading"], up)
+        # Most often nobody comes or goes, and rows need no matching.
+        here: Any = slice(None)
+        there: Any = slice(None)
+        if not np.array_equal(before.id, after.id):
+            _, here, there = np.intersect1d(before.id, after.id, return_indices=True)
+        vectors: dict[str, Any] = {}
+        for column in (column for column in FRAME_COLUMNS if column.shape):
+            values = getattr(before, column.name).copy()
+            start, end = values[here], getattr(after, column.name)[there]
+            if column is ORIENTATION:  # q and −q are one turn, so take the nearer.
+                end = end * np.copysign(1, np.einsum("ij,ij->i", start, end))[:, None]
+            wrap: Callable = before.stage.wrapped if column is POSITION else np.asarray
+            values[here] += fraction * wrap(end - start)
+            vectors[column.name] = wrap(values)
+        for name in ("heading", "orientation"):
+            vectors[name] = _unit(vectors[name], getattr(before, name))
         tick = round(before.tick + fraction * (after.tick - before.tick))
         return replace(before, **vectors, tick=tick, time=float(seconds))
 
@@ -154,8 +154,8 @@ def _checked(column: Column, rows: Rows, limit: int = 0) -> NDArray:
 
 
 def _unit(vectors: NDArray, otherwise: NDArray) -> Floats:
-    """(N, 3) vectors at length one, or `otherwise` where they have no direction."""
-    length = np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)
+    """(N, 3 or 4) vectors at length one, or `otherwise` where they have no direction."""
+    length = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
     length[np.abs(length - 1) < 1e-6] = 1  # So a stored heading comes back bit for bit.
     return np.where(length > 0, vectors / np.where(length > 0, length, 1), otherwise).astype("f4")
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from orndroids.core.errors import InputError
 from orndroids.core.files import decode
 from orndroids.trajectory.formats import MAX_BYTES, read_bytes
-from orndroids.trajectory.header import count_roles, has_role
+from orndroids.trajectory.header import count_roles
 from orndroids.trajectory.points import find_points
 
 log = logging.getLogger("orndroids")
@@ -22,6 +22,7 @@ MAX_TITLE_ROWS = 100
 MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SEPARATORS = (";", "\t", "|", ",", " ")  # Decimals split at commas, and prose at spaces.
 _NUMBER = re.compile(r"\s*[-+−]?(?:[\d.,]*\d\.?(?:e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
+_TEXT = np.dtypes.StringDType()
 _SUMMARY = re.compile(r"(?:grand |sub-?)?totals?:?|sum|mean|average", re.IGNORECASE)
 
 Record = tuple[int, list[str]]  # a row's first line, and its cells
@@ -46,22 +47,24 @@ class TextTable:
         self.names = [cell.strip() for cell in self._header]  # `read` adds a row of units
         self.cells: dict[int, NDArray] = {}  # by column, each (rows,) strings
         self.lines = np.zeros(0, np.int64)  # (rows,) where each row is in the file
-        self.ranks = np.zeros(0)  # (rows,) its place among the rows, with empty ones counted
+        self.ranks = np.zeros(0, np.intp)  # (rows,) its place in order, with empty rows counted
         self.cut_short = False
 
     def read(self, columns: Iterable[int]) -> None:
         """Read these columns of every row of data."""
-        places: list[tuple[int, int]] = []
+        lines: list[int] = []
+        filled: list[bool] = []
         batches: dict[int, list[NDArray]] = {at: [] for at in columns}
-        records = (each for each in enumerate(self._data(max(batches))) if each[1][1])
-        while batch := list(islice(records, 1 + 200_000 // len(self.names))):
-            places += ((rank, line) for rank, (line, _) in batch)
+        records = self._data(max(batches))
+        while batch := list(islice(records, 500)):  # Few, so that the collector seldom sees them.
+            lines += [line for line, row in batch if row]
+            filled += [bool(row) for _, row in batch]
             for at, parts in batches.items():
-                parts.append(np.array([row[at] for _, (_, row) in batch], np.dtypes.StringDType()))
-        if not places:
+                parts.append(np.array([row[at] for _, row in batch if row], _TEXT))
+        if not lines:
             raise InputError(f"{self.where}: no rows follow the header. Export the tracks again.")
         self.cells = {at: np.concatenate(batches.pop(at)) for at in list(batches)}
-        (self.ranks, self.lines), self._text = np.array(places).T, ""
+        self.lines, self.ranks, self._text = np.array(lines), np.flatnonzero(filled), ""
 
     def distinct(self, column: int) -> tuple[list[str], NDArray[np.intp]]:
         """A column's distinct cells, and (rows,) indices into them."""
@@ -88,7 +91,7 @@ class TextTable:
             first = (row[0] or next(filter(None, row), "")).strip()
             if line <= self._line or row == self._header:
                 continue
-            if not "".join(row).strip():
+            if not first and not "".join(row).strip():
                 yield line, []
                 continue
             if not first[:1].isdigit():
@@ -111,7 +114,7 @@ class TextTable:
                     f"NA in an empty cell, and put quotes round any that holds {self.separator!r}."
                 )
             started = True
-            yield line, row + [""] * (width - len(row))
+            yield line, row if len(row) >= width else row + [""] * (width - len(row))
         if totals:
             message = "%s: rows of totals or means are left out: %d, the first on line %d."
             log.warning(message, self.path, len(totals), totals[0])
@@ -172,8 +175,7 @@ def _guess_header(
             if separator == " ":  # As in `# id frame x [cm] y [in cm]`.
                 cells = re.findall(r"[^\0]+?(?:\0?[(\[].{0,20}?[)\]])?(?=\0|$)", "\0".join(row))
                 row[:] = [cell.replace("\0", " ") for cell in cells if cell.strip("#%")]
-            named = count_roles(row[:500], choices)
-            named += 2 * (not any(has_role(c, "x") for c in row) and bool(find_points(row[:500])))
+            named = count_roles(row[:500], choices) + 2 * bool(find_points(row[:500]))
             fits = any(at < below and len(records[below][1]) >= len(row) - 1 for below in data)
             best = max(best, ((fits, named, 0.0), at), key=lambda guess: guess[0])
     score, at = best

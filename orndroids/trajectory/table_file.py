@@ -15,6 +15,7 @@ from orndroids.trajectory.header import parse_choices
 from orndroids.trajectory.labels import NOBODY, point_ids, read_ids, read_names
 from orndroids.trajectory.metadata import Rows
 from orndroids.trajectory.numbers import contains, read_numbers
+from orndroids.trajectory.points import is_chosen
 from orndroids.trajectory.roles import ColumnRoles, read_roles
 from orndroids.trajectory.sequence import FrameReader, ReadOptions
 from orndroids.trajectory.table import TextTable
@@ -41,6 +42,10 @@ def read_table(path: Path, options: ReadOptions) -> FrameReader:
         labels, which = table.distinct(columns["visible"])
         positions[np.array([label.strip().lower() == "false" for label in labels])[which]] = np.nan
     rows = _samples(table, roles, rows, positions)
+    if "keypoint" in columns:  # A row for each body part.
+        parts, which = table.distinct(columns["keypoint"])
+        rows["part"] = rows["part"] * len(parts) + which[rows["row"]]
+        rows = take(rows, is_chosen(table.where, parts, choices.get("part"))[which[rows["row"]]])
     names: dict[str, Sequence[str]] = {"tribe": ["tracks"], "state": ["moving"]}
     if own:
         names = {"tribe": [tribe.name for tribe in own.stage.tribes], "state": own.states}
@@ -51,6 +56,8 @@ def read_table(path: Path, options: ReadOptions) -> FrameReader:
     for role in names.keys() & columns.keys():
         known = names[role] if own else None
         rows[role], names[role] = read_names(table, columns[role], rows["row"], role, known)
+    if not len(rows["id"]):
+        raise InputError(f"{path}: that body part has no position in any row. Choose another.")
     rows = _without_repeats(table, rows)
     if roles.geographic:
         rows["position"][:, :2] = _projected(table, rows)

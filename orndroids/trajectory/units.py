@@ -24,7 +24,8 @@ SECONDS = _by_spelling(
 METRES = {"um": 1e-6, "μm": 1e-6, "micron": 1e-6, "mm": 1e-3, "cm": 0.01, "m": 1.0, "km": 1e3}
 METRES |= {"ft": 0.3048, "feet": 0.3048}
 FRAMES = _by_spelling({"frame tick step": 1.0})
-UNITS = {*SECONDS, *METRES, "px", "pixel", "pixels", "mps", "per", "deg", "degrees"}
+LENGTHS = {*METRES, "px", "pixel", "pixels"}
+UNITS = {*SECONDS, *LENGTHS, "mps", "per", "deg", "degrees"}
 
 _RATE = r"(\d{1,7}(?:[.,]\d+)?)(?:/([1-9]\d{0,6}))?"
 _RATE_NAME = r"fps|frames? per second|frames?/s(?:ec)?"
@@ -48,7 +49,7 @@ def unit_of(name: str) -> str:
 
 def is_per_second(velocity: str, position: str) -> bool:
     """Whether a velocity's name allows that it is in the unit of a position's name, per second."""
-    lengths = [{*words(name)} & {*METRES, "px", "pixel", "pixels"} for name in (velocity, position)]
+    lengths = [{*words(name)} & LENGTHS for name in (velocity, position)]
     other_time = {*words(velocity)} & {*FRAMES, "ms", "min", "h", "hr", "day"}
     return not other_time and (lengths[0] == lengths[1] or not all(lengths))
 

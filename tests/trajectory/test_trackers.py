@@ -58,6 +58,20 @@ SHAPES = {
         "track_0,{f},1,{nose},9,1,{tail},11,1",
         "track_1,{f},1,{nose},16,1,{tail},14,1",
     ),
+    "a row for each part": table(
+        "time,individual,keypoint,x,y",
+        *(
+            "{t},a,head,{nose},9",
+            "{t},a,tail,{tail},11",
+            "{t},b,head,{nose},16",
+            "{t},b,tail,{tail},14",
+        ),
+    ),
+    "FastTrack": table(
+        "xHead\tyHead\txTail\tyTail\timageNumber\tid",
+        *("{nose}\t9\t{tail}\t11\t{f}\t0", "{nose}\t16\t{tail}\t14\t{f}\t1"),
+    ),
+    "run-together names": table("t,posx1,posy1,posx2,posy2", "{t},{x},10,{x},15"),
     "TrackMate": table(
         "LABEL,ID,TRACK_ID,POSITION_X,POSITION_Y,POSITION_Z,POSITION_T,FRAME,MEAN_INTENSITY_CH1\n"
         "Label,Spot ID,Track ID,X,Y,Z,T,Frame,Mean intensity ch1\n"
@@ -116,7 +130,8 @@ def test_one_body_part_can_be_named(read, caplog):
     caplog.set_level(logging.INFO, "orndroids")
     read(DEEPLABCUT)
     assert "2 individuals, as the mean of snout, tailbase" in caplog.text
-    assert figures(read(DEEPLABCUT, columns="part=Snout")) == approx([2, 2, 6, 1, 7], rel=1e-5)
+    for text, part in ((DEEPLABCUT, "Snout"), (SHAPES["a row for each part"], "head")):
+        assert figures(read(text, columns=f"part={part}")) == approx([2, 2, 6, 1, 7], rel=1e-5)
     with pytest.raises(InputError, match='Did you mean "tailbase"'):
         read(DEEPLABCUT, columns="part=tail base 1")
 
@@ -208,6 +223,8 @@ def test_movebank_degrees_become_metres_with_height_up(read, lon, lat):
 def test_degrees_chosen_as_x_and_y_are_still_degrees(read, caplog):
     text = "t,Longitude,Latitude\n0,5,0\n1,5.001,0\n"
     assert figures(read(text, columns="x=longitude,y=latitude"))[2] == approx(111.195, rel=1e-4)
+    wide = read("t,lon1,lat1,lon2,lat2\n0,5,0,5,0.001\n")
+    assert figures(wide)[4] == approx(111.195, rel=1e-4)
     read("t,lon,lat\n0,5,55\n1,25,-25\n")
     assert "too long" in caplog.text
 

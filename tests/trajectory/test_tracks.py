@@ -105,6 +105,8 @@ def test_every_way_of_saving_gives_the_same_tracks(read, style):
         ('id,t,x,y,note\n1,0,0,0,"dim\n1,1,2,0\n', "line 2: a quote opens"),
         ("id t x y z\n1 0 0 0 0\n1 1 0 0\n1 2 0 0 0\n", "line 3: 4 cells"),
         ("id,t,lon,lat\n1,0,500000,6400000\n", "line 2: this is no longitude"),
+        ("id,when,head_x,head_y\n1,0,0,0\n2,0,1,1\n", "cannot tell which column is time"),
+        ("t,x_raw,y_raw,x_fit,y_fit\n0,1,1,1,1\n", "cannot tell which column is x or y"),
         ("id,t,x1,y1,x2,y2\n1,0,0,0,2,2\n", "part=all .* id="),
         ("ITEM: TIMESTEP\n0\n", "a LAMMPS dump, a format that Orndroids does not read"),
         (b"\x89HDF\r\n\x1a\n", "HDF5, a format"),
