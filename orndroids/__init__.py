@@ -12,12 +12,12 @@ from orndroids.core.version import __version__
 if TYPE_CHECKING:
     from orndroids.brains.state import State
     from orndroids.core.frame import Frame
-    from orndroids.recording import record
+    from orndroids.displays.desktop import show
+    from orndroids.displays.file.notebook import record
     from orndroids.scene import Scene, Tribe, load_scene
     from orndroids.simulation import Simulation
     from orndroids.steering.behaviour import Behaviour
     from orndroids.steering.group import Group
-    from orndroids.viewer import show
 
 _HOMES = {
     "Behaviour": "steering.behaviour",
@@ -28,8 +28,8 @@ _HOMES = {
     "State": "brains.state",
     "Tribe": "scene",
     "load_scene": "scene",
-    "record": "recording",
-    "show": "viewer",
+    "record": "displays.file.notebook",
+    "show": "displays.desktop",
 }
 
 __all__ = [

@@ -17,7 +17,7 @@ void main() {
     vec3 direction = in_vertex * vec3(1.0, -1.0, 1.0);
     float height = max(u_eye.y - u_floor, 0.0);
     v_fall = in_vertex.y;
-    vec2 point = (u_eye + swivel(direction)).xz * v_fall + direction.xz * height;
+    vec2 point = (u_eye + eye_offset(direction)).xz * v_fall + direction.xz * height;
     vec2 on_map = (point - u_shadow_map.xy * v_fall) / u_shadow_map.z;
     v_place = vec4(point / u_cell, (on_map + v_fall) / 2.0);
 

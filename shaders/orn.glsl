@@ -2,16 +2,14 @@
 
 in vec3 in_position;
 in vec3 in_position_before;
-in vec3 in_heading;
-in vec3 in_heading_before;
-in vec3 in_acceleration;
+in vec4 in_orientation;  // a quaternion that turns +x to the heading and +y to the body's up
+in vec4 in_orientation_before;
 in vec3 in_build;  // length, top speed, shape
 in float in_speed;
-in float in_yaw;   // the bearing that the wings lie across
 in float in_id;
 in vec4 in_colour; // bytes
 
-uniform float u_blend;
+uniform float u_lag;  // 0 draws this frame, and 1 the one before
 uniform float u_time;
 uniform bool u_upright_plane;
 uniform vec2 u_detail;  // body lengths from the eye, between which a body fades into a point
@@ -22,7 +20,7 @@ uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no ma
 const float ARROW = 0.0, BIRD = 1.0, FISH = 2.0;
 
 vec3 orn_centre() {
-    return mix(in_position_before, in_position, u_blend);
+    return mix(in_position, in_position_before, u_lag);
 }
 
 vec3 orn_colour() {
@@ -36,19 +34,18 @@ float orn_light() {
     return 0.14 + 0.96 * textureLod(u_light_map, place, 0.0).r;
 }
 
-vec3 orn_forward() {
-    vec3 forward = mix(in_heading_before, in_heading, u_blend);
-    return dot(forward, forward) > 1e-6 ? normalize(forward) : vec3(sin(in_yaw), 0.0, cos(in_yaw));
-}
+// The body's forward and up directions.
+void orn_axes(out vec3 forward, out vec3 up) {
+    vec4 before = in_orientation_before;
+    vec4 q = normalize(mix(in_orientation, dot(before, in_orientation) < 0.0 ? -before : before, u_lag));
+    forward = vec3(1.0, 0.0, 0.0) + 2.0 * cross(q.xyz, vec3(q.w, q.z, -q.y));
+    up = vec3(0.0, 1.0, 0.0) + 2.0 * cross(q.xyz, vec3(-q.z, q.w, q.x));
+    if (in_build.z != FISH) return;
 
-// Level with the ground, or with an upright plane's face, then banked into the turn.
-vec3 orn_up(vec3 forward) {
-    vec3 up = cross(forward, vec3(cos(in_yaw), 0.0, -sin(in_yaw)));
-    if (u_upright_plane && in_build.z != FISH) up = vec3(0.0, 0.0, 1.0) - forward * forward.z;
-    up = normalize(up + vec3(1e-6, 0.0, 0.0));
-    vec3 side = cross(up, forward);
-    float lean = clamp(dot(in_acceleration, side) / in_build.y, -1.5, 1.5);
-    return normalize(up + side * lean * (in_build.z == FISH ? 0.3 : 1.0));
+    // A fish leans less. In an upright plane it shows its side, and rolls over at the vertical.
+    vec3 level = vec3(0.0, 1.0, 0.0) - forward * forward.y;
+    up = normalize(u_upright_plane ? level + vec3(0.0, 0.0, 0.2 * pow(abs(forward.y) + 1e-6, 16.0))
+                                   : level + 0.43 * up);
 }
 
 // From 0 at rest to 1 at top speed.

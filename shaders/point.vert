@@ -27,7 +27,8 @@ void main() {
     float beak = in_build.z == ARROW ? 0.28 : 0.42;
     float nose = in_build.z == ARROW ? 0.46 + BEAK_GROWTH * orn_pace() : 0.52;
 
-    vec3 forward = orn_forward(), up = orn_up(forward);
+    vec3 forward, up;
+    orn_axes(forward, up);
     vec3 centre = orn_centre() + forward * in_build.x * (nose - 0.5) / 2.0;
     vec3 to_eye = u_eye - centre;
     float distance = length(to_eye);
@@ -58,7 +59,7 @@ void main() {
     v_colour.a = cover * min(2.0 - 2.0 * orn_detail(distance), 1.0);
 
     // A beak too small to see would only stain its tribe's colour.
-    float seen = smoothstep(3.0, 10.0, in_build.x * u_sharpness / distance);
+    float seen = smoothstep(3.0, 10.0, in_build.x * u_pixels_per_radian / distance);
     v_beak.rgb = mix(v_colour.rgb, to_screen(u_beak), seen);
     v_beak.w = (2.0 * (beak + 0.5) / (nose + 0.5) - 1.0) * drawn.x;
 

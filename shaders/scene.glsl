@@ -3,8 +3,8 @@
 
 uniform mat4 u_matrix;        // from the world to clip space
 uniform vec3 u_eye;
-uniform float u_swivel;       // for stereo all round: each point is seen from so far to the right
-uniform float u_sharpness;    // pixels per radian
+uniform float u_eye_offset;   // omnidirectional stereo sees each point from so far to the right
+uniform float u_pixels_per_radian;
 uniform vec3 u_sun;           // unit vector towards it
 uniform float u_daylight;
 uniform vec3 u_fog;           // in linear light
@@ -21,12 +21,12 @@ vec3 to_linear(vec3 colour) { return pow(max(colour, 1e-6), vec3(2.2)); }
 vec3 to_screen(vec3 light) { return 1.138 * sqrt(max(light, 0.0)) - 0.138 * light; }
 
 // The eye's shift for a line of sight. It dwindles overhead, where right has no meaning.
-vec3 swivel(vec3 direction) {
-    return u_swivel * vec3(-direction.z, 0.0, direction.x);
+vec3 eye_offset(vec3 direction) {
+    return u_eye_offset * vec3(-direction.z, 0.0, direction.x);
 }
 
 vec4 to_clip(vec3 point) {
-    if (u_swivel != 0.0) point -= swivel(normalize(point - u_eye));
+    if (u_eye_offset != 0.0) point -= eye_offset(normalize(point - u_eye));
     return u_matrix * vec4(point, 1.0);
 }
 

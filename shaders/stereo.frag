@@ -6,16 +6,15 @@ const int ANAGLYPH = 0, SIDE_BY_SIDE = 1, TOP_BOTTOM = 2, INTERLACED = 3;
 uniform sampler2D u_left;
 uniform sampler2D u_right;
 uniform int u_layout;
-uniform ivec2 u_corner;  // of the viewport
-uniform int u_top_row;   // of the whole target, since a display's rows are what alternate
+uniform int u_top_row;
 out vec4 colour;
 
 void main() {
-    ivec2 pixel = ivec2(gl_FragCoord.xy) - u_corner, eye_size = textureSize(u_left, 0);
+    ivec2 pixel = ivec2(gl_FragCoord.xy), eye_size = textureSize(u_left, 0);
     bool is_right = false;
     if (u_layout == SIDE_BY_SIDE) is_right = pixel.x >= eye_size.x;
     if (u_layout == TOP_BOTTOM) is_right = pixel.y < eye_size.y;
-    if (u_layout == INTERLACED) is_right = ((u_top_row - u_corner.y - pixel.y) & 1) == 1;
+    if (u_layout == INTERLACED) is_right = ((u_top_row - pixel.y) & 1) == 1;
     pixel -= eye_size * ivec2(greaterThanEqual(pixel, eye_size));
 
     vec3 left = texelFetch(u_left, pixel, 0).rgb, right = texelFetch(u_right, pixel, 0).rgb;

@@ -14,7 +14,7 @@ import pytest
 from orndroids import load_scene
 from orndroids.cli import app
 from tests.scenes.reference import reference_page
-from tests.window.fixtures import desktop  # noqa: F401
+from tests.ui.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,23 +1,21 @@
 """The command for rooms of screens: cube."""
 
 import json as json_module
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import App, Parameter, validators
 
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, SceneFlags
-from orndroids.cli.pictures import restyled
+from orndroids.cli.viewing import live_player, recorded_player
 from orndroids.core.errors import InputError
 from orndroids.core.look import StereoMode
 
 if TYPE_CHECKING:
-    from orndroids.core.room import Room
-    from orndroids.cube.shows import Show
-    from orndroids.cube.trackers import Tracker
-    from orndroids.cube.walls.layout import Layout
+    from orndroids.displays.cube.trackers import Tracker
+    from orndroids.displays.cube.walls.layout import Layout
 
 Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
@@ -49,7 +47,7 @@ class TrackerFlags:
 
     def open(self, layout: "Layout") -> "Tracker | None":
         """Start listening, if asked to."""
-        from orndroids.cube.trackers import Tracker
+        from orndroids.displays.cube.trackers import Tracker
 
         if self.tracker is None:
             if self != NO_TRACKER:
@@ -87,7 +85,7 @@ def cube(
     Parameters
     ----------
     scene
-        A preset, a scene file or a trajectory.
+        A preset, a trajectory, or a scene file, which is applied again whenever it is saved.
     walls
         cube, cave or desk, or a wall file: ours, Syzygy's, ParaView's or SGCT's.
     describe
@@ -109,54 +107,50 @@ def cube(
     patience
         Seconds to wait for a silent MPI rank before ending the job.
     """
-    from orndroids.cube.walls import load_layout
+    from orndroids.displays.cube.walls import load_layout
 
     if describe or json:
         return _describe(load_layout(walls), json)
 
-    from orndroids.cube.cluster import Cluster
-    from orndroids.cube.session import Display, Leader, follow
-    from orndroids.cube.walls.layout import geometry
+    from orndroids.displays.cube.cluster import Cluster
+    from orndroids.displays.cube.screens import WallScreen, arranged, run_wall
     from orndroids.lab.ranks import launched_ranks
 
     cluster = Cluster(patience) if launched_ranks() > 1 else None
     if cluster and cluster.rank:
-        return follow(cluster)
-    with ExitStack() as stack:
-        try:
-            layout = load_layout(walls)
-            if cluster:
-                cluster.check_size(layout)
-            display = Display(view, geometry(size, "--size"), stereo, swap_eyes, fullscreen, paused)
-            if tracker := tracking.open(layout):
-                stack.enter_context(closing(tracker))
-            show, room = _show(scene, flags, tracks)
-            leader = Leader(stack, layout, display, show, room, tracker, cluster)
-        except BaseException:
-            if cluster:  # The walls leave quietly, and this rank alone says why.
-                cluster.announce(None)
-            raise
-        with cluster.ending_together("the leader") if cluster else nullcontext():
-            return leader.run()
+        return run_wall(cluster)
 
-
-def _show(source: str, flags: SceneFlags, tracks: TrackFlags) -> tuple["Show", "Room"]:
-    from orndroids.cube.shows import LiveShow, RecordedShow
+    from orndroids.displays.cube.display import CubeDisplay
+    from orndroids.displays.cube.preview import open_preview
+    from orndroids.displays.cube.walls.layout import geometry
     from orndroids.trajectory import is_trajectory
+    from orndroids.ui.app import play
 
-    if is_trajectory(source):
-        trajectory = tracks.open(source)
-        look, room = restyled(trajectory.stage.look, flags)
-        return RecordedShow(trajectory, look), room
-
-    from orndroids.simulation import Simulation
-    from orndroids.window.platform import PLATFORM
-
-    scene = flags.load(source)
-    # Find out that there is no display before compiling, and not after.
-    PLATFORM.acquire()
-    PLATFORM.release()
-    return LiveShow(Simulation(scene)), scene.room
+    with ExitStack() as stack:
+        if cluster:
+            stack.enter_context(cluster.leading())
+        layout, place = load_layout(walls), geometry(size, "--size")
+        if cluster:
+            cluster.check_size(layout)
+        if cluster or view == "windows":
+            layout = arranged(layout, stereo, fullscreen)
+        if tracker := tracking.open(layout):
+            stack.enter_context(closing(tracker))
+        if is_trajectory(scene):
+            make_player = recorded_player(scene, tracks, flags, paused)
+        else:
+            make_player = live_player(scene, flags, paused)
+        panes = "both" if view == "windows" else view
+        screens: Any
+        if cluster:  # Beside real walls, the preview is the operator's console.
+            screens = [open_preview(layout, panes, *place, vsync=False)]
+        elif view == "windows":
+            screens = [WallScreen(layout, index, index) for index in range(len(layout.outputs))]
+        else:
+            mode = None if stereo == "off" else stereo
+            screens = [open_preview(layout, panes, *place, mode, fullscreen)]
+        display = stack.enter_context(CubeDisplay(layout, screens, swap_eyes, tracker, cluster))
+        return play(display, make_player, then_exit=cluster is None)
 
 
 def _describe(layout: "Layout", as_json: bool) -> None:
@@ -164,7 +158,7 @@ def _describe(layout: "Layout", as_json: bool) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from orndroids.cube.walls.native import describe
+    from orndroids.displays.cube.walls.native import describe
 
     if as_json:
         print(json_module.dumps(describe(layout)))

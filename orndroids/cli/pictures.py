@@ -1,5 +1,6 @@
 """The commands that draw with no window: render and doctor."""
 
+import logging
 import signal
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,14 +9,14 @@ from cyclopts import App, Parameter, validators
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
 from orndroids.core.errors import InputError
-from orndroids.core.look import Look, Projection, StereoMode
+from orndroids.core.look import CameraMode, Look, ProjectionName, StereoMode
 
 if TYPE_CHECKING:
-    from orndroids.core.frame import Frame
-    from orndroids.core.room import Room
-    from orndroids.render import Renderer, Target
+    from orndroids.playback.live import LiveSource
+    from orndroids.scene import Scene
 
 _SETTLED = 600  # ticks before a still, by which the tribes have formed
+_TICKS_AT_ONCE = 30  # between reports of progress
 
 
 def render(
@@ -27,7 +28,8 @@ def render(
     seconds: float | None = None,
     fps: float | None = None,
     size: str | None = None,
-    projection: Projection = "perspective",
+    camera: CameraMode = "orbit",
+    projection: ProjectionName = "perspective",
     walls: str | None = None,
     stereo: StereoMode | None = None,
     swap_eyes: bool = False,
@@ -51,6 +53,8 @@ def render(
         Frames per second. Omitted: 30, or 25 for a GIF.
     size
         WIDTHxHEIGHT in pixels. Omitted: 1280x720, or to suit the format and the projection.
+    camera
+        The whole flock, one tribe, behind an Orn, through its eyes, or a slow tour.
     projection
         A view from outside, a panorama from inside the flock, or a room's walls unfolded.
     walls
@@ -61,42 +65,46 @@ def render(
         Give each eye the other's picture.
     """
     from orndroids.core.files import check_output
+    from orndroids.displays.file.offline import open_renderer
+    from orndroids.displays.file.shot import is_clip, plan_shot
     from orndroids.lab.console import progress
-    from orndroids.recording.footage import Flight, Footage, Replay
-    from orndroids.recording.shot import is_clip, plan_shot
-    from orndroids.recording.studio import open_studio
-    from orndroids.recording.writers import numbered
+    from orndroids.media.writers import numbered
+    from orndroids.playback.player import Player
+    from orndroids.playback.recorded import RecordedSource
     from orndroids.trajectory import is_trajectory
 
     check_output(output, scene, walls, *flags.plugin)
     if walls and projection != "cube":
         raise InputError("--walls is for the unfolded walls. Add --projection cube.")
     clip = is_clip(output, seconds)
-    footage: Footage | None = None
+    recording = None
     if is_trajectory(scene):
-        trajectory = tracks.open(scene)
-        look, room = restyled(trajectory.stage.look, flags)
+        recording = RecordedSource(trajectory := tracks.open(scene))
+        recording.edit(flags.overrides())
         first = (0 if clip else len(trajectory) // 2) if steps is None else steps
         if first >= len(trajectory):
             raise InputError(f"--steps: {scene} has only {len(trajectory):,} frames.")
-        footage, ticks = Replay(trajectory, first, look), 0
+        look, room = recording.frame.stage.look, recording.room
+        start = float(trajectory.times[first])
         if clip and seconds is None:
-            seconds = float(trajectory.times[-1] - footage.start) or None
+            seconds = float(trajectory.times[-1] - start) or None
     else:
-        loaded = flags.load(scene)
-        room, ticks = loaded.room, (0 if clip else _SETTLED) if steps is None else steps
-    shot = plan_shot(output, seconds, fps, size, projection, stereo, swap_eyes)
-    lens = _UnfoldedLens(walls or "cube", room) if projection == "cube" else None
+        loaded, ticks = flags.load(scene), (0 if clip else _SETTLED) if steps is None else steps
+        look, room, start = loaded.look, loaded.room, ticks / loaded.tick_rate
+    shot = plan_shot(output, seconds, fps, size, projection, stereo, swap_eyes, camera)
+    unfolded = None
+    if projection == "cube":
+        from orndroids.displays.cube.unfolding import UnfoldedProjection
+        from orndroids.displays.cube.walls import load_layout
+
+        unfolded = UnfoldedProjection(load_layout(walls or "cube"), room, camera)
+        _warn_of_camera_settings(look)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too leaves a playable clip.
-    with open_studio(shot, lens) as studio:
-        if footage is None:
-            from orndroids.simulation import Simulation
-
-            with progress("Flying", ticks) as advance:
-                footage = Flight(Simulation(loaded), ticks, advance)
+    with open_renderer(shot, unfolded) as renderer:
+        player = Player(recording or _flown(loaded, start - look.trails))
         with progress("Drawing", shot.frames or 1) as advance:
-            studio.film(footage, advance)
+            renderer.write(player, start, advance)
     written = str(output)
     if shot.frames and output.suffix.lower() == ".png":
         written = f"{numbered(output, 0)} to {numbered(output, shot.frames - 1)}"
@@ -104,37 +112,28 @@ def render(
     print(f"Wrote {written} ({shot.size[0]}x{shot.size[1]}{length}).")
 
 
-def restyled(look: Look, flags: SceneFlags) -> tuple[Look, "Room"]:
-    """A recording's look, and the room that it is shown in, with --set applied."""
-    from orndroids.core.room import Room
-    from orndroids.core.settings import normalise_key
+def _flown(scene: "Scene", time: float) -> "LiveSource":
+    """A simulation of the scene, flown up to a time behind a progress bar."""
+    from orndroids.lab.console import progress
+    from orndroids.playback.live import LiveSource
+    from orndroids.simulation import Simulation
 
-    changes = flags.overrides()
-    of_room = [key for key in changes if normalise_key(key).startswith("room.")]
-    room = Room(**{key.partition(".")[2]: changes.pop(key) for key in of_room})
-    return look.changed(changes), room
+    sim, ticks = Simulation(scene), max(int(time * scene.tick_rate), 0)
+    with progress("Flying", ticks) as advance:
+        while chunk := min(ticks - sim.tick, _TICKS_AT_ONCE):
+            sim.step(chunk)
+            advance(chunk)
+    return LiveSource(sim)
 
 
-class _UnfoldedLens:
-    """A room's walls laid flat, as the one who stands in it sees them."""
-
-    def __init__(self, walls: str, room: "Room") -> None:
-        from orndroids.cube.pilot import Pilot
-        from orndroids.cube.unfolded import Unfolded
-        from orndroids.cube.walls import load_layout
-
-        self._net, self._room = Unfolded(load_layout(walls)), room
-        self._pilot: Pilot | None = None
-
-    def follow(self, frame: "Frame", seconds: float) -> None:
-        from orndroids.cube.pilot import Pilot
-
-        self._pilot = self._pilot or Pilot(self._net.layout, frame, self._room)
-        self._frame = frame
-
-    def draw(self, renderer: "Renderer", target: "Target", side: int = 0, blend: float = 1) -> None:
-        assert self._pilot is not None
-        self._net.draw(renderer, target, self._pilot.look(self._frame, blend), side)
+def _warn_of_camera_settings(look: Look) -> None:
+    keys = "azimuth", "elevation", "zoom", "pan"
+    if ignored := [f"look.{key}" for key in keys if getattr(look, key) != getattr(Look(), key)]:
+        logging.getLogger("orndroids").warning(
+            "--projection cube ignores %s. Place the room with room.start, room.yaw and "
+            "room.orn_length.",
+            ", ".join(ignored),
+        )
 
 
 def doctor() -> None:

@@ -2,7 +2,9 @@
 
 import difflib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cyclopts import App, Parameter
@@ -14,7 +16,7 @@ from orndroids.core.errors import InputError
 from orndroids.core.look import StereoMode
 
 if TYPE_CHECKING:
-    from orndroids.viewer import Display
+    from orndroids.playback.player import Player
 
 SMALLEST_SIDE, LARGEST_SIDE = 64, 8192
 
@@ -44,15 +46,17 @@ class WindowFlags:
     stereo: StereoMode | None = None
     swap_eyes: bool = False
 
-    def display(self) -> "Display":
-        """The flags, checked."""
-        from orndroids.recording.shot import parse_size
-        from orndroids.viewer import Display
+    def show(self, make_player: Callable[[], "Player"]) -> None:
+        """Open the viewer on a Player."""
+        from orndroids.displays.desktop import DesktopDisplay
+        from orndroids.displays.file.shot import parse_size
+        from orndroids.ui.app import play
 
         size = parse_size(self.size)
         if not SMALLEST_SIDE <= min(size) <= max(size) <= LARGEST_SIDE:
             raise InputError(f"--size: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE}.")
-        return Display(size, self.fullscreen, self.paused, self.stereo, self.swap_eyes)
+        with DesktopDisplay(size, self.fullscreen, self.stereo, self.swap_eyes) as display:
+            play(display, make_player, then_exit=True)
 
 
 PLAIN_WINDOW = WindowFlags()
@@ -73,29 +77,11 @@ def view(
         A preset's name, or a TOML file, which is applied again whenever it is saved.
         Omitted: ./orndroids.toml, or "default" until that file exists.
     """
-    from orndroids.simulation import Simulation
     from orndroids.trajectory import is_trajectory
-    from orndroids.viewer import play
-    from orndroids.viewer.flight import Flight
-    from orndroids.viewer.scene_file import DEFAULT_FILE, SceneFile
 
     if scene and is_trajectory(scene):
         return replay(scene, flags=flags, window=window)
-    file = SceneFile(DEFAULT_FILE) if scene is None else SceneFile.of(scene)
-    unsaved = scene is None and not DEFAULT_FILE.exists()
-    source = "default" if unsaved else DEFAULT_FILE if scene is None else scene
-    loaded, display = flags.load(source), window.display()
-
-    def start() -> Flight:
-        if unsaved:  # Said only once there is a window, so that an error stands alone.
-            print(
-                f"This is the default scene. `orndroids init` writes ./{DEFAULT_FILE}: "
-                "edit it, and each save is applied at once.",
-                flush=True,
-            )
-        return Flight(Simulation(loaded), source, file)
-
-    return play(start, display, last_act=True)
+    return window.show(live_player(scene, flags, window.paused))
 
 
 def replay(
@@ -113,13 +99,43 @@ def replay(
     file
         A .gsd, .csv or .xyz file. Of the scene, only --set look.KEY=VALUE applies.
     """
-    from orndroids.viewer import play
-    from orndroids.viewer.replay import Replay
+    window.show(recorded_player(file, tracks, flags, window.paused))
 
-    display = window.display()
-    trajectory = tracks.open(file)
-    player = Replay(trajectory, trajectory.stage.look.changed(flags.overrides()))
-    play(lambda: player, display, last_act=True)
+
+def live_player(argument: str | None, flags: SceneFlags, paused: bool) -> Callable[[], "Player"]:
+    """Read a SCENE argument now, and leave the slow start of its simulation for later."""
+    from orndroids.playback.live import LiveSource
+    from orndroids.playback.player import Player
+    from orndroids.playback.scene_file import DEFAULT_FILE, SceneFile
+    from orndroids.simulation import Simulation
+
+    unsaved = argument is None and not DEFAULT_FILE.exists()
+    source = "default" if unsaved else DEFAULT_FILE if argument is None else argument
+    scene = flags.load(source)
+    file = SceneFile(DEFAULT_FILE) if unsaved else SceneFile.of(source, scene)
+
+    def make() -> Player:
+        if unsaved:  # Said only once there is a window, so that an error stands alone.
+            print(
+                f"This is the default scene. `orndroids init` writes ./{DEFAULT_FILE}: "
+                "edit it, and each save is applied at once.",
+                flush=True,
+            )
+        return Player(LiveSource(Simulation(scene), Path(source).name, file), paused)
+
+    return make
+
+
+def recorded_player(
+    file: str, tracks: TrackFlags, flags: SceneFlags, paused: bool
+) -> Callable[[], "Player"]:
+    """Open a trajectory now, with --set applied to its look and its room."""
+    from orndroids.playback.player import Player
+    from orndroids.playback.recorded import RecordedSource
+
+    source = RecordedSource(tracks.open(file))
+    source.edit(flags.overrides())
+    return lambda: Player(source, paused)
 
 
 def refuse_mistyped_command(app: App, arguments: list[str]) -> None:

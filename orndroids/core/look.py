@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from orndroids.core.errors import InputError
-from orndroids.core.settings import Settings, normalise_key, setting
+from orndroids.core.settings import Point, Settings, normalise_key, setting
 
 Shape = Literal["arrow", "bird", "fish"]
-Projection = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
+CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour"]
+ProjectionName = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
 StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
 
 
@@ -21,7 +22,7 @@ class Look(Settings):
     colour_by: Literal["tribe", "state", "speed", "heading"] = setting(
         "tribe", "What an Orn's colour shows."
     )
-    legend: bool = setting(True, "Say what the colours mean. Only the viewer lists tribes.")
+    legend: bool = setting(True, "Say what the colours mean. Only a window lists tribes.")
     scale: float = setting(
         1.0, "How much larger than life Orns are drawn.", gt=0, le=100, slider=(0.25, 4)
     )
@@ -44,6 +45,9 @@ class Look(Settings):
         le=90,
     )
     zoom: float = setting(1.0, "How close the camera starts. 1 frames the flock.", ge=0.01, le=100)
+    pan: Point = setting(
+        (0.0, 0.0, 0.0), "Where the camera aims, from the flock's middle, in the flock's radii."
+    )
 
     def changed(self, changes: Mapping[str, Any]) -> "Look":
         """A copy with keys such as `look.theme` set: all that can change in a recorded flight."""

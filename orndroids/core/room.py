@@ -16,6 +16,9 @@ class Room(Settings):
     start: Point | None = setting(
         None, "The place in the world where the viewer's head starts. Omitted: among the flock."
     )
+    yaw: float = setting(
+        0.0, "How far the room starts turned to the right of −z.", unit="degrees", ge=-360, le=360
+    )
     fly_speed: float = setting(
         2.0, "How fast the keys and the gamepad fly the room.", unit="m/s", gt=0, le=1000
     )

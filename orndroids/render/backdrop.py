@@ -7,15 +7,15 @@ import numpy as np
 
 from orndroids.render.instances import Instances
 from orndroids.render.meshes import dome
-from orndroids.render.programs import Owner, set_uniforms
 from orndroids.render.props import Props
+from orndroids.render.resources import GLResources, set_uniforms
 
 _MAP_PIXELS = 512
 _MAX_SHADOWS = 2048  # In a larger flock, each shadow is darker and stands for several Orns.
 _NOISE_PIXELS = 256
 
 
-class Backdrop(Owner):
+class Backdrop(GLResources):
     """Two halves of an endless globe around the eye, behind everything else."""
 
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:

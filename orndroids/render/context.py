@@ -13,12 +13,12 @@ _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", 
 
 
 def no_opengl(cause: object) -> OrndroidsError:
-    """The one message for a machine that cannot draw, with its mend."""
-    mend = "Update the graphics driver."
+    """The one message for a machine that cannot draw, with its fix."""
+    fix = "Update the graphics driver."
     if sys.platform == "linux":
-        mend = "On Debian or Ubuntu, run: sudo apt install libgl1 libegl1 libgl1-mesa-dri"
+        fix = "On Debian or Ubuntu, run: sudo apt install libgl1 libegl1 libgl1-mesa-dri"
     return OrndroidsError(
-        f"OpenGL 3.3 is not available ({cause}).\n{mend}\n`orndroids run` needs no OpenGL."
+        f"OpenGL 3.3 is not available ({cause}).\n{fix}\n`orndroids run` needs no OpenGL."
     )
 
 

@@ -10,7 +10,7 @@ from orndroids.core.frame import Floats, Frame, Integers
 from orndroids.core.look import Shape
 from orndroids.render.colours import orn_colours
 from orndroids.render.extent import body_length
-from orndroids.render.programs import Owner
+from orndroids.render.resources import GLResources
 from orndroids.render.view import Array
 
 SHAPES: tuple[Shape, ...] = get_args(Shape)
@@ -20,19 +20,17 @@ _COLUMNS = {
     "order": ("u4", (2,), ""),  # first, so that the buffer serves as its own index
     "position": ("f4", (3,), "3f"),
     "position_before": ("f4", (3,), "3f"),
-    "heading": ("f4", (3,), "3f"),
-    "heading_before": ("f4", (3,), "3f"),
-    "acceleration": ("f4", (3,), "3f"),
+    "orientation": ("f4", (4,), "4f"),
+    "orientation_before": ("f4", (4,), "4f"),
     "build": ("f4", (3,), "3f"),  # length, top speed and shape
     "speed": ("f4", (), "1f"),
-    "yaw": ("f4", (), "1f"),
     "id": ("f4", (), "1f"),
     "colour": ("u4", (), "4f1"),
 }
 _RANKS = 65535  # Sixteen-bit keys sort in linear time.
 
 
-class Instances(Owner):
+class Instances(GLResources):
     """The newest frame beside the one before, and its rows from far to near and back again."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
@@ -95,10 +93,9 @@ class Instances(Owner):
         ]
         build = np.array(builds or [(1, 1, 0)], "f4").take(frame.tribe, axis=0, mode="clip")
         speed = _lengths(frame.velocity)
-        columns = self._recall(frame, np.maximum(speed, build[:, 1])) | {
+        columns = self._previous(frame, np.maximum(speed, build[:, 1])) | {
             "position": frame.position,
-            "heading": frame.heading,
-            "acceleration": frame.acceleration,
+            "orientation": frame.orientation,
             "build": build,
             "speed": speed,
             "id": frame.id & 0xFFF,
@@ -116,22 +113,17 @@ class Instances(Owner):
             self._sort(frame, self._eye)
         self.buffer.write(self._table.reshape(1).view(np.uint8))
 
-    def _recall(self, frame: Frame, fastest: Floats) -> dict[str, np.ndarray]:
+    def _previous(self, frame: Frame, fastest: Floats) -> dict[str, np.ndarray]:
         """Where each Orn was in the last frame, or where it is now if it did not fly here."""
-        level = np.arctan2(frame.heading[:, 0], frame.heading[:, 2])
         last = self.frame
         if last is None or not self.count:
-            self.elapsed, self.rows_before, self.jumped = 0.0, None, np.ones(len(level), bool)
-            return {
-                "position_before": frame.position,
-                "heading_before": frame.heading,
-                "yaw": level,
-            }
+            self.elapsed, self.rows_before, self.jumped = 0.0, None, np.ones(len(frame.id), bool)
+            return {"position_before": frame.position, "orientation_before": frame.orientation}
         self.elapsed = max(frame.time - last.time, 0.0)
         rows = self.rows_before = _rows_of(frame.id, last.id)
-        position, heading, yaw, speed = (
+        position, orientation, speed = (
             self.column(name).copy() if rows is None else self.column(name)[rows]
-            for name in ("position", "heading", "yaw", "speed")
+            for name in ("position", "orientation", "speed")
         )
         reach = np.maximum(fastest, speed) * np.float32(2 * self.elapsed)
         if frame.stage.edges == "wrap":
@@ -139,11 +131,9 @@ class Instances(Owner):
         self.jumped = _lengths(frame.position - position) > reach
         if rows is not None:
             self.jumped |= last.id[rows] != frame.id
-        yaw = _level_out(yaw, level, frame.heading[:, 1], self.elapsed)
         fresh = np.flatnonzero(self.jumped)
-        position[fresh], heading[fresh] = frame.position[fresh], frame.heading[fresh]
-        yaw[fresh] = level[fresh]
-        return {"position_before": position, "heading_before": heading, "yaw": yaw}
+        position[fresh], orientation[fresh] = frame.position[fresh], frame.orientation[fresh]
+        return {"position_before": position, "orientation_before": orientation}
 
     def face(self, eye: Array) -> None:
         """Order the Orns for an eye, unless the upload's order is near enough."""
@@ -169,8 +159,8 @@ class Instances(Owner):
         all from the second on are within it."""
         assert self.frame is not None
         fastest = max((tribe.max_speed for tribe in self.frame.stage.tribes), default=0)
-        doubt = self._slack + 2 * fastest * self.elapsed + 2 * self._furthest / _RANKS
-        bounds = 1 - np.array([distance + doubt, distance - doubt]) / self._furthest
+        margin = self._slack + 2 * fastest * self.elapsed + 2 * self._furthest / _RANKS
+        bounds = 1 - np.array([distance + margin, distance - margin]) / self._furthest
         beyond, within = (bounds.clip(0, 1) * _RANKS).astype(np.uint16)
         return int(self._ranks.searchsorted(beyond)), int(self._ranks.searchsorted(within, "right"))
 
@@ -184,17 +174,3 @@ def _rows_of(ids: Integers, among: Integers) -> NDArray[np.intp] | None:
     if np.array_equal(ids, among):
         return None
     return np.searchsorted(among, ids).clip(max=len(among) - 1)
-
-
-def _level_out(yaw: Floats, level: Floats, climb: Floats, seconds: float) -> Floats:
-    """The bearing that the wings lie across.
-
-    A heading's own bearing swings right round as it passes the vertical, so a steep Orn keeps
-    its old one, and rolls level as it flattens out.
-    """
-    steep = np.flatnonzero(np.abs(climb) > 0.7)
-    flat = np.sqrt(np.maximum(1 - climb[steep] ** 2, 0))
-    behind = (level[steep] - yaw[steep] + np.pi) % (2 * np.pi) - np.pi
-    result = level.copy()
-    result[steep] = yaw[steep] + behind * np.minimum(6 * seconds * flat / (0.7142 - flat), 1)
-    return result

@@ -8,8 +8,8 @@ import numpy as np
 from orndroids.core.frame import Frame
 from orndroids.render.context import largest_picture
 from orndroids.render.extent import Extent, body_length
-from orndroids.render.programs import Owner, set_uniforms
 from orndroids.render.renderer import Renderer
+from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.target import Target
 from orndroids.render.view import View, frustum
 
@@ -19,33 +19,44 @@ PanoramaKind = Literal["cubemap", "equirect", "fisheye"]
 # up, down, front and back. This is the layout that FFmpeg calls c3x2. Forward is -z.
 _FORWARD = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, -1), (0, 0, 1)], float)
 _UP = np.array([(0, 1, 0), (0, 1, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (0, 1, 0)], float)
-_TURNS = np.stack([np.cross(_FORWARD, _UP), _UP, -_FORWARD], axis=2)  # from the world to a face
+_TURNS = np.stack([np.cross(_FORWARD, _UP), _UP, -_FORWARD], axis=2)  # from the head to a face
 
 
-class Panorama(Owner):
-    """The eye is a little in front of the flock's middle, and faces it."""
+class Panorama(GLResources):
+    """The eye is near the flock's middle, on the side that the look's camera settings give.
+
+    It faces the middle's bearing, and the horizon stays level.
+    """
 
     def __init__(self, ctx: moderngl.Context, kind: PanoramaKind) -> None:
         super().__init__(ctx)
         self.kind = kind
         self.eye = np.zeros(3)
+        self._turn = np.eye(3)  # from the world to the head
         self._extent = Extent()
         self._body = 1.0
         self._faces: Target | None = None
         self._unwrap = self.whole_picture("panorama.frag")
 
-    def follow(self, frame: Frame, seconds: float) -> None:
+    def follow(self, frame: Frame, seconds: float, lag: float = 0.0) -> None:
         """Keep the eye in the flock, `seconds` after the last call."""
         self._extent.follow(frame, seconds)
-        self._body = body_length(frame.stage)
+        self._body, look = body_length(frame.stage), frame.stage.look
         # A dome shows only what is overhead, and a level flock seen from its own level is a line.
         height = -0.3 if self.kind == "fisheye" else 0.15 if frame.stage.plane == "xz" else 0.0
-        self.eye = self._extent.centre + self._extent.radius * np.array([0, height, 0.35])
+        offset = np.array([0, height, 0.35])
+        if look.elevation is not None:
+            elevation = np.radians(look.elevation)
+            offset = np.linalg.norm(offset) * np.array([0, np.sin(elevation), np.cos(elevation)])
+        cos, sin = np.cos(np.radians(look.azimuth)), np.sin(np.radians(look.azimuth))
+        self._turn = np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
+        offset = self._turn @ offset / look.zoom + look.pan
+        self.eye = self._extent.centre + self._extent.radius * offset
 
-    def draw(self, renderer: Renderer, target: Target, side: int = 0, blend: float = 1.0) -> None:
+    def draw(self, renderer: Renderer, target: Target, side: int = 0, lag: float = 0.0) -> None:
         """Fill `target`. Side -1 or 1 is an eye of a head that turns to face each point."""
         if self.kind == "cubemap":
-            self._draw_faces(renderer, target, side, blend)
+            self._draw_faces(renderer, target, side, lag)
             return
         # Enough for the faces' centres to be as sharp as the picture.
         across = max(target.size[0], 2 * target.size[1])
@@ -53,7 +64,7 @@ class Panorama(Owner):
         face = min(across // 3 + 2, largest_picture(self.ctx) // 3)
         self._faces = self._faces or self.own(Target(self.ctx, (1, 1), target.samples))
         self._faces.resize((3 * face, 2 * face))
-        self._draw_faces(renderer, self._faces, side, blend)
+        self._draw_faces(renderer, self._faces, side, lag)
         self._faces.texture.use(0)
         target.use()
         set_uniforms(
@@ -64,15 +75,17 @@ class Panorama(Owner):
         )
         self._unwrap.render()
 
-    def _draw_faces(self, renderer: Renderer, target: Target, side: int, blend: float) -> None:
+    def _draw_faces(self, renderer: Renderer, target: Target, side: int, lag: float) -> None:
         near = 0.05 * self._body
         projection = frustum(-near, near, -near, near, near, 1000 * self._extent.radius)
         xs = [target.size[0] * n // 3 for n in range(4)]
         ys = [target.size[1], target.size[1] // 2, 0]
-        for index, turn in enumerate(_TURNS):
+        for index, turn in enumerate(self._turn @ _TURNS):
             row, column = divmod(index, 3)
             viewport = xs[column], ys[row + 1], xs[column + 1] - xs[column], ys[row] - ys[row + 1]
             matrix = np.eye(4)
             matrix[:3, :3], matrix[3, :3] = turn, -self.eye @ turn
-            view = View(matrix, projection, viewport, ys[1] / 2 + 1, swivel=side * self._body / 12)
-            renderer.draw(view, target, blend)
+            view = View(
+                matrix, projection, viewport, ys[1] / 2 + 1, eye_offset=side * self._body / 12
+            )
+            renderer.draw(view, target, lag)

@@ -9,18 +9,18 @@ import numpy as np
 from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.render import meshes
 from orndroids.render.extent import body_length
-from orndroids.render.programs import Owner, set_uniforms
+from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.themes import ORIGIN, THEMES, srgb
 
-_LAMP = "#f4f8ff"
+_LIGHT_COLOUR = "#f4f8ff"
 _LIT, _BRIGHT, _GLOWING = 0.0, 0.6, 1.0  # how much of its colour a thing keeps in shade and fog
 _ROW = ("3f 3f 4f/i", "in_centre", "in_half_size", "in_colour")
 
 
-class _Batch(Owner):
+class _Batch(GLResources):
     """Copies of one mesh, as rows of centre, half size, colour and glow."""
 
-    def __init__(self, owner: Owner, mesh: meshes.Mesh, *programs: moderngl.Program) -> None:
+    def __init__(self, owner: GLResources, mesh: meshes.Mesh, *programs: moderngl.Program) -> None:
         super().__init__(ctx := owner.ctx)
         self._count = 0
         self._rows = self.own(ctx.buffer(reserve=40, dynamic=True))
@@ -46,7 +46,7 @@ class _Batch(Owner):
             self._arrays[program.glo].render(instances=self._count)
 
 
-class Props(Owner):
+class Props(GLResources):
     """One instanced draw for each kind of thing."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
@@ -59,7 +59,7 @@ class Props(Owner):
             "cylinder": meshes.cylinder(),
             "bead": meshes.sphere(6),
         }
-        self._solids = {
+        self._scenery = {
             name: _Batch(self, mesh, self._lit, self._flattened) for name, mesh in shapes.items()
         }
         self._food = _Batch(self, shapes["bead"], self._lit)
@@ -71,7 +71,7 @@ class Props(Owner):
         if stage is not self._stage and stage != self._stage:
             self._stage = stage
             for name, rows in _scenery(stage).items():
-                self._solids[name].fill(np.array(rows, np.float32))
+                self._scenery[name].fill(np.array(rows, np.float32))
         radius, colour = 0.17 * body_length(stage), THEMES[stage.look.theme].food
         food = np.empty((len(frame.food), 10), np.float32)
         food[:] = _row((0, 0, 0), (radius,) * 3, colour, 0.3)
@@ -81,13 +81,13 @@ class Props(Owner):
     def draw(self, uniforms: dict[str, Any]) -> None:
         """Draw everything, lit."""
         set_uniforms(self._lit, **uniforms)
-        for batch in (*self._solids.values(), self._food):
+        for batch in (*self._scenery.values(), self._food):
             batch.draw(self._lit)
 
     def draw_shadows(self, uniforms: dict[str, Any]) -> None:
-        """Draw the solids flat on the ground's shadow map."""
+        """Draw the scenery flat on the ground's shadow map."""
         set_uniforms(self._flattened, **uniforms)
-        for batch in self._solids.values():
+        for batch in self._scenery.values():
             batch.draw(self._flattened)
 
 
@@ -103,18 +103,22 @@ def _row(centre: Any, half_size: Any, colour: str, glow: float) -> list[float]:
 def _scenery(stage: Stage) -> dict[str, list[list[float]]]:
     theme = THEMES[stage.look.theme]
     rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": [], "bead": []}
-    for solid in stage.obstacles:
-        if solid.shape != "ground":
-            rows[solid.shape].append(_row(solid.centre, solid.half_size, theme.solid, _LIT))
+    for obstacle in stage.obstacles:
+        if obstacle.shape != "ground":
+            rows[obstacle.shape].append(
+                _row(obstacle.centre, obstacle.half_size, theme.obstacle, _LIT)
+            )
     radius = origin_radius(stage)
     if stage.look.origin:
         rows["sphere"].append(_row((0, 0, 0), (radius,) * 3, ORIGIN, _BRIGHT))
-    rows["sphere"] += [_row(at, (0.7 * radius,) * 3, _LAMP, _GLOWING) for at in stage.lights]
+    rows["sphere"] += [
+        _row(at, (0.7 * radius,) * 3, _LIGHT_COLOUR, _GLOWING) for at in stage.lights
+    ]
     if stage.edges == "wrap":
-        rows["box"] += [_row(*edge, theme.solid, _GLOWING) for edge in _edges(stage)]
+        rows["box"] += [_row(*edge, theme.obstacle, _GLOWING) for edge in _edges(stage)]
     elif stage.edges == "soft" and stage.plane != "none":
         rows["bead"] = [
-            _row(at, (stage.size / 500,) * 3, theme.solid, _GLOWING) for at in _rim(stage)
+            _row(at, (stage.size / 500,) * 3, theme.obstacle, _GLOWING) for at in _rim(stage)
         ]
     return rows
 

@@ -6,14 +6,13 @@ import moderngl
 import numpy as np
 
 from orndroids.core.frame import Frame, Stage
-from orndroids.render import colours
 from orndroids.render.backdrop import Backdrop
+from orndroids.render.bodies import Bodies
 from orndroids.render.context import is_software
 from orndroids.render.extent import Extent, body_length
-from orndroids.render.flock import Flock
 from orndroids.render.instances import Instances
-from orndroids.render.programs import Owner
 from orndroids.render.props import Props
+from orndroids.render.resources import GLResources
 from orndroids.render.shade import Shade
 from orndroids.render.target import Target
 from orndroids.render.themes import THEMES, srgb
@@ -23,7 +22,7 @@ from orndroids.render.view import View
 _SUN = np.array([-0.3, 0.86, 0.41])  # high behind the camera, so that shadows fall into view
 
 
-class Renderer(Owner):
+class Renderer(GLResources):
     """Light, fog and detail depend on where the eye is and never on where it looks.
 
     A `live` renderer must keep up with a screen, and so draws less detail in software.
@@ -34,40 +33,43 @@ class Renderer(Owner):
         self._instances = self.own(Instances(ctx))
         self._backdrop = self.own(Backdrop(ctx, self._instances))
         self._props = self.own(Props(ctx))
-        self._flock = self.own(Flock(ctx, self._instances, light=live and is_software(ctx)))
+        self._bodies = self.own(Bodies(ctx, self._instances, cheap=live and is_software(ctx)))
         self._trails = self.own(Trails(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
         self._extent = Extent()
-        self._setting: dict[str, Any] = {}
+        self._frame_uniforms: dict[str, Any] = {}
         self._shadows_at: float | None = None
 
     def upload(self, frame: Frame) -> None:
-        """Make `frame` the one to draw. The last one is kept, to blend from."""
+        """Make `frame` the one to draw. The last one is kept, to interpolate from."""
         last = self._instances.frame
         self._instances.upload(frame)
         self._trails.record(frame)
         self._props.upload(frame)
         self._extent.follow(frame, abs(frame.time - last.time) if last else 0.0)
         self._shade.upload(frame, self._extent)
-        self._setting = _setting(frame.stage, self._extent)
+        self._frame_uniforms = _frame_uniforms(frame.stage, self._extent)
         self._shadows_at = None
 
-    def draw(self, view: View, target: Target, blend: float = 1.0) -> None:
-        """Replace the view's part of `target`, `blend` of the way from the last frame to this.
+    def draw(self, view: View, target: Target, lag: float = 0.0) -> None:
+        """Replace the view's part of `target` with the flock `lag` seconds before the frame.
 
         The target is left in use with its depths, so that more can be drawn into the scene.
         """
         frame, ctx = self._instances.frame, self.ctx
         if frame is None:
             raise RuntimeError("upload a frame before drawing")
-        time = frame.time - (1 - blend) * self._instances.elapsed
-        uniforms = self._setting | self._outlook(view) | {"u_blend": blend, "u_time": time % 3600}
+        elapsed = self._instances.elapsed
+        lag = min(max(lag, 0.0), elapsed)
+        time = frame.time - lag
+        moving = {"u_lag": lag / elapsed if lag else 0.0, "u_time": time % 3600}
+        uniforms = self._frame_uniforms | self._view_uniforms(view) | moving
         ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         target.use(view.viewport)
-        self._flock.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
-        if blend != self._shadows_at:
+        self._bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
+        if lag != self._shadows_at:
             self._backdrop.cast_shadows(self._props, uniforms)
-            self._shadows_at = blend
+            self._shadows_at = lag
 
         target.use(view.viewport)
         target.clear_depths(view.viewport)
@@ -75,27 +77,23 @@ class Renderer(Owner):
         ctx.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self._props.draw(uniforms)
         ctx.enable(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
-        self._flock.draw(view)
+        self._bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         ctx.enable_only(moderngl.NOTHING)
 
-    def legend(self) -> list[tuple[str, colours.Rgb]]:
-        """What the colours of the uploaded frame mean, as labels with sRGB from 0 to 1."""
-        return colours.legend(self._instances.frame) if self._instances.frame else []
-
-    def _outlook(self, view: View) -> dict[str, Any]:
+    def _view_uniforms(self, view: View) -> dict[str, Any]:
         to_centre = float(np.linalg.norm(view.eye - self._extent.centre))
         return {
             "u_matrix": view.matrix,
             "u_eye": view.eye,
-            "u_swivel": view.swivel,
-            "u_sharpness": view.pixels_per_radian,
+            "u_eye_offset": view.eye_offset,
+            "u_pixels_per_radian": view.pixels_per_radian,
             "u_fog_start": max(to_centre - 0.6 * self._extent.radius, 0.0),
         }
 
 
-def _setting(stage: Stage, extent: Extent) -> dict[str, Any]:
+def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     """The uniforms that all views of a frame share. shaders/scene.glsl describes them."""
     look, theme = stage.look, THEMES[stage.look.theme]
     painted = ("zenith", "horizon", "glow", "cloud", "ground")
@@ -121,7 +119,7 @@ def _setting(stage: Stage, extent: Extent) -> dict[str, Any]:
 
 
 def _ground_level(stage: Stage, extent: Extent) -> float:
-    if levels := [solid.centre[1] for solid in stage.obstacles if solid.shape == "ground"]:
+    if levels := [each.centre[1] for each in stage.obstacles if each.shape == "ground"]:
         return max(levels)
     if stage.plane == "xz":
         return float(extent.centre[1]) - 0.6 * body_length(stage)

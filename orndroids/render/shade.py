@@ -7,7 +7,7 @@ import numpy as np
 
 from orndroids.core.frame import Frame
 from orndroids.render.extent import Extent, body_length
-from orndroids.render.programs import Owner
+from orndroids.render.resources import GLResources
 
 _CELLS = 24  # along each side of a box around the action
 _SAMPLE = 8192
@@ -15,7 +15,7 @@ _FEWEST = 1000  # A smaller flock lets nearly all the light through.
 _UNIT = 1  # of the texture; the others all use 0
 
 
-class Shade(Owner):
+class Shade(GLResources):
     """A coarse map of how much light comes down through the Orns overhead."""
 
     def __init__(self, ctx: moderngl.Context) -> None:

@@ -6,11 +6,8 @@ from typing import get_args
 import moderngl
 
 from orndroids.core.look import StereoMode
-from orndroids.render.programs import Owner, set_uniforms
+from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.target import Target
-from orndroids.render.view import Viewport
-
-__all__ = ["Stereo", "StereoMode", "eye_size"]
 
 
 def eye_size(mode: StereoMode | None, size: tuple[int, int]) -> tuple[int, int]:
@@ -22,38 +19,30 @@ def eye_size(mode: StereoMode | None, size: tuple[int, int]) -> tuple[int, int]:
     )
 
 
-class Stereo(Owner):
+class Stereo(GLResources):
     """The left eye is red, on the left, on top, or on the top row and every second one below."""
 
-    def __init__(
-        self, ctx: moderngl.Context, mode: StereoMode, swap: bool = False, samples: int = 0
-    ) -> None:
+    def __init__(self, ctx: moderngl.Context, mode: StereoMode, samples: int = 0) -> None:
         super().__init__(ctx)
-        self.mode, self.swap = mode, swap
+        self.mode = mode
         self.left, self.right = (self.own(Target(ctx, (1, 1), samples)) for _ in range(2))
         self._compose = self.whole_picture("stereo.frag")
 
-    def draw(
-        self, target: Target, paint: Callable[[int, Target], None], viewport: Viewport | None = None
-    ) -> None:
-        """Fill `target`, or a part of it. `paint(side, picture)` draws the eye on side -1 or 1.
+    def draw(self, target: Target, paint: Callable[[int, Target], None], swap: bool) -> None:
+        """Fill `target`. `paint(side, picture)` draws the eye on side -1 or 1.
 
         For quad-buffer `target` gets the left eye alone: present `left` and `right` to the window.
         """
-        viewport = viewport or target.viewport
         eyes = self.left, self.right
-        for side, eye in zip((1, -1) if self.swap else (-1, 1), eyes, strict=True):
-            eye.resize(eye_size(self.mode, viewport[2:]))
+        for side, eye in zip((1, -1) if swap else (-1, 1), eyes, strict=True):
+            eye.resize(eye_size(self.mode, target.size))
             paint(side, eye)
         for unit, eye in enumerate(eyes):
             eye.texture.use(unit)
-        target.use(viewport)
+        target.use()
         self.ctx.enable_only(moderngl.NOTHING)
+        layout = get_args(StereoMode).index(self.mode)
         set_uniforms(
-            self._compose.program,
-            u_right=1,
-            u_layout=get_args(StereoMode).index(self.mode),
-            u_corner=viewport[:2],
-            u_top_row=target.size[1] - 1,
+            self._compose.program, u_right=1, u_layout=layout, u_top_row=target.size[1] - 1
         )
         self._compose.render()

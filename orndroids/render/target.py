@@ -1,21 +1,23 @@
 """A framebuffer of our own, which follows resizes and can always be read back."""
 
+from collections.abc import Callable
+
 import moderngl
 from PIL import Image
 
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.render.context import largest_picture
-from orndroids.render.programs import Owner
+from orndroids.render.resources import GLResources
 from orndroids.render.view import Viewport
 
 
-class Target(Owner):
+class Target(GLResources):
     """A picture being drawn. Draw into `framebuffer`; then `present` or `read` it."""
 
     def __init__(self, ctx: moderngl.Context, size: tuple[int, int], samples: int = 0) -> None:
         super().__init__(ctx)
         self.size, self.samples = (0, 0), 0
-        self._storage = Owner(ctx)
+        self._storage = GLResources(ctx)
         self._copy = self.whole_picture("copy.frag")
         self.resize(size, samples)
 
@@ -35,7 +37,7 @@ class Target(Owner):
                 f"a picture of {size[0]}x{size[1]} is too large: "
                 f"this OpenGL stops at {limit} pixels a side."
             )
-        old, self._storage = self._storage, Owner(self.ctx)
+        old, self._storage = self._storage, GLResources(self.ctx)
         self.size, self.samples = (0, 0), samples
         try:
             self._allocate(size)
@@ -71,7 +73,7 @@ class Target(Owner):
         self.framebuffer.viewport = viewport or self.viewport
 
     def clear_depths(self, viewport: Viewport) -> None:
-        """Forget how near things are in a part of the picture, and keep their colours."""
+        """Clear the depth buffer in a part of the picture, and keep its colours."""
         x, y, width, height = viewport
         self.framebuffer.color_mask = (False,) * 4
         # A pixel more all round: Mesa's scissor is half a pixel out when multisampling.
@@ -95,9 +97,13 @@ class Target(Owner):
         pixels = self._resolved.read(components=4)
         return Image.frombytes("RGB", self.size, pixels, "raw", "RGBX", 0, -1)
 
-    def present(self, framebuffer: moderngl.Framebuffer) -> None:
-        """Stretch the picture over another framebuffer's viewport, such as a window's."""
+    def present(self, destination: Callable[[], moderngl.Framebuffer]) -> None:
+        """Stretch the picture over another framebuffer's viewport, such as a window's.
+
+        `destination` is called after the samples are resolved, which resets the draw buffer.
+        """
         self.texture.use(0)
+        framebuffer = destination()
         framebuffer.use()
         self.ctx.enable_only(moderngl.NOTHING)
         # Pixel for pixel there is nothing to blend, and in software blending takes 2 ms.

@@ -36,7 +36,7 @@ class Theme:
     ground: str
     grid: float  # how much lighter than the ground its lines are
     fog: str
-    solid: str
+    obstacle: str
     food: str
     tribes: tuple[str, ...]
     beak: str = BEAK
@@ -59,7 +59,7 @@ THEMES = {
         ground="#141f3c",
         grid=0.65,
         fog="#24386a",
-        solid="#7d8fad",
+        obstacle="#7d8fad",
         food="#7ce8a0",
         tribes=_VIVID,
         pool=0.5,
@@ -72,7 +72,7 @@ THEMES = {
         ground="#5c4668",
         grid=0,
         fog="#9a7490",
-        solid="#4a3c58",
+        obstacle="#4a3c58",
         food="#b8e986",
         tribes=_SILHOUETTES,
         beak="#3a2a20",
@@ -91,7 +91,7 @@ THEMES = {
         ground="#04203a",
         grid=0,
         fog="#06344f",
-        solid="#4f7f8c",
+        obstacle="#4f7f8c",
         food="#7ff0b0",
         tribes=(_VIVID[2], _VIVID[1], _VIVID[0], *_VIVID[3:]),  # silver first, to show in blue
         pool=0.7,
@@ -107,7 +107,7 @@ THEMES = {
         ground="#ffffff",
         grid=-0.14,
         fog="#ffffff",
-        solid="#b9c0cc",
+        obstacle="#b9c0cc",
         food="#3aa655",
         tribes=_INKS,
         beak="#f5cf00",

@@ -7,14 +7,14 @@ import numpy as np
 
 from orndroids.core.frame import Frame
 from orndroids.render.instances import Instances
-from orndroids.render.programs import Owner, set_uniforms
+from orndroids.render.resources import GLResources, set_uniforms
 
 MAX_TRAILS = 1024  # More than this is only a blur, so a larger flock's first Orns stand for it.
 MAX_FLOCK = 8192  # In a larger one still, so few trails would be lost among the bodies.
 _MARKS = 32  # as in shaders/trail.vert
 
 
-class Trails(Owner):
+class Trails(GLResources):
     """Keeps a few marks of where each Orn has been, newest first."""
 
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:

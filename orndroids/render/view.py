@@ -1,4 +1,4 @@
-"""Where a picture is seen from. Matrices are pyrr's: row vectors, multiplied on the left."""
+"""Cameras and views. Matrices are pyrr's: row vectors, multiplied on the left."""
 
 import math
 from dataclasses import dataclass
@@ -24,16 +24,16 @@ def frustum(left: float, right: float, bottom: float, top: float, near: float, f
 class View:
     """Two matrices and a viewport. The view matrix may scale the world, but only uniformly.
 
-    `sharpness`, in pixels per radian, decides how far away Orns fall to a cheaper shape. It
-    follows from the projection; views that meet at an edge should all be given the same.
-    `swivel` is for stereo all round: each point is seen from that far to the right of the eye.
+    Pixels per radian decide how far away Orns fall to a cheaper shape. They follow from the
+    projection, but views that meet at an edge should share a `fixed_pixels_per_radian`.
+    `eye_offset` is for omnidirectional stereo: each point is seen from so far right of the eye.
     """
 
     view: Array
     projection: Array
     viewport: Viewport
-    sharpness: float | None = None
-    swivel: float = 0.0
+    fixed_pixels_per_radian: float | None = None
+    eye_offset: float = 0.0
 
     @cached_property
     def matrix(self) -> Array:
@@ -54,18 +54,20 @@ class View:
 
     @property
     def pixels_per_radian(self) -> float:
-        """`sharpness` if it was given, else what the projection makes it."""
-        return self.sharpness or abs(float(self.projection[1][1])) * self.viewport[3] / 2
+        """How large things look, at the middle of the view."""
+        projected = abs(float(self.projection[1][1])) * self.viewport[3] / 2
+        return self.fixed_pixels_per_radian or projected
 
     def project(self, points: ArrayLike) -> Array:
         """Pixel x and y (from the bottom left) and depth of (..., 3) points.
 
-        The depth is along the line of sight, and is not positive behind the eye.
+        The depth is in the world's units along the view's axis, and is negative behind the eye.
         """
         clip = np.asarray(points, float) @ self.matrix[:3] + self.matrix[3]
         depth = clip[..., 3:]
         across = clip[..., :2] / np.maximum(np.abs(depth), 1e-12)
         corner, size = np.array(self.viewport[:2]), np.array(self.viewport[2:])
+        depth = depth / np.linalg.norm(self.matrix[:3, 3])
         return np.concatenate([corner + (across + 1) / 2 * size, depth], axis=-1)
 
     def ray(self, pixel: tuple[float, float]) -> tuple[Array, Array]:
@@ -73,12 +75,12 @@ class View:
         x, y, width, height = self.viewport
         clip = [2 * (pixel[0] - x) / width - 1, 2 * (pixel[1] - y) / height - 1, 0, 1]
         point = clip @ np.linalg.inv(self.matrix)
-        return self.eye, _unit(point[:3] / point[3] - self.eye)
+        return self.eye, unit(point[:3] / point[3] - self.eye)
 
 
 @dataclass(frozen=True, eq=False)
-class Pose:
-    """A camera's place. `fov` is in degrees, across the shorter side of the picture."""
+class Camera:
+    """A perspective camera. `fov` is in degrees, across the shorter side of the picture."""
 
     eye: Array
     target: Array
@@ -95,7 +97,7 @@ class Pose:
         distance = float(np.linalg.norm(target - eye))
         if distance == 0:
             target, distance = eye - (0, 0, 1), 1.0
-        forward, up = _unit(target - eye), _unit(np.asarray(self.up, float))
+        forward, up = unit(target - eye), unit(np.asarray(self.up, float))
         if abs(forward @ up) > 1 - 1e-9:  # Straight up or down, where look_at has no answer.
             up = np.cross((1.0, 0.0, 0.0) if abs(forward[0]) < 0.9 else (0.0, 0.0, 1.0), forward)
         shift = side * distance / 60
@@ -110,5 +112,7 @@ class Pose:
         return View(view, projection, viewport)
 
 
-def _unit(vector: Array) -> Array:
-    return vector / np.linalg.norm(vector)
+def unit(vector: Array, otherwise: Array | None = None) -> Array:
+    """The direction of a vector, or `otherwise` if it is too short to have one."""
+    length = np.linalg.norm(vector)
+    return vector / length if length > 1e-6 or otherwise is None else otherwise

@@ -181,7 +181,7 @@ class Simulation:
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows a simulation as its picture, where there is OpenGL to draw it."""
-        from orndroids.recording import png_of
+        from orndroids.render.still import png_of
 
         try:
             return png_of(self.frame())

@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from orndroids.core.room import Room
-from orndroids.cube.cluster import Cluster
-from orndroids.cube.moment import BYTES_PER_ORN
-from orndroids.cube.pilot import Pilot
-from orndroids.cube.projection import wall_views
-from orndroids.cube.walls import load_layout
-from tests.cube.flocks import flock
-from tests.cube.launcher import MPIEXEC, mpiexec
+from orndroids.displays.cube.cluster import Cluster
+from orndroids.displays.cube.packet import BYTES_PER_ORN
+from orndroids.displays.cube.navigator import Navigator
+from orndroids.displays.cube.projection import wall_views
+from orndroids.displays.cube.walls import load_layout
+from tests.displays.cube.flocks import flock
+from tests.displays.cube.launcher import MPIEXEC, mpiexec
 
 SIDES = (360, 720)  # In software the walls' cost is mostly pixels, so the ratio grows with size.
 MOMENTS = 8
@@ -52,10 +52,10 @@ def twelve_views(size: tuple[int, int]) -> tuple[float, float]:
     are, so it is taken at several times in a flight.
     """
     from orndroids import Simulation, load_scene
-    from orndroids.render import Camera, Renderer, Target, default_samples, headless_context
+    from orndroids.render import OrbitController, Renderer, Target, default_samples, headless_context
 
     sim = Simulation(load_scene("default", numB=20_000))
-    camera, pilot = Camera(), Pilot(CUBE, sim.frame(), sim.scene.room)
+    camera, navigator = OrbitController(), Navigator(CUBE, sim.frame(), sim.scene.room)
     times = np.zeros((MOMENTS, 3, 2))
     with headless_context() as ctx:
         target = Target(ctx, size, default_samples(ctx))
@@ -71,9 +71,9 @@ def twelve_views(size: tuple[int, int]) -> tuple[float, float]:
             for pair in repeats:
                 sim.step()
                 frame = sim.frame()
-                moment = pilot.look(frame)
+                packet = navigator.look(frame)
                 walls = [
-                    view for side in (-1, 1) for view in wall_views(CUBE, placed, moment, side)
+                    view for side in (-1, 1) for view in wall_views(CUBE, placed, packet, side)
                 ]
                 for at, views in enumerate(([_whole_flock(camera, frame, size)], walls)):
                     began = time.perf_counter()
@@ -102,12 +102,12 @@ def exchange_frames() -> None:
     cluster, medians = Cluster(patience=60), []
     for count in COUNTS:
         frame, stamps = flock(count), []
-        pilot = Pilot(CUBE, frame, Room())
+        navigator = Navigator(CUBE, frame, Room())
         for _ in range(60):
             cluster.roll_call(leaving=False)
             stamps.append(time.perf_counter())
             if cluster.rank == 0:
-                cluster.send(pilot.look(replace(frame)))
+                cluster.send(navigator.look(replace(frame)))
             else:
                 cluster.receive()
                 cluster.barrier()

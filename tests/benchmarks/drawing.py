@@ -9,7 +9,7 @@ import moderngl
 import numpy as np
 
 from orndroids import Simulation, load_scene
-from orndroids.render import Camera, Renderer, Target, headless_context
+from orndroids.render import OrbitController, Renderer, Target, headless_context
 from orndroids.render.meshes import orn_mesh
 
 SIZE = (1280, 720)
@@ -55,7 +55,7 @@ def settled(count):
 
 
 def framed(frame, target):
-    camera = Camera()
+    camera = OrbitController()
     camera.follow(frame, 0)
     return camera.pose.view(target.viewport)
 
@@ -99,7 +99,7 @@ def bare_frame(ctx, target, count):
 
 def python_time(ctx, count):
     """Milliseconds to move the camera and draw, with the driver's drawing calls taken out."""
-    target, renderer, camera = Target(ctx, SIZE), Renderer(ctx), Camera()
+    target, renderer, camera = Target(ctx, SIZE), Renderer(ctx), OrbitController()
     frame = settled(count)[0]
     renderer.upload(frame)
 

@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 
-from tests.window.desktop import MISSING, Desktop
+from tests.ui.window.desktop import MISSING, Desktop
 
 BARE_WINDOW = """
 import time, numba, moderngl, moderngl_window
@@ -21,7 +21,7 @@ print("at", time.time())
 UNTIL_FLYING = """
 import time
 from orndroids.cli import main
-from orndroids.viewer.loop import Viewer
+from orndroids.ui.loop import Viewer
 draw_frame = Viewer._frame
 def frame(viewer, seconds):
     draw_frame(viewer, seconds)
@@ -36,8 +36,8 @@ main()
 OWN_TIME = """
 import statistics, time
 from orndroids.cli import main
-from orndroids.viewer.loop import Viewer
-from orndroids.viewer.picture import Picture
+from orndroids.ui.loop import Viewer
+from orndroids.ui.picture import Picture
 draw_frame, spent = Viewer._frame, []
 def frame(viewer, seconds):
     viewer.panel.unfolded.add("Measures")

@@ -1,7 +1,7 @@
 import pytest
 
 from orndroids.render import headless_context
-from tests.render.easel import Easel
+from tests.render.canvas import Canvas
 
 
 @pytest.fixture(scope="module")
@@ -12,9 +12,9 @@ def ctx():
 
 
 @pytest.fixture
-def easel(ctx):
-    outer, easel = ctx.fbo, Easel(ctx)
-    yield easel
+def canvas(ctx):
+    outer, canvas = ctx.fbo, Canvas(ctx)
+    yield canvas
     outer.use()
-    easel.release()
+    canvas.release()
     assert ctx.error == "GL_NO_ERROR"

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from orndroids import Simulation, load_scene
-from orndroids.recording.footage import Flight
-from orndroids.recording.shot import plan_shot
-from orndroids.recording.studio import open_studio
+from orndroids.media.footage import Flight
+from orndroids.displays.file.shot import plan_shot
+from orndroids.media.studio import open_studio
 
 FOLDER = Path(__file__).parents[2] / "docs" / "images"
 ANIMATION_BYTES = 1_950_000

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from orndroids import Simulation, load_scene
-from orndroids.render import Camera, Pose
+from orndroids.render import OrbitController, Camera
 from tests.render.frames import frame_of, stage_of
 
 VIEWPORT = (0, 0, 1280, 720)
@@ -13,7 +13,7 @@ VIEWPORT = (0, 0, 1280, 720)
 def framing(frame, camera=None, viewport=VIEWPORT):
     """The share of the Orns in the picture, and how much of its shorter side they span."""
     if camera is None:
-        camera = Camera()
+        camera = OrbitController()
         camera.follow(frame, 0)
     x, y, depth = camera.pose.view(viewport).project(frame.position).T
     inside = (depth > 0) & (x >= 0) & (x <= viewport[2]) & (y >= 0) & (y <= viewport[3])
@@ -21,7 +21,7 @@ def framing(frame, camera=None, viewport=VIEWPORT):
 
 
 def test_a_projection_matches_hand_worked_values():
-    view = Pose(np.array([0, 0, 10]), np.zeros(3), fov=90).view((100, 0, 400, 200))
+    view = Camera(np.array([0, 0, 10]), np.zeros(3), fov=90).view((100, 0, 400, 200))
     assert view.project([[0, 0, 0], [5, 10, 0]]) == pytest.approx(
         np.array([[300, 100, 10], [350, 200, 10]])
     )
@@ -33,7 +33,7 @@ def test_a_projection_matches_hand_worked_values():
 
 @pytest.mark.parametrize("eye", [(0, 5, 0), (0, -5, 0), (0, 0, 0)])
 def test_looking_straight_down_or_at_the_eye_itself_is_still_a_view(eye):
-    assert np.isfinite(Pose(np.array(eye), np.zeros(3)).view((0, 0, 0, 0)).matrix).all()
+    assert np.isfinite(Camera(np.array(eye), np.zeros(3)).view((0, 0, 0, 0)).matrix).all()
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_wrapping_world_is_framed_to_its_corners(plane, viewport):
 @pytest.mark.parametrize("size", [1e-3, 1e4])
 def test_in_an_open_world_the_camera_keeps_up(size):
     cloud = np.random.default_rng(0).normal(size=(300, 3)) * size / 6
-    stage, camera = stage_of(size=size, edges="open", length=size / 50), Camera()
+    stage, camera = stage_of(size=size, edges="open", length=size / 50), OrbitController()
     for time in np.arange(300) / 30:
         frame = frame_of(cloud + np.array([2 * size * time, 0, 0]), stage=stage)
         camera.follow(frame, 1 / 30)
@@ -84,7 +84,7 @@ def test_in_an_open_world_the_camera_keeps_up(size):
 
 
 def test_the_world_follows_the_hand():
-    camera = Camera()
+    camera = OrbitController()
     camera.follow(frame_of([], stage=stage_of()), 0)
     where = lambda point: camera.pose.view(VIEWPORT).project(point)  # noqa: E731
     start = where([0, 0, 5])

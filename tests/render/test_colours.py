@@ -62,10 +62,10 @@ def test_the_first_five_are_distinct_to_colour_blind_eyes(theme, eye):
         ("heading", (-6, 0, 0), "−x"),
     ],
 )
-def test_a_body_has_the_colour_that_the_legend_gives_it(easel, colour_by, velocity, label):
+def test_a_body_has_the_colour_that_the_legend_gives_it(canvas, colour_by, velocity, label):
     stage = stage_of(3, look=PLAIN | {"colour_by": colour_by})
     columns = {"tribe": np.array([1]), "state": np.array([3])}
     frame = frame_of((0, 0, 0), velocity, stage, state_names=("a", "b", "c", "flee"), **columns)
-    seen = easel.draw(frame)[120, 120]
-    labels, colours = zip(*easel.renderer.legend(), strict=True)
+    seen = canvas.draw(frame)[120, 120]
+    labels, colours = zip(*canvas.renderer.legend(), strict=True)
     assert labels[cdist([seen], colours, "cosine").argmin()] == label

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.render.easel import azure, changed, middle, span, yellow
+from tests.render.canvas import azure, changed, middle, span, yellow
 from tests.render.frames import PLAIN, frame_of, stage_of
 
 ORIGIN = (0, 0, 0)
@@ -17,25 +17,25 @@ def plain(**look):
 
 @pytest.mark.parametrize("way", [(1, 0), (-1, 0), (0, 1), (0, -1), (0.6, -0.8)])
 @pytest.mark.parametrize("shape", ["arrow", "bird", "fish"])
-def test_the_beak_points_along_the_velocity(easel, way, shape):
-    pixels = easel.draw(frame_of(ORIGIN, (6 * way[0], 6 * way[1], 0), plain(shape=shape)))
+def test_the_beak_points_along_the_velocity(canvas, way, shape):
+    pixels = canvas.draw(frame_of(ORIGIN, (6 * way[0], 6 * way[1], 0), plain(shape=shape)))
     pointing = (middle(yellow(pixels)) - 120) * (1, -1)
     assert pointing @ way / np.linalg.norm(pointing) > 0.99
     assert azure(pixels).sum() > yellow(pixels).sum()
 
 
-def test_the_beak_grows_with_speed_and_is_there_at_rest(easel):
-    lengths = [span(yellow(easel.draw(frame_of(ORIGIN, (v, 0, 0)))))[0] for v in (0, 2, 4, 6)]
+def test_the_beak_grows_with_speed_and_is_there_at_rest(canvas):
+    lengths = [span(yellow(canvas.draw(frame_of(ORIGIN, (v, 0, 0)))))[0] for v in (0, 2, 4, 6)]
     assert lengths[0] > 10
     assert np.all(np.diff(lengths) > 6)
     assert lengths[-1] > 2 * lengths[0]
 
 
-def test_looping_through_the_vertical_never_flips_the_body(easel):
+def test_looping_through_the_vertical_never_flips_the_body(canvas):
     pictures = []
     for tick, angle in enumerate(np.radians(np.arange(30, 330, 2))):
         velocity = 6 * np.array([np.cos(angle), np.sin(angle), 0])
-        pictures.append(azure(easel.draw(frame_of(ORIGIN, velocity, time=tick / 60))))
+        pictures.append(azure(canvas.draw(frame_of(ORIGIN, velocity, time=tick / 60))))
     pictures = np.array(pictures)
     assert pictures.sum(axis=(1, 2)).min() > 600
     kept = (pictures[1:] & pictures[:-1]).sum((1, 2)) / (pictures[1:] | pictures[:-1]).sum((1, 2))
@@ -43,89 +43,89 @@ def test_looping_through_the_vertical_never_flips_the_body(easel):
 
 
 @pytest.mark.parametrize("side", [-1, 1])
-def test_bodies_bank_into_turns(easel, side):
+def test_bodies_bank_into_turns(canvas, side):
     turning = frame_of(ORIGIN, (0, 0, -6), acceleration=np.float32([[4 * side, 0, 0]]))
-    rows, columns = np.nonzero(changed(easel.draw(turning), easel.draw(frame_of([]))))
+    rows, columns = np.nonzero(changed(canvas.draw(turning), canvas.draw(frame_of([]))))
     inner, outer = (columns * side).argmax(), (columns * side).argmin()
     assert rows[inner] > rows[outer] + 20  # The wing on the inside of the turn is the lower.
 
 
 @pytest.mark.parametrize(("shape", "moves"), [("arrow", False), ("bird", True), ("fish", True)])
-def test_wings_beat_and_tails_sway(easel, shape, moves):
+def test_wings_beat_and_tails_sway(canvas, shape, moves):
     one, other = (
-        easel.draw(frame_of(ORIGIN, stage=plain(shape=shape), time=time), eye=(0, 3, 3))
+        canvas.draw(frame_of(ORIGIN, stage=plain(shape=shape), time=time), eye=(0, 3, 3))
         for time in (0.1, 0.3)
     )
     assert (changed(one, other, by=40).sum() > 100) == moves
 
 
-def test_tribes_may_differ_in_shape_and_length(easel):
+def test_tribes_may_differ_in_shape_and_length(canvas):
     stage = stage_of(2, look=PLAIN)
     falcon = replace(stage.tribes[1], shape="bird", length=2.4, colour="#2aa8ff")
     stage = replace(stage, tribes=(stage.tribes[0], falcon))
-    bodies = azure(easel.draw(frame_of([(-2, 0, 0), (2, 0, 0)], (0, 6, 0), stage), eye=(0, 0, 12)))
+    bodies = azure(canvas.draw(frame_of([(-2, 0, 0), (2, 0, 0)], (0, 6, 0), stage), eye=(0, 0, 12)))
     assert span(bodies[:, 120:])[1] > 1.7 * span(bodies[:, :120])[1]
 
 
-def test_motion_is_blended_between_ticks(easel):
-    easel.draw(frame_of((-0.5, 0, 0)), frame_of((0.5, 0, 0), time=1 / 6))
-    start, between, end = (middle(azure(easel.look(blend=b)))[0] for b in (0, 0.25, 1))
+def test_motion_is_blended_between_ticks(canvas):
+    canvas.draw(frame_of((-0.5, 0, 0)), frame_of((0.5, 0, 0), time=1 / 6))
+    start, between, end = (middle(azure(canvas.look(blend=b)))[0] for b in (0, 0.25, 1))
     assert end - start == pytest.approx(120 / np.tan(np.radians(20)) / 4, abs=2)
     assert between == pytest.approx(0.75 * start + 0.25 * end, abs=1)
 
 
-def test_blending_follows_ids_through_a_death_and_a_birth(easel):
+def test_blending_follows_ids_through_a_death_and_a_birth(canvas):
     before = frame_of([(0, 1, 0), (0, 0, 0)], id=np.array([3, 5]))
     after = frame_of([(0.1, 0, 0), (0, -1, 0)], id=np.array([5, 9]), time=1)
-    blended = easel.draw(before, after, blend=0)
-    assert not changed(blended, easel.draw(frame_of([(0, 0, 0), (0, -1, 0)], time=-9))).any()
+    blended = canvas.draw(before, after, blend=0)
+    assert not changed(blended, canvas.draw(frame_of([(0, 0, 0), (0, -1, 0)], time=-9))).any()
 
 
 @pytest.mark.parametrize(
     ("then", "edges"), [(1 / 60, "soft"), (0, "soft"), (-1, "soft"), (1, "wrap")]
 )
-def test_a_scatter_rewind_or_wrap_leaves_no_streak(easel, then, edges):
+def test_a_scatter_rewind_or_wrap_leaves_no_streak(canvas, then, edges):
     stage = stage_of(size=6.5, edges=edges, look=PLAIN | {"trails": 2})
     flight = [frame_of((2 + t, 0, 0), stage=stage, time=t / 6) for t in np.linspace(0, 1, 9)]
     jumped = frame_of((-3, 0, 0), stage=stage, time=1 / 6 + then)
-    seen = easel.draw(*flight, jumped, eye=(0, 0, 12), blend=0.5)
-    assert not changed(seen, easel.draw(jumped, eye=(0, 0, 12))).any()
+    seen = canvas.draw(*flight, jumped, eye=(0, 0, 12), blend=0.5)
+    assert not changed(seen, canvas.draw(jumped, eye=(0, 0, 12))).any()
     assert middle(azure(seen))[0] < 50
 
 
-def test_a_trail_lies_behind_and_fades_within_its_lifetime(easel):
+def test_a_trail_lies_behind_and_fades_within_its_lifetime(canvas):
     def flown(trails):
         times = np.arange(120) / 60
         frames = (frame_of((6 * t - 9, 0, 0), stage=plain(trails=trails), time=t) for t in times)
-        return easel.draw(*frames, eye=(0, 0, 15))
+        return canvas.draw(*frames, eye=(0, 0, 15))
 
     strength = np.abs(flown(1.0) - flown(0)).sum(axis=(0, 2))
-    at = lambda x: strength[int(easel.view.project([x, 0, 0])[0])]  # noqa: E731
+    at = lambda x: strength[int(canvas.view.project([x, 0, 0])[0])]  # noqa: E731
     assert at(2) > at(0) > at(-2) > 0
     assert at(-4.6) == at(4) == 0
 
 
 @pytest.mark.parametrize("shape", ["arrow", "bird", "fish"])
-def test_a_receding_orn_turns_into_a_point_without_popping(easel, shape):
-    easel.target.resize((240, 240), 4)
+def test_a_receding_orn_turns_into_a_point_without_popping(canvas, shape):
+    canvas.target.resize((240, 240), 4)
     stage = stage_of(look=PLAIN | {"theme": "light", "shape": shape})
-    easel.draw(frame_of(ORIGIN, (4, 4, 0), stage))
+    canvas.draw(frame_of(ORIGIN, (4, 4, 0), stage))
     distances = np.geomspace(25, 60, 60)
-    ink = np.array([(255 - easel.look(eye=(0, 0, d))).sum() for d in distances]) * distances**2
+    ink = np.array([(255 - canvas.look(eye=(0, 0, d))).sum() for d in distances]) * distances**2
     assert np.abs(np.diff(np.log(ink))).max() < 0.2
     assert 0.6 < ink[-10:].mean() / ink[:10].mean() < 1.7
 
 
-def test_a_far_orn_does_not_shimmer_as_it_crosses_pixels(easel):
+def test_a_far_orn_does_not_shimmer_as_it_crosses_pixels(canvas):
     stage = stage_of(look=PLAIN | {"theme": "light"})
-    sky = easel.draw(frame_of([], stage=stage), eye=(0, 0, 150))
+    sky = canvas.draw(frame_of([], stage=stage), eye=(0, 0, 150))
     ink = [
-        (sky - easel.draw(frame_of((x, 0.7 * x, 0), stage=stage), eye=(0, 0, 150))).sum()
+        (sky - canvas.draw(frame_of((x, 0.7 * x, 0), stage=stage), eye=(0, 0, 150))).sum()
         for x in np.linspace(0, 1, 25)
     ]
     assert min(ink) > 0.75 * max(ink) > 0
 
 
-def test_an_orn_at_the_eye_does_not_blind_it(easel):
-    empty = easel.draw(frame_of([]))
-    assert not changed(easel.draw(frame_of((0, 0, 3.9))), empty).any()
+def test_an_orn_at_the_eye_does_not_blind_it(canvas):
+    empty = canvas.draw(frame_of([]))
+    assert not changed(canvas.draw(frame_of((0, 0, 3.9))), empty).any()

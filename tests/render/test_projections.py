@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from orndroids.render import Pose
+from orndroids.render import Camera
 from orndroids.render.panorama import Panorama
 from orndroids.render.stereo import Stereo
-from tests.render.easel import middle
+from tests.render.canvas import middle
 from tests.render.frames import PLAIN, frame_of, stage_of
 
 STAGE = stage_of(size=60, look=PLAIN)
@@ -22,31 +22,31 @@ def lamp(pixels):
     return middle(pixels.min(axis=-1) > 200)
 
 
-def in_stereo(easel, mode, swap=False, paint=None):
-    pose = Pose(np.array([0, 0, 30.0]), np.zeros(3))
-    paint = paint or (lambda side, eye: easel.renderer.draw(pose.view(eye.viewport, side), eye))
-    easel.own(Stereo(easel.ctx, mode, swap)).draw(easel.target, paint)
-    return easel.pixels()
+def in_stereo(canvas, mode, swap=False, paint=None):
+    pose = Camera(np.array([0, 0, 30.0]), np.zeros(3))
+    paint = paint or (lambda side, eye: canvas.renderer.draw(pose.view(eye.viewport, side), eye))
+    canvas.own(Stereo(canvas.ctx, mode, swap)).draw(canvas.target, paint)
+    return canvas.pixels()
 
 
 @pytest.mark.parametrize(("z", "sign"), [(0, 0), (-40, 1), (15, -1)])
 @pytest.mark.parametrize("swap", [False, True])
-def test_parallax_is_none_at_the_target_uncrossed_behind_and_crossed_before(easel, z, sign, swap):
-    easel.target.resize((480, 240))
-    easel.renderer.upload(lamp_at((1, 2, z)))
-    left, right = map(lamp, np.hsplit(in_stereo(easel, "side-by-side", swap), 2))
+def test_parallax_is_none_at_the_target_uncrossed_behind_and_crossed_before(canvas, z, sign, swap):
+    canvas.target.resize((480, 240))
+    canvas.renderer.upload(lamp_at((1, 2, z)))
+    left, right = map(lamp, np.hsplit(in_stereo(canvas, "side-by-side", swap), 2))
     expected = 120 / np.tan(np.radians(20)) * (1 / 30 - 1 / (30 - z)) * (-1 if swap else 1)
     assert np.sign(expected) == sign * (-1 if swap else 1)
     assert right - left == pytest.approx((expected, 0), abs=0.5)
 
 
 @pytest.mark.parametrize("size", [(8, 6), (7, 5)])
-def test_each_mode_puts_each_eye_in_its_place(easel, size):
+def test_each_mode_puts_each_eye_in_its_place(canvas, size):
     def left_is_white(mode):
         paint = lambda side, eye: eye.framebuffer.clear(*[float(side < 0)] * 3)  # noqa: E731
-        return in_stereo(easel, mode, paint=paint)
+        return in_stereo(canvas, mode, paint=paint)
 
-    easel.target.resize(size)
+    canvas.target.resize(size)
     rows, columns = np.indices(size[::-1])
     assert (left_is_white("anaglyph") == (255, 0, 0)).all()
     assert (left_is_white("side-by-side").all(-1) == (columns < size[0] / 2)).all()
@@ -54,24 +54,24 @@ def test_each_mode_puts_each_eye_in_its_place(easel, size):
     assert (left_is_white("interlaced").all(-1) == (rows % 2 == 0)).all()
 
 
-def panorama(easel, kind, size, longitude, latitude, side=0, distance=25):
+def panorama(canvas, kind, size, longitude, latitude, side=0, distance=25):
     """Where a lamp lands that lies so many degrees to the right of forward, and up."""
-    lens = easel.own(Panorama(easel.ctx, kind))
+    lens = canvas.own(Panorama(canvas.ctx, kind))
     lens.follow(lamp_at((0, 0, 0)), 0)
     right, up = np.radians([longitude, latitude])
     way = np.array([np.sin(right) * np.cos(up), np.sin(up), -np.cos(right) * np.cos(up)])
-    easel.renderer.upload(lamp_at(lens.eye + distance * way))
-    easel.target.resize(size)
-    lens.draw(easel.renderer, easel.target, side)
-    return easel.pixels()
+    canvas.renderer.upload(lamp_at(lens.eye + distance * way))
+    canvas.target.resize(size)
+    lens.draw(canvas.renderer, canvas.target, side)
+    return canvas.pixels()
 
 
 @pytest.mark.parametrize(
     ("longitude", "latitude"),
     [(0, 0), (90, 10), (-100, -20), (160, 0), (20, 65), (-130, -60), (45, 35.26)],
 )
-def test_equirect_has_forward_at_the_centre_and_up_at_the_top(easel, longitude, latitude):
-    found = lamp(panorama(easel, "equirect", (360, 180), longitude, latitude))
+def test_equirect_has_forward_at_the_centre_and_up_at_the_top(canvas, longitude, latitude):
+    found = lamp(panorama(canvas, "equirect", (360, 180), longitude, latitude))
     assert found == pytest.approx((180 + longitude, 90 - latitude), abs=0.6)
 
 
@@ -80,9 +80,9 @@ def test_equirect_has_forward_at_the_centre_and_up_at_the_top(easel, longitude, 
     [(0, 90, (0, 0)), (0, 20, (0, 70)), (90, 45, (45, 0)), (180, 30, (0, -60))],
 )
 def test_a_dome_master_has_the_zenith_at_the_centre_and_front_at_the_bottom(
-    easel, longitude, latitude, place
+    canvas, longitude, latitude, place
 ):
-    pixels = panorama(easel, "fisheye", (180, 180), longitude, latitude)
+    pixels = panorama(canvas, "fisheye", (180, 180), longitude, latitude)
     assert lamp(pixels) - 90 == pytest.approx(place, abs=0.6)
     assert not pixels[:20, :20].any()
     assert pixels[90, 0].any()
@@ -99,15 +99,15 @@ def test_a_dome_master_has_the_zenith_at_the_centre_and_front_at_the_bottom(
         (180, 26.565, (250, 125)),
     ],
 )
-def test_a_cube_map_is_right_left_up_over_down_front_back(easel, longitude, latitude, place):
-    found = lamp(panorama(easel, "cubemap", (300, 200), longitude, latitude))
+def test_a_cube_map_is_right_left_up_over_down_front_back(canvas, longitude, latitude, place):
+    found = lamp(panorama(canvas, "cubemap", (300, 200), longitude, latitude))
     assert found == pytest.approx(place, abs=0.7)
 
 
 @pytest.mark.parametrize("longitude", [0, 45, 90, -150])
-def test_a_stereo_panorama_has_the_same_parallax_all_round(easel, longitude):
+def test_a_stereo_panorama_has_the_same_parallax_all_round(canvas, longitude):
     left, right = (
-        lamp(panorama(easel, "equirect", (720, 360), longitude, 0, side, distance=4))
+        lamp(panorama(canvas, "equirect", (720, 360), longitude, 0, side, distance=4))
         for side in (-1, 1)
     )
     assert left - right == pytest.approx((2 * np.degrees(0.2 / 4), 0), abs=0.6)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from orndroids.scene import preset_names
 from tests.soak.memory import growth, resident_megabytes
-from tests.viewer.driver import ProbedViewer
-from tests.window.desktop import Desktop
+from tests.ui.driver import ProbedViewer
+from tests.ui.window.desktop import Desktop
 
 ROUNDS = 10
 SIZE = (1000, 640)

@@ -1,0 +1,70 @@
+"""The room as a display: this computer's windows, and under MPI the other computers' too."""
+
+from dataclasses import replace
+
+from orndroids.core.room import Room
+from orndroids.displays.cube.cluster import Cluster
+from orndroids.displays.cube.navigator import Navigator
+from orndroids.displays.cube.preview import Preview
+from orndroids.displays.cube.screens import WallScreen
+from orndroids.displays.cube.trackers import Tracker
+from orndroids.displays.cube.walls.layout import Layout
+from orndroids.playback.commands import Commands, commands_of
+from orndroids.playback.player import PlayerState
+from orndroids.render import CameraRig
+from orndroids.render.controllers import Controller
+from orndroids.ui.display import Display
+from orndroids.ui.window import CursorMove
+
+
+class CubeDisplay(Display):
+    """Makes one packet for each frame, and has every screen and every rank draw that."""
+
+    hint = "Click to scatter  ·  W A Z D to fly  ·  drag to turn  ·  H for keys"
+
+    def __init__(
+        self,
+        layout: Layout,
+        screens: list[Preview] | list[WallScreen],
+        swap_eyes: bool = False,
+        tracker: Tracker | None = None,
+        cluster: Cluster | None = None,
+    ) -> None:
+        self.navigator = Navigator(layout, Room())
+        super().__init__(list(screens), CameraRig(self.navigator), swap_eyes)
+        self._room_screens, self._tracker, self._cluster = screens, tracker, cluster
+        self._preview = screens[0] if isinstance(screens[0], Preview) else None
+        if self._preview:
+            self._preview.outside.move_head = self.navigator.move_head
+        else:  # A real wall is no place for a panel, until it is asked for.
+            self.bare = True
+
+    def commands(self) -> Commands:
+        return commands_of(self, self.navigator, self._preview)
+
+    def status(self) -> list[str]:
+        return super().status() + ([self._tracker.status] if self._tracker else [])
+
+    def controller_at(self, place: CursorMove | None) -> Controller:
+        if place and self._preview and self._preview.is_outside(place):
+            return self._preview.outside
+        return self.cameras.controller
+
+    def follow(self, state: PlayerState, seconds: float) -> int | None:
+        self.navigator.room = state.room
+        return super().follow(state, seconds)
+
+    def draw(self, state: PlayerState, covered: float) -> None:
+        if self._cluster and not self._cluster.lead(self.navigator.layout):
+            self.quit()
+            return
+        if self._tracker:  # The head is read last, since its lag is the one that people feel.
+            self.navigator.head = self._tracker.poll()
+        packet = self.navigator.packet(state.frame, self.cameras.camera, state.lag)
+        packet = replace(packet, swap_eyes=self.eyes_swapped)
+        if self._cluster:
+            self._cluster.send(packet)
+        if self._preview:
+            self._preview.covered = covered
+        for screen in self._room_screens:
+            screen.draw(packet)

@@ -1,0 +1,148 @@
+"""The room seen from outside: the pictures on its walls, its frame, and the viewer in it."""
+
+import math
+from collections.abc import Callable
+
+import moderngl
+import numpy as np
+
+from orndroids.displays.cube.head import Head, yaw_pitch_roll
+from orndroids.displays.cube.walls.layout import Array, Layout, Wall
+from orndroids.render import Camera, Target, View
+from orndroids.render.resources import GLResources, set_uniforms
+from orndroids.render.view import Viewport
+
+_FOV = 32.0
+_GLASS = 0.1  # A wall seen from behind lets the eye into the room.
+_FRAME = (0.62, 0.7, 0.85, 0.75)
+_SIGHT = (1.0, 0.78, 0.28, 0.22)
+_SKIN = (0.95, 0.93, 0.9, 1.0)
+_CLOTHES = (0.62, 0.68, 0.8, 1.0)
+_VISOR = (1.0, 0.72, 0.2, 1.0)
+
+# A stroke is its start and end, a radius in metres (0 for a thin line), and a colour.
+Stroke = tuple[Array, Array, float, tuple[float, float, float, float]]
+
+
+class Outside(GLResources):
+    """Draws the room, and is the controller of a camera that orbits its middle."""
+
+    move_head: Callable[[Array], None]  # What a pan calls, with metres along the floor.
+
+    def __init__(self, ctx: moderngl.Context, layout: Layout) -> None:
+        super().__init__(ctx)
+        self._layout = layout
+        self._yaw, self._pitch, self._zoom = -28.0, -20.0, 1.0
+        self._quads = self.own(ctx.buffer(reserve=120 * len(layout.walls), dynamic=True))
+        content = [(self._quads, "3f 2f", "in_position", "in_texel")]
+        program = self.program("room_wall.vert", "room_wall.frag")
+        self._walls = self.own(ctx.vertex_array(program, content))
+        self._strokes = self.own(ctx.buffer(reserve=36, dynamic=True))
+        strokes = [(self._strokes, "2f 2f 1f 4f/i", "in_start", "in_end", "in_radius", "in_paint")]
+        program = self.program("room_stroke.vert", "room_stroke.frag")
+        self._pen = self.own(ctx.vertex_array(program, strokes))
+
+    @property
+    def place(self) -> tuple[float, float, float]:
+        """The camera's yaw and pitch in degrees, and its zoom."""
+        return self._yaw, self._pitch, self._zoom
+
+    def orbit(self, dx: float, dy: float) -> None:
+        """Turn the room by a drag to the right and down, in heights of the picture."""
+        self._yaw += 200 * dx
+        self._pitch = min(max(self._pitch - 200 * dy, -89), 89)
+
+    def zoom(self, notches: float) -> None:
+        """Move closer, but never into the room."""
+        self._zoom = min(max(self._zoom * 1.1 ** min(notches, 99), 0.3), 2.0)
+
+    def pan(self, dx: float, dy: float) -> None:
+        """Move the head across the floor by a drag."""
+        span = np.linalg.norm(np.diff(self._layout.bounds, axis=0)) / self._zoom
+        self.move_head(yaw_pitch_roll(self._yaw) @ (dx, 0, dy) * span * 1.5)
+
+    def draw(
+        self,
+        target: Target,
+        viewport: Viewport,
+        unfolded: Target,
+        placed: list[tuple[Wall, Viewport]],
+        head: Head,
+        side: int,
+    ) -> None:
+        """Draw over a cleared viewport, taking the walls' pictures from the unfolded ones."""
+        low, high = self._layout.bounds
+        # A wide pane has room to spare for a wide, low room.
+        snug = 0.5 / np.clip(viewport[2] / max(viewport[3], 1) / 2, 1, 1.5)
+        distance = snug * np.linalg.norm(high - low) / math.sin(math.radians(_FOV / 2)) / self._zoom
+        eye = (low + high) / 2 + yaw_pitch_roll(self._yaw, self._pitch) @ (0, 0, distance)
+        view = Camera(eye, (low + high) / 2, fov=_FOV).view(viewport, side)
+
+        unfolded.texture.use(0)
+        target.use(viewport)
+        self._quads.write(np.array([_quad(*each, unfolded.size) for each in placed], "f4"))
+        self.ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        self.ctx.enable_only(moderngl.BLEND | moderngl.CULL_FACE | moderngl.DEPTH_TEST)
+        for hidden, opacity in ("back", 1.0), ("front", _GLASS):
+            self.ctx.cull_face = hidden
+            set_uniforms(self._walls.program, u_matrix=view.matrix, u_opacity=opacity)
+            self._walls.render(moderngl.TRIANGLES)
+        self.ctx.cull_face = "back"
+        self.ctx.enable_only(moderngl.BLEND)
+        self._draw_strokes(view, [*self._lines(head), *self._figure(head)])
+
+    def _lines(self, head: Head) -> list[Stroke]:
+        """The walls' edges, and lines of sight to the corners of the room."""
+        edges, corners = {}, {}
+        for wall in self._layout.walls:
+            for start, end in zip(wall.corners, np.roll(wall.corners, 1, axis=0), strict=True):
+                edges[tuple((start + end).round(3))] = (start, end, 0.0, _FRAME)
+                corners[tuple(start.round(3))] = (head.position, start, 0.0, _SIGHT)
+        return [*edges.values(), *corners.values()]
+
+    def _figure(self, head: Head) -> list[Stroke]:
+        """A head in stereo glasses, with a body where the room is tall enough to stand in."""
+
+        def at(*offset: float) -> Array:
+            return head.position + head.rotation @ offset
+
+        skull = at(0, 0, 0.07)
+        strokes: list[Stroke] = [
+            (skull, at(0, -0.03, 0.06), 0.085, _SKIN),
+            (at(-0.065, 0, -0.01), at(0.065, 0, -0.01), 0.024, _VISOR),
+            *((at(x, 0.005, 0), at(x, 0.005, 0.1), 0.008, _VISOR) for x in (-0.085, 0.085)),
+        ]
+        floor = self._layout.bounds[0, 1]
+        height = skull[1] - floor
+        if 1.1 < self._layout.head[1] - floor < 2 and height > 0.6:
+            across, down = head.rotation[:, 0] * (1, 0, 1), np.array([0, -height, 0])
+            strokes.append((skull + 0.17 * down, skull + 0.42 * down, 0.15, _CLOTHES))
+            for hand in across, -across:
+                arm = skull + 0.16 * down + 0.18 * hand, skull + 0.48 * down + 0.25 * hand
+                leg = skull + 0.5 * down + 0.08 * hand, skull + 0.97 * down + 0.11 * hand
+                strokes += [(*arm, 0.045, _CLOTHES), (*leg, 0.065, _CLOTHES)]
+        return strokes
+
+    def _draw_strokes(self, view: View, strokes: list[Stroke]) -> None:
+        starts, ends, radii, paints = map(np.array, zip(*strokes, strict=True))
+        starts, ends = view.project(starts), view.project(ends)
+        depth = (starts[:, 2] + ends[:, 2]) / 2
+        radii = np.maximum(radii * view.pixels_per_radian / np.maximum(depth, 1e-3), 0.6)
+        rows = np.column_stack([starts[:, :2], ends[:, :2], radii, paints])
+        order = np.argsort(-depth)
+        rows = rows[order][np.minimum(starts[:, 2], ends[:, 2])[order] > 0].astype("f4")
+        if len(rows):
+            self._strokes.orphan(rows.nbytes)
+            self._strokes.write(rows)
+            set_uniforms(self._pen.program, u_viewport=view.viewport)
+            self._pen.render(moderngl.TRIANGLE_STRIP, 4, instances=len(rows))
+
+
+def _quad(wall: Wall, viewport: Viewport, size: tuple[int, int]) -> Array:
+    """Two triangles. Their texels stop half a pixel in, so that no neighbour bleeds over."""
+    x, y, width, height = viewport
+    texels = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (width - 1, height - 1) + (
+        x + 0.5,
+        y + 0.5,
+    )
+    return np.column_stack([wall.corners, texels / size])[[0, 1, 2, 0, 2, 3]]

@@ -1,0 +1,122 @@
+"""Frame packets: all that a wall needs for one picture, and the same as bytes for MPI."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from orndroids.core.columns import FRAME_COLUMNS
+from orndroids.core.frame import Frame, Stage
+from orndroids.displays.cube.head import Head
+from orndroids.displays.cube.room_transform import RoomTransform
+
+Bytes = NDArray[np.uint8]
+
+# Every computer runs the same Orndroids, which they check at the start, so there is no version.
+HEADER = np.dtype(
+    [
+        ("body_bytes", "<i8"),  # zero when the frame is the one sent before
+        ("constant_bytes", "<i8"),  # zero when the stage and the states' names are as before
+        ("orns", "<i8"),
+        ("morsels", "<i8"),
+        ("tick", "<i8"),
+        ("time", "<f8"),
+        ("lag", "<f8"),
+        ("origin", "<f8", 3),
+        ("yaw", "<f8"),
+        ("scale", "<f8"),
+        ("head", "<f8", 3),
+        ("rotation", "<f8", (3, 3)),
+        ("swap_eyes", "?"),
+    ]
+)
+_COLUMNS = {c.name: np.dtype((np.dtype(c.dtype).newbyteorder("<"), c.shape)) for c in FRAME_COLUMNS}
+BYTES_PER_ORN = sum(kind.itemsize for kind in _COLUMNS.values())
+
+Constants = tuple[Stage, tuple[str, ...]]
+_CONSTANTS = TypeAdapter(Constants)
+
+
+@dataclass(frozen=True, eq=False)
+class FramePacket:
+    """A frame, the seconds by which the picture trails it, the room's place, and the head."""
+
+    frame: Frame
+    lag: float
+    transform: RoomTransform
+    head: Head
+    swap_eyes: bool = False
+
+    def view_fields(self) -> tuple[object, ...]:
+        """All but the frame, as plain values in the header's order."""
+        room, head = self.transform, self.head
+        place = room.origin.tolist(), room.yaw, room.scale
+        return self.lag, *place, head.position.tolist(), head.rotation.tolist(), self.swap_eyes
+
+
+class Packer:
+    """Turns packets into a fixed header and a body, leaving out what was sent last time."""
+
+    def __init__(self) -> None:
+        self._frame: Frame | None = None
+        self._constants: Constants | None = None
+
+    def pack(self, packet: FramePacket) -> tuple[Bytes, Bytes]:
+        """The header and the body, which is empty while the frame stays the same."""
+        frame = packet.frame
+        parts: list[np.ndarray] = [np.zeros(0, np.uint8)]
+        constants = b""
+        if frame is not self._frame:
+            if (frame.stage, frame.state_names) != self._constants:
+                self._constants = frame.stage, frame.state_names
+                constants = _CONSTANTS.dump_json(self._constants)
+            parts += [
+                np.asarray(getattr(frame, name), kind.base) for name, kind in _COLUMNS.items()
+            ]
+            # The last byte keeps a frame of no Orns from looking like no frame.
+            parts += [np.asarray(frame.food, "<f4"), np.frombuffer(constants + b"\0", np.uint8)]
+            self._frame = frame
+        body = np.concatenate([part.ravel().view(np.uint8) for part in parts])
+        sizes = len(body), len(constants), len(frame.position), len(frame.food)
+        header = np.array([(*sizes, frame.tick, frame.time, *packet.view_fields())], HEADER)
+        return header.view(np.uint8), body
+
+
+class Unpacker:
+    """The other end of a Packer. Frames are views of the body, which must not be used again."""
+
+    _frame: Frame
+    _constants: Constants
+
+    @staticmethod
+    def body_size(header: Bytes) -> int:
+        """How many bytes follow this header."""
+        return int(header.view(HEADER)[0]["body_bytes"])
+
+    def unpack(self, header: Bytes, body: Bytes) -> FramePacket:
+        """The packet, whose frame is the very same object as before if no body came."""
+        fields = header.view(HEADER)[0].copy()
+        if len(body):
+            self._frame = self._read_frame(fields, body)
+        transform = RoomTransform(fields["origin"], float(fields["yaw"]), float(fields["scale"]))
+        head = Head(fields["head"], fields["rotation"])
+        return FramePacket(
+            self._frame, float(fields["lag"]), transform, head, bool(fields["swap_eyes"])
+        )
+
+    def _read_frame(self, fields: np.void, body: Bytes) -> Frame:
+        columns: dict[str, np.ndarray] = {}
+        at = 0
+        for name, kind in (_COLUMNS | {"food": _COLUMNS["position"]}).items():
+            columns[name] = np.frombuffer(
+                body, kind, fields["morsels" if name == "food" else "orns"], at
+            )
+            at += columns[name].nbytes
+        if fields["constant_bytes"]:
+            self._constants = _CONSTANTS.validate_json(
+                body[at : at + fields["constant_bytes"]].tobytes()
+            )
+        stage, state_names = self._constants
+        tick, time = int(fields["tick"]), float(fields["time"])
+        return Frame(**columns, state_names=state_names, tick=tick, time=time, stage=stage)

@@ -1,0 +1,1 @@
+"""Pictures and clips, drawn with no window."""

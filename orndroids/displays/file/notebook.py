@@ -1,0 +1,58 @@
+"""Pictures and clips from Python, which show inline in a notebook."""
+
+import base64
+import html
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from orndroids.displays.file.offline import open_renderer
+from orndroids.displays.file.shot import plan_shot
+from orndroids.media.writers import VIDEOS, numbered
+from orndroids.playback.live import LiveSource
+from orndroids.playback.player import Player
+from orndroids.simulation import Simulation
+
+MAX_INLINE_BYTES = 50_000_000  # A notebook holds what it shows, and a larger clip would choke it.
+
+
+@dataclass(frozen=True)
+class Clip:
+    """What `record` made. In a notebook, it plays."""
+
+    path: Path | None
+    _kind: str = field(repr=False)
+    _data: bytes | None = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        if self._data is None:
+            return f"<code>{html.escape(str(self.path))}</code> is too large to show here."
+        data = base64.b64encode(self._data).decode()
+        if f".{self._kind}" in VIDEOS:
+            source = f"data:video/{self._kind};base64,{data}"
+            return f'<video src="{source}" controls autoplay loop muted playsinline></video>'
+        return f'<img src="data:image/{self._kind};base64,{data}" alt="A flock of Orns">'
+
+
+def record(
+    sim: Simulation,
+    path: str | Path | None = None,
+    *,
+    seconds: float | None = None,
+    fps: float | None = None,
+    size: tuple[int, int] | None = None,
+) -> Clip:
+    """Fly a simulation on from where it is, and film it with no display.
+
+    `path` ends in .gif, .webp, .mp4 or .webm for a clip, of five seconds unless `seconds` says
+    otherwise, or in .png for a still or, with `seconds`, numbered pictures. With no path the clip
+    is only shown in a notebook.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        shot = plan_shot(Path(path or Path(folder, "clip.webp")), seconds, fps, size)
+        with open_renderer(shot) as renderer:
+            renderer.write(Player(LiveSource(sim)), sim.time)
+        kind = shot.path.suffix.lower()[1:]
+        shown = numbered(shot.path, 0) if kind == "png" and shot.frames else shot.path
+        data = None if path and shown.stat().st_size > MAX_INLINE_BYTES else shown.read_bytes()
+        return Clip(shot.path if path else None, kind, data)

@@ -1,0 +1,1 @@
+"""The Player, which paces a simulation or a recording for any display."""

@@ -1,0 +1,160 @@
+"""A simulation as a frame source: fixed ticks, rewinding, and its scene file."""
+
+import logging
+import math
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from orndroids.core.errors import OrndroidsError
+from orndroids.playback.commands import command
+from orndroids.playback.history import History
+from orndroids.playback.measure_log import MeasureLog
+from orndroids.playback.scene_file import SceneFile
+from orndroids.playback.source import FrameSource
+from orndroids.scene import load_scene
+from orndroids.simulation import Inspection, Simulation
+
+TICK_BUDGET = 0.03  # Real seconds of ticks in one `play`. Those that do not fit are dropped.
+
+log = logging.getLogger("orndroids")
+
+
+class LiveSource(FrameSource):
+    """Plays a simulation. `file` is watched and saved to; it need not be where `sim` came from."""
+
+    def __init__(self, sim: Simulation, name: str = "scene", file: SceneFile | None = None) -> None:
+        super().__init__(name, sim.frame(), sim.scene.room)
+        self._file = file or SceneFile(None)
+        self._lure: tuple[ArrayLike | None, bool] | None = None
+        self._start(sim)
+
+    def _start(self, sim: Simulation) -> None:
+        self._sim, self._history, self._first_time, self.lag = sim, History(), sim.time, 0.0
+        self.measures = MeasureLog(scattered_at=sim.time)
+        self._watched: int | None = None
+        self._rewound = False  # The present is one of the history's own snapshots.
+        self._stale = True  # The simulation has changed since `frame` was taken.
+
+    @property
+    def time(self) -> float:
+        return self._sim.time - self.lag
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self._history.span(self._sim.time)
+
+    def run_to(self, time: float) -> None:
+        if ticks := self._ticks_to(time):
+            self._stale = True
+            self._sim.step(ticks)
+        # Nothing is earlier than the frame that we started with.
+        self.lag = max(self._sim.time - max(time, self._first_time), 0.0)
+
+    def play(self, seconds: float) -> None:
+        time, deadline = self.time + seconds, perf_counter() + TICK_BUDGET
+        for _ in range(self._ticks_to(time)):
+            self.step()
+            if perf_counter() > deadline:
+                break
+        self.lag = max(self._sim.time - time, 0.0)
+
+    def step(self) -> None:
+        if self._rewound:
+            self._history.keep(self._sim)
+        self._history.follow(self._sim)
+        self._rewound, self._stale = False, True
+        if self._lure:  # At each tick, since a rewind brings an old lure back.
+            self._sim.beckon(*self._lure)
+        started = perf_counter()
+        self._sim.step()
+        seconds = min(perf_counter() - started, 2 * self.tick_seconds + 0.01)  # not a compile's
+        self.tick_seconds += 0.1 * (seconds - self.tick_seconds)
+
+    def seek(self, time: float) -> None:
+        if not self._rewound:
+            self._history.keep(self._sim)
+        self._rewound, self._stale, self.lag = True, True, 0.0
+        if snapshot := self._history.nearest(time):
+            scene = self._sim.scene
+            self._sim.restore(snapshot)
+            # The Orns go back, but the settings stay as the panel and the file show them.
+            if scene is not snapshot.scene:
+                self._sim.apply(scene)
+
+    def refresh(self, watched: int | None, paused: bool) -> None:
+        if paused:
+            self.lag = 0.0
+        if watched != self._watched:
+            self._watched, self._stale = watched, True
+            self._sim.watch(watched)
+        self.files, self.save_path = self._file.known, self._file.destination
+        if self._stale:
+            self._stale, self.scene, self.room = False, self._sim.scene, self._sim.scene.room
+            self.frame, self.inspection = self._sim.frame(), self._inspect(paused)
+            if not self._rewound:  # Scrubbing keeps the readings ahead, until we fly on.
+                self.measures = self.measures.recorded(self.frame)
+
+    def poll_file(self) -> None:
+        try:
+            if (scene := self._file.saved_scene()) is None:
+                return
+            self._sim.apply(scene)
+        except OrndroidsError as error:
+            self.report(error)
+            return
+        assert self._file.path
+        self.name, self.problem, self._stale = self._file.path.name, "", True
+        log.info("Applied %s.", self._file.path)
+
+    @command
+    def edit(self, changes: dict[str, Any]) -> None:
+        """Change the scene's settings, by their dotted keys."""
+        self._sim.apply(self._sim.scene.changed(changes))
+        self._stale = True
+
+    @command
+    def scatter(self) -> None:
+        """Throw every Orn into one mixed clump."""
+        self._sim.scatter()
+        self.measures, self._stale = self.measures.scattered(self._sim.time), True
+
+    @command
+    def lure(self, point: ArrayLike | None, threat: bool = False) -> None:
+        """Put the lure or the threat at a point of the world, or with None take it away."""
+        self._lure = point, threat
+
+    @command
+    def open(self, source: str | Path) -> None:
+        """Start afresh with a preset, by its name, or a scene file, by its Path."""
+        self._start(Simulation(load_scene(source)))
+        self._file.opened(source, self._sim.scene)
+        self.name, self.problem = Path(source).name, ""
+
+    @command
+    def save(self, camera: dict[str, Any] | None = None) -> None:
+        """Write the changed settings, with any keys that place the camera, to the scene file."""
+        scene = self._sim.scene.changed(camera) if camera else self._sim.scene
+        self.name, self.problem = self._file.save(scene).name, ""
+        if camera:
+            self.edit(camera)
+
+    def _ticks_to(self, time: float) -> int:
+        """How many ticks lead to the first frame that is not before `time`."""
+        return max(math.ceil((time - self._sim.time) * self._sim.scene.tick_rate - 1e-6), 0)
+
+    def _inspect(self, paused: bool) -> Inspection | None:
+        inspection = self._sim.inspect()
+        if inspection is None or inspection.forces or not paused or self.problem:
+            return inspection
+        # Nobody watched the last tick, so try the next one, note its forces, and undo it.
+        present = self._sim.snapshot()
+        with suppress(OrndroidsError):
+            self._sim.step()
+            inspection = replace(inspection, forces=(self._sim.inspect() or inspection).forces)
+        self._sim.restore(present)
+        return inspection

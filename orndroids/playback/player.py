@@ -1,0 +1,141 @@
+"""The one Player behind the window, the walls and a video file."""
+
+import logging
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from orndroids.core.errors import OrndroidsError
+from orndroids.core.frame import Frame
+from orndroids.core.room import Room
+from orndroids.playback.commands import Commands, command, commands_of
+from orndroids.playback.measure_log import MeasureLog
+from orndroids.playback.source import FrameSource
+
+if TYPE_CHECKING:
+    from orndroids.scene import Scene
+    from orndroids.simulation import Inspection
+
+SLOWEST, FASTEST = 1 / 16, 8.0
+
+log = logging.getLogger("orndroids")
+
+
+@dataclass(frozen=True, eq=False)
+class PlayerState:
+    """All that displays and the panel may read. Nothing in it changes once it is published."""
+
+    paused: bool
+    speed: float  # simulated seconds in a real one
+    watched: int | None  # the id of the Orn under inspection
+    frame: Frame  # the same object for as long as nothing changes
+    lag: float  # simulated seconds by which the picture trails the frame
+    span: tuple[float, float]  # the times that "seek" can reach
+    name: str
+    room: Room
+    problem: str  # an error that stays on the screen until it is fixed
+    measures: MeasureLog
+    scene: "Scene | None"  # None for a recording
+    inspection: "Inspection | None"
+    tick_seconds: float  # real time that a tick takes, smoothed
+    files: tuple[Path, ...]  # the user's own scene files
+    save_path: Path | None  # None: "save" writes a new file
+
+
+class Player:
+    """Plays a source, applies commands between its ticks, and publishes `state`.
+
+    Any thread may `send` and read `state` while another is in `advance`.
+    """
+
+    def __init__(self, source: FrameSource, paused: bool = False) -> None:
+        self._source = source
+        self._paused, self._speed = paused, 1.0
+        self._watched: int | None = None
+        self._queue: deque[tuple[str, tuple[Any, ...]]] = deque()
+        self._handlers = commands_of(source, self)
+        self.commands: Commands = {name: partial(self.send, name) for name in self._handlers}
+        self._publish()
+
+    def send(self, name: str, *arguments: Any) -> None:
+        """Queue one of `commands` for the next `advance`."""
+        self._queue.append((name, arguments))
+
+    def advance(self, seconds: float) -> None:
+        """Apply the queued commands, let real `seconds` pass, and publish the result."""
+        self._source.poll_file()
+        for _ in range(len(self._queue)):
+            name, arguments = self._queue.popleft()
+            try:
+                if not self._superseded(name, arguments):
+                    self._handlers[name](*arguments)
+            except (OrndroidsError, OSError) as error:
+                log.warning("%s", error)
+        if not self._paused:
+            self._pause_on_error(self._source.play, seconds * self._speed)
+        self._publish()
+
+    def run_to(self, time: float) -> None:
+        """Go on to exactly a simulated time, for offline rendering. Errors are raised."""
+        self._source.run_to(time)
+        self._publish()
+
+    @command
+    def toggle_pause(self) -> None:
+        """Pause, or go on."""
+        self._paused = not self._paused
+
+    @command
+    def step(self) -> None:
+        """Pause, one frame further on."""
+        self._paused = True
+        self._pause_on_error(self._source.step)
+
+    @command
+    def seek(self, time: float) -> None:
+        """Pause at a simulated time."""
+        self._paused = True
+        self._pause_on_error(self._source.seek, time)
+
+    @command
+    def skip(self, seconds: float) -> None:
+        """Pause, so many seconds forward or back."""
+        self.seek(self._source.time + seconds)
+
+    @command
+    def set_speed(self, speed: float) -> None:
+        """Play so many simulated seconds in a real one."""
+        self._speed = min(max(speed, SLOWEST), FASTEST)
+
+    @command
+    def change_speed(self, factor: float) -> None:
+        """Play faster or slower."""
+        self.set_speed(self._speed * factor)
+
+    @command
+    def watch(self, id: int | None) -> None:
+        """Inspect one Orn, or none."""
+        self._watched = id
+
+    def _superseded(self, name: str, arguments: tuple[Any, ...]) -> bool:
+        """A dragged slider can send faster than a large flock changes. Its last value will do."""
+        if not self._queue or self._queue[0][0] != name:
+            return False
+        return name == "seek" or (name == "edit" and {*arguments[0]} == {*self._queue[0][1][0]})
+
+    def _pause_on_error(self, action: Callable[..., None], *arguments: float) -> None:
+        # After a failing behaviour or a damaged frame, what came before can still be watched.
+        try:
+            action(*arguments)
+        except OrndroidsError as error:
+            self._paused = True
+            self._source.report(error)
+
+    def _publish(self) -> None:
+        source = self._source
+        source.refresh(self._watched, self._paused)
+        described = (getattr(source, field.name) for field in fields(PlayerState)[3:])
+        self.state = PlayerState(self._paused, self._speed, self._watched, *described)

@@ -1,0 +1,62 @@
+"""A trajectory as a frame source, played in a loop."""
+
+from dataclasses import replace
+from typing import Any
+
+from orndroids.core.room import Room
+from orndroids.core.settings import normalise_key
+from orndroids.playback.commands import command
+from orndroids.playback.source import FrameSource
+from orndroids.trajectory import Trajectory
+
+
+class RecordedSource(FrameSource):
+    """Plays a trajectory. Only its look and its room can be changed."""
+
+    def __init__(self, trajectory: Trajectory) -> None:
+        super().__init__(trajectory.path.name, trajectory[0], Room())
+        self._trajectory = trajectory
+        self._time = self.span[0]
+
+    @property
+    def time(self) -> float:
+        return self._time
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return float(self._trajectory.times[0]), float(self._trajectory.times[-1])
+
+    def run_to(self, time: float) -> None:
+        self._time = min(max(float(time), self.span[0]), self.span[1])
+        if self._time != self.frame.time:
+            self.frame = replace(self._trajectory.at(self._time), stage=self.frame.stage)
+            self.measures = self.measures.recorded(self.frame)
+        self.problem = ""
+
+    def play(self, seconds: float) -> None:
+        first, last = self.span
+        self.run_to(first if self._time == last else self._time + seconds)
+
+    def step(self) -> None:
+        times = self._trajectory.times
+        self.run_to(times[times.searchsorted(self._time, "right") % len(times)])
+
+    def seek(self, time: float) -> None:
+        self.run_to(time)
+
+    @command
+    def restart(self) -> None:
+        """Go back to the first frame."""
+        self.run_to(self.span[0])
+
+    @command
+    def edit(self, changes: dict[str, Any]) -> None:
+        """Change `look.*` and `room.*` settings, by their dotted keys."""
+        look, room = {}, {normalise_key(key): value for key, value in self.room}
+        for key, value in changes.items():
+            if normalise_key(key).startswith("room."):
+                room[normalise_key(key).partition(".")[2]] = value
+            else:
+                look[key] = value
+        stage = replace(self.frame.stage, look=self.frame.stage.look.changed(look))
+        self.room, self.frame = Room(**room), replace(self.frame, stage=stage)

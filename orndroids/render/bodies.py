@@ -1,0 +1,141 @@
+"""Drawing the Orns: whole bodies near the eye, and a point each further off."""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from orndroids.core.frame import Stage
+from orndroids.core.look import Shape
+from orndroids.render.context import largest_picture
+from orndroids.render.extent import Extent
+from orndroids.render.instances import SHAPES, Instances
+from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh
+from orndroids.render.resources import GLResources, set_uniforms
+from orndroids.render.view import View
+
+_POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour", "posed_fog")
+_POSED_FORMAT, _POSED_BYTES = "4f 4f 4f 4f 1f/i", 4 * 17
+_INDEX_BYTES = 4
+_CROSSFADE = 0.88  # Bodies are opaque within this much of the distance at which they end.
+
+# Drivers drop a point whose centre is outside the viewport, which would show along the edge
+# between two walls. So points get a viewport this much larger all round, and a scissor trims it.
+_MARGIN = 24  # pixels
+
+
+class Bodies(GLResources):
+    """For each view, `prepare` and then `draw`.
+
+    The GPU chooses which Orns the view needs, so Python's work is the same for any number.
+    """
+
+    def __init__(self, ctx: moderngl.Context, instances: Instances, cheap: bool) -> None:
+        super().__init__(ctx)
+        self._instances = instances
+        self._cheap = cheap
+        self._largest = largest_picture(ctx)
+        self._written = ctx.query(primitives=True)
+        self._seen = self.own(ctx.buffer(reserve=_INDEX_BYTES, dynamic=True))
+        cull = self.program("cull.vert", "cull.geom", varyings=("seen",))
+        lod = self.program("lod.vert", "lod.geom", varyings=_POSED)
+        self._cull = instances.vertex_array(cull, instances.buffer)
+        self._lod = instances.vertex_array(lod, self._seen)
+        self._points = instances.vertex_array(self.program("point.vert", "point.frag"), self._seen)
+        self._posed = {shape: self.own(ctx.buffer(reserve=_POSED_BYTES)) for shape in SHAPES}
+        self._bodies = {shape: self._body_array(shape) for shape in SHAPES}
+
+    def _body_array(self, shape: Shape) -> moderngl.VertexArray:
+        mesh, ctx = orn_mesh(shape), self.ctx
+        content = [
+            (self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT),
+            (self._posed[shape], _POSED_FORMAT, *_POSED),
+        ]
+        program = self.program("body.vert", "tint.frag", SHAPE=SHAPES.index(shape))
+        return self.own(ctx.vertex_array(program, content, self.own(ctx.buffer(mesh.triangles))))
+
+    def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
+        """Pose the opaque bodies. Counting them waits for all drawing, so it comes first."""
+        instances, count = self._instances, self._instances.count
+        if not count:
+            return
+        # An Orn turns into a point at so many of its own lengths from the eye.
+        limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._smallest_body()
+        shortest = min(tribe.length for tribe in stage.tribes) * stage.look.scale
+        instances.face(view.eye)
+        self._first_body, _ = instances.split(limit * instances.longest)
+        _, self._first_opaque = instances.split(limit * _CROSSFADE * shortest)
+        # Culling would only add work to a view that holds most of the flock.
+        self._culling = (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2
+
+        uniforms = uniforms | {
+            "u_detail": (limit * _CROSSFADE, limit),
+            "u_sides": view.sides,
+            "u_reach": instances.longest + abs(view.eye_offset),
+        }
+        bodies = [self._bodies[shape] for shape in instances.shapes]
+        for array in self._cull, self._lod, self._points, *bodies:
+            set_uniforms(array.program, **uniforms)
+        _make_room(self._seen, count * _INDEX_BYTES)
+        self._opaque = self._pose(self._list_seen(count, count - self._first_opaque))
+
+    def draw(self, view: View) -> None:
+        """What is opaque goes from near to far, to hide the most; what blends, from far to near."""
+        if not self._instances.count:
+            return
+        self.ctx.disable(moderngl.BLEND)
+        self._draw_bodies(self._opaque)
+        self.ctx.enable(moderngl.BLEND)
+        fading = self._pose(
+            self._list_seen(self._first_body, self._first_opaque - self._first_body)
+        )
+        self._draw_points(view, self._list_seen(0, self._first_opaque))
+        self._draw_bodies(fading)
+
+    def _smallest_body(self) -> float:
+        """The length in pixels below which an Orn is a point. Bodies are slow in software."""
+        return float(np.interp(self._instances.count, (1000, 5000), (10, 24))) if self._cheap else 7
+
+    def _list_seen(self, first: int, count: int) -> int:
+        """Index a stretch of the order, or its Orns that are in view. Returns how many."""
+        if self._culling:
+            return self._capture(self._cull, self._seen, first, count)
+        order = self._instances.buffer
+        self.ctx.copy_buffer(self._seen, order, count * _INDEX_BYTES, first * _INDEX_BYTES)
+        return count
+
+    def _pose(self, count: int) -> dict[Shape, int]:
+        """Make instances of the indexed Orns that have bodies. Returns how many of each shape."""
+        posed = {}
+        for shape in self._instances.shapes:
+            _make_room(self._posed[shape], count * _POSED_BYTES)
+            set_uniforms(self._lod.program, u_shape=SHAPES.index(shape))
+            posed[shape] = self._capture(self._lod, self._posed[shape], 0, count)
+        return posed
+
+    def _capture(
+        self, array: moderngl.VertexArray, into: moderngl.Buffer, first: int, count: int
+    ) -> int:
+        with self._written:
+            array.transform(into, moderngl.POINTS, count, first=first)
+        return self._written.primitives
+
+    def _draw_bodies(self, posed: dict[Shape, int]) -> None:
+        for shape, count in posed.items():
+            self._bodies[shape].render(instances=count)
+
+    def _draw_points(self, view: View, count: int) -> None:
+        x, y, width, height = view.viewport
+        pad = min(_MARGIN, (self._largest - max(width, height)) // 2)
+        set_uniforms(self._points.program, u_pixels=(width, height), u_margin=pad)
+        picture = self.ctx.fbo
+        picture.viewport = x - pad, y - pad, width + 2 * pad, height + 2 * pad
+        picture.scissor, picture.depth_mask = view.viewport, False
+        self._points.render(moderngl.POINTS, count)
+        picture.scissor, picture.depth_mask = None, True  # type: ignore[assignment]
+        picture.viewport = view.viewport
+
+
+def _make_room(buffer: moderngl.Buffer, size: int) -> None:
+    if buffer.size < size:
+        buffer.orphan(2 * size)  # still whole words, as transform feedback demands

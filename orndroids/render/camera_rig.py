@@ -1,0 +1,140 @@
+"""The five cameras of every display, and gliding from one to another."""
+
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+
+from orndroids.core.frame import Frame
+from orndroids.core.look import CameraMode
+from orndroids.render.controllers import (
+    ChaseController,
+    Controller,
+    FreeController,
+    OrbitController,
+)
+from orndroids.render.picking import nearest_images, row_of, sample_rows, take
+from orndroids.render.view import Array, Camera, unit
+
+MODES: tuple[CameraMode, ...] = get_args(CameraMode)
+
+GLIDE, TOUR_GLIDE = 1.2, 4.0  # seconds
+TOUR: tuple[tuple[CameraMode, float], ...] = (("orbit", 14.0), ("follow", 14.0), ("chase", 10.0))
+TOUR_TURN = 0.025  # Heights of the picture a second: a full circle in 72 seconds.
+TRIBE_ZOOM = 1.12**-4
+
+
+class CameraRig:
+    """Call `update` each frame, and draw from `camera`. `free` is the "orbit" mode's controller."""
+
+    camera: Camera
+
+    def __init__(self, free: FreeController | None = None, mode: CameraMode = "orbit") -> None:
+        self.free = free or OrbitController()
+        self.mode = mode
+        self._shot: CameraMode = "orbit"  # What the tour is showing, or else the mode.
+        self._tribe, self._chase = OrbitController(), ChaseController()
+        self._subject: int | None = None  # The id of the Orn that is followed.
+        self._watched: int | None = None
+        self._change_subject = False
+        self._tour_seconds = 0.0
+        self._glided, self._glide_seconds = 1.0, GLIDE
+
+    @property
+    def controller(self) -> Controller:
+        """The one that drags and the wheel move."""
+        if self._shot == "orbit":
+            return self.free
+        return self._tribe if self._shot == "follow" else self._chase
+
+    def choose(self, mode: CameraMode) -> None:
+        """Glide to a camera. Choosing one again moves on to the next tribe, or resets the orbit."""
+        if mode == self.mode == "orbit":
+            self.free.reset()
+            self._start_glide()
+        self._change_subject = mode == self.mode != "orbit"
+        self.mode, self._tour_seconds = mode, 0.0
+
+    def update(
+        self, frame: Frame, seconds: float, lag: float = 0.0, watched: int | None = None
+    ) -> int | None:
+        """Move on by `seconds`, following the `watched` Orn if there is one.
+
+        On moving from that Orn to the next tribe, it returns the id to watch in its place.
+        """
+        self.free.follow(frame, seconds)
+        shot = self._tour(seconds) if self.mode == "tour" else self.mode
+        before = self._subject
+        if watched != self._watched and watched is not None:
+            self._subject = watched
+        self._watched = watched
+        moving_on = self._change_subject and watched is not None
+        row = self._find_subject(frame, shot) if shot != "orbit" and len(frame.id) else None
+        shot = "orbit" if row is None else shot
+        if shot != self._shot or (row is not None and before != self._subject):
+            self._shot, self._tribe, self._chase = shot, OrbitController(), ChaseController()
+            self._start_glide()
+        if row is None:
+            goal = self.free.camera
+        elif shot == "follow":
+            self._tribe.follow(_tribe_of(frame, row), seconds)
+            goal = self._tribe.camera
+        else:
+            goal = self._chase.follow(frame, row, lag, seconds, inside=shot == "eyes")
+        self._glided = min(1.0, self._glided + seconds / self._glide_seconds)
+        self.camera = goal if self._glided == 1 else _between(self._glide_from, goal, self._glided)
+        return self._subject if moving_on and row is not None else None
+
+    def _start_glide(self) -> None:
+        if hasattr(self, "camera"):  # The first picture has nowhere to glide from.
+            self._glide_from, self._glided = self.camera, 0.0
+            self._glide_seconds = TOUR_GLIDE if self.mode == "tour" else GLIDE
+
+    def _tour(self, seconds: float) -> CameraMode:
+        self.free.orbit(TOUR_TURN * seconds, 0)
+        self._tribe.orbit(TOUR_TURN * seconds, 0)
+        self._tour_seconds += seconds
+        left = self._tour_seconds
+        for shot, lasts in TOUR:
+            if (left := left - lasts) < 0:
+                return shot
+        self._tour_seconds, self._change_subject = 0.0, True
+        return TOUR[0][0]
+
+    def _find_subject(self, frame: Frame, shot: CameraMode) -> int:
+        row = row_of(frame, self._subject) or 0
+        if self._change_subject:
+            # The first Orn of the next tribe that has any; with one tribe, just the next Orn.
+            turn = (frame.tribe.astype(int) - frame.tribe[row] - 1) % len(frame.stage.tribes)
+            row = (row + 1 + int(np.roll(turn, -row - 1).argmin())) % len(turn)
+            self._change_subject = False
+        starting = shot != self._shot or frame.id[row] != self._subject
+        if shot == "eyes" and starting and self._watched is None:
+            row = _hindmost(frame, row)  # One at the front would see only sky.
+        self._subject = int(frame.id[row])
+        return row
+
+
+def _tribe_of(frame: Frame, row: int) -> Frame:
+    """An Orn's tribe alone in an open world, for an OrbitController to frame."""
+    rows = np.flatnonzero(frame.tribe == frame.tribe[row])
+    tribe = take(frame, rows[sample_rows(len(rows), 512)])
+    position = nearest_images(frame, tribe.position, frame.position[row])
+    look = frame.stage.look.model_copy(update={"zoom": TRIBE_ZOOM, "pan": (0, 0, 0)})
+    return replace(tribe, position=position, stage=replace(frame.stage, edges="open", look=look))
+
+
+def _hindmost(frame: Frame, row: int) -> int:
+    """The row of the last Orn in this one's tribe."""
+    rows = np.flatnonzero(frame.tribe == frame.tribe[row])
+    return int(rows[(frame.position[rows] @ frame.heading[rows].mean(axis=0)).argmin()])
+
+
+def _between(start: Camera, end: Camera, share: float) -> Camera:
+    eased = share**3 * (10 - 15 * share + 6 * share**2)
+
+    def mix(name: str) -> Array:
+        first, last = np.asarray(getattr(start, name)), np.asarray(getattr(end, name))
+        return first + (last - first) * eased
+
+    return Camera(mix("eye"), mix("target"), unit(mix("up"), np.asarray(end.up)), float(mix("fov")))

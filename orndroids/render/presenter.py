@@ -1,0 +1,76 @@
+"""From a frame to a finished picture: upload, stereo and multisample resolve, for every display."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import moderngl
+
+from orndroids.core.frame import Frame
+from orndroids.core.look import StereoMode
+from orndroids.render.context import default_samples
+from orndroids.render.renderer import Renderer
+from orndroids.render.resources import GLResources
+from orndroids.render.stereo import Stereo
+from orndroids.render.target import Target
+
+Paint = Callable[[int, Target], None]
+"""Draws all that one eye sees. The side is -1 for the left eye, 1 for the right and 0 for mono."""
+
+
+class Presenter(GLResources):
+    """Call `upload`, then `draw`, and then `present` the picture or read it from `target`.
+
+    With `samples` of None, the multisampling suits the driver, the picture's size and the flock's.
+    """
+
+    def __init__(
+        self,
+        ctx: moderngl.Context,
+        stereo: StereoMode | None = None,
+        samples: int | None = None,
+        live: bool = True,
+    ) -> None:
+        super().__init__(ctx)
+        self.stereo = stereo
+        self.renderer = self.own(Renderer(ctx, live))
+        self.target = self.own(Target(ctx, (1, 1)))
+        self._samples = samples
+        eye_samples = default_samples(ctx) if samples is None else samples
+        self._eyes = self.own(Stereo(ctx, stereo, eye_samples)) if stereo else None
+        self._frame: Frame | None = None
+        self._drawn: object = None
+
+    def upload(self, frame: Frame) -> None:
+        """Hand a frame to the GPU, unless it is there. No display's frames get there otherwise."""
+        if frame is not self._frame:
+            self.renderer.upload(frame)
+            self._frame = frame
+
+    def resize(self, size: tuple[int, int]) -> None:
+        """Make the picture this many pixels wide and high."""
+        samples = 0 if self.stereo else self._samples
+        if samples is None:
+            samples = default_samples(self.ctx, size, len(self._frame.id) if self._frame else 0)
+        self.target.resize(size, samples)
+
+    def draw(self, paint: Paint, swap_eyes: bool = False, key: object = None) -> None:
+        """Paint the picture. A `key` stands for the views: while it is equal, nothing is redone."""
+        wanted = self._frame, self.target.size, swap_eyes, key
+        if key is not None and wanted == self._drawn:
+            return
+        self._drawn = wanted
+        if self._eyes:
+            self._eyes.draw(self.target, paint, swap_eyes)
+        else:
+            paint(0, self.target)
+
+    def present(
+        self, back_buffer: Callable[[Literal["left", "right", "both"] | None], moderngl.Framebuffer]
+    ) -> None:
+        """Copy the picture to a window. What is drawn there afterwards goes to both eyes."""
+        if self._eyes and self.stereo == "quad-buffer":
+            self._eyes.left.present(lambda: back_buffer("left"))
+            self._eyes.right.present(lambda: back_buffer("right"))
+            back_buffer("both")
+        else:
+            self.target.present(lambda: back_buffer(None))

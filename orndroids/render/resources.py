@@ -1,0 +1,68 @@
+"""Loading the programs in shaders/, and owning OpenGL objects."""
+
+import re
+from typing import Any, Protocol, TypeVar
+
+import moderngl
+import numpy as np
+
+from orndroids.core.assets import SHADERS
+
+
+class _Releasable(Protocol):
+    def release(self) -> None: ...
+
+
+_Owned = TypeVar("_Owned", bound=_Releasable)
+
+
+class GLResources:
+    """Holds OpenGL objects, which nothing but `release` frees."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self.ctx = ctx
+        self._owned: list[_Releasable] = []
+
+    def own(self, thing: _Owned) -> _Owned:
+        """Keep `thing` until `release`."""
+        self._owned.append(thing)
+        return thing
+
+    def program(
+        self, *files: str, varyings: tuple[str, ...] = (), **defined: int
+    ) -> moderngl.Program:
+        """Link the named .vert, .geom and .frag files, with some constants `defined`."""
+        stages = {"vert": "vertex_shader", "geom": "geometry_shader", "frag": "fragment_shader"}
+        head = "".join(f"\n#define {name} {value}" for name, value in defined.items()) + "\n"
+        sources: dict[str, Any] = {
+            stages[file[-4:]]: _source(file).replace("\n", head, 1) for file in files
+        }
+        return self.own(self.ctx.program(**sources, varyings=varyings))
+
+    def whole_picture(self, fragment_file: str) -> moderngl.VertexArray:
+        """A triangle that runs a fragment shader over the whole viewport."""
+        array = self.own(self.ctx.vertex_array(self.program("cover.vert", fragment_file), []))
+        array.vertices = 3
+        return array
+
+    def release(self) -> None:
+        """Free everything held."""
+        while self._owned:
+            self._owned.pop().release()
+
+
+def _source(file: str) -> str:
+    text = (SHADERS / file).read_text(encoding="utf-8")
+    return re.sub(r'^#include "(.+)"$', lambda line: _source(line[1]), text, flags=re.MULTILINE)
+
+
+def set_uniforms(program: moderngl.Program, **values: Any) -> None:
+    """Set those of `values` that the program uses. Drivers drop the others as they please."""
+    for name, value in values.items():
+        uniform = program.get(name, None)
+        if not isinstance(uniform, moderngl.Uniform):
+            continue
+        if isinstance(value, np.ndarray):
+            uniform.write(value.astype("f4").tobytes())
+        else:
+            uniform.value = value

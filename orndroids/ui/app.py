@@ -1,0 +1,205 @@
+"""The loop behind every display with a window: read the user, advance the Player, draw."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from orndroids.playback.commands import command, commands_of
+from orndroids.playback.player import Player
+from orndroids.playback.thread import PlayerThread
+from orndroids.ui import style
+from orndroids.ui.bindings import help_rows, is_quit
+from orndroids.ui.capture import Capture
+from orndroids.ui.cards import Card, Cards, CardStack, table_card
+from orndroids.ui.controls import Controls
+from orndroids.ui.display import Display
+from orndroids.ui.notices import FADE, Notices
+from orndroids.ui.window import FrameClock
+from orndroids.ui.window.clock import LONGEST_FRAME
+
+if TYPE_CHECKING:
+    from orndroids.ui.panel import Panel
+
+HINT_SECONDS = 12.0
+PATIENT_SECONDS = 1.5  # A longer wait is explained.
+# Seconds that a frame waits for the Player. Drawing often would slow a compile or skip in a clip.
+SHORT_WAIT, LONG_WAIT = 0.004, 0.1
+
+log = logging.getLogger("orndroids")
+
+
+def play(display: Display, make_player: Callable[[], Player], *, then_exit: bool = False) -> None:
+    """Show a Player on a display until a window is closed.
+
+    A tick or a compile cannot be interrupted. If one is under way then, this waits for it, or
+    with `then_exit` ends the process.
+    """
+    if then_exit:  # So that `kill` leaves a finished clip.
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    with Notices() as notices:
+        app = App(display, notices, PlayerThread(make_player))
+        try:
+            app.run()
+        finally:
+            app.capture.stop_clip()
+            if app.panel:
+                app.panel.release()
+            finished = app.thread.close(0.3 if then_exit and not app.has_saved else None)
+    if not finished:
+        sys.stdout.flush()
+        os._exit(0)
+
+
+class App:
+    """Each frame it draws the Player's last state, while the Player works on the next."""
+
+    def __init__(self, display: Display, notices: Notices, thread: PlayerThread) -> None:
+        self.display, self.notices, self.thread = display, notices, thread
+        self.screen, self.window = display.screens[0], display.screens[0].window
+        self.window.make_current()
+        self.clock = FrameClock(self.window.refresh_rate)
+        self.capture = Capture()
+        self.panel = _open_panel(display, self.send)
+        self.has_saved = self._help_shown = False
+        self._cards = Cards(self.window.ctx)
+        self._names = [screen.window.title for screen in display.screens]
+        self._title, self._title_due = "", 0.0
+        self._owed = self._played = 0.0  # Real seconds yet to be played, and being played.
+        self._busy_since = time.monotonic()
+
+    @property
+    def closing(self) -> bool:
+        """Whether any window has been closed."""
+        return any(screen.window.closing for screen in self.display.screens)
+
+    def run(self) -> None:
+        """Until a window is closed."""
+        while not self.thread.idle(LONG_WAIT):
+            events = [e for screen in self.display.screens for e in screen.window.poll(keep=True)]
+            if self.closing or any(map(is_quit, events)):
+                return
+            self.window.back_buffer().clear(*style.BLANK)
+            self._overlay([self._waiting("Starting.")])
+            self.window.swap()
+            self.window.title = self._names[0] + " - compiling" * bool(self.notices.compiling)
+        self.state = self.thread.player.state
+        self.commands = self.thread.player.commands | self.display.commands()
+        self.commands |= commands_of(self, self.capture, self.panel)
+        intercept = self.panel.takes if self.panel else lambda *_: False
+        self.controls = Controls(self.display, self.commands, self.send, intercept)
+        self._help = table_card(help_rows(self.commands))
+        self._hint_seconds = HINT_SECONDS * ("scatter" in self.commands and not self.display.bare)
+        self.display.follow(self.state, 0)
+        seconds = 0.0
+        while not self.closing:
+            self._frame(seconds)
+            seconds = self.clock.wait()
+
+    def send(self, name: str, *arguments: Any) -> None:
+        """Carry out a command, or queue it for the Player."""
+        if name in ("scatter", "watch"):
+            self._hint_seconds = 0.0
+        if name == "save":
+            self.has_saved, arguments = True, (self.display.cameras.free.settings(),)
+        self.commands[name](*arguments)
+
+    @command
+    def toggle_help(self) -> None:
+        """Show or hide the keys."""
+        self._help_shown = not self._help_shown
+
+    def _frame(self, seconds: float) -> None:
+        self.controls.update(self.state, seconds)
+        self._hint_seconds -= seconds
+        seconds = self.capture.paced(seconds)
+        played = self._advance(seconds)
+        if (next_orn := self.display.follow(self.state, seconds)) is not None:
+            self.send("watch", next_orn)
+        self.display.draw(self.state, self.panel.covered if self.panel else 0.0)
+        visible = [screen for screen in self.display.screens if not screen.window.minimised]
+        for screen in visible:
+            if screen is self.screen:
+                self.window.make_current()
+                self.capture.take(screen.presenter.target.read, played)
+            screen.present()
+            if screen is self.screen:
+                if self.panel:
+                    self.panel.lay_out(self.state, self.controls, self.clock.rate, seconds)
+                self._overlay(self._messages())
+        for screen in visible:
+            screen.window.swap()
+        self._retitle()
+
+    def _advance(self, seconds: float) -> float:
+        """Take any new state, and set the Player going again. Returns the seconds that it adds."""
+        self._owed = self.capture.paced(min(self._owed + seconds, LONGEST_FRAME))
+        patient = self.notices.compiling or self.capture.clip_seconds is not None
+        if not self.thread.idle(LONG_WAIT if patient else SHORT_WAIT):
+            return 0.0
+        before, self.state = self.state, self.thread.player.state
+        played, self._played, self._owed = self._played, self._owed, 0.0
+        self.notices.compiling, self._busy_since = "", time.monotonic()
+        self.thread.advance(self._played)
+        if self.state.speed != before.speed:
+            self.notices.say(f"Speed ×{self.state.speed:.3g}", 1.5)
+        return played
+
+    def _overlay(self, stacks: list[CardStack]) -> None:
+        if not self.window.minimised:
+            back_buffer = self.window.back_buffer()
+            if self.panel:
+                self.panel.draw(back_buffer)
+            self._cards.draw(stacks, back_buffer, self.window.scale)
+
+    def _waiting(self, doing: str) -> CardStack:
+        waited, doing = time.monotonic() - self._busy_since, self.notices.compiling or doing
+        card = Card(f"{doing}  {waited:.0f} s" if waited > PATIENT_SECONDS else doing)
+        return CardStack([(card, 1.0)], self.window.points[1] / 2, 0.5)
+
+    def _messages(self) -> list[CardStack]:
+        low = self.notices.current()
+        if self.state.problem:
+            low.append((Card(self.state.problem, style.ALARM), 1.0))
+        elif self._hint_seconds > 0:
+            low.append((Card(self.display.hint), min(1.0, self._hint_seconds / FADE)))
+        recording = self.capture.clip_seconds
+        high = [] if recording is None else [Card(f"Recording  {recording:.0f} s", style.ALARM)]
+        height, footer = self.window.points[1], self.panel.footer if self.panel else 0
+        slow = self.notices.compiling or time.monotonic() - self._busy_since > PATIENT_SECONDS
+        return [
+            CardStack([(card, 1.0) for card in high], style.MARGIN, 0.0),
+            CardStack(low, height - style.MARGIN - footer, 1.0),
+            CardStack([(self._help, 1.0)] * self._help_shown, height / 2, 0.5),
+            *([self._waiting("Working.")] if slow else []),
+        ]
+
+    def _retitle(self) -> None:
+        frame = self.state.frame
+        counts = f"{_count(len(frame.id), 'Orn')}, {_count(len(frame.stage.tribes), 'tribe')}"
+        after = [f"paused at tick {frame.tick}"] * self.state.paused + self.display.status()
+        after += ["compiling"] * bool(self.notices.compiling)
+        # The frame rate alone changes twice a second; anything else at once.
+        if self._title != repr((counts, after)) or time.monotonic() > self._title_due:
+            self._title, self._title_due = repr((counts, after)), time.monotonic() + 0.5
+            for screen, name in zip(self.display.screens, self._names, strict=True):
+                parts = name, counts, f"{self.clock.rate:.0f} fps", *after
+                screen.window.title = " - ".join(parts)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _open_panel(display: Display, send: Callable[..., None]) -> "Panel | None":
+    try:
+        from orndroids.ui.panel import Panel
+    except ImportError as error:
+        if "slimgui" not in (error.name or ""):
+            raise
+        log.info("There is no panel, since slimgui is not installed. H shows the keys.")
+        return None
+    return Panel(display, send)

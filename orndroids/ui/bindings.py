@@ -1,0 +1,117 @@
+"""The one table of what keys, the mouse and the gamepad do. The help is made from it."""
+
+from collections.abc import Container
+from typing import Any, Literal, NamedTuple
+
+from orndroids.render.camera_rig import MODES
+from orndroids.ui.window import Event, Key
+
+
+class Binding(NamedTuple):
+    """Inputs, each with the arguments that it sends to a command.
+
+    A "press" sends once, and a "repeat" again while the key is down. The others add an argument.
+    "hold" sends each frame, with seconds × strength last. "point" sends each frame, with the
+    world's point under the cursor first, and None on release. "pick" sends the id under it.
+    """
+
+    command: str
+    meaning: str
+    inputs: dict[str, tuple[Any, ...]]
+    trigger: Literal["press", "repeat", "hold", "point", "pick"] = "press"
+
+
+def _any_of(*inputs: str) -> dict[str, tuple[Any, ...]]:
+    return dict.fromkeys(inputs, ())
+
+
+def _axis(command: str, meaning: str, less: str, more: str, *arguments: Any) -> Binding:
+    """Held inputs that send -1 and 1 after the arguments. Alternatives are parted by a slash."""
+    pairs = zip(less.split("/"), more.split("/"), strict=True)
+    inputs = {n: (*arguments, way) for pair in pairs for n, way in zip(pair, (-1, 1), strict=True)}
+    return Binding(command, meaning, inputs, "hold")
+
+
+# A window has the bindings whose commands it knows: a recording has no "scatter".
+BINDINGS = {
+    "Flock": (
+        Binding("scatter", "scatter", _any_of("click", "r", "pad a")),
+        Binding("restart", "restart", _any_of("r", "pad a")),
+        Binding("watch", "inspect an Orn", _any_of("right click"), "pick"),
+        Binding("lure", "hold to lure, threaten", {"l": (False,), "t": (True,)}, "point"),
+        Binding("toggle_outlines", "outline the tribes", _any_of("o")),
+    ),
+    "Time": (
+        Binding("toggle_pause", "pause", _any_of("space", "pad start")),
+        Binding("step", "one tick", _any_of("period"), "repeat"),
+        Binding("skip", "rewind, forward", {"left": (-1.0,), "right": (1.0,)}, "repeat"),
+        Binding("change_speed", "slower, faster", {"down": (0.5,), "up": (2.0,)}),
+    ),
+    "Files": (
+        Binding("screenshot", "screenshot", _any_of("s", "f12")),
+        Binding("toggle_clip", "start or stop a clip", _any_of("v")),
+        Binding("save", "save the settings", _any_of("ctrl+s", "cmd+s")),
+    ),
+    "Camera": (
+        Binding("orbit", "turn", _any_of("drag")),
+        Binding("pan", "pan", _any_of("right drag")),
+        Binding("zoom", "zoom", _any_of("wheel")),
+        Binding(
+            "camera", "whole flock; again resets", dict.fromkeys(("1", "home", "pad y"), MODES[:1])
+        ),
+        Binding("camera", "follow a tribe; again, the next", {"2": ("follow",)}),
+        Binding("camera", "chase an Orn, see as it does", {"3": ("chase",), "4": ("eyes",)}),
+        Binding("camera", "tour", {"5": ("tour",)}),
+        Binding("swap_eyes", "swap the eyes, in stereo", _any_of("x", "i")),
+    ),
+    "Window": (
+        Binding("toggle_panel", "hide the panel", _any_of("tab")),
+        Binding("toggle_fullscreen", "fullscreen", _any_of("f11")),
+        Binding("toggle_help", "these keys", _any_of("h")),
+        Binding("quit", "quit", _any_of("escape", "ctrl+c")),
+    ),
+    "Room": (
+        _axis("fly", "fly forward, back", "w/pad left y-", "z/pad left y+", 2),
+        _axis("fly", "fly left, right", "a/pad left x-", "d/pad left x+", 0),
+        _axis("fly", "sink, rise", "c/pad right y+", "f/pad right y-", 1),
+        _axis("turn", "turn left, right", "q/pad right x-", "e/pad right x+"),
+        _axis("grow", "shrink, enlarge", "minus/pad left bumper", "equal/pad right bumper"),
+        _axis("walk", "head left, right", "shift+left", "shift+right", 0),
+        _axis("walk", "head forward, back", "shift+up", "shift+down", 2),
+        _axis("walk", "head down, up", "page_down", "page_up", 1),
+        Binding("next_panes", "walls, room or both", _any_of("p")),
+    ),
+}
+ALIASES = {"kp_subtract": "minus", "kp_add": "equal", "middle drag": "right drag"}
+_LABELS = {"period": ". (full stop)", "minus": "−", "equal": "+"}
+
+
+def bindings_for(commands: Container[str]) -> dict[str, tuple[Binding, tuple[Any, ...]]]:
+    """By input, its binding and its arguments, for a window that has these commands."""
+    return {
+        name: (binding, arguments)
+        for section in BINDINGS.values()
+        for binding in section
+        if binding.command in commands
+        for name, arguments in binding.inputs.items()
+    }
+
+
+def help_rows(commands: Container[str]) -> list[list[tuple[str, str]]]:
+    """For each section, its title and then a (keys, meaning) row for each binding that applies."""
+    sections = [
+        [(title, ""), *((_label(b), b.meaning) for b in section if b.command in commands)]
+        for title, section in BINDINGS.items()
+    ]
+    return [rows for rows in sections if len(rows) > 1]
+
+
+def is_quit(event: Event) -> bool:
+    """Whether an event is a key that quits, for a window with no other controls."""
+    return isinstance(event, Key) and event.pressed and event.chord in bindings_for({"quit"})
+
+
+def _label(binding: Binding) -> str:
+    names = [name for name in binding.inputs if not name.startswith(("pad ", "cmd+"))]
+    words = (_LABELS.get(name, name).replace("_", " ").split("+", 1) for name in names)
+    return ", ".join("-".join(map(str.capitalize, parts)) if all(parts) else "+" for parts in words)

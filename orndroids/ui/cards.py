@@ -1,0 +1,158 @@
+"""Text on rounded cards, set by Pillow so that it needs no panel library."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import moderngl
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from orndroids.ui import style
+from orndroids.ui.overlay import VERTEX, Overlay
+from orndroids.ui.style import Rgba
+
+TYPE_SIZE, LINE, PADDING = 15, 21, (16, 9)  # points
+MOST_LINES, MOST_CHARACTERS = 8, 900
+WIDEST_TEXT = 680  # points
+TABLE_ROWS = 16
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+_TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32).tobytes()
+
+
+@dataclass(frozen=True)
+class Card:
+    """A paragraph, or columns of (term, meaning) rows in which a bare term is a heading."""
+
+    content: str | tuple[tuple[tuple[str, str], ...], ...]
+    fill: Rgba = style.CARD
+
+
+def table_card(sections: list[list[tuple[str, str]]]) -> Card:
+    """Sections of rows, flowed whole into columns."""
+    columns: list[list[tuple[str, str]]] = []
+    for rows in sections:
+        if columns and len(columns[-1]) + len(rows) < TABLE_ROWS:
+            columns[-1] += [("", ""), *rows]
+        else:
+            columns.append(list(rows))
+    return Card(tuple(map(tuple, columns)))
+
+
+@dataclass(frozen=True)
+class CardStack:
+    """Cards above one another, centred, with the stack's own `pivot` (0 top, 1 bottom) at `y`."""
+
+    cards: list[tuple[Card, float]]  # with opacity
+    y: float
+    pivot: float
+
+
+class Cards:
+    """Draws cards, and keeps a texture for each while it stays on the screen."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self._overlay = Overlay(ctx)
+        self._textures: dict[tuple[Card, float, float, float], moderngl.Texture] = {}
+
+    def draw(self, stacks: list[CardStack], screen: moderngl.Framebuffer, scale: float) -> None:
+        """Draw over the screen."""
+        width, height = (side / scale for side in screen.viewport[2:])
+        stale, self._textures = self._textures, {}
+        self._overlay.begin(screen, scale)
+        for stack in stacks:
+            textures = []
+            for card, _ in stack.cards:
+                key = card, scale, width - 2 * style.MARGIN, height
+                if key in stale:
+                    self._textures[key] = stale.pop(key)
+                elif key not in self._textures:
+                    self._textures[key] = self._upload(typeset(*key))
+                textures.append(self._textures[key])
+            steps = [texture.height / scale + 6 for texture in textures]
+            y = stack.y - stack.pivot * (sum(steps) - 6)
+            for texture, step, (_, opacity) in zip(textures, steps, stack.cards, strict=True):
+                self._place(texture, ((width - texture.width / scale) / 2, y), scale, opacity)
+                y += step
+        self._overlay.end()
+        for texture in stale.values():
+            texture.release()
+
+    def _upload(self, image: Image.Image) -> moderngl.Texture:
+        return self._overlay.ctx.texture(image.size, 4, image.tobytes())
+
+    def _place(
+        self, texture: moderngl.Texture, corner: tuple[float, float], scale: float, opacity: float
+    ) -> None:
+        quad = np.zeros(4, VERTEX)
+        # On whole pixels, or the type would blur.
+        quad["place"] = (np.round(np.multiply(corner, scale)) + _CORNERS * texture.size) / scale
+        quad["texel"], quad["tint"] = _CORNERS, _bytes((1, 1, 1, opacity))
+        self._overlay.load(quad.tobytes(), _TWO_TRIANGLES)
+        self._overlay.draw(texture, 0, 6, (*quad["place"][0], *quad["place"][2]))
+
+
+Run = tuple[float, int, str, ImageFont.FreeTypeFont, Rgba]  # x in pixels, line, text, font, ink
+
+
+def typeset(card: Card, scale: float, widest: float, tallest: float = 1e4) -> Image.Image:
+    """The card as an RGBA picture, `scale` pixels to the point, or fewer where it would not fit."""
+    pad_x, pad_y = (round(pad * scale) for pad in PADDING)
+    if isinstance(card.content, str):
+        font = _font(style.REGULAR, scale)
+        lines = _wrap(card.content, font, min(widest, WIDEST_TEXT) * scale - 2 * pad_x)
+        runs: list[Run] = [(0, row, line, font, style.INK) for row, line in enumerate(lines)]
+    else:
+        runs, pad_x, pad_y = _tabulate(card.content, scale), 2 * pad_x, 2 * pad_y
+    width = round(max(x + font.getlength(text) for x, _, text, font, _ in runs)) + 2 * pad_x
+    height = round((max(run[1] for run in runs) + 1) * LINE * scale) + 2 * pad_y
+    # Pillow does not smooth shapes, so the outline is drawn large and reduced.
+    outline = Image.new("L", (3 * width, 3 * height))
+    ImageDraw.Draw(outline).rounded_rectangle(
+        (0, 0, 3 * width - 1, 3 * height - 1), 3 * style.ROUNDING * scale, _bytes(card.fill)[3]
+    )
+    image = Image.new("RGB", (width, height), _bytes(card.fill)[:3])
+    pen = ImageDraw.Draw(image)
+    for x, row, text, font, ink in runs:
+        pen.text((pad_x + x, pad_y + (row + 0.5) * LINE * scale), text, _bytes(ink)[:3], font, "lm")
+    image.putalpha(outline.reduce(3))
+    if not isinstance(card.content, str):  # A table cannot be wrapped.
+        image.thumbnail((max(widest * scale, 1), max(tallest * scale, 1)), Image.Resampling.LANCZOS)
+    return image
+
+
+def _tabulate(columns: tuple[tuple[tuple[str, str], ...], ...], scale: float) -> list[Run]:
+    regular, bold = _font(style.REGULAR, scale), _font(style.SEMIBOLD, scale)
+    runs: list[Run] = []
+    left = 0.0
+    for rows in columns:
+        tab = left + max(bold.getlength(term) for term, _ in rows) + 16 * scale
+        for row, (term, meaning) in enumerate(rows):
+            runs.append((left, row, term, bold, style.INK if meaning else style.ACCENT))
+            runs.append((tab, row, meaning, regular, style.FAINT))
+        left = tab + max(regular.getlength(meaning) for _, meaning in rows) + 40 * scale
+    return runs
+
+
+def _wrap(text: str, font: ImageFont.FreeTypeFont, widest: float) -> list[str]:
+    lines: list[str] = []
+    for paragraph in text[:MOST_CHARACTERS].split("\n"):
+        rest = "".join(c if c.isprintable() else " " for c in paragraph)
+        while len(rest) > 1 and font.getlength(rest) > widest and len(lines) <= MOST_LINES:
+            fits = max(1, int(len(rest) * widest / font.getlength(rest)))
+            while fits > 1 and font.getlength(rest[:fits]) > widest:
+                fits -= 1
+            cut = rest.rfind(" ", fits // 2, fits) + 1 or fits
+            lines.append(rest[:cut])
+            rest = rest[cut:]
+        lines.append(rest)
+    return lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES - 1], "…"]
+
+
+@cache
+def _font(path: Path, scale: float) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(path, TYPE_SIZE * scale)
+
+
+def _bytes(colour: Rgba) -> tuple[int, ...]:
+    return tuple(round(255 * channel) for channel in colour)

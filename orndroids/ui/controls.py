@@ -1,0 +1,122 @@
+"""Turning the events of a display's windows into commands, by the table of bindings."""
+
+from collections.abc import Callable, Container
+from typing import Any
+
+import numpy as np
+
+from orndroids.playback.commands import Send
+from orndroids.playback.player import PlayerState
+from orndroids.render.picking import pick
+from orndroids.render.view import Array
+from orndroids.ui.bindings import ALIASES, bindings_for
+from orndroids.ui.display import Display
+from orndroids.ui.gamepad import read_gamepad
+from orndroids.ui.window import Button, Click, CursorMove, Drag, Event, Gestures, Key, Wheel
+
+PICKING_REACH = 28  # points
+HURRY = 4.0  # How much faster held keys act with Shift.
+
+
+class Controls:
+    """Call `update` once a frame. `intercept` sees the first window's events first, for a panel."""
+
+    def __init__(
+        self,
+        display: Display,
+        commands: Container[str],
+        send: Send,
+        intercept: Callable[[Event, CursorMove], bool] = lambda *_: False,
+    ) -> None:
+        self._display, self._send, self._intercept = display, send, intercept
+        self._bindings = bindings_for(commands)
+        self._gestures = Gestures()
+        self.cursor = self._pressed_at = CursorMove(*np.divide(display.focus.window.points, 2))
+        self.pointing: tuple[str, tuple[Any, ...]] | None = None  # a held command and its arguments
+        self._keys: dict[str, Key] = {}  # The keys that are down, other than for typing.
+        self._pad: dict[str, float] = {}
+
+    def update(self, state: PlayerState, seconds: float) -> None:
+        """Send commands for all that has happened since the last call, and for what is held."""
+        tapped: dict[str, Key] = {}  # A tap within one frame still counts as held.
+        for screen in self._display.screens:
+            for event in screen.window.poll():
+                self._display.focus = screen
+                if isinstance(event, CursorMove | Button):
+                    self.cursor = CursorMove(event.x, event.y)
+                if isinstance(event, Key) and not event.pressed:
+                    self._keys.pop(event.name, None)
+                if screen is self._display.screens[0] and self._intercept(event, self.cursor):
+                    continue
+                if isinstance(event, Key) and event.pressed:
+                    self._keys[event.name] = tapped[event.name] = event
+                self._handle(event, state)
+        before, self._pad = self._pad, read_gamepad()
+        for name in self._pad.keys() - before.keys():
+            self._press(name, state)
+        keys = self._keys | tapped
+        hurry = HURRY if keys.keys() & {"left_shift", "right_shift"} else 1.0
+        held = {n: 1.0 if "+" in n else hurry for n in map(self._name_of, keys.values())}
+        self._hold(held | self._pad, state, seconds)
+
+    def _name_of(self, key: Key) -> str:
+        """Shift counts only where the table has a use for it."""
+        name = key.chord if key.chord in self._bindings else key.chord.removeprefix("shift+")
+        return ALIASES.get(name, name)
+
+    def _handle(self, event: Event, state: PlayerState) -> None:
+        match self._gestures.read(event) or event:
+            case Key(pressed=True) as key:
+                self._press(self._name_of(key), state, repeat=key.repeat)
+            case Button(pressed=True):
+                self._pressed_at = self.cursor
+            case Wheel(notches):
+                self._press("wheel", state, notches, self.cursor)
+            case Click(button):
+                self._press(f"{button} click".removeprefix("left "), state)
+            case Drag(button, dx, dy):
+                name = f"{button} drag".removeprefix("left ")
+                height = max(self._display.focus.window.points[1], 1)
+                self._press(
+                    ALIASES.get(name, name), state, dx / height, dy / height, self._pressed_at
+                )
+
+    def _press(self, name: str, state: PlayerState, *more: Any, repeat: bool = False) -> None:
+        if name not in self._bindings:
+            return
+        binding, arguments = self._bindings[name]
+        if binding.trigger == "pick":
+            self._send(binding.command, self._orn_under_cursor(state))
+        elif binding.trigger == "repeat" or (binding.trigger == "press" and not repeat):
+            self._send(binding.command, *arguments, *more)
+
+    def _hold(self, held: dict[str, float], state: PlayerState, seconds: float) -> None:
+        before, self.pointing = self.pointing, None
+        for name, (binding, arguments) in self._bindings.items():
+            if name in held and binding.trigger == "hold":
+                self._send(binding.command, *arguments, held[name] * seconds)
+            elif name in held and binding.trigger == "point":
+                self.pointing = binding.command, arguments
+        if self.pointing:
+            self._send(self.pointing[0], self._point_under_cursor(state), *self.pointing[1])
+        elif before:
+            self._send(before[0], None)
+
+    def _orn_under_cursor(self, state: PlayerState) -> int | None:
+        screen = self._display.focus
+        view, pixel = screen.view_at(self.cursor)
+        reach = PICKING_REACH * screen.window.scale
+        return pick(state.frame, state.lag, view, pixel, reach) if view else None
+
+    def _point_under_cursor(self, state: PlayerState) -> Array:
+        """Where the cursor meets a flat world, or else the depth that the camera looks at."""
+        view, (x, y) = self._display.focus.view_at(self.cursor)
+        camera = self._display.cameras.camera
+        if view is None:
+            return camera.target
+        eye, direction = view.ray((x, y))
+        axis = {"xz": 1, "xy": 2}.get(state.frame.stage.plane)
+        if axis is not None and eye[axis] * direction[axis] < -1e-3 * abs(eye[axis]):
+            return eye - direction * eye[axis] / direction[axis]
+        depth = np.linalg.norm(camera.target - camera.eye)
+        return eye + direction * depth / view.project(eye + direction)[2]

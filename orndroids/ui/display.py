@@ -1,0 +1,86 @@
+"""What the application needs of a display, and the commands that all displays share."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+from orndroids.core.look import CameraMode
+from orndroids.playback.commands import Commands, command, commands_of
+from orndroids.playback.player import PlayerState
+from orndroids.render import CameraRig
+from orndroids.render.controllers import Controller
+from orndroids.ui.screen import Screen
+from orndroids.ui.window import CursorMove
+
+
+class Display(ABC):
+    """Turns a Player's state into views in its screens. The first screen has the panel."""
+
+    hint = "Click to scatter  ·  drag to orbit  ·  H for keys"
+
+    def __init__(self, screens: list[Screen], cameras: CameraRig, eyes_swapped: bool) -> None:
+        self.screens, self.cameras, self.eyes_swapped = screens, cameras, eyes_swapped
+        self.focus = screens[0]  # where the last event came from
+        self.bare = screens[0].split  # Whether to start with no panel and no hint.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for screen in self.screens:
+            screen.window.destroy()
+
+    @abstractmethod
+    def draw(self, state: PlayerState, covered: float) -> None:
+        """Draw each screen's picture. The panel covers so many points at the first one's left."""
+
+    def follow(self, state: PlayerState, seconds: float) -> int | None:
+        """Move the cameras, as `CameraRig.update` does."""
+        return self.cameras.update(state.frame, seconds, state.lag, state.watched)
+
+    def commands(self) -> Commands:
+        """The display's own commands, which act at once."""
+        return commands_of(self)
+
+    def status(self) -> list[str]:
+        """Words for the title bar."""
+        return ["eyes swapped"] * self.eyes_swapped
+
+    def controller_at(self, place: CursorMove | None) -> Controller:
+        """What a drag or the wheel moves, at a place in the window."""
+        return self.cameras.controller
+
+    @command
+    def orbit(self, dx: float, dy: float, place: CursorMove | None = None) -> None:
+        """Turn by a drag to the right and down, in heights of the picture."""
+        self.controller_at(place).orbit(dx, dy)
+
+    @command
+    def pan(self, dx: float, dy: float, place: CursorMove | None = None) -> None:
+        """Slide by a drag to the right and down, in heights of the picture."""
+        self.controller_at(place).pan(dx, dy)
+
+    @command
+    def zoom(self, notches: float, place: CursorMove | None = None) -> None:
+        """Move closer by notches of the wheel."""
+        self.controller_at(place).zoom(notches)
+
+    @command
+    def camera(self, mode: CameraMode) -> None:
+        """Glide to a camera."""
+        self.cameras.choose(mode)
+
+    @command
+    def swap_eyes(self) -> None:
+        """Give each eye the other's picture."""
+        self.eyes_swapped = not self.eyes_swapped
+
+    @command
+    def toggle_fullscreen(self) -> None:
+        """Fill the monitor with the window in use, or stop doing so."""
+        self.focus.window.make_current()
+        self.focus.window.fullscreen = not self.focus.window.fullscreen
+
+    @command
+    def quit(self) -> None:
+        """Close the display."""
+        self.focus.window.close()

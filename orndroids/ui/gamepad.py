@@ -1,0 +1,20 @@
+"""The first gamepad, as named inputs."""
+
+import glfw
+
+DEAD_ZONE = 0.15  # Sticks never quite centre, and a room that drifts makes people ill.
+
+_STICKS = ("left x", "left y", "right x", "right y")
+_BUTTONS = ("a", "b", "x", "y", "left bumper", "right bumper", "back", "start")  # in GLFW's order
+
+
+def read_gamepad() -> dict[str, float]:
+    """What is held, such as "pad a" or "pad left y-" (a stick pushed up), with strengths to 1."""
+    pads = filter(glfw.joystick_is_gamepad, range(glfw.JOYSTICK_LAST + 1))
+    if (state := next(map(glfw.get_gamepad_state, pads), None)) is None:
+        return {}
+    held = {f"pad {name}": 1.0 for name, down in zip(_BUTTONS, state.buttons, strict=False) if down}
+    for name, push in zip(_STICKS, state.axes, strict=False):
+        if abs(push) > DEAD_ZONE:
+            held[f"pad {name}{'-+'[push > 0]}"] = (abs(push) - DEAD_ZONE) / (1 - DEAD_ZONE)
+    return held

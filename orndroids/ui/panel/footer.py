@@ -1,0 +1,37 @@
+"""Along the bottom: the timeline and the legend."""
+
+from slimgui import imgui
+
+from orndroids.playback.commands import Send
+from orndroids.playback.player import PlayerState
+from orndroids.render.colours import Rgb
+from orndroids.ui.panel.widgets import align_right, plain, slider, swatch
+
+MOST_ENTRIES = 12
+
+
+def timeline(state: PlayerState, send: Send) -> None:
+    """Play or pause, and a bar to scrub along."""
+    if imgui.button("Play###Play" if state.paused else "Pause###Play", (60, 0)):
+        send("toggle_pause")
+    first, last = state.span
+    now = state.frame.time
+    imgui.same_line()
+    clock = f"{now:.1f} of {last:.1f} s" if last < 1e5 else f"{now - first:.1f} s"
+    imgui.set_next_item_width(-116)
+    if (sought := slider("timeline", now, (first, last))) is not None:
+        send("seek", sought)
+    align_right(imgui.calc_text_size(clock)[0])
+    imgui.text_disabled(clock)
+
+
+def legend(entries: list[tuple[str, Rgb]]) -> None:
+    """What the colours mean."""
+    imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 1)
+    shown = entries if len(entries) <= MOST_ENTRIES else entries[: MOST_ENTRIES - 1]
+    for name, colour in shown:
+        swatch(colour)
+        imgui.text(plain(name, 20))
+    if hidden := len(entries) - len(shown):
+        imgui.text_disabled(f"and {hidden} more")
+    imgui.pop_style_var()

@@ -1,0 +1,168 @@
+"""The inspector: one Orn's forces, neighbours, senses and brain."""
+
+import itertools
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from slimgui import imgui
+
+from orndroids.core.frame import Frame
+from orndroids.playback.commands import Send
+from orndroids.playback.player import PlayerState
+from orndroids.render import tribe_colours
+from orndroids.render.picking import drawn_at, nearest_images, rows_of
+from orndroids.render.view import Array
+from orndroids.ui import style
+from orndroids.ui.panel import brain
+from orndroids.ui.panel.marks import Marks
+from orndroids.ui.panel.widgets import align_right, figure, ink, plain, swatch
+
+if TYPE_CHECKING:
+    from orndroids.simulation import Inspection
+
+MOST_NEIGHBOURS = 60  # that are drawn
+LONGEST_ARROW = 170.0  # points
+WEAKEST = 0.03  # A force below this share of the strongest gets no arrow.
+RING = (0.8, 0.87, 1.0)
+PALETTE = (
+    (0.35, 0.8, 1.0),
+    (1.0, 0.45, 0.42),
+    (0.45, 0.92, 0.55),
+    (1.0, 0.65, 0.25),
+    (0.8, 0.6, 1.0),
+    (1.0, 0.92, 0.45),
+    (1.0, 0.58, 0.82),
+    (0.4, 0.95, 0.88),
+    (0.92, 0.92, 0.95),
+    (0.72, 0.85, 0.25),
+    (0.52, 0.58, 1.0),
+    (0.82, 0.68, 0.55),
+)
+
+
+class Inspector:
+    """Shows one Orn, in a card and in the world. A recorded Orn has no `Inspection`."""
+
+    def __init__(self, send: Send, heading: imgui.Font) -> None:
+        self._send, self._heading = send, heading
+        self._strongest = 0.0
+
+    def rescale(self, inspection: "Inspection | None", seconds: float) -> None:
+        """Arrows share a scale that shrinks at once and grows back slowly, so they stay steady."""
+        strongest = max(map(_length, inspection.forces.values() if inspection else ()), default=0.0)
+        self._strongest = max(strongest, self._strongest * math.exp(-seconds / 2), 1e-9)
+
+    def card(self, state: PlayerState, row: int) -> None:
+        """Fill the card."""
+        frame, inspection = state.frame, state.inspection
+        tribe = int(frame.tribe[row])
+        imgui.align_text_to_frame_padding()
+        imgui.push_font(self._heading, 21)
+        imgui.text(f"Orn {frame.id[row]}")
+        imgui.pop_font()
+        align_right(52)
+        if imgui.button("Close", (52, 0)):
+            self._send("watch", None)
+        imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
+        swatch(tribe_colours(frame.stage)[tribe])
+        imgui.text(plain(frame.stage.tribes[tribe].name, 26))
+        figure("State", plain(frame.state_names[frame.state[row]], 22))
+        if inspection:
+            self._details(inspection)
+        else:
+            figure("Speed", f"{_length(frame.velocity[row]):.3g} /s")
+            figure("Position", ", ".join(f"{axis:.3g}" for axis in frame.position[row]))
+        imgui.pop_style_var()
+
+    def _details(self, inspection: "Inspection") -> None:
+        imgui.separator_text("Brain")
+        imgui.dummy((0, 2))
+        brain.draw(inspection.graph, inspection.lit, inspection.fired)
+        if inspection.fired:
+            imgui.text_disabled("Last fired")
+            imgui.text_wrapped(plain(inspection.fired, 160))
+        imgui.separator_text("Forces")
+        if not inspection.forces:
+            imgui.text_disabled("None.")
+        for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
+            (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()[0]
+            bar = x + 17 + (width - 17) * min(_length(force) / self._strongest, 1), y + 19
+            imgui.get_window_draw_list().add_rect_filled((x + 15, y), bar, ink(colour, 0.2), 3)
+            swatch(colour)
+            figure(plain(name, 22), f"{_length(force):.2f}")
+        imgui.separator_text("Senses")
+        figure("neighbours", f"{len(inspection.neighbours):,}")
+        figure("field of view", f"{inspection.field_of_view:.0f}°")
+        for name, radius in inspection.radii.items():
+            figure(f"{name} radius", f"{radius:.3g}")
+        for name, value in inspection.senses.items():
+            figure(name.replace("_", " "), "none" if math.isinf(value) else f"{value:.3g}")
+
+    def mark(self, marks: Marks, state: PlayerState, row: int) -> None:
+        """Draw over the Orn."""
+        frame, inspection = state.frame, state.inspection
+        place = drawn_at(frame, row, state.lag)
+        x, y, depth = marks.project(place)
+        if depth <= 0 or np.isnan(marks.place(place)).any():
+            return
+        per_unit = marks.points_per_radian / depth
+        length = frame.stage.tribes[frame.tribe[row]].length * frame.stage.look.scale
+        if inspection:
+            _neighbours(marks, state, place, inspection)
+            for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
+                if (share := _length(force) / self._strongest) > WEAKEST:
+                    # By the square root, or one hard dodge would leave nothing else to see.
+                    reach = min(LONGEST_ARROW, marks.size.min() / 3) * math.sqrt(share) / per_unit
+                    marks.arrow(place, place + force / _length(force) * reach, name, colour)
+            _reach(marks, frame, row, place, inspection)
+        marks.canvas.add_circle((x, y), max(0.6 * length * per_unit, 7), ink(style.INK), 0, 2.0)
+
+
+def _neighbours(marks: Marks, state: PlayerState, place: Array, inspection: "Inspection") -> None:
+    rows = rows_of(state.frame, inspection.neighbours[:MOST_NEIGHBOURS])
+    others = nearest_images(state.frame, drawn_at(state.frame, rows, state.lag), place)
+    start = tuple(marks.place(place))
+    for x, y in marks.place(others):
+        if not np.isnan(x):
+            marks.canvas.add_line(start, (x, y), ink(style.INK, 0.5), 1.0)
+            marks.canvas.add_circle_filled((x, y), 2.5, ink(style.INK))
+    if inspection.wander_target is not None:
+        target = inspection.wander_target + place - inspection.position
+        marks.path([place, target], ink(style.ACCENT, 0.5))
+        if not np.isnan(spot := marks.place(target)).any():
+            marks.canvas.add_ngon(tuple(spot), 6, ink(style.ACCENT), 4, 2.0)
+            marks.label(spot - (0, 20), "wander target", style.ACCENT)
+
+
+def _reach(marks: Marks, frame: Frame, row: int, place: Array, inspection: "Inspection") -> None:
+    """Each radius as a ring, and the field of view as a fan within the widest."""
+    if not inspection.radii:
+        return
+    ahead = frame.heading[row].astype(float)
+    sight = marks.view.eye - place
+    normal = np.array({"xz": (0, 1, 0), "xy": (0, 0, 1)}.get(frame.stage.plane, sight), float)
+    aside = np.cross(ahead, normal)
+
+    def arc(middle: Array, radius: float, degrees: float) -> Array:
+        turn = np.radians(np.linspace(-degrees / 2, degrees / 2, 65))[:, None]
+        along, across = (axis / max(_length(axis), 1e-9) for axis in (middle, aside))
+        return place + radius * (np.cos(turn) * along + np.sin(turn) * across)
+
+    # In space, a ring is its ball's outline, and the fan is the slice of a cone that faces us.
+    if inspection.field_of_view < 360:
+        widest = max(inspection.radii.values())
+        fan = np.vstack([place, arc(ahead, widest, inspection.field_of_view)])
+        marks.path([fan[1], place, fan[-1]], ink(RING, 0.7))
+        if not np.isnan(seen := marks.place(fan)).any():
+            marks.canvas.add_concave_poly_filled(seen, ink(RING, 0.12))
+    for name, radius in inspection.radii.items():
+        ring = arc(np.cross(normal, aside), radius, 360)
+        marks.path(ring, ink(RING, 0.6))
+        seen = marks.place(ring)
+        if not np.isnan(seen).any() and np.ptp(seen, axis=0).max() > 150:
+            marks.label(seen[seen[:, 1].argmax()], f"{name} radius", RING)
+
+
+def _length(vector: np.ndarray) -> float:
+    return float(np.linalg.norm(vector))

@@ -1,0 +1,189 @@
+"""A window that owns nothing but its OpenGL context and a queue of events."""
+
+import ctypes
+from types import SimpleNamespace
+from typing import Any, Literal, Self
+
+import glfw
+import moderngl
+from moderngl_window.context.glfw import Window as GlfwWindow
+
+from orndroids.core.errors import OrndroidsError
+from orndroids.ui.window.events import Blur, Button, ButtonName, CursorMove, Event, Key, Text, Wheel
+from orndroids.ui.window.platform import PLATFORM
+
+_KEY_NAMES = {
+    code: name[4:].lower()
+    for name, code in vars(glfw).items()
+    if name.startswith("KEY_") and name != "KEY_LAST"
+}
+_BUTTON_NAMES: dict[int, ButtonName] = {0: "left", 1: "right", 2: "middle"}
+_MODIFIERS: dict[int, Any] = {
+    glfw.MOD_CONTROL: "ctrl",
+    glfw.MOD_SUPER: "cmd",
+    glfw.MOD_SHIFT: "shift",
+}
+_BACK_BUFFERS = {"left": 0x0402, "right": 0x0403, "both": 0x0405}
+
+
+class Window(GlfwWindow):
+    """moderngl-window's GLFW window, with the loop left to its user.
+
+    Each frame: `poll()`, draw to `back_buffer()` unless `minimised`, then `swap()`. `size` is in
+    points, unless a `position` is given: a placed window has exactly that many screen units.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        size: tuple[int, int] = (1280, 720),
+        *,
+        position: tuple[int, int] | None = None,
+        decorated: bool = True,
+        quad_buffer: bool = False,
+        vsync: bool = True,
+    ) -> None:
+        PLATFORM.acquire()
+        self._events: list[Event] = []
+        self._cursor_at: CursorMove | None = None
+        glfw.default_window_hints()
+        glfw.window_hint(glfw.DECORATED, decorated)
+        glfw.window_hint(glfw.STEREO, quad_buffer)
+        try:
+            super().__init__(title=title, size=size, vsync=vsync, visible=position is None)
+        except Exception as cause:  # moderngl raises the bare Exception.
+            error = _no_quad_buffer() if quad_buffer else PLATFORM.no_opengl(cause)
+            PLATFORM.release()
+            raise error from None
+        PLATFORM.current = self
+        if position is not None:
+            self.position, self.size = position, size
+            self.visible = True
+        self._measure()
+
+    def init_mgl_context(self) -> None:
+        # After a process's first context, moderngl looks for one through GLX, which Wayland lacks.
+        loader = SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0)
+        moderngl.init_context(loader)
+        self._ctx = moderngl.get_context()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.destroy()
+
+    @property
+    def closing(self) -> bool:
+        """Whether the close button, `close()` or Ctrl-C has asked for the end."""
+        return bool(self.is_closing) or PLATFORM.interrupted
+
+    @property
+    def minimised(self) -> bool:
+        """Whether there is nothing to draw on."""
+        return not self.visible or 0 in self.pixels
+
+    @property
+    def refresh_rate(self) -> float:
+        """Frames a second of the fastest monitor, and 60 at least."""
+        modes = map(glfw.get_video_mode, glfw.get_monitors())
+        return max([60.0, *(mode.refresh_rate for mode in modes if mode)])
+
+    def poll(self, keep: bool = False) -> list[Event]:
+        """This window's events since the last call that did not `keep` them.
+
+        It also updates `pixels`, `points` and `scale`.
+        """
+        glfw.poll_events()
+        self._measure()
+        events, self._events = self._events, self._events[:] if keep else []
+        return events
+
+    def fill_monitor(self, number: int) -> None:
+        """Go fullscreen on a monitor, counted from 0, and stay so when another has the focus."""
+        monitors = glfw.get_monitors()
+        if not 0 <= number < len(monitors):
+            raise OrndroidsError(f"there is no monitor {number}: choose 0 to {len(monitors) - 1}.")
+        mode = glfw.get_video_mode(monitors[number])
+        glfw.set_window_attrib(self._window, glfw.AUTO_ICONIFY, False)
+        glfw.set_window_monitor(self._window, monitors[number], 0, 0, *mode.size, mode.refresh_rate)
+
+    def make_current(self) -> None:
+        """Send OpenGL calls to this window, where there are several."""
+        if PLATFORM.current is not self:
+            glfw.make_context_current(self._window)
+            PLATFORM.current = self
+
+    def back_buffer(
+        self, eye: Literal["left", "right", "both"] | None = None
+    ) -> moderngl.Framebuffer:
+        """The window's framebuffer, in use at its present size. `eye` picks a quad buffer."""
+        screen = self.ctx.screen
+        screen.viewport = screen.scissor = (0, 0, *self.pixels)
+        screen.use()
+        if eye:  # moderngl has no call for this.
+            draw_buffer: Any = glfw.get_proc_address("glDrawBuffer")
+            ctypes.CFUNCTYPE(None, ctypes.c_uint)(draw_buffer)(_BACK_BUFFERS[eye])
+        return screen
+
+    def swap(self) -> None:
+        """Show what has been drawn."""
+        self.make_current()
+        glfw.swap_buffers(self._window)
+
+    def destroy(self) -> None:
+        """Close this window and leave the others open."""
+        glfw.destroy_window(self._window)
+        PLATFORM.release()
+
+    def _measure(self) -> None:
+        # Asked afresh each frame: the sizes that callbacks report are wrong on HiDPI screens.
+        self.pixels: tuple[int, int] = glfw.get_framebuffer_size(self._window)
+        self.scale: float = glfw.get_window_content_scale(self._window)[0] or 1.0
+        self.points = (self.pixels[0] / self.scale, self.pixels[1] / self.scale)
+
+    def _in_points(self, x: float, y: float) -> CursorMove:
+        self._measure()
+        per_unit = self.points[0] / max(1, glfw.get_window_size(self._window)[0])
+        return CursorMove(x * per_unit, y * per_unit)
+
+    def glfw_key_event_callback(
+        self, window: Any, key: Any, scancode: int, action: Any, mods: Any
+    ) -> None:
+        # Letters follow the keyboard's layout; other keys go by their place.
+        printed = glfw.get_key_name(key, scancode) or ""
+        name = printed if printed.isascii() and printed.isalpha() else _KEY_NAMES.get(key, "")
+        pressed = action != glfw.RELEASE
+        modifier: Any = next((word for bit, word in _MODIFIERS.items() if mods & bit), "")
+        self._events.append(Key(name, pressed, action == glfw.REPEAT, modifier))
+
+    def glfw_mouse_event_callback(self, window: Any, xpos: float, ypos: float) -> None:
+        self._cursor_at = self._in_points(xpos, ypos)
+        self._events.append(self._cursor_at)
+
+    def glfw_mouse_button_callback(self, window: Any, button: Any, action: Any, mods: Any) -> None:
+        # By now the cursor may be far from where the button was pressed; the last move is not.
+        at = self._cursor_at or self._in_points(*glfw.get_cursor_pos(window))
+        if button in _BUTTON_NAMES:
+            self._events.append(Button(_BUTTON_NAMES[button], action == glfw.PRESS, at.x, at.y))
+
+    def glfw_mouse_scroll_callback(self, window: Any, x_offset: float, y_offset: float) -> None:
+        self._events.append(Wheel(y_offset))
+
+    def glfw_char_callback(self, window: Any, codepoint: int) -> None:
+        self._events.append(Text(chr(codepoint)))
+
+    def glfw_window_focus(self, window: Any, focused: int) -> None:
+        if not focused:
+            self._events.append(Blur())
+
+    def glfw_window_resize_callback(self, window: Any, width: int, height: int) -> None:
+        # The base class divides by the height, which is zero when minimised on Windows.
+        self._width, self._height = width, height
+
+
+def _no_quad_buffer() -> OrndroidsError:
+    return OrndroidsError(
+        "this graphics driver offers no quad-buffer stereo. Switch stereo on in its settings, "
+        "or use --stereo anaglyph, side-by-side, top-bottom or interlaced."
+    )

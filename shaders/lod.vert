@@ -1,0 +1,27 @@
+#version 330 core
+// The level-of-detail pass, which poses each Orn once for a view. lod.geom keeps those that need a body.
+#include "scene.glsl"
+#include "orn.glsl"
+
+uniform int u_shape;
+
+out Pose {
+    vec4 centre;   // and length
+    vec4 forward;  // and pace
+    vec4 up;       // and beat
+    vec4 colour;   // in linear light, and opacity
+    float fog;
+} pose;
+
+void main() {
+    vec3 centre = orn_centre(), forward, up;
+    orn_axes(forward, up);
+    float distance = length(centre - u_eye);
+    float opacity = int(in_build.z) == u_shape ? orn_detail(distance) : 0.0;
+    // One that flies into the eye shrinks away, rather than being sliced open.
+    pose.centre = vec4(centre, in_build.x * smoothstep(0.6, 1.6, distance / in_build.x));
+    pose.forward = vec4(forward, orn_pace());
+    pose.up = vec4(up, orn_beat());
+    pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
+    pose.fog = fog_at(distance);
+}

@@ -1,3 +1,0 @@
-from tests.window.fixtures import desktop
-
-__all__ = ["desktop"]

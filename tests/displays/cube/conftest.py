@@ -1,0 +1,3 @@
+from tests.ui.window.fixtures import desktop
+
+__all__ = ["desktop"]

@@ -1,0 +1,89 @@
+"""A computer to each wall, as a real mpiexec job on this machine."""
+
+import os
+import signal
+import sys
+
+import numpy as np
+import pytest
+
+from tests.displays.cube.launcher import MPIEXEC, mpiexec
+from tests.ui.window.desktop import PATIENCE
+
+pytestmark = pytest.mark.skipif(MPIEXEC is None, reason="the mpich wheel is not installed")
+
+CUBE = ("-m", "orndroids", "cube", "--numB", "150", "--paused", "--size", "300x200+1290+790")
+WALLS = ("front", "right", "left", "rear", "top", "bottom")
+ONE_WALL = """
+[[walls]]
+name = "lonely"
+lower_left = [-1, -1, -1]
+lower_right = [1, -1, -1]
+upper_left = [-1, 1, -1]
+"""
+
+
+def play(app):
+    """Two ticks, a click, and two more."""
+    app.wait_for_title("paused at tick 0")
+    for tick in range(1, 5):
+        app.key("period")
+        app.wait_for_title(f"paused at tick {tick}")
+        if tick == 2:
+            before = app.pixels()
+            app.click(60, 60)
+            app.wait_for_change(before)
+
+
+def test_seven_ranks_show_the_same_walls_as_one_process(desktop):
+    stereo = "--stereo", "side-by-side"
+    alone = desktop.start([sys.executable, *CUBE, *stereo, "--view", "windows"])
+    boxes = [alone.attach(wall).box for wall in reversed(WALLS)]
+    play(alone)
+    expected = [desktop.pixels(box) for box in boxes]
+    alone.quit()
+    assert all(picture.std() > 2 for picture in expected)
+    assert len({picture.tobytes() for picture in expected}) == 6
+
+    job = desktop.start(mpiexec(7, *CUBE, *stereo)).attach("fps")
+    play(job)
+    job.wait_for(lambda: all(map(np.array_equal, map(desktop.pixels, boxes), expected)), "a match")
+    job.attach("rear").quit()  # Escape on any wall ends the whole job.
+
+
+@pytest.fixture
+def pair(desktop, tmp_path):
+    """Start a job for one wall, whose file can have more lines."""
+
+    def start(*flags, ranks=2, more=""):
+        (tmp_path / "wall.toml").write_text(ONE_WALL + more)
+        return desktop.start(mpiexec(ranks, *CUBE, "--walls", tmp_path / "wall.toml", *flags))
+
+    return start
+
+
+def test_the_wrong_number_of_ranks_is_explained_once(pair):
+    job = pair(ranks=3)
+    job.finish(2)
+    assert job.output.count("needs 2 ranks, and 3 were started") == 1
+
+
+def test_a_wall_that_fails_ends_the_job_with_its_reason(pair):
+    job = pair(more="monitor = 5")
+    job.finish(1)
+    assert 'rank 1 (wall "lonely") ends the job: there is no monitor 5' in job.output
+
+
+@pytest.mark.parametrize(("fault", "message"), [("SIGSTOP", "not answered for"), ("SIGKILL", "")])
+def test_a_frozen_or_killed_wall_ends_the_job(pair, fault, message):
+    job = pair("--patience", "5").attach("fps")
+    wall = int(job.desktop.xdotool("getwindowpid", job.attach("lonely").window))
+    os.kill(wall, getattr(signal, fault))
+    assert job.process.wait(PATIENCE) != 0
+    assert job.output
+    assert message in job.output
+
+
+def test_a_launcher_of_another_mpi_is_noticed(command):
+    done = command("cube", status=1, env={"OMPI_COMM_WORLD_SIZE": "7"})
+    assert "started 7 ranks, but MPI sees 1" in done.stderr

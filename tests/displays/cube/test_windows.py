@@ -1,0 +1,156 @@
+"""`orndroids cube` in real windows, with real keys, clicks and datagrams."""
+
+import re
+import socket
+import struct
+
+import numpy as np
+import pytest
+
+from orndroids import load_scene
+from tests.ui.window.desktop import difference
+
+SMALL = ("--size", "800x500+0+0", "--paused", "--numB", "60")
+UNFOLDED, OUTSIDE = np.s_[:430, :470], np.s_[:430, 490:]
+TWO_WALLS_AND_ONE = """
+head = [0, 0, 0]
+[[walls]]
+name = "left half"
+lower_left = [-2, -1, -2]
+lower_right = [0, -1, -2]
+upper_left = [-2, 1, -2]
+window = "400x200+30+40"
+viewport = [0, 0, 0.5, 1]
+[[walls]]
+name = "right half"
+lower_left = [0, -1, -2]
+lower_right = [2, -1, -2]
+upper_left = [0, 1, -2]
+window = "400x200+30+40"
+viewport = [0.5, 0, 0.5, 1]
+[[walls]]
+name = "whole"
+lower_left = [-2, -1, -2]
+lower_right = [2, -1, -2]
+upper_left = [-2, 1, -2]
+window = "400x200+500+300"
+"""
+
+
+def flying(desktop, *arguments, **options):
+    app = desktop.launch("cube", *arguments, **options)
+    app.wait_for_title("fps")
+    return app
+
+
+def orange(pixels):
+    """The middle of the origin's sphere, as x and y from the top left, or None."""
+    red, green, blue = np.moveaxis(pixels.astype(int), 2, 0)
+    found = np.argwhere((red > 150) & (green > 0.3 * red) & (green < 0.65 * red) & (blue < 60))
+    return found.mean(axis=0)[::-1] + 0.5 if len(found) else None
+
+
+@pytest.fixture
+def room(tmp_path):
+    """The origin's sphere, behind two half walls in one window and a whole one in another."""
+    (tmp_path / "walls.toml").write_text(TWO_WALLS_AND_ONE)
+    scene = "--set", "room.start=[0, 0, 30]", "--set", "room.orn_length=0.2", "--numB", "5"
+    return *scene, "--walls", tmp_path / "walls.toml", "--view", "windows", "--paused"
+
+
+def test_the_laptop_view_answers_keys_and_the_mouse(desktop):
+    app = flying(desktop, *SMALL)
+    home = app.wait_for_picture(lambda seen: min(seen[UNFOLDED].std(), seen[OUTSIDE].std()) > 9)
+
+    def changes(act, *panes):
+        act()
+        seen = app.wait_for_picture(
+            lambda seen: all(difference(seen[p], home[p]) > 0.002 for p in panes)
+        )
+        app.key("h")
+        return seen
+
+    def hold(key):
+        with app.holding(key):
+            app.wait_for_change(home)
+
+    for act in (
+        *(lambda key=key: hold(key) for key in ("w", "e", "equal", "Right")),
+        lambda: app.drag((200, 200), (260, 200)),
+        lambda: app.click(200, 200, button=4),
+        lambda: app.drag((600, 200), (640, 220), button=3),
+    ):
+        changes(act, UNFOLDED, OUTSIDE)
+        app.wait_for_picture(lambda seen: difference(seen, home) == 0, "the way home")
+
+    orbited = changes(lambda: app.drag((600, 200), (700, 220)), OUTSIDE)
+    assert difference(orbited[UNFOLDED], home[UNFOLDED]) == 0, "a drag must not scatter"
+    scattered = changes(lambda: app.click(200, 200), UNFOLDED)
+    app.key("Tab")
+    app.wait_for_change(scattered, 0.2)
+    app.resize(30, 20)
+    app.key("period")
+    app.wait_for_title("paused at tick 1")
+    app.quit()
+
+
+def test_windows_open_where_their_file_says_and_follow_a_tracked_head(desktop, room):
+    app = flying(desktop, *room, "--tracker", "opentrack", "--listen", "0", title="whole")
+    assert app.box == (500, 300, 900, 500)
+    whole = app.wait_for_picture(lambda seen: orange(seen) is not None)
+    app.wait_for(lambda: difference(desktop.pixels((30, 40, 430, 240)), whole) < 0.001)
+
+    port = int(re.search(r"waiting on port (\d+)", app.title)[1])
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+        for packet in (b"junk", struct.pack("<6d", -90, 30, 0, 0, 0, 0)):
+            sender.sendto(packet, ("127.0.0.1", port))
+    app.wait_for_title("opentrack lost, 1 junk dropped")
+    # The sphere is 30 units away, at 0.2 m to an Orn, and the wall is 2 m away at 100 px/m.
+    depth = 30 * 0.2 / load_scene("default").stage.tribes[0].length
+    shift = 100 * np.array([0.9, -0.3]) * (1 - 2 / depth)
+    assert orange(app.pixels()) == pytest.approx(np.add((200, 100), shift), abs=1)
+    app.quit()
+
+
+def test_stereo_on_the_walls_and_a_swap_of_eyes(desktop, room):
+    app = flying(desktop, *room, "--stereo", "top-bottom", title="whole")
+
+    def parallax(seen):
+        left, right = orange(seen[:100]), orange(seen[100:])
+        return 0 if left is None or right is None else right[0] - left[0]
+
+    app.wait_for_picture(lambda seen: 3 < parallax(seen) < 6.5, "uncrossed parallax")
+    app.key("i")
+    app.wait_for_picture(lambda seen: -6.5 < parallax(seen) < -3, "crossed parallax")
+    app.quit()
+
+
+def test_a_trajectory_plays_in_the_room(desktop, tmp_path):
+    rows = [f"{n},{t},{n % 5 + t},{n // 5},{n % 3}" for n in range(20) for t in range(4)]
+    (tmp_path / "birds.csv").write_text("\n".join(["id,time,x,y,z", *rows]))
+    app = flying(
+        desktop, tmp_path / "birds.csv", *SMALL[:3], "--walls", "desk", "--stereo", "anaglyph"
+    )
+    assert "20 Orns" in app.title
+    start = app.wait_for_picture()
+    app.key("space")
+    app.wait_for_change(start)
+    app.quit()
+
+
+def test_a_driver_without_quad_buffers_is_explained(desktop, command):
+    flags = "--view", "windows", "--stereo", "quad-buffer"
+    done = command("cube", *flags, status=1, env={"DISPLAY": desktop.display})
+    assert "no quad-buffer stereo" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        ((), 1, "no display"),
+        (("--listen", "4242"), 2, "add --tracker"),
+        (("--size", "0x9"), 2, "--size must be 1 to"),
+    ],
+)
+def test_refusals(command, flags, status, message):
+    assert message in command("cube", *flags, status=status).stderr

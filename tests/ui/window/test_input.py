@@ -1,0 +1,73 @@
+"""Clicks, drags and fixed ticks, with no window."""
+
+import pytest
+
+from orndroids.ui.window import Button, Click, Drag, FrameClock, Gestures, CursorMove, Pacer, pacing
+
+
+class FakeTime:
+    now = 100.0
+
+    def perf_counter(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    monkeypatch.setattr(pacing, "time", fake := FakeTime())
+    return fake
+
+
+def gestures_along(*places, button="left"):
+    reader = Gestures()
+    moves = [CursorMove(*place) for place in places[1:]]
+    events = [Button(button, True, *places[0]), *moves, Button(button, False, *places[-1])]
+    return [gesture for event in events if (gesture := reader.read(event))]
+
+
+def test_a_release_within_five_points_is_a_click():
+    assert gestures_along((10, 10), (13, 14)) == [Click("left", 10, 10)]
+
+
+def test_a_drag_loses_none_of_its_movement():
+    assert gestures_along((0, 0), (3, 0), (6, 0), (7, 2), button="right") == [
+        Drag("right", 6, 0),
+        Drag("right", 1, 2),
+    ]
+
+
+def test_a_drag_that_returns_is_no_click():
+    assert gestures_along((0, 0), (40, 0), (0, 0)) == [Drag("left", 40, 0), Drag("left", -40, 0)]
+
+
+def test_a_release_without_its_press_is_nothing():
+    assert Gestures().read(Button("left", False, 1, 1)) is None
+
+
+@pytest.mark.parametrize("frame_rate", [16, 32, 128, 256])
+def test_ticks_follow_time_and_not_frames(clock, frame_rate):
+    pacer = Pacer()
+    assert sum(1 for _ in range(2 * frame_rate) for _ in pacer.due(1 / frame_rate, 60)) == 120
+
+
+def test_slow_ticks_are_dropped_rather_than_owed(clock):
+    pacer = Pacer()
+    assert len([clock.sleep(0.5) for _ in pacer.due(0.1, 60)]) == 1
+    assert not list(pacer.due(0.001, 60))
+
+
+def test_a_stall_is_left_out(clock):
+    frames = FrameClock()
+    clock.sleep(30)
+    assert frames.wait() == pacing.LONGEST_FRAME
+
+
+def test_the_frame_rate_is_capped(clock):
+    frames = FrameClock(60)
+    for _ in range(300):
+        frames.wait()
+    assert clock.now - 100 == pytest.approx(5, rel=0.06)
+    assert frames.rate == pytest.approx(60, rel=0.06)
