@@ -11,15 +11,15 @@ import numpy as np
 
 from orndroids.core.room import Room
 from orndroids.displays.cube.cluster import Cluster
-from orndroids.displays.cube.packet import BYTES_PER_ORN
 from orndroids.displays.cube.navigator import Navigator
+from orndroids.displays.cube.packet import BYTES_PER_ORN
 from orndroids.displays.cube.projection import wall_views
 from orndroids.displays.cube.walls import load_layout
 from tests.displays.cube.flocks import flock
 from tests.displays.cube.launcher import MPIEXEC, mpiexec
 
 SIDES = (360, 720)  # In software the walls' cost is mostly pixels, so the ratio grows with size.
-MOMENTS = 8
+INSTANTS = 8
 COUNTS = (10_000, 100_000)
 CUBE = load_layout("cube")
 
@@ -52,11 +52,17 @@ def twelve_views(size: tuple[int, int]) -> tuple[float, float]:
     are, so it is taken at several times in a flight.
     """
     from orndroids import Simulation, load_scene
-    from orndroids.render import OrbitController, Renderer, Target, default_samples, headless_context
+    from orndroids.render import (
+        OrbitController,
+        Renderer,
+        Target,
+        default_samples,
+        headless_context,
+    )
 
     sim = Simulation(load_scene("default", numB=20_000))
-    camera, navigator = OrbitController(), Navigator(CUBE, sim.frame(), sim.scene.room)
-    times = np.zeros((MOMENTS, 3, 2))
+    orbit, navigator = OrbitController(), Navigator(CUBE, sim.scene.room)
+    times = np.zeros((INSTANTS, 3, 2))
     with headless_context() as ctx:
         target = Target(ctx, size, default_samples(ctx))
         renderers = Renderer(ctx), Renderer(ctx)
@@ -71,11 +77,12 @@ def twelve_views(size: tuple[int, int]) -> tuple[float, float]:
             for pair in repeats:
                 sim.step()
                 frame = sim.frame()
-                packet = navigator.look(frame)
+                navigator.follow(frame, 1 / 60)
+                packet = navigator.packet(frame, navigator.camera)
                 walls = [
                     view for side in (-1, 1) for view in wall_views(CUBE, placed, packet, side)
                 ]
-                for at, views in enumerate(([_whole_flock(camera, frame, size)], walls)):
+                for at, views in enumerate(([_whole_flock(orbit, frame, size)], walls)):
                     began = time.perf_counter()
                     renderers[at].upload(frame)
                     for view in views:
@@ -86,15 +93,15 @@ def twelve_views(size: tuple[int, int]) -> tuple[float, float]:
     return one, twelve
 
 
-def _whole_flock(camera, frame, size):
+def _whole_flock(orbit, frame, size):
     """The viewer's own view, drawn back until no Orn is outside it."""
-    camera.follow(frame, 1 / 60)
+    orbit.follow(frame, 1 / 60)
     while True:
-        view = camera.pose.view((0, 0, *size))
+        view = orbit.camera.view((0, 0, *size))
         pixels = view.project(frame.position)[:, :2]
         if ((pixels >= 0) & (pixels <= size)).all():
             return view
-        camera.zoom(-0.5)
+        orbit.zoom(-0.5)
 
 
 def exchange_frames() -> None:
@@ -102,12 +109,13 @@ def exchange_frames() -> None:
     cluster, medians = Cluster(patience=60), []
     for count in COUNTS:
         frame, stamps = flock(count), []
-        navigator = Navigator(CUBE, frame, Room())
+        navigator = Navigator(CUBE, Room())
+        navigator.follow(frame, 0)
         for _ in range(60):
             cluster.roll_call(leaving=False)
             stamps.append(time.perf_counter())
             if cluster.rank == 0:
-                cluster.send(navigator.look(replace(frame)))
+                cluster.send(navigator.packet(replace(frame), navigator.camera))
             else:
                 cluster.receive()
                 cluster.barrier()

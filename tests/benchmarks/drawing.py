@@ -15,7 +15,7 @@ from orndroids.render.meshes import orn_mesh
 SIZE = (1280, 720)
 EFFECTS_OFF = {"trails": 0, "fog": 0, "shadows": False, "ground": False}
 
-# The least that draws a flock: each copy turned to its heading, in one colour, lit by one lamp.
+# The least that draws a flock: each copy turned to its heading, in one colour, lit by one light.
 BARE_VERTEX = """#version 330 core
 uniform mat4 matrix;
 in vec3 vertex, normal, position, heading;
@@ -55,9 +55,9 @@ def settled(count):
 
 
 def framed(frame, target):
-    camera = OrbitController()
-    camera.follow(frame, 0)
-    return camera.pose.view(target.viewport)
+    orbit = OrbitController()
+    orbit.follow(frame, 0)
+    return orbit.camera.view(target.viewport)
 
 
 def whole_frame(ctx, target, count, **look):
@@ -99,13 +99,14 @@ def bare_frame(ctx, target, count):
 
 def python_time(ctx, count):
     """Milliseconds to move the camera and draw, with the driver's drawing calls taken out."""
-    target, renderer, camera = Target(ctx, SIZE), Renderer(ctx), OrbitController()
+    target, renderer, orbit = Target(ctx, SIZE), Renderer(ctx), OrbitController()
     frame = settled(count)[0]
-    renderer.upload(frame)
+    for each in settled(count):
+        renderer.upload(each)
 
     def work():
-        camera.follow(frame, 1 / 60)
-        renderer.draw(camera.pose.view(target.viewport), target, time.perf_counter() % 1)
+        orbit.follow(frame, 1 / 60)
+        renderer.draw(orbit.camera.view(target.viewport), target, time.perf_counter() % 1 / 60)
 
     work()
     array = moderngl.VertexArray

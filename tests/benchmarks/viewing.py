@@ -21,14 +21,14 @@ print("at", time.time())
 UNTIL_FLYING = """
 import time
 from orndroids.cli import main
-from orndroids.ui.loop import Viewer
-draw_frame = Viewer._frame
+from orndroids.ui.app import App
+draw_frame = App._frame
 def frame(viewer, seconds):
     draw_frame(viewer, seconds)
     print("at", time.time())
-    if viewer.player.frame.tick:
+    if viewer.state.frame.tick:
         viewer.window.close()
-Viewer._frame = frame
+App._frame = frame
 main()
 """
 
@@ -36,18 +36,20 @@ main()
 OWN_TIME = """
 import statistics, time
 from orndroids.cli import main
-from orndroids.ui.loop import Viewer
-from orndroids.ui.picture import Picture
-draw_frame, spent = Viewer._frame, []
+from orndroids.ui.app import App
+from orndroids.render import Presenter
+from orndroids.ui.window import Window
+draw_frame, spent = App._frame, []
 def frame(viewer, seconds):
-    viewer.panel.unfolded.add("Measures")
+    viewer.panel.main.unfolded.add("Measures")
     start = time.thread_time()
     draw_frame(viewer, seconds)
     spent.append(time.thread_time() - start)
     if len(spent) == 150:
         print("at", statistics.median(spent))
         viewer.window.close()
-Viewer._frame, Viewer._show, Picture.draw = frame, lambda *_: None, lambda *_: None
+App._frame, App._overlay = frame, lambda *_: None
+Presenter.upload = Presenter.draw = Presenter.present = Window.swap = lambda *_: None
 main()
 """
 
@@ -97,7 +99,7 @@ def cold_launch(desktop):
 
 def frame_rate(desktop):
     viewer = desktop.launch("default")
-    viewer.wait_for_title("fps")
+    viewer.wait_for(lambda: viewer.title.endswith("fps"))
     rates = []
     for _ in range(12):
         time.sleep(1)

@@ -1,36 +1,40 @@
-"""Pacing, rewinding, gauges and the watched file, with no window."""
+"""Pacing, rewinding, measures and the scene file, with no window."""
 
 import logging
+import threading
+import tomllib
 
 import numpy as np
 import pytest
 
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import OrndroidsError
+from orndroids.playback import live, measure_log, scene_file
+from orndroids.playback.history import History
+from orndroids.playback.live import LiveSource
+from orndroids.playback.player import Player
+from orndroids.playback.scene_file import SceneFile
+from orndroids.playback.thread import PlayerThread
 from orndroids.scene import load_scene
 from orndroids.simulation import Simulation
-from orndroids.ui import gauges, scene_file
-from orndroids.ui.flight import Flight
-from orndroids.playback.history import History
-from orndroids.playback.scene_file import SceneFile
-from orndroids.ui.window import pacing
 
 
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch, tmp_path):
-    monkeypatch.setattr(pacing, "TICK_BUDGET", 1e9)
-    monkeypatch.setattr(scene_file, "LOOK_EVERY", 0)
+    monkeypatch.setattr(live, "TICK_BUDGET", 1e9)
+    monkeypatch.setattr(scene_file, "POLL_INTERVAL", 0)
     monkeypatch.chdir(tmp_path)
 
 
-def flight_of(path=None, **keys):
-    return Flight(Simulation(load_scene(path or "classic", **keys)), "classic", SceneFile(path))
+def player_of(path=None, **keys):
+    scene = load_scene(path or "classic", **keys)
+    return Player(LiveSource(Simulation(scene), "classic", SceneFile(path, scene)))
 
 
-def fly(flight, seconds, frame_rate=32):
+def fly(player, seconds, frame_rate=32):
     for _ in range(round(seconds * frame_rate)):
-        flight.advance(1 / frame_rate)
-    return flight
+        player.advance(1 / frame_rate)
+    return player
 
 
 def unwatched(ticks, **keys):
@@ -41,51 +45,51 @@ def unwatched(ticks, **keys):
 
 @pytest.mark.parametrize("frame_rate", [16, 64, 256])
 def test_the_flight_is_the_same_at_any_frame_rate(frame_rate):
-    flight = flight_of()
-    flight.picked = 3
-    fly(flight, 2, frame_rate)
-    assert flight.frame.tick == 120
-    assert np.array_equal(flight.frame.position, unwatched(120))
+    player = player_of()
+    player.send("watch", 3)
+    fly(player, 2, frame_rate)
+    assert player.state.frame.tick == 120
+    assert np.array_equal(player.state.frame.position, unwatched(120))
 
 
 def test_the_picture_moves_evenly_between_ticks_and_across_a_pause():
-    flight, shown = flight_of(), []
+    player, shown = player_of(), []
     for _ in range(20):
-        flight.advance(1 / 144)
-        shown.append(flight.frame.time - flight.lag)
-    assert np.diff(shown) == pytest.approx(1 / 144)
-    flight.toggle_pause()
-    flight.advance(1 / 144)
-    held = flight.frame.time - flight.lag
-    flight.toggle_pause()
-    flight.advance(1 / 144)
-    assert flight.frame.time - flight.lag == pytest.approx(held + 1 / 144)
+        player.advance(1 / 144)
+        shown.append(player.state.frame.time - player.state.lag)
+    assert shown == pytest.approx(np.arange(1, 21) / 144)
+    player.send("toggle_pause")
+    player.advance(1 / 144)
+    held = player.state.frame.time - player.state.lag
+    player.send("toggle_pause")
+    player.advance(1 / 144)
+    assert player.state.frame.time - player.state.lag == pytest.approx(held + 1 / 144)
 
 
 def test_flying_on_from_a_rewind_repeats_the_flight():
-    flight = fly(flight_of(), 3)
-    flight.skip(-1)
-    flight.skip(-1)
-    flight.advance(0)
-    assert (flight.frame.tick, flight.span, flight.paused) == (60, (0, 3), True)
-    flight.seek(3)
-    flight.advance(0)
-    assert np.array_equal(flight.frame.position, unwatched(180))
-    flight.seek(1)
+    player = fly(player_of(), 3)
+    player.send("skip", -1)
+    player.send("skip", -1)
+    player.advance(0)
+    assert (player.state.frame.tick, player.state.span, player.state.paused) == (60, (0, 3), True)
+    player.send("seek", 3)
+    player.advance(0)
+    assert np.array_equal(player.state.frame.position, unwatched(180))
+    player.send("seek", 1)
     for _ in range(30):
-        flight.step()
-    flight.advance(0)
-    assert np.array_equal(flight.frame.position, unwatched(90))
-    assert flight.span == (0, 1.5)
+        player.send("step")
+    player.advance(0)
+    assert np.array_equal(player.state.frame.position, unwatched(90))
+    assert player.state.span == (0, 1.5)
 
 
 def test_a_rewind_keeps_the_settings_in_force():
-    flight = fly(flight_of(), 2)
-    flight.edit({"cohesion.weight": 11})
-    flight.seek(1)
-    flight.advance(0)
-    assert flight.sim.scene.cohesion.weight == 11
-    assert np.array_equal(flight.frame.position, unwatched(60))
+    player = fly(player_of(), 2)
+    player.send("edit", {"cohesion.weight": 11})
+    player.send("seek", 1)
+    player.advance(0)
+    assert player.state.scene.cohesion.weight == 11
+    assert np.array_equal(player.state.frame.position, unwatched(60))
 
 
 def test_history_holds_thirty_seconds_or_what_memory_allows():
@@ -102,22 +106,25 @@ def test_history_holds_thirty_seconds_or_what_memory_allows():
 
 
 def test_picking_while_paused_shows_the_coming_forces_and_moves_nobody():
-    flight = fly(flight_of(), 1)
-    flight.paused, flight.picked = True, 4
-    flight.advance(0)
-    shown = flight.inspection.forces
-    assert np.array_equal(flight.sim.frame().position, unwatched(60))
-    before = flight.frame.velocity[4]
-    flight.step()
-    flight.advance(0)
-    assert sum(shown.values()) / 60 == pytest.approx(flight.frame.velocity[4] - before, abs=1e-4)
+    player = fly(player_of(), 1)
+    player.send("toggle_pause")
+    player.send("watch", 4)
+    player.advance(0)
+    shown = player.state.inspection.forces
+    assert np.array_equal(player._source._sim.frame().position, unwatched(60))
+    before = player.state.frame.velocity[4]
+    player.send("step")
+    player.advance(0)
+    assert sum(shown.values()) / 60 == pytest.approx(
+        player.state.frame.velocity[4] - before, abs=1e-4
+    )
 
 
 def test_a_refused_edit_changes_nothing(caplog):
-    flight = flight_of()
-    flight.edit({"numB": "lots"})
-    flight.advance(0)
-    assert len(flight.frame.id) == 25
+    player = player_of()
+    player.send("edit", {"numB": "lots"})
+    player.advance(0)
+    assert len(player.state.frame.id) == 25
     assert "numB: must be a whole number" in caplog.text
 
 
@@ -125,99 +132,194 @@ def test_a_failing_behaviour_pauses_the_flight_and_says_why(monkeypatch):
     def fail():
         raise OrndroidsError("Mine returned NaN.")
 
-    flight = fly(flight_of(), 1)
-    monkeypatch.setattr(flight.sim, "step", fail)
-    fly(flight, 1)
-    assert (flight.paused, flight.problem, flight.frame.tick) == (True, "Mine returned NaN.", 60)
+    player = fly(player_of(), 1)
+    monkeypatch.setattr(player._source._sim, "step", fail)
+    fly(player, 1)
+    assert (player.state.paused, player.state.problem, player.state.frame.tick) == (
+        True,
+        "Mine returned NaN.",
+        60,
+    )
 
 
 def test_regrouping_is_timed_from_the_scatter():
-    flight = fly(flight_of(numB=200), 1)
-    flight.scatter()
-    flight.advance(0)
-    assert flight.gauges.regrouping_seconds() is None
+    player = fly(player_of(numB=200), 1)
+    player.send("scatter")
+    player.advance(0)
+    assert player.state.measures.regrouping_seconds() is None
     seconds = None
-    while seconds is None and flight.frame.time < 60:
-        seconds = fly(flight, 0.25, 4).gauges.regrouping_seconds()
-    frame = flight.frame
+    while seconds is None and player.state.frame.time < 60:
+        seconds = fly(player, 0.25, 4).state.measures.regrouping_seconds()
+    frame = player.state.frame
     assert seconds == pytest.approx(frame.time - 1)
     apart = np.linalg.norm(frame.position[:, None] - frame.position, axis=2) + 1e9 * np.eye(200)
     assert np.mean(frame.tribe[apart.argmin(axis=1)] == frame.tribe) >= 0.95
     lengths = [np.linalg.norm(frame.heading[frame.tribe == tribe].sum(0)) for tribe in range(3)]
-    assert flight.gauges.recent[-1].polarization == pytest.approx(sum(lengths) / 200, abs=1e-5)
+    assert player.state.measures.recent[-1].polarization == pytest.approx(
+        sum(lengths) / 200, abs=1e-5
+    )
 
 
 def test_a_huge_flock_is_measured_on_a_sample_of_every_tribe():
-    reading = gauges.Reading(Simulation(load_scene("default", numB=4000, numTribes=5)).frame())
+    reading = measure_log.Reading(Simulation(load_scene("default", numB=4000, numTribes=5)).frame())
     assert reading.populations.tolist() == [800] * 5
-    assert len(reading._sample.id) == gauges.MOST_ORNS
-    assert reading.separation == pytest.approx(0.2, abs=0.07)
+    assert len(reading._sample.id) == measure_log.MOST_ORNS
+    assert reading.purity == pytest.approx(0.2, abs=0.07)
 
 
 def test_a_file_caught_half_saved_is_not_applied(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_text("numB = 30\n")
-    flight = flight_of(path)
-    for packet in (lambda: path.write_text(""), path.unlink, lambda: path.write_text("numB = 40")):
-        packet()
-        flight.advance(0)
-        assert len(flight.frame.id) == 30
-    flight.advance(0)
-    assert len(flight.frame.id) == 40
+    player = player_of(path)
+    for stage in (lambda: path.write_text(""), path.unlink, lambda: path.write_text("numB = 40")):
+        stage()
+        player.advance(0)
+        assert len(player.state.frame.id) == 30
+    player.advance(0)
+    assert len(player.state.frame.id) == 40
 
 
 def test_a_broken_save_is_reported_once(tmp_path, caplog):
     path = tmp_path / "mine.toml"
     path.write_text("numB = 30\n")
-    flight = flight_of(path)
+    player = player_of(path)
     path.write_text("\nnumB = -5\n")
-    fly(flight, 0.5)
-    assert "line 2" in flight.problem
+    fly(player, 0.5)
+    assert "line 2" in player.state.problem
     assert [record.levelno for record in caplog.records].count(logging.ERROR) == 1
-    assert (len(flight.frame.id), flight.frame.tick) == (30, 30)
+    assert (len(player.state.frame.id), player.state.frame.tick) == (30, 30)
 
 
 def test_save_never_writes_a_bundled_preset(tmp_path):
     preset = PRESETS / "classic.toml"
     before = preset.read_bytes()
-    flight = flight_of(preset)
-    flight.edit({"numB": 31})
-    flight.save()
-    flight.advance(0)
+    player = player_of(preset)
+    player.send("edit", {"numB": 31})
+    player.send("save")
+    player.advance(0)
     assert preset.read_bytes() == before
     assert load_scene(tmp_path / "orndroids.toml").numB == 31
 
 
 def test_a_failed_save_leaves_the_file_and_the_flight(tmp_path, caplog):
+    (tmp_path / "orndroids.toml").write_text("numB = 25\n")
+    player = player_of(tmp_path / "orndroids.toml")
     (tmp_path / "orndroids.toml").write_text("numB = = mine\n")
-    flight = flight_of()
-    flight.save()
-    fly(flight, 0.5)
+    player.send("save")
+    fly(player, 0.5)
     assert (tmp_path / "orndroids.toml").read_text() == "numB = = mine\n"
     assert "line 1" in caplog.text
-    assert flight.frame.tick == 30
+    assert player.state.frame.tick == 30
 
 
 def test_scrubbing_back_and_forward_loses_no_measures():
-    flight = fly(flight_of(), 20, 4)
+    player = fly(player_of(), 20, 4)
 
     def plotted():
-        return [reading.time for reading in flight.gauges.until(flight.frame.time)]
+        return [reading.time for reading in player.state.measures.until(player.state.frame.time)]
 
-    whole, regrouped = plotted(), flight.gauges.regrouping_seconds()
+    whole, regrouped = plotted(), player.state.measures.regrouping_seconds()
     assert regrouped is not None
-    flight.seek(1)
-    flight.advance(0)
-    assert plotted() == [time for time in whole if time <= flight.frame.time]
-    flight.seek(20)
-    flight.advance(0)
-    assert (plotted(), flight.gauges.regrouping_seconds()) == (whole, regrouped)
+    player.send("seek", 1)
+    player.advance(0)
+    assert plotted() == [time for time in whole if time <= player.state.frame.time]
+    player.send("seek", 20)
+    player.advance(0)
+    assert (plotted(), player.state.measures.regrouping_seconds()) == (whole, regrouped)
 
-    flight.seek(1)
-    flight.step()
-    flight.advance(0)
-    assert flight.gauges.recent[-1].time < 1.2, "flying on forgets the old future"
-    flight.seek(0)
-    flight.open_preset("flat")
-    flight.advance(0)
+    player.send("seek", 1)
+    player.send("step")
+    player.advance(0)
+    assert player.state.measures.recent[-1].time < 1.2, "flying on forgets the old future"
+    player.send("seek", 0)
+    player.send("open", "flat")
+    player.advance(0)
     assert plotted() == [0]
+
+
+PERCH = """# Mine.
+[[tribes]]
+name = "pigeons"
+count = 12
+
+[[obstacles]]
+shape = "sphere"
+position = [0, 0, 0]
+radius = 2
+"""
+
+
+def act(player, *commands):
+    for command in commands:
+        player.send(*command)
+    player.advance(0)
+    return player.state
+
+
+@pytest.fixture
+def mine(tmp_path):
+    (path := tmp_path / "orndroids.toml").write_text(PERCH)
+    return path
+
+
+def test_saving_after_a_preset_writes_a_new_file_and_the_menu_keeps_ones_own(mine, caplog):
+    caplog.set_level(logging.INFO)
+    player = player_of(mine)
+    state = act(player, ("open", "classic"), ("edit", {"numB": 31}), ("save",))
+    new = mine.with_name("orndroids-2.toml")
+    assert mine.read_text() == PERCH
+    assert load_scene(new).model_dump() == load_scene("classic", numB=31).model_dump()
+    assert "orndroids-2.toml" in caplog.text
+    assert [path.name for path in state.files] == [mine.name, new.name]
+
+    act(player, ("edit", {"numB": 32}), ("save",))
+    assert load_scene(new).numB == 32, "the new file is now the scene's own"
+    state = act(player, ("open", state.files[0]), ("edit", {"seed": 5}), ("save",))
+    assert len(state.frame.id) == 12
+    assert tomllib.loads(mine.read_text()) == tomllib.loads(PERCH) | {"seed": 5}
+    assert len(list(mine.parent.iterdir())) == 2
+
+
+def test_save_writes_the_changes_and_the_camera_but_no_flags_and_loses_no_edit(mine):
+    player = player_of(mine, seed=9)
+    mine.write_text(edited := "tick_rate = 30\n" + PERCH)
+    act(player, ("edit", {"cohesion.weight": 2.5}), ("save", {"look.azimuth": 40.0}))
+    saved = {"cohesion": {"weight": 2.5}, "look": {"azimuth": 40}}
+    assert tomllib.loads(mine.read_text()) == tomllib.loads(edited) | saved
+    assert player.state.frame.stage.look.azimuth == 40
+    assert fly(player, 0.25).state.scene.tick_rate == 30
+
+
+def test_a_dragged_slider_is_applied_once_for_all_its_waiting_values(monkeypatch):
+    player, counts, apply = player_of(), [], Simulation.apply
+    monkeypatch.setattr(Simulation, "apply", lambda s, to: counts.append(to.numB) or apply(s, to))
+    drag = [("edit", {"numB": count}) for count in (30, 40, 50)]
+    assert act(player, *drag, ("edit", {"seed": 1})).scene.seed == 1
+    assert counts == [50, 50]
+
+
+def test_slow_ticks_are_dropped_rather_than_owed(monkeypatch):
+    monkeypatch.setattr(live, "TICK_BUDGET", -1)
+    player = player_of()
+    player.advance(0.1)
+    assert (player.state.frame.tick, player.state.lag) == (1, 0)
+    player.advance(0)
+    assert player.state.frame.tick == 1
+
+
+def test_during_a_tick_the_state_stands_still_and_commands_wait(monkeypatch):
+    entered, gate, step = threading.Event(), threading.Event(), Simulation.step
+    monkeypatch.setattr(Simulation, "step", lambda sim: (entered.set(), gate.wait(), step(sim)))
+    thread = PlayerThread(player_of)
+    assert thread.idle(None)
+    before = thread.player.state
+    thread.advance(1 / 60)
+    entered.wait()
+    thread.player.send("edit", {"numB": 40})
+    assert not thread.idle(0)
+    assert thread.player.state is before
+    assert not thread.close(0)
+    gate.set()
+    assert thread.idle(None)
+    assert (thread.player.state.frame.tick, len(thread.player.state.frame.id)) == (1, 40)
+    assert np.array_equal(before.frame.position, Simulation("classic").frame().position)

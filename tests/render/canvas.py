@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orndroids.render import OrbitController, Camera, Renderer, Target
+from orndroids.render import Camera, OrbitController, Renderer, Target
 from orndroids.render.resources import GLResources
 
 
@@ -15,10 +15,10 @@ class Canvas(GLResources):
     def pixels(self):
         return np.asarray(self.target.read(), int)
 
-    def look(self, eye=(0, 0, 4), at=(0, 0, 0), blend=1.0):
+    def look(self, eye=(0, 0, 4), at=(0, 0, 0), lag=0.0):
         """The frame already uploaded, from a given place."""
         self.view = Camera(np.array(eye, float), np.array(at, float)).view(self.target.viewport)
-        self.renderer.draw(self.view, self.target, blend)
+        self.renderer.draw(self.view, self.target, lag)
         return self.pixels()
 
     def draw(self, *frames, **where):
@@ -28,11 +28,11 @@ class Canvas(GLResources):
 
     def framed(self, frame, size=(640, 360), samples=0):
         """A frame as the camera first shows it."""
-        camera = OrbitController()
-        camera.follow(frame, 0)
+        orbit = OrbitController()
+        orbit.follow(frame, 0)
         self.target.resize(size, samples)
         self.renderer.upload(frame)
-        self.renderer.draw(camera.pose.view(self.target.viewport), self.target)
+        self.renderer.draw(orbit.camera.view(self.target.viewport), self.target)
         return self.pixels()
 
 

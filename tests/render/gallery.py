@@ -7,9 +7,10 @@ import numpy as np
 from PIL import Image
 
 from orndroids import Simulation, load_scene
-from orndroids.media.footage import Flight
+from orndroids.displays.file.offline import open_renderer
 from orndroids.displays.file.shot import plan_shot
-from orndroids.media.studio import open_studio
+from orndroids.playback.live import LiveSource
+from orndroids.playback.player import Player
 
 FOLDER = Path(__file__).parents[2] / "docs" / "images"
 ANIMATION_BYTES = 1_950_000
@@ -45,9 +46,9 @@ def pictures(preset: str, after: float, changes: dict, size: tuple[int, int], **
     """A still or a clip's frames, drawn at twice the size and reduced."""
     scene = load_scene(preset, **changes)
     plan = plan_shot(FOLDER / "unwritten.png", size=(2 * size[0], 2 * size[1]), **shot)
-    with open_studio(plan) as studio:
-        footage = Flight(Simulation(scene), round(after * scene.tick_rate))
-        return [image.resize(size, Image.Resampling.LANCZOS) for image in studio.pictures(footage)]
+    with open_renderer(plan) as renderer:
+        drawn = renderer.pictures(Player(LiveSource(Simulation(scene))), after)
+        return [image.resize(size, Image.Resampling.LANCZOS) for image in drawn]
 
 
 def facing_the_mill(preset: str, after: float, changes: dict) -> dict:

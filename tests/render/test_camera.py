@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 from orndroids import Simulation, load_scene
-from orndroids.render import OrbitController, Camera
+from orndroids.render import Camera, OrbitController
 from tests.render.frames import frame_of, stage_of
 
 VIEWPORT = (0, 0, 1280, 720)
 
 
-def framing(frame, camera=None, viewport=VIEWPORT):
+def framing(frame, orbit=None, viewport=VIEWPORT):
     """The share of the Orns in the picture, and how much of its shorter side they span."""
-    if camera is None:
-        camera = OrbitController()
-        camera.follow(frame, 0)
-    x, y, depth = camera.pose.view(viewport).project(frame.position).T
+    if orbit is None:
+        orbit = OrbitController()
+        orbit.follow(frame, 0)
+    x, y, depth = orbit.camera.view(viewport).project(frame.position).T
     inside = (depth > 0) & (x >= 0) & (x <= viewport[2]) & (y >= 0) & (y <= viewport[3])
     return inside.mean(), max(np.ptp(x), np.ptp(y)) / min(viewport[2:])
 
@@ -74,31 +74,31 @@ def test_a_wrapping_world_is_framed_to_its_corners(plane, viewport):
 @pytest.mark.parametrize("size", [1e-3, 1e4])
 def test_in_an_open_world_the_camera_keeps_up(size):
     cloud = np.random.default_rng(0).normal(size=(300, 3)) * size / 6
-    stage, camera = stage_of(size=size, edges="open", length=size / 50), OrbitController()
+    stage, orbit = stage_of(size=size, edges="open", length=size / 50), OrbitController()
     for time in np.arange(300) / 30:
         frame = frame_of(cloud + np.array([2 * size * time, 0, 0]), stage=stage)
-        camera.follow(frame, 1 / 30)
-        inside, filled = framing(frame, camera)
+        orbit.follow(frame, 1 / 30)
+        inside, filled = framing(frame, orbit)
         assert inside > 0.97
         assert filled > 0.5
 
 
-def test_the_world_follows_the_hand():
-    camera = OrbitController()
-    camera.follow(frame_of([], stage=stage_of()), 0)
-    where = lambda point: camera.pose.view(VIEWPORT).project(point)  # noqa: E731
+def test_the_world_follows_a_drag():
+    orbit = OrbitController()
+    orbit.follow(frame_of([], stage=stage_of()), 0)
+    where = lambda point: orbit.camera.view(VIEWPORT).project(point)  # noqa: E731
     start = where([0, 0, 5])
 
-    camera.orbit(0.1, 0.1)
+    orbit.orbit(0.1, 0.1)
     assert where([0, 0, 5])[0] > start[0]
     assert where([0, 0, 5])[1] < start[1]
-    camera.pan(0.25, 0.1)
+    orbit.pan(0.25, 0.1)
     assert where([0, 0, 0])[:2] == pytest.approx((640 + 180, 360 - 72))
     depth = where([0, 0, 0])[2]
-    camera.zoom(3)
+    orbit.zoom(3)
     assert where([0, 0, 0])[2] < depth
-    camera.orbit(0, 1e6)
-    camera.zoom(-1e9)
+    orbit.orbit(0, 1e6)
+    orbit.zoom(-1e9)
     assert np.isfinite(where([0, 0, 5])).all()
-    camera.reset()
+    orbit.reset()
     assert where([0, 0, 5]) == pytest.approx(start)

@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from orndroids.render import tribe_colours
+from orndroids.render.colours import legend
 from orndroids.render.themes import BEAK, ORIGIN, THEMES, srgb
 from tests.render.frames import PLAIN, frame_of, stage_of
 
@@ -67,5 +68,5 @@ def test_a_body_has_the_colour_that_the_legend_gives_it(canvas, colour_by, veloc
     columns = {"tribe": np.array([1]), "state": np.array([3])}
     frame = frame_of((0, 0, 0), velocity, stage, state_names=("a", "b", "c", "flee"), **columns)
     seen = canvas.draw(frame)[120, 120]
-    labels, colours = zip(*canvas.renderer.legend(), strict=True)
+    labels, colours = zip(*legend(frame), strict=True)
     assert labels[cdist([seen], colours, "cosine").argmin()] == label

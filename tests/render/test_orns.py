@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from orndroids.render import Camera
 from tests.render.canvas import azure, changed, middle, span, yellow
 from tests.render.frames import PLAIN, frame_of, stage_of
 
@@ -35,7 +36,10 @@ def test_looping_through_the_vertical_never_flips_the_body(canvas):
     pictures = []
     for tick, angle in enumerate(np.radians(np.arange(30, 330, 2))):
         velocity = 6 * np.array([np.cos(angle), np.sin(angle), 0])
-        pictures.append(azure(canvas.draw(frame_of(ORIGIN, velocity, time=tick / 60))))
+        # A loop about z. Either sign of a quaternion is the same turn.
+        turn = (-1) ** tick * np.float32([[0, 0, np.sin(angle / 2), np.cos(angle / 2)]])
+        frame = frame_of(ORIGIN, velocity, time=tick / 60, orientation=turn)
+        pictures.append(azure(canvas.draw(frame, lag=1 / 120)))
     pictures = np.array(pictures)
     assert pictures.sum(axis=(1, 2)).min() > 600
     kept = (pictures[1:] & pictures[:-1]).sum((1, 2)) / (pictures[1:] | pictures[:-1]).sum((1, 2))
@@ -48,6 +52,32 @@ def test_bodies_bank_into_turns(canvas, side):
     rows, columns = np.nonzero(changed(canvas.draw(turning), canvas.draw(frame_of([]))))
     inner, outer = (columns * side).argmax(), (columns * side).argmin()
     assert rows[inner] > rows[outer] + 20  # The wing on the inside of the turn is the lower.
+
+
+@pytest.mark.parametrize(("shape", "degrees"), [("arrow", 50), ("bird", 50), ("fish", 14.5)])
+def test_a_body_rolls_as_its_orientation_says_and_a_fish_less(canvas, shape, degrees):
+    def seen(roll, up):
+        turn = np.float32([[np.sin(roll / 2), 0, 0, np.cos(roll / 2)]])
+        canvas.renderer.upload(frame_of(ORIGIN, stage=plain(shape=shape), orientation=turn))
+        view = Camera(np.array([-3.0, 0, 0]), np.zeros(3), up).view(canvas.target.viewport)
+        canvas.renderer.draw(view, canvas.target)
+        body = canvas.pixels()
+        canvas.renderer.upload(frame_of([]))
+        canvas.renderer.draw(view, canvas.target)
+        return changed(body, canvas.pixels())
+
+    angle = np.radians(degrees)
+    level, rolled = seen(0, (0, 1, 0)), seen(np.radians(50), (0, np.cos(angle), np.sin(angle)))
+    assert (level & rolled).sum() > 0.88 * (level | rolled).sum()
+
+
+@pytest.mark.parametrize("way", [-1, 1])
+def test_in_an_upright_plane_a_fish_shows_its_side_with_its_fin_up(canvas, way):
+    def fish(plane):
+        stage = stage_of(look=PLAIN | {"shape": "fish"}, plane=plane)
+        return azure(canvas.draw(frame_of(ORIGIN, (6 * way, 0, 0), stage)))
+
+    assert (fish("xy") != fish("none")).sum() < 10
 
 
 @pytest.mark.parametrize(("shape", "moves"), [("arrow", False), ("bird", True), ("fish", True)])
@@ -67,17 +97,17 @@ def test_tribes_may_differ_in_shape_and_length(canvas):
     assert span(bodies[:, 120:])[1] > 1.7 * span(bodies[:, :120])[1]
 
 
-def test_motion_is_blended_between_ticks(canvas):
+def test_motion_is_interpolated_between_ticks(canvas):
     canvas.draw(frame_of((-0.5, 0, 0)), frame_of((0.5, 0, 0), time=1 / 6))
-    start, between, end = (middle(azure(canvas.look(blend=b)))[0] for b in (0, 0.25, 1))
+    start, between, end = (middle(azure(canvas.look(lag=lag)))[0] for lag in (1 / 6, 1 / 8, 0))
     assert end - start == pytest.approx(120 / np.tan(np.radians(20)) / 4, abs=2)
     assert between == pytest.approx(0.75 * start + 0.25 * end, abs=1)
 
 
-def test_blending_follows_ids_through_a_death_and_a_birth(canvas):
+def test_interpolation_follows_ids_through_a_death_and_a_birth(canvas):
     before = frame_of([(0, 1, 0), (0, 0, 0)], id=np.array([3, 5]))
     after = frame_of([(0.1, 0, 0), (0, -1, 0)], id=np.array([5, 9]), time=1)
-    blended = canvas.draw(before, after, blend=0)
+    blended = canvas.draw(before, after, lag=1)
     assert not changed(blended, canvas.draw(frame_of([(0, 0, 0), (0, -1, 0)], time=-9))).any()
 
 
@@ -88,7 +118,7 @@ def test_a_scatter_rewind_or_wrap_leaves_no_streak(canvas, then, edges):
     stage = stage_of(size=6.5, edges=edges, look=PLAIN | {"trails": 2})
     flight = [frame_of((2 + t, 0, 0), stage=stage, time=t / 6) for t in np.linspace(0, 1, 9)]
     jumped = frame_of((-3, 0, 0), stage=stage, time=1 / 6 + then)
-    seen = canvas.draw(*flight, jumped, eye=(0, 0, 12), blend=0.5)
+    seen = canvas.draw(*flight, jumped, eye=(0, 0, 12), lag=max(then, 0) / 2)
     assert not changed(seen, canvas.draw(jumped, eye=(0, 0, 12))).any()
     assert middle(azure(seen))[0] < 50
 

@@ -14,18 +14,18 @@ from tests.render.frames import PLAIN, frame_of, stage_of
 STAGE = stage_of(size=60, look=PLAIN)
 
 
-def lamp_at(point):
+def light_at(point):
     return frame_of([], stage=replace(STAGE, lights=(tuple(point),)))
 
 
-def lamp(pixels):
+def light(pixels):
     return middle(pixels.min(axis=-1) > 200)
 
 
 def in_stereo(canvas, mode, swap=False, paint=None):
     pose = Camera(np.array([0, 0, 30.0]), np.zeros(3))
     paint = paint or (lambda side, eye: canvas.renderer.draw(pose.view(eye.viewport, side), eye))
-    canvas.own(Stereo(canvas.ctx, mode, swap)).draw(canvas.target, paint)
+    canvas.own(Stereo(canvas.ctx, mode)).draw(canvas.target, paint, swap)
     return canvas.pixels()
 
 
@@ -33,8 +33,8 @@ def in_stereo(canvas, mode, swap=False, paint=None):
 @pytest.mark.parametrize("swap", [False, True])
 def test_parallax_is_none_at_the_target_uncrossed_behind_and_crossed_before(canvas, z, sign, swap):
     canvas.target.resize((480, 240))
-    canvas.renderer.upload(lamp_at((1, 2, z)))
-    left, right = map(lamp, np.hsplit(in_stereo(canvas, "side-by-side", swap), 2))
+    canvas.renderer.upload(light_at((1, 2, z)))
+    left, right = map(light, np.hsplit(in_stereo(canvas, "side-by-side", swap), 2))
     expected = 120 / np.tan(np.radians(20)) * (1 / 30 - 1 / (30 - z)) * (-1 if swap else 1)
     assert np.sign(expected) == sign * (-1 if swap else 1)
     assert right - left == pytest.approx((expected, 0), abs=0.5)
@@ -55,14 +55,14 @@ def test_each_mode_puts_each_eye_in_its_place(canvas, size):
 
 
 def panorama(canvas, kind, size, longitude, latitude, side=0, distance=25):
-    """Where a lamp lands that lies so many degrees to the right of forward, and up."""
-    lens = canvas.own(Panorama(canvas.ctx, kind))
-    lens.follow(lamp_at((0, 0, 0)), 0)
+    """Where a light lands that lies so many degrees to the right of forward, and up."""
+    projection = canvas.own(Panorama(canvas.ctx, kind))
+    projection.follow(light_at((0, 0, 0)), 0)
     right, up = np.radians([longitude, latitude])
     way = np.array([np.sin(right) * np.cos(up), np.sin(up), -np.cos(right) * np.cos(up)])
-    canvas.renderer.upload(lamp_at(lens.eye + distance * way))
+    canvas.renderer.upload(light_at(projection.eye + distance * way))
     canvas.target.resize(size)
-    lens.draw(canvas.renderer, canvas.target, side)
+    projection.draw(canvas.renderer, canvas.target, side)
     return canvas.pixels()
 
 
@@ -71,7 +71,7 @@ def panorama(canvas, kind, size, longitude, latitude, side=0, distance=25):
     [(0, 0), (90, 10), (-100, -20), (160, 0), (20, 65), (-130, -60), (45, 35.26)],
 )
 def test_equirect_has_forward_at_the_centre_and_up_at_the_top(canvas, longitude, latitude):
-    found = lamp(panorama(canvas, "equirect", (360, 180), longitude, latitude))
+    found = light(panorama(canvas, "equirect", (360, 180), longitude, latitude))
     assert found == pytest.approx((180 + longitude, 90 - latitude), abs=0.6)
 
 
@@ -83,7 +83,7 @@ def test_a_dome_master_has_the_zenith_at_the_centre_and_front_at_the_bottom(
     canvas, longitude, latitude, place
 ):
     pixels = panorama(canvas, "fisheye", (180, 180), longitude, latitude)
-    assert lamp(pixels) - 90 == pytest.approx(place, abs=0.6)
+    assert light(pixels) - 90 == pytest.approx(place, abs=0.6)
     assert not pixels[:20, :20].any()
     assert pixels[90, 0].any()
 
@@ -100,14 +100,26 @@ def test_a_dome_master_has_the_zenith_at_the_centre_and_front_at_the_bottom(
     ],
 )
 def test_a_cube_map_is_right_left_up_over_down_front_back(canvas, longitude, latitude, place):
-    found = lamp(panorama(canvas, "cubemap", (300, 200), longitude, latitude))
+    found = light(panorama(canvas, "cubemap", (300, 200), longitude, latitude))
     assert found == pytest.approx(place, abs=0.7)
 
 
 @pytest.mark.parametrize("longitude", [0, 45, 90, -150])
 def test_a_stereo_panorama_has_the_same_parallax_all_round(canvas, longitude):
     left, right = (
-        lamp(panorama(canvas, "equirect", (720, 360), longitude, 0, side, distance=4))
+        light(panorama(canvas, "equirect", (720, 360), longitude, 0, side, distance=4))
         for side in (-1, 1)
     )
     assert left - right == pytest.approx((2 * np.degrees(0.2 / 4), 0), abs=0.6)
+
+
+def test_a_panorama_is_placed_and_turned_by_the_camera_settings(canvas):
+    look = PLAIN | {"azimuth": 90, "elevation": 30, "zoom": 0.5}
+    frame = frame_of([], stage=stage_of(size=60, look=look, lights=((0, 0, 0),)))
+    projection = canvas.own(Panorama(canvas.ctx, "equirect"))
+    projection.follow(frame, 0)
+    assert projection.eye == pytest.approx(21 * np.array([np.sqrt(3) / 2, 0.5, 0]))
+    canvas.renderer.upload(frame)
+    canvas.target.resize((360, 180))
+    projection.draw(canvas.renderer, canvas.target)
+    assert light(canvas.pixels()) == pytest.approx((180, 120), abs=0.6)

@@ -136,11 +136,11 @@ def test_the_near_tribe_hides_the_far_one_even_as_points(canvas):
 def test_two_half_views_join_into_the_whole_without_a_seam(canvas, eye, samples):
     canvas.target.resize((240, 240), samples)
     whole = canvas.draw(tribes_circling(3000), eye=eye)
-    matrix, sharpness = canvas.view.view, canvas.view.pixels_per_radian
+    matrix, per_radian = canvas.view.view, canvas.view.pixels_per_radian
     edge = np.tan(np.radians(20))
     for left, right, x in (-edge, 0, 0), (0, edge, 120):
         projection = frustum(left, right, -edge, edge, 1, 1000)
-        canvas.renderer.draw(View(matrix, projection, (x, 0, 120, 240), sharpness), canvas.target)
+        canvas.renderer.draw(View(matrix, projection, (x, 0, 120, 240), per_radian), canvas.target)
     wrong = changed(canvas.pixels(), whole, by=30)
     assert wrong.mean() < 0.002
     assert wrong[:, 118:122].mean() < 0.02

@@ -24,45 +24,45 @@ class Monkey:
     """Does something at random to the viewer each time that it is asked."""
 
     def __init__(self, viewer: ProbedViewer, folder: Path, seed: int) -> None:
-        self.viewer, self.folder, self.chance = viewer, folder, random.Random(seed)
+        self.viewer, self.folder, self.rng = viewer, folder, random.Random(seed)
         self.actions = 0
 
     def act(self) -> None:
         acts = (self.click, self.drag, self.key, self.hold, self.control, self.resize, self.save)
-        self.chance.choices((*acts, self.preset), (6, 3, 8, 1, 8, 1, 2, 1))[0]()
+        self.rng.choices((*acts, self.preset), (6, 3, 8, 1, 8, 1, 2, 1))[0]()
         self.actions += 1
         frames = self.viewer.state.frames
         self.viewer.until(lambda state: state.frames > frames and state.idle, "another frame")
 
     def place(self) -> list[int]:
-        return [self.chance.randrange(side) for side in self.viewer.state.pixels]
+        return [self.rng.randrange(side) for side in self.viewer.state.pixels]
 
     def click(self) -> None:
-        self.viewer.click(*self.place(), self.chance.choice([1, 1, 3, 3, 4, 5]))
+        self.viewer.click(*self.place(), self.rng.choice([1, 1, 3, 3, 4, 5]))
 
     def drag(self) -> None:
-        self.viewer.drag(self.place(), self.place(), button=self.chance.choice([1, 2, 3]))
+        self.viewer.drag(self.place(), self.place(), button=self.rng.choice([1, 2, 3]))
 
     def key(self) -> None:
-        self.viewer.key(self.chance.choice(KEYS))
+        self.viewer.key(self.rng.choice(KEYS))
 
     def hold(self) -> None:
-        with self.viewer.holding(self.chance.choice("lt")):
+        with self.viewer.holding(self.rng.choice("lt")):
             self.viewer.move(*self.place())
             self.viewer.settle()
 
     def control(self) -> None:
         if boxes := list(self.viewer.state.controls.values()):
-            left, top, right, bottom = self.chance.choice(boxes)
+            left, top, right, bottom = self.rng.choice(boxes)
             self.viewer.click(self.rng.uniform(left, right), (top + bottom) / 2)
 
     def resize(self) -> None:
-        self.viewer.resize(self.chance.randint(1, 1400), self.chance.randint(1, 900))
+        self.viewer.resize(self.rng.randint(1, 1400), self.rng.randint(1, 900))
 
     def save(self) -> None:
         orns = round(10 ** self.rng.uniform(0, 3.5))
-        good = f"numB = {orns}\nnumTribes = {self.chance.randint(1, min(orns, 20))}\n"
-        text = self.chance.choice(BROKEN) if self.chance.random() < 0.3 else good
+        good = f"numB = {orns}\nnumTribes = {self.rng.randint(1, min(orns, 20))}\n"
+        text = self.rng.choice(BROKEN) if self.rng.random() < 0.3 else good
         (self.folder / "orndroids.toml").write_text(text)
 
     def preset(self, name: str | None = None) -> None:
@@ -75,7 +75,7 @@ class Monkey:
             viewer.click(60, 30, 4)  # Scrolls the panel to its top.
         viewer.settle()
         viewer.press("preset")
-        viewer.press(name or self.chance.choice(preset_names()))
+        viewer.press(name or self.rng.choice(preset_names()))
 
     def come_home(self) -> tuple[float, int]:
         """The megabytes and the OpenGL objects in use in the default scene."""

@@ -1,4 +1,4 @@
-"""The real command line, which also reports on itself after every frame of the viewer.
+"""The real command line, which also reports on itself after every frame of its window.
 
     python -m tests.ui.probe REPORT.json [ARGUMENTS…]
 
@@ -14,10 +14,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import glfw
+import numpy as np
 
 from orndroids.cli import main
-from orndroids.ui.flight import Flight
-from orndroids.ui.loop import Viewer
+from orndroids.playback.player import Player
+from orndroids.ui.app import App
 
 CONTROLS = (
     "button",
@@ -33,6 +34,7 @@ COUNT_EVERY = 2.0  # seconds
 boxes = {}
 texts = []
 census = {"due": 0.0, "objects": None}
+sent = []
 
 
 def watch_panel():
@@ -50,10 +52,44 @@ def watch_panel():
     def reading(write):
         return lambda text: texts.append(text) or write(text)
 
+    def starting(new_frame=imgui.new_frame):
+        boxes.clear()
+        texts.clear()
+        new_frame()
+
+    imgui.new_frame = starting
     for name in CONTROLS:
         setattr(imgui, name, locating(getattr(imgui, name)))
     for name in ("text", "text_disabled", "text_wrapped"):
         setattr(imgui, name, reading(getattr(imgui, name)))
+
+
+def count_commands():
+    """Have each state say how many of the commands sent it has taken up."""
+    send, advance = Player.send, Player.advance
+
+    def sending(player, name, *arguments):
+        send(player, name, *arguments)
+        if name != "lure":  # which never stops while its key is held
+            sent.append(name)
+
+    def advancing(player, seconds):
+        count = len(sent)
+        advance(player, seconds)
+        vars(player.state)["commands"] = count
+
+    Player.send, Player.advance = sending, advancing
+
+
+def on_screen(app, points):
+    """Points from the window's top left, and depths, in the first view that shows each."""
+    seen = np.full(points.shape, -1.0)
+    for view in app.screen.views[::-1]:
+        here = view.project(points)
+        inside = np.abs((here[:, :2] - view.viewport[:2]) / view.viewport[2:] - 0.5).max(1) < 0.5
+        shown = inside & (here[:, 2] > 0) | (len(app.screen.views) == 1)
+        seen[shown] = (here * (1, -1, 1) + (0, app.screen.eye_size[1], 0))[shown]
+    return (seen / (app.window.scale, app.window.scale, 1)).tolist()
 
 
 def count_gl_objects(ctx):
@@ -66,59 +102,56 @@ def count_gl_objects(ctx):
     return sum(sum(map(question(glfw.get_proc_address(f"glIs{kind}")), names)) for kind in GL_KINDS)
 
 
-def describe(viewer):
-    player, pose = viewer.player, viewer.cameras.pose
+def describe(app):
+    player, camera = app.state, app.display.cameras.camera
     frame = player.frame
     if "COUNT_GL_OBJECTS" in os.environ and time.monotonic() > census["due"]:
-        census.update(
-            due=time.monotonic() + COUNT_EVERY, objects=count_gl_objects(viewer.window.ctx)
-        )
+        census.update(due=time.monotonic() + COUNT_EVERY, objects=count_gl_objects(app.window.ctx))
     state = {
-        "idle": not viewer._events,
+        "idle": vars(player).get("commands") == len(sent),
         "tick": frame.tick,
         "time": frame.time,
         "span": player.span,
         "paused": player.paused,
         "speed": player.speed,
-        "picked": player.picked,
+        "watched": player.watched,
         "problem": player.problem,
         "count": len(frame.id),
         "position": frame.position[:50].tolist(),
-        "on_screen": viewer.picture.project(frame.position[:50]).tolist(),
+        "on_screen": on_screen(app, frame.position[:50]),
         "size": frame.stage.size,
         "look": frame.stage.look.model_dump(),
-        "eye": pose.eye.tolist(),
-        "target": pose.target.tolist(),
-        "pixels": viewer.window.pixels,
-        "scale": viewer.window.scale,
-        "minimised": viewer.window.minimised,
-        "clip": viewer.capture.clip_seconds,
+        "eye": camera.eye.tolist(),
+        "target": camera.target.tolist(),
+        "pixels": app.window.pixels,
+        "scale": app.window.scale,
+        "minimised": app.window.minimised,
+        "clip": app.capture.clip_seconds,
         "controls": boxes,
         "texts": texts,
         "gl_objects": census["objects"],
     }
-    if isinstance(player, Flight):
-        state["scene"] = player.sim.scene.model_dump(mode="json")
+    if player.scene:
+        state["scene"] = player.scene.model_dump(mode="json")
     return state
 
 
 def report_frames(report):
-    draw_frame, draft, frames = Viewer._frame, report.with_suffix(".draft"), 0
+    draw_frame, draft, frames = App._frame, report.with_suffix(".draft"), 0
 
-    def frame(viewer, seconds):
+    def frame(app, seconds):
         nonlocal frames
-        boxes.clear()
-        texts.clear()
-        draw_frame(viewer, seconds)
+        draw_frame(app, seconds)
         frames += 1
-        draft.write_text(json.dumps(describe(viewer) | {"frames": frames}))
+        draft.write_text(json.dumps(describe(app) | {"frames": frames}))
         draft.replace(report)
 
-    Viewer._frame = frame
+    App._frame = frame
 
 
 if __name__ == "__main__":
     report_frames(Path(sys.argv.pop(1)))
+    count_commands()
     with suppress(ImportError):
         watch_panel()
     main()

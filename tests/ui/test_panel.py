@@ -1,5 +1,6 @@
 """The panel, inspector, timeline and captures, driven in the real window."""
 
+import signal
 import tomllib
 
 import numpy as np
@@ -77,7 +78,7 @@ def test_the_panel_changes_and_saves_the_scene(open_viewer, tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["mine.toml"]
 
 
-def test_rewind_plots_hands_and_captures(open_viewer, tmp_path):
+def test_rewind_plots_lures_and_captures(open_viewer, tmp_path):
     av = pytest.importorskip("av")
     viewer = open_viewer("classic")
     start, first = viewer.state, viewer.still()[:440, 280:780]
@@ -107,7 +108,7 @@ def test_rewind_plots_hands_and_captures(open_viewer, tmp_path):
 
     texts = viewer.press("Measures").texts
     assert 0 < float(texts[texts.index("Polarization") + 1]) <= 1
-    assert {"Tribe separation", "Populations", "Regrouped in"} <= set(texts)
+    assert {"Purity", "Populations", "Regrouped in"} <= set(texts)
     viewer.press("Measures")
     assert {"Tick time", "Frame time"} <= set(viewer.press("Time").texts)
     assert viewer.press("Step").tick == 46
@@ -140,7 +141,7 @@ def test_a_right_click_inspects_an_orn(open_viewer, tmp_path):
     x, y, _ = start.on_screen[2]
     viewer.click(x, y, 3)
     state = viewer.settle()
-    assert (state.picked, state.position) == (2, start.position)
+    assert (state.watched, state.position) == (2, start.position)
     assert {"Orn 2", "neighbours", "field of view", "200°"} <= set(state.texts)
     about = np.s_[round(y) - 40 : round(y) + 40, round(x) - 40 : round(x) + 40]
     assert difference(viewer.pixels()[about], plain[about]) > 0.02
@@ -156,7 +157,7 @@ def test_a_right_click_inspects_an_orn(open_viewer, tmp_path):
     now = viewer.settle()
     assert (abs(lit_node() - before) > 20) == (was not in now.texts)
 
-    assert viewer.press("Close").picked is None
+    assert viewer.press("Close").watched is None
     plain = viewer.pixels()[:500]
     viewer.key("o")
     assert difference(viewer.still()[:500], plain) > 0.001
@@ -222,3 +223,17 @@ def test_a_small_window_keeps_its_timeline_and_takes_a_count_with_a_comma(open_v
     viewer.key("1", "comma", "2", "0", "0", "Return")
     viewer.until(lambda state: state.count == 1200)
     viewer.quit()
+
+
+def test_at_a_low_frame_rate_keys_after_typing_act_in_the_same_frame(open_viewer):
+    viewer = open_viewer("classic")
+    box = viewer.spot("numB typed")
+    viewer.process.send_signal(signal.SIGSTOP)  # So that all of these arrive in one frame.
+    viewer.click(*box)
+    viewer.key("1", "2", "0", "Return", "period", "period", "Up")
+    viewer.process.send_signal(signal.SIGCONT)
+    state = viewer.settle()
+    assert (state.count, state.tick, state.speed) == (120, 2, 2)
+    viewer.key("super+c", "ctrl+s", "Escape")
+    viewer.finish()
+    assert "Saved the settings" in viewer.output, "a save just before quitting"

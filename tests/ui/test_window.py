@@ -71,7 +71,7 @@ def test_mouse_and_keys(open_viewer):
     assert np.linalg.norm(start.eye) < distance
     assert after(lambda: viewer.drag((500, 200), (600, 200), button=3)) == (False, True)
     assert orange(viewer.pixels())[:, 1].mean() == pytest.approx(550, abs=20)
-    assert start.picked is None
+    assert start.watched is None
 
     viewer.key("period", "period")
     viewer.wait_for_title("paused at tick 2")
@@ -150,7 +150,7 @@ def test_hidpi_doubles_everything(tmp_path):
         state = viewer.press("Scatter")
         x, y, _ = max(state.on_screen)
         viewer.click(2 * x, 2 * y, 3)
-        assert viewer.settle().picked == state.on_screen.index(max(state.on_screen))
+        assert viewer.settle().watched == state.on_screen.index(max(state.on_screen))
 
 
 @pytest.mark.skipif(not shutil.which("openbox"), reason="only a window manager can minimise")

@@ -20,7 +20,7 @@ from orndroids.ui.window import CursorMove
 class CubeDisplay(Display):
     """Makes one packet for each frame, and has every screen and every rank draw that."""
 
-    hint = "Click to scatter  ·  W A Z D to fly  ·  drag to turn  ·  H for keys"
+    hint = "Click to scatter  ·  W, A, Z, D to fly  ·  drag to turn  ·  H for keys"
 
     def __init__(
         self,

@@ -8,9 +8,10 @@ import numpy as np
 
 from orndroids.core.frame import Frame
 from orndroids.core.room import Room
-from orndroids.displays.cube.head import Head, yaw_pitch_roll
+from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.packet import FramePacket
 from orndroids.displays.cube.room_transform import RoomTransform, home_transform
+from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls.layout import Array, Layout
 from orndroids.playback.commands import command
 from orndroids.render import Camera

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import moderngl
 import numpy as np
 
-from orndroids.displays.cube.head import Head, yaw_pitch_roll
+from orndroids.displays.cube.head import Head
+from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls.layout import Array, Layout, Wall
 from orndroids.render import Camera, Target, View
 from orndroids.render.resources import GLResources, set_uniforms

@@ -6,7 +6,7 @@ import numpy as np
 
 from orndroids.core.frame import Stage
 from orndroids.core.room import Room
-from orndroids.displays.cube.head import yaw_pitch_roll
+from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls.layout import Array, Layout, Wall, unit
 from orndroids.render.extent import body_length
 

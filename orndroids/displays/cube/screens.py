@@ -1,5 +1,6 @@
 """The windows of real walls, and the loop of a computer that draws one under MPI."""
 
+import logging
 from dataclasses import replace
 from typing import cast, get_args
 
@@ -16,6 +17,7 @@ from orndroids.render import Target, default_samples
 from orndroids.ui.bindings import is_quit
 from orndroids.ui.screen import Screen
 from orndroids.ui.window import Window
+from orndroids.ui.window.platform import PLATFORM
 
 # Where windows go that their file does not place: in this much of the desktop, title bars apart.
 _DESKTOP = (1200, 720)
@@ -83,6 +85,11 @@ def _wall_window(layout: Layout, index: int, order: int) -> Window:
         quad_buffer=output.stereo == "quad-buffer",
         vsync=order == 0,  # Each window that waits for the display would halve the frame rate.
     )
+    if PLATFORM.wayland and not output.fullscreen and index == 0:
+        logging.getLogger("orndroids").warning(
+            "Wayland lets no program place its windows. Move them by hand, give each wall a "
+            "monitor and --fullscreen, or set XDG_SESSION_TYPE=x11 to go through XWayland."
+        )
     if output.fullscreen:
         window.fill_monitor(order if output.monitor is None else output.monitor)
     window.cursor = output.border and not output.fullscreen

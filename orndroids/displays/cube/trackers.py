@@ -11,7 +11,8 @@ import numpy as np
 
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.frame import Vector
-from orndroids.displays.cube.head import Head, yaw_pitch_roll
+from orndroids.displays.cube.head import Head
+from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls.layout import MAX_METRES, Array, number
 
 Protocol = Literal["opentrack", "dtrack"]

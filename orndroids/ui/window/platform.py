@@ -17,7 +17,7 @@ class Platform:
     """Starts with the first window and stops with the last."""
 
     def __init__(self) -> None:
-        self.interrupted = False
+        self.interrupted = self.wayland = False
         self.current: object = None  # The window whose OpenGL context is in use.
         self._windows = 0
         self._last_error = ""
@@ -30,6 +30,7 @@ class Platform:
             if not glfw.init():
                 raise self._no_display()
             self.interrupted = False
+            self.wayland = glfw.get_platform() == glfw.PLATFORM_WAYLAND
             # A KeyboardInterrupt raised inside one of GLFW's callbacks would be swallowed.
             if threading.current_thread() is threading.main_thread():
                 self._earlier_handler = signal.signal(signal.SIGINT, self._note_interrupt)
@@ -44,18 +45,12 @@ class Platform:
                 signal.signal(signal.SIGINT, self._earlier_handler)
                 self._earlier_handler = None
 
-    @property
-    def wayland(self) -> bool:
-        """Whether the windows are Wayland's, which a program cannot place."""
-        return glfw.get_platform() == glfw.PLATFORM_WAYLAND
-
     def no_opengl(self, cause: Exception) -> OrndroidsError:
         """The error for a display on which no window with OpenGL would open."""
-        fix = (
-            "On Debian or Ubuntu, run: sudo apt install libgl1 libegl1 libgl1-mesa-dri"
-            if sys.platform == "linux"
-            else "Install or update the graphics driver."
-        )
+        fix = "Install or update the graphics driver."
+        if sys.platform == "linux":
+            packages = "libegl1 libwayland-egl1" if self.wayland else "libgl1 libegl1"
+            fix = f"On Debian or Ubuntu, run: sudo apt install {packages} libgl1-mesa-dri"
         return OrndroidsError(
             f"no window with OpenGL 3.3 would open ({self._last_error or cause}).\n"
             f"{fix}\n{_WITHOUT_A_WINDOW}"

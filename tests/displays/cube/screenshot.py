@@ -1,4 +1,4 @@
-"""Remake the picture in docs/cube.md from the real window: python -m tests.displays.cube.screenshot"""
+"""Remake the picture in docs/cube.md: python -m tests.displays.cube.screenshot"""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from PIL import Image
 
 from tests.ui.window.desktop import Desktop
 
-PICTURE = Path(__file__).parents[2] / "docs" / "images" / "cube-laptop.webp"
+PICTURE = Path(__file__).parents[3] / "docs" / "images" / "cube-laptop.webp"
 
 
 def main():

@@ -1,5 +1,6 @@
 """A computer to each wall, as a real mpiexec job on this machine."""
 
+import ast
 import os
 import signal
 import sys
@@ -20,6 +21,19 @@ name = "lonely"
 lower_left = [-1, -1, -1]
 lower_right = [1, -1, -1]
 upper_left = [-1, 1, -1]
+"""
+# The real command, with each rank noting the tick, count and theme of every picture that it draws.
+LOGGED = """
+import os
+from orndroids.cli import main
+from orndroids.ui.screen import Screen
+begin, log = Screen.begin, open(f"rank{os.environ['PMI_RANK']}.txt", "w")
+def noting(screen, frame):
+    log.write(f"{frame.tick, len(frame.id), frame.stage.look.theme}\\n")
+    log.flush()
+    return begin(screen, frame)
+Screen.begin = noting
+main()
 """
 
 
@@ -60,6 +74,28 @@ def pair(desktop, tmp_path):
         return desktop.start(mpiexec(ranks, *CUBE, "--walls", tmp_path / "wall.toml", *flags))
 
     return start
+
+
+def test_a_save_of_the_scene_file_reaches_every_wall_on_the_same_tick(desktop, tmp_path):
+    (scene := tmp_path / "mine.toml").write_text("numB = 30\n")
+    (tmp_path / "walls.toml").write_text(3 * ONE_WALL)
+    flags = "--walls", tmp_path / "walls.toml", "--size", "900x560+600+400"
+    job = desktop.start(mpiexec(4, "-c", LOGGED, "cube", scene, *flags), tmp_path)
+    job.attach("30 Orns")
+    job.wait_for(lambda: all(shown(tmp_path, rank)[-1:] > [(5,)] for rank in range(4)), "flight")
+    scene.write_text("numB = 70\nlook.theme = 'light'\n")
+    job.wait_for_title("70 Orns")
+    job.key("s")  # Rank 0 has the viewer's commands.
+    job.wait_for_output("Saved orndroids-")
+    job.quit()
+    console, *walls = (shown(tmp_path, rank) for rank in range(4))
+    assert walls == [console] * 3
+    assert list(dict.fromkeys(row[1:] for row in console)) == [(30, "default"), (70, "light")]
+
+
+def shown(folder, rank):
+    path = folder / f"rank{rank}.txt"
+    return list(map(ast.literal_eval, path.read_text().splitlines())) if path.exists() else []
 
 
 def test_the_wrong_number_of_ranks_is_explained_once(pair):

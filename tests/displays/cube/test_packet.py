@@ -7,8 +7,8 @@ import numpy as np
 from orndroids.core.frame import ObstacleShape
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.packet import BYTES_PER_ORN, FramePacket, Packer, Unpacker
-from orndroids.displays.cube.head import yaw_pitch_roll
 from orndroids.displays.cube.room_transform import RoomTransform
+from orndroids.displays.cube.rotation import yaw_pitch_roll
 from tests.displays.cube.flocks import flock
 
 
@@ -37,7 +37,7 @@ def test_a_changing_flock_crosses_exactly():
         got = unpacker.unpack(header, body)
         for part in ("frame", "transform", "head"):
             np.testing.assert_equal(contents(getattr(got, part)), contents(getattr(sent, part)))
-        assert (got.blend, got.swap_eyes) == (0.3, True)
+        assert (got.lag, got.swap_eyes) == (0.3, True)
 
 
 def test_only_what_is_new_is_sent():
@@ -47,4 +47,4 @@ def test_only_what_is_new_is_sent():
     header, body = packer.pack(packet)
     assert not len(body)
     assert unpacker.unpack(header, body).frame is first.frame
-    assert len(packer.pack(packet_of(flock(1000, time=1.0)))[1]) // 1000 == BYTES_PER_ORN == 60
+    assert len(packer.pack(packet_of(flock(1000, time=1.0)))[1]) // 1000 == BYTES_PER_ORN == 80

@@ -9,8 +9,8 @@ import pytest
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.packet import FramePacket
 from orndroids.displays.cube.projection import wall_views
-from orndroids.displays.cube.head import yaw_pitch_roll
 from orndroids.displays.cube.room_transform import RoomTransform
+from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls import load_layout
 from orndroids.displays.cube.walls.layout import Wall
 from orndroids.render import Renderer, Target, headless_context
@@ -46,7 +46,7 @@ def picture():
 def marker_at(point, radius, head=HEAD):
     """A packet whose marker is at a point of the room, with a radius in metres."""
     transform = RoomTransform(np.zeros(3), 25.0, radius / origin_radius(EMPTY.stage))
-    return FramePacket(EMPTY, 1.0, replace(transform, origin=-transform.to_world(point)), head)
+    return FramePacket(EMPTY, 0.0, replace(transform, origin=-transform.to_world(point)), head)
 
 
 def find_marker(pixels):
@@ -86,7 +86,7 @@ def test_a_marker_on_an_edge_or_corner_is_at_that_spot_on_each_wall(picture, bey
 @pytest.mark.parametrize("theme", ["default", "dusk"])
 def test_light_and_fog_show_no_seam(picture, theme, ground, levels):
     frame = flock(1500, theme=theme, fog=1.0, full_detail=True, ground=ground)
-    packet = FramePacket(frame, 1.0, RoomTransform(np.array([1.0, -6, 4]), 25.0, 0.3), HEAD)
+    packet = FramePacket(frame, 0.0, RoomTransform(np.array([1.0, -6, 4]), 25.0, 0.3), HEAD)
 
     def along(wall, a, b):
         """The row of pixels centred on an edge, from the wall slid to put it in the picture."""
@@ -140,7 +140,7 @@ def test_a_wall_for_one_eye_always_shows_that_eye(picture):
 @pytest.mark.parametrize("depth", [0, -1e-9, -2])
 def test_an_eye_on_or_behind_a_wall_still_gets_a_picture(picture, depth):
     head = Head(FRONT.corners[0] + (0, 1, depth))
-    packet = FramePacket(flock(300), 1.0, RoomTransform(np.zeros(3), 0.0, 0.3), head)
+    packet = FramePacket(flock(300), 0.0, RoomTransform(np.zeros(3), 0.0, 0.3), head)
     assert all(picture(wall, packet, side).any() for wall in CUBE.walls for side in (-1, 1))
 
 
@@ -148,7 +148,7 @@ def test_an_eye_on_or_behind_a_wall_still_gets_a_picture(picture, depth):
 @pytest.mark.parametrize("back", [0, 60], ids=["among the flock", "far from it"])
 def test_two_half_walls_show_what_the_whole_one_does(picture, count, back):
     frame, head = flock(count, size=8 * count ** (1 / 3)), Head(np.array([0, 1.5, 0]))
-    packet = FramePacket(frame, 1.0, RoomTransform(np.array([0, -5, 4.0 + back]), 0.0, 0.3), head)
+    packet = FramePacket(frame, 0.0, RoomTransform(np.array([0, -5, 4.0 + back]), 0.0, 0.3), head)
     a, b, _, c = FRONT.corners
     half = (b - a) / 2
     halves = [Wall("", *map(tuple, (a + at, a + half + at, c + at))) for at in (0 * half, half)]

@@ -1,4 +1,4 @@
-"""The geometry, in numbers: frustums, the unfolded net and the room's place in the world."""
+"""The geometry, in numbers: frustums, the unfolded walls and the room's place in the world."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -8,17 +8,22 @@ import pytest
 
 from orndroids.core.room import Room
 from orndroids.displays.cube.head import Head
-from orndroids.displays.cube.unfolding import unfold
 from orndroids.displays.cube.navigator import Navigator
 from orndroids.displays.cube.projection import off_axis, wall_views
-from orndroids.displays.cube.head import yaw_pitch_roll
-from orndroids.displays.cube.unfolding import Unfolded
+from orndroids.displays.cube.rotation import yaw_pitch_roll
+from orndroids.displays.cube.unfolding import Unfolded, unfold
 from orndroids.displays.cube.walls import load_layout
 from orndroids.displays.cube.walls.layout import Output, Wall, checked_layout
 from orndroids.render import View
 from tests.displays.cube.flocks import flock
 
 CUBE = load_layout("cube")
+
+
+def navigating(layout, frame, room):
+    navigator = Navigator(layout, room)
+    navigator.follow(frame, 0)
+    return navigator
 
 
 def in_room(transform, points):
@@ -72,7 +77,7 @@ def test_tiles_keep_their_places_and_repeated_walls_lie_apart():
 @pytest.mark.parametrize("room", ["cube", "cave", "desk"])
 def test_a_flock_of_any_size_starts_just_beyond_the_walls(room, size):
     layout, frame = load_layout(room), flock(2000, size)
-    offsets = in_room(Navigator(layout, frame, Room()).transform, frame.position) - layout.head
+    offsets = in_room(navigating(layout, frame, Room()).transform, frame.position) - layout.head
     wall = min(wall.distance(layout.head) for wall in layout.walls)
     assert wall < np.median(np.linalg.norm(offsets, axis=1)) < 2.5 * wall
     behind = (offsets[:, 2] > 0).mean()
@@ -87,7 +92,8 @@ def test_a_good_share_of_any_world_starts_on_the_walls(room, plane):
     frame = replace(frame, position=flat, stage=replace(frame.stage, plane=plane))
     placed = [(wall, (0, 0, 1, 1)) for wall in layout.walls]
     seen = np.zeros(2000, bool)
-    for view in wall_views(layout, placed, Navigator(layout, frame, Room()).look(frame)):
+    navigator = navigating(layout, frame, Room())
+    for view in wall_views(layout, placed, navigator.packet(frame, navigator.camera)):
         x, y, depth = view.project(flat).T
         seen |= (depth > 0) & (np.abs(x - 0.5) < 0.5) & (np.abs(y - 0.5) < 0.5)
     assert seen.mean() > {"cube": 0.999, "cave": 0.7, "desk": 0.33}[room]
@@ -95,23 +101,39 @@ def test_a_good_share_of_any_world_starts_on_the_walls(room, plane):
 
 def test_the_scene_sets_an_orns_length_and_the_start():
     frame = flock(10, length=2.0)
-    transform = Navigator(CUBE, frame, Room(orn_length=0.1, start=(5, 6, 7))).transform
+    transform = navigating(CUBE, frame, Room(orn_length=0.1, start=(5, 6, 7))).transform
     tail, nose = in_room(transform, [(5, 6, 7), (7, 6, 7)])
     np.testing.assert_allclose([tail, nose - tail], [CUBE.head, (0.1, 0, 0)], atol=1e-9)
 
 
 def test_flying_goes_where_the_head_faces_and_turns_about_it():
-    navigator = Navigator(CUBE, flock(10), Room(orn_length=0.5, start=(0, 0, 0)))
-    navigator.fly(turn=90, growth=2)
-    np.testing.assert_allclose(in_room(navigator.transform, (3, 0, 0)) - CUBE.head, (0, 0, -3), atol=1e-9)
+    navigator = navigating(CUBE, flock(10), Room(orn_length=0.5, start=(0, 0, 0)))
+    navigator.move(turn=90, growth=2)
+    np.testing.assert_allclose(
+        in_room(navigator.transform, (3, 0, 0)) - CUBE.head, (0, 0, -3), atol=1e-9
+    )
     navigator.head = Head(navigator.head.position, yaw_pitch_roll(90, 40))  # facing the right wall
-    navigator.fly((0, 0, -1))
-    np.testing.assert_allclose(in_room(navigator.transform, (0, 0, 0)) - CUBE.head, (-1, 0, 0), atol=1e-9)
+    navigator.move((0, 0, -1))
+    np.testing.assert_allclose(
+        in_room(navigator.transform, (0, 0, 0)) - CUBE.head, (-1, 0, 0), atol=1e-9
+    )
 
 
 def test_the_room_keeps_up_with_a_flock_in_an_open_world():
-    navigator = Navigator(CUBE, flock(50, edges="open"), Room())
+    navigator = navigating(CUBE, flock(50, edges="open"), Room())
     for tick in range(1, 200):
         frame = flock(50, edges="open", centre=(tick / 2, 0, 0), time=tick / 10)
-        packet = navigator.look(frame)
+        navigator.follow(frame, 0.1)
+    packet = navigator.packet(frame, navigator.camera)
     assert np.linalg.norm(in_room(packet.transform, frame.position).mean(axis=0) - CUBE.head) < 3
+
+
+def test_a_saved_room_starts_where_it_was_left():
+    frame = flock(10, length=2.0)
+    flown = navigating(CUBE, frame, Room())
+    assert flown.settings() == {}
+    flown.move((1, 2, -3), turn=-400, growth=1.7)
+    room = Room(**{key.removeprefix("room."): value for key, value in flown.settings().items()})
+    fresh = navigating(CUBE, frame, room)
+    for transform in (fresh.transform, flown.packet(frame, flown.camera).transform):
+        np.testing.assert_allclose(transform.to_room(), flown.transform.to_room(), atol=5e-3)

@@ -12,7 +12,13 @@ from hypothesis import strategies as st
 
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.displays.cube import trackers
-from orndroids.displays.cube.trackers import JunkPacket, Tracker, parse_address, read_dtrack, read_opentrack
+from orndroids.displays.cube.trackers import (
+    JunkPacket,
+    Tracker,
+    parse_address,
+    read_dtrack,
+    read_opentrack,
+)
 
 REST = (0.0, 1.5, 0.0)
 # A quarter turn to the left about the tracker's z, which is up, column by column.

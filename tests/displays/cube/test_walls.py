@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from orndroids.displays.cube.net import unfold
 
 from orndroids.core.errors import InputError
 from orndroids.core.files import decode
-from orndroids.displays.cube.net import unfold
 from orndroids.displays.cube.screens import arranged
 from orndroids.displays.cube.walls import MAX_BYTES, load_layout, parse_layout
 from orndroids.displays.cube.walls.layout import MAX_WALLS, Output

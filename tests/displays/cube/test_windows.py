@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from orndroids import load_scene
+from tests.ui.driver import ProbedViewer
 from tests.ui.window.desktop import difference
 
 SMALL = ("--size", "800x500+0+0", "--paused", "--numB", "60")
@@ -60,14 +61,18 @@ def room(tmp_path):
 
 def test_the_laptop_view_answers_keys_and_the_mouse(desktop):
     app = flying(desktop, *SMALL)
-    home = app.wait_for_picture(lambda seen: min(seen[UNFOLDED].std(), seen[OUTSIDE].std()) > 9)
+    app.key("Tab")
+    app.click(790, 490, button=3)  # which ends the hint
+    home = app.wait_for_picture(
+        lambda seen: seen[OUTSIDE].std() > 9 and seen[:60].max() < 30 and seen[450:].max() < 30
+    )
 
     def changes(act, *panes):
         act()
         seen = app.wait_for_picture(
             lambda seen: all(difference(seen[p], home[p]) > 0.002 for p in panes)
         )
-        app.key("h")
+        app.key("1")
         return seen
 
     def hold(key):
@@ -75,7 +80,7 @@ def test_the_laptop_view_answers_keys_and_the_mouse(desktop):
             app.wait_for_change(home)
 
     for act in (
-        *(lambda key=key: hold(key) for key in ("w", "e", "equal", "Right")),
+        *(lambda key=key: hold(key) for key in ("w", "e", "equal", "Shift_L+Right")),
         lambda: app.drag((200, 200), (260, 200)),
         lambda: app.click(200, 200, button=4),
         lambda: app.drag((600, 200), (640, 220), button=3),
@@ -86,7 +91,7 @@ def test_the_laptop_view_answers_keys_and_the_mouse(desktop):
     orbited = changes(lambda: app.drag((600, 200), (700, 220)), OUTSIDE)
     assert difference(orbited[UNFOLDED], home[UNFOLDED]) == 0, "a drag must not scatter"
     scattered = changes(lambda: app.click(200, 200), UNFOLDED)
-    app.key("Tab")
+    app.key("p")
     app.wait_for_change(scattered, 0.2)
     app.resize(30, 20)
     app.key("period")
@@ -120,7 +125,7 @@ def test_stereo_on_the_walls_and_a_swap_of_eyes(desktop, room):
         return 0 if left is None or right is None else right[0] - left[0]
 
     app.wait_for_picture(lambda seen: 3 < parallax(seen) < 6.5, "uncrossed parallax")
-    app.key("i")
+    app.key("x")
     app.wait_for_picture(lambda seen: -6.5 < parallax(seen) < -3, "crossed parallax")
     app.quit()
 
@@ -154,3 +159,49 @@ def test_a_driver_without_quad_buffers_is_explained(desktop, command):
 )
 def test_refusals(command, flags, status, message):
     assert message in command("cube", *flags, status=status).stderr
+
+
+def test_the_laptop_view_has_all_that_the_viewer_has(desktop, tmp_path):
+    pytest.importorskip("slimgui")
+    (path := tmp_path / "mine.toml").write_text("# Mine.\nnumB = 40\n")
+    app = ProbedViewer(desktop, "cube", path.name, "--paused", "--size", "1100x600", cwd=tmp_path)
+    app.click(*app.spot("numB typed"))
+    app.key("3", "0", "Return")
+    start = app.until(lambda state: state.count == 30)
+
+    orn = max(range(30), key=lambda row: start.on_screen[row][2])
+    app.click(*start.on_screen[orn][:2], 3)
+    assert {f"Orn {orn}", "Forces"} <= set(app.settle().texts)
+
+    def after_holding(key):
+        app.key("Left")
+        assert app.settle().position == start.position
+        with app.holding(key):
+            app.key(*["period"] * 30)
+            flown = app.until(lambda state: state.tick == 30)
+        return np.mean(flown.position, axis=0)[0]
+
+    app.move(585, 300)  # the middle of the right wall, which faces +x
+    undisturbed = after_holding("Shift_L")
+    assert after_holding("l") > undisturbed + 0.1
+    assert after_holding("t") < undisturbed - 0.01
+
+    plain = app.still()
+    app.key("h")
+    assert difference(app.still(), plain) > 0.1
+    app.key("h", "s", "v")
+    app.until(lambda state: state.clip)
+    app.key("v", "x", "e", "ctrl+s")
+    app.wait_for_title("eyes swapped")
+    app.wait_for_output("Saved the settings to mine.toml")
+    assert path.read_text().startswith("# Mine.\nnumB = 30\n")
+    assert load_scene(path).room.yaw > 0
+    assert sorted(file.suffix for file in tmp_path.iterdir()) == [".mp4", ".png", ".toml"]
+
+    path.write_text("numB = 55\n")
+    app.wait_for_title("55 Orns")
+    app.press("preset")
+    app.press("classic")
+    app.press("preset")
+    assert app.press("mine.toml").count == 55
+    app.quit()

@@ -12,11 +12,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from orndroids import Simulation, load_scene
+from orndroids import Simulation, load_scene, record
 from orndroids.cli import run
-from orndroids.media import png_of, record
 from tests.media.test_writers import read_back
-from tests.render.canvas import changed, middle, orange, yellow
+from tests.render.canvas import azure, changed, middle, orange, yellow
 
 OPENGL_33 = {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it steers Mesa's drivers")
@@ -148,6 +147,7 @@ def test_real_mosquitoes_fill_the_picture(render, samples):
         ("-o a.gif --seconds 600", "the limit is 1085 frames, not 15000"),
         ("-o a.webp --size 16384x8", "stops at 16383"),
         ("-o a.png --stereo quad-buffer", "needs a window"),
+        ("-o a.png --camera chase --projection fisheye", "cannot carry a panorama"),
         ("-o a.png --walls cave", "Add --projection cube"),
         ("-o a.png --projection cube --walls cavee", 'Did you mean "cave"'),
     ],
@@ -219,7 +219,7 @@ def test_a_full_disk_is_a_plain_error_and_spares_the_old_file(command, tmp_path,
 
 def test_in_a_notebook_a_simulation_is_a_picture_and_a_recording_plays(tmp_path):
     sim = Simulation(load_scene("classic"))
-    assert yellow(np.asarray(Image.open(io.BytesIO(png_of(sim.frame()))), int)).any()
+    assert yellow(np.asarray(Image.open(io.BytesIO(sim._repr_png_())), int)).any()
 
     inline = record(sim, seconds=0.2, size=(96, 54))._repr_html_()
     data = base64.b64decode(re.search(r'<img src="data:image/webp;base64,(.+?)"', inline)[1])
@@ -240,7 +240,42 @@ def test_an_odd_video_is_reported_at_the_size_that_it_has(render, tmp_path, capl
 
 
 @pytest.mark.parametrize(
-    ("flag", "fix"), [("--fps 30", "Add --seconds"), ("--swap-eyes", "without --stereo")]
+    ("flag", "fix"),
+    [
+        ("--projection cube --set look.azimuth=9", "ignores look.azimuth. Place"),
+        ("--fps 30", "Add --seconds"),
+        ("--swap-eyes", "without --stereo"),
+    ],
 )
 def test_a_flag_that_does_nothing_says_so(render, caplog, flag, fix):
     assert fix in render(f"classic -o a.png --size 32x32 --steps 0 {flag}") + caplog.text
+
+
+def test_render_has_the_viewers_cameras(render):
+    def drawn(camera, more=""):
+        render(f"classic -o a.png --size 320x180 --set look.trails=0 --camera {camera} {more}")
+        return pixels("a.png")
+
+    seen = {camera: drawn(camera) for camera in ("orbit", "follow", "chase", "eyes", "tour")}
+    assert len({picture.tobytes() for picture in seen.values()}) == 4
+    assert np.array_equal(seen["orbit"], seen["tour"]), "a tour starts from the orbit"
+    assert azure(seen["follow"]).sum() > 1.5 * azure(seen["orbit"]).sum()
+    assert azure(seen["chase"][80:130, 140:180]).mean() > 0.1, "its Orn is below the middle"
+    assert changed(drawn("chase", "--projection cube"), drawn("orbit", "--projection cube")).any()
+    render("classic -o t.png --size 160x90 --camera tour --seconds 20 --fps 0.1 --steps 600")
+    render("classic -o o.png --size 160x90 --seconds 20 --fps 0.1 --steps 600")
+    assert changed(pixels("t-00001.png"), pixels("o-00001.png")).mean() > 0.02
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.gif", "a.mp4"])
+def test_a_target_that_is_open_elsewhere_costs_no_render(render, tmp_path, monkeypatch, name):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    (tmp_path / name).write_text("in use")
+    monkeypatch.setattr(type(tmp_path), "replace", refuse)
+    length = "" if name == "a.png" else "--seconds 0.2 --fps 10"
+    kept = tmp_path / name.replace("a.", "a-2.")
+    assert kept.name in render(f"classic -o {name} --size 64x48 --steps 0 {length}", status=1)
+    assert (tmp_path / name).read_text() == "in use"
+    assert len(read_back(kept)[0]) == 2 if length else pixels(kept).shape == (48, 64, 3)

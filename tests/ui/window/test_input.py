@@ -1,8 +1,9 @@
-"""Clicks, drags and fixed ticks, with no window."""
+"""Clicks, drags and the frame clock, with no window."""
 
 import pytest
 
-from orndroids.ui.window import Button, Click, Drag, FrameClock, Gestures, CursorMove, Pacer, pacing
+from orndroids.ui.window import Button, Click, CursorMove, Drag, FrameClock, Gestures
+from orndroids.ui.window import clock as timing
 
 
 class FakeTime:
@@ -17,7 +18,7 @@ class FakeTime:
 
 @pytest.fixture
 def clock(monkeypatch):
-    monkeypatch.setattr(pacing, "time", fake := FakeTime())
+    monkeypatch.setattr(timing, "time", fake := FakeTime())
     return fake
 
 
@@ -47,22 +48,10 @@ def test_a_release_without_its_press_is_nothing():
     assert Gestures().read(Button("left", False, 1, 1)) is None
 
 
-@pytest.mark.parametrize("frame_rate", [16, 32, 128, 256])
-def test_ticks_follow_time_and_not_frames(clock, frame_rate):
-    pacer = Pacer()
-    assert sum(1 for _ in range(2 * frame_rate) for _ in pacer.due(1 / frame_rate, 60)) == 120
-
-
-def test_slow_ticks_are_dropped_rather_than_owed(clock):
-    pacer = Pacer()
-    assert len([clock.sleep(0.5) for _ in pacer.due(0.1, 60)]) == 1
-    assert not list(pacer.due(0.001, 60))
-
-
 def test_a_stall_is_left_out(clock):
     frames = FrameClock()
     clock.sleep(30)
-    assert frames.wait() == pacing.LONGEST_FRAME
+    assert frames.wait() == timing.LONGEST_FRAME
 
 
 def test_the_frame_rate_is_capped(clock):

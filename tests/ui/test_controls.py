@@ -1,0 +1,86 @@
+"""The table of bindings, and a gamepad. None is plugged in, so GLFW's answers are stood in for."""
+
+from types import SimpleNamespace
+
+import glfw
+import numpy as np
+import pytest
+
+from orndroids.core.room import Room
+from orndroids.displays.cube.navigator import Navigator
+from orndroids.displays.cube.walls import load_layout
+from orndroids.playback.commands import commands_of
+from orndroids.ui.bindings import BINDINGS, bindings_for, help_rows, is_quit
+from orndroids.ui.controls import Controls
+from orndroids.ui.window import Key
+from tests.displays.cube.flocks import flock
+
+LIVE = {binding.command for section in BINDINGS.values() for binding in section} - {"restart"}
+
+
+@pytest.fixture
+def pad(monkeypatch):
+    pad = SimpleNamespace(axes=[0.1, -0.1, 0.1, 0.1, -1, -1], buttons=[0] * 15)
+    monkeypatch.setattr(glfw, "joystick_is_gamepad", lambda number: number == 2)
+    monkeypatch.setattr(glfw, "get_gamepad_state", {2: pad}.get)
+    return pad
+
+
+def controls_of(commands, send, events=()):
+    screen = SimpleNamespace(window=SimpleNamespace(poll=lambda: events, points=(100, 100)))
+    return Controls(SimpleNamespace(screens=[screen], focus=screen), commands, send)
+
+
+def test_no_input_has_two_meanings_in_one_window():
+    inputs = [n for rows in BINDINGS.values() for b in rows if b.command in LIVE for n in b.inputs]
+    assert len(inputs) == len(bindings_for(LIVE))
+
+
+def test_the_help_lists_what_a_window_can_do_and_no_more():
+    assert help_rows({"restart", "skip", "quit", "grow"}) == [
+        [("Flock", ""), ("R", "restart")],
+        [("Time", ""), ("Left, Right", "rewind, forward")],
+        [("Window", ""), ("Escape, Ctrl-C", "quit")],
+        [("Room", ""), ("−, +", "shrink, enlarge")],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "modifier", "expected"),
+    [
+        ("c", "ctrl", [("quit",)]),
+        ("c", "cmd", []),
+        ("s", "cmd", [("save",)]),
+        ("s", "", [("screenshot",)]),
+        ("r", "shift", [("scatter",)]),
+        ("left", "", [("skip", -1)]),
+        ("left", "shift", [("walk", 0, -1, 0.5)]),
+        ("kp_add", "", [("grow", 1, 0.5)]),
+    ],
+)
+def test_what_a_key_sends(pad, name, modifier, expected):
+    sent, key = [], Key(name, True, modifier=modifier)
+    controls_of(LIVE, lambda *command: sent.append(command), [key]).update(None, 0.5)
+    assert sent == expected
+    assert is_quit(key) == (expected == [("quit",)])
+
+
+def test_a_gamepad_flies_turns_and_scatters(pad):
+    navigator, scatters = Navigator(load_layout("cube"), Room(start=(0, 0, 0), fly_speed=3)), []
+    navigator.follow(flock(30), 0)
+    commands = commands_of(navigator) | {"scatter": lambda: scatters.append(1)}
+    controls = controls_of(commands, lambda name, *arguments: commands[name](*arguments))
+
+    controls.update(None, 1)
+    assert navigator.settings() == {}, "a stick that is nearly centred must not drift"
+
+    pad.axes[:4] = 0, -1, 1, -1  # The left stick is forward; the right is up and to the right.
+    controls.update(None, 0.5)
+    transform = navigator.transform
+    flown = transform.to_world(navigator.head.position) * transform.scale
+    np.testing.assert_allclose([*flown, transform.yaw], (0, 1.5, -1.5, 30), atol=1e-9)
+
+    pad.buttons[glfw.GAMEPAD_BUTTON_A] = 1
+    controls.update(None, 0)
+    controls.update(None, 0)
+    assert scatters == [1], "a button that is held acts once"
