@@ -53,7 +53,7 @@ opengl:
 	@sh .ci/system-packages libgl1 libegl1 libgl1-mesa-dri
 
 windows: opengl
-	@sh .ci/system-packages xvfb xauth xdotool x11-utils openbox
+	@sh .ci/system-packages xvfb xauth xdotool x11-utils openbox weston
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

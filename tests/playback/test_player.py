@@ -244,7 +244,7 @@ count = 12
 
 [[obstacles]]
 shape = "sphere"
-position = [0, 0, 0]
+centre = [0, 0, 0]
 radius = 2
 """
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.ui.window.desktop import PATIENCE, wait_for
+from tests.ui.window.desktop import PATIENCE
 
 # Each run of the loop reports the picture in each of its windows, and ends, after a few frames.
 BRIEF = """
@@ -48,24 +48,23 @@ with Window("stereo", (64, 64)) as window:
 
 
 @pytest.fixture
-def on_wayland(tmp_path):
-    """Run a Python script under a headless weston of the test's own."""
+def on_wayland(desktop, tmp_path):
+    """Run a script under a weston of the test's own. A headless one has no seat, as GLFW needs."""
     if not shutil.which("weston"):
         pytest.skip("the Wayland tests need weston")
     with tempfile.TemporaryDirectory() as runtime:  # A socket's path must be short.
+        options = "--backend=x11-backend.so", "--use-pixman", "--socket=wayland-0", "--no-config"
+        weston = desktop.start(["weston", *options], env={"XDG_RUNTIME_DIR": runtime})
+        weston.wait_for(Path(runtime, "wayland-0").exists, "weston")
         env = {key: value for key, value in os.environ.items() if key != "DISPLAY"}
         env |= {"XDG_RUNTIME_DIR": runtime, "XDG_SESSION_TYPE": "wayland"}
-        options = "--backend=headless-backend.so", "--socket=wayland-0", "--no-config"
-        with subprocess.Popen(["weston", *options], env=env, stderr=subprocess.DEVNULL) as weston:
-            try:
-                wait_for(Path(runtime, "wayland-0").exists, "weston")
-                yield lambda script, **more: subprocess.run(
-                    [sys.executable, "-c", BRIEF + script],
-                    env=env | {"WAYLAND_DISPLAY": "wayland-0"} | more,
-                    **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": PATIENCE},
-                )
-            finally:
-                weston.terminate()
+        yield lambda script, **more: subprocess.run(
+            [sys.executable, "-c", BRIEF + script],
+            env=env | {"WAYLAND_DISPLAY": "wayland-0"} | more,
+            **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": PATIENCE},
+        )
+        weston.process.terminate()
+        weston.process.wait()
 
 
 def test_a_second_show_opens_on_wayland_and_so_does_one_after_a_render(on_wayland):

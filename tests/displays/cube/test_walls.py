@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from orndroids.displays.cube.net import unfold
 
 from orndroids.core.errors import InputError
 from orndroids.core.files import decode
 from orndroids.displays.cube.screens import arranged
+from orndroids.displays.cube.unfolding import unfold
 from orndroids.displays.cube.walls import MAX_BYTES, load_layout, parse_layout
 from orndroids.displays.cube.walls.layout import MAX_WALLS, Output
 from orndroids.displays.cube.walls.native import describe
 
 HERE = Path(__file__).parent
 FILES = {
-    "toml": HERE.parent / "formats" / "walls-v1.toml",
+    "toml": HERE.parents[1] / "formats" / "walls-v1.toml",
     "paraview": HERE / "walls" / "corner.pvx",
     "sgct": HERE / "walls" / "corner.json",
     "syzygy": HERE / "walls" / "corner.txt",

@@ -171,7 +171,7 @@ def test_the_laptop_view_has_all_that_the_viewer_has(desktop, tmp_path):
 
     orn = max(range(30), key=lambda row: start.on_screen[row][2])
     app.click(*start.on_screen[orn][:2], 3)
-    assert {f"Orn {orn}", "Forces"} <= set(app.settle().texts)
+    assert {f"Orn {orn}", "neighbours"} <= set(app.settle().texts)
 
     def after_holding(key):
         app.key("Left")

@@ -259,7 +259,7 @@ def test_render_has_the_viewers_cameras(render):
     seen = {camera: drawn(camera) for camera in ("orbit", "follow", "chase", "eyes", "tour")}
     assert len({picture.tobytes() for picture in seen.values()}) == 4
     assert np.array_equal(seen["orbit"], seen["tour"]), "a tour starts from the orbit"
-    assert azure(seen["follow"]).sum() > 1.5 * azure(seen["orbit"]).sum()
+    assert middle(azure(seen["follow"])) == pytest.approx((160, 90), abs=10)
     assert azure(seen["chase"][80:130, 140:180]).mean() > 0.1, "its Orn is below the middle"
     assert changed(drawn("chase", "--projection cube"), drawn("orbit", "--projection cube")).any()
     render("classic -o t.png --size 160x90 --camera tour --seconds 20 --fps 0.1 --steps 600")
