@@ -49,7 +49,8 @@ class Controls:
                 if screen is self._display.screens[0] and self._intercept(event, self.cursor):
                     continue
                 if isinstance(event, Key) and event.pressed:
-                    self._keys[event.name] = tapped[event.name] = event
+                    if not event.repeat or event.name not in self._keys:  # Keep its modifier.
+                        self._keys[event.name] = tapped[event.name] = event
                 self._handle(event, state)
         before, self._pad = self._pad, read_gamepad()
         for name in self._pad.keys() - before.keys():
@@ -67,7 +68,7 @@ class Controls:
     def _handle(self, event: Event, state: PlayerState) -> None:
         match self._gestures.read(event) or event:
             case Key(pressed=True) as key:
-                self._press(self._name_of(key), state, repeat=key.repeat)
+                self._press(self._name_of(self._keys[key.name]), state, repeat=key.repeat)
             case Button(pressed=True):
                 self._pressed_at = self.cursor
             case Wheel(notches):

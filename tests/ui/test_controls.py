@@ -65,6 +65,12 @@ def test_what_a_key_sends(pad, name, modifier, expected):
     assert is_quit(key) == (expected == [("quit",)])
 
 
+def test_letting_go_of_shift_first_does_not_rewind(pad):
+    sent, keys = [], [Key("left", True, modifier="shift"), Key("left", True, repeat=True)]
+    controls_of(LIVE, lambda name, *_: sent.append(name), keys).update(None, 0.5)
+    assert sent == ["walk"]
+
+
 def test_a_gamepad_flies_turns_and_scatters(pad):
     navigator, scatters = Navigator(load_layout("cube"), Room(start=(0, 0, 0), fly_speed=3)), []
     navigator.follow(flock(30), 0)

@@ -173,26 +173,27 @@ def test_the_laptop_view_has_all_that_the_viewer_has(desktop, tmp_path):
     app.click(*start.on_screen[orn][:2], 3)
     assert {f"Orn {orn}", "neighbours"} <= set(app.settle().texts)
 
-    def after_holding(key):
+    def after_holding(key, x):
+        app.move(x, 300)
         app.key("Left")
         assert app.settle().position == start.position
         with app.holding(key):
             app.key(*["period"] * 30)
             flown = app.until(lambda state: state.tick == 30)
-        return np.mean(flown.position, axis=0)[0]
+        return np.mean(flown.position, axis=0)
 
-    app.move(585, 300)  # the middle of the right wall, which faces +x
-    undisturbed = after_holding("Shift_L")
-    assert after_holding("l") > undisturbed + 0.1
-    assert after_holding("t") < undisturbed - 0.01
+    undisturbed = after_holding("Shift_L", 585)
+    assert after_holding("l", 585)[0] > undisturbed[0] + 0.1, "the right wall lies along +x"
+    assert after_holding("t", 463)[2] > undisturbed[2] + 0.1, "the front wall lies along -z"
 
     plain = app.still()
     app.key("h")
     assert difference(app.still(), plain) > 0.1
     app.key("h", "s", "v")
     app.until(lambda state: state.clip)
-    app.key("v", "x", "e", "ctrl+s")
+    app.key("e", "v", "x")
     app.wait_for_title("eyes swapped")
+    app.key("ctrl+s")
     app.wait_for_output("Saved the settings to mine.toml")
     assert path.read_text().startswith("# Mine.\nnumB = 30\n")
     assert load_scene(path).room.yaw > 0
