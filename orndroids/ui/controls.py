@@ -48,9 +48,9 @@ class Controls:
                     self._keys.pop(event.name, None)
                 if screen is self._display.screens[0] and self._intercept(event, self.cursor):
                     continue
+                # A repeating key keeps the modifier that it went down with.
                 if isinstance(event, Key) and event.pressed:
-                    if not event.repeat or event.name not in self._keys:  # Keep its modifier.
-                        self._keys[event.name] = tapped[event.name] = event
+                    tapped[event.name] = self._keys.setdefault(event.name, event)
                 self._handle(event, state)
         before, self._pad = self._pad, read_gamepad()
         for name in self._pad.keys() - before.keys():
