@@ -1,7 +1,6 @@
 """Commands left running, to be interrupted, and printed commands read back."""
 
-import ctypes
-import shlex
+import json
 import subprocess
 import sys
 import time
@@ -9,12 +8,9 @@ from contextlib import contextmanager
 
 
 def split_command(text):
-    """The arguments that a program would get from this system's shell."""
-    if sys.platform != "win32":
-        return shlex.split(text)
-    split, count = ctypes.windll.shell32.CommandLineToArgvW, ctypes.c_int()
-    split.restype = ctypes.POINTER(ctypes.c_wchar_p)
-    return split(text, ctypes.byref(count))[: count.value]
+    """The arguments that a program gets from this system's own shell."""
+    echo = f'"{sys.executable}" -c "import json, sys; print(json.dumps(sys.argv[1:]))" {text}'
+    return json.loads(subprocess.check_output(echo, shell=True))
 
 
 def wait_until(condition, seconds=200):
