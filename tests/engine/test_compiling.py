@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from orndroids import Simulation, load_scene
+
 OPTIONS = {"_nrt", "no_cfunc_wrapper", "forceinline", "no_cpython_wrapper"}
 PROGRAM = """
 import numba, numpy as np
@@ -70,3 +72,19 @@ def test_a_changed_numba_costs_only_speed(damage, options, cached, tmp_path):
     assert ("counted" in said) == ("_nrt" not in options)
     if cached:
         assert run() == {"cached"}
+
+
+def test_the_real_kernels_fly_the_same_with_no_option_and_no_cache(tmp_path):
+    flight = (
+        "import orndroids\n"
+        "sim = orndroids.Simulation(orndroids.load_scene('classic'))\n"
+        "sim.step(5)\n"
+        "print(*sim.frame().position.ravel())\n"
+    )
+    damage = f"remove(caching, 'FunctionCache'); drop(*{OPTIONS})"
+    (tmp_path / "program.py").write_text(PROGRAM.format(damage=damage) + flight)
+    printed = subprocess.check_output([sys.executable, tmp_path / "program.py"], text=True)
+    sim = Simulation(load_scene("classic"))
+    sim.step(5)
+    found = [float(word) for word in printed.splitlines()[-1].split()]
+    assert found == pytest.approx(sim.frame().position.ravel(), abs=1e-4)
