@@ -11,19 +11,27 @@ from orndroids.core.version import __version__
 
 if TYPE_CHECKING:
     from orndroids.brains.state import State
+    from orndroids.core.columns import Column
     from orndroids.core.frame import Frame
     from orndroids.displays.desktop import show
     from orndroids.displays.file.notebook import record
+    from orndroids.movers import Mover
     from orndroids.scene import Scene, Tribe, load_scene
+    from orndroids.sensors.sensor import Sensor
     from orndroids.simulation import Simulation
+    from orndroids.steering.actions import Action
     from orndroids.steering.behaviour import Behaviour
-    from orndroids.steering.group import Group
+    from orndroids.tick.group import Group
 
 _HOMES = {
+    "Action": "steering.actions",
     "Behaviour": "steering.behaviour",
+    "Column": "core.columns",
     "Frame": "core.frame",
-    "Group": "steering.group",
+    "Group": "tick.group",
+    "Mover": "movers",
     "Scene": "scene",
+    "Sensor": "sensors.sensor",
     "Simulation": "simulation",
     "State": "brains.state",
     "Tribe": "scene",
@@ -33,13 +41,17 @@ _HOMES = {
 }
 
 __all__ = [
+    "Action",
     "Behaviour",
+    "Column",
     "Frame",
     "Group",
     "InputError",
+    "Mover",
     "OrndroidsError",
     "Scene",
     "SceneError",
+    "Sensor",
     "Simulation",
     "State",
     "Tribe",

@@ -15,7 +15,7 @@ from tests.scenes.reference import reference_page
 FORMATS = Path(__file__).with_name("formats")
 EXPORTS = {
     "orndroids": "Behaviour Frame Group InputError OrndroidsError Scene SceneError Simulation State"
-    " Tribe __version__ load_scene record show",
+    " Tribe __version__ load_scene record show Action Column Mover Sensor",
     "orndroids.brains": "Machine Planner Table Tree",
     "orndroids.steering": "Arrive AvoidObstacles CircleWander Evade Flee Flock GoTo Patrol Pursue"
     " Roost Seek TimedWander Wind",
@@ -28,7 +28,11 @@ METHODS = {
     "Behaviour": "force(group)",
     "State": "accepts(group) enter(group) update(group) exit(group) next(group)",
     "Group": "sense(sensor) offset_to(what) trait(section,key) random(purpose) where(mask)"
-    " random_directions(purpose) recall(name,width) remember(name,values)",
+    " random_directions(purpose) recall(name,width) remember(name,values)"
+    " neighbours(radius,nearest,tribes) get(column) set(column,values) coast() send(event)",
+    "Action": "act(group)",
+    "Sensor": "read(group)",
+    "Mover": "velocity(group,force)",
 }
 SCENE = "numB numTribes seed set plugin"
 TRACKS = "columns up rate"

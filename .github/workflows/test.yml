@@ -28,4 +28,4 @@ jobs:
         with:
           python-version: "3.13"
       - run: pip install -e ".[test]"
-      - run: pytest tests/engine tests/minds tests/scenes tests/lab tests/trajectory
+      - run: pytest tests/engine tests/brains tests/scenes tests/lab tests/trajectory

@@ -1,4 +1,4 @@
-"""Brains, which choose a state for each Orn, and the minds that run them."""
+"""Brains, which choose a state for each Orn, and the runners that apply their choices."""
 
 from orndroids.brains.machine import Machine
 from orndroids.brains.planner import Planner

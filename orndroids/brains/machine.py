@@ -1,19 +1,23 @@
 """Finite state machines."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from pydantic import model_validator
 
-from orndroids.brains.brain import Brain, Move, Wiring
+from orndroids.brains.brain import Brain, StateChange, StateIndex, reason_code
 from orndroids.brains.graph import BrainGraph
 from orndroids.brains.state import State, Transition, as_mask
+from orndroids.core.columns import STATE
 from orndroids.core.errors import InputError, suggest
 from orndroids.core.settings import setting
 from orndroids.steering.actions import GoStraight, Stop, TurnRandomly
-from orndroids.steering.group import Group
+from orndroids.tick.group import Group
 
+START = "start"
 _ANY = "(any state)"
 
 
@@ -33,24 +37,43 @@ class Machine(Brain):
                 self._require_state(way.to, "states", name, "transitions", place, "to")
         return self
 
-    def choose(self, group: Group, wiring: Wiring) -> Iterator[Move]:
-        slots = wiring.slot_of(group)
-        newcomers = (slots < wiring.span.start) | (slots >= wiring.span.stop)
-        yield from wiring.send(group.where(newcomers), str(self.start), "start")
-        for name, slot in wiring.slots.items():
-            if not len(members := group.where(slots == slot)):
+    def choose(self, group: Group, index: StateIndex) -> Iterator[StateChange]:
+        numbers = group.get(STATE)
+        newcomers = (numbers < index.span.start) | (numbers >= index.span.stop)
+        yield from index.send(group.where(newcomers), str(self.start), START)
+        for name, number in index.numbers.items():
+            if not len(members := group.where(numbers == number)):
                 continue
             staying = np.ones(len(members), bool)
             for to, fires, reason in self._ways_out(name, members):
                 if len(places := np.flatnonzero(staying & fires)):
-                    places = places[wiring.admitted(to, Group(group.around, members.rows[places]))]
+                    places = places[index.admitted(to, members.take(places))]
                     staying[places] = False
-                    yield Move(Group(group.around, members.rows[places]), wiring.slots[to], reason)
+                    yield StateChange(members.take(places), index.numbers[to], reason_code(reason))
+
+    @cached_property
+    def _exits(self) -> dict[str, list[tuple[Transition, str, int, str]]]:
+        """Each state's transitions in order, with an owner, a timer's number and a label."""
+        exits: dict[str, list[tuple[Transition, str, int, str]]] = {}
+        for name, state in self.states.items():
+            ways = [*(way for way in self.from_any if way.to != name), *state.transitions]
+            exits[name], timers, seen = [], 0, Counter[tuple[str, str | None]]()
+            for way in ways:
+                seen[way.to, way.when] += 1
+                exits[name].append((way, f"{way.to}/{seen[way.to, way.when]}", timers, way.label))
+                timers += bool(way.after and way.after[0] < way.after[1])
+        return exits
+
+    def reasons(self) -> Iterator[str]:
+        yield START
+        for name, state in self.states.items():
+            yield from (label for *_, label in self._exits[name])
+            yield f"{type(state).__name__}.next"
 
     def _ways_out(self, name: str, group: Group) -> Iterator[tuple[str, np.ndarray, str]]:
         state = self.states[name]
-        for way in (*(way for way in self.from_any if way.to != name), *state.transitions):
-            yield way.to, way.fires(group), way.label
+        for way, owner, timer, label in self._exits[name]:
+            yield way.to, way.fires(group, owner, timer), label
         source = f"{type(state).__name__}.next"
         for way_out in state.next(group) or ():
             if not (isinstance(way_out, tuple) and len(way_out) == 2):

@@ -7,17 +7,19 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from orndroids.brains.brain import Brain, Move, Wiring
-from orndroids.brains.conditions import Condition, holds
+from orndroids.brains.brain import Brain, StateChange, StateIndex
 from orndroids.brains.graph import BrainGraph
-from orndroids.brains.search import Facts, Operator, cheapest_plan
+from orndroids.brains.search import Facts, Operator, cheapest_plan, first_steps
 from orndroids.brains.state import has_lasted
+from orndroids.core.columns import STATE, Column
 from orndroids.core.errors import suggest
 from orndroids.core.settings import KeyPath, KeyProblem, Settings, Span, setting
-from orndroids.steering.group import Group
+from orndroids.sensors.expressions import Condition, holds
+from orndroids.tick.group import Group
 
 MAX_FACTS = 16
 MAX_STEPS = 64
+FACTS = Column("facts", np.int32)  # A bit for each fact. One for each planner.
 
 
 class Step(Settings):
@@ -72,31 +74,46 @@ class Planner(Brain):
         steps = self.steps.values()
         return tuple(Operator(self._facts(s.needs), self._facts(s.gives), s.cost) for s in steps)
 
-    def plan(self, situation: int) -> tuple[list[str], dict[str, bool]]:
-        """The steps to take from a situation, and the goal that they serve."""
-        for goal in self.goals:
-            if plan := cheapest_plan(situation, self._facts(goal), self._operators):
+    @cached_property
+    def _goals(self) -> list[Facts]:
+        return [self._facts(goal) for goal in self.goals]
+
+    @property
+    def search_size(self) -> int:
+        """How many steps, over all situations and goals, planning may have to weigh."""
+        return len(self.goals) * len(self.steps) << len(self._bits)
+
+    def choose(self, group: Group, index: StateIndex) -> Iterator[StateChange]:
+        situations, finished = self._situations(group, index)
+        chosen = np.full(len(group), -1)
+        for goal in self._goals:
+            if (idle := chosen < 0).any():
+                chosen[idle] = first_steps(goal, self._operators, len(self._bits))[situations[idle]]
+        names = [str(self.otherwise), *self.steps]
+        for place in np.flatnonzero(np.bincount(chosen + 1)):
+            alike = chosen + 1 == place
+            yield from index.send(
+                group.where(alike), names[place], situations[alike], finished[alike]
+            )
+
+    def reason_text(self, code: int) -> str:
+        """A planner's code is the situation, from which the plan follows."""
+        if code >> len(self._bits):
+            return ""
+        for goal, facts in zip(self.goals, self._goals, strict=True):
+            if plan := cheapest_plan(code, facts, self._operators, len(self._bits)):
                 names = list(self.steps)
-                return [names[place] for place in plan], goal
-        return [], {}
+                return f"{' > '.join(names[place] for place in plan)}, for {_spelt(goal)}"
+        return "no plan"
 
-    def choose(self, group: Group, wiring: Wiring) -> Iterator[Move]:
-        situations, finished = self._situations(group, wiring)
-        for situation in np.flatnonzero(np.bincount(situations)).tolist():
-            steps, goal = self.plan(situation)
-            name = steps[0] if steps else str(self.otherwise)
-            reason = f"{' > '.join(steps)}, for {_spelt(goal)}" if steps else "no plan"
-            alike = situations == situation
-            yield from wiring.send(group.where(alike), name, reason, again=finished[alike])
-
-    def _situations(self, group: Group, wiring: Wiring) -> tuple[np.ndarray, np.ndarray]:
+    def _situations(self, group: Group, index: StateIndex) -> tuple[np.ndarray, np.ndarray]:
         """Each Orn's facts, and whether it has just finished a step that achieved something."""
-        column = group.orns.column(f"facts {wiring.name}", np.int32)
-        situations, slots = column[group.rows], wiring.slot_of(group)
+        column = FACTS.of(index.name)
+        situations, numbers = group.get(column) & (1 << len(self._bits)) - 1, group.get(STATE)
         finished = np.zeros(len(group), bool)
         sensed = (1 << len(self.facts)) - 1
         for (name, step), operator in zip(self.steps.items(), self._operators, strict=True):
-            if operator.gives.which > sensed and (doing := slots == wiring.slots[name]).any():
+            if operator.gives.which > sensed and (doing := numbers == index.numbers[name]).any():
                 busy = group.where(doing)
                 doing[doing] = has_lasted(step.takes, busy) & holds(step.until or "true", busy)
                 after = operator.gives.applied(situations[doing])
@@ -104,10 +121,10 @@ class Planner(Brain):
                 situations[doing] = after
         situations &= ~sensed
         for fact, condition in self.facts.items():
-            situations[holds(condition, group)] |= self._bits[fact]
-        for goal in map(self._facts, self.goals):
-            situations[situations & goal.which == goal.true] &= ~goal.which | sensed
-        column[group.rows] = situations
+            situations[holds(condition, group, f"{index.name}/{fact}")] |= self._bits[fact]
+        for goal in self._goals:
+            situations[goal.met(situations)] &= ~goal.which | sensed
+        group.set(column, situations)
         return situations, finished
 
     def graph(self, library: Mapping[str, Brain]) -> BrainGraph:

@@ -6,21 +6,30 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids.brains.conditions import Condition, holds
+from orndroids.core import rng
+from orndroids.core.columns import Column
 from orndroids.core.errors import InputError
 from orndroids.core.registry import Registered
 from orndroids.core.settings import Seconds, Settings, Span, setting
+from orndroids.sensors.expressions import Condition, holds
+from orndroids.sensors.readings import ENTERED
 from orndroids.steering.actions import AnyAction
 from orndroids.steering.behaviour import AnyBehaviour
-from orndroids.steering.group import Group
+from orndroids.tick.group import Group
+
+TIMER_DRAW = Column("timer_draw")  # In [0, 1), drawn on entering a state.
 
 
-def has_lasted(span: tuple[float, float], group: Group) -> np.ndarray:
-    """Whether each Orn's time in its state has reached its own draw from `span`, made on entry."""
+def has_lasted(span: tuple[float, float], group: Group, timer: int = 0) -> np.ndarray:
+    """Whether each Orn's time in its state has reached its own draw from `span`, made on entry.
+
+    A state's timers, numbered from 0, are independent.
+    """
     low, high = (max(round(seconds / group.dt), 0) for seconds in span)
-    entered = group.orns.column("entered", np.int64).take(group.rows)
-    luck = group.orns.column("luck").take(group.rows)
-    return group.around.now.tick - entered >= low + (luck * (high - low + 1)).astype(int)
+    draw = group.get(TIMER_DRAW)
+    if timer:
+        draw = rng.uniform(rng.key(timer, "timer", 0), draw.view(np.uint32))[0]
+    return group.tick - group.get(ENTERED) >= low + (draw * (high - low + 1)).astype(int)
 
 
 def as_mask(answer: ArrayLike, group: Group, source: str) -> np.ndarray:
@@ -46,11 +55,12 @@ class Transition(Settings):
         parts = (self.on and f"on {self.on}", self.when, self.after and timer)
         return ", ".join(part for part in parts if part) or "next tick"
 
-    def fires(self, group: Group) -> np.ndarray:
+    def fires(self, group: Group, owner: str, timer: int) -> np.ndarray:
+        """(n,) who takes it. `owner` and `timer` give it random draws of its own."""
         if self.on is not None and self.on != group.event:
             return np.zeros(len(group), bool)
-        fires = holds(self.when, group) if self.when else np.ones(len(group), bool)
-        return fires & has_lasted(self.after, group) if self.after else fires
+        fires = holds(self.when, group, owner) if self.when else np.ones(len(group), bool)
+        return fires & has_lasted(self.after, group, timer) if self.after else fires
 
 
 class State(Registered):

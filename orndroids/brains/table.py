@@ -7,13 +7,15 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
-from orndroids.brains.brain import Brain, Move, Wiring
-from orndroids.brains.conditions import Condition, holds
+from orndroids.brains.brain import Brain, StateChange, StateIndex
 from orndroids.brains.graph import BrainGraph
+from orndroids.core.columns import Column
 from orndroids.core.settings import KeyProblem, setting
-from orndroids.steering.group import Group
+from orndroids.sensors.expressions import Condition, holds
+from orndroids.tick.group import Group
 
 MAX_BITS = 16
+PERCEPTS = Column("percepts", np.int32)  # The latest answers as bits. One for each table.
 _ANSWERS: dict[str, Any] = {"no": 0, "yes": 1, "any": slice(None)}
 _ROOT = "(percepts)"
 
@@ -68,16 +70,20 @@ class Table(Brain):
         """For every history of percepts, read as a binary number, its place in `_choices`."""
         return _filled(tuple(self.rows), self._bits, len(self.rows) if self.otherwise else -1)
 
-    def choose(self, group: Group, wiring: Wiring) -> Iterator[Move]:
-        column = group.orns.column(f"percepts {wiring.name}", np.int32)
-        history = column[group.rows]
-        for percept in self.percepts:
-            history = (history << 1 | holds(percept, group)) & ((1 << self._bits) - 1)
-        column[group.rows] = history
+    def choose(self, group: Group, index: StateIndex) -> Iterator[StateChange]:
+        column = PERCEPTS.of(index.name)
+        history = group.get(column)
+        for place, percept in enumerate(self.percepts):
+            answers = holds(percept, group, f"{index.name}/{place}")
+            history = (history << 1 | answers) & ((1 << self._bits) - 1)
+        group.set(column, history)
         chosen = self._lookup()[history]
-        for place in np.flatnonzero(np.bincount(chosen)):
+        for place in np.flatnonzero(np.bincount(chosen)).tolist():
             pattern, name = self._choices[place]
-            yield from wiring.send(group.where(chosen == place), name, pattern)
+            yield from index.send(group.where(chosen == place), name, pattern)
+
+    def reasons(self) -> Iterator[str]:
+        return (pattern for pattern, _ in self._choices)
 
     def graph(self, library: Mapping[str, Brain]) -> BrainGraph:
         nodes = {_ROOT: " ".join(f"{percept}?" for percept in self.percepts)}

@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from orndroids.brains.brain import MAX_STATES, Brain, Move, Wiring
-from orndroids.brains.conditions import Condition, holds
+from orndroids.brains.brain import MAX_STATES, Brain, StateChange, StateIndex, reason_code
 from orndroids.brains.graph import BrainGraph
+from orndroids.brains.machine import START
+from orndroids.core.columns import STATE
 from orndroids.core.errors import suggest
 from orndroids.core.settings import KeyPath, KeyProblem, Settings, setting
-from orndroids.steering.group import Group
+from orndroids.sensors.expressions import Condition, holds
+from orndroids.tick.group import Group
 
 MAX_DEPTH = 32
 
@@ -23,6 +25,10 @@ class Question(Settings):
     yes: str = setting(..., "Where those go for whom it holds.")
     no: str = setting(..., "Where the others go.")
     until: Condition | None = setting(None, "Once yes, stay yes until this holds.")
+
+    @property
+    def why_not(self) -> str:
+        return self.until or f"not ({self.ask})"
 
 
 class Tree(Brain):
@@ -71,35 +77,40 @@ class Tree(Brain):
     def unreachable(self) -> list[str]:
         return [name for name in self.states if name not in self._leaves(str(self.start))]
 
-    def choose(self, group: Group, wiring: Wiring) -> Iterator[Move]:
-        return self._descend(str(self.start), group, wiring, "")
+    def choose(self, group: Group, index: StateIndex) -> Iterator[StateChange]:
+        return self._descend(str(self.start), group, index, "")
 
-    def _descend(self, name: str, group: Group, wiring: Wiring, reason: str) -> Iterator[Move]:
+    def _descend(
+        self, name: str, group: Group, index: StateIndex, reason: str
+    ) -> Iterator[StateChange]:
         if not len(group):
             return
         if name in self.states:
-            yield from wiring.send(group, name, reason)
-        elif name in wiring.inner:
-            inner = wiring.inner[name]
-            for move in inner.brain.choose(group, inner):
-                yield move._replace(reason=reason) if move.reason == "start" else move
+            yield from index.send(group, name, reason)
+        elif name in index.inner:
+            inner = index.inner[name]
+            for change in inner.brain.choose(group, inner):
+                starts = np.array_equal(change.reason, reason_code(START))
+                yield change._replace(reason=reason_code(reason)) if starts else change
         else:
-            question = self.questions[name]
-            yes = holds(question.ask, group)
+            question, owner = self.questions[name], f"{index.name}/{name}"
+            yes = holds(question.ask, group, owner)
             if question.until:
-                only_yes = self._slots(question.yes, wiring) - self._slots(question.no, wiring)
-                committed = np.isin(wiring.slot_of(group), list(only_yes))
-                yes = yes | (committed & ~holds(question.until, group))
-            yield from self._descend(question.yes, group.where(yes), wiring, question.ask)
-            no = question.until or f"not ({question.ask})"
-            yield from self._descend(question.no, group.where(~yes), wiring, no)
+                only_yes = self._numbers(question.yes, index) - self._numbers(question.no, index)
+                committed = np.isin(group.get(STATE), list(only_yes))
+                yes = yes | (committed & ~holds(question.until, group, f"{owner}/until"))
+            yield from self._descend(question.yes, group.where(yes), index, question.ask)
+            yield from self._descend(question.no, group.where(~yes), index, question.why_not)
 
-    def _slots(self, name: str, wiring: Wiring) -> set[int]:
+    def _numbers(self, name: str, index: StateIndex) -> set[int]:
         return {
-            slot
+            number
             for leaf in self._leaves(name)
-            for slot in (wiring.inner[leaf].span if leaf in wiring.inner else [wiring.slots[leaf]])
+            for number in (index.inner[leaf].span if leaf in index.inner else [index.numbers[leaf]])
         }
+
+    def reasons(self) -> Iterator[str]:
+        return (why for each in self.questions.values() for why in (each.ask, each.why_not))
 
     def graph(self, library: Mapping[str, Brain]) -> BrainGraph:
         nodes = {str(self.start): ""} | {name: f"{q.ask}?" for name, q in self.questions.items()}
@@ -117,11 +128,11 @@ class Tree(Brain):
         ]
         return BrainGraph(nodes, forks + edges)
 
-    def path_to(self, leaf: str, reason: str) -> list[str]:
+    def path_to(self, name: str, reason: str) -> list[str]:
         """The questions that lead to a leaf. Of several ways there, the one that gave `reason`."""
-        parents = {to: name for name in self.questions for to in self._answers(name)}
-        lasts = [name for name in self.questions if leaf in self._answers(name)]
-        path = [max(lasts, key=lambda name: self.questions[name].ask in reason)]
+        parents = {to: asked for asked in self.questions for to in self._answers(asked)}
+        lasts = [asked for asked in self.questions if name in self._answers(asked)]
+        path = [max(lasts, key=lambda asked: self.questions[asked].ask in reason)]
         while path[-1] != self.start and parents.get(path[-1], path[-1]) not in path:
             path.append(parents[path[-1]])
         return path

@@ -92,7 +92,7 @@ def graph(
         Mermaid, for Markdown pages, or DOT, for Graphviz.
     """
     from orndroids.brains.graph import as_dot, as_mermaid
-    from orndroids.simulation.plan import brain_of
+    from orndroids.simulation.model import brain_of
 
     loaded = flags.load(scene)
     brains = [brain_of(loaded, tribe) for tribe in loaded.all_tribes]

@@ -14,9 +14,9 @@ NO_STATE = -1
 class Column:
     """An array with a row for each Orn.
 
-    Every Orn starts with `initial`. With `resets="scatter"` it gets that again when it is
-    scattered or placed, and with `resets="tick"` at the end of every tick. An `exported` column
-    is in every frame.
+    Every Orn starts with `initial`. With `resets="scatter"` it gets that again at every
+    scatter, and with `resets="tick"` at the end of every tick. An `exported` column is in every
+    frame.
     """
 
     name: str

@@ -44,7 +44,7 @@ class Registered(Settings):
         return {}
 
     @classmethod
-    def read(cls, given: Any) -> Self:
+    def parse(cls, given: Any) -> Self:
         """A member of the family, from itself, from a kind's name or from a table."""
         if isinstance(given, cls):
             return given
@@ -55,14 +55,14 @@ class Registered(Settings):
         keys = {key: value for key, value in given.items() if normalise_key(str(key)) != "kind"}
         name = str(next((given[key] for key in given if key not in keys), cls.usual_kind or ""))
         if normalise_key(name) in cls.shorthands():
-            return cls.read(cls.shorthands()[normalise_key(name)] | keys)
+            return cls.parse(cls.shorthands()[normalise_key(name)] | keys)
         for kind, member in cls.kinds.items():
             if normalise_key(kind) == normalise_key(name):
                 return member.model_validate(keys)
         fault = f'"{name}" is unknown.' if name else "this is missing."
-        mend = " A kind of your own needs --plugin FILE.py."
+        fix = " A kind of your own needs --plugin FILE.py."
         raise KeyProblem(
-            ("kind",), f"{fault} {suggest(name, [*cls.kinds, *cls.shorthands()])}{mend}"
+            ("kind",), f"{fault} {suggest(name, [*cls.kinds, *cls.shorthands()])}{fix}"
         )
 
 
@@ -73,7 +73,7 @@ class AnyOf:
         self.family, self.names = family, names  # With `names`, text stays text.
 
     def _read(self, given: Any) -> Any:
-        return given if self.names and isinstance(given, str) else self.family.read(given)
+        return given if self.names and isinstance(given, str) else self.family.parse(given)
 
     @staticmethod
     def _write(member: Any, info: Any) -> Any:

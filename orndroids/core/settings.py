@@ -38,6 +38,14 @@ class KeyProblem(ValueError):
         self.path = path
 
 
+class Reference(str):
+    """Text in a setting that names other things, which only the whole scene can check."""
+
+    def names(self) -> dict[str, str]:
+        """What each name must be, such as a "sensor" or a "target"."""
+        raise NotImplementedError
+
+
 def setting(
     default: Any,
     sentence: str,

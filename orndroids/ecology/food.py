@@ -5,7 +5,7 @@ import numpy as np
 from orndroids.core import rng
 from orndroids.core.frame import Floats
 from orndroids.core.settings import Length, Seconds, Settings, setting
-from orndroids.world import World
+from orndroids.world.space import World
 
 
 class Food(Settings):

@@ -1,17 +1,17 @@
 """The rules of the flock, fused into one loop. docs/steering.md gives each formula."""
 
 import math
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from orndroids.core.frame import Floats, Integers
+from orndroids.kernels.arguments import Bodies, Record, TraitRows
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
     ONE,
     TINY,
     ZERO,
-    Array,
-    Record,
     across,
     dot,
     f32,
@@ -21,11 +21,12 @@ from orndroids.kernels.geometry import (
     limited,
     shortest,
     to_the_right,
+    traits_of,
     u32,
     unit,
 )
-from orndroids.kernels.neighbours import APART, DODGE, FLOW, OFFSET, RADIUS, WHOLE_TRIBE
-from orndroids.kernels.simd import Vec, load, rolled, rounded, store, vec
+from orndroids.kernels.simd import Vec, load, rounded, store, vec, yzx
+from orndroids.kernels.sums import APART, DODGE, FLOW, OFFSET, RADIUS, WHOLE_TRIBE
 from orndroids.kernels.tribes import BEARING, CENTRE, PHASE, RETREAT, SIZES, VELOCITY
 
 RuleName = Literal[
@@ -66,24 +67,34 @@ def _dodge(push: Vec, heading: Vec, world: Record) -> Vec:
     return push + side * ahead
 
 
+class Wandering(NamedTuple):
+    """The state and the randomness of a circle wander."""
+
+    targets: Floats  # (N, 3) unit offsets on the sphere, or zero before the first tick
+    stream: np.uint64
+
+
 @inline
-def wander(rule: Record, heading: Vec, target: Vec, shift: Vec, world: Record) -> tuple[Vec, Vec]:
-    """The turn toward a target on a sphere held ahead, and where on it the target moves to."""
+def _wander(rule: Record, bodies: Bodies, row: int, wandering: Wandering, world: Record) -> Vec:
+    """Move a target on a sphere held ahead, and give the turn toward it."""
+    heading, target = load(bodies.heading, row), load(wandering.targets, row)
     if dot(target, target) == 0:
         target = heading
     # A step that grows as √dt spreads as far each second at any tick rate.
     step = rule.jitter * f32(math.pi / 180 * math.sqrt(3)) * world.root_dt
+    shift = jitter(wandering.stream, bodies.id[row])
     target = unit(flattened(target + across(shift, target) * step, world))
-    return across(unit(heading * rule.distance + target * rule.radius), heading), target
+    store(wandering.targets, row, target)
+    return across(unit(heading * rule.distance + target * rule.radius), heading)
 
 
 @inline
 def _current(offset: Vec, comfort: float, phase: Vec) -> Vec:
-    """Slow waves, each square to its own travel, which stretch a tribe without crowding it."""
+    """Slow transverse waves, which stretch a tribe without crowding it."""
     turns = offset / (comfort * f32(4)) + phase
     turns -= rounded(turns)
     wave = turns * (8 - abs(turns) * 16)  # A sine, near enough.
-    return rolled(wave) - rolled(rolled(wave))
+    return yzx(wave) - yzx(yzx(wave))
 
 
 @inline
@@ -95,10 +106,17 @@ def _boundary(rule: Record, here: Vec, world: Record) -> Vec:
     return here * (-min((distance - inner) / (world.radius - inner), ONE) / distance)
 
 
+class RuleForces(NamedTuple):
+    """Each rule's force on the Orn in one row, for the inspector."""
+
+    row: int  # -1 for nobody
+    forces: Floats  # (len(RULES), 3)
+
+
 @inline
-def _note(force: Vec, rule: int, watched: bool, trace: Array) -> Vec:
+def _note(force: Vec, rule: int, watched: bool, noted: RuleForces) -> Vec:
     if watched:
-        store(trace, rule, force)
+        store(noted.forces, rule, force)
     return force
 
 
@@ -106,29 +124,23 @@ def _note(force: Vec, rule: int, watched: bool, trace: Array) -> Vec:
 def flock(
     start: int,
     stop: int,
-    rows: Array,
+    rows: Integers,
     chosen: int,
-    position: Array,
-    velocity: Array,
-    heading: Array,
-    tribe: Array,
-    ids: Array,
-    targets: Array,
-    sums: Array,
-    summary: Array,
-    table: Array,
+    bodies: Bodies,
+    all_traits: TraitRows,
+    sums: Floats,
+    summary: Floats,
+    wandering: Wandering,
     world: Record,
-    stream: np.uint64,
-    watched_row: int,
-    trace: Array,
-    forces: Array,
+    noted: RuleForces,
+    forces: Floats,
 ) -> None:
-    """Sum the rules whose bits are set in `chosen`. `trace` gets each one for the watched row."""
+    """Sum the rules whose bits are set in `chosen`."""
     for place in range(start, stop):
         row = rows[place]
-        own = u32(tribe[row])
-        traits, watched = table[own], row == watched_row
-        here, moving, facing = load(position, row), load(velocity, row), load(heading, row)
+        own, traits, watched = u32(bodies.tribe[row]), traits_of(all_traits, row), row == noted.row
+        here, moving = load(bodies.position, row), load(bodies.velocity, row)
+        facing = load(bodies.heading, row)
         to_centre = shortest(load(summary[CENTRE], own) - here, world)
         comfort, force, social = summary[SIZES, own, 0], vec(0, 0, 0), True
 
@@ -136,39 +148,37 @@ def flock(
             push = load(sums[APART], row)
             social = not (traits.separation.exclusive and dot(push, push) > 0)
             push = unit(push) if traits.separation.normalise else push
-            force += _note(push * traits.separation.weight, SEPARATION, watched, trace)
+            force += _note(push * traits.separation.weight, SEPARATION, watched, noted)
         if chosen >> COHESION & 1 and traits.cohesion.enabled and social:
             whole = traits.cohesion.neighbourhood == WHOLE_TRIBE
             pull = _cohesion(
                 traits.cohesion, to_centre if whole else load(sums[OFFSET], row), comfort
             )
-            force += _note(pull * traits.cohesion.weight, COHESION, watched, trace)
+            force += _note(pull * traits.cohesion.weight, COHESION, watched, noted)
         if chosen >> ALIGNMENT & 1 and traits.alignment.enabled and social:
             whole = traits.alignment.neighbourhood == WHOLE_TRIBE
             flow = load(summary[VELOCITY], own) if whole else load(sums[FLOW], row)
             pull = unit(flow) if traits.alignment.normalise else flow - moving
-            force += _note(pull * traits.alignment.weight, ALIGNMENT, watched, trace)
+            force += _note(pull * traits.alignment.weight, ALIGNMENT, watched, noted)
         if chosen >> DODGING & 1 and traits.dodge.enabled:
             push = _dodge(load(sums[DODGE], row), facing, world)
-            force += _note(push * traits.dodge.weight, DODGING, watched, trace)
+            force += _note(push * traits.dodge.weight, DODGING, watched, noted)
         if chosen >> TERRITORY & 1 and traits.territory.enabled:
             push = load(summary[RETREAT], own)
-            force += _note(push * traits.territory.weight, TERRITORY, watched, trace)
+            force += _note(push * traits.territory.weight, TERRITORY, watched, noted)
         if chosen >> CRUISE & 1 and traits.cruise.enabled:
             pull = facing * min(traits.cruise.speed, traits.motion.max_speed) - moving
-            force += _note(pull * traits.cruise.weight, CRUISE, watched, trace)
+            force += _note(pull * traits.cruise.weight, CRUISE, watched, noted)
         if chosen >> WANDER & 1 and traits.wander.enabled:
-            shift = jitter(stream, ids[row])
-            turn, target = wander(traits.wander, facing, load(targets, row), shift, world)
-            store(targets, row, target)
-            force += _note(turn * traits.wander.weight, WANDER, watched, trace)
+            turn = _wander(traits.wander, bodies, row, wandering, world)
+            force += _note(turn * traits.wander.weight, WANDER, watched, noted)
         if chosen >> ROVING & 1 and traits.roving.enabled:
             current = _current(to_centre, comfort, load(summary[PHASE], own))
             pull = load(summary[BEARING], own) + flattened(current, world) * traits.roving.stretch
-            force += _note(pull * traits.roving.weight, ROVING, watched, trace)
+            force += _note(pull * traits.roving.weight, ROVING, watched, noted)
         if chosen >> BOUNDARY & 1 and traits.boundary.enabled:
             push = _boundary(traits.boundary, here, world)
-            force += _note(push * traits.boundary.weight, BOUNDARY, watched, trace)
+            force += _note(push * traits.boundary.weight, BOUNDARY, watched, noted)
         store(forces, place, force)
 
 
@@ -176,19 +186,13 @@ def flock(
 def circle_wander(
     start: int,
     stop: int,
-    rows: Array,
-    heading: Array,
-    ids: Array,
-    targets: Array,
+    rows: Integers,
+    bodies: Bodies,
     rule: Record,
+    wandering: Wandering,
     world: Record,
-    stream: np.uint64,
-    forces: Array,
+    forces: Floats,
 ) -> None:
     """The wander rule alone, with settings of its own."""
     for place in range(start, stop):
-        row = rows[place]
-        shift = jitter(stream, ids[row])
-        turn, target = wander(rule, load(heading, row), load(targets, row), shift, world)
-        store(targets, row, target)
-        store(forces, place, turn)
+        store(forces, place, _wander(rule, bodies, rows[place], wandering, world))

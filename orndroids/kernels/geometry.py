@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from orndroids.core import rng
+from orndroids.kernels.arguments import Record, TraitRows
 from orndroids.kernels.compiling import inline
-from orndroids.kernels.simd import Vec, rolled, rounded, total, vec
-
-Record = Any  # One row of a structured array, with its fields as attributes.
-Array = Any
+from orndroids.kernels.simd import Vec, rounded, total, vec, yzx
 
 # Casts, whose results stand wherever `float` and `int` do.
 f32: Any = np.float32
@@ -19,8 +17,14 @@ u32: Any = np.uint32
 
 # A plain 0.0 or 1.0 would turn float32 arithmetic into float64.
 ZERO, ONE, TINY = f32(0), f32(1), f32(1e-12)
+JUST_UNDER = f32(1 - 1e-6)  # Scales a limit, so that rounding never carries anyone past it.
 
 _scramble = inline(rng.scramble)
+
+
+@inline
+def traits_of(traits: TraitRows, row: int) -> Record:
+    return traits.table[u32(traits.index[row])]
 
 
 @inline
@@ -35,7 +39,7 @@ def length(a: Vec) -> float:
 
 @inline
 def cross(a: Vec, b: Vec) -> Vec:
-    return rolled(a * rolled(b) - rolled(a) * b)
+    return yzx(a * yzx(b) - yzx(a) * b)
 
 
 @inline
@@ -52,7 +56,7 @@ def limited(a: Vec, most: float) -> Vec:
 
 @inline
 def across(a: Vec, direction: Vec) -> Vec:
-    """The part of `a` that is square to a unit vector."""
+    """The part of `a` that is perpendicular to a unit vector."""
     return a - direction * total(a * direction)
 
 
@@ -69,7 +73,7 @@ def flattened(a: Vec, world: Record) -> Vec:
 
 @inline
 def to_the_right(heading: Vec, world: Record) -> Vec:
-    """A unit vector square to the heading, in the world's plane, and opposite for its opposite."""
+    """A unit vector to one side, in the world's plane. Opposite headings get opposite sides."""
     side = cross(heading, vec(0, world.free_z, ONE - world.free_z))
     return unit(side if total(side * side) > 1e-6 else cross(heading, vec(1, 0, 0)))
 

@@ -5,11 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from orndroids.core.frame import Floats, Integers
+from orndroids.kernels.arguments import Bodies, Kinematics, Record, Records, TraitRows
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
+    JUST_UNDER,
     ONE,
-    Array,
-    Record,
+    ZERO,
     across,
     dot,
     f32,
@@ -20,40 +22,65 @@ from orndroids.kernels.geometry import (
     random_direction,
     shortest,
     to_the_right,
-    u32,
+    traits_of,
     unit,
 )
-from orndroids.kernels.simd import Vec, load, part, store
+from orndroids.kernels.obstacles import collide
+from orndroids.kernels.orienting import orient
+from orndroids.kernels.simd import Vec, lane, load, store
 
-Mover = Literal["force", "constant"]
-FORCE, CONSTANT = range(2)
 Noise = Literal["gaussian", "uniform"]
 GAUSSIAN, UNIFORM = range(2)
 
-UNDER = f32(1 - 1e-6)  # So that rounding never carries anyone past a limit.
-_BANKING_SECONDS = 0.25
+_SMOOTHING_SECONDS = 0.25  # Of the acceleration.
+_BLOCK = 128  # Rows, which stay in the nearest cache from one loop to the next.
+
+
+@kernel
+def is_bounded(bits: Integers) -> bool:
+    """Whether the float32 with these (n,) int32 bits are all finite, and below about 10¹²."""
+    largest = np.int32(0)
+    for at in range(len(bits)):
+        largest = max(largest, np.int32(bits[at] & 0x7FFFFFFF))
+    return bool(largest < 0x53800000)
 
 
 @kernel
 def spend(
     start: int,
     stop: int,
-    rows: Array,
-    wanted: Array,
-    tribe: Array,
-    table: Array,
+    rows: Integers,
+    wanted: Floats,
+    traits: TraitRows,
     world: Record,
-    budget_used: Array,
-    forces: Array,
+    spent: Floats,
+    forces: Floats,
 ) -> None:
     """Add as much of one priority's `wanted` forces as each Orn's budget still allows."""
     for place in range(start, stop):
         row, force = rows[place], flattened(load(wanted, place), world)
-        left = max(table[tribe[row]].motion.max_force - budget_used[place], f32(0))
-        force = limited(force, left)
-        budget_used[place] += length(force)
-        store(wanted, place, force)
+        force = limited(force, max(traits_of(traits, row).motion.max_force - spent[place], ZERO))
+        spent[place] += length(force)
         store(forces, row, load(forces, row) + force)
+
+
+@kernel
+def accelerate(
+    start: int,
+    stop: int,
+    rows: Integers,
+    velocity: Floats,
+    traits: TraitRows,
+    forces: Floats,
+    world: Record,
+    result: Floats,
+) -> None:
+    """The velocity after a tick of the force, within the limits of force and speed."""
+    for place in range(start, stop):
+        motion = traits_of(traits, rows[place]).motion
+        force = limited(flattened(load(forces, place), world), motion.max_force)
+        moving = load(velocity, rows[place]) + force * world.dt
+        store(result, place, limited(moving, motion.max_speed * JUST_UNDER))
 
 
 @inline
@@ -63,65 +90,89 @@ def _turned(heading: Vec, toward: Vec, angle: float, world: Record) -> Vec:
     return unit(heading * math.cos(angle) + side * math.sin(angle))
 
 
-@inline
-def _swerve(
-    motion: Record, heading: Vec, force: Vec, world: Record, stream: np.uint64, number: int
-) -> Vec:
-    """The constant mover's new heading: along the force, plus noise, within the turn limit."""
-    wish = unit(force) if dot(force, force) > 1e-12 else heading
-    if motion.noise:
-        draws = jitter(~stream, number)
-        size = part(draws, 0)
-        if motion.noise_shape == GAUSSIAN:
-            size = math.sqrt(-2 * math.log(abs(size))) * math.cos(math.pi * part(draws, 1))
-        side = random_direction(stream, number, world)
-        wish = _turned(wish, side, math.radians(motion.noise) * size, world)
-    most = math.radians(motion.turn_rate) * world.dt
-    if most >= math.pi or dot(wish, heading) >= math.cos(most):
-        return wish
-    return _turned(heading, wish, most, world)
+@kernel
+def turn(
+    start: int,
+    stop: int,
+    rows: Integers,
+    bodies: Bodies,
+    traits: TraitRows,
+    forces: Floats,
+    world: Record,
+    stream: np.uint64,
+    result: Floats,
+) -> None:
+    """Top speed along the force, plus noise, within the turn limit. One at rest needs a force."""
+    for place in range(start, stop):
+        row, force = rows[place], flattened(load(forces, place), world)
+        motion, heading = traits_of(traits, row).motion, load(bodies.heading, row)
+        wish = unit(force) if dot(force, force) > 1e-12 else heading
+        if motion.noise:
+            draws = jitter(~stream, bodies.id[row])
+            size = lane(draws, 0)
+            if motion.noise_shape == GAUSSIAN:
+                size = math.sqrt(-2 * math.log(abs(size))) * math.cos(math.pi * lane(draws, 1))
+            side = random_direction(stream, bodies.id[row], world)
+            wish = _turned(wish, side, math.radians(motion.noise) * size, world)
+        most = math.radians(motion.turn_rate) * world.dt
+        if most < math.pi and dot(wish, heading) < math.cos(most):
+            wish = _turned(heading, wish, most, world)
+        moving = load(bodies.velocity, row)
+        if dot(moving, moving) or dot(force, force):
+            moving = wish * (motion.max_speed * JUST_UNDER)
+        store(result, place, moving)
 
 
 @kernel
-def move(
+def advance(
     start: int,
     stop: int,
-    position: Array,
-    velocity: Array,
-    heading: Array,
-    acceleration: Array,
-    tribe: Array,
-    ids: Array,
-    forces: Array,
-    table: Array,
+    before: Kinematics,
+    wished: Floats,
+    traits: TraitRows,
+    obstacles: Records | None,
     world: Record,
-    stream: np.uint64,
+    after: Kinematics,
 ) -> None:
-    """Advance one tick, by semi-implicit Euler, within the limits of force, speed and world."""
-    smoothing = f32(1 - math.exp(-world.dt / _BANKING_SECONDS))
-    rate, rim = ONE / world.dt, world.radius * UNDER
+    """Fly for a tick at the `wished` velocity, within the limits of speed, world and obstacles."""
+    for first in range(start, stop, _BLOCK):
+        last = min(first + _BLOCK, stop)
+        _fly(first, last, before, wished, traits, world, after)
+        if obstacles is not None:
+            collide(first, last, before.position, after, obstacles, world)
+        orient(first, last, before.orientation, after, traits, world)
+
+
+@inline
+def _fly(
+    start: int,
+    stop: int,
+    before: Kinematics,
+    wished: Floats,
+    traits: TraitRows,
+    world: Record,
+    after: Kinematics,
+) -> None:
+    smoothing = f32(1 - math.exp(-world.dt / _SMOOTHING_SECONDS))
+    rate, rim = ONE / world.dt, world.radius * JUST_UNDER
     for row in range(start, stop):
-        motion, before = table[u32(tribe[row])].motion, load(velocity, row)
-        force, top = flattened(load(forces, row), world), motion.max_speed * UNDER
-        if motion.mover == FORCE:
-            moving = limited(before + limited(force, motion.max_force) * world.dt, top)
-        elif dot(before, before) or dot(force, force):
-            moving = _swerve(motion, load(heading, row), force, world, stream, ids[row]) * top
-        else:
-            moving = before  # A state has stopped it.
-        here = shortest(load(position, row) + moving * world.dt, world)
+        moving = flattened(load(wished, row), world)
+        top = traits_of(traits, row).motion.max_speed
+        if dot(moving, moving) > top * top:
+            moving = limited(moving, top * JUST_UNDER)
+        here = shortest(load(before.position, row) + moving * world.dt, world)
 
         # The backstop is a mirror, so that nobody sticks to it.
         if world.soft and dot(here, here) > rim * rim:
             outward = unit(here)
             here = outward * rim
-            moving = limited(moving - outward * (2 * max(dot(moving, outward), 0)), top)
+            moving -= outward * (2 * max(dot(moving, outward), 0))
+            moving = limited(moving, top * JUST_UNDER)
 
-        store(position, row, here)
-        store(velocity, row, moving)
-        speed = length(moving)
-        if speed > 1e-6:
-            store(heading, row, moving / speed)
-        felt = load(acceleration, row)
+        speed, felt = length(moving), load(before.acceleration, row)
+        store(after.position, row, here)
+        store(after.velocity, row, moving)
+        store(after.heading, row, moving / speed if speed > 1e-6 else load(before.heading, row))
         # The tiny push keeps a resting Orn's value out of the slow denormal numbers.
-        store(acceleration, row, felt + ((moving - before) * rate - felt + 1e-15) * smoothing)
+        change = (moving - load(before.velocity, row)) * rate - felt + 1e-15
+        store(after.acceleration, row, felt + change * smoothing)

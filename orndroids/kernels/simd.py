@@ -1,7 +1,7 @@
 """Packs of float32 that the processor works on at once, as a numba type with operators.
 
 A pack of 3 is a vector in space, and a pack of `LANES` holds one number for each of several
-neighbours. Plain numbers spread over a pack, and comparisons give masks. Writing the packs out
+neighbours. A plain number fills every lane, and comparisons give masks. Writing the packs out
 leaves nothing to LLVM's vectoriser, which gives up on short loops.
 """
 
@@ -38,8 +38,8 @@ class _PackModel(models.PrimitiveModel):
 
 def _pack_of(builder: Any, numbers: list[Any]) -> Any:
     packed = ir.Constant(ir.VectorType(_FLOAT, len(numbers)), ir.Undefined)
-    for lane, number in enumerate(numbers):
-        packed = builder.insert_element(packed, number, _INDEX(lane))
+    for at, number in enumerate(numbers):
+        packed = builder.insert_element(packed, number, _INDEX(at))
     return packed
 
 
@@ -93,20 +93,20 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
-def _shuffle(builder: Any, pack: Any, lanes: Any) -> Any:
+def shuffle(builder: Any, pack: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(pack, pack, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
 
 
 def _halved(builder: Any, pack: Any) -> Any:
     width = pack.type.count
     halves = range(width // 2), range(width // 2, width)
-    return builder.fadd(*(_shuffle(builder, pack, half) for half in halves))
+    return builder.fadd(*(shuffle(builder, pack, half) for half in halves))
 
 
 def _total(builder: Any, pack: Any) -> Any:
     while (width := pack.type.count) > 3:
         pack = _halved(builder, pack)
-    running, *rest = (builder.extract_element(pack, _INDEX(lane)) for lane in range(width))
+    running, *rest = (builder.extract_element(pack, _INDEX(at)) for at in range(width))
     for number in rest:
         running = builder.fadd(running, number)
     return running
@@ -120,7 +120,7 @@ def _totals(builder: Any, *packs: Any) -> Any:
         return builder.fadd(*(builder.shuffle_vector(a, b, half) for half in halves))
 
     x, y, z = (_halved(builder, pack) for pack in packs)
-    return _shuffle(builder, paired(paired(x, y), paired(z, z)), range(3))
+    return shuffle(builder, paired(paired(x, y), paired(z, z)), range(3))
 
 
 def _bits(builder: Any, mask: Any) -> Any:
@@ -153,7 +153,7 @@ where = _function(3, ir.IRBuilder.select)  # (mask, pack, pack or number)
 total = _function(1, _total, lambda pack: types.float32)
 totals = _function(3, _totals, lambda pack: Pack(3))  # Of three packs, as a vector.
 bits = _function(1, _bits, lambda mask: types.int64)  # Lane 0 is the lowest bit.
-rolled = _function(1, lambda builder, pack: _shuffle(builder, pack, (1, 2, 0)))  # (y, z, x)
+yzx = _function(1, lambda builder, pack: shuffle(builder, pack, (1, 2, 0)))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, pack: Pack) -> Any:
@@ -192,6 +192,16 @@ def store(typing: Any, array: Any, index: Any, pack: Any) -> Any:
     return types.void(array, index, pack), lower
 
 
+@intrinsic
+def with_lane(typing: Any, pack: Any, index: Any, number: Any) -> Any:
+    """The pack with one number replaced."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.insert_element(values[0], values[2], values[1])
+
+    return pack(pack, types.intp, types.float32), lower
+
+
 def _from_numbers(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     numbers = [
         context.cast(builder, value, kind, types.float32)
@@ -207,14 +217,26 @@ def vec(typing: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 @intrinsic
-def spread(typing: Any, number: Any) -> Any:
+def splat(typing: Any, number: Any) -> Any:
     """One number in every lane."""
     return Pack(LANES)(number), _from_numbers
 
 
 @intrinsic
-def part(typing: Any, pack: Any, lane: Any) -> Any:
+def lowest_bit(typing: Any, mask: Any) -> Any:
+    """The first lane that is set in the result of `bits`."""
+    return mask(mask), lambda _, builder, __, values: builder.cttz(*values, ir.IntType(1)(0))
+
+
+@intrinsic
+def count_bits(typing: Any, mask: Any) -> Any:
+    """How many lanes are set in the result of `bits`."""
+    return mask(mask), lambda _, builder, __, values: builder.ctpop(*values)
+
+
+@intrinsic
+def lane(typing: Any, pack: Any, index: Any) -> Any:
     """One number of a pack."""
-    return types.float32(pack, lane), lambda _, builder, __, values: builder.extract_element(
+    return types.float32(pack, index), lambda _, builder, __, values: builder.extract_element(
         *values
     )

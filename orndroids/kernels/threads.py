@@ -1,6 +1,6 @@
-"""Sharing a kernel's rows among threads.
+"""Splitting a kernel's rows among threads.
 
-Each row's result depends on no other's, so it is the same however the rows are shared. Plain
+Each row's result depends on no other's, so it is the same however the rows are split. Plain
 threads compile faster than `prange`, cost a small flock nothing, and are safe to call from many.
 """
 
@@ -27,27 +27,27 @@ def thread_count() -> int:
     return int(numba.get_num_threads())
 
 
-def share(
-    work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN, turns: int = 1
+def parallel_for(
+    work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN, chunks: int = 1
 ) -> None:
     """Call `work(start, stop, *arguments)` over all rows, on up to `thread_count()` threads.
 
-    Uneven work is best cut into several `turns` a thread, which the threads take as they free up.
+    Uneven work is best cut into several `chunks` a thread, which threads take as they free up.
     """
     threads = 1 if rows < 2 * grain else min(thread_count(), rows // grain)
     if threads == 1:
         work(0, rows, *arguments)
         return
-    pieces = min(threads * turns, rows // grain)
+    pieces = min(threads * chunks, rows // grain)
     waiting = iter(list(pairwise(rows * piece // pieces for piece in range(pieces + 1))))
 
-    def take_turns() -> None:
+    def take_chunks() -> None:
         for start, stop in waiting:
             work(start, stop, *arguments)
 
-    others = [_pool(os.getpid()).submit(take_turns) for _ in range(threads - 1)]
+    others = [_pool(os.getpid()).submit(take_chunks) for _ in range(threads - 1)]
     try:
-        take_turns()
+        take_chunks()
     finally:
         for other in others:
             other.result()

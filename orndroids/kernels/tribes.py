@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from orndroids.core.frame import Floats, Integers
+from orndroids.kernels.arguments import Bodies, Record, Records
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
     TINY,
-    Array,
-    Record,
     dot,
     f32,
     jitter,
@@ -18,14 +18,16 @@ from orndroids.kernels.geometry import (
     shortest,
     unit,
 )
-from orndroids.kernels.simd import Vec, load, part, store, vec
+from orndroids.kernels.simd import Vec, lane, load, store, vec
 
 # A summary holds these vectors for each tribe. SIZES is (comfortable radius, count, 0).
 CENTRE, VELOCITY, BEARING, RETREAT, PHASE, SIZES = range(6)
 
 
 @inline
-def _anchor(position: Array, tribe: Array, period: float, sums: Array, summary: Array) -> None:
+def _anchor(
+    position: Floats, tribe: Integers, period: float, sums: np.ndarray, summary: Floats
+) -> None:
     """Start each centre at the circular mean, which a wrapping face does not tear apart."""
     turn = f32(2 * math.pi / period)
     for row in range(len(tribe)):
@@ -41,14 +43,14 @@ def _anchor(position: Array, tribe: Array, period: float, sums: Array, summary: 
 @inline
 def _waypoint(own: int, seconds: float, rule: Record, world: Record, stream: np.uint64) -> Vec:
     """A tribe's waypoint, which hops at its own moments to a new place in the world."""
-    stagger = part(jitter(stream, own), 0)
+    stagger = lane(jitter(stream, own), 0)
     leg = int(seconds / (rule.interval * math.sqrt(world.radius / 18)) + stagger + 1)
     draw = (leg + 1) << 16 | own
     return random_direction(stream, draw, world) * (world.radius * rule.range)
 
 
 @inline
-def _retreat(own: int, summary: Array, rule: Record, avoids: Array, world: Record) -> Vec:
+def _retreat(own: int, summary: Floats, rule: Record, avoids: np.ndarray, world: Record) -> Vec:
     """Away from each rival's centre, as the two will lie at their nearest in the coming moments."""
     push = vec(0, 0, 0)
     for other in range(len(avoids)):
@@ -65,18 +67,17 @@ def _retreat(own: int, summary: Array, rule: Record, avoids: Array, world: Recor
 
 @kernel
 def summarise(
-    position: Array,
-    velocity: Array,
-    tribe: Array,
-    table: Array,
-    avoids: Array,
+    bodies: Bodies,
+    table: Records,
+    avoids: np.ndarray,
     world: Record,
     seconds: float,
     stream: np.uint64,
-    sums: Array,
-    summary: Array,
+    sums: np.ndarray,
+    summary: Floats,
 ) -> None:
     """Fill a zeroed (6, tribes, 3) `summary`. `sums` is zeroed (tribes, 7) float64 scratch."""
+    position, velocity, tribe = bodies.position, bodies.velocity, bodies.tribe
     if world.period:
         _anchor(position, tribe, world.period, sums, summary)
 
@@ -90,11 +91,11 @@ def summarise(
             velocities += load(velocity, row)
             row += 1
         for axis in range(3):
-            sums[own, axis] += part(offsets, axis)
-            sums[own, 3 + axis] += part(velocities, axis)
+            sums[own, axis] += lane(offsets, axis)
+            sums[own, 3 + axis] += lane(velocities, axis)
         sums[own, 6] += row - first
 
-    for own in range(len(table)):
+    for own in range(len(sums)):
         traits, count = table[own], max(sums[own, 6], 1)
         for axis in range(3):
             summary[CENTRE, own, axis] += sums[own, axis] / count
@@ -108,8 +109,8 @@ def summarise(
         drift = jitter(stream, 1 << 15 | own)
         pace = seconds * 0.12 / math.sqrt(max(comfort / 4, 1)) / max(length(drift), 0.1)
         for axis in range(3):
-            summary[PHASE, own, axis] = (part(drift, axis) * (pace + 10)) % 1
-    for own in range(len(table)):
+            summary[PHASE, own, axis] = (lane(drift, axis) * (pace + 10)) % 1
+    for own in range(len(sums)):
         store(
             summary[RETREAT], own, _retreat(own, summary, table[own].territory, avoids[own], world)
         )

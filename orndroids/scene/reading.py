@@ -13,8 +13,8 @@ from orndroids.core.errors import InputError, SceneError, suggest
 from orndroids.core.files import read_text
 from orndroids.core.settings import KeyPath, dotted, normalise_key, problems
 from orndroids.scene import toml_text
-from orndroids.scene.doubts import doubts
 from orndroids.scene.schema import Scene
+from orndroids.scene.warnings import scene_warnings
 
 MAX_BYTES = 1_000_000
 _MAX_ERRORS = 5
@@ -46,7 +46,7 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
     """
     text = scene_text(source)
     scene = scene_from_text(text, str(source), changes)
-    for path, why in doubts(scene):
+    for path, why in scene_warnings(scene):
         place = f"{source}{_place(text, path, changes)}: {dotted(path)}"
         logging.getLogger("orndroids").warning("Warning: %s: %s", place, why)
     return scene

@@ -13,7 +13,7 @@ from orndroids.brains.machine import ROAM
 from orndroids.core.errors import SceneError, suggest
 from orndroids.core.frame import Stage, TribeStyle
 from orndroids.core.look import Look
-from orndroids.core.orns import MAX_ORNS
+from orndroids.core.orns import MAX_ORNS, MAX_TRIBES
 from orndroids.core.registry import AnyOf
 from orndroids.core.room import Room
 from orndroids.core.settings import (
@@ -27,9 +27,12 @@ from orndroids.core.settings import (
 )
 from orndroids.ecology.food import Food
 from orndroids.scene.keys import spelling_in, with_changes
-from orndroids.scene.tribes import MAX_TRIBES, BrainOrName, Traits, Tribe, deal, scale_counts
+from orndroids.scene.references import check_references
+from orndroids.scene.tribes import BrainOrName, Traits, Tribe, deal, scale_counts
+from orndroids.sensors.names import SensorNames
 from orndroids.steering.behaviour import AnyBehaviour
-from orndroids.world import Light, Obstacle, WorldSettings
+from orndroids.world.props import Light, Obstacle
+from orndroids.world.space import WorldSettings
 
 VERSION = 1
 MAX_OBSTACLES = 100
@@ -38,7 +41,7 @@ _TRAIT_NUMBERS = [
     f"{section}.{key}"
     for section, table in Traits()
     for key, value in table
-    if isinstance(value, float)
+    if isinstance(value, float) and section != "cursor"
 ]
 
 
@@ -84,8 +87,8 @@ class Scene(Traits, _Basics):
     steering: tuple[AnyBehaviour, ...] = setting((), "Behaviours that every tribe has.")
     tribes: tuple[Tribe, ...] = setting((), "Tribes with keys of their own.", max_length=MAX_TRIBES)
     brains: dict[str, Annotated[Brain, AnyOf(Brain)]] = setting({}, "By name.", max_length=256)
-    obstacles: tuple[Obstacle, ...] = setting((), "Solids.", max_length=MAX_OBSTACLES)
-    lights: tuple[Light, ...] = setting((), "Lamps.", max_length=64)
+    obstacles: tuple[Obstacle, ...] = setting((), "Solid shapes.", max_length=MAX_OBSTACLES)
+    lights: tuple[Light, ...] = setting((), "For the `light` sensor.", max_length=64)
     ramps: tuple[Ramp, ...] = setting((), "Numbers that change with time.", max_length=64)
 
     @model_validator(mode="before")
@@ -125,6 +128,7 @@ class Scene(Traits, _Basics):
                 raise KeyProblem(("obstacles", place, "shape"), message)
         self._check_relations()
         check_brains(self.library, self.brain_keys())
+        check_references(self, {"sensor": SensorNames()})
         return self
 
     def brain_keys(self) -> dict[KeyPath, Brain | str | None]:
@@ -182,7 +186,7 @@ class Scene(Traits, _Basics):
             size=self.world.width(self.numB, self.numTribes),
             edges=self.world.edges,
             plane=self.world.plane,
-            obstacles=tuple(obstacle.solid for obstacle in self.obstacles),
+            obstacles=tuple(obstacle.geometry for obstacle in self.obstacles),
             lights=tuple(light.position for light in self.lights),
             look=self.look,
         )

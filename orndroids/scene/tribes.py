@@ -11,19 +11,20 @@ from orndroids.core.orns import MAX_ORNS
 from orndroids.core.registry import AnyOf
 from orndroids.core.settings import Colour, KeyProblem, Length, Point, Settings, setting
 from orndroids.ecology.life import Life
-from orndroids.sensors.sight import Senses
-from orndroids.sensors.surroundings import Relation
+from orndroids.movers import Motion
 from orndroids.steering import rules
 from orndroids.steering.behaviour import AnyBehaviour
+from orndroids.tick.context import Relation
+from orndroids.tick.targets import Cursor
+from orndroids.world.sight import Senses
 
-MAX_TRIBES = 256
 BrainOrName = Annotated[Brain | str, AnyOf(Brain, names=True)]
 
 
 class Traits(Settings):
     """The tables that a scene sets for everyone, and that a tribe may change key by key."""
 
-    motion: rules.Motion = rules.Motion()
+    motion: Motion = Motion()
     cohesion: rules.Cohesion = rules.Cohesion()
     separation: rules.Separation = rules.Separation()
     alignment: rules.Alignment = rules.Alignment()
@@ -34,6 +35,7 @@ class Traits(Settings):
     roving: rules.Roving = rules.Roving()
     boundary: rules.Boundary = rules.Boundary()
     senses: Senses = Senses()
+    cursor: Cursor = Cursor()
     life: Life = Life()
 
 

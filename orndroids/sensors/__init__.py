@@ -1,1 +1,1 @@
-"""What Orns can know of each other and of their world."""
+"""Sensors, which give a number for each Orn, and the expressions that read them."""

@@ -1,79 +1,88 @@
-"""The sensors that conditions read, by name. Each gives a number for every row asked about."""
+"""The built-in sensors."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
-from orndroids.core import rng
-from orndroids.core.frame import Integers
-from orndroids.sensors.surroundings import Landmark, Surroundings
+from orndroids.core.columns import Column
+from orndroids.sensors.sensor import Sensor
+from orndroids.tick.group import Group
 
-Read = Callable[[Surroundings, Integers], np.ndarray]
-
-
-class Sensor(NamedTuple):
-    sentence: str
-    read: Read
-
-
-def _column(name: str) -> Read:
-    return lambda around, rows: around.orns.column(name).take(rows)
+HUNGER = Column("hunger")
+WOUNDS = Column("wounds")  # 1 less the health
+HURT = Column("hurt")  # 1 if it took damage in the last tick
+ATE = Column("ate")  # 1 if it ate in the last tick
+BORN = Column("born", np.int64)  # a tick
+ENTERED = Column("entered", np.int64)  # the tick at which it entered its state
 
 
-def _seconds_since(name: str) -> Read:
-    def read(around: Surroundings, rows: Integers) -> np.ndarray:
-        return (around.now.tick - around.orns.column(name, np.int64).take(rows)) * around.dt
+class Hunger(Sensor):
+    """0 when full, 1 when starving."""
 
-    return read
-
-
-def _reading(what: Landmark) -> Read:
-    return lambda around, rows: around.sighting(what).reading.take(rows)
+    def read(self, group: Group) -> np.ndarray:
+        return group.get(HUNGER)
 
 
-def _sees(what: Landmark) -> Read:
-    return lambda around, rows: around.sighting(what).index.take(rows) >= 0
+class Health(Sensor):
+    """1 when whole. At 0 it dies."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return 1 - group.get(WOUNDS)
 
 
-_IN_SIGHT: dict[Landmark, str] = {
-    "food": "ripe morsel",
-    "threat": "Orn of a tribe that it flees",
-    "prey": "Orn of a tribe that it chases",
-    "mate": "tribe-mate",
-}
+class Hurt(Sensor):
+    """Whether it took damage in the last tick."""
 
-SENSORS = {
-    "hunger": Sensor("0 when full, 1 when starving.", _column("hunger")),
-    "health": Sensor(
-        "1 when whole. At 0 it dies.", lambda around, rows: 1 - _column("wounds")(around, rows)
-    ),
-    "hurt": Sensor("Whether it took damage in the last tick.", _column("hurt")),
-    "ate": Sensor("Whether it ate in the last tick.", _column("ate")),
-    "age": Sensor("Seconds since its birth.", _seconds_since("born")),
-    "time_in_state": Sensor("Seconds since it entered its state.", _seconds_since("entered")),
-    "time": Sensor(
-        "Seconds since the start.", lambda around, rows: np.full(len(rows), around.time)
-    ),
-    "speed": Sensor(
-        "Units per second.", lambda around, rows: np.linalg.norm(around.orns.velocity[rows], axis=1)
-    ),
-    "height": Sensor("Its y.", lambda around, rows: around.orns.position[rows, 1]),
-    "chance": Sensor(
-        "A fresh draw between 0 and 1 each tick.",
-        lambda around, rows: rng.uniform(around.stream("chance"), around.orns.id[rows])[0],
-    ),
-    "light": Sensor("The brightest lamp that no obstacle shades.", _reading("light")),
-    "sound": Sensor("The loudest sound, faded by distance and time.", _reading("sound")),
-    "home_distance": Sensor("How far its tribe's home is.", _reading("home")),
-    **{
-        f"sees_{what}": Sensor(f"Whether any {thing} is in sight.", _sees(what))
-        for what, thing in _IN_SIGHT.items()
-    },
-    **{
-        f"{what}_distance": Sensor(
-            f"To the nearest {thing} in sight, else infinite.", _reading(what)
-        )
-        for what, thing in _IN_SIGHT.items()
-    },
-}
+    def read(self, group: Group) -> np.ndarray:
+        return group.get(HURT)
+
+
+class Ate(Sensor):
+    """Whether it ate in the last tick."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.get(ATE)
+
+
+class Age(Sensor):
+    """Seconds since its birth."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return (group.tick - group.get(BORN)) * group.dt
+
+
+class TimeInState(Sensor):
+    """Seconds since it entered its state."""
+
+    live: ClassVar[bool] = True
+
+    def read(self, group: Group) -> np.ndarray:
+        return (group.tick - group.get(ENTERED)) * group.dt
+
+
+class Time(Sensor):
+    """Seconds since the start."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return np.full(len(group), group.time)
+
+
+class Speed(Sensor):
+    """Units per second."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return np.linalg.norm(group.velocity, axis=1)
+
+
+class Height(Sensor):
+    """Its y."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.position[:, 1]
+
+
+class Chance(Sensor):
+    """A fresh draw between 0 and 1, for each condition in each tick."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.random(f"chance{group.owner}")

@@ -5,16 +5,86 @@ import math
 import numpy as np
 
 from orndroids.core import rng
+from orndroids.core.columns import HEADING, NO_STATE, ORIENTATION, POSITION, STATE, VELOCITY
 from orndroids.core.frame import Integers
-from orndroids.core.orns import NO_STATE
-from orndroids.kernels.moving import CONSTANT, UNDER
-from orndroids.simulation.plan import Plan
-from orndroids.steering.group import Group
+from orndroids.core.orientation import from_heading
+from orndroids.kernels import obstacles
+from orndroids.kernels.arguments import Kinematics
+from orndroids.kernels.geometry import JUST_UNDER
+from orndroids.kernels.threads import parallel_for
+from orndroids.sensors.readings import BORN, ENTERED, HUNGER
+from orndroids.simulation import stages
+from orndroids.simulation.model import Model
+from orndroids.steering.flock import WANDER
+from orndroids.tick.context import Tick
+from orndroids.tick.group import Group
 
 
-def deal(plan: Plan) -> Integers:
+def populate(model: Model, tick: Tick) -> None:
+    """Bring the tribes to the scene's counts, and scatter the newcomers."""
+    _scatter(model, Group(tick, _deal(model, tick)), tick.state.scatters)
+    _after_placing(model, tick)
+
+
+def scatter_all(model: Model, tick: Tick) -> None:
+    """Draw everyone's position and velocity afresh."""
+    tick.state.scatters += 1
+    tick.orns.reset("scatter")
+    _scatter(model, Group(tick, tick.orns.rows_of()), tick.state.scatters)
+    _after_placing(model, tick)
+
+
+def place(
+    model: Model, tick: Tick, position: np.ndarray | None = None, velocity: np.ndarray | None = None
+) -> None:
+    """Set everyone's position, velocity or both, from (N, 3) arrays in order of id."""
+    everyone = Group(tick, tick.orns.by_id())
+    if position is not None:
+        everyone.set(POSITION, position)
+    if velocity is not None:
+        everyone.heading = velocity
+        everyone.velocity = velocity
+        everyone.set(WANDER, 0)
+    _after_placing(model, tick)
+
+
+def carry_over(old: Model, new: Model, tick: Tick) -> None:
+    """Fit the state that flew under one model to another."""
+    orns, state, world = tick.orns, tick.state, tick.world
+    if (faster := new.scene.tick_rate / old.scene.tick_rate) != 1:  # Times keep their seconds.
+        for column in (BORN, ENTERED):
+            orns.writable(column)[:] = state.tick - np.rint((state.tick - orns[column]) * faster)
+    if new.scene.food.count != len(state.ripe_at):
+        state.ripe_at = np.zeros(new.scene.food.count)
+
+    # Each Orn keeps its state where its new brain has one of that name.
+    renumbered = np.full((old.scene.numTribes + new.scene.numTribes, len(old.states) + 1), NO_STATE)
+    for runner in new.runners:
+        by_path = {bound.path: number for number, bound in runner.states.items()}
+        renumbered[list(runner.tribes), :-1] = [by_path.get(b.path, NO_STATE) for b in old.states]
+    orns.writable(STATE)[:] = renumbered[orns.tribe, orns.state]
+
+    if world.settings.edges != "open" and len(orns):
+        norm = np.inf if world.period else 2
+        furthest = np.linalg.norm(orns.position * world.free, norm, axis=1).max()
+        if furthest > world.radius:
+            orns.writable(POSITION)[:] *= 0.95 * world.radius / furthest
+    _fit_to_world(tick, turned=world.flat_axis != old.constants.world.flat_axis)
+    if new.scene.counts != old.scene.counts:
+        _scatter(new, Group(tick, _deal(new, tick)), state.scatters)
+    top = Group(tick, orns.rows_of()).trait("motion", "max_speed")
+    speed = np.linalg.norm(orns.velocity, axis=1)
+    if (fast := speed > top).any():
+        orns.writable(VELOCITY)[fast] *= (top * JUST_UNDER / np.maximum(speed, top))[fast, None]
+    if new.scene.counts != old.scene.counts:
+        _after_placing(new, tick)
+    else:
+        stages.assign_first_states(new, tick)
+
+
+def _deal(model: Model, tick: Tick) -> Integers:
     """Bring the tribes to the scene's counts, changing as few Orns as can be. Returns new rows."""
-    orns, counts = plan.around.orns, np.array(plan.scene.counts)
+    orns, counts = tick.orns, np.array(model.scene.counts)
     orns.keep(orns.by_id())
     place_in_tribe = np.zeros(len(orns), int)
     for tribe in np.unique(orns.tribe):
@@ -25,80 +95,65 @@ def deal(plan: Plan) -> Integers:
     room = counts - np.bincount(orns.tribe[stays], minlength=len(counts))
     turns = np.concatenate([np.arange(free) for free in room])
     vacancies = np.repeat(np.arange(len(counts)), room)[np.argsort(turns, kind="stable")]
-    movers = np.flatnonzero(~stays)[: len(vacancies)]
-    orns.set_tribes(movers, vacancies[: len(movers)])
-    orns.state[movers], stays[movers] = NO_STATE, True
+    converts = np.flatnonzero(~stays)[: len(vacancies)]
+    orns.set_tribes(converts, vacancies[: len(converts)])
+    orns.writable(STATE)[converts], stays[converts] = NO_STATE, True
     orns.keep(np.flatnonzero(stays))
-    added = Group(plan.around, orns.add(vacancies[len(movers) :]))
+    added = Group(tick, orns.add(vacancies[len(converts) :]))
 
-    if plan.around.now.tick:
-        orns.column("born", np.int64)[added.rows] = plan.around.now.tick
-
+    if added.tick:
+        added.set(BORN, added.tick)
     # Appetites start apart, or a tribe would all turn hungry on the same tick.
-    if (appetite := added.trait("life", "hunger_rate") > 0).any():
-        orns.column("hunger")[added.rows] = appetite * added.random("appetite") / 2
+    if (appetite := (model.constants.traits.records["life"]["hunger_rate"] > 0)[added.tribe]).any():
+        added.set(HUNGER, appetite * added.random("appetite") / 2)
     return added.rows
 
 
-def scatter(plan: Plan, rows: Integers) -> None:
-    """Draw these Orns' positions and velocities afresh."""
-    around, world = plan.around, plan.world
-    group, settings = Group(around, rows), world.settings
-    orns, draw = around.orns, f"scatter {around.now.scatters}"
+def _scatter(model: Model, group: Group, scatters: int) -> None:
+    """Draw these Orns' positions and velocities."""
+    world, settings, draw = group.world, group.world.settings, f"scatter {scatters}"
     if settings.start == "uniform":
-        orns.position[rows] = world.anywhere(around.stream(f"{draw} place"), group.id)
+        group.set(POSITION, world.anywhere(group.stream(f"{draw} place"), group.id))
     else:
-        room = len(orns) / math.pi
+        room = len(group.bodies.id) / math.pi
         radius = settings.start_spacing * (
             math.cbrt(0.75 * room) if world.dimensions == 3 else room**0.5
         )
         radius = min(radius, 0.85 * world.radius if world.soft else math.inf)
-        orns.position[rows] = world.in_ball(around.stream(f"{draw} place"), group.id, radius)
+        group.set(POSITION, world.in_ball(group.stream(f"{draw} place"), group.id, radius))
 
     heading = group.random_directions(f"{draw} heading")
     if settings.start == "aligned":
-        shared = rng.directions(around.stream(draw), np.zeros(1, int), world.flat_axis or 1)
+        shared = rng.directions(group.stream(draw), np.zeros(1, int), world.flat_axis or 1)
         heading = shared + 0.2 * heading
         heading /= np.linalg.norm(heading, axis=1, keepdims=True)
-    pace = np.where(group.trait("motion", "mover") == CONSTANT, 1, 0.4 + 0.6 * group.random(draw))
-    orns.heading[rows] = heading
-    orns.velocity[rows] = heading * (pace * group.trait("motion", "max_speed") * UNDER)[:, None]
-    for name in orns.columns.keys() & {"acceleration", "wander", "wander decision"}:
-        orns.columns[name][rows] = 0
+    pace, movers = group.random(draw), group.trait("motion", "mover")
+    for number, mover in model.movers.items():
+        low, high = mover.start_speed
+        pace[movers == number] = low + (high - low) * pace[movers == number]
+    group.set(HEADING, heading)
+    group.set(ORIENTATION, from_heading(heading, settings.plane))
+    group.set(VELOCITY, heading * (pace * group.trait("motion", "max_speed") * JUST_UNDER)[:, None])
 
 
-def fit_to_world(plan: Plan) -> None:
-    """Bring everyone into the world's plane and cube, and give each a heading in it."""
-    orns, world = plan.around.orns, plan.world
-    orns.position[:] = world.shortest(orns.position * world.free)
-    orns.velocity[:] *= world.free
-    if world.flat_axis is not None and orns.heading[:, world.flat_axis].any():
-        orns.heading[:] = orns.heading * world.free + np.array([1e-9, 0, 0])
-        orns.heading[:] /= np.linalg.norm(orns.heading, axis=1, keepdims=True)
+def _fit_to_world(tick: Tick, turned: bool = False) -> None:
+    """Bring everyone into the world's plane and cube. If the plane has `turned`, their headings."""
+    orns, world = tick.orns, tick.world
+    orns[POSITION] = world.shortest(orns.position * world.free)
+    orns[VELOCITY] = orns.velocity * world.free
+    if turned and world.flat_axis is not None:
+        heading = (orns.heading * world.free + np.array([1e-9, 0, 0])).astype(np.float32)
+        orns[HEADING] = heading / np.linalg.norm(heading, axis=1, keepdims=True)
+        orns[ORIENTATION] = from_heading(orns.heading, world.settings.plane)
 
 
-def carry_over(old: Plan, new: Plan) -> None:
-    """Keep each Orn's state where its new mind has one of that name, and keep it in the world."""
-    orns = new.around.orns
-    slot_now = np.full(
-        (len(old.scene.all_tribes) + new.scene.numTribes, len(old.slots) + 1), NO_STATE
-    )
-    for mind in new.minds:
-        by_path = {slot.path: number for number, slot in mind.slots.items()}
-        slot_now[list(mind.tribes), :-1] = [by_path.get(slot.path, NO_STATE) for slot in old.slots]
-    orns.state[:] = slot_now[orns.tribe, orns.state]
-
-    if (faster := new.scene.tick_rate / old.scene.tick_rate) != 1:  # Ages keep their seconds.
-        for name in ("born", "entered"):
-            tick, ticks = new.around.now.tick, orns.column(name, np.int64)
-            ticks[:] = tick - np.rint((tick - ticks) * faster)
-
-    if new.world.settings.edges != "open" and len(orns):
-        measure = np.inf if new.world.period else 2
-        furthest = np.linalg.norm(orns.position * new.world.free, measure, axis=1).max()
-        if furthest > new.world.radius:
-            orns.position[:] *= 0.95 * new.world.radius / furthest
-    fit_to_world(new)
-    top = new.around.table["motion"]["max_speed"].take(orns.tribe, mode="clip")
-    speed = np.linalg.norm(orns.velocity, axis=1)
-    orns.velocity[speed > top] *= (top * UNDER / np.maximum(speed, top))[speed > top, None]
+def _after_placing(model: Model, tick: Tick) -> None:
+    """Lift Orns that were put somewhere out of any obstacle, and give them states."""
+    _fit_to_world(tick)
+    orns, world = tick.orns, tick.world
+    if world.shapes:
+        placed = Kinematics(*(orns.writable(orns.columns[name]) for name in Kinematics._fields))
+        parallel_for(obstacles.lift_out, len(orns), placed, world.obstacles, world.record)
+        orns[ORIENTATION] = from_heading(orns.heading, world.settings.plane)
+    stages.sort_rows(tick)
+    stages.assign_first_states(model, tick)

@@ -2,36 +2,25 @@
 
 import json
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, TypeAdapter
-from pydantic.dataclasses import dataclass as checked_dataclass
+from pydantic import TypeAdapter
 
+from orndroids.core.columns import FRAME_COLUMNS, Column
 from orndroids.core.errors import InputError, SceneError
 from orndroids.core.files import check_output, replacing
-from orndroids.core.orns import CORE_COLUMNS, MAX_ORNS, Orns
-from orndroids.core.settings import Point
+from orndroids.core.orns import MAX_ORNS, Orns
 from orndroids.scene import Scene
-from orndroids.sensors.surroundings import Circumstances
-from orndroids.simulation.plan import Plan
+from orndroids.simulation.migration import from_version_1
+from orndroids.simulation.model import Model
+from orndroids.tick.state import GlobalState
 
-FORMAT, VERSION = "orndroids snapshot", 1
-_ARRAYS = ("sounds", "calls", "ripe_at")
-
-
-@checked_dataclass(config={"allow_inf_nan": False})
-class _Scalars:
-    """The circumstances that are not arrays, as a file may state them."""
-
-    time_base: tuple[NonNegativeInt, float]
-    scatters: NonNegativeInt
-    events: list[str]
-    hand: tuple[Point, bool] | None
-    tick: int = Field(ge=0, lt=2**53)
-    nearest_guess: float = Field(gt=0, lt=1e15)
+FORMAT, VERSION = "orndroids snapshot", 2
+_ARRAYS = [field.name for field in fields(GlobalState) if field.type is np.ndarray]
+_DECLARED = "name", "initial", "resets", "exported"  # Its array gives a column's type and shape.
 
 
 @dataclass(frozen=True)
@@ -39,32 +28,34 @@ class Snapshot:
     """All that a simulation needs to go on exactly as it would have."""
 
     scene: Scene
-    next_id: int
-    columns: dict[str, np.ndarray]
-    now: Circumstances
+    orns: Orns
+    state: GlobalState
 
     @property
     def tick(self) -> int:
-        return self.now.tick
+        return self.state.tick
 
     @property
     def nbytes(self) -> int:
-        return sum(column.nbytes for column in self.columns.values()) + self.now.ripe_at.nbytes
+        arrays = *self.orns.arrays.values(), *(getattr(self.state, name) for name in _ARRAYS)
+        return sum(array.nbytes for array in arrays)
 
     def write(self, path: Path) -> None:
         check_output(path)
+        columns = self.orns.columns.values()
         header = {
             "format": FORMAT,
             "version": VERSION,
             "scene": self.scene.model_dump(mode="json"),
-            "next_id": self.next_id,
-            "columns": list(self.columns),
-            "now": {key: value for key, value in vars(self.now).items() if key not in _ARRAYS},
+            "next_id": self.orns.next_id,
+            "columns": [{key: getattr(column, key) for key in _DECLARED} for column in columns],
+            "state": {key: value for key, value in vars(self.state).items() if key not in _ARRAYS},
         }
-        arrays: dict[str, Any] = {name: getattr(self.now, name) for name in _ARRAYS}
-        arrays |= {f"column{at}": column for at, column in enumerate(self.columns.values())}
+        arrays: dict[str, Any] = {name: getattr(self.state, name) for name in _ARRAYS}
+        arrays |= {f"column{at}": self.orns[column] for at, column in enumerate(columns)}
+        text = json.dumps(header, default=lambda value: np.asarray(value).tolist())
         with replacing(path) as draft, draft.open("wb") as file:
-            np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+            np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
     @classmethod
     def read(cls, path: Path) -> "Snapshot":
@@ -79,9 +70,10 @@ class Snapshot:
             raise InputError(f"{path}: its scene cannot be read. {error}") from None
         except InputError:
             raise
-        except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-            raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
         except Exception as error:  # Damaged bytes can make zipfile and NumPy raise anything.
+            if isinstance(error, OSError) and error.filename:
+                fault = f"cannot be read: {error.strerror}. Check the path."
+                raise InputError(f"{path}: {fault}") from None
             raise InputError(f"{path}: not an Orndroids snapshot, or a damaged one.") from error
 
     @classmethod
@@ -93,30 +85,38 @@ class Snapshot:
                 f"{path}: this is snapshot format {header['version']}, and we read up to "
                 f"{VERSION}. Upgrade Orndroids."
             )
-        scalars = vars(TypeAdapter(_Scalars).validate_python(header["now"]))
-        now = Circumstances(**scalars, **{name: archive[name].astype(float) for name in _ARRAYS})
-        names = enumerate(header["columns"])
-        columns = {str(name): np.ascontiguousarray(archive[f"column{at}"]) for at, name in names}
-        snapshot = cls(Scene(**header["scene"]), int(header["next_id"]), columns, now)
-        snapshot._check()
+        model = Model(Scene(**header["scene"]))
+        stored = [
+            (entry, np.ascontiguousarray(archive[f"column{at}"]))
+            for at, entry in enumerate(header["columns"])
+        ]
+        if header["version"] == 1:
+            arrays, scalars = from_version_1(model, dict(stored), header["now"])
+        else:
+            arrays = {Column(**entry, dtype=a.dtype, shape=a.shape[1:]): a for entry, a in stored}
+            scalars = header["state"]
+        types: dict[str, Any] = {field.name: field.type for field in fields(GlobalState)}
+        state = {key: TypeAdapter(types[key]).validate_python(scalars[key]) for key in scalars}
+        state |= {name: archive[name] for name in _ARRAYS if name in archive}
+        snapshot = cls(model.scene, Orns(arrays, int(header["next_id"])), GlobalState(**state))
+        snapshot._check(model)
         return snapshot
 
-    def _check(self) -> None:
+    def _check(self, model: Model) -> None:
         """Kernels trust their arrays, so a file's must be whole and in range."""
-        columns, now, count = self.columns, self.now, len(self.columns["id"])
-        vectors = dict.fromkeys(columns.keys() & {"wander", "circle_wander"}, (np.float32, (3,)))
-        for name, (dtype, shape) in (vectors | CORE_COLUMNS).items():
-            _require(columns[name].dtype == dtype and columns[name].shape == (count, *shape))
-            _require((np.abs(columns[name]) < 1e15).all())
-        _require(all(len(c) == count and c.dtype.kind in "biuf" for c in columns.values()))
-        _require(count <= MAX_ORNS and (columns["id"] < self.next_id).all())
-        _require(now.ripe_at.shape == (self.scene.food.count,))
-        _require(now.sounds.shape[1:] == now.calls.shape[1:] == (6,))
-        plan = Plan(self.scene, Orns(columns), now)
-        _require(((columns["tribe"] >= 0) & (columns["tribe"] < self.scene.numTribes)).all())
-        for mind in plan.minds:
-            states = columns["state"][plan.around.orns.rows_of(mind.tribes)]
-            _require(np.isin(states, mind.wiring.span).all())
+        orns, state, count = self.orns, self.state, len(self.orns)
+        for column in (*FRAME_COLUMNS, *orns.columns.values()):
+            array = orns.arrays[column.name]
+            _require(array.dtype == column.dtype and array.shape == (count, *column.shape))
+            _require(array.dtype.kind in "biuf" and column.blank(1).shape)
+        _require(all((np.abs(orns[column]) < 1e15).all() for column in FRAME_COLUMNS))
+        _require(count <= MAX_ORNS and (orns.id < orns.next_id).all())
+        _require(all(np.isfinite(getattr(state, name)).all() for name in _ARRAYS))
+        _require(state.ripe_at.shape == (self.scene.food.count,))
+        _require(state.sounds.shape[1:] == state.calls.shape[1:] == (6,))
+        _require(((orns.tribe >= 0) & (orns.tribe < self.scene.numTribes)).all())
+        for runner in model.runners:
+            _require(np.isin(orns.state[orns.rows_of(runner.tribes)], runner.index.span).all())
 
 
 def _require(sound: object) -> None:

@@ -1,18 +1,16 @@
 """Behaviours, which map a group of Orns to forces, and how their forces stack."""
 
+from orndroids.steering.environment import AvoidObstacles, Roost, Wind
+from orndroids.steering.flock import Flock
 from orndroids.steering.goals import (
     Arrive,
-    AvoidObstacles,
     Evade,
     Flee,
     GoTo,
     Patrol,
     Pursue,
-    Roost,
     Seek,
-    Wind,
 )
-from orndroids.steering.rules import Flock
 from orndroids.steering.wanders import CircleWander, TimedWander
 
 __all__ = [

@@ -4,15 +4,21 @@ from typing import Annotated
 
 import numpy as np
 
+from orndroids.core.columns import Column
 from orndroids.core.errors import InputError
 from orndroids.core.registry import AnyOf, Registered
 from orndroids.core.settings import Length, setting
-from orndroids.sensors import sounds
-from orndroids.steering.group import Group
+from orndroids.sensors.readings import WOUNDS
+from orndroids.tick.group import Group
+
+# Who means to do each in this tick. All are settled together, after everyone has moved.
+EATING, ATTACKING, BREEDING, DAMAGED = (
+    Column(name, bool, resets="tick") for name in ("eating", "attacking", "breeding", "damaged")
+)
 
 
 class Action(Registered):
-    """Something done to a group at once."""
+    """Something done to a group. Subclass it, declare any settings as fields, and write `act`."""
 
     def act(self, group: Group) -> None:
         raise InputError(f"The action {type(self).__name__} needs an act(self, group) method.")
@@ -25,8 +31,8 @@ class Stop(Action):
     """Stand still for this tick, whatever the steering, and keep the heading."""
 
     def act(self, group: Group) -> None:
-        group.orns.velocity[group.rows] = 0
-        group.orns.column("standing", bool)[group.rows] = True
+        group.velocity = 0
+        group.coast()
 
 
 class GoStraight(Action):
@@ -51,13 +57,7 @@ class Call(Action):
     half_life: float = setting(0.5, "The time in which it halves.", unit="s", ge=1e-3, le=1e6)
 
     def act(self, group: Group) -> None:
-        made = sounds.made(
-            group.position[np.argsort(group.random(self.kind))],
-            self.loudness,
-            self.carry,
-            self.half_life,
-        )
-        group.around.now.calls = np.vstack([group.around.now.calls, made])
+        group.call(self.loudness, self.carry, self.half_life)
 
 
 class Send(Action):
@@ -66,8 +66,7 @@ class Send(Action):
     event: str = setting(..., "Its name.")
 
     def act(self, group: Group) -> None:
-        if self.event not in group.around.now.events:
-            group.around.now.events.append(self.event)
+        group.send(self.event)
 
 
 class TakeDamage(Action):
@@ -76,24 +75,26 @@ class TakeDamage(Action):
     amount: float = setting(0.1, "Each time, out of 1.", ge=0, le=1)
 
     def act(self, group: Group) -> None:
-        group.orns.column("wounds")[group.rows] += np.float32(self.amount)
-        group.orns.column("intent to suffer", bool)[group.rows] = True
+        group.set(WOUNDS, group.get(WOUNDS) + np.float32(self.amount))
+        group.set(DAMAGED, True)
 
 
-class _Intent(Action):
-    """Settled after everyone has moved, so that rivals are judged together."""
-
-    def act(self, group: Group) -> None:
-        group.orns.column(f"intent to {self.kind}", bool)[group.rows] = True
-
-
-class Eat(_Intent):
+class Eat(Action):
     """Eat the nearest morsel in sight, if within reach. Of several Orns, the nearest gets it."""
 
+    def act(self, group: Group) -> None:
+        group.set(EATING, True)
 
-class Attack(_Intent):
+
+class Attack(Action):
     """Bite the nearest prey in sight, if within reach. The nearest biter eats a kill."""
 
+    def act(self, group: Group) -> None:
+        group.set(ATTACKING, True)
 
-class Breed(_Intent):
+
+class Breed(Action):
     """Give birth at the tribe's birth rate, if grown and fed."""
+
+    def act(self, group: Group) -> None:
+        group.set(BREEDING, True)

@@ -1,19 +1,12 @@
-"""A tribe's rules of flight, and the behaviour that applies them."""
+"""The settings of a tribe's rules of flight, a table for each."""
 
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field
 
-from orndroids.core.frame import Floats
 from orndroids.core.settings import MAX_LENGTH, Length, Settings, setting
-from orndroids.kernels import flocking
-from orndroids.kernels.flocking import RULES, RuleName
-from orndroids.kernels.moving import Mover, Noise
-from orndroids.kernels.neighbours import MAX_NEAREST, Neighbourhood
-from orndroids.kernels.threads import share
-from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
-from orndroids.steering.group import Group
+from orndroids.kernels.sums import MAX_NEAREST, Neighbourhood
+from orndroids.steering.behaviour import MAX_WEIGHT
 
 Speed = Annotated[float, Field(ge=0, le=1e4)]
 Distance = Annotated[float, Field(ge=0, le=MAX_LENGTH)]
@@ -29,27 +22,6 @@ def _radius(default: float) -> Any:
 
 def _neighbourhood(default: str) -> Any:
     return setting(default, "Who counts: the whole tribe, those in a radius, or the nearest.")
-
-
-class Motion(Settings):
-    """The limits of flight."""
-
-    mover: Mover = setting(
-        "force", "Accelerate along the force, or turn toward it at a constant max_speed."
-    )
-    max_speed: float = setting(
-        6.5, "Never exceeded.", unit="units/s", slider=(0.5, 20), ge=1e-4, le=1e4
-    )
-    max_force: float = setting(
-        40.0, "The steering budget.", unit="units/s²", slider=(1, 100), gt=0, le=1e6
-    )
-    turn_rate: float = setting(
-        180.0, "The constant mover's fastest turn.", unit="°/s", slider=(0, 720), ge=0, le=1e6
-    )
-    noise: float = setting(
-        0.0, "The constant mover's error each tick.", unit="°", slider=(0, 180), ge=0, le=360
-    )
-    noise_shape: Noise = setting("gaussian", "Whether noise is a standard deviation or a limit.")
 
 
 class Rule(Settings):
@@ -152,34 +124,3 @@ class Boundary(Rule):
 
     weight: float = _weight(10.0, 40)
     margin: float = setting(0.35, "The outer share of the radius where it acts.", ge=0.01, le=1)
-
-
-_BITS = {name: 1 << place for place, name in enumerate(RULES)}
-_NEIGHBOURLY = sum(_BITS[name] for name in ("cohesion", "separation", "alignment", "dodge"))
-_NO_SUMS = np.zeros((4, 0, 3), np.float32)
-
-
-class Flock(Behaviour):
-    """The tribe's own rules. A rule's name alone, such as "separation", means just that rule."""
-
-    rules: tuple[RuleName, ...] = setting(RULES, "Which of them.")
-
-    def force(self, group: Group) -> Floats:
-        around, orns, forces = group.around, group.orns, blank_forces(group)
-        chosen = sum(_BITS[name] for name in set(self.rules))
-        around.rule_forces[:] = np.nan
-        share(
-            flocking.flock,
-            len(group),
-            *(group.rows, chosen, orns.position, orns.velocity, orns.heading, orns.tribe, orns.id),
-            orns.column("wander", shape=(3,)),
-            around.neighbour_sums() if chosen & _NEIGHBOURLY else _NO_SUMS,
-            around.tribe_summary(),
-            *(around.table, around.world.record, around.stream("wander")),
-            *(around.watched_row, around.rule_forces, forces),
-        )
-        return forces
-
-    def parts(self, group: Group, force: Floats) -> dict[str, Floats]:
-        noted = zip(RULES, group.around.rule_forces, strict=True)
-        return {name: part for name, part in noted if not np.isnan(part[0])}

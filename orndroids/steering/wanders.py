@@ -6,15 +6,22 @@ import numpy as np
 from pydantic import AfterValidator
 
 from orndroids.core import rng
+from orndroids.core.columns import Column
 from orndroids.core.frame import Floats
 from orndroids.core.settings import Point, Seconds, Span, setting
 from orndroids.kernels import flocking
-from orndroids.kernels.records import tabulate
-from orndroids.kernels.threads import share
-from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
-from orndroids.steering.group import Group
+from orndroids.kernels.records import record_of
+from orndroids.kernels.threads import parallel_for
+from orndroids.steering.behaviour import MAX_WEIGHT, Attention, Behaviour, blank_forces
+from orndroids.steering.flock import wander_target
 from orndroids.steering.rules import WanderCircle
-from orndroids.world import FLAT_AXIS
+from orndroids.tick.group import Group
+from orndroids.world.space import FLAT_AXIS
+
+# Each use of a behaviour has its own.
+CIRCLE_TARGET = Column("circle_target", shape=(3,))
+DECISION_DUE = Column("decision_due", np.float64, resets="scatter")  # seconds
+COURSE = Column("course", shape=(3,))
 
 
 class CircleWander(WanderCircle, Behaviour):
@@ -23,13 +30,21 @@ class CircleWander(WanderCircle, Behaviour):
     weight: float = setting(6.0, "How strongly.", unit="units/s²", ge=0, le=MAX_WEIGHT)
 
     def force(self, group: Group) -> Floats:
-        around, orns, forces = group.around, group.orns, blank_forces(group)
-        columns = group.rows, orns.heading, orns.id, orns.column(CircleWander.kind, shape=(3,))
-        rule, stream = tabulate(WanderCircle, [self])[0], around.stream(self.kind)
-        share(
-            flocking.circle_wander, len(group), *columns, rule, around.world.record, stream, forces
+        targets, forces = group.writable(CIRCLE_TARGET.of(group.owner)), blank_forces(group)
+        wandering = flocking.Wandering(targets, group.stream(self.kind + group.owner))
+        state = (
+            group.rows,
+            group.bodies,
+            record_of(WanderCircle, self),
+            wandering,
+            group.world.record,
         )
+        parallel_for(flocking.circle_wander, len(group), *state, forces)
         return forces
+
+    def describe(self, orn: Group, attention: Attention) -> None:
+        column = CIRCLE_TARGET.of(orn.owner)
+        attention.wander_target = wander_target(orn, column, self.distance, self.radius)
 
 
 def _at_most_a_half_turn(angles: tuple[float, float]) -> tuple[float, float]:
@@ -55,34 +70,34 @@ class TimedWander(Behaviour):
     smoothing: Seconds = setting(0.4, "How long a turn takes. 0 is as sharp as it can.", unit="s")
 
     def force(self, group: Group) -> Floats:
-        due = group.orns.column("wander decision", np.float64)
-        course = group.orns.column("wander course", shape=(3,))
-        deciding = group.where(due[group.rows] <= group.time + group.dt / 2)
+        due, course = DECISION_DUE.of(group.owner), COURSE.of(group.owner)
+        deciding = group.where(group.get(due) <= group.time + group.dt / 2)
         if len(deciding):
-            low, high = self.interval
-            due[deciding.rows] = group.time + low + (high - low) * deciding.random("interval")
-            course[deciding.rows] = self._decide(deciding)
-        wished = course.take(group.rows, axis=0) * group.trait("cruise", "speed")[:, None]
+            (low, high), draw = self.interval, deciding.random(f"interval{group.owner}")
+            deciding.set(due, group.time + low + (high - low) * draw)
+            deciding.set(course, self._decide(deciding))
+        wished = group.get(course) * group.trait("cruise", "speed")[:, None]
         return (wished - group.velocity) / max(self.smoothing, group.dt)
 
     def _decide(self, group: Group) -> np.ndarray:
-        flat = FLAT_AXIS.get(self.plane) if group.around.world.flat_axis is None else None
-        flat = flat or group.around.world.flat_axis
+        flat = FLAT_AXIS.get(self.plane) if group.world.flat_axis is None else None
+        flat = flat or group.world.flat_axis
         forward = group.heading.astype(float)
         if self.preset_velocity and any(self.preset_velocity):
-            forward[group.sense("speed") < 1e-4] = self.preset_velocity
+            forward[np.linalg.norm(group.velocity, axis=1) < 1e-4] = self.preset_velocity
         if flat:
             forward[:, flat] = 0
 
         # A random vector gives the side to turn to, and a forward for one who faces off the plane.
         anyway, side = (
-            rng.directions(group.around.stream(purpose), group.id, flat)
+            rng.directions(group.stream(purpose + group.owner), group.id, flat)
             for purpose in ("forward", "side")
         )
         forward = _unit(forward + 1e-9 * anyway)
         side = _unit(side - forward * np.sum(side * forward, axis=1, keepdims=True))
         low, high = np.radians(self.angle)
-        angle = (low + (high - low) * group.random("angle")) * (group.random("turn") >= self.steady)
+        size, turns = (group.random(purpose + group.owner) for purpose in ("angle", "turn"))
+        angle = (low + (high - low) * size) * (turns >= self.steady)
         return forward * np.cos(angle)[:, None] + side * np.sin(angle)[:, None]
 
 

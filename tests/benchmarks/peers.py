@@ -10,11 +10,29 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import cKDTree
 
-from orndroids import Simulation
+from orndroids import Behaviour, Simulation
 from orndroids.scene import RULES
 from tests.engine.flocks import accelerations
 
 THREE_RULES = ("cohesion", "separation", "alignment")
+
+
+class ThreeRules(Behaviour):
+    """The rules of `crowd`, as a user would write them."""
+
+    cohesion: float
+    separation: float
+    alignment: float
+
+    def force(self, group):
+        near = group.neighbours(radius=1.0)
+        apart = near.sum(near.offset * ((near.distance - 1) / near.distance**2)[:, None])
+        match = near.mean(near.velocity) - group.velocity * (near.count > 0)[:, None]
+        return (
+            self.cohesion * near.mean(near.offset)
+            + self.separation * apart
+            + self.alignment * match
+        )
 
 
 def check_agreement(peer, frame, scene, rules=THREE_RULES):

@@ -91,6 +91,12 @@ def rows():
     two, one = race(partial(on_threads, 2, crowd), partial(on_threads, 1, crowd))
     yield faster("The same on two threads against one", two, one, 1.7)
 
+    sim = started("crowd", 20_000)
+    weights = {rule: getattr(sim.scene, rule).weight for rule in peers.THREE_RULES}
+    brain = {"start": "s", "states": {"s": {"steering": [peers.ThreeRules(**weights)]}}}
+    times = race(ticks_of(started("crowd", 20_000, brain=brain)), against(peers.scipy_pairs, sim))
+    yield faster("The three rules on `group.neighbours`, 20,000 Orns, against SciPy", *times, 3)
+
     mesa = partial(timed, peers.mesa_boids(10_000).step)
     ours, theirs = race(ticks_of(started("crowd", 10_000)), mesa, rounds=3)
     yield faster("`crowd`, 10,000 Orns, against Mesa's 2D boids", ours, theirs, 1000)

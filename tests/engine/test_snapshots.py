@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from orndroids import InputError, Simulation, load_scene
+from orndroids import Behaviour, InputError, Simulation, load_scene
 from tests.engine.flocks import frames, same
 
 KEPT = Path(__file__).parents[1] / "formats" / "snapshot-v1.npz"
@@ -38,6 +38,27 @@ def test_version_1_opens_whole():
     assert np.array_equal(frame.position, stored["column0"])
     assert "patrol" in frame.state_names
     assert next(frames(sim, 1, 10)).tick == 100
+
+
+def test_version_1_goes_on_as_it_did_with_every_kind_of_column():
+    """The expected positions are those that Orndroids 1.0.0 reached from this file."""
+    sim = Simulation.load(KEPT.with_name("snapshot-v1-brains.npz"))
+    expected = np.load(KEPT.with_name("snapshot-v1-brains-later.npy"))
+    assert sim.orn(0).sense("hunger") > 0
+    np.testing.assert_allclose(next(frames(sim, 1, 20)).position, expected, atol=1e-3)
+
+
+def test_version_2_opens_whole():
+    sim, stored = Simulation.load(path := KEPT.with_name("snapshot-v2.npz")), np.load(path)
+    assert np.array_equal(sim.frame().position, stored["column0"])
+    assert np.array_equal(sim.frame().orientation, stored["column4"])
+    assert next(frames(sim, 1, 10)).tick == 70
+
+
+class Stubborn(Behaviour):
+    def force(self, group):
+        group.remember("way", group.recall("way", 3) + 0.1)
+        return group.recall("way", 3)
 
 
 def rewritten(path, change):

@@ -9,15 +9,17 @@ from orndroids.brains.planner import Step
 from orndroids.brains.state import State, Transition
 from orndroids.brains.tree import Question
 from orndroids.core.settings import Settings
+from orndroids.movers import Mover
 from orndroids.scene.schema import Ramp, Scene
 from orndroids.scene.template import allowed, tables, unit_of
 from orndroids.scene.tribes import Tribe
-from orndroids.sensors.readings import SENSORS
+from orndroids.sensors.names import SensorNames
 from orndroids.steering.actions import Action
 from orndroids.steering.behaviour import Behaviour
-from orndroids.world import Light, Obstacle
+from orndroids.world.props import Light, Obstacle
 
 DOCS = Path(__file__).parents[2] / "docs"
+FAMILIES = {"Behaviours": Behaviour, "Actions": Action, "Movers": Mover, "Brains": Brain}
 
 
 def _section(title: str, settings: type[Settings], skip: Any = ()) -> list[str]:
@@ -49,7 +51,7 @@ def reference_page() -> str:
     lists = {"tribes": Tribe, "obstacles": Obstacle, "lights": Light, "ramps": Ramp}
     for name, entry in lists.items():
         lines += _section(f"`[[{name}]]`", entry)
-    for title, family in (("Behaviours", Behaviour), ("Actions", Action), ("Brains", Brain)):
+    for title, family in FAMILIES.items():
         lines += [f"## {title}", ""]
         for kind, member in family.kinds.items():
             lines += _section(f"`{kind}`", member) if member.is_built_in() else []
@@ -57,7 +59,11 @@ def reference_page() -> str:
     for title, part in parts.items():
         lines += _section(title, part)
     lines += ["## Sensors", "", "| Name | Reading |", "|---|---|"]
-    lines += [f"| `{name}` | {sensor.sentence} |" for name, sensor in SENSORS.items()]
+    lines += [
+        f"| `{name}` | {meaning} |"
+        for name, meaning, make in SensorNames().entries()
+        if make().is_built_in()
+    ]
     return "\n".join(lines) + "\n"
 
 

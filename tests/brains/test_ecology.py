@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from orndroids import Simulation, load_scene
+from tests.brains.test_brains import machine
+from tests.brains.test_senses import readings
 from tests.engine.flocks import bare, frames
-from tests.minds.test_brains import machine
-from tests.minds.test_senses import readings
 
 ALL_ROUND = {"field_of_view": 360}
 

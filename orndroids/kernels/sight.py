@@ -1,22 +1,43 @@
 """Sight, hearing and light."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from orndroids.core.frame import Floats, Integers
+from orndroids.kernels.arguments import Bodies, Record, Records, Targets, TraitRows
 from orndroids.kernels.compiling import inline, kernel
-from orndroids.kernels.geometry import Array, Record, dot, shortest
-from orndroids.kernels.simd import LANES, Vec, bits, load, part, spread, store, vec, where
-from orndroids.kernels.solids import is_clear
+from orndroids.kernels.geometry import dot, shortest, traits_of
+from orndroids.kernels.obstacles import is_clear
+from orndroids.kernels.simd import (
+    LANES,
+    Vec,
+    bits,
+    lane,
+    load,
+    lowest_bit,
+    splat,
+    store,
+    vec,
+    where,
+)
 
 # Cubic cells over the things to be seen, for a search that spreads out ring by ring.
 ONE_CELL = np.ones(1, [("low", "f8", 3), ("count", "i8", 3), ("width", "f8")])[0]
 
 
+class Cells(NamedTuple):
+    """The points of cell c are the rows `order[starts[c]:starts[c + 1]]`."""
+
+    layout: Record
+    starts: Integers
+    order: Integers
+
+
 @inline
 def _cell(point: Vec, cells: Record, axis: int) -> int:
-    along = (part(point, axis) - cells.low[axis]) / cells.width
+    along = (lane(point, axis) - cells.low[axis]) / cells.width
     return int(min(max(along, 0), cells.count[axis] - 1))
 
 
@@ -27,10 +48,9 @@ def _cell_number(point: Vec, cells: Record) -> int:
 
 
 @kernel
-def sort_into_cells(
-    points: Array, rows: Array, side: int, world: Record, cells: Record, starts: Array, order: Array
-) -> None:
-    """Sort `rows` of `points` into at most `side` cells each way. `starts` begins as zeros."""
+def sort_into_cells(points: Floats, rows: Integers, side: int, world: Record, into: Cells) -> None:
+    """Sort `rows` of `points` into at most `side` cells each way. The starts begin as zeros."""
+    cells, starts, order = into
     low = high = load(points, rows[0])
     for row in rows:
         here = load(points, row)
@@ -39,10 +59,10 @@ def sort_into_cells(
         high = vec(world.free_x, world.free_y, world.free_z) * world.radius
         low = -high
     span = high - low
-    cells.width = max(part(span, 0), part(span, 1), part(span, 2), 1e-3) / side
+    cells.width = max(lane(span, 0), lane(span, 1), lane(span, 2), 1e-3) / side
     for axis in range(3):
-        cells.low[axis] = part(low, axis)
-        cells.count[axis] = min(int(part(span, axis) / cells.width) + 1, side)
+        cells.low[axis] = lane(low, axis)
+        cells.count[axis] = min(int(lane(span, axis) / cells.width) + 1, side)
     for row in rows:
         starts[_cell_number(load(points, row), cells) + 2] += 1
     for cell in range(2, len(starts)):
@@ -70,27 +90,22 @@ def _wrapped(cell: int, count: int) -> int:
 def see_nearest(
     start: int,
     stop: int,
-    lookers: Array,
-    position: Array,
-    heading: Array,
-    tribe: Array,
-    table: Array,
-    points: Array,
+    lookers: Integers,
+    bodies: Bodies,
+    traits: TraitRows,
     are_orns: bool,
-    cells: Record,
-    starts: Array,
-    order: Array,
-    solids: Array,
+    sorted_points: Cells,
+    obstacles: Records,
     world: Record,
-    found: Array,
-    distance: Array,
+    seen: Targets,
 ) -> None:
-    """For each looker, the nearest point within its range and view that no solid hides."""
+    """For each looker, the nearest of `seen.points` in range and view that no obstacle hides."""
+    cells, starts, order = sorted_points
     wraps, (nx, ny, nz) = world.period != 0, cells.count
-    rings, scenery = max(nx, ny, nz), (points, solids, world)
+    rings, scenery = max(nx, ny, nz), (seen.points, obstacles, world)
     for row in lookers[start:stop]:
-        here, senses = load(position, row), table[tribe[row]].senses
-        looker = here, load(heading, row), senses, row if are_orns else -1
+        here, senses = load(bodies.position, row), traits_of(traits, row).senses
+        looker = here, load(bodies.heading, row), senses, row if are_orns else -1
         nearest = senses.sight * senses.sight, -1
         if rings == 1:
             nearest = _look_among(order, nearest, looker, scenery)
@@ -108,24 +123,21 @@ def see_nearest(
                                 within = order[starts[cell] : starts[cell + 1]]
                                 nearest = _look_among(within, nearest, looker, scenery)
         if nearest[1] >= 0:
-            found[row], distance[row] = nearest[1], math.sqrt(nearest[0])
+            seen.index[row], seen.reading[row] = nearest[1], math.sqrt(nearest[0])
 
 
 @inline
-def _look_among(rows: Array, nearest: tuple, looker: tuple, scenery: tuple) -> tuple[float, int]:
+def _look_among(rows: Integers, nearest: tuple, looker: tuple, scenery: tuple) -> tuple[float, int]:
     """The squared distance and row of the nearest in sight, if it beats `nearest`."""
-    (here, facing, senses, itself), (points, solids, world), (best, which) = (
-        looker,
-        scenery,
-        nearest,
-    )
+    here, facing, senses, itself = looker
+    (points, obstacles, world), (best, which) = scenery, nearest
     for other in rows:
         offset = shortest(load(points, other) - here, world)
         squared = dot(offset, offset)
         if (
             squared < best
             and other != itself
-            and _visible(here, facing, offset, senses, solids, world)
+            and _visible(here, facing, offset, senses, obstacles, world)
         ):
             best, which = squared, other
     return best, which
@@ -133,18 +145,18 @@ def _look_among(rows: Array, nearest: tuple, looker: tuple, scenery: tuple) -> t
 
 @inline
 def _visible(
-    here: Vec, facing: Vec, offset: Vec, senses: Record, solids: Array, world: Record
+    here: Vec, facing: Vec, offset: Vec, senses: Record, obstacles: Records, world: Record
 ) -> bool:
     if senses.field_of_view < 360:
         least = math.cos(math.radians(senses.field_of_view) / 2) * math.sqrt(dot(offset, offset))
         if dot(offset, facing) < least:
             return False
-    return len(solids) == 0 or is_clear(solids, here, offset, 0.0, world)
+    return len(obstacles) == 0 or is_clear(obstacles, here, offset, 0.0, world)
 
 
 @kernel
 def receive(
-    start: int, stop: int, lanes: Array, sources: Array, solids: Array, world: Record
+    start: int, stop: int, lanes: Floats, sources: Floats, obstacles: Records, world: Record
 ) -> None:
     """Each Orn's strongest source of light or sound, for packs of Orns.
 
@@ -152,7 +164,7 @@ def receive(
     A source is x, y, z, its strength, and the distance at which that halves.
     """
     for at in range(start * LANES, stop * LANES, LANES):
-        strongest, level = spread(-1), spread(0)
+        strongest, level = splat(-1), splat(0)
         for number in range(len(sources)):
             source = sources[number]
             x = shortest(source[0] - load(lanes[0], at), world)
@@ -160,17 +172,17 @@ def receive(
             z = shortest(source[2] - load(lanes[2], at), world)
             carry = source[4] * source[4]
             arriving = source[3] * carry / (carry + x * x + y * y + z * z)
-            if len(solids):
+            if len(obstacles):
                 store(lanes[4], at, arriving)
                 brighter = bits(arriving > level)
                 while brighter:
-                    lane = trailing_zeros(brighter)
+                    one = lowest_bit(brighter)
                     brighter &= brighter - 1
-                    here = vec(lanes[0, at + lane], lanes[1, at + lane], lanes[2, at + lane])
-                    offset = vec(part(x, lane), part(y, lane), part(z, lane))
-                    lanes[4, at + lane] *= is_clear(solids, here, offset, 0.0, world)
+                    here = vec(lanes[0, at + one], lanes[1, at + one], lanes[2, at + one])
+                    offset = vec(lane(x, one), lane(y, one), lane(z, one))
+                    lanes[4, at + one] *= is_clear(obstacles, here, offset, 0.0, world)
                 arriving = load(lanes[4], at)
-            strongest = where(arriving > level, spread(number), strongest)
+            strongest = where(arriving > level, splat(number), strongest)
             level = where(arriving > level, arriving, level)
         store(lanes[3], at, strongest)
         store(lanes[4], at, level)

@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
+from orndroids.core.frame import Floats, Integers
+from orndroids.kernels.arguments import Bodies, Kinematics, Record, Records
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
-    Array,
-    Record,
+    JUST_UNDER,
     across,
     dot,
     length,
@@ -20,18 +21,17 @@ from orndroids.kernels.geometry import (
     to_the_right,
     unit,
 )
-from orndroids.kernels.moving import UNDER
-from orndroids.kernels.simd import Vec, load, part, store, vec, where
+from orndroids.kernels.simd import Vec, lane, load, store, vec, where
 
 SHAPES = ("sphere", "box", "cylinder", "ground")
 SPHERE, BOX, CYLINDER, GROUND = range(4)
-SOLID = np.dtype([("shape", "i4"), ("centre", "f4", 3), ("half_size", "f4", 3)])
+OBSTACLE = np.dtype([("shape", "i4"), ("centre", "f4", 3), ("half_size", "f4", 3)])
 SKIN = 0.02  # Orns stop this far from a surface.
 
 
 @inline
-def _from_centre(solid: Record, point: Vec, world: Record) -> Vec:
-    return shortest(point - vec(solid.centre[0], solid.centre[1], solid.centre[2]), world)
+def _from_centre(obstacle: Record, point: Vec, world: Record) -> Vec:
+    return shortest(point - vec(obstacle.centre[0], obstacle.centre[1], obstacle.centre[2]), world)
 
 
 @inline
@@ -42,38 +42,38 @@ def _from_box(offset: Vec, half: Vec) -> tuple[float, Vec]:
     distance = length(outside)
     if distance > 1e-6:
         return distance, sign * outside / distance
-    x, y, z = part(beyond, 0), part(beyond, 1), part(beyond, 2)
+    x, y, z = lane(beyond, 0), lane(beyond, 1), lane(beyond, 2)
     face = vec(1, 0, 0) if x >= max(y, z) else vec(0, 1, 0) if y >= z else vec(0, 0, 1)
     return max(x, y, z), sign * face
 
 
 @inline
-def surface(solid: Record, point: Vec, world: Record) -> tuple[float, Vec]:
-    """The distance to a solid, negative inside it, and the outward normal."""
-    offset, half = _from_centre(solid, point, world), solid.half_size
-    if solid.shape == GROUND:
-        return part(point, 1) - solid.centre[1], vec(0, 1, 0)
-    if solid.shape == BOX:
+def surface(obstacle: Record, point: Vec, world: Record) -> tuple[float, Vec]:
+    """The distance to an obstacle, negative inside it, and the outward normal."""
+    offset, half = _from_centre(obstacle, point, world), obstacle.half_size
+    if obstacle.shape == GROUND:
+        return lane(point, 1) - obstacle.centre[1], vec(0, 1, 0)
+    if obstacle.shape == BOX:
         return _from_box(offset, vec(half[0], half[1], half[2]))
-    radial = offset if solid.shape == SPHERE else offset * vec(1, 0, 1)
+    radial = offset if obstacle.shape == SPHERE else offset * vec(1, 0, 1)
     outward = unit(radial) if length(radial) > 1e-6 else vec(1, 0, 0)
-    if solid.shape == SPHERE:
+    if obstacle.shape == SPHERE:
         return length(radial) - half[0], outward
     # A cylinder is a rectangle swept round its axis.
-    distance, way = _from_box(vec(length(radial), part(offset, 1), 0), vec(half[0], half[1], 1e9))
-    return distance, outward * part(way, 0) + way * vec(0, 1, 0)
+    distance, way = _from_box(vec(length(radial), lane(offset, 1), 0), vec(half[0], half[1], 1e9))
+    return distance, outward * lane(way, 0) + way * vec(0, 1, 0)
 
 
 @inline
 def first_hit(
-    solids: Array, origin: Vec, direction: Vec, reach: float, padding: float, world: Record
+    obstacles: Records, origin: Vec, direction: Vec, reach: float, padding: float, world: Record
 ) -> tuple[float, int]:
-    """How far a ray gets before it comes within `padding` of a solid, and which (else -1)."""
+    """How far a ray gets before it comes within `padding` of an obstacle, and which (else -1)."""
     nearest, which = float(reach), -1
-    for index in range(len(solids)):
+    for index in range(len(obstacles)):
         travelled = 0.0
         for _ in range(16):
-            distance, normal = surface(solids[index], origin + direction * travelled, world)
+            distance, normal = surface(obstacles[index], origin + direction * travelled, world)
             closing = -dot(direction, normal)
             if closing <= 1e-6 and distance >= 0:
                 break
@@ -87,10 +87,13 @@ def first_hit(
 
 
 @inline
-def is_clear(solids: Array, origin: Vec, offset: Vec, padding: float, world: Record) -> bool:
+def is_clear(obstacles: Records, origin: Vec, offset: Vec, padding: float, world: Record) -> bool:
     direction, reach = unit(offset), length(offset)
-    for index in range(len(solids)):
-        if first_hit(solids[index : index + 1], origin, direction, reach, padding, world)[1] >= 0:
+    for index in range(len(obstacles)):
+        if (
+            first_hit(obstacles[index : index + 1], origin, direction, reach, padding, world)[1]
+            >= 0
+        ):
             return False
     return True
 
@@ -99,53 +102,47 @@ def is_clear(solids: Array, origin: Vec, offset: Vec, padding: float, world: Rec
 def avoid(
     start: int,
     stop: int,
-    rows: Array,
-    position: Array,
-    velocity: Array,
-    heading: Array,
-    solids: Array,
+    rows: Integers,
+    bodies: Bodies,
+    obstacles: Records,
     rule: Record,
     world: Record,
-    forces: Array,
+    forces: Floats,
 ) -> None:
     """Steer along and away from the first surface ahead, harder the nearer it is."""
     for place in range(start, stop):
         row = rows[place]
-        here, facing = load(position, row), load(heading, row)
-        reach = length(load(velocity, row)) * rule.look_ahead + rule.clearance
-        travelled, which = first_hit(solids, here, facing, reach, rule.clearance, world)
+        here, facing = load(bodies.position, row), load(bodies.heading, row)
+        reach = length(load(bodies.velocity, row)) * rule.look_ahead + rule.clearance
+        travelled, which = first_hit(obstacles, here, facing, reach, rule.clearance, world)
         force = vec(0, 0, 0)
         if which >= 0:
-            solid, hit = solids[which], here + facing * travelled
-            normal = surface(solid, hit, world)[1]
+            obstacle, hit = obstacles[which], here + facing * travelled
+            normal = surface(obstacle, hit, world)[1]
             along = across(facing, normal)
-            if solid.shape == BOX:  # Favour the nearer edge, or a goal behind would hold it here.
-                along += unit(across(_from_centre(solid, hit, world), normal))
+            if (
+                obstacle.shape == BOX
+            ):  # Favour the nearer edge, or a goal behind would hold it here.
+                along += unit(across(_from_centre(obstacle, hit, world), normal))
             along = unit(along) if length(along) > 1e-3 else to_the_right(facing, world)
             force = (along + normal * -dot(facing, normal)) * (1 - travelled / reach) ** 2
         store(forces, place, force)
 
 
-@kernel
+@inline
 def collide(
-    start: int,
-    stop: int,
-    before: Array,
-    position: Array,
-    velocity: Array,
-    heading: Array,
-    solids: Array,
-    world: Record,
+    start: int, stop: int, before: Floats, after: Kinematics, obstacles: Records, world: Record
 ) -> None:
-    """Cut short each step that would enter a solid, and lift out anyone who is inside one."""
+    """Cut short each step that would enter an obstacle, and lift out anyone who is inside one."""
+    position, velocity, heading, _, _ = after
     for row in range(start, stop):
         origin, moving = load(before, row), load(velocity, row)
         step, speed = shortest(load(position, row) - origin, world), length(moving)
         touched = buried = blocked = False
         for _ in range(6):
             blocked = False
-            for solid in solids:
-                distance, normal = surface(solid, origin, world)
+            for obstacle in obstacles:
+                distance, normal = surface(obstacle, origin, world)
                 buried |= distance < 0
                 shortfall = SKIN - distance - dot(step, normal)
                 if shortfall > SKIN / 4:
@@ -155,19 +152,25 @@ def collide(
             if not blocked:
                 break
             if world.soft:
-                step = limited(origin + step, world.radius * UNDER**2) - origin
+                step = limited(origin + step, world.radius * JUST_UNDER**2) - origin
         if touched:
             wedged = blocked and not buried
             store(position, row, origin if wedged else shortest(origin + step, world))
-            store(velocity, row, limited(moving, speed * UNDER))
+            store(velocity, row, limited(moving, speed * JUST_UNDER))
             if speed > 1e-6:
                 store(heading, row, unit(moving))
 
 
 @kernel
-def depths(points: Array, solids: Array, world: Record, least: Array) -> None:
-    """Each point's distance from the nearest solid."""
+def lift_out(start: int, stop: int, placed: Kinematics, obstacles: Records, world: Record) -> None:
+    """Move anyone who was put inside an obstacle to its surface."""
+    collide(start, stop, placed.position, placed, obstacles, world)
+
+
+@kernel
+def depths(points: Floats, obstacles: Records, world: Record, least: Floats) -> None:
+    """Each point's distance from the nearest obstacle."""
     for row in range(len(points)):
         least[row] = math.inf
-        for solid in solids:
-            least[row] = min(least[row], surface(solid, load(points, row), world)[0])
+        for obstacle in obstacles:
+            least[row] = min(least[row], surface(obstacle, load(points, row), world)[0])

@@ -9,8 +9,8 @@ from orndroids.scene.schema import Scene
 _NEEDS_NEIGHBOURHOOD = {"radius": "radius", "field_of_view": "radius", "nearest": "nearest"}
 
 
-def doubts(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    """Each doubtful key, and why."""
+def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    """Each key that deserves a warning, and why."""
     held = scene.brain_keys()
     brains = {key: brain for key, brain in held.items() if isinstance(brain, Brain)}
     for key, brain in brains.items():

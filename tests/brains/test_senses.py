@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orndroids import Scene, SceneError
-from orndroids.brains.conditions import parse
+from tests.brains.test_brains import at_heights, goes, machine
 from tests.engine.flocks import bare
-from tests.minds.test_brains import at_heights, goes, machine
 
 
 def readings(sim, sensor):
@@ -115,11 +114,11 @@ WORDS = "height hunger sees_food and or not ( ) < >= == + - * / 0 1e400 2.5 true
 @given(st.text() | st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join))
 def test_any_text_is_a_condition_that_runs_or_is_refused(text):
     try:
-        parse(text)
+        sim = bare(1, brain=machine(a=goes("b", when=text), b={}))
     except ValueError as error:
         assert "condition" in str(error) or "sensor" in str(error)
     else:
-        assert at_heights(bare(1, brain=machine(a=goes("b", when=text), b={})), 0)[0] in "ab"
+        assert at_heights(sim, 0)[0] in "ab"
 
 
 def test_too_many_calls_at_once_favour_no_direction():

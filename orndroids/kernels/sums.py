@@ -1,4 +1,4 @@
-"""The one neighbour pass, which hands every rule its sum.
+"""The fused neighbour pass, which hands every rule its sum without listing any pairs.
 
 An argument that is None is compiled away, with the code that it guards. So a scene pays for
 `local` cohesion and alignment, for `best` (the k nearest) and for `extras` (a field of view, unit
@@ -8,35 +8,46 @@ A `span` is a window of the strip, and an `orn` is (position, heading, tribe).
 """
 
 import math
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from orndroids.core.frame import Floats, Integers
+from orndroids.kernels.arguments import Bodies, Record, Records, TraitRows
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
     ONE,
     ZERO,
-    Array,
-    Record,
     f32,
     i64,
     random_direction,
     u32,
     unit,
 )
-from orndroids.kernels.grid import EDGES, SLACK, TRIBE, VX, VY, VZ, X, Y, Z, fill_strip, window
+from orndroids.kernels.grid import (
+    EDGES,
+    SLACK,
+    TRIBE,
+    VX,
+    VY,
+    VZ,
+    Grid,
+    Scratch,
+    fill_strip,
+    offsets_to,
+    window,
+)
 from orndroids.kernels.simd import (
     LANES,
     Lanes,
     Vec,
     bits,
+    lane,
     load,
+    lowest_bit,
     multiply_add,
-    part,
     root,
-    rounded,
-    spread,
+    splat,
     store,
     total,
     totals,
@@ -53,17 +64,21 @@ OFFSET, FLOW, APART, DODGE = range(4)
 _SAME_SPOT = f32(1e-12)  # A squared distance too small to give a direction.
 
 
-@inline
-def _offsets(strip: Array, at: int, here: Vec, extras: Record) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """The offsets to a pack of candidates, and their squared distances."""
-    x = load(strip[X], at) - part(here, 0)
-    y = load(strip[Y], at) - part(here, 1)
-    z = load(strip[Z], at) - part(here, 2)
-    if extras is not None and extras.fold:
-        x = x - rounded(x / extras.fold) * extras.fold
-        y = y - rounded(y / extras.fold) * extras.fold
-        z = z - rounded(z / extras.fold) * extras.fold
-    return x, y, z, multiply_add(x, x, multiply_add(y, y, z * z))
+class Search(NamedTuple):
+    """What the rules need of the pass."""
+
+    needs: Records  # For each row of the traits: `radius`, `widest` and `nearest`.
+    ignored: Floats  # (tribes, tribes) for each tribe, first those that it does not dodge
+    ignored_count: Integers  # (tribes,)
+    members: Integers  # (tribes,) how many Orns each has
+
+
+class Progress(NamedTuple):
+    """What the pass writes, for each of N Orns."""
+
+    sums: Floats  # (4, N, 3)
+    served: Any  # (N,) bool
+    last_reach: Floats  # (N,) how far its k-th nearest lay
 
 
 @inline
@@ -76,28 +91,30 @@ def _least_cosine(rule: Record) -> float:
 @inline
 def _in_view(offsets: tuple[Lanes, ...], heading: Vec, least_cosine: float) -> Lanes:
     x, y, z, squared = offsets
-    ahead = x * part(heading, 0) + y * part(heading, 1) + z * part(heading, 2)
+    ahead = x * lane(heading, 0) + y * lane(heading, 1) + z * lane(heading, 2)
     return ahead >= root(squared) * least_cosine
 
 
 @inline
-def _rank(span: tuple, strip: Array, orn: tuple, most: float, best: Array, extras: Record) -> None:
+def _rank(
+    span: tuple, strip: Floats, orn: tuple, most: float, best: Floats, extras: Record
+) -> None:
     """Fill `best` with the least squared distances to tribe-mates, the Orn's own 0 first."""
     here, _, own = orn
     for place in range(len(best)):
         best[place] = most
     for at in range(span[0], span[1], LANES):
-        squared = _offsets(strip, at, here, extras)[3]
+        squared = offsets_to(strip, at, here, extras)[3]
         nearer = bits((load(strip[TRIBE], at) == own) & (squared < best[-1]))
         while nearer:
-            carried = part(squared, trailing_zeros(nearer))
+            carried = lane(squared, lowest_bit(nearer))
             nearer &= nearer - 1
             for place in range(len(best)):
                 best[place], carried = min(best[place], carried), max(best[place], carried)
 
 
 @inline
-def _reach(rule: Record, nearest: int, best: Array) -> float:
+def _reach(rule: Record, nearest: int, best: Floats) -> float:
     """The squared distance out to which a rule counts tribe-mates."""
     if best is not None and rule.neighbourhood == NEAREST:
         return best[min(i64(rule.nearest), nearest)]
@@ -117,7 +134,7 @@ def _gathered(
         if rule.normalise:
             scale = 1 / (root(x * x + y * y + z * z) + 1e-12)
             x, y, z = x * scale, y * scale, z * scale
-    return _added(sums, where(near, spread(1), 0), x, y, z)
+    return _added(sums, where(near, splat(1), 0), x, y, z)
 
 
 @inline
@@ -132,7 +149,13 @@ def _added(sums: tuple, weight: Lanes, x: Lanes, y: Lanes, z: Lanes) -> tuple:
 
 @inline
 def _sum_mates(
-    span: tuple, strip: Array, orn: tuple, traits: Record, reach: tuple, local: bool, extras: Record
+    span: tuple,
+    strip: Floats,
+    orn: tuple,
+    traits: Record,
+    reach: tuple,
+    local: bool,
+    extras: Record,
 ) -> tuple:
     """Lane by lane, the sums of tribe-mates' offsets, of their pushes and of their velocities."""
     here, heading, own = orn
@@ -140,9 +163,9 @@ def _sum_mates(
     cosines = ZERO, ZERO, ZERO
     if extras is not None:
         cosines = _least_cosine(cohesion), _least_cosine(separation), _least_cosine(alignment)
-    offset = apart = flow = spread(0), spread(0), spread(0), spread(0)
+    offset = apart = flow = splat(0), splat(0), splat(0), splat(0)
     for at in range(span[0], span[1], LANES):
-        offsets = x, y, z, squared = _offsets(strip, at, here, extras)
+        offsets = x, y, z, squared = offsets_to(strip, at, here, extras)
         mates = load(strip[TRIBE], at) == own
 
         near = mates & (squared <= reach[1]) & (squared >= _SAME_SPOT)
@@ -164,15 +187,15 @@ def _sum_mates(
 
 @inline
 def _dodge(
-    span: tuple, strip: Array, orn: tuple, radius: float, ignored: Array, extras: Record
+    span: tuple, strip: Floats, orn: tuple, radius: float, ignored: Floats, extras: Record
 ) -> tuple[Vec, bool]:
     """The sum of unit pushes from strangers, and whether anyone at all shares the Orn's spot."""
     here, _, own = orn
-    push, on_the_spot = vec(0, 0, 0), spread(0)
+    push, on_the_spot = vec(0, 0, 0), splat(0)
     for at in range(span[0], span[1], LANES):
-        x, y, z, squared = _offsets(strip, at, here, extras)
+        x, y, z, squared = offsets_to(strip, at, here, extras)
         tribe = load(strip[TRIBE], at)
-        on_the_spot += where((squared < _SAME_SPOT) & (tribe >= 0), spread(1), 0)
+        on_the_spot += where((squared < _SAME_SPOT) & (tribe >= 0), splat(1), 0)
         strangers = (tribe != own) & (squared < radius * radius) & (squared >= _SAME_SPOT)
         if bits(strangers):
             closeness = where(strangers, 1 / root(squared), 0)
@@ -184,7 +207,7 @@ def _dodge(
 
 @inline
 def _nearest_reach(
-    orn: tuple, strip: Array, found: tuple, hint: float, ranked: Array, extras: Record
+    orn: tuple, strip: Floats, found: tuple, hint: float, ranked: Floats, extras: Record
 ) -> float:
     """How far the last of the nearest lies, or -1 if beyond the grid's radius.
 
@@ -193,7 +216,7 @@ def _nearest_reach(
     edges, binning, widest = found
     radius = min(hint * f32(1.15), widest) if hint else widest
     while True:
-        span = window(part(orn[0], 0), radius, edges, binning)
+        span = window(lane(orn[0], 0), radius, edges, binning)
         _rank(span, strip, orn, radius * radius, ranked, extras)
         if ranked[-1] < radius * radius:
             return math.sqrt(ranked[-1])
@@ -206,67 +229,57 @@ def _nearest_reach(
 def sum_neighbours(
     start: int,
     stop: int,
-    strip: Array,
-    tally: Array,
-    best: Array,
+    scratch: Scratch,
+    best: Floats,
     local: bool,
     extras: Record,
-    layout: Record,
-    order: Array,
-    starts: Array,
-    position: Array,
-    velocity: Array,
-    heading: Array,
-    tribe: Array,
-    ids: Array,
-    table: Array,
-    needs: Array,
-    ignored: Array,
+    grid: Grid,
+    bodies: Bodies,
+    all_traits: TraitRows,
+    search: Search,
     world: Record,
     stream: np.uint64,
-    hints: Array,
-    pending: Array,
-    sums: Array,
+    progress: Progress,
 ) -> None:
-    """Fill `sums` for the pending Orns of `order[start:stop]`.
+    """Fill the sums for the unserved Orns of `grid.order[start:stop]`.
 
-    One whose neighbours may lie beyond the grid's radius stays pending, for a wider grid.
+    One whose neighbours may lie beyond the grid's radius is left, for a wider grid.
     """
-    widest, edges = f32(layout.radius / SLACK), tally[EDGES]
+    (layout, order, starts), (sums, served, last_reach) = grid, progress
+    strip, edges, widest = scratch.strip, scratch.tally[EDGES], f32(layout.radius / SLACK)
     tube, filled, binning = 0, -1, (ZERO, ZERO, ZERO, ZERO)
     for place in range(start, stop):
         row = order[place]
-        own = u32(tribe[row])
-        if not pending[row] or needs[own].widest > layout.radius:
+        own, entry = u32(bodies.tribe[row]), u32(all_traits.index[row])
+        traits, need = all_traits.table[entry], search.needs[entry]
+        if served[row] or need.widest > layout.radius:
             continue
         while starts[tube + 1] <= place:
             tube += 1
         if tube != filled:
-            filled = tube
-            binning = fill_strip(
-                tube, layout, order, starts, position, velocity, tribe, local, strip, tally
-            )
-        traits, need, here = table[own], needs[own], load(position, row)
-        orn, x, radius = (here, load(heading, row), f32(own)), part(here, 0), need.radius
+            filled, binning = tube, fill_strip(tube, grid, grid, bodies, local, scratch)
+        here, nearest = load(bodies.position, row), min(need.nearest, search.members[own] - 1)
+        orn, x, radius = (here, load(bodies.heading, row), f32(own)), lane(here, 0), need.radius
 
-        if best is not None and need.nearest:
-            found, ranked = (edges, binning, widest), best[: need.nearest + 1]
-            last = _nearest_reach(orn, strip, found, hints[row], ranked, extras)
+        if best is not None and nearest:
+            found, ranked = (edges, binning, widest), best[: nearest + 1]
+            last = _nearest_reach(orn, strip, found, last_reach[row], ranked, extras)
             if last < 0:
                 continue
-            hints[row], radius = last, max(radius, last)
-        pending[row] = False
+            last_reach[row], radius = last, max(radius, last)
+        served[row] = True
 
         wary = traits.dodge.radius if traits.dodge.enabled else ZERO
         span = window(x, wary, edges, binning)
-        dodge, shared = _dodge(span, strip, orn, wary, ignored[own, : need.ignores], extras)
-        escape = random_direction(stream, ids[row], world) if shared else vec(0, 0, 0)
+        ignored = search.ignored[own, : search.ignored_count[own]]
+        dodge, shared = _dodge(span, strip, orn, wary, ignored, extras)
+        escape = random_direction(stream, bodies.id[row], world) if shared else vec(0, 0, 0)
         store(sums[DODGE], row, dodge if traits.separation.enabled else dodge + escape)
 
         reach = (
-            _reach(traits.cohesion, need.nearest, best),
-            _reach(traits.separation, need.nearest, best),
-            _reach(traits.alignment, need.nearest, best),
+            _reach(traits.cohesion, nearest, best),
+            _reach(traits.separation, nearest, best),
+            _reach(traits.alignment, nearest, best),
         )
         span = window(x, radius, edges, binning)
         offset, apart, flow = _sum_mates(span, strip, orn, traits, reach, local, extras)
@@ -275,7 +288,7 @@ def sum_neighbours(
             # An Orn finds itself too, unless an inner radius shuts it out.
             count = total(offset[3]) - f32(traits.cohesion.inner_radius == 0)
             store(sums[OFFSET], row, totals(offset[0], offset[1], offset[2]) / max(count, ONE))
-            rule, mine = traits.alignment, load(velocity, row)
+            rule, mine = traits.alignment, load(bodies.velocity, row)
             selves, alone = f32(rule.include_self - (rule.inner_radius == 0)), mine
             if extras is not None and rule.normalise:
                 mine, alone = unit(mine), vec(0, 0, 0)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from orndroids import InputError, Scene, SceneError, Simulation, State, load_scene
-from orndroids.brains.search import Facts, Operator, cheapest_plan
+from orndroids.brains.search import Facts, Operator, cheapest_plan, first_steps
 from tests.engine.flocks import bare, frames
 
 
@@ -178,7 +178,7 @@ def exhaustive_cost(start, goal, operators, facts):
     return min(met, default=None)
 
 
-def test_a_star_finds_what_exhaustive_search_finds():
+def test_the_planner_finds_what_exhaustive_search_finds():
     draw, solved = random.Random(1), 0
 
     def some(count):
@@ -194,10 +194,10 @@ def test_a_star_finds_what_exhaustive_search_finds():
         ]
         start, goal = some(6), some(3)
         operators = tuple(Operator(bits(needs), bits(gives), cost) for needs, gives, cost in steps)
-        plan = cheapest_plan(bits(start).true, bits(goal), operators)
+        plan = cheapest_plan(bits(start).true, bits(goal), operators, 6)
         best = exhaustive_cost(tuple(start[fact] for fact in range(6)), goal, steps, 6)
-        assert best == (None if plan is None else sum(steps[place][2] for place in plan))
-        for place in plan or ():
+        assert (best or 0) == sum(steps[place][2] for place in plan)
+        for place in plan:
             assert steps[place][0].items() <= start.items()
             start |= steps[place][1]
         solved += bool(plan) and goal.items() <= start.items()
@@ -219,11 +219,11 @@ PLANNER = {
 }
 
 
-def test_orns_share_one_search_per_situation_and_replan_when_the_world_changes():
-    cheapest_plan.cache_clear()
+def test_orns_share_one_search_per_goal_and_replan_when_the_world_changes():
+    first_steps.cache_clear()
     sim = bare(1000, brain=PLANNER)
     assert at_heights(sim, *[0, 9] * 500)[:2] == ["pack", "glide"]
-    assert cheapest_plan.cache_info().misses == 2
+    assert first_steps.cache_info().misses == 1
     sim.step(4)
     assert names(sim)[:2] == ["walk", "glide"]
     assert at_heights(sim, *[9, 0] * 500)[:2] == ["glide", "pack"]

@@ -1,18 +1,16 @@
-"""Conditions such as `hunger > 0.5 and not sees_threat`. They are parsed, never run as Python."""
+"""Expressions such as `hunger > 0.5 and not sees_threat`. They are parsed, never run as Python."""
 
 import ast
 import warnings
 from collections.abc import Callable
 from functools import lru_cache, reduce
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator
 
-from orndroids.core.errors import suggest
-from orndroids.core.settings import normalise_key
-from orndroids.sensors.readings import SENSORS
-from orndroids.steering.group import Group
+from orndroids.core.settings import Reference, normalise_key
+from orndroids.tick.group import Group
 
 MAX_CHARACTERS = 300
 Formula = Callable[[Group], Any]
@@ -35,6 +33,18 @@ _OPERATORS: dict[type, np.ufunc] = {
 _GRAMMAR = "Use sensors, numbers, + - * /, < <= > >= == !=, and, or, not and brackets."
 
 
+class Parsed(NamedTuple):
+    formula: Formula
+    sensors: tuple[str, ...]
+
+
+class Expression(Reference):
+    """The text of an expression. The scene checks that the sensors which it names exist."""
+
+    def names(self) -> dict[str, str]:
+        return dict.fromkeys(parse(self).sensors, "sensor")
+
+
 def _apply(operator: ast.AST, *operands: Formula) -> Formula:
     if (function := _OPERATORS.get(type(operator))) is None:
         raise ValueError(f"this condition has an operator that is not allowed. {_GRAMMAR}")
@@ -52,13 +62,10 @@ def _formula(node: ast.AST) -> Formula:
     match node:
         case ast.Constant(value=int() | float() as number):
             return lambda group: float(number)
-        case ast.Name(id=word) if normalise_key(word) in ("true", "false"):
-            return lambda group: normalise_key(word) == "true"
+        case ast.Name(id=word) if (truth := normalise_key(word)) in ("true", "false"):
+            return lambda group: truth == "true"
         case ast.Name(id=word):
-            for name in SENSORS:
-                if normalise_key(name) == normalise_key(word):
-                    return lambda group: group.sense(name)
-            raise ValueError(f'there is no sensor "{word}". {suggest(word, SENSORS)}')
+            return lambda group: group.sense(word)
         case ast.BoolOp(op=operator, values=values):
             return _apply(operator, *map(_formula, values))
         case ast.UnaryOp(op=ast.USub(), operand=operand):
@@ -75,8 +82,8 @@ def _formula(node: ast.AST) -> Formula:
 
 
 @lru_cache(maxsize=4096)
-def parse(text: str) -> Formula:
-    """Raises ValueError, with the mend, for anything but a condition."""
+def parse(text: str) -> Parsed:
+    """Raises ValueError, with the fix, for anything but an expression."""
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"a condition has at most {MAX_CHARACTERS} characters. Split it up.")
     try:
@@ -84,22 +91,29 @@ def parse(text: str) -> Formula:
             tree = ast.parse(" ".join(text.lower().split()), mode="eval")
     except (SyntaxError, ValueError):
         raise ValueError(f"{text!r} cannot be read as a condition. {_GRAMMAR}") from None
-    if sum(isinstance(node, ast.expr) for node in ast.walk(tree)) > 100:
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
+    if len(nodes) > 100:
         raise ValueError("a condition has at most 100 parts. Split it up.")
-    return _formula(tree.body)
+    words = dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name))
+    sensors = tuple(word for word in words if normalise_key(word) not in ("true", "false"))
+    return Parsed(_formula(tree.body), sensors)
 
 
-def holds(condition: str, group: Group) -> np.ndarray:
-    """(n,) whether a condition is true of each Orn."""
-    formula = parse(condition)
+def evaluate(expression: str, group: Group, owner: str = "") -> np.ndarray:
+    """(n,) an expression's value for each Orn. Each `owner` and text has its own `chance`."""
     with np.errstate(all="ignore"):
-        truth = np.asarray(formula(group), bool)
-    return truth if truth.ndim else np.full(len(group), truth)
+        value = parse(expression).formula(group.owned_by(f"{group.owner}/{owner}/{expression}"))
+    return value if np.ndim(value) else np.full(len(group), value)
+
+
+def holds(condition: str, group: Group, owner: str = "") -> np.ndarray:
+    """(n,) whether a condition is true of each Orn."""
+    return evaluate(condition, group, owner).astype(bool)
 
 
 def _checked(text: str) -> str:
     parse(text)
-    return text
+    return Expression(text)
 
 
 Condition = Annotated[str, AfterValidator(_checked)]

@@ -1,0 +1,97 @@
+"""The compiled model: everything that follows from a scene. It never changes."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from orndroids.brains.brain import Brain
+from orndroids.brains.machine import Machine
+from orndroids.brains.runner import BrainRunner, RunnerSettings
+from orndroids.brains.state import State
+from orndroids.kernels.records import tabulate
+from orndroids.movers import Mover
+from orndroids.scene import Scene, Tribe
+from orndroids.scene.tribes import Traits
+from orndroids.sensors.names import SensorNames
+from orndroids.steering import Evade, Flee, Flock, Pursue, Seek
+from orndroids.steering.behaviour import Behaviour
+from orndroids.tick.context import Constants
+from orndroids.tick.targets import THREAT_REACH
+from orndroids.tick.traits import TraitTable
+from orndroids.world.space import World
+
+
+def brain_of(scene: Scene, tribe: Tribe) -> Brain:
+    """A tribe without a brain has one state, in which it flocks, chases and flees."""
+    if brain := tribe.brain or scene.brain:
+        return scene.library[brain] if isinstance(brain, str) else brain
+    steering: list[Behaviour] = [Flock()]
+    if "chase" in tribe.relations.values():
+        steering.append(Pursue(weight=3))
+    if "flee" in tribe.relations.values():
+        steering.append(Evade(weight=4))
+    return Machine(start="flocking", states={"flocking": State(steering=tuple(steering))})
+
+
+class Model:
+    """A scene's constants, brain runners and movers."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene, tribes, dt = scene, scene.all_tribes, 1 / scene.tick_rate
+        world = World(scene.world, scene.stage.size, scene.stage.obstacles, dt)
+        relations = np.array(
+            [[a.relations.get(str(b.name), "avoid") for b in tribes] for a in tribes]
+        )
+        np.fill_diagonal(relations, "own")
+        movers: list[Any] = ["force", "constant"]
+        records = tabulate(Traits, [scene.traits_of(tribe) for tribe in tribes], movers)
+        self.movers = {number: Mover.parse(movers[number]) for number in records["motion"]["mover"]}
+        self.movers_limit_force = all(mover.limits_force for mover in self.movers.values())
+        self.constants = Constants(
+            world,
+            scene.seed,
+            dt,
+            traits=TraitTable(records, np.isin(relations, ("avoid", "flee")), world, scene.ramps),
+            tribe_names=tuple(str(tribe.name) for tribe in tribes),
+            relations=relations,
+            homes=np.array([tribe.home for tribe in tribes], np.float32),
+            lights=np.reshape(
+                [(*a.position, a.brightness, a.carry) for a in scene.lights], (-1, 5)
+            ),
+            food=scene.food.sow(world, scene.seed),
+            sensors=SensorNames(),
+        )
+        self.runners = self._make_runners()
+        self.states = [bound for runner in self.runners for bound in runner.states.values()]
+
+        # A state goes by its own name, unless its runner has two of that name.
+        names = []
+        for runner in self.runners:
+            paths = [bound.path for bound in runner.states.values()]
+            uses = Counter(path[-1] for path in paths)
+            names += [path[-1] if uses[path[-1]] == 1 else ".".join(path) for path in paths]
+        self.state_names = tuple(dict.fromkeys(names))
+        self.name_of_state = np.array([self.state_names.index(name) for name in names], np.int32)
+
+    def _make_runners(self) -> list[BrainRunner]:
+        """Tribes that think alike share a runner, so that Python is called once for them all."""
+        scene, reach = self.scene, min(max(THREAT_REACH * self.constants.world.radius, 1e-4), 1e6)
+        setups = []
+        for tribe in scene.all_tribes:
+            cursor = scene.traits_of(tribe).cursor
+            lure = Seek(target="lure", weight=cursor.lure)
+            threat = Flee(target="cursor_threat", within=reach, weight=cursor.threat)
+            steering = *scene.steering, *tribe.steering
+            setups.append(RunnerSettings(brain_of(scene, tribe), steering, (lure, threat)))
+        firsts, runners, states = [setups.index(setup) for setup in setups], [], 0
+        for first in dict.fromkeys(firsts):
+            sharing = tuple(tribe for tribe, like in enumerate(firsts) if like == first)
+            runners.append(
+                BrainRunner(self.constants, sharing, setups[first], scene.library, states)
+            )
+            states += len(runners[-1].states)
+        return runners
+
+    def runner_of(self, tribe: int) -> BrainRunner:
+        return next(runner for runner in self.runners if tribe in runner.tribes)

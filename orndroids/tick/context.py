@@ -1,0 +1,103 @@
+"""One tick's context: the scene's constants, the state, and what has been sensed of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from orndroids.core import rng
+from orndroids.core.frame import Floats
+from orndroids.core.orns import Orns
+from orndroids.kernels.arguments import Bodies, TraitRows
+from orndroids.tick.state import GlobalState
+from orndroids.tick.traits import TraitTable
+from orndroids.world.space import World
+
+Relation = Literal["avoid", "chase", "flee", "ignore"]
+
+
+@dataclass(frozen=True)
+class Constants:
+    """What follows from a scene, for the ticks that fly it."""
+
+    world: World
+    seed: int
+    dt: float
+    traits: TraitTable
+    tribe_names: tuple[str, ...]
+    relations: np.ndarray  # (tribes, tribes) of Relation: how the row's treats the column's
+    homes: Floats  # (tribes, 3)
+    lights: np.ndarray  # rows of x, y, z, brightness and carry
+    food: Floats  # (morsels, 3)
+    sensors: Mapping[str, Any]  # A Sensor for each name.
+
+
+class Tick:
+    """The state as it is, beside the state as it was at the `start`, which is what is sensed.
+
+    Between ticks the state is frozen, and is its own start. `begin` gives a copy to change, which
+    can be thrown away if the tick fails.
+    """
+
+    def __init__(
+        self, constants: Constants, orns: Orns, state: GlobalState, start: "Tick | None" = None
+    ) -> None:
+        self.constants, self.orns, self.state, self._start = constants, orns, state, start
+        self.world = constants.world
+        self.event: str | None = state.events[0] if state.events and start is None else None
+        self.time: float = state.time_base[1] + (state.tick - state.time_base[0]) * constants.dt
+        self.trait_table = constants.traits.at(self.time)  # The tribes' traits at this time.
+        self.watched_row = -1
+        self.force_parts: dict[str, Floats] = {}  # Of the last force on the watched row.
+        self._cache: dict[Any, Any] = {}
+
+    @property
+    def start(self) -> "Tick":
+        return self._start or self
+
+    def under(self, constants: Constants) -> "Tick":
+        """The same state at the same time, in another scene."""
+        state = self.state
+        if constants.dt != self.constants.dt:
+            state = replace(state, time_base=(state.tick, self.time))
+        return Tick(constants, self.orns, state)
+
+    def begin(self) -> "Tick":
+        return Tick(self.constants, self.orns.fork(), self.state.copy(), self)
+
+    def finish(self) -> "Tick":
+        return Tick(self.constants, self.orns.freeze(), self.state)
+
+    def changing(self) -> GlobalState:
+        """The global state, to assign to."""
+        self.orns.check_unfrozen()
+        return self.state
+
+    def sense_again(self) -> None:
+        """Take the state as it is for the start, since Orns have come, gone or changed rows."""
+        self._start = Tick(self.constants, self.orns, self.state.copy())
+        self._start.event, self.orns = self.event, self.orns.fork()
+        self._cache.clear()
+
+    def cached(self, key: object, work: Callable[["Tick"], Any]) -> Any:
+        """The result of `work(self)`, which is done at most once."""
+        if key not in self._cache:
+            self._cache[key] = work(self)
+        return self._cache[key]
+
+    def stream(self, purpose: str) -> np.uint64:
+        """The key of this tick's random draws for one purpose."""
+        return rng.key(self.constants.seed, purpose, self.state.tick)
+
+    @property
+    def bodies(self) -> Bodies:
+        held = self.orns.arrays
+        return Bodies(
+            held["position"], held["velocity"], held["heading"], held["tribe"], held["id"]
+        )
+
+    @property
+    def traits(self) -> TraitRows:
+        """Each Orn's traits at this time."""
+        return TraitRows(self.trait_table.records, self.orns.tribe)

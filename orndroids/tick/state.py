@@ -1,0 +1,35 @@
+"""The state of a simulation that belongs to no one Orn."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from orndroids.core.settings import Point
+from orndroids.world.sounds import SILENCE
+
+_Count = Annotated[int, Field(ge=0, lt=2**53)]
+_Finite = Annotated[float, Field(ge=0, lt=1e15)]
+
+
+@dataclass
+class GlobalState:
+    """A snapshot stores these fields, and checks a file's against their types.
+
+    Ticks share the values, so a field is replaced and never changed in place.
+    """
+
+    tick: _Count = 0
+    time_base: tuple[_Count, _Finite] = (0, 0.0)  # The tick and time when the rate was last set.
+    scatters: _Count = 0
+    nearest_guess: Annotated[_Finite, Field(gt=0)] = 2.0  # The first radius to search for them.
+    events: tuple[str, ...] = ()  # Delivered one to a tick.
+    cursor: Point | None = None
+    cursor_mode: Literal["idle", "lure", "threat"] = "idle"
+    sounds: np.ndarray = field(default_factory=lambda: SILENCE)
+    calls: np.ndarray = field(default_factory=lambda: SILENCE)  # Heard from the next tick.
+    ripe_at: np.ndarray = field(default_factory=lambda: np.zeros(0))  # A time for each morsel.
+
+    def copy(self) -> "GlobalState":
+        return GlobalState(**vars(self))

@@ -1,0 +1,86 @@
+"""Finding the thing that a target's name means for each Orn."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+import numpy as np
+
+from orndroids.core.errors import InputError, suggest
+from orndroids.core.frame import Floats, Integers, Vector
+from orndroids.core.settings import Settings, setting
+from orndroids.kernels.arguments import Targets
+from orndroids.tick.context import Tick
+from orndroids.world.sight import nearest_in_sight, strongest
+
+THREAT_REACH = 0.45  # Of the cursor's threat, as a share of the world's radius.
+_NO_READING = np.zeros(0, np.float32)
+
+
+class Cursor(Settings):
+    """What the lure and the threat that the user holds at the cursor do to a tribe."""
+
+    enabled: bool = setting(True, "Whether it notices them at all.")
+    lure: float = setting(2.0, "How hard it seeks the lure. 0 only senses it.", ge=0, le=1e4)
+    threat: float = setting(5.0, "How hard it flees the threat. 0 only senses it.", ge=0, le=1e4)
+
+
+def locate(tick: Tick, target: str | Vector) -> Targets:
+    """Where a point or a named target was for every Orn at the start of the tick."""
+    if not isinstance(target, str):
+        return _fixed(np.array([target], np.float32), _repeated(0, len(tick.orns)))
+    if target not in FINDERS:
+        raise InputError(f'"{target}" cannot be found. {suggest(target, FINDERS)}')
+    return tick.start.cached(("target", target), FINDERS[target])
+
+
+@lru_cache(maxsize=4)
+def _repeated(index: int, count: int) -> Integers:
+    return np.full(count, index, np.int32)
+
+
+def _fixed(points: Floats, index: Integers) -> Targets:
+    return Targets(points, np.zeros(points.shape, np.float32), index, _NO_READING)
+
+
+@lru_cache(maxsize=4)
+def _nothing(count: int) -> Targets:
+    return _fixed(np.zeros((0, 3), np.float32), _repeated(-1, count))
+
+
+def _cursor(mode: str | None, tick: Tick) -> Targets:
+    """The cursor, for everyone; or only while it is in one mode, for the tribes that notice."""
+    if tick.state.cursor is None or mode not in (None, tick.state.cursor_mode):
+        return _nothing(len(tick.orns))
+    notices = tick.trait_table.records["cursor"]["enabled"] | (mode is None)
+    return _fixed(np.array([tick.state.cursor], np.float32), (notices - 1).take(tick.orns.tribe))
+
+
+def _food(tick: Tick) -> Targets:
+    search = tick.orns.rows_of(), np.flatnonzero(tick.state.ripe_at <= tick.time)
+    return nearest_in_sight(tick.bodies, tick.traits, tick.world, [search], tick.constants.food)
+
+
+def _orns(relation: str, tick: Tick) -> Targets:
+    """The nearest Orn in sight of a tribe to which the looker's has this relation."""
+    sought = tick.constants.relations == relation
+    lookers = defaultdict(list)
+    for tribe in np.flatnonzero(sought.any(axis=1)).tolist():
+        lookers[tuple(np.flatnonzero(sought[tribe]).tolist())].append(tribe)
+    rows_of = tick.orns.rows_of
+    searches = [(rows_of(tuple(who)), rows_of(whom)) for whom, who in lookers.items()]
+    return nearest_in_sight(tick.bodies, tick.traits, tick.world, searches)
+
+
+FINDERS: dict[str, Callable[[Tick], Targets]] = {
+    "food": _food,
+    "threat": partial(_orns, "flee"),
+    "prey": partial(_orns, "chase"),
+    "mate": partial(_orns, "own"),
+    "sound": lambda tick: strongest(tick.orns.position, tick.world, tick.state.sounds, False),
+    "light": lambda tick: strongest(tick.orns.position, tick.world, tick.constants.lights, True),
+    "home": lambda tick: _fixed(tick.constants.homes, tick.orns.tribe),
+    "cursor": partial(_cursor, None),
+    "lure": partial(_cursor, "lure"),
+    "cursor_threat": partial(_cursor, "threat"),
+}
