@@ -3,9 +3,10 @@
 import logging
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import GetJsonSchemaHandler
+from pydantic.fields import FieldInfo
 from pydantic_core import core_schema
 
 from orndroids.core.errors import suggest
@@ -91,3 +92,15 @@ class AnyOf:
         built_in = [kind for kind, member in self.family.kinds.items() if member.is_built_in()]
         kind = {"type": "string", "examples": built_in}
         return {"anyOf": [kind, {"type": "object", "properties": {"kind": kind}}]}
+
+
+def family_of(field: FieldInfo) -> type[Registered] | None:
+    """The family whose members a setting holds, if any."""
+    return next((mark.family for mark in field.metadata if isinstance(mark, AnyOf)), None)
+
+
+def choices_of(field: FieldInfo) -> tuple[str, ...]:
+    """The words that a setting may be: a Literal's, or the kinds of its family."""
+    if family := family_of(field):
+        return tuple(family.kinds)
+    return get_args(field.annotation) if get_origin(field.annotation) is Literal else ()

@@ -2,18 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 import numpy as np
-from pydantic.fields import FieldInfo
 
-from orndroids.core.registry import AnyOf
+from orndroids.core.registry import choices_of, family_of
 from orndroids.core.settings import Settings
 from orndroids.kernels.arguments import Record, Records
-
-
-def _is_registered(field: FieldInfo) -> bool:
-    return any(isinstance(mark, AnyOf) for mark in field.metadata)
 
 
 @cache
@@ -24,7 +19,7 @@ def _layout(kind: type[Settings]) -> np.dtype:
         declared = field.annotation
         if declared is float:
             fields.append((name, "f4"))
-        elif declared in (int, bool) or get_origin(declared) is Literal or _is_registered(field):
+        elif declared in (int, bool) or choices_of(field):
             fields.append((name, "i4"))
         elif isinstance(declared, type) and issubclass(declared, Settings):
             fields.append((name, _layout(declared)))
@@ -37,11 +32,11 @@ def _values(settings: Settings, layout: np.dtype, members: list[Any]) -> tuple[A
         value, field = getattr(settings, name), type(settings).model_fields[name]
         if layout[name].names:
             value = _values(value, layout[name], members)
-        elif _is_registered(field):
+        elif family_of(field):
             members += [value] * (value not in members)
             value = members.index(value)
         elif isinstance(value, str):
-            value = get_args(field.annotation).index(value)
+            value = choices_of(field).index(value)
         values.append(value)
     return tuple(values)
 

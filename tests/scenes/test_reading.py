@@ -201,8 +201,8 @@ def test_any_bytes_give_a_scene_or_our_error(read, junk, at, cut):
 
 
 def any_value(schema):
-    if "enum" in schema:
-        return st.sampled_from(schema["enum"])
+    if choices := schema.get("enum") or schema.get("anyOf", [{}])[0].get("examples"):
+        return st.sampled_from(choices)
     if schema.get("type") == "boolean":
         return st.booleans()
     number = schema.get("anyOf", [schema])[0]
