@@ -1,16 +1,18 @@
-"""What is legal in a scene but does nothing, and so is probably a slip."""
+"""What is legal in a scene but is probably a slip: it does nothing, or takes very long."""
 
 from collections.abc import Iterator
 
 from orndroids.brains.brain import Brain
 from orndroids.core.settings import KeyPath
 from orndroids.scene.schema import Scene
+from orndroids.scene.workload import slow_keys
 
 _NEEDS_NEIGHBOURHOOD = {"radius": "radius", "field_of_view": "radius", "nearest": "nearest"}
 
 
 def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
     """Each key that deserves a warning, and why."""
+    yield from slow_keys(scene)
     held = scene.brain_keys()
     brains = {key: brain for key, brain in held.items() if isinstance(brain, Brain)}
     for key, brain in brains.items():

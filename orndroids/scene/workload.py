@@ -1,0 +1,84 @@
+"""Rough counts of the work in a tick, to warn of a scene that would seem to hang."""
+
+import math
+from collections.abc import Iterator
+
+from orndroids.brains.planner import Planner
+from orndroids.core.settings import KeyPath
+from orndroids.scene.references import walk
+from orndroids.scene.schema import Scene
+from orndroids.steering import Patrol, Seek
+
+# About a second's work on two cores, in each kind's own unit.
+_PAIRS, _SIGHTINGS, _RAYS, _PLAN_STEPS = 1e9, 2e8, 1e8, 2e7
+_SEARCHES = [
+    *(
+        (name, key)
+        for name in ("cohesion", "separation", "alignment")
+        for key in ("radius", "nearest")
+    ),
+    ("dodge", "radius"),
+    ("senses", "sight"),
+]
+
+
+def slow_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    """Each key that makes a tick take a second or more, and what to do about it."""
+    slow: dict[KeyPath, str] = {}
+    for key, advice in (*_searches(scene), *_brains_and_obstacles(scene)):
+        slow.setdefault(key, f"a tick may take seconds, since {advice}.")
+    yield from slow.items()
+
+
+def _within(scene: Scene, radius: float) -> float:
+    """How many Orns lie within a radius of each, when they are as crowded as they start or get."""
+    dimensions, size = 3 if scene.world.plane == "none" else 2, scene.stage.size
+    densities = [] if scene.world.edges == "open" else [scene.numB / size**dimensions]
+    if scene.world.start != "uniform":
+        densities.append(scene.world.start_spacing**-dimensions)
+    ball = math.pi * radius**dimensions * (4 / 3 if dimensions == 3 else 1)
+    return min(ball * max(densities, default=scene.numB / size**dimensions), scene.numB)
+
+
+def _searches(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    starts = {ramp.key: ramp.start for ramp in scene.ramps}
+    for place, (tribe, count) in enumerate(zip(scene.all_tribes, scene.counts, strict=True)):
+        traits = scene.traits_of(tribe)
+        for name, key in _SEARCHES:
+            rule, own = getattr(traits, name), key in tribe.own_traits(name)
+            path: KeyPath = ("tribes", place, name, key) if own else (name, key)
+            value = max(getattr(rule, key), starts.get(f"{name}.{key}", 0))
+            askers, kind = count if own else scene.numB, getattr(rule, "neighbourhood", "radius")
+            if name == "senses":
+                # One who faces out of the flock finds nobody, and so looks at all in range.
+                met = _within(scene, value) * (rule.field_of_view <= 180)
+                looks = scene.brain or tribe.brain or tribe.relations
+                is_slow = looks and askers ** (2 / 3) * met > _SIGHTINGS
+            elif key == "nearest":
+                met = min(4 * value * scene.numB / count, scene.numB)
+                is_slow = rule.enabled and kind == "nearest" and askers * met > _PAIRS
+            else:
+                met = _within(scene, value)
+                is_used = kind == "radius" or (kind, name) == ("tribe", "separation")
+                is_slow = rule.enabled and is_used and askers * met > _PAIRS
+            if is_slow:
+                yield path, f"each Orn must look at about {met:,.0f} others. Lower this or numB"
+
+
+def _brains_and_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    obstacles = len(scene.obstacles)
+    if scene.numB * obstacles * (1 + len(scene.lights)) > _RAYS:
+        yield ("obstacles",), f"{scene.numB:,} Orns each test all {obstacles}. Use fewer"
+    for path, value in walk(scene):
+        if isinstance(value, Planner) and value.search_size > _PLAN_STEPS:
+            yield (
+                (*path, "goals"),
+                "each goal needs a search of every combination of facts. Use fewer",
+            )
+        if isinstance(value, Patrol) or (isinstance(value, Seek) and value.routed):
+            corners = 8 * obstacles
+            if scene.numB * corners * (obstacles + corners / 20) > _RAYS:
+                yield (
+                    path,
+                    f"{scene.numB:,} Orns each find a way round {obstacles} obstacles. Use fewer",
+                )
