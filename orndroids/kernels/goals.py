@@ -37,6 +37,7 @@ class Approach(NamedTuple):
     pace: float  # A share of top speed. A negative one flees.
     within: float = math.inf  # Targets further than this are ignored.
     slowing: float = 0.0  # The distance at which to start slowing, or 0 not to.
+    gain: float = 1.0  # The weight that the force will be given, per second.
     foresight: float = 0.0  # The most seconds by which to lead a moving target.
 
 
@@ -77,6 +78,19 @@ def _next_corner(here: Vec, direct: Vec, routes: Routes, world: Record, remainin
     return aim
 
 
+@inline
+def _slowed(
+    speed: float, offset: Vec, moving: Vec, how: Approach, max_force: float, world: Record
+) -> float:
+    """The speed to ask for, so as to come to rest on the target without passing it."""
+    slowing = max(how.slowing, speed * speed / max_force, 2 * speed * world.dt)
+    if length(offset) >= slowing:
+        return speed
+    # The velocity trails its wish by 1 / gain seconds, so wish for that of where it will then be.
+    travel = dot(moving, unit(offset)) / max(how.gain, TINY)
+    return speed * (length(offset) - travel) / slowing
+
+
 @kernel
 def approach(
     start: int,
@@ -101,7 +115,8 @@ def approach(
             continue
         here, moving = load(bodies.position, row), load(bodies.velocity, row)
         offset = flattened(shortest(load(targets.points, target) - here, world), world)
-        distance, top = length(offset), traits_of(traits, row).motion.max_speed
+        motion = traits_of(traits, row).motion
+        distance, top = length(offset), motion.max_speed
         if distance > how.within:
             continue
         if how.foresight:
@@ -115,7 +130,9 @@ def approach(
                 _measure_to(here + offset, routes, world, remaining)
                 measured = target
             offset = _next_corner(here, offset, routes, world, remaining)
-        speed = top * how.pace * (min(length(offset) / how.slowing, 1) if how.slowing else 1)
+        speed = top * how.pace
+        if how.slowing:
+            speed = _slowed(speed, offset, moving, how, motion.max_force, world)
         store(forces, place, unit(offset) * speed - moving)
 
 

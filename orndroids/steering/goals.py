@@ -91,7 +91,7 @@ class Arrive(Seek):
     slowing: Length = setting(8.0, "The distance at which it starts to slow.", unit="units")
 
     def _how(self) -> Approach:
-        return super()._how()._replace(slowing=self.slowing)
+        return super()._how()._replace(slowing=self.slowing, gain=self.weight)
 
 
 class GoTo(Arrive):

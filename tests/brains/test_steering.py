@@ -57,6 +57,19 @@ def test_arrive_stops_on_the_target():
     assert speed(frame).max() < 0.01
 
 
+@pytest.mark.parametrize(
+    "keys", [{}, {"kind": "go_to"}, {"slowing": 0.5}, {"weight": 0.5}, {"weight": 20, "pace": 0.5}]
+)
+@pytest.mark.parametrize("motion", [{"max_speed": 6.5}, {"max_speed": 12, "max_force": 9}])
+def test_arrive_never_passes_its_target_or_turns_round(keys, motion):
+    arrive = {"kind": "arrive", "target": [20, 0, 0], **keys}
+    sim = bare(1, steering=[arrive], motion={"max_force": 40, **motion})
+    sim.place(position=[[0, 0, 0]], velocity=[[1, 0, 0]])
+    for frame in frames(sim, 200, every=12):
+        assert frame.position[0, 0] < 20.001 and frame.heading[0, 0] > 0.999
+    assert frame.position[0, 0] == pytest.approx(20, abs=0.01) and speed(frame) < 0.01
+
+
 def test_a_patrol_visits_its_waypoints_in_order_and_starts_again():
     points = np.array([[10, 0, 0], [0, 10, 0], [0, 0, 10]])
     sim = bare(1, steering=[{"kind": "patrol", "waypoints": points.tolist()}], motion=SLOW)
