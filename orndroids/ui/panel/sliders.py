@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
 from slimgui import imgui
 
+from orndroids.core.registry import choices_of
 from orndroids.core.settings import Settings
 from orndroids.ui import style
 from orndroids.ui.panel.widgets import choice, explain, fold, label, slider
@@ -65,9 +66,9 @@ def _control(path: str, field: FieldInfo, value: Any) -> Any:
     if field.annotation is bool:
         label(title, sentence)
         changed, value = imgui.checkbox(f"##{path}", value)
-    elif get_origin(field.annotation) is Literal:
+    elif choices_of(field) and isinstance(value, str):
         label(title, sentence)
-        changed, value = True, choice(path, value, get_args(field.annotation))
+        changed, value = True, choice(path, value, choices_of(field))
     elif "slider" in extra:
         label(title, sentence)
         whole = int in (field.annotation, *get_args(field.annotation))
