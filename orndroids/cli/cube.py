@@ -3,13 +3,13 @@
 import json as json_module
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, SceneFlags
-from orndroids.cli.viewing import live_player, recorded_player
+from orndroids.cli.viewing import open_player
 from orndroids.core.errors import InputError
 from orndroids.core.look import StereoMode
 
@@ -121,34 +121,36 @@ def cube(
         return run_wall(cluster)
 
     from orndroids.displays.cube.display import CubeDisplay
-    from orndroids.displays.cube.preview import open_preview
+    from orndroids.displays.cube.preview import Preview
     from orndroids.displays.cube.walls.layout import geometry
-    from orndroids.trajectory import is_trajectory
     from orndroids.ui.app import play
+    from orndroids.ui.window import Window
 
     with ExitStack() as stack:
         if cluster:
             stack.enter_context(cluster.leading())
-        layout, place = load_layout(walls), geometry(size, "--size")
+        layout, (points, position) = load_layout(walls), geometry(size, "--size")
         if cluster:
             cluster.check_size(layout)
         if cluster or view == "windows":
             layout = arranged(layout, stereo, fullscreen)
         if tracker := tracking.open(layout):
             stack.enter_context(closing(tracker))
-        if is_trajectory(scene):
-            make_player = recorded_player(scene, tracks, flags, paused)
-        else:
-            make_player = live_player(scene, flags, paused)
-        panes = "both" if view == "windows" else view
-        screens: Any
-        if cluster:  # Beside real walls, the preview is the operator's console.
-            screens = [open_preview(layout, panes, *place, vsync=False)]
-        elif view == "windows":
+        make_player = open_player(scene, flags, tracks, paused)
+        screens: list[Preview] | list[WallScreen]
+        if view == "windows" and not cluster:
             screens = [WallScreen(layout, index, index) for index in range(len(layout.outputs))]
-        else:
-            mode = None if stereo == "off" else stereo
-            screens = [open_preview(layout, panes, *place, mode, fullscreen)]
+        else:  # Beside real walls, it is the operator's console, and the flags are for the walls.
+            mode, full = None if cluster or stereo == "off" else stereo, fullscreen and not cluster
+            window = Window(
+                "Orndroids",
+                points,
+                position=position,
+                fullscreen=full,
+                stereo=mode,
+                vsync=not cluster,
+            )
+            screens = [Preview(window, layout, "both" if view == "windows" else view, mode)]
         display = stack.enter_context(CubeDisplay(layout, screens, swap_eyes, tracker, cluster))
         return play(display, make_player, then_exit=cluster is None)
 

@@ -65,6 +65,8 @@ def render(
         Give each eye the other's picture.
     """
     from orndroids.core.files import check_output
+    from orndroids.displays.cube.navigator import Navigator
+    from orndroids.displays.cube.walls import load_layout
     from orndroids.displays.file.offline import open_renderer
     from orndroids.displays.file.shot import is_clip, plan_shot
     from orndroids.lab.console import progress
@@ -92,16 +94,13 @@ def render(
         loaded, ticks = flags.load(scene), (0 if clip else _SETTLED) if steps is None else steps
         look, room, start = loaded.look, loaded.room, ticks / loaded.tick_rate
     shot = plan_shot(output, seconds, fps, size, projection, stereo, swap_eyes, camera)
-    unfolded = None
+    navigator = None
     if projection == "cube":
-        from orndroids.displays.cube.unfolding import UnfoldedProjection
-        from orndroids.displays.cube.walls import load_layout
-
-        unfolded = UnfoldedProjection(load_layout(walls or "cube"), room, camera)
+        navigator = Navigator(load_layout(walls or "cube"), room)
         _warn_of_camera_settings(look)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too leaves a playable clip.
-    with open_renderer(shot, unfolded) as renderer:
+    with open_renderer(shot, navigator) as renderer:
         player = Player(recording or _flown(loaded, start - look.trails))
         with progress("Drawing", shot.frames or 1) as advance:
             renderer.write(player, start, advance)

@@ -51,11 +51,13 @@ class WindowFlags:
         from orndroids.displays.desktop import DesktopDisplay
         from orndroids.displays.file.shot import parse_size
         from orndroids.ui.app import play
+        from orndroids.ui.window import Window
 
         size = parse_size(self.size)
         if not SMALLEST_SIDE <= min(size) <= max(size) <= LARGEST_SIDE:
             raise InputError(f"--size: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE}.")
-        with DesktopDisplay(size, self.fullscreen, self.stereo, self.swap_eyes) as display:
+        window = Window("Orndroids", size, fullscreen=self.fullscreen, stereo=self.stereo)
+        with DesktopDisplay(window, self.stereo, self.swap_eyes) as display:
             play(display, make_player, then_exit=True)
 
 
@@ -77,11 +79,7 @@ def view(
         A preset's name, or a TOML file, which is applied again whenever it is saved.
         Omitted: ./orndroids.toml, or "default" until that file exists.
     """
-    from orndroids.trajectory import is_trajectory
-
-    if scene and is_trajectory(scene):
-        return replay(scene, flags=flags, window=window)
-    return window.show(live_player(scene, flags, window.paused))
+    window.show(open_player(scene, flags, NO_TRACK_FLAGS, window.paused))
 
 
 def replay(
@@ -99,16 +97,28 @@ def replay(
     file
         A .gsd, .csv or .xyz file. Of the scene, only --set look.KEY=VALUE applies.
     """
-    window.show(recorded_player(file, tracks, flags, window.paused))
+    window.show(open_player(file, flags, tracks, window.paused, recorded=True))
 
 
-def live_player(argument: str | None, flags: SceneFlags, paused: bool) -> Callable[[], "Player"]:
-    """Read a SCENE argument now, and leave the slow start of its simulation for later."""
+def open_player(
+    argument: str | None,
+    flags: SceneFlags,
+    tracks: TrackFlags,
+    paused: bool,
+    recorded: bool = False,
+) -> Callable[[], "Player"]:
+    """Read a scene or a trajectory now, and leave the slow start of a simulation for later."""
     from orndroids.playback.live import LiveSource
     from orndroids.playback.player import Player
+    from orndroids.playback.recorded import RecordedSource
     from orndroids.playback.scene_file import DEFAULT_FILE, SceneFile
     from orndroids.simulation import Simulation
+    from orndroids.trajectory import is_trajectory
 
+    if argument is not None and (recorded or is_trajectory(argument)):
+        recording = RecordedSource(tracks.open(argument))
+        recording.edit(flags.overrides())
+        return lambda: Player(recording, paused)
     unsaved = argument is None and not DEFAULT_FILE.exists()
     source = "default" if unsaved else DEFAULT_FILE if argument is None else argument
     scene = flags.load(source)
@@ -124,18 +134,6 @@ def live_player(argument: str | None, flags: SceneFlags, paused: bool) -> Callab
         return Player(LiveSource(Simulation(scene), Path(source).name, file), paused)
 
     return make
-
-
-def recorded_player(
-    file: str, tracks: TrackFlags, flags: SceneFlags, paused: bool
-) -> Callable[[], "Player"]:
-    """Open a trajectory now, with --set applied to its look and its room."""
-    from orndroids.playback.player import Player
-    from orndroids.playback.recorded import RecordedSource
-
-    source = RecordedSource(tracks.open(file))
-    source.edit(flags.overrides())
-    return lambda: Player(source, paused)
 
 
 def refuse_mistyped_command(app: App, arguments: list[str]) -> None:

@@ -16,19 +16,10 @@ from orndroids.ui.window import Window
 
 
 class DesktopDisplay(Display):
-    """Opens its window, whose `size` is in points. Use it in a `with` block."""
+    """One of the rig's cameras, filling a window. Use it in a `with` block."""
 
-    def __init__(
-        self,
-        size: tuple[int, int] = (1280, 720),
-        fullscreen: bool = False,
-        stereo: StereoMode | None = None,
-        swap_eyes: bool = False,
-    ) -> None:
-        window = Window("Orndroids", size, quad_buffer=stereo == "quad-buffer")
-        if fullscreen:
-            window.fullscreen = True
-        super().__init__([Screen(window, stereo)], CameraRig(), swap_eyes)
+    def __init__(self, window: Window, stereo: StereoMode | None, swap_eyes: bool) -> None:
+        super().__init__([Screen(window, stereo, samples=None)], CameraRig(), swap_eyes)
 
     def draw(self, state: PlayerState, covered: float) -> None:
         screen, camera = self.screens[0], self.cameras.camera
@@ -38,7 +29,7 @@ class DesktopDisplay(Display):
             screen.presenter.renderer.draw(view, target, state.lag)
 
         if screen.begin(state.frame):
-            screen.views = [camera.view((0, 0, *screen.eye_size))]
+            screen.views = [camera.view((0, 0, *screen.presenter.eye_size))]
             key = state.lag, screen.views[0].matrix.tobytes()
             screen.presenter.draw(paint, self.eyes_swapped, key)
 
@@ -65,7 +56,7 @@ def show(
         return Player(LiveSource(sim, name, file))
 
     try:
-        with DesktopDisplay(stereo=stereo, swap_eyes=swap_eyes) as display:
+        with DesktopDisplay(Window("Orndroids", stereo=stereo), stereo, swap_eyes) as display:
             play(display, make_player)
     finally:
         if isinstance(given, Simulation):

@@ -1,19 +1,16 @@
 """Pictures all round an eye inside the flock: cube maps, equirectangular ones and dome masters."""
 
-from typing import Literal
-
 import moderngl
 import numpy as np
 
 from orndroids.core.frame import Frame
+from orndroids.core.look import ProjectionName
 from orndroids.render.context import largest_picture
 from orndroids.render.extent import Extent, body_length
 from orndroids.render.renderer import Renderer
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.target import Target
 from orndroids.render.view import View, frustum
-
-PanoramaKind = Literal["cubemap", "equirect", "fisheye"]
 
 # Where each face looks and its up, in reading order over three columns and two rows: right, left,
 # up, down, front and back. This is the layout that FFmpeg calls c3x2. Forward is -z.
@@ -28,7 +25,7 @@ class Panorama(GLResources):
     It faces the middle's bearing, and the horizon stays level.
     """
 
-    def __init__(self, ctx: moderngl.Context, kind: PanoramaKind) -> None:
+    def __init__(self, ctx: moderngl.Context, kind: ProjectionName) -> None:
         super().__init__(ctx)
         self.kind = kind
         self.eye = np.zeros(3)
@@ -38,7 +35,7 @@ class Panorama(GLResources):
         self._faces: Target | None = None
         self._unwrap = self.whole_picture("panorama.frag")
 
-    def follow(self, frame: Frame, seconds: float, lag: float = 0.0) -> None:
+    def follow(self, frame: Frame, seconds: float) -> None:
         """Keep the eye in the flock, `seconds` after the last call."""
         self._extent.follow(frame, seconds)
         self._body, look = body_length(frame.stage), frame.stage.look

@@ -1,7 +1,7 @@
 """From a frame to a finished picture: upload, stereo and multisample resolve, for every display."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import get_args
 
 import moderngl
 
@@ -9,8 +9,7 @@ from orndroids.core.frame import Frame
 from orndroids.core.look import StereoMode
 from orndroids.render.context import default_samples
 from orndroids.render.renderer import Renderer
-from orndroids.render.resources import GLResources
-from orndroids.render.stereo import Stereo
+from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.target import Target
 
 Paint = Callable[[int, Target], None]
@@ -21,6 +20,7 @@ class Presenter(GLResources):
     """Call `upload`, then `draw`, and then `present` the picture or read it from `target`.
 
     With `samples` of None, the multisampling suits the driver, the picture's size and the flock's.
+    The left eye is red, on the left, on top, or on the top row and every second one below.
     """
 
     def __init__(
@@ -36,9 +36,16 @@ class Presenter(GLResources):
         self.target = self.own(Target(ctx, (1, 1)))
         self._samples = samples
         eye_samples = default_samples(ctx) if samples is None else samples
-        self._eyes = self.own(Stereo(ctx, stereo, eye_samples)) if stereo else None
+        self._eyes = [self.own(Target(ctx, (1, 1), eye_samples)) for _ in range(2 if stereo else 0)]
+        self._compose = self.whole_picture("stereo.frag") if stereo else None
         self._frame: Frame | None = None
         self._drawn: object = None
+
+    @property
+    def eye_size(self) -> tuple[int, int]:
+        """One eye's part of the picture, in pixels."""
+        across, down = 1 + (self.stereo == "side-by-side"), 1 + (self.stereo == "top-bottom")
+        return -(-self.target.size[0] // across), -(-self.target.size[1] // down)
 
     def upload(self, frame: Frame) -> None:
         """Hand a frame to the GPU, unless it is there. No display's frames get there otherwise."""
@@ -59,18 +66,25 @@ class Presenter(GLResources):
         if key is not None and wanted == self._drawn:
             return
         self._drawn = wanted
-        if self._eyes:
-            self._eyes.draw(self.target, paint, swap_eyes)
-        else:
+        if not self._compose:
             paint(0, self.target)
+            return
+        for side, eye in zip((1, -1) if swap_eyes else (-1, 1), self._eyes, strict=True):
+            eye.resize(self.eye_size)
+            paint(side, eye)
+        for unit, eye in enumerate(self._eyes):
+            eye.texture.use(unit)
+        self.target.use()  # For quad-buffer it gets the left eye, which screenshots then show.
+        self.ctx.enable_only(moderngl.NOTHING)
+        layout, top = get_args(StereoMode).index(self.stereo), self.target.size[1] - 1
+        set_uniforms(self._compose.program, u_right=1, u_layout=layout, u_top_row=top)
+        self._compose.render()
 
-    def present(
-        self, back_buffer: Callable[[Literal["left", "right", "both"] | None], moderngl.Framebuffer]
-    ) -> None:
+    def present(self, back_buffer: Callable[..., moderngl.Framebuffer]) -> None:
         """Copy the picture to a window. What is drawn there afterwards goes to both eyes."""
-        if self._eyes and self.stereo == "quad-buffer":
-            self._eyes.left.present(lambda: back_buffer("left"))
-            self._eyes.right.present(lambda: back_buffer("right"))
+        if self.stereo == "quad-buffer":
+            self._eyes[0].present(lambda: back_buffer("left"))
+            self._eyes[1].present(lambda: back_buffer("right"))
             back_buffer("both")
         else:
-            self.target.present(lambda: back_buffer(None))
+            self.target.present(back_buffer)

@@ -25,11 +25,10 @@ def _any_of(*inputs: str) -> dict[str, tuple[Any, ...]]:
     return dict.fromkeys(inputs, ())
 
 
-def _axis(command: str, meaning: str, less: str, more: str, *arguments: Any) -> Binding:
-    """Held inputs that send -1 and 1 after the arguments. Alternatives are parted by a slash."""
-    pairs = zip(less.split("/"), more.split("/"), strict=True)
-    inputs = {n: (*arguments, way) for pair in pairs for n, way in zip(pair, (-1, 1), strict=True)}
-    return Binding(command, meaning, inputs, "hold")
+def _axis(axis: str, meaning: str, less: str, more: str) -> Binding:
+    """Held inputs that push one of the room's axes each way. A slash parts alternatives."""
+    ways = dict.fromkeys(less.split("/"), (axis, -1)) | dict.fromkeys(more.split("/"), (axis, 1))
+    return Binding("navigate", meaning, ways, "hold")
 
 
 # A window has the bindings whose commands it knows: a recording has no "scatter".
@@ -71,14 +70,14 @@ BINDINGS = {
         Binding("quit", "quit", _any_of("escape", "ctrl+c")),
     ),
     "Room": (
-        _axis("fly", "fly forward, back", "w/pad left y-", "z/pad left y+", 2),
-        _axis("fly", "fly left, right", "a/pad left x-", "d/pad left x+", 0),
-        _axis("fly", "sink, rise", "c/pad right y+", "f/pad right y-", 1),
+        _axis("back", "fly forward, back", "w/pad left y-", "z/pad left y+"),
+        _axis("right", "fly left, right", "a/pad left x-", "d/pad left x+"),
+        _axis("up", "sink, rise", "c/pad right y+", "f/pad right y-"),
         _axis("turn", "turn left, right", "q/pad right x-", "e/pad right x+"),
         _axis("grow", "shrink, enlarge", "minus/pad left bumper", "equal/pad right bumper"),
-        _axis("walk", "head left, right", "shift+left", "shift+right", 0),
-        _axis("walk", "head forward, back", "shift+up", "shift+down", 2),
-        _axis("walk", "head down, up", "page_down", "page_up", 1),
+        _axis("head right", "head left, right", "shift+left", "shift+right"),
+        _axis("head back", "head forward, back", "shift+up", "shift+down"),
+        _axis("head up", "head down, up", "page_down", "page_up"),
         Binding("next_panes", "walls, room or both", _any_of("p")),
     ),
 }
@@ -113,5 +112,5 @@ def is_quit(event: Event) -> bool:
 
 def _label(binding: Binding) -> str:
     names = [name for name in binding.inputs if not name.startswith(("pad ", "cmd+"))]
-    words = (_LABELS.get(name, name).replace("_", " ").split("+", 1) for name in names)
-    return ", ".join("-".join(map(str.capitalize, parts)) if all(parts) else "+" for parts in words)
+    words = (_LABELS.get(name) or name.replace("_", " ").replace("+", "-") for name in names)
+    return ", ".join(w.title() if "-" in w else w.capitalize() for w in words)

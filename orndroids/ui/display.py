@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import Self
 
-from orndroids.core.look import CameraMode
 from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.player import PlayerState
 from orndroids.render import CameraRig
@@ -39,7 +38,12 @@ class Display(ABC):
 
     def commands(self) -> Commands:
         """The display's own commands, which act at once."""
-        return commands_of(self)
+        return commands_of(self) | {
+            "orbit": lambda dx, dy, place=None: self.controller_at(place).orbit(dx, dy),
+            "pan": lambda dx, dy, place=None: self.controller_at(place).pan(dx, dy),
+            "zoom": lambda notches, place=None: self.controller_at(place).zoom(notches),
+            "camera": self.cameras.choose,
+        }
 
     def status(self) -> list[str]:
         """Words for the title bar."""
@@ -48,26 +52,6 @@ class Display(ABC):
     def controller_at(self, place: CursorMove | None) -> Controller:
         """What a drag or the wheel moves, at a place in the window."""
         return self.cameras.controller
-
-    @command
-    def orbit(self, dx: float, dy: float, place: CursorMove | None = None) -> None:
-        """Turn by a drag to the right and down, in heights of the picture."""
-        self.controller_at(place).orbit(dx, dy)
-
-    @command
-    def pan(self, dx: float, dy: float, place: CursorMove | None = None) -> None:
-        """Slide by a drag to the right and down, in heights of the picture."""
-        self.controller_at(place).pan(dx, dy)
-
-    @command
-    def zoom(self, notches: float, place: CursorMove | None = None) -> None:
-        """Move closer by notches of the wheel."""
-        self.controller_at(place).zoom(notches)
-
-    @command
-    def camera(self, mode: CameraMode) -> None:
-        """Glide to a camera."""
-        self.cameras.choose(mode)
 
     @command
     def swap_eyes(self) -> None:

@@ -5,7 +5,6 @@ import numpy as np
 from orndroids.core.frame import Frame
 from orndroids.core.look import StereoMode
 from orndroids.render import Presenter, View
-from orndroids.render.stereo import eye_size
 from orndroids.render.view import Array
 from orndroids.ui.window import CursorMove, Window
 
@@ -13,18 +12,11 @@ from orndroids.ui.window import CursorMove, Window
 class Screen:
     """A window and its presenter. Closing the window frees all that was made for it."""
 
-    def __init__(
-        self, window: Window, stereo: StereoMode | None, samples: int | None = None
-    ) -> None:
+    def __init__(self, window: Window, stereo: StereoMode | None, samples: int | None) -> None:
         self.window = window
         self.presenter = Presenter(window.ctx, stereo, samples)
         self.split = stereo in ("side-by-side", "top-bottom")  # Each eye has half of the window.
         self.views: list[View] = []  # Of the last picture, from between the eyes.
-
-    @property
-    def eye_size(self) -> tuple[int, int]:
-        """One eye's picture, in pixels."""
-        return eye_size(self.presenter.stereo, self.presenter.target.size)
 
     def begin(self, frame: Frame) -> bool:
         """Get ready to draw a frame. False if the window is minimised."""
@@ -41,7 +33,7 @@ class Screen:
 
     def view_at(self, place: CursorMove) -> tuple[View | None, Array]:
         """The view under a place in the window, in either eye's half, and the pixel there."""
-        (width, height), scale = self.eye_size, self.window.scale
+        (width, height), scale = self.presenter.eye_size, self.window.scale
         pixel = np.array([place.x * scale % width, height - place.y * scale % height])
         for view in self.views:
             inside = pixel - view.viewport[:2]

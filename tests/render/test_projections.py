@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from orndroids.render import Camera
+from orndroids.render import Camera, Presenter
 from orndroids.render.panorama import Panorama
-from orndroids.render.stereo import Stereo
 from tests.render.canvas import middle
 from tests.render.frames import PLAIN, frame_of, stage_of
 
@@ -25,8 +24,10 @@ def light(pixels):
 def in_stereo(canvas, mode, swap=False, paint=None):
     pose = Camera(np.array([0, 0, 30.0]), np.zeros(3))
     paint = paint or (lambda side, eye: canvas.renderer.draw(pose.view(eye.viewport, side), eye))
-    canvas.own(Stereo(canvas.ctx, mode)).draw(canvas.target, paint, swap)
-    return canvas.pixels()
+    presenter = canvas.own(Presenter(canvas.ctx, mode, samples=0))
+    presenter.resize(canvas.target.size)
+    presenter.draw(paint, swap)
+    return np.asarray(presenter.target.read(), int)
 
 
 @pytest.mark.parametrize(("z", "sign"), [(0, 0), (-40, 1), (15, -1)])

@@ -88,7 +88,7 @@ def on_screen(app, points):
         here = view.project(points)
         inside = np.abs((here[:, :2] - view.viewport[:2]) / view.viewport[2:] - 0.5).max(1) < 0.5
         shown = inside & (here[:, 2] > 0) | (len(app.screen.views) == 1)
-        seen[shown] = (here * (1, -1, 1) + (0, app.screen.eye_size[1], 0))[shown]
+        seen[shown] = (here * (1, -1, 1) + (0, app.screen.presenter.eye_size[1], 0))[shown]
     return (seen / (app.window.scale, app.window.scale, 1)).tolist()
 
 

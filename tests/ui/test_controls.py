@@ -37,12 +37,14 @@ def test_no_input_has_two_meanings_in_one_window():
 
 
 def test_the_help_lists_what_a_window_can_do_and_no_more():
-    assert help_rows({"restart", "skip", "quit", "grow"}) == [
+    assert help_rows({"restart", "skip", "quit", "next_panes"}) == [
         [("Flock", ""), ("R", "restart")],
         [("Time", ""), ("Left, Right", "rewind, forward")],
         [("Window", ""), ("Escape, Ctrl-C", "quit")],
-        [("Room", ""), ("−, +", "shrink, enlarge")],
+        [("Room", ""), ("P", "walls, room or both")],
     ]
+    keys = [keys for keys, _ in help_rows({"navigate"})[0]]
+    assert {"W, Z", "−, +", "Shift-Up, Shift-Down", "Page down, Page up"} <= set(keys)
 
 
 @pytest.mark.parametrize(
@@ -54,8 +56,8 @@ def test_the_help_lists_what_a_window_can_do_and_no_more():
         ("s", "", [("screenshot",)]),
         ("r", "shift", [("scatter",)]),
         ("left", "", [("skip", -1)]),
-        ("left", "shift", [("walk", 0, -1, 0.5)]),
-        ("kp_add", "", [("grow", 1, 0.5)]),
+        ("left", "shift", [("navigate", "head right", -1, 0.5)]),
+        ("kp_add", "", [("navigate", "grow", 1, 0.5)]),
     ],
 )
 def test_what_a_key_sends(pad, name, modifier, expected):
@@ -68,7 +70,7 @@ def test_what_a_key_sends(pad, name, modifier, expected):
 def test_letting_go_of_shift_first_does_not_rewind(pad):
     sent, keys = [], [Key("left", True, modifier="shift"), Key("left", True, repeat=True)]
     controls_of(LIVE, lambda name, *_: sent.append(name), keys).update(None, 0.5)
-    assert sent == ["walk"]
+    assert sent == ["navigate"]
 
 
 def test_a_gamepad_flies_turns_and_scatters(pad):

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.version import __version__
-from orndroids.displays.cube.packet import HEADER, FramePacket, Packer, Unpacker
+from orndroids.displays.cube.packet import HEADER, FramePacket, PacketCodec
 from orndroids.displays.cube.walls.layout import Layout
 from orndroids.lab.ranks import join_mpi
 
@@ -35,7 +35,7 @@ class Cluster:
         self.rank: int = self._world.rank
         self._patience = patience
         self._walls = self._world.Split(min(self.rank, 1))
-        self._packer, self._unpacker = Packer(), Unpacker()
+        self._codec = PacketCodec()
         self._announced = self._ended = False
 
     def check_size(self, layout: Layout) -> None:
@@ -95,16 +95,16 @@ class Cluster:
 
     def send(self, packet: FramePacket) -> None:
         """Broadcast a packet from the leader."""
-        for part in self._packer.pack(packet):
+        for part in self._codec.pack(packet):
             self._wait(self._world.Ibcast(part))
 
     def receive(self) -> FramePacket:
         """The packet that the leader broadcasts."""
         header = np.empty(HEADER.itemsize, np.uint8)
         self._wait(self._world.Ibcast(header))
-        body = np.empty(self._unpacker.body_size(header), np.uint8)
+        body = np.empty(header.view(HEADER)[0]["body_bytes"], np.uint8)
         self._wait(self._world.Ibcast(body))
-        return self._unpacker.unpack(header, body)
+        return self._codec.unpack(header, body)
 
     def barrier(self) -> None:
         """Wait until every wall has drawn. Rank 0 takes no part."""

@@ -40,7 +40,7 @@ class CubeDisplay(Display):
             self.bare = True
 
     def commands(self) -> Commands:
-        return commands_of(self, self.navigator, self._preview)
+        return super().commands() | commands_of(self.navigator, self._preview)
 
     def status(self) -> list[str]:
         return super().status() + ([self._tracker.status] if self._tracker else [])

@@ -18,15 +18,13 @@ from orndroids.render import Camera
 from orndroids.render.controllers import FreeController
 from orndroids.render.extent import Extent, body_length
 
+AXES = ("right", "up", "back", "turn", "grow", "head right", "head up", "head back")
 TURN_SPEED = 60.0  # degrees a second
 _TARGET = 1.6  # How far ahead the camera's target is, in distances to the walls.
 
 
 class Navigator(FreeController):
-    """Its camera is the resting head. In an open world, the room travels with the flock.
-
-    Commands take an axis (0 right, 1 up, 2 back), a way (-1 or 1), and how long that was held.
-    """
+    """Its camera is the resting head. In an open world, the room travels with the flock."""
 
     _home: RoomTransform
     _flown: RoomTransform  # The same object as `_home` until the user moves.
@@ -105,21 +103,9 @@ class Navigator(FreeController):
         self.move((0, 0, -notches * self.room.fly_speed / 8))
 
     @command
-    def fly(self, axis: int, way: float, seconds: float) -> None:
-        """Fly the room along one of the head's axes."""
-        self.move(np.eye(3)[axis] * way * seconds * self.room.fly_speed)
-
-    @command
-    def turn(self, way: float, seconds: float) -> None:
-        """Turn the room to the right."""
-        self.move(turn=way * seconds * TURN_SPEED)
-
-    @command
-    def grow(self, way: float, seconds: float) -> None:
-        """Enlarge the world about the head, doubling it each second."""
-        self.move(growth=2 ** (way * seconds))
-
-    @command
-    def walk(self, axis: int, way: float, seconds: float) -> None:
-        """Move an untracked head along one of the room's axes."""
-        self.move_head(np.eye(3)[axis] * way * seconds * self.layout.reach / 2)
+    def navigate(self, axis: str, way: float, seconds: float) -> None:
+        """Push one of `AXES` one way, -1 or 1, for so many seconds."""
+        push = way * seconds * np.eye(len(AXES))[AXES.index(axis)]
+        if push[:5].any():
+            self.move(push[:3] * self.room.fly_speed, push[3] * TURN_SPEED, 2 ** push[4])
+        self.move_head(push[5:] * self.layout.reach / 2)

@@ -118,9 +118,9 @@ class Outside(GLResources):
         if 1.1 < self._layout.head[1] - floor < 2 and height > 0.6:
             across, down = head.rotation[:, 0] * (1, 0, 1), np.array([0, -height, 0])
             strokes.append((skull + 0.17 * down, skull + 0.42 * down, 0.15, _CLOTHES))
-            for hand in across, -across:
-                arm = skull + 0.16 * down + 0.18 * hand, skull + 0.48 * down + 0.25 * hand
-                leg = skull + 0.5 * down + 0.08 * hand, skull + 0.97 * down + 0.11 * hand
+            for side in across, -across:
+                arm = skull + 0.16 * down + 0.18 * side, skull + 0.48 * down + 0.25 * side
+                leg = skull + 0.5 * down + 0.08 * side, skull + 0.97 * down + 0.11 * side
                 strokes += [(*arm, 0.045, _CLOTHES), (*leg, 0.065, _CLOTHES)]
         return strokes
 

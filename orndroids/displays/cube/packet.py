@@ -17,7 +17,6 @@ Bytes = NDArray[np.uint8]
 HEADER = np.dtype(
     [
         ("body_bytes", "<i8"),  # zero when the frame is the one sent before
-        ("constant_bytes", "<i8"),  # zero when the stage and the states' names are as before
         ("orns", "<i8"),
         ("morsels", "<i8"),
         ("tick", "<i8"),
@@ -34,7 +33,7 @@ HEADER = np.dtype(
 _COLUMNS = {c.name: np.dtype((np.dtype(c.dtype).newbyteorder("<"), c.shape)) for c in FRAME_COLUMNS}
 BYTES_PER_ORN = sum(kind.itemsize for kind in _COLUMNS.values())
 
-Constants = tuple[Stage, tuple[str, ...]]
+Constants = tuple[Stage, tuple[str, ...]]  # with the states' names; sent when they change
 _CONSTANTS = TypeAdapter(Constants)
 
 
@@ -55,12 +54,11 @@ class FramePacket:
         return self.lag, *place, head.position.tolist(), head.rotation.tolist(), self.swap_eyes
 
 
-class Packer:
-    """Turns packets into a fixed header and a body, leaving out what was sent last time."""
+class PacketCodec:
+    """One end of a stream of packets, as headers and bodies that leave out what has not changed."""
 
-    def __init__(self) -> None:
-        self._frame: Frame | None = None
-        self._constants: Constants | None = None
+    _frame: Frame | None = None
+    _constants: Constants | None = None
 
     def pack(self, packet: FramePacket) -> tuple[Bytes, Bytes]:
         """The header and the body, which is empty while the frame stays the same."""
@@ -78,45 +76,30 @@ class Packer:
             parts += [np.asarray(frame.food, "<f4"), np.frombuffer(constants + b"\0", np.uint8)]
             self._frame = frame
         body = np.concatenate([part.ravel().view(np.uint8) for part in parts])
-        sizes = len(body), len(constants), len(frame.position), len(frame.food)
+        sizes = len(body), len(frame.position), len(frame.food)
         header = np.array([(*sizes, frame.tick, frame.time, *packet.view_fields())], HEADER)
         return header.view(np.uint8), body
 
-
-class Unpacker:
-    """The other end of a Packer. Frames are views of the body, which must not be used again."""
-
-    _frame: Frame
-    _constants: Constants
-
-    @staticmethod
-    def body_size(header: Bytes) -> int:
-        """How many bytes follow this header."""
-        return int(header.view(HEADER)[0]["body_bytes"])
-
     def unpack(self, header: Bytes, body: Bytes) -> FramePacket:
-        """The packet, whose frame is the very same object as before if no body came."""
+        """The packet. Its frame is a view of the body, or with no body the same as before."""
         fields = header.view(HEADER)[0].copy()
         if len(body):
             self._frame = self._read_frame(fields, body)
+        assert self._frame
         transform = RoomTransform(fields["origin"], float(fields["yaw"]), float(fields["scale"]))
-        head = Head(fields["head"], fields["rotation"])
-        return FramePacket(
-            self._frame, float(fields["lag"]), transform, head, bool(fields["swap_eyes"])
-        )
+        head, lag = Head(fields["head"], fields["rotation"]), float(fields["lag"])
+        return FramePacket(self._frame, lag, transform, head, bool(fields["swap_eyes"]))
 
     def _read_frame(self, fields: np.void, body: Bytes) -> Frame:
         columns: dict[str, np.ndarray] = {}
         at = 0
         for name, kind in (_COLUMNS | {"food": _COLUMNS["position"]}).items():
-            columns[name] = np.frombuffer(
-                body, kind, fields["morsels" if name == "food" else "orns"], at
-            )
+            count = fields["morsels" if name == "food" else "orns"]
+            columns[name] = np.frombuffer(body, kind, count, at)
             at += columns[name].nbytes
-        if fields["constant_bytes"]:
-            self._constants = _CONSTANTS.validate_json(
-                body[at : at + fields["constant_bytes"]].tobytes()
-            )
+        if constants := body[at:-1].tobytes():
+            self._constants = _CONSTANTS.validate_json(constants)
+        assert self._constants
         stage, state_names = self._constants
         tick, time = int(fields["tick"]), float(fields["time"])
         return Frame(**columns, state_names=state_names, tick=tick, time=time, stage=stage)

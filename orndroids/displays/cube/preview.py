@@ -60,7 +60,7 @@ class Preview(Screen):
         """Draw the picture for the next `present`."""
         if not self.begin(packet.frame):
             return
-        left, bottom, _, _ = flat = self._viewports(self.eye_size)[0]
+        left, bottom, _, _ = flat = self._viewports(self.presenter.eye_size)[0]
         walls = [] if self.panes == "outside" else self._unfolded.placed(flat[2:])
         placed = [(wall, (left + x, bottom + y, w, h)) for wall, (x, y, w, h) in walls]
         self.views = list(wall_views(self._unfolded.layout, placed, packet))
@@ -125,20 +125,3 @@ class Preview(Screen):
                 pen.rectangle(tag, (11, 13, 19, 150))
                 pen.text((left + 7 * scale, top + 2 * scale), name, _INK, font)
         return sheet
-
-
-def open_preview(
-    layout: Layout,
-    panes: Panes,
-    size: tuple[int, int],
-    position: tuple[int, int] | None,
-    stereo: StereoMode | None = None,
-    fullscreen: bool = False,
-    vsync: bool = True,
-) -> Preview:
-    """A preview in a new window."""
-    quad_buffer = stereo == "quad-buffer"
-    window = Window("Orndroids", size, position=position, quad_buffer=quad_buffer, vsync=vsync)
-    if fullscreen:
-        window.fullscreen = True
-    return Preview(window, layout, panes, stereo)

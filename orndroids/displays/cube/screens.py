@@ -39,7 +39,9 @@ class WallScreen(Screen):
         """Draw the picture for the next `present`."""
         if not self.begin(packet.frame):
             return
-        boxes = np.array([wall.viewport for wall in self._walls]) * np.tile(self.eye_size, 2)
+        boxes = np.array([wall.viewport for wall in self._walls]) * np.tile(
+            self.presenter.eye_size, 2
+        )
         boxes[:, 2:] += boxes[:, :2]
         placed = list(zip(self._walls, map(pixel_box, boxes), strict=True))
         packet = replace(packet, swap_eyes=packet.swap_eyes != self._output.swap_eyes)
@@ -82,7 +84,7 @@ def _wall_window(layout: Layout, index: int, order: int) -> Window:
         size,
         position=output.position or position,
         decorated=output.border,
-        quad_buffer=output.stereo == "quad-buffer",
+        stereo=output.stereo,
         vsync=order == 0,  # Each window that waits for the display would halve the frame rate.
     )
     if PLATFORM.wayland and not output.fullscreen and index == 0:

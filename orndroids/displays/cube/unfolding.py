@@ -5,14 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from orndroids.core.frame import Frame
-from orndroids.core.look import CameraMode
-from orndroids.core.room import Room
-from orndroids.displays.cube.navigator import Navigator
 from orndroids.displays.cube.packet import FramePacket
 from orndroids.displays.cube.projection import pixel_box, wall_views
 from orndroids.displays.cube.walls.layout import Array, Layout, Wall, vector
-from orndroids.render import CameraRig, Renderer, Target
+from orndroids.render import Renderer, Target
 from orndroids.render.view import Viewport
 
 PAGE = (0.043, 0.051, 0.075)  # the colour around the walls
@@ -39,38 +35,38 @@ class FlatWall:
 
 
 def unfold(layout: Layout) -> list[FlatWall]:
-    """A leaf for each wall, in the layout's order, spreading out from the wall that is ahead."""
+    """A FlatWall for each wall, in the layout's order, spreading out from the wall that is ahead."""
     turns = [[_turned(wall, quarters) for quarters in range(4)] for wall in layout.walls]
     corners = np.array([[turn.corners for turn in wall] for wall in turns])
-    leaves: dict[int, FlatWall] = {}
+    laid: dict[int, FlatWall] = {}
     depths = np.zeros(len(turns))
-    # What it costs to hinge each turn of each wall to each side of each leaf that is laid.
+    # What it costs to hinge each turn of each wall to each side of each wall that is laid.
     costs = np.full((len(turns), 4, len(turns), 4), np.inf, np.float32)
     best = np.full(len(turns), np.inf)
 
-    def lay(index: int, leaf: FlatWall, depth: float) -> None:
-        leaves[index], depths[index] = leaf, depth
-        costs[index] = _hinge_costs(leaf.wall, corners) + (depth + _PREFERENCE[:, None, None]) / 1e3
-        costs[index][:, list(leaves)] = costs[:, :, index] = np.inf
+    def lay(index: int, flat: FlatWall, depth: float) -> None:
+        laid[index], depths[index] = flat, depth
+        costs[index] = _hinge_costs(flat.wall, corners) + (depth + _PREFERENCE[:, None, None]) / 1e3
+        costs[index][:, list(laid)] = costs[:, :, index] = np.inf
         best[index] = 0
 
-    while len(leaves) < len(turns):
-        # `best` is a lower bound on each leaf's cheapest hinge, made exact when it is picked.
+    while len(laid) < len(turns):
+        # `best` is a lower bound on each laid wall's cheapest hinge, made exact when it is picked.
         parent = int(best.argmin())
         if np.isinf(best[parent]):
-            index = max(set(range(len(turns))) - set(leaves), key=lambda i: _aheadness(layout, i))
+            index = max(set(range(len(turns))) - set(laid), key=lambda i: _aheadness(layout, i))
             upright = max(turns[index], key=lambda turn: turn.axes[1] @ (0, 1, -0.1))
-            right = max((leaf.box[2] + upright.size[0] / 20 for leaf in leaves.values()), default=0)
+            right = max((flat.box[2] + upright.size[0] / 20 for flat in laid.values()), default=0)
             lay(index, FlatWall(upright, right, 0.0), 0)
         elif (cheapest := costs[parent].min()) > best[parent]:
             best[parent] = cheapest
         else:
             side, index, turn = map(int, np.argwhere(costs[parent] == cheapest)[0])
             costs[parent, side, index, turn] = np.inf
-            leaf = _hinged(leaves[parent], side, turns[index][turn])
-            if not _overlaps(leaf, list(leaves.values())):
-                lay(index, leaf, depths[parent] + 1)
-    return [leaves[index] for index in range(len(turns))]
+            flat = _hinged(laid[parent], side, turns[index][turn])
+            if not _overlaps(flat, list(laid.values())):
+                lay(index, flat, depths[parent] + 1)
+    return [laid[index] for index in range(len(turns))]
 
 
 def _turned(wall: Wall, quarters: int) -> Wall:
@@ -101,7 +97,7 @@ def _hinge_costs(parent: Wall, corners: Array) -> Array:
 
 
 def _hinged(parent: FlatWall, side: int, wall: Wall) -> FlatWall:
-    """The wall beside one side of a leaf, as far along and as far off as it is in the room."""
+    """The wall beside one side of a laid one, as far along and as far off as it is in the room."""
     along = side % 2  # the page's axis that the hinge follows
     between = wall.corners[_SIDES[(side + 2) % 4, 0]] - parent.wall.corners[_SIDES[side, 0]]
     slide = between @ parent.wall.axes[along]
@@ -112,10 +108,10 @@ def _hinged(parent: FlatWall, side: int, wall: Wall) -> FlatWall:
     return FlatWall(wall, *place.tolist())
 
 
-def _overlaps(leaf: FlatWall, others: list[FlatWall]) -> bool:
+def _overlaps(flat: FlatWall, others: list[FlatWall]) -> bool:
     boxes = np.array([other.box for other in others])
-    shared = np.minimum(boxes[:, 2:], leaf.box[2:]) - np.maximum(boxes[:, :2], leaf.box[:2])
-    return bool((shared > _TOUCHING * min(leaf.wall.size)).all(axis=1).any())
+    shared = np.minimum(boxes[:, 2:], flat.box[2:]) - np.maximum(boxes[:, :2], flat.box[:2])
+    return bool((shared > _TOUCHING * min(flat.wall.size)).all(axis=1).any())
 
 
 class Unfolded:
@@ -123,21 +119,21 @@ class Unfolded:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._leaves = unfold(layout)
-        boxes = np.array([leaf.box for leaf in self._leaves])
+        self._flat = unfold(layout)
+        boxes = np.array([flat.box for flat in self._flat])
         self._boxes = boxes - np.tile(boxes[:, :2].min(axis=0), 2)
         self.size = self._boxes[:, 2:].max(axis=0)  # metres
 
     def placed(self, size: tuple[int, int]) -> list[tuple[Wall, Viewport]]:
         """Each wall, turned as it lies, and its part of a picture of this size."""
         # The first wall gets a whole number of pixels, so that walls of one size come out alike.
-        width = self._leaves[0].wall.size[0]
+        width = self._flat[0].wall.size[0]
         per_metre = (size / self.size).min()
         per_metre = np.floor(per_metre * width + 1e-6) / width or per_metre
         corner = np.tile((size - per_metre * self.size + 1e-6) // 2, 2)
         return [
-            (leaf.wall, pixel_box(corner + per_metre * box))
-            for leaf, box in zip(self._leaves, self._boxes, strict=True)
+            (flat.wall, pixel_box(corner + per_metre * box))
+            for flat, box in zip(self._flat, self._boxes, strict=True)
         ]
 
     def draw(self, renderer: Renderer, target: Target, packet: FramePacket, side: int = 0) -> None:
@@ -145,20 +141,3 @@ class Unfolded:
         target.framebuffer.clear(*PAGE, 1.0)
         for view in wall_views(self.layout, self.placed(target.size), packet, side):
             renderer.draw(view, target, packet.lag)
-
-
-class UnfoldedProjection:
-    """The unfolded walls for offline rendering, with the room carried by one of the cameras."""
-
-    def __init__(self, layout: Layout, room: Room, mode: CameraMode) -> None:
-        self._unfolded, self._navigator = Unfolded(layout), Navigator(layout, room)
-        self._cameras = CameraRig(self._navigator, mode)
-
-    def follow(self, frame: Frame, seconds: float, lag: float = 0.0) -> None:
-        """Move with the flock, `seconds` after the last call."""
-        self._cameras.update(frame, seconds, lag)
-        self._packet = self._navigator.packet(frame, self._cameras.camera, lag)
-
-    def draw(self, renderer: Renderer, target: Target, side: int = 0, lag: float = 0.0) -> None:
-        """Fill `target` as one eye sees it."""
-        self._unfolded.draw(renderer, target, self._packet, side)

@@ -42,7 +42,7 @@ def record(
     fps: float | None = None,
     size: tuple[int, int] | None = None,
 ) -> Clip:
-    """Fly a simulation on from where it is, and film it with no display.
+    """Fly a simulation on from where it is, and record it with no display.
 
     `path` ends in .gif, .webp, .mp4 or .webm for a clip, of five seconds unless `seconds` says
     otherwise, or in .png for a still or, with `seconds`, numbered pictures. With no path the clip

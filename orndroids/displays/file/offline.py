@@ -1,20 +1,21 @@
-"""Offline rendering: a Player, through a projection, into a file."""
+"""Offline rendering: a Player's frames, through a camera or a panorama, into a file."""
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from functools import partial
 
 import moderngl
 from PIL import Image
 
 from orndroids.core.frame import Frame
-from orndroids.core.look import CameraMode
+from orndroids.displays.cube.navigator import Navigator
+from orndroids.displays.cube.unfolding import Unfolded
 from orndroids.displays.file.legend import add_legend
 from orndroids.displays.file.shot import Shot
 from orndroids.media import open_recording, save_picture
 from orndroids.playback.player import Player
-from orndroids.render import CameraRig, Presenter, Renderer, Target, headless_context
+from orndroids.render import CameraRig, Presenter, Target, headless_context
 from orndroids.render.colours import legend
 from orndroids.render.panorama import Panorama
 
@@ -22,40 +23,18 @@ _RUN_UP = 64  # frames seen before the first picture, so that it has trails
 _MAX_SAMPLED_PIXELS = 4096 * 4096  # Larger pictures are smooth enough, and samples cost gigabytes.
 
 
-class Projection(Protocol):
-    """How the world is laid on a picture, and where it is seen from."""
-
-    def follow(self, frame: Frame, seconds: float, lag: float = 0.0) -> None:
-        """Move with the flock, `seconds` after the last call."""
-
-    def draw(self, renderer: Renderer, target: Target, side: int = 0, lag: float = 0.0) -> None:
-        """Fill `target` as one eye sees it."""
-
-
-class Perspective(Projection):
-    """One of the viewer's cameras."""
-
-    def __init__(self, mode: CameraMode) -> None:
-        self._cameras = CameraRig(mode=mode)
-
-    def follow(self, frame: Frame, seconds: float, lag: float = 0.0) -> None:
-        self._cameras.update(frame, seconds, lag)
-
-    def draw(self, renderer: Renderer, target: Target, side: int = 0, lag: float = 0.0) -> None:
-        renderer.draw(self._cameras.camera.view(target.viewport, side), target, lag)
-
-
 class OfflineRenderer:
-    """Draws one shot. For the "cube" projection, give the room's unfolded `walls`."""
+    """Draws one shot. For the "cube" projection, give the `room` whose walls are unfolded."""
 
-    def __init__(self, ctx: moderngl.Context, shot: Shot, walls: Projection | None = None) -> None:
-        self._shot = shot
+    def __init__(self, ctx: moderngl.Context, shot: Shot, room: Navigator | None = None) -> None:
+        self._shot, self._room = shot, room
         samples = 8 if shot.size[0] * shot.size[1] <= _MAX_SAMPLED_PIXELS else 0
         self._presenter = Presenter(ctx, shot.stereo, samples, live=False)
         self._presenter.resize(shot.size)
-        self._projection = walls or Perspective(shot.camera)
-        if shot.projection != "perspective" and shot.projection != "cube":
-            self._projection = Panorama(ctx, shot.projection)
+        self._cameras = CameraRig(room, shot.camera)
+        self._unfolded = Unfolded(room.layout) if room else None
+        kind = shot.projection
+        self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind)
 
     def write(
         self, player: Player, start: float, advance: Callable[[int], None] = lambda _: None
@@ -76,10 +55,6 @@ class OfflineRenderer:
         # On a dome, a wall or one eye's half, a card would be out of place.
         flat = shot.projection == "perspective" and not shot.stereo
         labelled = flat and look.legend and look.colour_by != "tribe"
-
-        def paint(side: int, target: Target) -> None:
-            self._projection.draw(presenter.renderer, target, side, player.state.lag)
-
         last = math.inf  # the time that the picture last showed
         for index in range(-_RUN_UP if look.trails else 0, shot.frames or 1):
             time = start + index * (look.trails / _RUN_UP if index < 0 else 1 / shot.fps)
@@ -87,18 +62,29 @@ class OfflineRenderer:
             frame, lag = player.state.frame, player.state.lag
             shown = frame.time - lag
             presenter.upload(frame)
-            self._projection.follow(frame, max(shown - last, 0), lag)
+            self._cameras.update(frame, max(shown - last, 0), lag)
+            if self._panorama:
+                self._panorama.follow(frame, max(shown - last, 0))
             last = shown
             if index >= 0:
-                presenter.draw(paint, shot.swap_eyes)
+                presenter.draw(partial(self._paint, frame, lag), shot.swap_eyes)
                 picture = presenter.target.read()
                 if labelled:
                     add_legend(picture, legend(frame))
                 yield picture
 
+    def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
+        renderer, camera = self._presenter.renderer, self._cameras.camera
+        if self._room and self._unfolded:
+            self._unfolded.draw(renderer, target, self._room.packet(frame, camera, lag), side)
+        elif self._panorama:
+            self._panorama.draw(renderer, target, side, lag)
+        else:
+            renderer.draw(camera.view(target.viewport, side), target, lag)
+
 
 @contextmanager
-def open_renderer(shot: Shot, walls: Projection | None = None) -> Iterator[OfflineRenderer]:
+def open_renderer(shot: Shot, room: Navigator | None = None) -> Iterator[OfflineRenderer]:
     """An offline renderer in an OpenGL context of its own, which is freed when the block ends."""
     with headless_context() as ctx:
-        yield OfflineRenderer(ctx, shot, walls)
+        yield OfflineRenderer(ctx, shot, room)

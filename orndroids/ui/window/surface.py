@@ -40,10 +40,12 @@ class Window(GlfwWindow):
         *,
         position: tuple[int, int] | None = None,
         decorated: bool = True,
-        quad_buffer: bool = False,
+        fullscreen: bool = False,
+        stereo: str | None = None,
         vsync: bool = True,
     ) -> None:
         PLATFORM.acquire()
+        quad_buffer = stereo == "quad-buffer"
         self._events: list[Event] = []
         self._cursor_at: CursorMove | None = None
         glfw.default_window_hints()
@@ -59,6 +61,8 @@ class Window(GlfwWindow):
         if position is not None:
             self.position, self.size = position, size
             self.visible = True
+        if fullscreen:
+            self.fullscreen = True
         self._measure()
 
     def init_mgl_context(self) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from orndroids.core.frame import ObstacleShape
 from orndroids.displays.cube.head import Head
-from orndroids.displays.cube.packet import BYTES_PER_ORN, FramePacket, Packer, Unpacker
+from orndroids.displays.cube.packet import BYTES_PER_ORN, HEADER, FramePacket, PacketCodec
 from orndroids.displays.cube.room_transform import RoomTransform
 from orndroids.displays.cube.rotation import yaw_pitch_roll
 from tests.displays.cube.flocks import flock
@@ -29,11 +29,11 @@ def test_a_changing_flock_crosses_exactly():
     busy = replace(
         busy, stage=stage, id=busy.id + 2**40, food=busy.position[::2], state_names=("é",)
     )
-    packer, unpacker = Packer(), Unpacker()
+    packer, unpacker = PacketCodec(), PacketCodec()
     for frame in (flock(5), flock(0), busy, busy, flock(301, time=3.0)):
         sent = packet_of(frame)
         header, body = packer.pack(sent)
-        assert unpacker.body_size(header) == len(body)
+        assert header.view(HEADER)[0]["body_bytes"] == len(body)
         got = unpacker.unpack(header, body)
         for part in ("frame", "transform", "head"):
             np.testing.assert_equal(contents(getattr(got, part)), contents(getattr(sent, part)))
@@ -41,7 +41,7 @@ def test_a_changing_flock_crosses_exactly():
 
 
 def test_only_what_is_new_is_sent():
-    packer, unpacker = Packer(), Unpacker()
+    packer, unpacker = PacketCodec(), PacketCodec()
     packet = packet_of(flock(1000))
     first = unpacker.unpack(*packer.pack(packet))
     header, body = packer.pack(packet)
