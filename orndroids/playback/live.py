@@ -5,7 +5,7 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -19,7 +19,9 @@ from orndroids.playback.source import FrameSource
 from orndroids.scene import load_scene
 from orndroids.simulation import Inspection, Simulation
 
-TICK_BUDGET = 0.03  # Real seconds of ticks in one `play`. Those that do not fit are dropped.
+# Seconds of ticks in one `play`; those that do not fit are dropped. It counts this thread's
+# processor time, since waiting for the drawing to release the GIL is no reason to slow the flock.
+TICK_BUDGET = 0.03
 
 log = logging.getLogger("orndroids")
 
@@ -56,10 +58,10 @@ class LiveSource(FrameSource):
         self.lag = max(self._sim.time - max(time, self._first_time), 0.0)
 
     def play(self, seconds: float) -> None:
-        time, deadline = self.time + seconds, perf_counter() + TICK_BUDGET
+        time, deadline = self.time + seconds, thread_time() + TICK_BUDGET
         for _ in range(self._ticks_to(time)):
             self.step()
-            if perf_counter() > deadline:
+            if thread_time() > deadline:
                 break
         self.lag = max(self._sim.time - time, 0.0)
 

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 HINT_SECONDS = 12.0
 PATIENT_SECONDS = 1.5  # A longer wait is explained.
-# Seconds that a frame waits for the Player. Drawing often would slow a compile or skip in a clip.
-SHORT_WAIT, LONG_WAIT = 0.004, 0.1
+HEAD_START = 0.004  # Seconds in which a small flock ticks before the drawing competes for the GIL.
+LONG_WAIT = 0.1  # Drawing more often while the Player is busy slows a compile, and skips in a clip.
 
 log = logging.getLogger("orndroids")
 
@@ -138,12 +138,13 @@ class App:
         """Take any new state, and set the Player going again. Returns the seconds that it adds."""
         self._owed = self.capture.paced(min(self._owed + seconds, LONGEST_FRAME))
         patient = self.notices.compiling or self.capture.clip_seconds is not None
-        if not self.thread.idle(LONG_WAIT if patient else SHORT_WAIT):
+        if not self.thread.idle(LONG_WAIT if patient else 0):
             return 0.0
         before, self.state = self.state, self.thread.player.state
         played, self._played, self._owed = self._played, self._owed, 0.0
         self.notices.compiling, self._busy_since = "", time.monotonic()
         self.thread.advance(self._played)
+        self.thread.idle(HEAD_START)
         if self.state.speed != before.speed:
             self.notices.say(f"Speed ×{self.state.speed:.3g}", 1.5)
         return played

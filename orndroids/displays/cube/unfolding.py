@@ -35,7 +35,7 @@ class FlatWall:
 
 
 def unfold(layout: Layout) -> list[FlatWall]:
-    """A FlatWall for each wall, in the layout's order, spreading out from the wall that is ahead."""
+    """Each wall laid flat, in the layout's order, spreading out from the wall that is ahead."""
     turns = [[_turned(wall, quarters) for quarters in range(4)] for wall in layout.walls]
     corners = np.array([[turn.corners for turn in wall] for wall in turns])
     laid: dict[int, FlatWall] = {}
