@@ -36,16 +36,17 @@ float orn_light() {
 
 // The body's forward and up directions.
 void orn_axes(out vec3 forward, out vec3 up) {
-    vec4 before = in_orientation_before;
-    vec4 q = normalize(mix(in_orientation, dot(before, in_orientation) < 0.0 ? -before : before, u_lag));
-    forward = vec3(1.0, 0.0, 0.0) + 2.0 * cross(q.xyz, vec3(q.w, q.z, -q.y));
-    up = vec3(0.0, 1.0, 0.0) + 2.0 * cross(q.xyz, vec3(-q.z, q.w, q.x));
-    if (in_build.z != FISH) return;
+    // A quaternion and its negative are the same turn.
+    float lag = dot(in_orientation_before, in_orientation) < 0.0 ? -u_lag : u_lag;
+    vec4 q = in_orientation * (1.0 - u_lag) + in_orientation_before * lag;
+    vec3 axis = q.xyz * (2.0 / dot(q, q));
+    forward = vec3(1.0, 0.0, 0.0) + cross(axis, vec3(q.w, q.z, -q.y));
+    up = vec3(0.0, 1.0, 0.0) + cross(axis, vec3(-q.z, q.w, q.x));
 
     // A fish leans less. In an upright plane it shows its side, and rolls over at the vertical.
-    vec3 level = vec3(0.0, 1.0, 0.0) - forward * forward.y;
-    up = normalize(u_upright_plane ? level + vec3(0.0, 0.0, 0.2 * pow(abs(forward.y) + 1e-6, 16.0))
-                                   : level + 0.43 * up);
+    float lean = u_upright_plane ? max(5.0 * forward.y * forward.y - 4.75, 0.0) : 0.43;
+    vec3 fish_up = normalize(vec3(0.0, 1.0, 0.0) - forward * forward.y + lean * up);
+    up = in_build.z == FISH ? fish_up : up;
 }
 
 // From 0 at rest to 1 at top speed.

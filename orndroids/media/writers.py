@@ -3,10 +3,9 @@
 import itertools
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
 
 from PIL import Image, ImageOps
 
@@ -24,14 +23,17 @@ _MAX_SIDE = {".webp": 16383, ".mp4": 16384, ".webm": 16384, ".gif": 65535}
 _log = logging.getLogger("orndroids")
 
 
-class Recording(Protocol):
-    """An open clip."""
+class Recording:
+    """An open clip, which counts its frames and fits them to its size."""
+
+    def __init__(self, add: Callable[[Image.Image], None], size: tuple[int, int]) -> None:
+        self._add, self._size = add, size
+        self.frames = 0
 
     def write(self, image: Image.Image) -> None:
         """Add a frame."""
-
-    def close(self) -> None:
-        """Finish the file."""
+        self._add(image if image.size == self._size else ImageOps.pad(image, self._size))
+        self.frames += 1
 
 
 def check_recording(path: Path, size: tuple[int, int], fps: float, frames: int = 1) -> None:
@@ -67,21 +69,20 @@ def open_recording(path: Path, size: tuple[int, int], fps: float) -> Iterator[Re
     check_recording(path, size, fps)
     suffix = path.suffix.lower()
     if suffix == ".png":
-        yield _Fitted(_Numbered(path), size)
+        paths = (numbered(path, index) for index in itertools.count())
+        yield Recording(lambda image: save_picture(image, next(paths)), size)
         return
     interruption = None
     try:
         with replacing(path) as draft:
-            if suffix in (".gif", ".webp"):
-                clip = _Fitted(Animation(path, draft, fps), size)
-            else:
-                clip = _Fitted(Video(draft, size, fps), size)
+            encoder = Video(draft, size, fps) if suffix in VIDEOS else Animation(path, draft, fps)
+            clip = Recording(encoder.write, size)
             try:
                 yield clip
             except KeyboardInterrupt as error:
                 interruption = error
             finally:
-                clip.close()
+                encoder.close()
             if not clip.frames:
                 raise _Empty
     except _Empty:
@@ -106,27 +107,3 @@ def save_picture(image: Image.Image, path: Path) -> None:
 
 class _Empty(Exception):
     """No frame was written."""
-
-
-class _Fitted:
-    def __init__(self, inner: Recording, size: tuple[int, int]) -> None:
-        self._inner, self._size = inner, size
-        self.frames = 0
-
-    def write(self, image: Image.Image) -> None:
-        self._inner.write(image if image.size == self._size else ImageOps.pad(image, self._size))
-        self.frames += 1
-
-    def close(self) -> None:
-        self._inner.close()
-
-
-class _Numbered:
-    def __init__(self, path: Path) -> None:
-        self._paths = (numbered(path, index) for index in itertools.count())
-
-    def write(self, image: Image.Image) -> None:
-        save_picture(image, next(self._paths))
-
-    def close(self) -> None:
-        pass

@@ -18,8 +18,7 @@ from orndroids.ui.cards import Card, Cards, CardStack, table_card
 from orndroids.ui.controls import Controls
 from orndroids.ui.display import Display
 from orndroids.ui.notices import FADE, Notices
-from orndroids.ui.window import FrameClock
-from orndroids.ui.window.clock import LONGEST_FRAME
+from orndroids.ui.window.clock import LONGEST_FRAME, FrameClock
 
 if TYPE_CHECKING:
     from orndroids.ui.panel import Panel
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 HINT_SECONDS = 12.0
 PATIENT_SECONDS = 1.5  # A longer wait is explained.
 HEAD_START = 0.004  # Seconds in which a small flock ticks before the drawing competes for the GIL.
-LONG_WAIT = 0.1  # Drawing more often while the Player is busy slows a compile, and skips in a clip.
+LONG_WAIT = 0.25  # Drawing oftener while the Player is busy slows a compile, and skips in a clip.
 
 log = logging.getLogger("orndroids")
 

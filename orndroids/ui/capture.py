@@ -11,8 +11,7 @@ from PIL import Image
 
 from orndroids.core.errors import OrndroidsError
 from orndroids.core.files import check_output, unused_path
-from orndroids.media import open_recording, save_picture
-from orndroids.media.writers import MAX_HELD_PIXELS, Recording
+from orndroids.media.writers import MAX_HELD_PIXELS, Recording, open_recording, save_picture
 from orndroids.playback.commands import command
 
 VIDEO_FPS, ANIMATION_FPS = 30, 20

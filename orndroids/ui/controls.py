@@ -12,7 +12,8 @@ from orndroids.render.view import Array
 from orndroids.ui.bindings import ALIASES, bindings_for
 from orndroids.ui.display import Display
 from orndroids.ui.gamepad import read_gamepad
-from orndroids.ui.window import Button, Click, CursorMove, Drag, Event, Gestures, Key, Wheel
+from orndroids.ui.window import Button, CursorMove, Event, Key, Wheel
+from orndroids.ui.window.gestures import Gestures
 
 PICKING_REACH = 28  # points
 HURRY = 4.0  # How much faster held keys act with Shift.
@@ -73,14 +74,11 @@ class Controls:
                 self._pressed_at = self.cursor
             case Wheel(notches):
                 self._press("wheel", state, notches, self.cursor)
-            case Click(button):
-                self._press(f"{button} click".removeprefix("left "), state)
-            case Drag(button, dx, dy):
-                name = f"{button} drag".removeprefix("left ")
+            case (str(gesture), dx, dy):
+                name = ALIASES.get(gesture, gesture).removeprefix("left ")
                 height = max(self._display.focus.window.points[1], 1)
-                self._press(
-                    ALIASES.get(name, name), state, dx / height, dy / height, self._pressed_at
-                )
+                drag = (dx / height, dy / height, self._pressed_at) if "drag" in name else ()
+                self._press(name, state, *drag)
 
     def _press(self, name: str, state: PlayerState, *more: Any, repeat: bool = False) -> None:
         if name not in self._bindings:

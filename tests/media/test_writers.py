@@ -11,7 +11,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 from orndroids.core.errors import InputError, OrndroidsError
-from orndroids.media import animation, open_recording
+from orndroids.media import animation
+from orndroids.media.writers import open_recording
 
 CLIPS = (".gif", ".webp", ".mp4", ".webm")
 

@@ -33,7 +33,7 @@ class Outside(GLResources):
     def __init__(self, ctx: moderngl.Context, layout: Layout) -> None:
         super().__init__(ctx)
         self._layout = layout
-        self._yaw, self._pitch, self._zoom = -28.0, -20.0, 1.0
+        self.yaw, self.pitch, self.closeness = -28.0, -20.0, 1.0
         self._quads = self.own(ctx.buffer(reserve=120 * len(layout.walls), dynamic=True))
         content = [(self._quads, "3f 2f", "in_position", "in_texel")]
         program = self.program("room_wall.vert", "room_wall.frag")
@@ -43,24 +43,19 @@ class Outside(GLResources):
         program = self.program("room_stroke.vert", "room_stroke.frag")
         self._pen = self.own(ctx.vertex_array(program, strokes))
 
-    @property
-    def place(self) -> tuple[float, float, float]:
-        """The camera's yaw and pitch in degrees, and its zoom."""
-        return self._yaw, self._pitch, self._zoom
-
     def orbit(self, dx: float, dy: float) -> None:
         """Turn the room by a drag to the right and down, in heights of the picture."""
-        self._yaw += 200 * dx
-        self._pitch = min(max(self._pitch - 200 * dy, -89), 89)
+        self.yaw += 200 * dx
+        self.pitch = min(max(self.pitch - 200 * dy, -89), 89)
 
     def zoom(self, notches: float) -> None:
         """Move closer, but never into the room."""
-        self._zoom = min(max(self._zoom * 1.1 ** min(notches, 99), 0.3), 2.0)
+        self.closeness = min(max(self.closeness * 1.1 ** min(notches, 99), 0.3), 2.0)
 
     def pan(self, dx: float, dy: float) -> None:
         """Move the head across the floor by a drag."""
-        span = np.linalg.norm(np.diff(self._layout.bounds, axis=0)) / self._zoom
-        self.move_head(yaw_pitch_roll(self._yaw) @ (dx, 0, dy) * span * 1.5)
+        span = np.linalg.norm(np.diff(self._layout.bounds, axis=0)) / self.closeness
+        self.move_head(yaw_pitch_roll(self.yaw) @ (dx, 0, dy) * span * 1.5)
 
     def draw(
         self,
@@ -75,8 +70,10 @@ class Outside(GLResources):
         low, high = self._layout.bounds
         # A wide pane has room to spare for a wide, low room.
         snug = 0.5 / np.clip(viewport[2] / max(viewport[3], 1) / 2, 1, 1.5)
-        distance = snug * np.linalg.norm(high - low) / math.sin(math.radians(_FOV / 2)) / self._zoom
-        eye = (low + high) / 2 + yaw_pitch_roll(self._yaw, self._pitch) @ (0, 0, distance)
+        distance = (
+            snug * np.linalg.norm(high - low) / math.sin(math.radians(_FOV / 2)) / self.closeness
+        )
+        eye = (low + high) / 2 + yaw_pitch_roll(self.yaw, self.pitch) @ (0, 0, distance)
         view = Camera(eye, (low + high) / 2, fov=_FOV).view(viewport, side)
 
         unfolded.texture.use(0)

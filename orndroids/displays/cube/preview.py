@@ -64,7 +64,8 @@ class Preview(Screen):
         walls = [] if self.panes == "outside" else self._unfolded.placed(flat[2:])
         placed = [(wall, (left + x, bottom + y, w, h)) for wall, (x, y, w, h) in walls]
         self.views = list(wall_views(self._unfolded.layout, placed, packet))
-        key = packet.view_fields(), self.panes, flat, self.outside.place
+        orbit = self.outside.yaw, self.outside.pitch, self.outside.closeness
+        key = packet.view_fields(), self.panes, flat, orbit
         self.presenter.draw(lambda side, target: self._paint(packet, side, target), key=key)
 
     def _paint(self, packet: FramePacket, side: int, picture: Target) -> None:

@@ -13,7 +13,7 @@ from orndroids.displays.cube.navigator import Navigator
 from orndroids.displays.cube.unfolding import Unfolded
 from orndroids.displays.file.legend import add_legend
 from orndroids.displays.file.shot import Shot
-from orndroids.media import open_recording, save_picture
+from orndroids.media.writers import open_recording, save_picture
 from orndroids.playback.player import Player
 from orndroids.render import CameraRig, Presenter, Target, headless_context
 from orndroids.render.colours import legend

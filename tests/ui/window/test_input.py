@@ -2,8 +2,10 @@
 
 import pytest
 
-from orndroids.ui.window import Button, Click, CursorMove, Drag, FrameClock, Gestures
+from orndroids.ui.window import Button, CursorMove
 from orndroids.ui.window import clock as timing
+from orndroids.ui.window.clock import FrameClock
+from orndroids.ui.window.gestures import Gestures
 
 
 class FakeTime:
@@ -30,18 +32,18 @@ def gestures_along(*places, button="left"):
 
 
 def test_a_release_within_five_points_is_a_click():
-    assert gestures_along((10, 10), (13, 14)) == [Click("left", 10, 10)]
+    assert gestures_along((10, 10), (13, 14)) == [("left click", 0, 0)]
 
 
 def test_a_drag_loses_none_of_its_movement():
     assert gestures_along((0, 0), (3, 0), (6, 0), (7, 2), button="right") == [
-        Drag("right", 6, 0),
-        Drag("right", 1, 2),
+        ("right drag", 6, 0),
+        ("right drag", 1, 2),
     ]
 
 
 def test_a_drag_that_returns_is_no_click():
-    assert gestures_along((0, 0), (40, 0), (0, 0)) == [Drag("left", 40, 0), Drag("left", -40, 0)]
+    assert gestures_along((0, 0), (40, 0), (0, 0)) == [("left drag", 40, 0), ("left drag", -40, 0)]
 
 
 def test_a_release_without_its_press_is_nothing():
