@@ -37,6 +37,7 @@ class Panel:
         self.main, self._inspector = MainCard(send, heading), Inspector(send, heading)
         self.footer = 0  # The points that the timeline takes at the bottom.
         self._wanted, self._outlines = not display.bare, False
+        self._has_cursor = self._screen.window.cursor  # A real wall has one only with the panel.
         self._boxes: list[Box] = []
         self._list_open = False
         self._pressed: set[str] = set()  # The buttons that went down on the panel.
@@ -51,6 +52,7 @@ class Panel:
     def toggle_panel(self) -> None:
         """Show or hide the panel."""
         self._wanted = not self._wanted
+        self._screen.window.cursor = self._wanted or self._has_cursor
 
     @command
     def toggle_outlines(self) -> None:
