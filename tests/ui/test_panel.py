@@ -17,9 +17,13 @@ SCENE = "# My own words.\nnumB = 24  # few\nnumTribes = 2\n"
 BRAIN = """
 numB = 3
 numTribes = 1
-brain = "roam"
+brain = "mine"
 [separation]
 field_of_view = 200
+[brains.mine]
+start = "one"
+states.one = { steering = ["flock"], transitions = [{ to = "two", after = 3 }] }
+states.two = { steering = ["flock"], transitions = [{ to = "one", after = 6 }] }
 """
 
 
