@@ -18,12 +18,12 @@ EXPORTS = {
     " Tribe __version__ load_scene record show Action Column Mover Sensor",
     "orndroids.brains": "Machine Planner Table Tree",
     "orndroids.steering": "Arrive AvoidObstacles CircleWander Evade Flee Flock GoTo Patrol Pursue"
-    " Roost Seek TimedWander Wind",
+    " Roost Seek TimedWander Wind Flow Follow FollowScent Land",
 }
 METHODS = {
     "Simulation": "step(ticks) frame() orn(id) scatter() place(position,velocity) send(event)"
     " beckon(point,threat) apply(scene) watch(id) inspect() snapshot() restore(snapshot)"
-    " save(path) load(path)",
+    " save(path) load(path) trait(section,key) set_trait(section,key,values) variable(name)",
     "Scene": "changed(changes)",
     "Behaviour": "force(group)",
     "State": "accepts(group) enter(group) update(group) exit(group) next(group)",
@@ -103,5 +103,6 @@ def test_scene_keys():
 def test_a_file_of_each_format_is_kept():
     """The tests of each format check that these open with the right values."""
     kept = "scene-v1.toml snapshot-v1.npz walls-v1.toml sweep-1.csv trajectory-1.csv"
+    kept += " scene-v2.toml snapshot-v2.npz"
     kept += " trajectory-1.gsd trajectory-1.xyz trajectory-2.csv trajectory-2.gsd trajectory-2.xyz"
     assert set(kept.split()) <= {path.name for path in FORMATS.iterdir()}

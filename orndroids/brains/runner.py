@@ -15,8 +15,9 @@ from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.environment import AvoidObstacles
 from orndroids.steering.flock import Flock
 from orndroids.steering.stack import BehaviourStack, Owned
-from orndroids.tick.context import Constants, Tick
+from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
+from orndroids.world.space import World
 
 REASON = Column("reason", np.uint32)  # Why it entered its state, as a code that its brain reads.
 
@@ -44,7 +45,8 @@ class BrainRunner:
 
     def __init__(
         self,
-        constants: Constants,
+        world: World,
+        dt: float,
         tribes: tuple[int, ...],
         setup: RunnerSettings,
         library: Mapping[str, Brain],
@@ -52,11 +54,11 @@ class BrainRunner:
     ) -> None:
         self.tribes, self.brain, self.library = tribes, setup.brain, library
         self.states: dict[int, BoundState] = {}
-        self._world, self._first, self._uses = constants.world, first, Counter[type]()
+        self._world, self._first, self._uses = world, first, Counter[type]()
         self._steering, self._always = self._owned(setup.steering), self._owned(setup.always)
         self.index = self._bind((), setup.brain)
         states = [bound.state for bound in self.states.values()]
-        self._dwell = np.array([round(state.min_dwell / constants.dt) for state in states])
+        self._dwell = np.array([round(state.min_dwell / dt) for state in states])
         # A plain flock has nothing to decide, and pays nothing for having a brain.
         alone = len(states) == 1 and isinstance(setup.brain, Machine)
         self._is_fixed = alone and type(states[0]) is State and not states[0].transitions
@@ -83,10 +85,11 @@ class BrainRunner:
     def _stack(self, state: State) -> BehaviourStack:
         chosen = self._owned(state.steering) + (self._steering if state.reflexes else [])
         if state.reflexes:
-            if self._world.shapes and not any(b.avoids_obstacles for b, _ in chosen):
+            replaced = {reflex for b, _ in chosen for reflex in b.replaces_reflexes}
+            if self._world.shapes and "obstacles" not in replaced:
                 chosen.append((AvoidObstacles(), ""))
             bounded = any(isinstance(b, Flock) and "boundary" in b.rules for b, _ in chosen)
-            if self._world.soft and not bounded:
+            if self._world.soft and not bounded and "boundary" not in replaced:
                 chosen.append((Flock(rules=("boundary",)), ""))
         # Rules that are listed one by one still share one pass.
         plain = [b for b, _ in chosen if type(b) is Flock and (b.weight, b.priority) == (1, 0)]
@@ -122,12 +125,14 @@ class BrainRunner:
         changes = self.brain.choose(group, self.index) if len(group) else ()
         return [change for change in changes if len(change.group)]
 
-    def make(self, change: StateChange) -> None:
+    def make(self, tick: Tick, change: StateChange) -> None:
         """Have some Orns leave their states and enter another."""
         group, old = change.group, change.group.get(STATE)
         for number in sorted(set(np.unique(old).tolist()) - {NO_STATE}):
             self.states[number].state.exit(group.where(old == number))
         group.set(STATE, change.number)
+        if tick.trait_table.row_of_state is not None:
+            tick.traits_changed()
         if not self._is_fixed:
             group.set(REASON, change.reason)
             group.set(ENTERED, group.tick)

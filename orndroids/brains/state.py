@@ -15,6 +15,7 @@ from orndroids.sensors.expressions import Condition, holds
 from orndroids.sensors.readings import ENTERED
 from orndroids.steering.actions import AnyAction
 from orndroids.steering.behaviour import AnyBehaviour
+from orndroids.steering.overrides import FlightTables, Overrides
 from orndroids.tick.group import Group
 
 TIMER_DRAW = Column("timer_draw")  # In [0, 1), drawn on entering a state.
@@ -63,8 +64,11 @@ class Transition(Settings):
         return fires & has_lasted(self.after, group, timer) if self.after else fires
 
 
-class State(Registered):
-    """One state of a brain. Fill in its keys, or subclass it and override its methods."""
+class State(FlightTables, Overrides, Registered):
+    """One state of a brain. Fill in its keys, or subclass it and override its methods.
+
+    It may also set any key of `motion` and of the rules, for the Orns that are in it.
+    """
 
     usual_kind: ClassVar[str] = "state"
 

@@ -16,7 +16,7 @@ class Column:
 
     Every Orn starts with `initial`. With `resets="scatter"` it gets that again at every
     scatter, and with `resets="tick"` at the end of every tick. An `exported` column is in every
-    frame.
+    frame. One with a `half_life` fades toward 0.
     """
 
     name: str
@@ -25,6 +25,7 @@ class Column:
     initial: Any = 0
     resets: Literal["never", "scatter", "tick"] = "never"
     exported: bool = False
+    half_life: float = 0.0  # seconds
 
     def blank(self, count: int) -> np.ndarray:
         """(count, *shape) initial values."""
@@ -51,3 +52,6 @@ STATE = Column("state", np.int32, initial=NO_STATE, exported=True)
 
 # Every Orn has these, and each is an attribute of a Frame.
 FRAME_COLUMNS = (POSITION, VELOCITY, HEADING, ACCELERATION, ORIENTATION, TRIBE, ID, STATE)
+
+# From 0, spread, to 1, folded. A frame has it among its `extra` once any Orn has folded them.
+WING_FOLD = Column("wing_fold", resets="scatter", exported=True, half_life=0.06)

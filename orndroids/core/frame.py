@@ -28,12 +28,15 @@ class TribeStyle:
 
 
 @dataclass(frozen=True)
-class ObstacleShape:
-    """An obstacle. Cylinders stand upright; the ground is all that lies below its centre."""
+class Volume:
+    """An obstacle or a place. A cylinder's axis is y. The ground is all below its centre."""
 
     shape: Literal["sphere", "box", "cylinder", "ground"]
     centre: Vector
     half_size: Vector  # along x, y and z, so a radius for round shapes
+    rotation: tuple[float, float, float, float] = (0, 0, 0, 1)  # a quaternion x, y, z, w
+    colour: str | None = None  # "#rrggbb"
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,13 @@ class Stage:
     size: float
     edges: Edges = "open"
     plane: Plane = "none"
-    obstacles: tuple[ObstacleShape, ...] = ()
+    obstacles: tuple[Volume, ...] = ()
     lights: tuple[Vector, ...] = ()
     look: Look = field(default_factory=Look)
     # Another program's periodic box: the one to three vectors along which it repeats.
     lattice: tuple[Vector, ...] = ()
+    places: tuple[Volume, ...] = ()
+    scents: tuple[tuple[str, str | None], ...] = ()  # each one's name and colour
 
     @property
     def periods(self) -> NDArray[np.float64]:
@@ -94,6 +99,12 @@ class Frame:
     # finite stand-ins to draw, which measures leave out.
     unknown_velocity: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
     unknown_heading: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    # Further (N, …) arrays by name: the scene's variables, exported columns, traits that differ
+    # from Orn to Orn (such as "body.length"), and whatever `look.colour_by` names.
+    extra: dict[str, np.ndarray] = field(default_factory=dict)
+    # By name, (x, y, z) levels on a grid over the cube that is `stage.size` across.
+    scents: dict[str, Floats] = field(default_factory=dict)
+    captions: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.orientation is None:

@@ -3,13 +3,20 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from pydantic import field_validator
+
 from orndroids.core.errors import InputError
-from orndroids.core.settings import Point, Settings, normalise_key, setting
+from orndroids.core.settings import Point, Reference, Settings, normalise_key, setting
 
 Shape = Literal["arrow", "bird", "fish"]
 CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour"]
 ProjectionName = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
 StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
+COLOURINGS = "tribe", "state", "speed", "heading"
+
+
+class _Colouring(Reference):
+    role = "colouring"
 
 
 class Look(Settings):
@@ -19,8 +26,11 @@ class Look(Settings):
         "default", "The sky, light and palette."
     )
     shape: Shape = setting("arrow", "The body of an Orn.")
-    colour_by: Literal["tribe", "state", "speed", "heading"] = setting(
-        "tribe", "What an Orn's colour shows."
+    colour_by: str = setting(
+        "tribe",
+        'What an Orn\'s colour shows: "tribe", "state", "speed", "heading", a variable, a sensor, '
+        'or a trait such as "motion.max_speed".',
+        max_length=100,
     )
     legend: bool = setting(True, "Say what the colours mean. Only a window lists tribes.")
     scale: float = setting(
@@ -48,6 +58,16 @@ class Look(Settings):
     pan: Point = setting(
         (0.0, 0.0, 0.0), "Where the camera aims, from the flock's middle, in the flock's radii."
     )
+
+    @field_validator("colour_by")
+    @classmethod
+    def _respell_colouring(cls, name: str) -> str:
+        return normalise_key(name) if normalise_key(name) in COLOURINGS else _Colouring(name)
+
+    @property
+    def colours_by_number(self) -> bool:
+        """Whether `colour_by` names one of a frame's `extra` arrays."""
+        return self.colour_by not in COLOURINGS
 
     def changed(self, changes: Mapping[str, Any]) -> "Look":
         """A copy with keys such as `look.theme` set: all that can change in a recorded flight."""

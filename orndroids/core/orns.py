@@ -66,6 +66,10 @@ class Orns:
     def __contains__(self, column: Column) -> bool:
         return column.name in self.arrays
 
+    def has_any(self, family: Column) -> bool:
+        """Whether any owner has a column of this kind."""
+        return f"\n{family.name}/" in "\n".join(self.arrays)
+
     def __getitem__(self, column: Column) -> Any:
         """A column's array, which must not be written to."""
         held = self.columns.get(column.name)
@@ -105,6 +109,12 @@ class Orns:
             else:
                 del self.columns[column.name], self.arrays[column.name]
                 self._private.discard(column.name)
+
+    def fade(self, seconds: float) -> None:
+        """Let the columns that have a half-life fade."""
+        for column in [column for column in self.columns.values() if column.half_life]:
+            faded = self[column] * 0.5 ** (seconds / column.half_life)
+            self[column] = np.where(np.abs(faded) > 1e-6, faded, 0).astype(column.dtype)
 
     def add(self, tribes: Integers) -> Integers:
         """Add an Orn with a new id to each of `tribes`. Returns their rows."""

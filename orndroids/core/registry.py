@@ -18,6 +18,7 @@ class Registered(Settings):
 
     kind: ClassVar[str]
     kinds: ClassVar[dict[str, Any]]
+    listed: ClassVar[bool] = True  # Whether scene files may name it.
     usual_kind: ClassVar[str | None] = None  # What a table without `kind` means.
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -25,7 +26,9 @@ class Registered(Settings):
         cls.kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
         if Registered in cls.__bases__:
             cls.kinds = {}
-        taken = cls.kind in cls.kinds and cls.kinds[cls.kind].is_built_in()
+        if not cls.listed:
+            return
+        taken = cls.kind in cls.kinds and cls.kinds[cls.kind].keeps_name()
         if taken or cls.kind in cls.shorthands():  # Other scenes still need the built-in.
             logging.getLogger("orndroids").warning(
                 'Warning: "%s" is built in, so scene files call your %s "my_%s".',
@@ -38,6 +41,11 @@ class Registered(Settings):
     @classmethod
     def is_built_in(cls) -> bool:
         return cls.__module__.startswith("orndroids.")
+
+    @classmethod
+    def keeps_name(cls) -> bool:
+        """Whether a user's class of the same name must take another."""
+        return cls.is_built_in()
 
     @classmethod
     def shorthands(cls) -> dict[str, dict[str, Any]]:

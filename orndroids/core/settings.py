@@ -5,7 +5,7 @@ The scene reader, its errors, `init`'s comments, the sliders and the reference a
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import (
@@ -17,6 +17,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 
 from orndroids.core.errors import SceneError, suggest
 
@@ -39,11 +40,13 @@ class KeyProblem(ValueError):
 
 
 class Reference(str):
-    """Text in a setting that names other things, which only the whole scene can check."""
+    """Text in a setting that names another part of the scene, which checks that it exists."""
+
+    role = ""  # What it must name, such as a "place".
 
     def names(self) -> dict[str, str]:
-        """What each name must be, such as a "sensor" or a "target"."""
-        raise NotImplementedError
+        """The role of each name in it."""
+        return {str(self): self.role}
 
 
 def setting(
@@ -52,15 +55,26 @@ def setting(
     *,
     unit: str = "",
     slider: tuple[float, float] | None = None,
+    varies: bool = False,
+    only_with: tuple[str, str] | None = None,
     **limits: Any,
 ) -> Any:
-    """Declare a field. `limits` (ge, gt, le…) are enforced; `slider` is the useful range."""
-    extra: dict[str, Any] = {"unit": unit} if unit else {}
-    if slider:
-        extra["slider"] = list(slider)
+    """Declare a field. `limits` (ge, gt, le…) are enforced; `slider` is the useful range.
+
+    One that `varies` may be a distribution. With `only_with=(key, value)`, it acts only while
+    another key of its table has that value.
+    """
+    given = {"unit": unit, "slider": slider, "varies": varies, "only_with": only_with}
+    extra: Any = {key: list(v) if isinstance(v, tuple) else v for key, v in given.items() if v}
     return Field(default, description=sentence, json_schema_extra=extra, **limits)
 
 
+def extra_of(field: FieldInfo) -> dict[str, Any]:
+    """What `setting` was told of a field's unit, slider and so on."""
+    return dict(field.json_schema_extra) if isinstance(field.json_schema_extra, dict) else {}
+
+
+@lru_cache(maxsize=4096)
 def normalise_key(key: str) -> str:
     """One spelling for keys that differ in case, word separators or side of the Atlantic."""
     plain = re.sub(r"[-_\s]", "", key).lower()

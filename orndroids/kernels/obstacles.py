@@ -14,6 +14,7 @@ from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
     JUST_UNDER,
     across,
+    cross,
     dot,
     length,
     limited,
@@ -25,7 +26,15 @@ from orndroids.kernels.simd import Vec, lane, load, store, vec, where
 
 SHAPES = ("sphere", "box", "cylinder", "ground")
 SPHERE, BOX, CYLINDER, GROUND = range(4)
-OBSTACLE = np.dtype([("shape", "i4"), ("centre", "f4", 3), ("half_size", "f4", 3)])
+OBSTACLE = np.dtype(
+    [
+        ("shape", "i4"),
+        ("centre", "f4", 3),
+        ("half_size", "f4", 3),
+        ("turned", "i4"),
+        ("rotation", "f4", 4),
+    ]
+)
 SKIN = 0.02  # Orns stop this far from a surface.
 
 
@@ -50,9 +59,25 @@ def _from_box(offset: Vec, half: Vec) -> tuple[float, Vec]:
 @inline
 def surface(obstacle: Record, point: Vec, world: Record) -> tuple[float, Vec]:
     """The distance to an obstacle, negative inside it, and the outward normal."""
-    offset, half = _from_centre(obstacle, point, world), obstacle.half_size
     if obstacle.shape == GROUND:
         return lane(point, 1) - obstacle.centre[1], vec(0, 1, 0)
+    offset = _rotated(obstacle, _from_centre(obstacle, point, world), -1)
+    distance, normal = _upright_surface(obstacle, offset)
+    return distance, _rotated(obstacle, normal, 1)
+
+
+@inline
+def _rotated(obstacle: Record, vector: Vec, way: int) -> Vec:
+    """From the obstacle's axes to the world's, or with `way` -1 back again."""
+    if not obstacle.turned:
+        return vector
+    axis = vec(obstacle.rotation[0], obstacle.rotation[1], obstacle.rotation[2]) * way
+    return vector + cross(axis, cross(axis, vector) + vector * obstacle.rotation[3]) * 2
+
+
+@inline
+def _upright_surface(obstacle: Record, offset: Vec) -> tuple[float, Vec]:
+    half = obstacle.half_size
     if obstacle.shape == BOX:
         return _from_box(offset, vec(half[0], half[1], half[2]))
     radial = offset if obstacle.shape == SPHERE else offset * vec(1, 0, 1)
@@ -174,3 +199,13 @@ def depths(points: Floats, obstacles: Records, world: Record, least: Floats) -> 
         least[row] = math.inf
         for obstacle in obstacles:
             least[row] = min(least[row], surface(obstacle, load(points, row), world)[0])
+
+
+@kernel
+def drop(
+    start: int, stop: int, points: Floats, obstacles: Records, world: Record, heights: Floats
+) -> None:
+    """How far each point would fall before it met an obstacle."""
+    for row in range(start, stop):
+        fallen, which = first_hit(obstacles, load(points, row), vec(0, -1, 0), 1e7, 0.0, world)
+        heights[row] = fallen if which >= 0 else math.inf

@@ -133,6 +133,7 @@ for _name, _instruction in (
     ("mul", "fmul"),
     ("truediv", "fdiv"),
     ("and_", "and_"),
+    ("or_", "or_"),
 ):
     for _spelling in (_name, "i" + _name.rstrip("_")):
         _operation(getattr(operator, _spelling), 2, getattr(ir.IRBuilder, _instruction))

@@ -2,9 +2,9 @@
 
 An argument that is None is compiled away, with the code that it guards. So a scene pays for
 `local` cohesion and alignment, for `best` (the k nearest) and for `extras` (a field of view, unit
-sums, a world a few radii wide) only if it uses them.
+sums, joined tribes, a world a few radii wide) only if it uses them.
 
-A `span` is a window of the strip, and an `orn` is (position, heading, tribe).
+A `span` is a window of the strip, and an `orn` is (position, heading, tribe, joined tribes).
 """
 
 import math
@@ -68,9 +68,10 @@ class Search(NamedTuple):
     """What the rules need of the pass."""
 
     needs: Records  # For each row of the traits: `radius`, `widest` and `nearest`.
-    ignored: Floats  # (tribes, tribes) for each tribe, first those that it does not dodge
-    ignored_count: Integers  # (tribes,)
-    members: Integers  # (tribes,) how many Orns each has
+    # (2, tribes, tribes) for each tribe, first those that it does not dodge; and those it joins.
+    listed: Floats
+    # (3, tribes) the lengths of those two lists, and how many Orns it counts as its own.
+    counts: Integers
 
 
 class Progress(NamedTuple):
@@ -79,6 +80,16 @@ class Progress(NamedTuple):
     sums: Floats  # (4, N, 3)
     served: Any  # (N,) bool
     last_reach: Floats  # (N,) how far its k-th nearest lay
+
+
+@inline
+def _are_mates(strip: Floats, at: int, orn: tuple, extras: Record) -> Lanes:
+    tribe = load(strip[TRIBE], at)
+    mates = tribe == orn[2]
+    if extras is not None:
+        for joined in orn[3]:
+            mates |= tribe == joined
+    return mates
 
 
 @inline
@@ -100,12 +111,12 @@ def _rank(
     span: tuple, strip: Floats, orn: tuple, most: float, best: Floats, extras: Record
 ) -> None:
     """Fill `best` with the least squared distances to tribe-mates, the Orn's own 0 first."""
-    here, _, own = orn
+    here = orn[0]
     for place in range(len(best)):
         best[place] = most
     for at in range(span[0], span[1], LANES):
         squared = offsets_to(strip, at, here, extras)[3]
-        nearer = bits((load(strip[TRIBE], at) == own) & (squared < best[-1]))
+        nearer = bits(_are_mates(strip, at, orn, extras) & (squared < best[-1]))
         while nearer:
             carried = lane(squared, lowest_bit(nearer))
             nearer &= nearer - 1
@@ -158,7 +169,7 @@ def _sum_mates(
     extras: Record,
 ) -> tuple:
     """Lane by lane, the sums of tribe-mates' offsets, of their pushes and of their velocities."""
-    here, heading, own = orn
+    here, heading, _, _ = orn
     cohesion, separation, alignment = traits.cohesion, traits.separation, traits.alignment
     cosines = ZERO, ZERO, ZERO
     if extras is not None:
@@ -166,7 +177,7 @@ def _sum_mates(
     offset = apart = flow = splat(0), splat(0), splat(0), splat(0)
     for at in range(span[0], span[1], LANES):
         offsets = x, y, z, squared = offsets_to(strip, at, here, extras)
-        mates = load(strip[TRIBE], at) == own
+        mates = _are_mates(strip, at, orn, extras)
 
         near = mates & (squared <= reach[1]) & (squared >= _SAME_SPOT)
         push = (separation.radius - root(squared)) / squared
@@ -190,7 +201,7 @@ def _dodge(
     span: tuple, strip: Floats, orn: tuple, radius: float, ignored: Floats, extras: Record
 ) -> tuple[Vec, bool]:
     """The sum of unit pushes from strangers, and whether anyone at all shares the Orn's spot."""
-    here, _, own = orn
+    here, _, own, _ = orn
     push, on_the_spot = vec(0, 0, 0), splat(0)
     for at in range(span[0], span[1], LANES):
         x, y, z, squared = offsets_to(strip, at, here, extras)
@@ -258,8 +269,14 @@ def sum_neighbours(
             tube += 1
         if tube != filled:
             filled, binning = tube, fill_strip(tube, grid, grid, bodies, local, scratch)
-        here, nearest = load(bodies.position, row), min(need.nearest, search.members[own] - 1)
-        orn, x, radius = (here, load(bodies.heading, row), f32(own)), lane(here, 0), need.radius
+        here, nearest = load(bodies.position, row), min(need.nearest, search.counts[2, own] - 1)
+        orn = (
+            here,
+            load(bodies.heading, row),
+            f32(own),
+            search.listed[1, own, : search.counts[1, own]],
+        )
+        x, radius = lane(here, 0), need.radius
 
         if best is not None and nearest:
             found, ranked = (edges, binning, widest), best[: nearest + 1]
@@ -271,7 +288,7 @@ def sum_neighbours(
 
         wary = traits.dodge.radius if traits.dodge.enabled else ZERO
         span = window(x, wary, edges, binning)
-        ignored = search.ignored[own, : search.ignored_count[own]]
+        ignored = search.listed[0, own, : search.counts[0, own]]
         dodge, shared = _dodge(span, strip, orn, wary, ignored, extras)
         escape = random_direction(stream, bodies.id[row], world) if shared else vec(0, 0, 0)
         store(sums[DODGE], row, dodge if traits.separation.enabled else dodge + escape)

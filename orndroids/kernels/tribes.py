@@ -65,11 +65,29 @@ def _retreat(own: int, summary: Floats, rule: Record, avoids: np.ndarray, world:
     return limited(push, 1)
 
 
+@inline
+def _merge(own: int, sums: np.ndarray, joins: np.ndarray, world: Record, summary: Floats) -> float:
+    """Store the centre and velocity of a tribe with those that it joins, and give their count."""
+    centre = vec(sums[own, 0], sums[own, 1], sums[own, 2])
+    count, shift, momentum = sums[own, 6], vec(0, 0, 0), vec(0, 0, 0)
+    for other in range(len(joins)):
+        if joins[other]:
+            theirs = sums[other]
+            shift += shortest(vec(theirs[0], theirs[1], theirs[2]) - centre, world) * theirs[6]
+            momentum += vec(theirs[3], theirs[4], theirs[5])
+            count += theirs[6]
+    store(summary[CENTRE], own, centre + shift / max(count, 1))
+    for axis in range(3):
+        summary[VELOCITY, own, axis] = (sums[own, 3 + axis] + lane(momentum, axis)) / max(count, 1)
+    return count
+
+
 @kernel
 def summarise(
     bodies: Bodies,
     table: Records,
     avoids: np.ndarray,
+    joins: np.ndarray,
     world: Record,
     seconds: float,
     stream: np.uint64,
@@ -96,11 +114,13 @@ def summarise(
         sums[own, 6] += row - first
 
     for own in range(len(sums)):
-        traits, count = table[own], max(sums[own, 6], 1)
         for axis in range(3):
-            summary[CENTRE, own, axis] += sums[own, axis] / count
-            summary[VELOCITY, own, axis] = sums[own, 3 + axis] / count
-        room = math.sqrt(count / math.pi) if world.planar else (0.75 * count / math.pi) ** (1 / 3)
+            sums[own, axis] = summary[CENTRE, own, axis] + sums[own, axis] / max(sums[own, 6], 1)
+
+    for own in range(len(sums)):
+        traits, count = table[own], _merge(own, sums, joins[own], world, summary)
+        room = max(count, 1) / math.pi
+        room = math.sqrt(room) if world.planar else (0.75 * max(count, 1) / math.pi) ** (1 / 3)
         comfort = traits.cohesion.spacing * room
         store(summary[SIZES], own, vec(comfort, sums[own, 6], 0))
 

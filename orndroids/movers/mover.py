@@ -5,10 +5,11 @@ from typing import Annotated, Any, ClassVar
 from numpy.typing import ArrayLike
 from pydantic import field_validator
 
+from orndroids.core.distribution import VariedSettings
 from orndroids.core.errors import InputError
 from orndroids.core.frame import Floats
 from orndroids.core.registry import AnyOf, Registered
-from orndroids.core.settings import Settings, setting
+from orndroids.core.settings import setting
 from orndroids.kernels.moving import Noise
 from orndroids.tick.group import Group
 
@@ -28,20 +29,30 @@ class Mover(Registered):
         raise InputError(f"The mover {name} needs a velocity(self, group, force) method.")
 
 
-class Motion(Settings):
+_CONSTANT = "mover", "constant"
+
+
+class Motion(VariedSettings):
     """The limits of flight."""
 
     mover: Annotated[Mover | str, AnyOf(Mover, names=True)] = setting(
-        "force", '"force" accelerates along the force; "constant" turns toward it at max_speed.'
+        "force", "How a body answers its steering: one of the movers."
     )
     max_speed: float = setting(
-        6.5, "Never exceeded.", unit="units/s", slider=(0.5, 20), ge=1e-4, le=1e4
+        6.5, "Never exceeded.", unit="units/s", slider=(0.5, 20), ge=1e-4, le=1e4, varies=True
     )
     max_force: float = setting(
-        40.0, "The steering budget.", unit="units/s²", slider=(1, 100), gt=0, le=1e6
+        40.0, "The steering budget.", unit="units/s²", slider=(1, 100), gt=0, le=1e6, varies=True
     )
     turn_rate: float = setting(
-        180.0, "The constant mover's fastest turn.", unit="°/s", slider=(0, 720), ge=0, le=1e6
+        180.0,
+        "The constant mover's fastest turn.",
+        unit="°/s",
+        slider=(0, 720),
+        ge=0,
+        le=1e6,
+        varies=True,
+        only_with=_CONSTANT,
     )
     noise: float = setting(
         0.0,
@@ -50,8 +61,12 @@ class Motion(Settings):
         slider=(0, 180),
         ge=0,
         le=360,
+        varies=True,
+        only_with=_CONSTANT,
     )
-    noise_shape: Noise = setting("gaussian", "Whether noise is a standard deviation or a limit.")
+    noise_shape: Noise = setting(
+        "gaussian", "Whether noise is a standard deviation or a limit.", only_with=_CONSTANT
+    )
 
     @field_validator("mover")
     @classmethod

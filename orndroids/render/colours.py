@@ -39,7 +39,7 @@ def legend(frame: Frame) -> list[tuple[str, Rgb]]:
             stops = THEMES[stage.look.theme].slow_to_fast
             speeds = np.linspace(0, _top_speed(stage), len(stops))
             return [(f"{s:.3g} /s", _rgb(c)) for s, c in zip(speeds, stops, strict=True)]
-        case "heading":
+        case _:
             ways = _WAYS["xy" if stage.plane == "xy" else "xz"]
             return [(way, _rgb(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
 
@@ -54,7 +54,7 @@ def orn_colours(frame: Frame, speed: Floats) -> NDArray[np.uint32]:
         case "speed":
             stops = THEMES[stage.look.theme].slow_to_fast
             return _along(stops, np.minimum(speed / _top_speed(stage), 1))
-        case "heading":
+        case _:
             ahead = frame.heading[:, 1 if stage.plane == "xy" else 2]
             return _along(_COMPASS, np.arctan2(frame.heading[:, 0], ahead) / (2 * np.pi) % 1)
 

@@ -1,6 +1,6 @@
 """Checking the names that a scene's settings give to its other parts."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from orndroids.core.errors import suggest
@@ -28,11 +28,14 @@ def references(settings: Any) -> Iterator[tuple[KeyPath, str, str]]:
             yield from ((path, name, role) for name, role in value.names().items())
 
 
-def check_references(settings: Settings, known: Mapping[str, Collection[str]]) -> None:
-    """Refuse a name that is not among those `known` for its role."""
+def check_references(
+    settings: Settings, known: Mapping[str, Callable[[], Collection[str]]]
+) -> None:
+    """Refuse a name that is not among those `known` for its role. Sensors forgive spelling."""
     spellings: dict[str, set[str]] = {}
     for path, name, role in references(settings):
+        spelt = normalise_key if role in ("sensor", "colouring") else str
         if role not in spellings:
-            spellings[role] = set(map(normalise_key, known[role]))
-        if normalise_key(name) not in spellings[role]:
-            raise KeyProblem(path, f'there is no {role} "{name}". {suggest(name, known[role])}')
+            spellings[role] = set(map(spelt, known[role]()))
+        if spelt(name) not in spellings[role]:
+            raise KeyProblem(path, f'there is no {role} "{name}". {suggest(name, known[role]())}')

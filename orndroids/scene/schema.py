@@ -1,18 +1,21 @@
 """The scene: a complete, frozen description of a simulation."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import ValidationError, field_validator, model_validator
+from pydantic import ValidationError, model_validator
 
 from orndroids.brains.brain import Brain
 from orndroids.brains.library import check_brains
 from orndroids.brains.machine import ROAM
+from orndroids.brains.state import State
+from orndroids.core.distribution import largest
 from orndroids.core.errors import SceneError, suggest
 from orndroids.core.frame import Stage, TribeStyle
-from orndroids.core.look import Look
+from orndroids.core.look import COLOURINGS, Look
 from orndroids.core.orns import MAX_ORNS, MAX_TRIBES
 from orndroids.core.registry import AnyOf
 from orndroids.core.room import Room
@@ -27,45 +30,21 @@ from orndroids.core.settings import (
 )
 from orndroids.ecology.food import Food
 from orndroids.scene.keys import spelling_in, with_changes
+from orndroids.scene.parts import KeyName, Ramp, SensorName
 from orndroids.scene.references import check_references
-from orndroids.scene.tribes import BrainOrName, Traits, Tribe, deal, scale_counts
+from orndroids.scene.tribes import TRAIT_NUMBERS, BrainOrName, Traits, Tribe, deal, scale_counts
+from orndroids.sensors.captions import Caption
 from orndroids.sensors.names import SensorNames
+from orndroids.sensors.sensor import AnySensor
 from orndroids.steering.behaviour import AnyBehaviour
-from orndroids.world.props import Light, Obstacle
+from orndroids.tick.targets import FINDERS
+from orndroids.world.props import Light, Obstacle, Place
+from orndroids.world.scent import Scent
 from orndroids.world.space import WorldSettings
 
-VERSION = 1
+VERSION = 2
 MAX_OBSTACLES = 100
 _COUNT_KEY = r"tribes(\.\d+(\.count)?)?"
-_TRAIT_NUMBERS = [
-    f"{section}.{key}"
-    for section, table in Traits()
-    for key, value in table
-    if isinstance(value, float) and section != "cursor"
-]
-
-
-class Ramp(Settings):
-    """Brings one of the tribes' numbers from a starting value to the scene's, at an even rate."""
-
-    key: str = setting(..., 'Such as "alignment.radius".')
-    start: float = setting(..., "Its value at time 0.")
-    seconds: float = setting(..., "When it reaches the scene's value.", unit="s", gt=0, le=1e9)
-
-    @field_validator("key")
-    @classmethod
-    def _respell_key(cls, key: str) -> str:
-        if (known := spelling_in(dict.fromkeys(_TRAIT_NUMBERS), key)) not in _TRAIT_NUMBERS:
-            raise ValueError(f"cannot be ramped. {suggest(key, _TRAIT_NUMBERS)}")
-        return known
-
-    @model_validator(mode="after")
-    def _check_start(self) -> Self:
-        try:
-            Traits.model_validate(with_changes({}, {self.key: self.start}))
-        except ValidationError as error:
-            raise KeyProblem(("start",), problems(error)[0][1]) from None
-        return self
 
 
 class _Basics(Settings):
@@ -89,6 +68,19 @@ class Scene(Traits, _Basics):
     brains: dict[str, Annotated[Brain, AnyOf(Brain)]] = setting({}, "By name.", max_length=256)
     obstacles: tuple[Obstacle, ...] = setting((), "Solid shapes.", max_length=MAX_OBSTACLES)
     lights: tuple[Light, ...] = setting((), "For the `light` sensor.", max_length=64)
+    places: dict[str, Place] = setting({}, "Zones, by name.", max_length=MAX_OBSTACLES)
+    variables: dict[SensorName, float] = setting(
+        {}, "A number for each Orn, by name, with its first value.", max_length=64
+    )
+    globals: dict[SensorName, float] = setting(
+        {}, "A number for the whole scene, by name, with its first value.", max_length=256
+    )
+    scents: dict[SensorName, Scent] = setting({}, "By name.", max_length=4)
+    sensors: dict[SensorName, AnySensor] = setting(
+        {}, "Sensors with settings, each under a name of its own.", max_length=256
+    )
+    keys: dict[KeyName, str] = setting({}, 'The event that each key sends: { c = "clap" }.')
+    captions: tuple[Caption, ...] = setting((), "Lines of text over the picture.", max_length=32)
     ramps: tuple[Ramp, ...] = setting((), "Numbers that change with time.", max_length=64)
 
     @model_validator(mode="before")
@@ -128,8 +120,36 @@ class Scene(Traits, _Basics):
                 raise KeyProblem(("obstacles", place, "shape"), message)
         self._check_relations()
         check_brains(self.library, self.brain_keys())
-        check_references(self, {"sensor": SensorNames()})
+        self._check_names()
         return self
+
+    def _check_names(self) -> None:
+        """Each name means one thing, and each that is used means something."""
+        tribes, sensors = [str(tribe.name) for tribe in self.all_tribes], self.sensor_names()
+        for name in self.places.keys() & {*tribes, *FINDERS, "anything", "ground", "obstacles"}:
+            raise KeyProblem(("places", name), "this name already means a target. Choose another.")
+        tables = [t for t in ("variables", "globals", "scents", "sensors") if getattr(self, t)]
+        uses = Counter(normalise_key(name) for name, _, _ in sensors.entries()) if tables else {}
+        for table, name in ((t, name) for t in tables for name in getattr(self, t)):
+            if uses[normalise_key(name)] > 1 or normalise_key(name) in ("true", "false"):
+                raise KeyProblem((table, name), "another sensor has this name. Choose another.")
+        known = {
+            "sensor": lambda: sensors,
+            "colouring": lambda: [*COLOURINGS, *sensors, *TRAIT_NUMBERS, "length", "body.length"],
+            "target": lambda: [*FINDERS, *self.places, *tribes],
+            "variable": lambda: [*self.variables, *self.globals],
+            "place": self.places.keys,
+            "scent": self.scents.keys,
+        }
+        check_references(self, known)
+
+    def sensor_names(self) -> SensorNames:
+        """Every sensor that its expressions may name."""
+        tribes = [str(tribe.name) for tribe in self.all_tribes]
+        brains = [brain for brain in self.brain_keys().values() if isinstance(brain, Brain)]
+        states = [name for brain in (*brains, ROAM) for name in brain.states]
+        named = self.variables, self.globals, self.scents, self.places
+        return SensorNames(self.sensors, *named, tribes, [*states, "flocking"])
 
     def brain_keys(self) -> dict[KeyPath, Brain | str | None]:
         """Every key that holds or names a brain."""
@@ -166,29 +186,44 @@ class Scene(Traits, _Basics):
         """Every brain that can be named."""
         return {"roam": ROAM, **self.brains}
 
-    def traits_of(self, tribe: Tribe) -> Traits:
-        """The scene's tables with the tribe's own keys laid over them."""
+    def traits_of(self, tribe: Tribe, state: Mapping[str, Mapping[str, Any]] = {}) -> Traits:
+        """The scene's tables with the tribe's own keys laid over them, and then a state's."""
         tables = {name: getattr(self, name) for name in Traits.model_fields}
-        for name in tribe.model_fields_set & tables.keys():
-            tables[name] = tables[name].model_copy(update=tribe.own_traits(name))
+        for name, keys in (*tribe.overrides().items(), *state.items()):
+            tables[name] = tables[name].model_copy(update=keys)
         return Traits.model_construct(**tables)
+
+    def states_of(self, tribe: Tribe) -> list[State]:
+        """Those of the tribe's brain and its inner brains."""
+        brains = [
+            self.library[b] if isinstance(b, str) else b for b in [tribe.brain or self.brain] if b
+        ]
+        for brain in brains:
+            brains += [self.library[name] for name in brain.inner_brains()]
+        return [state for brain in brains for state in brain.states.values()]
+
+    def _style(self, tribe: Tribe) -> TribeStyle:
+        speeds = [
+            state.overrides().get("motion", {}).get("max_speed", 0)
+            for state in self.states_of(tribe)
+        ]
+        top = max(map(largest, [self.traits_of(tribe).motion.max_speed, *speeds]))
+        return TribeStyle(str(tribe.name), tribe.colour, tribe.shape, float(tribe.length), top)
 
     @cached_property
     def stage(self) -> Stage:
         """What pictures need of it."""
+        plane = self.world.plane
         return Stage(
-            tribes=tuple(
-                TribeStyle(
-                    str(t.name), t.colour, t.shape, t.length, self.traits_of(t).motion.max_speed
-                )
-                for t in self.all_tribes
-            ),
+            tribes=tuple(map(self._style, self.all_tribes)),
             size=self.world.width(self.numB, self.numTribes),
             edges=self.world.edges,
-            plane=self.world.plane,
-            obstacles=tuple(obstacle.geometry for obstacle in self.obstacles),
+            plane=plane,
+            obstacles=tuple(obstacle.volume(plane) for obstacle in self.obstacles),
             lights=tuple(light.position for light in self.lights),
             look=self.look,
+            places=tuple(place.volume(plane, name) for name, place in self.places.items()),
+            scents=tuple((name, scent.colour) for name, scent in self.scents.items()),
         )
 
     def changed(self, changes: Mapping[str, Any]) -> "Scene":

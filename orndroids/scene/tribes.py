@@ -1,71 +1,62 @@
 """What a tribe can have of its own, and how Orns are dealt among tribes."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
-
-from pydantic import model_serializer
+from typing import Annotated, ClassVar
 
 from orndroids.brains.brain import Brain
+from orndroids.core.distribution import VariedSettings
 from orndroids.core.look import Shape
 from orndroids.core.orns import MAX_ORNS
 from orndroids.core.registry import AnyOf
-from orndroids.core.settings import Colour, KeyProblem, Length, Point, Settings, setting
+from orndroids.core.settings import Colour, KeyProblem, Length, Point, setting
 from orndroids.ecology.life import Life
-from orndroids.movers import Motion
-from orndroids.steering import rules
 from orndroids.steering.behaviour import AnyBehaviour
+from orndroids.steering.overrides import FlightTables, Overrides
 from orndroids.tick.context import Relation
 from orndroids.tick.targets import Cursor
+from orndroids.world.props import PlaceName
 from orndroids.world.sight import Senses
 
 BrainOrName = Annotated[Brain | str, AnyOf(Brain, names=True)]
 
 
-class Traits(Settings):
+class Traits(FlightTables):
     """The tables that a scene sets for everyone, and that a tribe may change key by key."""
 
-    motion: Motion = Motion()
-    cohesion: rules.Cohesion = rules.Cohesion()
-    separation: rules.Separation = rules.Separation()
-    alignment: rules.Alignment = rules.Alignment()
-    dodge: rules.Dodge = rules.Dodge()
-    territory: rules.Territory = rules.Territory()
-    cruise: rules.Cruise = rules.Cruise()
-    wander: rules.Wander = rules.Wander()
-    roving: rules.Roving = rules.Roving()
-    boundary: rules.Boundary = rules.Boundary()
     senses: Senses = Senses()
     cursor: Cursor = Cursor()
     life: Life = Life()
 
 
-class _Identity(Settings):
+TRAIT_NUMBERS = [
+    f"{section}.{key}"
+    for section, table in Traits()
+    for key, value in table
+    if isinstance(value, float) and section != "cursor"
+]
+
+
+class _Identity(VariedSettings):
     name: str | None = setting(None, "Omitted: its number.", min_length=1, max_length=100)
     count: int | None = setting(None, "Omitted: an even share of the rest.", ge=1, le=MAX_ORNS)
     colour: Colour | None = setting(None, 'Such as "#3fa7ff" or "teal". Omitted: the theme\'s.')
     shape: Shape | None = setting(None, "Its body. Omitted: the look's.")
-    length: Length = setting(1.2, "Of a body, as drawn.", unit="units")
+    length: Length = setting(1.2, "Of a body, as drawn.", unit="units", varies=True)
     home: Point = setting((0.0, 0.0, 0.0), 'The place that "home" means.', unit="units")
+    spawn: PlaceName | None = setting(
+        None, "The place where it starts. Omitted: as the world says."
+    )
     relations: dict[str, Relation] = setting(
-        {}, "For other tribes, by name: avoid (the default), chase, flee or ignore."
+        {}, "For other tribes, by name: avoid (the default), chase, flee, ignore or join."
     )
     brain: BrainOrName | None = setting(None, "The name of its brain. Omitted: the scene's.")
     steering: tuple[AnyBehaviour, ...] = setting((), "Behaviours on top of the scene's.")
 
 
-class Tribe(Traits, _Identity):
+class Tribe(Traits, Overrides, _Identity):
     """One tribe. It may also have any of the scene's tables from `motion` to `life`."""
 
-    def own_traits(self, section: str) -> dict[str, Any]:
-        """The keys of one table that this tribe sets for itself."""
-        return getattr(self, section).model_dump(exclude_unset=True)
-
-    @model_serializer(mode="wrap")
-    def _without_inherited(self, write: Any) -> Any:
-        written = {k: v for k, v in write(self).items() if k not in Traits.model_fields}
-        return written | {
-            name: own for name in Traits.model_fields if (own := self.own_traits(name))
-        }
+    inherited: ClassVar[tuple[str, ...]] = tuple(Traits.model_fields)
 
 
 def deal(total: int, tribes: Sequence[Tribe]) -> tuple[int, ...]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from orndroids.brains.brain import Brain
-from orndroids.core.settings import KeyPath
+from orndroids.core.settings import KeyPath, extra_of
+from orndroids.scene.references import walk
 from orndroids.scene.schema import Scene
 from orndroids.scene.workload import slow_keys
-
-_NEEDS_NEIGHBOURHOOD = {"radius": "radius", "field_of_view": "radius", "nearest": "nearest"}
+from orndroids.steering import Patrol
+from orndroids.world.space import World
 
 
 def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
@@ -26,10 +29,36 @@ def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
             f'nobody has this brain. Add brain = "{name}" to a tribe or the top.',
         )
 
-    tribes = [scene.traits_of(tribe) for tribe in scene.all_tribes]
+    yield from _idle_rule_keys(scene)
+    yield from _points_in_obstacles(scene)
+
+
+def _idle_rule_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    in_use = [
+        scene.traits_of(tribe, overrides)
+        for tribe in scene.all_tribes
+        for overrides in (
+            {},
+            *filter(None, (state.overrides() for state in scene.states_of(tribe))),
+        )
+    ]
     for name in ("cohesion", "separation", "alignment"):
-        rule, kinds = getattr(scene, name), {getattr(t, name).neighbourhood for t in tribes}
-        for setting, kind in _NEEDS_NEIGHBOURHOOD.items():
-            changed = getattr(rule, setting) != type(rule).model_fields[setting].default
-            if changed and kind not in kinds and (name, setting) != ("separation", "radius"):
-                yield (name, setting), f'this acts only with {name}.neighbourhood = "{kind}".'
+        rule = getattr(scene, name)
+        for key, field in type(rule).model_fields.items():
+            other, needed = extra_of(field).get("only_with", ("", ""))
+            if (
+                other
+                and getattr(rule, key) != field.default
+                and all(getattr(getattr(traits, name), other) != needed for traits in in_use)
+            ):
+                yield (name, key), f'this acts only with {name}.{other} = "{needed}".'
+
+
+def _points_in_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    world = World(scene.world, scene.stage, 1 / scene.tick_rate)
+    for path, patrol in walk(scene) if world.shapes else ():
+        if isinstance(patrol, Patrol):
+            depths = world.clearance(np.array(patrol.waypoints, np.float32) * world.free)
+            for place in np.flatnonzero(depths < 0).tolist():
+                why = "this waypoint is inside an obstacle, where no Orn can go. Move it out."
+                yield (*path, "waypoints", place), why

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 from orndroids.brains.planner import Planner
 from orndroids.core.settings import KeyPath
 from orndroids.scene.references import walk
 from orndroids.scene.schema import Scene
-from orndroids.steering import Patrol, Seek
+from orndroids.steering import Land, Patrol, Seek
 
 # About a second's work on two cores, in each kind's own unit.
 _PAIRS, _SIGHTINGS, _RAYS, _PLAN_STEPS = 1e9, 2e8, 1e8, 2e7
@@ -43,9 +44,10 @@ def _within(scene: Scene, radius: float) -> float:
 def _searches(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
     starts = {ramp.key: ramp.start for ramp in scene.ramps}
     for place, (tribe, count) in enumerate(zip(scene.all_tribes, scene.counts, strict=True)):
-        traits = scene.traits_of(tribe)
-        for name, key in _SEARCHES:
-            rule, own = getattr(traits, name), key in tribe.own_traits(name)
+        states = filter(None, (state.overrides() for state in scene.states_of(tribe)))
+        in_use = [scene.traits_of(tribe, overrides) for overrides in ({}, *states)]
+        for traits, (name, key) in product(in_use, _SEARCHES):
+            rule, own = getattr(traits, name), key in tribe.overrides().get(name, ())
             path: KeyPath = ("tribes", place, name, key) if own else (name, key)
             value = max(getattr(rule, key), starts.get(f"{name}.{key}", 0))
             askers, kind = count if own else scene.numB, getattr(rule, "neighbourhood", "radius")
@@ -75,7 +77,7 @@ def _brains_and_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
                 (*path, "goals"),
                 "each goal needs a search of every combination of facts. Use fewer",
             )
-        if isinstance(value, Patrol) or (isinstance(value, Seek) and value.routed):
+        if isinstance(value, Patrol | Land) or (isinstance(value, Seek) and value.routed):
             corners = 8 * obstacles
             if scene.numB * corners * (obstacles + corners / 20) > _RAYS:
                 yield (

@@ -4,10 +4,11 @@ import ast
 import warnings
 from collections.abc import Callable
 from functools import lru_cache, reduce
+from numbers import Real
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from orndroids.core.settings import Reference, normalise_key
 from orndroids.tick.group import Group
@@ -30,7 +31,21 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.Mult: np.multiply,
     ast.Div: np.divide,
 }
-_GRAMMAR = "Use sensors, numbers, + - * /, < <= > >= == !=, and, or, not and brackets."
+_FUNCTIONS: dict[str, np.ufunc] = {
+    **{name: getattr(np, name) for name in ("abs", "sqrt", "exp", "sin", "cos")},
+    "min": np.minimum,
+    "max": np.maximum,
+}
+# These give one number for the whole scene, as it was at the start of the tick.
+_AGGREGATES: dict[str, Callable[[np.ndarray], Any]] = {
+    "count": np.count_nonzero,
+    "total": np.sum,
+    "mean": lambda values: np.sum(values) / np.float64(len(values)),
+}
+_GRAMMAR = (
+    "Use sensors, numbers, + - * /, < <= > >= == !=, and, or, not, brackets, "
+    f"and the functions {', '.join([*_FUNCTIONS, *_AGGREGATES])}."
+)
 
 
 class Parsed(NamedTuple):
@@ -66,6 +81,16 @@ def _formula(node: ast.AST) -> Formula:
             return lambda group: truth == "true"
         case ast.Name(id=word):
             return lambda group: group.sense(word)
+        case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _AGGREGATES:
+            inner, reduced = _number(argument), _AGGREGATES[name]
+            return lambda group: group.once(
+                node, lambda everyone: reduced(np.broadcast_to(inner(everyone), len(everyone)))
+            )
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if (
+            name in _FUNCTIONS and len(arguments) == _FUNCTIONS[name].nin
+        ):
+            operands = list(map(_number, arguments))
+            return lambda group: _FUNCTIONS[name](*(operand(group) for operand in operands))
         case ast.BoolOp(op=operator, values=values):
             return _apply(operator, *map(_formula, values))
         case ast.UnaryOp(op=ast.USub(), operand=operand):
@@ -94,15 +119,21 @@ def parse(text: str) -> Parsed:
     nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
     if len(nodes) > 100:
         raise ValueError("a condition has at most 100 parts. Split it up.")
-    words = dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name))
+    called = [node.func for node in nodes if isinstance(node, ast.Call)]
+    words = dict.fromkeys(n.id for n in nodes if isinstance(n, ast.Name) and n not in called)
     sensors = tuple(word for word in words if normalise_key(word) not in ("true", "false"))
     return Parsed(_formula(tree.body), sensors)
 
 
-def evaluate(expression: str, group: Group, owner: str = "") -> np.ndarray:
-    """(n,) an expression's value for each Orn. Each `owner` and text has its own `chance`."""
+def value_of(expression: str, group: Group, owner: str = "") -> Any:
+    """An expression's (n,) values, or one for all. Each `owner` and text has its own `chance`."""
     with np.errstate(all="ignore"):
-        value = parse(expression).formula(group.owned_by(f"{group.owner}/{owner}/{expression}"))
+        return parse(expression).formula(group.owned_by(f"{group.owner}/{owner}/{expression}"))
+
+
+def evaluate(expression: str, group: Group, owner: str = "") -> np.ndarray:
+    """(n,) the same, always for each Orn."""
+    value = value_of(expression, group, owner)
     return value if np.ndim(value) else np.full(len(group), value)
 
 
@@ -117,3 +148,8 @@ def _checked(text: str) -> str:
 
 
 Condition = Annotated[str, AfterValidator(_checked)]
+# A number, or an expression that gives one.
+Amount = Annotated[
+    Condition,
+    BeforeValidator(lambda given: str(given) if isinstance(given, Real) else given, str | float),
+]

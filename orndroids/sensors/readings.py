@@ -5,6 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from orndroids.core.columns import Column
+from orndroids.core.frame import Floats
+from orndroids.core.settings import Length, setting
 from orndroids.sensors.sensor import Sensor
 from orndroids.tick.group import Group
 
@@ -79,6 +81,66 @@ class Height(Sensor):
 
     def read(self, group: Group) -> np.ndarray:
         return group.position[:, 1]
+
+
+class X(Sensor):
+    """Its x."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.position[:, 0]
+
+
+class Y(Height):
+    """The same as `height`."""
+
+
+class Z(Sensor):
+    """Its z."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.position[:, 2]
+
+
+class Altitude(Sensor):
+    """Its height above the ground or the obstacle below it, else infinite."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.world.altitude(group.position)
+
+
+class Grounded(Sensor):
+    """Whether it stands, or could stand, on the ground or on top of an obstacle."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return is_near_ground(group, gap_below(group, group.position))
+
+
+def gap_below(group: Group, points: Floats) -> Floats:
+    """(n,) how far each Orn, if at its point, would have to sink to stand on the surface."""
+    if group.world.flat_axis == 1:
+        return np.zeros(len(group), np.float32)
+    return group.world.altitude(points) - (0.16 * group.trait("body", "length") + 0.03)
+
+
+def is_near_ground(group: Group, gap: Floats) -> np.ndarray:
+    """(n,) whether each gap is small enough to step down."""
+    return gap < 0.3 * group.trait("body", "length")
+
+
+class NeighbourCount(Sensor):
+    """How many tribe-mates are within 3 units. In `sensors`, it takes a `radius`."""
+
+    radius: Length = setting(3.0, "How far it counts.", unit="units")
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.neighbours(self.radius).count
+
+
+class Dt(Sensor):
+    """Seconds in a tick."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return np.full(len(group), group.dt)
 
 
 class Chance(Sensor):

@@ -9,19 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids.core.columns import FRAME_COLUMNS
-from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.errors import InputError, OrndroidsError, suggest
 from orndroids.core.frame import Floats, Frame
 from orndroids.core.orns import Orns
 from orndroids.core.settings import MAX_LENGTH
 from orndroids.scene import Scene, load_scene
 from orndroids.simulation import population, stages
+from orndroids.simulation.frames import frame_of
 from orndroids.simulation.inspection import Inspection, inspect
 from orndroids.simulation.model import Model
 from orndroids.simulation.orn import Orn
 from orndroids.simulation.snapshot import Snapshot
+from orndroids.simulation.trait_table import VARYING, trait_key
 from orndroids.tick.context import Tick
+from orndroids.tick.group import Group
 from orndroids.tick.state import GlobalState
+from orndroids.tick.traits import OWN_TRAIT
+from orndroids.tick.view import VARIABLE
 
 
 def _loaded(scene: Scene | str | Path) -> Scene:
@@ -49,8 +53,11 @@ class Simulation:
     _forces: dict[str, Floats]  # On the watched Orn, in the last tick.
 
     def __init__(self, scene: Scene | str | Path = "default") -> None:
-        scene = _loaded(scene)
-        self.restore(Snapshot(scene, Orns(), GlobalState(ripe_at=np.zeros(scene.food.count))))
+        self._model, self._forces = (model := Model(_loaded(scene))), {}
+        state = GlobalState(
+            ripe_at=np.zeros(len(model.constants.food)), scents=model.constants.scents.blank()
+        )
+        self._now = Tick(model.constants, Orns(), state)
         self._change(lambda tick: population.populate(self._model, tick))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -105,16 +112,22 @@ class Simulation:
 
     def frame(self) -> Frame:
         """This instant, as arrays of its own with a row per Orn, in order of id."""
-        now, model, rows = self._now, self._model, self._now.orns.by_id()
-        columns = {column.name: now.orns[column].take(rows, axis=0) for column in FRAME_COLUMNS}
-        return Frame(
-            **columns | {"state": model.name_of_state.take(columns["state"])},
-            state_names=model.state_names,
-            tick=now.state.tick,
-            time=now.time,
-            stage=model.scene.stage,
-            food=model.constants.food[now.state.ripe_at <= now.time],
-        )
+        return frame_of(self._model, self._now)
+
+    def trait(self, section: str, key: str) -> np.ndarray:
+        """(N,) each Orn's value in force of a setting, in a frame's order."""
+        dotted = trait_key(f"{section}.{key}") or f"{section}.{key}"
+        return _everyone(self._now).trait(*dotted.split(".", 1))
+
+    def variable(self, name: str) -> Any:
+        """(N,) each Orn's value of a variable, in a frame's order; or a global's one value."""
+        everyone = _everyone(self._now)
+        if name in everyone.globals:
+            return everyone.globals[name]
+        if name not in self.scene.variables and VARIABLE.of(name).name not in self._now.orns.arrays:
+            known = [*self.scene.variables, *self.scene.globals]
+            raise InputError(f'There is no variable "{name}". {suggest(name, known)}')
+        return everyone.recall(name)
 
     def orn(self, id: int) -> Orn:
         """A live view of the Orn with this id."""
@@ -150,8 +163,30 @@ class Simulation:
         """Set every Orn's position, velocity or both, from (N, 3) arrays in a frame's order."""
         shape = len(self._now.orns), 3
         given = {"position": position, "velocity": velocity}
-        arrays = {name: _coordinates(name, a, shape) for name, a in given.items() if a is not None}
+        arrays = {name: _numbers(name, a, shape) for name, a in given.items() if a is not None}
         self._change(lambda tick: population.place(self._model, tick, **arrays))
+
+    def set_trait(self, section: str, key: str, values: ArrayLike) -> None:
+        """Give each Orn its own value of a setting, from (N,) in a frame's order, or all one."""
+        if (dotted := trait_key(f"{section}.{key}")) not in VARYING:
+            fix = suggest(f"{section}.{key}", VARYING)
+            raise InputError(f"{section}.{key} cannot differ from Orn to Orn. {fix}")
+        array = self._for_each(dotted, values, *VARYING[dotted])
+        self._change(lambda tick: _everyone(tick).set(OWN_TRAIT.of(dotted), array))
+
+    def set_variable(self, name: str, values: ArrayLike) -> None:
+        """Set a variable from (N,) values in a frame's order, or one for all; or set a global."""
+        array = self._for_each(name, values, -np.inf, np.inf)
+        if name not in self.scene.globals:
+            self._change(lambda tick: _everyone(tick).remember(name, array))
+        elif array.ndim:
+            raise InputError(f'"{name}" is a global, so give it one number.')
+        else:
+            self._change(lambda tick: _everyone(tick).set_global(name, float(array)))
+
+    def _for_each(self, name: str, values: ArrayLike, least: float, most: float) -> np.ndarray:
+        shape = () if np.isscalar(values) else (len(self._now.orns),)
+        return _numbers(name, values, shape, least, most)
 
     def send(self, event: str) -> None:
         """Send an event to every brain. Events arrive in order, one to a tick."""
@@ -169,7 +204,7 @@ class Simulation:
         if point is not None:
             if np.asarray(point).dtype.kind in "iuf":  # A ray that misses gives no finite point.
                 point = np.clip(np.nan_to_num(point), -MAX_LENGTH, MAX_LENGTH)
-            point = tuple(_coordinates("The point", point, (3,)).tolist())
+            point = tuple(_numbers("The point", point, (3,)).tolist())
         state = (self._open or self._now).state
         if (point, mode) != (state.cursor, state.cursor_mode):
             self._set(cursor=point, cursor_mode=mode)
@@ -219,13 +254,23 @@ class Simulation:
         return simulation
 
 
-def _coordinates(name: str, given: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+def _everyone(tick: Tick) -> Group:
+    return Group(tick, tick.orns.by_id())
+
+
+def _numbers(
+    name: str,
+    given: ArrayLike,
+    shape: tuple[int, ...],
+    least: float = -MAX_LENGTH,
+    most: float = MAX_LENGTH,
+) -> np.ndarray:
     try:
         array = np.asarray(given)
     except ValueError:  # Its rows differ in length.
         array = np.zeros(0)
     if array.shape != shape:
         raise InputError(f"{name} must have shape {shape}, not {array.shape}.")
-    if array.dtype.kind not in "iuf" or not (np.abs(array) <= MAX_LENGTH).all():
-        raise InputError(f"{name} must be numbers within ±{MAX_LENGTH:,.0f}.")
+    if array.dtype.kind not in "biuf" or not ((array >= least) & (array <= most)).all():
+        raise InputError(f"{name} must be numbers from {least:,.10g} to {most:,.10g}.")
     return array

@@ -7,6 +7,8 @@ import numpy as np
 from orndroids.brains.graph import BrainGraph
 from orndroids.core.columns import STATE
 from orndroids.core.frame import Floats, Integers
+from orndroids.core.settings import normalise_key
+from orndroids.scene.references import references
 from orndroids.sensors.readings import WOUNDS
 from orndroids.simulation.model import Model
 from orndroids.steering.behaviour import Attention
@@ -61,7 +63,7 @@ def inspect(model: Model, now: Tick, row: int, forces: dict[str, Floats]) -> Ins
 
 
 def _relevant_sensors(model: Model, now: Tick, tribe: int) -> list[str]:
-    """Those whose readings mean something in this scene."""
+    """Those that its brain tests, and any others whose readings mean something in this scene."""
     constants = model.constants
     relevant = {
         **dict.fromkeys(("hunger", "health", "age"), WOUNDS in now.orns),
@@ -69,7 +71,12 @@ def _relevant_sensors(model: Model, now: Tick, tribe: int) -> list[str]:
         "light": len(constants.lights),
         "sound": len(now.state.sounds),
         "food_distance": len(constants.food),
-        "threat_distance": "flee" in constants.relations[tribe],
-        "prey_distance": "chase" in constants.relations[tribe],
+        "threat_distance": "flee" in constants.traits.relations[tribe],
+        "prey_distance": "chase" in constants.traits.relations[tribe],
     }
-    return [name for name, means in relevant.items() if means]
+    indexes = [model.runner_of(tribe).index]
+    for index in indexes:
+        indexes += index.inner.values()
+    tested = [name for i in indexes for _, name, role in references(i.brain) if role == "sensor"]
+    names = [*tested, *model.scene.variables, *(name for name, means in relevant.items() if means)]
+    return list({normalise_key(name): name for name in names}.values())

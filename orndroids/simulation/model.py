@@ -1,6 +1,7 @@
 """The compiled model: everything that follows from a scene. It never changes."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,15 @@ from orndroids.brains.brain import Brain
 from orndroids.brains.machine import Machine
 from orndroids.brains.runner import BrainRunner, RunnerSettings
 from orndroids.brains.state import State
-from orndroids.kernels.records import tabulate
 from orndroids.movers import Mover
 from orndroids.scene import Scene, Tribe
-from orndroids.scene.tribes import Traits
-from orndroids.sensors.names import SensorNames
+from orndroids.simulation.trait_table import compile_traits
 from orndroids.steering import Evade, Flee, Flock, Pursue, Seek
 from orndroids.steering.behaviour import Behaviour
 from orndroids.tick.context import Constants
 from orndroids.tick.targets import THREAT_REACH
-from orndroids.tick.traits import TraitTable
+from orndroids.tick.view import VARIABLE
+from orndroids.world.scent import ScentGrid
 from orndroids.world.space import World
 
 
@@ -39,30 +39,8 @@ class Model:
 
     def __init__(self, scene: Scene) -> None:
         self.scene, tribes, dt = scene, scene.all_tribes, 1 / scene.tick_rate
-        world = World(scene.world, scene.stage.size, scene.stage.obstacles, dt)
-        relations = np.array(
-            [[a.relations.get(str(b.name), "avoid") for b in tribes] for a in tribes]
-        )
-        np.fill_diagonal(relations, "own")
-        movers: list[Any] = ["force", "constant"]
-        records = tabulate(Traits, [scene.traits_of(tribe) for tribe in tribes], movers)
-        self.movers = {number: Mover.parse(movers[number]) for number in records["motion"]["mover"]}
-        self.movers_limit_force = all(mover.limits_force for mover in self.movers.values())
-        self.constants = Constants(
-            world,
-            scene.seed,
-            dt,
-            traits=TraitTable(records, np.isin(relations, ("avoid", "flee")), world, scene.ramps),
-            tribe_names=tuple(str(tribe.name) for tribe in tribes),
-            relations=relations,
-            homes=np.array([tribe.home for tribe in tribes], np.float32),
-            lights=np.reshape(
-                [(*a.position, a.brightness, a.carry) for a in scene.lights], (-1, 5)
-            ),
-            food=scene.food.sow(world, scene.seed),
-            sensors=SensorNames(),
-        )
-        self.runners = self._make_runners()
+        world = World(scene.world, scene.stage, dt)
+        self.runners = self._make_runners(world, dt)
         self.states = [bound for runner in self.runners for bound in runner.states.values()]
 
         # A state goes by its own name, unless its runner has two of that name.
@@ -74,9 +52,37 @@ class Model:
         self.state_names = tuple(dict.fromkeys(names))
         self.name_of_state = np.array([self.state_names.index(name) for name in names], np.int32)
 
-    def _make_runners(self) -> list[BrainRunner]:
+        movers: list[Any] = ["force", "constant"]
+        traits = compile_traits(scene, world, self.runners, movers)
+        self.movers = {
+            n: Mover.parse(movers[n]) for n in traits.records["motion"]["mover"].tolist()
+        }
+        self.movers_limit_force = all(mover.limits_force for mover in self.movers.values())
+        self.constants = Constants(
+            world,
+            scene.seed,
+            dt,
+            traits,
+            tribe_names=tuple(str(tribe.name) for tribe in tribes),
+            state_names=self.state_names,
+            name_of_state=self.name_of_state,
+            homes=np.array([tribe.home for tribe in tribes], np.float32),
+            lights=np.reshape(
+                [(*a.position, a.brightness, a.carry) for a in scene.lights], (-1, 5)
+            ),
+            food=scene.food.sow(world, scene.seed),
+            scents=ScentGrid(scene.scents, world),
+            variables={
+                name: replace(VARIABLE.of(name), initial=first)
+                for name, first in scene.variables.items()
+            },
+            globals=scene.globals,
+            sensors=scene.sensor_names(),
+        )
+
+    def _make_runners(self, world: World, dt: float) -> list[BrainRunner]:
         """Tribes that think alike share a runner, so that Python is called once for them all."""
-        scene, reach = self.scene, min(max(THREAT_REACH * self.constants.world.radius, 1e-4), 1e6)
+        scene, reach = self.scene, min(max(THREAT_REACH * world.radius, 1e-4), 1e6)
         setups = []
         for tribe in scene.all_tribes:
             cursor = scene.traits_of(tribe).cursor
@@ -87,9 +93,7 @@ class Model:
         firsts, runners, states = [setups.index(setup) for setup in setups], [], 0
         for first in dict.fromkeys(firsts):
             sharing = tuple(tribe for tribe, like in enumerate(firsts) if like == first)
-            runners.append(
-                BrainRunner(self.constants, sharing, setups[first], scene.library, states)
-            )
+            runners.append(BrainRunner(world, dt, sharing, setups[first], scene.library, states))
             states += len(runners[-1].states)
         return runners
 

@@ -56,6 +56,14 @@ def carry_over(old: Model, new: Model, tick: Tick) -> None:
             orns.writable(column)[:] = state.tick - np.rint((state.tick - orns[column]) * faster)
     if new.scene.food.count != len(state.ripe_at):
         state.ripe_at = np.zeros(new.scene.food.count)
+    levels, kept = new.constants.scents.blank(), old.constants.scents
+    for level, name in zip(levels, new.constants.scents.names, strict=True):
+        if name in kept.names and kept.shape[1:] == level.shape:
+            level[:] = state.scents[kept.names.index(name)]
+    state.scents = levels
+    for column in new.constants.variables.values():  # Newcomers get the new initial value.
+        if (held := orns.columns.get(column.name)) and not held.shape:
+            orns[column] = orns[held].copy()
 
     # Each Orn keeps its state where its new brain has one of that name.
     renumbered = np.full((old.scene.numTribes + new.scene.numTribes, len(old.states) + 1), NO_STATE)
@@ -121,6 +129,11 @@ def _scatter(model: Model, group: Group, scatters: int) -> None:
         )
         radius = min(radius, 0.85 * world.radius if world.soft else math.inf)
         group.set(POSITION, world.in_ball(group.stream(f"{draw} place"), group.id, radius))
+
+    for number, tribe in enumerate(model.scene.tribes):
+        if tribe.spawn and len(own := group.where(group.tribe == number)):
+            stream = group.stream(f"{draw} place")
+            own.set(POSITION, world.within(world.places[tribe.spawn], stream, own.id))
 
     heading = group.random_directions(f"{draw} heading")
     if settings.start == "aligned":

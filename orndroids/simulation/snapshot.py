@@ -20,7 +20,7 @@ from orndroids.tick.state import GlobalState
 
 FORMAT, VERSION = "orndroids snapshot", 2
 _ARRAYS = [field.name for field in fields(GlobalState) if field.type is np.ndarray]
-_DECLARED = "name", "initial", "resets", "exported"  # Its array gives a column's type and shape.
+_DECLARED = "name", "initial", "resets", "exported", "half_life"  # The array gives the rest.
 
 
 @dataclass(frozen=True)
@@ -113,6 +113,11 @@ class Snapshot:
         _require(count <= MAX_ORNS and (orns.id < orns.next_id).all())
         _require(all(np.isfinite(getattr(state, name)).all() for name in _ARRAYS))
         _require(state.ripe_at.shape == (self.scene.food.count,))
+        grid = model.constants.scents
+        _require(
+            not grid.names or (state.scents.shape, state.scents.dtype) == (grid.shape, np.float32)
+        )
+        _require(len(state.scents) == len(grid.names))
         _require(state.sounds.shape[1:] == state.calls.shape[1:] == (6,))
         _require(((orns.tribe >= 0) & (orns.tribe < self.scene.numTribes)).all())
         for runner in model.runners:

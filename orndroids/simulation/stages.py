@@ -38,13 +38,14 @@ def sense(tick: Tick, watched: int | None) -> None:
     tick.event, tick.state.events = tick.start.event, tick.state.events[1:]
     if tick.state.tick % _TICKS_BETWEEN_SORTS == _TICKS_BETWEEN_SORTS - 1:
         sort_rows(tick)
+    tick.orns.fade(tick.constants.dt)
     if watched is not None and (row := tick.orns.row_of(watched)) is not None:
         tick.watched_row = row
 
 
 def decide(model: Model, tick: Tick) -> list[tuple[BoundState, Group]]:
     """Change states, and do their actions. Returns each state that has Orns, with them."""
-    _make([(runner, runner.choose(tick)) for runner in model.runners])
+    _make(tick, [(runner, runner.choose(tick)) for runner in model.runners])
     groups = [pair for runner in model.runners for pair in runner.groups(tick)]
     for bound, group in groups:
         bound.state.update(group)
@@ -92,7 +93,7 @@ def _velocities(model: Model, everyone: Group, forces: Floats) -> Floats:
 
 
 def settle(model: Model, tick: Tick) -> None:
-    """Settle meals, bites, deaths and births, and let sounds fade."""
+    """Settle meals, bites, deaths and births, and let sounds and scents fade."""
     born, state = settling.settle(tick, model.scene.food), tick.state
     tick.orns.reset("tick")
     if born:
@@ -100,19 +101,21 @@ def settle(model: Model, tick: Tick) -> None:
     if len(state.sounds) or len(state.calls):
         state.sounds = sounds.faded(np.vstack([state.sounds, state.calls]), tick.constants.dt)
         state.calls = sounds.SILENCE
+    if len(state.scents):
+        state.scents = tick.constants.scents.aged(state.scents, tick.constants.dt)
 
 
 def assign_first_states(model: Model, tick: Tick) -> None:
     """Put the Orns that have no state yet into their first."""
     tick.sense_again()
-    _make([(runner, runner.first_states(tick)) for runner in model.runners])
+    _make(tick, [(runner, runner.first_states(tick)) for runner in model.runners])
 
 
-def _make(chosen: list[tuple[BrainRunner, list[StateChange]]]) -> None:
+def _make(tick: Tick, chosen: list[tuple[BrainRunner, list[StateChange]]]) -> None:
     """Everyone has chosen before anyone acts, so the order of tribes and states changes nothing."""
     for runner, changes in chosen:
         for change in changes:
-            runner.make(change)
+            runner.make(tick, change)
 
 
 def sort_rows(tick: Tick) -> None:
@@ -120,7 +123,7 @@ def sort_rows(tick: Tick) -> None:
     orns = tick.orns
     if len(orns) >= _WORTH_SORTING:
         table = tick.trait_table
-        radius = table.neighbour_sums.usual_radius(orns.counts(len(table.records)))
+        radius = table.neighbour_sums.usual_radius(table.rows_for(orns))
         by_x = np.argsort(orns.position[:, 0])
         grid = sort_into_tubes(orns.position.take(by_x, axis=0), radius, tick.world.period)
         orns.keep(by_x.take(grid.order))

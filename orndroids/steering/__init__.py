@@ -1,7 +1,10 @@
 """Behaviours, which map a group of Orns to forces, and how their forces stack."""
 
+from orndroids.steering import variables  # noqa: F401 (defining an action registers it)
 from orndroids.steering.environment import AvoidObstacles, Roost, Wind
+from orndroids.steering.fields import Flow, FollowScent
 from orndroids.steering.flock import Flock
+from orndroids.steering.following import Follow
 from orndroids.steering.goals import (
     Arrive,
     Evade,
@@ -11,6 +14,7 @@ from orndroids.steering.goals import (
     Pursue,
     Seek,
 )
+from orndroids.steering.landing import Land
 from orndroids.steering.wanders import CircleWander, TimedWander
 
 __all__ = [
@@ -20,7 +24,11 @@ __all__ = [
     "Evade",
     "Flee",
     "Flock",
+    "Flow",
+    "Follow",
+    "FollowScent",
     "GoTo",
+    "Land",
     "Patrol",
     "Pursue",
     "Roost",

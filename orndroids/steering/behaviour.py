@@ -28,7 +28,8 @@ class Attention:
 class Behaviour(Registered):
     """A way to steer. Subclass it, declare any settings as annotated fields, and write `force`."""
 
-    avoids_obstacles: ClassVar[bool] = False  # If so, its state gets no `avoid_obstacles` reflex.
+    # The reflexes, of "obstacles" and "boundary", that a state which has it goes without.
+    replaces_reflexes: ClassVar[tuple[str, ...]] = ()
 
     weight: float = setting(1.0, "Multiplies its force.", ge=0, le=MAX_WEIGHT)
     priority: int = setting(
@@ -45,6 +46,11 @@ class Behaviour(Registered):
 
     def describe(self, orn: Group, attention: Attention) -> None:
         """Add what it attends to for a group of one Orn."""
+
+    @classmethod
+    def keeps_name(cls) -> bool:
+        # Plugins written for 1.0 may have these names, and their scenes must go on meaning them.
+        return cls.is_built_in() and cls.kind not in ("flow", "follow", "follow_scent", "land")
 
     @classmethod
     def shorthands(cls) -> dict[str, dict[str, Any]]:

@@ -17,7 +17,7 @@ from orndroids.tick.group import Group
 class AvoidObstacles(Behaviour):
     """Swerve from the first obstacle ahead. Every state with reflexes has it by default."""
 
-    avoids_obstacles: ClassVar[bool] = True
+    replaces_reflexes: ClassVar[tuple[str, ...]] = ("obstacles",)
 
     weight: float = setting(30.0, "How strongly.", unit="units/s²", ge=0, le=MAX_WEIGHT)
     priority: int = setting(1, "Above the flock's, so that it is served first.", ge=-100, le=100)

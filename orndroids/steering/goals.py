@@ -8,9 +8,8 @@ import numpy as np
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from orndroids.core.columns import Column
-from orndroids.core.errors import suggest
 from orndroids.core.frame import Floats
-from orndroids.core.settings import Length, Point, Seconds, normalise_key, setting
+from orndroids.core.settings import Length, Point, Reference, Seconds, normalise_key, setting
 from orndroids.kernels import goals
 from orndroids.kernels.arguments import Targets
 from orndroids.kernels.goals import Approach
@@ -24,13 +23,15 @@ VISITS = Column("visits", np.int32)  # One for each list of waypoints.
 _POINT: TypeAdapter[Point] = TypeAdapter(Point)
 
 
+class _TargetReference(Reference):
+    role = "target"
+
+
 def _read_target(given: Any) -> Any:
     if not isinstance(given, str):
         return _POINT.validate_python(given)
     known = {normalise_key(name): name for name in FINDERS}
-    if normalise_key(given) not in known:
-        raise ValueError(f'"{given}" is no target. {suggest(given, FINDERS)}')
-    return known[normalise_key(given)]
+    return known.get(normalise_key(given)) or _TargetReference(given)
 
 
 Target = Annotated[
@@ -39,7 +40,7 @@ Target = Annotated[
 
 
 def _target(default: Any) -> Any:
-    return setting(default, f"A point, or the nearest: {', '.join(FINDERS)}.")
+    return setting(default, f"A point, a place, a tribe, or one of: {', '.join(FINDERS)}.")
 
 
 def approach(group: Group, targets: Targets, how: Approach, routed: bool = False) -> Floats:

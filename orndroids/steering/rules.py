@@ -4,44 +4,67 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from orndroids.core.distribution import VariedSettings
 from orndroids.core.settings import MAX_LENGTH, Length, Settings, setting
 from orndroids.kernels.sums import MAX_NEAREST, Neighbourhood
 from orndroids.steering.behaviour import MAX_WEIGHT
 
 Speed = Annotated[float, Field(ge=0, le=1e4)]
 Distance = Annotated[float, Field(ge=0, le=MAX_LENGTH)]
+_BY_RADIUS = "neighbourhood", "radius"
 
 
 def _weight(default: float, most: float, unit: str = "units/s²") -> Any:
-    return setting(default, "How strongly.", unit=unit, slider=(0, most), ge=0, le=MAX_WEIGHT)
+    return setting(
+        default, "How strongly.", unit=unit, slider=(0, most), ge=0, le=MAX_WEIGHT, varies=True
+    )
 
 
-def _radius(default: float) -> Any:
-    return setting(default, "How far the neighbourhood reaches.", unit="units", slider=(0.1, 16))
+def _radius(default: float, **more: Any) -> Any:
+    return setting(
+        default, "How far the neighbourhood reaches.", unit="units", slider=(0.1, 16), **more
+    )
 
 
 def _neighbourhood(default: str) -> Any:
     return setting(default, "Who counts: the whole tribe, those in a radius, or the nearest.")
 
 
-class Rule(Settings):
+class Rule(VariedSettings):
     enabled: bool = setting(True, "Whether the rule acts.")
     weight: float
 
 
 class _Social(Rule):
-    nearest: int = setting(7, "How many nearest count.", slider=(1, 20), ge=1, le=MAX_NEAREST)
+    nearest: int = setting(
+        7,
+        "How many nearest count.",
+        slider=(1, 20),
+        ge=1,
+        le=MAX_NEAREST,
+        only_with=("neighbourhood", "nearest"),
+    )
     field_of_view: float = setting(
-        360.0, "Of a radius neighbourhood.", unit="°", slider=(10, 360), gt=0, le=360
+        360.0,
+        "Of a radius neighbourhood.",
+        unit="°",
+        slider=(10, 360),
+        gt=0,
+        le=360,
+        only_with=_BY_RADIUS,
     )
     normalise: bool = setting(False, "Sum unit vectors and keep only their direction.")
 
 
 class _Zoned(_Social):
     neighbourhood: Neighbourhood = _neighbourhood("tribe")
-    radius: Length = _radius(4.0)
+    radius: Length = _radius(4.0, only_with=_BY_RADIUS)
     inner_radius: Distance = setting(
-        0.0, "Neighbours nearer than this do not count.", unit="units", slider=(0, 16)
+        0.0,
+        "Neighbours nearer than this do not count.",
+        unit="units",
+        slider=(0, 16),
+        only_with=_BY_RADIUS,
     )
 
 
@@ -91,7 +114,7 @@ class Cruise(Rule):
     """Settle at a comfortable speed."""
 
     weight: float = _weight(1.5, 5, "1/s")
-    speed: Speed = setting(4.0, "That speed.", unit="units/s", slider=(0, 15))
+    speed: Speed = setting(4.0, "That speed.", unit="units/s", slider=(0, 15), varies=True)
 
 
 class WanderCircle(Settings):

@@ -7,14 +7,16 @@ from typing import Any, Literal
 import numpy as np
 
 from orndroids.core import rng
-from orndroids.core.frame import Floats
+from orndroids.core.columns import Column
+from orndroids.core.frame import Floats, Integers
 from orndroids.core.orns import Orns
 from orndroids.kernels.arguments import Bodies, TraitRows
 from orndroids.tick.state import GlobalState
 from orndroids.tick.traits import TraitTable
+from orndroids.world.scent import ScentGrid
 from orndroids.world.space import World
 
-Relation = Literal["avoid", "chase", "flee", "ignore"]
+Relation = Literal["avoid", "chase", "flee", "ignore", "join"]
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,14 @@ class Constants:
     dt: float
     traits: TraitTable
     tribe_names: tuple[str, ...]
-    relations: np.ndarray  # (tribes, tribes) of Relation: how the row's treats the column's
+    state_names: tuple[str, ...]
+    name_of_state: Integers  # For each number in the state column, its place in `state_names`.
     homes: Floats  # (tribes, 3)
     lights: np.ndarray  # rows of x, y, z, brightness and carry
     food: Floats  # (morsels, 3)
+    scents: ScentGrid
+    variables: Mapping[str, Column]
+    globals: Mapping[str, float]  # As they start.
     sensors: Mapping[str, Any]  # A Sensor for each name.
 
 
@@ -50,6 +56,7 @@ class Tick:
         self.trait_table = constants.traits.at(self.time)  # The tribes' traits at this time.
         self.watched_row = -1
         self.force_parts: dict[str, Floats] = {}  # Of the last force on the watched row.
+        self._traits: TraitRows | None = None
         self._cache: dict[Any, Any] = {}
 
     @property
@@ -79,6 +86,7 @@ class Tick:
         self._start = Tick(self.constants, self.orns, self.state.copy())
         self._start.event, self.orns = self.event, self.orns.fork()
         self._cache.clear()
+        self.traits_changed()
 
     def cached(self, key: object, work: Callable[["Tick"], Any]) -> Any:
         """The result of `work(self)`, which is done at most once."""
@@ -100,4 +108,10 @@ class Tick:
     @property
     def traits(self) -> TraitRows:
         """Each Orn's traits at this time."""
-        return TraitRows(self.trait_table.records, self.orns.tribe)
+        if self._traits is None:
+            self._traits = self.trait_table.for_orns(self.orns)
+        return self._traits
+
+    def traits_changed(self) -> None:
+        """Call this when Orns have changed their states, or come or gone."""
+        self._traits = None

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from orndroids.core import rng
 from orndroids.core.columns import Column
@@ -45,6 +46,19 @@ class Group(RowView):
         """The event that this tick delivers."""
         return self._tick.event
 
+    @property
+    def tribe_names(self) -> tuple[str, ...]:
+        """The name of each tribe, by its number."""
+        return self._tick.constants.tribe_names
+
+    @property
+    def globals(self) -> dict[str, float]:
+        """The scene's own numbers, by name."""
+        changed = self._tick.state.globals
+        return {
+            name: changed.get(name, first) for name, first in self._tick.constants.globals.items()
+        }
+
     def trait(self, section: str, key: str) -> np.ndarray:
         """(n,) each Orn's value of a setting, such as `trait("motion", "max_speed")`."""
         table, index = self._tick.traits
@@ -70,9 +84,9 @@ class Group(RowView):
             raise InputError(f"The sensor {name} returned {fault}; it must be ({len(self)},).")
         return got
 
-    def locate(self, target: str | Vector) -> Targets:
+    def locate(self, target: str | Vector, in_sight: bool = False) -> Targets:
         """The points that a target may mean, and which of them every Orn attends to."""
-        return targets.locate(self._tick, target)
+        return targets.locate(self._tick, target, in_sight)
 
     def offset_to(self, what: str | Vector) -> Floats:
         """(n, 3) from each Orn to its nearest "food", "threat" and so on, or zero if none."""
@@ -82,6 +96,11 @@ class Group(RowView):
         index = found.index.take(self.rows)
         offsets = self.world.shortest(found.points.take(index, axis=0) - self.position)
         return offsets * self.world.free * (index >= 0)[:, None]
+
+    def smell(self, scent: str, points: Floats | None = None) -> Floats:
+        """A scent's level at each Orn, or at (m, 3) other points."""
+        grid, levels = self._tick.constants.scents, self._tick.start.state.scents
+        return grid.smelt(levels, scent, self.position if points is None else points)
 
     def neighbours(
         self,
@@ -114,7 +133,7 @@ class Group(RowView):
 
     def _counted(self, tribes: str | Sequence[str]) -> np.ndarray:
         """(tribes, tribes) whether the row's tribe counts the column's."""
-        names, own = self._tick.constants.tribe_names, self._tick.constants.relations == "own"
+        names, own = self.tribe_names, self._tick.trait_table.relations == "own"
         sets = {"own": own, "others": ~own, "all": own | True}
         if isinstance(tribes, str) and tribes in sets:
             return sets[tribes]
@@ -170,6 +189,20 @@ class Group(RowView):
         """Make a sound at each Orn. It halves in `carry` units, and in `half_life` seconds."""
         places, state = self.position[np.argsort(self.random("call"))], self._tick.changing()
         state.calls = np.vstack([state.calls, sounds.made(places, loudness, carry, half_life)])
+
+    def lay(self, scent: str, amount: ArrayLike) -> None:
+        """Leave (n,) amounts of a scent where they are, or the same for all."""
+        grid, state = self._tick.constants.scents, self._tick.changing()
+        state.scents = grid.laid(
+            state.scents, scent, self.position, np.broadcast_to(amount, len(self))
+        )
+
+    def set_global(self, name: str, value: float) -> None:
+        """Change one of the scene's `globals`."""
+        if name not in self.globals:
+            raise InputError(f'There is no global "{name}". {suggest(name, self.globals)}')
+        state = self._tick.changing()
+        state.globals = state.globals | {name: float(value)}
 
     # The inspector.
 

@@ -27,9 +27,11 @@ class GlobalState:
     events: tuple[str, ...] = ()  # Delivered one to a tick.
     cursor: Point | None = None
     cursor_mode: Literal["idle", "lure", "threat"] = "idle"
+    globals: dict[str, float] = field(default_factory=dict)  # Those changed since the start.
     sounds: np.ndarray = field(default_factory=lambda: SILENCE)
     calls: np.ndarray = field(default_factory=lambda: SILENCE)  # Heard from the next tick.
     ripe_at: np.ndarray = field(default_factory=lambda: np.zeros(0))  # A time for each morsel.
+    scents: np.ndarray = field(default_factory=lambda: np.zeros(0))  # (scents, x, y, z) levels
 
     def copy(self) -> "GlobalState":
         return GlobalState(**vars(self))

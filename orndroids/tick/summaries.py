@@ -17,8 +17,8 @@ def neighbour_sums(tick: Tick) -> Floats:
     search, counts = tick.trait_table.neighbour_sums, tick.orns.counts(len(tick.constants.homes))
     sums, tick.state.nearest_guess = search.run(
         tick.start.bodies,
-        tick.orns.tribe,
-        (counts, counts),
+        tick.trait_table.rows_for(tick.orns),
+        counts,
         tick.stream("same spot"),
         tick.orns.writable(_LAST_REACH) if search.by_rank else _UNUSED,
         tick.state.nearest_guess,
@@ -32,6 +32,6 @@ def tribe_summary(tick: Tick) -> Floats:
     summary = np.zeros((6, count, 3), np.float32)
     if table.needs_summary:
         stream = rng.key(tick.constants.seed, "roving", tick.state.scatters)
-        scene = table.records, table.avoids, tick.world.record
+        scene = table.records, table.avoids, table.joins, tick.world.record
         summarise(tick.start.bodies, *scene, tick.time, stream, np.zeros((count, 7)), summary)
     return summary

@@ -9,7 +9,7 @@ import numpy as np
 from orndroids.core.errors import InputError, suggest
 from orndroids.core.frame import Floats, Integers, Vector
 from orndroids.core.settings import Settings, setting
-from orndroids.kernels.arguments import Targets
+from orndroids.kernels.arguments import Targets, TraitRows
 from orndroids.tick.context import Tick
 from orndroids.world.sight import nearest_in_sight, strongest
 
@@ -25,13 +25,27 @@ class Cursor(Settings):
     threat: float = setting(5.0, "How hard it flees the threat. 0 only senses it.", ge=0, le=1e4)
 
 
-def locate(tick: Tick, target: str | Vector) -> Targets:
-    """Where a point or a named target was for every Orn at the start of the tick."""
+def locate(tick: Tick, target: str | Vector, in_sight: bool = False) -> Targets:
+    """Where a point or a named target was for every Orn at the start of the tick.
+
+    A tribe means its nearest member, wherever that is, unless it must be `in_sight`.
+    """
     if not isinstance(target, str):
-        return _fixed(np.array([target], np.float32), _repeated(0, len(tick.orns)))
-    if target not in FINDERS:
-        raise InputError(f'"{target}" cannot be found. {suggest(target, FINDERS)}')
-    return tick.start.cached(("target", target), FINDERS[target])
+        return _at(target, tick)
+    if target in FINDERS:
+        return tick.start.cached(target, FINDERS[target])
+    places, tribes = tick.world.places, tick.constants.tribe_names
+    if target in places:
+        return _at(places[target].centre, tick)
+    if target in tribes:
+        return tick.start.cached(
+            (target, in_sight), partial(_tribe, tribes.index(target), in_sight)
+        )
+    raise InputError(f'"{target}" cannot be found. {suggest(target, [*FINDERS, *places, *tribes])}')
+
+
+def _at(point: Vector, tick: Tick) -> Targets:
+    return _fixed(np.array([point], np.float32), _repeated(0, len(tick.orns)))
 
 
 @lru_cache(maxsize=4)
@@ -63,7 +77,7 @@ def _food(tick: Tick) -> Targets:
 
 def _orns(relation: str, tick: Tick) -> Targets:
     """The nearest Orn in sight of a tribe to which the looker's has this relation."""
-    sought = tick.constants.relations == relation
+    sought = tick.trait_table.relations == relation
     lookers = defaultdict(list)
     for tribe in np.flatnonzero(sought.any(axis=1)).tolist():
         lookers[tuple(np.flatnonzero(sought[tribe]).tolist())].append(tribe)
@@ -72,9 +86,31 @@ def _orns(relation: str, tick: Tick) -> Targets:
     return nearest_in_sight(tick.bodies, tick.traits, tick.world, searches)
 
 
+def _tribe(tribe: int, in_sight: bool, tick: Tick) -> Targets:
+    searches, traits = [(tick.orns.rows_of(), tick.orns.rows_of((tribe,)))], tick.traits
+    if not in_sight:
+        traits = TraitRows(tick.trait_table.records[:1].copy(), _repeated(0, len(tick.orns)))
+        traits.table["senses"] = 1e15, 360
+    return nearest_in_sight(tick.bodies, traits, tick.world, searches, hidden=in_sight)
+
+
+def _threat(tick: Tick) -> Targets:
+    """The nearest Orn that it flees, or the cursor's threat, which is felt from every side."""
+    seen, cursor = _orns("flee", tick), locate(tick, "cursor_threat")
+    if not len(cursor.points):
+        return seen
+    offsets = tick.world.shortest(cursor.points - tick.orns.position) * tick.world.free
+    distance, (table, index) = np.linalg.norm(offsets, axis=1), tick.traits
+    reach = np.maximum(table["senses"]["sight"].take(index), THREAT_REACH * tick.world.radius)
+    nearer = (cursor.index >= 0) & (distance < np.minimum(reach, seen.reading))
+    seen.index[nearer], seen.reading[nearer] = len(seen.points), distance[nearer]
+    points, velocity = (np.vstack(pair) for pair in zip(seen[:2], cursor[:2], strict=True))
+    return seen._replace(points=points, velocity=velocity)
+
+
 FINDERS: dict[str, Callable[[Tick], Targets]] = {
     "food": _food,
-    "threat": partial(_orns, "flee"),
+    "threat": _threat,
     "prey": partial(_orns, "chase"),
     "mate": partial(_orns, "own"),
     "sound": lambda tick: strongest(tick.orns.position, tick.world, tick.state.sounds, False),

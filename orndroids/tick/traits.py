@@ -1,16 +1,26 @@
-"""The settings in force for each Orn, as the records that kernels read."""
+"""The settings in force for each Orn, as the records that kernels read.
+
+A number comes from the first of these that has it: the Orn's state, `set_trait`, its tribe and the
+scene. A distribution is drawn by id, so it needs no state.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from orndroids.kernels.arguments import Records
+from orndroids.core.columns import Column
+from orndroids.core.distribution import Distribution
+from orndroids.core.frame import Integers
+from orndroids.core.orns import Orns
+from orndroids.kernels.arguments import Records, TraitRows
 from orndroids.kernels.sums import WHOLE_TRIBE
 from orndroids.world.space import World
 from orndroids.world.sums import NeighbourSums
+
+OWN_TRAIT = Column("trait", initial=np.nan)  # One for each key that `set_trait` was given.
 
 
 class Ramp(Protocol):
@@ -19,28 +29,99 @@ class Ramp(Protocol):
     seconds: float
 
 
+class Varying(NamedTuple):
+    """A key that may differ from Orn to Orn."""
+
+    limits: tuple[float, float]
+    stream: np.uint64
+    distributions: dict[int, Distribution]  # By row of the table.
+    set_by_state: list[int]  # The rows in which a state overrides it.
+
+
 @dataclass(frozen=True)
 class TraitTable:
-    """A record of traits for each tribe, and what follows from them."""
+    """A record of traits for each tribe, and then for each state of a tribe that overrides any."""
 
     records: Records
-    avoids: np.ndarray  # (tribes, tribes) whether the row's tribe keeps clear of the column's
+    row_of_state: Integers | None  # (tribes, states + 1), where the last is for no state
+    varying: dict[str, Varying]  # By dotted key.
+    relations: np.ndarray  # (tribes, tribes) how the row's tribe treats the column's
     world: World
     ramps: Sequence[Ramp] = ()
+    time: float = np.inf
+    _last: list[Any] = field(default_factory=list)  # The last `for_orns`, and what it came from.
 
     def at(self, time: float) -> "TraitTable":
         """The table with its ramps at their values for this time."""
-        if not self.ramps or not (running := [ramp for ramp in self.ramps if time < ramp.seconds]):
+        if not self.ramps or all(time >= ramp.seconds for ramp in self.ramps):
             return self
-        records = self.records.copy()
-        for ramp in running:
-            (section, key), along = ramp.key.split("."), time / ramp.seconds
-            records[section][key] = self.records[section][key] * along + ramp.start * (1 - along)
-        return TraitTable(records, self.avoids, self.world)
+        table = replace(self, records=self.records.copy(), time=time, _last=[])
+        for section, key in (ramp.key.split(".") for ramp in self.ramps):
+            table.records[section][key] = table._ramped(
+                f"{section}.{key}", self.records[section][key]
+            )
+        return table
+
+    def _ramped(self, key: str, final: np.ndarray) -> np.ndarray:
+        for ramp in reversed(self.ramps):
+            if ramp.key == key and (along := self.time / ramp.seconds) < 1:
+                return final * along + ramp.start * (1 - along)
+        return final
+
+    def rows_for(self, orns: Orns) -> Integers:
+        """(N,) each Orn's row of the records."""
+        return (
+            orns.tribe if self.row_of_state is None else self.row_of_state[orns.tribe, orns.state]
+        )
+
+    def individual_keys(self, orns: Orns) -> list[str]:
+        """The keys that differ between Orns of one row."""
+        if not orns.has_any(OWN_TRAIT):
+            return self._drawn
+        return [key for key in self.varying if key in self._drawn or OWN_TRAIT.of(key) in orns]
+
+    def for_orns(self, orns: Orns) -> TraitRows:
+        """Each Orn's traits. Only when some are individual is there a record for every Orn."""
+        rows, keys = self.rows_for(orns), self.individual_keys(orns)
+        if not keys:
+            return TraitRows(self.records, rows)
+        sources = [orns.id, *(orns.arrays.get(OWN_TRAIT.of(key).name) for key in keys)]
+        if self._last:
+            old_rows, old_sources, result = self._last
+            if list(map(id, sources)) == list(map(id, old_sources)) and np.array_equal(
+                rows, old_rows
+            ):
+                return result
+        table = self.records.take(rows)
+        for key, own in zip(keys, sources[1:], strict=True):
+            (section, name), varying = key.split("."), self.varying[key]
+            values = table[section][name]
+            for row, distribution in varying.distributions.items():
+                who = np.flatnonzero(rows == row)
+                drawn = distribution.draw(varying.stream, orns.id[who]).clip(*varying.limits)
+                values[who] = self._ramped(key, drawn)
+            if own is not None:
+                np.copyto(values, own, where=~np.isnan(own) & ~np.isin(rows, varying.set_by_state))
+        self._last[:] = rows.copy(), sources, TraitRows(table, np.arange(len(rows), dtype=np.int32))
+        return self._last[2]
+
+    @cached_property
+    def _drawn(self) -> list[str]:
+        return [key for key, varying in self.varying.items() if varying.distributions]
+
+    @cached_property
+    def avoids(self) -> np.ndarray:
+        """(tribes, tribes) whether the row's tribe keeps clear of the column's."""
+        return (self.relations == "avoid") | (self.relations == "flee")
+
+    @cached_property
+    def joins(self) -> np.ndarray:
+        """(tribes, tribes) whether the row's tribe counts another as tribe-mates."""
+        return self.relations == "join"
 
     @cached_property
     def neighbour_sums(self) -> NeighbourSums:
-        return NeighbourSums(self.records, self.avoids, self.world)
+        return NeighbourSums(self.records, self.avoids, self.joins, self.world)
 
     @cached_property
     def needs_summary(self) -> bool:

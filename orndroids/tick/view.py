@@ -12,6 +12,7 @@ from orndroids.core.columns import (
     ID,
     ORIENTATION,
     POSITION,
+    STATE,
     TRIBE,
     VELOCITY,
     Column,
@@ -76,7 +77,10 @@ class RowView:
         self.writable(column)[self.rows] = values
 
     def recall(self, name: str, width: int | None = None) -> np.ndarray:
-        """(n,) or (n, width) numbers that each Orn keeps, zero at first. Snapshots hold them."""
+        """(n,) or (n, width) numbers that each Orn keeps, and that snapshots hold.
+
+        They start at 0, unless the scene's `variables` give another value.
+        """
         return self.get(self._variable(name, () if width is None else (width,)))
 
     def remember(self, name: str, values: ArrayLike) -> None:
@@ -85,7 +89,11 @@ class RowView:
 
     def _variable(self, name: str, shape: tuple[int, ...]) -> Column:
         held = self._tick.orns.columns.get(column := f"{VARIABLE.name}/{name}")
-        return held or Column(column, VARIABLE.dtype, shape)
+        return (
+            held
+            or self._tick.constants.variables.get(name)
+            or Column(column, VARIABLE.dtype, shape)
+        )
 
     @property
     def position(self) -> Floats:
@@ -130,6 +138,14 @@ class RowView:
             raise InputError(f"roll must be finite numbers of shape ({len(self)},).")
         plane = self.world.settings.plane
         self.set(ORIENTATION, orientation.from_heading(self.heading, plane, np.radians(value)))
+
+    def in_state(self, name: str) -> np.ndarray:
+        """(n,) whether each is in the state of this name."""
+        constants = self._tick.constants
+        named = np.array(
+            [each.rpartition(".")[2] == name or each == name for each in constants.state_names]
+        )
+        return np.append(named.take(constants.name_of_state), False).take(self.get(STATE))
 
     def _vectors(self, value: ArrayLike, name: str) -> np.ndarray:
         vectors = np.asarray(value, float)

@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from orndroids.core.frame import ObstacleShape
+from orndroids.core.frame import Volume
+from orndroids.core.orientation import rotate
 from orndroids.kernels.goals import CLEARANCE, Routes, link_corners
 from orndroids.world.space import World
 
@@ -44,7 +45,7 @@ def _find(world: World) -> Routes:
     return Routes(world.obstacles, corners, between)
 
 
-def _corners(obstacle: ObstacleShape, fine: bool) -> np.ndarray:
+def _corners(obstacle: Volume, fine: bool) -> np.ndarray:
     ways = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)])
     round_axes = {"sphere": [0, 1, 2], "cylinder": [0, 2]}.get(obstacle.shape, [])
     if not fine:
@@ -53,4 +54,6 @@ def _corners(obstacle: ObstacleShape, fine: bool) -> np.ndarray:
         # An octagon's corners, far enough out that its sides clear the circle.
         lengths = np.linalg.norm(ways[:, round_axes], axis=1, keepdims=True)
         ways[:, round_axes] /= np.maximum(lengths, 1) * math.cos(math.pi / 8)
-    return obstacle.centre + ways * (np.array(obstacle.half_size) + CLEARANCE)
+    corners = ways * (np.array(obstacle.half_size) + CLEARANCE)
+    turned = any(obstacle.rotation[:3])
+    return obstacle.centre + (rotate(obstacle.rotation, corners) if turned else corners)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from orndroids.core.distribution import VariedSettings
 from orndroids.core.frame import Floats, Integers
-from orndroids.core.settings import Length, Settings, setting
+from orndroids.core.settings import Length, setting
 from orndroids.kernels import sight
 from orndroids.kernels.arguments import Bodies, Targets, TraitRows
 from orndroids.kernels.simd import LANES
@@ -11,11 +12,11 @@ from orndroids.kernels.threads import parallel_for
 from orndroids.world.space import World
 
 
-class Senses(Settings):
+class Senses(VariedSettings):
     """How well a tribe sees food, threats, prey and mates. Obstacles block the view."""
 
-    sight: Length = setting(10.0, "How far it sees.", unit="units", slider=(1, 40))
-    field_of_view: float = setting(300.0, "How wide it sees.", unit="°", gt=0, le=360)
+    sight: Length = setting(10.0, "How far it sees.", unit="units", slider=(1, 40), varies=True)
+    field_of_view: float = setting(300.0, "How wide it sees.", unit="°", gt=0, le=360, varies=True)
 
 
 def nearest_in_sight(
@@ -24,8 +25,12 @@ def nearest_in_sight(
     world: World,
     searches: list[tuple[Integers, Integers]],
     food: Floats | None = None,
+    hidden: bool = True,
 ) -> Targets:
-    """Each search is the rows that look, and the rows they look for: of `food`, or else of Orns."""
+    """Each search is the rows that look, and the rows they look for: of `food`, or else of Orns.
+
+    Without `hidden`, obstacles hide nothing.
+    """
     count = len(bodies.id)
     points, velocity = (bodies.position, bodies.velocity) if food is None else (food, 0 * food)
     seen = Targets(points, velocity, np.full(count, -1, np.int32), np.full(count, np.inf, "f4"))
@@ -39,7 +44,7 @@ def nearest_in_sight(
             starts = np.zeros(side**world.dimensions + 2, np.int64)
             cells = sight.Cells(sight.ONE_CELL.copy(), starts, np.empty_like(sought))
             sight.sort_into_cells(points, sought, side, world.record, cells)
-        scene = cells, world.obstacles, world.record
+        scene = cells, world.obstacles[: None if hidden else 0], world.record
         parallel_for(
             sight.see_nearest, len(lookers), lookers, bodies, traits, food is None, *scene, seen
         )

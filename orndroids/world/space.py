@@ -1,14 +1,18 @@
 """The space that Orns fly in: its edges, its size and its obstacles."""
 
 import math
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from orndroids.core import rng
-from orndroids.core.frame import Edges, Floats, Integers, ObstacleShape, Plane
+from orndroids.core.frame import Edges, Floats, Integers, Plane, Stage, Volume
+from orndroids.core.orientation import rotate
 from orndroids.core.settings import MAX_LENGTH, MIN_LENGTH, Settings, setting
-from orndroids.kernels.obstacles import OBSTACLE, SHAPES, depths
+from orndroids.kernels.arguments import Records
+from orndroids.kernels.obstacles import OBSTACLE, SHAPES, SKIN, depths, drop
+from orndroids.kernels.threads import parallel_for
 
 FLAT_AXIS: dict[str, int | None] = {"none": None, "xz": 1, "xy": 2}
 
@@ -58,9 +62,8 @@ class WorldSettings(Settings):
 class World:
     """The world's settings for one flock. `record` and `obstacles` are what kernels read."""
 
-    def __init__(
-        self, settings: WorldSettings, size: float, obstacles: tuple[ObstacleShape, ...], dt: float
-    ) -> None:
+    def __init__(self, settings: WorldSettings, stage: Stage, dt: float) -> None:
+        size, self.places = stage.size, {place.name: place for place in stage.places}
         self.settings, self.radius = settings, size / 2
         self.flat_axis = FLAT_AXIS[settings.plane]
         self.dimensions = 3 if self.flat_axis is None else 2
@@ -70,14 +73,19 @@ class World:
         fields = self.radius, self.period, dt, math.sqrt(dt), *self.free, self.soft
         self.record = np.array([(*fields, self.dimensions == 2)], _RECORD)[0]
 
-        # In a plane, an obstacle is its outline there, and a level world has no use for ground.
-        self.shapes = [
-            each for each in obstacles if (each.shape, settings.plane) != ("ground", "xz")
-        ]
-        self.obstacles = np.zeros(len(self.shapes), OBSTACLE)
-        for row, shape in enumerate(self.shapes):
-            half_size = np.where(self.free, shape.half_size, 1e9)
-            self.obstacles[row] = SHAPES.index(shape.shape), self.free * shape.centre, half_size
+        # A level world has no use for ground.
+        self.shapes = [o for o in stage.obstacles if (o.shape, settings.plane) != ("ground", "xz")]
+        self.obstacles = self._records(self.shapes)
+        self._places = {name: self._records([place]) for name, place in self.places.items()}
+
+    def _records(self, volumes: list[Volume]) -> Records:
+        """In a plane, a volume is its outline there."""
+        records = np.zeros(len(volumes), OBSTACLE)
+        for row, each in enumerate(volumes):
+            geometry = self.free * each.centre, np.where(self.free, each.half_size, 1e9)
+            turned = any(each.rotation[:3])
+            records[row] = SHAPES.index(each.shape), *geometry, turned, each.rotation
+        return records
 
     def shortest(self, offsets: np.ndarray) -> np.ndarray:
         """Offsets by the shortest way. For positions, that is their place inside the cube."""
@@ -95,9 +103,47 @@ class World:
         points = (rng.uniform(stream, ids, 3).T - 0.5) * self.period * self.free
         return np.ascontiguousarray(points, np.float32)
 
-    def clearance(self, points: Floats) -> Floats:
+    def within(self, volume: Volume, stream: np.uint64, ids: Integers) -> Floats:
+        """Points spread evenly through a volume."""
+        if volume.shape == "sphere":
+            local = self.in_ball(stream, ids, 1)
+        else:
+            local = (2 * rng.uniform(stream, ids, 3).T - 1).astype(np.float32)
+        if volume.shape == "cylinder" and self.flat_axis != 2:
+            local[:, ::2] = (rng.directions(~stream, ids, 1) * np.abs(local[:, :1]) ** 0.5)[:, ::2]
+        points = rotate(volume.rotation, local * volume.half_size * self.free) + volume.centre
+        return np.ascontiguousarray(self.shortest(points * self.free), np.float32)
+
+    def over(self, volume: Volume, stream: np.uint64, ids: Integers) -> Floats:
+        """Points level with a volume's top, above the part of it that is fit to stand on."""
+        inset = 0.45 if volume.shape == "sphere" and not volume.name else 0.9
+        points = self.within(
+            replace(volume, half_size=inset * np.array(volume.half_size)), stream, ids
+        )
+        points[:, 1] = top_of(volume) * self.free[1]
+        return points
+
+    def clearance(self, points: Floats, volumes: Records | None = None) -> Floats:
         """Each point's distance from the nearest obstacle, negative inside one."""
         least = np.full(len(points), np.inf, np.float32)
-        if len(self.obstacles):
-            depths(points, self.obstacles, self.record, least)
+        if len(volumes := self.obstacles if volumes is None else volumes):
+            depths(points, volumes, self.record, least)
         return least
+
+    def is_inside(self, place: str, points: Floats) -> np.ndarray:
+        """(n,) whether each point is in a place."""
+        return self.clearance(points, self._places[place]) <= 0
+
+    def altitude(self, points: Floats) -> Floats:
+        """(n,) each point's height above the surface below it, infinite where there is none."""
+        heights = np.full(len(points), 0 if self.flat_axis == 1 else np.inf, np.float32)
+        if self.shapes and self.flat_axis != 1:
+            points = np.ascontiguousarray(points, np.float32)
+            parallel_for(drop, len(points), points, self.obstacles, self.record, heights)
+        return heights
+
+
+def top_of(volume: Volume) -> float:
+    """A height that is just clear of a volume."""
+    rise = np.abs(rotate(volume.rotation, np.diag(volume.half_size))[:, 1]).sum()
+    return volume.centre[1] + float(rise) + SKIN

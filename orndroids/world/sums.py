@@ -1,6 +1,5 @@
 """The sums over neighbours that the flock's rules need: how far to search, and for whom again."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,12 +27,16 @@ _AIMED_MISSES = 0.04  # The share of Orns that a well-sized first search leaves 
 
 
 class NeighbourSums:
-    """The neighbour pass for a table of traits. `avoids[a, b]` says whether tribe a dodges b."""
+    """The neighbour pass for a table of traits. `avoids` and `joins` are (tribes, tribes)."""
 
-    def __init__(self, table: Records, avoids: np.ndarray, world: World) -> None:
-        self._table, self._avoids, self._world = table, avoids, world
+    def __init__(self, table: Records, avoids: np.ndarray, joins: np.ndarray, world: World) -> None:
+        self._table, self._world = table, world
+        lists = np.array([~avoids & ~np.eye(len(avoids), dtype=bool), joins])
+        self._listed = np.argsort(~lists, axis=2, kind="stable").astype(np.float32)
+        self._counts = np.vstack([lists.sum(axis=2), np.zeros(len(avoids), int)])
+        self._mates = joins + np.eye(len(joins), dtype=int) if joins.any() else None
         radius, nearest = np.zeros(len(table)), np.zeros(len(table), int)
-        self._needs_extras = False
+        self._needs_extras = self._mates is not None
         self._local: bool | None = None
         for name in ("cohesion", "separation", "alignment"):
             rule = table[name]
@@ -55,37 +58,34 @@ class NeighbourSums:
         self._widest, self.by_rank = float(self._needs["widest"].max()), bool(nearest.any())
         self._all_alike = self._needs["widest"].min() == self._widest
 
-    @cached_property
-    def _ignored(self) -> tuple[Floats, np.ndarray]:
-        ignores = ~self._avoids & ~np.eye(len(self._avoids), dtype=bool)
-        return np.argsort(~ignores, axis=1, kind="stable").astype(np.float32), ignores.sum(axis=1)
-
-    def usual_radius(self, counts: np.ndarray) -> float:
+    def usual_radius(self, index: np.ndarray) -> float:
         """A radius that serves nearly everyone, so that a few far-sighted Orns slow nobody down.
 
-        `counts` says how many Orns each row of the table has.
+        `index` is each Orn's row of the table.
         """
         radii = self._needs["widest"]
-        if self._all_alike or counts.sum() < _WORTH_TWO_SEARCHES:
+        if self._all_alike or len(index) < _WORTH_TWO_SEARCHES:
             return self._widest
+        counts = np.bincount(index, minlength=len(radii))
         return float(np.quantile(radii, 0.95, weights=counts, method="inverted_cdf"))
 
     def run(
         self,
         bodies: Bodies,
         index: np.ndarray,
-        counts: tuple[np.ndarray, np.ndarray],
+        members: np.ndarray,
         stream: np.uint64,
         last_reach: Floats,
         guess: float,
     ) -> tuple[Floats, float]:
         """The (4, N, 3) sums, and a better `guess` at how far away the k nearest lie.
 
-        `index` is each Orn's row of the table, and `counts` are those of each row and each tribe.
+        `index` is each Orn's row of the table, and `members` is each tribe's count.
         """
-        count, radius = len(index), self.usual_radius(counts[0])
+        count, radius = len(index), self.usual_radius(index)
         progress = Progress(np.empty((4, count, 3), np.float32), np.zeros(count, bool), last_reach)
-        search = Search(self._needs, *self._ignored, counts[1])
+        search = Search(self._needs, self._listed, self._counts.copy())
+        search.counts[2] = members if self._mates is None else self._mates @ members
         shared = bodies, TraitRows(self._table, index), search, self._world.record, stream, progress
         if self.by_rank:
             radius = guess = max(guess, radius)

@@ -20,7 +20,7 @@ def test_built_ins_use_only_what_a_group_shows_to_everyone():
             assert not re.search(r"\._tick|tick\.context", path.read_text("utf-8")), path
 
 
-class Altitude(Sensor):
+class Clearance(Sensor):
     floor: float = 1.0
 
     def read(self, group):
@@ -28,9 +28,9 @@ class Altitude(Sensor):
 
 
 def test_a_users_sensor_is_read_by_conditions():
-    sim = bare(3, brain=machine(a=goes("b", when="altitude > 1"), b={}))
+    sim = bare(3, brain=machine(a=goes("b", when="clearance > 1"), b={}))
     assert at_heights(sim, 0, 1.5, 2.5) == ["a", "a", "b"]
-    assert sim.orn(2).sense("Altitude") == 1.5
+    assert sim.orn(2).sense("Clearance") == 1.5
 
 
 def test_a_faulty_sensor_is_named():

@@ -9,7 +9,7 @@ import pytest
 from scipy import ndimage
 
 from orndroids.core.errors import InputError
-from orndroids.core.frame import ObstacleShape
+from orndroids.core.frame import Volume
 from orndroids.render import Target, View
 from orndroids.render.view import frustum
 from tests.render.canvas import azure, changed, middle, orange, span, yellow
@@ -86,7 +86,7 @@ def test_a_shadow_spreads_and_pales_with_height(canvas):
     [("sphere", np.pi, np.pi), ("box", 4, 4), ("cylinder", 4, np.pi)],
 )
 def test_obstacles_have_their_true_outlines(canvas, shape, from_front, from_above):
-    stage = stage_of(look=PLAIN, obstacles=(ObstacleShape(shape, (0, 0, 0), (3, 3, 3)),))
+    stage = stage_of(look=PLAIN, obstacles=(Volume(shape, (0, 0, 0), (3, 3, 3)),))
     for eye, area in ((0, 0, 60), from_front), ((0, 60, 0), from_above):
         solid = changed(*(canvas.draw(frame_of([], stage=s), eye=eye) for s in (stage, None)))
         assert solid.sum() / (span(solid).prod() / 4) == pytest.approx(area, rel=0.06)
@@ -94,7 +94,7 @@ def test_obstacles_have_their_true_outlines(canvas, shape, from_front, from_abov
 
 
 def test_an_obstacle_hides_orns_behind_it(canvas):
-    stage = stage_of(look=PLAIN, obstacles=(ObstacleShape("box", (0, 0, 0), (2, 2, 0.1)),))
+    stage = stage_of(look=PLAIN, obstacles=(Volume("box", (0, 0, 0), (2, 2, 0.1)),))
     behind, before = (frame_of((0, 0, z), stage=stage) for z in (-2, 2))
     assert not yellow(canvas.draw(behind, eye=(0, 0, 9))).any()
     assert yellow(canvas.draw(before, eye=(0, 0, 9))).any()

@@ -8,15 +8,18 @@ from orndroids.brains.brain import Brain
 from orndroids.brains.planner import Step
 from orndroids.brains.state import State, Transition
 from orndroids.brains.tree import Question
-from orndroids.core.settings import Settings
+from orndroids.core.settings import Settings, extra_of
 from orndroids.movers import Mover
-from orndroids.scene.schema import Ramp, Scene
+from orndroids.scene.parts import Ramp
+from orndroids.scene.schema import Scene
 from orndroids.scene.template import allowed, tables, unit_of
 from orndroids.scene.tribes import Tribe
+from orndroids.sensors.captions import Caption
 from orndroids.sensors.names import SensorNames
 from orndroids.steering.actions import Action
 from orndroids.steering.behaviour import Behaviour
-from orndroids.world.props import Light, Obstacle
+from orndroids.world.props import Light, Obstacle, Place
+from orndroids.world.scent import Scent
 
 DOCS = Path(__file__).parents[2] / "docs"
 FAMILIES = {"Behaviours": Behaviour, "Actions": Action, "Movers": Mover, "Brains": Brain}
@@ -33,7 +36,7 @@ def _section(title: str, settings: type[Settings], skip: Any = ()) -> list[str]:
             f"`{name}`",
             default.replace("`null`", ""),
             unit_of(field),
-            limits,
+            limits + "; or a distribution" * ("varies" in extra_of(field)),
             field.description,
         )
         rows.append(f"| {' | '.join(map(str, cells))} |")
@@ -48,9 +51,16 @@ def reference_page() -> str:
     lines += ["how files are read.", "", "## Tables", "", *_section("Top level", Scene)]
     for name, table in tables().items():
         lines += _section(f"`[{name}]`", table)
-    lists = {"tribes": Tribe, "obstacles": Obstacle, "lights": Light, "ramps": Ramp}
+    lists = {
+        "tribes": Tribe,
+        "obstacles": Obstacle,
+        "lights": Light,
+        "ramps": Ramp,
+        "captions": Caption,
+    }
     for name, entry in lists.items():
         lines += _section(f"`[[{name}]]`", entry)
+    lines += _section("`[places.NAME]`", Place) + _section("`[scents.NAME]`", Scent)
     for title, family in FAMILIES.items():
         lines += [f"## {title}", ""]
         for kind, member in family.kinds.items():
@@ -61,7 +71,9 @@ def reference_page() -> str:
     lines += ["## Sensors", "", "| Name | Reading |", "|---|---|"]
     lines += [
         f"| `{name}` | {meaning} |"
-        for name, meaning, make in SensorNames().entries()
+        for name, meaning, make in SensorNames(
+            {}, *[[name] for name in ["VARIABLE", "GLOBAL", "SCENT", "PLACE", "TRIBE", "STATE"]]
+        ).entries()
         if make().is_built_in()
     ]
     return "\n".join(lines) + "\n"

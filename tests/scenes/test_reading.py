@@ -76,13 +76,17 @@ def test_files_as_people_save_them(read, text):
         ("obstacles = [\n  {},\n  { radius = -1 },\n]", 3, "obstacles.1.radius"),
         ("numB = 9\n[[tribes]]\ncount = 3", 1, "add up to 3, not 9"),
         ("numTribes = 1\n[[tribes]]\n[[tribes]]", 1, "2 tribes are listed"),
-        ('version = "2"', 1, "scene format 2"),
-        ("obstacles = [{ size = [9, 9, 9] }]", 1, "a sphere has only centre and radius"),
+        ('version = "3"', 1, "scene format 3"),
+        (
+            "obstacles = [{ size = [9, 9, 9] }]",
+            1,
+            "a sphere has only centre, radius, rotation and colour",
+        ),
         ('world.edges = "wrap"\nobstacles = [{ shape = "ground" }]', 2, "Use a box"),
-        ("hologram = 1\nversion = 2", 2, "scene format 2"),
+        ("hologram = 1\nversion = 3", 2, "scene format 3"),
     ],
 )
-def test_a_fault_names_the_file_the_line_and_the_mend(read, text, line, words):
+def test_a_fault_names_the_file_the_line_and_the_fix(read, text, line, words):
     with pytest.raises(SceneError, match=rf"mon scène\.toml, line {line}: .*{re.escape(words)}"):
         read(text)
 

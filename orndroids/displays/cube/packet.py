@@ -1,6 +1,7 @@
 """Frame packets: all that a wall needs for one picture, and the same as bytes for MPI."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,7 +92,7 @@ class PacketCodec:
         return FramePacket(self._frame, lag, transform, head, bool(fields["swap_eyes"]))
 
     def _read_frame(self, fields: np.void, body: Bytes) -> Frame:
-        columns: dict[str, np.ndarray] = {}
+        columns: dict[str, Any] = {}
         at = 0
         for name, kind in (_COLUMNS | {"food": _COLUMNS["position"]}).items():
             count = fields["morsels" if name == "food" else "orns"]

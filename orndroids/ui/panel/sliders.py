@@ -8,22 +8,13 @@ from pydantic.fields import FieldInfo
 from slimgui import imgui
 
 from orndroids.core.registry import choices_of
-from orndroids.core.settings import Settings
+from orndroids.core.settings import Settings, extra_of
 from orndroids.ui import style
 from orndroids.ui.panel.widgets import choice, explain, fold, label, slider
 
 Edit = Callable[[dict[str, Any]], None]
 
 _FIRST = ("weight", "neighbourhood", "radius")
-# Settings that do nothing, and so are not shown, unless another in their table has some value.
-_ONLY_WITH = {
-    "nearest": ("neighbourhood", "nearest"),
-    **dict.fromkeys(
-        ("cohesion.radius", "alignment.radius", "inner_radius", "field_of_view"),
-        ("neighbourhood", "radius"),
-    ),
-    **dict.fromkeys(("turn_rate", "noise", "noise_shape"), ("mover", "constant")),
-}
 
 
 def title_of(key: str) -> str:
@@ -51,7 +42,7 @@ def table(name: str, settings: Settings, edit: Edit) -> None:
     rest = [key for key in fields if key not in (*first, "enabled")]
     for key in first + sorted(rest, key=lambda key: fields[key].annotation is bool):
         path = f"{name}.{key}"
-        other, needed = _ONLY_WITH.get(path) or _ONLY_WITH.get(key) or ("", None)
+        other, needed = extra_of(fields[key]).get("only_with", ("", None))
         if getattr(settings, other, needed) != needed:
             continue
         if (value := _control(path, fields[key], getattr(settings, key))) is not None:

@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from orndroids.core.frame import ObstacleShape
+from orndroids.core.frame import Volume
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.packet import BYTES_PER_ORN, HEADER, FramePacket, PacketCodec
 from orndroids.displays.cube.room_transform import RoomTransform
@@ -24,7 +24,7 @@ def contents(thing):
 def test_a_changing_flock_crosses_exactly():
     busy = flock(7, theme="dusk", time=2.5)
     stage = replace(
-        busy.stage, obstacles=(ObstacleShape("box", (0.1, 2, 3), (1, 1, 1)),), lights=((0, 1, 2),)
+        busy.stage, obstacles=(Volume("box", (0.1, 2, 3), (1, 1, 1)),), lights=((0, 1, 2),)
     )
     busy = replace(
         busy, stage=stage, id=busy.id + 2**40, food=busy.position[::2], state_names=("é",)

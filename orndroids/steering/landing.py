@@ -1,0 +1,121 @@
+"""Landing on the ground or on top of obstacles, perching there, and taking off again."""
+
+import math
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import AfterValidator
+
+from orndroids.core.columns import Column
+from orndroids.core.frame import Floats
+from orndroids.core.settings import Length, normalise_key, setting
+from orndroids.kernels.arguments import Targets
+from orndroids.kernels.goals import Approach
+from orndroids.movers.ground import fold_wings
+from orndroids.sensors.readings import ENTERED, gap_below, is_near_ground
+from orndroids.steering.actions import Action
+from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour
+from orndroids.steering.goals import approach
+from orndroids.tick.group import Group
+from orndroids.world.props import PlaceReference
+from orndroids.world.space import top_of
+
+LANDING_SPOT = Column("landing_spot", shape=(3,))
+SPOT_CHOSEN = Column("spot_chosen", np.int64, initial=-1, resets="scatter")  # A tick.
+_SURFACES = "anything", "ground", "obstacles"
+_LEVEL = np.array([1, 0, 1], np.float32)
+_GLIDE = 0.6  # The tangent of the final approach.
+
+
+def _surface(name: str) -> str:
+    return normalise_key(name) if normalise_key(name) in _SURFACES else PlaceReference(name)
+
+
+class Land(Behaviour):
+    """Choose a spot, and glide down to it. The sensor `grounded` says when it is there."""
+
+    replaces_reflexes: ClassVar[tuple[str, ...]] = ("obstacles", "boundary")
+
+    weight: float = setting(4.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    on: Annotated[str, AfterValidator(_surface)] = setting(
+        "anything", '"ground", the tops of "obstacles", "anything", or the name of a place.'
+    )
+    pace: float = setting(0.8, "The wished speed, as a share of max_speed.", gt=0, le=1)
+    slowing: Length = setting(3.0, "The distance at which it starts to slow.", unit="units")
+
+    def force(self, group: Group) -> Floats:
+        if group.world.flat_axis == 1 and self.on in _SURFACES:
+            return -group.velocity  # A level world is all ground.
+        spots, chosen = LANDING_SPOT.of(group.owner), SPOT_CHOSEN.of(group.owner)
+        if len(new := group.where(group.get(chosen) < group.get(ENTERED))):
+            new.set(spots, self._choose(new))
+            new.set(chosen, group.tick)
+        aim = group.get(spots)
+        away = np.linalg.norm(group.world.shortest(aim - group.position) * _LEVEL, axis=1)
+        aim[:, 1] += np.minimum(_GLIDE * away, self.slowing)
+        index = np.zeros(len(group.bodies.id), np.int32)
+        index[group.rows] = np.arange(len(group))
+        how = Approach(self.pace, slowing=self.slowing, gain=self.weight)
+        return approach(group, Targets(aim, 0 * aim, index, away[:0]), how, routed=True)
+
+    def _choose(self, group: Group) -> Floats:
+        """(n, 3) where each will stand. With nothing below, it hovers there."""
+        world, stream = group.world, group.stream("landing")
+        if self.on not in _SURFACES:
+            above = world.over(world.places[self.on], stream, group.id)
+        else:
+            above = self._ahead(group)
+            tops = [shape for shape in world.shapes if shape.shape != "ground"]
+            share = 0.5 if self.on == "anything" and len(tops) < len(world.shapes) else 1
+            if tops and self.on != "ground":
+                # Long, thin tops are favoured over their area, as birds favour ledges and wires.
+                room = np.cumsum([math.hypot(*sorted(top.half_size)[1:]) for top in tops])
+                picked = np.searchsorted(room, group.random("perch") * room[-1] / share)
+                for number, top in enumerate(tops):
+                    above[picked == number] = world.over(top, stream, group.id[picked == number])
+        if (buried := world.clearance(above) < 0).any():
+            above[buried, 1] = max(map(top_of, world.shapes))
+        gap = gap_below(group, above)
+        above[:, 1] -= np.where(np.isfinite(gap), gap, 0)
+        return above
+
+    def _ahead(self, group: Group) -> Floats:
+        """Points a glide ahead of each, brought in so that the ground below is inside the world."""
+        world, points = group.world, group.position
+        height = np.nan_to_num(gap_below(group, points), posinf=0)[:, None]
+        points += group.heading * _LEVEL * (height / _GLIDE + self.slowing)
+        if world.soft:
+            floor = min(abs(points[:, 1:2] - height).max(), world.radius)
+            reach = 0.8 * math.sqrt(world.radius**2 - floor**2)
+            out = np.linalg.norm(points * _LEVEL, axis=1)
+            scale = reach * (0.6 + 0.4 * group.random("inward")) / np.maximum(out, 1e-6)
+            points[:, ::2] *= np.where(out > reach, scale, 1)[:, None]
+        return world.shortest(points)
+
+
+class Perch(Action):
+    """Stand still and level, with wings folded, if at a surface. It belongs in `on_update`."""
+
+    def act(self, group: Group) -> None:
+        position = group.position
+        gap = gap_below(group, position)
+        near = is_near_ground(group, gap)
+        if not len(group := group.where(near)):
+            return
+        position[near, 1] -= gap[near] * (np.abs(gap[near]) > 2e-3) * min(group.dt / 0.08, 1)
+        group.position, group.velocity = position[near], 0
+        group.heading = group.heading * _LEVEL + (1e-6, 0, 0)
+        group.coast()
+        fold_wings(group)
+
+
+class TakeOff(Action):
+    """Spring up and forward. It belongs in `on_enter`."""
+
+    pace: float = setting(0.6, "Its speed, as a share of max_speed.", gt=0, le=1)
+    climb: float = setting(50.0, "Above the level.", unit="°", ge=0, le=89)
+
+    def act(self, group: Group) -> None:
+        group.heading = group.heading * _LEVEL + (1e-6, 0, 0)
+        group.heading = group.heading + np.array([0, math.tan(math.radians(self.climb)), 0])
+        group.velocity = group.heading * self.pace * group.trait("motion", "max_speed")[:, None]

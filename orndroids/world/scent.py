@@ -1,0 +1,100 @@
+"""Scents: levels on a grid over the world, which Orns lay and smell, and which spread and fade."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator
+
+from orndroids.core.errors import InputError, suggest
+from orndroids.core.frame import Floats
+from orndroids.core.settings import Colour, Reference, Settings, setting
+from orndroids.world.space import World
+
+_CELLS = {2: 128, 3: 48}  # Along each side.
+_FAINTEST = 1e-15  # Lower levels are 0, which keeps them out of the slow denormal numbers.
+
+
+class _ScentReference(Reference):
+    role = "scent"
+
+
+ScentName = Annotated[str, AfterValidator(lambda name: _ScentReference(name))]
+
+
+class Scent(Settings):
+    """A scent. Its level is the amount in a square unit of a flat world, or else a cubic one."""
+
+    half_life: float = setting(10.0, "The time in which it halves.", unit="s", ge=0.01, le=1e9)
+    spread: float = setting(0.05, "Its diffusion coefficient.", unit="units²/s", ge=0, le=1e6)
+    colour: Colour | None = setting(None, "As it is drawn. Omitted: the theme's.")
+
+
+class ScentGrid:
+    """A scene's scents, whose levels are a (scents, x, y, z) array over the world's cube."""
+
+    def __init__(self, scents: Mapping[str, Scent], world: World) -> None:
+        self.names, self._scents, self._world = tuple(scents), tuple(scents.values()), world
+        side = _CELLS[world.dimensions]
+        self.shape = (len(scents), *(side if free else 1 for free in world.free))
+        self._cell = 2 * world.radius / side
+        self._open: Floats | float = 1.0  # 0 inside an obstacle, so that none seeps through.
+        if scents and world.shapes:
+            cells = np.indices(self.shape[1:]).reshape(3, -1).T
+            centres = ((cells + 0.5) * self._cell - world.radius) * world.free
+            clear = world.clearance(np.ascontiguousarray(centres, np.float32)) > 0
+            self._open = clear.reshape(self.shape[1:]).astype(np.float32)
+
+    def blank(self) -> Floats:
+        return np.zeros(self.shape, np.float32)
+
+    def _number(self, scent: str) -> int:
+        if scent not in self.names:
+            raise InputError(f'There is no scent "{scent}". {suggest(scent, self.names)}')
+        return self.names.index(scent)
+
+    def _in_cells(self, points: Floats) -> np.ndarray:
+        """(3, n) coordinates in which a cell's centre is a whole number."""
+        world = self._world
+        return (((world.shortest(points) + world.radius) / self._cell - 0.5) * world.free).T
+
+    def laid(self, levels: Floats, scent: str, points: Floats, amounts: np.ndarray) -> Floats:
+        """The levels with amounts added at (n, 3) points. What lies beyond the grid is lost."""
+        cells = np.rint(self._in_cells(points)).astype(int)
+        inside = ((cells >= 0) & (self.shape[1:] > cells.T).T).all(axis=0)
+        levels = levels.copy()
+        added = (np.nan_to_num(amounts[inside]) / self._cell**self._world.dimensions).clip(0, 1e12)
+        np.add.at(levels[self._number(scent)], tuple(cells[:, inside]), added.astype(np.float32))
+        return levels
+
+    def smelt(self, levels: Floats, scent: str, points: Floats) -> Floats:
+        """(n,) the level at (n, 3) points, interpolated between cells."""
+        from scipy.ndimage import map_coordinates
+
+        mode = "grid-wrap" if self._world.period else "grid-constant"
+        return map_coordinates(
+            levels[self._number(scent)], self._in_cells(points), order=1, mode=mode
+        )
+
+    def aged(self, levels: Floats, dt: float) -> Floats:
+        """The levels after a tick's spreading and fading."""
+        result = np.empty_like(levels)
+        for level, scent, aged in zip(levels, self._scents, result, strict=True):
+            # An explicit step is stable, and smooth, while it moves at most a quarter each way.
+            flow = min(scent.spread * dt / self._cell**2, 4.0)
+            steps = math.ceil(4 * flow)
+            for axis in np.flatnonzero(self._world.free).tolist() * steps:
+                level = self._diffused(level, axis, flow / steps)
+            np.multiply(level, self._open * 0.5 ** (dt / scent.half_life), out=aged)
+        result[result < _FAINTEST] = 0
+        return result
+
+    def _diffused(self, level: Floats, axis: int, share: float) -> Floats:
+        moved, result = (level * share).swapaxes(0, axis), level * (1 - 2 * share)
+        along, wraps = result.swapaxes(0, axis), bool(self._world.period)
+        along[1:] += moved[:-1]
+        along[:-1] += moved[1:]
+        along[0] += moved[-wraps]
+        along[-1] += moved[wraps - 1]
+        return result
