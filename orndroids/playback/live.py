@@ -8,10 +8,9 @@ from pathlib import Path
 from time import perf_counter, thread_time
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from orndroids.core.errors import OrndroidsError
-from orndroids.playback.commands import command
+from orndroids.playback.commands import Commands, command, commands_of
+from orndroids.playback.cursor import WorldCursor, reads_cursor
 from orndroids.playback.history import History
 from orndroids.playback.measure_log import MeasureLog
 from orndroids.playback.scene_file import SceneFile
@@ -32,8 +31,11 @@ class LiveSource(FrameSource):
     def __init__(self, sim: Simulation, name: str = "scene", file: SceneFile | None = None) -> None:
         super().__init__(name, sim.frame(), sim.scene.room)
         self._file = file or SceneFile(None)
-        self._lure: tuple[ArrayLike | None, bool] | None = None
+        self._cursor = WorldCursor()
         self._start(sim)
+
+    def commands(self) -> Commands:
+        return commands_of(self, self._cursor)
 
     def _start(self, sim: Simulation) -> None:
         self._sim, self._history, self._first_time, self.lag = sim, History(), sim.time, 0.0
@@ -70,8 +72,7 @@ class LiveSource(FrameSource):
             self._history.keep(self._sim)
         self._history.follow(self._sim)
         self._rewound, self._stale = False, True
-        if self._lure:  # At each tick, since a rewind brings an old lure back.
-            self._sim.beckon(*self._lure)
+        self._cursor.place(self._sim)
         started = perf_counter()
         self._sim.step()
         seconds = min(perf_counter() - started, 2 * self.tick_seconds + 0.01)  # not a compile's
@@ -95,6 +96,8 @@ class LiveSource(FrameSource):
             self._watched, self._stale = watched, True
             self._sim.watch(watched)
         self.files, self.save_path = self._file.known, self._file.destination
+        if self.scene is not self._sim.scene:
+            self.reads_cursor = reads_cursor(self._sim.scene)
         if self._stale:
             self._stale, self.scene, self.room = False, self._sim.scene, self._sim.scene.room
             self.frame, self.inspection = self._sim.frame(), self._inspect(paused)
@@ -126,9 +129,9 @@ class LiveSource(FrameSource):
         self.measures, self._stale = self.measures.scattered(self._sim.time), True
 
     @command
-    def lure(self, point: ArrayLike | None, threat: bool = False) -> None:
-        """Put the lure or the threat at a point of the world, or with None take it away."""
-        self._lure = point, threat
+    def send_event(self, event: str) -> None:
+        """Send an event to every brain."""
+        self._sim.send(event)
 
     @command
     def open(self, source: str | Path) -> None:

@@ -41,6 +41,7 @@ class PlayerState:
     scene: "Scene | None"  # None for a recording
     inspection: "Inspection | None"
     tick_seconds: float  # real time that a tick takes, smoothed
+    reads_cursor: bool  # whether "hover" can make any difference
     files: tuple[Path, ...]  # the user's own scene files
     save_path: Path | None  # None: "save" writes a new file
 
@@ -56,7 +57,7 @@ class Player:
         self._paused, self._speed = paused, 1.0
         self._watched: int | None = None
         self._queue: deque[tuple[str, tuple[Any, ...]]] = deque()
-        self._handlers = commands_of(source, self)
+        self._handlers = source.commands() | commands_of(self)
         self.commands: Commands = {name: partial(self.send, name) for name in self._handlers}
         self._publish()
 

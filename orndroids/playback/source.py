@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from orndroids.core.frame import Frame
 from orndroids.core.room import Room
+from orndroids.playback.commands import Commands, commands_of
 from orndroids.playback.measure_log import MeasureLog
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class FrameSource(ABC):
     scene: "Scene | None" = None
     inspection: "Inspection | None" = None
     tick_seconds = 0.0
+    reads_cursor = False
     files: tuple[Path, ...] = ()
     save_path: Path | None = None
 
@@ -55,6 +57,10 @@ class FrameSource(ABC):
     @abstractmethod
     def seek(self, time: float) -> None:
         """Jump to the nearest time within `span`."""
+
+    def commands(self) -> Commands:
+        """What it can be told to do, by name."""
+        return commands_of(self)
 
     def refresh(self, watched: int | None, paused: bool) -> None:  # noqa: B027
         """Bring `frame` and all that describes it up to date."""

@@ -13,6 +13,7 @@ from orndroids.playback.player import Player
 from orndroids.playback.thread import PlayerThread
 from orndroids.ui import style
 from orndroids.ui.bindings import help_rows, is_quit
+from orndroids.ui.captions import caption_stacks
 from orndroids.ui.capture import Capture
 from orndroids.ui.cards import Card, Cards, CardStack, table_card
 from orndroids.ui.controls import Controls
@@ -88,9 +89,8 @@ class App:
         self.state = self.thread.player.state
         self.commands = self.thread.player.commands | self.display.commands()
         self.commands |= commands_of(self, self.capture, self.panel)
-        intercept = self.panel.takes if self.panel else lambda *_: False
-        self.controls = Controls(self.display, self.commands, self.send, intercept)
-        self._help = table_card(help_rows(self.commands))
+        panel = (self.panel.takes, self.panel.covers) if self.panel else ()
+        self.controls = Controls(self.display, self.commands, self.send, *panel)
         self._hint_seconds = HINT_SECONDS * ("scatter" in self.commands and not self.display.bare)
         self.display.follow(self.state, 0)
         seconds = 0.0
@@ -113,7 +113,7 @@ class App:
 
     def _frame(self, seconds: float) -> None:
         self.controls.update(self.state, seconds)
-        self._hint_seconds -= seconds
+        self._hint_seconds = 0.0 if self.state.frame.captions else self._hint_seconds - seconds
         seconds = self.capture.paced(seconds)
         played = self._advance(seconds)
         if (next_orn := self.display.follow(self.state, seconds)) is not None:
@@ -170,10 +170,15 @@ class App:
         high = [] if recording is None else [Card(f"Recording  {recording:.0f} s", style.ALARM)]
         height, footer = self.window.points[1], self.panel.footer if self.panel else 0
         slow = self.notices.compiling or time.monotonic() - self._busy_since > PATIENT_SECONDS
+        clear = (self.panel.covered, self.panel.covered_right) if self.panel else (0.0, 0.0)
+        keys = []
+        if self._help_shown:
+            keys = [(table_card(help_rows(self.commands, self.controls.scene_keys)), 1.0)]
+        captions = () if keys else self.state.frame.captions
         return [
-            CardStack([(card, 1.0) for card in high], style.MARGIN, 0.0),
+            *caption_stacks(captions, high, self.screen, clear),
             CardStack(low, height - style.MARGIN - footer, 1.0),
-            CardStack([(self._help, 1.0)] * self._help_shown, height / 2, 0.5),
+            CardStack(keys, height / 2, 0.5),
             *([self._waiting("Working.")] if slow else []),
         ]
 

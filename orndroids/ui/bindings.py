@@ -1,6 +1,6 @@
 """The one table of what keys, the mouse and the gamepad do. The help is made from it."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Any, Literal, NamedTuple
 
 from orndroids.render.camera_rig import MODES
@@ -37,7 +37,7 @@ BINDINGS = {
         Binding("scatter", "scatter", _any_of("click", "r", "pad a")),
         Binding("restart", "restart", _any_of("r", "pad a")),
         Binding("watch", "inspect an Orn", _any_of("right click"), "pick"),
-        Binding("lure", "hold to lure, threaten", {"l": (False,), "t": (True,)}, "point"),
+        Binding("lure", "lure (hold), threaten (hold)", {"l": (False,), "t": (True,)}, "point"),
         Binding("toggle_outlines", "outline the tribes", _any_of("o")),
     ),
     "Time": (
@@ -81,28 +81,42 @@ BINDINGS = {
         Binding("next_panes", "walls, room or both", _any_of("p")),
     ),
 }
-ALIASES = {"kp_subtract": "minus", "kp_add": "equal", "middle drag": "right drag"}
+ALIASES = {
+    "kp_enter": "enter",
+    "kp_subtract": "minus",
+    "kp_add": "equal",
+    "middle drag": "right drag",
+}
 _LABELS = {"period": ". (full stop)", "minus": "−", "equal": "+"}
 
 
-def bindings_for(commands: Container[str]) -> dict[str, tuple[Binding, tuple[Any, ...]]]:
-    """By input, its binding and its arguments, for a window that has these commands."""
+def bindings_for(
+    commands: Container[str], keys: Mapping[str, str] = {}
+) -> dict[str, tuple[Binding, tuple[Any, ...]]]:
+    """By input, its binding and its arguments, for a window that has these commands.
+
+    `keys` are a scene's own, each with its event. They come before the table's.
+    """
     return {
         name: (binding, arguments)
-        for section in BINDINGS.values()
+        for section in (*BINDINGS.values(), _scene_bindings(keys))
         for binding in section
         if binding.command in commands
         for name, arguments in binding.inputs.items()
     }
 
 
-def help_rows(commands: Container[str]) -> list[list[tuple[str, str]]]:
+def help_rows(
+    commands: Container[str], keys: Mapping[str, str] = {}
+) -> list[list[tuple[str, str]]]:
     """For each section, its title and then a (keys, meaning) row for each binding that applies."""
-    sections = [
-        [(title, ""), *((_label(b), b.meaning) for b in section if b.command in commands)]
-        for title, section in BINDINGS.items()
-    ]
-    return [rows for rows in sections if len(rows) > 1]
+    sections = []
+    for title, section in {"This scene": _scene_bindings(keys), **BINDINGS}.items():
+        taken = keys if title in BINDINGS else ()
+        rows = [_row(binding, taken) for binding in section if binding.command in commands]
+        if rows := [row for row in rows if row[0]]:
+            sections.append([(title, ""), *rows])
+    return sections
 
 
 def is_quit(event: Event) -> bool:
@@ -110,7 +124,22 @@ def is_quit(event: Event) -> bool:
     return isinstance(event, Key) and event.pressed and event.chord in bindings_for({"quit"})
 
 
-def _label(binding: Binding) -> str:
+def _scene_bindings(keys: Mapping[str, str]) -> tuple[Binding, ...]:
+    return tuple(
+        Binding(
+            "send_event", " ".join(event.replace("_", " ").split())[:40] or "–", {key: (event,)}
+        )
+        for key, event in keys.items()
+    )
+
+
+def _row(binding: Binding, taken: Container[str]) -> tuple[str, str]:
+    """A binding's inputs and meaning, without the keys that are taken and what they meant."""
     names = [name for name in binding.inputs if not name.startswith(("pad ", "cmd+"))]
-    words = (_LABELS.get(name) or name.replace("_", " ").replace("+", "-") for name in names)
-    return ", ".join(w.title() if "-" in w else w.capitalize() for w in words)
+    meanings = binding.meaning.split(", ")
+    if len(meanings) == len(names):
+        meanings = [each for name, each in zip(names, meanings, strict=True) if name not in taken]
+    words = (
+        _LABELS.get(n) or n.replace("_", " ").replace("+", "-") for n in names if n not in taken
+    )
+    return ", ".join(w.title() if "-" in w else w.capitalize() for w in words), ", ".join(meanings)

@@ -26,6 +26,8 @@ class Card:
 
     content: str | tuple[tuple[tuple[str, str], ...], ...]
     fill: Rgba = style.CARD
+    size: float = 1.0  # as a multiple of the usual
+    centred: bool = False
 
 
 def table_card(sections: list[list[tuple[str, str]]]) -> Card:
@@ -46,6 +48,8 @@ class CardStack:
     cards: list[tuple[Card, float]]  # with opacity
     y: float
     pivot: float
+    clear: tuple[float, float] = (0, 0)  # points at the window's left and right to keep out of
+    middle: float = 0.5  # as a share of the window's width
 
 
 class Cards:
@@ -62,8 +66,9 @@ class Cards:
         self._overlay.begin(screen, scale)
         for stack in stacks:
             textures = []
+            left, right = stack.clear[0] + style.MARGIN, width - stack.clear[1] - style.MARGIN
             for card, _ in stack.cards:
-                key = card, scale, width - 2 * style.MARGIN, height
+                key = card, scale * card.size, (right - left) / card.size, height
                 if key in stale:
                     self._textures[key] = stale.pop(key)
                 elif key not in self._textures:
@@ -72,7 +77,9 @@ class Cards:
             steps = [texture.height / scale + 6 for texture in textures]
             y = stack.y - stack.pivot * (sum(steps) - 6)
             for texture, step, (_, opacity) in zip(textures, steps, stack.cards, strict=True):
-                self._place(texture, ((width - texture.width / scale) / 2, y), scale, opacity)
+                across = texture.width / scale
+                x = max(min(stack.middle * width - across / 2, right - across), left)
+                self._place(texture, (x, y), scale, opacity)
                 y += step
         self._overlay.end()
         for texture in stale.values():
@@ -101,7 +108,11 @@ def typeset(card: Card, scale: float, widest: float, tallest: float = 1e4) -> Im
     if isinstance(card.content, str):
         font = _font(style.REGULAR, scale)
         lines = _wrap(card.content, font, min(widest, WIDEST_TEXT) * scale - 2 * pad_x)
-        runs: list[Run] = [(0, row, line, font, style.INK) for row, line in enumerate(lines)]
+        lengths = np.array([font.getlength(line.rstrip()) for line in lines])
+        indents = (lengths.max() - lengths) / 2 * card.centred
+        runs: list[Run] = [
+            (indents[row], row, line.rstrip(), font, style.INK) for row, line in enumerate(lines)
+        ]
     else:
         runs, pad_x, pad_y = _tabulate(card.content, scale), 2 * pad_x, 2 * pad_y
     width = round(max(x + font.getlength(text) for x, _, text, font, _ in runs)) + 2 * pad_x

@@ -12,7 +12,8 @@ from orndroids.render.view import Array
 from orndroids.ui.bindings import ALIASES, bindings_for
 from orndroids.ui.display import Display
 from orndroids.ui.gamepad import read_gamepad
-from orndroids.ui.window import Button, CursorMove, Event, Key, Wheel
+from orndroids.ui.pointing import point_under
+from orndroids.ui.window import Button, CursorLeave, CursorMove, Event, Key, Wheel
 from orndroids.ui.window.gestures import Gestures
 
 PICKING_REACH = 28  # points
@@ -20,7 +21,11 @@ HURRY = 4.0  # How much faster held keys act with Shift.
 
 
 class Controls:
-    """Call `update` once a frame. `intercept` sees the first window's events first, for a panel."""
+    """Call `update` once a frame.
+
+    For a panel in the first window, `intercept` sees its events first, and `covers` says whether
+    a place in it hides the picture.
+    """
 
     def __init__(
         self,
@@ -28,9 +33,15 @@ class Controls:
         commands: Container[str],
         send: Send,
         intercept: Callable[[Event, CursorMove], bool] = lambda *_: False,
+        covers: Callable[[CursorMove], bool] = lambda _: False,
     ) -> None:
         self._display, self._send, self._intercept = display, send, intercept
+        self._commands, self._covers = commands, covers
+        self.scene_keys: dict[str, str] = {}
         self._bindings = bindings_for(commands)
+        self.cursor_screen = display.focus  # The one that the cursor is in, or was in last.
+        self._inside = False
+        self._hovered: Array | None = None
         self._gestures = Gestures()
         self.cursor = self._pressed_at = CursorMove(*np.divide(display.focus.window.points, 2))
         self.pointing: tuple[str, tuple[Any, ...]] | None = None  # a held command and its arguments
@@ -39,12 +50,19 @@ class Controls:
 
     def update(self, state: PlayerState, seconds: float) -> None:
         """Send commands for all that has happened since the last call, and for what is held."""
+        if state.scene and state.scene.keys != self.scene_keys:
+            self.scene_keys = state.scene.keys
+            self._bindings = bindings_for(self._commands, self.scene_keys)
         tapped: dict[str, Key] = {}  # A tap within one frame still counts as held.
         for screen in self._display.screens:
             for event in screen.window.poll():
+                if isinstance(event, CursorLeave):
+                    self._inside &= screen is not self.cursor_screen
+                    continue
                 self._display.focus = screen
                 if isinstance(event, CursorMove | Button):
                     self.cursor = CursorMove(event.x, event.y)
+                    self.cursor_screen, self._inside = screen, True
                 if isinstance(event, Key) and not event.pressed:
                     self._keys.pop(event.name, None)
                 if screen is self._display.screens[0] and self._intercept(event, self.cursor):
@@ -60,6 +78,7 @@ class Controls:
         hurry = HURRY if keys.keys() & {"left_shift", "right_shift"} else 1.0
         held = {n: 1.0 if "+" in n else hurry for n in map(self._name_of, keys.values())}
         self._hold(held | self._pad, state, seconds)
+        self._hover(state)
 
     def _name_of(self, key: Key) -> str:
         """Shift counts only where the table has a use for it."""
@@ -97,25 +116,35 @@ class Controls:
             elif name in held and binding.trigger == "point":
                 self.pointing = binding.command, arguments
         if self.pointing:
-            self._send(self.pointing[0], self._point_under_cursor(state), *self.pointing[1])
+            point = self._point_under_cursor(state)
+            point = self._display.cameras.camera.target if point is None else point
+            self._send(self.pointing[0], point, *self.pointing[1])
         elif before:
             self._send(before[0], None)
 
+    def _hover(self, state: PlayerState) -> None:
+        point = None
+        if state.reads_cursor and self._is_over_picture():
+            point = self._point_under_cursor(state)
+        if point is not self._hovered and not np.array_equal(point, self._hovered):  # type: ignore[arg-type]
+            self._hovered = point
+            self._send("hover", point)
+
+    def _is_over_picture(self) -> bool:
+        screen, cursor = self.cursor_screen, self.cursor
+        width, height = screen.window.points  # A drag goes on beyond the window's edge.
+        inside = self._inside and 0 <= cursor.x < width and 0 <= cursor.y < height
+        return inside and not (screen is self._display.screens[0] and self._covers(cursor))
+
     def _orn_under_cursor(self, state: PlayerState) -> int | None:
-        screen = self._display.focus
+        screen = self.cursor_screen
         view, pixel = screen.view_at(self.cursor)
         reach = PICKING_REACH * screen.window.scale
         return pick(state.frame, state.lag, view, pixel, reach) if view else None
 
-    def _point_under_cursor(self, state: PlayerState) -> Array:
-        """Where the cursor meets a flat world, or else the depth that the camera looks at."""
-        view, (x, y) = self._display.focus.view_at(self.cursor)
-        camera = self._display.cameras.camera
-        if view is None:
-            return camera.target
-        eye, direction = view.ray((x, y))
-        axis = {"xz": 1, "xy": 2}.get(state.frame.stage.plane)
-        if axis is not None and eye[axis] * direction[axis] < -1e-3 * abs(eye[axis]):
-            return eye - direction * eye[axis] / direction[axis]
-        depth = np.linalg.norm(camera.target - camera.eye)
-        return eye + direction * depth / view.project(eye + direction)[2]
+    def _point_under_cursor(self, state: PlayerState) -> Array | None:
+        screen, camera = self.cursor_screen, self._display.cameras.camera
+        view, pixel = screen.view_at(self.cursor)
+        reach = PICKING_REACH * screen.window.scale
+        depth = float(np.linalg.norm(camera.target - camera.eye))
+        return point_under(state.frame, state.lag, view, pixel, reach, depth) if view else None

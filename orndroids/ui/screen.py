@@ -13,7 +13,7 @@ class Screen:
     """A window and its presenter. Closing the window frees all that was made for it."""
 
     def __init__(self, window: Window, stereo: StereoMode | None, samples: int | None) -> None:
-        self.window = window
+        self.window, self.stereo = window, stereo
         self.presenter = Presenter(window.ctx, stereo, samples)
         self.split = stereo in ("side-by-side", "top-bottom")  # Each eye has half of the window.
         self.views: list[View] = []  # Of the last picture, from between the eyes.

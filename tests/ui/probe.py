@@ -70,7 +70,7 @@ def count_commands():
 
     def sending(player, name, *arguments):
         send(player, name, *arguments)
-        if name != "lure":  # which never stops while its key is held
+        if name not in ("lure", "hover"):  # which need never stop
             sent.append(name)
 
     def advancing(player, seconds):
@@ -116,6 +116,8 @@ def describe(app):
         "speed": player.speed,
         "watched": player.watched,
         "problem": player.problem,
+        "states": [frame.state_names[state] for state in frame.state[:50]],
+        "captions": frame.captions,
         "count": len(frame.id),
         "position": frame.position[:50].tolist(),
         "on_screen": on_screen(app, frame.position[:50]),

@@ -16,6 +16,7 @@ from orndroids.ui.window import Key
 from tests.displays.cube.flocks import flock
 
 LIVE = {binding.command for section in BINDINGS.values() for binding in section} - {"restart"}
+STATE = SimpleNamespace(scene=None, reads_cursor=False)
 
 
 @pytest.fixture
@@ -62,14 +63,14 @@ def test_the_help_lists_what_a_window_can_do_and_no_more():
 )
 def test_what_a_key_sends(pad, name, modifier, expected):
     sent, key = [], Key(name, True, modifier=modifier)
-    controls_of(LIVE, lambda *command: sent.append(command), [key]).update(None, 0.5)
+    controls_of(LIVE, lambda *command: sent.append(command), [key]).update(STATE, 0.5)
     assert sent == expected
     assert is_quit(key) == (expected == [("quit",)])
 
 
 def test_letting_go_of_shift_first_does_not_rewind(pad):
     sent, keys = [], [Key("left", True, modifier="shift"), Key("left", True, repeat=True)]
-    controls_of(LIVE, lambda name, *_: sent.append(name), keys).update(None, 0.5)
+    controls_of(LIVE, lambda name, *_: sent.append(name), keys).update(STATE, 0.5)
     assert sent == ["navigate"]
 
 
@@ -79,16 +80,16 @@ def test_a_gamepad_flies_turns_and_scatters(pad):
     commands = commands_of(navigator) | {"scatter": lambda: scatters.append(1)}
     controls = controls_of(commands, lambda name, *arguments: commands[name](*arguments))
 
-    controls.update(None, 1)
+    controls.update(STATE, 1)
     assert navigator.settings() == {}, "a stick that is nearly centred must not drift"
 
     pad.axes[:4] = 0, -1, 1, -1  # The left stick is forward; the right is up and to the right.
-    controls.update(None, 0.5)
+    controls.update(STATE, 0.5)
     transform = navigator.transform
     flown = transform.to_world(navigator.head.position) * transform.scale
     np.testing.assert_allclose([*flown, transform.yaw], (0, 1.5, -1.5, 30), atol=1e-9)
 
     pad.buttons[glfw.GAMEPAD_BUTTON_A] = 1
-    controls.update(None, 0)
-    controls.update(None, 0)
+    controls.update(STATE, 0)
+    controls.update(STATE, 0)
     assert scatters == [1], "a button that is held acts once"

@@ -36,6 +36,7 @@ class Panel:
         heading = widgets.apply_theme()
         self.main, self._inspector = MainCard(send, heading), Inspector(send, heading)
         self.footer = 0  # The points that the timeline takes at the bottom.
+        self.covered_right = 0.0  # And those that the inspector takes at the right.
         self._wanted, self._outlines = not display.bare, False
         self._has_cursor = self._screen.window.cursor  # A real wall has one only with the panel.
         self._boxes: list[Box] = []
@@ -59,13 +60,20 @@ class Panel:
         """Outline each tribe, or stop doing so."""
         self._outlines = not self._outlines
 
+    def covers(self, place: CursorMove) -> bool:
+        """Whether a place in the window belongs to the panel, as all do while it is in use."""
+        return (
+            self._list_open
+            or bool(self._pressed)
+            or any(
+                left <= place.x <= right and top <= place.y <= bottom
+                for left, top, right, bottom in self._boxes
+            )
+        )
+
     def takes(self, event: Event, cursor: CursorMove) -> bool:
         """Hear an event, and say whether it was meant for the panel alone."""
-        typing = self._backend.typing
-        over = self._list_open or any(
-            left <= cursor.x <= right and top <= cursor.y <= bottom
-            for left, top, right, bottom in self._boxes
-        )
+        typing, over = self._backend.typing, self.covers(cursor)
         match event:
             case Button(name, pressed):
                 taken = over or typing if pressed else name in self._pressed
@@ -107,7 +115,9 @@ class Panel:
                     footer.legend(entries)
                     room = min(room, height - 3 * style.MARGIN - imgui.get_window_height())
         self._inspector.rescale(state.inspection, seconds)
-        if (row := row_of(frame, state.watched)) is not None:
+        row = row_of(frame, state.watched)
+        self.covered_right = 0.0 if row is None else WIDTH + style.MARGIN
+        if row is not None:
             with self._card("inspector", (1, 0), WIDTH, room):
                 self._inspector.card(state, row)
         if not self._screen.split:
@@ -130,7 +140,7 @@ class Panel:
                     marks.outline_tribes(over, state.frame, state.lag)
                 if row is not None and self._display.cameras.mode != "eyes":
                     self._inspector.mark(over, state, row)
-        if controls.pointing and self._display.focus is self._screen:
+        if controls.pointing and controls.cursor_screen is self._screen:
             marks.lure(controls.cursor, *controls.pointing[1])
 
     @contextmanager

@@ -1,6 +1,15 @@
 """Windows and their events."""
 
-from orndroids.ui.window.events import Blur, Button, CursorMove, Event, Key, Text, Wheel
+from orndroids.ui.window.events import (
+    Blur,
+    Button,
+    CursorLeave,
+    CursorMove,
+    Event,
+    Key,
+    Text,
+    Wheel,
+)
 from orndroids.ui.window.surface import Window
 
-__all__ = ["Blur", "Button", "CursorMove", "Event", "Key", "Text", "Wheel", "Window"]
+__all__ = ["Blur", "Button", "CursorLeave", "CursorMove", "Event", "Key", "Text", "Wheel", "Window"]

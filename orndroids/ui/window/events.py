@@ -37,6 +37,11 @@ class CursorMove:
 
 
 @dataclass(frozen=True)
+class CursorLeave:
+    """The cursor has left the window."""
+
+
+@dataclass(frozen=True)
 class Button:
     """A mouse button went down or up, at the place where that happened."""
 
@@ -58,4 +63,4 @@ class Blur:
     """The window lost the keyboard, so nothing is held any more."""
 
 
-Event = Key | Text | CursorMove | Button | Wheel | Blur
+Event = Key | Text | CursorMove | CursorLeave | Button | Wheel | Blur

@@ -9,7 +9,17 @@ import moderngl
 from moderngl_window.context.glfw import Window as GlfwWindow
 
 from orndroids.core.errors import OrndroidsError
-from orndroids.ui.window.events import Blur, Button, ButtonName, CursorMove, Event, Key, Text, Wheel
+from orndroids.ui.window.events import (
+    Blur,
+    Button,
+    ButtonName,
+    CursorLeave,
+    CursorMove,
+    Event,
+    Key,
+    Text,
+    Wheel,
+)
 from orndroids.ui.window.platform import PLATFORM
 
 _KEY_NAMES = {
@@ -164,6 +174,10 @@ class Window(GlfwWindow):
     def glfw_mouse_event_callback(self, window: Any, xpos: float, ypos: float) -> None:
         self._cursor_at = self._in_points(xpos, ypos)
         self._events.append(self._cursor_at)
+
+    def glfw_cursor_enter(self, window: Any, enter: int) -> None:
+        if not enter:
+            self._events.append(CursorLeave())
 
     def glfw_mouse_button_callback(self, window: Any, button: Any, action: Any, mods: Any) -> None:
         # By now the cursor may be far from where the button was pressed; the last move is not.
