@@ -1,8 +1,9 @@
 """A trajectory as a sequence of Frames, whatever file it came from."""
 
+import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,8 @@ class Trajectory:
         self.metadata = reader.metadata
         self.stage: Stage = reader.metadata.stage
         self._reader = reader
-        self._recent = lru_cache(maxsize=4)(self.__getitem__)
+        # With no cycle, the file closes when we are dropped, and Windows lets it be replaced.
+        self._recent = lru_cache(maxsize=4)(partial(Trajectory.__getitem__, weakref.proxy(self)))
 
     def __len__(self) -> int:
         return len(self.times)

@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
@@ -73,6 +74,15 @@ def call(function, *arguments):
 @pytest.mark.parametrize("ending", FORMATS)
 def test_our_formats(tmp_path, ending):
     call(round_trips, str(tmp_path), ending)
+
+
+def test_a_dropped_trajectory_lets_go_of_its_file_at_once(tmp_path):
+    frames = [frame_of(np.eye(3), np.eye(3), tick=tick) for tick in range(2)]
+    trajectory = open_trajectory(recorded(tmp_path / "a.gsd", frames))
+    trajectory.at(0.01)
+    reference = weakref.ref(trajectory)
+    del trajectory
+    assert reference() is None
 
 
 def test_tables_of_named_birds(tmp_path):

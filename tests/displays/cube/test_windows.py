@@ -3,6 +3,7 @@
 import re
 import socket
 import struct
+import sys
 
 import numpy as np
 import pytest
@@ -149,10 +150,13 @@ def test_a_driver_without_quad_buffers_is_explained(desktop, command):
     assert "no quad-buffer stereo" in done.stderr
 
 
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="others always have a display")
+
+
 @pytest.mark.parametrize(
     ("flags", "status", "message"),
     [
-        ((), 1, "no display"),
+        pytest.param((), 1, "no display", marks=linux_only),
         (("--listen", "4242"), 2, "add --tracker"),
         (("--size", "0x9"), 2, "--size must be 1 to"),
     ],
