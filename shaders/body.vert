@@ -2,8 +2,8 @@
 // An Orn's body, an instance each: the beak grows with speed, wings beat and tails sway.
 #include "scene.glsl"
 
-// SHAPE is defined for each program, since software would run every branch of a uniform.
-const int BIRD = 1, FISH = 2;
+// SHAPE and FOLDING are defined for each program, since software would run every branch of a uniform.
+const int ARROW = 0, BIRD = 1, FISH = 2;
 
 in vec3 in_vertex;
 in vec3 in_normal;
@@ -12,7 +12,9 @@ in vec4 posed_centre;   // and length
 in vec4 posed_forward;  // and pace
 in vec4 posed_up;       // and beat
 in vec4 posed_colour;   // and opacity
-in float posed_fog;
+in vec2 posed_fog_fold;
+in vec3 in_standing_vertex;  // of a bird whose wings are folded
+in vec3 in_standing_normal;
 
 uniform vec3 u_beak;  // in linear light
 
@@ -31,6 +33,18 @@ void main() {
         normal.x -= sign(vertex.x) * normal.y * 0.65 * wave * step(0.06, along);
         normal = normalize(normal);
     }
+#if FOLDING
+    // A bird stands up, and bobs its head as it walks. An arrow's wings close and a fish rests.
+    float fold = posed_fog_fold.y, walking = min(12.0 * pace, 1.0);
+    if (SHAPE == BIRD) {
+        vec3 standing = in_standing_vertex;
+        standing.z += 0.04 * walking * sin(beat) * smoothstep(0.1, 0.25, standing.z);
+        vertex = mix(vertex, standing, fold);
+        normal = normalize(mix(normal, in_standing_normal, fold) + 1e-6);
+    }
+    if (SHAPE == ARROW) vertex.x -= 0.9 * fold * (vertex.x - clamp(vertex.x, -0.16, 0.16));
+    effort *= 1.0 - fold * (1.0 - walking);
+#endif
     if (SHAPE == FISH) {
         float along = 0.4 - vertex.z, wave = sin(beat - 3.0 * along) * effort;
         vertex.x += (0.02 + 0.15 * along * along) * wave;
@@ -46,6 +60,6 @@ void main() {
     vec3 paint = mix(posed_colour.rgb * in_finish.x, u_beak, beak);
     vec3 light = lit(paint, turn * normal, normalize(u_eye - point));
     light = mix(light, paint, 0.72 * beak);
-    light = mix(light, u_fog, posed_fog * (1.0 - 0.9 * beak));
+    light = mix(light, u_fog, posed_fog_fold.x * (1.0 - 0.9 * beak));
     v_colour = vec4(to_screen(light), posed_colour.a);
 }

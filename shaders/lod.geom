@@ -9,14 +9,14 @@ in Pose {
     vec4 forward;
     vec4 up;
     vec4 colour;
-    float fog;
+    vec2 fog_fold;
 } pose[];
 
 out vec4 posed_centre;
 out vec4 posed_forward;
 out vec4 posed_up;
 out vec4 posed_colour;
-out float posed_fog;
+out vec2 posed_fog_fold;
 
 void main() {
     if (pose[0].colour.a > 0.0) {
@@ -24,7 +24,7 @@ void main() {
         posed_forward = pose[0].forward;
         posed_up = pose[0].up;
         posed_colour = pose[0].colour;
-        posed_fog = pose[0].fog;
+        posed_fog_fold = pose[0].fog_fold;
         EmitVertex();
     }
 }

@@ -10,7 +10,7 @@ out Pose {
     vec4 forward;  // and pace
     vec4 up;       // and beat
     vec4 colour;   // in linear light, and opacity
-    float fog;
+    vec2 fog_fold;
 } pose;
 
 void main() {
@@ -23,5 +23,5 @@ void main() {
     pose.forward = vec4(forward, orn_pace());
     pose.up = vec4(up, orn_beat());
     pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
-    pose.fog = fog_at(distance);
+    pose.fog_fold = vec2(fog_at(distance), in_build.w);
 }

@@ -4,7 +4,7 @@ in vec3 in_position;
 in vec3 in_position_before;
 in vec4 in_orientation;  // a quaternion that turns +x to the heading and +y to the body's up
 in vec4 in_orientation_before;
-in vec3 in_build;  // length, top speed, shape
+in vec4 in_build;  // length, top speed, shape, and how far its wings are folded
 in float in_speed;
 in float in_id;
 in vec4 in_colour; // bytes
@@ -12,6 +12,7 @@ in vec4 in_colour; // bytes
 uniform float u_lag;  // 0 draws this frame, and 1 the one before
 uniform float u_time;
 uniform bool u_upright_plane;
+uniform vec2 u_footing;  // the lift that puts a standing Orn on its feet, in lengths plus units
 uniform vec2 u_detail;  // body lengths from the eye, between which a body fades into a point
 
 uniform sampler3D u_light_map;
@@ -20,7 +21,8 @@ uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no ma
 const float ARROW = 0.0, BIRD = 1.0, FISH = 2.0;
 
 vec3 orn_centre() {
-    return mix(in_position, in_position_before, u_lag);
+    float lift = in_build.w * (u_footing.x * in_build.x + u_footing.y);
+    return mix(in_position, in_position_before, u_lag) + vec3(0.0, lift, 0.0);
 }
 
 vec3 orn_colour() {
@@ -46,7 +48,9 @@ void orn_axes(out vec3 forward, out vec3 up) {
     // A fish leans less. In an upright plane it shows its side, and rolls over at the vertical.
     float lean = u_upright_plane ? max(5.0 * forward.y * forward.y - 4.75, 0.0) : 0.43;
     vec3 fish_up = normalize(vec3(0.0, 1.0, 0.0) - forward * forward.y + lean * up);
-    up = in_build.z == FISH ? fish_up : up;
+    // So does any Orn that stands in an upright plane.
+    float upright = in_build.z == FISH ? 1.0 : u_upright_plane ? in_build.w : 0.0;
+    up = normalize(mix(up, fish_up, upright));
 }
 
 // From 0 at rest to 1 at top speed.

@@ -10,12 +10,12 @@ from orndroids.core.look import Shape
 from orndroids.render.context import largest_picture
 from orndroids.render.extent import Extent
 from orndroids.render.instances import SHAPES, Instances
-from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh
+from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh, standing_bird
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.view import View
 
-_POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour", "posed_fog")
-_POSED_FORMAT, _POSED_BYTES = "4f 4f 4f 4f 1f/i", 4 * 17
+_POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour", "posed_fog_fold")
+_POSED_FORMAT, _POSED_BYTES = "4f 4f 4f 4f 2f/i", 4 * 18
 _INDEX_BYTES = 4
 _CROSSFADE = 0.88  # Bodies are opaque within this much of the distance at which they end.
 
@@ -43,15 +43,25 @@ class Bodies(GLResources):
         self._lod = instances.vertex_array(lod, self._seen)
         self._points = instances.vertex_array(self.program("point.vert", "point.frag"), self._seen)
         self._posed = {shape: self.own(ctx.buffer(reserve=_POSED_BYTES)) for shape in SHAPES}
-        self._bodies = {shape: self._body_array(shape) for shape in SHAPES}
+        self._bodies: dict[tuple[Shape, bool], moderngl.VertexArray] = {}
 
-    def _body_array(self, shape: Shape) -> moderngl.VertexArray:
+    def _body(self, shape: Shape) -> moderngl.VertexArray:
+        """What draws a shape, compiled when first needed. Only wings that fold pay for it."""
+        key = shape, self._instances.folding
+        if key not in self._bodies:
+            self._bodies[key] = self._body_array(*key)
+        return self._bodies[key]
+
+    def _body_array(self, shape: Shape, folding: bool) -> moderngl.VertexArray:
         mesh, ctx = orn_mesh(shape), self.ctx
-        content = [
-            (self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT),
-            (self._posed[shape], _POSED_FORMAT, *_POSED),
-        ]
-        program = self.program("body.vert", "tint.frag", SHAPE=SHAPES.index(shape))
+        content: list[tuple[Any, ...]] = [(self._posed[shape], _POSED_FORMAT, *_POSED)]
+        if folding and shape == "bird":
+            mesh, standing = standing_bird()
+            vertices = self.own(ctx.buffer(standing.vertices))
+            content.append((vertices, "3f 3f 12x", "in_standing_vertex", "in_standing_normal"))
+        content.append((self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT))
+        defined = {"SHAPE": SHAPES.index(shape), "FOLDING": int(folding)}
+        program = self.program("body.vert", "tint.frag", varyings=(), **defined)
         return self.own(ctx.vertex_array(program, content, self.own(ctx.buffer(mesh.triangles))))
 
     def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
@@ -61,10 +71,9 @@ class Bodies(GLResources):
             return
         # An Orn turns into a point at so many of its own lengths from the eye.
         limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._smallest_body()
-        shortest = min(tribe.length for tribe in stage.tribes) * stage.look.scale
         instances.face(view.eye)
         self._first_body, _ = instances.split(limit * instances.longest)
-        _, self._first_opaque = instances.split(limit * _CROSSFADE * shortest)
+        _, self._first_opaque = instances.split(limit * _CROSSFADE * instances.shortest)
         # Culling would only add work to a view that holds most of the flock.
         self._culling = (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2
 
@@ -73,7 +82,7 @@ class Bodies(GLResources):
             "u_sides": view.sides,
             "u_reach": instances.longest + abs(view.eye_offset),
         }
-        bodies = [self._bodies[shape] for shape in instances.shapes]
+        bodies = [self._body(shape) for shape in instances.shapes]
         for array in self._cull, self._lod, self._points, *bodies:
             set_uniforms(array.program, **uniforms)
         _make_room(self._seen, count * _INDEX_BYTES)
@@ -122,7 +131,7 @@ class Bodies(GLResources):
 
     def _draw_bodies(self, posed: dict[Shape, int]) -> None:
         for shape, count in posed.items():
-            self._bodies[shape].render(instances=count)
+            self._body(shape).render(instances=count)
 
     def _draw_points(self, view: View, count: int) -> None:
         x, y, width, height = view.viewport

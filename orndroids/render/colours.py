@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.frame import Floats, Frame, Stage
+from orndroids.core.look import COLOURINGS
 from orndroids.render.themes import THEMES, srgb
+from orndroids.render.ticks import round_ticks
 
 Rgb = tuple[float, float, float]
 
 _STEPS = 64
 _FURTHER = 118  # colours beyond a theme's own, before they come round again
 _COMPASS = ("#38c8ff", "#7a52ff", "#f2386a", "#12b886", "#38c8ff")
+_UNKNOWN = "#808488"
 _WAYS = {"xy": ("+y", "+x", "−y", "−x"), "xz": ("+z", "+x", "−z", "−x")}
 
 
@@ -25,10 +28,23 @@ def tribe_colours(stage: Stage) -> list[Rgb]:
     ]
 
 
+def colouring(frame: Frame) -> str:
+    """What the colours show: what the look asks for, or tribes if the frame lacks that."""
+    look = frame.stage.look
+    return (
+        "tribe" if look.colours_by_number and look.colour_by not in frame.extra else look.colour_by
+    )
+
+
+def legend_title(frame: Frame) -> str:
+    """The name of the number that the colours show. Other legends need no title."""
+    return "" if (name := colouring(frame)) in COLOURINGS else name
+
+
 def legend(frame: Frame) -> list[tuple[str, Rgb]]:
     """A label for each colour in use."""
     stage = frame.stage
-    match stage.look.colour_by:
+    match colouring(frame):
         case "tribe":
             names = [tribe.name for tribe in stage.tribes]
             return list(zip(names, tribe_colours(stage), strict=True))
@@ -39,24 +55,53 @@ def legend(frame: Frame) -> list[tuple[str, Rgb]]:
             stops = THEMES[stage.look.theme].slow_to_fast
             speeds = np.linspace(0, _top_speed(stage), len(stops))
             return [(f"{s:.3g} /s", _rgb(c)) for s, c in zip(speeds, stops, strict=True)]
-        case _:
+        case "heading":
             ways = _WAYS["xy" if stage.plane == "xy" else "xz"]
             return [(way, _rgb(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
+        case name:
+            return _number_legend(frame, name)
 
 
 def orn_colours(frame: Frame, speed: Floats) -> NDArray[np.uint32]:
     """A colour for each Orn, as packed RGBA bytes."""
     stage = frame.stage
-    match stage.look.colour_by:
+    match colouring(frame):
         case "tribe" | "state" as column:
             colours = [colour for _, colour in legend(frame)] or [_nth_colour(stage.look.theme, 0)]
             return _packed(np.array(colours)).take(getattr(frame, column), mode="clip")
         case "speed":
             stops = THEMES[stage.look.theme].slow_to_fast
             return _along(stops, np.minimum(speed / _top_speed(stage), 1))
-        case _:
+        case "heading":
             ahead = frame.heading[:, 1 if stage.plane == "xy" else 2]
             return _along(_COMPASS, np.arctan2(frame.heading[:, 0], ahead) / (2 * np.pi) % 1)
+        case name:
+            values, ticks = _numbers(frame, name)
+            fraction = (values.clip(ticks[0], ticks[-1]) - ticks[0]) / (ticks[-1] - ticks[0])
+            ramp = _along(THEMES[stage.look.theme].slow_to_fast, np.nan_to_num(fraction))
+            return np.where(np.isnan(values), _packed(srgb(_UNKNOWN)[None]), ramp)
+
+
+def _numbers(frame: Frame, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """(N,) one of the frame's `extra`, a vector as its length, and the ticks of its scale."""
+    given = frame.extra[name]
+    values = given.astype(float)
+    if values.ndim > 1:
+        values = np.sqrt(np.square(values).sum(axis=tuple(range(1, values.ndim))))
+    if given.dtype == bool and given.ndim == 1:
+        return values, np.arange(2.0)
+    return values, round_ticks(values, fixed="." in name)  # Traits have dotted names.
+
+
+def _number_legend(frame: Frame, name: str) -> list[tuple[str, Rgb]]:
+    values, ticks = _numbers(frame, name)
+    labels = [f"{tick + 0:.8g}".replace("-", "−") for tick in ticks]
+    if frame.extra[name].dtype == bool and len(ticks) == 2:
+        labels = ["false", "true"]
+    ramp = _along(THEMES[frame.stage.look.theme].slow_to_fast, np.linspace(0, 1, len(ticks)))
+    colours = [(r / 255, g / 255, b / 255) for r, g, b, _ in ramp[:, None].view(np.uint8).tolist()]
+    unknown = [("unknown", _rgb(_UNKNOWN))] if np.isnan(values).any() else []
+    return [*zip(labels, colours, strict=True), *unknown]
 
 
 def _top_speed(stage: Stage) -> float:

@@ -1,15 +1,18 @@
 """The flock on the GPU: every column in one buffer, written once a frame."""
 
+import logging
 from typing import get_args
 
 import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.core.columns import WING_FOLD
 from orndroids.core.frame import Floats, Frame, Integers
 from orndroids.core.look import Shape
-from orndroids.render.colours import orn_colours
+from orndroids.render.colours import colouring, orn_colours
 from orndroids.render.extent import body_length
+from orndroids.render.individuals import LENGTH, TOP_SPEED, drawn_lengths, individual
 from orndroids.render.resources import GLResources
 from orndroids.render.view import Array
 
@@ -22,7 +25,7 @@ _COLUMNS = {
     "position_before": ("f4", (3,), "3f"),
     "orientation": ("f4", (4,), "4f"),
     "orientation_before": ("f4", (4,), "4f"),
-    "build": ("f4", (3,), "3f"),  # length, top speed and shape
+    "build": ("f4", (4,), "4f"),  # length, top speed, shape and the fold of its wings
     "speed": ("f4", (), "1f"),
     "id": ("f4", (), "1f"),
     "colour": ("u4", (), "4f1"),
@@ -41,7 +44,9 @@ class Instances(GLResources):
         self.rows_before: NDArray[np.intp] | None = None  # None: the same Orns in the same rows
         self.jumped = np.zeros(0, bool)  # born, wrapped, scattered or rewound
         self.shapes: list[Shape] = []
-        self.longest = 1.0
+        self.shortest = self.longest = self._fastest = 1.0
+        self.folding = False  # whether the frame says how far wings are folded
+        self._missing: set[str] = set()  # what frames could not be coloured by
         self.buffer = self.own(ctx.buffer(reserve=4, dynamic=True))
         self._arrays: list[tuple[moderngl.VertexArray, int]] = []
         self._eye: Array | None = None
@@ -87,11 +92,8 @@ class Instances(GLResources):
         """Send a frame, ordered for the eye that last looked."""
         stage, count = frame.stage, len(frame.position)
         shapes = [tribe.shape or stage.look.shape for tribe in stage.tribes]
-        builds = [
-            (tribe.length * stage.look.scale, tribe.max_speed or 1, SHAPES.index(shape))
-            for tribe, shape in zip(stage.tribes, shapes, strict=True)
-        ]
-        build = np.array(builds or [(1, 1, 0)], "f4").take(frame.tribe, axis=0, mode="clip")
+        build = self._builds(frame, shapes)
+        self._check_colouring(frame)
         speed = _lengths(frame.velocity)
         columns = self._previous(frame, np.maximum(speed, build[:, 1])) | {
             "position": frame.position,
@@ -105,13 +107,39 @@ class Instances(GLResources):
             self._reserve(count + count // 8 + 32)
         self.frame, self.count = frame, count
         self.shapes = [shape for shape in SHAPES if shape in shapes]
-        self.longest = max((length for length, _, _ in builds), default=1.0)
         for name, values in columns.items():
             self.column(name)[:] = values
         self._slack = -1.0
         if self._eye is not None:
             self._sort(frame, self._eye)
         self.buffer.write(self._table.reshape(1).view(np.uint8))
+
+    def _builds(self, frame: Frame, shapes: list[Shape]) -> Floats:
+        """(N, 4) the column of builds. Notes their extremes, which choose levels of detail."""
+        builds = [
+            (tribe.length * frame.stage.look.scale, tribe.max_speed or 1, SHAPES.index(shape), 0)
+            for tribe, shape in zip(frame.stage.tribes, shapes, strict=True)
+        ]
+        kinds = np.array(builds or [(1, 1, 0, 0)], "f4")
+        build = kinds.take(frame.tribe, axis=0, mode="clip")
+        if len(build) and (LENGTH in frame.extra or TOP_SPEED in frame.extra):
+            build[:, 0] = drawn_lengths(frame)
+            build[:, 1] = individual(frame, TOP_SPEED, build[:, 1])
+            kinds = build
+        self.shortest, self.longest = float(kinds[:, 0].min()), float(kinds[:, 0].max())
+        self._fastest, self.folding = float(kinds[:, 1].max()), WING_FOLD.name in frame.extra
+        if self.folding:
+            build[:, 3] = individual(frame, WING_FOLD.name, build[:, 3])
+        return build
+
+    def _check_colouring(self, frame: Frame) -> None:
+        wanted = frame.stage.look.colour_by
+        if colouring(frame) != wanted and wanted not in self._missing:
+            self._missing.add(wanted)
+            has = f" It has {', '.join(frame.extra)}." if frame.extra else ""
+            logging.getLogger("orndroids").warning(
+                f'look.colour_by: this flight has no "{wanted}", so colours show tribes.{has}'
+            )
 
     def _previous(self, frame: Frame, fastest: Floats) -> dict[str, np.ndarray]:
         """Where each Orn was in the last frame, or where it is now if it did not fly here."""
@@ -157,9 +185,7 @@ class Instances(GLResources):
     def split(self, distance: float) -> tuple[int, int]:
         """Two places in the order: all before the first are beyond `distance` from the eye, and
         all from the second on are within it."""
-        assert self.frame is not None
-        fastest = max((tribe.max_speed for tribe in self.frame.stage.tribes), default=0)
-        margin = self._slack + 2 * fastest * self.elapsed + 2 * self._furthest / _RANKS
+        margin = self._slack + 2 * self._fastest * self.elapsed + 2 * self._furthest / _RANKS
         bounds = 1 - np.array([distance + margin, distance - margin]) / self._furthest
         beyond, within = (bounds.clip(0, 1) * _RANKS).astype(np.uint16)
         return int(self._ranks.searchsorted(beyond)), int(self._ranks.searchsorted(within, "right"))

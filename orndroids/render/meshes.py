@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from orndroids.core.look import Shape
 
 VERTEX_FORMAT = ("3f 3f 3f", "in_vertex", "in_normal", "in_finish")
+FEET = 0.185  # how far under its centre a standing bird's feet are
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,29 @@ def _bird() -> Mesh:
     return body + wings + tail + beak
 
 
+def standing_bird() -> tuple[Mesh, Mesh]:
+    """A bird with legs, flying and standing, vertex for vertex."""
+    body = _lathe([(-0.3, 0), (0.02, 0.135), (0.25, 0.07), (0.33, 0)], 5)
+    wings = _pair(
+        [
+            (0.15, -0.03, 0.1),
+            (0.03, 0.03, -0.42),
+            (0.11, 0.06, -0.13),
+            (0, 0.13, -0.1),
+            (0.07, 0.13, 0.1),
+        ],
+        [1, 0.55, 0.75, 0.8, 1],
+    )
+    tail = _sheet([(0, 0, -0.14), (0.06, 0.02, -0.52), (-0.06, 0.02, -0.52)], [1, 0.6, 0.6])
+    beak = _lathe([(0.3, 0.03), (0.39, 0)], 3)
+    standing = body + wings + tail + beak
+    y, z = standing.vertices[:, 1], standing.vertices[:, 2]
+    y += np.interp(z, (-0.52, 0.02, 0.25, 0.39), (-0.1, 0.04, 0.23, 0.22))  # head up, tail down
+    leg = np.array([(0.05, -0.04, 0.04), (0.03, -0.04, -0.04), (0.05, -FEET, 0.02)])
+    tucked, legs = (_pair((leg * size).tolist(), [0.4] * 3) for size in (0.1, 1))
+    return _bird() + tucked, standing + legs
+
+
 def _fish() -> Mesh:
     body = _lathe([(-0.38, 0), (-0.08, 0.14), (0.22, 0.16), (0.44, 0)], 6, (0.55, 1))
     tail = _sheet(
@@ -132,6 +156,15 @@ def dome(sides: int) -> Mesh:
 
 def _upright(mesh: Mesh) -> Mesh:
     return Mesh(mesh.vertices[:, [1, 2, 0, 4, 5, 3, 6, 7, 8]].copy(), mesh.triangles)
+
+
+def grid(squares: int) -> Mesh:
+    """A square from -1 to 1 in x and y, cut into so many along each side."""
+    steps = np.linspace(-1, 1, squares + 1)
+    points = [(x, y, 0) for y in steps for x in steps]
+    corners = np.arange(len(points)).reshape(squares + 1, -1)[:-1, :-1].reshape(-1, 1, 1)
+    halves = [(0, 1, squares + 2), (0, squares + 2, squares + 1)]
+    return _mesh(points, (corners + halves).reshape(-1, 3))
 
 
 def box() -> Mesh:

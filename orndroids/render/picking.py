@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.frame import Frame
-from orndroids.render.extent import body_length
+from orndroids.render.individuals import drawn_lengths
 from orndroids.render.view import Array, View
 
 Rows = NDArray[np.intp]
@@ -16,7 +16,8 @@ Rows = NDArray[np.intp]
 
 def take(frame: Frame, rows: Rows) -> Frame:
     """A frame of only these Orns."""
-    return replace(frame, **{c.name: getattr(frame, c.name)[rows] for c in FRAME_COLUMNS})
+    columns = {c.name: getattr(frame, c.name)[rows] for c in FRAME_COLUMNS}
+    return replace(frame, **columns, extra={name: each[rows] for name, each in frame.extra.items()})
 
 
 @lru_cache(maxsize=8)
@@ -58,7 +59,7 @@ def pick(frame: Frame, lag: float, view: View, pixel: Array, reach: float) -> in
     rows = np.flatnonzero(seen[:, 2] > 0)
     depth = seen[rows, 2]
     miss = np.linalg.norm(seen[rows, :2] - pixel, axis=1)
-    body = body_length(frame.stage) * view.pixels_per_radian / depth
+    body = drawn_lengths(frame)[rows] * view.pixels_per_radian / depth
     if (under := miss < 0.2 * body).any():
         return int(frame.id[rows[under][depth[under].argmin()]])
     if (near := miss < np.maximum(reach, 0.6 * body)).any():

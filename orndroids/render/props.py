@@ -6,44 +6,15 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.core.frame import Floats, Frame, Stage
+from orndroids.core.frame import Frame, Stage
 from orndroids.render import meshes
+from orndroids.render.batch import Batch, row
 from orndroids.render.extent import body_length
 from orndroids.render.resources import GLResources, set_uniforms
-from orndroids.render.themes import ORIGIN, THEMES, srgb
+from orndroids.render.themes import ORIGIN, THEMES
 
 _LIGHT_COLOUR = "#f4f8ff"
 _LIT, _BRIGHT, _GLOWING = 0.0, 0.6, 1.0  # how much of its colour a thing keeps in shade and fog
-_ROW = ("3f 3f 4f/i", "in_centre", "in_half_size", "in_colour")
-
-
-class _Batch(GLResources):
-    """Copies of one mesh, as rows of centre, half size, colour and glow."""
-
-    def __init__(self, owner: GLResources, mesh: meshes.Mesh, *programs: moderngl.Program) -> None:
-        super().__init__(ctx := owner.ctx)
-        self._count = 0
-        self._rows = self.own(ctx.buffer(reserve=40, dynamic=True))
-        content = [
-            (self.own(ctx.buffer(mesh.vertices)), *meshes.VERTEX_FORMAT),
-            (self._rows, *_ROW),
-        ]
-        triangles = self.own(ctx.buffer(mesh.triangles))
-        self._arrays = {
-            program.glo: self.own(ctx.vertex_array(program, content, triangles, skip_errors=True))
-            for program in programs
-        }
-        owner.own(self)
-
-    def fill(self, rows: Floats) -> None:
-        self._count = len(rows)
-        if self._count:
-            self._rows.orphan(rows.nbytes)
-            self._rows.write(rows)
-
-    def draw(self, program: moderngl.Program) -> None:
-        if self._count:
-            self._arrays[program.glo].render(instances=self._count)
 
 
 class Props(GLResources):
@@ -60,9 +31,9 @@ class Props(GLResources):
             "bead": meshes.sphere(6),
         }
         self._scenery = {
-            name: _Batch(self, mesh, self._lit, self._flattened) for name, mesh in shapes.items()
+            name: Batch(self, mesh, self._lit, self._flattened) for name, mesh in shapes.items()
         }
-        self._food = _Batch(self, shapes["bead"], self._lit)
+        self._food = Batch(self, shapes["bead"], self._lit)
         self._stage: Stage | None = None
 
     def upload(self, frame: Frame) -> None:
@@ -71,10 +42,9 @@ class Props(GLResources):
         if stage is not self._stage and stage != self._stage:
             self._stage = stage
             for name, rows in _scenery(stage).items():
-                self._scenery[name].fill(np.array(rows, np.float32))
+                self._scenery[name].fill(rows)
         radius, colour = 0.17 * body_length(stage), THEMES[stage.look.theme].food
-        food = np.empty((len(frame.food), 10), np.float32)
-        food[:] = _row((0, 0, 0), (radius,) * 3, colour, 0.3)
+        food = np.tile(row((0, 0, 0), (radius,) * 3, colour, 0.3), (len(frame.food), 1))
         food[:, :3] = frame.food
         self._food.fill(food)
 
@@ -96,29 +66,24 @@ def origin_radius(stage: Stage) -> float:
     return stage.size * (0.018 if stage.edges == "open" or stage.plane != "none" else 0.026)
 
 
-def _row(centre: Any, half_size: Any, colour: str, glow: float) -> list[float]:
-    return [*centre, *half_size, *srgb(colour), glow]
-
-
 def _scenery(stage: Stage) -> dict[str, list[list[float]]]:
     theme = THEMES[stage.look.theme]
     rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": [], "bead": []}
     for obstacle in stage.obstacles:
         if obstacle.shape != "ground":
+            colour = obstacle.colour or theme.obstacle
             rows[obstacle.shape].append(
-                _row(obstacle.centre, obstacle.half_size, theme.obstacle, _LIT)
+                row(obstacle.centre, obstacle.half_size, colour, _LIT, obstacle.rotation)
             )
     radius = origin_radius(stage)
     if stage.look.origin:
-        rows["sphere"].append(_row((0, 0, 0), (radius,) * 3, ORIGIN, _BRIGHT))
-    rows["sphere"] += [
-        _row(at, (0.7 * radius,) * 3, _LIGHT_COLOUR, _GLOWING) for at in stage.lights
-    ]
+        rows["sphere"].append(row((0, 0, 0), (radius,) * 3, ORIGIN, _BRIGHT))
+    rows["sphere"] += [row(at, (0.7 * radius,) * 3, _LIGHT_COLOUR, _GLOWING) for at in stage.lights]
     if stage.edges == "wrap":
-        rows["box"] += [_row(*edge, theme.obstacle, _GLOWING) for edge in _edges(stage)]
+        rows["box"] += [row(*edge, theme.obstacle, _GLOWING) for edge in _edges(stage)]
     elif stage.edges == "soft" and stage.plane != "none":
         rows["bead"] = [
-            _row(at, (stage.size / 500,) * 3, theme.obstacle, _GLOWING) for at in _rim(stage)
+            row(at, (stage.size / 500,) * 3, theme.obstacle, _GLOWING) for at in _rim(stage)
         ]
     return rows
 

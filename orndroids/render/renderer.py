@@ -5,14 +5,17 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.core.frame import Frame, Stage
+from orndroids.core.frame import Frame, Stage, Volume
 from orndroids.render.backdrop import Backdrop
 from orndroids.render.bodies import Bodies
 from orndroids.render.context import is_software
 from orndroids.render.extent import Extent, body_length
 from orndroids.render.instances import Instances
+from orndroids.render.meshes import FEET
+from orndroids.render.places import Places
 from orndroids.render.props import Props
 from orndroids.render.resources import GLResources
+from orndroids.render.scents import Scents
 from orndroids.render.shade import Shade
 from orndroids.render.target import Target
 from orndroids.render.themes import THEMES, srgb
@@ -20,6 +23,7 @@ from orndroids.render.trails import Trails
 from orndroids.render.view import View
 
 _SUN = np.array([-0.3, 0.86, 0.41])  # high behind the camera, so that shadows fall into view
+_GROUND_TINT = 0.6  # The rest is the theme's, which keeps the ground in its light.
 
 
 class Renderer(GLResources):
@@ -33,6 +37,8 @@ class Renderer(GLResources):
         self._instances = self.own(Instances(ctx))
         self._backdrop = self.own(Backdrop(ctx, self._instances))
         self._props = self.own(Props(ctx))
+        self._places = self.own(Places(ctx))
+        self._scents = self.own(Scents(ctx))
         self._bodies = self.own(Bodies(ctx, self._instances, cheap=live and is_software(ctx)))
         self._trails = self.own(Trails(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
@@ -46,6 +52,8 @@ class Renderer(GLResources):
         self._instances.upload(frame)
         self._trails.record(frame)
         self._props.upload(frame)
+        self._places.upload(frame.stage)
+        self._scents.upload(frame)
         self._extent.follow(frame, abs(frame.time - last.time) if last else 0.0)
         self._shade.upload(frame, self._extent)
         self._frame_uniforms = _frame_uniforms(frame.stage, self._extent)
@@ -74,13 +82,24 @@ class Renderer(GLResources):
         target.use(view.viewport)
         target.clear_depths(view.viewport)
         self._backdrop.draw(frame.stage.look.ground, uniforms)
-        ctx.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
-        self._props.draw(uniforms)
-        ctx.enable(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
+        self._draw_scenery(frame.stage, uniforms)
+        ctx.enable(moderngl.BLEND | moderngl.CULL_FACE | moderngl.PROGRAM_POINT_SIZE)
         self._bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         ctx.enable_only(moderngl.NOTHING)
+
+    def _draw_scenery(self, stage: Stage, uniforms: dict[str, Any]) -> None:
+        """Scents and places come before the Orns and leave no depths, and so never hide one."""
+        self.ctx.enable_only(moderngl.BLEND)
+        self._scents.draw(uniforms)
+        if stage.plane != "none":
+            self._places.draw(uniforms)
+        self.ctx.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+        self._props.draw(uniforms)
+        if stage.plane == "none":
+            self.ctx.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
+            self._places.draw(uniforms)
 
     def _view_uniforms(self, view: View) -> dict[str, Any]:
         to_centre = float(np.linalg.norm(view.eye - self._extent.centre))
@@ -96,10 +115,14 @@ class Renderer(GLResources):
 def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     """The uniforms that all views of a frame share. shaders/scene.glsl describes them."""
     look, theme = stage.look, THEMES[stage.look.theme]
-    painted = ("zenith", "horizon", "glow", "cloud", "ground")
+    painted = ("zenith", "horizon", "glow", "cloud")
+    ground = _ground(stage)
+    tint = srgb(ground.colour if ground and ground.colour else theme.ground)
     floor = _ground_level(stage, extent)
+    level = max(floor, -0.6 * body_length(stage)) if stage.plane == "xz" else 0.0
     middle = extent.centre - _SUN * (extent.centre[1] - floor) / _SUN[1]
     return {f"u_{name}": srgb(getattr(theme, name)) for name in painted} | {
+        "u_ground": srgb(theme.ground) + (tint - srgb(theme.ground)) * _GROUND_TINT,
         "u_sun": _SUN / np.linalg.norm(_SUN),
         "u_fog": srgb(theme.fog) ** 2.2,
         "u_beak": srgb(theme.beak) ** 2.2,
@@ -107,6 +130,12 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_fog_density": look.fog * theme.fogginess / extent.radius,
         "u_radius": extent.radius,
         "u_floor": floor,
+        "u_solid_floor": floor if ground else -1e3 * stage.size,
+        "u_plane_level": level,
+        # The simulation stands an Orn 0.16 of its true length, plus 0.03, above a surface.
+        "u_footing": (FEET, level) if stage.plane == "xz" else (FEET - 0.16 / look.scale, -0.03),
+        "u_size": stage.size,
+        "u_scent_core": theme.scent_core,
         "u_grid": theme.grid,
         "u_hills": theme.hills * look.ground,
         "u_shafts": theme.shafts,
@@ -118,9 +147,14 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     }
 
 
+def _ground(stage: Stage) -> Volume | None:
+    grounds = (each for each in stage.obstacles if each.shape == "ground")
+    return max(grounds, key=lambda each: each.centre[1], default=None)
+
+
 def _ground_level(stage: Stage, extent: Extent) -> float:
-    if levels := [each.centre[1] for each in stage.obstacles if each.shape == "ground"]:
-        return max(levels)
+    if ground := _ground(stage):
+        return ground.centre[1]
     if stage.plane == "xz":
         return float(extent.centre[1]) - 0.6 * body_length(stage)
     return float(extent.centre[1]) - extent.radius * (1.0 if stage.edges == "wrap" else 0.85)

@@ -40,6 +40,9 @@ class Theme:
     food: str
     tribes: tuple[str, ...]
     beak: str = BEAK
+    places: tuple[str, ...] = ("#7fe8d0", "#ffb0cc", "#b8b0ff", "#b4ec90", "#90d0ff")
+    scents: tuple[str, ...] = ("#20d8a0", "#e858d0", "#8878ff", "#ff6860")
+    scent_core: float = 0.45  # how much the strongest scent pales, or below 0 darkens
     slow_to_fast: tuple[str, ...] = ("#3b3bd0", "#b43ce0", "#ff5c8a", "#ffd9e8")
     pool: float = 0.0  # how much lighter the ground is under the flock
     hills: float = 0.05  # their height, in radians
@@ -76,6 +79,8 @@ THEMES = {
         food="#b8e986",
         tribes=_SILHOUETTES,
         beak="#3a2a20",
+        places=("#fff0d0", "#c0f4e4", "#d4e0ff", "#e4f8b0", "#ffd8ec"),
+        scents=("#ffd890", "#88f0d8", "#a8c0ff", "#ff98c8"),
         slow_to_fast=_DARKENING,
         hills=0.03,
         elevation=-11,
@@ -111,6 +116,9 @@ THEMES = {
         food="#3aa655",
         tribes=_INKS,
         beak="#f5cf00",
+        places=("#108878", "#b84878", "#6458c0", "#58881c", "#3874a8"),
+        scents=("#38c8a0", "#f080c8", "#9890f8", "#f8a058"),
+        scent_core=-0.15,
         slow_to_fast=_DARKENING,
         fogginess=0.2,
         shadow=0.22,

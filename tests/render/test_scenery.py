@@ -209,6 +209,7 @@ def test_drawing_does_no_work_for_each_orn_in_python(canvas):
 
 
 def test_changing_flocks_and_sizes_leak_no_opengl_objects(canvas, ctx, monkeypatch):
+    canvas.draw(tribes_circling(1, shape="bird"))  # A shape is made when it is first drawn.
     kinds = "buffer", "texture", "depth_renderbuffer", "framebuffer", "vertex_array"
     made = spy(monkeypatch, ctx, *kinds)
     for count in 3000, 0, 1, 700:

@@ -1,0 +1,33 @@
+"""What drawing reads from a frame's `extra`: the ways in which one Orn differs from its tribe."""
+
+import numpy as np
+
+from orndroids.core.columns import WING_FOLD
+from orndroids.core.frame import Floats, Frame
+
+LENGTH, TOP_SPEED = "body.length", "motion.max_speed"
+# The least and the most that make sense. A recording may hold anything.
+_LIMITS = {LENGTH: (1e-9, 1e12), TOP_SPEED: (1e-9, 1e12), WING_FOLD.name: (0, 1)}
+
+
+def drawn_extra(frame: Frame) -> dict[str, np.ndarray]:
+    """Those of a frame's `extra` arrays that its picture depends on."""
+    wanted = *_LIMITS, frame.stage.look.colour_by
+    return {name: values for name, values in frame.extra.items() if name in wanted}
+
+
+def individual(frame: Frame, name: str, usual: Floats) -> Floats:
+    """(N,) each Orn's own value of a trait, or the usual one where the frame gives none."""
+    values = frame.extra.get(name)
+    if values is None or values.ndim != 1:
+        return usual
+    least, most = _LIMITS[name]
+    return np.where((values >= least) & (values <= most), values, usual).astype(np.float32)
+
+
+def drawn_lengths(frame: Frame) -> Floats:
+    """(N,) how long each Orn is drawn."""
+    lengths = np.array([tribe.length for tribe in frame.stage.tribes] or [1], np.float32)
+    return (
+        individual(frame, LENGTH, lengths.take(frame.tribe, mode="clip")) * frame.stage.look.scale
+    )

@@ -1,0 +1,76 @@
+"""The names of places: painted on the floor of a flat world, or else standing over each place."""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+from font_source_sans_pro import font_files_ttf
+from PIL import Image, ImageDraw, ImageFont
+
+from orndroids.core.frame import Stage, Volume
+from orndroids.core.orientation import rotate
+from orndroids.render.resources import GLResources, set_uniforms
+from orndroids.render.themes import srgb
+
+_MOST_NAMES, _MOST_CHARACTERS = 32, 24  # More would be only clutter.
+_LINE = 96  # pixels
+_HEIGHT = 1 / 19  # of a line, in widths of the world
+
+
+class PlaceNames(GLResources):
+    """A texture and a quad for each name."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__(ctx)
+        self._quad: moderngl.VertexArray | None = None
+        self._textures = self.own(GLResources(ctx))
+        self._names: list[tuple[moderngl.Texture, dict[str, Any]]] = []
+
+    def upload(self, stage: Stage, places: list[Volume]) -> None:
+        """Set the names of places whose colours have been chosen."""
+        self._textures.release()
+        self._names = []
+        if not stage.look.legend or len(places) > _MOST_NAMES:
+            return
+        for place in places:
+            image = _lettering(place.name)
+            texture = self._textures.own(self.ctx.texture(image.size, 1, image.tobytes()))
+            texture.repeat_x = texture.repeat_y = False
+            texture.build_mipmaps()
+            self._names.append((texture, _layout(stage, place, image.width / image.height)))
+
+    def draw(self, uniforms: dict[str, Any]) -> None:
+        """Draw the names."""
+        if not self._names:
+            return
+        if not self._quad:
+            program = self.program("place_name.vert", "place_name.frag")
+            self._quad = self.own(self.ctx.vertex_array(program, []))
+        set_uniforms(self._quad.program, **uniforms)
+        for texture, layout in self._names:
+            texture.use(0)
+            set_uniforms(self._quad.program, **layout)
+            self._quad.render(moderngl.TRIANGLE_STRIP, 4)
+
+
+def _lettering(name: str) -> Image.Image:
+    text = " ".join(name.replace("_", " ").split())[:_MOST_CHARACTERS]
+    font = ImageFont.truetype(font_files_ttf["SourceSansProSemibold"], 0.66 * _LINE)
+    image = Image.new("L", (round(font.getlength(text)) + _LINE // 2, _LINE))
+    ImageDraw.Draw(image).text((image.width / 2, _LINE / 2), text, 255, font, "mm")
+    return image
+
+
+def _layout(stage: Stage, place: Volume, aspect: float) -> dict[str, Any]:
+    """The uniforms of one name. On a level floor it reads from where the camera starts."""
+    half_height, azimuth = stage.size * _HEIGHT / 2, np.radians(stage.look.azimuth)
+    assert place.colour
+    return {
+        "u_centre": place.centre,
+        "u_axes": rotate(place.rotation, np.diag(place.half_size)),
+        "u_shape": ("sphere", "box", "cylinder").index(place.shape),
+        "u_up": (-np.sin(azimuth), 0, -np.cos(azimuth)) if stage.plane == "xz" else (0, 1, 0),
+        "u_half_size": (aspect * half_height, half_height),
+        "u_ink": srgb(place.colour),
+        "u_standing": stage.plane == "none",
+    }
