@@ -97,7 +97,7 @@ def _painted(frame: Frame) -> NDArray[np.uint8]:
     for index, (name, levels) in enumerate(frame.scents.items()):
         colour = srgb(chosen.get(name) or palette[index % len(palette)])
         strength = exposed(levels, cell_volume)
-        mixed += np.float32([*colour, 1])[:, None, None, None] * (strength * strength)
+        mixed += np.array([*colour, 1], "f4").reshape(4, 1, 1, 1) * (strength * strength)
         np.maximum(strongest, strength, out=strongest)
     mixed *= 255 * strongest / (mixed[3] + 1e-12)
     return np.stack([*(mixed + 0.5).astype(np.uint8)], axis=-1)
