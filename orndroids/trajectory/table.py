@@ -41,6 +41,8 @@ class TextTable:
         csv.field_size_limit(MAX_BYTES)  # Our metadata is one cell, of any length.
         guesses = (_guess_header(self._text[:2_000_000], each, choices) for each in _SEPARATORS)
         _, self.separator, above, (self._line, self._header) = max(guesses, key=lambda g: g[0])
+        if self._has_row_names():
+            self._header.insert(0, "")
         self.above = [row for _, row in above]
         self.comments = "\n".join(self.separator.join(row) for row in self.above)
         self.where = f"{path}, line {max(self._line, 1)}"
@@ -80,6 +82,20 @@ class TextTable:
         where = f"{self.path}, line {self.lines[row]}"
         return InputError(f'{where}: {self.names[column]} is "{cell}", {why}')
 
+    def _has_row_names(self) -> bool:
+        """Whether each row starts with a quoted name that has no heading, as R's write.table's do.
+
+        R quotes no numbers. Without that sign, the extra cell might as well be the last.
+        """
+        lines = self._text[:100_000].split("\n")[self._line : self._line + 20]
+        rows = [row for _, row in _records("\n".join(lines), self.separator)]
+        return (
+            {len(row) for row in rows} == {len(self._header) + 1}
+            and len({row[0] for row in rows}) == len(rows)
+            and any(row[-1].strip() for row in rows)
+            and all(line[0] == '"' and line.count('"') < 2 * len(rows[0]) for line in lines if line)
+        )
+
     def _data(self, last_column: int) -> Iterator[Record]:
         """The rows below the header, at its width, without comments, units and totals.
 
@@ -111,7 +127,8 @@ class TextTable:
             if "".join(row[width:]).strip() or (self.separator == " " and len(row) <= last_column):
                 raise InputError(
                     f"{self.path}, line {line}: {len(row)} cells under a header of {width}. Write "
-                    f"NA in an empty cell, and put quotes round any that holds {self.separator!r}."
+                    f"NA in an empty cell, and put quotes round any that holds {self.separator!r}. "
+                    "From R, write it with row.names = FALSE."
                 )
             started = True
             yield line, row if len(row) >= width else row + [""] * (width - len(row))

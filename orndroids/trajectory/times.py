@@ -15,6 +15,7 @@ from orndroids.trajectory.units import FRAMES, SECONDS, frame_rate, unit_of
 log = logging.getLogger("orndroids")
 
 _DAY = 86400
+_DAY_NUMBER = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")  # A spreadsheet's date, from 1982 to 2064.
 _STAMP = re.compile(
     r"(?:(?P<date>.*\S) +)?(?P<clock>\d{1,4}(?::\d\d?){1,2}(?:[.,]\d+)?)"
     r" ?(?P<half>[ap]m)?(?: UTC)?",
@@ -33,6 +34,8 @@ def read_times(
     seconds = None
     if time in numbers and unit_of(table.names[time]) in FRAMES:
         frames = numbers[time]
+    elif (days := _day_numbers(table, columns, numbers)) is not None:
+        seconds = np.round((days - np.fmin.reduce(days)) * _DAY, 3)
     elif time in numbers:
         seconds = numbers[time] * _time_unit(table, time, numbers[time])
     elif "time" in columns or ("date" in columns and frames is None):
@@ -47,6 +50,46 @@ def read_times(
     else:
         seconds = _unrounded(seconds, frames)
     return {"time": np.where(np.abs(seconds) < 1e-12, 0, seconds), "tick": np.nan_to_num(frames)}
+
+
+def _day_numbers(
+    table: TextTable, columns: dict[str, int], numbers: dict[int, NDArray]
+) -> NDArray[np.float64] | None:
+    """(rows,) times as a spreadsheet counts them, in days, if they can hardly be seconds."""
+    time, dates = columns.get("time", -1), None
+    if "date" in columns:
+        cells, which = table.distinct(columns["date"])
+        cells = ["nan" if cell.strip().lower() in MISSING else cell.strip() for cell in cells]
+        if all(cell == "nan" or _DAY_NUMBER.fullmatch(cell) for cell in cells):
+            dates = np.array([float(cell.replace(",", ".")) for cell in cells])[which]
+    if time not in numbers:
+        return None if "time" in columns or "frame" in columns else dates
+    times, name = numbers[time], table.names[time]
+    instants = np.unique(times[~np.isnan(times)])
+    if not len(instants) or unit_of(name) in SECONDS or re.search(r"[(\[]", name):
+        return None
+    if dates is not None and 0 < instants[0] <= instants[-1] < 1:
+        days = np.floor(dates) + times  # The time of day is a fraction of one.
+    elif 30_000 < instants[0] < instants[-1] < 60_000 and (
+        "date" in name.lower() or _too_close_for_seconds(instants)
+    ):
+        days = times
+    else:
+        return None
+    message = "%s: its times are taken as a spreadsheet's days. For seconds, head them `%s (s)`."
+    log.warning(message, table.path, name)
+    return days
+
+
+def _too_close_for_seconds(instants: NDArray[np.float64]) -> bool:
+    """Whether sorted times, as seconds, come at over 250 a second and not in whole milliseconds.
+
+    They must also last under a second, or be whole seconds apart when they are taken as days.
+    """
+    elapsed = instants - instants[0]
+    off_ms, off_days = (np.abs(c - c.round()).max() for c in (elapsed * 1000, elapsed * _DAY))
+    close = np.median(np.diff(elapsed)) < 1 / 250 and off_ms > 1e-4
+    return bool(close and (elapsed[-1] < 1 or off_days < 0.01))
 
 
 def _time_unit(table: TextTable, column: int, times: NDArray[np.float64]) -> float:

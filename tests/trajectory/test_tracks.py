@@ -20,6 +20,9 @@ CLEAN = """id,time,x,y,z
 """
 BODY = CLEAN.partition("\n")[2]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+R_TABLE = '"id","time","x","y","z"\n' + "".join(
+    f'"{name}",{row}\n' for name, row in zip((1, 2, 5, 11), BODY.split(), strict=True)
+)
 SAME = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
@@ -36,6 +39,9 @@ SAME = {
     "Windows-1252": ("Données\n" + CLEAN).encode("cp1252"),
     "title rows": "Flight 3: x and y over time, by id, 2024\nsep=,\n\n,,,,\n" + CLEAN,
     "units row": "id,time,x,y,z\n,s,m,m,m\n" + BODY,
+    "R's row names": R_TABLE.replace(",", " "),
+    "R's row names, with commas": R_TABLE,
+    "R's row names, with tabs and decimal commas": R_TABLE.replace(",", "\t").replace(".", ","),
     "footer": CLEAN + "\nExported by a tracker\n",
     "total row": CLEAN + "Total,,1,0,4005\n",
     "no last newline": CLEAN.strip(),
@@ -246,7 +252,36 @@ def test_dates_that_can_mean_one_thing(read, first, second, hours):
     assert read(f"timestamp,x,y\n{first},0,0\n{second},1,0\n").times.tolist() == [0, 3600 * hours]
 
 
-def test_a_spreadsheets_day_numbers_get_a_warning(read, caplog):
+@pytest.mark.parametrize(
+    ("header", "row", "interval"),
+    [
+        ("time", "{day:.10f}", 1),
+        ("timestamp", "{day:.10f}", 0.2),
+        ("time", "{day:.10f}", 300),
+        ("datetime", "{day:.10f}", 3600),
+        ("date", "{day:.10f}", 86400),
+        ("date,time", "{date},{fraction:.10f}", 1800),
+    ],
+)
+def test_a_spreadsheets_day_numbers(read, header, row, interval):
+    days = 45443.51 + np.arange(400) * interval / 86400
+    rows = [row.format(day=d, date=int(d), fraction=d % 1) + f",{n},0" for n, d in enumerate(days)]
+    tracks = read("\n".join([f"{header},x,y", *rows, ""]))
+    assert_allclose(tracks.times, np.arange(400) * interval)
+
+
+@pytest.mark.parametrize("rate", [1, 24, 30, 240, 500, 1000])
+def test_seconds_since_midnight_stay_seconds(read, rate):
+    rows = "".join(f"{45443 + n / rate:.6f},{n},0\n" for n in range(50))
+    assert np.ptp(read("time,x,y\n" + rows).times) == pytest.approx(49 / rate, abs=1e-5)
+
+
+def test_an_unheaded_last_column_is_not_taken_for_row_names(read):
+    with pytest.raises(InputError, match="4 cells under a header of 3"):
+        read("frame x y\n1 0 0 0.9\n2 1 0 0.8\n")
+
+
+def test_times_that_may_be_days_or_seconds_get_a_warning(read, caplog):
     read("timestamp,x,y\n45443.25,0,0\n45443.5,1,0\n")
     assert "timestamp (days)" in caplog.text
 
