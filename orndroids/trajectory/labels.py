@@ -59,6 +59,8 @@ def read_ids(table: TextTable, columns: list[int], rows: Rows) -> tuple[int, NDA
     choices: list[tuple[int, NDArray[np.int64]]] = []
     for column in columns:
         labels, which = table.distinct(column)
+        if "-1" in labels and _jumps_about(labels.index("-1"), rows | {"id": which}):
+            labels[labels.index("-1")] = ""  # Trackers give it to detections that are in no track.
         for spelling in (_folded, _tidy):
             ids = _ids([*map(spelling, labels)])[which]
             if not any(np.array_equal(ids, other) for _, other in choices):
@@ -74,6 +76,16 @@ def read_ids(table: TextTable, columns: list[int], rows: Rows) -> tuple[int, NDA
         usual.append(speeds[: 1 + len(speeds) * 9 // 10].mean() if len(speeds) else np.inf)
         usual[-1] += np.inf if np.isinf(speeds).any() else 0
     return next(each for each, speed in zip(choices, usual, strict=True) if speed <= 2 * min(usual))
+
+
+def _jumps_about(number: int, rows: Rows) -> bool:
+    """Whether one id usually moves at over ten times the usual speed of the others."""
+    placed = ~np.isnan(rows["position"]).any(axis=1) & ~np.isnan(rows["time"])
+    tracks, joined = by_track(take(rows, placed))
+    speeds, own = step_speeds(tracks), tracks["id"][1:] == number
+    joined &= ~np.isnan(speeds)
+    its, others = speeds[joined & own], speeds[joined & ~own]
+    return bool(len(its) and len(others) and np.median(its) > 10 * np.median(others) > 0)
 
 
 def read_names(

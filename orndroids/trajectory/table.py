@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -24,6 +25,11 @@ _SEPARATORS = (";", "\t", "|", ",", " ")  # Decimals split at commas, and prose 
 _NUMBER = re.compile(r"\s*[-+−]?(?:[\d.,]*\d\.?(?:e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
 _TEXT = np.dtypes.StringDType()
 _SUMMARY = re.compile(r"(?:grand |sub-?)?totals?:?|sum|mean|average", re.IGNORECASE)
+# These may be an animal's name, so they mark a summary only where they are written once.
+_STATISTIC = re.compile(
+    r"(?:avg|median|min|max|m(?:in|ax)imum|sd|std|st?d?\.? ?dev|count|summe|gesamt)\.?:?",
+    re.IGNORECASE,
+)
 
 Record = tuple[int, list[str]]  # a row's first line, and its cells
 
@@ -103,6 +109,7 @@ class TextTable:
         """
         width, last_line = len(self.names), self._text.count("\n") + 1
         started, totals = False, []
+        is_lone = cache(lambda word: self._text.count(word) == 1)
         for line, row in _records(self._text, self.separator, self.path):
             first = (row[0] or next(filter(None, row), "")).strip()
             if line <= self._line or row == self._header:
@@ -110,10 +117,12 @@ class TextTable:
             if not first and not "".join(row).strip():
                 yield line, []
                 continue
+            if line > last_line - 10:  # In a footer, the label may follow a column of numbers.
+                first = next((c for c in row[1:3] if _SUMMARY.fullmatch(c) and is_lone(c)), first)
             if not first[:1].isdigit():
                 if len(row) == 1 or (first.startswith("#") and not _is_data(row[1:], width - 1)):
                     continue
-                if _SUMMARY.fullmatch(first):
+                if _SUMMARY.fullmatch(first) or (_STATISTIC.fullmatch(first) and is_lone(first)):
                     totals.append(line)
                     continue
                 if not started and _is_units(row):

@@ -34,6 +34,7 @@ _STATED_RATES = (
     rf"\b(?:{_RATE_NAME})[ \"]*[:=,;\t][^\w\n]{{0,4}}{_RATE}",
     rf"(?<![\d.]){_RATE} ?(?:{_RATE_NAME})\b",
     rf"\b(?:{_RATE_NAME}) +{_RATE}",
+    rf"\b(?:recorded|sampled|filmed|tracked|captured) at {_RATE} ?hz\b",
 )
 
 

@@ -42,6 +42,8 @@ SAME = {
     "R's row names": R_TABLE.replace(",", " "),
     "R's row names, with commas": R_TABLE,
     "R's row names, with tabs and decimal commas": R_TABLE.replace(",", "\t").replace(".", ","),
+    "rows of statistics": CLEAN + "Avg,0.25,0,0,1001\nStd dev,0.3,1,1,1\nMax,0.5,1.5,1,1002\n",
+    "untracked detections": CLEAN + "-1,0.0,90,5,1000\n-1,0.5,-70,8,1000\n",
     "footer": CLEAN + "\nExported by a tracker\n",
     "total row": CLEAN + "Total,,1,0,4005\n",
     "no last newline": CLEAN.strip(),
@@ -274,6 +276,16 @@ def test_a_spreadsheets_day_numbers(read, header, row, interval):
 def test_seconds_since_midnight_stay_seconds(read, rate):
     rows = "".join(f"{45443 + n / rate:.6f},{n},0\n" for n in range(50))
     assert np.ptp(read("time,x,y\n" + rows).times) == pytest.approx(49 / rate, abs=1e-5)
+
+
+def test_a_total_may_follow_the_time_but_an_animal_may_be_max_or_minus_one(read):
+    rows = "".join(f"{t},{name},{t},{y}\n" for t in (0, 1) for y, name in enumerate(["Max", "-1"]))
+    assert [len(frame.id) for frame in read(f"t,id,x,y\n{rows}2,Total,2,2\n")] == [2, 2]
+    assert len(read("id,t,x,y\nMax,0,0,0\nMax,1,1,0\n")) == 2
+
+
+def test_a_rate_stated_in_hertz(read):
+    assert read("# Filmed at 8 Hz\nframe,x,y\n0,0,0\n4,1,0\n").times.tolist() == [0, 0.5]
 
 
 def test_an_unheaded_last_column_is_not_taken_for_row_names(read):
