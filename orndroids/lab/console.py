@@ -36,19 +36,34 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
 
 def print_measures(title: str, summary: dict[str, Any]) -> None:
-    """A row for the whole flock, and one for each tribe if there are several."""
+    """A row for the whole flock, and one for each tribe if there are several; then any states."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
     table.add_column("", overflow="ellipsis", no_wrap=True, max_width=16)
     for name in ("count", *MEASURES):
         table.add_column(_HEADINGS.get(name, name), justify="right", min_width=6)
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
     for values in ({**summary, "name": "all"}, *tribes):
-        name = "".join(c if c.isprintable() else " " for c in values["name"])
-        table.add_row(Text(name), *(_rounded(values[key]) for key in ("count", *MEASURES)))
+        label = Text(_printable(values["name"]))
+        table.add_row(label, *(_rounded(values[key]) for key in ("count", *MEASURES)))
     console = Console()
     with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
         console.print(table)
     print(f"{title}\n{drawn.get()}", end="")
+    if len(summary.get("states", ())) > 1:
+        print(f"States: {_listed(summary['states'])}")
+        for tribe in tribes:
+            occupied = {name: count for name, count in tribe["states"].items() if count}
+            print(f"  {_printable(tribe['name'])}: {_listed(occupied) or 'none'}")
+    if summary.get("globals"):
+        print(f"Globals: {_listed(summary['globals'])}")
+
+
+def _listed(numbers: dict[str, float]) -> str:
+    return ", ".join(f"{_printable(name)} {number:.7g}" for name, number in numbers.items())
+
+
+def _printable(name: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in name)
 
 
 def _rounded(value: float | None) -> str:

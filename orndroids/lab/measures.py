@@ -235,6 +235,3 @@ def mean_values(series: list[Values]) -> Values:
     """Each measure's mean over the instants at which it has a value."""
     known = {name: [v for at in series if (v := at[name]) is not None] for name in series[0]}
     return {name: float(np.mean(values)) if values else None for name, values in known.items()}
-
-
-Group = Measures  # The name that the viewer's panel imports.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.core.frame import Frame
+from orndroids.core.frame import Frame, Integers
 from orndroids.core.version import __version__
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure
@@ -38,7 +38,17 @@ def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, 
     facts |= {"steps": steps, "tick": last.tick, "time": last.time}
     if output:
         facts |= {"output": str(output), "frames": steps // every + 1}
-    return facts | summary(last.stage, *measure(last))
+    found = summary(last.stage, *measure(last))
+    for index, tribe in enumerate(found["tribes"]):
+        tribe["states"] = _state_counts(last, last.state[last.tribe == index])
+    facts["globals"] = {name: float(sim.variable(name)) for name in scene.globals}
+    return facts | {"states": _state_counts(last, last.state)} | found
+
+
+def _state_counts(frame: Frame, states: Integers) -> dict[str, int]:
+    """How many Orns are in each of the scene's states, the empty ones too."""
+    counts = np.bincount(states, minlength=len(frame.state_names))
+    return dict(zip(frame.state_names, counts.tolist(), strict=True))
 
 
 def _seconds_between_looks(frame: Frame) -> float:

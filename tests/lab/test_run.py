@@ -35,6 +35,28 @@ def test_run_prints_only_json_and_loads_no_opengl(command):
     assert [tribe["count"] for tribe in found["tribes"]] == [9, 8, 8]
 
 
+def test_run_counts_orns_by_state(orndroids, tmp_path):
+    (tmp_path / "s.toml").write_text("""
+        globals = { woken = 0 }
+        tribes = [{ name = "a", count = 3, brain = "b" }, { name = "b", count = 2 }]
+        [brains.b]
+        start = "asleep"
+        states.asleep.transitions = [{ to = "awake", after = 0.1 }]
+        states.awake.on_enter = [{ kind = "add", variable = "woken", amount = 1 }]
+    """)
+    found = json.loads(orndroids("run", "s.toml", "--steps", 20, "--json").out)
+    assert found["states"] == {"asleep": 0, "awake": 3, "flocking": 2}
+    assert found["tribes"][1]["states"] == {"asleep": 0, "awake": 0, "flocking": 2}
+    assert found["globals"] == {"woken": 3}
+    assert orndroids("run", "s.toml", "--steps", 20).out.splitlines()[-4:] == [
+        "States: asleep 0, awake 3, flocking 2",
+        "  a: awake 3",
+        "  b: flocking 2",
+        "Globals: woken 3",
+    ]
+    assert "States" not in orndroids("run", "classic", "--steps", 1).out
+
+
 @each_format
 def test_measure_agrees_with_run_in_a_wrapping_world(orndroids, ending):
     name = f"a.{ending}"
