@@ -23,9 +23,10 @@ def init(
     *,
     output: Output = Path("orndroids.toml"),
     force: bool = False,
+    full: bool = False,
     flags: SceneFlags = NO_FLAGS,
 ) -> None:
-    """Write a commented scene file to edit.
+    """Write a short scene file to edit.
 
     Parameters
     ----------
@@ -35,15 +36,18 @@ def init(
         The file to write. Bare `orndroids` loads and watches the default one.
     force
         Replace the file if it exists.
+    full
+        Add every other key, as a comment.
     """
-    from orndroids.scene.template import template_text
+    from orndroids.scene.template import short_text, template_text
     from orndroids.scene.writing import edited_text
 
     check_output(output, preset, *PRESETS.glob("*.toml"))
     if output.exists() and not force:
         raise InputError(f"{output}: this file exists. Name another with -o, or add --force.")
     scene = flags.load(preset)
-    write_text(output, edited_text(template_text(preset), preset, scene))
+    text = template_text(preset) if full else short_text(preset)
+    write_text(output, edited_text(text, preset, scene))
     launch = "orndroids" if output == Path("orndroids.toml") else command_line("orndroids", output)
     print(f"Wrote {output}. Run `{launch}`, then edit and save the file to see it change.")
 

@@ -1,4 +1,4 @@
-"""The template that `init` writes: a preset, with every other key as a comment."""
+"""What `init` writes: a preset with the three rules, or with every other key as a comment."""
 
 import json
 import re
@@ -11,6 +11,25 @@ from orndroids.scene.reading import scene_from_text, scene_text
 from orndroids.scene.schema import Scene
 
 _SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
+THREE_RULES = {
+    "cohesion": "Gather: steer toward the middle of the tribe.",
+    "separation": "Keep apart: steer away from any that come too close.",
+    "alignment": "Fly together: match the speed and direction of the tribe.",
+}
+
+
+def short_text(preset: str) -> str:
+    """A preset's text, with the weight of each of the three rules that it does not mention."""
+    text = scene_text(preset)
+    scene = scene_from_text(text, preset)
+    rules = "".join(
+        f"{f'{name}.weight = {getattr(scene, name).weight:g}':<24}# {meaning}\n"
+        for name, meaning in THREE_RULES.items()
+        if name not in scene.model_fields_set
+    )
+    heading = "# How strongly each rule acts. 0 switches it off.\n" * bool(rules)
+    more = "# `orndroids init --full -o full.toml` writes a file with every key.\n"
+    return _above_tables(text, f"{heading}{rules}\n{more}".lstrip())
 
 
 def template_text(preset: str) -> str:
@@ -26,11 +45,15 @@ def template_text(preset: str) -> str:
         else:
             table = getattr(scene, name)
             dotted += f"\n## {table.__doc__.splitlines()[0]}\n{commented_keys(table, name + '.')}"
-    # Dotted keys must stand above the first table, and above the comment that introduces it.
+    guide = "## Take the # from the start of a line below to change that key.\n"
+    return _above_tables(text, guide + dotted)
+
+
+def _above_tables(text: str, lines: str) -> str:
+    """Dotted keys must stand above the first table, and above the comment that introduces it."""
     first_table = re.search(r"(?m)(^#.*\n)*^\[", text)
     at = first_table.start() if first_table else len(text)
-    guide = "\n\n## Take the # from the start of a line below to change that key.\n"
-    return (text[:at].rstrip() + guide + dotted + "\n" + text[at:]).rstrip() + "\n"
+    return f"{text[:at].rstrip()}\n\n{lines}\n{text[at:]}".rstrip() + "\n"
 
 
 def tables() -> dict[str, type[Settings]]:

@@ -37,11 +37,13 @@ class Sulk(State):
 def test_init_writes_the_file_that_the_viewer_watches_and_never_overwrites(command, tmp_path):
     command("init", "--numB", "77")
     path = tmp_path / "orndroids.toml"
-    assert load_scene(path) == load_scene(numB=77)
+    assert load_scene(path).model_dump() == load_scene(numB=77).model_dump()
     assert "--force" in command("init", "classic", status=2).stderr
     assert load_scene(path).numB == 77
-    command("init", "classic", "--force")
+    assert len(path.read_text("utf-8").splitlines()) <= 12
+    command("init", "classic", "--force", "--full")
     assert load_scene(path).numB == 25
+    assert "# dodge.radius = " in path.read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ["it's my & scène.toml", "classic", "-x.toml"])

@@ -12,7 +12,7 @@ from orndroids.core.assets import PRESETS
 from orndroids.core.files import replacing, unused_path
 from orndroids.scene import preset_names, save_scene
 from orndroids.scene.reading import scene_text
-from orndroids.scene.template import template_text
+from orndroids.scene.template import short_text, template_text
 
 
 @pytest.mark.parametrize("preset", preset_names())
@@ -25,6 +25,14 @@ def test_a_template_is_its_preset_with_every_comment_on_or_off(preset, tmp_path)
         path.write_text(version, "utf-8")
         assert load_scene(path).model_dump() == load_scene(preset).model_dump()
     assert len(added) > 40
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_a_short_file_is_its_preset_with_the_three_rules(preset, tmp_path):
+    (path := tmp_path / "s.toml").write_text(text := short_text(preset), "utf-8")
+    assert load_scene(path).model_dump() == load_scene(preset).model_dump()
+    assert {"cohesion", "separation", "alignment"} <= load_scene(path).model_fields_set
+    assert len(text.splitlines()) <= len(scene_text(preset).splitlines()) + 8
 
 
 def test_saving_keeps_comments_spelling_and_line_ends(tmp_path):
