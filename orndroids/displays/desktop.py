@@ -51,14 +51,19 @@ def show(
         name, file = Path(source).name, SceneFile.of(source, subject)
     given = subject
 
+    players: list[Player] = []
+
     def make_player() -> Player:
         sim = given if isinstance(given, Simulation) else Simulation(given)
-        return Player(LiveSource(sim, name, file))
+        players.append(Player(LiveSource(sim, name, file)))
+        return players[0]
 
     try:
         with DesktopDisplay(Window("Orndroids", stereo=stereo), stereo, swap_eyes) as display:
             play(display, make_player)
     finally:
         if isinstance(given, Simulation):
+            if players and players[0].state.solo and players[0].state.scene:
+                given.apply(players[0].state.scene)
             given.beckon(None)
             given.watch(None)

@@ -12,9 +12,10 @@ from orndroids.core.errors import OrndroidsError
 from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.cursor import WorldCursor, reads_cursor
 from orndroids.playback.history import History
+from orndroids.playback.live_scene import LiveScene
 from orndroids.playback.measure_log import MeasureLog
 from orndroids.playback.scene_file import SceneFile
-from orndroids.playback.source import FrameSource
+from orndroids.playback.source import FAILURES, FrameSource
 from orndroids.scene import load_scene
 from orndroids.simulation import Inspection, Simulation
 
@@ -32,6 +33,7 @@ class LiveSource(FrameSource):
         super().__init__(name, sim.frame(), sim.scene.room)
         self._file = file or SceneFile(None)
         self._cursor = WorldCursor()
+        self._live = LiveScene(sim, self._file)
         self._start(sim)
 
     def commands(self) -> Commands:
@@ -39,6 +41,7 @@ class LiveSource(FrameSource):
 
     def _start(self, sim: Simulation) -> None:
         self._sim, self._history, self._first_time, self.lag = sim, History(), sim.time, 0.0
+        self._live.start(sim)
         self.measures = MeasureLog(scattered_at=sim.time)
         self._watched: int | None = None
         self._rewound = False  # The present is one of the history's own snapshots.
@@ -96,30 +99,45 @@ class LiveSource(FrameSource):
             self._watched, self._stale = watched, True
             self._sim.watch(watched)
         self.files, self.save_path = self._file.known, self._file.destination
-        if self.scene is not self._sim.scene:
-            self.reads_cursor = reads_cursor(self._sim.scene)
         if self._stale:
-            self._stale, self.scene, self.room = False, self._sim.scene, self._sim.scene.room
-            self.frame, self.inspection = self._sim.frame(), self._inspect(paused)
+            scene, self.solo, self._stale = self._live.scene, self._live.solo, False
+            if scene is not self.scene:
+                self.scene, self.room, self.reads_cursor = scene, scene.room, reads_cursor(scene)
+            self.globals = {name: float(self._sim.variable(name)) for name in scene.globals}
+            self.inspection = None  # A plugin's sensor may fail in either of these.
+            self.frame = self._sim.frame()
+            self.inspection = self._inspect(paused)
             if not self._rewound:  # Scrubbing keeps the readings ahead, until we fly on.
                 self.measures = self.measures.recorded(self.frame)
 
-    def poll_file(self) -> None:
+    def poll_files(self) -> bool:
         try:
-            if (scene := self._file.saved_scene()) is None:
-                return
-            self._sim.apply(scene)
+            if not self._live.poll():
+                return False
+            self.problem = ""
         except OrndroidsError as error:
             self.report(error)
-            return
-        assert self._file.path
-        self.name, self.problem, self._stale = self._file.path.name, "", True
-        log.info("Applied %s.", self._file.path)
+        if self._file.path and self._file.is_playing:
+            self.name = self._file.path.name
+        self._stale = True
+        return not self.problem
+
+    def recover(self) -> bool:
+        if undone := self._live.undo_reload():
+            self.problem += "\nThe code from before that save is flying."
+            self._stale = True
+        return undone
 
     @command
     def edit(self, changes: dict[str, Any]) -> None:
         """Change the scene's settings, by their dotted keys."""
-        self._sim.apply(self._sim.scene.changed(changes))
+        self._live.apply(self._live.scene.changed(changes), self._live.solo)
+        self._stale = True
+
+    @command
+    def set_solo(self, rule: str | None) -> None:
+        """Have one rule alone steer, or with None all that the scene says."""
+        self._live.apply(self._live.scene, rule)
         self._stale = True
 
     @command
@@ -143,8 +161,10 @@ class LiveSource(FrameSource):
     @command
     def save(self, camera: dict[str, Any] | None = None) -> None:
         """Write the changed settings, with any keys that place the camera, to the scene file."""
-        scene = self._sim.scene.changed(camera) if camera else self._sim.scene
+        scene = self._live.scene.changed(camera) if camera else self._live.scene
         self.name, self.problem = self._file.save(scene).name, ""
+        if self._live.solo:
+            log.info("Solo is not saved: the file has all the rules.")
         if camera:
             self.edit(camera)
 
@@ -158,7 +178,7 @@ class LiveSource(FrameSource):
             return inspection
         # Nobody watched the last tick, so try the next one, note its forces, and undo it.
         present = self._sim.snapshot()
-        with suppress(OrndroidsError):
+        with suppress(*FAILURES):
             self._sim.step()
             inspection = replace(inspection, forces=(self._sim.inspect() or inspection).forces)
         self._sim.restore(present)

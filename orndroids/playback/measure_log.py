@@ -28,11 +28,12 @@ class Reading:
 
     @cached_property
     def polarization(self) -> float:
-        """Within tribes, each counted by its size."""
+        """Within tribes, each counted by its size. One that has none is left out."""
         whole = Measures(self._sample)
         tribes = [whole.tribe(int(index)) for index in np.unique(self._sample.tribe)]
-        total = sum(tribe.count * (tribe.polarization or 0) for tribe in tribes)
-        return total / whole.count if whole.count else np.nan
+        known = [(t.polarization, t.count) for t in tribes if t.polarization is not None]
+        values, counts = np.reshape(known, (-1, 2)).T
+        return float(np.average(values, weights=counts)) if known else np.nan
 
     @cached_property
     def purity(self) -> float:

@@ -2,18 +2,17 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orndroids.core.errors import OrndroidsError
 from orndroids.core.frame import Frame
 from orndroids.core.room import Room
 from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.measure_log import MeasureLog
-from orndroids.playback.source import FrameSource
+from orndroids.playback.source import FAILURES, FrameSource, message_of
 
 if TYPE_CHECKING:
     from orndroids.scene import Scene
@@ -39,6 +38,8 @@ class PlayerState:
     problem: str  # an error that stays on the screen until it is fixed
     measures: MeasureLog
     scene: "Scene | None"  # None for a recording
+    solo: str | None  # the rule that alone steers, whatever the scene says
+    globals: Mapping[str, float]
     inspection: "Inspection | None"
     tick_seconds: float  # real time that a tick takes, smoothed
     reads_cursor: bool  # whether "hover" can make any difference
@@ -55,10 +56,12 @@ class Player:
     def __init__(self, source: FrameSource, paused: bool = False) -> None:
         self._source = source
         self._paused, self._speed = paused, 1.0
+        self._halted = False  # It was paused by an error, and not by the user.
         self._watched: int | None = None
         self._queue: deque[tuple[str, tuple[Any, ...]]] = deque()
         self._handlers = source.commands() | commands_of(self)
         self.commands: Commands = {name: partial(self.send, name) for name in self._handlers}
+        source.refresh(None, paused)
         self._publish()
 
     def send(self, name: str, *arguments: Any) -> None:
@@ -67,27 +70,30 @@ class Player:
 
     def advance(self, seconds: float) -> None:
         """Apply the queued commands, let real `seconds` pass, and publish the result."""
-        self._source.poll_file()
+        if self._source.poll_files() and self._halted:
+            self._paused = self._halted = False
         for _ in range(len(self._queue)):
             name, arguments = self._queue.popleft()
             try:
                 if not self._superseded(name, arguments):
                     self._handlers[name](*arguments)
-            except (OrndroidsError, OSError) as error:
-                log.warning("%s", error)
+            except FAILURES as error:
+                log.warning("%s", message_of(error))
         if not self._paused:
             self._pause_on_error(self._source.play, seconds * self._speed)
+        self._pause_on_error(self._source.refresh, self._watched, self._paused)
         self._publish()
 
     def run_to(self, time: float) -> None:
         """Go on to exactly a simulated time, for offline rendering. Errors are raised."""
         self._source.run_to(time)
+        self._source.refresh(self._watched, self._paused)
         self._publish()
 
     @command
     def toggle_pause(self) -> None:
         """Pause, or go on."""
-        self._paused = not self._paused
+        self._paused, self._halted = not self._paused, False
 
     @command
     def step(self) -> None:
@@ -127,16 +133,16 @@ class Player:
             return False
         return name == "seek" or (name == "edit" and {*arguments[0]} == {*self._queue[0][1][0]})
 
-    def _pause_on_error(self, action: Callable[..., None], *arguments: float) -> None:
+    def _pause_on_error(self, action: Callable[..., None], *arguments: Any) -> None:
         # After a failing behaviour or a damaged frame, what came before can still be watched.
         try:
             action(*arguments)
-        except OrndroidsError as error:
-            self._paused = True
+        except FAILURES as error:
             self._source.report(error)
+            if not self._source.recover() and not self._paused:
+                self._paused = self._halted = True
 
     def _publish(self) -> None:
         source = self._source
-        source.refresh(self._watched, self._paused)
         described = (getattr(source, field.name) for field in fields(PlayerState)[3:])
         self.state = PlayerState(self._paused, self._speed, self._watched, *described)

@@ -1,18 +1,37 @@
 """What a Player plays: a simulation or a recording."""
 
 import logging
+import sysconfig
+import traceback
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from orndroids.core.errors import OrndroidsError
 from orndroids.core.frame import Frame
 from orndroids.core.room import Room
 from orndroids.playback.commands import Commands, commands_of
 from orndroids.playback.measure_log import MeasureLog
+from orndroids.scene.plugins import plugin_error
 
 if TYPE_CHECKING:
     from orndroids.scene import Scene
     from orndroids.simulation import Inspection
+
+FAILURES = Exception, SystemExit  # Users' code may raise anything, and a window outlives it.
+
+
+def message_of(error: BaseException) -> str:
+    """What to show of a failure: with the last line of the user's code that it passed, if any."""
+    if placed := plugin_error(error):
+        return placed
+    if isinstance(error, OrndroidsError | OSError):
+        return str(error)
+    libraries = str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("purelib", "stdlib"))
+    calls = traceback.extract_tb(error.__traceback__)
+    last = ([call for call in calls if not call.filename.startswith(libraries)] or calls)[-1]
+    return f"{last.filename}, line {last.lineno}, in {last.name}: {type(error).__name__}: {error}"
 
 
 class FrameSource(ABC):
@@ -23,6 +42,8 @@ class FrameSource(ABC):
     inspection: "Inspection | None" = None
     tick_seconds = 0.0
     reads_cursor = False
+    solo: str | None = None
+    globals: Mapping[str, float] = {}
     files: tuple[Path, ...] = ()
     save_path: Path | None = None
 
@@ -65,10 +86,15 @@ class FrameSource(ABC):
     def refresh(self, watched: int | None, paused: bool) -> None:  # noqa: B027
         """Bring `frame` and all that describes it up to date."""
 
-    def poll_file(self) -> None:  # noqa: B027
-        """Take up any change to the file that is played."""
+    def poll_files(self) -> bool:
+        """Take up any save of the files that are played, and say whether one was applied."""
+        return False
 
-    def report(self, error: Exception) -> None:
+    def recover(self) -> bool:
+        """After a failure, go back to code that worked. False if there is none."""
+        return False
+
+    def report(self, error: BaseException) -> None:
         """Log an error, and keep it as `problem` until it is fixed."""
-        self.problem = str(error)
-        logging.getLogger("orndroids").error("%s", error)
+        self.problem = message_of(error)
+        logging.getLogger("orndroids").error("%s", self.problem)

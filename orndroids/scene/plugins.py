@@ -1,16 +1,20 @@
-"""Loading plugins: Python files that run only when the user names them."""
+"""Loading and reloading plugins: Python files that run only when the user names them."""
 
 import sys
 import traceback
+from dataclasses import dataclass
 from functools import partial
-from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from orndroids.core.errors import InputError
 from orndroids.core.files import real_path
+from orndroids.core.registry import Registered
 
 _PREFIX = "orndroids_plugin_"
+# By family and kind, the classes that no plugin defined, which come back if one gives up the name.
+_others: dict[tuple[type, str], Any] = {}
 
 
 def load_plugin(path: Path) -> None:
@@ -21,23 +25,74 @@ def load_plugin(path: Path) -> None:
         return
     if not path.is_file():
         raise InputError(f"{path}: there is no such plugin file. Check the path.")
-    sys.path.append(str(path.parent))  # So that it can import the files beside it.
-    loader = SourceFileLoader(name, str(path))
-    spec = spec_from_loader(name, loader)
-    assert spec is not None
-    sys.modules[name] = module = module_from_spec(spec)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # So that it can import the files beside it.
+    _others.update({key: kind for key, kind in _kinds().items() if not _is_plugins(kind)})
+    sys.modules[name] = module = ModuleType(name)
+    module.__file__ = str(path)
     vars(module)["print"] = partial(print, file=sys.stderr)  # Standard output may be JSON.
     try:
-        loader.exec_module(module)
-    except Exception as error:
+        # Python's cached bytecode would miss a second save within the same second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
         del sys.modules[name]
-        raise InputError(plugin_error(error) or f"{path}: {error}") from error
+        line = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
+        fault = f"{path}{line}: {type(error).__name__}: {getattr(error, 'msg', error)}"
+        raise InputError(plugin_error(error) or fault) from error
 
 
-def plugin_error(error: Exception) -> str | None:
+def plugin_error(error: BaseException) -> str | None:
     """An error's message with the plugin's file and line. None if it did not come from a plugin."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         if frame.f_globals.get("__name__", "").startswith(_PREFIX):
             place = f"{frame.f_code.co_filename}, line {line}, in {frame.f_code.co_qualname}"
             return f"{place}: {type(error).__name__}: {error}"
     return None
+
+
+@dataclass(frozen=True)
+class PluginCode:
+    """The plugins as they were at one time: their modules, and their classes by family and kind."""
+
+    modules: dict[str, ModuleType]
+    kinds: dict[tuple[type, str], Any]
+
+    @classmethod
+    def in_use(cls) -> "PluginCode":
+        """The plugins as they are."""
+        modules = {name: m for name, m in sys.modules.copy().items() if name.startswith(_PREFIX)}
+        return cls(modules, {key: kind for key, kind in _kinds().items() if _is_plugins(kind)})
+
+    @property
+    def paths(self) -> list[Path]:
+        """Their files, in the order of loading."""
+        return [Path(str(module.__file__)) for module in self.modules.values()]
+
+    def use(self) -> None:
+        """Put these in the place of all the plugins that are loaded."""
+        present = self.in_use()
+        for name in present.modules:
+            del sys.modules[name]
+        sys.modules.update(self.modules)
+        for family in Registered.__subclasses__():
+            for kind in [kind for of, kind in present.kinds | self.kinds if of is family]:
+                if member := self.kinds.get((family, kind), _others.get((family, kind))):
+                    family.kinds[kind] = member
+                else:
+                    del family.kinds[kind]
+
+
+def reload_plugins(paths: list[Path]) -> None:
+    """Forget every plugin and its classes, and run these files afresh."""
+    PluginCode({}, {}).use()
+    for path in paths:
+        load_plugin(path)
+
+
+def _kinds() -> dict[tuple[type, str], Any]:
+    families = Registered.__subclasses__()
+    return {(family, kind): member for family in families for kind, member in family.kinds.items()}
+
+
+def _is_plugins(member: type) -> bool:
+    return member.__module__.startswith(_PREFIX)

@@ -102,6 +102,10 @@ class App:
         """Carry out a command, or queue it for the Player."""
         if name in ("scatter", "watch"):
             self._hint_seconds = 0.0
+        if name == "open":  # The camera goes to where the new scene starts it.
+            self.commands["watch"](None)
+            self.display.cameras.mode = "orbit"
+            self.display.cameras.choose("orbit")
         if name == "save":
             self.has_saved, arguments = True, (self.display.cameras.free.settings(),)
         self.commands[name](*arguments)
@@ -127,6 +131,7 @@ class App:
             screen.present()
             if screen is self.screen:
                 if self.panel:
+                    self.panel.notice_boxes = self._cards.boxes
                     self.panel.lay_out(self.state, self.controls, self.clock.rate, seconds)
                 self._overlay(self._messages())
         for screen in visible:

@@ -6,7 +6,7 @@ from orndroids.ui import style
 from orndroids.ui.cards import Card, CardStack
 from orndroids.ui.screen import Screen
 
-FILL = (*style.CARD[:3], 0.8)
+FILL = (*style.CARD[:3], 0.9)
 # A caption has the usual size of type in a space of this many points, and grows with it.
 UNIT_WIDTH, UNIT_HEIGHT = 400, 420
 NARROWEST = 150  # Points between the side cards, in less than which captions stand aside.

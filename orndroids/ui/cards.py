@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from orndroids.ui import style
-from orndroids.ui.overlay import VERTEX, Overlay
+from orndroids.ui.overlay import VERTEX, Box, Overlay
 from orndroids.ui.style import Rgba
 
 TYPE_SIZE, LINE, PADDING = 15, 21, (16, 9)  # points
@@ -57,12 +57,13 @@ class Cards:
 
     def __init__(self, ctx: moderngl.Context) -> None:
         self._overlay = Overlay(ctx)
+        self.boxes: list[Box] = []  # Of the cards that were drawn last.
         self._textures: dict[tuple[Card, float, float, float], moderngl.Texture] = {}
 
     def draw(self, stacks: list[CardStack], screen: moderngl.Framebuffer, scale: float) -> None:
         """Draw over the screen."""
         width, height = (side / scale for side in screen.viewport[2:])
-        stale, self._textures = self._textures, {}
+        stale, self._textures, self.boxes = self._textures, {}, []
         self._overlay.begin(screen, scale)
         for stack in stacks:
             textures = []
@@ -80,6 +81,7 @@ class Cards:
                 across = texture.width / scale
                 x = max(min(stack.middle * width - across / 2, right - across), left)
                 self._place(texture, (x, y), scale, opacity)
+                self.boxes.append((x, y, x + across, y + texture.height / scale))
                 y += step
         self._overlay.end()
         for texture in stale.values():

@@ -9,32 +9,12 @@ import pytest
 
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import OrndroidsError
-from orndroids.playback import live, measure_log, scene_file
+from orndroids.playback import live, measure_log
 from orndroids.playback.history import History
-from orndroids.playback.live import LiveSource
-from orndroids.playback.player import Player
-from orndroids.playback.scene_file import SceneFile
 from orndroids.playback.thread import PlayerThread
 from orndroids.scene import load_scene
 from orndroids.simulation import Simulation
-
-
-@pytest.fixture(autouse=True)
-def unhurried(monkeypatch, tmp_path):
-    monkeypatch.setattr(live, "TICK_BUDGET", 1e9)
-    monkeypatch.setattr(scene_file, "POLL_INTERVAL", 0)
-    monkeypatch.chdir(tmp_path)
-
-
-def player_of(path=None, **keys):
-    scene = load_scene(path or "classic", **keys)
-    return Player(LiveSource(Simulation(scene), "classic", SceneFile(path, scene)))
-
-
-def fly(player, seconds, frame_rate=32):
-    for _ in range(round(seconds * frame_rate)):
-        player.advance(1 / frame_rate)
-    return player
+from tests.playback.players import fly, player_of
 
 
 def unwatched(ticks, **keys):

@@ -113,6 +113,7 @@ def describe(app):
         "time": frame.time,
         "span": player.span,
         "paused": player.paused,
+        "solo": player.solo,
         "speed": player.speed,
         "watched": player.watched,
         "problem": player.problem,

@@ -68,6 +68,18 @@ def test_what_a_key_sends(pad, name, modifier, expected):
     assert is_quit(key) == (expected == [("quit",)])
 
 
+def test_a_scenes_keys_come_first_and_follow_its_reloads(pad):
+    sent = []
+    controls = controls_of({*LIVE, "send_event"}, lambda *c: sent.append(c), [Key("r", True)])
+    for keys in ({"r": "rest"}, {"r": "rise"}, {}):
+        controls.update(SimpleNamespace(scene=SimpleNamespace(keys=keys), reads_cursor=False), 0)
+    assert sent == [("send_event", "rest"), ("send_event", "rise"), ("scatter",)]
+    assert help_rows({"send_event", "skip", "restart"}, {"left": "turn_about", "r": "rest"}) == [
+        [("This scene", ""), ("Left", "turn about"), ("R", "rest")],
+        [("Time", ""), ("Right", "forward")],
+    ]
+
+
 def test_letting_go_of_shift_first_does_not_rewind(pad):
     sent, keys = [], [Key("left", True, modifier="shift"), Key("left", True, repeat=True)]
     controls_of(LIVE, lambda name, *_: sent.append(name), keys).update(STATE, 0.5)

@@ -33,7 +33,10 @@ def test_the_panel_changes_and_saves_the_scene(open_viewer, tmp_path):
     viewer = open_viewer("view", path, size="900x720")
     start = viewer.settle()
     assert {"preset", "numB", "numTribes", "Scatter"} <= start.controls.keys()
-    assert max(bottom for _, top, _, bottom in start.controls.values() if top < 600) < 300
+    assert max(bottom for _, top, _, bottom in start.controls.values() if top < 600) < 380
+    assert [name for name in start.controls if name.endswith(".solo")] == [
+        f"{rule}.solo" for rule in RULES[:3]
+    ]
 
     viewer.click(*viewer.spot("numB typed"))
     viewer.key("4", "5", "Return")
@@ -44,7 +47,7 @@ def test_the_panel_changes_and_saves_the_scene(open_viewer, tmp_path):
     assert viewer.settle().position == typed.position, "keys in a text box are only text"
     assert viewer.press("numTribes", 0.5).scene["numTribes"] == 7
 
-    unfolded = viewer.press("Rules")
+    unfolded = viewer.press("Other rules")
     assert {f"{rule}.enabled" for rule in RULES} <= unfolded.controls.keys()
     assert not viewer.press("wander.enabled").scene["wander"]["enabled"]
     viewer.press("Cohesion")
@@ -60,7 +63,8 @@ def test_the_panel_changes_and_saves_the_scene(open_viewer, tmp_path):
     assert text.startswith("# My own words.\nnumB = 45  # few\n")
     assert saved["cohesion"] == {"weight": dragged.scene["cohesion"]["weight"]}
 
-    viewer.press("Rules")
+    viewer.press("Other rules")
+    viewer.press("Cohesion")
     viewer.press("Look")
     dark = viewer.pixels()[:, 300:].mean()
     viewer.press("look.theme")
@@ -154,12 +158,15 @@ def test_a_right_click_inspects_an_orn(open_viewer, tmp_path):
         amber = np.abs(viewer.pixels()[:, 740:].astype(int) - (255, 199, 71)).max(axis=2) < 4
         return np.flatnonzero(amber.sum(axis=1) > 30).mean()
 
-    before, was = lit_node(), state.texts[state.texts.index("State") + 1]
+    def shown(state):
+        return state.texts[state.texts.index("State") + 1]
+
+    before, was = lit_node(), shown(state)
     viewer.key("Up", "Up", "Up", "space")
-    viewer.until(lambda state: was not in state.texts and "Last fired" in state.texts)
+    viewer.until(lambda state: shown(state) != was and "Last fired" in state.texts)
     viewer.key("space")
     now = viewer.settle()
-    assert (abs(lit_node() - before) > 20) == (was not in now.texts)
+    assert (abs(lit_node() - before) > 20) == (shown(now) != was)
 
     assert viewer.press("Close").watched is None
     plain = viewer.pixels()[:500]
@@ -211,7 +218,7 @@ def test_no_two_rules_share_an_arrows_colour():
 
 def test_a_small_window_keeps_its_timeline_and_takes_a_count_with_a_comma(open_viewer):
     viewer = open_viewer("classic", size="600x400")
-    viewer.press("Rules")
+    viewer.press("Other rules")
     left, top, _, bottom = viewer.state.controls["Play"]
     assert left < viewer.state.controls["Save"][2], "the timeline runs under the main card"
     # Between the two cards lies a strip of the picture, which hiding them does not change.

@@ -35,6 +35,7 @@ class CubeDisplay(Display):
         self._room_screens, self._tracker, self._cluster = screens, tracker, cluster
         self._preview = screens[0] if isinstance(screens[0], Preview) else None
         if self._preview:
+            self.has_column = not self._preview.split
             self._preview.outside.move_head = self.navigator.move_head
         else:  # A real wall is no place for a panel, until it is asked for.
             self.bare = True

@@ -40,6 +40,7 @@ class Panel:
         self._wanted, self._outlines = not display.bare, False
         self._has_cursor = self._screen.window.cursor  # A real wall has one only with the panel.
         self._boxes: list[Box] = []
+        self.notice_boxes: list[Box] = []  # The window's other cards, which labels avoid too.
         self._list_open = False
         self._pressed: set[str] = set()  # The buttons that went down on the panel.
 
@@ -107,19 +108,24 @@ class Panel:
                 footer.timeline(state, self._send)
                 if across > beside_cards:  # It runs under the side cards, so they stop short.
                     room -= imgui.get_window_height() + style.MARGIN
+        row = row_of(frame, state.watched)
+        # Where the picture leaves the panel a column, the inspector shares it.
+        stacked = row is not None and bool(self.covered) and self._display.has_column
+        self.covered_right = 0.0 if row is None or stacked else WIDTH + style.MARGIN
+        above = used = 0.0
         if self.covered:
             with self._card("main", (0, 0), WIDTH, room):
-                self.main.fill(state, self._display.cameras.mode, self._outlines, rate)
-            if frame.stage.look.legend and len(entries := legend(frame)) > 1:
-                with self._card("legend", (1, 1), None):
-                    footer.legend(entries)
-                    room = min(room, height - 3 * style.MARGIN - imgui.get_window_height())
+                self.main.fill(state, self._display.cameras.mode, self._outlines, rate, stacked)
+                above = (imgui.get_window_height() + style.MARGIN) * stacked
         self._inspector.rescale(state.inspection, seconds)
-        row = row_of(frame, state.watched)
-        self.covered_right = 0.0 if row is None else WIDTH + style.MARGIN
         if row is not None:
-            with self._card("inspector", (1, 0), WIDTH, room):
+            with self._card("inspector", (not stacked, 0), WIDTH, room - above, above):
                 self._inspector.card(state, row)
+                used = (imgui.get_window_height() + style.MARGIN) * (not stacked)
+        entries = legend(frame) if self.covered and frame.stage.look.legend else []
+        if len(entries) > 1 and used + footer.legend_height(entries) <= height - 2 * style.MARGIN:
+            with self._card("legend", (1, 1), None):
+                footer.legend(entries)
         if not self._screen.split:
             self._mark(state, row, controls)
         self._list_open = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
@@ -134,20 +140,26 @@ class Panel:
         self._backend.release()
 
     def _mark(self, state: PlayerState, row: int | None, controls: Controls) -> None:
+        taken = [*self._boxes, *self.notice_boxes]
         for view in self._screen.views:
-            with marks.Marks(view, self._screen.window) as over:
-                if self._outlines:
-                    marks.outline_tribes(over, state.frame, state.lag)
+            with marks.Marks(view, self._screen.window, taken) as over:
                 if row is not None and self._display.cameras.mode != "eyes":
                     self._inspector.mark(over, state, row)
+                if self._outlines:
+                    marks.outline_tribes(over, state.frame, state.lag)
         if controls.pointing and controls.cursor_screen is self._screen:
             marks.lure(controls.cursor, *controls.pointing[1])
 
     @contextmanager
     def _card(
-        self, name: str, corner: tuple[float, float], width: float | None, room: float | None = None
+        self,
+        name: str,
+        corner: tuple[float, float],
+        width: float | None,
+        room: float | None = None,
+        drop: float = 0,
     ) -> Iterator[None]:
-        with widgets.card(name, corner, width, room):
+        with widgets.card(name, corner, width, room, drop):
             (left, top), (across, down) = imgui.get_window_pos(), imgui.get_window_size()
             self._boxes.append((left, top, left + across, top + down))
             yield

@@ -25,6 +25,12 @@ def timeline(state: PlayerState, send: Send) -> None:
     imgui.text_disabled(clock)
 
 
+def legend_height(entries: list[tuple[str, Rgb]]) -> float:
+    """The points that its card takes."""
+    rows = min(len(entries), MOST_ENTRIES)
+    return rows * (imgui.get_text_line_height() + 1) + 2 * imgui.get_style().window_padding[1]
+
+
 def legend(entries: list[tuple[str, Rgb]]) -> None:
     """What the colours mean."""
     imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 1)

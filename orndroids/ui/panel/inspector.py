@@ -16,7 +16,7 @@ from orndroids.render.view import Array
 from orndroids.ui import style
 from orndroids.ui.panel import brain
 from orndroids.ui.panel.marks import Marks
-from orndroids.ui.panel.widgets import align_right, figure, ink, plain, swatch
+from orndroids.ui.panel.widgets import align_right, bar, figure, ink, number, plain, section, swatch
 
 if TYPE_CHECKING:
     from orndroids.simulation import Inspection
@@ -47,6 +47,7 @@ class Inspector:
     def __init__(self, send: Send, heading: imgui.Font) -> None:
         self._send, self._heading = send, heading
         self._strongest = 0.0
+        self._unfolded = {"Brain", "Senses", "Forces"}
 
     def rescale(self, inspection: "Inspection | None", seconds: float) -> None:
         """Arrows share a scale that shrinks at once and grows back slowly, so they stay steady."""
@@ -76,28 +77,27 @@ class Inspector:
         imgui.pop_style_var()
 
     def _details(self, inspection: "Inspection") -> None:
-        imgui.separator_text("Brain")
-        imgui.dummy((0, 2))
-        brain.draw(inspection.graph, inspection.lit, inspection.fired)
-        if inspection.fired:
-            imgui.text_disabled("Last fired")
-            imgui.text_wrapped(plain(inspection.fired, 160))
-        imgui.separator_text("Forces")
-        if not inspection.forces:
-            imgui.text_disabled("None.")
-        for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
-            (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()[0]
-            bar = x + 17 + (width - 17) * min(_length(force) / self._strongest, 1), y + 19
-            imgui.get_window_draw_list().add_rect_filled((x + 15, y), bar, ink(colour, 0.2), 3)
-            swatch(colour)
-            figure(plain(name, 22), f"{_length(force):.2f}")
-        imgui.separator_text("Senses")
-        figure("neighbours", f"{len(inspection.neighbours):,}")
-        figure("field of view", f"{inspection.field_of_view:.0f}°")
-        for name, radius in inspection.radii.items():
-            figure(f"{name} radius", f"{radius:.3g}")
-        for name, value in inspection.senses.items():
-            figure(name.replace("_", " "), "none" if math.isinf(value) else f"{value:.3g}")
+        imgui.spacing()
+        if section("Brain", self._unfolded, self._heading):
+            brain.draw(inspection.graph, inspection.lit, inspection.fired)
+            if inspection.fired:
+                imgui.text_disabled("Last fired")
+                imgui.text_wrapped(plain(inspection.fired, 160))
+        # The senses come first, since the number of forces changes from tick to tick.
+        if section("Senses", self._unfolded, self._heading):
+            for name, value in inspection.senses.items():
+                figure(name.replace("_", " "), reading(name, value))
+            figure("neighbours", f"{len(inspection.neighbours):,}")
+            figure("field of view", f"{inspection.field_of_view:.0f}°")
+            for name, radius in inspection.radii.items():
+                figure(f"{name} radius", number(radius))
+        if section("Forces", self._unfolded, self._heading):
+            if not inspection.forces:
+                imgui.text_disabled("None.")
+            for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
+                bar(_length(force) / self._strongest, colour, indent=15)
+                swatch(colour)
+                figure(name, f"{_length(force):.2f}")
 
     def mark(self, marks: Marks, state: PlayerState, row: int) -> None:
         """Draw over the Orn."""
@@ -116,7 +116,16 @@ class Inspector:
                     reach = min(LONGEST_ARROW, marks.size.min() / 3) * math.sqrt(share) / per_unit
                     marks.arrow(place, place + force / _length(force) * reach, name, colour)
             _reach(marks, frame, row, place, inspection)
-        marks.canvas.add_circle((x, y), max(0.6 * length * per_unit, 7), ink(style.INK), 0, 2.0)
+        radius = max(0.6 * length * per_unit, 7)
+        marks.canvas.add_circle((x, y), radius, ink(style.INK), 0, 2.0)
+        marks.keep_clear(np.array([x, y]), min(radius, 20))
+
+
+def reading(sensor: str, value: float) -> str:
+    """A sensor's reading in words: yes or no, "none" for the distance to nothing, or a number."""
+    if isinstance(value, bool) or (sensor.startswith(("sees_", "in_", "is_")) and value in (0, 1)):
+        return "yes" if value else "no"
+    return "none" if value == math.inf and sensor.endswith("distance") else number(value)
 
 
 def _neighbours(marks: Marks, state: PlayerState, place: Array, inspection: "Inspection") -> None:

@@ -6,22 +6,20 @@ from pathlib import Path
 
 from slimgui import imgui
 
-from orndroids.core.look import CameraMode
+from orndroids.core.look import COLOURINGS, CameraMode
 from orndroids.playback.commands import Send
 from orndroids.playback.player import FASTEST, SLOWEST, PlayerState
 from orndroids.render.camera_rig import MODES
 from orndroids.scene import RULES, Scene, preset_names
 from orndroids.scene.reading import scene_text
-from orndroids.ui import style
-from orndroids.ui.panel import plots, sliders
+from orndroids.scene.template import THREE_RULES
+from orndroids.ui.panel import census, plots, sliders, widgets
 from orndroids.ui.panel.widgets import (
     align_right,
     button_width,
     choice,
     explain,
-    faded,
     figure,
-    fold,
     label,
     plain,
     slider,
@@ -36,15 +34,17 @@ CAMERA_NAMES = dict(
 
 
 class MainCard:
-    """The scene and its counts, and everything else folded away."""
+    """The scene, its counts and the three rules, with everything else folded away."""
 
     def __init__(self, send: Send, heading: imgui.Font) -> None:
         self._send, self._heading = send, heading
-        self.unfolded: set[str] = set()  # The headings that are open.
+        self.unfolded: set[str] = {"States"}  # The headings that are open.
 
-    def fill(self, state: PlayerState, camera: CameraMode, outlines: bool, rate: float) -> None:
-        """Lay out the card's rows."""
-        scene, send, edit = state.scene, self._send, partial(self._send, "edit")
+    def fill(
+        self, state: PlayerState, camera: CameraMode, outlines: bool, rate: float, brief: bool
+    ) -> None:
+        """Lay out the card's rows. A `brief` card ends at its buttons."""
+        scene, send = state.scene, self._send
         imgui.align_text_to_frame_padding()
         imgui.push_font(self._heading, 21)
         imgui.text("Orndroids")
@@ -56,28 +56,34 @@ class MainCard:
             _scene(state, scene, send)
         else:
             imgui.text_disabled(plain(state.name, 32))
-        if scene and self._section("Rules"):
-            for name in RULES:
-                sliders.rule(name, getattr(scene, name), edit, self.unfolded)
-        if scene and self._section("World"):
-            sliders.table("world", scene.world, edit)
-            sliders.table("motion", scene.motion, edit)
-        if self._section("Look"):
+        if brief:
+            return
+        for name in THREE_RULES if scene else ():
+            sliders.rule(name, state, send, self.unfolded)
+        section = partial(widgets.section, unfolded=self.unfolded, heading=self._heading)
+        if scene and section("Other rules"):
+            for name in (name for name in RULES if name not in THREE_RULES):
+                sliders.rule(name, state, send, self.unfolded)
+        if scene and section("World"):
+            sliders.table("world", scene.world, send)
+            sliders.table("motion", scene.motion, send)
+        if section("Look"):
             _camera(camera, outlines, send)
-            sliders.table("look", state.frame.stage.look, edit)
-        if self._section("Measures"):
+            sliders.table("look", state.frame.stage.look, send, colour_by=colourings(state))
+        if section("Measures"):
             plots.measures(state)
-        if self._section("Time"):
+        if section("Time"):
             _time(state, rate, send)
+        if census.has_rows(state) and section("States"):
+            census.rows(state)
 
-    def _section(self, name: str) -> bool:
-        is_open = name in self.unfolded
-        imgui.push_font(self._heading if is_open else None, 0)
-        imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 5 if is_open else 1)
-        is_open = fold(name, self.unfolded, style.ACCENT if is_open else style.INK)
-        imgui.pop_style_var()
-        imgui.pop_font()
-        return is_open
+
+def colourings(state: PlayerState) -> list[str]:
+    """What Orns can be coloured by: the usual four, variables, and traits that vary."""
+    names = [name for name, values in state.frame.extra.items() if values.ndim == 1]
+    if state.scene:
+        names = [*state.scene.variables, *(name for name in names if "." in name)]
+    return list(dict.fromkeys([*COLOURINGS, *names, state.frame.stage.look.colour_by]))
 
 
 def _scene(state: PlayerState, scene: Scene, send: Send) -> None:
@@ -96,13 +102,8 @@ def _scene(state: PlayerState, scene: Scene, send: Send) -> None:
         send("edit", {"numTribes": tribes})
 
     size = button_width(3)
-    for part, opacity in ((imgui.Col.BUTTON, 0.92), (imgui.Col.BUTTON_HOVERED, 1.0)):
-        imgui.push_style_color(part, faded(style.ACCENT, opacity))
-    imgui.push_style_color(imgui.Col.BUTTON_ACTIVE, style.INK)
-    imgui.push_style_color(imgui.Col.TEXT, faded(style.CARD))
-    if imgui.button("Scatter", size):
+    if widgets.button("Scatter", size, lit=True):
         send("scatter")
-    imgui.pop_style_color(4)
     imgui.same_line()
     if imgui.button("Play###Pause" if state.paused else "Pause###Pause", size):
         send("toggle_pause")

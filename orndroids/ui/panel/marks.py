@@ -12,7 +12,9 @@ from orndroids.render import View, tribe_colours
 from orndroids.render.picking import drawn_at, nearest_images, sample_rows
 from orndroids.render.view import Array
 from orndroids.ui import style
-from orndroids.ui.panel.widgets import ink, legible, plain
+from orndroids.ui.overlay import Box
+from orndroids.ui.panel import labels
+from orndroids.ui.panel.widgets import ink, plain
 from orndroids.ui.window import CursorMove, Window
 
 FARTHEST = 2e4  # Points off the window beyond which a line is not worth drawing.
@@ -32,35 +34,33 @@ def arrowhead(canvas: imgui.DrawList, tail: Array, tip: Array, colour: int, size
 
 
 class Marks:
-    """The marks over one view, behind the panel. Whatever is behind the eye is left out."""
+    """The marks over one view, behind the panel. Whatever is behind the eye is left out.
 
-    def __init__(self, view: View, window: Window) -> None:
+    Labels keep off the boxes that are `taken`, and add their own.
+    """
+
+    def __init__(self, view: View, window: Window, taken: list[Box]) -> None:
+        self._taken = taken
         self.view, self._scale, self._height = view, window.scale, window.points[1]
         self.points_per_radian = view.pixels_per_radian / window.scale
         (left, bottom), self.size = np.reshape(view.viewport, (2, 2)) / window.scale
         self._corner = np.array([left, self._height - bottom - self.size[1]])  # the top left
         self.canvas = imgui.get_background_draw_list()
-        self._labels: list[tuple[Array, str, Sequence[float]]] = []
+        self._labels: list[tuple[Array, str, Sequence[float], float]] = []
 
     def __enter__(self) -> Self:
         self.canvas.push_clip_rect(tuple(self._corner), tuple(self._corner + self.size))
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Draw the labels, each moved up or down until it is clear of the earlier ones."""
-        taken: list[tuple[Array, Array]] = []
-        for wanted, text, colour in self._labels:
-            half = np.array(imgui.calc_text_size(text)) / 2 + (6, 1)
-            inside = np.minimum(
-                np.maximum(wanted, self._corner + half), self._corner + self.size - half
-            )
-            for shift in (0, 7, -7, 14, -14, 22, -22, 32, -32, 44, -44, 66, -66):
-                middle = np.round(inside + np.array([0, shift]))
-                if not any((np.abs(middle - at) < half + room).all() for at, room in taken):
-                    break
-            taken.append((middle, half))
-            _write(middle, text, colour)
+        within = *self._corner, *(self._corner + self.size)
+        for wanted, text, colour, reach in self._labels:
+            labels.write_clear(wanted, text, colour, within, self._taken, reach)
         self.canvas.pop_clip_rect()
+
+    def keep_clear(self, middle: Array, radius: float) -> None:
+        """Put no label over a place in the window."""
+        self._taken.append((*(middle - radius), *(middle + radius)))
 
     def project(self, points: ArrayLike) -> Array:
         """Places in the window, and depths, of (..., 3) points in the world."""
@@ -92,17 +92,12 @@ class Marks:
             reach = np.array(imgui.calc_text_size(plain(text))) / 2 + (12, 6)
             self.label(tip + along * reach, text, colour)
 
-    def label(self, middle: Array, text: str, colour: Sequence[float]) -> None:
-        """Words at a place in or near the view, which are drawn last, over all the lines."""
+    def label(
+        self, middle: Array, text: str, colour: Sequence[float], reach: float = labels.FAR
+    ) -> None:
+        """Words within `reach` points of a place in or near the view, drawn over all the lines."""
         if (np.abs(middle - self._corner - self.size / 2) < 0.56 * self.size).all():
-            self._labels.append((middle, plain(text), colour))
-
-
-def _write(middle: Array, text: str, colour: Sequence[float]) -> None:
-    canvas, half = imgui.get_background_draw_list(), np.array(imgui.calc_text_size(text)) / 2
-    box = tuple(middle - half - (6, 1)), tuple(middle + half + (6, 1))
-    canvas.add_rect_filled(*box, ink(style.CARD, 0.85), 6)
-    canvas.add_text(tuple(middle - half), ink(legible(colour)), text)
+            self._labels.append((middle, plain(text), colour, reach))
 
 
 def outline_tribes(marks: Marks, frame: Frame, lag: float) -> None:
@@ -123,7 +118,7 @@ def outline_tribes(marks: Marks, frame: Frame, lag: float) -> None:
         marks.canvas.add_convex_poly_filled(edge, ink(colours[index], 0.05))
         marks.canvas.add_polyline(edge, ink(colours[index], 0.85), imgui.DrawFlags.CLOSED, 1.5)
         top = np.array([places[:, 0].mean(), edge[:, 1].min() - 13])
-        marks.label(top, f"{frame.stage.tribes[index].name}: {sizes[index]:,}", colours[index])
+        marks.label(top, f"{frame.stage.tribes[index].name}: {sizes[index]:,}", colours[index], 24)
 
 
 def lure(cursor: CursorMove, threat: bool) -> None:
@@ -132,4 +127,6 @@ def lure(cursor: CursorMove, threat: bool) -> None:
     colour = (1.0, 0.36, 0.33) if threat else (0.45, 0.95, 0.6)
     canvas.add_circle_filled(place, 18, ink(colour, 0.18))
     canvas.add_circle(place, 18, ink(colour), 0, 2.0)
-    _write(np.array([cursor.x, cursor.y - 34]).round(), "threat" if threat else "lure", colour)
+    labels.write(
+        np.array([cursor.x, cursor.y - 34]).round(), "threat" if threat else "lure", colour
+    )

@@ -13,7 +13,7 @@ TYPE_SIZE = 18.0  # From ascender to descender, which is ImGui's measure.
 LABEL_WIDTH = 104.0
 DARK, LEGIBLE = 0.35, 0.62  # Lightnesses: a dot needs the first, and words the second.
 _CLEAR: Rgba = (0, 0, 0, 0)
-_FILLED, _HANDLE = (0.14, 0.24, 0.42), (0.36, 0.55, 0.88)
+_FILLED, _HANDLE, _KNOB = (0.14, 0.24, 0.42), (0.36, 0.55, 0.88), (0.62, 0.77, 1.0)
 _CARD_FLAGS = (
     imgui.WindowFlags.NO_TITLE_BAR
     | imgui.WindowFlags.NO_MOVE
@@ -89,12 +89,19 @@ def plain(text: str, most: int = 40) -> str:
 
 @contextmanager
 def card(
-    name: str, corner: tuple[float, float], width: float | None, tallest: float | None = None
+    name: str,
+    corner: tuple[float, float],
+    width: float | None,
+    tallest: float | None = None,
+    drop: float = 0,
 ) -> Iterator[None]:
-    """A window of a width, or as wide as it needs, held to a corner: (0, 0) is the top left."""
+    """A window of a width, or as wide as it needs, held to a corner: (0, 0) is the top left.
+
+    It stands `drop` points lower.
+    """
     across, down = imgui.get_io().display_size
     free = across - 2 * style.MARGIN, down - 2 * style.MARGIN
-    place = style.MARGIN + corner[0] * free[0], style.MARGIN + corner[1] * free[1]
+    place = style.MARGIN + corner[0] * free[0], style.MARGIN + corner[1] * free[1] + drop
     imgui.set_next_window_pos(place, pivot=corner)
     largest = width or max(free[0], 1), max(tallest or free[1], 1)
     imgui.set_next_window_size_constraints((width or 0, 0), largest)
@@ -125,11 +132,30 @@ def label(text: str, sentence: str = "", width: float = LABEL_WIDTH) -> None:
 
 
 def figure(name: str, value: str, sentence: str = "") -> None:
-    """A row with a name on the left and a value on the right."""
-    imgui.text_disabled(name)
-    explain(sentence)
-    align_right(imgui.calc_text_size(value)[0])
+    """A row with a name on the left and a value on the right. A long name is cut short."""
+    width, shown = imgui.calc_text_size(value)[0], plain(name, 60)
+    room = imgui.get_content_region_avail()[0] - width - 10
+    while len(shown) > 2 and imgui.calc_text_size(shown)[0] > room:
+        shown = shown[:-2] + "…"
+    imgui.text_disabled(shown)
+    explain(sentence or plain(name, 200) * (shown != name))
+    align_right(width)
     imgui.text(value)
+
+
+def number(value: float) -> str:
+    """A reading, to three figures or to the nearest whole number."""
+    if not math.isfinite(value):
+        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
+
+
+def bar(share: float, colour: Sequence[float], indent: float = -3) -> None:
+    """A faint bar behind the next row, as long as a share of it."""
+    (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()[0]
+    if share > 0:
+        end = x + indent + 2 + (width - indent) * min(share, 1), y + 19
+        imgui.get_window_draw_list().add_rect_filled((x + indent, y), end, ink(colour, 0.2), 3)
 
 
 def align_right(width: float) -> None:
@@ -159,16 +185,42 @@ def choice(
     return chosen
 
 
-def fold(name: str, unfolded: set[str], colour: Rgba = style.INK) -> bool:
-    """A heading that opens and closes. Returns whether it is open."""
+def fold(name: str, unfolded: set[str], colour: Rgba = style.INK, width: float = 0) -> bool:
+    """A heading that opens and closes, by default a whole row wide. Returns whether it is open."""
     (x, y), height = imgui.get_cursor_screen_pos(), imgui.get_frame_height() - 3
-    if imgui.selectable(f"##{name}", False, imgui.SelectableFlags.NONE, (0, height))[0]:
+    if imgui.selectable(f"##{name}", False, imgui.SelectableFlags.NONE, (width, height))[0]:
         unfolded ^= {name}
     middle = y + height / 2 + 1
     top = middle - imgui.get_text_line_height() / 2
     imgui.get_window_draw_list().add_text((x, top), ink(colour), name)
     _chevron(imgui.get_item_rect_max()[0] - 16, middle, down=name in unfolded)
     return name in unfolded
+
+
+def section(name: str, unfolded: set[str], heading: imgui.Font) -> bool:
+    """A `fold` that stands out while it is open."""
+    is_open = name in unfolded
+    imgui.push_font(heading if is_open else None, 0)
+    imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 5 if is_open else 1)
+    is_open = fold(name, unfolded, style.ACCENT if is_open else style.INK)
+    imgui.pop_style_var()
+    imgui.pop_font()
+    return is_open
+
+
+def button(text: str, size: tuple[float, float], lit: bool) -> bool:
+    """A button, which has the accent's colour while it is `lit`."""
+    shades = {
+        imgui.Col.BUTTON: faded(style.ACCENT, 0.92),
+        imgui.Col.BUTTON_HOVERED: style.ACCENT,
+        imgui.Col.BUTTON_ACTIVE: style.INK,
+        imgui.Col.TEXT: faded(style.CARD),
+    }
+    for part, shade in shades.items() if lit else ():
+        imgui.push_style_color(part, shade)
+    pressed = imgui.button(text, size)
+    imgui.pop_style_color(len(shades) * lit)
+    return pressed
 
 
 def _chevron(x: float, y: float, down: bool) -> None:
@@ -188,10 +240,19 @@ def slider(
     (x, y), width = imgui.get_cursor_screen_pos(), imgui.calc_item_width()
     canvas, bottom = imgui.get_window_draw_list(), y + imgui.get_frame_height()
     end = x + 3 + (width - 6) * share
+    # With a number on it, the bar and its handle run along the bottom, clear of the digits.
+    top = bottom - 3 if shown else y
     canvas.add_rect_filled(
-        (x, y), (end + 1, bottom), ink(_FILLED), 5, imgui.DrawFlags.ROUND_CORNERS_LEFT
+        (x + 2 * bool(shown), top),
+        (end + 1, bottom),
+        ink(_HANDLE if shown else _FILLED),
+        5,
+        imgui.DrawFlags.ROUND_CORNERS_LEFT,
     )
-    canvas.add_rect_filled((end - 1, y + 1), (end + 1, bottom - 1), ink(_HANDLE), 1)
+    if shown:
+        canvas.add_circle_filled((end, bottom - 0.5), 3, ink(_KNOB))
+    else:
+        canvas.add_rect_filled((end - 1, y + 1), (end + 1, bottom - 1), ink(_HANDLE), 1)
     flags = imgui.SliderFlags.NO_INPUT | imgui.SliderFlags.NO_ROUND_TO_FORMAT
     moved, share = imgui.slider_float(f"##{name}", share, 0, 1, shown.replace("%", "%%"), flags)
     return unscale(low + share * (high - low)) if moved else None

@@ -178,6 +178,8 @@ class Window(GlfwWindow):
     def glfw_cursor_enter(self, window: Any, enter: int) -> None:
         if not enter:
             self._events.append(CursorLeave())
+        elif self._cursor_at:  # GLFW reports no move if it comes back where it was.
+            self._events.append(self._cursor_at)
 
     def glfw_mouse_button_callback(self, window: Any, button: Any, action: Any, mods: Any) -> None:
         # By now the cursor may be far from where the button was pressed; the last move is not.
