@@ -14,7 +14,7 @@ out vec4 colour;
 // How much shows at a distance from an edge, given a pixel's size in the same units.
 float edge(float distance, float pixel) {
     float least = min(v_extent.x, min(v_extent.y, v_extent.z));
-    float line = clamp(1.6 - distance / (pixel + 1e-12), 0.0, 1.0);
+    float line = clamp(1.9 - distance / (pixel + 1e-12), 0.0, 1.0);
     return max(0.7 * line, 0.14 * exp(-7.0 * max(distance, 0.0) / least));
 }
 

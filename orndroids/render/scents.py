@@ -32,21 +32,21 @@ class Scents(GLResources):
         self._frame = frame
 
     def _send(self, frame: Frame) -> None:
-        self._storage.release()
-        self._frame, self._texture, self._flat = None, None, frame.stage.plane != "none"
+        self._frame, self._flat = None, frame.stage.plane != "none"
+        texels = _painted(frame) if frame.scents else np.zeros((0, 0, 0, 4), np.uint8)
+        x, y, z, _ = texels.shape
+        if self._texture and self._texture.size != ((y * z, x) if self._flat else (z, y, x)):
+            self._storage.release()
+            self._texture = None
         if not frame.scents:
             return
-        texels = _painted(frame)
-        x, y, z, _ = texels.shape
-        texture: moderngl.Texture | moderngl.Texture3D
-        wraps = frame.stage.edges == "wrap"
-        if self._flat:
-            texture = self.ctx.texture((y * z, x), 4, texels)
-        else:
-            texture = self.ctx.texture3d((z, y, x), 4, texels)
-            texture.repeat_z = wraps
-        texture.repeat_x = texture.repeat_y = wraps
-        self._texture = self._storage.own(texture)
+        if not self._texture and self._flat:
+            self._texture = self._storage.own(self.ctx.texture((y * z, x), 4))
+        elif not self._texture:
+            self._texture = self._storage.own(self.ctx.texture3d((z, y, x), 4))
+        for axis in "xy" if self._flat else "xyz":
+            setattr(self._texture, f"repeat_{axis}", frame.stage.edges == "wrap")
+        self._texture.write(texels)
 
     def draw(self, uniforms: dict[str, Any]) -> None:
         """Blend the scents over the picture."""
