@@ -11,12 +11,13 @@ from PIL import Image
 from orndroids.core.frame import Frame
 from orndroids.displays.cube.navigator import Navigator
 from orndroids.displays.cube.unfolding import Unfolded
+from orndroids.displays.file.captions import add_captions
 from orndroids.displays.file.legend import add_legend
 from orndroids.displays.file.shot import Shot
 from orndroids.media.writers import open_recording, save_picture
 from orndroids.playback.player import Player
 from orndroids.render import CameraRig, Presenter, Target, headless_context
-from orndroids.render.colours import legend
+from orndroids.render.colours import colouring, legend, legend_title
 from orndroids.render.panorama import Panorama
 
 _RUN_UP = 64  # frames seen before the first picture, so that it has trails
@@ -54,7 +55,6 @@ class OfflineRenderer:
         shot, presenter, look = self._shot, self._presenter, player.state.frame.stage.look
         # On a dome, a wall or one eye's half, a card would be out of place.
         flat = shot.projection == "perspective" and not shot.stereo
-        labelled = flat and look.legend and look.colour_by != "tribe"
         last = math.inf  # the time that the picture last showed
         for index in range(-_RUN_UP if look.trails else 0, shot.frames or 1):
             time = start + index * (look.trails / _RUN_UP if index < 0 else 1 / shot.fps)
@@ -69,8 +69,8 @@ class OfflineRenderer:
             if index >= 0:
                 presenter.draw(partial(self._paint, frame, lag), shot.swap_eyes)
                 picture = presenter.target.read()
-                if labelled:
-                    add_legend(picture, legend(frame))
+                if flat:
+                    _annotate(picture, frame)
                 yield picture
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
@@ -81,6 +81,12 @@ class OfflineRenderer:
             self._panorama.draw(renderer, target, side, lag)
         else:
             renderer.draw(camera.view(target.viewport, side), target, lag)
+
+
+def _annotate(picture: Image.Image, frame: Frame) -> None:
+    below = add_captions(picture, frame.captions)
+    if frame.stage.look.legend and colouring(frame) != "tribe":
+        add_legend(picture, legend(frame), legend_title(frame), below)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from slimgui import imgui
 
 from orndroids.playback.commands import Send, command
 from orndroids.playback.player import PlayerState
-from orndroids.render.colours import legend
+from orndroids.render.colours import legend, legend_title
 from orndroids.render.picking import row_of
 from orndroids.ui import style
 from orndroids.ui.controls import Controls
@@ -123,9 +123,11 @@ class Panel:
                 self._inspector.card(state, row)
                 used = (imgui.get_window_height() + style.MARGIN) * (not stacked)
         entries = legend(frame) if self.covered and frame.stage.look.legend else []
-        if len(entries) > 1 and used + footer.legend_height(entries) <= height - 2 * style.MARGIN:
+        title = legend_title(frame)
+        used += footer.legend_height(entries, title)
+        if len(entries) > 1 and used <= height - 2 * style.MARGIN:
             with self._card("legend", (1, 1), None):
-                footer.legend(entries)
+                footer.legend(entries, title)
         if not self._screen.split:
             self._mark(state, row, controls)
         self._list_open = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)

@@ -25,15 +25,17 @@ def timeline(state: PlayerState, send: Send) -> None:
     imgui.text_disabled(clock)
 
 
-def legend_height(entries: list[tuple[str, Rgb]]) -> float:
+def legend_height(entries: list[tuple[str, Rgb]], title: str) -> float:
     """The points that its card takes."""
-    rows = min(len(entries), MOST_ENTRIES)
+    rows = min(len(entries), MOST_ENTRIES) + bool(title)
     return rows * (imgui.get_text_line_height() + 1) + 2 * imgui.get_style().window_padding[1]
 
 
-def legend(entries: list[tuple[str, Rgb]]) -> None:
+def legend(entries: list[tuple[str, Rgb]], title: str) -> None:
     """What the colours mean."""
     imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 1)
+    if title:
+        imgui.text(plain(title, 24))
     shown = entries if len(entries) <= MOST_ENTRIES else entries[: MOST_ENTRIES - 1]
     for name, colour in shown:
         swatch(colour)

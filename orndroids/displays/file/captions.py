@@ -1,0 +1,33 @@
+"""A scene's captions at the top of a picture."""
+
+from functools import lru_cache
+
+from PIL import Image
+
+from orndroids.ui import style
+from orndroids.ui.cards import Card, typeset
+
+_WIDTH, _HEIGHT = 400, 360  # points; the picture is at least this large, whatever its pixels
+_SMALLEST = 0.75  # pixels to the point, below which type cannot be read
+
+
+def add_captions(image: Image.Image, captions: tuple[str, ...]) -> int:
+    """Write the captions on a card at the top centre. Returns the first row of pixels below it."""
+    if not captions:
+        return 0
+    card, top = _card("\n".join(captions), image.size)
+    image.paste(card, ((image.width - card.width) // 2, top), card)
+    return top + card.height
+
+
+@lru_cache(maxsize=1)
+def _card(text: str, size: tuple[int, int]) -> tuple[Image.Image, int]:
+    """The card and its top. A long text is set smaller, to keep within a third of the height."""
+    width, height = size
+    scale = max(min(width / _WIDTH, height / _HEIGHT), _SMALLEST)
+    while True:
+        widest = max(width / scale - 2 * style.MARGIN, 60)
+        card = typeset(Card(text, (*style.CARD[:3], 0.8), centred=True), scale, widest)
+        if card.height <= height / 3 or scale == _SMALLEST:
+            return card, round(style.MARGIN * scale)
+        scale = max(0.85 * scale, _SMALLEST)
