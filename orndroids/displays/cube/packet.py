@@ -1,6 +1,7 @@
 """Frame packets: all that a wall needs for one picture, and the same as bytes for MPI."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.frame import Frame, Stage
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.room_transform import RoomTransform
+from orndroids.render.individuals import drawn_extra
 
 Bytes = NDArray[np.uint8]
 
@@ -20,6 +22,7 @@ HEADER = np.dtype(
         ("body_bytes", "<i8"),  # zero when the frame is the one sent before
         ("orns", "<i8"),
         ("morsels", "<i8"),
+        ("constants_bytes", "<i8"),
         ("tick", "<i8"),
         ("time", "<f8"),
         ("lag", "<f8"),
@@ -34,7 +37,9 @@ HEADER = np.dtype(
 _COLUMNS = {c.name: np.dtype((np.dtype(c.dtype).newbyteorder("<"), c.shape)) for c in FRAME_COLUMNS}
 BYTES_PER_ORN = sum(kind.itemsize for kind in _COLUMNS.values())
 
-Constants = tuple[Stage, tuple[str, ...]]  # with the states' names; sent when they change
+# Of each further array: "extra" or "scents", its name, its type, and its shape, with -1 for N.
+Layout = tuple[tuple[str, str, str, tuple[int, ...]], ...]
+Constants = tuple[Stage, tuple[str, ...], Layout]  # with the states' names; sent when they change
 _CONSTANTS = TypeAdapter(Constants)
 
 
@@ -55,6 +60,16 @@ class FramePacket:
         return self.lag, *place, head.position.tolist(), head.rotation.tolist(), self.swap_eyes
 
 
+def _further_arrays(frame: Frame) -> tuple[Layout, list[np.ndarray]]:
+    """The scents, and those of the `extra` that drawing uses."""
+    extra, scents = drawn_extra(frame), frame.scents
+    layout = (
+        *(("extra", name, each.dtype.str, (-1, *each.shape[1:])) for name, each in extra.items()),
+        *(("scents", name, each.dtype.str, each.shape) for name, each in scents.items()),
+    )
+    return layout, [*extra.values(), *scents.values()]
+
+
 class PacketCodec:
     """One end of a stream of packets, as headers and bodies that leave out what has not changed."""
 
@@ -67,17 +82,19 @@ class PacketCodec:
         parts: list[np.ndarray] = [np.zeros(0, np.uint8)]
         constants = b""
         if frame is not self._frame:
-            if (frame.stage, frame.state_names) != self._constants:
-                self._constants = frame.stage, frame.state_names
+            layout, further = _further_arrays(frame)
+            if (frame.stage, frame.state_names, layout) != self._constants:
+                self._constants = frame.stage, frame.state_names, layout
                 constants = _CONSTANTS.dump_json(self._constants)
             parts += [
                 np.asarray(getattr(frame, name), kind.base) for name, kind in _COLUMNS.items()
             ]
-            # The last byte keeps a frame of no Orns from looking like no frame.
+            # The zero byte keeps a frame of no Orns from looking like no frame.
             parts += [np.asarray(frame.food, "<f4"), np.frombuffer(constants + b"\0", np.uint8)]
+            parts += further
             self._frame = frame
         body = np.concatenate([part.ravel().view(np.uint8) for part in parts])
-        sizes = len(body), len(frame.position), len(frame.food)
+        sizes = len(body), len(frame.position), len(frame.food), len(constants)
         header = np.array([(*sizes, frame.tick, frame.time, *packet.view_fields())], HEADER)
         return header.view(np.uint8), body
 
@@ -98,9 +115,15 @@ class PacketCodec:
             count = fields["morsels" if name == "food" else "orns"]
             columns[name] = np.frombuffer(body, kind, count, at)
             at += columns[name].nbytes
-        if constants := body[at:-1].tobytes():
+        if constants := body[at : at + fields["constants_bytes"]].tobytes():
             self._constants = _CONSTANTS.validate_json(constants)
         assert self._constants
-        stage, state_names = self._constants
+        stage, state_names, layout = self._constants
+        at += len(constants) + 1
+        for field, name, dtype, sides in layout:
+            shape = [int(fields["orns"]) if side < 0 else side for side in sides]
+            values = np.frombuffer(body, dtype, prod(shape), at).reshape(shape)
+            columns.setdefault(field, {})[name] = values
+            at += values.nbytes
         tick, time = int(fields["tick"]), float(fields["time"])
         return Frame(**columns, state_names=state_names, tick=tick, time=time, stage=stage)

@@ -22,6 +22,23 @@ lower_left = [-1, -1, -1]
 lower_right = [1, -1, -1]
 upper_left = [-1, 1, -1]
 """
+# Every kind of thing that a wall draws.
+FURNISHED = """
+look.colour_by = "load"
+motion.max_speed = { uniform = [4, 8] }
+obstacles = [{ shape = "box", centre = [9, 0, -9], rotation = 30, colour = "teal" }]
+places.pen = { centre = [-5, 0, -8], radius = 3 }
+scents.musk = {}
+variables.load = 0
+tribes = [{ length = { uniform = [0.6, 2] } }, { shape = "bird" }, { shape = "fish" }]
+brain = "hen"
+brains.hen.start = "a"
+brains.hen.states.a.steering = ["flock"]
+brains.hen.states.a.on_update = [
+    { kind = "lay", scent = "musk" },
+    { kind = "add", variable = "load", amount = "x" },
+]
+"""
 # The real command, with each rank noting the tick, count and theme of every picture that it draws.
 LOGGED = """
 import os
@@ -49,9 +66,10 @@ def play(app):
             app.wait_for_change(before)
 
 
-def test_seven_ranks_show_the_same_walls_as_one_process(desktop):
-    stereo = "--stereo", "side-by-side"
-    alone = desktop.start([sys.executable, *CUBE, *stereo, "--view", "windows"])
+def test_seven_ranks_show_the_same_walls_as_one_process(desktop, tmp_path):
+    (scene := tmp_path / "furnished.toml").write_text(FURNISHED)
+    flags = str(scene), "--stereo", "side-by-side"
+    alone = desktop.start([sys.executable, *CUBE, *flags, "--view", "windows"])
     boxes = [alone.attach(wall).box for wall in reversed(WALLS)]
     play(alone)
     expected = [desktop.pixels(box) for box in boxes]
@@ -59,7 +77,7 @@ def test_seven_ranks_show_the_same_walls_as_one_process(desktop):
     assert all(picture.std() > 2 for picture in expected)
     assert len({picture.tobytes() for picture in expected}) == 6
 
-    job = desktop.start(mpiexec(7, *CUBE, *stereo)).attach("fps")
+    job = desktop.start(mpiexec(7, *CUBE, *flags)).attach("fps")
     play(job)
     job.wait_for(lambda: all(map(np.array_equal, map(desktop.pixels, boxes), expected)), "a match")
     job.attach("rear").quit()  # Escape on any wall ends the whole job.

@@ -40,6 +40,25 @@ def test_a_changing_flock_crosses_exactly():
         assert (got.lag, got.swap_eyes) == (0.3, True)
 
 
+def test_scents_and_the_extra_that_drawing_uses_cross_and_no_others():
+    packer, unpacker, random = PacketCodec(), PacketCodec(), np.random.default_rng(0)
+    for count, name, kind in (
+        (7, "laden", bool),
+        (9, "laden", bool),
+        (0, "goal", "3f8"),
+        (3, "é", "i2"),
+    ):
+        frame = flock(count, colour_by=name)
+        used = {key: random.random(count, "f4") for key in ("body.length", "wing_fold")}
+        used[name] = np.ones(count, kind)
+        scents = {each: random.random((5, 1, 5), "f4") for each in ("home", "food")}
+        frame = replace(frame, extra=used | {"unseen": frame.position}, scents=scents)
+        got = unpacker.unpack(*packer.pack(packet_of(frame))).frame
+        np.testing.assert_equal(contents(got), contents(replace(frame, extra=used)))
+        assert got.extra[name].dtype == used[name].dtype
+    assert not unpacker.unpack(*packer.pack(packet_of(flock(3)))).frame.scents
+
+
 def test_only_what_is_new_is_sent():
     packer, unpacker = PacketCodec(), PacketCodec()
     packet = packet_of(flock(1000))
