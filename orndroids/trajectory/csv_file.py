@@ -3,20 +3,25 @@
 import json
 import logging
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.frame import Frame
+from orndroids.trajectory.extra import escaped, number_format, scalar_extra
+from orndroids.trajectory.header import count_roles
 from orndroids.trajectory.metadata import Metadata, Rows, parse_metadata
 from orndroids.trajectory.numbers import contains
+from orndroids.trajectory.points import unnumbered
 from orndroids.trajectory.table import TextTable
 
 log = logging.getLogger("orndroids")
 
 VECTORS = {"position": "", "velocity": "v", "heading": "h"}  # The prefixes of their x, y and z.
 _AXES = [prefix + axis for prefix in VECTORS.values() for axis in "xyz"]
-_HEADER = f"tick,time,id,tribe,state,{','.join(_AXES)},orndroids\n"
+_HEADER = f"tick,time,id,tribe,state,{','.join(_AXES)},orndroids"
+_PLAIN = r"[\w.]+"
 _FORMULA = re.compile(r"\s*[=+\-@]|['\t\r]")
 
 
@@ -34,17 +39,35 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def csv_text(frame: Frame, metadata: Metadata | None) -> str:
-    """One frame's rows. Its first row holds its count as JSON, with any `metadata`."""
+def names_a_role(heading: str) -> bool:
+    """Whether a column so headed would be read as a position, a time or the like."""
+    return bool(count_roles([heading, unnumbered(heading)], {}))
+
+
+def headings(extra: Sequence[str]) -> str:
+    """The header's cells for these of a frame's `extra`, each after a comma."""
+    cells = (as_text(escaped(name, names_a_role)) for name in extra)
+    return "".join(f",{cell if re.fullmatch(_PLAIN, cell) else _quoted(cell)}" for cell in cells)
+
+
+def csv_text(frame: Frame, metadata: Metadata | None, extra: Sequence[str] = ()) -> str:
+    """One frame's rows, with columns for the `extra` named.
+
+    Its first row holds its count as JSON, with any `metadata`.
+    """
     tribes = np.array([_quoted(as_text(tribe.name)) for tribe in frame.stage.tribes], object)
     states = np.array([_quoted(as_text(name)) for name in frame.state_names], object)
     names = [frame.id.astype(object), tribes[frame.tribe], states[frame.state]]
     stored = (metadata.as_json(with_scene=False) if metadata else {}) | {"count": len(frame.id)}
     last = np.full(len(frame.id), "", object)
     last[:1] = _quoted(json.dumps(stored, separators=(",", ":")))
-    table = np.column_stack([*names, *(getattr(frame, name) for name in VECTORS), last])
-    row = f"{frame.tick},{frame.time!r},%d,%s,%s" + ",%.9g" * len(_AXES) + ",%s\n"
-    return (_HEADER if metadata else "") + row * len(table) % tuple(table.ravel().tolist())
+    scalars = scalar_extra(frame)
+    further = [scalars[name] for name in extra if name in scalars]
+    table = np.column_stack([*names, *(getattr(frame, name) for name in VECTORS), last, *further])
+    row = f"{frame.tick},{frame.time!r},%d,%s,%s" + ",%.9g" * len(_AXES) + ",%s"
+    row += "".join(f",{number_format(scalars[n])}" if n in scalars else "," for n in extra) + "\n"
+    header = f"{_HEADER}{headings(extra)}\n" if metadata else ""
+    return header + row * len(table) % tuple(table.ravel().tolist())
 
 
 def read_metadata(table: TextTable, column: int | None) -> Metadata | None:

@@ -6,6 +6,7 @@ import struct
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +19,7 @@ from orndroids.core.errors import InputError
 from orndroids.core.orientation import rotate
 from orndroids.trajectory.coordinates import UPRIGHT
 from orndroids.trajectory.formats import opener
+from orndroids.trajectory.gsd_extra import CONTENTS, extra_rows
 from orndroids.trajectory.metadata import Metadata, Rows, parse_metadata
 from orndroids.trajectory.particles import check_unused, particles_reader
 from orndroids.trajectory.sequence import FrameReader, ReadOptions
@@ -80,7 +82,11 @@ def read_gsd(path: Path, options: ReadOptions) -> FrameReader:
         rows["orientation"] = np.roll(rows["orientation"].reshape(-1, 4), -1, axis=1)
         if metadata.format == 1:  # Its orientation is only the heading, with no banking.
             rows["heading"] = rotate(rows.pop("orientation"), (1, 0, 0))
-        return {name: turned(data, file_axes(metadata).T) for name, data in rows.items()}
+        rows = {name: turned(data, file_axes(metadata).T) for name, data in rows.items()}
+        if file.chunk_exists(index, CONTENTS):
+            read = partial(file.read_chunk, index)
+            rows |= extra_rows(read, len(rows["position"]), metadata.stage.plane)
+        return rows
 
     with _reporting_damage(path):
         file = gsd.pygsd.GSDFile(_BoundedFile(opener(path)()))

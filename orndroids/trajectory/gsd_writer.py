@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.frame import Frame
+from orndroids.trajectory.gsd_extra import extra_chunks
 from orndroids.trajectory.gsd_file import CHUNKS, METADATA, file_axes, turned
 from orndroids.trajectory.metadata import Metadata
 
@@ -57,6 +58,7 @@ class GsdWriter:
             chunks["configuration/dimensions"] = np.array([2 if flat else 3], np.uint8)
             for key, value in self._metadata.as_json(with_scene=True).items():
                 chunks[METADATA + key] = np.frombuffer(json.dumps(value).encode(), np.uint8)
+        chunks |= extra_chunks(frame)
         chunks["log/time"] = np.array([frame.time])  # Last, so a frame that has it is whole.
         before, self._chunks = self._chunks, self._chunks + len(chunks)
         if index_doubles := (before - 1).bit_length() < (self._chunks - 1).bit_length():

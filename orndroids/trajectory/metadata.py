@@ -1,5 +1,6 @@
 """A trajectory's metadata: the format's version, the scene, the stage and the states' names."""
 
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,8 +41,19 @@ class Metadata(BaseModel):
             raise ValueError(f"there must be 1 to {MAX_NAMES} tribes.")
         if not all(1e-20 < size < 1e20 for size in (self.stage.size, *(t.length for t in tribes))):
             raise ValueError("sizes must be above zero.")
-        if not all(re.fullmatch("#[0-9a-fA-F]{6}", tribe.colour or "#000000") for tribe in tribes):
+        volumes = *self.stage.obstacles, *self.stage.places
+        colours = [*(tribe.colour for tribe in tribes), *(volume.colour for volume in volumes)]
+        colours += [colour for _, colour in self.stage.scents]
+        if not all(re.fullmatch("#[0-9a-fA-F]{6}", colour or "#000000") for colour in colours):
             raise ValueError('colours must read "#rrggbb".')
+        if not all(abs(math.hypot(*volume.rotation) - 1) < 1e-3 for volume in volumes):
+            raise ValueError("a rotation must be a quaternion of length 1.")
+        if any(place.shape == "ground" for place in self.stage.places):
+            raise ValueError("a place must be a sphere, a box or a cylinder.")
+        for volume in volumes:
+            sized = volume.shape == "ground" or all(0 < half < 1e20 for half in volume.half_size)
+            if not sized or math.hypot(*volume.centre) > 1e20:
+                raise ValueError("an obstacle or a place must have a size, and be within reach.")
         as_lattice(np.array(self.stage.lattice))
         return self
 

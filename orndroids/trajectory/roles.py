@@ -26,8 +26,11 @@ class ColumnRoles:
     geographic: bool  # whether x and y are longitude and latitude
 
 
-def read_roles(table: TextTable, choices: dict[str, str]) -> ColumnRoles:
-    """Read the columns that could have a role, and choose. An error says how to settle a doubt."""
+def read_roles(table: TextTable, choices: dict[str, str], also: list[int]) -> ColumnRoles:
+    """Read the columns that could have a role, and `also` others, and choose among the first.
+
+    An error says how to settle a doubt.
+    """
     found = find_candidates(table.where, table.names, choices)
     geographic = _degrees_as_axes(found, choices)
     wide = not geographic and not choices.get("x") and not _has_one_point(table, found)
@@ -35,7 +38,7 @@ def read_roles(table: TextTable, choices: dict[str, str]) -> ColumnRoles:
         found = {role: groups for role, groups in found.items() if role[-1] not in "xyz"}
     _check_complete(table, found, choices, bool(points))
     wanted = {at for groups in found.values() for group in groups for at in group}
-    table.read(wanted | {at for point in points for at in point.columns.values()})
+    table.read(wanted | {*also} | {at for point in points for at in point.columns.values()})
 
     columns, ids = {}, []
     for role, groups in found.items():

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.core.columns import FRAME_COLUMNS, ORIENTATION, POSITION, Column
+from orndroids.core.columns import FRAME_COLUMNS, ORIENTATION, POSITION, WING_FOLD, Column
 from orndroids.core.errors import InputError, suggest
 from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.trajectory.coordinates import UPRIGHT
+from orndroids.trajectory.extra import EXTRA, SCENTS, named
 from orndroids.trajectory.metadata import Metadata, Rows, as_lattice
 
 MAX_MAGNITUDE = 1e15  # Squares of anything larger overflow float32.
@@ -42,7 +43,8 @@ class FrameReader:
 
     `rows(index)` gives `position`, and any other of a Frame's columns. An unknown velocity is NaN,
     and an unknown heading is zero. It may add `food` (M, 3), the periodic box's `lattice` (K, 3),
-    and `facing` (N, 3), the way to draw those whose heading is unknown.
+    `facing` (N, 3), the way to draw those whose heading is unknown, `captions`, and arrays whose
+    names start with EXTRA or SCENTS.
     """
 
     times: NDArray[np.float64]  # (F,) seconds
@@ -109,6 +111,16 @@ class Trajectory:
             vectors[column.name] = wrap(values)
         for name in ("heading", "orientation"):
             vectors[name] = _unit(vectors[name], getattr(before, name))
+        # Other `extra` are held, as states are: a variable may have no values in between.
+        if all(WING_FOLD.name in frame.extra for frame in (before, after)):
+            fold = before.extra[WING_FOLD.name].astype(np.float32)
+            fold[here] += fraction * (after.extra[WING_FOLD.name][there] - fold[here])
+            vectors["extra"] = before.extra | {WING_FOLD.name: fold}
+        vectors["scents"] = before.scents | {
+            name: levels + fraction * (after.scents[name] - levels)
+            for name, levels in before.scents.items()
+            if np.shape(after.scents.get(name, 0)) == levels.shape
+        }
         tick = round(before.tick + fraction * (after.tick - before.tick))
         return replace(before, **vectors, tick=tick, time=float(seconds))
 
@@ -142,6 +154,9 @@ class Trajectory:
             food=_checked(POSITION, {"position": rows.get("food", np.zeros((0, 3)))}),
             unknown_velocity=ids[unknown[order]],
             unknown_heading=ids[~heading.any(axis=1)],
+            extra={name: values[order] for name, values in named(rows, EXTRA).items()},
+            scents=named(rows, SCENTS),
+            captions=tuple(rows.get("captions", ())),
         )
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from orndroids.core.errors import InputError
 from orndroids.trajectory.coordinates import local_metres
+from orndroids.trajectory.csv_extra import extra_columns, read_extra
 from orndroids.trajectory.csv_file import VECTORS, read_metadata, whole_frames
 from orndroids.trajectory.header import parse_choices
 from orndroids.trajectory.labels import NOBODY, point_ids, read_ids, read_names
@@ -30,11 +31,12 @@ def read_table(path: Path, options: ReadOptions) -> FrameReader:
     """Read the whole table, as a sample for each point of each row, and sort those into frames."""
     choices = parse_choices(options.columns)
     table = TextTable(path, choices)
-    roles = read_roles(table, choices)
+    roles = read_roles(table, choices, extra := extra_columns(table))
     columns = dict(roles.columns)
     own = read_metadata(table, columns.get("orndroids")) if options.up == "y" else None
     rows, positions = _numbers(table, roles, options.rate)
     rows |= {"row": np.arange(len(positions)), "id": np.zeros(len(positions), np.int64)}
+    rows |= read_extra(table, extra)
     if roles.ids:
         first_point = {"time": rows["time"], "position": positions[:, 0]}
         columns["id"], rows["id"] = read_ids(table, roles.ids, first_point)

@@ -13,7 +13,9 @@ from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.files import real_path
 from orndroids.core.frame import Frame
 from orndroids.core.version import __version__
+from orndroids.trajectory.csv_extra import add_columns
 from orndroids.trajectory.csv_file import csv_text
+from orndroids.trajectory.extra import scalar_extra
 from orndroids.trajectory.gsd_writer import GsdWriter
 from orndroids.trajectory.metadata import Metadata
 from orndroids.trajectory.xyz_file import xyz_text
@@ -21,22 +23,21 @@ from orndroids.trajectory.xyz_file import xyz_text
 log = logging.getLogger("orndroids")
 
 FLUSH_SECONDS = 0.2  # GSD's flush waits for the disk, which is too slow for every small frame.
-_TEXT_FORMATS = {".csv": csv_text, ".xyz": xyz_text, ".extxyz": xyz_text}
 
 
 class _TextWriter:
     """Hands the system one whole frame at a time, and takes back one that did not fit."""
 
-    def __init__(
-        self, path: Path, metadata: Metadata, text: Callable[[Frame, Metadata | None], str]
-    ):
-        self._file = path.open("wb", buffering=0)
+    def __init__(self, path: Path, metadata: Metadata) -> None:
+        self._path, self._file = path, path.open("wb", buffering=0)
         self._metadata: Metadata | None = metadata
-        self._text = text
         self._whole_bytes = 0
 
+    def _text(self, frame: Frame) -> str:
+        return xyz_text(frame, self._metadata)
+
     def write(self, frame: Frame) -> None:
-        data = rest = memoryview(self._text(frame, self._metadata).encode())
+        data = rest = memoryview(self._text(frame).encode())
         while rest:
             rest = rest[self._file.write(rest) :]
         self._whole_bytes += len(data)
@@ -50,9 +51,37 @@ class _TextWriter:
             self._file.truncate(self._whole_bytes)
 
 
+class _CsvWriter(_TextWriter):
+    """Adds a column when a frame first has one of the `extra`, as when a bird first perches."""
+
+    _extra: tuple[str, ...] = ()
+
+    def _text(self, frame: Frame) -> str:
+        new = [name for name in scalar_extra(frame) if name not in self._extra]
+        if self._metadata:
+            self._extra = tuple(new)
+        elif new and self._path.is_file():  # A pipe's header has gone.
+            self._file.close()  # Windows cannot replace an open file.
+            try:
+                add_columns(real_path(self._path), new)
+            finally:
+                self._file = self._path.open("ab", buffering=0)
+                self._whole_bytes = self._file.tell()
+            self._extra += tuple(new)
+        return csv_text(frame, self._metadata, self._extra)
+
+
+_WRITERS: dict[str, type[GsdWriter | _TextWriter]] = {
+    ".gsd": GsdWriter,
+    ".csv": _CsvWriter,
+    ".xyz": _TextWriter,
+    ".extxyz": _TextWriter,
+}
+
+
 def check_format(path: Path) -> None:
     """Refuse a name whose ending is no format's."""
-    if path.suffix.lower() not in (".gsd", *_TEXT_FORMATS):
+    if path.suffix.lower() not in _WRITERS:
         raise InputError(f"{path}: end the name in .gsd, .csv or .xyz, which chooses the format.")
 
 
@@ -85,8 +114,7 @@ def write_trajectory(
             metadata = Metadata(
                 version=__version__, seed=seed, scene=scene, stage=stage, states=states
             )
-            text = _TEXT_FORMATS.get(path.suffix.lower())
-            writer = _TextWriter(draft, metadata, text) if text else GsdWriter(draft, metadata)
+            writer = _WRITERS[path.suffix.lower()](draft, metadata)
         writer.write(frame)
         if time.monotonic() - flushed >= FLUSH_SECONDS:
             writer.flush()

@@ -15,6 +15,14 @@ from orndroids.core.columns import HEADING, ID, POSITION, STATE, TRIBE, VELOCITY
 from orndroids.core.errors import InputError
 from orndroids.core.files import decode
 from orndroids.core.frame import Frame
+from orndroids.trajectory.extra import (
+    EXTRA,
+    escaped,
+    from_text_file,
+    number_format,
+    scalar_extra,
+    unescaped,
+)
 from orndroids.trajectory.formats import opener
 from orndroids.trajectory.metadata import Metadata, Rows, parse_metadata
 from orndroids.trajectory.particles import check_unused, particles_reader
@@ -28,13 +36,19 @@ _READ = _WRITTEN | {"vel": VELOCITY, "velocities": VELOCITY, "velocity": VELOCIT
 _PROPERTIES = "species:S:1" + "".join(
     f":{name}:R:3" if column.shape else f":{name}:I:1" for name, column in _WRITTEN.items()
 )
-_ROW = "X" + "".join(" %.9g" * 3 if column.shape else " %d" for column in _WRITTEN.values()) + "\n"
+_ROW = "X" + "".join(" %.9g" * 3 if column.shape else " %d" for column in _WRITTEN.values())
+# Names to which we or ASE give a meaning.
+_TAKEN = {*_READ, "species", "symbols", "z", "numbers", "positions", "momenta", "masses", "tags"}
+_TAKEN |= {"charge", "charges", "forces", "stresses", "energies", "magmoms", "move_mask"}
 
 
 def xyz_text(frame: Frame, metadata: Metadata | None) -> str:
     """One frame's lines. The first frame is given the `metadata`."""
     size, wraps = frame.stage.size, frame.stage.edges == "wrap"
-    comment = f"Properties={_PROPERTIES} Time={frame.time!r} Tick={frame.tick}"
+    extra = scalar_extra(frame)
+    headings = (escaped(name, lambda name: name.lower() in _TAKEN) for name in extra)
+    properties = _PROPERTIES + "".join(f":{quote(heading, safe='')}:R:1" for heading in headings)
+    comment = f"Properties={properties} Time={frame.time!r} Tick={frame.tick}"
     if wraps:
         comment += f' Lattice="{size} 0 0 0 {size} 0 0 0 {size}"'
         comment += f' Origin="{-size / 2} {-size / 2} {-size / 2}"'
@@ -43,8 +57,10 @@ def xyz_text(frame: Frame, metadata: Metadata | None) -> str:
         # Percent-encoded, so that no name can end the value in anybody's parser.
         stored = json.dumps(metadata.as_json(with_scene=False), separators=(",", ":"))
         comment += f' Orndroids="{quote(stored, safe=":")}"'
-    table = np.column_stack([getattr(frame, column.name) for column in _WRITTEN.values()])
-    return f"{len(table)}\n{comment}\n" + _ROW * len(table) % tuple(table.ravel().tolist())
+    columns = [getattr(frame, column.name) for column in _WRITTEN.values()]
+    table = np.column_stack([*columns, *extra.values()])
+    row = _ROW + "".join(f" {number_format(values)}" for values in extra.values()) + "\n"
+    return f"{len(table)}\n{comment}\n" + row * len(table) % tuple(table.ravel().tolist())
 
 
 def read_xyz(path: Path, options: ReadOptions) -> FrameReader:
@@ -61,7 +77,7 @@ def read_xyz(path: Path, options: ReadOptions) -> FrameReader:
         offset, count, keys = frames[index]
         with opened() as file:
             file.seek(offset)
-            found = _parse(list(islice(file, count)), keys.get("properties"))
+            found = _parse(list(islice(file, count)), keys.get("properties"), "orndroids" in first)
         return found if "orndroids" in first else _in_box(found, keys)
 
     try:
@@ -103,8 +119,10 @@ def _index(path: Path, file: BinaryIO) -> Iterator[tuple[int, int, dict[str, str
         offset, count, found = file.tell(), int(line), 0
         for row in islice(file, count):
             last, found = row, found + 1
-        # Our rows end in a whole number, so with every cell there, only a newline can be missing.
-        cut = ours and not last.endswith(b"\n") and len(last.split()) != len(_ROW.split())
+        # Our plain rows end in a state, so with every cell there, only a newline can be missing.
+        # One that ends in an `extra` could have lost digits.
+        plain = keys.get("properties") == _PROPERTIES and len(last.split()) == len(_ROW.split())
+        cut = ours and not last.endswith(b"\n") and not plain
         if found < count or not last or cut:
             log.warning("%s: the last frame is cut short, and is left out.", path)
             return
@@ -112,7 +130,7 @@ def _index(path: Path, file: BinaryIO) -> Iterator[tuple[int, int, dict[str, str
         yield offset, count, keys
 
 
-def _parse(lines: list[bytes], properties: str | None) -> Rows:
+def _parse(lines: list[bytes], properties: str | None, ours: bool) -> Rows:
     """A frame's columns. With no `properties` it is plain XYZ, whose further cells are unnamed."""
     fields = (properties or "species:S:1:pos:R:3").lower().split(":")
     widths = [int(width) for width in fields[2::3]]
@@ -129,7 +147,19 @@ def _parse(lines: list[bytes], properties: str | None) -> Rows:
     }
     if {"momenta", "masses"} <= found.keys():
         found.setdefault("velo", found["momenta"] / found["masses"])
-    return {c.name: found[n].reshape(len(lines), *c.shape) for n, c in _READ.items() if n in found}
+    rows = {c.name: found[n].reshape(len(lines), *c.shape) for n, c in _READ.items() if n in found}
+    return rows | (_extra(table, properties) if ours and properties else {})
+
+
+def _extra(table: np.ndarray, properties: str) -> Rows:
+    """The further columns of a frame of ours that hold one number each."""
+    fields = properties.split(":")
+    ends = np.cumsum([int(width) for width in fields[2::3]])
+    return {
+        EXTRA + unescaped(unquote(name)): from_text_file(table[:, end - 1].astype(np.float64))
+        for name, kind, width, end in zip(*(fields[at::3] for at in range(3)), ends, strict=True)
+        if name.lower() not in _TAKEN and kind + width in ("R1", "I1")
+    }
 
 
 def _in_box(rows: Rows, keys: dict[str, str]) -> Rows:
