@@ -21,7 +21,7 @@ void main() {
     // One that flies into the eye shrinks away, rather than being sliced open.
     pose.centre = vec4(centre, in_build.x * smoothstep(0.6, 1.6, distance / in_build.x));
     pose.forward = vec4(forward, orn_pace());
-    pose.up = vec4(up, orn_beat());
+    pose.up = vec4(normalize(up), orn_beat());
     pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
     pose.fog_fold = vec2(fog_at(distance), in_build.w);
 }

@@ -50,7 +50,7 @@ void orn_axes(out vec3 forward, out vec3 up) {
     vec3 fish_up = normalize(vec3(0.0, 1.0, 0.0) - forward * forward.y + lean * up);
     // So does any Orn that stands in an upright plane.
     float upright = in_build.z == FISH ? 1.0 : u_upright_plane ? in_build.w : 0.0;
-    up = normalize(mix(up, fish_up, upright));
+    up = mix(up, fish_up, upright);
 }
 
 // From 0 at rest to 1 at top speed.

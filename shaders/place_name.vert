@@ -26,10 +26,11 @@ void main() {
     // It is just clear of the place, where Orns gather: above it, or on a level floor in front.
     float reach = u_shape == 0 ? length(along)
                 : along.y + (u_shape == 1 ? along.x + along.z : length(along.xz));
-    vec2 offset = (2.0 * corner - 1.0) * u_half_size;
-    offset.y += (reach + 1.1 * u_half_size.y) * (u_standing || u_upright_plane ? 1.0 : -1.0);
+    // Close to, it shrinks rather than fill the view.
+    vec2 half_size = u_half_size * min((u_standing ? 0.015 : 0.022) * length(to_eye) / u_half_size.y, 1.0);
+    vec2 offset = (2.0 * corner - 1.0) * half_size;
+    offset.y += (reach + 1.1 * half_size.y) * (u_standing || u_upright_plane ? 1.0 : -1.0);
     gl_Position = to_clip(middle + right * offset.x + up * offset.y);
     v_texel = vec2(corner.x, 1.0 - corner.y);
-    // Close to, it would fill the view.
-    v_ink = vec4(u_ink, 0.9 * smoothstep(8.0, 20.0, length(to_eye) / u_half_size.y));
+    v_ink = vec4(u_ink, 0.9);
 }

@@ -25,5 +25,6 @@ void main() {
     float core = u_scent_core * scent.a * scent.a * scent.a;
     scent.rgb = mix(scent.rgb, vec3(core > 0.0 ? scent.a : 0.0), abs(core));
     vec2 border = min(40.0 * min(v_texel, 1.0 - v_texel), 1.0);
-    colour = scent * 0.72 * border.x * border.y;
+    // Faint scent stays faint, so that the eye follows the strong trails.
+    colour = scent * (0.3 + 0.6 * scent.a) * border.x * border.y;
 }

@@ -34,9 +34,9 @@ void main() {
     vec4 sum = vec4(0.0);
     for (int n = 0; n < STEPS; n++, point += stride) {
         vec4 scent = textureLod(u_scents, point.zyx / 2.0 + 0.5, 0.0);
-        sum += scent * scent.a * step(lowest, point.y);
+        sum += scent * scent.a * scent.a * step(lowest, point.y);
     }
     // However deep the haze, the sky shows through it.
-    float depth = 9.0 * sum.a * length(stride);
+    float depth = 11.0 * sum.a * length(stride);
     v_colour = sum / (sum.a + 1e-9) * 0.66 * depth / (1.0 + depth);
 }

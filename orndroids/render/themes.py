@@ -40,7 +40,7 @@ class Theme:
     food: str
     tribes: tuple[str, ...]
     beak: str = BEAK
-    places: tuple[str, ...] = ("#7fe8d0", "#ffb0cc", "#b8b0ff", "#b4ec90", "#90d0ff")
+    places: tuple[str, ...] = ("#dce4ff", "#ffb0cc", "#b4ec90", "#b8a8ff", "#7fe8e0")
     scents: tuple[str, ...] = ("#20d8a0", "#e858d0", "#8878ff", "#ff6860")
     scent_core: float = 0.45  # how much the strongest scent pales, or below 0 darkens
     slow_to_fast: tuple[str, ...] = ("#3b3bd0", "#b43ce0", "#ff5c8a", "#ffd9e8")
@@ -116,7 +116,7 @@ THEMES = {
         food="#3aa655",
         tribes=_INKS,
         beak="#f5cf00",
-        places=("#108878", "#b84878", "#6458c0", "#58881c", "#3874a8"),
+        places=("#485878", "#b84878", "#58881c", "#6458c0", "#108888"),
         scents=("#38c8a0", "#f080c8", "#9890f8", "#f8a058"),
         scent_core=-0.15,
         slow_to_fast=_DARKENING,
