@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.core.look import COLOURINGS
+from orndroids.render.number_scale import Numbers, NumberScale, numbers
 from orndroids.render.themes import THEMES, srgb
-from orndroids.render.ticks import round_ticks
 
 Rgb = tuple[float, float, float]
 
@@ -41,8 +41,8 @@ def legend_title(frame: Frame) -> str:
     return "" if (name := colouring(frame)) in COLOURINGS else name
 
 
-def legend(frame: Frame) -> list[tuple[str, Rgb]]:
-    """A label for each colour in use."""
+def legend(frame: Frame, scale: NumberScale | None = None) -> list[tuple[str, Rgb]]:
+    """A label for each colour in use. A number's are those of the renderer's `scale`."""
     stage = frame.stage
     match colouring(frame):
         case "tribe":
@@ -58,11 +58,11 @@ def legend(frame: Frame) -> list[tuple[str, Rgb]]:
         case "heading":
             ways = _WAYS["xy" if stage.plane == "xy" else "xz"]
             return [(way, _rgb(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
-        case name:
-            return _number_legend(frame, name)
+        case _:
+            return _number_legend(frame, (scale or NumberScale()).ticks(frame))
 
 
-def orn_colours(frame: Frame, speed: Floats) -> NDArray[np.uint32]:
+def orn_colours(frame: Frame, speed: Floats, scale: NumberScale) -> NDArray[np.uint32]:
     """A colour for each Orn, as packed RGBA bytes."""
     stage = frame.stage
     match colouring(frame):
@@ -75,32 +75,20 @@ def orn_colours(frame: Frame, speed: Floats) -> NDArray[np.uint32]:
         case "heading":
             ahead = frame.heading[:, 1 if stage.plane == "xy" else 2]
             return _along(_COMPASS, np.arctan2(frame.heading[:, 0], ahead) / (2 * np.pi) % 1)
-        case name:
-            values, ticks = _numbers(frame, name)
+        case _:
+            values, ticks = numbers(frame), scale.ticks(frame)
             fraction = (values.clip(ticks[0], ticks[-1]) - ticks[0]) / (ticks[-1] - ticks[0])
             ramp = _along(THEMES[stage.look.theme].slow_to_fast, np.nan_to_num(fraction))
             return np.where(np.isnan(values), _packed(srgb(_UNKNOWN)[None]), ramp)
 
 
-def _numbers(frame: Frame, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """(N,) one of the frame's `extra`, a vector as its length, and the ticks of its scale."""
-    given = frame.extra[name]
-    values = given.astype(float)
-    if values.ndim > 1:
-        values = np.sqrt(np.square(values).sum(axis=tuple(range(1, values.ndim))))
-    if given.dtype == bool and given.ndim == 1:
-        return values, np.arange(2.0)
-    return values, round_ticks(values, fixed="." in name)  # Traits have dotted names.
-
-
-def _number_legend(frame: Frame, name: str) -> list[tuple[str, Rgb]]:
-    values, ticks = _numbers(frame, name)
+def _number_legend(frame: Frame, ticks: Numbers) -> list[tuple[str, Rgb]]:
     labels = [f"{tick + 0:.8g}".replace("-", "−") for tick in ticks]
-    if frame.extra[name].dtype == bool and len(ticks) == 2:
+    if frame.extra[frame.stage.look.colour_by].dtype == bool and len(ticks) == 2:
         labels = ["false", "true"]
     ramp = _along(THEMES[frame.stage.look.theme].slow_to_fast, np.linspace(0, 1, len(ticks)))
     colours = [(r / 255, g / 255, b / 255) for r, g, b, _ in ramp[:, None].view(np.uint8).tolist()]
-    unknown = [("unknown", _rgb(_UNKNOWN))] if np.isnan(values).any() else []
+    unknown = [("unknown", _rgb(_UNKNOWN))] if np.isnan(numbers(frame)).any() else []
     return [*zip(labels, colours, strict=True), *unknown]
 
 

@@ -13,6 +13,7 @@ from orndroids.core.look import Shape
 from orndroids.render.colours import colouring, orn_colours
 from orndroids.render.extent import body_length
 from orndroids.render.individuals import LENGTH, TOP_SPEED, drawn_lengths, individual
+from orndroids.render.number_scale import NumberScale
 from orndroids.render.resources import GLResources
 from orndroids.render.view import Array
 
@@ -46,6 +47,7 @@ class Instances(GLResources):
         self.shapes: list[Shape] = []
         self.shortest = self.longest = self._fastest = 1.0
         self.folding = False  # whether the frame says how far wings are folded
+        self.scale = NumberScale()
         self._missing: set[str] = set()  # what frames could not be coloured by
         self.buffer = self.own(ctx.buffer(reserve=4, dynamic=True))
         self._arrays: list[tuple[moderngl.VertexArray, int]] = []
@@ -94,6 +96,7 @@ class Instances(GLResources):
         shapes = [tribe.shape or stage.look.shape for tribe in stage.tribes]
         build = self._builds(frame, shapes)
         self._check_colouring(frame)
+        self.scale.follow(frame)
         speed = _lengths(frame.velocity)
         columns = self._previous(frame, np.maximum(speed, build[:, 1])) | {
             "position": frame.position,
@@ -101,7 +104,7 @@ class Instances(GLResources):
             "build": build,
             "speed": speed,
             "id": frame.id & 0xFFF,
-            "colour": orn_colours(frame, speed),
+            "colour": orn_colours(frame, speed, self.scale),
         }
         if not count <= len(self._table["order"]) <= 2 * count + 64:
             self._reserve(count + count // 8 + 32)

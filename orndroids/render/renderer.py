@@ -35,6 +35,7 @@ class Renderer(GLResources):
     def __init__(self, ctx: moderngl.Context, live: bool = True) -> None:
         super().__init__(ctx)
         self._instances = self.own(Instances(ctx))
+        self.scale = self._instances.scale  # for a legend of the colours that are drawn
         self._backdrop = self.own(Backdrop(ctx, self._instances))
         self._props = self.own(Props(ctx))
         self._places = self.own(Places(ctx))

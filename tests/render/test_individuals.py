@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from orndroids.render.colours import legend, legend_title, orn_colours
+from orndroids.render.number_scale import NumberScale
 from orndroids.render.picking import pick, take
-from orndroids.render.ticks import round_ticks
 from tests.render.canvas import azure, changed, span, yellow
 from tests.render.frames import PLAIN, frame_of, stage_of
 
@@ -79,15 +79,17 @@ def test_a_standing_birds_feet_touch_the_surface_and_its_head_is_up(canvas, scal
     assert np.nonzero(yellow(picture))[0].mean() < np.nonzero(azure(picture))[0].mean() - 10 * scale
 
 
-def coloured(values, name="load"):
+def coloured(values, name="load", time=0.0):
     stage = stage_of(look=PLAIN | {"colour_by": name})
-    return frame_of(np.zeros((len(values), 3)), stage=stage, extra={name: np.asarray(values)})
+    return frame_of(
+        np.zeros((len(values), 3)), stage=stage, time=time, extra={name: np.asarray(values)}
+    )
 
 
 def labels_worn(frame):
     """For each Orn, the label of the legend's colour that it has."""
     labels = {tuple(round(255 * c) for c in colour): label for label, colour in legend(frame)}
-    colours = orn_colours(frame, None)[:, None].view(np.uint8)[:, :3]
+    colours = orn_colours(frame, None, NumberScale())[:, None].view(np.uint8)[:, :3]
     return [labels[tuple(colour)] for colour in colours.tolist()]
 
 
@@ -117,9 +119,18 @@ def test_a_trait_fills_its_scale_which_has_its_name():
     assert (legend_title(frame), legend_title(one())) == ("motion.max_speed", "")
 
 
-def test_the_scale_holds_still_while_the_values_wander():
-    draws = np.random.default_rng(0).exponential(0.85, (200, 400))
-    assert {tuple(round_ticks(values)) for values in draws} == {(0, 1, 2, 3, 4, 5)}
+def test_the_scale_widens_at_once_and_narrows_slowly_and_bodies_agree_with_it(canvas):
+    def top(time, most):
+        frame = coloured([0, most], time=time)
+        canvas.renderer.upload(frame)
+        return legend(frame, canvas.renderer.scale)[-1][0]
+
+    wavering = [top(time / 2, 4.9 + 0.2 * (time % 2)) for time in range(100)]
+    assert wavering == ["5"] + ["10"] * 99
+    assert [top(time, 0.9) for time in (50, 64, 80)] == ["10", "10", "1"]
+    assert [top(81, 70), top(3, 2)] == ["100", "2"]  # after a rewind
+    dim = canvas.draw(*(one({"load": n}, t, colour_by="load") for t, n in ((0, 100), (0, 1))))
+    assert dim[120, 120].argmax() == 2
 
 
 def test_a_body_is_drawn_in_its_numbers_colour(canvas):

@@ -70,8 +70,14 @@ class OfflineRenderer:
                 presenter.draw(partial(self._paint, frame, lag), shot.swap_eyes)
                 picture = presenter.target.read()
                 if flat:
-                    _annotate(picture, frame)
+                    self._annotate(picture, frame)
                 yield picture
+
+    def _annotate(self, picture: Image.Image, frame: Frame) -> None:
+        below = add_captions(picture, frame.captions)
+        if frame.stage.look.legend and colouring(frame) != "tribe":
+            entries = legend(frame, self._presenter.renderer.scale)
+            add_legend(picture, entries, legend_title(frame), below)
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
         renderer, camera = self._presenter.renderer, self._cameras.camera
@@ -81,12 +87,6 @@ class OfflineRenderer:
             self._panorama.draw(renderer, target, side, lag)
         else:
             renderer.draw(camera.view(target.viewport, side), target, lag)
-
-
-def _annotate(picture: Image.Image, frame: Frame) -> None:
-    below = add_captions(picture, frame.captions)
-    if frame.stage.look.legend and colouring(frame) != "tribe":
-        add_legend(picture, legend(frame), legend_title(frame), below)
 
 
 @contextmanager

@@ -122,7 +122,8 @@ class Panel:
             with self._card("inspector", (not stacked, 0), WIDTH, room - above, above):
                 self._inspector.card(state, row)
                 used = (imgui.get_window_height() + style.MARGIN) * (not stacked)
-        entries = legend(frame) if self.covered and frame.stage.look.legend else []
+        scale = self._screen.presenter.renderer.scale
+        entries = legend(frame, scale) if self.covered and frame.stage.look.legend else []
         title = legend_title(frame)
         used += footer.legend_height(entries, title)
         if len(entries) > 1 and used <= height - 2 * style.MARGIN:
