@@ -57,11 +57,12 @@ class Machine(Brain):
         exits: dict[str, list[tuple[Transition, str, int, str]]] = {}
         for name, state in self.states.items():
             ways = [*(way for way in self.from_any if way.to != name), *state.transitions]
-            exits[name], timers, seen = [], 0, Counter[tuple[str, str | None]]()
-            for way in ways:
-                seen[way.to, way.when] += 1
-                exits[name].append((way, f"{way.to}/{seen[way.to, way.when]}", timers, way.label))
-                timers += bool(way.after and way.after[0] < way.after[1])
+            exits[name], seen = [], Counter[object]()
+            for way in ways:  # Each is numbered only among its like, so that others change nothing.
+                is_drawn = bool(way.after and way.after[0] < way.after[1])
+                exit_key, timer_key = (way.to, way.when), (way.when, way.on, is_drawn)
+                exits[name].append((way, f"{way.to}/{seen[exit_key]}", seen[timer_key], way.label))
+                seen.update([exit_key, timer_key])
         return exits
 
     def reasons(self) -> Iterator[str]:
@@ -75,7 +76,9 @@ class Machine(Brain):
         for way, owner, timer, label in self._exits[name]:
             yield way.to, way.fires(group, owner, timer), label
         source = f"{type(state).__name__}.next"
+        group = group.owned_by("next")
         for way_out in state.next(group) or ():
+            group.owner += "+"  # So that each way out has its own `chance`.
             if not (isinstance(way_out, tuple) and len(way_out) == 2):
                 raise InputError(f"{source} must `yield` pairs of a state's name and a mask.")
             to, mask = way_out

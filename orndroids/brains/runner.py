@@ -78,8 +78,10 @@ class BrainRunner:
         """Number the second and later uses of each kind, so that they share no state."""
         owned = []
         for behaviour in behaviours:
-            self._uses[type(behaviour)] += 1
-            owned.append((behaviour, str(use) if (use := self._uses[type(behaviour)]) > 1 else ""))
+            # A subclass has its parent's columns, so it counts as a use of the parent.
+            kind = [c for c in type(behaviour).__mro__ if issubclass(c, Behaviour)][-2:][0]
+            self._uses[kind] += 1
+            owned.append((behaviour, str(self._uses[kind]) if self._uses[kind] > 1 else ""))
         return owned
 
     def _stack(self, state: State) -> BehaviourStack:

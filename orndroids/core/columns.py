@@ -7,7 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
+from orndroids.core.errors import InputError
+
 NO_STATE = -1
+_RESERVED: set[str] = set()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,19 @@ class Column:
     resets: Literal["never", "scatter", "tick"] = "never"
     exported: bool = False
     half_life: float = 0.0  # seconds
+
+    def __post_init__(self) -> None:
+        if self.name in _RESERVED:
+            raise InputError(f'Every Orn has a column "{self.name}" already. Choose another name.')
+        if np.dtype(self.dtype).kind not in "biuf" or self.resets not in (
+            "never",
+            "scatter",
+            "tick",
+        ):
+            raise InputError(
+                f'The column "{self.name}" must hold numbers or truth values, and its `resets` '
+                'must be "never", "scatter" or "tick".'
+            )
 
     def blank(self, count: int) -> np.ndarray:
         """(count, *shape) initial values."""
@@ -52,6 +68,7 @@ STATE = Column("state", np.int32, initial=NO_STATE, exported=True)
 
 # Every Orn has these, and each is an attribute of a Frame.
 FRAME_COLUMNS = (POSITION, VELOCITY, HEADING, ACCELERATION, ORIENTATION, TRIBE, ID, STATE)
+_RESERVED.update(column.name for column in FRAME_COLUMNS)
 
 # From 0, spread, to 1, folded. A frame has it among its `extra` once any Orn has folded them.
 WING_FOLD = Column("wing_fold", resets="scatter", exported=True, half_life=0.06)

@@ -28,13 +28,6 @@ def from_heading(heading: ArrayLike, plane: str, roll: ArrayLike = 0.0) -> NDArr
     return np.stack([x * c + w * s, y * c + z * s, z * c - y * s, w * c - x * s], axis=1)
 
 
-def from_axes(heading: ArrayLike, up: np.ndarray) -> NDArray[np.float32]:
-    """The orientations along (N, 3) headings whose ups are as near as can be to `up`."""
-    level = from_heading(heading, "none")
-    above, right = (np.sum(rotate(level, axis) * up, axis=1) for axis in ((0, 1, 0), (0, 0, 1)))
-    return from_heading(heading, "none", np.arctan2(right, above))
-
-
 def banked(heading: ArrayLike, lean: ArrayLike, plane: str) -> NDArray[np.float32]:
     """Orientations that bank toward (N, 3) `lean`, which is acceleration over top speed."""
     right = np.cross(np.asarray(heading), level_up(plane))

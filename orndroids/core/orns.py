@@ -38,23 +38,23 @@ class Orns:
         self.arrays = {column.name: array for column, array in arrays.items()}
         self.next_id = next_id
         self._private: set[str] = set()  # The arrays that nobody shares.
-        self._frozen = False
+        self.frozen = False
         self._derived: dict[Any, Any] = {}  # What follows from the ids and tribes alone.
 
     def fork(self) -> "Orns":
         twin = Orns.__new__(Orns)
         twin.columns, twin.arrays = self.columns.copy(), self.arrays.copy()
         twin.next_id, twin._derived = self.next_id, self._derived
-        twin._private, twin._frozen = set(), False
+        twin._private, twin.frozen = set(), False
         self.freeze()
         return twin
 
     def freeze(self) -> "Orns":
-        self._private, self._frozen = set(), True
+        self._private, self.frozen = set(), True
         return self
 
     def check_unfrozen(self) -> None:
-        if self._frozen:
+        if self.frozen:
             raise InputError(
                 "This group can only be read: it is a sensor's, or its tick is over. "
                 "Make changes in an action or a state."

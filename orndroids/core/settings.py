@@ -90,7 +90,7 @@ def problems(error: ValidationError) -> list[tuple[KeyPath, str]]:
     """Each fault that pydantic found, as a key and a plain sentence."""
     found = []
     for fault in error.errors(include_url=False):
-        path, message = fault["loc"], fault["msg"]
+        path, message = tuple(at for at in fault["loc"] if at != "[key]"), fault["msg"]
         cause = fault.get("ctx", {}).get("error")
         if isinstance(cause, KeyProblem):
             path, message = path + cause.path, str(cause)

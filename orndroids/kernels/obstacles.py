@@ -202,10 +202,17 @@ def depths(points: Floats, obstacles: Records, world: Record, least: Floats) -> 
 
 
 @kernel
-def drop(
-    start: int, stop: int, points: Floats, obstacles: Records, world: Record, heights: Floats
+def cast_rays(
+    start: int,
+    stop: int,
+    origins: Floats,
+    directions: Floats,
+    obstacles: Records,
+    world: Record,
+    distances: Floats,
 ) -> None:
-    """How far each point would fall before it met an obstacle."""
+    """How far each ray goes before it meets an obstacle."""
     for row in range(start, stop):
-        fallen, which = first_hit(obstacles, load(points, row), vec(0, -1, 0), 1e7, 0.0, world)
-        heights[row] = fallen if which >= 0 else math.inf
+        direction = unit(load(directions, row))
+        distance, which = first_hit(obstacles, load(origins, row), direction, 1e7, 0.0, world)
+        distances[row] = distance if which >= 0 else math.inf

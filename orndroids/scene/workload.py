@@ -8,7 +8,7 @@ from orndroids.brains.planner import Planner
 from orndroids.core.settings import KeyPath
 from orndroids.scene.references import walk
 from orndroids.scene.schema import Scene
-from orndroids.steering import Land, Patrol, Seek
+from orndroids.steering import Patrol, Seek
 
 # About a second's work on two cores, in each kind's own unit.
 _PAIRS, _SIGHTINGS, _RAYS, _PLAN_STEPS = 1e9, 2e8, 1e8, 2e7
@@ -77,7 +77,7 @@ def _brains_and_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
                 (*path, "goals"),
                 "each goal needs a search of every combination of facts. Use fewer",
             )
-        if isinstance(value, Patrol | Land) or (isinstance(value, Seek) and value.routed):
+        if isinstance(value, Patrol) or (isinstance(value, Seek) and value.routed):
             corners = 8 * obstacles
             if scene.numB * corners * (obstacles + corners / 20) > _RAYS:
                 yield (

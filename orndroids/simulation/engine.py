@@ -1,6 +1,7 @@
 """The simulation, and what can be done to it between ticks."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -43,7 +44,8 @@ class Simulation:
     """A scene in motion. `scene` may also be a preset's name or a file's path.
 
     Every change is made to a copy of the state, which replaces it when it is whole. So an
-    interrupt or an exception leaves the simulation as it was after its last full tick.
+    interrupt or an exception leaves the simulation as it was after its last full tick. An
+    exception also spends that tick's event, which might otherwise fail every later step.
     """
 
     _model: Model
@@ -101,7 +103,7 @@ class Simulation:
         try:
             for _ in range(ticks):
                 self._forces = self._change(self._run_tick)
-        except Exception:  # Its event may be what failed, and would fail every later step.
+        except Exception:
             self._set(events=self._now.state.events[1:])
             raise
 
@@ -176,6 +178,7 @@ class Simulation:
 
     def set_variable(self, name: str, values: ArrayLike) -> None:
         """Set a variable from (N,) values in a frame's order, or one for all; or set a global."""
+        self.variable(name)  # Refuses a name that is not in use.
         array = self._for_each(name, values, -np.inf, np.inf)
         if name not in self.scene.globals:
             self._change(lambda tick: _everyone(tick).remember(name, array))
@@ -202,7 +205,7 @@ class Simulation:
 
     def _set_cursor(self, point: ArrayLike | None, mode: str) -> None:
         if point is not None:
-            if np.asarray(point).dtype.kind in "iuf":  # A ray that misses gives no finite point.
+            with suppress(ValueError, TypeError):  # A ray that misses gives no finite point.
                 point = np.clip(np.nan_to_num(point), -MAX_LENGTH, MAX_LENGTH)
             point = tuple(_numbers("The point", point, (3,)).tolist())
         state = (self._open or self._now).state

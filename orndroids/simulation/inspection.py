@@ -41,7 +41,7 @@ def inspect(model: Model, now: Tick, row: int, forces: dict[str, Floats]) -> Ins
     orn, attention = Group(now, np.array([row])), Attention()
     tribe, state = int(orn.tribe[0]), int(orn.get(STATE)[0])
     for behaviour, owner in model.states[state].stack.behaviours:
-        behaviour.describe(orn.owned_by(owner), attention)
+        behaviour.add_attention(orn.owned_by(owner), attention)
     senses = {name: float(orn.sense(name)[0]) for name in _relevant_sensors(model, now, tribe)}
     if any(name in senses for name in ("food_distance", "threat_distance", "prey_distance")):
         attention.radii["sight"] = float(orn.trait("senses", "sight")[0])

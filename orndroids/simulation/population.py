@@ -61,8 +61,10 @@ def carry_over(old: Model, new: Model, tick: Tick) -> None:
         if name in kept.names and kept.shape[1:] == level.shape:
             level[:] = state.scents[kept.names.index(name)]
     state.scents = levels
-    for column in new.constants.variables.values():  # Newcomers get the new initial value.
-        if (held := orns.columns.get(column.name)) and not held.shape:
+    state.globals = {k: v for k, v in state.globals.items() if k in new.scene.globals}
+    for name, column in new.constants.variables.items():  # Only newcomers get a new first value.
+        held = orns.columns.get(column.name) or old.constants.variables.get(name)
+        if held and not held.shape:
             orns[column] = orns[held].copy()
 
     # Each Orn keeps its state where its new brain has one of that name.

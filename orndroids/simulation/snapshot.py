@@ -23,6 +23,10 @@ _ARRAYS = [field.name for field in fields(GlobalState) if field.type is np.ndarr
 _DECLARED = "name", "initial", "resets", "exported", "half_life"  # The array gives the rest.
 
 
+class _TooNew(InputError):
+    """A snapshot of a later format."""
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """All that a simulation needs to go on exactly as it would have."""
@@ -68,7 +72,7 @@ class Snapshot:
                 return cls._unpack(np.load(file, allow_pickle=False), path)
         except SceneError as error:
             raise InputError(f"{path}: its scene cannot be read. {error}") from None
-        except InputError:
+        except _TooNew:
             raise
         except Exception as error:  # Damaged bytes can make zipfile and NumPy raise anything.
             if isinstance(error, OSError) and error.filename:
@@ -81,7 +85,7 @@ class Snapshot:
         header = json.loads(archive["header"].tobytes())
         _require(header["format"] == FORMAT)
         if header["version"] > VERSION:
-            raise InputError(
+            raise _TooNew(
                 f"{path}: this is snapshot format {header['version']}, and we read up to "
                 f"{VERSION}. Upgrade Orndroids."
             )
@@ -93,7 +97,11 @@ class Snapshot:
         if header["version"] == 1:
             arrays, scalars = from_version_1(model, dict(stored), header["now"])
         else:
-            arrays = {Column(**entry, dtype=a.dtype, shape=a.shape[1:]): a for entry, a in stored}
+            core = {column.name: column for column in FRAME_COLUMNS}
+            arrays = {
+                core.get(entry["name"]) or Column(**entry, dtype=a.dtype, shape=a.shape[1:]): a
+                for entry, a in stored
+            }
             scalars = header["state"]
         types: dict[str, Any] = {field.name: field.type for field in fields(GlobalState)}
         state = {key: TypeAdapter(types[key]).validate_python(scalars[key]) for key in scalars}
@@ -108,7 +116,7 @@ class Snapshot:
         for column in (*FRAME_COLUMNS, *orns.columns.values()):
             array = orns.arrays[column.name]
             _require(array.dtype == column.dtype and array.shape == (count, *column.shape))
-            _require(array.dtype.kind in "biuf" and column.blank(1).shape)
+            _require(column.blank(1).size and float(column.half_life) >= 0)
         _require(all((np.abs(orns[column]) < 1e15).all() for column in FRAME_COLUMNS))
         _require(count <= MAX_ORNS and (orns.id < orns.next_id).all())
         _require(all(np.isfinite(getattr(state, name)).all() for name in _ARRAYS))

@@ -40,11 +40,11 @@ class Behaviour(Registered):
         """An (n, 3) acceleration in units/s², before `weight`."""
         raise InputError(f"The behaviour {type(self).__name__} needs a force(self, group) method.")
 
-    def applies(self, group: Group) -> bool:
+    def applies_to(self, group: Group) -> bool:
         """Whether there is anything to do in this tick. If not, `force` is not called."""
         return True
 
-    def describe(self, orn: Group, attention: Attention) -> None:
+    def add_attention(self, orn: Group, attention: Attention) -> None:
         """Add what it attends to for a group of one Orn."""
 
     @classmethod

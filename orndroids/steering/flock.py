@@ -50,7 +50,7 @@ class Flock(Behaviour):
             group.label_forces({name: part for name, part in named if not np.isnan(part[0])})
         return forces
 
-    def describe(self, orn: Group, attention: Attention) -> None:
+    def add_attention(self, orn: Group, attention: Attention) -> None:
         table, index = orn.traits
         for name in self.rules:
             rule = table[index[orn.rows[0]]][name]
@@ -69,12 +69,12 @@ class Flock(Behaviour):
 
 def _describe_neighbourhood(name: str, rule: np.void, orn: Group, attention: Attention) -> None:
     if rule["neighbourhood"] == NEAREST:
-        near, counted = orn.neighbours(nearest=int(rule["nearest"])), np.True_
+        near, counted = orn.neighbours(None, int(rule["nearest"]), "mates"), np.True_
     elif rule["neighbourhood"] != WHOLE_TRIBE or name == "separation":
         attention.radii[name] = float(rule["radius"])
         attention.field_of_view = min(attention.field_of_view, float(rule["field_of_view"]))
         near, least = (
-            orn.neighbours(attention.radii[name]),
+            orn.neighbours(attention.radii[name], tribes="mates"),
             np.cos(np.radians(rule["field_of_view"] / 2)),
         )
         counted = near.offset @ orn.heading[0] >= (least - 1e-6) * near.distance

@@ -15,7 +15,7 @@ from orndroids.tick.group import Group
 
 FORMATION_AXIS = Column("formation_axis", shape=(3,), resets="scatter")  # Its forward.
 _CLOSING = 1.2  # The share of the way to its slot that an Orn wishes to close in a second.
-_SWING = 0.4  # Seconds in which a formation swings most of the way to its leader's heading.
+_SWING = 0.3  # Seconds in which the front row swings most of the way to its leader's heading.
 
 
 class Follow(Behaviour):
@@ -29,7 +29,7 @@ class Follow(Behaviour):
     spacing: Length = setting(2.0, "Between slots, or behind the leader.", unit="units")
     angle: float = setting(80.0, "Between the arms of a V.", unit="°", gt=0, le=180)
 
-    def applies(self, group: Group) -> bool:
+    def applies_to(self, group: Group) -> bool:
         return len(group.locate(self.leader).points) > 0
 
     def force(self, group: Group) -> Floats:
@@ -41,7 +41,9 @@ class Follow(Behaviour):
         # A slot's own velocity includes the formation's swing, or the arms would trail in a turn.
         column, plane = FORMATION_AXIS.of(group.owner), group.world.settings.plane
         before = _unit(group.get(column), _unit(drift, _unit(to_leader, group.heading)))
-        share = min(group.dt / _SWING, 1)
+        # Slots further back swing later, so that they trail along the leader's path.
+        pace = np.maximum(np.linalg.norm(drift, axis=1, keepdims=True), self.spacing)
+        share = np.minimum(group.dt / (_SWING - local[..., :1] / (2 * pace)), 1)
         after = _unit(before + (_unit(drift, before) - before) * share, before)
         group.set(column, after)
         old, new = (rotate(from_heading(axis, plane), local) for axis in (before, after))

@@ -69,7 +69,7 @@ class Seek(_Paced):
 
     routed: ClassVar[bool] = False  # Whether it goes round obstacles.
 
-    def applies(self, group: Group) -> bool:
+    def applies_to(self, group: Group) -> bool:
         return not isinstance(self.target, str) or len(group.locate(self.target).points) > 0
 
     def force(self, group: Group) -> Floats:

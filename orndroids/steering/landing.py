@@ -18,7 +18,6 @@ from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour
 from orndroids.steering.goals import approach
 from orndroids.tick.group import Group
 from orndroids.world.props import PlaceReference
-from orndroids.world.space import top_of
 
 LANDING_SPOT = Column("landing_spot", shape=(3,))
 SPOT_CHOSEN = Column("spot_chosen", np.int64, initial=-1, resets="scatter")  # A tick.
@@ -53,10 +52,14 @@ class Land(Behaviour):
         aim = group.get(spots)
         away = np.linalg.norm(group.world.shortest(aim - group.position) * _LEVEL, axis=1)
         aim[:, 1] += np.minimum(_GLIDE * away, self.slowing)
+        offsets = group.world.shortest(aim - group.position)
+        # Whatever is in the way is flown over.
+        blocked = group.world.cast(group.position, offsets) < np.linalg.norm(offsets, axis=1)
+        aim[blocked, 1] = group.world.ceiling + self.slowing + away[blocked]
         index = np.zeros(len(group.bodies.id), np.int32)
         index[group.rows] = np.arange(len(group))
         how = Approach(self.pace, slowing=self.slowing, gain=self.weight)
-        return approach(group, Targets(aim, 0 * aim, index, away[:0]), how, routed=True)
+        return approach(group, Targets(aim, 0 * aim, index, away[:0]), how)
 
     def _choose(self, group: Group) -> Floats:
         """(n, 3) where each will stand. With nothing below, it hovers there."""
@@ -74,16 +77,17 @@ class Land(Behaviour):
                 for number, top in enumerate(tops):
                     above[picked == number] = world.over(top, stream, group.id[picked == number])
         if (buried := world.clearance(above) < 0).any():
-            above[buried, 1] = max(map(top_of, world.shapes))
+            above[buried, 1] = world.ceiling
         gap = gap_below(group, above)
         above[:, 1] -= np.where(np.isfinite(gap), gap, 0)
         return above
 
     def _ahead(self, group: Group) -> Floats:
-        """Points a glide ahead of each, brought in so that the ground below is inside the world."""
+        """Points a little ahead of each, over ground that is inside the world."""
         world, points = group.world, group.position
         height = np.nan_to_num(gap_below(group, points), posinf=0)[:, None]
-        points += group.heading * _LEVEL * (height / _GLIDE + self.slowing)
+        aside = group.random_directions("landing") * height / 2
+        points += (group.heading * self.slowing + aside) * _LEVEL
         if world.soft:
             floor = min(abs(points[:, 1:2] - height).max(), world.radius)
             reach = 0.8 * math.sqrt(world.radius**2 - floor**2)

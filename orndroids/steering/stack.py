@@ -54,7 +54,7 @@ class BehaviourStack:
             total: Any = None
             parts: list[tuple[str, Any]] = []
             for behaviour, owner in tier:
-                if not behaviour.applies(own := group.owned_by(owner)):
+                if not behaviour.applies_to(own := group.owned_by(owner)):
                     continue
                 tick.force_parts = {}
                 force = checked_vectors(behaviour.force(own), group, "behaviour", behaviour)

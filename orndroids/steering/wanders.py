@@ -42,7 +42,7 @@ class CircleWander(WanderCircle, Behaviour):
         parallel_for(flocking.circle_wander, len(group), *state, forces)
         return forces
 
-    def describe(self, orn: Group, attention: Attention) -> None:
+    def add_attention(self, orn: Group, attention: Attention) -> None:
         column = CIRCLE_TARGET.of(orn.owner)
         attention.wander_target = wander_target(orn, column, self.distance, self.radius)
 

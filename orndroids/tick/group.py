@@ -85,7 +85,7 @@ class Group(RowView):
         return got
 
     def locate(self, target: str | Vector, in_sight: bool = False) -> Targets:
-        """The points that a target may mean, and which of them every Orn attends to."""
+        """The points that a target may mean, and which each Orn attends to. Only read them."""
         return targets.locate(self._tick, target, in_sight)
 
     def offset_to(self, what: str | Vector) -> Floats:
@@ -110,7 +110,8 @@ class Group(RowView):
     ) -> Neighbours:
         """The other Orns within `radius` of each, or its `nearest` few, or the few within it.
 
-        `tribes` is "own", "others", "all", or a list of names. For example, to match velocity:
+        `tribes` is "own", "mates" (with those that it joins), "others", "all", or a list of names.
+        For example, to match velocity:
 
             near = group.neighbours(radius=3.0)
             force = near.mean(near.velocity - group.velocity[near.owner])
@@ -135,6 +136,7 @@ class Group(RowView):
         """(tribes, tribes) whether the row's tribe counts the column's."""
         names, own = self.tribe_names, self._tick.trait_table.relations == "own"
         sets = {"own": own, "others": ~own, "all": own | True}
+        sets["mates"] = own | self._tick.trait_table.joins
         if isinstance(tribes, str) and tribes in sets:
             return sets[tribes]
         listed = [tribes] if isinstance(tribes, str) else list(tribes)

@@ -81,7 +81,10 @@ class RowView:
 
         They start at 0, unless the scene's `variables` give another value.
         """
-        return self.get(self._variable(name, () if width is None else (width,)))
+        column, orns = self._variable(name, () if width is None else (width,)), self._tick.orns
+        if column not in orns and not orns.frozen:  # The first use fixes its width.
+            orns.writable(column)
+        return self.get(column)
 
     def remember(self, name: str, values: ArrayLike) -> None:
         """Set what `recall` gives."""

@@ -39,11 +39,16 @@ class ScentGrid:
         side = _CELLS[world.dimensions]
         self.shape = (len(scents), *(side if free else 1 for free in world.free))
         self._cell = 2 * world.radius / side
-        self._open: Floats | float = 1.0  # 0 inside an obstacle, so that none seeps through.
-        if scents and world.shapes:
+        self._open: Floats | float = (
+            1.0  # 0 beyond the world, and in obstacles so that none seeps in.
+        )
+        if scents:
             cells = np.indices(self.shape[1:]).reshape(3, -1).T
             centres = ((cells + 0.5) * self._cell - world.radius) * world.free
             clear = world.clearance(np.ascontiguousarray(centres, np.float32)) > 0
+            clear &= np.linalg.norm(centres, axis=1) < (
+                world.radius + self._cell if world.soft else np.inf
+            )
             self._open = clear.reshape(self.shape[1:]).astype(np.float32)
 
     def blank(self) -> Floats:

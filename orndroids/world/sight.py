@@ -27,9 +27,10 @@ def nearest_in_sight(
     food: Floats | None = None,
     hidden: bool = True,
 ) -> Targets:
-    """Each search is the rows that look, and the rows they look for: of `food`, or else of Orns.
+    """The nearest Orn, or morsel of `food`, that each Orn sees.
 
-    Without `hidden`, obstacles hide nothing.
+    A search pairs the rows that look with the rows that they look for. Without `hidden`,
+    obstacles hide nothing.
     """
     count = len(bodies.id)
     points, velocity = (bodies.position, bodies.velocity) if food is None else (food, 0 * food)

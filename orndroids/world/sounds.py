@@ -10,7 +10,7 @@ _INAUDIBLE = 0.01
 
 
 def made(places: Floats, loudness: float, carry: float, half_life: float) -> np.ndarray:
-    """A sound at each place. Of those close together, or too many, the first in `places` count."""
+    """Sounds at (n, 3) places. Of several within half a carry of each other, one is kept."""
     _, firsts = np.unique(np.floor(places / (carry / 2)), axis=0, return_index=True)
     places = places[np.sort(firsts)]
     return np.hstack([places, np.tile([loudness, carry, half_life], (len(places), 1))])

@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from orndroids.core import rng
 from orndroids.core.frame import Edges, Floats, Integers, Plane, Stage, Volume
 from orndroids.core.orientation import rotate
 from orndroids.core.settings import MAX_LENGTH, MIN_LENGTH, Settings, setting
 from orndroids.kernels.arguments import Records
-from orndroids.kernels.obstacles import OBSTACLE, SHAPES, SKIN, depths, drop
+from orndroids.kernels.obstacles import OBSTACLE, SHAPES, SKIN, cast_rays, depths
 from orndroids.kernels.threads import parallel_for
 
 FLAT_AXIS: dict[str, int | None] = {"none": None, "xz": 1, "xy": 2}
@@ -134,13 +136,23 @@ class World:
         """(n,) whether each point is in a place."""
         return self.clearance(points, self._places[place]) <= 0
 
+    def cast(self, origins: Floats, directions: ArrayLike) -> Floats:
+        """(n,) how far each ray goes before it meets an obstacle. Infinite if it meets none."""
+        distances = np.full(len(origins), np.inf, np.float32)
+        if self.shapes:
+            rays = np.empty((2, len(origins), 3), np.float32)
+            rays[0], rays[1] = origins, directions
+            parallel_for(cast_rays, len(origins), *rays, self.obstacles, self.record, distances)
+        return distances
+
     def altitude(self, points: Floats) -> Floats:
-        """(n,) each point's height above the surface below it, infinite where there is none."""
-        heights = np.full(len(points), 0 if self.flat_axis == 1 else np.inf, np.float32)
-        if self.shapes and self.flat_axis != 1:
-            points = np.ascontiguousarray(points, np.float32)
-            parallel_for(drop, len(points), points, self.obstacles, self.record, heights)
-        return heights
+        """(n,) each point's height above the surface below it. A level world is all surface."""
+        return 0 * points[:, 1] if self.flat_axis == 1 else self.cast(points, (0, -1, 0))
+
+    @cached_property
+    def ceiling(self) -> float:
+        """A height that is clear of every obstacle."""
+        return max(map(top_of, self.shapes), default=0.0)
 
 
 def top_of(volume: Volume) -> float:

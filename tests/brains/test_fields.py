@@ -37,8 +37,11 @@ def led(formation, plane, count=6):
     ],
 )
 def test_a_formation_holds_through_a_turn(formation, slots, plane):
-    misses = np.linalg.norm(led(formation, plane) - slots, axis=1)
-    assert (misses < 0.25 + 0.1 * np.linalg.norm(slots, axis=1)).all()
+    """A slot lies along the chord of the leader's circle, whose radius is 19."""
+    got, slots = led(formation, plane) @ [1, 1j], np.array(slots) @ [1, 1j]
+    inward = -1 if plane != "xy" else 1
+    expected = slots * np.exp(inward * 1j * (slots.real / (2 * 19) + 0.06))
+    assert np.abs(got - expected).max() < 0.4
 
 
 @pytest.mark.parametrize("plane", ["none", "xz"])

@@ -48,9 +48,9 @@ def test_the_nearest_in_sight_is_what_brute_force_finds(edges, plane, sight, vie
 
 
 @pytest.mark.parametrize("shape", ["sphere", "box", "cylinder"])
-def test_an_obstacle_hides_the_nearer_mate_and_shades_a_lamp(shape):
-    lamp = {"position": [-3, 0, 0], "brightness": 2, "carry": 4}
-    keys = {"obstacles": [{"shape": shape}], "lights": [lamp], "senses": {"field_of_view": 360}}
+def test_an_obstacle_hides_the_nearer_mate_and_shades_a_light(shape):
+    light = {"position": [-3, 0, 0], "brightness": 2, "carry": 4}
+    keys = {"obstacles": [{"shape": shape}], "lights": [light], "senses": {"field_of_view": 360}}
     sim = bare(3, **keys)
     sim.place(position=[[-3, 0, 0], [3, 0, 0], [-3, 0, 8]])
     assert readings(sim, "mate_distance")[0] == 8

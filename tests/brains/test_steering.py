@@ -78,7 +78,7 @@ def test_a_patrol_visits_its_waypoints_in_order_and_starts_again():
     assert visits[np.diff(visits, prepend=-1) != 0][:5].tolist() == [0, 1, 2, 0, 1]
 
 
-SOLIDS = {
+OBSTACLES = {
     "sphere": ({"radius": 3}, lambda p: np.linalg.norm(p, axis=1) < 3),
     "box": ({"size": [1, 8, 8]}, lambda p: (np.abs(p) < [0.5, 4, 4]).all(axis=1)),
     "cylinder": (
@@ -88,10 +88,10 @@ SOLIDS = {
 }
 
 
-@pytest.mark.parametrize("shape", SOLIDS)
+@pytest.mark.parametrize("shape", OBSTACLES)
 @pytest.mark.parametrize("plane", ["none", "xz", "xy"])
 def test_seekers_get_round_an_obstacle_that_stands_squarely_in_their_way(shape, plane):
-    keys, inside = SOLIDS[shape]
+    keys, inside = OBSTACLES[shape]
     sim = bare(
         30,
         steering=[{"kind": "arrive", "target": [12, 0, 0]}],
@@ -115,7 +115,7 @@ def test_nobody_tunnels_through_a_sheet_far_thinner_than_a_ticks_travel():
     assert all((frame.position[:, 0] < 0).all() for frame in frames(sim, 120))
 
 
-def test_nobody_starts_in_or_sinks_into_the_ground_or_a_solid():
+def test_nobody_starts_in_or_sinks_into_the_ground_or_an_obstacle():
     obstacles = [{"shape": "ground", "centre": [0, -2, 0]}, {"radius": 3, "centre": [0, 2, 0]}]
     sim = Simulation(Scene(obstacles=obstacles, steering=[{"kind": "wind", "push": [0, -6, 0]}]))
     for frame in [sim.frame(), *frames(sim, 100, every=6)]:

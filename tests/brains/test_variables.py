@@ -228,3 +228,13 @@ def test_scene_format_2_opens_whole():
     assert sim.scene.keys == {"c": "clap"} and sim.scene.obstacles[0].rotation == (0, 30, 0)
     assert sorted(sim.trait("cruise", "speed")) == [1] * 19 + [4]
     assert next(frames(sim, 1, 5)).scents["musk"].any()
+
+
+def test_a_new_first_value_is_for_newcomers_and_a_removed_global_is_forgotten():
+    sim = bare(1, variables={"size": 1}, globals={"score": 0})
+    sim.set_variable("score", 4)
+    sim.apply(sim.scene.changed({"numB": 2, "variables.size": 5, "globals": {}}))
+    sim.apply(sim.scene.changed({"globals.score": 9}))
+    assert (sim.variable("size").tolist(), sim.variable("score")) == ([1, 5], 9)
+    with pytest.raises(InputError, match='Did you mean "size"'):
+        sim.set_variable("sise", 3)

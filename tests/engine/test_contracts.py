@@ -106,3 +106,20 @@ def test_a_faulty_or_unknown_mover_is_named():
         bare(2, motion={"mover": Stuck()}).step()
     with pytest.raises(SceneError, match=r'motion\.mover.*Did you mean "constant"'):
         bare(2, motion={"mover": "constnt"})
+
+
+@pytest.mark.parametrize("arguments", [("tribe", np.int32), ("label", "U5")])
+def test_a_column_that_would_break_the_table_is_refused(arguments):
+    with pytest.raises(InputError, match=arguments[0]):
+        Column(*arguments)
+
+
+@pytest.mark.parametrize("value", [0, (1, 2, 3)])
+def test_recall_fixes_the_width_that_remember_then_fills(value):
+    class Plan(Action):
+        def act(self, group):
+            group.recall("goal", 3)
+            group.remember("goal", value)
+
+    sim = bare(4, brain=machine(a={"on_enter": [Plan()]}))
+    assert np.array_equal(sim.variable("goal"), np.broadcast_to(value, (4, 3)))

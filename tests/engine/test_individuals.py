@@ -173,3 +173,10 @@ def test_a_frame_carries_what_orns_are_coloured_by(name):
     expected = {"length": 1.2, "hunger": 0, "mood": 3}.get(name, 6.5)
     frame = Simulation(Scene(look={"colour_by": name}, variables={"mood": 3})).frame()
     assert_allclose(frame.extra[name], expected)
+
+
+def test_the_inspector_counts_those_that_an_orn_joins():
+    sim = bare(3, 3, tribes=JOINED, separation={})
+    sim.place(position=np.eye(3))
+    sim.watch(0)
+    assert sim.inspect().neighbours.tolist() == [1]

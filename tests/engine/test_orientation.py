@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from orndroids import Action, Simulation, load_scene
-from orndroids.core.orientation import banked, from_axes, from_heading, roll_of, rotate
+from orndroids.core.orientation import banked, from_heading, roll_of, rotate
 from tests.engine.flocks import bare, frames
 
 
@@ -17,9 +17,6 @@ def test_headings_and_rolls_agree_with_scipy():
     assert (Rotation.from_quat(orientation) * turns.inv()).magnitude().max() < 1e-5
     assert_allclose(rotate(orientation, [1, 2, 3]), turns.apply([1, 2, 3]), atol=1e-5)
     assert_allclose(roll_of(orientation, "none"), angles[:, 2], atol=1e-4)
-    assert_allclose(
-        from_axes(turns.apply([1, 0, 0]), turns.apply([1, 2, 0])), orientation, atol=1e-4
-    )
 
 
 @pytest.mark.parametrize(("plane", "up"), [("xz", [0, 1, 0]), ("xy", [0, 0, 1])])

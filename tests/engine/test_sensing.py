@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from orndroids import InputError, Scene, Sensor, Simulation, State, load_scene
+from orndroids.steering import TimedWander
 from tests.brains.test_brains import PLANNER, TREE, TURNSTILE, goes, machine, names, table
 from tests.engine.flocks import bare, frames, same
 
@@ -16,12 +17,16 @@ def test_a_transition_that_is_never_true_changes_nothing(sensor):
         state = {
             "on_update": ["turn_randomly", "call", "eat"],
             "steering": [{"kind": "seek", "target": name} for name in ("food", "mate", "light")],
-            "transitions": [*transitions, {"to": "b", "when": "chance < 0.01"}],
+            "transitions": [
+                *transitions,
+                {"to": "b", "when": "chance < 0.01"},
+                {"to": "b", "after": [0.1, 2]},
+            ],
         }
         keys = {"food": {"count": 200}, "senses": {"field_of_view": 90}, "lights": [{}]}
         return next(frames(Simulation(Scene(numB=80, brain=machine(a=state, b={}), **keys)), 1, 40))
 
-    assert same(flown(), flown({"to": "b", "when": f"{sensor} < 0"}))
+    assert same(flown(), flown({"to": "b", "when": f"{sensor} < 0", "after": [1, 2]}))
 
 
 def test_sensors_read_the_start_of_the_tick_whatever_is_done_in_it():
@@ -72,6 +77,17 @@ def test_two_exits_with_the_same_odds_share_the_orns_evenly(key):
     assert counts["b"] > 400 and counts["b"] == pytest.approx(counts["c"], rel=0.15)
 
 
+def test_each_way_out_of_a_python_state_has_its_own_chance():
+    class Fickle(State):
+        def next(self, group):
+            for name in "bc":
+                yield name, group.sense("chance") < 0.01
+
+    sim = bare(2000, brain=machine(a=Fickle(), b={}, c={}))
+    sim.step(200)
+    assert names(sim).count("b") == pytest.approx(names(sim).count("c"), rel=0.15)
+
+
 def test_each_question_and_percept_has_its_own_chance():
     half = "chance < 0.5"
     questions = {
@@ -91,11 +107,16 @@ def test_one_condition_has_one_chance():
     assert names(sim).count("b") == pytest.approx(800, rel=0.1)
 
 
-def test_two_timed_wanders_have_a_timer_each():
-    def wander(interval):
-        return [{"kind": "timed_wander", "interval": interval, "steady": 0, "smoothing": 0}]
+class Dawdle(TimedWander):
+    pass
 
-    slow = {"steering": wander(100), **goes("b", after=0.5)}
+
+@pytest.mark.parametrize("first", ["timed_wander", "dawdle"])
+def test_two_timed_wanders_have_a_timer_each(first):
+    def wander(interval, kind="timed_wander"):
+        return [{"kind": kind, "interval": interval, "steady": 0, "smoothing": 0}]
+
+    slow = {"steering": wander(100, first), **goes("b", after=0.5)}
     sim = bare(20, brain=machine(a=slow, b={"steering": wander(0.2)}))
     sim.step(40)
     headings = np.array([frame.heading for frame in frames(sim, 120)])
