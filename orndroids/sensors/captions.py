@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, ConfigDict, model_validator
 
 from orndroids.core.settings import Reference, Settings, setting
 from orndroids.sensors.expressions import Condition, holds, parse, value_of
@@ -27,6 +27,8 @@ def _checked(text: str) -> str:
 
 class Caption(Settings):
     """A line of text over the picture. Text alone will do for one that is always shown."""
+
+    model_config = ConfigDict(json_schema_extra={"type": ["object", "string"]})
 
     text: Annotated[str, AfterValidator(_checked)] = setting(
         ...,

@@ -95,7 +95,9 @@ def test_geese_form_a_v_and_hold_it_through_turns(seed):
     for frame in frames(sim, 50, every=60):
         offsets = frame.position[frame.tribe == 0] - frame.position[frame.tribe == 1]
         ahead = frame.heading[frame.tribe == 1][0]
-        behind, aside = -offsets @ ahead, offsets @ np.cross(ahead, [0, 1, 0])
+        axis = -offsets.mean(axis=0) / np.linalg.norm(offsets.mean(axis=0))
+        assert axis @ ahead > np.cos(np.radians(20))  # In a turn, the V trails along the path.
+        behind, aside = -offsets @ axis, offsets @ np.cross(axis, [0, 1, 0])
         angles = np.degrees(np.arctan2(aside, behind))
         assert np.count_nonzero(angles > 0) == 9 and np.abs(np.abs(angles) - 35).max() < 15
         assert np.corrcoef(behind, np.abs(aside))[0, 1] > 0.9
