@@ -68,7 +68,8 @@ def _round_ticks(low: float, high: float, close: bool) -> Numbers:
     largest = max(-low, high)
     if high - low > 1e-6 * largest and (close or high - low < largest / 3):
         step = _round_up((high - low) / 5)
-        return step * np.arange(math.floor(low / step + 1e-4), math.ceil(high / step - 1e-4) + 1)
+        first, last = math.floor(low / step + 1e-4), math.ceil(high / step - 1e-4)
+        return (step * np.arange(first, last + 1)).astype(np.float64)
     top = _round_up(largest or 1)
     if low < 0 < high:
         return np.linspace(-top, top, 5)
