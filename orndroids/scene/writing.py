@@ -14,7 +14,7 @@ from orndroids.scene import toml_text
 from orndroids.scene.keys import as_written
 from orndroids.scene.reading import MAX_BYTES, scene_from_text
 from orndroids.scene.schema import Scene
-from orndroids.scene.template import template_text
+from orndroids.scene.template import short_text
 from orndroids.scene.toml_edit import set_key
 from orndroids.scene.tribes import Traits
 
@@ -33,7 +33,7 @@ def save_scene(scene: Scene, path: Path, *, since: Scene | None = None) -> None:
     if path.exists():
         text = edited_text(read_text(path, MAX_BYTES), str(path), scene, since)
     else:
-        blank = re.sub("^#.*", "# A scene saved from the viewer.", template_text("default"))
+        blank = re.sub("^#.*", "# A scene saved from the viewer.", short_text("default"))
         text = edited_text(blank, str(path), scene)
     write_text(path, text)
 

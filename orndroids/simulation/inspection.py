@@ -31,7 +31,7 @@ class Inspection:
     field_of_view: float  # In degrees.
     forces: dict[str, Floats]  # As applied in the last tick, after the budget.
     wander_target: Floats | None
-    senses: dict[str, float]
+    senses: dict[str, float]  # A bool where the sensor gives truth values.
     graph: BrainGraph
     lit: frozenset[str]  # The graph's nodes that lead to its state.
     fired: str  # Why it entered that state.
@@ -42,7 +42,7 @@ def inspect(model: Model, now: Tick, row: int, forces: dict[str, Floats]) -> Ins
     tribe, state = int(orn.tribe[0]), int(orn.get(STATE)[0])
     for behaviour, owner in model.states[state].stack.behaviours:
         behaviour.add_attention(orn.owned_by(owner), attention)
-    senses = {name: float(orn.sense(name)[0]) for name in _relevant_sensors(model, now, tribe)}
+    senses = {name: orn.sense(name)[0].item() for name in _relevant_sensors(model, now, tribe)}
     if any(name in senses for name in ("food_distance", "threat_distance", "prey_distance")):
         attention.radii["sight"] = float(orn.trait("senses", "sight")[0])
         view = float(orn.trait("senses", "field_of_view")[0])

@@ -92,14 +92,14 @@ def test_pigeons_perch_go_up_in_a_wave_and_settle_again(seed, fright):
 def test_geese_form_a_v_and_hold_it_through_turns(seed):
     sim, bearings = Simulation(load_scene("geese", seed=seed)), []
     sim.step(600)
-    for frame in frames(sim, 50, every=60):
+    for frame in frames(sim, 70, every=60):
         offsets = frame.position[frame.tribe == 0] - frame.position[frame.tribe == 1]
         ahead = frame.heading[frame.tribe == 1][0]
         axis = -offsets.mean(axis=0) / np.linalg.norm(offsets.mean(axis=0))
         assert axis @ ahead > np.cos(np.radians(20))  # In a turn, the V trails along the path.
         behind, aside = -offsets @ axis, offsets @ np.cross(axis, [0, 1, 0])
-        angles = np.degrees(np.arctan2(aside, behind))
-        assert np.count_nonzero(angles > 0) == 9 and np.abs(np.abs(angles) - 35).max() < 15
+        off_arm = np.abs(aside) * np.cos(np.radians(35)) - behind * np.sin(np.radians(35))
+        assert np.count_nonzero(aside > 0) == 7 and np.abs(off_arm).max() < 1.2  # Half a spacing.
         assert np.corrcoef(behind, np.abs(aside))[0, 1] > 0.9
         bearings.append(np.arctan2(ahead[0], ahead[2]))
     assert np.abs(np.diff(np.unwrap(bearings))).sum() > 2 * np.pi
