@@ -24,7 +24,7 @@ _CROSSFADE = 0.88  # Bodies are opaque within this much of the distance at which
 _MARGIN = 24  # pixels
 
 
-class Bodies(GLResources):
+class BodyPass(GLResources):
     """For each view, `prepare` and then `draw`.
 
     The GPU chooses which Orns the view needs, so Python's work is the same for any number.

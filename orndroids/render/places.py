@@ -44,8 +44,8 @@ class Places(GLResources):
         if (shape, flat) not in self._batches:
             name = "place_outline" if flat else "place_shell"
             program = self.program(f"{name}.vert", f"{name}.frag", SHAPE=_SHAPES.index(shape))
-            solids = meshes.sphere(64), meshes.box(), meshes.cylinder()
-            mesh = meshes.grid(1) if flat else solids[_SHAPES.index(shape)]
+            meshes_by_shape = meshes.sphere(64), meshes.box(), meshes.cylinder()
+            mesh = meshes.grid(1) if flat else meshes_by_shape[_SHAPES.index(shape)]
             self._batches[shape, flat] = Batch(self, mesh, program), program
         return self._batches[shape, flat][0]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from orndroids.core.frame import Frame, Stage, Volume
 from orndroids.render.backdrop import Backdrop
-from orndroids.render.bodies import Bodies
+from orndroids.render.bodies import BodyPass
 from orndroids.render.context import is_software
 from orndroids.render.extent import Extent, body_length
 from orndroids.render.instances import Instances
@@ -40,7 +40,7 @@ class Renderer(GLResources):
         self._props = self.own(Props(ctx))
         self._places = self.own(Places(ctx))
         self._scents = self.own(Scents(ctx))
-        self._bodies = self.own(Bodies(ctx, self._instances, cheap=live and is_software(ctx)))
+        self._bodies = self.own(BodyPass(ctx, self._instances, cheap=live and is_software(ctx)))
         self._trails = self.own(Trails(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
         self._extent = Extent()

@@ -66,7 +66,7 @@ class Scene(Traits, _Basics):
     steering: tuple[AnyBehaviour, ...] = setting((), "Behaviours that every tribe has.")
     tribes: tuple[Tribe, ...] = setting((), "Tribes with keys of their own.", max_length=MAX_TRIBES)
     brains: dict[str, Annotated[Brain, AnyOf(Brain)]] = setting({}, "By name.", max_length=256)
-    obstacles: tuple[Obstacle, ...] = setting((), "Solid shapes.", max_length=MAX_OBSTACLES)
+    obstacles: tuple[Obstacle, ...] = setting((), "Things in the way.", max_length=MAX_OBSTACLES)
     lights: tuple[Light, ...] = setting((), "For the `light` sensor.", max_length=64)
     places: dict[str, Place] = setting({}, "Zones, by name.", max_length=MAX_OBSTACLES)
     variables: dict[SensorName, float] = setting(

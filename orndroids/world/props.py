@@ -64,7 +64,7 @@ class _Shaped(Settings):
 
 
 class Obstacle(_Shaped):
-    """A solid that Orns steer round, cannot enter, cannot see through and can land on."""
+    """A shape that Orns steer round, cannot enter, cannot see through and can land on."""
 
     shape: Literal["sphere", "box", "cylinder", "ground"] = setting(
         "sphere", "Cylinders stand upright. The ground is all that lies below its centre."

@@ -92,7 +92,7 @@ def test_pigeons_perch_go_up_in_a_wave_and_settle_again(seed, fright):
 def test_geese_form_a_v_and_hold_it_through_turns(seed):
     sim, bearings = Simulation(load_scene("geese", seed=seed)), []
     sim.step(600)
-    for frame in frames(sim, 70, every=60):
+    for frame in frames(sim, 80, every=60):
         offsets = frame.position[frame.tribe == 0] - frame.position[frame.tribe == 1]
         ahead = frame.heading[frame.tribe == 1][0]
         axis = -offsets.mean(axis=0) / np.linalg.norm(offsets.mean(axis=0))

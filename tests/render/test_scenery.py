@@ -88,9 +88,9 @@ def test_a_shadow_spreads_and_pales_with_height(canvas):
 def test_obstacles_have_their_true_outlines(canvas, shape, from_front, from_above):
     stage = stage_of(look=PLAIN, obstacles=(Volume(shape, (0, 0, 0), (3, 3, 3)),))
     for eye, area in ((0, 0, 60), from_front), ((0, 60, 0), from_above):
-        solid = changed(*(canvas.draw(frame_of([], stage=s), eye=eye) for s in (stage, None)))
-        assert solid.sum() / (span(solid).prod() / 4) == pytest.approx(area, rel=0.06)
-        assert span(solid) == pytest.approx(6 / 60 * 120 / np.tan(np.radians(20)), abs=3)
+        covered = changed(*(canvas.draw(frame_of([], stage=s), eye=eye) for s in (stage, None)))
+        assert covered.sum() / (span(covered).prod() / 4) == pytest.approx(area, rel=0.06)
+        assert span(covered) == pytest.approx(6 / 60 * 120 / np.tan(np.radians(20)), abs=3)
 
 
 def test_an_obstacle_hides_orns_behind_it(canvas):

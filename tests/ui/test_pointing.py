@@ -51,8 +51,8 @@ def test_rays_meet_obstacles_where_the_flock_would(shape):
     ],
 )
 def test_the_cursor_is_on_what_is_under_it(aim, expected):
-    solids = [{"shape": "ground", "centre": (0, -8, 0)}, {"shape": "box", "centre": (-9, 0, 10)}]
-    sim = Simulation(Scene(numB=2, numTribes=1, world={"size": 50}, obstacles=solids))
+    obstacles = [{"shape": "ground", "centre": (0, -8, 0)}, {"shape": "box", "centre": (-9, 0, 10)}]
+    sim = Simulation(Scene(numB=2, numTribes=1, world={"size": 50}, obstacles=obstacles))
     sim.place([(5, 2, 15), (-18, 0, -16)])
     point = point_under(sim.frame(), 0, VIEW, VIEW.project(aim)[:2], 20, 40)
     np.testing.assert_allclose(point, expected, atol=1e-3)
