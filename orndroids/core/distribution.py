@@ -81,6 +81,8 @@ class VariedSettings(Settings):
     def _parse(cls, given: Any, check: Any, info: Any) -> Any:
         field = cls.model_fields[info.field_name]
         given = given.as_table() if isinstance(given, Distribution) else given
+        if isinstance(given, list) and extra_of(field).get("varies"):
+            raise ValueError(f"must be a number or a distribution. {_FORMS}")
         if field.annotation is not float or not isinstance(given, Mapping):
             return check(given)
         if not extra_of(field).get("varies"):

@@ -26,6 +26,7 @@ def fold_wings(group: Group) -> None:
 class Walk(Force):
     """Keep to the surface below, with wings folded, and fall from its edge."""
 
+    walks: ClassVar[bool] = True
     limits_force: ClassVar[bool] = False
 
     gravity: float = setting(

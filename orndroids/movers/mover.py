@@ -21,6 +21,7 @@ class Mover(Registered):
     """
 
     start_speed: ClassVar[tuple[float, float]] = (0.4, 1.0)  # At a scatter, of `max_speed`.
+    walks: ClassVar[bool] = False  # It keeps to a surface, so routes must go round, not over.
     limits_force: ClassVar[bool] = False  # It applies `max_force` itself, which saves a pass.
 
     def velocity(self, group: Group, force: Floats) -> ArrayLike:

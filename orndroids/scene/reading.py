@@ -69,6 +69,8 @@ def _with_fix(path: KeyPath, why: str) -> str:
     misplaced = len(path) > 1 and normalise_key(str(path[-1])) in map(
         normalise_key, Scene.model_fields
     )
+    if "states" in path[-3:-2] and path[-1] in ("senses", "cursor", "life"):
+        return "a state can set only `motion` and the rules. Give this to the tribe."
     if misplaced and why.startswith("unknown key"):
         return "this key belongs at the top level. Move it above the first [table]."
     return why

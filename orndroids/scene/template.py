@@ -38,6 +38,8 @@ def template_text(preset: str) -> str:
     scene = scene_from_text(text, preset)
     dotted = commented_keys(scene, "")
     for name in tables():
+        top, bracket, rest = text.partition("\n[")
+        text = re.sub(rf"(?m)^{name} *= *\{{.*\}}$", _as_dotted_keys, top) + bracket + rest
         header = re.search(rf"(?m)^\[{name}\].*\n(.+\n)*", text)
         if header:
             comments = commented_keys(getattr(scene, name), "")
@@ -47,6 +49,14 @@ def template_text(preset: str) -> str:
             dotted += f"\n## {table.__doc__.splitlines()[0]}\n{commented_keys(table, name + '.')}"
     guide = "## Take the # from the start of a line below to change that key.\n"
     return _above_tables(text, guide + dotted)
+
+
+def _as_dotted_keys(inline_table: re.Match[str]) -> str:
+    """TOML lets no key be added to a table in braces, so its comments could not be switched on."""
+    import tomlkit
+
+    ((name, table),) = tomlkit.parse(inline_table[0]).items()
+    return "\n".join(f"{name}.{key} = {table.item(key).as_string().strip()}" for key in table)
 
 
 def _above_tables(text: str, lines: str) -> str:

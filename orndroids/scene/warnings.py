@@ -5,11 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from orndroids.brains.brain import Brain
+from orndroids.brains.state import Transition
+from orndroids.core.registry import Registered
 from orndroids.core.settings import KeyPath, extra_of
+from orndroids.movers import Motion, Mover
 from orndroids.scene.references import walk
 from orndroids.scene.schema import Scene
 from orndroids.scene.workload import slow_keys
 from orndroids.steering import Patrol
+from orndroids.steering.landing import Land, Perch
 from orndroids.world.space import World
 
 
@@ -31,6 +35,7 @@ def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
 
     yield from _idle_rule_keys(scene)
     yield from _points_in_obstacles(scene)
+    yield from _idle_pieces(scene)
 
 
 def _idle_rule_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
@@ -62,3 +67,17 @@ def _points_in_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
             for place in np.flatnonzero(depths < 0).tolist():
                 why = "this waypoint is inside an obstacle, where no Orn can go. Move it out."
                 yield (*path, "waypoints", place), why
+
+
+def _idle_pieces(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    parts = list(walk(scene))
+    heard = {part.on for _, part in parts if isinstance(part, Transition)}
+    if all(part.is_built_in() for _, part in parts if isinstance(part, Registered)):
+        for key in (key for key, event in scene.keys.items() if event not in heard):
+            yield ("keys", key), f'no transition has on = "{scene.keys[key]}".'
+    for path, part in parts:
+        walks = isinstance(part, Motion) and Mover.parse(part.mover).walks
+        if (walks or isinstance(part, Land)) and not (scene.obstacles or scene.world.plane == "xz"):
+            yield path, 'there is nothing to stand on. Add obstacles = [{ shape = "ground" }].'
+        if isinstance(part, Perch) and "on_update" not in path:
+            yield path, "this lasts for one tick. Put it in on_update."

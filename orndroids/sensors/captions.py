@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, ConfigDict, model_validator
 
 from orndroids.core.settings import Reference, Settings, setting
-from orndroids.sensors.expressions import Condition, holds, parse, value_of
+from orndroids.sensors.expressions import Condition, parse, value_of
 from orndroids.tick.group import Group
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
@@ -44,7 +44,7 @@ class Caption(Settings):
 
     def shown(self, everyone: Group) -> str:
         """The text as it now reads, or "" while it is hidden."""
-        if self.when and not holds(self.when, everyone).any():
+        if self.when and not np.any(value_of(self.when, everyone)):
             return ""
         return _FIELD.sub(lambda field: _spelt(value_of(field[1], everyone)), self.text)
 

@@ -80,7 +80,7 @@ def _formula(node: ast.AST) -> Formula:
         case ast.Name(id=word) if (truth := normalise_key(word)) in ("true", "false"):
             return lambda group: truth == "true"
         case ast.Name(id=word):
-            return lambda group: group.sense(word)
+            return lambda group: group.reading(word)
         case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _AGGREGATES:
             inner, reduced = _number(argument), _AGGREGATES[name]
             return lambda group: group.once(
@@ -91,6 +91,9 @@ def _formula(node: ast.AST) -> Formula:
         ):
             operands = list(map(_number, arguments))
             return lambda group: _FUNCTIONS[name](*(operand(group) for operand in operands))
+        case ast.Call(func=ast.Name(id=name)) if name in _FUNCTIONS | _AGGREGATES:
+            takes = "two numbers" if name in ("min", "max") else "one number"
+            raise ValueError(f"in a condition, {name}( ) takes {takes}.")
         case ast.BoolOp(op=operator, values=values):
             return _apply(operator, *map(_formula, values))
         case ast.UnaryOp(op=ast.USub(), operand=operand):

@@ -57,8 +57,8 @@ class Variable(_OfSubject):
 
 
 class Global(_OfSubject):
-    def read(self, group: Group) -> np.ndarray:
-        return np.full(len(group), group.globals[self.subject])
+    def read(self, group: Group) -> float:
+        return group.globals[self.subject]
 
 
 class Smell(_OfSubject):

@@ -1,5 +1,6 @@
 """The names by which a scene's expressions know sensors."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -76,7 +77,7 @@ class SensorNames(Mapping[str, Sensor]):
         return self._made[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(name.replace(" ", "_") for name, _, _ in self.entries()))
+        return iter(dict.fromkeys(re.sub("[ -]", "_", name) for name, _, _ in self.entries()))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -65,8 +65,8 @@ class TimeInState(Sensor):
 class Time(Sensor):
     """Seconds since the start."""
 
-    def read(self, group: Group) -> np.ndarray:
-        return np.full(len(group), group.time)
+    def read(self, group: Group) -> float:
+        return group.time
 
 
 class Speed(Sensor):
@@ -139,8 +139,8 @@ class NeighbourCount(Sensor):
 class Dt(Sensor):
     """Seconds in a tick."""
 
-    def read(self, group: Group) -> np.ndarray:
-        return np.full(len(group), group.dt)
+    def read(self, group: Group) -> float:
+        return group.dt
 
 
 class Chance(Sensor):

@@ -20,7 +20,7 @@ class Sensor(Registered):
     live: ClassVar[bool] = False
 
     def read(self, group: Group) -> ArrayLike:
-        """(n,) numbers or truth values."""
+        """(n,) numbers or truth values, or one for all."""
         raise InputError(f"The sensor {type(self).__name__} needs a read(self, group) method.")
 
 

@@ -158,7 +158,7 @@ class Simulation:
     # Changing.
 
     def scatter(self) -> None:
-        """Draw new positions and velocities, as at the start."""
+        """Draw new positions and velocities, and reset the scene's variables and scents."""
         self._change(lambda tick: population.scatter_all(self._model, tick))
 
     def place(self, position: ArrayLike | None = None, velocity: ArrayLike | None = None) -> None:
@@ -168,12 +168,15 @@ class Simulation:
         arrays = {name: _numbers(name, a, shape) for name, a in given.items() if a is not None}
         self._change(lambda tick: population.place(self._model, tick, **arrays))
 
-    def set_trait(self, section: str, key: str, values: ArrayLike) -> None:
-        """Give each Orn its own value of a setting, from (N,) in a frame's order, or all one."""
+    def set_trait(self, section: str, key: str, values: ArrayLike | None) -> None:
+        """Give each Orn its own value of a setting, from (N,) in a frame's order, or all one.
+
+        It outlasts changes to the scene, until it is cleared with None.
+        """
         if (dotted := trait_key(f"{section}.{key}")) not in VARYING:
             fix = suggest(f"{section}.{key}", VARYING)
             raise InputError(f"{section}.{key} cannot differ from Orn to Orn. {fix}")
-        array = self._for_each(dotted, values, *VARYING[dotted])
+        array = np.nan if values is None else self._for_each(dotted, values, *VARYING[dotted])
         self._change(lambda tick: _everyone(tick).set(OWN_TRAIT.of(dotted), array))
 
     def set_variable(self, name: str, values: ArrayLike) -> None:

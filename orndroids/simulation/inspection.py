@@ -78,5 +78,10 @@ def _relevant_sensors(model: Model, now: Tick, tribe: int) -> list[str]:
     for index in indexes:
         indexes += index.inner.values()
     tested = [name for i in indexes for _, name, role in references(i.brain) if role == "sensor"]
-    names = [*tested, *model.scene.variables, *(name for name, means in relevant.items() if means)]
+    names = [
+        *tested,
+        *model.scene.variables,
+        *model.scene.scents,
+        *(name for name, means in relevant.items() if means),
+    ]
     return list({normalise_key(name): name for name in names}.values())

@@ -71,6 +71,7 @@ class Model:
                 [(*a.position, a.brightness, a.carry) for a in scene.lights], (-1, 5)
             ),
             food=scene.food.sow(world, scene.seed),
+            walking_movers=tuple(n for n, mover in self.movers.items() if mover.walks),
             scents=ScentGrid(scene.scents, world),
             variables={
                 name: replace(VARIABLE.of(name), initial=first)

@@ -27,8 +27,11 @@ def populate(model: Model, tick: Tick) -> None:
 
 
 def scatter_all(model: Model, tick: Tick) -> None:
-    """Draw everyone's position and velocity afresh."""
+    """Draw everyone's position and velocity afresh. Variables and scents start again too."""
     tick.state.scatters += 1
+    tick.state.globals, tick.state.scents = {}, model.constants.scents.blank()
+    for column in model.constants.variables.values():
+        tick.orns[column] = column.blank(len(tick.orns))
     tick.orns.reset("scatter")
     _scatter(model, Group(tick, tick.orns.rows_of()), tick.state.scatters)
     _after_placing(model, tick)

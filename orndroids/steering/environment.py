@@ -8,10 +8,12 @@ import numpy as np
 from orndroids.core.frame import Floats
 from orndroids.core.settings import Length, Point, Seconds, setting
 from orndroids.kernels import goals, obstacles
+from orndroids.kernels.arguments import Bodies
 from orndroids.kernels.records import record_of
 from orndroids.kernels.threads import parallel_for
 from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
 from orndroids.tick.group import Group
+from orndroids.world.space import World
 
 
 class AvoidObstacles(Behaviour):
@@ -25,8 +27,11 @@ class AvoidObstacles(Behaviour):
     clearance: Length = setting(0.6, "The gap that it aims to leave.", unit="units")
 
     def force(self, group: Group) -> Floats:
-        world, forces, rule = group.world, blank_forces(group), record_of(AvoidObstacles, self)
-        state = group.rows, group.bodies, world.obstacles, rule, world.record
+        return group.by_terrain(self._swerve)
+
+    def _swerve(self, group: Group, bodies: Bodies, world: World) -> Floats:
+        forces, rule = blank_forces(group), record_of(AvoidObstacles, self)
+        state = group.rows, bodies, world.obstacles, rule, world.record
         parallel_for(obstacles.avoid, len(group), *state, forces)
         return forces
 

@@ -11,13 +11,14 @@ from orndroids.core.columns import Column
 from orndroids.core.frame import Floats
 from orndroids.core.settings import Length, Point, Reference, Seconds, normalise_key, setting
 from orndroids.kernels import goals
-from orndroids.kernels.arguments import Targets
+from orndroids.kernels.arguments import Bodies, Targets
 from orndroids.kernels.goals import Approach
 from orndroids.kernels.threads import parallel_for
 from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
 from orndroids.tick.group import Group
 from orndroids.tick.targets import FINDERS
 from orndroids.world import routes
+from orndroids.world.space import World
 
 VISITS = Column("visits", np.int32)  # One for each list of waypoints.
 _POINT: TypeAdapter[Point] = TypeAdapter(Point)
@@ -45,15 +46,19 @@ def _target(default: Any) -> Any:
 
 def approach(group: Group, targets: Targets, how: Approach, routed: bool = False) -> Floats:
     """(n, 3) the velocity wished for, to make for the targets, less the present one."""
-    ways = (routes.round_obstacles if routed else routes.straight)(group.world)
-    forces, state = blank_forces(group), (group.rows, group.bodies, group.traits, targets)
 
-    def approach_chunk(start: int, stop: int) -> None:
-        scratch = np.empty(len(ways.corners), np.float32)
-        goals.approach(start, stop, scratch, *state, how, ways, group.world.record, forces)
+    def steer(group: Group, bodies: Bodies, world: World) -> Floats:
+        ways = (routes.round_obstacles if routed else routes.straight)(world)
+        forces, state = blank_forces(group), (group.rows, bodies, group.traits, targets)
 
-    parallel_for(approach_chunk, len(group))
-    return forces
+        def approach_chunk(start: int, stop: int) -> None:
+            scratch = np.empty(len(ways.corners), np.float32)
+            goals.approach(start, stop, scratch, *state, how, ways, world.record, forces)
+
+        parallel_for(approach_chunk, len(group))
+        return forces
+
+    return group.by_terrain(steer)
 
 
 class _Paced(Behaviour):

@@ -24,10 +24,16 @@ SPOT_CHOSEN = Column("spot_chosen", np.int64, initial=-1, resets="scatter")  # A
 _SURFACES = "anything", "ground", "obstacles"
 _LEVEL = np.array([1, 0, 1], np.float32)
 _GLIDE = 0.6  # The tangent of the final approach.
+_PATIENCE = 10.0  # Seconds, after which one whose way is still blocked chooses another spot.
 
 
 def _surface(name: str) -> str:
     return normalise_key(name) if normalise_key(name) in _SURFACES else PlaceReference(name)
+
+
+def _is_blocked(group: Group, points: Floats) -> np.ndarray:
+    offsets = group.world.shortest(points - group.position)
+    return group.world.cast(group.position, offsets) < np.linalg.norm(offsets, axis=1)
 
 
 class Land(Behaviour):
@@ -52,14 +58,25 @@ class Land(Behaviour):
         aim = group.get(spots)
         away = np.linalg.norm(group.world.shortest(aim - group.position) * _LEVEL, axis=1)
         aim[:, 1] += np.minimum(_GLIDE * away, self.slowing)
-        offsets = group.world.shortest(aim - group.position)
-        # Whatever is in the way is flown over.
-        blocked = group.world.cast(group.position, offsets) < np.linalg.norm(offsets, axis=1)
-        aim[blocked, 1] = group.world.ceiling + self.slowing + away[blocked]
+        if (blocked := _is_blocked(group, aim)).any():
+            detouring = group.where(blocked)
+            aim[blocked] = self._detour(detouring, aim[blocked], away[blocked])
+            waited = (group.tick - detouring.get(chosen)) * group.dt
+            detouring.where(waited > _PATIENCE).set(chosen, SPOT_CHOSEN.initial)
         index = np.zeros(len(group.bodies.id), np.int32)
         index[group.rows] = np.arange(len(group))
         how = Approach(self.pace, slowing=self.slowing, gain=self.weight)
         return approach(group, Targets(aim, 0 * aim, index, away[:0]), how)
+
+    def _detour(self, group: Group, aim: Floats, away: np.ndarray) -> Floats:
+        """Over what is in the way; or first straight up; or before that, out from under it."""
+        world, position = group.world, group.position
+        aim[:, 1] = world.ceiling + self.slowing + away
+        outward = world.shortest(position - aim) * _LEVEL + group.heading * _LEVEL
+        outward /= np.linalg.norm(outward, axis=1, keepdims=True) + 1e-9
+        is_roofed = np.isfinite(world.cast(position, (0, 1, 0)))[:, None]
+        escape = position + self.slowing * np.where(is_roofed, outward, (0, 1, 0))
+        return np.where(_is_blocked(group, aim)[:, None], escape, aim)
 
     def _choose(self, group: Group) -> Floats:
         """(n, 3) where each will stand. With nothing below, it hovers there."""

@@ -34,6 +34,7 @@ class Constants:
     lights: np.ndarray  # rows of x, y, z, brightness and carry
     food: Floats  # (morsels, 3)
     scents: ScentGrid
+    walking_movers: tuple[int, ...]  # As the traits number them.
     variables: Mapping[str, Column]
     globals: Mapping[str, float]  # As they start.
     sensors: Mapping[str, Any]  # A Sensor for each name.

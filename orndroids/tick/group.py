@@ -75,10 +75,16 @@ class Group(RowView):
 
     def sense(self, sensor: str) -> np.ndarray:
         """(n,) readings of a sensor, such as "hunger" or "threat_distance"."""
+        got = self.reading(sensor)
+        return got if got.ndim else np.full(len(self), got)
+
+    def reading(self, sensor: str) -> np.ndarray:
+        """The same, but just one number where the sensor has one for the whole scene."""
         tick = self._tick
         reader = tick.constants.sensors[sensor]
         readings = reader.read(self if reader.live else Group(tick.start, self.rows, self.owner))
-        if (got := np.asarray(readings)).shape != self.rows.shape or got.dtype.kind not in "biuf":
+        got = np.asarray(readings)
+        if got.shape not in ((), self.rows.shape) or got.dtype.kind not in "biuf":
             fault = "None" if readings is None else f"{got.dtype} of shape {got.shape}"
             name = type(reader).__name__
             raise InputError(f"The sensor {name} returned {fault}; it must be ({len(self)},).")

@@ -1,5 +1,6 @@
 """Some Orns' columns, read and written as arrays."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -172,6 +173,19 @@ class RowView:
     def world(self) -> World:
         """The world's size, edges and obstacles."""
         return self._tick.world
+
+    def by_terrain(self, work: Callable[[Self, Bodies, World], Floats]) -> Floats:
+        """(n, 3) `work(group, bodies, world)`, where walkers get the world's flat footprint."""
+        world, (table, index) = self.world, self.traits
+        if not (walking := self._tick.constants.walking_movers):
+            return work(self, self.bodies, world)
+        walks = np.isin(table["motion"]["mover"], walking).take(index.take(self.rows))
+        flat = self.bodies._replace(position=self.bodies.position * world.footprint.free)
+        result = np.empty((len(self), 3), np.float32)
+        for mask, terrain in ((~walks, (self.bodies, world)), (walks, (flat, world.footprint))):
+            if mask.any():
+                result[mask] = work(self.where(mask), *terrain)
+        return result
 
     def writable(self, column: Column) -> np.ndarray:
         """(N, …) everyone's values of a declared column, to write to in place."""

@@ -83,6 +83,7 @@ BINDINGS = {
 }
 ALIASES = {
     "kp_enter": "enter",
+    **{f"kp_{digit}": str(digit) for digit in range(10)},
     "kp_subtract": "minus",
     "kp_add": "equal",
     "middle drag": "right drag",

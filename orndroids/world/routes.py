@@ -23,7 +23,8 @@ def round_obstacles(world: World) -> Routes:
     """The world's routes, which are worked out once."""
     key = world.obstacles.tobytes() + world.record.tobytes()
     if (routes := _LATEST.get(key)) is None:
-        _LATEST.clear()
+        for old in list(_LATEST)[:-1]:  # A scene has at most two: for flying and for walking.
+            _LATEST.pop(old, None)
         _LATEST[key] = routes = _find(world)
     return routes
 

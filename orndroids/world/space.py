@@ -66,7 +66,7 @@ class World:
 
     def __init__(self, settings: WorldSettings, stage: Stage, dt: float) -> None:
         size, self.places = stage.size, {place.name: place for place in stage.places}
-        self.settings, self.radius = settings, size / 2
+        self.settings, self.radius, self._made_from = settings, size / 2, (stage, dt)
         self.flat_axis = FLAT_AXIS[settings.plane]
         self.dimensions = 3 if self.flat_axis is None else 2
         self.free = np.array([axis != self.flat_axis for axis in range(3)], np.float32)
@@ -148,6 +148,26 @@ class World:
     def altitude(self, points: Floats) -> Floats:
         """(n,) each point's height above the surface below it. A level world is all surface."""
         return 0 * points[:, 1] if self.flat_axis == 1 else self.cast(points, (0, -1, 0))
+
+    @cached_property
+    def footprint(self) -> "World":
+        """The world as walkers find their way in it: flat, with what stands upright on the ground.
+
+        A tilted obstacle is a ramp, and in an upright plane there is no way round anything.
+        """
+        if self.flat_axis == 1:
+            return self
+        stage, dt = self._made_from
+        ground = max((s.centre[1] for s in self.shapes if s.shape == "ground"), default=np.inf)
+        walls = tuple(
+            each
+            for each in self.shapes
+            if self.flat_axis is None
+            and not any(each.rotation[0:3:2])
+            and each.centre[1] - each.half_size[1] < ground + 1
+        )
+        flat = self.settings.model_copy(update={"plane": "xz"})
+        return World(flat, replace(stage, obstacles=walls, places=()), dt)
 
     @cached_property
     def ceiling(self) -> float:

@@ -103,3 +103,38 @@ def test_a_herd_walks_on_the_ground_of_a_3d_world():
         np.linalg.norm(frame.position, axis=1) < frame.stage.size / 2 - 0.5
     )  # The rim is a mirror.
     assert speed(frame).mean() > 2 and np.abs(frame.heading[inside, 1]).max() < 0.05
+
+
+@pytest.mark.parametrize("plane", ["none", "xy"])
+@pytest.mark.parametrize("size", [[12, 0.5, 12], [20, 0.2, 0.2]])
+def test_they_come_out_from_under_a_raised_obstacle_to_land_on_it(size, plane):
+    landing = {"steering": [{"kind": "land", "on": "obstacles"}], **goes("b", when="grounded")}
+    sim = Simulation(
+        Scene(
+            numB=100,
+            world={"size": 40, "plane": plane},
+            obstacles=[GROUND, {"shape": "box", "size": size}],
+            brain=machine(a=landing, b={"on_update": ["perch"]}),
+        )
+    )
+    sim.step(900)
+    assert set(names(sim)) == {"b"} and np.mean(sim.frame().position[:, 1] > 0) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("kind", "plane", "obstacle"),
+    [
+        ("go_to", "none", {"centre": [0, -7, 0], "size": [2, 2, 8]}),
+        ("arrive", "xy", {"centre": [0, -8, 0], "size": [10, 1, 5], "rotation": [0, 0, 20]}),
+    ],
+)
+def test_a_walker_goes_round_a_low_wall_and_over_a_ramp(kind, plane, obstacle):
+    sim = bare(
+        1,
+        steering=[{"kind": kind, "target": [12, -8, 0]}],
+        obstacles=[GROUND, {"shape": "box", **obstacle}],
+        motion={"mover": "walk", "max_speed": 5, "max_force": 40},
+        world={"plane": plane},
+    )
+    sim.place(position=[[-12, -7.7, 0]], velocity=[[1, 0, 0]])
+    assert_allclose(next(frames(sim, 1, 900)).position, [[12, -8 + STANDING, 0]], atol=0.1)

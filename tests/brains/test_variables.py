@@ -238,3 +238,34 @@ def test_a_new_first_value_is_for_newcomers_and_a_removed_global_is_forgotten():
     assert (sim.variable("size").tolist(), sim.variable("score")) == ([1, 5], 9)
     with pytest.raises(InputError, match='Did you mean "size"'):
         sim.set_variable("sise", 3)
+
+
+def test_a_scatter_starts_variables_and_scents_again():
+    work = [{"kind": "add", "variable": name} for name in ("load", "score")]
+    keys = {"variables": {"load": 2}, "globals": {"score": 5}, "scents": {"musk": {}}}
+    sim = bare(1, brain=machine(a={"on_update": [*work, {"kind": "lay", "scent": "musk"}]}), **keys)
+    sim.step(3)
+    sim.scatter()
+    assert (sim.variable("load"), sim.variable("score")) == ([2], 5)
+    assert not sim.frame().scents["musk"].any()
+
+
+def test_captions_go_on_in_an_empty_world():
+    captions = ["{score} at {time}", {"when": "count(true) == 0", "text": "Game over"}]
+    sim = bare(3, globals={"score": 7}, life={"lifespan": 0.1}, captions=captions)
+    assert next(frames(sim, 1, 60)).captions == ("7 at 1", "Game over")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ('keys.c = "clap"', 'keys.c: no transition has on = "clap"'),
+        ('steering = ["land"]', "nothing to stand on"),
+        ('motion.mover = "walk"', "nothing to stand on"),
+        ('brain = { start = "a", states.a.on_enter = ["perch"] }', "Put it in on_update"),
+    ],
+)
+def test_a_piece_that_can_do_nothing_gets_a_warning(text, warning, tmp_path, caplog):
+    (path := tmp_path / "s.toml").write_text(text)
+    load_scene(path)
+    assert warning in caplog.text

@@ -74,6 +74,8 @@ def test_set_traits_survive_sorting_saving_and_a_change_of_scene(tmp_path):
     assert same(next(frames(sim, 1, 70)), next(frames(twin, 1, 70)))
     twin.apply(twin.scene.changed({"numB": 2501}))
     assert twin.trait("motion", "max_speed").tolist() == [*values, 6.5]
+    twin.set_trait("motion", "max_speed", None)
+    assert set(twin.trait("motion", "max_speed")) == {6.5}
     sim.restore(before)
     assert set(sim.trait("motion", "max_speed")) == {6.5}
 

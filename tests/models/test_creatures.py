@@ -73,7 +73,7 @@ def test_bees_keep_bringing_nectar_from_every_bed(seed):
 @pytest.mark.parametrize("fright", ["clap", "cursor"])
 def test_pigeons_perch_go_up_in_a_wave_and_settle_again(seed, fright):
     sim = Simulation(load_scene("pigeons", seed=seed))
-    before = next(frames(sim, 1, 1000))
+    before = next(frames(sim, 1, 1200))
     assert set(states(before)) == {"perched"}
     assert 0.2 < np.mean(before.position[:, 1] > -7.5) < 0.8
     source = before.position[np.argmin(before.position[:, 0])]
@@ -142,3 +142,12 @@ def test_without_their_scent_the_ants_use_both_ways():
     deaf = {f"brains.ant.states.{name}.steering.0.weight": 0 for name in ("searching", "carrying")}
     share, trips = share_by_the_short_way(**deaf)
     assert share < 0.75 and trips < 200
+
+
+@pytest.mark.parametrize("name", ["pigeons", "bees", "ants"])
+def test_a_click_starts_the_count_afresh(name):
+    sim = Simulation(name)
+    assert not next(frames(sim, 1, 700)).captions[0].startswith("0 ")
+    sim.scatter()
+    frame = next(frames(sim, 1, 3))
+    assert int(frame.captions[0].split()[0]) <= (10 if name == "pigeons" else 0)
