@@ -58,7 +58,9 @@ def _searches(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
                 is_slow = looks and askers ** (2 / 3) * met > _SIGHTINGS
             elif key == "nearest":
                 met = min(4 * value * scene.numB / count, scene.numB)
-                is_slow = rule.enabled and kind == "nearest" and askers * met > _PAIRS
+                is_slow = (
+                    rule.enabled and kind == "nearest" and count * scene.numTribes * met > _PAIRS
+                )
             else:
                 met = _within(scene, value)
                 is_used = kind == "radius" or (kind, name) == ("tribe", "separation")

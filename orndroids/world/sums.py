@@ -31,6 +31,7 @@ class NeighbourSums:
 
     def __init__(self, table: Records, avoids: np.ndarray, joins: np.ndarray, world: World) -> None:
         self._table, self._world = table, world
+        self._sums = np.empty((4, 0, 3), np.float32)
         lists = np.array([~avoids & ~np.eye(len(avoids), dtype=bool), joins])
         self._listed = np.argsort(~lists, axis=2, kind="stable").astype(np.float32)
         self._counts = np.vstack([lists.sum(axis=2), np.zeros(len(avoids), int)])
@@ -83,7 +84,9 @@ class NeighbourSums:
         `index` is each Orn's row of the table, and `members` is each tribe's count.
         """
         count, radius = len(index), self.usual_radius(index)
-        progress = Progress(np.empty((4, count, 3), np.float32), np.zeros(count, bool), last_reach)
+        if self._sums.shape[1] != count:  # A fresh array each tick would cost page faults.
+            self._sums = np.empty((4, count, 3), np.float32)
+        progress = Progress(self._sums, np.zeros(count, bool), last_reach)
         search = Search(self._needs, self._listed, self._counts.copy())
         search.counts[2] = members if self._mates is None else self._mates @ members
         shared = bodies, TraitRows(self._table, index), search, self._world.record, stream, progress

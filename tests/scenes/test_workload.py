@@ -68,7 +68,9 @@ def test_the_warning_gives_the_line_and_the_fix(tmp_path, caplog):
 
 @pytest.mark.parametrize("preset", preset_names())
 def test_presets_are_not_warned_of_at_a_large_count(preset):
-    assert not list(slow_keys(load_scene(preset, numB=10_000)))
+    assert not list(
+        slow_keys(load_scene(preset, numB=200_000 if preset == "starlings" else 10_000))
+    )
 
 
 def test_a_planner_at_its_limit_serves_every_situation_from_one_search():
