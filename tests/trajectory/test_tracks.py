@@ -118,7 +118,7 @@ def test_every_way_of_saving_gives_the_same_tracks(read, style):
         ("id,t,x1,y1,x2,y2\n1,0,0,0,2,2\n", "part=all .* id="),
         ("ITEM: TIMESTEP\n0\n", "a LAMMPS dump, a format that Orndroids does not read"),
         (b"\x89HDF\r\n\x1a\n", "HDF5, a format"),
-        (gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged"),
+        pytest.param(gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged", id="cut gzip"),
     ],
 )
 def test_what_is_doubtful_is_refused_with_its_line(read, content, message):
