@@ -1,0 +1,102 @@
+"""Reading a model's files, from its own folder and nowhere else."""
+
+import io
+import logging
+import os
+import warnings
+from pathlib import Path
+
+from PIL import Image
+
+from orndroids.core.errors import InputError
+from orndroids.models.limits import ATLAS, MAX_BYTES, MAX_TEXTURE
+
+Stamp = tuple[int, int] | None
+_PICTURES = ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF", "GIF", "DDS")
+
+
+def stamp(path: Path) -> Stamp:
+    """What changes when a file does. None if it is not there."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+class Folder:
+    """The folder that holds a model, and those within it."""
+
+    def __init__(self, model: Path) -> None:
+        self.model = model
+        self.stamps: dict[Path, Stamp] = {}  # of the files that were wanted
+        self._bytes = 0
+
+    def read(self, path: Path) -> bytes:
+        """The bytes of the model itself, or of a file known to be in the folder."""
+        self.stamps[path] = stamp(path)
+        self._bytes += path.stat().st_size
+        if self._bytes > MAX_BYTES:
+            raise InputError(f"it is larger than the limit of {MAX_BYTES / 1e6:g} MB.")
+        return path.read_bytes()
+
+    def referred(self, name: str) -> bytes:
+        """The bytes of a file that the model names.
+
+        Exporters leave their author's paths behind, so the name's shorter endings are tried too.
+        """
+        root = self.model.parent
+        steps = [step for step in name.replace("\\", "/").split("/") if step not in ("", ".")]
+        for start in range(len(steps))[-8:]:
+            if path := _inside(root, steps[start:]):
+                return self.read(path)
+        if steps:
+            self.stamps[root / steps[-1]] = stamp(root / steps[-1])
+        raise FileNotFoundError(
+            f'it refers to "{name[:200]}", which is not in its folder. '
+            "Nothing is read from elsewhere, so put that file beside it."
+        )
+
+    def optional(self, name: str) -> bytes | None:
+        """The same for a file that the model can do without: None, with a notice, if it is gone."""
+        try:
+            return self.referred(name)
+        except OSError as error:
+            self._warn(error)
+            return None
+
+    def _warn(self, problem: object) -> None:
+        logging.getLogger("orndroids").warning("%s: %s", self.model, problem)
+
+    def picture(self, data: bytes) -> Image.Image | None:
+        """A texture, no larger than it is drawn. None, with a notice, if it is no picture."""
+        too_large = InputError(
+            f"a texture is larger than the limit of {MAX_TEXTURE:,} pixels a side. Scale it down."
+        )
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                image = Image.open(io.BytesIO(data), formats=_PICTURES)
+            if max(image.size) <= MAX_TEXTURE:
+                image.thumbnail((ATLAS, ATLAS))
+                return image.convert("RGBA")
+        except Image.DecompressionBombError:
+            pass
+        except (OSError, ValueError, SyntaxError):
+            self._warn("a texture cannot be read, and is left out. Save it as PNG or JPEG.")
+            return None
+        raise too_large
+
+
+def _inside(root: Path, steps: list[str]) -> Path | None:
+    """The file that `steps` lead to from `root`, in any case, if it is within `root`."""
+    path = root
+    for step in steps:
+        # Only names that the folder lists are followed, which rules out "..", drives and hosts.
+        names = sorted(each.name for each in path.iterdir()) if path.is_dir() else []
+        found = [step] if step in names else [n for n in names if n.lower() == step.lower()]
+        if not found:
+            return None
+        path = Path(os.path.realpath(path / found[0]))
+        if not path.is_relative_to(root):
+            return None
+    return path if path.is_file() else None
