@@ -11,7 +11,7 @@ uniform vec2 u_shape;     // the picture's size, in its shorter sides
 in vec2 v_place;
 out vec4 colour;
 
-vec3 seen_along(vec3 direction) {
+vec4 seen_along(vec3 direction) {
     vec3 size = abs(direction);
     int axis = size.x >= max(size.y, size.z) ? 0 : size.y >= size.z ? 1 : 2;
     int face = 2 * axis + int((direction * vec3(1.0, 1.0, -1.0))[axis] < 0.0);
@@ -19,7 +19,7 @@ vec3 seen_along(vec3 direction) {
     // Half a texel in, or the face that lies next to this one would bleed into it.
     vec2 rim = 0.5 * vec2(3.0, 2.0) / vec2(textureSize(u_faces, 0));
     vec2 place = clamp(0.5 - 0.5 * local.xy / local.z, rim, 1.0 - rim);
-    return textureLod(u_faces, (place + vec2(face % 3, 1 - face / 3)) / vec2(3.0, 2.0), 0.0).rgb;
+    return textureLod(u_faces, (place + vec2(face % 3, 1 - face / 3)) / vec2(3.0, 2.0), 0.0);
 }
 
 void main() {
@@ -30,10 +30,10 @@ void main() {
         float radius = max(length(place), 1e-6), angle = radius * PI / 2.0;
         vec2 level = place / radius * sin(angle);
         float inside = clamp((1.0 - radius) / fwidth(radius) + 0.5, 0.0, 1.0);
-        colour = vec4(seen_along(vec3(level.x, cos(angle), level.y)) * inside, 1.0);
+        colour = seen_along(vec3(level.x, cos(angle), level.y)) * inside;
     } else {
         vec2 angles = place * vec2(PI, PI / 2.0);
         vec2 level = vec2(sin(angles.x), -cos(angles.x)) * cos(angles.y);
-        colour = vec4(seen_along(vec3(level.x, sin(angles.y), level.y)), 1.0);
+        colour = seen_along(vec3(level.x, sin(angles.y), level.y));
     }
 }

@@ -17,8 +17,8 @@ void main() {
     if (u_layout == INTERLACED) is_right = ((u_top_row - pixel.y) & 1) == 1;
     pixel -= eye_size * ivec2(greaterThanEqual(pixel, eye_size));
 
-    vec3 left = texelFetch(u_left, pixel, 0).rgb, right = texelFetch(u_right, pixel, 0).rgb;
-    colour = vec4(is_right ? right : left, 1.0);
+    vec4 left = texelFetch(u_left, pixel, 0), right = texelFetch(u_right, pixel, 0);
+    colour = is_right ? right : left;
     // The red filter gets some of every colour, or it would hide blue and green tribes.
-    if (u_layout == ANAGLYPH) colour.rgb = vec3(dot(left, vec3(0.6, 0.3, 0.1)), right.gb);
+    if (u_layout == ANAGLYPH) colour.rgb = vec3(dot(left.rgb, vec3(0.6, 0.3, 0.1)), right.gb);
 }

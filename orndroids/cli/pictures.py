@@ -33,6 +33,8 @@ def render(
     walls: str | None = None,
     stereo: StereoMode | None = None,
     swap_eyes: bool = False,
+    transparent: bool = False,
+    inspect: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**31))] = None,
     flags: SceneFlags = NO_FLAGS,
     tracks: TrackFlags = NO_TRACK_FLAGS,
 ) -> None:
@@ -63,6 +65,10 @@ def render(
         How the two eyes' pictures are put together.
     swap_eyes
         Give each eye the other's picture.
+    transparent
+        Leave out the sky and the ground, in a .png, .webp or .webm.
+    inspect
+        Draw the forces, radii and neighbours of the Orn with this id.
     """
     from orndroids.core.files import check_output
     from orndroids.displays.cube.navigator import Navigator
@@ -93,7 +99,9 @@ def render(
     else:
         loaded, ticks = flags.load(scene), (0 if clip else _SETTLED) if steps is None else steps
         look, room, start = loaded.look, loaded.room, ticks / loaded.tick_rate
-    shot = plan_shot(output, seconds, fps, size, projection, stereo, swap_eyes, camera)
+    shot = plan_shot(
+        output, seconds, fps, size, projection, stereo, swap_eyes, camera, transparent, inspect
+    )
     navigator = None
     if projection == "cube":
         navigator = Navigator(load_layout(walls or "cube"), room)
@@ -101,7 +109,8 @@ def render(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too leaves a playable clip.
     with open_renderer(shot, navigator) as renderer:
-        player = Player(recording or _flown(loaded, start - look.trails))
+        # The last ticks are left to the renderer, for trails and for the forces that it marks.
+        player = Player(recording or _flown(loaded, start - look.trails - 2 / loaded.tick_rate))
         with progress("Drawing", shot.frames or 1) as advance:
             renderer.write(player, start, advance)
     written = str(output)

@@ -44,6 +44,9 @@ class Look(Settings):
     shadows: bool = setting(True, "Cast shadows on the ground.")
     origin: bool = setting(True, "Mark the origin with an orange sphere.")
     full_detail: bool = setting(False, "Draw whole bodies however far away they are. Slower.")
+    capture_overlays: bool = setting(
+        False, "Keep the panel, marks, outlines and captions in the viewer's screenshots and clips."
+    )
     azimuth: float = setting(
         0.0, "Where the camera starts, to the right of +z.", unit="degrees", ge=-360, le=360
     )

@@ -47,6 +47,7 @@ class Animation:
             duration=durations if rest else durations[0],
             loop=0,
             quality=80,
+            lossless=first.has_transparency_data,  # Lossy colours would stain the soft edges.
         )
 
 

@@ -12,10 +12,12 @@ from PIL import Image, ImageOps
 from orndroids.core.errors import InputError, import_extra, suggest
 from orndroids.core.files import check_output, replacing
 from orndroids.media.animation import MAX_HELD_PIXELS, Animation
+from orndroids.media.spherical import EyeLayout
 from orndroids.media.video import Video
 
 VIDEOS = (".mp4", ".webm")
 SUFFIXES = (".png", ".gif", ".webp", *VIDEOS)
+WITH_ALPHA = (".png", ".webp", ".webm")
 MAX_FPS = 1000
 _MAX_GIF_FPS = 50  # Browsers slow a faster one right down.
 _MAX_SIDE = {".webp": 16383, ".mp4": 16384, ".webm": 16384, ".gif": 65535}
@@ -60,11 +62,18 @@ def check_recording(path: Path, size: tuple[int, int], fps: float, frames: int =
 
 
 @contextmanager
-def open_recording(path: Path, size: tuple[int, int], fps: float) -> Iterator[Recording]:
+def open_recording(
+    path: Path,
+    size: tuple[int, int],
+    fps: float,
+    transparent: bool = False,
+    spherical: EyeLayout | None = None,
+) -> Iterator[Recording]:
     """Open a .gif, .webp, .mp4 or .webm, or numbered pictures for a .png.
 
     Frames of another size are fitted to `size`. Ctrl-C keeps those written so far. A clip
     replaces an older file only once it is whole, and one with no frames leaves no file.
+    A `transparent` clip takes RGBA frames.
     """
     check_recording(path, size, fps)
     suffix = path.suffix.lower()
@@ -75,7 +84,11 @@ def open_recording(path: Path, size: tuple[int, int], fps: float) -> Iterator[Re
     interruption = None
     try:
         with replacing(path) as draft:
-            encoder = Video(draft, size, fps) if suffix in VIDEOS else Animation(path, draft, fps)
+            encoder = (
+                Video(draft, size, fps, transparent, spherical)
+                if suffix in VIDEOS
+                else Animation(path, draft, fps)
+            )
             clip = Recording(encoder.write, size)
             try:
                 yield clip

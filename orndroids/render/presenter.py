@@ -29,14 +29,18 @@ class Presenter(GLResources):
         stereo: StereoMode | None = None,
         samples: int | None = None,
         live: bool = True,
+        transparent: bool = False,
     ) -> None:
         super().__init__(ctx)
         self.stereo = stereo
-        self.renderer = self.own(Renderer(ctx, live))
-        self.target = self.own(Target(ctx, (1, 1)))
+        self.renderer = self.own(Renderer(ctx, live, transparent))
+        self.target = self.own(Target(ctx, (1, 1), 0, transparent))
         self._samples = samples
         eye_samples = default_samples(ctx) if samples is None else samples
-        self._eyes = [self.own(Target(ctx, (1, 1), eye_samples)) for _ in range(2 if stereo else 0)]
+        self._eyes = [
+            self.own(Target(ctx, (1, 1), eye_samples, transparent))
+            for _ in range(2 if stereo else 0)
+        ]
         self._compose = self.whole_picture("stereo.frag") if stereo else None
         self._frame: Frame | None = None
         self._drawn: object = None

@@ -1,5 +1,6 @@
 """The renderer: `upload` a frame once, then `draw` it from any number of views."""
 
+from collections.abc import Callable
 from typing import Any
 
 import moderngl
@@ -14,7 +15,7 @@ from orndroids.render.instances import Instances
 from orndroids.render.meshes import FEET
 from orndroids.render.places import Places
 from orndroids.render.props import Props
-from orndroids.render.resources import GLResources
+from orndroids.render.resources import OVER, GLResources
 from orndroids.render.scents import Scents
 from orndroids.render.shade import Shade
 from orndroids.render.target import Target
@@ -30,10 +31,13 @@ class Renderer(GLResources):
     """Light, fog and detail depend on where the eye is and never on where it looks.
 
     A `live` renderer must keep up with a screen, and so draws less detail in software.
+    A `transparent` one leaves out the sky and the ground.
     """
 
-    def __init__(self, ctx: moderngl.Context, live: bool = True) -> None:
+    def __init__(self, ctx: moderngl.Context, live: bool = True, transparent: bool = False) -> None:
         super().__init__(ctx)
+        self.overlay: Callable[[View, Target], None] | None = None  # draws over each view
+        self._blank = self.whole_picture("blank.frag") if transparent else None
         self._instances = self.own(Instances(ctx))
         self.scale = self._instances.scale  # for a legend of the colours that are drawn
         self._backdrop = self.own(Backdrop(ctx, self._instances))
@@ -73,7 +77,7 @@ class Renderer(GLResources):
         time = frame.time - lag
         moving = {"u_lag": lag / elapsed if lag else 0.0, "u_time": time % 3600}
         uniforms = self._frame_uniforms | self._view_uniforms(view) | moving
-        ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        ctx.blend_func = OVER
         target.use(view.viewport)
         self._bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
         if lag != self._shadows_at:
@@ -82,13 +86,19 @@ class Renderer(GLResources):
 
         target.use(view.viewport)
         target.clear_depths(view.viewport)
-        self._backdrop.draw(frame.stage.look.ground, uniforms)
+        if self._blank:
+            ctx.enable_only(moderngl.NOTHING)
+            self._blank.render()
+        else:
+            self._backdrop.draw(frame.stage.look.ground, uniforms)
         self._draw_scenery(frame.stage, uniforms)
         ctx.enable(moderngl.BLEND | moderngl.CULL_FACE | moderngl.PROGRAM_POINT_SIZE)
         self._bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         ctx.enable_only(moderngl.NOTHING)
+        if self.overlay:
+            self.overlay(view, target)
 
     def _draw_scenery(self, stage: Stage, uniforms: dict[str, Any]) -> None:
         """Scents and places come before the Orns and leave no depths, and so never hide one."""

@@ -8,6 +8,14 @@ import numpy as np
 
 from orndroids.core.assets import SHADERS
 
+# Blending that also adds up coverage, so that a picture which starts clear ends premultiplied.
+OVER: Any = (
+    moderngl.SRC_ALPHA,
+    moderngl.ONE_MINUS_SRC_ALPHA,
+    moderngl.ONE,
+    moderngl.ONE_MINUS_SRC_ALPHA,
+)
+
 
 class _Releasable(Protocol):
     def release(self) -> None: ...

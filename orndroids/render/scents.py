@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from orndroids.core.frame import Floats, Frame
 from orndroids.render.meshes import grid
-from orndroids.render.resources import GLResources, set_uniforms
+from orndroids.render.resources import OVER, GLResources, set_uniforms
 from orndroids.render.themes import THEMES, srgb
 
 _RAYS = 72  # along each side of a face of the world's cube
@@ -66,7 +66,7 @@ class Scents(GLResources):
         set_uniforms(array.program, **uniforms)
         self.ctx.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
         array.render(instances=1 if self._flat else 6)
-        self.ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        self.ctx.blend_func = OVER
 
 
 def exposed(levels: Floats, cell_volume: float) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import moderngl
+import numpy as np
 from PIL import Image
 
 from orndroids.core.errors import InputError, OrndroidsError
@@ -12,11 +13,20 @@ from orndroids.render.view import Viewport
 
 
 class Target(GLResources):
-    """A picture being drawn. Draw into `framebuffer`; then `present` or `read` it."""
+    """A picture being drawn. Draw into `framebuffer`; then `present` or `read` it.
 
-    def __init__(self, ctx: moderngl.Context, size: tuple[int, int], samples: int = 0) -> None:
+    A `transparent` one holds premultiplied colours, in 16 bits so that faint ones stay true.
+    """
+
+    def __init__(
+        self,
+        ctx: moderngl.Context,
+        size: tuple[int, int],
+        samples: int = 0,
+        transparent: bool = False,
+    ) -> None:
         super().__init__(ctx)
-        self.size, self.samples = (0, 0), 0
+        self.size, self.samples, self.transparent = (0, 0), 0, transparent
         self._storage = GLResources(ctx)
         self._copy = self.whole_picture("copy.frag")
         self.resize(size, samples)
@@ -56,12 +66,12 @@ class Target(GLResources):
         super().release()
 
     def _allocate(self, size: tuple[int, int]) -> None:
-        ctx, own = self.ctx, self._storage.own
-        self._texture = own(ctx.texture(size, 4))
+        ctx, own, dtype = self.ctx, self._storage.own, "nu2" if self.transparent else "f1"
+        self._texture = own(ctx.texture(size, 4, dtype=dtype))
         self._texture.repeat_x = self._texture.repeat_y = False
         depth = own(ctx.depth_renderbuffer(size, samples=self.samples))
         if self.samples:
-            colour = own(ctx.renderbuffer(size, samples=self.samples))
+            colour = own(ctx.renderbuffer(size, samples=self.samples, dtype=dtype))
             self.framebuffer = own(ctx.framebuffer([colour], depth))
             self._resolved = own(ctx.framebuffer([self._texture]))
         else:
@@ -92,8 +102,12 @@ class Target(GLResources):
         return self._texture
 
     def read(self) -> Image.Image:
-        """The picture so far, in RGB."""
+        """The picture so far, in RGB, or if transparent in RGBA that is not premultiplied."""
         self._resolve()
+        if self.transparent:
+            deep = np.frombuffer(self._resolved.read(components=4, dtype="nu2"), np.uint16)
+            straight = _unpremultiplied(deep.reshape(-1, 4))
+            return Image.frombytes("RGBA", self.size, straight.tobytes(), "raw", "RGBA", 0, -1)
         pixels = self._resolved.read(components=4)
         return Image.frombytes("RGB", self.size, pixels, "raw", "RGBX", 0, -1)
 
@@ -111,3 +125,13 @@ class Target(GLResources):
         self._texture.filter = (moderngl.NEAREST if exact else moderngl.LINEAR,) * 2
         self._copy.render()
         self._texture.filter = moderngl.LINEAR, moderngl.LINEAR
+
+
+def _unpremultiplied(pixels: np.ndarray) -> np.ndarray:
+    """(N, 4) bytes from (N, 4) premultiplied 16-bit values."""
+    straight = np.zeros(pixels.shape, np.uint8)
+    shown = np.flatnonzero(pixels[:, 3] > 128)
+    colours = pixels[shown] / np.float32(65535)
+    colours[:, :3] /= colours[:, 3:]
+    straight[shown] = 255 * colours.clip(0, 1) + 0.5
+    return straight

@@ -6,11 +6,15 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from PIL import Image
 
 from orndroids.playback.commands import command, commands_of
 from orndroids.playback.player import Player
 from orndroids.playback.thread import PlayerThread
+from orndroids.render import Target
 from orndroids.ui import style
 from orndroids.ui.bindings import help_rows, is_quit
 from orndroids.ui.captions import caption_stacks
@@ -127,16 +131,38 @@ class App:
         for screen in visible:
             if screen is self.screen:
                 self.window.make_current()
-                self.capture.take(screen.presenter.target.read, played)
-            screen.present()
-            if screen is self.screen:
                 if self.panel:
                     self.panel.notice_boxes = self._cards.boxes
                     self.panel.lay_out(self.state, self.controls, self.clock.rate, seconds)
+                self.capture.take(self._captured, played)
+            screen.present()
+            if screen is self.screen:
                 self._overlay(self._messages())
         for screen in visible:
             screen.window.swap()
         self._retitle()
+
+    def _captured(self) -> Image.Image:
+        """The picture, with the panel, marks and captions if the look asks, but never notices."""
+        picture, frame = self.screen.presenter.target, self.state.frame
+        if not frame.stage.look.capture_overlays:
+            return picture.read()
+        copy, cards = self._capture_tools
+        copy.resize(picture.size)
+        picture.present(lambda: copy.framebuffer)
+        if self.panel:
+            self.panel.draw(copy.framebuffer)
+        captions = caption_stacks(frame.captions, [], self.screen, self._panel_widths)
+        cards.draw(captions, copy.framebuffer, self.window.scale)
+        return copy.read()
+
+    @cached_property
+    def _capture_tools(self) -> tuple[Target, Cards]:
+        return Target(self.window.ctx, (1, 1)), Cards(self.window.ctx)
+
+    @property
+    def _panel_widths(self) -> tuple[float, float]:
+        return (self.panel.covered, self.panel.covered_right) if self.panel else (0.0, 0.0)
 
     def _advance(self, seconds: float) -> float:
         """Take any new state, and set the Player going again. Returns the seconds that it adds."""
@@ -175,7 +201,7 @@ class App:
         high = [] if recording is None else [Card(f"Recording  {recording:.0f} s", style.ALARM)]
         height, footer = self.window.points[1], self.panel.footer if self.panel else 0
         slow = self.notices.compiling or time.monotonic() - self._busy_since > PATIENT_SECONDS
-        clear = (self.panel.covered, self.panel.covered_right) if self.panel else (0.0, 0.0)
+        clear = self._panel_widths
         keys = []
         if self._help_shown:
             keys = [(table_card(help_rows(self.commands, self.controls.scene_keys)), 1.0)]

@@ -1,4 +1,4 @@
-"""Screenshots and clips of the picture alone, under names that are not yet taken."""
+"""Screenshots and clips, under names that are not yet taken."""
 
 import importlib.util
 import logging

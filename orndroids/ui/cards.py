@@ -134,6 +134,14 @@ def typeset(card: Card, scale: float, widest: float, tallest: float = 1e4) -> Im
     return image
 
 
+def paste_over(image: Image.Image, card: Image.Image, corner: tuple[int, int] = (0, 0)) -> None:
+    """Blend an RGBA card over a picture, which may be transparent itself."""
+    if image.has_transparency_data:
+        image.alpha_composite(card, corner)
+    else:
+        image.paste(card, corner, card)
+
+
 def _tabulate(columns: tuple[tuple[tuple[str, str], ...], ...], scale: float) -> list[Run]:
     regular, bold = _font(style.REGULAR, scale), _font(style.SEMIBOLD, scale)
     runs: list[Run] = []

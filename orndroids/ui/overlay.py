@@ -1,17 +1,13 @@
 """Flat, textured triangles over the picture, for the panel and the notices alike."""
 
-from typing import Any
-
 import moderngl
 import numpy as np
 
 from orndroids.core.assets import SHADERS
+from orndroids.render.resources import OVER
 
 VERTEX = np.dtype([("place", "f4", 2), ("texel", "f4", 2), ("tint", "u1", 4)])
 Box = tuple[float, float, float, float]  # left, top, right, bottom, in points
-
-# The window stays opaque, where a compositor reads its alpha.
-_OVER_OPAQUE: Any = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE
 
 
 class Overlay:
@@ -38,7 +34,7 @@ class Overlay:
         _, _, width, self._height = screen.viewport
         self._program["window_size"] = (width / scale, self._height / scale)
         self.ctx.enable_only(moderngl.BLEND)
-        self.ctx.blend_func = _OVER_OPAQUE
+        self.ctx.blend_func = OVER
 
     def load(self, vertices: bytes, indices: bytes) -> None:
         """Replace the triangles."""
@@ -57,5 +53,4 @@ class Overlay:
     def end(self) -> None:
         """Undo what `begin` and `draw` changed."""
         self._screen.scissor = self._screen.viewport
-        self.ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         self.ctx.disable(moderngl.BLEND)

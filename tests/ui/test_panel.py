@@ -144,7 +144,7 @@ def test_rewind_plots_lures_and_captures(open_viewer, tmp_path):
 
 def test_a_right_click_inspects_an_orn(open_viewer, tmp_path):
     (tmp_path / "orndroids.toml").write_text(BRAIN)
-    viewer = open_viewer(size="1000x640")
+    viewer = open_viewer("--set", "look.capture_overlays=true", size="1000x640")
     plain, start = viewer.still(), viewer.state
     x, y, _ = start.on_screen[2]
     viewer.click(x, y, 3)
@@ -153,6 +153,10 @@ def test_a_right_click_inspects_an_orn(open_viewer, tmp_path):
     assert {"Orn 2", "neighbours", "field of view", "200°"} <= set(state.texts)
     about = np.s_[round(y) - 40 : round(y) + 40, round(x) - 40 : round(x) + 40]
     assert difference(viewer.pixels()[about], plain[about]) > 0.02
+    viewer.key("s")
+    viewer.wait_for_output("Saved")
+    shot = np.asarray(Image.open(next(tmp_path.glob("*.png"))))
+    assert difference(shot[:500], viewer.pixels()[:500]) < 0.002, "it keeps the marks and cards"
 
     def lit_node():
         amber = np.abs(viewer.pixels()[:, 740:].astype(int) - (255, 199, 71)).max(axis=2) < 4

@@ -138,6 +138,6 @@ class Unfolded:
 
     def draw(self, renderer: Renderer, target: Target, packet: FramePacket, side: int = 0) -> None:
         """Fill `target` with the frame that the renderer holds, as one eye sees it."""
-        target.framebuffer.clear(*PAGE, 1.0)
+        target.framebuffer.clear(*(0, 0, 0, 0) if target.transparent else (*PAGE, 1))
         for view in wall_views(self.layout, self.placed(target.size), packet, side):
             renderer.draw(view, target, packet.lag)

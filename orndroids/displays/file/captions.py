@@ -5,7 +5,7 @@ from functools import lru_cache
 from PIL import Image
 
 from orndroids.ui import style
-from orndroids.ui.cards import Card, typeset
+from orndroids.ui.cards import Card, paste_over, typeset
 
 _WIDTH, _HEIGHT = 400, 360  # points; the picture is at least this large, whatever its pixels
 _SMALLEST = 0.75  # pixels to the point, below which type cannot be read
@@ -16,7 +16,7 @@ def add_captions(image: Image.Image, captions: tuple[str, ...]) -> int:
     if not captions:
         return 0
     card, top = _card("\n".join(captions), image.size)
-    image.paste(card, ((image.width - card.width) // 2, top), card)
+    paste_over(image, card, ((image.width - card.width) // 2, top))
     return top + card.height
 
 

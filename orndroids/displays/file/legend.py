@@ -4,6 +4,7 @@ from font_source_sans_pro import font_files_ttf
 from PIL import Image, ImageDraw, ImageFont
 
 from orndroids.render.colours import Rgb
+from orndroids.ui.cards import paste_over
 
 _MOST_LINES, _MOST_CHARACTERS = 16, 30
 _INK = "#e8ecf4"  # It also edges each swatch, or a dark one would vanish on the card.
@@ -25,7 +26,8 @@ def add_legend(
     right, bottom = image.width - size, image.height - size
     left, top = right - width - 1.6 * size, bottom - len(labels) * line - size
 
-    pen = ImageDraw.Draw(image, "RGBA")
+    card = Image.new("RGBA", image.size)
+    pen = ImageDraw.Draw(card)
     pen.rounded_rectangle((left, top, right, bottom), size / 2, (14, 18, 30, 190))
     for row, (_, colour) in enumerate(rows):
         x, y = left + 0.8 * size, top + size / 2 + (row + 0.5) * line
@@ -33,3 +35,4 @@ def add_legend(
             swatch = x, y - 0.35 * size, x + 0.7 * size, y + 0.35 * size
             pen.rectangle(swatch, tuple(round(255 * channel) for channel in colour), _INK)
         pen.text((x + indents[row], y), labels[row], _INK, font, "lm")
+    paste_over(image, card)

@@ -1,13 +1,17 @@
 """Offline rendering: a Player's frames, through a camera or a panorama, into a file."""
 
+import importlib.util
+import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import TYPE_CHECKING
 
 import moderngl
 from PIL import Image
 
+from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.frame import Frame
 from orndroids.displays.cube.navigator import Navigator
 from orndroids.displays.cube.unfolding import Unfolded
@@ -15,10 +19,13 @@ from orndroids.displays.file.captions import add_captions
 from orndroids.displays.file.legend import add_legend
 from orndroids.displays.file.shot import Shot
 from orndroids.media.writers import open_recording, save_picture
-from orndroids.playback.player import Player
+from orndroids.playback.player import Player, PlayerState
 from orndroids.render import CameraRig, Presenter, Target, headless_context
 from orndroids.render.colours import colouring, legend, legend_title
 from orndroids.render.panorama import Panorama
+
+if TYPE_CHECKING:
+    from orndroids.ui.panel.offscreen import OffscreenMarks
 
 _RUN_UP = 64  # frames seen before the first picture, so that it has trails
 _MAX_SAMPLED_PIXELS = 4096 * 4096  # Larger pictures are smooth enough, and samples cost gigabytes.
@@ -30,12 +37,17 @@ class OfflineRenderer:
     def __init__(self, ctx: moderngl.Context, shot: Shot, room: Navigator | None = None) -> None:
         self._shot, self._room = shot, room
         samples = 8 if shot.size[0] * shot.size[1] <= _MAX_SAMPLED_PIXELS else 0
-        self._presenter = Presenter(ctx, shot.stereo, samples, live=False)
+        self._presenter = Presenter(
+            ctx, shot.stereo, samples, live=False, transparent=shot.transparent
+        )
         self._presenter.resize(shot.size)
         self._cameras = CameraRig(room, shot.camera)
         self._unfolded = Unfolded(room.layout) if room else None
         kind = shot.projection
         self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind)
+        self.marks = None if shot.inspect is None else _open_marks(ctx)
+        if self.marks and shot.camera != "eyes":
+            self._presenter.renderer.overlay = self.marks.draw
 
     def write(
         self, player: Player, start: float, advance: Callable[[int], None] = lambda _: None
@@ -45,7 +57,9 @@ class OfflineRenderer:
         if shot.frames is None:
             save_picture(next(self.pictures(player, start)), shot.path)
             return
-        with open_recording(shot.path, shot.size, shot.fps) as clip:
+        with open_recording(
+            shot.path, shot.size, shot.fps, shot.transparent, shot.spherical
+        ) as clip:
             for picture in self.pictures(player, start):
                 clip.write(picture)
                 advance(1)
@@ -56,13 +70,20 @@ class OfflineRenderer:
         # On a dome, a wall or one eye's half, a card would be out of place.
         flat = shot.projection == "perspective" and not shot.stereo
         last = math.inf  # the time that the picture last showed
+        if self.marks:
+            player.watch(shot.inspect)
+            player.advance(0)
         for index in range(-_RUN_UP if look.trails else 0, shot.frames or 1):
             time = start + index * (look.trails / _RUN_UP if index < 0 else 1 / shot.fps)
             player.run_to(time)
             frame, lag = player.state.frame, player.state.lag
             shown = frame.time - lag
             presenter.upload(frame)
-            self._cameras.update(frame, max(shown - last, 0), lag)
+            self._cameras.update(frame, max(shown - last, 0), lag, shot.inspect)
+            if self.marks:
+                self.marks.follow(player.state, max(shown - last, 0))
+                if index == 0:
+                    _check_inspected(player.state)
             if self._panorama:
                 self._panorama.follow(frame, max(shown - last, 0))
             last = shown
@@ -93,4 +114,28 @@ class OfflineRenderer:
 def open_renderer(shot: Shot, room: Navigator | None = None) -> Iterator[OfflineRenderer]:
     """An offline renderer in an OpenGL context of its own, which is freed when the block ends."""
     with headless_context() as ctx:
-        yield OfflineRenderer(ctx, shot, room)
+        renderer = OfflineRenderer(ctx, shot, room)
+        try:
+            yield renderer
+        finally:
+            if renderer.marks:
+                renderer.marks.release()
+
+
+def _open_marks(ctx: moderngl.Context) -> "OffscreenMarks":
+    if not importlib.util.find_spec("slimgui"):
+        raise OrndroidsError("--inspect needs the panel's library. Run: pip install slimgui")
+    from orndroids.ui.panel.offscreen import OffscreenMarks
+
+    return OffscreenMarks(ctx)
+
+
+def _check_inspected(state: PlayerState) -> None:
+    ids = state.frame.id
+    if state.watched not in ids:
+        known = f"Ids then run from {ids[0]} to {ids[-1]}." if len(ids) else "There are none."
+        raise InputError(f"--inspect: the first picture has no Orn {state.watched}. {known}")
+    if not state.scene:
+        logging.getLogger("orndroids").warning(
+            "A recording holds no forces or radii, so --inspect only rings the Orn."
+        )

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from orndroids.core.errors import InputError
 from orndroids.core.look import CameraMode, ProjectionName, StereoMode
+from orndroids.media.spherical import EyeLayout
 from orndroids.media.video import even_size
-from orndroids.media.writers import VIDEOS, check_recording
+from orndroids.media.writers import VIDEOS, WITH_ALPHA, check_recording
 
 MAX_SIDE = 32768  # pixels; no OpenGL draws more
 MAX_FRAMES = 10_000_000
@@ -37,6 +38,17 @@ class Shot:
     stereo: StereoMode | None = None
     swap_eyes: bool = False
     camera: CameraMode = "orbit"
+    transparent: bool = False
+    inspect: int | None = None  # the id of an Orn to mark
+
+    @property
+    def spherical(self) -> EyeLayout | None:
+        """How a player is to find the eyes in an equirectangular picture. None for any other."""
+        layouts: dict[str | None, EyeLayout] = {
+            "side-by-side": "left-right",
+            "top-bottom": "top-bottom",
+        }
+        return layouts.get(self.stereo, "mono") if self.projection == "equirect" else None
 
 
 def is_clip(path: Path, seconds: float | None) -> bool:
@@ -53,6 +65,8 @@ def plan_shot(
     stereo: StereoMode | None = None,
     swap_eyes: bool = False,
     camera: CameraMode = "orbit",
+    transparent: bool = False,
+    inspect: int | None = None,
 ) -> Shot:
     """Fill in what was left out, and refuse what could not be written."""
     suffix = path.suffix.lower()
@@ -84,11 +98,15 @@ def plan_shot(
         _notice("--swap-eyes does nothing without --stereo.")
     fps = (25 if suffix == ".gif" else 30) if fps is None else fps
     check_recording(path, pixels, fps)
+    if transparent:
+        _check_alpha(path, stereo)
     frames = None
     if is_clip(path, seconds):
         frames = _count_frames(DEFAULT_SECONDS if seconds is None else seconds, fps)
         check_recording(path, pixels, fps, frames)
-    return Shot(path, pixels, fps, frames, projection, stereo, swap_eyes, camera)
+    return Shot(
+        path, pixels, fps, frames, projection, stereo, swap_eyes, camera, transparent, inspect
+    )
 
 
 def parse_size(size: str | tuple[int, int]) -> tuple[int, int]:
@@ -101,6 +119,19 @@ def parse_size(size: str | tuple[int, int]) -> tuple[int, int]:
     if not 0 < min(width, height) <= max(width, height) <= MAX_SIDE:
         raise InputError(f"--size: each side must be from 1 to {MAX_SIDE} pixels, not {text}.")
     return width, height
+
+
+def _check_alpha(path: Path, stereo: StereoMode | None) -> None:
+    if path.suffix.lower() not in WITH_ALPHA:
+        raise InputError(
+            f"{path}: {path.suffix} has no alpha channel for --transparent. "
+            "Write .png, .webp or .webm."
+        )
+    if stereo == "anaglyph":
+        raise InputError(
+            "--transparent: an anaglyph has one alpha channel for two eyes. "
+            "Use --stereo side-by-side or top-bottom."
+        )
 
 
 def _count_frames(seconds: float, fps: float) -> int:

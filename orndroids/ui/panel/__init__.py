@@ -32,7 +32,7 @@ class Panel:
     def __init__(self, display: Display, send: Send) -> None:
         self._display, self._send = display, send
         self._screen = display.screens[0]
-        self._backend = Backend(self._screen.window)
+        self._backend = Backend(self._screen.window.ctx)
         heading = widgets.apply_theme()
         self.main, self._inspector = MainCard(send, heading), Inspector(send, heading)
         self.footer = 0  # The points that the timeline takes at the bottom.
@@ -98,7 +98,8 @@ class Panel:
         self._last = state, controls, rate
         (width, height), frame = self._screen.window.points, state.frame
         self.footer = TIMELINE_HEIGHT * bool(self.covered and (state.paused or not state.scene))
-        self._backend.begin(seconds)
+        self._screen.window.make_current()
+        self._backend.begin((width, height), self._screen.window.scale, seconds)
         self._boxes = []
         room = height - 2 * style.MARGIN
         if self.footer:
@@ -145,7 +146,7 @@ class Panel:
     def _mark(self, state: PlayerState, row: int | None, controls: Controls) -> None:
         taken = [*self._boxes, *self.notice_boxes]
         for view in self._screen.views:
-            with marks.Marks(view, self._screen.window, taken) as over:
+            with marks.Marks(view, taken) as over:
                 if row is not None and self._display.cameras.mode != "eyes":
                     self._inspector.mark(over, state, row)
                 if self._outlines:

@@ -6,7 +6,7 @@ import moderngl
 from slimgui import imgui, implot
 
 from orndroids.ui.overlay import Overlay
-from orndroids.ui.window import Blur, Button, CursorMove, Event, Key, Text, Wheel, Window
+from orndroids.ui.window import Blur, Button, CursorMove, Event, Key, Text, Wheel
 
 _BUTTONS = {"left": 0, "right": 1, "middle": 2}
 _RENAMED = {"left": "left_arrow", "right": "right_arrow", "kp_enter": "enter"}
@@ -16,9 +16,8 @@ _MODIFIERS = {"control": imgui.Key.MOD_CTRL, "super": imgui.Key.MOD_SUPER}
 class Backend:
     """One ImGui context, laid out in points and drawn at the screen's own density."""
 
-    def __init__(self, window: Window) -> None:
-        self._window = window
-        self._overlay = Overlay(window.ctx, imgui.INDEX_SIZE)
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self._overlay = Overlay(ctx, imgui.INDEX_SIZE)
         self._textures: dict[int, moderngl.Texture] = {}
         self._context = imgui.create_context()
         self._plots = implot.create_context()
@@ -53,11 +52,10 @@ class Backend:
                 if key and (self.typing or not pressed):
                     self._io.add_key_event(key, pressed)
 
-    def begin(self, seconds: float) -> None:
-        """Start laying a frame out."""
-        self._window.make_current()
-        self._io.display_size = self._window.points
-        self._io.display_framebuffer_scale = (self._window.scale,) * 2
+    def begin(self, points: tuple[float, float], scale: float, seconds: float) -> None:
+        """Start laying a frame out, for a screen of so many points and `scale` pixels to each."""
+        self._io.display_size = points
+        self._io.display_framebuffer_scale = scale, scale
         self._io.delta_time = max(seconds, 1e-4)
         imgui.new_frame()
 
@@ -72,7 +70,7 @@ class Backend:
         """Draw the last layout, as often as needed."""
         if not self._laid_out:
             return
-        self._overlay.begin(screen, self._window.scale)
+        self._overlay.begin(screen, self._io.display_framebuffer_scale[0])
         for layer in imgui.get_draw_data().commands_lists:
             if layer.idx_buffer_size:
                 self._overlay.load(
@@ -89,14 +87,14 @@ class Backend:
         self._overlay.end()
 
     def release(self) -> None:
-        """Free ImGui's memory. The OpenGL objects go with the window."""
+        """Free ImGui's memory. The OpenGL objects go with their context."""
         implot.destroy_context(self._plots)
         imgui.destroy_context(self._context)
 
     def _serve(self, wanted: imgui.TextureData) -> None:
         status = imgui.TextureStatus
         if wanted.status == status.WANT_CREATE:
-            texture = self._window.ctx.texture((wanted.width, wanted.height), 4)
+            texture = self._overlay.ctx.texture((wanted.width, wanted.height), 4)
             self._textures[texture.glo] = texture
             wanted.set_tex_id(texture.glo)
         if wanted.status in (status.WANT_CREATE, status.WANT_UPDATES):

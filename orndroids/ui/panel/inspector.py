@@ -117,6 +117,7 @@ class Inspector:
                     marks.arrow(place, place + force / _length(force) * reach, name, colour)
             _reach(marks, frame, row, place, inspection)
         radius = max(0.6 * length * per_unit, 7)
+        marks.canvas.add_circle((x, y), radius, ink(style.CARD, 0.6), 0, 4.0)
         marks.canvas.add_circle((x, y), radius, ink(style.INK), 0, 2.0)
         marks.keep_clear(np.array([x, y]), min(radius, 20))
 

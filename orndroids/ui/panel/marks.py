@@ -15,7 +15,7 @@ from orndroids.ui import style
 from orndroids.ui.overlay import Box
 from orndroids.ui.panel import labels
 from orndroids.ui.panel.widgets import ink, plain
-from orndroids.ui.window import CursorMove, Window
+from orndroids.ui.window import CursorMove
 
 FARTHEST = 2e4  # Points off the window beyond which a line is not worth drawing.
 STRAGGLER = 2.2  # An Orn this many median distances from its tribe's middle is not outlined.
@@ -39,11 +39,12 @@ class Marks:
     Labels keep off the boxes that are `taken`, and add their own.
     """
 
-    def __init__(self, view: View, window: Window, taken: list[Box]) -> None:
+    def __init__(self, view: View, taken: list[Box]) -> None:
         self._taken = taken
-        self.view, self._scale, self._height = view, window.scale, window.points[1]
-        self.points_per_radian = view.pixels_per_radian / window.scale
-        (left, bottom), self.size = np.reshape(view.viewport, (2, 2)) / window.scale
+        scale, height = imgui.get_io().display_framebuffer_scale[0], imgui.get_io().display_size[1]
+        self.view, self._scale, self._height = view, scale, height
+        self.points_per_radian = view.pixels_per_radian / scale
+        (left, bottom), self.size = np.reshape(view.viewport, (2, 2)) / scale
         self._corner = np.array([left, self._height - bottom - self.size[1]])  # the top left
         self.canvas = imgui.get_background_draw_list()
         self._labels: list[tuple[Array, str, Sequence[float], float]] = []
@@ -73,11 +74,12 @@ class Marks:
         return np.where(hidden.any(axis=-1, keepdims=True), np.nan, seen[..., :2])
 
     def path(self, points: ArrayLike, colour: int, thickness: float = 1.3) -> None:
-        """A line through points in the world."""
+        """A line through points in the world, edged so that it shows on a pale sky too."""
         places = self.place(points)
         for run in np.split(places, np.flatnonzero(np.isnan(places[:, 0]))):
             if len(run := run[~np.isnan(run[:, 0])]) > 1:
-                self.canvas.add_polyline(run, colour, imgui.DrawFlags.NONE, thickness)
+                for shade, width in (ink(style.CARD, 0.35), thickness + 1.6), (colour, thickness):
+                    self.canvas.add_polyline(run, shade, imgui.DrawFlags.NONE, width)
 
     def arrow(self, start: Array, end: Array, text: str, colour: Sequence[float]) -> None:
         """A labelled arrow between points in the world, edged so that it shows on anything."""

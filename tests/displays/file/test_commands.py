@@ -21,18 +21,6 @@ OPENGL_33 = {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "3
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it steers Mesa's drivers")
 
 
-@pytest.fixture
-def render(tmp_path, monkeypatch, capsys):
-    """Run the command in this process, which is quicker, and give what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def call(line, status=0):
-        assert run(["render", *line.split()]) == status, capsys.readouterr().err
-        return "".join(capsys.readouterr())
-
-    return call
-
-
 def pixels(path):
     return np.asarray(Image.open(path), int)
 
