@@ -22,7 +22,7 @@ class _Colouring(Reference):
 class Look(Settings):
     """How the scene is drawn. None of it changes the flight."""
 
-    theme: Literal["default", "dusk", "deep-sea", "light"] = setting(
+    theme: Literal["default", "dusk", "marsh", "deep-sea", "light"] = setting(
         "default", "The sky, light and palette."
     )
     shape: Shape = setting("arrow", "The body of an Orn.")
@@ -40,12 +40,22 @@ class Look(Settings):
         0.6, "How long a trail lasts. 0 is none.", unit="s", ge=0, le=600, slider=(0, 5)
     )
     fog: float = setting(0.4, "How far distant Orns fade. 0 is none.", ge=0, le=1, slider=(0, 1))
+    contrast: float = setting(
+        1.0,
+        "A camera's contrast on far birds at dusk: the light that they let by, to this power.",
+        ge=0.25,
+        le=8,
+        slider=(1, 4),
+    )
     ground: bool = setting(True, "Draw the ground.")
     shadows: bool = setting(True, "Cast shadows on the ground.")
     origin: bool = setting(True, "Mark the origin with an orange sphere.")
     full_detail: bool = setting(False, "Draw whole bodies however far away they are. Slower.")
     capture_overlays: bool = setting(
         False, "Keep the panel, marks, outlines and captions in the viewer's screenshots and clips."
+    )
+    from_ground: bool = setting(
+        False, "Stand the camera on the ground, from where it pans and zooms after the flock."
     )
     azimuth: float = setting(
         0.0, "Where the camera starts, to the right of +z.", unit="degrees", ge=-360, le=360

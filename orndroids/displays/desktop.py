@@ -7,6 +7,7 @@ from orndroids.playback.live import LiveSource
 from orndroids.playback.player import Player, PlayerState
 from orndroids.playback.scene_file import SceneFile
 from orndroids.render import CameraRig, Target
+from orndroids.render.ground_camera import GroundController
 from orndroids.scene import Scene, load_scene
 from orndroids.simulation import Simulation
 from orndroids.ui.app import play
@@ -19,7 +20,8 @@ class DesktopDisplay(Display):
     """One of the rig's cameras, filling a window. Use it in a `with` block."""
 
     def __init__(self, window: Window, stereo: StereoMode | None, swap_eyes: bool) -> None:
-        super().__init__([Screen(window, stereo, samples=None)], CameraRig(), swap_eyes)
+        cameras = CameraRig(GroundController())
+        super().__init__([Screen(window, stereo, samples=None)], cameras, swap_eyes)
 
     def draw(self, state: PlayerState, covered: float) -> None:
         screen, camera = self.screens[0], self.cameras.camera

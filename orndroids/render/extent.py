@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from orndroids.core.frame import Frame, Stage
+from orndroids.core.frame import Frame, Stage, Volume
+from orndroids.render.themes import THEMES
 
 _SAMPLE = 1024  # Orns enough to place a flock of any size.
 _EASE = 1.5  # seconds
@@ -42,6 +43,23 @@ def body_length(stage: Stage) -> float:
     """How long the commonest kind of Orn is drawn."""
     lengths = sorted(tribe.length for tribe in stage.tribes) or [stage.size / 30]
     return lengths[(len(lengths) - 1) // 2] * stage.look.scale
+
+
+def ground_obstacle(stage: Stage) -> Volume | None:
+    """The highest obstacle whose shape is "ground"."""
+    grounds = (each for each in stage.obstacles if each.shape == "ground")
+    return max(grounds, key=lambda each: each.centre[1], default=None)
+
+
+def ground_level(stage: Stage, extent: Extent) -> float:
+    """The y at which the ground is drawn. It follows a free flock, unless things stand on it."""
+    if ground := ground_obstacle(stage):
+        return ground.centre[1]
+    if stage.plane == "xz":
+        return float(extent.centre[1]) - 0.6 * body_length(stage)
+    if stage.edges == "open" and (stage.look.from_ground or THEMES[stage.look.theme].marsh):
+        return -min(12 + 0.12 * stage.size, stage.size / 2)
+    return float(extent.centre[1]) - extent.radius * (1.0 if stage.edges == "wrap" else 0.85)
 
 
 def _flock_ball(frame: Frame) -> tuple[np.ndarray, float]:

@@ -1,23 +1,26 @@
 """The renderer: `upload` a frame once, then `draw` it from any number of views."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import moderngl
 import numpy as np
 
-from orndroids.core.frame import Frame, Stage, Volume
+from orndroids.core.frame import Frame, Stage
 from orndroids.render.backdrop import Backdrop
 from orndroids.render.bodies import BodyPass
 from orndroids.render.context import is_software
-from orndroids.render.extent import Extent, body_length
+from orndroids.render.extent import Extent, body_length, ground_level, ground_obstacle
 from orndroids.render.instances import Instances
+from orndroids.render.marsh import Marsh
 from orndroids.render.meshes import FEET
 from orndroids.render.places import Places
 from orndroids.render.props import Props
 from orndroids.render.resources import OVER, GLResources
 from orndroids.render.scents import Scents
 from orndroids.render.shade import Shade
+from orndroids.render.silhouettes import SilhouettePass
 from orndroids.render.target import Target
 from orndroids.render.themes import THEMES, srgb
 from orndroids.render.trails import Trails
@@ -44,12 +47,21 @@ class Renderer(GLResources):
         self._props = self.own(Props(ctx))
         self._places = self.own(Places(ctx))
         self._scents = self.own(Scents(ctx))
-        self._bodies = self.own(BodyPass(ctx, self._instances, cheap=live and is_software(ctx)))
+        self._cheap = live and is_software(ctx)
+        self._bodies = self.own(BodyPass(ctx, self._instances, self._cheap))
         self._trails = self.own(Trails(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
         self._extent = Extent()
         self._frame_uniforms: dict[str, Any] = {}
         self._shadows_at: float | None = None
+
+    @cached_property
+    def _marsh(self) -> Marsh:
+        return self.own(Marsh(self.ctx))
+
+    @cached_property
+    def _silhouettes(self) -> SilhouettePass:
+        return self.own(SilhouettePass(self.ctx, self._instances, self._cheap, self._props.draw))
 
     def upload(self, frame: Frame) -> None:
         """Make `frame` the one to draw. The last one is kept, to interpolate from."""
@@ -79,7 +91,9 @@ class Renderer(GLResources):
         uniforms = self._frame_uniforms | self._view_uniforms(view) | moving
         ctx.blend_func = OVER
         target.use(view.viewport)
-        self._bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
+        theme, birds = THEMES[frame.stage.look.theme], self._instances.shapes == ["bird"]
+        bodies = self._silhouettes if birds and theme.silhouettes else self._bodies
+        bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
         if lag != self._shadows_at:
             self._backdrop.cast_shadows(self._props, uniforms)
             self._shadows_at = lag
@@ -89,11 +103,13 @@ class Renderer(GLResources):
         if self._blank:
             ctx.enable_only(moderngl.NOTHING)
             self._blank.render()
+        elif theme.marsh and frame.stage.look.ground:
+            self._marsh.draw(frame.stage, uniforms)
         else:
             self._backdrop.draw(frame.stage.look.ground, uniforms)
         self._draw_scenery(frame.stage, uniforms)
         ctx.enable(moderngl.BLEND | moderngl.CULL_FACE | moderngl.PROGRAM_POINT_SIZE)
-        self._bodies.draw(view)
+        bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         ctx.enable_only(moderngl.NOTHING)
@@ -127,9 +143,9 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     """The uniforms that all views of a frame share. shaders/scene.glsl describes them."""
     look, theme = stage.look, THEMES[stage.look.theme]
     painted = ("zenith", "horizon", "glow", "cloud")
-    ground = _ground(stage)
+    ground = ground_obstacle(stage)
     tint = srgb(ground.colour if ground and ground.colour else theme.ground)
-    floor = _ground_level(stage, extent)
+    floor = ground_level(stage, extent)
     level = max(floor, -0.6 * body_length(stage)) if stage.plane == "xz" else 0.0
     middle = extent.centre - _SUN * (extent.centre[1] - floor) / _SUN[1]
     return {f"u_{name}": srgb(getattr(theme, name)) for name in painted} | {
@@ -156,16 +172,3 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_shadow_map": (middle[0], middle[2], 1.8 * extent.radius),
         "u_upright_plane": stage.plane == "xy",
     }
-
-
-def _ground(stage: Stage) -> Volume | None:
-    grounds = (each for each in stage.obstacles if each.shape == "ground")
-    return max(grounds, key=lambda each: each.centre[1], default=None)
-
-
-def _ground_level(stage: Stage, extent: Extent) -> float:
-    if ground := _ground(stage):
-        return ground.centre[1]
-    if stage.plane == "xz":
-        return float(extent.centre[1]) - 0.6 * body_length(stage)
-    return float(extent.centre[1]) - extent.radius * (1.0 if stage.edges == "wrap" else 0.85)

@@ -5,13 +5,14 @@ import io
 from orndroids.core.frame import Frame
 from orndroids.render.camera_rig import CameraRig
 from orndroids.render.context import headless_context
+from orndroids.render.ground_camera import GroundController
 from orndroids.render.presenter import Presenter
 
 
 def png_of(frame: Frame, size: tuple[int, int] = (800, 450)) -> bytes:
     """The frame from the orbit camera, drawn with no display."""
     with headless_context() as ctx:
-        presenter, cameras = Presenter(ctx, samples=8, live=False), CameraRig()
+        presenter, cameras = Presenter(ctx, samples=8, live=False), CameraRig(GroundController())
         cameras.update(frame, 0)
         presenter.upload(frame)
         presenter.resize(size)

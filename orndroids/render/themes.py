@@ -1,6 +1,6 @@
 """The colours of each theme. In the default one, only beaks are yellow and the origin orange."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,8 @@ class Theme:
     fogginess: float = 1.0  # A pale fog shows on dark bodies much sooner than a dark one.
     daylight: float = 1.0  # how brightly bodies are lit
     shadow: float = 0.6  # the most light that a shadow takes
+    silhouettes: bool = False  # whether far birds are blended in linear light
+    marsh: bool = False  # whether marsh.py paints the sky and the ground
 
 
 THEMES = {
@@ -87,6 +89,7 @@ THEMES = {
         fogginess=0.1,
         daylight=0.55,
         shadow=0.45,
+        silhouettes=True,
     ),
     "deep-sea": Theme(
         zenith="#14789f",
@@ -124,6 +127,19 @@ THEMES = {
         shadow=0.22,
     ),
 }
+THEMES["marsh"] = replace(
+    THEMES["dusk"],
+    zenith="#6884ae",
+    horizon="#e2c0a4",
+    glow="#1c0c00",
+    cloud="#c8a8a8",
+    ground="#4c4c5c",
+    fog="#a8949c",
+    beak="#14101c",
+    daylight=0.3,
+    shadow=0,
+    marsh=True,
+)
 
 
 def srgb(colour: str) -> NDArray[np.float64]:

@@ -86,12 +86,12 @@ class Camera:
     target: Array
     up: Array | tuple[float, float, float] = (0.0, 1.0, 0.0)
     fov: float = 40.0
+    eye_separation: float | None = None  # for stereo. None: a thirtieth of the target's distance
 
     def view(self, viewport: Viewport, side: float = 0.0) -> View:
         """The view through a viewport. For stereo, `side` is -1 or 1: the left or right eye.
 
-        The eyes stay parallel, a thirtieth of the target's distance apart, and the target has
-        no parallax.
+        The eyes stay parallel, and the target has no parallax.
         """
         eye, target = np.asarray(self.eye, float), np.asarray(self.target, float)
         distance = float(np.linalg.norm(target - eye))
@@ -100,7 +100,7 @@ class Camera:
         forward, up = unit(target - eye), unit(np.asarray(self.up, float))
         if abs(forward @ up) > 1 - 1e-9:  # Straight up or down, where look_at has no answer.
             up = np.cross((1.0, 0.0, 0.0) if abs(forward[0]) < 0.9 else (0.0, 0.0, 1.0), forward)
-        shift = side * distance / 60
+        shift = side * (self.eye_separation or distance / 30) / 2
         view = matrix44.create_look_at(eye, target, up, dtype=float)
         view[3, 0] -= shift
 

@@ -209,13 +209,18 @@ def test_drawing_does_no_work_for_each_orn_in_python(canvas):
 
 
 def test_changing_flocks_and_sizes_leak_no_opengl_objects(canvas, ctx, monkeypatch):
-    canvas.draw(tribes_circling(1, shape="bird"))  # A shape is made when it is first drawn.
+    # A shape is made when it is first drawn.
+    canvas.draw(tribes_circling(1, theme="dusk", shape="bird"))
     kinds = "buffer", "texture", "depth_renderbuffer", "framebuffer", "vertex_array"
     made = spy(monkeypatch, ctx, *kinds)
     for count in 3000, 0, 1, 700:
         canvas.framed(tribes_circling(count, theme="dusk", shape="bird"), size=(count % 90 + 9, 40))
     alive = [kind for kind, thing in made if not isinstance(thing.mglo, moderngl.InvalidObject)]
-    assert alive == ["texture", "depth_renderbuffer", "framebuffer"]  # the last size
+    assert alive == 2 * [
+        "texture",
+        "depth_renderbuffer",
+        "framebuffer",
+    ]  # the last size and its layer
 
 
 def test_a_picture_beyond_the_drivers_limit_is_refused(ctx):

@@ -22,6 +22,7 @@ from orndroids.media.writers import open_recording, save_picture
 from orndroids.playback.player import Player, PlayerState
 from orndroids.render import CameraRig, Presenter, Target, headless_context
 from orndroids.render.colours import colouring, legend, legend_title
+from orndroids.render.ground_camera import GroundController
 from orndroids.render.panorama import Panorama
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class OfflineRenderer:
             ctx, shot.stereo, samples, live=False, transparent=shot.transparent
         )
         self._presenter.resize(shot.size)
-        self._cameras = CameraRig(room, shot.camera)
+        self._cameras = CameraRig(room or GroundController(), shot.camera)
         self._unfolded = Unfolded(room.layout) if room else None
         kind = shot.projection
         self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind)

@@ -1,0 +1,38 @@
+// The light of the marsh. Its colours are painted, not lit, and so are mixed in sRGB.
+
+uniform sampler2D u_sky;  // by the angle from the sun, and the root of the height
+
+const vec2 SUNSET = vec2(0.208, -0.978);  // its direction, in x and z
+const vec3 SHADOW = vec3(0.075, 0.066, 0.07);  // what anything near looks like against the sky
+
+// From 0 toward the sun to 1 away from it.
+float from_sun(vec2 bearing) {
+    return acos(clamp(dot(normalize(bearing + 1e-9), SUNSET), -1.0, 1.0)) / 3.14159265;
+}
+
+vec3 clear_sky(vec2 bearing, float height) {
+    vec2 pixels = vec2(textureSize(u_sky, 0)), place = vec2(from_sun(bearing), sqrt(height));
+    return textureLod(u_sky, (place * (pixels - 1.0) + 0.5) / pixels, 0.0).rgb;
+}
+
+vec3 haze(vec2 bearing) {
+    return mix(clear_sky(bearing, 0.0), vec3(0.47, 0.46, 0.58), 0.5);
+}
+
+// A dark thing at a point, through the air between.
+vec3 silhouette(vec3 point) {
+    return mix(haze(point.xz - u_eye.xz), SHADOW, exp(-distance(point, u_eye) / 2600.0));
+}
+
+// A place in clip space that no near or far plane cuts off.
+vec4 at_any_depth(vec4 clip) {
+    return vec4(clip.xy, 0.0, clip.w);
+}
+
+// Where a line of sight meets the ripples. They stop crowding together near the horizon.
+// The place is xy / z.
+vec3 among_ripples(vec3 direction, float time) {
+    float fall = abs(direction.y) + 0.03, height = max(u_eye.y - u_floor, 0.0);
+    vec2 drift = u_eye.xz + vec2(0.0, time * 0.3);
+    return vec3((drift * fall + direction.xz * height) / 45.0, fall);
+}
