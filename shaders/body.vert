@@ -1,13 +1,13 @@
 #version 330 core
-// An Orn's body, an instance each: the beak grows with speed, wings beat and tails sway.
+// An Orn's body, an instance each: the beak grows with speed, wings beat, tails sway and legs walk.
 #include "scene.glsl"
 
 // SHAPE and FOLDING are defined for each program, since software would run every branch of a uniform.
-const int ARROW = 0, BIRD = 1, FISH = 2;
+const int ARROW = 0, BIRD = 1, FISH = 2, WALKER = 3, INSECT = 4;
 
 in vec3 in_vertex;
 in vec3 in_normal;
-in vec3 in_finish;      // shade, beak, and how far along the beak's shaft
+in vec3 in_finish;      // shade, beak, and reach along a part that moves
 in vec4 posed_centre;   // and length
 in vec4 posed_forward;  // and pace
 in vec4 posed_up;       // and beat
@@ -17,13 +17,35 @@ in vec3 in_standing_vertex;  // of a bird whose wings are folded
 in vec3 in_standing_normal;
 
 uniform vec3 u_beak;  // in linear light
+uniform float u_time;
 
 out vec4 v_colour;
+
+// A leg swings back along the ground, and lifts to come forward. Each is out of step with the next
+// and with the one opposite, which makes a trot of four legs and an insect's gait of six.
+vec3 stepped(vec3 vertex, float beat, float pace) {
+    bool other = SHAPE == WALKER ? vertex.z > 0.0 : abs(vertex.z - 0.05) < 0.07;
+    float phase = beat + (other == (vertex.x > 0.0) ? 0.0 : 3.14159);
+    float stride = min(7.0 * pace, 1.0) * (SHAPE == WALKER ? 0.17 : 0.11);
+    vertex.yz += max(in_finish.z, 0.0) * stride * vec2(0.45 * max(cos(phase), 0.0), sin(phase));
+    if (SHAPE == WALKER) vertex.y += 0.1 * stride * cos(2.0 * beat) * (1.0 - in_finish.z);
+    return vertex;
+}
+
+// Scales mirror the water, which is bright overhead, and flash as they turn through the sun.
+vec3 silver(vec3 point, vec3 normal, vec3 to_eye) {
+    vec3 mirrored = reflect(-to_eye, normal);
+    float flash = pow(max(dot(mirrored, normalize(u_sun * vec3(-1.0, 0.12, -1.0))), 1e-6), 14.0);
+    vec3 water = u_fog * 1.5 + vec3(0.16, 0.24, 0.27) * smoothstep(-0.1, 0.9, mirrored.y);
+    vec2 ripple = sin(point.xz * 70.0 / u_radius + 6.2831853 * fract(u_time * vec2(0.35, 0.25)));
+    float dapple = max(1.0 - 2.5 * abs(ripple.x + ripple.y), 0.0) * max(normal.y, 0.0);
+    return (water + 0.7 * flash) * smoothstep(0.2, 1.1, in_finish.x) + vec3(0.1, 0.2, 0.2) * dapple;
+}
 
 void main() {
     float pace = posed_forward.w, beat = posed_up.w, effort = min(0.2 + 1.2 * pace, 1.0);
     vec3 vertex = in_vertex, normal = in_normal;
-    vertex.z += in_finish.z * BEAK_GROWTH * pace;
+    if (SHAPE == ARROW || SHAPE == BIRD) vertex.z += in_finish.z * BEAK_GROWTH * pace;
 
     // A wave runs out along a bird's wings, and back along a fish's body.
     if (SHAPE == BIRD) {
@@ -50,15 +72,28 @@ void main() {
         vertex.x += (0.02 + 0.15 * along * along) * wave;
         normal = normalize(normal + vec3(0.0, 0.0, normal.x * 0.5 * along * wave));
     }
+    if (SHAPE == WALKER) vertex = stepped(vertex, beat, pace);
+    if (SHAPE == INSECT) {
+        // In the air its legs draw in and its wings whirr. On the ground they shrink into its back.
+        float standing = posed_fog_fold.y, wing = max(-in_finish.z, 0.0);
+        vertex = stepped(vertex, beat, pace * standing);
+        vertex.xy *= 1.0 - 0.5 * max(in_finish.z, 0.0) * (1.0 - standing);
+        vertex.y += wing * abs(vertex.x) * (0.35 + 0.45 * sin(7.0 * beat));
+        vertex = mix(vertex, vec3(0.0, 0.05, 0.1), wing * standing);
+    }
 
     mat3 turn = mat3(cross(posed_up.xyz, posed_forward.xyz), posed_up.xyz, posed_forward.xyz);
     vec3 point = posed_centre.xyz + turn * vertex * posed_centre.w;
     gl_Position = to_clip(point);
 
     // A beak shines by itself and keeps out of the fog, so that it is always plain to see.
-    float beak = in_finish.y;
-    vec3 paint = mix(posed_colour.rgb * in_finish.x, u_beak, beak);
-    vec3 light = lit(paint, turn * normal, normalize(u_eye - point));
+    bool silvery = SHAPE == FISH && u_under_water;
+    float beak = silvery ? 0.0 : in_finish.y;
+    vec3 paint = posed_colour.rgb * min(in_finish.x, 1.0), to_eye = normalize(u_eye - point);
+    if (SHAPE >= FISH) paint = mix(paint, vec3(0.9), max(in_finish.x - 1.0, 0.0));
+    paint = mix(paint, u_beak, beak);
+    vec3 light = lit(paint, turn * normal, to_eye);
+    if (silvery) light = light * vec3(0.62, 0.74, 0.78) + silver(point, turn * normal, to_eye);
     light = mix(light, paint, 0.72 * beak);
     light = mix(light, u_fog, posed_fog_fold.x * (1.0 - 0.9 * beak));
     v_colour = vec4(to_screen(light), posed_colour.a);

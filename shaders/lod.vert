@@ -23,5 +23,5 @@ void main() {
     pose.forward = vec4(forward, orn_pace());
     pose.up = vec4(normalize(up), orn_beat());
     pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
-    pose.fog_fold = vec2(fog_at(distance), in_build.w);
+    pose.fog_fold = vec2(fog_at(distance), orn_standing());
 }

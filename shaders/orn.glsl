@@ -12,16 +12,22 @@ in vec4 in_colour; // bytes
 uniform float u_lag;  // 0 draws this frame, and 1 the one before
 uniform float u_time;
 uniform bool u_upright_plane;
+uniform bool u_level_plane;
 uniform vec2 u_footing;  // the lift that puts a standing Orn on its feet, in lengths plus units
 uniform vec2 u_detail;  // body lengths from the eye, between which a body fades into a point
 
 uniform sampler3D u_light_map;
 uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no map
 
-const float ARROW = 0.0, BIRD = 1.0, FISH = 2.0;
+const float ARROW = 0.0, BIRD = 1.0, FISH = 2.0, WALKER = 3.0, INSECT = 4.0;
+
+// From 0 in flight to 1 on its feet. In a level plane, whatever can walk does.
+float orn_standing() {
+    return u_level_plane && (in_build.z == WALKER || in_build.z == INSECT) ? 1.0 : in_build.w;
+}
 
 vec3 orn_centre() {
-    float lift = in_build.w * (u_footing.x * in_build.x + u_footing.y);
+    float lift = orn_standing() * (u_footing.x * in_build.x + u_footing.y);
     return mix(in_position, in_position_before, u_lag) + vec3(0.0, lift, 0.0);
 }
 
@@ -47,9 +53,11 @@ void orn_axes(out vec3 forward, out vec3 up) {
 
     // A fish leans less. In an upright plane it shows its side, and rolls over at the vertical.
     float lean = u_upright_plane ? max(5.0 * forward.y * forward.y - 4.75, 0.0) : 0.43;
+    if (u_level_plane && in_build.z != FISH) lean = 0.0;
     vec3 fish_up = normalize(vec3(0.0, 1.0, 0.0) - forward * forward.y + lean * up);
-    // So does any Orn that stands in an upright plane.
-    float upright = in_build.z == FISH ? 1.0 : u_upright_plane ? in_build.w : 0.0;
+    // So does a walker, and any Orn that stands in a plane. On a level one they do not lean at all.
+    float upright = u_upright_plane || u_level_plane ? orn_standing() : 0.0;
+    if (in_build.z == FISH || in_build.z == WALKER) upright = 1.0;
     up = mix(up, fish_up, upright);
 }
 

@@ -7,6 +7,7 @@ uniform float u_eye_offset;   // omnidirectional stereo sees each point from so 
 uniform float u_pixels_per_radian;
 uniform vec3 u_sun;           // unit vector towards it
 uniform float u_daylight;
+uniform bool u_under_water;
 uniform vec3 u_fog;           // in linear light
 uniform float u_fog_start;    // distance from the eye
 uniform float u_fog_density;

@@ -5,7 +5,8 @@
 
 uniform vec3 u_zenith;
 uniform vec3 u_cloud;
-uniform float u_shafts;  // of light, as under water
+
+const float MURK = 0.16;  // the height by which the haze has half cleared
 
 out vec3 v_clear;
 out vec3 v_overcast;
@@ -18,12 +19,8 @@ void main() {
     vec2 bearing = atan(in_vertex.x, in_vertex.z + 1e-9) + vec2(0.0, 2.1);
     vec3 low = haze(in_vertex), cloud = u_cloud + 1.1 * (low - u_horizon);
 
-    // Water is murky for a long way up, where air soon clears.
-    float murk = 0.16 + 3.0 * u_shafts;
-    float shafts = 0.6 + sin(17.0 * bearing.x) * sin(29.0 * bearing.y);
-    v_clear = mix(low, u_zenith, (1.0 + murk) * height / (height + murk));
-    v_clear += u_cloud * u_shafts * shafts * 3.0 * height * (1.0 - height) * (1.0 - height);
-    v_overcast = mix(v_clear, cloud, min(1.1 * height / murk, 0.5 - 0.3 * height));
+    v_clear = mix(low, u_zenith, (1.0 + MURK) * height / (height + MURK));
+    v_overcast = mix(v_clear, cloud, min(1.1 * height / MURK, 0.5 - 0.3 * height));
     v_ceiling = vec3(0.2 * in_vertex.xz, height + 0.14);
 
     vec2 ridge = 0.25 * sin(5.0 * bearing) + 0.16 * sin(13.0 * bearing) + 0.1 * sin(31.0 * bearing);

@@ -8,7 +8,7 @@ from pydantic import field_validator
 from orndroids.core.errors import InputError
 from orndroids.core.settings import Point, Reference, Settings, normalise_key, setting
 
-Shape = Literal["arrow", "bird", "fish"]
+Shape = Literal["arrow", "bird", "fish", "walker", "insect"]
 CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour"]
 ProjectionName = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
 StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
@@ -22,7 +22,7 @@ class _Colouring(Reference):
 class Look(Settings):
     """How the scene is drawn. None of it changes the flight."""
 
-    theme: Literal["default", "dusk", "marsh", "deep-sea", "light"] = setting(
+    theme: Literal["default", "dusk", "marsh", "deep-sea", "meadow", "light"] = setting(
         "default", "The sky, light and palette."
     )
     shape: Shape = setting("arrow", "The body of an Orn.")

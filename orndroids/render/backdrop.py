@@ -1,40 +1,63 @@
-"""The sky, the ground, and the shadows on it."""
+"""The sky and the ground, or the sea, and the shadows that fall on them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
-import numpy as np
 
+from orndroids.core.look import Look
+from orndroids.render import textures
 from orndroids.render.instances import Instances
-from orndroids.render.meshes import dome
+from orndroids.render.meshes import dome, sphere
 from orndroids.render.props import Props
 from orndroids.render.resources import GLResources, set_uniforms
+from orndroids.render.surfaces import Mesh
+from orndroids.render.themes import THEMES
 
+SPECKS = 1500  # of six vertices each, which speck.vert makes from nothing but their numbers
 _MAP_PIXELS = 512
 _MAX_SHADOWS = 2048  # In a larger flock, each shadow is darker and stands for several Orns.
-_NOISE_PIXELS = 256
+_DETAIL_UNIT = 2  # of textures
+
+
+class Layer(NamedTuple):
+    """A part of the globe. It reads the clouds or the shadows, and perhaps the map of detail."""
+
+    vertex_shader: str
+    fragment_shader: str
+
+    def mesh(self) -> Mesh:
+        """Directions from the eye. The sea's has a side for each shaft of light."""
+        if self.vertex_shader == "sea.vert":
+            return sphere(240, rings=24)
+        return dome(96 if self.vertex_shader == "sky.vert" else 32)
+
+
+_SKY = Layer("sky.vert", "sky.frag")
+
+
+def layers(look: Look) -> tuple[Layer, ...]:
+    """What covers the globe."""
+    kind = THEMES[look.theme].backdrop
+    if kind == "sea":
+        return (Layer("sea.vert", "sea.frag"),)
+    ground = "grass.frag" if kind == "grass" else "ground.frag"
+    return _SKY, Layer("ground.vert", ground if look.ground else "smooth.frag")
 
 
 class Backdrop(GLResources):
-    """Two halves of an endless globe around the eye, behind everything else."""
+    """An endless globe around the eye, behind everything else. Parts are made when first drawn."""
 
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
         self._instances = instances
-        self._sky = self._half("sky.vert", "sky.frag", sides=96)
-        self._ground = self._half("ground.vert", "ground.frag", sides=32)
-        self._void = self._half("ground.vert", "smooth.frag", sides=32)
-        self._clouds = self.own(ctx.texture((_NOISE_PIXELS,) * 2, 1, _clouds()))
+        self._layers: dict[Layer, moderngl.VertexArray] = {}
+        self._specks: moderngl.VertexArray | None = None
+        self._detail: moderngl.Texture | None = None
+        self._clouds = self.own(ctx.texture((textures.PIXELS,) * 2, 1, textures.clouds()))
         self._shadows = self.own(ctx.texture((_MAP_PIXELS,) * 2, 1))
         self._shadows.repeat_x = self._shadows.repeat_y = False
         self._shadow_map = self.own(ctx.framebuffer([self._shadows]))
         self._blobs = instances.vertex_array(self.program("shadow.vert", "shadow.frag"))
-
-    def _half(self, *files: str, sides: int) -> moderngl.VertexArray:
-        mesh, program = dome(sides), self.program(*files)
-        content = [(self.own(self.ctx.buffer(mesh.vertices)), "3f 24x", "in_vertex")]
-        triangles = self.own(self.ctx.buffer(mesh.triangles))
-        return self.own(self.ctx.vertex_array(program, content, triangles))
 
     def cast_shadows(self, props: Props, uniforms: dict[str, Any]) -> None:
         """Redraw the map of shadows, which every view of this instant shares."""
@@ -49,21 +72,39 @@ class Backdrop(GLResources):
             set_uniforms(self._blobs.program, **uniforms, u_each=each, u_map_pixels=_MAP_PIXELS)
             self._blobs.render(moderngl.POINTS, 1, instances=count)
 
-    def draw(self, ground: bool, uniforms: dict[str, Any]) -> None:
+    def draw(self, look: Look, uniforms: dict[str, Any]) -> None:
         """Paint over the whole viewport."""
         self.ctx.enable_only(moderngl.NOTHING)
-        lower = self._ground if ground else self._void
-        for half, texture in (self._sky, self._clouds), (lower, self._shadows):
-            texture.use(0)
-            set_uniforms(half.program, **uniforms)
-            half.render()
+        for layer in layers(look):
+            array = self._array(layer)
+            if array.program.get("u_detail_map", None):
+                self._use_detail()
+            (self._clouds if layer == _SKY else self._shadows).use(0)
+            set_uniforms(array.program, **uniforms, u_detail_map=_DETAIL_UNIT)
+            array.render()
 
+    def draw_specks(self, look: Look, uniforms: dict[str, Any]) -> None:
+        """Blend in what drifts in the sea, among the depths that are already drawn."""
+        if THEMES[look.theme].backdrop != "sea":
+            return
+        if not self._specks:
+            program = self.program("speck.vert", "speck.frag")
+            self._specks = self.own(self.ctx.vertex_array(program, []))
+        set_uniforms(self._specks.program, **uniforms)
+        self.ctx.fbo.depth_mask = False
+        self._specks.render(vertices=6 * SPECKS)
+        self.ctx.fbo.depth_mask = True
 
-def _clouds() -> bytes:
-    """Noise that tiles, made by giving random waves less weight the shorter they are."""
-    waves = np.fft.fftfreq(_NOISE_PIXELS, 1 / _NOISE_PIXELS)
-    weight = (4 + waves[:, None] ** 2 + waves**2) ** -0.9
-    phases = np.random.default_rng(7).random(weight.shape)
-    noise = np.fft.ifft2(weight * np.exp(2j * np.pi * phases)).real
-    cover = np.clip((noise - noise.mean()) / noise.std() * 0.35 + 0.3, 0, 1)
-    return (255 * cover**2 * (3 - 2 * cover)).astype(np.uint8).tobytes()
+    def _array(self, layer: Layer) -> moderngl.VertexArray:
+        if layer not in self._layers:
+            mesh, program, ctx = layer.mesh(), self.program(*layer), self.ctx
+            content = [(self.own(ctx.buffer(mesh.vertices)), "3f 24x", "in_vertex")]
+            triangles = self.own(ctx.buffer(mesh.triangles))
+            self._layers[layer] = self.own(ctx.vertex_array(program, content, triangles))
+        return self._layers[layer]
+
+    def _use_detail(self) -> None:
+        if not self._detail:
+            self._detail = self.own(self.ctx.texture((textures.PIXELS,) * 2, 4, textures.detail()))
+            self._detail.build_mipmaps()
+        self._detail.use(_DETAIL_UNIT)

@@ -14,19 +14,18 @@ from orndroids.render.context import is_software
 from orndroids.render.extent import Extent, body_length, ground_level, ground_obstacle
 from orndroids.render.instances import Instances
 from orndroids.render.marsh import Marsh
-from orndroids.render.meshes import FEET
 from orndroids.render.places import Places
 from orndroids.render.props import Props
 from orndroids.render.resources import OVER, GLResources
 from orndroids.render.scents import Scents
 from orndroids.render.shade import Shade
 from orndroids.render.silhouettes import SilhouettePass
+from orndroids.render.surfaces import FEET
 from orndroids.render.target import Target
 from orndroids.render.themes import THEMES, srgb
 from orndroids.render.trails import Trails
 from orndroids.render.view import View
 
-_SUN = np.array([-0.3, 0.86, 0.41])  # high behind the camera, so that shadows fall into view
 _GROUND_TINT = 0.6  # The rest is the theme's, which keeps the ground in its light.
 
 
@@ -106,12 +105,14 @@ class Renderer(GLResources):
         elif theme.marsh and frame.stage.look.ground:
             self._marsh.draw(frame.stage, uniforms)
         else:
-            self._backdrop.draw(frame.stage.look.ground, uniforms)
+            self._backdrop.draw(frame.stage.look, uniforms)
         self._draw_scenery(frame.stage, uniforms)
         ctx.enable(moderngl.BLEND | moderngl.CULL_FACE | moderngl.PROGRAM_POINT_SIZE)
         bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
+        if not self._blank:
+            self._backdrop.draw_specks(frame.stage.look, uniforms)
         ctx.enable_only(moderngl.NOTHING)
         if self.overlay:
             self.overlay(view, target)
@@ -147,10 +148,11 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     tint = srgb(ground.colour if ground and ground.colour else theme.ground)
     floor = ground_level(stage, extent)
     level = max(floor, -0.6 * body_length(stage)) if stage.plane == "xz" else 0.0
-    middle = extent.centre - _SUN * (extent.centre[1] - floor) / _SUN[1]
+    sun = np.array(theme.sun) / np.linalg.norm(theme.sun)
+    middle = extent.centre - sun * (extent.centre[1] - floor) / sun[1]
     return {f"u_{name}": srgb(getattr(theme, name)) for name in painted} | {
         "u_ground": srgb(theme.ground) + (tint - srgb(theme.ground)) * _GROUND_TINT,
-        "u_sun": _SUN / np.linalg.norm(_SUN),
+        "u_sun": sun,
         "u_fog": srgb(theme.fog) ** 2.2,
         "u_beak": srgb(theme.beak) ** 2.2,
         "u_daylight": theme.daylight,
@@ -165,10 +167,13 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_scent_core": theme.scent_core,
         "u_grid": theme.grid,
         "u_hills": theme.hills * look.ground,
-        "u_shafts": theme.shafts,
+        "u_under_water": theme.backdrop == "sea",
+        "u_bed": look.ground,
+        "u_surface": extent.centre[1] + 1.25 * extent.radius,
         "u_pool": theme.pool,
         "u_cell": stage.size / 8,
         "u_shadow": theme.shadow * (look.ground and look.shadows),
         "u_shadow_map": (middle[0], middle[2], 1.8 * extent.radius),
         "u_upright_plane": stage.plane == "xy",
+        "u_level_plane": stage.plane == "xz",
     }

@@ -1,6 +1,7 @@
 """The colours of each theme. In the default one, only beaks are yellow and the origin orange."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,11 @@ _SILHOUETTES = (
     *("#14101c", "#5c1020", "#0c2c58", "#0c4034", "#48186c"),
     *("#4c3420", "#74285c", "#3c4858", "#344c0c", "#08546c"),
 )
+# None is green, and the first five differ in lightness too.
+_COATS = (
+    *("#faf4e6", "#d42a3c", "#2458e0", "#2c2428", "#ffa428"),
+    *("#ff98d0", "#68d8ff", "#8c30c0", "#8c5428", "#9c9cb4"),
+)
 # Against a pale sky, it is the dark that stands out.
 _DARKENING = ("#28b4c8", "#2864dc", "#a01c8c", "#38081c")
 
@@ -34,7 +40,7 @@ class Theme:
     glow: str  # added low in the sky, to one side
     cloud: str
     ground: str
-    grid: float  # how much lighter than the ground its lines are
+    grid: float  # how much lighter than the ground its lines are, or how marked its grass
     fog: str
     obstacle: str
     food: str
@@ -46,7 +52,8 @@ class Theme:
     slow_to_fast: tuple[str, ...] = ("#3b3bd0", "#b43ce0", "#ff5c8a", "#ffd9e8")
     pool: float = 0.0  # how much lighter the ground is under the flock
     hills: float = 0.05  # their height, in radians
-    shafts: float = 0.0  # of light, as under water
+    backdrop: Literal["plain", "grass", "sea"] = "plain"
+    sun: tuple[float, float, float] = (-0.3, 0.86, 0.41)  # behind, so that shadows fall into view
     elevation: float = 9.0  # degrees, from which a flock looks best
     fogginess: float = 1.0  # A pale fog shows on dark bodies much sooner than a dark one.
     daylight: float = 1.0  # how brightly bodies are lit
@@ -92,20 +99,40 @@ THEMES = {
         silhouettes=True,
     ),
     "deep-sea": Theme(
-        zenith="#14789f",
-        horizon="#084060",
-        glow="#01121a",
-        cloud="#52c8dc",
-        ground="#04203a",
+        zenith="#1f8fbc",
+        horizon="#07476f",
+        glow="#000000",
+        cloud="#c4f4ff",
+        ground="#4f8f96",
         grid=0,
-        fog="#06344f",
-        obstacle="#4f7f8c",
+        fog="#07476f",
+        obstacle="#33626c",
         food="#7ff0b0",
         tribes=(_VIVID[2], _VIVID[1], _VIVID[0], *_VIVID[3:]),  # silver first, to show in blue
-        pool=0.7,
-        hills=0.06,
-        shafts=0.16,
+        backdrop="sea",
+        sun=(0.2, 0.92, -0.33),  # ahead, so that its shafts fan out from the top of the picture
         elevation=2,
+        shadow=0.45,
+    ),
+    "meadow": Theme(
+        zenith="#3f86dc",
+        horizon="#cfe4f0",
+        glow="#140c00",
+        cloud="#ffffff",
+        ground="#6c9c44",
+        grid=1,
+        fog="#cfe4f0",
+        obstacle="#b4aa98",
+        food="#ffdc3c",
+        tribes=_COATS,
+        places=("#ffe070", "#ff90b8", "#60b0ff", "#b890ff", "#ffa060"),
+        scents=("#58b0ff", "#ffc040", "#ff78c8", "#b890ff"),
+        slow_to_fast=_DARKENING[1:],
+        hills=0.06,
+        backdrop="grass",
+        fogginess=0.1,
+        daylight=1.05,
+        shadow=0.5,
     ),
     "light": Theme(
         zenith="#ffffff",
