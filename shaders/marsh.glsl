@@ -28,11 +28,3 @@ vec3 silhouette(vec3 point) {
 vec4 at_any_depth(vec4 clip) {
     return vec4(clip.xy, 0.0, clip.w);
 }
-
-// Where a line of sight meets the ripples. They stop crowding together near the horizon.
-// The place is xy / z.
-vec3 among_ripples(vec3 direction, float time) {
-    float fall = abs(direction.y) + 0.03, height = max(u_eye.y - u_floor, 0.0);
-    vec2 drift = u_eye.xz + vec2(0.0, time * 0.3);
-    return vec3((drift * fall + direction.xz * height) / 45.0, fall);
-}

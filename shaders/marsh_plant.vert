@@ -3,30 +3,34 @@
 #include "scene.glsl"
 #include "marsh.glsl"
 
-in vec4 in_card;  // x, z, width and height
-in float in_picture;
+in vec4 in_card;     // x, z, stretch and height
+in vec2 in_picture;  // which it is, and how far up its square the plant reaches
 
-uniform sampler2D u_plants;  // square pictures side by side
+uniform float u_pictures;  // how many there are, side by side
 uniform float u_time;
 
-out vec3 v_colour;
-out vec3 v_texel;  // with y below 0 in the reflection; and how far ripples shift that
-out vec3 v_ripples;
+flat out vec3 v_colour;
+flat out vec2 v_shifts;  // how far ripples and the wind move the picture
+flat out float v_top;
+out vec2 v_texel;        // with y below 0 in the reflection
+out vec3 v_ripples;      // the phases of three waves, in turns
 
 void main() {
     vec2 corner = vec2(gl_VertexID & 1, (gl_VertexID >> 1) & 1) * 2.0 - 1.0;
+    float width = in_card.z * in_card.w / in_picture.y;
     vec3 foot = vec3(in_card.x, u_floor, in_card.y);
     vec2 away = normalize(foot.xz - u_eye.xz + 1e-6);
-    vec3 point = foot + vec3(-away.y, 0.0, away.x) * in_card.z * corner.x / 2.0;
+    vec3 point = foot + vec3(-away.y, 0.0, away.x) * width * corner.x / 2.0;
     point.y += in_card.w * corner.y;
     gl_Position = at_any_depth(to_clip(point));
 
-    vec2 size = vec2(textureSize(u_plants, 0));
-    float each = size.y / size.x, shift = 0.008 * distance(foot, u_eye) / abs(in_card.z);
-    v_texel = vec3((in_picture + 0.5 + 0.5 * corner.x) * each, corner.y, min(shift, 0.15) * each);
+    float range = distance(foot, u_eye), gust = sin(1.4 * u_time + 0.4 * foot.x) * sin(0.5 * u_time);
     v_colour = silhouette(foot);
-    // Every card sees the same ripples along a line of sight, which is level for this purpose.
-    vec3 sight = (point - u_eye) / distance(foot, u_eye);
-    v_ripples = among_ripples(vec3(sight.x, 0.0, sight.z), u_time);
-    v_ripples += vec3(u_eye.xz + vec2(0.0, u_time * 0.3), 45.0) / 45.0 * -sight.y;
+    v_top = in_picture.y;
+    v_texel = vec2((in_picture.x + 0.5 + 0.5 * corner.x) / u_pictures, corner.y);
+    v_shifts = vec2(min(0.0012 * range / abs(width), 0.08), 0.04 * gust / width) / u_pictures;
+    // Neighbouring cards share their ripples, which depend on the line of sight.
+    vec3 sight = (point - u_eye) / range;
+    v_ripples = sight.y * vec3(-171.0, -277.0, -389.0) + u_time * vec3(0.5, -0.7, 0.9);
+    v_ripples += (sight.x + 0.6 * sight.z) * vec3(23.0, -37.0, 11.0);
 }

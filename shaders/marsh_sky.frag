@@ -1,8 +1,9 @@
 #version 330 core
 #include "dither.glsl"
 
-uniform sampler2D u_noise;  // cloud, its sunlit part, and two kinds of ripple
-uniform sampler2D u_land;   // above a half on land
+uniform sampler2D u_clouds;   // their cover, and their sunlit part
+uniform sampler2D u_ripples;
+uniform sampler2D u_land;     // above a half on land
 
 in vec3 v_clear;
 in vec3 v_shaded;
@@ -18,14 +19,14 @@ out vec4 colour;
 void main() {
     vec2 ceiling = v_ceiling.xy / v_ceiling.z;
 #if WATER
-    vec2 ripple = texture(u_noise, v_ripples.xy / v_ripples.z).ba - 0.5;
-    ceiling *= 1.0 + 0.25 * ripple.x;
+    float ripple = texture(u_ripples, v_ripples.xy / v_ripples.z).r - 0.5;
+    ceiling *= 1.0 + 0.3 * ripple;
 #endif
-    vec2 cloud = textureLod(u_noise, ceiling, 0.0).rg;
+    vec2 cloud = texture(u_clouds, ceiling).rg;
     vec3 light = v_clear + v_shaded * cloud.x + v_sunlit * cloud.y;
 #if WATER
-    float land = textureLod(u_land, v_map.xy / v_map.z, 0.0).r - 0.5 + 0.05 * ripple.y;
-    light = mix(light * (1.0 + 0.22 * ripple.x), v_land, clamp(land / (fwidth(land) + 0.01), 0.0, 1.0));
+    float land = texture(u_land, v_map.xy / v_map.z).r - 0.5 + 0.05 * ripple;
+    light = mix(light * (1.0 + 0.26 * ripple), v_land, clamp(land / (fwidth(land) + 0.01), 0.0, 1.0));
 #endif
     colour = vec4(light + 1.5 * dither(), 1.0);
 }

@@ -25,7 +25,7 @@ void main() {
     vec3 direction = vec3(bearing * sqrt(max(1.0 - height * height, 0.0)), height).xzy;
 
     // Ripples tilt toward the eye, and so reflect a higher part of the sky than a mirror would.
-    float seen = WATER == 1 ? 0.02 + 0.98 * height : height;
+    float seen = WATER == 1 ? sqrt(mix(0.0012, 1.0, height * height * (3.0 - 2.0 * height))) : height;
     float sunward = exp(-3.5 * from_sun(bearing) * (1.0 - height)), low = exp(-5.0 * seen);
     float cover = smoothstep(0.0, 0.035, seen) * (0.2 + 0.7 * low);
     vec3 ember = mix(vec3(0.86, 0.66, 0.66), vec3(1.0, 0.7, 0.5), sunward * sqrt(low));
@@ -36,11 +36,13 @@ void main() {
 
 #if WATER
     float reflected = 0.4 + 0.46 * exp(-4.0 * height), above = max(u_eye.y - u_floor, 0.0);
-    v_clear = v_clear * reflected + vec3(0.0, 0.008, 0.02);
-    v_shaded *= reflected;
-    v_sunlit *= reflected;
+    v_clear = v_clear * reflected + vec3(0.0, 0.005, 0.04);
+    v_shaded *= 0.6 * reflected;
+    v_sunlit *= 0.6 * reflected;
     direction.y = -height;
-    v_ripples = among_ripples(direction, u_time);
+    // Ripples stop crowding together near the horizon, where they would only sparkle.
+    vec2 drift = u_eye.xz + vec2(0.0, u_time * 0.3);
+    v_ripples = vec3((drift * (height + 0.03) + direction.xz * above) / 45.0, height + 0.03);
     vec2 point = (u_eye + eye_offset(direction)).xz * height + direction.xz * above;
     v_map = vec3((point / u_map_reach + height) / 2.0, height + 1e-7);
     v_land = silhouette(u_eye + direction * above / (height + 1e-4) + 1e-3);

@@ -14,6 +14,7 @@ void main() {
     vec3 point = end.xyz + vec3(0.0, u_floor, 0.0), to_eye = u_eye - point;
     vec3 across = cross(in_end.xyz - in_start.xyz, to_eye);
     float pixel = length(to_eye) / u_pixels_per_radian, side = float(gl_VertexID & 1) * 2.0 - 1.0;
+    pixel *= 1.0 + min(-0.12 * min(end.y, 0.0), 3.0);  // A reflection is blurred.
     v_across = vec2(side * (end.w / pixel + 1.0), end.w / pixel);
     point += across / max(length(across), 1e-20) * v_across.x * pixel;
     gl_Position = at_any_depth(to_clip(point));

@@ -2,6 +2,7 @@
 // How much of a pixel three tapered strips cover, through a slightly soft lens.
 
 flat in vec4 v_colour;
+flat in float v_power;
 flat in vec3 v_cos;
 flat in vec3 v_sin;
 flat in vec3 v_along;
@@ -24,5 +25,5 @@ void main() {
     vec3 across = place.y * v_cos - place.x * v_sin - v_across;
     vec3 width = v_width * (1.0 - v_taper * clamp(along, -v_length, v_length));
     float cover = dot(blurred_bar(along, v_length), blurred_bar(across, width));
-    colour = vec4(v_colour.rgb, v_colour.a * min(cover, 1.0));
+    colour = vec4(v_colour.rgb, 1.0 - pow(max(1.0 - v_colour.a * min(cover, 1.0), 1e-6), v_power));
 }

@@ -6,9 +6,11 @@
 
 uniform vec2 u_pixels;   // of the view
 uniform float u_margin;  // pixels by which the viewport is larger all round
+uniform float u_contrast;
 
 // Each vec3 is of the body, the left wing and the right. Lengths are in pixels.
-flat out vec4 v_colour;  // in linear light, and opacity
+flat out vec4 v_colour;
+flat out float v_power;  // from the share of light that gets by to the share of sRGB
 flat out vec3 v_cos;     // the strip's direction, times the point's size
 flat out vec3 v_sin;
 flat out vec3 v_along;   // where its middle is, along it and across it
@@ -39,11 +41,11 @@ void main() {
 
     // Each strip is a box, given by the x and the y of three half edges.
     vec3 outward = vec3(0.0, -span.x, span.x), upward = vec3(0.0, span.y, span.y);
-    vec3 sweep = vec3(0.47, -0.07, -0.07), chord = vec3(0.0, 0.103, 0.103), girth = vec3(1.0, 0.0, 0.0);
+    vec3 sweep = vec3(0.47, -0.07, -0.07), chord = vec3(0.0, 0.108, 0.108), girth = vec3(1.0, 0.0, 0.0);
     vec3 wing_x = aside.x * outward + above.x * upward, wing_y = aside.y * outward + above.y * upward;
     vec3 ax = 0.34 * wing_x + ahead.x * sweep, ay = 0.34 * wing_y + ahead.y * sweep;
-    vec3 bx = ahead.x * chord + 0.064 * aside.x * girth, by = ahead.y * chord + 0.064 * aside.y * girth;
-    vec3 deep = vec3(0.052, 0.006, 0.006), cx = above.x * deep, cy = above.y * deep;
+    vec3 bx = ahead.x * chord + 0.067 * aside.x * girth, by = ahead.y * chord + 0.067 * aside.y * girth;
+    vec3 deep = vec3(0.055, 0.006, 0.006), cx = above.x * deep, cy = above.y * deep;
     vec3 shift = vec3(-0.04, 0.01, 0.01);
     vec3 x = 0.41 * wing_x + ahead.x * shift, y = 0.41 * wing_y + ahead.y * shift;
 
@@ -73,9 +75,11 @@ void main() {
     v_cos = cosine * gl_PointSize;
     v_sin = sine * gl_PointSize;
 
-    vec3 normal = normalize(to_eye + 1.5 * up * seen.y);
-    vec3 light = lit(to_linear(orn_colour()) * orn_light(), normal, to_eye);
-    v_colour = vec4(mix(light, u_fog, fog_at(distance)), min(2.0 - 2.0 * orn_detail(distance), 1.0));
+    vec3 light = to_linear(orn_colour()) * orn_light() * 0.6 * u_daylight;
+    v_colour.rgb = to_screen(mix(light, u_fog, fog_at(distance)));
+    v_colour.a = min(2.0 - 2.0 * orn_detail(distance), 1.0);
+    // The picture is blended in sRGB. Powers multiply, so this darkens it as linear light would.
+    v_power = u_contrast / 2.2;
 
     gl_Position.xy *= u_pixels / (u_pixels + 2.0 * u_margin);
     if (v_colour.a <= 0.0) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);

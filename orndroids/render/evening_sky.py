@@ -9,18 +9,17 @@ from orndroids.render.themes import srgb
 # By degrees of elevation: the clear sky toward the sun, 40°, 90° and 180° from it.
 _BEARINGS = 0, 40, 90, 180
 _CLEAR = {
-    0.0: ("#d98c66", "#b98a80", "#8f8294", "#666f90"),
-    1.5: ("#f7a663", "#dc9d7e", "#ab8d94", "#6f7598"),
-    4.0: ("#fdc586", "#ecb890", "#c7a29b", "#8d83a3"),
-    8.0: ("#f3d8ab", "#e2c9ac", "#c5b0a9", "#b496a8"),
-    13.0: ("#d5d0bd", "#c6c3ba", "#b0adb4", "#a899b2"),
-    20.0: ("#adb9c2", "#a2b0be", "#93a0b8", "#8b91b3"),
+    0.0: ("#cf8662", "#b0857e", "#8b7f92", "#666f90"),
+    1.5: ("#f2a263", "#d69b7e", "#a88c94", "#6f7598"),
+    4.0: ("#fbc283", "#e8b590", "#c3a09b", "#8d83a3"),
+    8.0: ("#f0d1a8", "#dcc1ab", "#c0abaa", "#b496a8"),
+    13.0: ("#cdc5bb", "#bebab9", "#aaa7b4", "#a899b2"),
+    20.0: ("#a4b0c1", "#9ba8bd", "#8f9bb6", "#8b91b3"),
     32.0: ("#849cbb", "#7e96b7", "#758bb0", "#6e80aa"),
     55.0: ("#607ca9", "#5e7aa7", "#5a75a3", "#5670a0"),
     90.0: ("#4d6999",) * 4,
 }
 _TABLE_PIXELS = 64
-NOISE_PIXELS = 512
 
 
 def sky_table() -> NDArray[np.float32]:
@@ -39,15 +38,14 @@ def _smooth_weights(knots: NDArray, blur: float) -> NDArray:
     return near @ straight / near.sum(axis=1, keepdims=True)
 
 
-def noise_pixels() -> NDArray[np.uint8]:
-    """(512, 512, 4) that tile: the cover of cloud, its sunlit part, and two kinds of ripple."""
-    cloud = tiling_noise(NOISE_PIXELS, 0.98, 11)
+def clouds() -> NDArray:
+    """(512, 512, 2) that tile, from 0 to 1: the cover of cloud, and its sunlit part."""
+    cloud = tiling_noise(512, 0.98, 11)
     cover = _ramp(cloud, 0.25, 2.0)
     # The sun is under the clouds, and catches the edges that face it.
     facing = _ramp(cloud - np.roll(cloud, 5, axis=0), -0.2, 1.0)
     lit = _ramp(cloud, -0.3, 1.1) * facing * (1 - 0.6 * cover)
-    ripples = [0.5 + 0.17 * tiling_noise(NOISE_PIXELS, 0.55, seed) for seed in (1, 2)]
-    return np.rint(255 * np.dstack([cover, lit, *ripples]).clip(0, 1)).astype(np.uint8)
+    return np.dstack([cover, lit])
 
 
 def _ramp(values: NDArray, low: float, high: float) -> NDArray:

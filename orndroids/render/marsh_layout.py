@@ -15,12 +15,11 @@ _MAP_PIXELS = 256
 def plant_pictures() -> list[Array]:
     """The strokes of each picture."""
     rng = np.random.default_rng(4)
-    habits = (0.3, 0.55, 0.2), (0.2, 0.6, 0.2), (0.25, 0.5, 0.3), (0.15, 0.6, 0.25)
-    habits_of_poplars = (0.25, 0.4, 0.5), (0.2, 0.36, 0.9)
     return [
-        *(plants.tree(rng, *habit) for habit in (*habits, *habits_of_poplars)),
+        *(plants.tree(rng, *rng.uniform((0.15, 0.45, 0.15), (0.3, 0.65, 0.3))) for _ in TREES),
         *(plants.thicket(rng) for _ in THICKETS),
-        *(plants.reeds(rng, stems) for stems in (14, 40, 90, 420)),
+        *(plants.reeds(rng, stems) for stems in (14, 36, 80)),
+        plants.reed_bed(rng),
     ]
 
 
@@ -44,38 +43,38 @@ class MarshLayout:
         bank = np.maximum(out - self._shore + 45, 0) / 22
         open_water = np.exp(-(((out - standing) / 60) ** 2))
         # By z and x, and above 0 on land.
-        self.land = tiling_noise(_MAP_PIXELS, 1.05, 3) - 1.35 + bank - 2 * open_water
+        self.land = tiling_noise(_MAP_PIXELS, 1.05, 3) - 2.2 + 1.3 * bank - 2 * open_water
 
     def cards(self) -> Array:
-        """(N, 5) the x, z, width, height and picture of each plant. A width below 0 mirrors it."""
+        """(N, 5) the x, z, stretch, height and picture of each plant. A stretch below 0 mirrors it."""
         rng, shore = np.random.default_rng(2), self._shore
         rows = [self._reed_beds(rng), self._foreground(rng)]
-        for radius, gap, wooded in (shore + 45, 7, 0.15), (shore + 330, 9, 0.0):
-            rows.append(_cards(rng, _belt(rng, radius, 30, gap, wooded), TREES, 11, 24))
-            rows.append(_cards(rng, _belt(rng, radius, 25, 10, wooded - 1), THICKETS, 16, 30))
-        for radius, height in (shore + 1000, 60), (shore + 2400, 105):
-            places = _belt(rng, radius, 90, 0.4 * height, -0.9)
-            rows.append(_cards(rng, places, THICKETS, 0.6 * height, height, stretch=1.8))
+        for radius, gap in (shore + 45, 8), (shore + 380, 12):
+            rows.append(_cards(rng, _belt(rng, radius, 30, gap, -0.15), TREES, 9, 22))
+            rows.append(_cards(rng, _belt(rng, radius, 25, 14, -0.8), THICKETS, 5, 11))
+        for radius, height in (shore + 1200, 24), (shore + 3000, 42):  # woods on rising ground
+            places = _belt(rng, radius, 90, 1.3 * height, -0.7, patch=400)
+            rows.append(_cards(rng, places, THICKETS, 0.7 * height, height))
         return np.vstack(rows)
 
     def pylons(self) -> Array:
         """(N, 8) strokes of a power line that crosses the far shore and runs to the horizon."""
-        span = np.array([235.0, 0, -150])
-        return power_line(np.array([-0.3, 0, -1.08]) * self._shore - 2 * span, span, 10)
+        span = np.array([190.0, 0, -230])
+        return power_line(np.array([-0.42, 0, -1.0]) * self._shore - 2 * span, span, 10)
 
     def _reed_beds(self, rng: Generator) -> Array:
         places = rng.uniform(-1, 1, (int(self.map_reach**2 / 6), 2))
         column, row = np.rint((places.T + 1) / 2 * (_MAP_PIXELS - 1)).astype(int)
         land = self.land[row, column]
-        # Thickest at the water's edge, which is all that shows from the ground.
-        kept = (land > 0) & (rng.random(len(land)) < np.exp(-5 * np.abs(land)))
-        return _cards(rng, places[kept][:2500] * self.map_reach, REED_BEDS, 2, 3, stretch=5)
+        # Only the water's edge shows from the ground.
+        edge = places[np.abs(land - 0.15) < 0.15][: int(self._shore * 1.4)] * self.map_reach
+        return _cards(rng, edge, REED_BEDS, 1.8, 2.8)
 
     def _foreground(self, rng: Generator) -> Array:
         """Clumps just in front of the spectator, wherever round the lake that is."""
-        near = _belt(rng, self._standing - 21, 3.5, 0.6, 0.35, patch=5)
-        further = _belt(rng, self._standing - 48, 8, 0.7, 0.9, patch=9)
-        return _cards(rng, np.vstack([near, further]), REEDS, 1.9, 3.1)
+        near = _belt(rng, self._standing - 21, 3.5, 1.1, 0.2, patch=3)
+        further = _belt(rng, self._standing - 48, 8, 0.9, 1.0, patch=7)
+        return _cards(rng, np.vstack([near, further]), REEDS, 1.6, 2.8)
 
 
 def _belt(
@@ -90,11 +89,10 @@ def _belt(
     return (np.column_stack([np.sin(angles), np.cos(angles)]) * out)[kept]
 
 
-def _cards(
-    rng: Generator, places: Array, pictures: range, low: float, high: float, stretch: float = 1
-) -> Array:
-    height = rng.uniform(low, high, len(places))
-    width = height * stretch * rng.uniform(0.9, 1.15, len(places))
-    if pictures != REEDS:  # which all lean with the wind
-        width *= rng.choice((-1, 1), len(places))
-    return np.column_stack([places, width, height, rng.choice(pictures, len(places))])
+def _cards(rng: Generator, places: Array, pictures: range, low: float, high: float) -> Array:
+    count = len(places)
+    mirrored = rng.choice((1, 1) if pictures == REEDS else (-1, 1), count)  # Reeds lean downwind.
+    stretch = mirrored * rng.uniform(0.8, 1.1, count)
+    return np.column_stack(
+        [places, stretch, rng.uniform(low, high, count), rng.choice(pictures, count)]
+    )

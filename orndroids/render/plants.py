@@ -17,34 +17,44 @@ def strokes_along(points: Array, radius: Array | float) -> Array:
     return np.concatenate([ends[..., :-1, :], ends[..., 1:, :]], axis=-1).reshape(-1, 8)
 
 
-def tree(rng: Generator, trunk: float, spread: float, lift: float) -> Array:
+def tree(rng: Generator, trunk: float, spread: float, lift: float, levels: int = 9) -> Array:
     """A bare tree. Boughs fork by about `spread` radians, and `lift` bends them to the sky."""
     tips, heading = np.zeros((1, 3)), np.array([[0.0, 1.0, 0.0]])
-    length, radius, strokes = np.array([[trunk]]), 0.017, []
-    for level, forks in enumerate((4, 3, 3, 3, 2, 3, 2, 3, 2, 0)):
+    length, radius, strokes = np.array([[trunk]]), 0.019, []
+    for level, forks in enumerate((5, 3, 3, 3, 2, 2, 3, 2, 0)[:levels]):
         ends = tips + heading * length
-        thinner = max(0.63 * radius, 0.00035)
+        thinner = max(0.6 * radius, 0.0004)
         strokes.append(strokes_along(np.stack([tips, ends], 1), np.array([radius, 1.2 * thinner])))
         # One fork carries on from the end, and the others leave on the way there.
-        share = np.where(np.arange(forks) > 0, rng.uniform(0.45, 1, (len(tips), forks)), 1)
+        turn = np.arange(forks)
+        share = np.where(turn > 0, rng.uniform(0.45, 1, (len(tips), forks)), 1)
         tips = (tips[:, None] + (ends - tips)[:, None] * share[..., None]).reshape(-1, 3)
-        heading = heading.repeat(forks, axis=0) + spread * rng.normal(size=tips.shape)
-        heading[:, 1] += lift
+        bend = rng.normal(size=tips.shape)
+        if not level:  # The main boughs go to all sides, or the tree would be lopsided.
+            bend = 0.25 * bend + np.outer((0, -1.7, 1.7, -0.7, 0.7), (1, 0, 0))
+        heading = heading.repeat(forks, axis=0) + spread * bend + (0, lift, 0)
         heading /= np.linalg.norm(heading, axis=1, keepdims=True)
-        length = 0.3 * 0.76**level * rng.uniform(0.65, 1.25, (len(tips), 1))
+        length = 0.3 * 0.74**level * rng.uniform(0.65, 1.25, (len(tips), 1))
         radius = thinner
     return _fitted(np.vstack(strokes))
 
 
 def thicket(rng: Generator) -> Array:
-    """A stretch of scrub and young trees, too dense to see through near the ground."""
+    """Scrub and young trees, too dense to see through near the ground."""
     bushes = []
-    for x in np.linspace(-0.36, 0.36, 9):
-        bush = tree(rng, 0.04, 0.75, 0.2)[:3000] * rng.uniform(0.22, 0.42)
-        bush[:, [0, 4]] = 0.7 * bush[:, [0, 4]] + x
-        bush[:, [3, 7]] += 0.0005
-        bushes.append(bush)
+    for x in rng.uniform(-0.4, 0.4, 18):
+        bush = tree(rng, 0.02, 0.7, 0.2, levels=7) * rng.uniform(0.08, 0.3) * (1 - 3 * x**2)
+        bushes.append(bush + np.tile([x, 0, 0, 0.0004], 2))
     return _fitted(np.vstack(bushes))
+
+
+def reed_bed(rng: Generator) -> Array:
+    """Many clumps of reeds side by side."""
+    clumps = [
+        reeds(rng, 30) * 0.2 * (1 - 2 * x**2) + np.tile([x, 0, 0, 0.0002], 2)
+        for x in np.linspace(-0.42, 0.42, 20)
+    ]
+    return _fitted(np.vstack(clumps))
 
 
 def reeds(rng: Generator, stems: int) -> Array:
@@ -73,6 +83,6 @@ def reeds(rng: Generator, stems: int) -> Array:
 
 
 def _fitted(strokes: Array) -> Array:
-    """Flattened, and scaled about the foot to fill the square but for a margin."""
-    strokes[:, [2, 6]] = 0
-    return strokes * 0.95 / max(2 * np.abs(strokes[:, 4]).max(), strokes[:, 5].max())
+    """Flattened, and scaled about the foot to fit the square with a margin."""
+    reach = max(2 * np.abs(strokes[:, 4]).max(), strokes[:, 5].max())
+    return strokes * np.tile([1, 1, 0, 1], 2) * 0.94 / reach

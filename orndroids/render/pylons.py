@@ -9,6 +9,7 @@ from orndroids.render.view import Array
 _HEIGHTS = np.array([0, 8, 14.5, 20, 24, 27, 30.5, 34, 37.5, 41, 43.5, 47])
 _HALF_WIDTHS = np.interp(_HEIGHTS, (0, 24, 43.5, 47), (4.6, 1.6, 0.8, 0.05))
 _ARMS = (27, 7.5), (34, 9.5), (41, 6.5)
+WIRE_RADIUS = 0.04  # of a bundle of them
 _INSULATOR, _SAG = 3.2, 10.0
 
 
@@ -25,7 +26,7 @@ def power_line(start: Array, span: Array, towers: int) -> Array:
     share = np.linspace(0, towers - 1, 14 * (towers - 1) + 1)[:, None]
     path = start + span * share - np.array([0, 4 * _SAG, 0]) * (share % 1) * (1 - share % 1)
     wires = path + (np.array([*held, (0, _HEIGHTS[-1], 0)]) @ turn)[:, None]
-    return np.vstack([steel, strokes_along(wires, 0.035)])
+    return np.vstack([steel, strokes_along(wires, WIRE_RADIUS)])
 
 
 def _tower() -> Array:

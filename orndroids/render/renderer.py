@@ -56,7 +56,7 @@ class Renderer(GLResources):
 
     @cached_property
     def _marsh(self) -> Marsh:
-        return self.own(Marsh(self.ctx))
+        return self.own(Marsh(self.ctx, self._cheap))
 
     @cached_property
     def _silhouettes(self) -> SilhouettePass:

@@ -9,8 +9,7 @@ from orndroids.core.frame import Stage
 from orndroids.render.bodies import BodyPass
 from orndroids.render.extent import Extent
 from orndroids.render.instances import Instances
-from orndroids.render.resources import OVER, GLResources, set_uniforms
-from orndroids.render.themes import THEMES, srgb
+from orndroids.render.resources import OVER, GLResources
 from orndroids.render.view import View
 
 _SMALLEST_BODY = 14.0  # pixels. A smaller mesh would sparkle, even when multisampled.
@@ -18,9 +17,9 @@ _INTO_LAYER: Any = (*OVER[:2], moderngl.ZERO, moderngl.ONE_MINUS_SRC_ALPHA)
 
 
 class SilhouettePass(BodyPass):
-    """Draws birds. The far ones are blended in a layer of floats, in linear light.
+    """Draws birds. The far ones are blended in a layer of floats.
 
-    In the picture's own eight bits of sRGB, faint birds would be lost and the rest too dark.
+    In the picture's own eight bits, faint birds would be lost.
     `occluders` draws whatever else can hide a bird.
     """
 
@@ -40,10 +39,8 @@ class SilhouettePass(BodyPass):
         self._size = 0, 0
 
     def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
-        super().prepare(view, stage, extent, uniforms)
-        self._uniforms = uniforms
-        sky = srgb(THEMES[stage.look.theme].horizon) ** 2.2
-        set_uniforms(self._composite.program, u_sky=sky.mean(), u_contrast=stage.look.contrast)
+        self._uniforms = uniforms | {"u_contrast": stage.look.contrast}
+        super().prepare(view, stage, extent, self._uniforms)
 
     def draw(self, view: View) -> None:
         if not self._instances.count:
@@ -66,7 +63,6 @@ class SilhouettePass(BodyPass):
         if not count:
             return
         ctx, picture = self.ctx, self.ctx.fbo
-        # The layer holds the birds' own light, and in alpha the share of the sky's that gets by.
         self._layer.color_mask = (True,) * 4
         self._layer.use()
         ctx.blend_func = _INTO_LAYER
@@ -84,7 +80,7 @@ class SilhouettePass(BodyPass):
         if size != self._size:
             self._storage.release()
             ctx, own = self.ctx, self._storage.own
-            self._light = own(ctx.texture(size, 4, dtype="f4"))
+            self._light = own(ctx.texture(size, 4, dtype="nu2"))
             self._light.filter = moderngl.NEAREST, moderngl.NEAREST
             self._layer = own(ctx.framebuffer([self._light], own(ctx.depth_renderbuffer(size))))
             self._size = size
