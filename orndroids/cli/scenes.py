@@ -39,6 +39,7 @@ def init(
     full
         Add every other key, as a comment.
     """
+    from orndroids.core.paths import relative_to
     from orndroids.scene.template import short_text, template_text
     from orndroids.scene.writing import edited_text
 
@@ -47,7 +48,8 @@ def init(
         raise InputError(f"{output}: this file exists. Name another with -o, or add --force.")
     scene = flags.load(preset)
     text = template_text(preset) if full else short_text(preset)
-    write_text(output, edited_text(text, preset, scene))
+    with relative_to(output.parent):
+        write_text(output, edited_text(text, preset, scene))
     launch = "orndroids" if output == Path("orndroids.toml") else command_line("orndroids", output)
     print(f"Wrote {output}. Run `{launch}`, then edit and save the file to see it change.")
 

@@ -1,12 +1,14 @@
 """One instant of a flock: all that drawing, measuring and saving ever see."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.look import Look, Shape
+from orndroids.core.model_settings import ModelSettings
 from orndroids.core.orientation import banked
 
 Floats = NDArray[np.float32]
@@ -25,6 +27,7 @@ class TribeStyle:
     shape: Shape | None = None
     length: float = 1.0  # of a body
     max_speed: float = 1.0
+    model: ModelSettings | None = None  # its own keys; `Stage.models` has those in force
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,16 @@ class Stage:
     lattice: tuple[Vector, ...] = ()
     places: tuple[Volume, ...] = ()
     scents: tuple[tuple[str, str | None], ...] = ()  # each one's name and colour
+
+    @cached_property
+    def models(self) -> tuple[ModelSettings | None, ...]:
+        """Each tribe's model, or None for a built-in shape."""
+        models = []
+        for tribe in self.tribes:
+            own = tribe.model or ModelSettings.model_construct()
+            wanted = own.model or (self.look.model and not tribe.shape)
+            models.append(own.over(self.look) if wanted else None)
+        return tuple(models)
 
     @property
     def periods(self) -> NDArray[np.float64]:

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from orndroids.core.errors import InputError
-from orndroids.core.settings import Point, Reference, Settings, normalise_key, setting
+from orndroids.core.model_settings import ModelSettings
+from orndroids.core.settings import Point, Reference, normalise_key, setting
 
 Shape = Literal["arrow", "bird", "fish", "walker", "insect"]
 CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour"]
@@ -19,7 +20,7 @@ class _Colouring(Reference):
     role = "colouring"
 
 
-class Look(Settings):
+class Look(ModelSettings):
     """How the scene is drawn. None of it changes the flight."""
 
     theme: Literal["default", "dusk", "marsh", "deep-sea", "meadow", "light"] = setting(

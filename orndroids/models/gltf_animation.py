@@ -81,18 +81,20 @@ def descend(file: GltfFile, roots: list[int]) -> dict[int, int | None]:
 
 def world_matrices(file: GltfFile, parents: dict[int, int | None], values: Values) -> np.ndarray:
     """(nodes, 4, 4) matrices that take each node's column vectors to the model's axes."""
-    world = np.tile(np.eye(4), (len(file["nodes"]), 1, 1))
+    nodes = file["nodes"]
+    move, turn, scale = (
+        np.reshape(
+            [values.get((index, name), node.get(name, rest)) for index, node in enumerate(nodes)],
+            (len(nodes), 1, len(rest)),
+        ).astype(float)
+        for name, rest in _AT_REST.items()
+    )
+    turn /= np.linalg.norm(turn, axis=2, keepdims=True).clip(1e-30)
+    world = np.tile(np.eye(4), (len(nodes), 1, 1))
+    world[:, :3, :3], world[:, :3, 3] = rotate(turn, np.eye(3)).mT * scale, move[:, 0]
     for index, parent in parents.items():
-        node = file["nodes"][index]
-        if "matrix" in node and not any((index, name) in values for name in _AT_REST):
-            world[index] = np.reshape(node["matrix"], (4, 4)).T
-        else:
-            move, turn, scale = (
-                np.asarray(values.get((index, name), node.get(name, rest)), float)
-                for name, rest in _AT_REST.items()
-            )
-            world[index, :3, :3] = rotate(turn / (np.linalg.norm(turn) or 1), np.eye(3)).T * scale
-            world[index, :3, 3] = move
+        if "matrix" in nodes[index] and not any((index, name) in values for name in _AT_REST):
+            world[index] = np.reshape(nodes[index]["matrix"], (4, 4)).T
         if parent is not None:
             world[index] = world[parent] @ world[index]
     return world

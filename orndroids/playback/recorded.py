@@ -7,6 +7,7 @@ from orndroids.core.room import Room
 from orndroids.core.settings import normalise_key
 from orndroids.playback.commands import command
 from orndroids.playback.source import FrameSource
+from orndroids.scene.model_files import check_models
 from orndroids.trajectory import Trajectory
 
 
@@ -59,4 +60,5 @@ class RecordedSource(FrameSource):
             else:
                 look[key] = value
         stage = replace(self.frame.stage, look=self.frame.stage.look.changed(look))
+        check_models(stage, since=self.frame.stage)
         self.room, self.frame = Room(**room), replace(self.frame, stage=stage)

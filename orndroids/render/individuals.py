@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from orndroids.core.columns import WING_FOLD
-from orndroids.core.frame import Floats, Frame
+from orndroids.core.columns import TRAVELLED, WING_FOLD
+from orndroids.core.frame import Floats, Frame, Stage
 
 LENGTH, TOP_SPEED = "body.length", "motion.max_speed"
 # The least and the most that make sense. A recording may hold anything.
@@ -12,7 +12,7 @@ _LIMITS = {LENGTH: (1e-9, 1e12), TOP_SPEED: (1e-9, 1e12), WING_FOLD.name: (0, 1)
 
 def drawn_extra(frame: Frame) -> dict[str, np.ndarray]:
     """Those of a frame's `extra` arrays that its picture depends on."""
-    wanted = *_LIMITS, frame.stage.look.colour_by
+    wanted = *_LIMITS, TRAVELLED.name, frame.stage.look.colour_by
     return {name: values for name, values in frame.extra.items() if name in wanted}
 
 
@@ -28,6 +28,10 @@ def individual(frame: Frame, name: str, usual: Floats) -> Floats:
 def drawn_lengths(frame: Frame) -> Floats:
     """(N,) how long each Orn is drawn."""
     lengths = np.array([tribe.length for tribe in frame.stage.tribes] or [1], np.float32)
-    return (
-        individual(frame, LENGTH, lengths.take(frame.tribe, mode="clip")) * frame.stage.look.scale
-    )
+    scales = np.array(drawn_scales(frame.stage) or [1], np.float32).take(frame.tribe, mode="clip")
+    return individual(frame, LENGTH, lengths.take(frame.tribe, mode="clip")) * scales
+
+
+def drawn_scales(stage: Stage) -> list[float]:
+    """How much larger than life each tribe is drawn."""
+    return [stage.look.scale * ((model and model.model_scale) or 1) for model in stage.models]

@@ -11,8 +11,10 @@ from pydantic import ValidationError
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError, SceneError, suggest
 from orndroids.core.files import read_text
+from orndroids.core.paths import relative_to
 from orndroids.core.settings import KeyPath, dotted, normalise_key, problems
 from orndroids.scene import toml_text
+from orndroids.scene.model_files import model_problems
 from orndroids.scene.schema import Scene
 from orndroids.scene.warnings import scene_warnings
 
@@ -25,10 +27,14 @@ def preset_names() -> list[str]:
     return sorted((path.stem for path in PRESETS.glob("*.toml")), key=lambda n: (n != "default", n))
 
 
+def _file_of(source: str | Path) -> Path:
+    presets = {normalise_key(name): PRESETS / f"{name}.toml" for name in preset_names()}
+    return presets.get(normalise_key(source), Path(source)) if isinstance(source, str) else source
+
+
 def scene_text(source: str | Path) -> str:
     """The text of a preset, or of a file. A Path always means a file."""
-    presets = {normalise_key(name): PRESETS / f"{name}.toml" for name in preset_names()}
-    path = presets.get(normalise_key(source), Path(source)) if isinstance(source, str) else source
+    path = _file_of(source)
     try:
         return read_text(path, MAX_BYTES)
     except InputError as error:
@@ -45,11 +51,21 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
     Raises SceneError, which names the file, the line and the key.
     """
     text = scene_text(source)
-    scene = scene_from_text(text, str(source), changes)
+    with relative_to(_file_of(source).parent, typed=_texts(changes)):
+        scene = scene_from_text(text, str(source), changes)
+    for path, why in model_problems(scene.stage):
+        raise SceneError(f"{source}{_place(text, path, changes)}: {dotted(path)}: {why}")
     for path, why in scene_warnings(scene):
         place = f"{source}{_place(text, path, changes)}: {dotted(path)}"
         logging.getLogger("orndroids").warning("Warning: %s: %s", place, why)
     return scene
+
+
+def _texts(value: Any) -> set[str]:
+    """All the text among nested values."""
+    if isinstance(value, Mapping | list | tuple):
+        return set().union(*map(_texts, value.values() if isinstance(value, Mapping) else value))
+    return {str(value)}
 
 
 def scene_from_text(text: str, source: str, changes: Mapping[str, Any] = {}) -> Scene:

@@ -16,6 +16,7 @@ from orndroids.core.distribution import largest
 from orndroids.core.errors import SceneError, suggest
 from orndroids.core.frame import Stage, TribeStyle
 from orndroids.core.look import COLOURINGS, Look
+from orndroids.core.model_settings import ModelSettings
 from orndroids.core.orns import MAX_ORNS, MAX_TRIBES
 from orndroids.core.registry import AnyOf
 from orndroids.core.room import Room
@@ -208,7 +209,9 @@ class Scene(Traits, _Basics):
             for state in self.states_of(tribe)
         ]
         top = max(map(largest, [self.traits_of(tribe).motion.max_speed, *speeds]))
-        return TribeStyle(str(tribe.name), tribe.colour, tribe.shape, float(tribe.length), top)
+        model = ModelSettings(**keys) if (keys := tribe.model_keys()) else None
+        name, length = str(tribe.name), float(tribe.length)
+        return TribeStyle(name, tribe.colour, tribe.shape, length, top, model)
 
     @cached_property
     def stage(self) -> Stage:

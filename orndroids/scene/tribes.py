@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 from orndroids.brains.brain import Brain
 from orndroids.core.distribution import VariedSettings
 from orndroids.core.look import Shape
+from orndroids.core.model_settings import ModelSettings
 from orndroids.core.orns import MAX_ORNS
 from orndroids.core.registry import AnyOf
 from orndroids.core.settings import Colour, KeyProblem, Length, Point, setting
@@ -53,7 +54,7 @@ class _Identity(VariedSettings):
     steering: tuple[AnyBehaviour, ...] = setting((), "Behaviours on top of the scene's.")
 
 
-class Tribe(Traits, Overrides, _Identity):
+class Tribe(Traits, Overrides, ModelSettings, _Identity):
     """One tribe. It may also have any of the scene's tables from `motion` to `life`."""
 
     inherited: ClassVar[tuple[str, ...]] = tuple(Traits.model_fields)

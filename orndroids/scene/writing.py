@@ -9,6 +9,7 @@ from typing import Any
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError, SceneError
 from orndroids.core.files import check_output, read_text, write_text
+from orndroids.core.paths import relative_to
 from orndroids.core.settings import KeyPath
 from orndroids.scene import toml_text
 from orndroids.scene.keys import as_written
@@ -31,11 +32,14 @@ def save_scene(scene: Scene, path: Path, *, since: Scene | None = None) -> None:
     if path.resolve().is_relative_to(PRESETS.resolve()):
         raise InputError(f"{path}: this is a bundled preset. Save under another name.")
     if path.exists():
-        text = edited_text(read_text(path, MAX_BYTES), str(path), scene, since)
+        text = read_text(path, MAX_BYTES)
     else:
-        blank = re.sub("^#.*", "# A scene saved from the viewer.", short_text("default"))
-        text = edited_text(blank, str(path), scene)
-    write_text(path, text)
+        text, since = (
+            re.sub("^#.*", "# A scene saved from the viewer.", short_text("default")),
+            None,
+        )
+    with relative_to(path.parent):
+        write_text(path, edited_text(text, str(path), scene, since))
 
 
 def edited_text(text: str, source: str, scene: Scene, since: Scene | None = None) -> str:

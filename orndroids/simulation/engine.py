@@ -15,6 +15,7 @@ from orndroids.core.frame import Floats, Frame
 from orndroids.core.orns import Orns
 from orndroids.core.settings import MAX_LENGTH
 from orndroids.scene import Scene, load_scene
+from orndroids.scene.model_files import check_models
 from orndroids.simulation import population, stages
 from orndroids.simulation.frames import frame_of
 from orndroids.simulation.inspection import Inspection, inspect
@@ -29,7 +30,7 @@ from orndroids.tick.traits import OWN_TRAIT
 from orndroids.tick.view import VARIABLE
 
 
-def _loaded(scene: Scene | str | Path) -> Scene:
+def _loaded(scene: Scene | str | Path, since: Scene | None = None) -> Scene:
     if isinstance(scene, str | PathLike):
         return load_scene(scene)
     if not isinstance(scene, Scene):
@@ -37,6 +38,7 @@ def _loaded(scene: Scene | str | Path) -> Scene:
             f"Give a Scene, a preset's name or a path, not {type(scene).__name__}. "
             "Scene(**keys) makes a scene, and sim.scene.changed({key: value}) changes one."
         )
+    check_models(scene.stage, since.stage if since else None)
     return scene
 
 
@@ -221,7 +223,7 @@ class Simulation:
     def apply(self, scene: Scene | str | Path) -> None:
         """Change to another scene in mid-flight, keeping the Orns that it has room for."""
         self._refuse_within_tick("apply")
-        old, new = self._model, Model(_loaded(scene))
+        old, new = self._model, Model(_loaded(scene, self.scene))
         self._change(lambda tick: population.carry_over(old, new, tick), new)
         self._forces = {}
 

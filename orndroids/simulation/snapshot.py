@@ -13,6 +13,7 @@ from orndroids.core.columns import FRAME_COLUMNS, Column
 from orndroids.core.errors import InputError, SceneError
 from orndroids.core.files import check_output, replacing
 from orndroids.core.orns import MAX_ORNS, Orns
+from orndroids.core.paths import relative_to
 from orndroids.scene import Scene
 from orndroids.simulation.migration import from_version_1
 from orndroids.simulation.model import Model
@@ -89,7 +90,9 @@ class Snapshot:
                 f"{path}: this is snapshot format {header['version']}, and we read up to "
                 f"{VERSION}. Upgrade Orndroids."
             )
-        model = Model(Scene(**header["scene"]))
+        with relative_to(path.parent):
+            scene = Scene(**header["scene"])
+        model = Model(scene)
         stored = [
             (entry, np.ascontiguousarray(archive[f"column{at}"]))
             for at, entry in enumerate(header["columns"])

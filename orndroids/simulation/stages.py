@@ -4,6 +4,7 @@ import numpy as np
 
 from orndroids.brains.brain import StateChange
 from orndroids.brains.runner import BoundState, BrainRunner
+from orndroids.core.columns import TRAVELLED
 from orndroids.core.frame import Floats
 from orndroids.ecology import settling
 from orndroids.kernels import moving
@@ -78,6 +79,14 @@ def move(model: Model, tick: Tick, forces: Floats) -> None:
     scenery = world.obstacles if world.shapes else None, world.record
     parallel_for(moving.advance, len(wished), before, wished, tick.traits, *scenery, after)
     orns.replace(after._asdict())
+    if any(model.scene.stage.models):
+        _count_travel(model, Group(tick, orns.rows_of()))
+
+
+def _count_travel(model: Model, everyone: Group) -> None:
+    drawn = everyone.trait("body", "length") * model.scene.look.scale
+    lengths = np.linalg.norm(everyone.velocity, axis=1) * everyone.dt / drawn
+    everyone.set(TRAVELLED, everyone.get(TRAVELLED) + lengths)
 
 
 def _velocities(model: Model, everyone: Group, forces: Floats) -> Floats:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from orndroids.core.errors import InputError
 from orndroids.core.frame import Plane, Stage, TribeStyle, Vector
 from orndroids.core.look import Look
+from orndroids.core.paths import relative_to
 from orndroids.core.settings import dotted, problems
 
 FORMAT = 2
@@ -79,7 +80,8 @@ def parse_metadata(path: Path, stored: object) -> Metadata:
             f"than format {FORMAT}, which this version reads. Update Orndroids."
         )
     try:
-        return Metadata.model_validate(stored)
+        with relative_to(path.parent):
+            return Metadata.model_validate(stored)
     except ValidationError as error:
         key, why = problems(error)[0]
         raise InputError(

@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.core.columns import FRAME_COLUMNS, ORIENTATION, POSITION, WING_FOLD, Column
+from orndroids.core.columns import (
+    FRAME_COLUMNS,
+    ORIENTATION,
+    POSITION,
+    TRAVELLED,
+    WING_FOLD,
+    Column,
+)
 from orndroids.core.errors import InputError, suggest
 from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.trajectory.coordinates import UPRIGHT
@@ -112,10 +119,13 @@ class Trajectory:
         for name in ("heading", "orientation"):
             vectors[name] = _unit(vectors[name], getattr(before, name))
         # Other `extra` are held, as states are: a variable may have no values in between.
-        if all(WING_FOLD.name in frame.extra for frame in (before, after)):
-            fold = before.extra[WING_FOLD.name].astype(np.float32)
-            fold[here] += fraction * (after.extra[WING_FOLD.name][there] - fold[here])
-            vectors["extra"] = before.extra | {WING_FOLD.name: fold}
+        vectors["extra"] = before.extra.copy()
+        for column in WING_FOLD, TRAVELLED:
+            if all(column.name in frame.extra for frame in (before, after)):
+                values = vectors["extra"][column.name] = before.extra[column.name].astype(
+                    column.dtype
+                )
+                values[here] += fraction * (after.extra[column.name][there] - values[here])
         vectors["scents"] = before.scents | {
             name: levels + fraction * (after.scents[name] - levels)
             for name, levels in before.scents.items()

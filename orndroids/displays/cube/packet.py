@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import prod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import TypeAdapter
 
 from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.frame import Frame, Stage
+from orndroids.core.paths import relative_to
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.room_transform import RoomTransform
 from orndroids.render.individuals import drawn_extra
@@ -116,7 +118,8 @@ class PacketCodec:
             columns[name] = np.frombuffer(body, kind, count, at)
             at += columns[name].nbytes
         if constants := body[at : at + fields["constants_bytes"]].tobytes():
-            self._constants = _CONSTANTS.validate_json(constants)
+            with relative_to(Path()):  # This computer may keep the same files elsewhere.
+                self._constants = _CONSTANTS.validate_json(constants)
         assert self._constants
         stage, state_names, layout = self._constants
         at += len(constants) + 1
