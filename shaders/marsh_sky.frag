@@ -26,7 +26,7 @@ void main() {
     vec3 light = v_clear + v_shaded * cloud.x + v_sunlit * cloud.y;
 #if WATER
     float land = texture(u_land, v_map.xy / v_map.z).r - 0.5 + 0.05 * ripple;
-    light = mix(light * (1.0 + 0.26 * ripple), v_land, clamp(land / (fwidth(land) + 0.01), 0.0, 1.0));
+    light = mix(light, v_land, clamp(land / (fwidth(land) + 0.01), 0.0, 1.0)) * (1.0 + 0.26 * ripple);
 #endif
     colour = vec4(light + 1.5 * dither(), 1.0);
 }

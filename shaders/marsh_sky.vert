@@ -46,6 +46,8 @@ void main() {
     vec2 point = (u_eye + eye_offset(direction)).xz * height + direction.xz * above;
     v_map = vec3((point / u_map_reach + height) / 2.0, height + 1e-7);
     v_land = silhouette(u_eye + direction * above / (height + 1e-4) + 1e-3);
+    // From the air, a ground mist shows, and trees stand out against it.
+    v_land = mix(v_land, haze(bearing), 0.3 * smoothstep(4.0, 30.0, above));
 #endif
     gl_Position = at_any_depth(u_matrix * vec4(direction, 0.0));
 }

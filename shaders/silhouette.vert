@@ -7,6 +7,7 @@
 uniform vec2 u_pixels;   // of the view
 uniform float u_margin;  // pixels by which the viewport is larger all round
 uniform float u_contrast;
+uniform float u_opacity;  // less than 1 for the reflection in water
 
 // Each vec3 is of the body, the left wing and the right. Lengths are in pixels.
 flat out vec4 v_colour;
@@ -30,8 +31,11 @@ vec2 on_screen(vec3 vector) {
 void main() {
     vec3 forward, up, centre = orn_centre();
     orn_axes(forward, up);
-    float distance = length(u_eye - centre);
-    vec3 to_eye = (u_eye - centre) / distance, side = cross(up, forward);
+    float distance = length(u_eye - centre), reflected = 1.0 - step(1.0, u_opacity);
+    // Ripples smear a reflection up and down.
+    float height = centre.y - u_floor;
+    centre.y += reflected * 0.06 * height * sin(3.0 * u_time + 2.4 * in_id);
+    vec3 to_eye = normalize(u_eye - centre), side = cross(up, forward);
     gl_Position = to_clip(centre);
     vec2 ahead = on_screen(forward), above = on_screen(up), aside = on_screen(side);
 
@@ -45,7 +49,7 @@ void main() {
     vec3 wing_x = aside.x * outward + above.x * upward, wing_y = aside.y * outward + above.y * upward;
     vec3 ax = 0.34 * wing_x + ahead.x * sweep, ay = 0.34 * wing_y + ahead.y * sweep;
     vec3 bx = ahead.x * chord + 0.067 * aside.x * girth, by = ahead.y * chord + 0.067 * aside.y * girth;
-    vec3 deep = vec3(0.055, 0.006, 0.006), cx = above.x * deep, cy = above.y * deep;
+    vec3 deep = vec3(0.053, 0.004, 0.004), cx = above.x * deep, cy = above.y * deep;
     vec3 shift = vec3(-0.04, 0.01, 0.01);
     vec3 x = 0.41 * wing_x + ahead.x * shift, y = 0.41 * wing_y + ahead.y * shift;
 
@@ -64,8 +68,9 @@ void main() {
     // From the side, the body hides the wings' roots, and one wing the other.
     vec3 seen = to_eye * mat3(side, up, forward);
     float flank = abs(seen.x), spread = abs(seen.y * span.x), raised = abs(seen.x * span.y);
-    float clear = 1.0 - 0.06 * flank / (spread + raised + 0.12);
+    float clear = 1.0 - 0.06 * flank / (spread + raised + 0.12) - 0.28 * pow(flank + 1e-6, 24.0);
     float doubled = max(raised - spread, 0.0) / (raised + 1e-6) * flank * flank;
+    v_width.x *= 1.0 + 0.5 * pow(abs(seen.z) + 1e-6, 24.0);  // Head on, its breast shows.
     v_width.yz *= clear * (1.0 - 0.5 * doubled);
 
     vec3 reach_x = abs(x) + abs(cosine) * (v_length + BLUR) + abs(sine) * (v_width + BLUR);
@@ -77,7 +82,8 @@ void main() {
 
     vec3 light = to_linear(orn_colour()) * orn_light() * 0.6 * u_daylight;
     v_colour.rgb = to_screen(mix(light, u_fog, fog_at(distance)));
-    v_colour.a = min(2.0 - 2.0 * orn_detail(distance), 1.0);
+    v_colour.a = u_opacity * min(2.0 - 2.0 * orn_detail(distance), 1.0);
+    if (height < 0.0) v_colour.a *= 1.0 - reflected;
     // The picture is blended in sRGB. Powers multiply, so this darkens it as linear light would.
     v_power = u_contrast / 2.2;
 

@@ -46,7 +46,7 @@ class MarshLayout:
         self.land = tiling_noise(_MAP_PIXELS, 1.05, 3) - 2.2 + 1.3 * bank - 2 * open_water
 
     def cards(self) -> Array:
-        """(N, 5) the x, z, stretch, height and picture of each plant. A stretch below 0 mirrors it."""
+        """(N, 5) x, z, stretch, height and picture of each plant. A stretch may be negative."""
         rng, shore = np.random.default_rng(2), self._shore
         rows = [self._reed_beds(rng), self._foreground(rng)]
         for radius, gap in (shore + 45, 8), (shore + 380, 12):

@@ -60,7 +60,8 @@ class Renderer(GLResources):
 
     @cached_property
     def _silhouettes(self) -> SilhouettePass:
-        return self.own(SilhouettePass(self.ctx, self._instances, self._cheap, self._props.draw))
+        occluders, water = self._props.draw, self._blank is None
+        return self.own(SilhouettePass(self.ctx, self._instances, self._cheap, occluders, water))
 
     def upload(self, frame: Frame) -> None:
         """Make `frame` the one to draw. The last one is kept, to interpolate from."""

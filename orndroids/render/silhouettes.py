@@ -4,12 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 import moderngl
+import numpy as np
 
-from orndroids.core.frame import Stage
+from orndroids.core.frame import Floats, Stage
 from orndroids.render.bodies import BodyPass
 from orndroids.render.extent import Extent
 from orndroids.render.instances import Instances
-from orndroids.render.resources import OVER, GLResources
+from orndroids.render.picking import sample_rows
+from orndroids.render.resources import OVER, GLResources, set_uniforms
+from orndroids.render.themes import THEMES
 from orndroids.render.view import View
 
 _SMALLEST_BODY = 14.0  # pixels. A smaller mesh would sparkle, even when multisampled.
@@ -20,7 +23,7 @@ class SilhouettePass(BodyPass):
     """Draws birds. The far ones are blended in a layer of floats.
 
     In the picture's own eight bits, faint birds would be lost.
-    `occluders` draws whatever else can hide a bird.
+    `occluders` draws whatever else can hide a bird. Without `water`, the marsh reflects none.
     """
 
     def __init__(
@@ -29,9 +32,10 @@ class SilhouettePass(BodyPass):
         instances: Instances,
         cheap: bool,
         occluders: Callable[[dict[str, Any]], None],
+        water: bool,
     ) -> None:
         super().__init__(ctx, instances, cheap)
-        self._occluders = occluders
+        self._occluders, self._water = occluders, water
         program = self.program("silhouette.vert", "silhouette.frag")
         self._points = instances.vertex_array(program, self._seen)
         self._composite = self.whole_picture("silhouette_layer.frag")
@@ -40,6 +44,10 @@ class SilhouettePass(BodyPass):
 
     def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
         self._uniforms = uniforms | {"u_contrast": stage.look.contrast}
+        self._reflection = None
+        if self._water and THEMES[stage.look.theme].marsh and stage.look.ground:
+            birds = self._instances.column("position")[sample_rows(self._instances.count, 256)]
+            self._reflection = _reflection(view, birds, uniforms["u_floor"], 0.2 * extent.radius)
         super().prepare(view, stage, extent, self._uniforms)
 
     def draw(self, view: View) -> None:
@@ -60,13 +68,18 @@ class SilhouettePass(BodyPass):
         return max(super()._smallest_body(), _SMALLEST_BODY)
 
     def _draw_points(self, view: View, count: int) -> None:
-        if not count:
+        if not count and not self._reflection:
             return
         ctx, picture = self.ctx, self.ctx.fbo
         self._layer.color_mask = (True,) * 4
         self._layer.use()
         ctx.blend_func = _INTO_LAYER
+        set_uniforms(self._points.program, u_opacity=1.0)
         super()._draw_points(view, count)
+        if self._reflection:
+            set_uniforms(self._points.program, **self._reflection)
+            self._culling = False  # Birds out of view may be reflected into it.
+            super()._draw_points(view, self._list_seen(0, self._instances.count))
 
         picture.use()
         self._light.use(0)
@@ -84,3 +97,18 @@ class SilhouettePass(BodyPass):
             self._light.filter = moderngl.NEAREST, moderngl.NEAREST
             self._layer = own(ctx.framebuffer([self._light], own(ctx.depth_renderbuffer(size))))
             self._size = size
+
+
+def _reflection(view: View, birds: Floats, level: float, margin: float) -> dict[str, Any] | None:
+    """The uniforms that mirror the flock in water, if one of `birds` is nearly in view there."""
+    mirror = np.diag([1.0, -1, 1, 1])
+    mirror[3, 1] = 2 * level
+    inside = (np.insert(birds, 3, 1, axis=1) @ mirror @ view.sides.T).min(axis=1)
+    if view.eye[1] < level or not (inside > -margin).any():
+        return None
+    return {
+        "u_matrix": mirror @ view.matrix,
+        "u_eye": ((*view.eye, 1) @ mirror)[:3],
+        "u_detail": (0.0, 1e-6),
+        "u_opacity": 0.5,
+    }
