@@ -28,8 +28,10 @@ def render(
     seconds: float | None = None,
     fps: float | None = None,
     size: str | None = None,
-    camera: CameraMode = "orbit",
+    camera: CameraMode | None = None,
     projection: ProjectionName = "perspective",
+    tilt: float = 0.0,
+    aperture: float = 180.0,
     walls: str | None = None,
     stereo: StereoMode | None = None,
     swap_eyes: bool = False,
@@ -50,15 +52,20 @@ def render(
         Ticks to fly, or recorded frames to skip, before the first picture. Omitted: none for a
         clip; for a still, 600 ticks or half the recording.
     seconds
-        How long the clip is. Omitted: 5, or the rest of the recording.
+        How long the clip is. Omitted: 5, or the rest of the recording or the timeline.
     fps
         Frames per second. Omitted: 30, or 25 for a GIF.
     size
         WIDTHxHEIGHT in pixels. Omitted: 1280x720, or to suit the format and the projection.
     camera
-        The whole flock, one tribe, behind an Orn, through its eyes, or a slow tour.
+        The whole flock, one tribe, behind an Orn, through its eyes, a slow tour, or the timeline's
+        keyframes. Omitted: those keyframes if there are any, and otherwise the whole flock.
     projection
         A view from outside, a panorama from inside the flock, or a room's walls unfolded.
+    tilt
+        Degrees by which the dome of --projection fisheye leans forward.
+    aperture
+        Degrees that the dome takes in from rim to rim, up to 360.
     walls
         The room for --projection cube: cube, cave, desk, or a wall file.
     stereo
@@ -74,11 +81,12 @@ def render(
     from orndroids.displays.cube.navigator import Navigator
     from orndroids.displays.cube.walls import load_layout
     from orndroids.displays.file.offline import open_renderer
-    from orndroids.displays.file.shot import is_clip, plan_shot
+    from orndroids.displays.file.shot import DEFAULT_SECONDS, is_clip, plan_shot
     from orndroids.lab.console import progress
     from orndroids.media.writers import numbered
     from orndroids.playback.player import Player
     from orndroids.playback.recorded import RecordedSource
+    from orndroids.render.panorama import Dome
     from orndroids.trajectory import is_trajectory
 
     check_output(output, scene, walls, *flags.plugin)
@@ -99,8 +107,21 @@ def render(
     else:
         loaded, ticks = flags.load(scene), (0 if clip else _SETTLED) if steps is None else steps
         look, room, start = loaded.look, loaded.room, ticks / loaded.tick_rate
+        if clip and seconds is None and loaded.schedule.end > start + DEFAULT_SECONDS:
+            seconds = loaded.schedule.end - start
+    dome = Dome(tilt, aperture)
     shot = plan_shot(
-        output, seconds, fps, size, projection, stereo, swap_eyes, camera, transparent, inspect
+        output,
+        seconds,
+        fps,
+        size,
+        projection,
+        stereo,
+        swap_eyes,
+        camera,
+        transparent,
+        inspect,
+        dome,
     )
     navigator = None
     if projection == "cube":

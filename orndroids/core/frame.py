@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from orndroids.core.look import Look, Shape
 from orndroids.core.model_settings import ModelSettings
 from orndroids.core.orientation import banked
+from orndroids.core.timeline import Timeline, with_value
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.integer]
@@ -44,7 +45,7 @@ class Volume:
 
 @dataclass(frozen=True)
 class Stage:
-    """What stays the same from frame to frame. The y axis points up.
+    """What stays the same from frame to frame, unless a timeline changes it. The y axis points up.
 
     The world is centred on the origin and `size` across: a ball when its edges are soft, a cube
     when they wrap. An open world has no edge, and `size` is only the scale of the action.
@@ -61,6 +62,14 @@ class Stage:
     lattice: tuple[Vector, ...] = ()
     places: tuple[Volume, ...] = ()
     scents: tuple[tuple[str, str | None], ...] = ()  # each one's name and colour
+    timeline: Timeline = field(default_factory=Timeline)
+
+    def at(self, time: float) -> "Stage":
+        """The stage as its timeline has it at a time. It is this one if nothing differs."""
+        stage = self
+        for track in self.timeline.tracks:
+            stage = with_value(stage, track.key.split("."), track.value(time, track.first))
+        return stage
 
     @cached_property
     def models(self) -> tuple[ModelSettings | None, ...]:

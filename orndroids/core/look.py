@@ -10,7 +10,7 @@ from orndroids.core.model_settings import ModelSettings
 from orndroids.core.settings import Point, Reference, normalise_key, setting
 
 Shape = Literal["arrow", "bird", "fish", "walker", "insect"]
-CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour"]
+CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour", "timeline"]
 ProjectionName = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
 StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
 COLOURINGS = "tribe", "state", "speed", "heading"

@@ -9,6 +9,7 @@ from time import perf_counter, thread_time
 from typing import Any
 
 from orndroids.core.errors import OrndroidsError
+from orndroids.core.timeline import looped
 from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.cursor import WorldCursor, reads_cursor
 from orndroids.playback.history import History
@@ -17,6 +18,7 @@ from orndroids.playback.measure_log import MeasureLog
 from orndroids.playback.scene_file import SceneFile
 from orndroids.playback.source import FAILURES, FrameSource
 from orndroids.scene import load_scene
+from orndroids.scene.cues import with_keyframe
 from orndroids.simulation import Inspection, Simulation
 
 # Seconds of ticks in one `play`; those that do not fit are dropped. It counts this thread's
@@ -30,7 +32,7 @@ class LiveSource(FrameSource):
     """Plays a simulation. `file` is watched and saved to; it need not be where `sim` came from."""
 
     def __init__(self, sim: Simulation, name: str = "scene", file: SceneFile | None = None) -> None:
-        super().__init__(name, sim.frame(), sim.scene.room)
+        super().__init__(name, sim.frame(), sim.room)
         self._file = file or SceneFile(None)
         self._cursor = WorldCursor()
         self._live = LiveScene(sim, self._file)
@@ -102,7 +104,8 @@ class LiveSource(FrameSource):
         if self._stale:
             scene, self.solo, self._stale = self._live.scene, self._live.solo, False
             if scene is not self.scene:
-                self.scene, self.room, self.reads_cursor = scene, scene.room, reads_cursor(scene)
+                self.scene, self.reads_cursor = scene, reads_cursor(scene)
+            self.room = self._sim.room
             self.globals = {name: float(self._sim.variable(name)) for name in scene.globals}
             self.inspection = None  # A plugin's sensor may fail in either of these.
             self.frame = self._sim.frame()
@@ -133,6 +136,16 @@ class LiveSource(FrameSource):
         """Change the scene's settings, by their dotted keys."""
         self._live.apply(self._live.scene.changed(changes), self._live.solo)
         self._stale = True
+        for key in filter(lambda key: self._live.scene.schedule.holds(key, self.time), changes):
+            log.info("The timeline has set %s, so this acts only before it does.", key)
+
+    @command
+    def add_keyframe(self, position: list[float], look_at: list[float], fov: float) -> None:
+        """Have the timeline's camera be here at this time."""
+        scene = self._live.scene
+        at = round(looped(self.time, scene.schedule.loop), 2) + 0.0
+        self.edit({"timeline": with_keyframe(scene.timeline, at, position, look_at, fov)})
+        log.info("Added a keyframe at %g s. 6 shows the timeline's camera, and Ctrl-S saves.", at)
 
     @command
     def set_solo(self, rule: str | None) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from orndroids.core.frame import Frame
 from orndroids.core.room import Room
 from orndroids.core.settings import normalise_key
 from orndroids.playback.commands import command
@@ -18,6 +19,7 @@ class RecordedSource(FrameSource):
         super().__init__(trajectory.path.name, trajectory[0], Room())
         self._trajectory = trajectory
         self._time = self.span[0]
+        self._look: dict[str, Any] = {}  # The user's changes, which outrank the timeline's.
 
     @property
     def time(self) -> float:
@@ -30,7 +32,7 @@ class RecordedSource(FrameSource):
     def run_to(self, time: float) -> None:
         self._time = min(max(float(time), self.span[0]), self.span[1])
         if self._time != self.frame.time:
-            self.frame = replace(self._trajectory.at(self._time), stage=self.frame.stage)
+            self.frame = self._with_look(self._trajectory.at(self._time))
             self.measures = self.measures.recorded(self.frame)
         self.problem = ""
 
@@ -59,6 +61,17 @@ class RecordedSource(FrameSource):
                 room[normalise_key(key).partition(".")[2]] = value
             else:
                 look[key] = value
-        stage = replace(self.frame.stage, look=self.frame.stage.look.changed(look))
-        check_models(stage, since=self.frame.stage)
-        self.room, self.frame = Room(**room), replace(self.frame, stage=stage)
+        checked, keys = self.frame.stage.look.changed(look), set(map(normalise_key, look))
+        check_models(replace(self.frame.stage, look=checked), since=self.frame.stage)
+        self.room = Room(**room)
+        self._look |= {key: value for key, value in checked if normalise_key(f"look.{key}") in keys}
+        self.frame = self._with_look(self.frame)
+
+    def _with_look(self, frame: Frame) -> Frame:
+        if not self._look:
+            return frame
+        stage = frame.stage
+        tracks = (t for t in stage.timeline.tracks if t.key.removeprefix("look.") not in self._look)
+        timeline = replace(stage.timeline, tracks=tuple(tracks))
+        look = stage.look.model_copy(update=self._look)
+        return replace(frame, stage=replace(stage, look=look, timeline=timeline))

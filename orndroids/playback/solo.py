@@ -1,10 +1,12 @@
 """A scene in which one rule alone steers."""
 
+import re
 from typing import Any
 
 from orndroids.brains.brain import Brain
 from orndroids.brains.machine import Machine
 from orndroids.brains.state import State
+from orndroids.core.settings import normalise_key
 from orndroids.scene import Scene
 from orndroids.steering import Flock
 
@@ -26,6 +28,15 @@ def soloed(scene: Scene, rule: str) -> Scene:
         tribe.model_copy(update={"steering": (), "brain": alone(tribe.brain)})
         for tribe in scene.tribes
     ]
+    replaced = re.compile(rf"(tribes\.[^.]+\.)?(steering|brains?|{rule}\.enabled)(\.|$)")
+    timeline = [
+        cue.model_copy(
+            update={
+                "set": {k: v for k, v in cue.set.items() if not replaced.match(normalise_key(k))}
+            }
+        )
+        for cue in scene.timeline
+    ]
     return scene.changed(
         {
             f"{rule}.enabled": True,
@@ -33,5 +44,6 @@ def soloed(scene: Scene, rule: str) -> Scene:
             "brain": alone(scene.brain or plain),
             "brains": {name: alone(brain) for name, brain in scene.library.items()},
             "tribes": tribes,
+            "timeline": timeline,
         }
     )

@@ -1,4 +1,4 @@
-"""The five cameras of every display, and gliding from one to another."""
+"""The cameras of every display, and gliding from one to another."""
 
 from dataclasses import replace
 from typing import get_args
@@ -13,6 +13,7 @@ from orndroids.render.controllers import (
     FreeController,
     OrbitController,
 )
+from orndroids.render.directed_camera import HandController, as_shown, directed_camera
 from orndroids.render.picking import nearest_images, row_of, sample_rows, take
 from orndroids.render.view import Array, Camera, unit
 
@@ -22,16 +23,22 @@ GLIDE, TOUR_GLIDE = 1.2, 4.0  # seconds
 TOUR: tuple[tuple[CameraMode, float], ...] = (("orbit", 14.0), ("follow", 14.0), ("chase", 10.0))
 TOUR_TURN = 0.025  # Heights of the picture a second: a full circle in 72 seconds.
 TRIBE_ZOOM = 1.12**-4
+_PLACED = "orbit", "timeline"  # The cameras that follow no one Orn.
 
 
 class CameraRig:
-    """Call `update` each frame, and draw from `camera`. `free` is the "orbit" mode's controller."""
+    """Call `update` each frame, and draw from `camera`. `free` is the "orbit" mode's controller.
+
+    With no `mode`, it is the timeline's camera if there are keyframes, and otherwise the orbit.
+    """
 
     camera: Camera
 
-    def __init__(self, free: FreeController | None = None, mode: CameraMode = "orbit") -> None:
+    def __init__(self, free: FreeController | None = None, mode: CameraMode | None = None) -> None:
         self.free = free or OrbitController()
-        self.mode = mode
+        self.mode: CameraMode = mode or "orbit"
+        self._awaits_keyframes = mode is None
+        self._hand: HandController | None = None  # The timeline's camera, once it is dragged.
         self._shot: CameraMode = "orbit"  # What the tour is showing, or else the mode.
         self._tribe, self._chase = OrbitController(), ChaseController()
         self._subject: int | None = None  # The id of the Orn that is followed.
@@ -42,7 +49,10 @@ class CameraRig:
 
     @property
     def controller(self) -> Controller:
-        """The one that drags and the wheel move."""
+        """The one that drags and the wheel move. Asking for it takes the camera off its path."""
+        if self._shot == "timeline":
+            self._hand, self._glided = self._hand or HandController(self.camera), 1.0
+            return self._hand
         if self._shot == "orbit":
             return self.free
         return self._tribe if self._shot == "follow" else self._chase
@@ -51,9 +61,15 @@ class CameraRig:
         """Glide to a camera. Choosing one again moves on to the next tribe, or resets the orbit."""
         if mode == self.mode == "orbit":
             self.free.reset()
+        if mode == self.mode and mode in _PLACED:
             self._start_glide()
-        self._change_subject = mode == self.mode != "orbit"
-        self.mode, self._tour_seconds = mode, 0.0
+        self._change_subject = mode == self.mode and mode not in _PLACED
+        self.mode, self._tour_seconds, self._hand = mode, 0.0, None
+
+    def restart(self) -> None:
+        """Go to where a newly opened scene starts the camera."""
+        self.mode, self._awaits_keyframes = "orbit", True
+        self.choose("orbit")
 
     def update(
         self, frame: Frame, seconds: float, lag: float = 0.0, watched: int | None = None
@@ -62,6 +78,12 @@ class CameraRig:
 
         On moving from that Orn to the next tribe, it returns the id to watch in its place.
         """
+        frame, has_keyframes = as_shown(frame, lag), bool(frame.stage.timeline.keyframes)
+        if self.mode == "timeline" and not has_keyframes:
+            self.mode, self._hand = "orbit", None
+        elif self.mode == "orbit" and has_keyframes and self._awaits_keyframes:
+            self.mode = "timeline"
+        self._awaits_keyframes = not has_keyframes
         self.free.follow(frame, seconds)
         shot = self._tour(seconds) if self.mode == "tour" else self.mode
         before = self._subject
@@ -69,12 +91,16 @@ class CameraRig:
             self._subject = watched
         self._watched = watched
         moving_on = self._change_subject and watched is not None
-        row = self._find_subject(frame, shot) if shot != "orbit" and len(frame.id) else None
-        shot = "orbit" if row is None else shot
+        row = self._find_subject(frame, shot) if shot not in _PLACED and len(frame.id) else None
+        shot = "orbit" if row is None and shot != "timeline" else shot
         if shot != self._shot or (row is not None and before != self._subject):
             self._shot, self._tribe, self._chase = shot, OrbitController(), ChaseController()
             self._start_glide()
-        if row is None:
+        if self._hand:
+            goal = self._hand.camera
+        elif shot == "timeline":
+            goal = directed_camera(frame, lag, self.free.camera)
+        elif row is None:
             goal = self.free.camera
         elif shot == "follow":
             self._tribe.follow(_tribe_of(frame, row), seconds)

@@ -1,8 +1,11 @@
 """Pictures all round an eye inside the flock: cube maps, equirectangular ones and dome masters."""
 
+from dataclasses import dataclass
+
 import moderngl
 import numpy as np
 
+from orndroids.core.errors import InputError
 from orndroids.core.frame import Frame
 from orndroids.core.look import ProjectionName
 from orndroids.render.context import largest_picture
@@ -10,7 +13,7 @@ from orndroids.render.extent import Extent, body_length
 from orndroids.render.renderer import Renderer
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.target import Target
-from orndroids.render.view import View, frustum
+from orndroids.render.view import Camera, View, frustum
 
 # Where each face looks and its up, in reading order over three columns and two rows: right, left,
 # up, down, front and back. This is the layout that FFmpeg calls c3x2. Forward is -z.
@@ -19,15 +22,32 @@ _UP = np.array([(0, 1, 0), (0, 1, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (0, 1, 0
 _TURNS = np.stack([np.cross(_FORWARD, _UP), _UP, -_FORWARD], axis=2)  # from the head to a face
 
 
-class Panorama(GLResources):
-    """The eye is near the flock's middle, on the side that the look's camera settings give.
+@dataclass(frozen=True)
+class Dome:
+    """Degrees by which the dome's zenith leans forward, and that it takes in from rim to rim."""
 
-    It faces the middle's bearing, and the horizon stays level.
+    tilt: float = 0.0
+    aperture: float = 180.0
+
+    def __post_init__(self) -> None:
+        if not -90 <= self.tilt <= 90:
+            raise InputError(f"--tilt: must be from -90 to 90 degrees, not {self.tilt:g}.")
+        if not 10 <= self.aperture <= 360:
+            raise InputError(f"--aperture: must be from 10 to 360 degrees, not {self.aperture:g}.")
+
+
+class Panorama(GLResources):
+    """It is taken from a camera's eye, and its front is the camera's target.
+
+    With no camera, the eye is near the flock's middle, on the side that the look's camera
+    settings give. It then faces the middle's bearing, and the horizon stays level.
     """
 
-    def __init__(self, ctx: moderngl.Context, kind: ProjectionName) -> None:
+    def __init__(
+        self, ctx: moderngl.Context, kind: ProjectionName, dome: Dome | None = None
+    ) -> None:
         super().__init__(ctx)
-        self.kind = kind
+        self.kind, self._dome = kind, dome or Dome()
         self.eye = np.zeros(3)
         self._turn = np.eye(3)  # from the world to the head
         self._extent = Extent()
@@ -35,10 +55,13 @@ class Panorama(GLResources):
         self._faces: Target | None = None
         self._unwrap = self.whole_picture("panorama.frag")
 
-    def follow(self, frame: Frame, seconds: float) -> None:
-        """Keep the eye in the flock, `seconds` after the last call."""
+    def follow(self, frame: Frame, seconds: float, camera: Camera | None = None) -> None:
+        """Keep the eye at the camera or in the flock, `seconds` after the last call."""
         self._extent.follow(frame, seconds)
         self._body, look = body_length(frame.stage), frame.stage.look
+        if camera:
+            self.eye, self._turn = camera.eye, camera.view((0, 0, 1, 1)).view[:3, :3]
+            return
         # A dome shows only what is overhead, and a level flock seen from its own level is a line.
         height = -0.3 if self.kind == "fisheye" else 0.15 if frame.stage.plane == "xz" else 0.0
         offset = np.array([0, height, 0.35])
@@ -68,6 +91,7 @@ class Panorama(GLResources):
             self._unwrap.program,
             u_turns=_TURNS,
             u_fisheye=self.kind == "fisheye",
+            u_dome=np.radians([self._dome.tilt, self._dome.aperture / 2]),
             u_shape=np.divide(target.size, min(target.size)),
         )
         self._unwrap.render()

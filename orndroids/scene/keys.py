@@ -28,6 +28,22 @@ def as_written(data: Any, path: KeyPath) -> KeyPath:
     return (step, *as_written(data[step], path[1:])) if step in steps else ()
 
 
+def found_at(settings: Settings, key: str) -> tuple[str, Any]:
+    """A dotted key in its usual spelling, and its value or None. A vector's part is the vector."""
+    data: Any = settings
+    steps = []
+    for step in key.split("."):
+        if isinstance(data, tuple) and all(isinstance(part, float) for part in data) and data:
+            break
+        table = dict(iter(data)) if isinstance(data, Settings) else data
+        table = table if isinstance(table, Mapping) else {}
+        if isinstance(data, tuple):
+            table, step = {str(at): item for at, item in enumerate(data)}, str(int(step))
+        steps.append(spelling_in(table, step))
+        data = getattr(data, "kind", None) if steps[-1] == "kind" else table.get(steps[-1])
+    return ".".join(steps), data
+
+
 def with_changes(data: Any, changes: Mapping[str, Any]) -> Any:
     """A copy of settings, or of their raw tables, with some dotted keys set."""
     for key, value in changes.items():

@@ -30,9 +30,11 @@ from orndroids.core.settings import (
     setting,
 )
 from orndroids.ecology.food import Food
+from orndroids.scene.cues import MAX_CUES, Cue
 from orndroids.scene.keys import spelling_in, with_changes
 from orndroids.scene.parts import KeyName, Ramp, SensorName
 from orndroids.scene.references import check_references
+from orndroids.scene.schedule import Schedule
 from orndroids.scene.tribes import TRAIT_NUMBERS, BrainOrName, Traits, Tribe, deal, scale_counts
 from orndroids.sensors.captions import Caption
 from orndroids.sensors.names import SensorNames
@@ -82,7 +84,8 @@ class Scene(Traits, _Basics):
     )
     keys: dict[KeyName, str] = setting({}, 'The event that each key sends: { c = "clap" }.')
     captions: tuple[Caption, ...] = setting((), "Lines of text over the picture.", max_length=32)
-    ramps: tuple[Ramp, ...] = setting((), "Numbers that change with time.", max_length=64)
+    ramps: tuple[Ramp, ...] = setting((), "Numbers that start elsewhere.", max_length=64)
+    timeline: tuple[Cue, ...] = setting((), "What happens when.", max_length=MAX_CUES)
 
     @model_validator(mode="before")
     @classmethod
@@ -122,6 +125,8 @@ class Scene(Traits, _Basics):
         self._check_relations()
         check_brains(self.library, self.brain_keys())
         self._check_names()
+        if self.timeline:
+            self.__dict__["schedule"] = Schedule(self)
         return self
 
     def _check_names(self) -> None:
@@ -139,6 +144,7 @@ class Scene(Traits, _Basics):
             "colouring": lambda: [*COLOURINGS, *sensors, *TRAIT_NUMBERS, "length", "body.length"],
             "target": lambda: [*FINDERS, *self.places, *tribes],
             "variable": lambda: [*self.variables, *self.globals],
+            "tribe": lambda: ["flock", *tribes],
             "place": self.places.keys,
             "scent": self.scents.keys,
         }
@@ -176,6 +182,11 @@ class Scene(Traits, _Basics):
             tribe.model_copy(update={"name": tribe.name or f"tribe {number}"})
             for number, tribe in enumerate(tribes, 1)
         )
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """Its timeline and ramps, as tracks."""
+        return Schedule(self)
 
     @property
     def counts(self) -> tuple[int, ...]:

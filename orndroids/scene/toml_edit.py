@@ -52,6 +52,21 @@ def set_key(text: str, path: KeyPath, value: Any) -> str:
     return text if value is None else _with_new_key(text, path, value)
 
 
+def append_table(text: str, key: str, table: dict[str, Any]) -> str:
+    """`text` with one more table in a list at its top level, written as the others are."""
+    entries = _scan(text)
+    if listed := next((entry for entry in entries if entry.path == (key,)), None):
+        items = [entry for entry in entries if entry.parent == (key,)]
+        at = items[-1].end if items else listed.end - 1
+        gap = "\n  " if "\n" in text[listed.start : listed.end] else " "
+        if items and (line := re.compile(r"[ \t]*,[ \t]*(#.*)?(?=\n)").match(text, at)):
+            return f"{text[: line.end()]}{gap}{_formatted(table, True)},{text[line.end() :]}"
+        return f"{text[:at]}{',' * bool(items)}{gap}{_formatted(table, True)}{text[at:]}"
+    lines = "".join(f"{name} = {_formatted(value, False)}\n" for name, value in table.items())
+    text += "\n" * (text[-1:] not in "\n")
+    return f"{text}\n[[{key}]]\n{lines}"
+
+
 def _without(text: str, entry: _Entry) -> str:
     before, after = text[: entry.start], text[entry.end :]
     if not entry.inline:

@@ -26,6 +26,7 @@ def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
         for state in brain.unreachable():
             yield (*key, "states", state), "this state is unreachable."
     used = {name for name in held.values() if isinstance(name, str)}
+    used.update(value for cue in scene.timeline for value in map(str, cue.set.values()))
     used.update(*(brain.inner_brains() for brain in brains.values()))
     for name in (name for name in scene.brains if name not in used):
         yield (
@@ -73,8 +74,11 @@ def _idle_pieces(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
     parts = list(walk(scene))
     heard = {part.on for _, part in parts if isinstance(part, Transition)}
     if all(part.is_built_in() for _, part in parts if isinstance(part, Registered)):
-        for key in (key for key, event in scene.keys.items() if event not in heard):
-            yield ("keys", key), f'no transition has on = "{scene.keys[key]}".'
+        sent: dict[KeyPath, str | None] = {("keys", key): to for key, to in scene.keys.items()}
+        sent |= {("timeline", at, "send"): cue.send for at, cue in enumerate(scene.timeline)}
+        for path, event in sent.items():
+            if event is not None and event not in heard:
+                yield path, f'no transition has on = "{event}".'
     for path, part in parts:
         walks = isinstance(part, Motion) and Mover.parse(part.mover).walks
         if (walks or isinstance(part, Land)) and not (scene.obstacles or scene.world.plane == "xz"):

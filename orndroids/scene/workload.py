@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 from orndroids.brains.planner import Planner
 from orndroids.core.settings import KeyPath
@@ -42,14 +43,15 @@ def _within(scene: Scene, radius: float) -> float:
 
 
 def _searches(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    starts = {ramp.key: ramp.start for ramp in scene.ramps}
+    tracks = [track for track, _ in scene.schedule.traits]
     for place, (tribe, count) in enumerate(zip(scene.all_tribes, scene.counts, strict=True)):
         states = filter(None, (state.overrides() for state in scene.states_of(tribe)))
         in_use = [scene.traits_of(tribe, overrides) for overrides in ({}, *states)]
         for traits, (name, key) in product(in_use, _SEARCHES):
             rule, own = getattr(traits, name), key in tribe.overrides().get(name, ())
             path: KeyPath = ("tribes", place, name, key) if own else (name, key)
-            value = max(getattr(rule, key), starts.get(f"{name}.{key}", 0))
+            later: Any = (c.value for t in tracks if t.key == f"{name}.{key}" for c in t.changes)
+            value = max([getattr(rule, key), *later])
             askers, kind = count if own else scene.numB, getattr(rule, "neighbourhood", "radius")
             if name == "senses":
                 # One who faces out of the flock finds nobody, and so looks at all in range.

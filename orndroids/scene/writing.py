@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from orndroids.scene.keys import as_written
 from orndroids.scene.reading import MAX_BYTES, scene_from_text
 from orndroids.scene.schema import Scene
 from orndroids.scene.template import short_text
-from orndroids.scene.toml_edit import set_key
+from orndroids.scene.toml_edit import append_table, set_key
 from orndroids.scene.tribes import Traits
 
 _TOTALS = ("numB", "numTribes")
@@ -67,6 +68,9 @@ def _with_keys(text: str, scene: Scene, places: dict[KeyPath, KeyPath]) -> str:
     data = toml_text.parse(text, "")
     for key, place in places.items():
         written = as_written(data, place)
+        if key[0] == "timeline" and len(written) < len(key) == 2:
+            text = append_table(text, str(written[0]) if written else "timeline", _at(given, key))
+            continue
         if not isinstance(_at(data, written), dict):  # Such as a name that stands for a table.
             key = key[: len(written)]
         elif place[0] == "brains" and len(place) == 2:  # Brains' names are matched exactly.
@@ -90,8 +94,8 @@ def _differences(old: Any, new: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
     if isinstance(old, dict) and isinstance(new, dict) and _comparable(old, new, path):
         for key in {**new, **old}:
             yield from _differences(old.get(key), new.get(key), (*path, key))
-    elif _are_tables(old) and _are_tables(new) and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
+    elif _are_tables(old) and _are_tables(new) and _grown(old, new, path):
+        for index, pair in enumerate(zip_longest(old, new)):
             yield from _differences(*pair, (*path, index))
     elif repr(old) != repr(new):  # Unlike ==, this sees the order of a table's keys.
         yield path
@@ -104,6 +108,11 @@ def _comparable(old: dict[str, Any], new: dict[str, Any], path: KeyPath) -> bool
     return path == ("brains",) or old.get("kind") == new.get("kind")
 
 
+def _grown(old: list[Any], new: list[Any], path: KeyPath) -> bool:
+    """Whether lists can be edited entry by entry. Keyframes are added after what is written."""
+    return len(old) <= len(new) if path == ("timeline",) else len(old) == len(new)
+
+
 def _are_tables(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
@@ -113,6 +122,8 @@ def _same_place(path: KeyPath, old: Any, new: Any) -> KeyPath:
     if not path:
         return ()
     step = moved = path[0]
+    if isinstance(step, int) and step >= len(old):
+        return (len(new or ()) + step - len(old),)
     if isinstance(step, int) and old != new:
         identity = [item.get("name", item) for item in new or ()]
         if (own := old[step].get("name", old[step])) in identity:

@@ -20,9 +20,17 @@ class Template(Reference):
         return {name: "sensor" for part in _FIELD.findall(self) for name in parse(part).sensors}
 
 
+def filled(text: str, everyone: Group) -> str:
+    """The text with each expression replaced by its value."""
+    return _FIELD.sub(lambda field: _spelt(value_of(field[1], everyone)), text)
+
+
 def _checked(text: str) -> str:
     (template := Template(text)).names()
     return template
+
+
+CaptionText = Annotated[str, AfterValidator(_checked)]
 
 
 class Caption(Settings):
@@ -30,7 +38,7 @@ class Caption(Settings):
 
     model_config = ConfigDict(json_schema_extra={"type": ["object", "string"]})
 
-    text: Annotated[str, AfterValidator(_checked)] = setting(
+    text: CaptionText = setting(
         ...,
         "An expression in { } is replaced by its value, or its mean over all Orns.",
         max_length=300,
@@ -46,7 +54,7 @@ class Caption(Settings):
         """The text as it now reads, or "" while it is hidden."""
         if self.when and not np.any(value_of(self.when, everyone)):
             return ""
-        return _FIELD.sub(lambda field: _spelt(value_of(field[1], everyone)), self.text)
+        return filled(self.text, everyone)
 
 
 def _spelt(values: Any) -> str:

@@ -1,5 +1,6 @@
 """The simulation, and what can be done to it between ticks."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from numbers import Integral
@@ -13,10 +14,12 @@ from numpy.typing import ArrayLike
 from orndroids.core.errors import InputError, OrndroidsError, suggest
 from orndroids.core.frame import Floats, Frame
 from orndroids.core.orns import Orns
+from orndroids.core.room import Room
 from orndroids.core.settings import MAX_LENGTH
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.model_files import check_models
 from orndroids.simulation import population, stages
+from orndroids.simulation.director import Director
 from orndroids.simulation.frames import frame_of
 from orndroids.simulation.inspection import Inspection, inspect
 from orndroids.simulation.model import Model
@@ -50,19 +53,22 @@ class Simulation:
     exception also spends that tick's event, which might otherwise fail every later step.
     """
 
-    _model: Model
+    _director: Director
+    _model: Model  # The director's, for the present time.
     _now: Tick  # Frozen.
     _open: Tick | None = None  # The copy that is being changed.
     _watched: int | None = None
     _forces: dict[str, Floats]  # On the watched Orn, in the last tick.
 
     def __init__(self, scene: Scene | str | Path = "default") -> None:
-        self._model, self._forces = (model := Model(_loaded(scene))), {}
+        self._director, self._forces = Director(_loaded(scene)), {}
+        self._model = model = self._director.model_at(0)
         state = GlobalState(
             ripe_at=np.zeros(len(model.constants.food)), scents=model.constants.scents.blank()
         )
         self._now = Tick(model.constants, Orns(), state)
         self._change(lambda tick: population.populate(self._model, tick))
+        self._direct(-math.inf)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self)._resumed, (self.snapshot(),)
@@ -86,7 +92,13 @@ class Simulation:
 
     @property
     def scene(self) -> Scene:
-        return self._model.scene
+        """As it was given, whatever its timeline has since done."""
+        return self._director.scene
+
+    @property
+    def room(self) -> Room:
+        """The scene's `[room]`, as its timeline now has it."""
+        return self._model.scene.room
 
     @property
     def tick(self) -> int:
@@ -104,10 +116,32 @@ class Simulation:
         self._refuse_within_tick("step")
         try:
             for _ in range(ticks):
-                self._forces = self._change(self._run_tick)
+                self._step()
         except Exception:
             self._set(events=self._now.state.events[1:])
             raise
+
+    def _step(self) -> None:
+        now, model = self._now, self._model
+        try:
+            self._forces = self._change(self._run_tick)
+            self._direct(now.time)
+        except BaseException:
+            self._now, self._model = now, model
+            raise
+
+    def _direct(self, since: float) -> None:
+        """Do what the timeline has for the present time, and has had `since` an earlier one."""
+        if not self._director.schedule.cues:
+            return
+        old, new = self._model, self._director.model_at(self.time)
+        if new is not old:
+            self._change(lambda tick: population.ease_over(old, new, tick), new)
+        for cue in self._director.schedule.due(since, self.time):
+            if cue.scatter:
+                self.scatter()
+            if cue.send:
+                self.send(cue.send)
 
     def _run_tick(self, tick: Tick) -> dict[str, Floats]:
         return stages.run_tick(self._model, tick, self._watched)
@@ -116,7 +150,7 @@ class Simulation:
 
     def frame(self) -> Frame:
         """This instant, as arrays of its own with a row per Orn, in order of id."""
-        return frame_of(self._model, self._now)
+        return frame_of(self._director, self._model, self._now)
 
     def trait(self, section: str, key: str) -> np.ndarray:
         """(N,) each Orn's value in force of a setting, in a frame's order."""
@@ -223,9 +257,10 @@ class Simulation:
     def apply(self, scene: Scene | str | Path) -> None:
         """Change to another scene in mid-flight, keeping the Orns that it has room for."""
         self._refuse_within_tick("apply")
-        old, new = self._model, Model(_loaded(scene, self.scene))
+        director = Director(_loaded(scene, self.scene))
+        old, new = self._model, director.model_at(self.time)
         self._change(lambda tick: population.carry_over(old, new, tick), new)
-        self._forces = {}
+        self._director, self._forces = director, {}
 
     # Keeping.
 
@@ -239,12 +274,10 @@ class Simulation:
         if not isinstance(snapshot, Snapshot):
             raise InputError("restore takes what snapshot() gave. For a file, use Simulation.load.")
         same = hasattr(self, "_model") and snapshot.scene is self.scene
-        model = self._model if same else Model(snapshot.scene)
-        self._now, self._model = (
-            Tick(model.constants, snapshot.orns.freeze(), snapshot.state),
-            model,
-        )
-        self._forces = {}
+        director = self._director if same else Director(snapshot.scene)
+        model = director.model_at(snapshot.time)
+        self._now = Tick(model.constants, snapshot.orns.freeze(), snapshot.state)
+        self._director, self._model, self._forces = director, model, {}
 
     def save(self, path: str | Path) -> None:
         """Write a snapshot, which `load` resumes bit for bit on the same machine."""

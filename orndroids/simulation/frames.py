@@ -6,6 +6,9 @@ import numpy as np
 
 from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.frame import Frame
+from orndroids.core.look import Look
+from orndroids.sensors.captions import filled
+from orndroids.simulation.director import Director
 from orndroids.simulation.model import Model
 from orndroids.simulation.trait_table import trait_key
 from orndroids.tick.context import Tick
@@ -14,32 +17,33 @@ from orndroids.tick.group import Group
 _CORE = {column.name for column in FRAME_COLUMNS}
 
 
-def frame_of(model: Model, now: Tick) -> Frame:
+def frame_of(director: Director, model: Model, now: Tick) -> Frame:
     """The state as arrays of its own, with a row per Orn in order of id."""
     everyone, constants = Group(now, now.orns.by_id()), model.constants
     columns: dict[str, Any] = {column.name: everyone.get(column) for column in FRAME_COLUMNS}
-    captions = (caption.shown(everyone) for caption in model.scene.captions)
+    captions = [filled(director.schedule.caption_at(now.time), everyone)]
+    captions += [caption.shown(everyone) for caption in model.scene.captions]
+    stage = director.stage_at(now.time)
     return Frame(
         **columns | {"state": model.name_of_state.take(columns["state"])},
         state_names=model.state_names,
         tick=now.state.tick,
         time=now.time,
-        stage=model.scene.stage,
+        stage=stage,
         food=constants.food[now.state.ripe_at <= now.time],
-        extra=_extra(model, now, everyone),
+        extra=_extra(model, now, everyone, stage.look),
         scents=dict(zip(constants.scents.names, now.state.scents.copy(), strict=True)),
         captions=tuple(filter(None, captions)),
     )
 
 
-def _extra(model: Model, now: Tick, everyone: Group) -> dict[str, np.ndarray]:
+def _extra(model: Model, now: Tick, everyone: Group, look: Look) -> dict[str, np.ndarray]:
     """Exported columns, the scene's variables, individual traits and what Orns are coloured by."""
     exported = (c for c in now.orns.columns.values() if c.exported and c.name not in _CORE)
     extra = {column.name: everyone.get(column) for column in exported}
     extra |= {name: everyone.recall(name) for name in model.scene.variables}
     for key in now.trait_table.individual_keys(now.orns):
         extra[key] = everyone.trait(*key.split("."))
-    look = model.scene.look
     if look.colours_by_number and (name := look.colour_by) not in extra:
         dotted = trait_key(name)
         extra[name] = everyone.trait(*dotted.split(".")) if dotted else everyone.sense(name)

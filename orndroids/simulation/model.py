@@ -12,7 +12,7 @@ from orndroids.brains.runner import BrainRunner, RunnerSettings
 from orndroids.brains.state import State
 from orndroids.movers import Mover
 from orndroids.scene import Scene, Tribe
-from orndroids.simulation.trait_table import compile_traits
+from orndroids.simulation.trait_table import Tracks, compile_traits
 from orndroids.steering import Evade, Flee, Flock, Pursue, Seek
 from orndroids.steering.behaviour import Behaviour
 from orndroids.tick.context import Constants
@@ -35,9 +35,9 @@ def brain_of(scene: Scene, tribe: Tribe) -> Brain:
 
 
 class Model:
-    """A scene's constants, brain runners and movers."""
+    """A scene's constants, brain runners and movers. `states` are named whether used or not."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, tracks: Tracks = (), states: tuple[str, ...] = ()) -> None:
         self.scene, tribes, dt = scene, scene.all_tribes, 1 / scene.tick_rate
         world = World(scene.world, scene.stage, dt)
         self.runners = self._make_runners(world, dt)
@@ -49,11 +49,11 @@ class Model:
             paths = [bound.path for bound in runner.states.values()]
             uses = Counter(path[-1] for path in paths)
             names += [path[-1] if uses[path[-1]] == 1 else ".".join(path) for path in paths]
-        self.state_names = tuple(dict.fromkeys(names))
+        self.state_names = tuple(dict.fromkeys([*states, *names]))
         self.name_of_state = np.array([self.state_names.index(name) for name in names], np.int32)
 
         movers: list[Any] = ["force", "constant"]
-        traits = compile_traits(scene, world, self.runners, movers)
+        traits = compile_traits(scene, world, self.runners, movers, tracks)
         self.movers = {
             n: Mover.parse(movers[n]) for n in traits.records["motion"]["mover"].tolist()
         }

@@ -95,6 +95,21 @@ def carry_over(old: Model, new: Model, tick: Tick) -> None:
         stages.assign_first_states(new, tick)
 
 
+def ease_over(old: Model, new: Model, tick: Tick) -> None:
+    """As `carry_over`, for a timeline, whose eases mostly leave the Orns nothing to be done."""
+    if _shape_of_state(old) != _shape_of_state(new):
+        carry_over(old, new, tick)
+    elif tick.world.period != old.constants.world.period:
+        _fit_to_world(tick)
+
+
+def _shape_of_state(model: Model) -> tuple[object, ...]:
+    scene, scents = model.scene, model.constants.scents
+    states = [(run.tribes, [bound.path for bound in run.states.values()]) for run in model.runners]
+    named = scene.variables, [*scene.globals], scents.names, scents.shape
+    return states, named, scene.counts, scene.food.count, scene.world.plane, scene.world.edges
+
+
 def _deal(model: Model, tick: Tick) -> Integers:
     """Bring the tribes to the scene's counts, changing as few Orns as can be. Returns new rows."""
     orns, counts = tick.orns, np.array(model.scene.counts)

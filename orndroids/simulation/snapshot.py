@@ -15,6 +15,7 @@ from orndroids.core.files import check_output, replacing
 from orndroids.core.orns import MAX_ORNS, Orns
 from orndroids.core.paths import relative_to
 from orndroids.scene import Scene
+from orndroids.simulation.director import Director
 from orndroids.simulation.migration import from_version_1
 from orndroids.simulation.model import Model
 from orndroids.tick.state import GlobalState
@@ -41,6 +42,10 @@ class Snapshot:
         return self.state.tick
 
     @property
+    def time(self) -> float:
+        return self.state.time(1 / self.scene.tick_rate)
+
+    @property
     def nbytes(self) -> int:
         arrays = *self.orns.arrays.values(), *(getattr(self.state, name) for name in _ARRAYS)
         return sum(array.nbytes for array in arrays)
@@ -48,10 +53,11 @@ class Snapshot:
     def write(self, path: Path) -> None:
         check_output(path)
         columns = self.orns.columns.values()
+        following = {"numB", "numTribes"} - self.scene.model_fields_set  # They follow the tribes.
         header = {
             "format": FORMAT,
             "version": VERSION,
-            "scene": self.scene.model_dump(mode="json"),
+            "scene": self.scene.model_dump(mode="json", exclude=following),
             "next_id": self.orns.next_id,
             "columns": [{key: getattr(column, key) for key in _DECLARED} for column in columns],
             "state": {key: value for key, value in vars(self.state).items() if key not in _ARRAYS},
@@ -91,14 +97,13 @@ class Snapshot:
                 f"{VERSION}. Upgrade Orndroids."
             )
         with relative_to(path.parent):
-            scene = Scene(**header["scene"])
-        model = Model(scene)
+            director = Director(Scene(**header["scene"]))
         stored = [
             (entry, np.ascontiguousarray(archive[f"column{at}"]))
             for at, entry in enumerate(header["columns"])
         ]
         if header["version"] == 1:
-            arrays, scalars = from_version_1(model, dict(stored), header["now"])
+            arrays, scalars = from_version_1(director.model_at(0), dict(stored), header["now"])
         else:
             core = {column.name: column for column in FRAME_COLUMNS}
             arrays = {
@@ -109,8 +114,8 @@ class Snapshot:
         types: dict[str, Any] = {field.name: field.type for field in fields(GlobalState)}
         state = {key: TypeAdapter(types[key]).validate_python(scalars[key]) for key in scalars}
         state |= {name: archive[name] for name in _ARRAYS if name in archive}
-        snapshot = cls(model.scene, Orns(arrays, int(header["next_id"])), GlobalState(**state))
-        snapshot._check(model)
+        snapshot = cls(director.scene, Orns(arrays, int(header["next_id"])), GlobalState(**state))
+        snapshot._check(director.model_at(snapshot.time))
         return snapshot
 
     def _check(self, model: Model) -> None:
@@ -123,14 +128,14 @@ class Snapshot:
         _require(all((np.abs(orns[column]) < 1e15).all() for column in FRAME_COLUMNS))
         _require(count <= MAX_ORNS and (orns.id < orns.next_id).all())
         _require(all(np.isfinite(getattr(state, name)).all() for name in _ARRAYS))
-        _require(state.ripe_at.shape == (self.scene.food.count,))
+        _require(state.ripe_at.shape == (model.scene.food.count,))
         grid = model.constants.scents
         _require(
             not grid.names or (state.scents.shape, state.scents.dtype) == (grid.shape, np.float32)
         )
         _require(len(state.scents) == len(grid.names))
         _require(state.sounds.shape[1:] == state.calls.shape[1:] == (6,))
-        _require(((orns.tribe >= 0) & (orns.tribe < self.scene.numTribes)).all())
+        _require(((orns.tribe >= 0) & (orns.tribe < model.scene.numTribes)).all())
         for runner in model.runners:
             _require(np.isin(orns.state[orns.rows_of(runner.tribes)], runner.index.span).all())
 

@@ -9,11 +9,14 @@ from orndroids.brains.runner import BrainRunner
 from orndroids.core import rng
 from orndroids.core.distribution import Distribution, limits_of
 from orndroids.core.settings import Length, Settings, extra_of, normalise_key, setting
+from orndroids.core.timeline import Track
 from orndroids.kernels.records import tabulate
 from orndroids.scene import Scene
 from orndroids.scene.tribes import TRAIT_NUMBERS, Traits
 from orndroids.tick.traits import TraitTable, Varying
 from orndroids.world.space import World
+
+Tracks = Sequence[tuple[Track, int | None]]  # Each with its tribe, or None for the scene's key.
 
 
 class _Body(Settings):
@@ -42,7 +45,7 @@ def trait_key(name: str) -> str | None:
 
 
 def compile_traits(
-    scene: Scene, world: World, runners: Sequence[BrainRunner], movers: list[Any]
+    scene: Scene, world: World, runners: Sequence[BrainRunner], movers: list[Any], tracks: Tracks
 ) -> TraitTable:
     """`movers` gets those that the records number."""
     tribes = scene.all_tribes
@@ -75,9 +78,24 @@ def compile_traits(
             [row for row, (_, overrides) in enumerate(rows) if key in overrides.get(section, ())],
         )
     records, by_state = tabulate(_Record, settings, movers), len(rows) > len(tribes)
+    masked = [(track, _changed_by(track, tribe, scene, rows)) for track, tribe in tracks]
     return TraitTable(
-        records, row_of_state if by_state else None, varying, _relations(scene), world, scene.ramps
+        records, row_of_state if by_state else None, varying, _relations(scene), world, masked
     )
+
+
+def _changed_by(
+    track: Track, owner: int | None, scene: Scene, rows: list[tuple[int, dict[str, Any]]]
+) -> np.ndarray:
+    """A mask of the rows that do not override a track's key. A ramp changes them all."""
+    if track.changes[0].is_ramp:
+        return np.ones(len(rows), bool)
+    section, key = track.key.split(".")
+    tribes = [
+        key not in tribe.overrides().get(section, ()) if owner is None else number == owner
+        for number, tribe in enumerate(scene.all_tribes)
+    ]
+    return np.array([tribes[tribe] and key not in state.get(section, ()) for tribe, state in rows])
 
 
 def _relations(scene: Scene) -> np.ndarray:

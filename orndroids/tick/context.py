@@ -53,7 +53,7 @@ class Tick:
         self.constants, self.orns, self.state, self._start = constants, orns, state, start
         self.world = constants.world
         self.event: str | None = state.events[0] if state.events and start is None else None
-        self.time: float = state.time_base[1] + (state.tick - state.time_base[0]) * constants.dt
+        self.time = state.time(constants.dt)
         self.trait_table = constants.traits.at(self.time)  # The tribes' traits at this time.
         self.watched_row = -1
         self.force_parts: dict[str, Floats] = {}  # Of the last force on the watched row.

@@ -33,5 +33,9 @@ class GlobalState:
     ripe_at: np.ndarray = field(default_factory=lambda: np.zeros(0))  # A time for each morsel.
     scents: np.ndarray = field(default_factory=lambda: np.zeros(0))  # (scents, x, y, z) levels
 
+    def time(self, dt: float) -> float:
+        """Simulated seconds since the start, if ticks are now `dt` long."""
+        return self.time_base[1] + (self.tick - self.time_base[0]) * dt
+
     def copy(self) -> "GlobalState":
         return GlobalState(**vars(self))

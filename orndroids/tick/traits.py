@@ -7,7 +7,7 @@ scene. A distribution is drawn by id, so it needs no state.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,18 +15,13 @@ from orndroids.core.columns import Column
 from orndroids.core.distribution import Distribution
 from orndroids.core.frame import Integers
 from orndroids.core.orns import Orns
+from orndroids.core.timeline import Track
 from orndroids.kernels.arguments import Records, TraitRows
 from orndroids.kernels.sums import WHOLE_TRIBE
 from orndroids.world.space import World
 from orndroids.world.sums import NeighbourSums
 
 OWN_TRAIT = Column("trait", initial=np.nan)  # One for each key that `set_trait` was given.
-
-
-class Ramp(Protocol):
-    key: str
-    start: float
-    seconds: float
 
 
 class Varying(NamedTuple):
@@ -47,26 +42,44 @@ class TraitTable:
     varying: dict[str, Varying]  # By dotted key.
     relations: np.ndarray  # (tribes, tribes) how the row's tribe treats the column's
     world: World
-    ramps: Sequence[Ramp] = ()
-    time: float = np.inf
+    tracks: Sequence[tuple[Track, np.ndarray]] = ()  # Each with a mask of the rows that it changes.
+    own: Records | None = None  # The records before the tracks changed them, at `time`.
+    time: float = 0.0
     _last: list[Any] = field(default_factory=list)  # The last `for_orns`, and what it came from.
+    _directed: dict[Any, "TraitTable"] = field(default_factory=dict)  # The last `at`.
 
     def at(self, time: float) -> "TraitTable":
-        """The table with its ramps at their values for this time."""
-        if not self.ramps or all(time >= ramp.seconds for ramp in self.ramps):
+        """The table with its tracks' values for this time. It is made again only as they move."""
+        if not self.tracks:
             return self
-        table = replace(self, records=self.records.copy(), time=time, _last=[])
-        for section, key in (ramp.key.split(".") for ramp in self.ramps):
-            table.records[section][key] = table._ramped(
-                f"{section}.{key}", self.records[section][key]
+        moment = tuple(track.in_force(time) for track, _ in self.tracks)
+        if moment not in self._directed:
+            records = self.records.copy()
+            for track, rows in self.tracks:
+                section, key = track.key.split(".")
+                values = records[section][key]
+                values[rows] = track.value(time, values[rows], float)
+            self._directed.clear()
+            self._directed[moment] = replace(
+                self, records=records, own=self.records, time=time, _last=[], _directed={}
             )
-        return table
+        return self._directed[moment]
 
-    def _ramped(self, key: str, final: np.ndarray) -> np.ndarray:
-        for ramp in reversed(self.ramps):
-            if ramp.key == key and (along := self.time / ramp.seconds) < 1:
-                return final * along + ramp.start * (1 - along)
-        return final
+    def _draw(self, key: str, row: int, ids: Integers) -> Any:
+        """The values for some Orns of one row, where distributions have a part in them."""
+        (section, name), varying = key.split("."), self.varying[key]
+
+        def drawn(value: float) -> Any:
+            if isinstance(value, Distribution):
+                return value.draw(varying.stream, ids).clip(*varying.limits)
+            return float(value)
+
+        own = self.records if self.own is None else self.own
+        values = drawn(varying.distributions.get(row, own[section][name][row]))
+        for track, rows in self.tracks:
+            if track.key == key and rows[row]:
+                values = track.value(self.time, values, drawn)
+        return values
 
     def rows_for(self, orns: Orns) -> Integers:
         """(N,) each Orn's row of the records."""
@@ -77,7 +90,7 @@ class TraitTable:
     def individual_keys(self, orns: Orns) -> list[str]:
         """The keys that differ between Orns of one row."""
         if not orns.has_any(OWN_TRAIT):
-            return self._drawn
+            return list(self._drawn)
         return [key for key in self.varying if key in self._drawn or OWN_TRAIT.of(key) in orns]
 
     def for_orns(self, orns: Orns) -> TraitRows:
@@ -96,18 +109,22 @@ class TraitTable:
         for key, own in zip(keys, sources[1:], strict=True):
             (section, name), varying = key.split("."), self.varying[key]
             values = table[section][name]
-            for row, distribution in varying.distributions.items():
+            for row in self._drawn.get(key, ()):
                 who = np.flatnonzero(rows == row)
-                drawn = distribution.draw(varying.stream, orns.id[who]).clip(*varying.limits)
-                values[who] = self._ramped(key, drawn)
+                values[who] = self._draw(key, row, orns.id[who])
             if own is not None:
                 np.copyto(values, own, where=~np.isnan(own) & ~np.isin(rows, varying.set_by_state))
         self._last[:] = rows.copy(), sources, TraitRows(table, np.arange(len(rows), dtype=np.int32))
         return self._last[2]
 
     @cached_property
-    def _drawn(self) -> list[str]:
-        return [key for key, varying in self.varying.items() if varying.distributions]
+    def _drawn(self) -> dict[str, set[int]]:
+        """By key, the rows that have a distribution, or that a track gives one."""
+        found = {key: set(varying.distributions) for key, varying in self.varying.items()}
+        for track, rows in self.tracks:
+            if any(isinstance(change.value, Distribution) for change in track.changes):
+                found[track.key].update(np.flatnonzero(rows).tolist())
+        return {key: rows for key, rows in found.items() if rows}
 
     @cached_property
     def avoids(self) -> np.ndarray:

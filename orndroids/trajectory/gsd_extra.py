@@ -1,7 +1,8 @@
-"""A frame's `extra`, scents and captions as chunks of GSD."""
+"""A frame's `extra`, scents, captions and changed scenery as chunks of GSD."""
 
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from math import prod
 from typing import Annotated
 
@@ -9,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from orndroids.core.frame import Floats, Frame, Plane
+from orndroids.core.frame import Floats, Frame, Plane, Stage
+from orndroids.core.timeline import Timeline
 from orndroids.trajectory.extra import EXTRA, SCENTS, is_numeric
 from orndroids.trajectory.metadata import Rows
 
@@ -28,11 +30,14 @@ class _Contents(BaseModel):
     scents: dict[str, Annotated[int, Field(ge=-2000, le=1023)]] = {}  # the step of byte 255
     grid: tuple[_Side, _Side, _Side] = (1, 1, 1)
     captions: tuple[str, ...] = ()
+    stage: Stage | None = None  # where a timeline has changed the scenery; it has no timeline
 
 
-def extra_chunks(frame: Frame) -> Rows:
-    """The chunks to write, by name."""
+def extra_chunks(frame: Frame, first: Stage) -> Rows:
+    """The chunks to write, by name. `first` is the stage that the file's metadata holds."""
     contents, chunks = _Contents(captions=frame.captions), {}
+    if frame.stage != first.at(frame.time):
+        contents.stage = replace(frame.stage, timeline=Timeline())
     for name, values in frame.extra.items():
         if is_numeric(values):
             contents.extra[name] = values.dtype == bool, values.shape[1:]
@@ -42,7 +47,7 @@ def extra_chunks(frame: Frame) -> Rows:
     for name, levels in frame.scents.items():
         contents.grid = levels.shape
         contents.scents[name], chunks[_SCENT_CHUNK + name] = _packed(levels)
-    if not (chunks or frame.captions):
+    if not (chunks or frame.captions or contents.stage):
         return {}
     stored = np.frombuffer(contents.model_dump_json(exclude_defaults=True).encode(), np.uint8)
     return chunks | {CONTENTS: stored}
@@ -52,6 +57,8 @@ def extra_rows(read: Callable[[str], NDArray], count: int, plane: Plane) -> Rows
     """What `extra_chunks` stored for `count` Orns, given a function that reads a chunk."""
     contents = _Contents.model_validate_json(bytes(read(CONTENTS)))
     rows = {"captions": np.array(contents.captions, object)}
+    if contents.stage:
+        rows["stage"], plane = np.array(contents.stage, object), contents.stage.plane
     for name, (truth, shape) in contents.extra.items():
         values = (read(_EXTRA_CHUNK + name) if count else np.zeros(0)).reshape(count, *shape)
         rows[EXTRA + name] = values.astype(bool) if truth else values.copy()

@@ -58,7 +58,7 @@ class GsdWriter:
             chunks["configuration/dimensions"] = np.array([2 if flat else 3], np.uint8)
             for key, value in self._metadata.as_json(with_scene=True).items():
                 chunks[METADATA + key] = np.frombuffer(json.dumps(value).encode(), np.uint8)
-        chunks |= extra_chunks(frame)
+        chunks |= extra_chunks(frame, self._metadata.stage)
         chunks["log/time"] = np.array([frame.time])  # Last, so a frame that has it is whole.
         before, self._chunks = self._chunks, self._chunks + len(chunks)
         if index_doubles := (before - 1).bit_length() < (self._chunks - 1).bit_length():

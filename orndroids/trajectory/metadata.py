@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from orndroids.core.frame import Plane, Stage, TribeStyle, Vector
 from orndroids.core.look import Look
 from orndroids.core.paths import relative_to
 from orndroids.core.settings import dotted, problems
+from orndroids.core.timeline import Timeline, with_value
 
 FORMAT = 2
 MAX_NAMES = 1000  # of tribes, and of states
@@ -56,11 +58,32 @@ class Metadata(BaseModel):
             if not sized or math.hypot(*volume.centre) > 1e20:
                 raise ValueError("an obstacle or a place must have a size, and be within reach.")
         as_lattice(np.array(self.stage.lattice))
+        _check_timeline(self.stage)
         return self
 
     def as_json(self, *, with_scene: bool) -> dict[str, Any]:
         """As plain JSON values."""
         return self.model_dump(mode="json", exclude=None if with_scene else {"scene"})
+
+
+def _check_timeline(stage: Stage) -> None:
+    """Its values reach the stage unchecked, so each is tried here."""
+    timeline, bare = stage.timeline, replace(stage, timeline=Timeline())
+    loops = {timeline.loop, *(track.loop for track in timeline.tracks)}
+    times = [key.time for key in timeline.keyframes]
+    if any(loop is not None and loop < 0.1 for loop in loops) or times != sorted(times):
+        raise ValueError("its timeline's times are out of order.")
+    if not all(0 < key.fov < 180 for key in timeline.keyframes):
+        raise ValueError("a field of view must be from 0° to 180°.")
+    for track in timeline.tracks:
+        starts = (change.start for change in track.changes if change.start is not None)
+        for value in {track.first, *starts, *(change.value for change in track.changes)}:
+            try:
+                tried = with_value(bare, track.key.split("."), value)
+                stored = Metadata.model_construct(stage=tried).model_dump(warnings=False)
+                Metadata(stage=stored["stage"], states=("",))
+            except (AttributeError, LookupError, ValueError):
+                raise ValueError(f"its timeline cannot set {track.key} to {value!r}.") from None
 
 
 def as_lattice(vectors: NDArray) -> tuple[Vector, ...]:

@@ -22,7 +22,7 @@ from orndroids.core.errors import InputError, suggest
 from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.trajectory.coordinates import UPRIGHT
 from orndroids.trajectory.extra import EXTRA, SCENTS, named
-from orndroids.trajectory.metadata import Metadata, Rows, as_lattice
+from orndroids.trajectory.metadata import Metadata, Rows, as_lattice, parse_metadata
 
 MAX_MAGNITUDE = 1e15  # Squares of anything larger overflow float32.
 
@@ -50,8 +50,8 @@ class FrameReader:
 
     `rows(index)` gives `position`, and any other of a Frame's columns. An unknown velocity is NaN,
     and an unknown heading is zero. It may add `food` (M, 3), the periodic box's `lattice` (K, 3),
-    `facing` (N, 3), the way to draw those whose heading is unknown, `captions`, and arrays whose
-    names start with EXTRA or SCENTS.
+    `facing` (N, 3), the way to draw those whose heading is unknown, `captions`, a `stage` of
+    its own, and arrays whose names start with EXTRA or SCENTS.
     """
 
     times: NDArray[np.float64]  # (F,) seconds
@@ -132,10 +132,14 @@ class Trajectory:
             if np.shape(after.scents.get(name, 0)) == levels.shape
         }
         tick = round(before.tick + fraction * (after.tick - before.tick))
-        return replace(before, **vectors, tick=tick, time=float(seconds))
+        time = float(seconds)
+        return replace(before, **vectors, tick=tick, time=time, stage=before.stage.at(time))
 
     def _frame(self, index: int, rows: Rows) -> Frame:
         count, stage = len(rows["position"]), self.stage
+        if "stage" in rows:
+            own = {"stage": rows["stage"].item(), "states": self.metadata.states}
+            stage = replace(parse_metadata(self.path, own).stage, timeline=stage.timeline)
         if "lattice" in rows and (lattice := as_lattice(rows["lattice"])) != stage.lattice:
             stage = replace(stage, lattice=lattice)
         velocity = rows.get("velocity", np.full((count, 3), np.nan)).reshape(count, 3)
@@ -160,7 +164,7 @@ class Trajectory:
             state_names=self.metadata.states,
             tick=int(self._reader.ticks[index]),
             time=float(self.times[index]),
-            stage=stage,
+            stage=stage.at(float(self.times[index])),
             food=_checked(POSITION, {"position": rows.get("food", np.zeros((0, 3)))}),
             unknown_velocity=ids[unknown[order]],
             unknown_heading=ids[~heading.any(axis=1)],

@@ -108,8 +108,10 @@ class App:
             self._hint_seconds = 0.0
         if name == "open":  # The camera goes to where the new scene starts it.
             self.commands["watch"](None)
-            self.display.cameras.mode = "orbit"
-            self.display.cameras.choose("orbit")
+            self.display.cameras.restart()
+        if name == "add_keyframe":
+            camera = self.display.cameras.camera
+            arguments = camera.eye.tolist(), camera.target.tolist(), camera.fov
         if name == "save":
             self.has_saved, arguments = True, (self.display.cameras.free.settings(),)
         self.commands[name](*arguments)

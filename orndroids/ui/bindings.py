@@ -61,6 +61,8 @@ BINDINGS = {
         Binding("camera", "follow a tribe; again, the next", {"2": ("follow",)}),
         Binding("camera", "chase an Orn, see as it does", {"3": ("chase",), "4": ("eyes",)}),
         Binding("camera", "tour", {"5": ("tour",)}),
+        Binding("camera", "the timeline's camera", {"6": ("timeline",)}),
+        Binding("add_keyframe", "add this view to the timeline", _any_of("k")),
         Binding("swap_eyes", "swap the eyes, in stereo", _any_of("x", "i")),
     ),
     "Window": (

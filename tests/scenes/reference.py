@@ -10,6 +10,7 @@ from orndroids.brains.state import State, Transition
 from orndroids.brains.tree import Question
 from orndroids.core.settings import Settings, extra_of
 from orndroids.movers import Mover
+from orndroids.scene.cues import CameraCue, Cue
 from orndroids.scene.parts import Ramp
 from orndroids.scene.schema import Scene
 from orndroids.scene.template import allowed, tables, unit_of
@@ -56,10 +57,12 @@ def reference_page() -> str:
         "obstacles": Obstacle,
         "lights": Light,
         "ramps": Ramp,
+        "timeline": Cue,
         "captions": Caption,
     }
     for name, entry in lists.items():
         lines += _section(f"`[[{name}]]`", entry)
+    lines += _section("A timeline's `camera`", CameraCue)
     lines += _section("`[places.NAME]`", Place) + _section("`[scents.NAME]`", Scent)
     for title, family in FAMILIES.items():
         lines += [f"## {title}", ""]

@@ -1,6 +1,6 @@
 """Frame packets: all that a wall needs for one picture, and the same as bytes for MPI."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.frame import Frame, Stage
 from orndroids.core.paths import relative_to
+from orndroids.core.timeline import Timeline
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.room_transform import RoomTransform
 from orndroids.render.individuals import drawn_extra
@@ -85,8 +86,9 @@ class PacketCodec:
         constants = b""
         if frame is not self._frame:
             layout, further = _further_arrays(frame)
-            if (frame.stage, frame.state_names, layout) != self._constants:
-                self._constants = frame.stage, frame.state_names, layout
+            stage = replace(frame.stage, timeline=Timeline())  # The leader has already obeyed it.
+            if (stage, frame.state_names, layout) != self._constants:
+                self._constants = stage, frame.state_names, layout
                 constants = _CONSTANTS.dump_json(self._constants)
             parts += [
                 np.asarray(getattr(frame, name), kind.base) for name, kind in _COLUMNS.items()

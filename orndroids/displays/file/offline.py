@@ -22,6 +22,7 @@ from orndroids.media.writers import open_recording, save_picture
 from orndroids.playback.player import Player, PlayerState
 from orndroids.render import CameraRig, Presenter, Target, headless_context
 from orndroids.render.colours import colouring, legend, legend_title
+from orndroids.render.directed_camera import as_shown
 from orndroids.render.ground_camera import GroundController
 from orndroids.render.panorama import Panorama
 
@@ -45,7 +46,7 @@ class OfflineRenderer:
         self._cameras = CameraRig(room or GroundController(), shot.camera)
         self._unfolded = Unfolded(room.layout) if room else None
         kind = shot.projection
-        self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind)
+        self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind, shot.dome)
         self.marks = None if shot.inspect is None else _open_marks(ctx)
         if self.marks and shot.camera != "eyes":
             self._presenter.renderer.overlay = self.marks.draw
@@ -80,13 +81,16 @@ class OfflineRenderer:
             frame, lag = player.state.frame, player.state.lag
             shown = frame.time - lag
             presenter.upload(frame)
+            if self._room:
+                self._room.room = player.state.room
             self._cameras.update(frame, max(shown - last, 0), lag, shot.inspect)
             if self.marks:
                 self.marks.follow(player.state, max(shown - last, 0))
                 if index == 0:
                     _check_inspected(player.state)
             if self._panorama:
-                self._panorama.follow(frame, max(shown - last, 0))
+                camera = None if self._cameras.mode == "orbit" else self._cameras.camera
+                self._panorama.follow(as_shown(frame, lag), max(shown - last, 0), camera)
             last = shown
             if index >= 0:
                 presenter.draw(partial(self._paint, frame, lag), shot.swap_eyes)

@@ -11,6 +11,7 @@ from orndroids.core.look import CameraMode, ProjectionName, StereoMode
 from orndroids.media.spherical import EyeLayout
 from orndroids.media.video import even_size
 from orndroids.media.writers import VIDEOS, WITH_ALPHA, check_recording
+from orndroids.render.panorama import Dome
 
 MAX_SIDE = 32768  # pixels; no OpenGL draws more
 MAX_FRAMES = 10_000_000
@@ -37,9 +38,10 @@ class Shot:
     projection: ProjectionName = "perspective"
     stereo: StereoMode | None = None
     swap_eyes: bool = False
-    camera: CameraMode = "orbit"
+    camera: CameraMode | None = None
     transparent: bool = False
     inspect: int | None = None  # the id of an Orn to mark
+    dome: Dome | None = None
 
     @property
     def spherical(self) -> EyeLayout | None:
@@ -64,9 +66,10 @@ def plan_shot(
     projection: ProjectionName = "perspective",
     stereo: StereoMode | None = None,
     swap_eyes: bool = False,
-    camera: CameraMode = "orbit",
+    camera: CameraMode | None = None,
     transparent: bool = False,
     inspect: int | None = None,
+    dome: Dome | None = None,
 ) -> Shot:
     """Fill in what was left out, and refuse what could not be written."""
     suffix = path.suffix.lower()
@@ -75,11 +78,8 @@ def plan_shot(
             "--stereo quad-buffer needs a window, and a file holds one picture. "
             "Use side-by-side or top-bottom."
         )
-    if camera != "orbit" and projection not in ("perspective", "cube"):
-        raise InputError(
-            f"--camera {camera} cannot carry a panorama, which look.azimuth, look.elevation, "
-            "look.zoom and look.pan place. Leave out --camera or --projection."
-        )
+    if dome and dome != Dome() and projection != "fisheye":
+        raise InputError("--tilt and --aperture are for a dome. Add --projection fisheye.")
     if stereo == "interlaced" and suffix != ".png":
         _notice(f"{suffix} blurs neighbouring rows together. Interlaced stereo is exact in .png.")
     if size is None:
@@ -105,7 +105,7 @@ def plan_shot(
         frames = _count_frames(DEFAULT_SECONDS if seconds is None else seconds, fps)
         check_recording(path, pixels, fps, frames)
     return Shot(
-        path, pixels, fps, frames, projection, stereo, swap_eyes, camera, transparent, inspect
+        path, pixels, fps, frames, projection, stereo, swap_eyes, camera, transparent, inspect, dome
     )
 
 

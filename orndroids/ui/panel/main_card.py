@@ -28,9 +28,8 @@ from orndroids.ui.panel.widgets import (
 SHORT_LABEL = 52.0
 MOST_ORNS, MOST_TRIBES = 100_000, 50  # on the sliders; larger counts can be typed
 _WHOLE = re.compile(r"\s*(\d{1,18}|\d{1,3}(,\d{3}){1,5})\s*")  # 1000, or 1,000
-CAMERA_NAMES = dict(
-    zip(MODES, ("Whole flock", "Follow a tribe", "Chase an Orn", "Orn's eyes", "Tour"), strict=True)
-)
+_CAMERAS = "Whole flock", "Follow a tribe", "Chase an Orn", "Orn's eyes", "Tour", "Timeline"
+CAMERA_NAMES = dict(zip(MODES, _CAMERAS, strict=True))
 
 
 class MainCard:
@@ -133,7 +132,7 @@ def _count(key: str, count: int, span: tuple[int, int]) -> int | str | None:
 
 
 def _camera(mode: CameraMode, outlines: bool, send: Send) -> None:
-    label("Camera", "Keys 1 to 5. Choose one again for the next tribe.")
+    label("Camera", "Keys 1 to 6. Choose one again for the next tribe.")
     names = list(CAMERA_NAMES.values())
     if chosen := choice("camera", CAMERA_NAMES[mode], names):
         send("camera", MODES[names.index(chosen)])

@@ -1,0 +1,222 @@
+"""A scene's timeline and ramps, checked, and sorted into a track for each key."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from orndroids.core.camera_path import Keyframe
+from orndroids.core.errors import SceneError
+from orndroids.core.settings import KeyPath, KeyProblem, normalise_key
+from orndroids.core.timeline import SLACK, Change, Plain, Timeline, Track, looped
+from orndroids.scene.cues import Cue
+from orndroids.scene.keys import found_at
+from orndroids.scene.model_files import model_problems
+from orndroids.scene.tribes import TRAIT_NUMBERS, Traits, Tribe
+from orndroids.steering.overrides import Overrides
+
+if TYPE_CHECKING:
+    from orndroids.scene.schema import Scene
+
+_FIXED = re.compile(r"(seed|tickrate|version|keys|ramps|timeline)(\..*)?|tribes(\.\d+(\.name)?)?")
+_PICTURE = re.compile(r"look\.(?!model$)\w+|tribes\.\d+\.(colour|shape|length)")
+_TRIBE = re.compile(r"tribes\.(\d+)\.(.*)")
+_CHECKS = 8  # Times within an ease of whole numbers at which the scene is checked.
+
+
+class Schedule:
+    """Each key goes to the cheapest thing that can change it.
+
+    `picture` is for the Stage, and `traits` for the table of traits, each with its tribe's
+    number or None. The `others` make a new scene out of `plain`, the scene with no timeline.
+    """
+
+    def __init__(self, scene: "Scene") -> None:
+        numbered = sorted(enumerate(scene.timeline), key=lambda entry: entry[1].at)
+        self.cues = [cue for _, cue in numbered]
+        self.loop = _loop(numbered)
+        self.end = self.loop or max((cue.at + cue.over for cue in self.cues), default=0.0)
+        self.plain = _without_timeline(scene) if self.cues else scene
+        self.traits: list[tuple[Track, int | None]] = [(track, None) for track in _ramps(scene)]
+        self.others: list[Track] = []
+        pictures = []
+        # A tribe's tracks come last, since they override the scene's.
+        for track in sorted(self._tracks(numbered), key=lambda t: bool(_TRIBE.match(t.key))):
+            own = _TRIBE.fullmatch(track.key)
+            trait = ("body.length" if own[2] == "length" else own[2]) if own else track.key
+            if is_trait := trait in (*TRAIT_NUMBERS, "body.length"):
+                self.traits.append((replace(track, key=trait), int(own[1]) if own else None))
+            if _PICTURE.fullmatch(track.key) and (stored := _storable(track)):
+                pictures.append(stored)
+            elif not is_trait:
+                self.others.append(track)
+        self.picture = Timeline(tuple(pictures), tuple(_keyframes(self.cues)), self.loop)
+        self._check_overlaps(numbered)
+
+    def values_at(self, time: float) -> dict[str, Any]:
+        """The values of those `others` that have begun to change."""
+        return {t.key: t.value(time, t.first) for t in self.others if t.in_force(time)}
+
+    def holds(self, key: str, time: float) -> bool:
+        """Whether a cue has by now taken a key out of the scene's hands."""
+        time = looped(time, self.loop)
+        begun = (given for cue in self.cues if cue.at <= time for given in cue.set)
+        return normalise_key(key) in map(normalise_key, begun)
+
+    def due(self, after: float, until: float) -> Iterator[Cue]:
+        """The cues whose time comes after one moment, and by another."""
+        after, until, loop = after + SLACK, until + SLACK, self.loop
+        starts = [0.0]
+        if loop:
+            starts = [
+                lap * loop for lap in range(int(max(after, 0) // loop), int(until // loop) + 1)
+            ]
+        return (cue for start in starts for cue in self.cues if after < start + cue.at <= until)
+
+    def caption_at(self, time: float) -> str:
+        """The caption's text, with its expressions still in braces."""
+        time = looped(time, self.loop) + SLACK
+        for cue in reversed(self.cues):
+            if cue.caption is not None and cue.at <= time:
+                return "" if cue.over and time >= cue.at + cue.over else cue.caption
+        return ""
+
+    def _tracks(self, numbered: list[tuple[int, Cue]]) -> list[Track]:
+        """Make each cue's changes in turn, which checks them and gives their usual spelling."""
+        tracks: dict[str, Track] = {}
+        scene = self.plain
+        for number, cue in (entry for entry in numbered if entry[1].set):
+            changes = {_by_number(scene, key): value for key, value in cue.set.items()}
+            before, scene = scene, _changed(scene, changes, number, list(cue.set))
+            if any("model" in normalise_key(key) for key in changes):
+                for _, why in model_problems(scene.stage, before.stage):
+                    raise KeyProblem(("timeline", number, "set"), why)
+            for written, given in zip(cue.set, changes, strict=True):
+                key, value = found_at(scene, given)
+                for other in tracks:
+                    if other.startswith(f"{key}.") or key.startswith(f"{other}."):
+                        message = f"the timeline also sets {other}. Set the whole or its parts."
+                        raise KeyProblem(("timeline", number, "set", written), message)
+                track = tracks.get(key) or Track(key, _in_force(before, key), (), self.loop)
+                change = Change(cue.at, cue.over, value, cue.ease)
+                tracks[key] = replace(track, changes=(*track.changes, change))
+        return list(tracks.values())
+
+    def _check_overlaps(self, numbered: list[tuple[int, Cue]]) -> None:
+        """Values that suit each other at the end of their eases may not on the way."""
+        times = {
+            time
+            for track in self.others
+            for change in track.changes
+            for time in np.linspace(
+                change.at, change.at + change.over, _CHECKS if type(change.value) is int else 2
+            ).tolist()
+        }
+        for time in sorted(times):
+            try:
+                self.plain.changed(self.values_at(time))
+            except SceneError as error:
+                number = [number for number, cue in numbered if cue.set and cue.at <= time][-1]
+                raise KeyProblem(("timeline", number, "set"), f"at {time:g} s, {error}") from None
+
+
+def _loop(numbered: list[tuple[int, Cue]]) -> float | None:
+    loop = next((cue.at for _, cue in numbered if cue.loop), None)
+    for number, cue in numbered if loop is not None else ():
+        if cue.loop and cue.at < 0.1:
+            raise KeyProblem(("timeline", number, "at"), "a loop lasts 0.1 s or more. Loop later.")
+        if loop and cue.at + cue.over > loop + SLACK:
+            message = f"this ends after the timeline starts again, at {loop:g} s. Loop later."
+            raise KeyProblem(("timeline", number, "over" if cue.at <= loop else "at"), message)
+    return loop
+
+
+def _without_timeline(scene: "Scene") -> "Scene":
+    """Plain tribes are listed as far as the timeline names them, so that they can have keys."""
+    keys = (normalise_key(_by_number(scene, key)) for cue in scene.timeline for key in cue.set)
+    named = [int(own[1]) + 1 for key in keys if (own := _TRIBE.fullmatch(key))]
+    more = min(max(named, default=0), scene.numTribes) - len(scene.tribes)
+    listed = {"numTribes": scene.numTribes, "tribes": (*scene.tribes, *[Tribe()] * more)}
+    return scene.changed({"timeline": ()} | (listed if more > 0 else {}))
+
+
+def _by_number(scene: "Scene", key: str) -> str:
+    """A key with a tribe's name replaced by its number."""
+    table, _, rest = key.partition(".")
+    for number, tribe in enumerate(scene.all_tribes if normalise_key(table) == "tribes" else ()):
+        if rest.startswith(f"{tribe.name}.") and not rest.partition(".")[0].isdecimal():
+            return f"tribes.{number}{rest.removeprefix(str(tribe.name))}"
+    return key
+
+
+def _changed(scene: "Scene", changes: Mapping[str, Any], number: int, names: list[str]) -> "Scene":
+    """The scene after one cue. A fault is blamed on the key that the message starts with."""
+    paths: dict[str, KeyPath] = {
+        normalise_key(key): ("timeline", number, "set", name)
+        for key, name in zip(changes, names, strict=True)
+    }
+    for key in filter(_FIXED.fullmatch, paths):
+        raise KeyProblem(paths[key], "this cannot change during a flight. Set it in the scene.")
+    try:
+        return scene.changed(changes)
+    except SceneError as error:
+        line = str(error).splitlines()[0]
+        at, _, why = line.partition(": ")
+        for key in (key for key in paths if f"{key}.".startswith(f"{normalise_key(at)}.")):
+            raise KeyProblem(paths[key], why) from None
+        raise KeyProblem(("timeline", number, "set"), line) from None
+
+
+def _in_force(scene: "Scene", key: str) -> Any:
+    """A key's value, or the one that stands in for it while it is omitted."""
+    if key == "world.size":
+        return scene.stage.size
+    if (own := _TRIBE.fullmatch(key)) and own[2] == "count":
+        return scene.counts[int(own[1])]
+    *owner, table, name = ["", *key.split(".")]
+    if table in Traits.model_fields and any(owner):
+        holder = found_at(scene, ".".join(owner[1:]))[1]
+        if isinstance(holder, Overrides) and name not in holder.overrides().get(table, ()):
+            key = f"{table}.{name}"
+    return found_at(scene, key)[1]
+
+
+def _storable(track: Track) -> Track | None:
+    """The track in plain values, if it has any. A distribution is drawn at its mean."""
+
+    def plain(value: Any) -> Plain:
+        if isinstance(value, tuple):
+            return tuple(map(float, value))
+        return float(value) if isinstance(value, float) else value
+
+    values = [track.first, *(change.value for change in track.changes)]
+    parts = [part for value in values if isinstance(value, tuple) for part in value]
+    if not all(isinstance(value, int | float | str | tuple | None) for value in values) or not all(
+        isinstance(part, float) for part in parts
+    ):
+        return None
+    changes = tuple(replace(change, value=plain(change.value)) for change in track.changes)
+    return replace(track, first=plain(track.first), changes=changes)
+
+
+def _ramps(scene: "Scene") -> Iterator[Track]:
+    for key in dict.fromkeys(ramp.key for ramp in scene.ramps):
+        ramps = (ramp for ramp in scene.ramps if ramp.key == key)
+        yield Track(
+            key, None, tuple(Change(0, r.seconds, r.start, "linear", is_ramp=True) for r in ramps)
+        )
+
+
+def _keyframes(cues: list[Cue]) -> list[Keyframe]:
+    """With `over`, the camera rests at the keyframe before until `at`."""
+    keys = [Keyframe(0.0)]
+    for cue in sorted(cues, key=lambda cue: cue.at + cue.over):
+        if camera := cue.camera:
+            last, look_at = keys[-1], camera.look_at
+            if cue.over and (cue.at > last.time or len(keys) == 1):
+                keys.append(replace(last, time=cue.at))
+            fov = camera.fov or last.fov
+            keys.append(Keyframe(cue.at + cue.over, camera.position, look_at, fov, camera.follow))
+    return keys[1:]
