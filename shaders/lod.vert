@@ -4,6 +4,10 @@
 #include "orn.glsl"
 
 uniform int u_shape;
+#ifdef MODELS
+uniform vec2 u_range;  // body lengths from the eye, between which one level of detail is drawn
+uniform float u_resting_seconds;
+#endif
 
 out Pose {
     vec4 centre;   // and length
@@ -24,4 +28,14 @@ void main() {
     pose.up = vec4(normalize(up), orn_beat());
     pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
     pose.fog_fold = vec2(fog_at(distance), orn_standing());
+#ifdef MODELS
+    // A model's pose is as model.glsl reads it. On its feet, it leans less.
+    float lengths = distance / in_build.x, own = fract(in_id * 0.754878);
+    if (lengths < u_range.x || lengths >= u_range.y) opacity = 0.0;
+    up += 1.3 * in_build.w * (vec3(0.0, 1.0, 0.0) - forward * forward.y);
+    pose.forward.w = smoothstep(0.0, 0.3, in_speed / in_build.x);
+    pose.up = vec4(normalize(up), fract(in_model.x - u_lag * in_model.y));
+    pose.colour = vec4(to_linear(orn_colour()), opacity);
+    pose.fog_fold = vec2(orn_light(), fract(u_time / u_resting_seconds + own));
+#endif
 }

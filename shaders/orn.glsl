@@ -8,6 +8,9 @@ in vec4 in_build;  // length, top speed, shape, and how far its wings are folded
 in float in_speed;
 in float in_id;
 in vec4 in_colour; // bytes
+#ifdef MODELS
+in vec2 in_model;  // its clip's phase, and the phase gained since the last frame
+#endif
 
 uniform float u_lag;  // 0 draws this frame, and 1 the one before
 uniform float u_time;
@@ -20,6 +23,7 @@ uniform sampler3D u_light_map;
 uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no map
 
 const float ARROW = 0.0, BIRD = 1.0, FISH = 2.0, WALKER = 3.0, INSECT = 4.0;
+const float MODEL = 5.0;  // Users' models are numbered from here.
 
 // From 0 in flight to 1 on its feet. In a level plane, whatever can walk does.
 float orn_standing() {
@@ -33,6 +37,12 @@ vec3 orn_centre() {
 
 vec3 orn_colour() {
     return in_colour.rgb / 255.0;
+}
+
+// A model's half width and half height, in sixteenths, share the colour's fourth byte.
+vec2 orn_model_size() {
+    float high = floor(in_colour.a / 16.0);
+    return (vec2(in_colour.a - 16.0 * high, high) + 0.5) / 16.0;
 }
 
 // How much light is left by the Orns overhead.

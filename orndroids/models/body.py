@@ -54,7 +54,12 @@ class Body:
     moving: Loop
     resting: Loop
     stride: float  # its own lengths travelled in one turn of `moving`
-    feet: float  # how far below its centre it stands
+    half_size: Floats  # (3,) at rest
+
+    @property
+    def has_holes(self) -> bool:
+        """Whether its texture cuts parts of its faces away."""
+        return self.texture is not None and bool(self.texture[..., 3].min() < 128)
 
 
 class UnknownClip(InputError):
@@ -119,10 +124,10 @@ def _baked(asset: Asset, forward: str, up: str, moving: Clip | None, resting: Cl
     loop, rest = (replace(a, vertices=(a.vertices - centre) / length) for a in (loop, rest))
     if not all((np.abs(each.vertices) < 1e3).all() for each in (loop, rest)):
         raise InputError('its animation is damaged. Export it again, or set model_clip = "none".')
-    feet = float((high - low)[1] / length / 2)
-    stride = stride_of(loop.vertices, loop.seconds, float(travel / length), -feet)
+    half_size = (high - low) / length / 2
+    stride = stride_of(loop.vertices, loop.seconds, float(travel / length), -half_size[1])
     paint = asset.colours, asset.uv, asset.texture, asset.coloured, asset.two_sided
-    return Body(asset.faces, *paint, loop, rest, stride, feet)
+    return Body(asset.faces, *paint, loop, rest, stride, half_size)
 
 
 def _sampled(asset: Asset, clip: Clip | None, turn: Floats) -> tuple[Loop, float]:

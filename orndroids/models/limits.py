@@ -7,6 +7,7 @@ MAX_TRIANGLES = 1_000_000
 MAX_VERTICES = 3 * MAX_TRIANGLES
 MAX_BODY_TRIANGLES = 200_000
 MAX_BAKED = 2_400_000  # vertices in all the frames of a clip
+MAX_CORNERS = 2000  # of a polygon
 MAX_PARTS = 10_000  # and nodes
 MAX_TEXTURE = 8192  # pixels along a side, in the file
 ATLAS = 2048  # pixels along a side, as drawn

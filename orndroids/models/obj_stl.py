@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.core.errors import import_extra
+from orndroids.core.errors import InputError, import_extra
 from orndroids.core.files import decode
 from orndroids.models.asset import Asset, Part, join
 from orndroids.models.atlas import Texture
 from orndroids.models.folder import Folder
 from orndroids.models.limits import MAX_PARTS, MAX_TRIANGLES, check_count
+from orndroids.models.obj_faces import tidied
 
 # What may stand between map_Kd and the file's name.
 _MAP_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+|[rgbmlz])(?=\s))+\s+)+")
@@ -23,22 +24,53 @@ def read_stl(data: bytes, folder: Folder) -> Asset:
     """An STL file, in binary or text."""
     stl = import_extra("trimesh.exchange.stl", "models", "Reading STL")
     check_count(data.count(b"endfacet"), MAX_TRIANGLES, "triangles")
-    meshes = _meshes(stl.load_stl(io.BytesIO(data)))
-    return join([Part(mesh["vertices"], mesh["faces"]) for mesh in meshes], {})
+    count = int.from_bytes(data[80:84], "little")
+    if b"endfacet" in data[:2000].lower() or len(data) < 84:
+        data = decode(data).encode()
+    elif len(data) >= 84 + 50 * count:
+        check_count(count, MAX_TRIANGLES, "triangles")
+        data = data[: 84 + 50 * count]  # Some writers pad the end.
+    else:
+        raise InputError("it is cut short, or is not STL. Copy it or export it again.")
+    parts = []
+    for mesh in _meshes(stl.load_stl(io.BytesIO(data))):
+        corners = np.asarray(mesh["vertices"], "f4")[mesh["faces"]].reshape(-1, 3) + 0
+        colours = _stl_colours(data[:80], mesh.get("face_attributes", {}).get("stl"))
+        # Every triangle has corners of its own, and is smooth only once it shares them.
+        rows = corners if colours is None else np.hstack([corners, colours.repeat(3, axis=0)])
+        as_bytes = rows.view(f"V{rows[:1].nbytes}")[:, 0]
+        _, kept, faces = np.unique(as_bytes, return_index=True, return_inverse=True)
+        paint = None if colours is None else rows[kept, 3:]
+        parts.append(Part(corners[kept], faces.reshape(-1, 3), colours=paint))
+    return join(parts, {})
+
+
+def _stl_colours(header: bytes, words: np.ndarray | None) -> np.ndarray | None:
+    """(F, 3) from the two spare bytes of a binary STL's triangles, in either convention."""
+    if words is None:
+        return None
+    channels, flagged = (
+        (words[:, None] >> np.array([0, 5, 10]) & 31) / 31,
+        words[:, None] >= 1 << 15,
+    )
+    if whole := re.search(b"COLOR=(...)", header, re.DOTALL):  # Materialise
+        own = ~flagged & words.any()
+        return np.where(own, channels, np.array(list(whole[1])) / 255).astype("f4")
+    return np.where(flagged, channels[:, ::-1], 1).astype("f4") if flagged.any() else None
 
 
 def read_obj(data: bytes, folder: Folder) -> Asset:
     """An OBJ file, with the colours and textures of its MTL files."""
     obj = import_extra("trimesh.exchange.obj", "models", "Reading OBJ")
     text = "\n" + decode(data)
-    check_count(text.count("\nf "), MAX_TRIANGLES, "triangles")
+    geometry = tidied(text)
     materials = _materials(text, folder)
     check_count(len(materials), MAX_PARTS, "materials")
 
     # trimesh is shown only the materials' names, and so opens no file itself.
     names = {"names": "".join(f"newmtl {name}\n" for name in materials)}
     parts = []
-    for mesh in _meshes(obj.load_obj(io.StringIO("mtllib names" + text), resolver=names)):
+    for mesh in _meshes(obj.load_obj(io.StringIO("mtllib names\n" + geometry), resolver=names)):
         corners = np.asarray(mesh["faces"])
         fans = [corners[:, [0, i, i + 1]] for i in range(1, corners.shape[1] - 1)]
         part = Part(mesh["vertices"], np.vstack(fans), mesh.get("vertex_normals"))
@@ -69,7 +101,7 @@ def _materials(text: str, folder: Folder) -> dict[str, list[Any]]:
 
     materials: dict[str, list[Any]] = {}
     material: list[Any] = [None, None]
-    for library in dict.fromkeys(re.findall(r"\nmtllib[ \t]+(.*\S)", text)[:100]):
+    for library in dict.fromkeys(re.findall(r"\n[ \t]*mtllib[ \t]+(.*\S)", text)[:100]):
         lines = decode(folder.optional(library) or b"")
         for key, value in re.findall(r"(?im)^[ \t]*(newmtl|kd|map_kd)[ \t]+(.*\S)", lines):
             if key.lower() == "newmtl":

@@ -1,6 +1,7 @@
 """Drawing the Orns: whole bodies near the eye, and a point each further off."""
 
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import moderngl
 import numpy as np
@@ -14,9 +15,13 @@ from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh, standing_bird
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.view import View
 
+if TYPE_CHECKING:
+    from orndroids.render.model_pass import ModelPass, Posed
+
 _POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour", "posed_fog_fold")
 _POSED_FORMAT, _POSED_BYTES = "4f 4f 4f 4f 2f/i", 4 * 18
 _INDEX_BYTES = 4
+_MODEL_REACH = 4  # lengths, for wings and for shadows
 _CROSSFADE = 0.88  # Bodies are opaque within this much of the distance at which they end.
 
 # Drivers drop a point whose centre is outside the viewport, which would show along the edge
@@ -44,6 +49,13 @@ class BodyPass(GLResources):
         self._points = instances.vertex_array(self.program("point.vert", "point.frag"), self._seen)
         self._posed = {shape: self.own(ctx.buffer(reserve=_POSED_BYTES)) for shape in SHAPES}
         self._bodies: dict[tuple[Shape, bool], moderngl.VertexArray] = {}
+
+    @cached_property
+    def _models(self) -> "ModelPass":
+        from orndroids.render.model_pass import ModelPass
+
+        layout = _POSED_FORMAT, *_POSED
+        return self.own(ModelPass(self._instances, self._seen, layout, self._cheap))
 
     def _body(self, shape: Shape) -> moderngl.VertexArray:
         """What draws a shape, compiled when first needed. Only wings that fold pay for it."""
@@ -80,11 +92,14 @@ class BodyPass(GLResources):
         uniforms = uniforms | {
             "u_detail": (limit * _CROSSFADE, limit),
             "u_sides": view.sides,
-            "u_reach": instances.longest + abs(view.eye_offset),
+            "u_reach": instances.longest * (_MODEL_REACH if instances.models else 1)
+            + abs(view.eye_offset),
         }
         bodies = [self._body(shape) for shape in instances.shapes]
         for array in self._cull, self._lod, self._points, *bodies:
             set_uniforms(array.program, **uniforms)
+        if instances.models:
+            self._models.prepare(uniforms, stage.look.full_detail)
         _make_room(self._seen, count * _INDEX_BYTES)
         self._opaque = self._pose(self._list_seen(count, count - self._first_opaque))
 
@@ -113,14 +128,19 @@ class BodyPass(GLResources):
         self.ctx.copy_buffer(self._seen, order, count * _INDEX_BYTES, first * _INDEX_BYTES)
         return count
 
-    def _pose(self, count: int) -> dict[Shape, int]:
-        """Make instances of the indexed Orns that have bodies. Returns how many of each shape."""
+    def _pose(self, count: int) -> tuple[dict[Shape, int], "Posed"]:
+        """Make instances of the indexed Orns that have bodies, of each shape and each model."""
         posed = {}
         for shape in self._instances.shapes:
-            _make_room(self._posed[shape], count * _POSED_BYTES)
             set_uniforms(self._lod.program, u_shape=SHAPES.index(shape))
-            posed[shape] = self._capture(self._lod, self._posed[shape], 0, count)
-        return posed
+            posed[shape] = self._pose_into(count, self._lod, self._posed[shape])
+        if self._instances.models and count:
+            return posed, self._models.pose(partial(self._pose_into, count))
+        return posed, []
+
+    def _pose_into(self, count: int, lod: moderngl.VertexArray, into: moderngl.Buffer) -> int:
+        _make_room(into, count * _POSED_BYTES)
+        return self._capture(lod, into, 0, count)
 
     def _capture(
         self, array: moderngl.VertexArray, into: moderngl.Buffer, first: int, count: int
@@ -129,9 +149,12 @@ class BodyPass(GLResources):
             array.transform(into, moderngl.POINTS, count, first=first)
         return self._written.primitives
 
-    def _draw_bodies(self, posed: dict[Shape, int]) -> None:
-        for shape, count in posed.items():
+    def _draw_bodies(self, posed: tuple[dict[Shape, int], "Posed"]) -> None:
+        shapes, models = posed
+        for shape, count in shapes.items():
             self._body(shape).render(instances=count)
+        if models:
+            self._models.draw(models)
 
     def _draw_points(self, view: View, count: int) -> None:
         x, y, width, height = view.viewport

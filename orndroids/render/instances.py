@@ -1,7 +1,8 @@
 """The flock on the GPU: every column in one buffer, written once a frame."""
 
 import logging
-from typing import get_args
+from functools import cached_property
+from typing import TYPE_CHECKING, get_args
 
 import moderngl
 import numpy as np
@@ -12,10 +13,13 @@ from orndroids.core.frame import Floats, Frame, Integers
 from orndroids.core.look import Shape
 from orndroids.render.colours import colouring, orn_colours
 from orndroids.render.extent import body_length
-from orndroids.render.individuals import LENGTH, TOP_SPEED, drawn_lengths, individual
+from orndroids.render.individuals import LENGTH, TOP_SPEED, drawn_lengths, drawn_scales, individual
 from orndroids.render.number_scale import NumberScale
 from orndroids.render.resources import GLResources
 from orndroids.render.view import Array
+
+if TYPE_CHECKING:
+    from orndroids.render.model_tribes import ModelTribes, TribeModel
 
 SHAPES: tuple[Shape, ...] = get_args(Shape)
 
@@ -30,6 +34,7 @@ _COLUMNS = {
     "speed": ("f4", (), "1f"),
     "id": ("f4", (), "1f"),
     "colour": ("u4", (), "4f1"),
+    "model": ("f4", (2,), "2f"),  # last, since only scenes with models send it
 }
 _RANKS = 65535  # Sixteen-bit keys sort in linear time.
 
@@ -45,6 +50,7 @@ class Instances(GLResources):
         self.rows_before: NDArray[np.intp] | None = None  # None: the same Orns in the same rows
         self.jumped = np.zeros(0, bool)  # born, wrapped, scattered or rewound
         self.shapes: list[Shape] = []
+        self.models: list[TribeModel] = []  # numbered on from the shapes
         self.shortest = self.longest = self._fastest = 1.0
         self.folding = False  # whether the frame says how far wings are folded
         self.scale = NumberScale()
@@ -93,12 +99,15 @@ class Instances(GLResources):
     def upload(self, frame: Frame) -> None:
         """Send a frame, ordered for the eye that last looked."""
         stage, count = frame.stage, len(frame.position)
-        shapes = [tribe.shape or stage.look.shape for tribe in stage.tribes]
+        shapes = [SHAPES.index(tribe.shape or stage.look.shape) for tribe in stage.tribes]
+        self.models = self._model_tribes.of(stage) if any(stage.models) else []
+        for number, model in enumerate(self.models, len(SHAPES)):
+            shapes = [number if n in model.tribes else own for n, own in enumerate(shapes)]
         build = self._builds(frame, shapes)
         self._check_colouring(frame)
         self.scale.follow(frame)
         speed = _lengths(frame.velocity)
-        columns = self._previous(frame, np.maximum(speed, build[:, 1])) | {
+        columns: dict[str, np.ndarray] = {
             "position": frame.position,
             "orientation": frame.orientation,
             "build": build,
@@ -106,22 +115,38 @@ class Instances(GLResources):
             "id": frame.id & 0xFFF,
             "colour": orn_colours(frame, speed, self.scale),
         }
+        if self.models:
+            columns |= {"position": frame.position.copy(), "model": np.zeros((count, 2), "f4")}
+        for model in self.models:
+            model.fill(frame, columns, self._since_last(frame))
+        columns |= self._previous(frame, columns["position"], np.maximum(speed, build[:, 1]))
         if not count <= len(self._table["order"]) <= 2 * count + 64:
             self._reserve(count + count // 8 + 32)
         self.frame, self.count = frame, count
-        self.shapes = [shape for shape in SHAPES if shape in shapes]
+        self.shapes = [shape for number, shape in enumerate(SHAPES) if number in shapes]
         for name, values in columns.items():
             self.column(name)[:] = values
         self._slack = -1.0
         if self._eye is not None:
             self._sort(frame, self._eye)
-        self.buffer.write(self._table.reshape(1).view(np.uint8))
+        unsent = 0 if self.models else self._table["model"].nbytes
+        self.buffer.write(self._table.reshape(1).view(np.uint8)[: self._table.nbytes - unsent])
 
-    def _builds(self, frame: Frame, shapes: list[Shape]) -> Floats:
+    @cached_property
+    def _model_tribes(self) -> "ModelTribes":
+        from orndroids.render.model_tribes import ModelTribes
+
+        return ModelTribes()
+
+    def _since_last(self, frame: Frame) -> float:
+        return max(frame.time - self.frame.time, 0.0) if self.frame and self.count else 0.0
+
+    def _builds(self, frame: Frame, shapes: list[int]) -> Floats:
         """(N, 4) the column of builds. Notes their extremes, which choose levels of detail."""
+        stage = frame.stage
         builds = [
-            (tribe.length * frame.stage.look.scale, tribe.max_speed or 1, SHAPES.index(shape), 0)
-            for tribe, shape in zip(frame.stage.tribes, shapes, strict=True)
+            (tribe.length * scale, tribe.max_speed or 1, shape, 0)
+            for tribe, scale, shape in zip(stage.tribes, drawn_scales(stage), shapes, strict=True)
         ]
         kinds = np.array(builds or [(1, 1, 0, 0)], "f4")
         build = kinds.take(frame.tribe, axis=0, mode="clip")
@@ -144,13 +169,12 @@ class Instances(GLResources):
                 f'look.colour_by: this flight has no "{wanted}", so colours show tribes.{has}'
             )
 
-    def _previous(self, frame: Frame, fastest: Floats) -> dict[str, np.ndarray]:
+    def _previous(self, frame: Frame, now: Floats, fastest: Floats) -> dict[str, np.ndarray]:
         """Where each Orn was in the last frame, or where it is now if it did not fly here."""
-        last = self.frame
+        last, self.elapsed = self.frame, self._since_last(frame)
         if last is None or not self.count:
-            self.elapsed, self.rows_before, self.jumped = 0.0, None, np.ones(len(frame.id), bool)
-            return {"position_before": frame.position, "orientation_before": frame.orientation}
-        self.elapsed = max(frame.time - last.time, 0.0)
+            self.rows_before, self.jumped = None, np.ones(len(frame.id), bool)
+            return {"position_before": now, "orientation_before": frame.orientation}
         rows = self.rows_before = _rows_of(frame.id, last.id)
         position, orientation, speed = (
             self.column(name).copy() if rows is None else self.column(name)[rows]
@@ -159,11 +183,11 @@ class Instances(GLResources):
         reach = np.maximum(fastest, speed) * np.float32(2 * self.elapsed)
         if frame.stage.edges == "wrap":
             reach = np.minimum(reach, frame.stage.size / 2)
-        self.jumped = _lengths(frame.position - position) > reach
+        self.jumped = _lengths(now - position) > reach
         if rows is not None:
             self.jumped |= last.id[rows] != frame.id
         fresh = np.flatnonzero(self.jumped)
-        position[fresh], orientation[fresh] = frame.position[fresh], frame.orientation[fresh]
+        position[fresh], orientation[fresh] = now[fresh], frame.orientation[fresh]
         return {"position_before": position, "orientation_before": orientation}
 
     def face(self, eye: Array) -> None:

@@ -89,6 +89,7 @@ class Renderer(GLResources):
         time = frame.time - lag
         moving = {"u_lag": lag / elapsed if lag else 0.0, "u_time": time % 3600}
         uniforms = self._frame_uniforms | self._view_uniforms(view) | moving
+        uniforms["u_body_shadow"] = 0.0 if self._blank else uniforms["u_shadow"]
         ctx.blend_func = OVER
         target.use(view.viewport)
         theme, birds = THEMES[frame.stage.look.theme], self._instances.shapes == ["bird"]
