@@ -35,8 +35,9 @@ void main() {
     v_ceiling = vec3(direction.xz * vec2(0.075, 0.13), height + 0.06);
 
 #if WATER
-    float reflected = 0.4 + 0.46 * exp(-4.0 * height), above = max(u_eye.y - u_floor, 0.0);
-    v_clear = v_clear * reflected + vec3(0.0, 0.005, 0.04);
+    float reflected = 0.55 + 0.31 * exp(-5.0 * height), above = max(u_eye.y - u_floor, 0.0);
+    // Seen from the air, real water is nearly black. This stays pale enough to show birds.
+    v_clear = v_clear * reflected + vec3(0.0, 0.005, 0.04) + 0.14 * height * smoothstep(4.0, 30.0, above) * (2.0 - height);
     v_shaded *= 0.6 * reflected;
     v_sunlit *= 0.6 * reflected;
     direction.y = -height;
