@@ -3,7 +3,7 @@
 uniform sampler2D u_sky;  // by the angle from the sun, and the root of the height
 
 const vec2 SUNSET = vec2(0.208, -0.978);  // its direction, in x and z
-const vec3 SHADOW = vec3(0.075, 0.066, 0.07);  // what anything near looks like against the sky
+const vec3 SHADOW = vec3(0.065, 0.058, 0.06);  // what anything near looks like against the sky
 
 // From 0 toward the sun to 1 away from it.
 float from_sun(vec2 bearing) {
@@ -21,7 +21,7 @@ vec3 haze(vec2 bearing) {
 
 // A dark thing at a point, through the air between.
 vec3 silhouette(vec3 point) {
-    return mix(haze(point.xz - u_eye.xz), SHADOW, exp(-distance(point, u_eye) / 2600.0));
+    return mix(haze(point.xz - u_eye.xz), SHADOW, exp(-distance(point, u_eye) / 3400.0));
 }
 
 // A place in clip space that no near or far plane cuts off.

@@ -3,6 +3,7 @@
 uniform sampler2D u_plants;
 
 flat in vec3 v_colour;
+flat in vec3 v_mist;
 flat in vec2 v_shifts;
 flat in float v_top;
 in vec2 v_texel;
@@ -15,5 +16,6 @@ void main() {
     float depth = max(-v_texel.y, 0.0), broken = min(4.0 * depth, 1.0);
     vec2 texel = vec2(v_texel.x + v_shifts.y * v_texel.y * v_texel.y, abs(v_texel.y));
     texel += vec2(v_shifts.x * broken * (waves.x + waves.y - waves.z), 0.14 * depth * (waves.y + waves.z));
-    colour = vec4(v_colour, texture(u_plants, texel * vec2(1.0, v_top), -0.5).r * (1.0 - 0.12 * broken - 0.4 * depth));
+    float cover = texture(u_plants, texel * vec2(1.0, v_top), -0.5).r, low = 1.0 - abs(v_texel.y);
+    colour = vec4(v_colour + v_mist * low * low * low * low, cover * (1.0 - 0.12 * broken - 0.4 * depth));
 }

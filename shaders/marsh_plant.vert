@@ -10,6 +10,7 @@ uniform float u_pictures;  // how many there are, side by side
 uniform float u_time;
 
 flat out vec3 v_colour;
+flat out vec3 v_mist;    // what the mist on the water adds to that, at the foot
 flat out vec2 v_shifts;  // how far ripples and the wind move the picture
 flat out float v_top;
 out vec2 v_texel;        // with y below 0 in the reflection
@@ -26,6 +27,7 @@ void main() {
 
     float range = distance(foot, u_eye), gust = sin(1.4 * u_time + 0.4 * foot.x) * sin(0.5 * u_time);
     v_colour = silhouette(foot);
+    v_mist = (haze(away) - v_colour) * 0.2 * smoothstep(150.0, 800.0, range);
     v_top = in_picture.y;
     v_texel = vec2((in_picture.x + 0.5 + 0.5 * corner.x) / u_pictures, corner.y);
     v_shifts = vec2(min(0.0012 * range / abs(width), 0.08), 0.04 * gust / width) / u_pictures;

@@ -16,7 +16,7 @@ def plant_pictures() -> list[Array]:
     """The strokes of each picture."""
     rng = np.random.default_rng(4)
     return [
-        *(plants.tree(rng, *rng.uniform((0.15, 0.45, 0.15), (0.3, 0.65, 0.3))) for _ in TREES),
+        *(plants.tree(rng, *rng.uniform((0.18, 0.45, 0.1), (0.36, 0.62, 0.28))) for _ in TREES),
         *(plants.thicket(rng) for _ in THICKETS),
         *(plants.reeds(rng, stems) for stems in (14, 36, 80)),
         plants.reed_bed(rng),
@@ -50,7 +50,7 @@ class MarshLayout:
         rng, shore = np.random.default_rng(2), self._shore
         rows = [self._reed_beds(rng), self._foreground(rng)]
         for radius, gap in (shore + 45, 8), (shore + 380, 12):
-            rows.append(_cards(rng, _belt(rng, radius, 30, gap, -0.15), TREES, 9, 22))
+            rows.append(_cards(rng, _belt(rng, radius, 30, gap, -0.15), TREES, 7, 23))
             rows.append(_cards(rng, _belt(rng, radius, 25, 14, -0.8), THICKETS, 5, 11))
         for radius, height in (shore + 1200, 24), (shore + 3000, 42):  # woods on rising ground
             places = _belt(rng, radius, 90, 1.3 * height, -0.7, patch=400)

@@ -21,6 +21,7 @@ def tree(rng: Generator, trunk: float, spread: float, lift: float, levels: int =
     """A bare tree. Boughs fork by about `spread` radians, and `lift` bends them to the sky."""
     tips, heading = np.zeros((1, 3)), np.array([[0.0, 1.0, 0.0]])
     length, radius, strokes = np.array([[trunk]]), 0.019, []
+    leader = rng.uniform(1, 1.6)  # how much the middle outgrows the sides
     for level, forks in enumerate((5, 3, 3, 3, 2, 2, 3, 2, 0)[:levels]):
         ends = tips + heading * length
         thinner = max(0.6 * radius, 0.0004)
@@ -31,10 +32,11 @@ def tree(rng: Generator, trunk: float, spread: float, lift: float, levels: int =
         tips = (tips[:, None] + (ends - tips)[:, None] * share[..., None]).reshape(-1, 3)
         bend = rng.normal(size=tips.shape)
         if not level:  # The main boughs go to all sides, or the tree would be lopsided.
-            bend = 0.25 * bend + np.outer((0, -1.7, 1.7, -0.7, 0.7), (1, 0, 0))
+            bend = 0.3 * bend + np.outer((0, -2.4, 2.4, -0.9, 0.9), (1, 0, 0))
         heading = heading.repeat(forks, axis=0) + spread * bend + (0, lift, 0)
         heading /= np.linalg.norm(heading, axis=1, keepdims=True)
         length = 0.3 * 0.74**level * rng.uniform(0.65, 1.25, (len(tips), 1))
+        length[:: max(forks, 1)] *= leader if level < 3 else 1
         radius = thinner
     return _fitted(np.vstack(strokes))
 

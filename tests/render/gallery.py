@@ -1,4 +1,4 @@
-"""Remake the README's animation and the gallery: python -m tests.render.gallery [NAME…]"""
+"""Remake the README's animations and the gallery: python -m tests.render.gallery [NAME…]"""
 
 import sys
 from pathlib import Path
@@ -36,7 +36,6 @@ STILLS = {
     "pigeons": ("pigeons", 9, {}),
     "geese": ("geese", 26, {}),
     "ants": ("ants", 40, {}),
-    "starlings": ("starlings", 40, {}),
     "couzin-swarm": ("couzin-swarm", 100, {}),
     "couzin-torus": ("couzin-torus", 280, {}),
     "couzin-parallel": ("couzin-parallel", 100, {}),
@@ -45,6 +44,11 @@ STILLS = {
     "theme-deep-sea": ("default", 20, {"look.theme": "deep-sea", "look.shape": "fish"}),
     "theme-light": ("default", 20, {"look.theme": "light"}),
     "equirect": ("default", 10, {}),
+}
+# The same for each clip, and its size, seconds and frames a second.
+ANIMATIONS = {
+    "flock": ("default", 6, {"look.zoom": 1.08}, (800, 400), 4, 25),
+    "murmuration": ("starlings", 30, {}, (800, 450), 6, 20),
 }
 
 
@@ -74,24 +78,40 @@ def still(name: str) -> None:
     elif name == "couzin-torus":
         (image,) = pictures(*STILLS[name][:2], facing_the_mill(*STILLS[name]), (800, 450))
     else:
-        (image,) = pictures(*STILLS[name], (1200, 675) if name == "starlings" else (800, 450))
+        (image,) = pictures(*STILLS[name], (800, 450))
     image.save(FOLDER / f"{name}.webp", quality=86, method=6)
 
 
-def animation() -> None:
-    """The tribes as they finish sorting themselves, at the best quality that fits the limit."""
-    first, *rest = pictures("default", 6, {"look.zoom": 1.08}, (800, 400), seconds=4, fps=25)
-    path = FOLDER / "flock.webp"
-    for quality in range(72, 0, -4):
-        first.save(path, save_all=True, append_images=rest, duration=40, loop=0, quality=quality)
+def contact_sheet() -> None:
+    """The starlings at 20, 40 and 60 seconds, with a row for each of the first three seeds."""
+    width, height = size = 800, 450
+    sheet = Image.new("RGB", (3 * (width + 4) - 4, 3 * (height + 4) - 4))
+    for seed in range(3):
+        moments = pictures("starlings", 20, {"seed": seed}, size, seconds=50, fps=0.1)[::2]
+        for column, image in enumerate(moments):
+            sheet.paste(image, (column * (width + 4), seed * (height + 4)))
+    sheet.save(FOLDER / "starlings.webp", quality=90, method=6)
+
+
+def animation(name: str) -> None:
+    """A clip at the best quality that fits the limit."""
+    *flight, seconds, fps = ANIMATIONS[name]
+    first, *rest = pictures(*flight, seconds=seconds, fps=fps)
+    path, duration = FOLDER / f"{name}.webp", 1000 // fps
+    for quality in range(84, 0, -4):
+        first.save(
+            path, save_all=True, append_images=rest, duration=duration, loop=0, quality=quality
+        )
         if path.stat().st_size < ANIMATION_BYTES:
             return
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[1:] or ("flock", *STILLS):
-        if wanted == "flock":
-            animation()
+    for wanted in sys.argv[1:] or (*ANIMATIONS, "starlings", *STILLS):
+        if wanted in ANIMATIONS:
+            animation(wanted)
+        elif wanted == "starlings":
+            contact_sheet()
         else:
             still(wanted)
         print(FOLDER / f"{wanted}.webp")
