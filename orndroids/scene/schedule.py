@@ -52,6 +52,7 @@ class Schedule:
                 pictures.append(stored)
             elif not is_trait:
                 self.others.append(track)
+        self.leaving_traits = {track.key for track in self.others if _leaves_traits(track)}
         self.picture = Timeline(tuple(pictures), tuple(_keyframes(self.cues)), self.loop)
         self._check_overlaps(numbered)
 
@@ -199,6 +200,14 @@ def _storable(track: Track) -> Track | None:
         return None
     changes = tuple(replace(change, value=plain(change.value)) for change in track.changes)
     return replace(track, first=plain(track.first), changes=changes)
+
+
+def _leaves_traits(track: Track) -> bool:
+    """Whether a key holds numbers or a colour, outside any table of traits."""
+    value = track.changes[0].value
+    parts = value if isinstance(value, tuple) else (value,)
+    eases = all(isinstance(part, int | float) for part in parts) or track.key.endswith(".colour")
+    return eases and Traits.model_fields.keys().isdisjoint(track.key.split("."))
 
 
 def _ramps(scene: "Scene") -> Iterator[Track]:

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Self
 
-from pydantic import ValidationError, model_validator
+from pydantic import ValidationError, ValidationInfo, model_validator
 
 from orndroids.brains.brain import Brain
 from orndroids.brains.library import check_brains
@@ -47,6 +47,7 @@ from orndroids.world.space import WorldSettings
 
 VERSION = 2
 MAX_OBSTACLES = 100
+_NAMES_CHECKED = "names checked"
 _COUNT_KEY = r"tribes(\.\d+(\.count)?)?"
 
 
@@ -103,7 +104,7 @@ class Scene(Traits, _Basics):
         return given
 
     @model_validator(mode="after")
-    def _resolve(self) -> Self:
+    def _resolve(self, info: ValidationInfo) -> Self:
         # Counts that follow from the tribes stay unset, so that they go on following them.
         if self.tribes and "numTribes" not in self.model_fields_set:
             self.__dict__["numTribes"] = len(self.tribes)
@@ -122,6 +123,8 @@ class Scene(Traits, _Basics):
             if (obstacle.shape, self.world.edges) == ("ground", "wrap"):
                 message = "the top of a wrapping world would lead underground. Use a box."
                 raise KeyProblem(("obstacles", place, "shape"), message)
+        if info.context == _NAMES_CHECKED:
+            return self
         self._check_relations()
         check_brains(self.library, self.brain_keys())
         self._check_names()
@@ -252,17 +255,23 @@ class Scene(Traits, _Basics):
             raise SceneError("\n".join(lines)) from None
 
     @classmethod
-    def with_changes(cls, data: Any, changes: Mapping[str, Any]) -> Self:
-        """As `changed`, from a scene or a file's tables, but raising ValidationError."""
+    def with_changes(
+        cls, data: Any, changes: Mapping[str, Any], names_checked: bool = False
+    ) -> Self:
+        """As `changed`, from a scene or a file's tables, but raising ValidationError.
+
+        A timeline's values are tried when it is read, so in flight they have `names_checked`.
+        """
+        validate = partial(cls.model_validate, context=_NAMES_CHECKED if names_checked else None)
         others = dict(changes)
         total = others.pop(spelling_in(others, "numB"), None)
         try:
-            return cls.model_validate(with_changes(data, changes))
+            return validate(with_changes(data, changes))
         except ValidationError as error:
             if total is None or any(re.fullmatch(_COUNT_KEY, normalise_key(k)) for k in others):
                 raise
             try:
-                scene = cls.model_validate(with_changes(data, others))
+                scene = validate(with_changes(data, others))
             except ValidationError:
                 raise error from None
             if not all(tribe.count for tribe in scene.all_tribes):
@@ -272,4 +281,4 @@ class Scene(Traits, _Basics):
         scaled = {f"tribes.{index}.count": count for index, count in enumerate(counts)}
         if "numB" in scene.model_fields_set or total < scene.numTribes:
             scaled["numB"] = total
-        return cls.model_validate(with_changes(scene, scaled))
+        return validate(with_changes(scene, scaled))

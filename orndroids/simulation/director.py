@@ -30,8 +30,11 @@ class Director:
     def model_at(self, time: float) -> Model:
         """It is the same object until a key changes that is neither a trait nor of the picture."""
         if (values := self.schedule.values_at(time)) != self._values:
-            scene = self.schedule.plain.changed(values)
-            self._model, self._values = Model(scene, self.schedule.traits, self._states), values
+            scene = Scene.with_changes(self.schedule.plain, values, names_checked=True)
+            moved = (k for k in values | self._values if values.get(k) != self._values.get(k))
+            like = self._model if self.schedule.leaving_traits.issuperset(moved) else None
+            self._model = Model(scene, self.schedule.traits, self._states, like)
+            self._values = values
         return self._model
 
     def stage_at(self, time: float) -> Stage:

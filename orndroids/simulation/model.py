@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,18 +27,42 @@ def brain_of(scene: Scene, tribe: Tribe) -> Brain:
     """A tribe without a brain has one state, in which it flocks, chases and flees."""
     if brain := tribe.brain or scene.brain:
         return scene.library[brain] if isinstance(brain, str) else brain
+    return _plain_brain("chase" in tribe.relations.values(), "flee" in tribe.relations.values())
+
+
+@cache
+def _plain_brain(chases: bool, flees: bool) -> Brain:
     steering: list[Behaviour] = [Flock()]
-    if "chase" in tribe.relations.values():
+    if chases:
         steering.append(Pursue(weight=3))
-    if "flee" in tribe.relations.values():
+    if flees:
         steering.append(Evade(weight=4))
     return Machine(start="flocking", states={"flocking": State(steering=tuple(steering))})
 
 
-class Model:
-    """A scene's constants, brain runners and movers. `states` are named whether used or not."""
+@lru_cache(maxsize=16)
+def _cursor_steering(reach: float, lure: float, threat: float) -> tuple[Behaviour, ...]:
+    return Seek(target="lure", weight=lure), Flee(
+        target="cursor_threat", within=reach, weight=threat
+    )
 
-    def __init__(self, scene: Scene, tracks: Tracks = (), states: tuple[str, ...] = ()) -> None:
+
+class Model:
+    """A scene's constants, brain runners and movers.
+
+    `states` are named whether used or not. A model `like` it, with the same traits, saves work.
+    """
+
+    constants: Constants
+    movers: dict[int, Mover]
+
+    def __init__(
+        self,
+        scene: Scene,
+        tracks: Tracks = (),
+        states: tuple[str, ...] = (),
+        like: "Model | None" = None,
+    ) -> None:
         self.scene, tribes, dt = scene, scene.all_tribes, 1 / scene.tick_rate
         world = World(scene.world, scene.stage, dt)
         self.runners = self._make_runners(world, dt)
@@ -52,11 +77,14 @@ class Model:
         self.state_names = tuple(dict.fromkeys([*states, *names]))
         self.name_of_state = np.array([self.state_names.index(name) for name in names], np.int32)
 
-        movers: list[Any] = ["force", "constant"]
-        traits = compile_traits(scene, world, self.runners, movers, tracks)
-        self.movers = {
-            n: Mover.parse(movers[n]) for n in traits.records["motion"]["mover"].tolist()
-        }
+        self.numbering = [(r.tribes, [s.path for s in r.states.values()]) for r in self.runners]
+        if like and like.numbering == self.numbering:
+            traits, self.movers = like.constants.traits.within(world), like.movers
+        else:
+            movers: list[Any] = ["force", "constant"]
+            traits = compile_traits(scene, world, self.runners, movers, tracks)
+            numbers = traits.records["motion"]["mover"].tolist()
+            self.movers = {number: Mover.parse(movers[number]) for number in numbers}
         self.movers_limit_force = all(mover.limits_force for mover in self.movers.values())
         self.constants = Constants(
             world,
@@ -86,11 +114,10 @@ class Model:
         scene, reach = self.scene, min(max(THREAT_REACH * world.radius, 1e-4), 1e6)
         setups = []
         for tribe in scene.all_tribes:
-            cursor = scene.traits_of(tribe).cursor
-            lure = Seek(target="lure", weight=cursor.lure)
-            threat = Flee(target="cursor_threat", within=reach, weight=cursor.threat)
+            cursor = scene.cursor.model_copy(update=tribe.overrides().get("cursor"))
+            always = _cursor_steering(reach, cursor.lure, cursor.threat)
             steering = *scene.steering, *tribe.steering
-            setups.append(RunnerSettings(brain_of(scene, tribe), steering, (lure, threat)))
+            setups.append(RunnerSettings(brain_of(scene, tribe), steering, always))
         firsts, runners, states = [setups.index(setup) for setup in setups], [], 0
         for first in dict.fromkeys(firsts):
             sharing = tuple(tribe for tribe, like in enumerate(firsts) if like == first)

@@ -105,9 +105,9 @@ def ease_over(old: Model, new: Model, tick: Tick) -> None:
 
 def _shape_of_state(model: Model) -> tuple[object, ...]:
     scene, scents = model.scene, model.constants.scents
-    states = [(run.tribes, [bound.path for bound in run.states.values()]) for run in model.runners]
     named = scene.variables, [*scene.globals], scents.names, scents.shape
-    return states, named, scene.counts, scene.food.count, scene.world.plane, scene.world.edges
+    world = scene.world.plane, scene.world.edges
+    return model.numbering, named, scene.counts, scene.food.count, world
 
 
 def _deal(model: Model, tick: Tick) -> Integers:

@@ -33,8 +33,8 @@ class Overrides(Settings):
     def overrides(self) -> dict[str, dict[str, Any]]:
         """By table, the keys that it sets for itself."""
         tables = ((name, getattr(self, name)) for name in self._table_names())
-        own = {name: {key: getattr(t, key) for key in t.model_fields_set} for name, t in tables}
-        return {name: keys for name, keys in own.items() if keys}
+        own = ((name, table) for name, table in tables if table.model_fields_set)
+        return {name: {key: getattr(t, key) for key in t.model_fields_set} for name, t in own}
 
     @classmethod
     @cache

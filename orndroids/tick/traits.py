@@ -22,6 +22,7 @@ from orndroids.world.space import World
 from orndroids.world.sums import NeighbourSums
 
 OWN_TRAIT = Column("trait", initial=np.nan)  # One for each key that `set_trait` was given.
+_UNTRACKED = "_drawn", "avoids", "joins", "needs_summary"  # What no number can change.
 
 
 class Varying(NamedTuple):
@@ -59,11 +60,17 @@ class TraitTable:
                 section, key = track.key.split(".")
                 values = records[section][key]
                 values[rows] = track.value(time, values[rows], float)
-            self._directed.clear()
-            self._directed[moment] = replace(
+            table = replace(
                 self, records=records, own=self.records, time=time, _last=[], _directed={}
             )
+            vars(table).update({name: getattr(self, name) for name in _UNTRACKED})
+            self._directed.clear()
+            self._directed[moment] = table
         return self._directed[moment]
+
+    def within(self, world: World) -> "TraitTable":
+        """The same table for another world."""
+        return replace(self, world=world, _directed={})
 
     def _draw(self, key: str, row: int, ids: Integers) -> Any:
         """The values for some Orns of one row, where distributions have a part in them."""
