@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from orndroids.brains.state import State
     from orndroids.core.columns import Column
     from orndroids.core.frame import Frame
-    from orndroids.displays.desktop import show
     from orndroids.displays.file.notebook import record
+    from orndroids.displays.showing import show
     from orndroids.movers import Mover
     from orndroids.scene import Scene, Tribe, load_scene
     from orndroids.sensors.sensor import Sensor
@@ -37,7 +37,7 @@ _HOMES = {
     "Tribe": "scene",
     "load_scene": "scene",
     "record": "displays.file.notebook",
-    "show": "displays.desktop",
+    "show": "displays.showing",
 }
 
 __all__ = [

@@ -15,6 +15,7 @@ _OPTIONAL = (
     ("Panel", "slimgui", "the viewer runs without its panel"),
     ("Video", "av", 'for .mp4 and .webm, run: pip install ".[video]"'),
     ("Plots", "matplotlib", 'for plots, run: pip install ".[plot]"'),
+    ("Notebook", "jupyter_rfb", 'for a live view in Jupyter, run: pip install ".[notebook]"'),
     ("MPI", "mpi4py", 'for many machines, run: pip install ".[mpi]"'),
 )
 

@@ -160,6 +160,13 @@ class LiveSource(FrameSource):
         self.measures, self._stale = self.measures.scattered(self._sim.time), True
 
     @command
+    def catch_up(self) -> None:
+        """Show what a program has done to the simulation meanwhile."""
+        if self._sim.scene is not self._live.scene and not self._live.solo:
+            self._live.start(self._sim)
+        self._stale = True
+
+    @command
     def send_event(self, event: str) -> None:
         """Send an event to every brain."""
         self._sim.send(event)

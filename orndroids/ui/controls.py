@@ -71,7 +71,7 @@ class Controls:
                 if isinstance(event, Key) and event.pressed:
                     tapped[event.name] = self._keys.setdefault(event.name, event)
                 self._handle(event, state)
-        before, self._pad = self._pad, read_gamepad()
+        before, self._pad = self._pad, read_gamepad() if self._display.has_gamepad else {}
         for name in self._pad.keys() - before.keys():
             self._press(name, state)
         keys = self._keys | tapped

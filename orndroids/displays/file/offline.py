@@ -20,7 +20,7 @@ from orndroids.displays.file.legend import add_legend
 from orndroids.displays.file.shot import Shot
 from orndroids.media.writers import open_recording, save_picture
 from orndroids.playback.player import Player, PlayerState
-from orndroids.render import CameraRig, Presenter, Target, headless_context
+from orndroids.render import CameraRig, Presenter, Renderer, Target, headless_context
 from orndroids.render.colours import colouring, legend, legend_title
 from orndroids.render.directed_camera import as_shown
 from orndroids.render.ground_camera import GroundController
@@ -96,14 +96,8 @@ class OfflineRenderer:
                 presenter.draw(partial(self._paint, frame, lag), shot.swap_eyes)
                 picture = presenter.target.read()
                 if flat:
-                    self._annotate(picture, frame)
+                    annotate(picture, frame, presenter.renderer)
                 yield picture
-
-    def _annotate(self, picture: Image.Image, frame: Frame) -> None:
-        below = add_captions(picture, frame.captions)
-        if frame.stage.look.legend and colouring(frame) != "tribe":
-            entries = legend(frame, self._presenter.renderer.scale)
-            add_legend(picture, entries, legend_title(frame), below)
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
         renderer, camera = self._presenter.renderer, self._cameras.camera
@@ -113,6 +107,14 @@ class OfflineRenderer:
             self._panorama.draw(renderer, target, side, lag)
         else:
             renderer.draw(camera.view(target.viewport, side), target, lag)
+
+
+def annotate(picture: Image.Image, frame: Frame, renderer: Renderer) -> None:
+    """Write the frame's captions and any legend on its picture."""
+    below = add_captions(picture, frame.captions)
+    if frame.stage.look.legend and colouring(frame) != "tribe":
+        entries = legend(frame, renderer.scale)
+        add_legend(picture, entries, legend_title(frame), below)
 
 
 @contextmanager
