@@ -37,8 +37,10 @@ def banked(heading: ArrayLike, lean: ArrayLike, plane: str) -> NDArray[np.float3
 
 def roll_of(orientation: ArrayLike, plane: str) -> NDArray[np.float32]:
     """(N,) radians by which bodies are rolled to the right from level."""
-    up, right = (rotate(orientation, axis) @ level_up(plane) for axis in ((0, 1, 0), (0, 0, 1)))
-    return np.arctan2(-right, up)
+    x, y, z, w = np.asarray(orientation, np.float32).T
+    if plane == "xy":
+        return np.arctan2(x * x + y * y - 0.5, y * z + w * x)
+    return np.arctan2(w * x - y * z, 0.5 - x * x - z * z)
 
 
 def rotate(orientation: ArrayLike, vector: ArrayLike) -> NDArray[np.float32]:

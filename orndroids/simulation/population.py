@@ -147,8 +147,12 @@ def _scatter(model: Model, group: Group, scatters: int) -> None:
         radius = settings.start_spacing * (
             math.cbrt(0.75 * room) if world.dimensions == 3 else room**0.5
         )
-        radius = min(radius, 0.85 * world.radius if world.soft else math.inf)
-        group.set(POSITION, world.in_ball(group.stream(f"{draw} place"), group.id, radius))
+        squash = 1.0
+        if settings.start == "sheet" and world.dimensions == 3:  # Six Orns deep at its middle.
+            squash = min(3 * settings.start_spacing / radius, 1)
+        radius = min(radius / squash**0.5, 0.85 * world.radius if world.soft else math.inf)
+        ball = world.in_ball(group.stream(f"{draw} place"), group.id, radius)
+        group.set(POSITION, ball * np.array([1, squash**1.5, 1], np.float32))
 
     for number, tribe in enumerate(model.scene.tribes):
         if tribe.spawn and len(own := group.where(group.tribe == number)):
@@ -156,7 +160,7 @@ def _scatter(model: Model, group: Group, scatters: int) -> None:
             own.set(POSITION, world.within(world.places[tribe.spawn], stream, own.id))
 
     heading = group.random_directions(f"{draw} heading")
-    if settings.start == "aligned":
+    if settings.start in ("aligned", "sheet"):
         shared = rng.directions(group.stream(draw), np.zeros(1, int), world.flat_axis or 1)
         heading = shared + 0.2 * heading
         heading /= np.linalg.norm(heading, axis=1, keepdims=True)

@@ -15,7 +15,9 @@ from orndroids.steering.goals import (
     Seek,
 )
 from orndroids.steering.landing import Land
+from orndroids.steering.sheet import Sheet
 from orndroids.steering.wanders import CircleWander, TimedWander
+from orndroids.steering.waves import RollWave, TurnWave
 
 __all__ = [
     "Arrive",
@@ -31,8 +33,11 @@ __all__ = [
     "Land",
     "Patrol",
     "Pursue",
+    "RollWave",
     "Roost",
     "Seek",
+    "Sheet",
     "TimedWander",
+    "TurnWave",
     "Wind",
 ]

@@ -50,7 +50,8 @@ class Behaviour(Registered):
     @classmethod
     def keeps_name(cls) -> bool:
         # Plugins written for 1.0 may have these names, and their scenes must go on meaning them.
-        return cls.is_built_in() and cls.kind not in ("flow", "follow", "follow_scent", "land")
+        newer = "flow", "follow", "follow_scent", "land", "roll_wave", "sheet", "turn_wave"
+        return cls.is_built_in() and cls.kind not in newer
 
     @classmethod
     def shorthands(cls) -> dict[str, dict[str, Any]]:

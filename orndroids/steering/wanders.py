@@ -47,7 +47,7 @@ class CircleWander(WanderCircle, Behaviour):
         attention.wander_target = wander_target(orn, column, self.distance, self.radius)
 
 
-def _at_most_a_half_turn(angles: tuple[float, float]) -> tuple[float, float]:
+def at_most_a_half_turn(angles: tuple[float, float]) -> tuple[float, float]:
     if angles[1] > 180:
         raise ValueError("a turn is at most 180 degrees, to either side.")
     return angles
@@ -57,7 +57,7 @@ class TimedWander(Behaviour):
     """At random moments, decide to hold steady or to turn by a random angle."""
 
     interval: Span = setting((0.5, 2.0), "Least and most time between decisions.", unit="s")
-    angle: Annotated[Span, AfterValidator(_at_most_a_half_turn)] = setting(
+    angle: Annotated[Span, AfterValidator(at_most_a_half_turn)] = setting(
         (20.0, 70.0), "Least and most turn, to either side.", unit="°"
     )
     steady: float = setting(0.3, "The chance that a decision is to hold steady.", ge=0, le=1)

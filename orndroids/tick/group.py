@@ -170,9 +170,9 @@ class Group(RowView):
 
     # Randomness.
 
-    def stream(self, purpose: str) -> np.uint64:
-        """The key of this tick's draws for one purpose, for `core.rng` and for kernels."""
-        return self._tick.stream(purpose)
+    def stream(self, purpose: str, tick: int | None = None) -> np.uint64:
+        """The key of this tick's draws for one purpose, or another's, for `core.rng` and kernels."""
+        return rng.key(self._tick.constants.seed, purpose, self.tick if tick is None else tick)
 
     def random(self, purpose: str) -> np.ndarray:
         """(n,) draws in [0, 1), fixed by the seed, the purpose, the tick and each id."""

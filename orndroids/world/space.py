@@ -38,8 +38,9 @@ class WorldSettings(Settings):
     neighbours: float | None = setting(
         None, "Instead of size: Orns within 1 unit of each, when evenly spread.", ge=1e-6, le=1e4
     )
-    start: Literal["clump", "uniform", "aligned"] = setting(
-        "clump", "Start in one mixed clump, all over the world, or in a clump that flies one way."
+    start: Literal["clump", "uniform", "aligned", "sheet"] = setting(
+        "clump",
+        "Start in one mixed clump, all over the world, or flying one way in a clump or a level disc.",
     )
     start_spacing: float = setting(
         1.9, "Distance between Orns in that clump.", unit="units", ge=MIN_LENGTH, le=1e3

@@ -1,0 +1,111 @@
+"""Coarse cells, for rules that answer hundreds of neighbours at once.
+
+Each tribe's Orns fall into cubic cells. Only the occupied ones are kept, in a hash table, so memory
+follows the number of Orns. An Orn's neighbourhood is its own cell and the 26 around it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from orndroids.core.frame import Floats, Integers
+from orndroids.kernels.arguments import Bodies, Record
+from orndroids.kernels.compiling import inline, kernel
+from orndroids.kernels.geometry import f32, flattened, i64, jitter, shortest
+from orndroids.kernels.simd import Vec, lane, load, rounded, store, vec
+from orndroids.kernels.threads import parallel_for
+
+_BITS = 18  # Of each coordinate in a key. Cells that are 2¹⁸ apart are taken for one.
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Cells(NamedTuple):
+    """The C occupied cells of N Orns."""
+
+    size: float
+    of: Integers  # (N,) each Orn's cell
+    tribe: Integers  # (C,)
+    centre: Floats  # (C, 3)
+    around: Integers  # (C, 27) the cell at each `step_to`, or -1 where it is empty
+
+
+class _Table(NamedTuple):
+    slots: Integers  # A power of two of them, each a cell or -1.
+    keys: Integers  # Of each cell: its tribe, and its three coordinates.
+    laps: int  # The cells along a side, after which they repeat.
+
+
+@inline
+def step_to(place: int) -> Vec:
+    """From a cell to the one at a place in `around`, in cells."""
+    return vec(place // 9 - 1, place // 3 % 3 - 1, place % 3 - 1)
+
+
+@inline
+def _key(tribe: int, x: int, y: int, z: int, laps: int) -> int:
+    if laps == 1 << _BITS:  # Dividing is slow, so only a wrapping world does.
+        x, y, z = x & laps - 1, y & laps - 1, z & laps - 1
+    else:
+        x, y, z = x % laps, y % laps, z % laps
+    return ((tribe << _BITS | x) << _BITS | y) << _BITS | z
+
+
+@inline
+def _slot(table: _Table, key: int) -> int:
+    """Where a key is, or would go."""
+    slots, keys, _ = table
+    slot = i64(np.uint64(key) * _SPREAD >> np.uint64(32)) & len(slots) - 1
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = slot + 1 & len(slots) - 1
+    return slot
+
+
+@kernel
+def _fill(bodies: Bodies, world: Record, stream: np.uint64, table: _Table, cells: Cells) -> int:
+    """Give every Orn its cell. Returns how many cells there are."""
+    count, size = 0, f32(cells.size)
+    shift = flattened(jitter(stream, 0), world) * 0.5
+    for row in range(len(cells.of)):
+        at = rounded(load(bodies.position, row) / size + shift)
+        x, y, z = i64(lane(at, 0)), i64(lane(at, 1)), i64(lane(at, 2))
+        key = _key(i64(bodies.tribe[row]), x, y, z, table.laps)
+        slot = _slot(table, key)
+        if table.slots[slot] < 0:
+            table.slots[slot], table.keys[count] = count, key
+            store(cells.centre, count, shortest((at - shift) * size, world))
+            cells.tribe[count] = bodies.tribe[row]
+            count += 1
+        cells.of[row] = table.slots[slot]
+    return count
+
+
+@kernel
+def _link(start: int, stop: int, table: _Table, around: Integers) -> None:
+    field = (1 << _BITS) - 1
+    for cell in range(start, stop):
+        key, place = table.keys[cell], 0
+        x, y, z = key >> 2 * _BITS & field, key >> _BITS & field, key & field
+        for to_x in range(x - 1, x + 2):
+            for to_y in range(y - 1, y + 2):
+                for to_z in range(z - 1, z + 2):
+                    beside = _key(key >> 3 * _BITS, to_x, to_y, to_z, table.laps)
+                    around[cell, place] = table.slots[_slot(table, beside)]
+                    place += 1
+
+
+def sort_into_cells(bodies: Bodies, size: float, world: Record, stream: np.uint64) -> Cells:
+    """Cells of about this size. The `stream` shifts them, so that over time no border shows."""
+    count, period, laps = len(bodies.id), float(world["period"]), 1 << _BITS
+    if period:
+        laps = min(max(math.floor(period / size), 3), laps)
+        size = period / laps
+    slots = np.full(2 << count.bit_length(), -1, np.int32)
+    table, unlinked = _Table(slots, np.empty(count, np.int64), laps), np.empty((0, 27), np.int32)
+    cells = Cells(
+        float(size), *np.empty((2, count), np.int32), np.empty((count, 3), "f4"), unlinked
+    )
+    filled = _fill(bodies, world, stream, table, cells)
+    around = np.empty((filled, 27), np.int32)
+    parallel_for(_link, filled, table, around, grain=1024)
+    return Cells(cells.size, cells.of, cells.tribe[:filled], cells.centre[:filled], around)

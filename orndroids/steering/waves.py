@@ -1,0 +1,152 @@
+"""Turns and rolls that one Orn starts, and that travel through its tribe by copying."""
+
+import math
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import AfterValidator
+
+from orndroids.core import rng
+from orndroids.core.columns import Column
+from orndroids.core.frame import Floats
+from orndroids.core.orientation import level_up
+from orndroids.core.settings import Length, Point, Seconds, Span, setting
+from orndroids.kernels import waves
+from orndroids.kernels.threads import parallel_for
+from orndroids.kernels.waves import ARRIVED, MESSAGE, NEVER, STARTED
+from orndroids.steering.behaviour import MAX_WEIGHT, blank_forces
+from orndroids.steering.coarse import _Coarse
+from orndroids.steering.wanders import at_most_a_half_turn
+from orndroids.tick.group import Group
+
+# The last wave to reach each Orn. A turn's message is a bearing, and a roll's is its side.
+TURN = Column("turn_wave", np.float64, (5,), (NEVER, NEVER, 0, 0, 0), resets="scatter")
+ROLL = Column("roll_wave", np.float64, (3,), (NEVER, NEVER, 0), resets="scatter")
+
+_QUORUM = 0.6  # The share of a tribe that must have copied one turn before the next starts.
+
+
+def _speed(default: float) -> float:
+    return setting(default, "How fast it is passed on.", unit="units/s", ge=1e-4, le=1e6)
+
+
+class _Wave(_Coarse):
+    column: ClassVar[Column]
+    speed: float
+
+    def _before(self, group: Group) -> np.ndarray:
+        """Everyone's last wave, at the start of the tick."""
+        return group.once(self.column, lambda everyone: everyone.get(self.column))
+
+    def _spread(self, group: Group) -> dict[int, float]:
+        """Copy waves from neighbours. Returns when each of the group's tribes started its last."""
+        cells, newest = self.cells(group), np.full(len(group.tribe_names), -np.inf)
+        shared = cells, group.bodies, self._before(group), self.speed, group.world.record
+        first, sources = np.full((2, len(cells.centre)), -1, np.int32)
+        waves.find_sources(*shared, first, sources)
+        after = group.writable(self.column)
+        waves.copy_waves(*shared, sources, group.rows, group.time, after, newest)
+        return {tribe: time for tribe, time in enumerate(newest.tolist()) if time >= NEVER}
+
+    def _start(self, group: Group, place: int, *message: float) -> None:
+        group.writable(self.column)[group.rows[place]] = group.time, group.time, *message
+
+
+class TurnWave(_Wave):
+    """Now and then an Orn at the border picks a new bearing, and the rest copy it in turn."""
+
+    column: ClassVar[Column] = TURN
+
+    weight: float = setting(1.2, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    speed: float = _speed(28.0)
+    interval: Span = setting(
+        (2.0, 4.5), "Least and most time between turns; longer in a big tribe.", unit="s"
+    )
+    angle: Annotated[Span, AfterValidator(at_most_a_half_turn)] = setting(
+        (30.0, 65.0), "Least and most turn, to either side.", unit="°"
+    )
+    climb: float = setting(15.0, "The steepest climb or dive.", unit="°", ge=0, le=80)
+    centre: Point = setting((0.0, 0.0, 0.0), "The roost, which turns favour.", unit="units")
+    radius: Length | None = setting(
+        None, "Beyond this, all turn toward it. Omitted: a tenth of the world.", unit="units"
+    )
+
+    def force(self, group: Group) -> Floats:
+        for tribe, started in self._spread(group).items():
+            if (waited := group.time - started) < self.interval[0]:
+                continue
+            draws = rng.uniform(group.stream("turn wave"), np.array([tribe]), 5)[:, 0]
+            if draws[0] * (self.interval[1] - waited) < group.dt:  # Even over the interval.
+                self._start_turn(group.where(group.tribe == tribe), started, draws[1:])
+        forces, state = blank_forces(group), (group.bodies, group.traits, group.writable(TURN))
+        parallel_for(waves.follow_bearings, len(group), group.rows, *state, forces)
+        return forces
+
+    def _start_turn(self, tribe: Group, started: float, draws: np.ndarray) -> None:
+        last = tribe.get(TURN)
+        copied = last[:, STARTED] == started
+        if copied.mean() < _QUORUM - (tribe.time - started) / 60:  # A split tribe gives up.
+            return
+        world, position = tribe.world, tribe.position
+        offsets = world.shortest(position - position[0])
+        home = world.shortest(np.array(self.centre) - position[0] - offsets.mean(axis=0))
+        bearing = last[copied.argmax(), MESSAGE:] if started > NEVER else tribe.heading.mean(axis=0)
+
+        up = level_up(world.settings.plane).astype(float)
+        left = np.cross(up, bearing + np.array([1e-9, 0, 0]))
+        left /= np.linalg.norm(left)
+        ahead = np.cross(left, up)
+        home = home / (self.radius or world.radius / 5)
+        toward = math.atan2(home @ left, home @ ahead)
+        urge = min(math.hypot(home @ left, home @ ahead), 1) * min(2 * abs(toward), 1)
+        turn = math.copysign(math.radians(np.interp(draws[0], (0, 1), self.angle)), toward)
+        turn *= 1 if 2 * draws[1] - 1 < urge else -1
+        rise = np.clip(2.4 * draws[2] - 1.2 + 2 * home @ up - 2 * bearing @ up, -1, 1)
+        slope = math.tan(math.radians(self.climb) * rise) * (world.dimensions == 3)
+        bearing = ahead * math.cos(turn) + left * math.sin(turn) + up * slope
+
+        # Not quite the outermost, which may be a straggler whom nobody sees.
+        outward = ahead * math.cos(math.tau * draws[3]) + left * math.sin(math.tau * draws[3])
+        rank = len(tribe) // 100
+        first = np.argpartition(offsets @ outward, rank)[rank]
+        self._start(tribe, int(first), *bearing / np.linalg.norm(bearing))
+
+
+class RollWave(_Wave):
+    """The Orn nearest a threat rolls and sidesteps, and the rest copy it: a dark wave of wings."""
+
+    column: ClassVar[Column] = ROLL
+
+    weight: float = setting(6.0, "The sidestep.", unit="units/s²", ge=0, le=MAX_WEIGHT)
+    speed: float = _speed(15.0)
+    within: Length = setting(10.0, "How near a threat in sight must come.", unit="units")
+    interval: Seconds = setting(1.2, "The least time between waves.", unit="s")
+    angle: float = setting(90.0, "How far it rolls.", unit="°", ge=0, le=180)
+    duration: float = setting(0.55, "Of a roll, over and back.", unit="s", ge=0.01, le=1e3)
+    lifetime: float = setting(7.0, "In which a wave dies away.", unit="s", ge=0.01, le=1e6)
+
+    def applies_to(self, group: Group) -> bool:
+        alive = self._before(group)[:, STARTED].max() > group.time - self.lifetime
+        return alive or group.sense("threat_distance").min() < self.within
+
+    def force(self, group: Group) -> Floats:
+        threat = group.sense("threat_distance")
+        alarmed = threat.min() < self.within
+        for tribe, started in self._spread(group).items():
+            if alarmed and group.time - started >= self.interval:
+                first = int(np.where(group.tribe == tribe, threat, np.inf).argmin())
+                if threat[first] < self.within and group.tribe[first] == tribe:
+                    side = group.take(np.array([first])).random("roll wave")[0] - 0.5
+                    self._start(group, first, math.copysign(1, side))
+
+        last, forces = group.writable(ROLL), np.zeros((len(group), 3), np.float32)
+        places = (last[:, ARRIVED].take(group.rows) > group.time - self.duration).nonzero()[0]
+        if len(rolling := group.take(places)):
+            started, arrived, side = last.take(rolling.rows, axis=0).T
+            left = np.maximum(1 - ((group.time - started) / self.lifetime) ** 2, 0)
+            share = left * np.sin((group.time - arrived) * (math.pi / self.duration)) ** 2
+            rolling.roll = (1 - share) * rolling.roll + share * side * self.angle
+            x, y, z = level_up(group.world.settings.plane)
+            right = rolling.heading @ np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+            forces[places] = right * (share * side)[:, None]
+        return forces
