@@ -102,10 +102,9 @@ def sort_into_cells(bodies: Bodies, size: float, world: Record, stream: np.uint6
         size = period / laps
     slots = np.full(2 << count.bit_length(), -1, np.int32)
     table, unlinked = _Table(slots, np.empty(count, np.int64), laps), np.empty((0, 27), np.int32)
-    cells = Cells(
-        float(size), *np.empty((2, count), np.int32), np.empty((count, 3), "f4"), unlinked
-    )
+    of, tribe = np.empty((2, count), np.int32)
+    cells = Cells(float(size), of, tribe, np.empty((count, 3), np.float32), unlinked)
     filled = _fill(bodies, world, stream, table, cells)
     around = np.empty((filled, 27), np.int32)
     parallel_for(_link, filled, table, around, grain=1024)
-    return Cells(cells.size, cells.of, cells.tribe[:filled], cells.centre[:filled], around)
+    return Cells(cells.size, of, tribe[:filled], cells.centre[:filled], around)

@@ -26,7 +26,7 @@ from orndroids.kernels.moments import COUNT, OFFSET, SUMS, Patches, add, plane_n
 from orndroids.kernels.simd import Vec, lane, load, store, vec, yzx
 
 _CURRENTS = 3  # At any one time.
-_SLACK = f32(0.8)  # The sheet's span, over what it would be if it lay flat. The rest is folds.
+_SLACK = f32(0.85)  # The sheet's span, over what it would be if it lay flat. The rest is folds.
 
 
 @inline
@@ -82,7 +82,7 @@ def _current(stream: np.uint64, number: int, age: float, rule: Record) -> tuple[
     turn, tilt = math.pi * lane(draws, 0), lane(draws, 1)
     along = vec(math.cos(turn), 0, math.sin(turn))
     push = vec(0, math.cos(tilt), 0) + cross(along, vec(0, math.sin(tilt), 0))
-    waves = math.tau * (1 + 0.4 * lane(draws, 2)) / rule.wavelength
+    waves = math.pi * (1 + 0.4 * lane(draws, 2)) / rule.wavelength
     phase = math.pi * lane(jitter(~stream, number), 0)
     return along * waves, push * (rule.billow * math.sin(math.pi * age)), f32(phase)
 
@@ -107,9 +107,9 @@ def shape_tribe(
     for cell in own:
         out = _offset_of(cell, centre, cells, sums, world) / radius
         # A sheet that spreads must thin as it does, or it tears.
-        pull = normal * (dot(out, normal) * -(1.5 + max(narrow + short, 0)))
+        pull = normal * (dot(out, normal) * -(1.2 + max(narrow + short, 0)))
         pull += wide * (dot(out, wide) * narrow) + long * (dot(out, long) * short)
-        pull -= across(out, normal) * vec(0, world.free_z, 0)
+        pull -= across(out, normal) * vec(0, 0.5 * world.free_z, 0)
         density = patches.count[cell, 0] / full
         pull -= out * (0.03 * dot(out, out) + 0.4 * max(1 - 4 * density, 0))
         uphill = across(load(patches.offset, cell), load(patches.normal, cell))
@@ -122,7 +122,9 @@ def shape_tribe(
         waves, push, phase = _current(stream, number * 256 + cells.tribe[own[0]], age, rule)
         push, mean = flattened(push, world), ZERO
         for cell in own:
-            wave = math.sin(dot(_offset_of(cell, centre, cells, sums, world), waves) + phase)
+            wave = math.sin(
+                dot(_offset_of(cell, centre, cells, sums, world), waves) / radius + phase
+            )
             mean += wave * sums[cell * SUMS + COUNT, 0] / count
             add(pulls, cell, push * wave)
         for cell in own:  # A current bends the tribe, and does not carry it off.

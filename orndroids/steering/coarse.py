@@ -8,7 +8,7 @@ from orndroids.tick.group import Group
 
 class _Coarse(Behaviour):
     reach: Length = setting(
-        5.0, "The width of the cells in which it senses its tribe.", unit="units"
+        6.0, "The width of the cells in which it senses its tribe.", unit="units"
     )
 
     def cells(self, group: Group) -> Cells:

@@ -21,15 +21,15 @@ class Sheet(_Coarse):
     """Fly as one thin sheet, of even density and with a sharp rim, which slow currents fold."""
 
     spacing: Length = setting(1.35, "Each Orn has a cube this wide.", unit="units")
-    thickness: Length = setting(5.0, "Of the sheet.", unit="units")
-    elongation: float = setting(2.0, "Its resting length, over its width.", ge=1, le=100)
+    thickness: Length = setting(4.5, "Of the sheet.", unit="units")
+    elongation: float = setting(1.7, "Its resting length, over its width.", ge=1, le=100)
     match: float = _strength(3.0, "How fast it matches its neighbours' velocity.", "1/s")
     flatten: float = _strength(5.0, "The pull into its neighbours' plane.", "1/s²")
-    tension: float = _strength(0.7, "How hard it evens out their density.", "1/s²")
-    gather: float = _strength(6.0, "The pull toward a level sheet of resting size.", "units/s²")
-    billow: float = _strength(3.0, "The push of each current.", "units/s²")
-    wavelength: Length = setting(130.0, "Of the currents.", unit="units")
-    period: float = setting(10.0, "How long each current lasts.", unit="s", ge=0.01, le=1e6)
+    tension: float = _strength(0.55, "How hard it evens out their density.", "1/s²")
+    gather: float = _strength(5.0, "The pull toward a level sheet of resting size.", "units/s²")
+    billow: float = _strength(3.8, "The push of each current.", "units/s²")
+    wavelength: float = setting(1.1, "Of the currents, in widths of the sheet.", ge=0.01, le=100)
+    period: float = setting(8.0, "How long each current lasts.", unit="s", ge=0.01, le=1e6)
 
     def force(self, group: Group) -> Floats:
         forces, rule = blank_forces(group), record_of(Sheet, self)

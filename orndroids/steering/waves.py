@@ -58,7 +58,7 @@ class TurnWave(_Wave):
     column: ClassVar[Column] = TURN
 
     weight: float = setting(1.2, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
-    speed: float = _speed(28.0)
+    speed: float = _speed(31.0)
     interval: Span = setting(
         (2.0, 4.5), "Least and most time between turns; longer in a big tribe.", unit="s"
     )
@@ -121,7 +121,7 @@ class RollWave(_Wave):
     speed: float = _speed(15.0)
     within: Length = setting(10.0, "How near a threat in sight must come.", unit="units")
     interval: Seconds = setting(1.2, "The least time between waves.", unit="s")
-    angle: float = setting(90.0, "How far it rolls.", unit="°", ge=0, le=180)
+    angle: float = setting(80.0, "How far it rolls.", unit="°", ge=0, le=180)
     duration: float = setting(0.55, "Of a roll, over and back.", unit="s", ge=0.01, le=1e3)
     lifetime: float = setting(7.0, "In which a wave dies away.", unit="s", ge=0.01, le=1e6)
 

@@ -171,7 +171,7 @@ class Group(RowView):
     # Randomness.
 
     def stream(self, purpose: str, tick: int | None = None) -> np.uint64:
-        """The key of this tick's draws for one purpose, or another's, for `core.rng` and kernels."""
+        """The key of one purpose's draws, in this tick or another, for `core.rng` and kernels."""
         return rng.key(self._tick.constants.seed, purpose, self.tick if tick is None else tick)
 
     def random(self, purpose: str) -> np.ndarray:

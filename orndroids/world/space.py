@@ -40,7 +40,7 @@ class WorldSettings(Settings):
     )
     start: Literal["clump", "uniform", "aligned", "sheet"] = setting(
         "clump",
-        "Start in one mixed clump, all over the world, or flying one way in a clump or a level disc.",
+        "Start in one mixed clump, all over the world, or flying one way in a clump or a disc.",
     )
     start_spacing: float = setting(
         1.9, "Distance between Orns in that clump.", unit="units", ge=MIN_LENGTH, le=1e3
