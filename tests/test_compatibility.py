@@ -47,6 +47,7 @@ FLAGS = {
     "graph": f"{SCENE} format",
     "run": f"{SCENE} steps output every json",
     "render": f"{SCENE} {TRACKS} {STEREO} output steps seconds fps projection walls",
+    "export": f"{SCENE} {TRACKS} output steps seconds fps camera",
     "measure": f"{TRACKS} json output plot by-tribe skip every min-count",
     "sweep": f"{SCENE} vary seeds steps average measure output plot workers mpi force",
     "cube": f"{SCENE} {TRACKS} {STEREO} walls describe json view fullscreen paused patience"

@@ -16,6 +16,7 @@ _OPTIONAL = (
     ("Video", "av", 'for .mp4 and .webm, run: pip install ".[video]"'),
     ("Plots", "matplotlib", 'for plots, run: pip install ".[plot]"'),
     ("Notebook", "jupyter_rfb", 'for a live view in Jupyter, run: pip install ".[notebook]"'),
+    ("USD", "usd-core", 'for .usdc, run: pip install ".[usd]"'),
     ("MPI", "mpi4py", 'for many machines, run: pip install ".[mpi]"'),
 )
 

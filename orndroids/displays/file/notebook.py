@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orndroids.displays.file.offline import open_renderer
 from orndroids.displays.file.shot import plan_shot
+from orndroids.export import is_export, plan_export, write_export
 from orndroids.media.writers import VIDEOS, numbered
 from orndroids.playback.live import LiveSource
 from orndroids.playback.player import Player
@@ -25,6 +26,11 @@ class Clip:
     _data: bytes | None = field(repr=False)
 
     def _repr_html_(self) -> str:
+        if self._kind == "html" and self._data:
+            page, size = html.escape(self._data.decode()), 'width="800" height="450"'
+            return f'<iframe srcdoc="{page}" sandbox="allow-scripts" {size}></iframe>'
+        if self.path and is_export(self.path):
+            return f"Wrote <code>{html.escape(str(self.path))}</code>."
         if self._data is None:
             return f"<code>{html.escape(str(self.path))}</code> is too large to show here."
         data = base64.b64encode(self._data).decode()
@@ -46,10 +52,16 @@ def record(
 
     `path` ends in .gif, .webp, .mp4 or .webm for a clip, of five seconds unless `seconds` says
     otherwise, or in .png for a still or, with `seconds`, numbered pictures. With no path the clip
-    is only shown in a notebook.
+    is only shown in a notebook. A .glb, .usdc or .html is an export, which has no `size`.
     """
+    path = Path(path) if path else None
+    if path and is_export(path):
+        export = plan_export(path, len(sim.frame().id), seconds, fps)
+        write_export(export, Player(LiveSource(sim)), sim.time, path.stem)
+        data = path.read_bytes() if path.stat().st_size <= MAX_INLINE_BYTES else None
+        return Clip(path, path.suffix.lower()[1:], data)
     with tempfile.TemporaryDirectory() as folder:
-        shot = plan_shot(Path(path or Path(folder, "clip.webp")), seconds, fps, size)
+        shot = plan_shot(path or Path(folder, "clip.webp"), seconds, fps, size)
         with open_renderer(shot) as renderer:
             renderer.write(Player(LiveSource(sim)), sim.time)
         kind = shot.path.suffix.lower()[1:]

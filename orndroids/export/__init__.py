@@ -1,0 +1,68 @@
+"""A flight as an animated glTF, a USD point instancer or a web page."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+from orndroids.core.files import replacing, unused_path
+from orndroids.export.plan import Export, check_size, is_export, plan_export
+from orndroids.export.sampling import Sample, samples
+from orndroids.playback.player import Player
+
+__all__ = ["Export", "is_export", "plan_export", "write_export"]
+
+
+class Writer(Protocol):
+    """Holds a flight until it is saved. An `add` that is interrupted leaves those before it."""
+
+    def add(self, sample: Sample) -> None:
+        """Take the next frame."""
+
+    def save(self, path: Path, frames: int) -> None:
+        """Write so many of the frames."""
+
+
+def write_export(
+    export: Export,
+    player: Player,
+    start: float,
+    name: str,
+    advance: Callable[[int], None] = lambda _: None,
+) -> None:
+    """Write the file from a simulated time on, calling `advance(1)` for each frame.
+
+    An older file is replaced only by a whole export. Ctrl-C keeps the frames so far, beside it.
+    """
+    writer, frames, poses = _writer(export, name), 0, 0
+    try:
+        for sample in samples(export, player, start):
+            poses += len(sample.frame.id)
+            check_size(export.path, len(sample.frame.id), poses)  # Births can outgrow the plan.
+            writer.add(sample)
+            frames += 1
+            advance(1)
+    except KeyboardInterrupt:
+        if frames:
+            with replacing(path := unused_path(export.path)) as draft:
+                writer.save(draft, frames)
+            logging.getLogger("orndroids").warning("%s keeps the %d frames so far.", path, frames)
+        raise
+    with replacing(export.path) as draft:
+        writer.save(draft, frames)
+
+
+def _writer(export: Export, name: str) -> Writer:
+    match export.path.suffix.lower():
+        case ".glb":
+            from orndroids.export.glb import GlbWriter
+
+            return GlbWriter(export, name)
+        case ".html":
+            from orndroids.export.page import PageWriter
+
+            return PageWriter(export, name)
+        case _:
+            from orndroids.export.usd import UsdWriter
+
+            return UsdWriter(export, name)

@@ -1,0 +1,97 @@
+"""A flight as one web page, which makes the real renderer's calls again in WebGL."""
+
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+import moderngl
+import numpy as np
+
+from orndroids.core.frame import Floats, Frame
+from orndroids.export.page.document import document
+from orndroids.export.page.packing import ColumnPacker, Table, compressed, pack
+from orndroids.export.page.recorder import SIZE, Framebuffer, Recorder, RecordingView
+from orndroids.export.page.steps import Steps, flock_columns
+from orndroids.export.plan import Export
+from orndroids.export.sampling import Sample
+from orndroids.render import Renderer, Target, View
+from orndroids.render.colours import legend, legend_title
+from orndroids.render.extent import Extent
+
+
+class PageWriter:
+    """Each frame holds only what differs from the one before."""
+
+    def __init__(self, export: Export, name: str) -> None:
+        self._export, self._name = export, name
+        self._recorder = Recorder()
+        ctx = cast(moderngl.Context, self._recorder)
+        self._target = Target(ctx, SIZE)
+        self._renderer = Renderer(ctx, live=False)
+        self._blobs = Table()
+        self._steps = Steps(cast(Framebuffer, self._target.framebuffer))
+        self._packers: dict[str, ColumnPacker] = defaultdict(partial(ColumnPacker, self._blobs))
+        self._widths: dict[str, int] = {}
+        self._extent = Extent()
+        self._view: View | None = None
+        self._frames: list[dict[str, Any]] = []
+        self._last: dict[str, Any] = {"uniforms": {}}
+
+    def add(self, sample: Sample) -> None:
+        frame, camera = sample.frame, sample.camera
+        self._view = self._view or RecordingView(camera)
+        self._renderer.upload(frame)
+        self._renderer.draw(self._view, self._target)
+        calls = self._recorder.take()
+        script, uniforms = self._steps.add(calls, self._view, frame.time)
+        self._extent.follow(frame, 1 / self._export.fps if self._frames else 0)
+        place = camera.eye, camera.target, camera.up, camera.fov, self._extent.centre
+        entries = legend(frame, self._renderer.scale) if frame.stage.look.legend else []
+        whole: dict[str, Any] = {
+            "script": script,
+            "painted": self._steps.painted_earlier(script, len(self._frames)),
+            "camera": np.hstack(place).tolist(),
+            "grounded": sample.grounded,
+            "trails": frame.stage.look.trails,
+            "captions": frame.captions,
+            "legend": [legend_title(frame), entries],
+            "count": len(frame.id),
+            "before": pack(np.diff(sample.before, prepend=0).astype("i4"), self._blobs),
+        }
+        columns = {}
+        for name, values in flock_columns(calls, len(frame.id)).items():
+            self._widths[name] = values.shape[1]
+            precision = _precision(name, values, frame)
+            columns[name] = self._packers[name].pack(values, sample.before, precision)
+        changed = {"uniforms": _changes(uniforms, self._last["uniforms"]), "columns": columns}
+        self._frames.append(_changes(whole, self._last) | changed)
+        self._last = whole | {"uniforms": self._last["uniforms"] | uniforms}
+
+    def save(self, path: Path, frames: int) -> None:
+        programs = self._steps.sources.entries
+        flight = self._steps.tables() | {
+            "fps": self._export.fps,
+            "varyings": [varyings for _, _, varyings in programs],
+            "widths": self._widths,
+            "frames": self._frames[:frames],
+        }
+        sources = [(vertex, fragment) for vertex, fragment, _ in programs]
+        text = document(self._name, sources, compressed(flight, self._blobs, self._steps.assets))
+        path.write_bytes(text.encode(errors="replace"))
+
+
+def _changes(new: dict[str, Any], old: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in new.items() if key not in old or value != old[key]}
+
+
+def _precision(name: str, values: Floats, frame: Frame) -> float:
+    """How closely a column is kept. One that is not named here is kept exactly."""
+    tribes = frame.stage.tribes
+    precisions = {
+        "in_position": min((t.length for t in tribes), default=1) * frame.stage.look.scale / 128,
+        "in_model": 1 / 1024,
+        "in_orientation": 1 / 1024,
+        "in_speed": min((t.max_speed or 1 for t in tribes), default=1) / 128,
+    }
+    return precisions.get(name, float(np.array_equal(values, values.round())))

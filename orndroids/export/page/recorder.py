@@ -1,0 +1,202 @@
+"""A stand-in for an OpenGL context, which notes the renderer's calls for a page to make again."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import moderngl
+import numpy as np
+
+from orndroids.export.page.objects import (
+    Binding,
+    Buffer,
+    Program,
+    Renderbuffer,
+    Resource,
+    Texture,
+    as_bytes,
+    bindings,
+)
+from orndroids.render import Camera, View
+
+SIZE = 1283, 719  # of the picture. No texture has this size, unless it follows the picture's.
+_LARGEST = 16384  # pixels
+
+
+class RecordingView(View):
+    """The page sets the uniforms that follow the eye, so this one view serves every frame.
+
+    All lies on the very edge of its sight, so the renderer tests each Orn and leaves out no call.
+    It has one pixel to the radian, so the
+    distances at which detail falls need only be multiplied by the page's own number.
+    """
+
+    sides = np.zeros((4, 4))
+
+    def __init__(self, camera: Camera) -> None:
+        viewport = 0, 0, *SIZE
+        super().__init__(camera.view(viewport).view, np.eye(4), viewport, 1)
+
+
+class Call(NamedTuple):
+    """A draw, a clear or a transform feedback, with all the state that it depends on."""
+
+    settings: dict[str, Any]  # as replay.js reads them
+    framebuffer: "Framebuffer"
+    program: Program | None = None
+    uniforms: dict[str, list[float]] = {}  # noqa: RUF012
+    textures: dict[int, Texture] = {}  # noqa: RUF012
+    attributes: dict[str, tuple[Binding, bytes]] = {}  # noqa: RUF012
+    indices: bytes | None = None
+    fed_by: "Call | None" = None  # the transform feedback that fills its instances
+
+
+@dataclass(eq=False, slots=True)
+class Framebuffer(Resource):
+    ctx: "Recorder"
+    colour: Texture | None
+    depths: Texture | Renderbuffer | None
+    viewport: Any = None  # The page fills each framebuffer whole.
+    scissor: Any = None
+    color_mask: tuple[bool, ...] = (True,) * 4
+    depth_mask: bool = True
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return next(each.size for each in (self.colour, self.depths) if each)
+
+    def masks(self) -> dict[str, Any]:
+        return {"colourMask": self.color_mask, "depthMask": self.depth_mask}
+
+    def use(self) -> None:
+        self.ctx.fbo = self
+
+    def clear(
+        self, red: float = 0, green: float = 0, blue: float = 0, alpha: float = 0, viewport: Any = 0
+    ) -> None:
+        self.ctx.calls.append(Call({"clear": (red, green, blue, alpha)} | self.masks(), self))
+
+
+@dataclass(eq=False, slots=True)
+class VertexArray(Resource):
+    ctx: "Recorder"
+    program: Program
+    attributes: dict[str, Binding]
+    index_buffer: Buffer | None
+    vertices: int = -1
+
+    def bind(self, name: str, _: str, buffer: Buffer, layout: str, **place: int) -> None:
+        (binding,) = bindings(buffer, layout, name).values()
+        self.attributes[name] = binding._replace(normalized=False, **place)  # type: ignore[arg-type]
+
+    def render(
+        self, mode: int = moderngl.TRIANGLES, vertices: int = -1, first: int = 0, instances: int = 1
+    ) -> None:
+        ctx, count = self.ctx, self._count() if vertices < 0 else vertices
+        settings = {"mode": mode, "first": first, "count": count, "instances": instances}
+        blend = ctx.blend_func if len(ctx.blend_func) == 4 else ctx.blend_func * 2
+        ctx.calls.append(self._call(settings | {"flags": ctx.flags, "blend": blend}))
+
+    def transform(self, buffer: Buffer, mode: int, vertices: int, first: int = 0) -> None:
+        buffer.captured = self._call({"turn": self.ctx.captures[buffer]})
+        self.ctx.captures[buffer] += 1
+
+    def _count(self) -> int:
+        if self.vertices >= 0:
+            return self.vertices
+        if self.index_buffer:
+            return self.index_buffer.size // 4
+        return min(a.buffer.size // a.stride for a in self.attributes.values() if not a.divisor)
+
+    def _call(self, settings: dict[str, Any]) -> Call:
+        ctx, program = self.ctx, self.program
+        units = (int(program.values.get(name, [0])[0]) for name in program.samplers)
+        return Call(
+            settings | ctx.fbo.masks(),
+            ctx.fbo,
+            program,
+            dict(program.values),
+            {unit: ctx.units[unit] for unit in units if unit in ctx.units},
+            {name: (each, each.buffer.data) for name, each in self.attributes.items()},
+            self.index_buffer.data if self.index_buffer else None,
+            next(filter(None, (each.buffer.captured for each in self.attributes.values())), None),
+        )
+
+
+class Query:
+    primitives = 1  # The page chooses the Orns. That there is one keeps every draw on the list.
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
+@dataclass(eq=False, slots=True)
+class Recorder:
+    """Has as much of moderngl's Context as the renderer uses. It needs no OpenGL."""
+
+    calls: list[Call] = field(default_factory=list)
+    captures: Counter[Buffer] = field(default_factory=Counter)
+    units: dict[int, Texture] = field(default_factory=dict)
+    fbo: Any = None
+    flags: int = 0
+    blend_func: tuple[int, ...] = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+
+    ONE, ONE_MINUS_SRC_ALPHA, max_samples = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA, 0
+
+    @property
+    def info(self) -> dict[str, Any]:
+        sizes = dict.fromkeys(("GL_MAX_TEXTURE_SIZE", "GL_MAX_RENDERBUFFER_SIZE"), _LARGEST)
+        return sizes | {"GL_MAX_VIEWPORT_DIMS": (_LARGEST,) * 2, "GL_RENDERER": "WebGL"}
+
+    def take(self) -> list[Call]:
+        """The calls since it was last asked."""
+        calls, self.calls, self.captures = self.calls, [], Counter()
+        return calls
+
+    def enable_only(self, flags: int) -> None:
+        self.flags = flags
+
+    def enable(self, flags: int) -> None:
+        self.flags |= flags
+
+    def disable(self, flags: int) -> None:
+        self.flags &= ~flags
+
+    def buffer(self, data: Any = None, reserve: int = 0, dynamic: bool = False) -> Buffer:
+        return Buffer(bytes(reserve) if data is None else as_bytes(data))
+
+    def copy_buffer(self, *_: Any) -> None:
+        """Only the order of the Orns is copied, and the page sorts them for itself."""
+
+    def texture(self, size: Any, components: int, data: Any = None, dtype: str = "f1") -> Texture:
+        data = None if data is None else as_bytes(data)
+        return Texture(tuple(size), components, data, dtype, self.units)
+
+    texture3d = texture
+
+    def depth_texture(self, size: Any) -> Texture:
+        return self.texture(size, 1, dtype="depth")
+
+    def depth_renderbuffer(self, size: Any, samples: int = 0) -> Renderbuffer:
+        return Renderbuffer(size)
+
+    def framebuffer(self, colours: list[Any], depths: Any = None) -> Framebuffer:
+        (colour,) = colours or [None]
+        for texture in (each for each in (colour, depths) if isinstance(each, Texture)):
+            texture.drawn_into = True
+        return Framebuffer(self, colour, depths)
+
+    def program(self, varyings: tuple[str, ...] = (), **sources: str) -> Program:
+        return Program(sources, varyings)
+
+    def vertex_array(
+        self, program: Program, content: Any, index_buffer: Any = None, skip_errors: bool = False
+    ) -> VertexArray:
+        attributes = {name: at for each in content for name, at in bindings(*each).items()}
+        return VertexArray(self, program, attributes, index_buffer)
+
+    def query(self, primitives: bool) -> Query:
+        return Query()

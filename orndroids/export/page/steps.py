@@ -1,0 +1,151 @@
+"""The renderer's calls as the page's steps, with the programs, buffers and textures they use."""
+
+from typing import Any
+
+import numpy as np
+
+from orndroids.core.frame import Floats
+from orndroids.export.page.glsl import web_sources
+from orndroids.export.page.objects import Program, Texture
+from orndroids.export.page.packing import Table
+from orndroids.export.page.recorder import Call, Framebuffer
+from orndroids.render import View
+
+_IDENTITY = np.eye(4).ravel().tolist()
+_TEXTURE_RATE = 250_000  # bytes a second, before compression, for a texture that keeps changing
+_TEXTURE_INTERVAL = 0.1  # seconds between its versions, at least
+
+
+class Steps:
+    """A step is whole in itself, so the page can draw any frame without those before it."""
+
+    def __init__(self, picture: Framebuffer) -> None:
+        self._picture = picture
+        self.assets = Table()  # the bytes of buffers and textures
+        self._steps, self._textures, self._targets = Table(), Table(), Table()
+        self._setup: list[int] = []
+        self._painted: dict[int, int] = {}
+        self._versions: dict[Texture, tuple[float, int]] = {}
+        self._programs: dict[Program, int] = {}
+        self.sources = Table()
+
+    def tables(self) -> dict[str, Any]:
+        """All that the steps refer to, but for programs and assets."""
+        tables = {"steps": self._steps, "textures": self._textures, "targets": self._targets}
+        return {"setup": self._setup} | {name: table.entries for name, table in tables.items()}
+
+    def add(
+        self, calls: list[Call], view: View, time: float
+    ) -> tuple[list[int], dict[str, list[float]]]:
+        """A frame's steps, and the uniforms that they share."""
+        self._view, self._time, script = view, time, []
+        shared: dict[str, list[float]] = {}
+        for call in calls:
+            if call.framebuffer.released:  # It painted a texture once and for all.
+                self._setup.append(self._steps.add(self._step(call, None)))
+            else:
+                script.append(self._steps.add(self._step(call, shared)))
+        return script, shared
+
+    def painted_earlier(self, script: list[int], frame: int) -> dict[int, int]:
+        """The targets that a frame's steps leave as they were, and the frames that drew them."""
+        drawn = {self._steps.entries[step]["target"] for step in script} - {None}
+        self._painted |= dict.fromkeys(drawn, frame)
+        return {target: when for target, when in self._painted.items() if when != frame}
+
+    def _step(self, call: Call, shared: dict[str, list[float]] | None) -> dict[str, Any]:
+        step = call.settings | {"target": self._target(call.framebuffer)}
+        if not call.program:
+            return step
+        if call.program not in self._programs:
+            sources = *web_sources(call.program), call.program.varyings
+            self._programs[call.program] = self.sources.add(sources)
+        flock, uniforms = _flock_buffer(call), call.uniforms
+        if shared is not None and "u_matrix" in uniforms:
+            uniforms = uniforms | _relative_view(uniforms["u_matrix"], self._view)
+        attributes = {
+            name: [
+                "flock"
+                if at.buffer is flock
+                else "posed"
+                if at.buffer.captured
+                else self.assets.add(data),
+                *at[1:],
+            ]
+            for name, (at, data) in call.attributes.items()
+        }
+        step |= {
+            "program": self._programs[call.program],
+            "uniforms": {
+                name: value
+                for name, value in uniforms.items()
+                if shared is None or shared.setdefault(name, value) != value
+            },
+            "textures": {unit: self._texture(each) for unit, each in call.textures.items()},
+            "attributes": attributes,
+        }
+        if call.fed_by:
+            step["pose"] = self._step(call.fed_by, shared)
+        if call.indices is not None:
+            step["indices"] = "flock" if flock else self.assets.add(call.indices)
+        return step
+
+    def _target(self, framebuffer: Framebuffer) -> int | None:
+        if framebuffer is self._picture:
+            return None
+        colour, depths = framebuffer.colour, framebuffer.depths
+        texture = colour or depths
+        assert isinstance(texture, Texture)
+        entry = {"texture": self._texture(texture), "depths": bool(colour and depths)}
+        return self._targets.add(entry)
+
+    def _texture(self, texture: Texture) -> int:
+        """A size of None is the canvas's. A texture with no data and no number is the trails'."""
+        due, index = self._versions.get(texture, (-np.inf, 0))
+        if self._time < due:
+            return index
+        entry = {
+            "size": None if texture.size == self._picture.size else texture.size,
+            "components": texture.components,
+            "dtype": texture.dtype,
+            "filter": texture.filter,
+            "repeat": (texture.repeat_x, texture.repeat_y, texture.repeat_z),
+            "anisotropy": texture.anisotropy,
+        }
+        if texture.drawn_into:
+            entry["number"] = [*self._versions, texture].index(texture)
+        elif texture.data:
+            entry["data"] = self.assets.add(texture.data)
+        wait = max(len(texture.data or b"") / _TEXTURE_RATE, _TEXTURE_INTERVAL) - 1e-6
+        if (latest := self._textures.add(entry)) != index or texture not in self._versions:
+            self._versions[texture] = self._time + wait, latest
+        return latest
+
+
+def _relative_view(matrix: list[float], view: View) -> dict[str, list[float]]:
+    """What a call does to the world, and so to the eye, before the view: nothing, or a mirror."""
+    if matrix == view.matrix.astype("f4").ravel().tolist():
+        return dict.fromkeys(("u_matrix", "u_eye"), _IDENTITY)
+    world = np.reshape(matrix, (4, 4)) @ np.linalg.inv(view.matrix)
+    both = {"u_matrix": world, "u_eye": np.linalg.inv(world)}
+    return {name: each.round(5).ravel().tolist() for name, each in both.items()}
+
+
+def _flock_buffer(call: Call) -> Any:
+    return call.attributes["in_position"][0].buffer if "in_position" in call.attributes else None
+
+
+def flock_columns(calls: list[Call], count: int) -> dict[str, Floats]:
+    """(N, width) each column that the shaders read of the Orns, but for those of the last frame."""
+    found = {
+        name: source
+        for call in (*calls, *(each.fed_by for each in calls if each.fed_by))
+        for name, source in call.attributes.items()
+        if source[0].buffer is _flock_buffer(call) and not name.endswith("_before")
+    }
+    return {
+        name: np.ndarray(
+            (count, at.width), at.dtype, data, at.offset, (at.stride, np.dtype(at.dtype).itemsize)
+        ).astype("f4")
+        for name, (at, data) in found.items()
+    }

@@ -1,0 +1,101 @@
+"""What to export: a file, its length and its rate, checked before any work."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from orndroids.core.errors import InputError, import_extra, suggest
+from orndroids.core.files import check_output
+from orndroids.core.look import CameraMode
+
+DEFAULT_SECONDS, DEFAULT_FPS = 5.0, 30.0
+MAX_FPS = 240
+MAX_FRAMES = 50_000  # Beyond this, glTF's single-precision times could not place a jump.
+_LARGE = 50e6  # bytes, from which a file's size is announced
+
+
+class Limits(NamedTuple):
+    """A pose is one Orn in one frame. An export is held in memory until it is whole."""
+
+    orns: int
+    poses: int
+    bytes_per_pose: int
+
+
+_USD = Limits(5_000_000, 100_000_000, 32)
+LIMITS = {
+    ".glb": Limits(50_000, 20_000_000, 20),
+    ".html": Limits(100_000, 10_000_000, 8),
+    ".usdc": _USD,
+    ".usd": _USD,
+    ".usda": Limits(_USD.orns, 10_000_000, 130),
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    """`frames` counts both ends, so a second at 30 a second has 31. Make one with `plan_export`."""
+
+    path: Path
+    fps: float
+    frames: int
+    camera: CameraMode | None = None
+
+
+def is_export(path: Path) -> bool:
+    """Whether a file's name asks for an export, and not for a picture."""
+    return path.suffix.lower() in LIMITS
+
+
+def plan_export(
+    path: Path,
+    orns: int,
+    seconds: float | None = None,
+    fps: float | None = None,
+    camera: CameraMode | None = None,
+) -> Export:
+    """Fill in what was left out, and refuse what could not be written for so many Orns."""
+    suffix = path.suffix.lower()
+    if not is_export(path):
+        advice = "Use .glb, which is glTF in one file." if suffix == ".gltf" else ""
+        raise InputError(
+            f"{path}: not a kind of file that can be exported. {advice or suggest(suffix, LIMITS)}"
+        )
+    check_output(path)
+    fps = DEFAULT_FPS if fps is None else fps
+    if not 0.1 <= fps <= MAX_FPS:
+        raise InputError(f"--fps: must be from 0.1 to {MAX_FPS}, not {fps:g}.")
+    seconds = DEFAULT_SECONDS if seconds is None else seconds
+    if not 0 <= seconds <= MAX_FRAMES / fps:
+        raise InputError(
+            f"--seconds: must be from 0 to {MAX_FRAMES / fps:,.0f} at {fps:g} frames a second, "
+            f"not {seconds:g}."
+        )
+    frames = int(seconds * fps + 1e-3) + 1
+    check_size(path, orns, orns * frames)
+    if suffix.startswith(".usd"):
+        import_extra("pxr.Usd", "usd", f"Writing {suffix}")
+    if (size := orns * frames * LIMITS[suffix].bytes_per_pose) > _LARGE:
+        logging.getLogger("orndroids").warning(
+            f"{path} will be about {size / 1e6:,.0f} MB. "
+            "Fewer --seconds, a lower --fps or fewer Orns would make it smaller."
+        )
+    return Export(path, fps, frames, camera)
+
+
+def check_size(path: Path, orns: int, poses: int) -> None:
+    """Refuse more Orns, or more poses in all, than the file's kind can hold."""
+    suffix = path.suffix.lower()
+    limits = LIMITS[suffix]
+    other = "" if limits is _USD else " A .usdc holds more."
+    if orns > limits.orns:
+        raise InputError(
+            f"{path}: {suffix} holds up to {limits.orns:,} Orns, not {orns:,}. Use fewer.{other}"
+        )
+    if poses > limits.poses:
+        raise InputError(
+            f"{path}: {suffix} holds up to {limits.poses:,} poses, which is "
+            f"{limits.poses // max(orns, 1):,} frames of {orns:,} Orns. "
+            f"Give fewer --seconds or a lower --fps.{other}"
+        )

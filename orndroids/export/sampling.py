@@ -1,0 +1,68 @@
+"""A Player's flight at even times, with each Orn matched to the sample before."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.core.frame import Floats, Frame
+from orndroids.export.plan import Export
+from orndroids.playback.player import Player
+from orndroids.render import Camera, CameraRig
+from orndroids.render.directed_camera import as_shown
+from orndroids.render.ground_camera import GroundController
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One instant of an export."""
+
+    frame: Frame  # Its quaternions keep the signs that they had in the sample before.
+    camera: Camera
+    grounded: bool  # whether the camera is a spectator's, on the ground
+    before: NDArray[np.intp]  # (N,) each Orn's row in that sample, or -1 if it did not fly here
+
+
+def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
+    """The export's samples, from a simulated time on."""
+    cameras, last = CameraRig(GroundController(), export.camera), None
+    for index in range(export.frames):
+        player.run_to(start + index / export.fps)
+        frame, lag = player.state.frame, player.state.lag
+        cameras.update(frame, 1 / export.fps if index else 0, lag)
+        position = frame.position
+        if lag:  # A tick moves an Orn along the velocity that it ends with.
+            position = frame.stage.wrapped(position - frame.velocity * np.float32(lag))
+        frame = replace(as_shown(frame, lag), position=position, time=frame.time - lag)
+        before = np.full(len(frame.id), -1)
+        if last is not None and len(last.id):
+            before = _rows_before(frame, last)
+            frame = replace(frame, orientation=_orientations(frame, lag, last, before))
+        grounded = frame.stage.look.from_ground and cameras.mode == "orbit"
+        yield Sample(last := frame, cameras.camera, grounded, before)
+
+
+def _rows_before(frame: Frame, last: Frame) -> NDArray[np.intp]:
+    rows = np.searchsorted(last.id, frame.id).clip(max=len(last.id) - 1)
+    step = frame.position - last.position[rows]
+    top_speed = max((tribe.max_speed for tribe in frame.stage.tribes), default=0.0)
+    speed = np.maximum(_lengths(frame.velocity), _lengths(last.velocity)[rows]).clip(top_speed)
+    within_reach = _lengths(step) <= 2 * speed * (frame.time - last.time)
+    wrapped = (frame.stage.wrapped(step) != step).any(axis=1)
+    return np.where((last.id[rows] == frame.id) & within_reach & ~wrapped, rows, -1)
+
+
+def _orientations(frame: Frame, lag: float, last: Frame, before: NDArray[np.intp]) -> Floats:
+    """(N, 4) quaternions `lag` seconds back, each with the sign that is nearer to its last."""
+    now = frame.orientation
+    then = np.where(before[:, None] < 0, now, last.orientation[before])
+    now = now * np.copysign(1, np.einsum("ij,ij->i", now, then))[:, None]
+    if not lag:
+        return now
+    mixed = now + (then - now) * np.float32(lag / (frame.time + lag - last.time))
+    return mixed / _lengths(mixed)[:, None]
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))

@@ -1,0 +1,116 @@
+"""What can be checked of the page with no browser. `make exports` drives it in one."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import orndroids
+from orndroids.core.assets import SHADERS
+from orndroids.export import page
+from orndroids.export.page.glsl import web_sources
+from orndroids.export.page.recorder import Recorder
+from orndroids.render import Camera, Renderer, Target
+from tests.export.flights import FPS, LENGTH, export, frame_at
+from tests.export.readers import Page
+from tests.export.scenes import everything
+from tests.render.conftest import ctx  # noqa: F401
+
+WEB = Path(page.__file__).with_name("web")
+
+
+def keys_of(table, script):
+    """The keys of one of the page's tables."""
+    text = re.search(rf"const {table} = \{{(.*?)\}};", (WEB / script).read_text("utf-8"), re.S)[1]
+    return set(re.findall(r"(\w+):", text))
+
+
+@pytest.fixture(scope="module")
+def calls(tmp_path_factory):
+    """Pairs of the renderer's calls, from two views, for every theme, shape and kind of scenery."""
+    recorder, pairs = Recorder(), []
+    renderer = Renderer(recorder, live=False)
+    targets = Target(recorder, (643, 359)), Target(recorder, (301, 503))
+    cameras = Camera((5, 30, 90), (0, 0, 0)), Camera((-70, 20, -60), (1, 0, 2), fov=50)
+    for frame in everything(tmp_path_factory.mktemp("everything")):
+        both = []
+        for camera, target in zip(cameras, targets, strict=True):
+            renderer.upload(frame)
+            renderer.draw(camera.view(target.viewport), target)
+            taken = recorder.take()
+            taken += [call.fed_by for call in taken if call.fed_by]
+            both.append({call.program: call for call in reversed(taken) if call.program})
+        pairs += [(call, both[1].get(program, call)) for program, call in both[0].items()]
+    return pairs
+
+
+def test_every_shader_that_the_page_uses_is_valid_in_webgl(calls, ctx):  # noqa: F811
+    if "GL_ARB_ES3_compatibility" not in ctx.extensions:
+        pytest.skip("this OpenGL cannot compile GLSL ES")
+    programs = {web_sources(call.program): call.program.varyings for call, _ in calls}
+    assert len(programs) > 25
+    for (vertex, fragment), varyings in programs.items():
+        assert vertex.startswith("#version 300 es\n")
+        ctx.program(vertex_shader=vertex, fragment_shader=fragment, varyings=varyings).release()
+
+
+def test_the_page_sets_every_uniform_that_follows_the_view(calls):
+    moving = {
+        name
+        for first, second in calls
+        for name, value in first.uniforms.items()
+        if value != second.uniforms.get(name)
+    }
+    assert "u_matrix" in moving
+    assert moving <= keys_of("FOLLOWING", "replay.js")
+
+
+def test_the_page_knows_every_format(calls):
+    textures = {each.dtype for call, _ in calls for each in call.textures.values()}
+    numbers = {at.dtype for call, _ in calls for at, _ in call.attributes.values()}
+    assert textures <= keys_of("TEXELS", "resources.js")
+    assert numbers <= keys_of("NUMBERS", "replay.js")
+
+
+def test_the_flight_comes_back_and_only_those_that_flew_are_joined(tmp_path):
+    read = Page(export(tmp_path / "flight.html"))
+    both = zip(read.frames("in_position"), read.frames("in_orientation"), strict=True)
+    joined = []
+    for index, ((position, before), (orientation, _)) in enumerate(both):
+        frame = frame_at(index / FPS)
+        assert np.abs(position - frame.position).max() <= LENGTH / 256
+        assert np.abs(np.einsum("ij,ij->i", orientation, frame.orientation)).min() > 0.999
+        joined.append(before.tolist())
+    wrap, birth, scatter = [-1, 1, 2, 3], [0, 1, -1, 3], [0, 1, 2, -1]
+    same = [0, 1, 2, 3]
+    assert joined == [[-1] * 4, same, same, wrap, same, birth, same, same, scatter, same, same]
+
+
+def test_names_stay_text_and_the_page_has_all_that_it_needs(tmp_path):
+    name = "</title></script><b onclick='x'>$title \"é🐦"
+
+    def frames(time):
+        frame = frame_at(time, colour_by="tribe")
+        tribes = tuple(replace(tribe, name=name) for tribe in frame.stage.tribes)
+        return replace(frame, stage=replace(frame.stage, tribes=tribes), captions=(name,))
+
+    read = Page(export(tmp_path / "names.html", frames, seconds=0, name=name))
+    texts = {tag: "".join(text) for tag, _, text in read.tags}
+    assert "b" not in texts and texts["title"].startswith(name)
+    first = read.flight["frames"][0]
+    assert first["captions"] == [name] and first["legend"][1][0][0] == name
+    assert "innerHTML" not in texts["script"]
+    links = [given[key] for _, given, _ in read.tags for key in ("src", "href") if key in given]
+    assert all(link.startswith("data:") for link in links)
+    main = (SHADERS / "point.frag").read_text("utf-8").partition("\n")[2]
+    assert any(main in "".join(text) for _, _, text in read.tags)
+
+
+def test_400_orns_take_under_a_megabyte_for_four_seconds(tmp_path):
+    sim = orndroids.Simulation(orndroids.load_scene("default", numB=400))
+    clip = orndroids.record(sim, tmp_path / "flock.html", seconds=4)
+    assert clip.path.stat().st_size < 1e6
+    assert len(Page(clip.path).flight["frames"]) == 121
+    assert clip._repr_html_().startswith('<iframe srcdoc="&lt;!DOCTYPE')
