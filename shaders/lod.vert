@@ -7,6 +7,7 @@ uniform int u_shape;
 #ifdef MODELS
 uniform vec2 u_range;  // body lengths from the eye, between which one level of detail is drawn
 uniform float u_resting_seconds;
+uniform float u_shadow_reach;  // in body lengths from the eye, or 0 when posing the bodies themselves
 #endif
 
 out Pose {
@@ -32,6 +33,12 @@ void main() {
     // A model's pose is as model.glsl reads it. On its feet, it leans less.
     float lengths = distance / in_build.x, own = fract(in_id * 0.754878);
     if (lengths < u_range.x || lengths >= u_range.y) opacity = 0.0;
+    if (u_shadow_reach > 0.0) {
+        // Far off, and high up, only the soft shadow stays.
+        float height = (centre.y - u_floor) / in_build.x;
+        opacity *= step(0.0, height) * (1.0 - smoothstep(1.0, 4.0, height));
+        opacity *= (1.0 - smoothstep(0.6, 1.0, lengths / u_shadow_reach)) * (1.0 - fog_at(distance));
+    }
     up += 1.3 * in_build.w * (vec3(0.0, 1.0, 0.0) - forward * forward.y);
     pose.forward.w = smoothstep(0.0, 0.3, in_speed / in_build.x);
     pose.up = vec4(normalize(up), fract(in_model.x - u_lag * in_model.y));

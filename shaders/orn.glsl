@@ -39,10 +39,11 @@ vec3 orn_colour() {
     return in_colour.rgb / 255.0;
 }
 
-// A model's half width and half height, in sixteenths, share the colour's fourth byte.
+// A model's mean width and height. Their square roots, in twelfths, share the colour's fourth byte.
 vec2 orn_model_size() {
     float high = floor(in_colour.a / 16.0);
-    return (vec2(in_colour.a - 16.0 * high, high) + 0.5) / 16.0;
+    vec2 root = (vec2(in_colour.a - 16.0 * high, high) + 0.5) / 12.0;
+    return root * root;
 }
 
 // How much light is left by the Orns overhead.

@@ -27,7 +27,7 @@ void main() {
     if (in_build.z != FISH) form = mix(form, vec4(0.16, 0.16, 0.0, 0.9), in_build.w);
     if (in_build.z == WALKER) form = vec4(0.17, 0.24, -0.1, 0.6);
     if (in_build.z == INSECT) form = vec4(0.2, 0.16, -0.4, 0.5);
-    if (in_build.z >= MODEL) form = vec4(orn_model_size() * 0.8, 0.0, 0.7);
+    if (in_build.z >= MODEL) form = vec4(orn_model_size() * 0.65, 0.0, 0.5);
     float beak = in_build.z == ARROW ? 0.28 : in_build.z == BIRD || in_build.z == FISH && !u_under_water ? 0.42 : 1.0;
     float nose = in_build.z == ARROW ? 0.46 + BEAK_GROWTH * orn_pace() : 0.52;
 

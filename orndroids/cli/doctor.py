@@ -17,6 +17,7 @@ _OPTIONAL = (
     ("Plots", "matplotlib", 'for plots, run: pip install ".[plot]"'),
     ("Notebook", "jupyter_rfb", 'for a live view in Jupyter, run: pip install ".[notebook]"'),
     ("USD", "usd-core", 'for .usdc, run: pip install ".[usd]"'),
+    ("Models", "trimesh", 'for .obj and .stl, run: pip install ".[models]"'),
     ("MPI", "mpi4py", 'for many machines, run: pip install ".[mpi]"'),
 )
 

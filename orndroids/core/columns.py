@@ -71,7 +71,7 @@ FRAME_COLUMNS = (POSITION, VELOCITY, HEADING, ACCELERATION, ORIENTATION, TRIBE, 
 _RESERVED.update(column.name for column in FRAME_COLUMNS)
 
 # Body lengths, as drawn, which set the pace of a model's clip. Only scenes with models count them.
-TRAVELLED = Column("body.travelled", np.float64, exported=True)
+TRAVELLED = Column("lengths_travelled", np.float64, exported=True)
 
 # From 0, spread, to 1, folded. A frame has it among its `extra` once any Orn has folded them.
 WING_FOLD = Column("wing_fold", resets="scatter", exported=True, half_life=0.06)

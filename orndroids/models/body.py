@@ -118,7 +118,7 @@ def _baked(asset: Asset, forward: str, up: str, moving: Clip | None, resting: Cl
     loop, travel = _sampled(asset, moving, turn)
     rest = _sampled(asset, resting, turn)[0] if resting else _middle_frame(loop)
 
-    low, high = rest.vertices[0].min(axis=0), rest.vertices[0].max(axis=0)
+    low, high = _bounds(asset.vertices @ turn, rest.vertices[0])
     # A model that is mostly height or wingspan would be a giant if it were 1 long.
     length, centre = max(high[2] - low[2], (high - low).max() / 2), (low + high) / 2
     loop, rest = (replace(a, vertices=(a.vertices - centre) / length) for a in (loop, rest))
@@ -128,6 +128,16 @@ def _baked(asset: Asset, forward: str, up: str, moving: Clip | None, resting: Cl
     stride = stride_of(loop.vertices, loop.seconds, float(travel / length), -half_size[1])
     paint = asset.colours, asset.uv, asset.texture, asset.coloured, asset.two_sided
     return Body(asset.faces, *paint, loop, rest, stride, half_size)
+
+
+def _bounds(unposed: Floats, posed: Floats) -> Floats:
+    """(2, 3) the box of the file's own pose, which no choice of clip changes.
+
+    Some files are in place only once they are animated, and get the box of a frame.
+    """
+    own, frame = (np.array([each.min(axis=0), each.max(axis=0)]) for each in (unposed, posed))
+    size = min(np.ptp(own, axis=0).max(), np.ptp(frame, axis=0).max())
+    return own if np.abs(own - frame).max() <= size else frame
 
 
 def _sampled(asset: Asset, clip: Clip | None, turn: Floats) -> tuple[Loop, float]:

@@ -11,7 +11,7 @@ from PIL import Image
 from orndroids.core.errors import InputError
 from orndroids.models.limits import ATLAS, MAX_BYTES, MAX_TEXTURE
 
-Stamp = tuple[int, int] | None
+Stamp = tuple[int, ...] | None
 _PICTURES = ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF", "GIF", "DDS")
 
 
@@ -21,7 +21,7 @@ def stamp(path: Path) -> Stamp:
         status = path.stat()
     except (OSError, ValueError):
         return None
-    return status.st_mtime_ns, status.st_size
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class Folder:
@@ -29,7 +29,7 @@ class Folder:
 
     def __init__(self, model: Path) -> None:
         self.model = model
-        self.stamps: dict[Path, Stamp] = {}  # of the files that were wanted
+        self.stamps: dict[Path, Stamp] = {model: stamp(model)}  # of the files that were wanted
         self._bytes = 0
 
     def read(self, path: Path) -> bytes:

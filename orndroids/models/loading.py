@@ -17,7 +17,7 @@ from orndroids.models.obj_stl import read_obj, read_stl
 
 _READERS = {".glb": read_gltf, ".gltf": read_gltf, ".obj": read_obj, ".stl": read_stl}
 _KEPT = 16
-_cache: dict[Path, tuple[Asset, dict[Path, Stamp]]] = {}
+_cache: dict[Path, tuple[Asset | str, dict[Path, Stamp]]] = {}
 _lock = threading.Lock()
 
 
@@ -32,11 +32,17 @@ def load_model(path: str | Path) -> Asset:
         asset, stamps = _cache.pop(real, (None, {}))
         if asset is None or any(stamp(file) != then for file, then in stamps.items()):
             folder = Folder(real)
-            with blaming(path):
-                asset, stamps = _read(path, folder), folder.stamps
+            stamps = folder.stamps
+            try:
+                with blaming(path):
+                    asset = _read(path, folder)
+            except InputError as error:  # Kept too, since a viewer asks again and again.
+                asset = str(error)
         _cache[real] = asset, stamps
         if len(_cache) > _KEPT:
             del _cache[next(iter(_cache))]
+    if isinstance(asset, str):
+        raise InputError(asset)
     return asset
 
 

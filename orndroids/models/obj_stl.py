@@ -23,15 +23,15 @@ _MAP_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+|[rgbmlz])(?=\s))+\s+)+")
 def read_stl(data: bytes, folder: Folder) -> Asset:
     """An STL file, in binary or text."""
     stl = import_extra("trimesh.exchange.stl", "models", "Reading STL")
-    check_count(data.count(b"endfacet"), MAX_TRIANGLES, "triangles")
-    count = int.from_bytes(data[80:84], "little")
-    if b"endfacet" in data[:2000].lower() or len(data) < 84:
-        data = decode(data).encode()
-    elif len(data) >= 84 + 50 * count:
-        check_count(count, MAX_TRIANGLES, "triangles")
+    count, start = int.from_bytes(data[80:84], "little"), decode(data[:200])
+    if len(data) >= 84 + 50 * count:
         data = data[: 84 + 50 * count]  # Some writers pad the end.
+    elif start.lstrip().lower().startswith("solid") and "\0" not in start:
+        data = decode(data).lower().encode()
+        count = data.count(b"endfacet")
     else:
         raise InputError("it is cut short, or is not STL. Copy it or export it again.")
+    check_count(count, MAX_TRIANGLES, "triangles")
     parts = []
     for mesh in _meshes(stl.load_stl(io.BytesIO(data))):
         corners = np.asarray(mesh["vertices"], "f4")[mesh["faces"]].reshape(-1, 3) + 0

@@ -38,6 +38,13 @@ def mean_colour(body: Body) -> Floats:
     return seen @ colours / seen.sum()
 
 
+@lru_cache(maxsize=16)
+def mean_thickness(body: Body) -> Floats:
+    """(2,) the width and height of a box as long as the body, that shows as much area."""
+    side, top, _ = np.abs(face_normals(body.resting.vertices[0], body.faces)).sum(axis=0) / 4
+    return np.minimum((top, side), 4 * body.half_size[:2] * body.half_size[2])
+
+
 def _cost(body: Body) -> int:
     return 2 * len(body.colours) + len(body.faces)
 

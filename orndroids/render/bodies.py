@@ -18,6 +18,7 @@ from orndroids.render.view import View
 if TYPE_CHECKING:
     from orndroids.render.model_pass import ModelPass, Posed
 
+_Instanced = tuple[dict[Shape, int], "Posed | None"]
 _POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour", "posed_fog_fold")
 _POSED_FORMAT, _POSED_BYTES = "4f 4f 4f 4f 2f/i", 4 * 18
 _INDEX_BYTES = 4
@@ -128,7 +129,7 @@ class BodyPass(GLResources):
         self.ctx.copy_buffer(self._seen, order, count * _INDEX_BYTES, first * _INDEX_BYTES)
         return count
 
-    def _pose(self, count: int) -> tuple[dict[Shape, int], "Posed"]:
+    def _pose(self, count: int) -> _Instanced:
         """Make instances of the indexed Orns that have bodies, of each shape and each model."""
         posed = {}
         for shape in self._instances.shapes:
@@ -136,7 +137,7 @@ class BodyPass(GLResources):
             posed[shape] = self._pose_into(count, self._lod, self._posed[shape])
         if self._instances.models and count:
             return posed, self._models.pose(partial(self._pose_into, count))
-        return posed, []
+        return posed, None
 
     def _pose_into(self, count: int, lod: moderngl.VertexArray, into: moderngl.Buffer) -> int:
         _make_room(into, count * _POSED_BYTES)
@@ -149,7 +150,7 @@ class BodyPass(GLResources):
             array.transform(into, moderngl.POINTS, count, first=first)
         return self._written.primitives
 
-    def _draw_bodies(self, posed: tuple[dict[Shape, int], "Posed"]) -> None:
+    def _draw_bodies(self, posed: _Instanced) -> None:
         shapes, models = posed
         for shape, count in shapes.items():
             self._body(shape).render(instances=count)

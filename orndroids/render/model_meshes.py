@@ -1,74 +1,72 @@
 """A user's model on the GPU: its baked frames in a texture, at each level of detail."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import moderngl
 import numpy as np
 
 from orndroids.models import Body
-from orndroids.models.simplify import levels_of_detail, mean_colour
+from orndroids.models.simplify import levels_of_detail
 from orndroids.render.resources import GLResources, set_uniforms
 
 _FRAMES_UNIT, _TEXTURE_UNIT = 6, 7
 _ROW = 2048  # texels in a row of the frames' texture
 
 
-class ModelMesh(GLResources):
-    """One level of detail. It draws the instances in `posed`, and their shadows."""
+@dataclass(frozen=True)
+class Level:
+    """One level of detail of a body or of its shadow. It draws the instances in `posed`."""
 
-    def __init__(self, owner: "ModelLevels", body: Body, posed: tuple[Any, ...]) -> None:
-        super().__init__(ctx := owner.ctx)
-        self.posed = self.own(ctx.buffer(reserve=4))
-        self._two_sided = body.two_sided
-        self._frames = self.own(_frames_texture(ctx, body))
-        self._texture = None if body.texture is None else self.own(_texture(ctx, body.texture))
-        self._uniforms = {
-            "u_frames": _FRAMES_UNIT,
-            "u_texture": _TEXTURE_UNIT,
-            "u_counts": (len(body.colours), len(body.moving.vertices), len(body.resting.vertices)),
-        }
-        paint = self.own(ctx.buffer(np.hstack([body.colours, body.uv])))
-        content = [(self.posed, *posed), (paint, "3f 2f", "in_paint", "in_uv")]
-        faces = self.own(ctx.buffer(body.faces))
-        defined = {
-            "TEXTURED": int(body.texture is not None),
-            "HOLES": int(body.has_holes),
-            "ROW": _ROW,
-        }
-        self._body, self._shadow = (
-            self.own(ctx.vertex_array(program, _used(program, content), faces))
-            for program in (owner.shared(name, **defined) for name in ("model", "model_shadow"))
-        )
+    details: float  # how many fit along its length
+    posed: moderngl.Buffer
+    array: moderngl.VertexArray
+    textures: dict[int, moderngl.Texture]  # by unit
+    counts: tuple[int, int, int]  # of vertices, moving frames and resting frames
+    two_sided: bool
 
-    def draw(self, count: int, uniforms: dict[str, Any], shadow: bool) -> None:
-        """Draw the bodies, or else their shadows."""
-        array = self._shadow if shadow else self._body
-        self._frames.use(_FRAMES_UNIT)
-        if self._texture:
-            self._texture.use(_TEXTURE_UNIT)
-        set_uniforms(array.program, **uniforms, **self._uniforms)
-        if self._two_sided:
-            self.ctx.disable(moderngl.CULL_FACE)
-        array.render(instances=count)
-        self.ctx.enable(moderngl.CULL_FACE)
+    def draw(self, count: int, uniforms: dict[str, Any]) -> None:
+        ctx = self.array.ctx
+        for unit, texture in self.textures.items():
+            texture.use(unit)
+        units = {"u_frames": _FRAMES_UNIT, "u_texture": _TEXTURE_UNIT}
+        set_uniforms(self.array.program, **uniforms, **units, u_counts=self.counts)
+        if self.two_sided:
+            ctx.disable(moderngl.CULL_FACE)
+        self.array.render(instances=count)
+        ctx.enable(moderngl.CULL_FACE)
 
 
-class ModelLevels(GLResources):
-    """Every level of a body, finest first, each with how many details fit along its length."""
+class ModelMeshes(GLResources):
+    """The levels of a body and of its shadow, finest first. `layout` is that of an instance."""
 
-    def __init__(self, ctx: moderngl.Context, body: Body, posed: tuple[Any, ...]) -> None:
+    def __init__(self, ctx: moderngl.Context, body: Body, layout: tuple[Any, ...]) -> None:
         super().__init__(ctx)
-        self._programs: dict[Any, moderngl.Program] = {}
-        self.mean_light = mean_colour(body) ** 2.2
-        self.levels = [
-            (details, self.own(ModelMesh(self, level, posed)))
-            for details, level in levels_of_detail(body)
-        ]
+        self._layout = layout
+        self._programs: dict[tuple[str, bool], moderngl.Program] = {}
+        self.bodies: list[Level] = []
+        self.shadows: list[Level] = []
+        for details, level in levels_of_detail(body):
+            self._add(details, level)
 
-    def shared(self, name: str, **defined: int) -> moderngl.Program:
-        """A program that several levels may use."""
-        key = name, *defined.values()
+    def _add(self, details: float, body: Body) -> None:
+        ctx = self.ctx
+        textures = {_FRAMES_UNIT: self.own(_frames_texture(ctx, body))}
+        if body.texture is not None:
+            textures[_TEXTURE_UNIT] = self.own(_texture(ctx, body.texture))
+        paint = self.own(ctx.buffer(np.hstack([body.colours, body.uv])))
+        faces = self.own(ctx.buffer(body.faces))
+        counts = len(body.colours), len(body.moving.vertices), len(body.resting.vertices)
+        for levels, name in (self.bodies, "model"), (self.shadows, "model_shadow"):
+            program, posed = self._program_for(name, body), self.own(ctx.buffer(reserve=4))
+            content = [(posed, *self._layout), (paint, "3f 2f", "in_paint", "in_uv")]
+            array = self.own(ctx.vertex_array(program, _used(program, content), faces))
+            levels.append(Level(details, posed, array, textures, counts, body.two_sided))
+
+    def _program_for(self, name: str, body: Body) -> moderngl.Program:
+        key = name, body.texture is not None
         if key not in self._programs:
+            defined = {"TEXTURED": int(key[1]), "HOLES": int(body.has_holes), "ROW": _ROW}
             self._programs[key] = self.program(
                 f"{name}.vert", f"{name}.frag", varyings=(), **defined
             )

@@ -1,20 +1,24 @@
 """Drawing the Orns that have users' models for bodies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import moderngl
-import numpy as np
 
 from orndroids.models import Body
+from orndroids.models.simplify import mean_colour
 from orndroids.render.instances import SHAPES, Instances
-from orndroids.render.model_meshes import ModelLevels, ModelMesh
+from orndroids.render.model_meshes import Level, ModelMeshes
 from orndroids.render.resources import GLResources, set_uniforms
 
-# A mesh, how many instances of it are posed, and the uniforms to draw them with.
-Posed = list[tuple[ModelMesh, int, dict[str, Any]]]
+# A level, how many instances of it are posed, and the uniforms to draw them with.
+Draw = tuple[Level, int, dict[str, Any]]
+Posed = tuple[list[Draw], list[Draw]]  # bodies, and shadows
 # Runs the level-of-detail pass over the Orns in view, into a buffer. Returns how many it wrote.
 Capture = Callable[[moderngl.VertexArray, moderngl.Buffer], int]
+
+_WHOLE = 128  # pixels long, from which a body is never simplified
+_COARSER_SHADOWS = 3
 
 
 class ModelPass(GLResources):
@@ -25,10 +29,11 @@ class ModelPass(GLResources):
     ) -> None:
         super().__init__(instances.ctx)
         self._instances, self._layout = instances, layout
-        self._detail_pixels = 2.5 if cheap else 1.0  # How large a detail may be and still be lost.
+        # In pixels: the largest detail that may be lost, and the smallest body with a sharp shadow.
+        self._detail, self._smallest_shadow = (4.0, 40.0) if cheap else (1.0, 6.0)
         lod = self.program("lod.vert", "lod.geom", varyings=layout[1:], MODELS=1)
         self._lod = instances.vertex_array(lod, seen)
-        self._uploaded: dict[Body, ModelLevels] = {}
+        self._uploaded: dict[Body, ModelMeshes] = {}
 
     def prepare(self, uniforms: dict[str, Any], full_detail: bool) -> None:
         """Take a view's uniforms, and keep on the GPU just the bodies that are in use."""
@@ -38,37 +43,44 @@ class ModelPass(GLResources):
         for body in self._uploaded.keys() - bodies:
             self._uploaded.pop(body).release()
         for body in bodies - self._uploaded.keys():
-            self._uploaded[body] = ModelLevels(self.ctx, body, self._layout)
+            self._uploaded[body] = ModelMeshes(self.ctx, body, self._layout)
 
     def pose(self, capture: Capture) -> Posed:
-        """Make instances of the Orns in view, each at the level that its distance calls for."""
-        posed: Posed = []
-        frame = self._instances.frame
+        """Make instances of the Orns in view, and of their shadows."""
+        bodies: list[Draw] = []
+        shadows: list[Draw] = []
+        frame, program = self._instances.frame, self._lod.program
         assert frame
         for number, model in enumerate(self._instances.models, len(SHAPES)):
-            uploaded = self._uploaded[model.body]
-            levels = uploaded.levels[: 1 if self._full_detail else None]
-            own = {"u_tint": model.tint(frame), "u_mean": uploaded.mean_light}
-            details = np.array([count for count, _ in levels]) * self._detail_pixels
-            starts = [*(self._uniforms["u_pixels_per_radian"] / details), 1e30]
-            for level, (_, mesh) in enumerate(levels):
-                set_uniforms(
-                    self._lod.program,
-                    u_shape=number,
-                    u_range=(starts[level], starts[level + 1]),
-                    u_resting_seconds=model.body.resting.seconds,
-                )
-                if count := capture(self._lod, mesh.posed):
-                    posed.append((mesh, count, self._uniforms | own))
-        return posed
+            body, meshes = model.body, self._uploaded[model.body]
+            own = self._uniforms | {"u_tint": model.tint(frame), "u_mean": mean_colour(body) ** 2.2}
+            resting = body.resting.seconds
+            set_uniforms(program, u_shape=number, u_resting_seconds=resting, u_shadow_reach=0.0)
+            bodies += self._sorted_into(meshes.bodies, 1, capture, own)
+            if own["u_body_shadow"]:
+                reach = self._uniforms["u_pixels_per_radian"] / self._smallest_shadow
+                set_uniforms(program, u_shadow_reach=reach)
+                shadows += self._sorted_into(meshes.shadows, _COARSER_SHADOWS, capture, own)
+        return bodies, shadows
+
+    def _sorted_into(
+        self, levels: list[Level], coarser: float, capture: Capture, uniforms: dict[str, Any]
+    ) -> Iterator[Draw]:
+        """Pose each Orn at the coarsest level that its size on the screen allows."""
+        levels = levels[:1] if self._full_detail else levels
+        sizes = (min(level.details * self._detail, _WHOLE) * coarser for level in levels[1:])
+        starts = [0.0, *(uniforms["u_pixels_per_radian"] / size for size in sizes)]
+        for level, start, end in zip(levels, starts, [*starts[1:], 1e30], strict=True):
+            set_uniforms(self._lod.program, u_range=(start, end))
+            if count := capture(self._lod, level.posed):
+                yield level, count, uniforms
 
     def draw(self, posed: Posed) -> None:
         """Draw the bodies, and then their shadows, which leaves blending on."""
-        for mesh, count, uniforms in posed:
-            mesh.draw(count, uniforms, shadow=False)
-        self.ctx.enable(moderngl.BLEND)
-        for mesh, count, uniforms in posed if self._uniforms["u_body_shadow"] else ():
-            mesh.draw(count, uniforms, shadow=True)
+        for draws in posed:
+            for level, count, uniforms in draws:
+                level.draw(count, uniforms)
+            self.ctx.enable(moderngl.BLEND)
 
     def release(self) -> None:
         while self._uploaded:

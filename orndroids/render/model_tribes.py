@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.errors import OrndroidsError
 from orndroids.core.frame import Frame, Integers, Stage
 from orndroids.core.model_settings import ModelSettings
 from orndroids.models import Body, load_body, phases
 from orndroids.models.gait import stride
-from orndroids.models.simplify import mean_colour
+from orndroids.models.simplify import mean_colour, mean_thickness
 from orndroids.render.colours import colouring
 from orndroids.render.surfaces import FEET
 
@@ -57,7 +57,10 @@ class TribeModel:
             np.arange(256)[:, None] / 255
         ) ** 2.2
         rgba[rows, :3] = np.rint(255 * light ** (1 / 2.2))[rgba[rows, :3], range(3)]
-        rgba[rows, 3] = np.minimum(self.body.half_size[:2] * 16, 15).astype(int) @ (1, 16)
+        rgba[rows, 3] = np.minimum(np.sqrt(mean_thickness(self.body)) * 12, 15).astype(int) @ (
+            1,
+            16,
+        )
 
 
 class ModelTribes:
@@ -83,7 +86,7 @@ class ModelTribes:
     def _load(self, settings: ModelSettings) -> Body | None:
         try:
             return load_body(settings)
-        except (InputError, OrndroidsError) as error:
+        except OrndroidsError as error:
             earlier = self._bodies.get(settings)
             if str(error) not in self._noticed:
                 self._noticed.add(str(error))

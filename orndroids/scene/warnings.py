@@ -36,6 +36,7 @@ def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
 
     yield from _idle_rule_keys(scene)
     yield from _points_in_obstacles(scene)
+    yield from _idle_model_keys(scene)
     yield from _idle_pieces(scene)
 
 
@@ -58,6 +59,14 @@ def _idle_rule_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
                 and all(getattr(getattr(traits, name), other) != needed for traits in in_use)
             ):
                 yield (name, key), f'this acts only with {name}.{other} = "{needed}".'
+
+
+def _idle_model_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    models = scene.stage.models
+    unused = [(("tribes", at), tribe) for at, tribe in enumerate(scene.tribes) if not models[at]]
+    for path, table in [*unused, *[(("look",), scene.look)] * (not any(models))]:
+        for key in table.model_keys() if not scene.timeline else ():
+            yield (*path, key), "no model is drawn here. Name one, or leave out the tribe's shape."
 
 
 def _points_in_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
