@@ -56,7 +56,7 @@ FLAGS = {
 PRESETS = (
     "default classic ten-tribes flat crowd wanders roam herbivores predators obstacles sentries"
     " foragers ecosystem couzin-swarm couzin-torus couzin-parallel vicsek starlings"
-    " sheepdog bees pigeons geese ants three-rules"
+    " sheepdog bees pigeons geese ants three-rules film"
 )
 
 

@@ -3,10 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+SLACK = 1e-9  # Seconds by which a tick's time may fall short of a cue's, through rounding.
 Pose = NDArray[np.float64]  # (3, 3): the eye, its target, and the field of view and two zeros.
 
 
@@ -22,9 +24,13 @@ class Keyframe:
 
 
 def pose_at(
-    keyframes: Sequence[Keyframe], time: float, loop: float | None, pose: Callable[[Keyframe], Pose]
+    keyframes: Sequence[Keyframe],
+    loop: float | None,
+    time: float,
+    lag: float,
+    pose: Callable[[Keyframe], Pose],
 ) -> Pose:
-    """The pose at a time within the loop. `pose` says where a keyframe is now.
+    """The pose `lag` seconds before a time within the loop. `pose` says where a keyframe is now.
 
     The camera rests before the first keyframe and after the last, unless a loop joins the two.
     Two keyframes at one time are a cut.
@@ -34,9 +40,12 @@ def pose_at(
         first, last = keys[0], keys[-1]
         closed = last.time - first.time == loop and replace(first, time=last.time) == last
         lap = keys[:-1] if closed else keys
-        keys = [replace(key, time=key.time - loop) for key in lap[-2:]] + lap
+        keys = [replace(key, time=key.time - loop) for key in lap[-3:]] + lap
         keys += [replace(key, time=key.time + loop) for key in lap[:2]]
-    after = bisect_right([key.time for key in keys], time + 1e-9)
+    # A tick's switches show at once, so a cut that comes with them must not lag.
+    cuts = (b.time for a, b in pairwise(keys) if a.time == b.time <= time + SLACK)
+    time = max([time - lag, *cuts])
+    after = bisect_right([key.time for key in keys], time + SLACK)
     if after in (0, len(keys)):
         return pose(keys[max(after - 1, 0)])
     near = {at: pose(keys[at]) for at in range(max(after - 2, 0), min(after + 2, len(keys)))}

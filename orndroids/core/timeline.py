@@ -9,12 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from orndroids.core.camera_path import Keyframe
+from orndroids.core.camera_path import SLACK, Keyframe
 
 Ease = Literal["smooth", "linear", "in", "out"]
 Plain = bool | int | float | str | tuple[float, ...] | None  # What a recording can store.
 
-SLACK = 1e-9  # Seconds by which a tick's time may fall short of a cue's, through rounding.
 _CURVES: dict[Ease, Callable[[float], float]] = {
     "smooth": lambda x: x * x * (3 - 2 * x),
     "linear": lambda x: x,

@@ -32,8 +32,8 @@ def directed_camera(frame: Frame, lag: float, ordinary: Camera) -> Camera:
         target = middle(key.look_at) if isinstance(key.look_at, str) else np.array(key.look_at)
         return np.array([key.position + target * key.follow, target, (key.fov, 0, 0)])
 
-    time = looped(frame.time - lag, timeline.loop)
-    eye, target, (fov, _, _) = pose_at(timeline.keyframes, time, timeline.loop, pose)
+    time = looped(frame.time, timeline.loop)
+    eye, target, (fov, _, _) = pose_at(timeline.keyframes, timeline.loop, time, lag, pose)
     return Camera(eye, target, fov=float(fov))
 
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from orndroids.core.camera_path import Keyframe
+from orndroids.core.camera_path import SLACK, Keyframe
 from orndroids.core.errors import SceneError
 from orndroids.core.settings import KeyPath, KeyProblem, normalise_key
-from orndroids.core.timeline import SLACK, Change, Plain, Timeline, Track, looped
+from orndroids.core.timeline import Change, Plain, Timeline, Track, looped
 from orndroids.scene.cues import Cue
 from orndroids.scene.keys import found_at
 from orndroids.scene.model_files import model_problems
@@ -63,7 +63,8 @@ class Schedule:
     def holds(self, key: str, time: float) -> bool:
         """Whether a cue has by now taken a key out of the scene's hands."""
         time = looped(time, self.loop)
-        begun = (given for cue in self.cues if cue.at <= time for given in cue.set)
+        cues = (cue for cue in self.cues if cue.at <= time)
+        begun = (_by_number(self.plain, given) for cue in cues for given in cue.set)
         return normalise_key(key) in map(normalise_key, begun)
 
     def due(self, after: float, until: float) -> Iterator[Cue]:

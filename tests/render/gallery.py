@@ -93,6 +93,15 @@ def contact_sheet() -> None:
     sheet.save(FOLDER / "starlings.webp", quality=90, method=6)
 
 
+def film_sheet() -> None:
+    """The film, every two and a half seconds."""
+    width, height = size = 533, 300
+    sheet = Image.new("RGB", (3 * width, 4 * height))
+    for place, image in enumerate(pictures("film", 2, {}, size, seconds=30, fps=2)[::5]):
+        sheet.paste(image, (place % 3 * width, place // 3 * height))
+    sheet.save(FOLDER / "film.webp", quality=86, method=6)
+
+
 def animation(name: str) -> None:
     """A clip at the best quality that fits the limit."""
     *flight, seconds, fps = ANIMATIONS[name]
@@ -107,11 +116,13 @@ def animation(name: str) -> None:
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[1:] or (*ANIMATIONS, "starlings", *STILLS):
+    for wanted in sys.argv[1:] or (*ANIMATIONS, "starlings", "film", *STILLS):
         if wanted in ANIMATIONS:
             animation(wanted)
         elif wanted == "starlings":
             contact_sheet()
+        elif wanted == "film":
+            film_sheet()
         else:
             still(wanted)
         print(FOLDER / f"{wanted}.webp")

@@ -54,6 +54,12 @@ def test_over_rests_first_and_two_keyframes_at_once_are_a_cut():
     assert depth[80] == pytest.approx(8) and (depth[120:] == 1).all()
 
 
+def test_a_cut_comes_with_the_tick_that_brings_its_switches():
+    frame = Simulation(scene_of(key(0, [0, 0, 4]), key(1, [0, 0, 8]), key(1, [0, 0, 1]))).frame()
+    (rig := CameraRig()).update(replace(frame, time=1), 0, lag=0.05)
+    assert rig.camera.eye.tolist() == [0, 0, 1]
+
+
 def test_a_first_keyframe_with_over_leaves_from_the_ordinary_camera():
     (ordinary,) = eyes([], [0])
     found = eyes([key(1, [9, 9, 9], over=2)], [0, 1, 2, 3])

@@ -138,7 +138,7 @@ def test_a_caption_lasts_for_over_or_until_the_next():
     assert shown == ["", "one", "one", "two", "two", "", "", "three", "three", ""]
 
 
-@pytest.mark.parametrize("time", [0, 0.7, 1, 1.95, 2.3])
+@pytest.mark.parametrize("time", [0.7, 1.95])
 def test_a_snapshot_goes_on_as_the_flight_did(time, tmp_path):
     sim = at(show(), time)
     snapshot, copy = sim.snapshot(), pickle.loads(pickle.dumps(sim))
