@@ -27,7 +27,7 @@ void main() {
     // Ripples tilt toward the eye, and so reflect a higher part of the sky than a mirror would.
     float seen = WATER == 1 ? sqrt(mix(0.0012, 1.0, height * height * (3.0 - 2.0 * height))) : height;
     float sunward = exp(-3.5 * from_sun(bearing) * (1.0 - height)), low = exp(-5.0 * seen);
-    float cover = smoothstep(0.0, 0.035, seen) * (0.2 + 0.7 * low);
+    float cover = smoothstep(0.0, 0.035, seen) * (0.16 + 0.75 * low * low);
     vec3 ember = mix(vec3(0.86, 0.66, 0.66), vec3(1.0, 0.7, 0.5), sunward * sqrt(low));
     v_clear = clear_sky(bearing, seen);
     v_shaded = (mix(vec3(0.44, 0.45, 0.58), vec3(0.6, 0.48, 0.52), sunward) - v_clear) * cover;

@@ -85,7 +85,9 @@ void main() {
     v_colour.a = u_opacity * min(2.0 - 2.0 * orn_detail(distance), 1.0);
     if (height < 0.0) v_colour.a *= 1.0 - reflected;
     // The picture is blended in sRGB. Powers multiply, so this darkens it as linear light would.
-    v_power = u_contrast / 2.2;
+    // A bird large enough to be black already would only grow fatter with more contrast.
+    float resolved = smoothstep(2.0, 12.0, in_build.x * u_pixels_per_radian / distance);
+    v_power = mix(u_contrast, min(u_contrast, 2.2), resolved) / 2.2;
 
     gl_Position.xy *= u_pixels / (u_pixels + 2.0 * u_margin);
     if (v_colour.a <= 0.0) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);

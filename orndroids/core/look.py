@@ -43,10 +43,10 @@ class Look(ModelSettings):
     fog: float = setting(0.4, "How far distant Orns fade. 0 is none.", ge=0, le=1, slider=(0, 1))
     contrast: float = setting(
         1.0,
-        "A camera's contrast on far birds at dusk: the light that they let by, to this power.",
+        "Darkens far birds at dusk, by raising the light that they let by to this power.",
         ge=0.25,
-        le=8,
-        slider=(1, 4),
+        le=20,
+        slider=(1, 12),
     )
     ground: bool = setting(True, "Draw the ground.")
     shadows: bool = setting(True, "Cast shadows on the ground.")

@@ -12,8 +12,9 @@ from orndroids.render.view import Array, Camera
 
 _EYE_HEIGHT = 2.6  # metres: a person on a low bank
 _ASPECT = 1.6  # The flock fits a picture of this shape, or a wider one.
-_HEADROOM, _FOREGROUND = 0.14, 0.17  # shares of the picture over the flock, and under the ground
-_SIDE_ROOM = 1.3
+_HEADROOM, _FOREGROUND = 0.08, 0.13  # shares of the picture over the flock, and under the ground
+_CLIMB = 0.6  # seconds of flight by which the flock may rise while the camera trails it
+_SIDE_ROOM = 1.22
 _FOV = math.radians(4), math.radians(64)
 _LEASH = 3  # A flock that strays this many standing distances is followed on foot.
 # The seconds by which bearing, tilt, log of the field of view, elevation and distance trail.
@@ -22,7 +23,7 @@ _LAG = np.array([0.9, 1.6, 1.6, 0.9, 1.6])
 
 def standing_distance(stage: Stage) -> float:
     """How far from the origin the spectator is: well outside a flock that keeps to its roost."""
-    return 1.5 * min(60 + 0.3 * stage.size, stage.size)
+    return min(120 + 0.6 * stage.size, 2 * stage.size)
 
 
 class GroundController(OrbitController):
@@ -35,7 +36,7 @@ class GroundController(OrbitController):
         super().__init__()
         self._stage: Stage | None = None  # None while it orbits
         self._flock, self._walked, self._floor = np.zeros((1, 3)), np.zeros(3), 0.0
-        self._eye = np.zeros(3)
+        self._eye, self._speed = np.zeros(3), 0.0
         self._goal = self._behind = self._rate = np.zeros(len(_LAG))
 
     def follow(self, frame: Frame, seconds: float) -> None:
@@ -48,7 +49,9 @@ class GroundController(OrbitController):
         self._stage, self._floor = stage, ground_level(stage, self._extent)
         self._stand()
         if len(frame.id):
-            self._flock = frame.position[sample_rows(len(frame.id), 512)].astype(float)
+            rows = sample_rows(len(frame.id), 512)
+            self._flock = frame.position[rows].astype(float)
+            self._speed = float(np.linalg.norm(frame.velocity[rows], axis=1).mean())
         self._walked = _within_reach(self._walked, self._extent, _LEASH * standing_distance(stage))
         before, self._goal = self._goal, self._framing_from(self._eye)
         moved = self._goal - before
@@ -123,15 +126,15 @@ class GroundController(OrbitController):
         angles = np.quantile([across, np.arctan2(y, level)], (0.015, 0.985), axis=1)
         (left, bottom), (right, top) = angles
         ground = min(math.atan2(self._floor - eye[1], level.min()), bottom)
+        distance = max(float(np.hypot(level, y).mean()), 1e-9)
+        elevation = (bottom + top) / 2
+        top += math.atan2(_CLIMB * self._speed, distance)
         tall = (top - ground) / (1 - _HEADROOM - _FOREGROUND)
         wide = (right - left) * _SIDE_ROOM / _ASPECT
         fov = min(max((tall**6 + wide**6) ** (1 / 6), _FOV[0]), _FOV[1])  # a smooth maximum
         # When the lens cannot hold both, the flock matters more than the ground.
         tilt = max(ground + (0.5 - _FOREGROUND) * fov, top - (0.5 - _HEADROOM / 2) * fov)
-        distance = max(float(np.hypot(level, y).mean()), 1e-9)
-        return np.array(
-            [facing + (left + right) / 2, tilt, math.log(fov), (bottom + top) / 2, distance]
-        )
+        return np.array([facing + (left + right) / 2, tilt, math.log(fov), elevation, distance])
 
 
 def _within_reach(place: Array, extent: Extent, reach: float) -> Array:

@@ -72,7 +72,7 @@ class MarshLayout:
 
     def _foreground(self, rng: Generator) -> Array:
         """Clumps just in front of the spectator, wherever round the lake that is."""
-        near = _belt(rng, self._standing - 21, 3.5, 1.1, 0.2, patch=3)
+        near = _belt(rng, self._standing - 21, 3.5, 1.2, 0.45, patch=2.5)
         further = _belt(rng, self._standing - 48, 8, 0.9, 1.0, patch=7)
         return _cards(rng, np.vstack([near, further]), REEDS, 1.6, 2.8)
 

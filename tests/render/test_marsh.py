@@ -52,7 +52,7 @@ def test_the_sky_has_no_bands(picture):
 
 
 def test_a_pylon_is_of_true_height(picture):
-    strokes = MarshLayout(270).pylons()
+    strokes = MarshLayout(360).pylons()
     tips = strokes[(strokes[:, 5] == 47) & (strokes[:, 3] > 0.1), 4:7]
     tip = tips[np.linalg.norm(tips - (0, 0, -400), axis=1).argmin()] + (0, WATER, 0)
     # It is in the middle of the picture, with nothing so dark above it.
@@ -69,7 +69,7 @@ def test_a_flock_is_reflected_where_a_mirror_would_put_it(picture):
 
 @pytest.mark.parametrize("height", [0, 60])
 def test_two_walls_join_without_a_seam(picture, height):
-    view = looking((20, -height, -100), eye=np.add(EYE, (0, height, 70)))
+    view = looking((20, -height, -100), eye=np.add(EYE, (0, height, 160)))
     edge, per_radian = np.tan(np.radians(20)), view.pixels_per_radian
     halves = [
         View(view.view, frustum(left, right, -edge, edge, 1, 9), (x, 0, 120, 240), per_radian)

@@ -71,10 +71,12 @@ def test_each_bird_hides_the_area_of_its_mesh_whatever_its_pose_and_beat(light):
 
 
 @pytest.mark.parametrize("pixels_long", [1.5, 2, 4])
-def test_a_bird_does_not_shimmer_as_it_crosses_pixels(light, pixels_long):
+@pytest.mark.parametrize("contrast", [1, 9])
+def test_a_bird_does_not_shimmer_as_it_crosses_pixels(light, pixels_long, contrast):
     places = lattice(8, 8) + lattice(8, 1 / 8 / pixels_long)
     pose = Rotation.from_rotvec([0, 0, 0.5]) * BELLY
-    left = light(places, pose, 64, int(64 * pixels_long), ids=np.arange(64) * SAME_BEAT)
+    ids = np.arange(64) * SAME_BEAT
+    left = light(places, pose, 64, int(64 * pixels_long), ids=ids, contrast=contrast)
     hidden = areas(left, 8, 8)
     assert hidden.std() < 0.04 * hidden.mean()
 
