@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from orndroids.core.look import Look, Shape
 from orndroids.core.model_settings import ModelSettings
 from orndroids.core.orientation import banked
+from orndroids.core.paths import File
 from orndroids.core.timeline import Timeline, with_value
 
 Floats = NDArray[np.float32]
@@ -33,14 +34,19 @@ class TribeStyle:
 
 @dataclass(frozen=True)
 class Volume:
-    """An obstacle or a place. A cylinder's axis is y. The ground is all below its centre."""
+    """An obstacle or a place. A cylinder's axis is y. The ground is all below its centre.
 
-    shape: Literal["sphere", "box", "cylinder", "ground"]
+    The contents of a mesh's or a height map's `file` are stretched to fill the box.
+    """
+
+    shape: Literal["sphere", "box", "cylinder", "ground", "mesh", "heightmap"]
     centre: Vector
     half_size: Vector  # along x, y and z, so a radius for round shapes
     rotation: tuple[float, float, float, float] = (0, 0, 0, 1)  # a quaternion x, y, z, w
     colour: str | None = None  # "#rrggbb"
     name: str = ""
+    file: File | None = None
+    texture: File | None = None  # a picture laid over a height map
 
 
 @dataclass(frozen=True)

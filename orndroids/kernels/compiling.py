@@ -43,6 +43,13 @@ def inline(function: Callable[..., Any]) -> Any:
     return compiled
 
 
+def subroutine(function: Callable[..., Any]) -> Any:
+    """The same for a large part, which would be slow to compile if it were copied into each use."""
+    compiled = inline(function)
+    _optional[compiled] = _INLINE_OPTIONS | {"forceinline": False}
+    return compiled
+
+
 @cache
 def _works(option: str) -> bool:
     """Whether a small kernel compiles with an option, and gives the right answer."""

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from orndroids.core.frame import Floats, Integers
-from orndroids.kernels.arguments import Bodies, Record, Records, Targets, TraitRows
+from orndroids.kernels.arguments import Bodies, Record, Targets, TraitRows
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
     ONE,
@@ -17,7 +17,7 @@ from orndroids.kernels.geometry import (
     traits_of,
     unit,
 )
-from orndroids.kernels.obstacles import is_clear
+from orndroids.kernels.obstacles import Obstacles, is_clear
 from orndroids.kernels.simd import Vec, lane, load, store, vec
 
 CLEARANCE = 1.0  # Of the corners that routes turn at. Their straights keep half of it.
@@ -26,7 +26,7 @@ CLEARANCE = 1.0  # Of the corners that routes turn at. Their straights keep half
 class Routes(NamedTuple):
     """Ways round the obstacles. With no corners, every way is straight."""
 
-    obstacles: Records
+    obstacles: Obstacles
     corners: Floats  # (C, 3)
     between: Floats  # (C, C) the length of the shortest way from each to each
 
@@ -42,7 +42,7 @@ class Approach(NamedTuple):
 
 
 @kernel
-def link_corners(corners: Floats, obstacles: Records, world: Record, lengths: Floats) -> None:
+def link_corners(corners: Floats, obstacles: Obstacles, world: Record, lengths: Floats) -> None:
     """The length of each clear straight between two corners, and 0 where there is none."""
     for one in range(len(corners)):
         for other in range(one):

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from orndroids.core.frame import Floats, Integers
-from orndroids.kernels.arguments import Bodies, Kinematics, Record, Records, TraitRows
+from orndroids.kernels.arguments import Bodies, Kinematics, Record, TraitRows
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
     JUST_UNDER,
@@ -25,7 +25,7 @@ from orndroids.kernels.geometry import (
     traits_of,
     unit,
 )
-from orndroids.kernels.obstacles import collide
+from orndroids.kernels.obstacles import Obstacles, collide
 from orndroids.kernels.orienting import orient
 from orndroids.kernels.simd import Vec, lane, load, store
 
@@ -130,7 +130,7 @@ def advance(
     before: Kinematics,
     wished: Floats,
     traits: TraitRows,
-    obstacles: Records | None,
+    obstacles: Obstacles | None,
     world: Record,
     after: Kinematics,
 ) -> None:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from orndroids.core.frame import Floats, Integers
-from orndroids.kernels.arguments import Bodies, Record, Records, Targets, TraitRows
+from orndroids.kernels.arguments import Bodies, Record, Targets, TraitRows
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import dot, shortest, traits_of
-from orndroids.kernels.obstacles import is_clear
+from orndroids.kernels.obstacles import Obstacles, is_clear, is_empty
 from orndroids.kernels.simd import (
     LANES,
     Vec,
@@ -95,7 +95,7 @@ def see_nearest(
     traits: TraitRows,
     are_orns: bool,
     sorted_points: Cells,
-    obstacles: Records,
+    obstacles: Obstacles,
     world: Record,
     seen: Targets,
 ) -> None:
@@ -145,18 +145,18 @@ def _look_among(rows: Integers, nearest: tuple, looker: tuple, scenery: tuple) -
 
 @inline
 def _visible(
-    here: Vec, facing: Vec, offset: Vec, senses: Record, obstacles: Records, world: Record
+    here: Vec, facing: Vec, offset: Vec, senses: Record, obstacles: Obstacles, world: Record
 ) -> bool:
     if senses.field_of_view < 360:
         least = math.cos(math.radians(senses.field_of_view) / 2) * math.sqrt(dot(offset, offset))
         if dot(offset, facing) < least:
             return False
-    return len(obstacles) == 0 or is_clear(obstacles, here, offset, 0.0, world)
+    return is_empty(obstacles) or is_clear(obstacles, here, offset, 0.0, world)
 
 
 @kernel
 def receive(
-    start: int, stop: int, lanes: Floats, sources: Floats, obstacles: Records, world: Record
+    start: int, stop: int, lanes: Floats, sources: Floats, obstacles: Obstacles, world: Record
 ) -> None:
     """Each Orn's strongest source of light or sound, for packs of Orns.
 
@@ -172,7 +172,7 @@ def receive(
             z = shortest(source[2] - load(lanes[2], at), world)
             carry = source[4] * source[4]
             arriving = source[3] * carry / (carry + x * x + y * y + z * z)
-            if len(obstacles):
+            if not is_empty(obstacles):
                 store(lanes[4], at, arriving)
                 brighter = bits(arriving > level)
                 while brighter:

@@ -36,10 +36,11 @@ class Walk(Force):
     def velocity(self, group: Group, force: Floats) -> Floats:
         level = np.array([1, 0, 1], np.float32)
         velocity = super().velocity(group, force * level) * level
-        gap, run = (
-            gap_below(group, group.position + velocity * group.dt),
-            np.hypot(*velocity.T[::2]),
-        )
+        ahead, run = group.position + velocity * group.dt, np.hypot(*velocity.T[::2])
+        # A level step up a slope may end under a mesh's surface, from where no ray finds it.
+        rise = run * (_STEEPEST * group.dt * bool(group.world.obstacles.meshes))
+        ahead[:, 1] += rise
+        gap = gap_below(group, ahead) - rise
         falling = np.minimum(group.velocity[:, 1], 0) - self.gravity * group.dt
         descent = np.minimum(falling, -_STEEPEST * run)
         descent = np.where(is_near_ground(group, gap), descent, falling)

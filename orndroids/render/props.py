@@ -1,7 +1,8 @@
 """All that is not an Orn: the origin, obstacles, lights, food and the world's edge."""
 
+from functools import partial
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import moderngl
 import numpy as np
@@ -10,8 +11,12 @@ from orndroids.core.frame import Frame, Stage
 from orndroids.render import meshes
 from orndroids.render.batch import Batch, row
 from orndroids.render.extent import body_length
+from orndroids.render.instances import Instances
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.themes import ORIGIN, THEMES
+
+if TYPE_CHECKING:
+    from orndroids.render.mesh_props import MeshProps
 
 _LIGHT_COLOUR = "#f4f8ff"
 _LIT, _BRIGHT, _GLOWING = 0.0, 0.6, 1.0  # how much of its colour a thing keeps in shade and fog
@@ -20,10 +25,13 @@ _LIT, _BRIGHT, _GLOWING = 0.0, 0.6, 1.0  # how much of its colour a thing keeps 
 class Props(GLResources):
     """One instanced draw for each kind of thing."""
 
-    def __init__(self, ctx: moderngl.Context) -> None:
+    def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
+        self._instances = instances
+        self._meshes: MeshProps | None = None  # made when a stage first has one
         self._lit = self.program("prop.vert", "prop.frag")
         self._flattened = self.program("prop_shadow.vert", "tint.frag")
+        self._from_sun = self.program("prop_sun.vert", "tint.frag")
         shapes = {
             "sphere": meshes.sphere(32),
             "box": meshes.box(),
@@ -31,7 +39,8 @@ class Props(GLResources):
             "bead": meshes.sphere(6),
         }
         self._scenery = {
-            name: Batch(self, mesh, self._lit, self._flattened) for name, mesh in shapes.items()
+            name: Batch(self, mesh, self._lit, self._flattened, self._from_sun)
+            for name, mesh in shapes.items()
         }
         self._food = Batch(self, shapes["bead"], self._lit)
         self._stage: Stage | None = None
@@ -43,6 +52,12 @@ class Props(GLResources):
             self._stage = stage
             for name, rows in _scenery(stage).items():
                 self._scenery[name].fill(rows)
+            if not self._meshes and any(obstacle.file for obstacle in stage.obstacles):
+                from orndroids.render import mesh_props
+
+                self._meshes = self.own(mesh_props.MeshProps(self.ctx, self._instances))
+            if self._meshes:
+                self._meshes.upload(stage)
         radius, colour = 0.17 * body_length(stage), THEMES[stage.look.theme].food
         food = np.tile(row((0, 0, 0), (radius,) * 3, colour, 0.3), (len(frame.food), 1))
         food[:, :3] = frame.food
@@ -53,12 +68,24 @@ class Props(GLResources):
         set_uniforms(self._lit, **uniforms)
         for batch in (*self._scenery.values(), self._food):
             batch.draw(self._lit)
+        if self._meshes:
+            self._meshes.draw(uniforms)
 
     def draw_shadows(self, uniforms: dict[str, Any]) -> None:
         """Draw the scenery flat on the ground's shadow map."""
-        set_uniforms(self._flattened, **uniforms)
+        if self._meshes:  # They replace what is there, so they go first.
+            self._meshes.draw_shadows(uniforms)
+        self._draw_scenery(self._flattened, uniforms)
+
+    def map_shadows(self, uniforms: dict[str, Any]) -> None:
+        """Redraw the shadows that fall on meshes, which every view of this instant shares."""
+        if self._meshes:
+            self._meshes.map_shadows(uniforms, partial(self._draw_scenery, self._from_sun))
+
+    def _draw_scenery(self, program: moderngl.Program, uniforms: dict[str, Any]) -> None:
+        set_uniforms(program, **uniforms)
         for batch in self._scenery.values():
-            batch.draw(self._flattened)
+            batch.draw(program)
 
 
 def origin_radius(stage: Stage) -> float:
@@ -70,7 +97,7 @@ def _scenery(stage: Stage) -> dict[str, list[list[float]]]:
     theme = THEMES[stage.look.theme]
     rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": [], "bead": []}
     for obstacle in stage.obstacles:
-        if obstacle.shape != "ground":
+        if obstacle.shape in rows:
             colour = obstacle.colour or theme.obstacle
             rows[obstacle.shape].append(
                 row(obstacle.centre, obstacle.half_size, colour, _LIT, obstacle.rotation)

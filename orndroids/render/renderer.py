@@ -43,7 +43,7 @@ class Renderer(GLResources):
         self._instances = self.own(Instances(ctx))
         self.scale = self._instances.scale  # for a legend of the colours that are drawn
         self._backdrop = self.own(Backdrop(ctx, self._instances))
-        self._props = self.own(Props(ctx))
+        self._props = self.own(Props(ctx, self._instances))
         self._places = self.own(Places(ctx))
         self._scents = self.own(Scents(ctx))
         self._cheap = live and is_software(ctx)
@@ -97,6 +97,7 @@ class Renderer(GLResources):
         bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
         if lag != self._shadows_at:
             self._backdrop.cast_shadows(self._props, uniforms)
+            self._props.map_shadows(uniforms)
             self._shadows_at = lag
 
         target.use(view.viewport)

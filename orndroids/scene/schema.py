@@ -41,7 +41,8 @@ from orndroids.sensors.names import SensorNames
 from orndroids.sensors.sensor import AnySensor
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.tick.targets import FINDERS
-from orndroids.world.props import Light, Obstacle, Place
+from orndroids.world.obstacle import Obstacle, check_triangles, obstacle_volumes
+from orndroids.world.props import Light, Place
 from orndroids.world.scent import Scent
 from orndroids.world.space import WorldSettings
 
@@ -125,6 +126,7 @@ class Scene(Traits, _Basics):
                 raise KeyProblem(("obstacles", place, "shape"), message)
         if info.context == _NAMES_CHECKED:
             return self
+        check_triangles(self.obstacles)
         self._check_relations()
         check_brains(self.library, self.brain_keys())
         self._check_names()
@@ -236,7 +238,7 @@ class Scene(Traits, _Basics):
             size=self.world.width(self.numB, self.numTribes),
             edges=self.world.edges,
             plane=plane,
-            obstacles=tuple(obstacle.volume(plane) for obstacle in self.obstacles),
+            obstacles=obstacle_volumes(self.obstacles, plane, self.world.edges == "wrap"),
             lights=tuple(light.position for light in self.lights),
             look=self.look,
             places=tuple(place.volume(plane, name) for name, place in self.places.items()),

@@ -18,6 +18,7 @@ from orndroids.simulation.model import Model
 from orndroids.steering.flock import WANDER
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
+from orndroids.world.freeing import free_from_meshes
 
 
 def populate(model: Model, tick: Tick) -> None:
@@ -190,7 +191,9 @@ def _after_placing(model: Model, tick: Tick) -> None:
     orns, world = tick.orns, tick.world
     if world.shapes:
         placed = Kinematics(*(orns.writable(orns.columns[name]) for name in Kinematics._fields))
-        parallel_for(obstacles.lift_out, len(orns), placed, world.obstacles, world.record)
+        parallel_for(obstacles.lift_out, len(orns), placed, world.convex, world.record)
+        if world.obstacles.meshes:
+            free_from_meshes(world, placed.position)
         orns[ORIENTATION] = from_heading(orns.heading, world.settings.plane)
     stages.sort_rows(tick)
     stages.assign_first_states(model, tick)

@@ -18,6 +18,7 @@ from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour
 from orndroids.steering.goals import approach
 from orndroids.tick.group import Group
 from orndroids.world.props import PlaceReference
+from orndroids.world.space import FLOORS
 
 LANDING_SPOT = Column("landing_spot", shape=(3,))
 SPOT_CHOSEN = Column("spot_chosen", np.int64, initial=-1, resets="scatter")  # A tick.
@@ -85,7 +86,7 @@ class Land(Behaviour):
             above = world.over(world.places[self.on], stream, group.id)
         else:
             above = self._ahead(group)
-            tops = [shape for shape in world.shapes if shape.shape != "ground"]
+            tops = [shape for shape in world.shapes if shape.shape not in FLOORS]
             share = 0.5 if self.on == "anything" and len(tops) < len(world.shapes) else 1
             if tops and self.on != "ground":
                 # Long, thin tops are favoured over their area, as birds favour ledges and wires.

@@ -51,9 +51,11 @@ class Metadata(BaseModel):
             raise ValueError('colours must read "#rrggbb".')
         if not all(abs(math.hypot(*volume.rotation) - 1) < 1e-3 for volume in volumes):
             raise ValueError("a rotation must be a quaternion of length 1.")
-        if any(place.shape == "ground" for place in self.stage.places):
+        if any(place.shape not in ("sphere", "box", "cylinder") for place in self.stage.places):
             raise ValueError("a place must be a sphere, a box or a cylinder.")
         for volume in volumes:
+            if (volume.shape in ("mesh", "heightmap")) != bool(volume.file):
+                raise ValueError("a mesh or a height map, and nothing else, must have a file.")
             sized = volume.shape == "ground" or all(0 < half < 1e20 for half in volume.half_size)
             if not sized or math.hypot(*volume.centre) > 1e20:
                 raise ValueError("an obstacle or a place must have a size, and be within reach.")

@@ -49,6 +49,8 @@ def distance_to(volume: Volume, eye: Array, direction: Array) -> float:
         return float(-start[1] / way[1]) if way[1] < 0 < start[1] else np.inf
     if any(volume.rotation[:3]):
         start, way = rotate(np.multiply(volume.rotation, (-1, -1, -1, 1)), [start, way])
+    if volume.file:
+        return _distance_to_mesh(volume, start, way)
     # In these units it is the cube from -1 to 1, or the part of that within a radius of 1.
     start, way = np.divide([start, way], volume.half_size)
     way = np.where(way == 0, 1e-30, way)
@@ -62,3 +64,23 @@ def distance_to(volume: Volume, eye: Array, direction: Array) -> float:
         half = np.sqrt((1 - miss) / (way @ way))
         enters, leaves = max(enters, middle - half), min(leaves, middle + half)
     return float(enters) if 0 < enters <= leaves else np.inf
+
+
+def _distance_to_mesh(volume: Volume, start: Array, way: Array) -> float:
+    """The same for a file's triangles, with the ray in the volume's own axes."""
+    from orndroids.models.obstacle import fit, obstacle_asset_or_notice
+
+    if (asset := obstacle_asset_or_notice(volume)) is None:
+        return np.inf
+    middle, scale = fit(volume, asset)
+    start, way = start / scale + middle, way / scale
+    # Seen along the ray, it is the origin, and only a face that lies all round that can be hit.
+    axes = np.linalg.svd(way[None])[2][1:].T
+    x, y = (asset.vertices @ axes.astype("f4") - start @ axes).T
+    sides = ((x > 0) + 2 * (y > 0)).astype(np.uint8)[asset.faces.T]
+    faces = asset.faces[(sides[0] ^ sides[1]) | (sides[1] ^ sides[2]) == 3]
+    weights = np.cross(x[faces], y[faces])
+    hit = ((weights >= 0).all(axis=1) | (weights <= 0).all(axis=1)) & weights.any(axis=1)
+    along = (asset.vertices[faces[hit]] - start) @ way / (way @ way)
+    distances = (along * weights[hit]).sum(axis=1) / weights[hit].sum(axis=1)
+    return float(distances[distances > 0].min(initial=np.inf))

@@ -1,11 +1,11 @@
-"""The things that a scene stands in its world: obstacles, places and lights."""
+"""The things that a scene stands in its world: places, lights, and obstacles' plain shapes."""
 
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from orndroids.core.frame import Volume
+from orndroids.core.frame import Plane, Volume
 from orndroids.core.settings import Colour, KeyProblem, Length, Point, Reference, Settings, setting
 
 _Degrees = Annotated[float, Field(ge=-360, le=360)]
@@ -18,12 +18,24 @@ Rotation = Annotated[
 ]
 
 
-class _Shaped(Settings):
+_BOX = 4.0, 4.0, 4.0
+_KEYS = {
+    "sphere": ["radius", "rotation"],
+    "box": ["size", "rotation"],
+    "cylinder": ["radius", "height", "rotation"],
+    "mesh": ["file", "size", "scale", "rotation"],
+    "heightmap": ["file", "texture", "size", "scale", "rotation"],
+}
+
+
+class Shaped(Settings):
+    """What obstacles and places have in common."""
+
     shape: Any
     centre: Point = setting((0.0, 0.0, 0.0), "Where it is.", unit="units")
     radius: Length = setting(2.0, "Of a sphere or cylinder.", unit="units")
     height: Length = setting(8.0, "Of a cylinder.", unit="units")
-    size: tuple[Length, Length, Length] = setting((4.0, 4.0, 4.0), "Of a box.", unit="units")
+    size: tuple[Length, Length, Length] = setting(_BOX, "Of a box.", unit="units")
     rotation: Rotation = setting(
         (0.0, 0.0, 0.0), "About x, then y, then z. One number turns it about y.", unit="°"
     )
@@ -31,23 +43,21 @@ class _Shaped(Settings):
 
     @model_validator(mode="after")
     def _check_keys_suit_shape(self) -> Self:
-        used = {
-            "sphere": ["radius", "rotation"],
-            "box": ["size", "rotation"],
-            "cylinder": ["radius", "height", "rotation"],
-        }.get(self.shape, [])
-        for key in {"radius", "height", "size", "rotation"}.difference(used):
-            if getattr(self, key) != _Shaped.model_fields[key].default:
+        used = _KEYS.get(self.shape, [])
+        for key, field in type(self).model_fields.items():
+            # Stored scenes give every shape a box's size.
+            given = getattr(self, key) not in (field.default, *[_BOX] * (key == "size"))
+            if given and key not in ("shape", "centre", "colour", *used):
                 takes = ", ".join(["centre", *used])
                 raise KeyProblem(
                     (key,), f"a {self.shape} has only {takes} and colour. Is `shape` right?"
                 )
         return self
 
-    def volume(self, plane: str, name: str = "") -> Volume:
+    def volume(self, plane: Plane, name: str = "") -> Volume:
         """Its geometry. In a flat world it turns only within the plane."""
         size = {
-            "box": self.size,
+            "box": np.broadcast_to(self.size or _BOX, 3).tolist(),
             "cylinder": (2 * self.radius, self.height, 2 * self.radius),
         }.get(self.shape, (2 * self.radius,) * 3)
         kept = {"xz": (0, 1, 0), "xy": (0, 0, 1)}.get(plane, 1)
@@ -63,15 +73,7 @@ class _Shaped(Settings):
         return Volume(self.shape, self.centre, half_size, turn, self.colour, name)
 
 
-class Obstacle(_Shaped):
-    """A shape that Orns steer round, cannot enter, cannot see through and can land on."""
-
-    shape: Literal["sphere", "box", "cylinder", "ground"] = setting(
-        "sphere", "Cylinders stand upright. The ground is all that lies below its centre."
-    )
-
-
-class Place(_Shaped):
+class Place(Shaped):
     """A named zone. It is drawn, and can be a target, a spawn point, a food patch or sensed."""
 
     shape: Literal["sphere", "box", "cylinder"] = setting("sphere", "Cylinders stand upright.")

@@ -5,13 +5,16 @@ from itertools import product
 
 import numpy as np
 
-from orndroids.core.frame import Volume
+from orndroids.core.frame import Floats, Volume
 from orndroids.core.orientation import rotate
+from orndroids.kernels.arguments import Records
 from orndroids.kernels.goals import CLEARANCE, Routes, link_corners
 from orndroids.world.space import World
 
 _FINE = 16  # With more obstacles than this, routes in 3D turn at fewer corners.
-_LATEST: dict[bytes, Routes] = {}  # Every slider and rewind makes a new World.
+_CANDIDATES, _MOST_SHORTCUTS = 4000, 160  # corners near meshes: tried, and kept
+_SHORTCUT = 1.2  # A corner is kept if a way would be this many times longer without it.
+_LATEST: dict[tuple[object, ...], Routes] = {}  # Every slider and rewind makes a new World.
 
 
 def straight(world: World) -> Routes:
@@ -21,7 +24,10 @@ def straight(world: World) -> Routes:
 
 def round_obstacles(world: World) -> Routes:
     """The world's routes, which are worked out once."""
-    key = world.obstacles.tobytes() + world.record.tobytes()
+    convex, meshes = world.obstacles
+    # Routes keep their meshes alive, so the id of one's array stands for its contents.
+    files = (meshes.records.tobytes(), id(meshes.corners)) if meshes else ()
+    key = convex.tobytes(), world.record.tobytes(), *files
     if (routes := _LATEST.get(key)) is None:
         for old in list(_LATEST)[:-1]:  # A scene has at most two: for flying and for walking.
             _LATEST.pop(old, None)
@@ -35,8 +41,9 @@ def _find(world: World) -> Routes:
     if not around:
         return straight(world)
     corners = np.unique(np.concatenate(around) * world.free, axis=0).astype(np.float32)
-    inside = np.linalg.norm(corners, axis=1) < (world.radius if world.soft else np.inf)
-    corners = corners[inside & (world.clearance(corners) > CLEARANCE / 2)]
+    corners = _usable(world, corners, CLEARANCE / 2)
+    if world.obstacles.meshes:
+        corners = _with_shortcuts(world, corners, _near_meshes(world))
     between = np.zeros((len(corners), len(corners)), np.float32)
     if len(corners):
         from scipy.sparse.csgraph import shortest_path
@@ -44,6 +51,50 @@ def _find(world: World) -> Routes:
         link_corners(corners, world.obstacles, world.record, between)
         between[:] = shortest_path(between)
     return Routes(world.obstacles, corners, between)
+
+
+def _usable(world: World, points: Floats, clearance: float) -> Floats:
+    inside = np.linalg.norm(points, axis=1) < (world.radius if world.soft else np.inf)
+    return points[inside & (world.clearance(points) > clearance)]
+
+
+def _near_meshes(world: World) -> Floats:
+    """Points about the edges of the meshes' triangles, where a way through might turn."""
+    meshes, draws = world.obstacles.meshes, np.random.default_rng(0)
+    assert meshes
+    chosen: Records = draws.choice(meshes.records, _CANDIDATES)
+    triangle = draws.integers(chosen["leaves"] * chosen["per_leaf"])
+    corner = draws.integers(3, size=_CANDIDATES)
+    a, b = (
+        meshes.corners[chosen["first_corner"] + 3 * triangle + (corner + n) % 3] for n in (0, 1)
+    )
+    points = rotate(chosen["rotation"], a + (b - a) * draws.random((_CANDIDATES, 1)))
+    away = draws.normal(size=(_CANDIDATES, 3)) * world.free
+    away *= 1.3 * CLEARANCE / np.linalg.norm(away, axis=1, keepdims=True)
+    points = world.shortest((points + chosen["centre"] + away) * world.free)
+    return _usable(world, points.astype(np.float32), 0.7 * CLEARANCE)
+
+
+def _with_shortcuts(world: World, corners: Floats, candidates: Floats) -> Floats:
+    """The corners, and each candidate that sees none of them or much shortens a way between two.
+
+    This is a visibility roadmap with useful cycles, which finds arches, doors and passes.
+    """
+    kept, ways = corners[:0], np.zeros((0, 0))
+    for number, point in enumerate(np.vstack([corners, candidates])):
+        offsets = world.shortest(kept - point)
+        links = np.linalg.norm(offsets, axis=1)
+        links[world.cast(np.broadcast_to(point, kept.shape), offsets, CLEARANCE / 2) < links] = (
+            np.inf
+        )
+        shortens = (_SHORTCUT * (links[:, None] + links) < ways).any()
+        if number < len(corners) or shortens or np.isinf(links).all():
+            reach = np.append((links[:, None] + ways).min(axis=0, initial=np.inf), 0)
+            ways = np.minimum(np.pad(ways, (0, 1), constant_values=np.inf), reach[:, None] + reach)
+            kept = np.vstack([kept, point])
+        if len(kept) == len(corners) + _MOST_SHORTCUTS:
+            break
+    return kept
 
 
 def _corners(obstacle: Volume, fine: bool) -> np.ndarray:

@@ -9,7 +9,7 @@ from orndroids.kernels import sight
 from orndroids.kernels.arguments import Bodies, Targets, TraitRows
 from orndroids.kernels.simd import LANES
 from orndroids.kernels.threads import parallel_for
-from orndroids.world.space import World
+from orndroids.world.space import NO_OBSTACLES, World
 
 
 class Senses(VariedSettings):
@@ -45,7 +45,7 @@ def nearest_in_sight(
             starts = np.zeros(side**world.dimensions + 2, np.int64)
             cells = sight.Cells(sight.ONE_CELL.copy(), starts, np.empty_like(sought))
             sight.sort_into_cells(points, sought, side, world.record, cells)
-        scene = cells, world.obstacles[: None if hidden else 0], world.record
+        scene = cells, world.obstacles if hidden else NO_OBSTACLES, world.record
         parallel_for(
             sight.see_nearest, len(lookers), lookers, bodies, traits, food is None, *scene, seen
         )
@@ -58,7 +58,7 @@ def strongest(position: Floats, world: World, sources: np.ndarray, shaded: bool)
     packs = -(-count // LANES)
     lanes = np.zeros((5, packs * LANES), np.float32)
     lanes[:3, :count] = position.T
-    obstacles = world.obstacles if shaded else world.obstacles[:0]
+    obstacles = world.obstacles if shaded else NO_OBSTACLES
     parallel_for(sight.receive, packs, lanes, sources, obstacles, world.record, grain=1024)
     points = sources[:, :3].copy()
     return Targets(points, 0 * points, lanes[3, :count].astype(np.int32), lanes[4, :count])

@@ -13,10 +13,14 @@ from orndroids.core.frame import Edges, Floats, Integers, Plane, Stage, Volume
 from orndroids.core.orientation import rotate
 from orndroids.core.settings import MAX_LENGTH, MIN_LENGTH, Settings, setting
 from orndroids.kernels.arguments import Records
-from orndroids.kernels.obstacles import OBSTACLE, SHAPES, SKIN, cast_rays, depths
+from orndroids.kernels.convex import OBSTACLE, SHAPES, SKIN
+from orndroids.kernels.meshes import OFF_PLANE, mesh_distances, negate_inside
+from orndroids.kernels.obstacles import Obstacles, cast_rays, depths
 from orndroids.kernels.threads import parallel_for
 
 FLAT_AXIS: dict[str, int | None] = {"none": None, "xz": 1, "xy": 2}
+NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE))
+FLOORS = "ground", "heightmap"
 
 _RECORD = np.dtype(
     [
@@ -63,9 +67,18 @@ class WorldSettings(Settings):
 
 
 class World:
-    """The world's settings for one flock. `record` and `obstacles` are what kernels read."""
+    """The world's settings for one flock. `record` and `obstacles` are what kernels read.
 
-    def __init__(self, settings: WorldSettings, stage: Stage, dt: float) -> None:
+    `floors` are for a `footprint`: the ground and the height maps that its walkers stand on.
+    """
+
+    def __init__(
+        self,
+        settings: WorldSettings,
+        stage: Stage,
+        dt: float,
+        floors: tuple[Volume, ...] | None = None,
+    ) -> None:
         size, self.places = stage.size, {place.name: place for place in stage.places}
         self.settings, self.radius, self._made_from = settings, size / 2, (stage, dt)
         self.flat_axis = FLAT_AXIS[settings.plane]
@@ -78,7 +91,17 @@ class World:
 
         # A level world has no use for ground.
         self.shapes = [o for o in stage.obstacles if (o.shape, settings.plane) != ("ground", "xz")]
-        self.obstacles = self._records(self.shapes)
+        self.obstacles = self.convex = Obstacles(
+            self._records([o for o in self.shapes if not o.file])
+        )
+        self._whole_meshes = None  # A cross-section cannot tell a fence from a block of stone.
+        if files := [each for each in self.shapes if each.file]:
+            from orndroids.world.colliders import build_meshes
+
+            meshes = build_meshes(files, self.flat_axis, floors)
+            self.obstacles = self.convex._replace(meshes=meshes)
+            self._whole_meshes = build_meshes(files, None, None) if floors is None else None
+        self._perches: dict[Volume, Floats] = {}
         self._places = {name: self._records([place]) for name, place in self.places.items()}
 
     def _records(self, volumes: list[Volume]) -> Records:
@@ -119,6 +142,9 @@ class World:
 
     def over(self, volume: Volume, stream: np.uint64, ids: Integers) -> Floats:
         """Points level with a volume's top, above the part of it that is fit to stand on."""
+        if volume.file:
+            spots = self._perches_on(volume)
+            return spots[(rng.uniform(stream, ids)[0] * len(spots)).astype(int) % len(spots)]
         inset = 0.45 if volume.shape == "sphere" and not volume.name else 0.9
         points = self.within(
             replace(volume, half_size=inset * np.array(volume.half_size)), stream, ids
@@ -126,24 +152,51 @@ class World:
         points[:, 1] = top_of(volume) * self.free[1]
         return points
 
-    def clearance(self, points: Floats, volumes: Records | None = None) -> Floats:
-        """Each point's distance from the nearest obstacle, negative inside one."""
+    def _perches_on(self, mesh: Volume) -> Floats:
+        """Points level with a mesh's top, over its level spots that are open to the sky."""
+        if mesh not in self._perches:
+            from orndroids.world.perches import level_spots
+
+            spots = self.shortest(level_spots(mesh) * self.free)
+            above = spots.copy()
+            above[:, 1] = top_of(mesh) * self.free[1]
+            is_open = self.altitude(above) > above[:, 1] - spots[:, 1] - SKIN
+            is_open &= np.linalg.norm(spots, axis=1) < (0.9 * self.radius if self.soft else np.inf)
+            self._perches[mesh] = above[is_open] if is_open.any() else above
+        return self._perches[mesh]
+
+    def clearance(self, points: Floats) -> Floats:
+        """Each point's distance from the nearest obstacle, negative inside one.
+
+        More than 2 units from a mesh, it may be too small.
+        """
+        least = self._distances(points, self.obstacles.convex)
+        if meshes := self.obstacles.meshes:
+            parallel_for(mesh_distances, len(points), points, meshes, least)
+        if self._whole_meshes:
+            lifted = points + OFF_PLANE * (1 - self.free)
+            parallel_for(negate_inside, len(points), lifted, self._whole_meshes, least, grain=256)
+        return least
+
+    def _distances(self, points: Floats, volumes: Records) -> Floats:
         least = np.full(len(points), np.inf, np.float32)
-        if len(volumes := self.obstacles if volumes is None else volumes):
+        if len(volumes):
             depths(points, volumes, self.record, least)
         return least
 
     def is_inside(self, place: str, points: Floats) -> np.ndarray:
         """(n,) whether each point is in a place."""
-        return self.clearance(points, self._places[place]) <= 0
+        return self._distances(points, self._places[place]) <= 0
 
-    def cast(self, origins: Floats, directions: ArrayLike) -> Floats:
-        """(n,) how far each ray goes before it meets an obstacle. Infinite if it meets none."""
+    def cast(self, origins: Floats, directions: ArrayLike, padding: float = 0.0) -> Floats:
+        """(n,) how far each ray goes before it is `padding` from an obstacle, or else infinity."""
         distances = np.full(len(origins), np.inf, np.float32)
         if self.shapes:
             rays = np.empty((2, len(origins), 3), np.float32)
             rays[0], rays[1] = origins, directions
-            parallel_for(cast_rays, len(origins), *rays, self.obstacles, self.record, distances)
+            parallel_for(
+                cast_rays, len(origins), *rays, padding, self.obstacles, self.record, distances
+            )
         return distances
 
     def altitude(self, points: Floats) -> Floats:
@@ -155,20 +208,24 @@ class World:
         """The world as walkers find their way in it: flat, with what stands upright on the ground.
 
         A tilted obstacle is a ramp, and in an upright plane there is no way round anything.
+        A height map is walked over, and a mesh is a wall where it is steep at a walker's level.
         """
         if self.flat_axis == 1:
             return self
+        from orndroids.world.colliders import floor_under
+
         stage, dt = self._made_from
-        ground = max((s.centre[1] for s in self.shapes if s.shape == "ground"), default=np.inf)
-        walls = tuple(
-            each
-            for each in self.shapes
-            if self.flat_axis is None
-            and not any(each.rotation[0:3:2])
-            and each.centre[1] - each.half_size[1] < ground + 1
-        )
+        floors = tuple(each for each in self.shapes if each.shape in FLOORS)
+
+        def is_wall(each: Volume) -> bool:
+            floor = floor_under(floors, np.array([each.centre]))[0]
+            stands = each.centre[1] - each.half_size[1] < floor + 1 or np.isinf(floor)
+            return each.shape == "mesh" or (stands and not any(each.rotation[0:3:2]))
+
+        others = [each for each in self.shapes if each.shape not in FLOORS]
+        walls = tuple(filter(is_wall, others)) if self.flat_axis is None else ()
         flat = self.settings.model_copy(update={"plane": "xz"})
-        return World(flat, replace(stage, obstacles=walls, places=()), dt)
+        return World(flat, replace(stage, obstacles=walls, places=()), dt, floors)
 
     @cached_property
     def ceiling(self) -> float:

@@ -19,7 +19,8 @@ from orndroids.sensors.captions import Caption
 from orndroids.sensors.names import SensorNames
 from orndroids.steering.actions import Action
 from orndroids.steering.behaviour import Behaviour
-from orndroids.world.props import Light, Obstacle, Place
+from orndroids.world.obstacle import Obstacle
+from orndroids.world.props import Light, Place
 from orndroids.world.scent import Scent
 
 DOCS = Path(__file__).parents[2] / "docs"

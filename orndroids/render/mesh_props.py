@@ -1,0 +1,153 @@
+"""Obstacles from files, meshes and height maps, and the shadows that fall on them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from orndroids.core.frame import Stage, Volume
+from orndroids.core.orientation import rotate
+from orndroids.models import Asset
+from orndroids.models.obstacle import fit, obstacle_asset_or_notice
+from orndroids.render.instances import Instances
+from orndroids.render.resources import OVER, GLResources, set_uniforms
+from orndroids.render.themes import THEMES, srgb
+
+_SCENERY_PIXELS, _ORN_PIXELS = 2048, 1024  # along a side of each shadow map
+_MAX_SHADOWS = 4096  # In a larger flock, each shadow is darker and stands for several Orns.
+_UNITS = {"u_texture": 10, "u_scenery_shadows": 11, "u_orn_shadows": 12}
+_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T * 2 - 1
+_VERTEX = "3f 3f 3f 2f", "in_vertex", "in_normal", "in_colour", "in_uv"
+_ADD: Any = moderngl.ONE, moderngl.ONE
+
+
+class _Buffers(GLResources):
+    """An asset on the GPU, however many obstacles share it."""
+
+    def __init__(self, ctx: moderngl.Context, asset: Asset, *programs: moderngl.Program) -> None:
+        super().__init__(ctx)
+        rows = np.hstack([asset.vertices, asset.normals, asset.colours, asset.uv])
+        content = [(self.own(ctx.buffer(rows)), *_VERTEX)]
+        faces = self.own(ctx.buffer(asset.faces))
+        self.arrays = {
+            program.glo: self.own(ctx.vertex_array(program, content, faces, skip_errors=True))
+            for program in programs
+        }
+        pixels = np.full((1, 1, 4), 255, np.uint8) if asset.texture is None else asset.texture
+        self.texture = self.own(ctx.texture((pixels.shape[1], pixels.shape[0]), 4, pixels))
+        self.texture.build_mipmaps()
+
+
+class MeshProps(GLResources):
+    """Draws a stage's meshes. shaders/sun_map.glsl describes its two shadow maps."""
+
+    def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
+        super().__init__(ctx)
+        self._instances = instances
+        self._lit = self.program("mesh.vert", "mesh.frag", varyings=(), PASS=0)
+        self._flattened = self.program("mesh.vert", "mesh_shadow.frag", varyings=(), PASS=1)
+        self._from_sun = self.program("mesh.vert", "mesh_shadow.frag", varyings=(), PASS=2)
+        self._blobs = instances.vertex_array(self.program("mesh_blob.vert", "mesh_blob.frag"))
+        self._depths = self.own(ctx.depth_texture((_SCENERY_PIXELS,) * 2))
+        self._orn_shadows = self.own(ctx.texture((_ORN_PIXELS,) * 2, 2, dtype="f2"))
+        self._scenery_map = self.own(ctx.framebuffer([], self._depths))
+        self._orn_map = self.own(ctx.framebuffer([self._orn_shadows]))
+        self._buffers: dict[Asset, _Buffers] = {}
+        self._placed: list[tuple[_Buffers, dict[str, Any]]] = []
+        self._corners = np.zeros((0, 3))  # of the meshes' boxes
+        self._sun_uniforms: dict[str, Any] = {}
+        self._mapped: object = None  # what the scenery's shadows were last drawn for
+
+    def upload(self, stage: Stage) -> None:
+        """Take a new stage, and keep the buffers that it still needs."""
+        old, self._buffers, self._placed = self._buffers, {}, []
+        corners: list[np.ndarray] = [np.zeros((0, 3))]
+        for volume in (each for each in stage.obstacles if each.file):
+            if (asset := obstacle_asset_or_notice(volume)) is None:
+                continue
+            if asset not in self._buffers:
+                programs = self._lit, self._flattened, self._from_sun
+                kept = old.pop(asset, None)
+                self._buffers[asset] = kept or _Buffers(self.ctx, asset, *programs)
+            self._placed.append((self._buffers[asset], _uniforms(stage, volume, asset)))
+            corners.append(rotate(volume.rotation, _CORNERS * volume.half_size) + volume.centre)
+        self._corners, self._obstacles = np.vstack(corners), stage.obstacles
+        self._strength = float(stage.look.shadows)
+        for buffers in old.values():
+            buffers.release()
+
+    def map_shadows(
+        self, uniforms: dict[str, Any], others: Callable[[dict[str, Any]], None]
+    ) -> None:
+        """Redraw the maps for an instant. `others` draws the rest of the scenery from the sun."""
+        if not self._placed:
+            return
+        self._sun_uniforms = {"u_sun_matrix": _sun_matrix(self._corners, uniforms["u_sun"])}
+        self._sun_uniforms |= {"u_shadow_strength": self._strength, **_UNITS}
+        uniforms = uniforms | self._sun_uniforms
+        if (wanted := (self._obstacles, tuple(uniforms["u_sun"]))) != self._mapped:
+            self._mapped = wanted
+            self._scenery_map.use()
+            self._scenery_map.clear()
+            self.ctx.enable_only(moderngl.DEPTH_TEST)
+            self._draw(self._from_sun, uniforms)
+            others(uniforms)
+        self._orn_map.use()
+        self._orn_map.clear()
+        if self._strength and (count := min(self._instances.count, _MAX_SHADOWS)):
+            self.ctx.enable_only(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
+            self.ctx.blend_func = _ADD
+            each = self._instances.count / count
+            set_uniforms(self._blobs.program, **uniforms, u_each=each, u_map_pixels=_ORN_PIXELS)
+            self._blobs.render(moderngl.POINTS, 1, instances=count)
+            self.ctx.blend_func = OVER
+
+    def draw(self, uniforms: dict[str, Any]) -> None:
+        """Draw the meshes, lit."""
+        self._depths.use(_UNITS["u_scenery_shadows"])
+        self._orn_shadows.use(_UNITS["u_orn_shadows"])
+        self._draw(self._lit, uniforms | self._sun_uniforms)
+
+    def draw_shadows(self, uniforms: dict[str, Any]) -> None:
+        """Draw the meshes flat on the ground's shadow map."""
+        self._draw(self._flattened, uniforms | _UNITS)
+
+    def release(self) -> None:
+        """Free the meshes too."""
+        for buffers in self._buffers.values():
+            buffers.release()
+        super().release()
+
+    def _draw(self, program: moderngl.Program, uniforms: dict[str, Any]) -> None:
+        set_uniforms(program, **uniforms)
+        self.ctx.disable(moderngl.CULL_FACE)  # People's meshes face either way.
+        for buffers, own in self._placed:
+            buffers.texture.use(_UNITS["u_texture"])
+            set_uniforms(program, **own)
+            buffers.arrays[program.glo].render()
+        self.ctx.enable(moderngl.CULL_FACE)
+
+
+def _uniforms(stage: Stage, volume: Volume, asset: Asset) -> dict[str, Any]:
+    middle, scale = fit(volume, asset)
+    turn, model = rotate(volume.rotation, np.eye(3)), np.eye(4)
+    model[:3, :3] = scale[:, None] * turn
+    model[3, :3] = volume.centre - middle @ model[:3, :3]
+    colour = volume.colour or (None if asset.coloured else THEMES[stage.look.theme].obstacle)
+    return {
+        "u_model": model,
+        "u_normal_matrix": (scale.min() / scale)[:, None] * turn,
+        "u_paint": (*srgb(colour), 1) if colour else (0, 0, 0, 0),
+    }
+
+
+def _sun_matrix(points: np.ndarray, sun: np.ndarray) -> np.ndarray:
+    """An orthographic view from the sun that just holds some points, with square pixels."""
+    right = np.cross((0.01, 1, 0), sun)
+    axes = np.column_stack([right, np.cross(sun, right), -sun])
+    axes /= np.linalg.norm(axes, axis=0)
+    low, high = (points @ axes).min(axis=0), (points @ axes).max(axis=0)
+    half, matrix = 0.51 * (high - low).max(), np.eye(4)
+    matrix[:3, :3], matrix[3, :3] = axes / half, -(low + high) / 2 / half
+    return matrix
