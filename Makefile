@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# Without cached bytecode, every launch compiles the whole package, and the tests launch hundreds.
+unexport PYTHONDONTWRITEBYTECODE
 
 # macOS always has a display. Elsewhere, one of two variables says so.
 HAS_DISPLAY := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
@@ -19,7 +21,7 @@ endif
 
 test: windows lint
 	$(BIN)/python -m tests.warm_up
-	$(BIN)/pytest -n 2 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/has-test
 	$(BIN)/ruff check
@@ -33,6 +35,7 @@ bench: windows .venv/has-test .venv/has-bench
 
 validate: .venv/has-test
 	$(BIN)/python -m tests.engine.validate
+	ORNDROIDS_EXHAUSTIVE=1 $(BIN)/pytest -n 2 tests/scenes/test_writing.py
 
 soak: windows .venv/has-test
 	$(BIN)/python -m tests.soak

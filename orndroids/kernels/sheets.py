@@ -26,7 +26,7 @@ from orndroids.kernels.moments import COUNT, OFFSET, SUMS, Patches, add, plane_n
 from orndroids.kernels.simd import Vec, lane, load, store, vec, yzx
 
 _CURRENTS = 3  # At any one time.
-_SLACK = f32(0.85)  # The sheet's span, over what it would be if it lay flat. The rest is folds.
+_SLACK = f32(0.86)  # The sheet's span, over what it would be if it lay flat. The rest is folds.
 
 
 @inline
@@ -111,16 +111,17 @@ def shape_tribe(
         pull += wide * (dot(out, wide) * narrow) + long * (dot(out, long) * short)
         pull -= across(out, normal) * vec(0, 0.5 * world.free_z, 0)
         density = patches.count[cell, 0] / full
-        pull -= out * (0.03 * dot(out, out) + 0.4 * max(1 - 4 * density, 0))
+        pull -= out * (0.07 * dot(out, out) + 0.4 * max(1 - 4 * density, 0))
         uphill = across(load(patches.offset, cell), load(patches.normal, cell))
-        tension = uphill * (max(1 - 2 * density, -3) * rule.tension)
+        tension = uphill * (max(1 - 2.6 * density, -3) * rule.tension)
         store(pulls, cell, limited(pull, f32(2)) * rule.gather + tension)
 
+    gentle = math.sqrt(min(radius / (7 * rule.thickness), 1))  # Or a small sheet would tear.
     beats = time / rule.period * _CURRENTS
     for number in range(int(beats), int(beats) + _CURRENTS):
         age = (beats - number - 1) / _CURRENTS + 1
         waves, push, phase = _current(stream, number * 256 + cells.tribe[own[0]], age, rule)
-        push, mean = flattened(push, world), ZERO
+        push, mean = flattened(push, world) * gentle, ZERO
         for cell in own:
             wave = math.sin(
                 dot(_offset_of(cell, centre, cells, sums, world), waves) / radius + phase

@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 
 from orndroids import Simulation, load_scene
 from tests.benchmarks import peers
+from tests.engine.flocks import NEAREST
 
 ROUNDS = 7
 
@@ -117,7 +118,11 @@ def rows():
     work = "`predators`, 50,000 Orns (four states, sight, sound, hawks), against a plain flock"
     yield costlier(work, *race(minded, plain), 2)
 
-    sim = started("starlings", 50_000, ticks=300)
+    for count, ticks in ((2000, 600), (30_000, 300)):  # Long enough to take in a stoop.
+        timers = ticks_of(started("starlings", count, 600), ticks), ticks_of(started("crowd", count))
+        yield costlier(f"`starlings`, {count:,} Orns, against `crowd`", *race(*timers, rounds=3), 3.5)
+
+    sim = started(NEAREST, 50_000, ticks=300)
     rules = {rule: getattr(sim.scene, rule) for rule in peers.THREE_RULES}
     flock = started(
         "default",
@@ -128,7 +133,7 @@ def rows():
     )
     flock.place(position=sim.frame().position[birds], velocity=sim.frame().velocity[birds])
     times = race(ticks_of(sim), against(peers.scipy_nearest, flock))
-    yield faster("`starlings`, 50,000 Orns, against SciPy's k nearest", *times, 5)
+    yield faster("The 7 nearest, with a falcon, 50,000 Orns, against SciPy's k nearest", *times, 5)
 
     sim = started("classic", 25, ticks=600)
     loop = against(peers.python_loop, sim)

@@ -1,11 +1,14 @@
 """Small scenes for tests, and measures of a flock that owe nothing to the product's own."""
 
+from pathlib import Path
+
 import numpy as np
 from scipy.spatial import cKDTree
 
 from orndroids import Scene, Simulation
 from orndroids.scene import RULES
 
+NEAREST = Path(__file__).with_name("nearest.toml")  # No preset heeds its k nearest.
 SIZES = [(25, 3), (500, 5), (500, 10), (5000, 5), (20_000, 5)]
 
 

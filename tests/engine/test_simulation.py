@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from orndroids import InputError, Simulation, load_scene
-from tests.engine.flocks import accelerations, bare, frames, same
+from tests.engine.flocks import NEAREST, accelerations, bare, frames, same
 
 
 def flown(preset="default", ticks=70, **changes):
@@ -80,9 +80,9 @@ def test_the_order_of_orns_does_not_matter():
 
 
 def test_every_thread_count_gives_the_same_bits():
-    program = """if True:
+    program = f"""if True:
         import hashlib, orndroids
-        for preset in ("default", "crowd", "starlings", "predators"):
+        for preset in ("default", "crowd", "starlings", "predators", {str(NEAREST)!r}):
             sim = orndroids.Simulation(orndroids.load_scene(preset, numB=13001))
             sim.step(8)
             print(hashlib.sha1(sim.frame().velocity).hexdigest())"""

@@ -9,15 +9,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from orndroids import Behaviour, InputError, Simulation, load_scene
-from tests.engine.flocks import frames, same
+from tests.engine.flocks import NEAREST, frames, same
 
 KEPT = Path(__file__).parents[1] / "formats" / "snapshot-v1.npz"
 PRESETS = ["default", "wanders", "sentries", "foragers", "ecosystem", "starlings", "couzin-torus"]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [*PRESETS, pytest.param(NEAREST, id="nearest")])
 def test_a_saved_run_goes_on_exactly(preset, tmp_path):
-    counts = {"numB": 2500} if preset in ("default", "starlings") else {}
+    counts = {"numB": 2500} if preset in ("default", "starlings", NEAREST) else {}
     sim = Simulation(load_scene(preset, **counts))
     sim.step(100)
     sim.scatter()

@@ -3,7 +3,6 @@
 import math
 
 from orndroids import Simulation, load_scene
-from orndroids.lab.measures import Measures, mean_values
 from orndroids.lab.running import settled_means
 
 SEEDS = range(5)
@@ -48,13 +47,3 @@ def vicsek(eta, seed, count=400, steps=3000, **changes):
     changes["motion.noise"] = math.degrees(eta / 2)
     sim = Simulation(load_scene("vicsek", numB=count, seed=seed, **changes))
     return order(sim, steps, steps // 2)[0]
-
-
-def starlings(count, seed, seconds=40, **changes):
-    """The starlings' mean measures, without their falcon, in the second half of a flight."""
-    sim, series = Simulation(load_scene("starlings", numB=count, seed=seed, **changes)), []
-    for second in range(seconds):
-        sim.step(round(sim.scene.tick_rate))
-        if second >= seconds / 2:
-            series.append(Measures(sim.frame()).tribe(0).values())
-    return mean_values(series)

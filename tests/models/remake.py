@@ -8,13 +8,25 @@ import numpy as np
 
 from orndroids import __version__
 from orndroids.lab.plots import figure
-from tests.models import experiments
+from tests.models import experiments, murmuration
 from tests.models.experiments import SEEDS, STATES
 
 HERE = Path(__file__).parent
 DOCS = HERE.parents[1] / "docs"
 PUBLISHED = {"swarm": (0.17, 0.25), "torus": (0.25, 0.94), "parallel": (0.91, 0.08)}
 PUBLISHED_FALLING = (0.92, 0.10)
+FIELD = {
+    "polarization": ("Polarization", "0.96 ± 0.03"),
+    "together": ("Share of the time that one group holds 90%", ""),
+    "spacing": ("Median nearest neighbour, m", "0.7 to 1.5"),
+    "speed": ("Speed, m/s", "10.6"),
+    "vertical": ("Vertical share of the flock's heading", "0.13"),
+    "width": ("Middle axis, over the shortest", "2.8"),
+    "length": ("Longest axis, over the shortest", "5.6"),
+    "turn_speed": ("Speed of a turn's front, m/s", "10 to 40"),
+    "roll_speed": ("Speed of a dark wave, m/s", "13"),
+    "correlation": ("Correlation length, over the extent", "0.35"),
+}
 NEAR = 0.05  # Further than this from a published value is a miss.
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 STAR = {"marker": "*", "markersize": 15, "markeredgecolor": "black", "linestyle": "", "zorder": 1.9}
@@ -26,7 +38,8 @@ def table(header, rows):
 
 
 def spread(values):
-    return f"{np.mean(values):.2f} ± {np.std(values, ddof=1):.2f}"
+    deviation = f" ± {np.std(values, ddof=1):.2f}" if len(values) > 1 else ""
+    return f"{np.mean(values):.2f}{deviation}"
 
 
 def beside(published, flown):
@@ -103,28 +116,24 @@ def vicsek(local, everyone):
     return table(header, rows)
 
 
-def starlings(order, length):
-    rows = []
-    for count, seeds in ((200, SEEDS), (1000, SEEDS), (4000, SEEDS), (20_000, SEEDS[:3])):
-        flown = [experiments.starlings(count, seed) for seed in seeds]
-        polarization, reach, extent = (
-            np.array([each[name] for each in flown])
-            for name in ("polarization", "correlation_length", "extent")
-        )
-        gaps = {"p": polarization.mean() - 0.96, "ξ / L": (reach / extent).mean() - 0.35}
-        misses = [f"{name} by {gap:+.2f}" for name, gap in gaps.items() if abs(gap) > NEAR]
-        ours = spread(polarization), spread(reach / extent), " and ".join(misses) or "none"
-        rows.append((f"{count:,} Orns, {len(seeds)} seeds", *ours))
-        order.plot([f"{count:,}"] * len(seeds), polarization, "o", color=BLUE, alpha=0.7)
-        length.plot(extent, reach, "o", color=BLUE, alpha=0.7)
-    order.axhspan(0.93, 0.99, color=ORANGE, alpha=0.2, label="published: 0.96 ± 0.03")
-    order.set(xlabel="Orns", ylabel="polarization", ylim=(0, 1.02))
-    length.axline((0, 0), slope=0.35, color=ORANGE, label="published: ξ = 0.35 L")
-    length.set(xlabel="extent L", ylabel="correlation length ξ")
-    order.legend()
-    length.legend()
-    published = "published", "0.96 ± 0.03", "0.35", ""
-    return table(("Flock", "Polarization p", "ξ / L", "Miss"), [published, *rows])
+def starlings():
+    flights = {200: SEEDS, 2000: SEEDS, 30_000: SEEDS, 200_000: SEEDS[:1]}
+    return starlings_table(
+        {n: [murmuration.flight(n, s, correlation=True) for s in flights[n]] for n in flights}
+    )
+
+
+def starlings_table(flown):
+    rows = [
+        (words, field, *(spread([each[key] for each in found]) for found in flown.values()))
+        for key, (words, field) in FIELD.items()
+    ]
+    met = [
+        f"{sum(not murmuration.misses(each, count) for each in found)} of {len(found)}"
+        for count, found in flown.items()
+    ]
+    rows.append(("Seeds within every limit in tests/models/murmuration.py", "", *met))
+    return table(("Measure", "Field", *(f"{count:,} birds" for count in flown)), rows)
 
 
 def main():
@@ -134,8 +143,7 @@ def main():
         found |= {"couzin": couzin(grid[0]), "hysteresis": hysteresis(*grid[1:])}
     with figure(DOCS / "models" / "vicsek.png", 1, 2, (9, 3.8)) as grid:
         found["vicsek"] = vicsek(*grid)
-    with figure(DOCS / "models" / "starlings.png", 1, 2, (9, 3.8)) as grid:
-        found["starlings"] = starlings(*grid)
+    found["starlings"] = starlings()
     page = Template((HERE / "page.md").read_text("utf-8")).substitute(found)
     (DOCS / "models.md").write_text(page, "utf-8")
     print(f"Wrote {DOCS / 'models.md'}")

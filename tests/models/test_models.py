@@ -4,11 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from scipy.spatial import KDTree
 
 from orndroids import Simulation, load_scene
-from orndroids.lab.measures import Measures
-from tests.models import experiments
+from tests.models import experiments, murmuration
 from tests.models.experiments import SEEDS, STATES
 
 
@@ -47,24 +45,34 @@ def test_vicsek_with_everyone_in_range_gives_the_exact_value(eta):
     assert found == pytest.approx(math.sin(eta / 2) / (eta / 2), abs=0.02)
 
 
-def agreement_with_nearest(frame):
-    nearest = KDTree(frame.position).query(frame.position, 2)[1][:, 1]
-    return np.sum(frame.heading * frame.heading[nearest], axis=1)[frame.tribe == 0].mean()
+def test_2000_starlings_fly_as_those_in_the_field_do():
+    assert on_four_seeds_of_five(
+        lambda seed: not murmuration.misses(murmuration.flight(2000, seed), 2000)
+    )
 
 
-@pytest.mark.parametrize("count", [30, 2000])
-def test_starlings_follow_their_neighbours_over_the_roost_while_the_falcon_stoops(count):
-    sim = Simulation(load_scene("starlings", numB=count))
-    assert sim.scene.counts == (count - 1, 1)
+@pytest.mark.parametrize("speed", [12, 30])
+def test_the_speed_of_a_front_is_measured_from_tracks(speed):
+    random = np.random.default_rng(0)
+    position = random.uniform(0, 1, (1000, 3)) * [40, 5, 20]
+    since = np.arange(240)[:, None] / 30 - 2 - np.linalg.norm(position, axis=1) / speed
+    signal = 8 * (1 - np.exp(-since.clip(0)[..., None])) + random.normal(0, 0.02, (240, 1000, 1))
+    found = murmuration.front_speed(np.tile(position, (240, 1, 1)), signal, 1 / 30, 0.6, 2.5)
+    assert found == pytest.approx(speed, rel=0.05)
+
+
+def test_200_starlings_gather_again_from_a_cloud_while_the_falcon_stoops():
+    sim, random = Simulation(load_scene("starlings", numB=200)), np.random.default_rng(0)
+    assert sim.scene.counts == (199, 1)
+    sim.place(position=random.normal(0, 25, (200, 3)), velocity=random.normal(0, 6, (200, 3)))
+    sim.step(450)
     frames = []
-    for _ in range(60):
-        sim.step(15)
+    for _ in range(150):
+        sim.step(6)
         frames.append(sim.frame())
-    flocks = [Measures(frame).tribe(0) for frame in frames]
-    # Parts that have split off go their own ways, so the order that always holds is local.
-    assert np.mean([agreement_with_nearest(frame) for frame in frames]) > 0.97
-    assert np.median([flock.polarization for flock in flocks]) > 0.6
-    assert all(0.5 < flock.nearest_neighbour_distance < 4 for flock in flocks)
+    found = [murmuration.instant(frame) for frame in frames]
+    assert np.mean([each["together"] for each in found]) > 0.8
+    assert np.mean([each["polarization"] for each in found]) > 0.94
     assert max(np.abs(frame.position[frame.tribe == 0]).max() for frame in frames) < 120
     falcon = {frame.state_names[frame.state[frame.tribe == 1][0]] for frame in frames}
-    assert falcon == {"climb", "stoop", "strike"}
+    assert falcon == {"climb", "stoop", "strike", "leave"}
