@@ -85,12 +85,13 @@ class TurnWave(_Wave):
     def _start_turn(self, tribe: Group, started: float, draws: np.ndarray) -> None:
         last = tribe.get(TURN)
         copied = last[:, STARTED] == started
-        if copied.mean() < _QUORUM - (tribe.time - started) / 60:  # A split tribe gives up.
-            return
+        followed = copied.mean() >= _QUORUM and started > NEVER
+        if not followed and last[copied, ARRIVED].max() > tribe.time - self.reach / self.speed - 1:
+            return  # It is still spreading. One that has stopped at a split is given up.
         world, position = tribe.world, tribe.position
         offsets = world.shortest(position - position[0])
         home = world.shortest(np.array(self.centre) - position[0] - offsets.mean(axis=0))
-        bearing = last[copied.argmax(), MESSAGE:] if started > NEVER else tribe.heading.mean(axis=0)
+        bearing = last[copied.argmax(), MESSAGE:] if followed else tribe.heading.mean(axis=0)
 
         up = level_up(world.settings.plane).astype(float)
         left = np.cross(up, bearing + np.array([1e-9, 0, 0]))

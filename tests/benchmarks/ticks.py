@@ -119,8 +119,13 @@ def rows():
     yield costlier(work, *race(minded, plain), 2)
 
     for count, ticks in ((2000, 600), (30_000, 300)):  # Long enough to take in a stoop.
-        timers = ticks_of(started("starlings", count, 600), ticks), ticks_of(started("crowd", count))
-        yield costlier(f"`starlings`, {count:,} Orns, against `crowd`", *race(*timers, rounds=3), 3.5)
+        timers = (
+            ticks_of(started("starlings", count, 600), ticks),
+            ticks_of(started("crowd", count)),
+        )
+        yield costlier(
+            f"`starlings`, {count:,} Orns, against `crowd`", *race(*timers, rounds=3), 3.5
+        )
 
     sim = started(NEAREST, 50_000, ticks=300)
     rules = {rule: getattr(sim.scene, rule) for rule in peers.THREE_RULES}

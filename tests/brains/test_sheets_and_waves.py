@@ -6,10 +6,10 @@ import pytest
 from orndroids import Behaviour, Simulation, load_scene
 from orndroids.core.orientation import roll_of
 from orndroids.kernels.waves import ARRIVED, MESSAGE, STARTED
+from orndroids.scene import RULES
 from orndroids.steering import Sheet, TurnWave
 from orndroids.steering.waves import TURN
 
-RULES = "cohesion separation alignment dodge territory cruise wander roving boundary".split()
 NO_RULES = {f"{rule}.enabled": False for rule in RULES}
 
 
@@ -73,9 +73,9 @@ def test_a_ball_of_fish_spreads_into_a_sheet_of_the_thickness_and_density_asked_
     assert length / width == pytest.approx(3, rel=0.3)
 
 
-def line_of_orns(gap=0):
+def line_of_orns(gap=0, interval=100):
     """300 Orns at rest along 60 units of x, and the x of each."""
-    turns = TurnWave(weight=0, speed=20, interval=(100, 100), reach=2)
+    turns = TurnWave(weight=0, speed=20, interval=interval, reach=2)
     sim, position = flock(300, [turns], **NO_RULES), np.zeros((300, 3))
     position[:, 0] = np.linspace(0, 60, 300) + gap * (np.arange(300) >= 150)
     sim.place(position=position, velocity=0 * position)
@@ -99,9 +99,20 @@ def test_a_wave_does_not_cross_a_split():
     assert np.count_nonzero(look(sim, lambda group: group.get(TURN))[:, STARTED] == 0) == 150
 
 
+def test_a_turn_that_stops_at_a_split_does_not_hold_up_the_next():
+    sim, _ = line_of_orns(gap=8, interval=0.5)
+    sim.step(100)
+    assert 1.5 < look(sim, lambda group: group.get(TURN))[:, STARTED].max() < 3
+
+
 @pytest.mark.parametrize(
     "world",
-    [{"plane": "xz"}, {"plane": "xy"}, {"edges": "wrap", "size": 60}, {"edges": "soft", "size": 90}],
+    [
+        {"plane": "xz"},
+        {"plane": "xy"},
+        {"edges": "wrap", "size": 60},
+        {"edges": "soft", "size": 90},
+    ],
     ids=str,
 )
 def test_each_tribe_wheels_as_one_about_its_roost_in_any_world(world):

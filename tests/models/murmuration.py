@@ -30,7 +30,9 @@ def limits(count):
 
 def misses(found, count):
     return {
-        key: found[key] for key, (low, high) in limits(count).items() if not low <= found[key] <= high
+        key: found[key]
+        for key, (low, high) in limits(count).items()
+        if not low <= found[key] <= high
     }
 
 
