@@ -1,0 +1,213 @@
+"""The page in Chromium, with a mouse and with fingers."""
+
+import base64
+import io
+import shutil
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+from playwright.sync_api import expect, sync_playwright
+
+import orndroids
+from orndroids.cli import run
+from tests.export.outside.scenes import SCENES, source_of
+
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync --use-angle=swiftshader --enable-unsafe-swiftshader"
+)
+DESK = {"viewport": {"width": 640, "height": 360}}
+PHONE = {"viewport": {"width": 320, "height": 568}, "has_touch": True, "is_mobile": True}
+NAME = "<img src=x onerror=alert(1)></script>"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def opened():
+    """Opens a file, and on closing it asserts that it asked for nothing and met no error."""
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
+
+        @contextmanager
+        def open_page(path, fragment="", device=DESK, script=""):
+            page, requests, faults = browser.new_page(**device), [], []
+            page.set_default_timeout(120_000)
+            page.add_init_script(script)
+            page.on("request", lambda request: requests.append(request.url))
+            page.on("console", lambda message: faults.append(message.text))
+            page.on("pageerror", faults.append)
+            page.goto(path.as_uri() + fragment)
+            expect(page.locator("#notice")).to_be_hidden()
+            yield page
+            page.close()
+            assert requests == [path.as_uri()]
+            # Drawing in software, Chromium remarks on its own copying of the canvas.
+            assert not [each for each in faults if "GPU stall" not in str(each)]
+
+        yield open_page
+
+
+@pytest.fixture(scope="module")
+def flock(tmp_path_factory):
+    scene = orndroids.load_scene("default", numB=100, tribes=[{"name": NAME}, {"name": "b"}])
+    path = tmp_path_factory.mktemp("page") / "flock.html"
+    return orndroids.record(orndroids.Simulation(scene), path, seconds=4).path
+
+
+def picture(page):
+    """The canvas alone, once what was just done has been drawn."""
+    read = """async () => {
+        for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+        return document.querySelector("canvas").toDataURL().split(",")[1];
+    }"""
+    return Image.open(io.BytesIO(base64.b64decode(page.evaluate(read)))).convert("RGB")
+
+
+def difference(first, second):
+    """The mean in levels, and the share of pixels far out, past differences of antialiasing."""
+    blurred = (np.array(each.filter(ImageFilter.BoxBlur(1)), int) for each in (first, second))
+    gaps = np.abs(np.subtract(*blurred))
+    return gaps.mean(), (gaps.max(axis=2) > 32).mean()
+
+
+def sphere(page):
+    """Where the orange sphere is, and how wide."""
+    red, green, blue = np.array(picture(page), int).transpose(2, 0, 1)
+    y, x = np.nonzero((red > 190) & (abs(green - 0.52 * red) < 25) & (blue < 60))
+    return np.median(x), np.median(y), len(x) ** 0.5
+
+
+def time_of(page):
+    picture(page)
+    return float(page.locator("#scrubber").input_value())
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_its_picture_is_that_of_render(name, opened, tmp_path):
+    scene = [str(source_of(name, tmp_path)), "--seconds", "1.6", "--set", "look.legend=false"]
+    assert run(["export", *scene, "-o", str(tmp_path / "page.html")]) == 0
+    assert run(["render", *scene, "-o", f"{tmp_path}/%d.png", "--fps=10", "--size=640x360"]) == 0
+    with opened(tmp_path / "page.html", "#t=1.5") as page:
+        (shown := picture(page)).save(tmp_path / "page.png")
+        caption = page.locator("#captions").inner_text()
+    assert name != "directed" or caption == "<b>Not</b> bold"
+    box = 0, 70 * bool(caption), 640, 360
+    right, early = (Image.open(tmp_path / f"{n}.png").crop(box) for n in (15, 14))
+    mean, far_out = difference(shown.crop(box), right)
+    print(f"\n{name}: {mean:.2f} levels from render's picture, and {far_out:.2%} of pixels far out")
+    assert mean < 1.5 and far_out < 0.003
+    assert mean < difference(shown.crop(box), early)[0]
+
+
+def test_400_orns_for_20_seconds_fit_in_5_mb(opened, tmp_path):
+    assert (
+        run(["export", "default", "--seconds", "20", "-o", str(path := tmp_path / "x.html")]) == 0
+    )
+    assert path.stat().st_size < 5e6
+    with opened(path, "#t=20") as page:
+        assert time_of(page) == 20
+
+
+def test_it_plays_pauses_and_scrubs(opened, flock):
+    with opened(flock) as page:
+        assert time_of(page) != time_of(page)
+        page.get_by_label("Pause").click()
+        assert time_of(page) == time_of(page)
+        box = page.locator("#scrubber").bounding_box()
+        pictures = []
+        for share in 0.5, 0.9, 0.5:
+            page.mouse.click(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+            assert time_of(page) == pytest.approx(4 * share, abs=0.15)
+            pictures.append(picture(page))
+        assert pictures[0] == pictures[2] != pictures[1]
+        page.keyboard.press("ArrowLeft")
+        assert time_of(page) == pytest.approx(1, abs=0.15)
+        page.keyboard.press("Space")
+        expect(page.get_by_label("Pause")).to_be_visible()
+
+
+def test_a_mouse_orbits_pans_and_zooms(opened, flock):
+    def drag(button):
+        page.mouse.move(100, 100)
+        page.mouse.down(button=button)
+        page.mouse.move(180, 130, steps=2)
+        page.mouse.up(button=button)
+
+    with opened(flock, "#t=3.5") as page:
+        first, (x, y, width) = picture(page), sphere(page)
+        drag("left")
+        assert difference(first, picture(page))[0] > 3
+        assert sphere(page)[:2] == pytest.approx((x, y), abs=4)
+        drag("right")
+        assert sphere(page)[:2] == pytest.approx((x + 80, y + 30), abs=4)
+        page.get_by_label("Reset the view").click()
+        assert picture(page) == first
+        page.mouse.move(100, 100)
+        page.mouse.wheel(0, -600)
+        assert sphere(page)[2] == pytest.approx(width * 1.12**6, rel=0.2)
+
+
+def test_fingers_orbit_and_pinch_on_a_small_screen(opened, flock):
+    with opened(flock, "#t=3.5", PHONE | {"device_scale_factor": 2}) as page:
+        session = page.context.new_cdp_session(page)
+
+        def swipe(*fingers):
+            for kind, end in ("touchStart", 0), ("touchMove", 1), ("touchEnd", None):
+                places = [finger[end] for finger in fingers if end is not None]
+                points = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(places)]
+                session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+        first, (x, y, width) = picture(page), sphere(page)
+        assert first.size == (640, 1136)
+        swipe([(130, 284), (100, 284)], [(190, 284), (220, 284)])
+        assert sphere(page) == pytest.approx((x, y, 2 * width), abs=12)
+        assert page.evaluate("visualViewport.scale") == 1
+        zoomed = picture(page)
+        swipe([(100, 200), (180, 240)])
+        assert difference(zoomed, picture(page))[0] > 3
+        for control in page.locator("button:visible, input").all():
+            box = control.bounding_box()
+            assert min(box["width"], box["height"]) >= 44
+            assert box["x"] >= 0 and box["x"] + box["width"] <= 320
+        page.screenshot(path=flock.with_name("phone.png"))
+        page.locator("#scrubber").tap()
+        assert time_of(page) == pytest.approx(2, abs=0.3)
+        page.get_by_label("Play").tap()
+        assert time_of(page) != time_of(page)
+
+
+def test_names_are_shown_as_text(opened, flock):
+    with opened(flock, "#t=0") as page:
+        assert page.locator("#legend li").all_text_contents() == [NAME, "b"]
+        assert page.locator("img").count() == 0
+
+
+def test_it_recovers_when_webgl_is_taken_away(opened, flock):
+    with opened(flock, "#t=2") as page:
+        first = picture(page)
+        page.evaluate("""async () => {
+            const canvas = document.querySelector("canvas");
+            const loser = canvas.getContext("webgl2").getExtension("WEBGL_lose_context");
+            const event = (type) => new Promise((done) => canvas.addEventListener(type, done));
+            loser.loseContext();
+            await event("webglcontextlost");
+            setTimeout(() => loser.restoreContext(), 100);
+            await event("webglcontextrestored");
+        }""")
+        assert picture(page) == first
+
+
+def test_a_phone_with_only_half_floats_shows_the_marsh(opened, tmp_path):
+    path = tmp_path / "marsh.html"
+    assert run(["export", str(source_of("marsh", tmp_path)), "--seconds=0", "-o", str(path)]) == 0
+    fewer = """{
+        const { prototype } = WebGL2RenderingContext, real = prototype.getExtension;
+        prototype.getExtension = function (name) {
+            return /float_(blend|linear)|buffer_float/.test(name) ? null : real.call(this, name);
+        };
+    }"""
+    with opened(path) as page, opened(path, script=fewer) as phone:
+        assert difference(picture(page), picture(phone))[0] < 0.3
