@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from orndroids.core.columns import WING_FOLD
 from orndroids.core.frame import Frame, Stage
 from orndroids.core.look import Shape
-from orndroids.export.surfaces import Surface, linear
+from orndroids.export.surfaces import Surface, linear, model_surface
 from orndroids.models import Body, phases
 from orndroids.models.asset import unit
 from orndroids.models.simplify import mean_colour
@@ -128,22 +128,15 @@ def _model(body: Body, tint: float) -> Surface:
     turning = replace(body.moving, vertices=body.moving.normals)
     points = np.stack([body.resting.vertices[0], *map(body.moving.at, poses)])
     normals = np.stack([body.resting.normals[0], *map(turning.at, poses)])
-    shades, texture, mean = linear(body.colours), body.texture, linear(mean_colour(body))
-    if tint and texture is None:
-        shades = _faded(shades, mean, tint)
-    elif tint and texture is not None:
-        texture = texture.copy()
+    surface = replace(model_surface(body, points, normals), tint=tint)
+    mean = linear(mean_colour(body))
+    if tint and body.texture is not None:
+        texture = body.texture.copy()
         texture[..., :3] = 255 * _faded(linear(texture[..., :3] / 255), mean, tint) ** (1 / 2.2)
-    return Surface(
-        points,
-        normals,
-        body.faces,
-        tint=tint,
-        shades=None if (shades > 0.999).all() else shades.astype("f4"),
-        uv=None if texture is None else body.uv,
-        texture=texture,
-        two_sided=body.two_sided,
-    )
+        return replace(surface, texture=texture)
+    if tint and surface.shades is not None:
+        return replace(surface, shades=_faded(surface.shades, mean, tint))
+    return surface
 
 
 def _faded(light: NDArray, mean: NDArray, tint: float) -> NDArray:

@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from orndroids.export.bodies import LOOK, POSES, Bodies
 from orndroids.export.gltf import Gltf
 from orndroids.export.plan import Export, check_size
 from orndroids.export.sampling import Sample
-from orndroids.export.scenery import ASPECT, Lens, Prop, lens, scenery
+from orndroids.export.scenery import ABSENT, ASPECT, Lens, Places, Scenery, lens
 
 _POSE = np.dtype(
     [
@@ -40,13 +39,13 @@ class GlbWriter:
         self._bodies = Bodies()
         self._poses: list[NDArray] = []
         self._lenses: list[Lens] = []
-        self._props: list[Prop] = []
+        self._scenery = Scenery()
+        self._places: list[Places] = []
         self._tribes: dict[int, str] = {}
 
     def add(self, sample: Sample) -> None:
         frame = sample.frame
-        if not self._poses:
-            self._props = scenery(frame)
+        self._places.append(self._scenery.places(frame.stage))
         self._tribes |= {index: tribe.name for index, tribe in enumerate(frame.stage.tribes)}
         poses = np.zeros(len(frame.id), _POSE)
         for name in ("id", "tribe", "position", "velocity"):
@@ -70,7 +69,7 @@ class GlbWriter:
             for tribe, name in self._tribes.items()
             if members[tribe]
         ]
-        if props := [_prop(gltf, prop) for prop in self._props]:
+        if props := [self._prop(gltf, name, frames) for name in self._scenery.surfaces]:
             roots.append(gltf.add("nodes", name="Scenery", children=props))
         roots.append(_camera(gltf, self._lenses[:frames], self._export.fps))
         gltf.save(path, self._name, roots)
@@ -111,6 +110,14 @@ class GlbWriter:
             gltf.animate((node, "scale"), times[resized], scales, step=True)
         return node
 
+    def _prop(self, gltf: Gltf, name: str, frames: int) -> int:
+        centres, rotations, scales = zip(
+            *(each.get(name, ABSENT) for each in self._places[:frames]), strict=True
+        )
+        node = gltf.add("nodes", name=name, mesh=gltf.mesh(name, [self._scenery.surfaces[name]]))
+        _move(gltf, node, self._export.fps, translation=centres, rotation=rotations, scale=scales)
+        return node
+
 
 def _keys(track: NDArray, frames: int) -> tuple[NDArray, NDArray, NDArray]:
     """For each key: its row of the track, how many frames later it is, and whether the Orn shows.
@@ -130,29 +137,32 @@ def _weights(keys: NDArray) -> NDArray[np.uint8]:
     return np.rint(255 * keys["moving"][:, None] * (1 - abs(apart)).clip(0)).astype(np.uint8)
 
 
-def _prop(gltf: Gltf, prop: Prop) -> int:
-    mesh = gltf.mesh(prop.name, [prop.surface])
-    place = {"translation": prop.centre, "rotation": prop.rotation, "scale": prop.scale}
-    return gltf.add("nodes", name=prop.name, mesh=mesh, **place)
-
-
 def _camera(gltf: Gltf, lenses: list[Lens], fps: float) -> int:
     eyes, rotations, fovs, nears, fars = (np.array(each) for each in zip(*lenses, strict=True))
-    flips = np.copysign(1, np.einsum("ij,ij->i", rotations[1:], rotations[:-1]))
-    rotations[1:] *= flips.cumprod()[:, None]
     view = {"yfov": fovs[0], "aspectRatio": ASPECT, "znear": nears.min(), "zfar": fars.max()}
     camera = gltf.add("cameras", type="perspective", perspective=view)
-    place = {"translation": eyes[0].tolist(), "rotation": rotations[0].tolist()}
-    node = gltf.add("nodes", name="Camera", camera=camera, **place)
-    tracks: dict[Any, NDArray] = {
-        (node, "translation"): eyes,
-        (node, "rotation"): rotations,
-        f"/cameras/{camera}/perspective/yfov": fovs,
-    }
-    for target, values in tracks.items():
-        if np.ptp(values, axis=0).max() > 1e-6:
-            gltf.animate(target, np.arange(len(lenses)) / fps, values.astype("f4"))
+    node = gltf.add("nodes", name="Camera", camera=camera)
+    _move(gltf, node, fps, translation=eyes, rotation=rotations)
+    _key_if_changing(gltf, f"/cameras/{camera}/perspective/yfov", fovs, fps)
     return node
+
+
+def _move(gltf: Gltf, node: int, fps: float, **tracks: ArrayLike) -> None:
+    """Give a node the value of each property for each frame."""
+    for name, track in tracks.items():
+        values = np.array(track, float)
+        if name == "rotation":
+            flips = np.copysign(1, np.einsum("ij,ij->i", values[1:], values[:-1]))
+            values[1:] *= flips.cumprod()[:, None]
+        gltf.lists["nodes"][node][name] = values[0].tolist()
+        _key_if_changing(gltf, (node, name), values, fps)
+
+
+def _key_if_changing(
+    gltf: Gltf, target: tuple[int, str] | str, values: NDArray, fps: float
+) -> None:
+    if np.ptp(values, axis=0).max() > 1e-6:
+        gltf.animate(target, np.arange(len(values)) / fps, values.astype("f4"))
 
 
 def _short(values: NDArray) -> list[float]:

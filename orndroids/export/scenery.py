@@ -1,57 +1,97 @@
 """What stands round the flight, and the camera, as 3D tools take them."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from orndroids.core.frame import Frame
-from orndroids.export.surfaces import Surface, linear
+from orndroids.core.frame import Stage
+from orndroids.export.surfaces import Surface, linear, model_surface
+from orndroids.models import Asset
+from orndroids.models.obstacle import fit, obstacle_asset_or_notice
 from orndroids.render import Camera, meshes
-from orndroids.render.extent import Extent
 from orndroids.render.props import _scenery
-from orndroids.render.surfaces import Mesh
 from orndroids.render.themes import THEMES, srgb
 
 ASPECT = 16 / 9
 _GROUND_WIDTH = 4  # in widths of the world
+_SOLIDS: dict[str, Callable[[], Any]] = {
+    "sphere": partial(meshes.sphere, 32),
+    "bead": partial(meshes.sphere, 6),
+    "box": meshes.box,
+    "cylinder": meshes.cylinder,
+    "ground": partial(meshes.grid, 1),
+}
 
 
-class Prop(NamedTuple):
-    """A piece of scenery."""
-
-    name: str
-    surface: Surface
-    centre: list[float]
-    rotation: list[float]
-    scale: list[float]
+# Each piece's centre, rotation and scale, by its name.
+Places = dict[str, tuple[Sequence[float], Sequence[float], Sequence[float]]]
+ABSENT = (0, 0, 0), (0, 0, 0, 1), (0, 0, 0)
 
 
-def scenery(frame: Frame) -> list[Prop]:
-    """The obstacles, the ground if it is one, the origin, lights, and the world's edge."""
-    stage, props = frame.stage, []
-    solids = {"box": meshes.box(), "cylinder": meshes.cylinder(), "bead": meshes.sphere(6)}
-    for shape, listed in _scenery(stage).items():
-        mesh, rows = solids.get(shape) or meshes.sphere(32), np.array(listed, float).tolist()
-        painted = {tuple(row[6:9]): _plain(mesh, row[6:9]) for row in rows}
-        props += [
-            Prop(shape, painted[tuple(row[6:9])], row[:3], row[10:], row[3:6]) for row in rows
-        ]
-    extent = Extent()
-    extent.follow(frame, 0)
-    for ground in (each for each in stage.obstacles if each.shape == "ground"):
-        surface = _plain(meshes.grid(1), srgb(ground.colour or THEMES[stage.look.theme].ground))
-        centre = [float(extent.centre[0]), float(ground.centre[1]), float(extent.centre[2])]
-        level, scale = [-(0.5**0.5), 0, 0, 0.5**0.5], [_GROUND_WIDTH * stage.size / 2] * 3
-        props.append(Prop("ground", surface, centre, level, scale))
-    return props
+class Scenery:
+    """The obstacles, the ground if it is one, the origin, lights, and the world's edge.
+
+    A timeline may move a piece, but it keeps the surface that it had at first.
+    """
+
+    def __init__(self) -> None:
+        self.surfaces: dict[str, Surface] = {}
+        self._stage: Stage | None = None
+        self._places: Places = {}
+
+    def places(self, stage: Stage) -> Places:
+        """Where each piece is on a stage."""
+        if stage != self._stage:
+            self._stage, self._places = stage, {}
+            for name, make, *place in _pieces(stage):
+                if name not in self.surfaces:
+                    self.surfaces[name] = make()
+                self._places[name] = tuple(np.asarray(each, float).tolist() for each in place)
+        return self._places
 
 
-def _plain(mesh: Mesh, colour: NDArray | list[float]) -> Surface:
+def _pieces(stage: Stage) -> Iterator[tuple[str, Callable[[], Surface], Any, Any, Any]]:
+    theme = THEMES[stage.look.theme]
+    for shape, rows in _scenery(stage).items():
+        for index, row in enumerate(rows):
+            yield f"{shape}_{index}", partial(_plain, shape, *row[6:9]), row[:3], row[10:], row[3:6]
+    for index, volume in enumerate(stage.obstacles):
+        if volume.shape == "ground":
+            make = partial(_plain, "ground", *srgb(volume.colour or theme.ground))
+            level, size = (-(0.5**0.5), 0, 0, 0.5**0.5), (_GROUND_WIDTH * stage.size / 2,) * 3
+            yield f"ground_{index}", make, (0, volume.centre[1], 0), level, size
+        elif volume.file and (asset := obstacle_asset_or_notice(volume)):
+            middle, scale = fit(volume, asset)
+            colour = volume.colour or (None if asset.coloured else theme.obstacle)
+            make = partial(_from_file, asset, middle, colour)
+            yield (
+                f"obstacle_{index}_{Path(volume.file).stem}",
+                make,
+                volume.centre,
+                volume.rotation,
+                scale,
+            )
+
+
+@lru_cache(maxsize=64)
+def _plain(shape: str, *colour: float) -> Surface:
+    mesh = _SOLIDS[shape]()
     points, normals, _ = np.split(mesh.vertices[None], 3, axis=2)
     return Surface(points, normals, mesh.triangles, tuple(linear(colour)))
+
+
+def _from_file(asset: Asset, middle: NDArray, colour: str | None) -> Surface:
+    surface = model_surface(asset, (asset.vertices - middle)[None], asset.normals[None])
+    if colour:
+        surface = replace(surface, colour=tuple(linear(srgb(colour))), shades=None)
+    return replace(surface, two_sided=True)
 
 
 class Lens(NamedTuple):

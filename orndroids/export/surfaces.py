@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from orndroids.core.frame import Floats
+from orndroids.models import Asset, Body
 
 Colour = tuple[float, ...]  # in linear light
 WHITE = 1.0, 1.0, 1.0
@@ -41,6 +42,19 @@ class Surface:
         assert self.texture is not None
         Image.fromarray(self.texture).save(file := io.BytesIO(), "PNG")
         return file.getvalue()
+
+
+def model_surface(model: Asset | Body, points: NDArray, normals: NDArray) -> Surface:
+    """A user's model in its own colours, in some poses."""
+    return Surface(
+        points,
+        normals,
+        model.faces,
+        shades=None if (model.colours == 1).all() else linear(model.colours).astype("f4"),
+        uv=None if model.texture is None else model.uv,
+        texture=model.texture,
+        two_sided=model.two_sided,
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -8,11 +8,12 @@ import numpy as np
 from pxr import Gf, Tf, Usd, UsdGeom
 
 from orndroids.core.errors import OrndroidsError
+from orndroids.core.frame import Stage
 from orndroids.core.version import __version__
 from orndroids.export.bodies import POSES, Bodies
 from orndroids.export.plan import Export
 from orndroids.export.sampling import Sample
-from orndroids.export.scenery import ASPECT, Lens, lens, scenery
+from orndroids.export.scenery import ABSENT, ASPECT, Lens, Places, Scenery, lens
 from orndroids.export.usd_models import UsdModels, vectors
 
 _LEAVES = 0.999  # of the way to the next frame, when Orns jump, die or are born in between
@@ -39,15 +40,17 @@ class UsdWriter:
         self._camera.CreateVerticalApertureAttr(_FILM_HEIGHT / 100)
         self._camera.CreateHorizontalApertureAttr(_FILM_HEIGHT * ASPECT / 100)
         self._camera_place = self._camera.AddTransformOp()
+        UsdGeom.Scope.Define(stage, "/Flight/Scenery")
+        self._scenery, self._placed = Scenery(), Places()
+        self._props: dict[str, UsdGeom.XformOp] = {}
         self._prototypes: dict[int, int] = {}
         self._last: dict[str, np.ndarray] = {}
         self._frames = 0
 
     def add(self, sample: Sample) -> None:
         frame, last, time = sample.frame, self._last, self._frames
-        if not time:
-            self._add_scenery(sample)
-        elif not np.array_equal(sample.before, np.arange(len(last["ids"]))):
+        self._place_scenery(frame.stage, time)
+        if time and not np.array_equal(sample.before, np.arange(len(last["ids"]))):
             # A reader that blends samples, and ignores velocities, would draw a streak.
             ahead = last["positions"] + last["velocities"] * np.float32(_LEAVES / self._export.fps)
             self._set(last | {"positions": ahead}, time - 1 + _LEAVES)
@@ -97,12 +100,19 @@ class UsdWriter:
             self._prototypes[kind] = index
         return self._prototypes[kind]
 
-    def _add_scenery(self, sample: Sample) -> None:
-        UsdGeom.Scope.Define(self._stage, "/Flight/Scenery")
-        for index, prop in enumerate(scenery(sample.frame)):
-            name = Tf.MakeValidIdentifier(f"{prop.name}_{index}")
-            model = self._models.define(f"/Flight/Scenery/{name}", [prop.surface])
-            model.AddTransformOp().Set(_matrix(prop.centre, prop.rotation, prop.scale))
+    def _place_scenery(self, stage: Stage, time: int) -> None:
+        places = self._scenery.places(stage)
+        for name, surface in self._scenery.surfaces.items():
+            if name not in self._props:
+                path = f"/Flight/Scenery/{Tf.MakeValidIdentifier(name)}"
+                self._props[name] = self._models.define(path, [surface]).AddTransformOp()
+                self._props[name].Set(_matrix(*places[name]))
+            # A piece that never moves has no samples.
+            was, now = self._placed.get(name, ABSENT), places.get(name, ABSENT)
+            if time and was != now:
+                self._props[name].Set(_matrix(*was), time - 1)
+                self._props[name].Set(_matrix(*now), time)
+        self._placed = places
 
     def _aim(self, view: Lens, time: float) -> None:
         """USD gives a lens's lengths in tenths of the stage's unit."""

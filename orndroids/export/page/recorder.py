@@ -1,6 +1,5 @@
 """A stand-in for an OpenGL context, which notes the renderer's calls for a page to make again."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -98,8 +97,7 @@ class VertexArray(Resource):
         ctx.calls.append(self._call(settings | {"flags": ctx.flags, "blend": blend}))
 
     def transform(self, buffer: Buffer, mode: int, vertices: int, first: int = 0) -> None:
-        buffer.captured = self._call({"turn": self.ctx.captures[buffer]})
-        self.ctx.captures[buffer] += 1
+        buffer.captured = self._call({"fading": bool(self.ctx.flags & moderngl.BLEND)})
 
     def _count(self) -> int:
         if self.vertices >= 0:
@@ -138,7 +136,6 @@ class Recorder:
     """Has as much of moderngl's Context as the renderer uses. It needs no OpenGL."""
 
     calls: list[Call] = field(default_factory=list)
-    captures: Counter[Buffer] = field(default_factory=Counter)
     units: dict[int, Texture] = field(default_factory=dict)
     fbo: Any = None
     flags: int = 0
@@ -153,7 +150,7 @@ class Recorder:
 
     def take(self) -> list[Call]:
         """The calls since it was last asked."""
-        calls, self.calls, self.captures = self.calls, [], Counter()
+        calls, self.calls = self.calls, []
         return calls
 
     def enable_only(self, flags: int) -> None:

@@ -52,7 +52,9 @@ def opened():
 
 @pytest.fixture(scope="module")
 def flock(tmp_path_factory):
-    scene = orndroids.load_scene("default", numB=100, tribes=[{"name": NAME}, {"name": "b"}])
+    scene = orndroids.load_scene(
+        "default", numB=100, numTribes=2, tribes=[{"name": NAME}, {"name": "b"}]
+    )
     path = tmp_path_factory.mktemp("page") / "flock.html"
     return orndroids.record(orndroids.Simulation(scene), path, seconds=4).path
 
@@ -116,6 +118,9 @@ def test_it_plays_pauses_and_scrubs(opened, flock):
         assert time_of(page) != time_of(page)
         page.get_by_label("Pause").click()
         assert time_of(page) == time_of(page)
+        for _ in range(4):
+            page.keyboard.press("ArrowLeft")
+        assert time_of(page) == 0
         box = page.locator("#scrubber").bounding_box()
         pictures = []
         for share in 0.5, 0.9, 0.5:

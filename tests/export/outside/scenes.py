@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import orndroids
+from tests.engine import solids
 
 SCENES = {
     "default": "default",
@@ -18,7 +19,15 @@ SCENES = {
         numB = 60
         world = { plane = "xz", size = 20 }
         look = { theme = "meadow", model = "SAMPLES/models/Fox.glb", zoom = 1.5 }
-        tribes = [{ name = "wild" }, { name = "dyed", model_tint = 1 }]
+        tribes = [{ name = "wild" }, { name = "dyed", model_tint = 1, model_clip = "walk" }]
+    """,
+    "terrain": """
+        numB = 100
+        look.theme = "meadow"
+        obstacles = [
+            { shape = "mesh", file = "arch.obj", colour = "#c08060" },
+            { shape = "heightmap", file = "hills.png", size = [40, 6, 40], centre = [0, -10, 0] },
+        ]
     """,
     "directed": """
         numB = 150
@@ -42,6 +51,8 @@ def source_of(name, folder):
         return text
     if "SAMPLES" in text and "ORNDROIDS_SAMPLES" not in os.environ:
         pytest.skip("ORNDROIDS_SAMPLES does not name a folder of real files")
+    solids.write_obj(folder / "arch.obj", solids.arch())
+    solids.write_hills(folder / "hills.png")
     samples = Path(os.environ.get("ORNDROIDS_SAMPLES", "")).resolve().as_posix()
     (path := folder / f"{name}.toml").write_text(text.replace("SAMPLES", samples))
     return path

@@ -1,5 +1,8 @@
 // Making the renderer's calls again, for the present time and view.
 
+// Distances at which detail falls were recorded for one pixel to the radian.
+const byDetail = ({ view }, recorded) => scale(recorded, view.pixelsPerRadian);
+
 // The uniforms that follow the view or the time between frames. All others are as they were recorded.
 const FOLLOWING = {
   u_matrix: ({ view }, world) => [0, 4, 8, 12].flatMap((i) => transformed(world.slice(i, i + 4), view.matrix)),
@@ -7,8 +10,9 @@ const FOLLOWING = {
   u_pixels: ({ view }) => [view.width, view.height],
   u_margin: () => [0],
   u_pixels_per_radian: ({ view }) => [view.pixelsPerRadian],
-  u_detail: ({ view }, recorded) => scale(recorded, view.pixelsPerRadian),
-  u_range: ({ view }, recorded) => scale(recorded, view.pixelsPerRadian),
+  u_detail: byDetail,
+  u_range: byDetail,
+  u_shadow_reach: byDetail,
   u_fog_start: ({ view, flock }) => [Math.max(view.toCentre - 0.6 * flock.frame.uniforms.u_radius[0], 0)],
   u_lag: ({ flock }) => [flock.lag],
   u_ages: ({ trails }) => trails.ages,
@@ -74,13 +78,13 @@ class Replay {
   // first the opaque ones, and then those that are fading into points.
   pose({ pose, attributes }) {
     const { gl, resources } = this, [opaque, faded] = this.uniform(pose, "u_detail");
-    const [shape] = this.uniform(pose, "u_shape"), [from, to] = pose.turn ? [opaque, faded] : [0, opaque];
+    const [shape] = this.uniform(pose, "u_shape"), [from, to] = pose.fading ? [opaque, faded] : [0, opaque];
     // Each of a model's levels of detail has a range of its own.
     const levelled = resources.program(pose.program).uniforms.some(({ name }) => name === "u_range");
     const [nearest, furthest] = levelled ? this.uniform(pose, "u_range") : [from, to];
     const rows = this.flock.rows(Math.max(from, nearest), Math.min(to, furthest), shape);
     if (!rows.length) return 0;
-    if (!pose.turn) rows.reverse();
+    if (!pose.fading) rows.reverse();
     const [, , , , , stride] = Object.values(attributes).find(([source]) => source === "posed");
     const posed = resources.bindBuffer(gl.ARRAY_BUFFER, "posed", stride * this.flock.frame.count);
     this.use(pose, rows);
