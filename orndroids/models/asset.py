@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from orndroids.core.errors import InputError
 from orndroids.core.frame import Floats
 from orndroids.models.atlas import Texture, pack
-from orndroids.models.limits import MAX_TRIANGLES, check_count
 
 Faces = NDArray[np.uint32]
 # Each part's vertices, and its normals if the file gives them.
@@ -85,7 +84,6 @@ def unit(vectors: np.ndarray) -> Floats:
 
 def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], Pose]]]) -> Asset:
     """One asset of all the parts. Each clip is its length, and what poses the parts."""
-    check_count(sum(len(part.faces) for part in parts), MAX_TRIANGLES, "triangles")
     for part in parts:
         if not np.isfinite(part.vertices.astype("f4")).all():
             raise InputError("some of its vertices are infinite or not numbers. Export it again.")

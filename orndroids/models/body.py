@@ -13,7 +13,7 @@ from orndroids.core.frame import Floats
 from orndroids.core.model_settings import ModelSettings
 from orndroids.core.settings import normalise_key
 from orndroids.models.asset import Asset, Clip, Faces
-from orndroids.models.limits import MAX_BAKED, MAX_BODY_TRIANGLES, check_count
+from orndroids.models.limits import BODY, MAX_BAKED
 from orndroids.models.loading import blaming, load_model
 from orndroids.models.stride import stride_of
 
@@ -73,10 +73,9 @@ class UnknownClip(InputError):
 def load_body(settings: ModelSettings) -> Body:
     """The body that a tribe's settings describe: the same object until the file changes."""
     path = Path(str(settings.model))
-    asset = load_model(path)
+    asset = load_model(path, BODY)
     forward, up = _axes(settings.model_forward, settings.model_up, path.suffix.lower() == ".stl")
     with blaming(path):
-        check_count(len(asset.faces), MAX_BODY_TRIANGLES, "triangles for a body")
         resting = _clip_named(asset, settings, "model_idle", _RESTING)
         moving = _clip_named(asset, settings, "model_clip", (*_MOVING, ""))
         return _baked(

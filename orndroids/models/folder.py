@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from orndroids.core.errors import InputError
-from orndroids.models.limits import ATLAS, MAX_BYTES, MAX_TEXTURE
+from orndroids.models.limits import ANY_MODEL, ATLAS, MAX_BYTES, MAX_PIXELS, MAX_TEXTURE, Limits
 
 Stamp = tuple[int, ...] | None
 _PICTURES = ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF", "GIF", "DDS")
@@ -27,10 +27,10 @@ def stamp(path: Path) -> Stamp:
 class Folder:
     """The folder that holds a model, and those within it."""
 
-    def __init__(self, model: Path) -> None:
-        self.model = model
+    def __init__(self, model: Path, limits: Limits = ANY_MODEL) -> None:
+        self.model, self.limits = model, limits
         self.stamps: dict[Path, Stamp] = {model: stamp(model)}  # of the files that were wanted
-        self._bytes = 0
+        self._bytes = self._pixels = 0
 
     def read(self, path: Path) -> bytes:
         """The bytes of the model itself, or of a file known to be in the folder."""
@@ -71,12 +71,14 @@ class Folder:
     def picture(self, data: bytes) -> Image.Image | None:
         """A texture, no larger than it is drawn. None, with a notice, if it is no picture."""
         too_large = InputError(
-            f"a texture is larger than the limit of {MAX_TEXTURE:,} pixels a side. Scale it down."
+            f"its textures are past the limit of {MAX_TEXTURE:,} pixels a side, "
+            f"or {MAX_PIXELS // 10**6} megapixels in all. Scale them down."
         )
         try:
             with warnings.catch_warnings(action="ignore"):
                 image = Image.open(io.BytesIO(data), formats=_PICTURES)
-            if max(image.size) <= MAX_TEXTURE:
+            self._pixels += image.width * image.height
+            if max(image.size) <= MAX_TEXTURE and self._pixels <= MAX_PIXELS:
                 image.thumbnail((ATLAS, ATLAS))
                 return image.convert("RGBA")
         except Image.DecompressionBombError:

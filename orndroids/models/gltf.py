@@ -14,7 +14,7 @@ from orndroids.models.folder import Folder
 from orndroids.models.gltf_animation import Animation, Values, descend, world_matrices
 from orndroids.models.gltf_file import GltfFile, compressed
 from orndroids.models.gltf_materials import Materials
-from orndroids.models.limits import MAX_PARTS, MAX_TRIANGLES, MAX_VERTICES, check_count
+from orndroids.models.limits import MAX_VERTICES, check_count
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _DRACO = "KHR_draco_mesh_compression"
@@ -69,8 +69,7 @@ def _primitives(file: GltfFile, nodes: list[int]) -> list[tuple[int, dict[str, A
             if "indices" in primitive:
                 corners = file.array(primitive["indices"])[:, 0]
             found.append((index, primitive, _faces(corners, mode)))
-            check_count(triangles := triangles + len(found[-1][2]), MAX_TRIANGLES, "triangles")
-            check_count(len(found), MAX_PARTS, "parts")
+            file.folder.limits.check(triangles := triangles + len(found[-1][2]), parts=len(found))
     return found
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from orndroids.core.errors import InputError
 from orndroids.core.orientation import rotate
 from orndroids.models.gltf_file import GltfFile
-from orndroids.models.limits import MAX_PARTS, check_count
+from orndroids.models.limits import MAX_NODES, check_count
 
 # Animated values by node and property: translation, rotation, scale or weights.
 Values = dict[tuple[int, str], np.ndarray]
@@ -67,7 +67,7 @@ class Animation:
 
 def descend(file: GltfFile, roots: list[int]) -> dict[int, int | None]:
     """The parent of each node under `roots`, with parents before their children."""
-    check_count(len(file["nodes"]), MAX_PARTS, "nodes")
+    check_count(len(file["nodes"]), MAX_NODES, "nodes")
     parents: dict[int, int | None] = dict.fromkeys(roots)
     queue = list(parents)
     for node in queue:

@@ -45,18 +45,24 @@ class Materials:
                 part.uv = _transformed(file.array(attributes[name]), transform)
                 opaque = material.get("alphaMode", "OPAQUE") == "OPAQUE"
                 cutoff = 0 if opaque else material.get("alphaCutoff", 0.5)
-                part.texture = self._texture(use["index"], cutoff)
+                part.texture = self._texture(*self._sampling(use["index"]), round(cutoff, 2))
 
-    def _make_texture(self, index: int, cutoff: float) -> Texture | None:
+    def _sampling(self, index: int) -> tuple[int | None, tuple[Wrap, Wrap]]:
+        """A texture's picture, and how it wraps."""
         texture = self._file["textures"][index]
         source = texture.get("extensions", {}).get("EXT_texture_webp", texture).get("source")
+        sampler = self._file["samplers"][texture["sampler"]] if "sampler" in texture else {}
+        along_u, along_v = (_WRAPS.get(sampler.get(key, 0), "repeat") for key in ("wrapS", "wrapT"))
+        return source, (along_u, along_v)
+
+    def _make_texture(
+        self, source: int | None, wrap: tuple[Wrap, Wrap], cutoff: float
+    ) -> Texture | None:
         if source is None or not (image := self._picture(source)):
             return None
         image = image.copy()
         image.putalpha(image.getchannel("A").point(lambda alpha: 255 * (alpha >= 255 * cutoff)))
-        sampler = self._file["samplers"][texture["sampler"]] if "sampler" in texture else {}
-        along_u, along_v = (_WRAPS.get(sampler.get(key, 0), "repeat") for key in ("wrapS", "wrapT"))
-        return Texture(image, (along_u, along_v))
+        return Texture(image, wrap)
 
     def _read_picture(self, index: int) -> Image.Image | None:
         file, image = self._file, self._file["images"][index]

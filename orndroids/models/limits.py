@@ -1,16 +1,34 @@
 """How large a model may be."""
 
+from dataclasses import dataclass
+
 from orndroids.core.errors import InputError
 
 MAX_BYTES = 200_000_000  # of a model and the files that it refers to
-MAX_TRIANGLES = 1_000_000
-MAX_VERTICES = 3 * MAX_TRIANGLES
-MAX_BODY_TRIANGLES = 200_000
+MAX_VERTICES = 3_000_000
 MAX_BAKED = 2_400_000  # vertices in all the frames of a clip
 MAX_CORNERS = 2000  # of a polygon
-MAX_PARTS = 10_000  # and nodes
+MAX_NODES = 10_000
 MAX_TEXTURE = 8192  # pixels along a side, in the file
+MAX_PIXELS = 4 * MAX_TEXTURE**2  # of all the textures
 ATLAS = 2048  # pixels along a side, as drawn
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Those that depend on what a model is for. They are checked before the slow work."""
+
+    triangles: int
+    parts: int
+    use: str = ""
+
+    def check(self, triangles: int = 0, parts: int = 0) -> None:
+        check_count(triangles, self.triangles, f"triangles{self.use}")
+        check_count(parts, self.parts, f"parts or materials{self.use}")
+
+
+ANY_MODEL = Limits(1_000_000, 10_000)
+BODY = Limits(200_000, 1_000, " for a body")
 
 
 def check_count(count: int, limit: int, things: str) -> None:

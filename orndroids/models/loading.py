@@ -13,15 +13,16 @@ from orndroids.core.files import real_path
 from orndroids.models.asset import Asset
 from orndroids.models.folder import Folder, Stamp, stamp
 from orndroids.models.gltf import read_gltf
+from orndroids.models.limits import ANY_MODEL, Limits
 from orndroids.models.obj_stl import read_obj, read_stl
 
 _READERS = {".glb": read_gltf, ".gltf": read_gltf, ".obj": read_obj, ".stl": read_stl}
 _KEPT = 16
-_cache: dict[Path, tuple[Asset | str, dict[Path, Stamp]]] = {}
+_cache: dict[tuple[Path, Limits], tuple[Asset | str, dict[Path, Stamp]]] = {}
 _lock = threading.Lock()
 
 
-def load_model(path: str | Path) -> Asset:
+def load_model(path: str | Path, limits: Limits = ANY_MODEL) -> Asset:
     """The model in a glTF, GLB, OBJ or STL file: the same object until one of its files changes.
 
     An InputError names the file and says what is wrong with it.
@@ -29,16 +30,16 @@ def load_model(path: str | Path) -> Asset:
     path = Path(path)
     real = real_path(path)
     with _lock:
-        asset, stamps = _cache.pop(real, (None, {}))
+        asset, stamps = _cache.pop((real, limits), (None, {}))
         if asset is None or any(stamp(file) != then for file, then in stamps.items()):
-            folder = Folder(real)
+            folder = Folder(real, limits)
             stamps = folder.stamps
             try:
                 with blaming(path):
                     asset = _read(path, folder)
             except InputError as error:  # Kept too, since a viewer asks again and again.
                 asset = str(error)
-        _cache[real] = asset, stamps
+        _cache[real, limits] = asset, stamps
         if len(_cache) > _KEPT:
             del _cache[next(iter(_cache))]
     if isinstance(asset, str):

@@ -8,12 +8,12 @@ import re
 
 import numpy as np
 
-from orndroids.models.limits import MAX_CORNERS, MAX_TRIANGLES, MAX_VERTICES, check_count
+from orndroids.models.limits import MAX_CORNERS, MAX_VERTICES, Limits, check_count
 
 
-def tidied(text: str) -> str:
+def tidied(text: str, limits: Limits) -> str:
     """An OBJ's vertices, materials and faces, with positive indices and convex polygons."""
-    check_count(text.count("\nf"), MAX_TRIANGLES, "triangles")
+    limits.check(triangles=text.count("\nf"), parts=len(set(re.findall("\nusemtl.*", text))))
     check_count(text.count("\nv "), MAX_VERTICES, "vertices")
     lines: list[str] = []
     points: list[list[str]] = []
@@ -24,7 +24,8 @@ def tidied(text: str) -> str:
         key, *words = line.split() or [""]
         if key == "f" and len(words) > 2:
             check_count(len(words), MAX_CORNERS, "corners to a face")
-            check_count(triangles := triangles + len(words) - 2, MAX_TRIANGLES, "triangles")
+            if (triangles := triangles + len(words) - 2) > limits.triangles:
+                limits.check(triangles)
             if "-" in line:
                 words = [_from_start(corner, counts) for corner in words]
             polygons.setdefault(len(words), []).append(len(lines))

@@ -13,7 +13,6 @@ from orndroids.core.files import decode
 from orndroids.models.asset import Asset, Part, join
 from orndroids.models.atlas import Texture
 from orndroids.models.folder import Folder
-from orndroids.models.limits import MAX_PARTS, MAX_TRIANGLES, check_count
 from orndroids.models.obj_faces import tidied
 
 # What may stand between map_Kd and the file's name.
@@ -31,7 +30,7 @@ def read_stl(data: bytes, folder: Folder) -> Asset:
         count = data.count(b"endfacet")
     else:
         raise InputError("it is cut short, or is not STL. Copy it or export it again.")
-    check_count(count, MAX_TRIANGLES, "triangles")
+    folder.limits.check(triangles=count)
     parts = []
     for mesh in _meshes(stl.load_stl(io.BytesIO(data))):
         corners = np.asarray(mesh["vertices"], "f4")[mesh["faces"]].reshape(-1, 3) + 0
@@ -63,9 +62,9 @@ def read_obj(data: bytes, folder: Folder) -> Asset:
     """An OBJ file, with the colours and textures of its MTL files."""
     obj = import_extra("trimesh.exchange.obj", "models", "Reading OBJ")
     text = "\n" + decode(data)
-    geometry = tidied(text)
+    geometry = tidied(text, folder.limits)
     materials = _materials(text, folder)
-    check_count(len(materials), MAX_PARTS, "materials")
+    folder.limits.check(parts=len(materials))
 
     # trimesh is shown only the materials' names, and so opens no file itself.
     names = {"names": "".join(f"newmtl {name}\n" for name in materials)}
