@@ -45,13 +45,15 @@ COHESION, SEPARATION, ALIGNMENT, DODGING, TERRITORY, CRUISE, WANDER, ROVING, BOU
 
 
 @inline
-def _cohesion(rule: Record, offset: Vec, comfort: float) -> Vec:
+def _cohesion(rule: Record, offset: Vec, comfort: float, growth: float) -> Vec:
     """Toward the centre. The pull saturates, or it would crush a big tribe."""
     if rule.normalise:
         return unit(offset)
     if rule.neighbourhood == WHOLE_TRIBE:
         distance = length(offset) + TINY
-        strength = min(max((distance - comfort) / (rule.spacing + rule.spacing), ZERO), ONE)
+        strength = min(
+            max((distance - comfort) / ((rule.spacing + rule.spacing) * growth), ZERO), ONE
+        )
         return offset * (strength / distance)
     return limited(offset / (rule.radius if rule.neighbourhood == RADIUS else rule.spacing), ONE)
 
@@ -136,6 +138,8 @@ def flock(
     forces: Floats,
 ) -> None:
     """Sum the rules whose bits are set in `chosen`."""
+    # Forces grow with the flight. Orns do not, and so have less room in which to stop each other.
+    growth, stiffness = world.growth, world.growth * world.growth
     for place in range(start, stop):
         row = rows[place]
         own, traits, watched = u32(bodies.tribe[row]), traits_of(all_traits, row), row == noted.row
@@ -148,13 +152,15 @@ def flock(
             push = load(sums[APART], row)
             social = not (traits.separation.exclusive and dot(push, push) > 0)
             push = unit(push) if traits.separation.normalise else push
-            force += _note(push * traits.separation.weight, SEPARATION, watched, noted)
+            force += _note(
+                push * (traits.separation.weight * stiffness), SEPARATION, watched, noted
+            )
         if chosen >> COHESION & 1 and traits.cohesion.enabled and social:
             whole = traits.cohesion.neighbourhood == WHOLE_TRIBE
             pull = _cohesion(
-                traits.cohesion, to_centre if whole else load(sums[OFFSET], row), comfort
+                traits.cohesion, to_centre if whole else load(sums[OFFSET], row), comfort, growth
             )
-            force += _note(pull * traits.cohesion.weight, COHESION, watched, noted)
+            force += _note(pull * (traits.cohesion.weight * growth), COHESION, watched, noted)
         if chosen >> ALIGNMENT & 1 and traits.alignment.enabled and social:
             whole = traits.alignment.neighbourhood == WHOLE_TRIBE
             flow = load(summary[VELOCITY], own) if whole else load(sums[FLOW], row)
@@ -162,23 +168,23 @@ def flock(
             force += _note(pull * traits.alignment.weight, ALIGNMENT, watched, noted)
         if chosen >> DODGING & 1 and traits.dodge.enabled:
             push = _dodge(load(sums[DODGE], row), facing, world)
-            force += _note(push * traits.dodge.weight, DODGING, watched, noted)
+            force += _note(push * (traits.dodge.weight * stiffness), DODGING, watched, noted)
         if chosen >> TERRITORY & 1 and traits.territory.enabled:
             push = load(summary[RETREAT], own)
-            force += _note(push * traits.territory.weight, TERRITORY, watched, noted)
+            force += _note(push * (traits.territory.weight * growth), TERRITORY, watched, noted)
         if chosen >> CRUISE & 1 and traits.cruise.enabled:
             pull = facing * min(traits.cruise.speed, traits.motion.max_speed) - moving
             force += _note(pull * traits.cruise.weight, CRUISE, watched, noted)
         if chosen >> WANDER & 1 and traits.wander.enabled:
             turn = _wander(traits.wander, bodies, row, wandering, world)
-            force += _note(turn * traits.wander.weight, WANDER, watched, noted)
+            force += _note(turn * (traits.wander.weight * growth), WANDER, watched, noted)
         if chosen >> ROVING & 1 and traits.roving.enabled:
             current = _current(to_centre, comfort, load(summary[PHASE], own))
             pull = load(summary[BEARING], own) + flattened(current, world) * traits.roving.stretch
-            force += _note(pull * traits.roving.weight, ROVING, watched, noted)
+            force += _note(pull * (traits.roving.weight * growth), ROVING, watched, noted)
         if chosen >> BOUNDARY & 1 and traits.boundary.enabled:
             push = _boundary(traits.boundary, here, world)
-            force += _note(push * traits.boundary.weight, BOUNDARY, watched, noted)
+            force += _note(push * (traits.boundary.weight * growth), BOUNDARY, watched, noted)
         store(forces, place, force)
 
 

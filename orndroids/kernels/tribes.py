@@ -44,7 +44,7 @@ def _anchor(
 def _waypoint(own: int, seconds: float, rule: Record, world: Record, stream: np.uint64) -> Vec:
     """A tribe's waypoint, which hops at its own moments to a new place in the world."""
     stagger = lane(jitter(stream, own), 0)
-    leg = int(seconds / (rule.interval * math.sqrt(world.radius / 18)) + stagger + 1)
+    leg = int(seconds / (rule.interval * math.sqrt(world.radius / world.growth / 18)) + stagger + 1)
     draw = (leg + 1) << 16 | own
     return random_direction(stream, draw, world) * (world.radius * rule.range)
 
@@ -56,11 +56,11 @@ def _retreat(own: int, summary: Floats, rule: Record, avoids: np.ndarray, world:
     for other in range(len(avoids)):
         if not (avoids[other] and summary[SIZES, other, 1]):
             continue
-        clear = summary[SIZES, own, 0] + summary[SIZES, other, 0] + rule.margin
+        clear = summary[SIZES, own, 0] + summary[SIZES, other, 0] + rule.margin * world.growth
         apart = shortest(load(summary[CENTRE], own) - load(summary[CENTRE], other), world)
         closing = load(summary[VELOCITY], other) - load(summary[VELOCITY], own)
         nearest_in = max(dot(apart, closing) / (dot(closing, closing) + TINY), 0)
-        apart -= closing * min(nearest_in, rule.foresight * math.sqrt(clear / 10))
+        apart -= closing * min(nearest_in, rule.foresight * math.sqrt(clear / world.growth / 10))
         push += unit(apart) * min(max(2 * (1 - length(apart) / clear), 0), 1)
     return limited(push, 1)
 
@@ -127,7 +127,9 @@ def summarise(
         goal = _waypoint(own, seconds, traits.roving, world, stream)
         store(summary[BEARING], own, unit(shortest(goal - load(summary[CENTRE], own), world)))
         drift = jitter(stream, 1 << 15 | own)
-        pace = seconds * 0.12 / math.sqrt(max(comfort / 4, 1)) / max(length(drift), 0.1)
+        pace = (
+            seconds * 0.12 / math.sqrt(max(comfort / world.growth / 4, 1)) / max(length(drift), 0.1)
+        )
         for axis in range(3):
             summary[PHASE, own, axis] = (lane(drift, axis) * (pace + 10)) % 1
     for own in range(len(sums)):

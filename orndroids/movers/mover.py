@@ -40,10 +40,22 @@ class Motion(VariedSettings):
         "force", "How a body answers its steering: one of the movers."
     )
     max_speed: float = setting(
-        6.5, "Never exceeded.", unit="units/s", slider=(0.5, 20), ge=1e-4, le=1e4, varies=True
+        6.5,
+        "Never exceeded. Omitted, it grows with large tribes.",
+        unit="units/s",
+        slider=(0.5, 20),
+        ge=1e-4,
+        le=1e4,
+        varies=True,
     )
     max_force: float = setting(
-        40.0, "The steering budget.", unit="units/s²", slider=(1, 100), gt=0, le=1e6, varies=True
+        40.0,
+        "The steering budget. Omitted, it grows with large tribes.",
+        unit="units/s²",
+        slider=(1, 100),
+        gt=0,
+        le=1e6,
+        varies=True,
     )
     turn_rate: float = setting(
         180.0,

@@ -31,6 +31,7 @@ from orndroids.core.settings import (
 )
 from orndroids.ecology.food import Food
 from orndroids.scene.cues import MAX_CUES, Cue
+from orndroids.scene.growth import grown_tables, growth_of
 from orndroids.scene.keys import spelling_in, with_changes
 from orndroids.scene.parts import KeyName, Ramp, SensorName
 from orndroids.scene.references import check_references
@@ -118,6 +119,7 @@ class Scene(Traits, _Basics):
         if self.numB > MAX_ORNS:
             raise KeyProblem(("tribes",), f"the counts add up to more than {MAX_ORNS:,} Orns.")
         deal(self.numB, self.all_tribes)
+        self.__dict__.update(grown_tables(self))
         if self.world.size is not None and self.world.neighbours is not None:
             raise KeyProblem(("world", "size"), "neighbours sets the size too. Keep one of them.")
         for place, obstacle in enumerate(self.obstacles):
@@ -197,6 +199,11 @@ class Scene(Traits, _Basics):
     def counts(self) -> tuple[int, ...]:
         """How many Orns each tribe starts with."""
         return deal(self.numB, self.all_tribes)
+
+    @property
+    def growth(self) -> float:
+        """How many times a plain flock's flight is enlarged, to keep large tribes lively."""
+        return growth_of(self)
 
     @property
     def library(self) -> dict[str, Brain]:

@@ -13,6 +13,7 @@ from orndroids.core.files import check_output, read_text, write_text
 from orndroids.core.paths import relative_to
 from orndroids.core.settings import KeyPath
 from orndroids.scene import toml_text
+from orndroids.scene.growth import GROWING, is_omitted
 from orndroids.scene.keys import as_written
 from orndroids.scene.reading import MAX_BYTES, scene_from_text
 from orndroids.scene.schema import Scene
@@ -45,9 +46,12 @@ def save_scene(scene: Scene, path: Path, *, since: Scene | None = None) -> None:
 
 def edited_text(text: str, source: str, scene: Scene, since: Scene | None = None) -> str:
     """The text of a scene file, with the changes from `since` to `scene` made in it."""
-    held, wanted = _values(scene_from_text(text, source)), _values(scene)
+    own = scene_from_text(text, source)
+    held, wanted = _values(own), _values(scene)
     base = _values(since) if since else held
-    changes = list(_differences(base, wanted))
+    # A default that grows with numB is not written, or it would stop growing.
+    growing = {key for key in GROWING if is_omitted(scene, key) and is_omitted(since or own, key)}
+    changes = [key for key in _differences(base, wanted) if key not in growing]
     if any(key[0] == "tribes" and key[2:] in ((), ("count",)) for key in changes):
         changes += [(name,) for name in _TOTALS]  # Left out of the file, they follow the tribes.
     # `since` may have other counts than the file, from flags, and they all depend on each other.

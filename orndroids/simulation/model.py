@@ -64,7 +64,7 @@ class Model:
         like: "Model | None" = None,
     ) -> None:
         self.scene, tribes, dt = scene, scene.all_tribes, 1 / scene.tick_rate
-        world = World(scene.world, scene.stage, dt)
+        world = World(scene.world, scene.stage, dt, growth=scene.growth)
         self.runners = self._make_runners(world, dt)
         self.states = [bound for runner in self.runners for bound in runner.states.values()]
 

@@ -114,7 +114,13 @@ class Cruise(Rule):
     """Settle at a comfortable speed."""
 
     weight: float = _weight(1.5, 5, "1/s")
-    speed: Speed = setting(4.0, "That speed.", unit="units/s", slider=(0, 15), varies=True)
+    speed: Speed = setting(
+        4.0,
+        "That speed. Omitted, it grows with large tribes.",
+        unit="units/s",
+        slider=(0, 15),
+        varies=True,
+    )
 
 
 class WanderCircle(Settings):

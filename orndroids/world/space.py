@@ -24,7 +24,7 @@ FLOORS = "ground", "heightmap"
 
 _RECORD = np.dtype(
     [
-        *((name, "f4") for name in ("radius", "period", "dt", "root_dt")),
+        *((name, "f4") for name in ("radius", "period", "dt", "root_dt", "growth")),
         *((name, "f4") for name in ("free_x", "free_y", "free_z")),
         *((name, "i4") for name in ("soft", "planar")),
     ]
@@ -78,6 +78,7 @@ class World:
         stage: Stage,
         dt: float,
         floors: tuple[Volume, ...] | None = None,
+        growth: float = 1,
     ) -> None:
         size, self.places = stage.size, {place.name: place for place in stage.places}
         self.settings, self.radius, self._made_from = settings, size / 2, (stage, dt)
@@ -86,7 +87,7 @@ class World:
         self.free = np.array([axis != self.flat_axis for axis in range(3)], np.float32)
         self.period = size if settings.edges == "wrap" else 0.0
         self.soft = settings.edges == "soft"
-        fields = self.radius, self.period, dt, math.sqrt(dt), *self.free, self.soft
+        fields = self.radius, self.period, dt, math.sqrt(dt), growth, *self.free, self.soft
         self.record = np.array([(*fields, self.dimensions == 2)], _RECORD)[0]
 
         # A level world has no use for ground.
