@@ -26,20 +26,26 @@ out vec4 v_colour;
 vec3 stepped(vec3 vertex, float beat, float pace) {
     bool other = SHAPE == WALKER ? vertex.z > 0.0 : abs(vertex.z - 0.05) < 0.07;
     float phase = beat + (other == (vertex.x > 0.0) ? 0.0 : 3.14159);
-    float stride = min(7.0 * pace, 1.0) * (SHAPE == WALKER ? 0.17 : 0.11);
+    float stride = min(16.0 * pace, 1.0) * (SHAPE == WALKER ? 0.17 : 0.11);
     vertex.yz += max(in_finish.z, 0.0) * stride * vec2(0.45 * max(cos(phase), 0.0), sin(phase));
     if (SHAPE == WALKER) vertex.y += 0.1 * stride * cos(2.0 * beat) * (1.0 - in_finish.z);
     return vertex;
 }
 
-// Scales mirror the water, which is bright overhead, and flash as they turn through the sun.
-vec3 silver(vec3 point, vec3 normal, vec3 to_eye) {
-    vec3 mirrored = reflect(-to_eye, normal);
-    float flash = pow(max(dot(mirrored, normalize(u_sun * vec3(-1.0, 0.12, -1.0))), 1e-6), 14.0);
-    vec3 water = u_fog * 1.5 + vec3(0.16, 0.24, 0.27) * smoothstep(-0.1, 0.9, mirrored.y);
+// Under water, light comes from above and is dappled. Scales mirror the water, which is bright
+// overhead, and flash as they turn through the sun.
+vec3 silvered(vec3 paint, vec3 point, vec3 normal, vec3 to_eye) {
     vec2 ripple = sin(point.xz * 70.0 / u_radius + 6.2831853 * fract(u_time * vec2(0.35, 0.25)));
     float dapple = max(1.0 - 2.5 * abs(ripple.x + ripple.y), 0.0) * max(normal.y, 0.0);
-    return (water + 0.7 * flash) * smoothstep(0.2, 1.1, in_finish.x) + vec3(0.1, 0.2, 0.2) * dapple;
+    vec3 light = mix(vec3(0.04, 0.13, 0.22), vec3(0.85, 1.0, 1.0), smoothstep(-1.0, 0.45, normal.y));
+
+    vec3 mirrored = reflect(-to_eye, normal), glint = normalize(u_sun * vec3(-1.0, 0.15, -1.0));
+    float flash = pow(max(dot(mirrored, glint), 1e-6), 12.0);
+    flash += pow(max(dot(mirrored, u_sun), 1e-6), 6.0);
+    vec3 water = u_fog + vec3(0.1, 0.19, 0.23) * smoothstep(-0.1, 0.9, mirrored.y);
+    float scales = smoothstep(0.2, 1.1, in_finish.x);
+    light = paint * light * 0.8 + (water + 0.8 * flash) * scales + vec3(0.1, 0.2, 0.2) * dapple;
+    return light * (1.0 - 0.8 * smoothstep(0.45, 0.9, -to_eye.y));  // dark against the surface
 }
 
 void main() {
@@ -89,11 +95,13 @@ void main() {
     // A beak shines by itself and keeps out of the fog, so that it is always plain to see.
     bool silvery = SHAPE == FISH && u_under_water;
     float beak = silvery ? 0.0 : in_finish.y;
-    vec3 paint = posed_colour.rgb * min(in_finish.x, 1.0), to_eye = normalize(u_eye - point);
+    float shade = min(in_finish.x, 1.0);
+    if (SHAPE == INSECT && in_finish.z == 0.0) shade = max(shade, 0.6 * posed_fog_fold.y);  // no stripes
+    vec3 paint = posed_colour.rgb * shade, to_eye = normalize(u_eye - point);
     if (SHAPE >= FISH) paint = mix(paint, vec3(0.9), max(in_finish.x - 1.0, 0.0));
     paint = mix(paint, u_beak, beak);
     vec3 light = lit(paint, turn * normal, to_eye);
-    if (silvery) light = light * vec3(0.62, 0.74, 0.78) + silver(point, turn * normal, to_eye);
+    if (silvery) light = silvered(paint, point, turn * normal, to_eye);
     light = mix(light, paint, 0.72 * beak);
     light = mix(light, u_fog, posed_fog_fold.x * (1.0 - 0.9 * beak));
     v_colour = vec4(to_screen(light), posed_colour.a);

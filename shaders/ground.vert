@@ -6,6 +6,7 @@
 uniform float u_grid;    // how much lighter its lines are
 uniform float u_cell;    // and how far apart
 uniform float u_pool;    // how much lighter it is under the flock
+uniform float u_haze;    // how far below the horizon it half clears
 uniform float u_shadow;  // the most light that a shadow takes
 
 out vec3 v_colour;
@@ -21,7 +22,7 @@ void main() {
     vec2 on_map = (point - u_shadow_map.xy * v_fall) / u_shadow_map.z;
     v_place = vec4(point / u_cell, (on_map + v_fall) / 2.0);
 
-    float nearness = 1.12 * v_fall / (v_fall + 0.12);
+    float nearness = (1.0 + u_haze) * v_fall / (v_fall + u_haze);
     v_colour = mix(haze(direction), u_ground, mix(u_hills > 0.0 ? MIST : 0.0, 1.0, nearness));
     // From underneath there is no ground to see.
     float above = min(50.0 * height / u_radius, 1.0);

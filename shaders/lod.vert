@@ -4,6 +4,8 @@
 #include "orn.glsl"
 
 uniform int u_shape;
+uniform bool u_striding;
+uniform sampler2D u_strides;  // each Orn's phase, and the phase gained since the last frame
 #ifdef MODELS
 uniform vec2 u_range;  // body lengths from the eye, between which one level of detail is drawn
 uniform float u_resting_seconds;
@@ -29,6 +31,10 @@ void main() {
     pose.up = vec4(normalize(up), orn_beat());
     pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
     pose.fog_fold = vec2(fog_at(distance), orn_standing());
+    if (u_striding && (in_build.z == WALKER || in_build.z == INSECT && orn_standing() > 0.5)) {
+        vec2 stride = texelFetch(u_strides, ivec2(gl_VertexID % 1024, gl_VertexID / 1024), 0).xy;
+        pose.up.w = 6.2831853 * (stride.x - u_lag * stride.y);
+    }
 #ifdef MODELS
     // A model's pose is as model.glsl reads it. On its feet, it leans less.
     float lengths = distance / in_build.x, own = fract(in_id * 0.754878);

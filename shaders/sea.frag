@@ -45,5 +45,5 @@ void main() {
         seen = v_sand * sunlit * (0.45 + 0.5 * dunes) + vec3(0.55, 0.66, 0.55) * caustics * sunlit * sunlit;
     }
     float clear = exp(-0.9 * distance) * (up ? 1.0 : v_planes.w);
-    colour = vec4(mix(mix(v_water, seen, clear), vec3(0.6, 0.93, 1.0), v_shafts) + dither(), 1.0);
+    colour = vec4(mix(mix(v_water, seen, clear), vec3(0.5, 0.9, 1.0), v_shafts) + dither(), 1.0);
 }

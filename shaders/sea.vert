@@ -32,9 +32,9 @@ float shafts(vec3 eye, vec3 direction, float depth, float drift) {
         vec3 offset = direction * out_by / across;
         float below = depth - offset.y;
         vec2 entry = eye.xz + offset.xz + u_sun.xz * below / u_sun.y;
-        float swell = textureLod(u_detail_map, entry * 0.7 + drift * vec2(1.0, 0.5), 0.0).g;
+        float swell = textureLod(u_detail_map, entry * 0.9 + drift * vec2(1.0, 0.5), 0.0).g;
         float lit_water = smoothstep(0.0, 0.15, below) * exp(-1.5 * abs(below) - 0.7 * length(offset));
-        light += smoothstep(0.52, 0.85, swell) * lit_water;
+        light += smoothstep(0.55, 0.85, swell) * lit_water;
     }
     return light;
 }
@@ -56,7 +56,7 @@ void main() {
     float sunward = max(in_vertex.z, 0.0);
     v_water = mix(u_horizon, u_zenith, smoothstep(-0.1, 1.1, direction.y) * (0.6 + 0.4 * sunward));
     v_water *= 1.0 - 0.6 * smoothstep(-0.1, 0.8, -direction.y);
-    v_shafts = 1.0 - exp(-0.5 * shafts(eye, direction, depth, drift));
+    v_shafts = 1.0 - exp(-0.36 * shafts(eye, direction, depth, drift));
     vec4 clip = u_matrix * vec4(direction, 0.0);
     gl_Position = vec4(clip.xy, 0.0, clip.w);
 }

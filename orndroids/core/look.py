@@ -69,6 +69,13 @@ class Look(ModelSettings):
         le=90,
     )
     zoom: float = setting(1.0, "How close the camera starts. 1 frames the flock.", ge=0.01, le=100)
+    field_of_view: float | None = setting(
+        None,
+        "Of the orbit camera, across the picture's shorter side. Omitted: to suit the world.",
+        unit="degrees",
+        ge=1,
+        le=150,
+    )
     pan: Point = setting(
         (0.0, 0.0, 0.0), "Where the camera aims, from the flock's middle, in the flock's radii."
     )

@@ -13,7 +13,8 @@ class DesktopDisplay(Display):
     """One of the rig's cameras, filling a window. Use it in a `with` block."""
 
     def __init__(self, window: Window, stereo: StereoMode | None, swap_eyes: bool) -> None:
-        cameras = CameraRig(GroundController())
+        self._orbit = GroundController(window.pixels)
+        cameras = CameraRig(self._orbit)
         super().__init__([Screen(window, stereo, samples=None)], cameras, swap_eyes)
 
     def draw(self, state: PlayerState, covered: float) -> None:
@@ -24,6 +25,7 @@ class DesktopDisplay(Display):
             screen.presenter.renderer.draw(view, target, state.lag)
 
         if screen.begin(state.frame):
+            self._orbit.size = screen.presenter.eye_size
             screen.views = [camera.view((0, 0, *screen.presenter.eye_size))]
             key = state.lag, screen.views[0].matrix.tobytes()
             screen.presenter.draw(paint, self.eyes_swapped, key)

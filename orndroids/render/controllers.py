@@ -1,37 +1,16 @@
 """Camera controllers: each turns the flock's movement and the user's drags into a Camera."""
 
 import math
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from orndroids.core.frame import Frame
-from orndroids.core.look import Look
+from orndroids.core.frame import Frame, Stage
 from orndroids.core.orientation import level_up
 from orndroids.render.extent import Extent
+from orndroids.render.framing import field_of_view, fit, starting_elevation
 from orndroids.render.picking import drawn_at
-from orndroids.render.themes import THEMES
 from orndroids.render.view import Array, Camera, unit
-
-_FOV = 40.0
-
-
-class _Framing(NamedTuple):
-    elevation: float | None  # degrees, or None for the theme's
-    half_height: float  # of the picture at the target, in radii
-    lead: float = 0.0  # how far short of the centre to aim, since the near half looms larger
-
-
-# By plane, and whether the edges wrap. A soft edge turns Orns back before they reach it, while a
-# wrapping cube is full to its corners.
-_FRAMINGS = {
-    ("none", False): _Framing(None, 0.93),
-    ("none", True): _Framing(20, 1.62),
-    ("xz", False): _Framing(44, 0.74, 0.24),
-    ("xz", True): _Framing(62, 1.17, 0.13),
-    ("xy", False): _Framing(0, 0.95),
-    ("xy", True): _Framing(0, 1.08),
-}
 
 
 class Controller(Protocol):
@@ -65,19 +44,32 @@ class FreeController(Controller, Protocol):
 
 
 class OrbitController(FreeController):
-    """Frames the whole flock, from the look's azimuth, elevation, zoom and pan."""
+    """Frames the whole flock, from the look's azimuth, elevation, zoom, pan and field of view.
 
-    def __init__(self) -> None:
+    Given the picture's `size`, it fills that with a level world.
+    """
+
+    def __init__(self, size: tuple[int, int] | None = None) -> None:
+        self.size = size
         self._extent = Extent()
-        self._framing = _FRAMINGS["none", False]
-        self._start = self._place = _place_in(Look(), self._framing)
+        self._framed = Stage((), 1.0)
+        self._start = self._place = self._place_in(self._framed)
 
     def follow(self, frame: Frame, seconds: float) -> None:
         self._extent.follow(frame, seconds)
-        self._framing = _FRAMINGS[frame.stage.plane, frame.stage.edges == "wrap"]
-        start = _place_in(frame.stage.look, self._framing)
-        self._place = self._place | {k: v for k, v in start.items() if v != self._start[k]}
-        self._start = start
+        # Comparing at one aspect lets a drag outlast a change of the window's shape.
+        before, start = self._place_in(self._framed), self._place_in(frame.stage)
+        moved = {k: v for k, v in self._place.items() if v != self._start[k]}
+        self._place = start | {k: v for k, v in moved.items() if before[k] == start[k]}
+        self._framed, self._start = frame.stage, start
+
+    @property
+    def _aspect(self) -> float | None:
+        return self.size[0] / self.size[1] if self.size and all(self.size) else None
+
+    def _place_in(self, stage: Stage) -> dict[str, Any]:
+        look, elevation = stage.look, starting_elevation(stage, self._aspect)
+        return {"azimuth": look.azimuth, "elevation": elevation, "zoom": look.zoom, "pan": look.pan}
 
     def reset(self) -> None:
         self._place = self._start
@@ -93,8 +85,9 @@ class OrbitController(FreeController):
         }
 
     def pan(self, dx: float, dy: float) -> None:
-        right, _, up, _ = self._axes()
-        step = (up * dy - right * dx) * 2 * self._framing.half_height / self._place["zoom"]
+        right, up, _ = self._axes()
+        half_height, _ = fit(self._framed, self._place["elevation"], self._aspect)
+        step = (up * dy - right * dx) * 2 * half_height / self._place["zoom"]
         self._place = self._place | {"pan": tuple(step + self._place["pan"])}
 
     def zoom(self, notches: float) -> None:
@@ -103,26 +96,20 @@ class OrbitController(FreeController):
 
     @property
     def camera(self) -> Camera:
-        _, level, up, back = self._axes()
-        radius, zoom = self._extent.radius, self._place["zoom"]
-        aim = level * self._framing.lead / zoom + self._place["pan"]
-        target = self._extent.centre + aim * radius
-        distance = radius * self._framing.half_height / math.tan(math.radians(_FOV / 2)) / zoom
-        return Camera(target + back * distance, target, up, _FOV)
+        _, up, back = self._axes()
+        half_height, drop = fit(self._framed, self._place["elevation"], self._aspect)
+        radius, zoom, fov = self._extent.radius, self._place["zoom"], field_of_view(self._framed)
+        target = self._extent.centre + (self._place["pan"] - up * drop / max(zoom, 1)) * radius
+        distance = radius * half_height / math.tan(math.radians(fov / 2)) / zoom
+        return Camera(target + back * distance, target, up, fov)
 
-    def _axes(self) -> tuple[Array, Array, Array, Array]:
-        """Unit vectors: right, level toward the camera, up, and toward the camera."""
+    def _axes(self) -> tuple[Array, Array, Array]:
+        """Unit vectors: right, up, and toward the camera."""
         azimuth, elevation = (math.radians(self._place[key]) for key in ("azimuth", "elevation"))
         right = np.array([math.cos(azimuth), 0, -math.sin(azimuth)])
         level = np.array([math.sin(azimuth), 0, math.cos(azimuth)])
         back = level * math.cos(elevation) + (0, math.sin(elevation), 0)
-        return right, level, np.cross(back, right), back
-
-
-def _place_in(look: Look, framing: _Framing) -> dict[str, Any]:
-    choices = look.elevation, framing.elevation, THEMES[look.theme].elevation
-    elevation = next(choice for choice in choices if choice is not None)
-    return {"azimuth": look.azimuth, "elevation": elevation, "zoom": look.zoom, "pan": look.pan}
+        return right, np.cross(back, right), back
 
 
 class ChaseController(Controller):

@@ -32,8 +32,8 @@ class GroundController(OrbitController):
     A drag walks round the flock or rises above it, a pan turns the head, and the wheel is the lens.
     """
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, size: tuple[int, int] | None = None) -> None:
+        super().__init__(size)
         self._stage: Stage | None = None  # None while it orbits
         self._flock, self._walked, self._floor = np.zeros((1, 3)), np.zeros(3), 0.0
         self._eye, self._speed = np.zeros(3), 0.0

@@ -20,6 +20,7 @@ from orndroids.render.resources import OVER, GLResources
 from orndroids.render.scents import Scents
 from orndroids.render.shade import Shade
 from orndroids.render.silhouettes import SilhouettePass
+from orndroids.render.strides import Strides
 from orndroids.render.surfaces import FEET
 from orndroids.render.target import Target
 from orndroids.render.themes import THEMES, srgb
@@ -49,6 +50,7 @@ class Renderer(GLResources):
         self._cheap = live and is_software(ctx)
         self._bodies = self.own(BodyPass(ctx, self._instances, self._cheap))
         self._trails = self.own(Trails(ctx, self._instances))
+        self._strides = self.own(Strides(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
         self._extent = Extent()
         self._frame_uniforms: dict[str, Any] = {}
@@ -67,6 +69,7 @@ class Renderer(GLResources):
         """Make `frame` the one to draw. The last one is kept, to interpolate from."""
         last = self._instances.frame
         self._instances.upload(frame)
+        self._strides.advance()
         self._trails.record(frame)
         self._props.upload(frame)
         self._places.upload(frame.stage)
@@ -94,7 +97,9 @@ class Renderer(GLResources):
         target.use(view.viewport)
         theme, birds = THEMES[frame.stage.look.theme], self._instances.shapes == ["bird"]
         bodies = self._silhouettes if birds and theme.silhouettes else self._bodies
-        bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
+        bodies.prepare(
+            view, frame.stage, self._extent, uniforms | self._shade.use() | self._strides.use()
+        )
         if lag != self._shadows_at:
             self._backdrop.cast_shadows(self._props, uniforms)
             self._props.map_shadows(uniforms)
@@ -173,6 +178,7 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_under_water": theme.backdrop == "sea",
         "u_bed": look.ground,
         "u_surface": extent.centre[1] + 1.25 * extent.radius,
+        "u_haze": theme.haze,
         "u_pool": theme.pool,
         "u_cell": stage.size / 8,
         "u_shadow": theme.shadow * (look.ground and look.shadows),

@@ -12,7 +12,10 @@ from orndroids.render.presenter import Presenter
 def png_of(frame: Frame, size: tuple[int, int] = (800, 450)) -> bytes:
     """The frame from the orbit camera, drawn with no display."""
     with headless_context() as ctx:
-        presenter, cameras = Presenter(ctx, samples=8, live=False), CameraRig(GroundController())
+        presenter, cameras = (
+            Presenter(ctx, samples=8, live=False),
+            CameraRig(GroundController(size)),
+        )
         cameras.update(frame, 0)
         presenter.upload(frame)
         presenter.resize(size)

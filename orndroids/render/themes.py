@@ -22,9 +22,9 @@ _SILHOUETTES = (
     *("#14101c", "#5c1020", "#0c2c58", "#0c4034", "#48186c"),
     *("#4c3420", "#74285c", "#3c4858", "#344c0c", "#08546c"),
 )
-# None is green, and the first five differ in lightness too.
+# None is green, and the first four might be animals.
 _COATS = (
-    *("#faf4e6", "#d42a3c", "#2458e0", "#2c2428", "#ffa428"),
+    *("#38261e", "#dc2c30", "#faf4e6", "#f0a038", "#2458e0"),
     *("#ff98d0", "#68d8ff", "#8c30c0", "#8c5428", "#9c9cb4"),
 )
 # Against a pale sky, it is the dark that stands out.
@@ -51,6 +51,7 @@ class Theme:
     scent_core: float = 0.45  # how much the strongest scent pales, or below 0 darkens
     slow_to_fast: tuple[str, ...] = ("#3b3bd0", "#b43ce0", "#ff5c8a", "#ffd9e8")
     pool: float = 0.0  # how much lighter the ground is under the flock
+    haze: float = 0.12  # how far below the horizon the ground half clears, in radians
     hills: float = 0.05  # their height, in radians
     backdrop: Literal["plain", "grass", "sea"] = "plain"
     sun: tuple[float, float, float] = (-0.3, 0.86, 0.41)  # behind, so that shadows fall into view
@@ -99,13 +100,13 @@ THEMES = {
         silhouettes=True,
     ),
     "deep-sea": Theme(
-        zenith="#1f8fbc",
-        horizon="#07476f",
+        zenith="#1685bc",
+        horizon="#043c68",
         glow="#000000",
         cloud="#c4f4ff",
-        ground="#4f8f96",
+        ground="#66aab4",
         grid=0,
-        fog="#07476f",
+        fog="#043c68",
         obstacle="#33626c",
         food="#7ff0b0",
         tribes=(_VIVID[2], _VIVID[1], _VIVID[0], *_VIVID[3:]),  # silver first, to show in blue
@@ -129,6 +130,7 @@ THEMES = {
         scents=("#58b0ff", "#ffc040", "#ff78c8", "#b890ff"),
         slow_to_fast=_DARKENING[1:],
         hills=0.06,
+        haze=0.035,
         backdrop="grass",
         fogginess=0.1,
         daylight=1.05,

@@ -15,6 +15,7 @@ from orndroids.steering.goals import (
     Seek,
 )
 from orndroids.steering.landing import Land
+from orndroids.steering.orbit import Orbit
 from orndroids.steering.sheet import Sheet
 from orndroids.steering.wanders import CircleWander, TimedWander
 from orndroids.steering.waves import RollWave, TurnWave
@@ -31,6 +32,7 @@ __all__ = [
     "FollowScent",
     "GoTo",
     "Land",
+    "Orbit",
     "Patrol",
     "Pursue",
     "RollWave",

@@ -43,7 +43,7 @@ class OfflineRenderer:
             ctx, shot.stereo, samples, live=False, transparent=shot.transparent
         )
         self._presenter.resize(shot.size)
-        self._cameras = CameraRig(room or GroundController(), shot.camera)
+        self._cameras = CameraRig(room or GroundController(self._presenter.eye_size), shot.camera)
         self._unfolded = Unfolded(room.layout) if room else None
         kind = shot.projection
         self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind, shot.dome)

@@ -1,0 +1,49 @@
+"""Where the orbit camera stands, so that a world fills the picture. Lengths are in its radii."""
+
+import math
+
+import numpy as np
+
+from orndroids.core.frame import Stage
+from orndroids.render.themes import THEMES
+
+# Half the picture's shorter side, by plane and by whether the edges wrap. A soft edge turns Orns
+# back before they reach it, while a wrapping cube is full to its corners.
+_HALF_SIDES = {("none", False): 0.93, ("none", True): 1.62, ("xy", False): 0.95, ("xy", True): 1.08}
+_ANGLES = np.linspace(0, math.tau, 48, endpoint=False)
+_DISC = np.cos(_ANGLES), np.sin(_ANGLES)
+_SQUARE = np.array([1.05, 1.05]), np.array([-1.05, 1.05])  # its right side, with a margin
+
+
+def field_of_view(stage: Stage) -> float:
+    """In degrees. A longer lens keeps the far side of a level world nearly as large as the near."""
+    return stage.look.field_of_view or (20.0 if stage.plane == "xz" else 40.0)
+
+
+def starting_elevation(stage: Stage, aspect: float | None) -> float:
+    """In degrees. A level world is tilted until it is about the shape of the picture."""
+    if stage.look.elevation is not None:
+        return stage.look.elevation
+    wraps = stage.edges == "wrap"
+    if stage.plane == "xz":
+        tilt = math.degrees(math.asin(min(1 / (aspect or 16 / 9), 1)))
+        return min(max(tilt, 30) + 4, 85) if wraps else min(max(tilt, 30), 70)
+    return 0 if stage.plane == "xy" else 20 if wraps else THEMES[stage.look.theme].elevation
+
+
+def fit(stage: Stage, elevation: float, aspect: float | None) -> tuple[float, float]:
+    """Half the picture's shorter side at the target, and how far below the centre to aim.
+
+    With no `aspect`, it fits a square, and so any picture.
+    """
+    wraps = stage.edges == "wrap"
+    if stage.plane != "xz":
+        return _HALF_SIDES[stage.plane, wraps], 0.0
+    right, near = _SQUARE if wraps else _DISC
+    up, closer = -near * math.sin(math.radians(elevation)), near * math.cos(math.radians(elevation))
+    lens = math.tan(math.radians(field_of_view(stage) / 2))
+    wide, high = lens * max(aspect or 1, 1), lens / min(aspect or 1, 1)
+    # The camera backs away until the outline is inside the top, bottom and sides of its frustum.
+    top, bottom = (up + high * closer).max(), (high * closer - up).max()
+    distance = max((top + bottom) / (2 * high), (right / wide + closer).max())
+    return float(distance * lens), float(bottom - top) / 2
