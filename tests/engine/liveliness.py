@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from orndroids import Simulation, load_scene
 from tests.engine.flocks import frames
 
 NAMES = ("elongation", "reshaping", "turning", "travel")
@@ -31,6 +32,13 @@ def liveliness(sim, seconds=20):
                 )
             )
     return np.mean(rows, axis=0)
+
+
+def at_count(count):
+    """The default scene's liveliness over seconds 15 to 35."""
+    sim = Simulation(load_scene(numB=count))
+    sim.step(900)
+    return liveliness(sim)
 
 
 def _moments(frame):

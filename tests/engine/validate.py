@@ -1,4 +1,4 @@
-"""The long checks: flock quality over many seeds, and the ecosystem's survival.
+"""The long checks: flock quality over many seeds, liveliness at every size, and the ecosystem's survival.
 
 Run with `make validate`. It takes about a quarter of an hour of processor time.
 """
@@ -11,8 +11,10 @@ import numpy as np
 
 from orndroids import Simulation, load_scene
 from tests.engine.flocks import SIZES, frames, is_good, settled_quality
+from tests.engine.liveliness import NAMES, at_count
 
 SEEDS = {25: 100, 500: 30, 5000: 8, 20_000: 4}
+COUNTS = (400, 10_000, 100_000)
 
 
 def after_start_and_scatter(count, tribes, seed):
@@ -41,6 +43,11 @@ def main():
             passed &= is_good(*runs.min(axis=0))
             worst, typical = runs.min(axis=0)[:3].round(3), runs[:, 3].mean()
             print(f"{count}/{tribes}, {len(runs)}: {worst}; {typical:.2f}", flush=True)
+        print(f"Orns: {', '.join(NAMES)}")
+        lively = list(pool.map(at_count, COUNTS))
+        for count, measures in zip(COUNTS, lively, strict=True):
+            passed &= bool((measures > 0.8 * lively[0]).all())
+            print(f"{count}: {measures.round(2)}", flush=True)
         print("ecosystem, by seed: fewest plants, grazers and hunters in ten minutes")
         fewest = np.array(list(pool.map(fewest_in_ten_minutes, range(10))))
         print(fewest)
