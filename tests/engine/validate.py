@@ -1,4 +1,4 @@
-"""The long checks: flock quality over many seeds, liveliness at every size, and the ecosystem's survival.
+"""The long checks: flock quality over many seeds, liveliness, and the ecosystem's survival.
 
 Run with `make validate`. It takes about a quarter of an hour of processor time.
 """
