@@ -35,7 +35,7 @@ def found_at(settings: Settings, key: str) -> tuple[str, Any]:
     for step in key.split("."):
         if isinstance(data, tuple) and all(isinstance(part, float) for part in data) and data:
             break
-        table = dict(iter(data)) if isinstance(data, Settings) else data
+        table = vars(data) if isinstance(data, Settings) else data
         table = table if isinstance(table, Mapping) else {}
         if isinstance(data, tuple):
             table, step = {str(at): item for at, item in enumerate(data)}, str(int(step))

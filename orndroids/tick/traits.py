@@ -22,6 +22,7 @@ from orndroids.world.space import World
 from orndroids.world.sums import NeighbourSums
 
 OWN_TRAIT = Column("trait", initial=np.nan)  # One for each key that `set_trait` was given.
+_SEARCHED = "radius", "field_of_view"  # The only numbers that the neighbour pass reads.
 _UNTRACKED = "_drawn", "avoids", "joins", "needs_summary"  # What no number can change.
 
 
@@ -64,6 +65,8 @@ class TraitTable:
                 self, records=records, own=self.records, time=time, _last=[], _directed={}
             )
             vars(table).update({name: getattr(self, name) for name in _UNTRACKED})
+            if not any(track.key.endswith(_SEARCHED) for track, _ in self.tracks):
+                vars(table)["neighbour_sums"] = self.neighbour_sums
             self._directed.clear()
             self._directed[moment] = table
         return self._directed[moment]

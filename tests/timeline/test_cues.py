@@ -10,6 +10,8 @@ from orndroids import Scene, SceneError, Simulation, load_scene
 from orndroids.core.timeline import Change, Timeline, Track
 from orndroids.render.themes import THEMES
 from orndroids.scene import save_scene
+from orndroids.scene.keys import found_at
+from orndroids.scene.tribes import TRAIT_NUMBERS
 from orndroids.simulation import director
 from orndroids.trajectory import open_trajectory, write_trajectory
 
@@ -69,8 +71,12 @@ def test_a_later_cue_takes_over_an_ease_and_a_loop_starts_again():
     assert weights(sim, 1, 1.5, 2, 3.95, 4, 5.5) == pytest.approx([1, 4.75, 8, 8, 0, 4.75])
 
 
-def test_a_change_at_once_flies_as_the_same_edit_does():
-    changes = {"cohesion.neighbourhood": "nearest", "separation.weight": 20, "cursor.lure": 1}
+@pytest.mark.parametrize("searched", [False, True])
+def test_a_change_at_once_flies_as_the_same_edit_does(searched):
+    changes = {"cohesion.neighbourhood": "radius", "cursor.lure": 1}
+    for key in TRAIT_NUMBERS:
+        if key.endswith(("radius", "field_of_view")) == searched and key != "motion.max_speed":
+            changes[key] = 0.8 * found_at(Scene(), key)[1]
     sim, edited = directed({"at": 0.3, "set": changes}), at(directed(), 0.3)
     edited.apply(edited.scene.changed(changes))
     assert np.array_equal(at(sim, 1).frame().position, at(edited, 1).frame().position)
