@@ -10,8 +10,6 @@ from orndroids import Simulation, load_scene
 from orndroids.core.orientation import roll_of
 from orndroids.lab.measures import LINK_NEIGHBOURS, LINK_SPACINGS, Measures
 
-TRACKED = 2000  # Birds, at most, whose every tick is kept.
-
 
 def limits(count):
     """The least and most that each measure may be."""
@@ -90,7 +88,7 @@ def flight(count, seed, start=20, stop=80, correlation=False):
     for tick in range((stop - start) * rate):
         sim.step()
         frame = sim.frame()
-        rows = np.flatnonzero(frame.tribe == 0)[:TRACKED]
+        rows = np.flatnonzero(frame.tribe == 0)[: max(2000, count // 15)]  # Enough to fit fronts.
         roll = np.degrees(roll_of(frame.orientation[rows], "none"))
         tracks.append(np.column_stack([frame.position[rows], frame.velocity[rows], roll]))
         if tick % rate == 0:
