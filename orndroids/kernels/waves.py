@@ -94,11 +94,16 @@ def follow_bearings(
     bodies: Bodies,
     traits: TraitRows,
     waves: np.ndarray,
+    floor: float,
     forces: Floats,
 ) -> None:
-    """Cruising speed along the bearing in each Orn's message, less its velocity."""
+    """Cruising speed along the bearing in each Orn's message, less its velocity.
+
+    Below the height `floor`, it also wishes to climb.
+    """
     for place in range(start, stop):
         row = rows[place]
         bearing = vec(waves[row, MESSAGE], waves[row, MESSAGE + 1], waves[row, MESSAGE + 2])
         pull = bearing * traits_of(traits, row).cruise.speed - load(bodies.velocity, row)
+        pull += vec(0, min(max(floor - bodies.position[row, 1], 0), 12) * 0.8, 0)
         store(forces, place, pull if waves[row, STARTED] > NEVER else vec(0, 0, 0))

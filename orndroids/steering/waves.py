@@ -68,7 +68,7 @@ class TurnWave(_Wave):
     climb: float = setting(15.0, "The steepest climb or dive.", unit="°", ge=0, le=80)
     centre: Point = setting((0.0, 0.0, 0.0), "The roost, which turns favour.", unit="units")
     radius: Length | None = setting(
-        None, "Beyond this, all turn toward it. Omitted: a tenth of the world.", unit="units"
+        None, "Of the roost, and its depth. Omitted: a tenth of the world.", unit="units"
     )
 
     def force(self, group: Group) -> Floats:
@@ -79,8 +79,12 @@ class TurnWave(_Wave):
             if draws[0] * (self.interval[1] - waited) < group.dt:  # Even over the interval.
                 self._start_turn(group.where(group.tribe == tribe), started, draws[1:])
         forces, state = blank_forces(group), (group.bodies, group.traits, group.writable(TURN))
-        parallel_for(waves.follow_bearings, len(group), group.rows, *state, forces)
+        floor = self.centre[1] - self._radius(group) if group.world.dimensions == 3 else -math.inf
+        parallel_for(waves.follow_bearings, len(group), group.rows, *state, floor, forces)
         return forces
+
+    def _radius(self, group: Group) -> float:
+        return self.radius or group.world.radius / 5
 
     def _start_turn(self, tribe: Group, started: float, draws: np.ndarray) -> None:
         last = tribe.get(TURN)
@@ -97,7 +101,7 @@ class TurnWave(_Wave):
         left = np.cross(up, bearing + np.array([1e-9, 0, 0]))
         left /= np.linalg.norm(left)
         ahead = np.cross(left, up)
-        home = home / (self.radius or world.radius / 5)
+        home = home / self._radius(tribe) + 0.25 * up  # There is more room above than below.
         toward = math.atan2(home @ left, home @ ahead)
         urge = min(math.hypot(home @ left, home @ ahead), 1) * min(2 * abs(toward), 1)
         turn = math.copysign(math.radians(np.interp(draws[0], (0, 1), self.angle)), toward)
