@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # macOS always has a display. Elsewhere, one of two variables says so.
 HAS_DISPLAY := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
 
-.PHONY: run test lint bench validate soak installs models gallery reference opengl windows
+.PHONY: run test lint bench validate soak exports installs models gallery reference opengl windows
 
 run: opengl .venv/has-base
 	@test -e orndroids.toml || $(BIN)/orndroids init
@@ -39,6 +39,19 @@ validate: .venv/has-test
 
 soak: windows .venv/has-test
 	$(BIN)/python -m tests.soak
+
+exports: opengl .venv/has-test .venv/has-browser .venv/tools/ready
+	@sh .ci/system-packages chromium
+	ORNDROIDS_TOOLS=.venv/tools $(BIN)/pytest -rP tests/export/outside/check_*.py
+
+# Blender wants a NumPy of its own, and so an environment of its own.
+.venv/tools/ready: | $(BIN)/pip
+	@command -v npm >/dev/null || sh .ci/system-packages nodejs npm
+	@sh .ci/system-packages libxrender1 libxi6 libxfixes3 libxkbcommon0 libsm6
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check bpy
+	npm install --silent --no-save --prefix $(@D) gltf-validator
+	@touch $@
 
 installs: opengl .venv/has-test
 	$(BIN)/python -m tests.test_installs
