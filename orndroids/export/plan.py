@@ -10,6 +10,7 @@ from orndroids.core.files import check_output
 from orndroids.core.look import CameraMode
 
 DEFAULT_SECONDS, DEFAULT_FPS = 5.0, 30.0
+PICTURE = 1280, 720  # whose shape the camera frames
 MAX_FPS = 240
 MAX_FRAMES = 50_000  # Beyond this, glTF's single-precision times could not place a jump.
 _LARGE = 50e6  # bytes, from which a file's size is announced

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.frame import Floats, Frame
-from orndroids.export.plan import Export
+from orndroids.core.look import CameraMode
+from orndroids.export.plan import PICTURE, Export
 from orndroids.playback.player import Player
 from orndroids.render import Camera, CameraRig
 from orndroids.render.directed_camera import as_shown
@@ -20,13 +21,13 @@ class Sample:
 
     frame: Frame  # Its quaternions keep the signs that they had in the sample before.
     camera: Camera
-    grounded: bool  # whether the camera is a spectator's, on the ground
+    camera_mode: CameraMode
     before: NDArray[np.intp]  # (N,) each Orn's row in that sample, or -1 if it did not fly here
 
 
 def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
     """The export's samples, from a simulated time on."""
-    cameras, last = CameraRig(GroundController(), export.camera), None
+    cameras, last = CameraRig(GroundController(PICTURE), export.camera), None
     for index in range(export.frames):
         player.run_to(start + index / export.fps)
         frame, lag = player.state.frame, player.state.lag
@@ -39,8 +40,7 @@ def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
         if last is not None and len(last.id):
             before = _rows_before(frame, last)
             frame = replace(frame, orientation=_orientations(frame, lag, last, before))
-        grounded = frame.stage.look.from_ground and cameras.mode == "orbit"
-        yield Sample(last := frame, cameras.camera, grounded, before)
+        yield Sample(last := frame, cameras.camera, cameras.mode, before)
 
 
 def _rows_before(frame: Frame, last: Frame) -> NDArray[np.intp]:

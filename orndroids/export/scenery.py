@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from orndroids.core.frame import Stage
+from orndroids.export.plan import PICTURE
 from orndroids.export.surfaces import Surface, linear, model_surface
 from orndroids.models import Asset
 from orndroids.models.obstacle import fit, obstacle_asset_or_notice
@@ -19,7 +20,7 @@ from orndroids.render import Camera, meshes
 from orndroids.render.props import _scenery
 from orndroids.render.themes import THEMES, srgb
 
-ASPECT = 16 / 9
+ASPECT = PICTURE[0] / PICTURE[1]
 _GROUND_WIDTH = 4  # in widths of the world
 _SOLIDS: dict[str, Callable[[], Any]] = {
     "sphere": partial(meshes.sphere, 32),
@@ -106,7 +107,7 @@ class Lens(NamedTuple):
 
 def lens(camera: Camera) -> Lens:
     """The view that `orndroids render` takes through a camera."""
-    view = camera.view((0, 0, round(720 * ASPECT), 720))
+    view = camera.view((0, 0, *PICTURE))
     (a, _), (b, _) = view.projection[2:, 2:]
     rotation = Rotation.from_matrix(view.view[:3, :3]).as_quat()
     fov = 2 * math.atan(1 / view.projection[1, 1])

@@ -48,11 +48,14 @@ class PageWriter:
         self._extent.follow(frame, 1 / self._export.fps if self._frames else 0)
         place = camera.eye, camera.target, camera.up, camera.fov, self._extent.centre
         entries = legend(frame, self._renderer.scale) if frame.stage.look.legend else []
+        stage, orbiting = frame.stage, sample.camera_mode == "orbit"
         whole: dict[str, Any] = {
             "script": script,
             "painted": self._steps.painted_earlier(script, len(self._frames)),
             "camera": np.hstack(place).tolist(),
-            "grounded": sample.grounded,
+            "grounded": orbiting and stage.look.from_ground,
+            # These cameras fill a wide picture, and a narrower one must take in as much.
+            "wide": orbiting and (stage.look.from_ground or stage.plane == "xz"),
             "trails": frame.stage.look.trails,
             "captions": frame.captions,
             "legend": [legend_title(frame), entries],

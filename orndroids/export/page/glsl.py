@@ -18,12 +18,15 @@ def web_sources(program: Program) -> tuple[str, str]:
 
 
 def _without_geometry_stage(vertex: str, geometry: str) -> str:
-    """WebGL has none. Ours only pass on a block of outputs, for the Orns that the page picks."""
+    """WebGL has none. Ours only pass on a block of outputs, for the Orns that the page picks.
+
+    It draws those one after another, and so gives each one's own row as an attribute.
+    """
     found = re.search(r"\bout \w+ \{(.*?)\} (\w+);", vertex, re.DOTALL)
     assert found
     members, block = found.groups()
     names = {old: new for new, old in re.findall(rf"(\w+) = {block}\[0\]\.(\w+);", geometry)}
     outputs = re.sub(r"(\w+) (\w+);", lambda each: f"out {each[1]} {names[each[2]]};", members)
-    return re.sub(
-        rf"\b{block}\.(\w+)", lambda use: names[use[1]], vertex.replace(found[0], outputs)
-    )
+    vertex = vertex.replace(found[0], f"in float in_row;\n{outputs}")
+    vertex = vertex.replace("gl_VertexID", "int(in_row)")
+    return re.sub(rf"\b{block}\.(\w+)", lambda use: names[use[1]], vertex)

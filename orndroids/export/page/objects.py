@@ -58,6 +58,10 @@ class Texture(Resource):
     anisotropy: float = 1.0
     drawn_into: bool = False
 
+    @property
+    def height(self) -> int:
+        return self.size[1]
+
     def write(self, data: Any, viewport: tuple[int, ...] | None = None) -> None:
         """A texture that is written in parts is one that the page fills for itself."""
         self.data = None if viewport else as_bytes(data)

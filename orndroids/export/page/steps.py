@@ -6,7 +6,7 @@ import numpy as np
 
 from orndroids.core.frame import Floats
 from orndroids.export.page.glsl import web_sources
-from orndroids.export.page.objects import Program, Texture
+from orndroids.export.page.objects import Binding, Buffer, Program, Texture
 from orndroids.export.page.packing import Table
 from orndroids.export.page.recorder import Call, Framebuffer
 from orndroids.render import View
@@ -64,14 +64,7 @@ class Steps:
         if shared is not None and "u_matrix" in uniforms:
             uniforms = uniforms | _relative_view(uniforms["u_matrix"], self._view)
         attributes = {
-            name: [
-                "flock"
-                if at.buffer is flock
-                else "posed"
-                if at.buffer.captured
-                else self.assets.add(data),
-                *at[1:],
-            ]
+            name: [self._source(at, data, flock), *at[1:]]
             for name, (at, data) in call.attributes.items()
         }
         step |= {
@@ -89,6 +82,11 @@ class Steps:
         if call.indices is not None:
             step["indices"] = "flock" if flock else self.assets.add(call.indices)
         return step
+
+    def _source(self, binding: Binding, data: bytes, flock: Buffer | None) -> str | int:
+        if binding.buffer is flock:
+            return "flock"
+        return "posed" if binding.buffer.captured else self.assets.add(data)
 
     def _target(self, framebuffer: Framebuffer) -> int | None:
         if framebuffer is self._picture:
@@ -131,7 +129,7 @@ def _relative_view(matrix: list[float], view: View) -> dict[str, list[float]]:
     return {name: each.round(5).ravel().tolist() for name, each in both.items()}
 
 
-def _flock_buffer(call: Call) -> Any:
+def _flock_buffer(call: Call) -> Buffer | None:
     return call.attributes["in_position"][0].buffer if "in_position" in call.attributes else None
 
 

@@ -13,6 +13,7 @@ SCENES = {
     "wrapping": 'numB = 150\nworld = { edges = "wrap", size = 14 }\nlook.colour_by = "heading"',
     "births": "ecosystem",
     "perching": "pigeons",
+    "walkers": 'numB = 60\nworld = { plane = "xz", size = 14 }\nlook.shape = "walker"',
     "sea": 'numB = 150\nlook = { theme = "deep-sea", shape = "fish" }',
     "marsh": 'look = { theme = "marsh", shape = "bird", from_ground = true }\nworld.size = 80',
     "foxes": """

@@ -1,7 +1,7 @@
 // The exported camera, with the viewer's own turn, zoom and pan on top of it.
 
 const NEAR = 0.01, FAR = 5000; // in distances from the eye to its target, as in view.py
-const UP = [0, 1, 0], STEEPEST = 1.55;
+const UP = [0, 1, 0], STEEPEST = 1.55, WIDE = 16 / 9;
 
 const add = (a, b, times = 1) => a.map((x, i) => x + times * b[i]);
 const scale = (a, times) => a.map((x) => x * times);
@@ -53,7 +53,7 @@ class Camera {
   }
 
   view(moment, width, height) {
-    const shot = this.exported(moment), { grounded } = moment.frame;
+    const shot = this.exported(moment), { grounded, wide } = moment.frame;
     // From the ground, zooming is the lens's job.
     const reach = distance(shot.eye, shot.target) / (grounded ? 1 : this.closeness);
     const slope = Math.min(Math.tan(shot.fov / 2) / (grounded ? this.closeness : 1), 2);
@@ -67,8 +67,8 @@ class Camera {
     right = turned(right, UP, this.yaw);
     const up = cross(back, right), eye = add(add(shot.target, this.shift), back, reach);
     if (grounded) eye[1] = Math.max(eye[1], shot.eye[1]);
-    const pixelsPerRadian = Math.min(width, height) / 2 / slope;
-    Object.assign(this, { right, up, span: 2 * reach * slope });
+    const pixelsPerRadian = Math.min(wide ? width / WIDE : width, height) / 2 / slope;
+    Object.assign(this, { right, up, span: (reach * Math.min(width, height)) / pixelsPerRadian });
 
     const depth = (NEAR + FAR) / (NEAR - FAR), matrix = [];
     const rows = [[right, 2 * pixelsPerRadian / width], [up, 2 * pixelsPerRadian / height], [back, depth], [back, -1]];

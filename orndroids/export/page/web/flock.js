@@ -14,8 +14,8 @@ function gather(values, width, rows) {
 class Flock {
   constructor(flight, moment, eye) {
     Object.assign(this, { flight, ...moment });
-    this.columns = { ...this.frame.columns };
     const { count } = this.frame, keys = new Float64Array(count);
+    this.columns = { ...this.frame.columns, in_row: new Float32Array(count).map((_, row) => row) };
     // How far each Orn is from the eye, in its own lengths.
     this.lengths = new Float32Array(count);
     if (count) {

@@ -117,7 +117,8 @@ class Replay {
     }
     for (const location of this.enabled.splice(0)) gl.disableVertexAttribArray(location);
     for (const { name, location } of attributes) {
-      if (step.attributes[name]) this.feed(location, name, step.attributes[name], rows);
+      const binding = name === "in_row" ? ["flock", "f4", 1, false, 0, 0, 0] : step.attributes[name];
+      if (binding) this.feed(location, name, binding, rows);
     }
   }
 
