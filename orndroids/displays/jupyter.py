@@ -46,9 +46,9 @@ class LiveView(RemoteFrameBuffer):
         self.sim, self.player, self._window = sim, player, CellWindow(SIZE, self._resources)
         with self._window.ctx:
             self._display = DesktopDisplay(cast(Window, self._window), stereo, swap_eyes)
-        self._display.has_gamepad = False
         self._commands = player.commands | self._display.commands()
-        self._controls = Controls(self._display, self._commands.keys() - _NEED_WINDOW, self.command)
+        known = self._commands.keys() - _NEED_WINDOW
+        self._controls = Controls(self._display, known, self.command, gamepad=False)
         self._display.follow(player.state, 0)
         self._thread, self._loop = threading.get_ident(), None
         with suppress(RuntimeError):

@@ -34,9 +34,10 @@ class Controls:
         send: Send,
         intercept: Callable[[Event, CursorMove], bool] = lambda *_: False,
         covers: Callable[[CursorMove], bool] = lambda _: False,
+        gamepad: bool = True,
     ) -> None:
         self._display, self._send, self._intercept = display, send, intercept
-        self._commands, self._covers = commands, covers
+        self._commands, self._covers, self._gamepad = commands, covers, gamepad
         self.scene_keys: dict[str, str] = {}
         self._bindings = bindings_for(commands)
         self.cursor_screen = display.focus  # The one that the cursor is in, or was in last.
@@ -71,7 +72,7 @@ class Controls:
                 if isinstance(event, Key) and event.pressed:
                     tapped[event.name] = self._keys.setdefault(event.name, event)
                 self._handle(event, state)
-        before, self._pad = self._pad, read_gamepad() if self._display.has_gamepad else {}
+        before, self._pad = self._pad, read_gamepad() if self._gamepad else {}
         for name in self._pad.keys() - before.keys():
             self._press(name, state)
         keys = self._keys | tapped

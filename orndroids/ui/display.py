@@ -16,7 +16,6 @@ class Display(ABC):
 
     hint = "Click to scatter  ·  drag to orbit  ·  H for keys"
     has_column = False  # Whether the picture leaves the panel a column of its own.
-    has_gamepad = True
 
     def __init__(self, screens: list[Screen], cameras: CameraRig, eyes_swapped: bool) -> None:
         self.screens, self.cameras, self.eyes_swapped = screens, cameras, eyes_swapped
