@@ -5,7 +5,7 @@
 
 uniform int u_shape;
 uniform bool u_striding;
-uniform sampler2D u_strides;  // each Orn's phase, and the phase gained since the last frame
+uniform sampler2D u_strides;  // each Orn's phase at time 0, and its strides a second
 #ifdef MODELS
 uniform vec2 u_range;  // body lengths from the eye, between which one level of detail is drawn
 uniform float u_resting_seconds;
@@ -33,7 +33,7 @@ void main() {
     pose.fog_fold = vec2(fog_at(distance), orn_standing());
     if (u_striding && (in_build.z == WALKER || in_build.z == INSECT && orn_standing() > 0.5)) {
         vec2 stride = texelFetch(u_strides, ivec2(gl_VertexID % 1024, gl_VertexID / 1024), 0).xy;
-        pose.up.w = 6.2831853 * (stride.x - u_lag * stride.y);
+        pose.up.w = 6.2831853 * fract(stride.x + u_time * stride.y);
     }
 #ifdef MODELS
     // A model's pose is as model.glsl reads it. On its feet, it leans less.

@@ -28,7 +28,8 @@ void main() {
     if (in_build.z == WALKER) form = vec4(0.17, 0.24, -0.1, 0.6);
     if (in_build.z == INSECT) form = vec4(0.2, 0.16, -0.4, 0.5);
     if (in_build.z >= MODEL) form = vec4(orn_model_size() * 0.65, 0.0, 0.5);
-    float beak = in_build.z == ARROW ? 0.28 : in_build.z == BIRD || in_build.z == FISH && !u_under_water ? 0.42 : 1.0;
+    bool snout = in_build.z == BIRD || in_build.z == FISH && !u_under_water;
+    float beak = in_build.z == ARROW ? 0.28 : snout ? 0.42 : 1.0;
     float nose = in_build.z == ARROW ? 0.46 + BEAK_GROWTH * orn_pace() : 0.52;
 
     vec3 forward, up;

@@ -69,7 +69,7 @@ class Renderer(GLResources):
         """Make `frame` the one to draw. The last one is kept, to interpolate from."""
         last = self._instances.frame
         self._instances.upload(frame)
-        self._strides.advance()
+        self._strides.advance(frame.time % 3600)
         self._trails.record(frame)
         self._props.upload(frame)
         self._places.upload(frame.stage)

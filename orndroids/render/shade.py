@@ -12,7 +12,7 @@ from orndroids.render.resources import GLResources
 _CELLS = 24  # along each side of a box around the action
 _SAMPLE = 8192
 _FEWEST = 1000  # A smaller flock lets nearly all the light through.
-_UNIT = 1  # of the texture; the others all use 0
+_UNIT = 1  # of textures
 
 
 class Shade(GLResources):

@@ -16,9 +16,10 @@ _UNIT = 8  # of textures
 
 
 class Strides(GLResources):
-    """A texel for each Orn: its phase, and the phase gained since the last frame.
+    """A texel for each Orn: its phase at time 0, and its strides a second.
 
-    It is counted from the frames that are drawn, and so works for any recording.
+    It is counted from the frames that are drawn, and so works for any recording. Legs move
+    smoothly however seldom the texels are sent, which an exported page relies on.
     """
 
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
@@ -27,25 +28,26 @@ class Strides(GLResources):
         self._texture: moderngl.Texture | None = None
         self._phases: np.ndarray | None = None
 
-    def advance(self) -> None:
-        """Catch up with the frame that the instances have just taken."""
+    def advance(self, clock: float) -> None:
+        """Catch up with the instances' new frame, at which the shaders' time is `clock`."""
         orns = self._instances
         if not orns.count or STRIDES.keys().isdisjoint(orns.shapes):
             self._phases = None
             return
         length, _, shape, _ = orns.column("build").T
-        gained = orns.column("speed") * orns.elapsed / length
-        gained *= _PER_LENGTH.take(shape.astype(int), mode="clip")
+        rate = orns.column("speed") / length * _PER_LENGTH.take(shape.astype(int), mode="clip")
         phases = orns.column("id") * np.float32(0.618034)
         if (last := self._phases) is not None:
-            phases = np.where(orns.jumped, phases, last[orns.rows_before].ravel() + gained)
+            last = last if orns.rows_before is None else last[orns.rows_before]
+            phases = np.where(orns.jumped, phases, last + rate * orns.elapsed)
         self._phases = phases % 1
 
         texels = np.zeros((orns.count // _WIDTH + 1, _WIDTH, 2), "f4")
-        texels.reshape(-1, 2)[: orns.count] = np.column_stack([self._phases, gained])
+        texels.reshape(-1, 2)[: orns.count] = np.column_stack([(phases - rate * clock) % 1, rate])
         if not self._texture or self._texture.height != len(texels):
             self.release()
             self._texture = self.own(self.ctx.texture((_WIDTH, len(texels)), 2, dtype="f4"))
+            self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
         self._texture.write(texels)
 
     def use(self) -> dict[str, Any]:

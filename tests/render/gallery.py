@@ -43,6 +43,7 @@ STILLS = {
     "vicsek": ("vicsek", 10, {}),
     "theme-dusk": ("default", 20, {"look.theme": "dusk", "look.shape": "bird"}),
     "theme-deep-sea": ("default", 20, {"look.theme": "deep-sea", "look.shape": "fish"}),
+    "theme-meadow": ("default", 20, {"look.theme": "meadow", "look.shape": "bird"}),
     "theme-light": ("default", 20, {"look.theme": "light"}),
     "equirect": ("default", 10, {}),
 }
@@ -79,7 +80,7 @@ def still(name: str) -> None:
     elif name == "couzin-torus":
         (image,) = pictures(*STILLS[name][:2], facing_the_mill(*STILLS[name]), (800, 450))
     else:
-        (image,) = pictures(*STILLS[name], (800, 450))
+        (image,) = pictures(*STILLS[name], (1200, 675) if name == "aquarium" else (800, 450))
     image.save(FOLDER / f"{name}.webp", quality=86, method=6)
 
 
