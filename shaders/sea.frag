@@ -41,8 +41,7 @@ void main() {
         float mapped = clamp(8.0 - 32.0 * dot(on_map, on_map), 0.0, 1.0);
         float sunlit = 1.0 - v_map.w * mapped * textureLod(u_shadows, on_map + 0.5, 0.0).r;
         float caustics = 0.3 * one.r + 0.75 * other.r * (0.4 + one.g);
-        float dunes = texture(u_detail_map, place * vec2(0.3, 0.5)).b;
-        seen = v_sand * sunlit * (0.45 + 0.5 * dunes) + vec3(0.55, 0.66, 0.55) * caustics * sunlit * sunlit;
+        seen = (v_sand * (0.55 + 0.3 * one.g) + vec3(0.55, 0.66, 0.55) * caustics * sunlit) * sunlit;
     }
     float clear = exp(-0.9 * distance) * (up ? 1.0 : v_planes.w);
     colour = vec4(mix(mix(v_water, seen, clear), vec3(0.5, 0.9, 1.0), v_shafts) + dither(), 1.0);

@@ -107,4 +107,6 @@ class Backdrop(GLResources):
         if not self._detail:
             self._detail = self.own(self.ctx.texture((textures.PIXELS,) * 2, 4, textures.detail()))
             self._detail.build_mipmaps()
+            # Blending two levels would take a fifth of the sea's time in software.
+            self._detail.filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
         self._detail.use(_DETAIL_UNIT)

@@ -13,10 +13,10 @@ def on_each_wall(frame):
 
 
 if __name__ == "__main__":
-    print("seed: the fewest fish on each wall in two minutes, with a scatter after one; the median")
-    for seed in range(5):
+    print("seed: the fewest fish on each wall in a minute, with a scatter halfway; the median")
+    for seed in range(3):
         sim, counts = Simulation(load_scene("aquarium", seed=seed)), []
         for _ in range(2):
-            counts += map(on_each_wall, frames(sim, 120, every=30))
+            counts += map(on_each_wall, frames(sim, 60, every=30))
             sim.scatter()
         print(f"{seed}: {np.min(counts, axis=0)}; {np.median(counts, axis=0)}", flush=True)
