@@ -9,7 +9,7 @@ from cyclopts import App, Parameter, validators
 
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
-from orndroids.cli.pictures import _flown
+from orndroids.cli.pictures import flown
 from orndroids.core.errors import InputError
 from orndroids.core.look import CameraMode
 
@@ -71,7 +71,7 @@ def export(
     plan = plan_export(output, orns, seconds, fps, camera)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too keeps what there is.
-    player = Player(recording or _flown(loaded, start))
+    player = Player(recording or flown(loaded, start))
     with progress("Exporting", plan.frames) as advance:
         write_export(plan, player, start, Path(scene).stem, advance)
     size = output.stat().st_size / 1e6

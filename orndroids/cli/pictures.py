@@ -131,7 +131,7 @@ def render(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too leaves a playable clip.
     with open_renderer(shot, navigator) as renderer:
         # The last ticks are left to the renderer, for trails and for the forces that it marks.
-        player = Player(recording or _flown(loaded, start - look.trails - 2 / loaded.tick_rate))
+        player = Player(recording or flown(loaded, start - look.trails - 2 / loaded.tick_rate))
         with progress("Drawing", shot.frames or 1) as advance:
             renderer.write(player, start, advance)
     written = str(output)
@@ -141,7 +141,7 @@ def render(
     print(f"Wrote {written} ({shot.size[0]}x{shot.size[1]}{length}).")
 
 
-def _flown(scene: "Scene", time: float) -> "LiveSource":
+def flown(scene: "Scene", time: float) -> "LiveSource":
     """A simulation of the scene, flown up to a time behind a progress bar."""
     from orndroids.lab.console import progress
     from orndroids.playback.live import LiveSource

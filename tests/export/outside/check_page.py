@@ -89,9 +89,10 @@ def time_of(page):
 
 @pytest.mark.parametrize("name", SCENES)
 def test_its_picture_is_that_of_render(name, opened, tmp_path):
-    scene = [str(source_of(name, tmp_path)), "--seconds", "1.6", "--set", "look.legend=false"]
+    # Both take one rate, since strides are counted from the frames that are drawn.
+    scene = [str(source_of(name, tmp_path)), "--seconds=1.6", "--fps=10", "--set=look.legend=false"]
     assert run(["export", *scene, "-o", str(tmp_path / "page.html")]) == 0
-    assert run(["render", *scene, "-o", f"{tmp_path}/%d.png", "--fps=10", "--size=640x360"]) == 0
+    assert run(["render", *scene, "-o", f"{tmp_path}/%d.png", "--size=640x360"]) == 0
     with opened(tmp_path / "page.html", "#t=1.5") as page:
         (shown := picture(page)).save(tmp_path / "page.png")
         caption = page.locator("#captions").inner_text()
@@ -102,6 +103,18 @@ def test_its_picture_is_that_of_render(name, opened, tmp_path):
     print(f"\n{name}: {mean:.2f} levels from render's picture, and {far_out:.2%} of pixels far out")
     assert mean < 1.5 and far_out < 0.003
     assert mean < difference(shown.crop(box), early)[0]
+
+
+def test_between_two_frames_it_shows_the_tick_between(opened, tmp_path):
+    scene = [str(source_of("wrapping", tmp_path)), "--set=look.legend=false", "--set=look.trails=0"]
+    assert run(["export", *scene, "--seconds=2", "-o", str(tmp_path / "page.html")]) == 0
+    with opened(tmp_path / "page.html", f"#t={91 / 60}") as page:
+        shown, gaps = picture(page), []
+    for tick in 90, 91, 92:
+        path = tmp_path / f"{tick}.png"
+        assert run(["render", *scene, f"--steps={tick}", "--size=640x360", "-o", str(path)]) == 0
+        gaps.append(difference(shown, Image.open(path))[0])
+    assert gaps[1] < 0.5 * min(gaps[0], gaps[2])
 
 
 def test_400_orns_for_20_seconds_fit_in_5_mb(opened, tmp_path):
