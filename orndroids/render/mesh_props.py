@@ -57,10 +57,13 @@ class MeshProps(GLResources):
         self._placed: list[tuple[_Buffers, dict[str, Any]]] = []
         self._corners = np.zeros((0, 3))  # of the meshes' boxes
         self._sun_uniforms: dict[str, Any] = {}
+        self._stage: Stage | None = None
         self._mapped: object = None  # what the scenery's shadows were last drawn for
 
     def upload(self, stage: Stage) -> None:
         """Take a new stage, and keep the buffers that it still needs."""
+        if stage is self._stage:  # An equal one may have been read since its files changed.
+            return
         old, self._buffers, self._placed = self._buffers, {}, []
         corners: list[np.ndarray] = [np.zeros((0, 3))]
         for volume in (each for each in stage.obstacles if each.file):
@@ -72,8 +75,7 @@ class MeshProps(GLResources):
                 self._buffers[asset] = kept or _Buffers(self.ctx, asset, *programs)
             self._placed.append((self._buffers[asset], _uniforms(stage, volume, asset)))
             corners.append(rotate(volume.rotation, _CORNERS * volume.half_size) + volume.centre)
-        self._corners, self._obstacles = np.vstack(corners), stage.obstacles
-        self._strength = float(stage.look.shadows)
+        self._corners, self._stage = np.vstack(corners), stage
         for buffers in old.values():
             buffers.release()
 
@@ -81,12 +83,12 @@ class MeshProps(GLResources):
         self, uniforms: dict[str, Any], others: Callable[[dict[str, Any]], None]
     ) -> None:
         """Redraw the maps for an instant. `others` draws the rest of the scenery from the sun."""
-        if not self._placed:
+        if not (self._placed and self._stage):
             return
-        self._sun_uniforms = {"u_sun_matrix": _sun_matrix(self._corners, uniforms["u_sun"])}
-        self._sun_uniforms |= {"u_shadow_strength": self._strength, **_UNITS}
+        shadows, matrix = self._stage.look.shadows, _sun_matrix(self._corners, uniforms["u_sun"])
+        self._sun_uniforms = {"u_sun_matrix": matrix, "u_shadow_strength": float(shadows), **_UNITS}
         uniforms = uniforms | self._sun_uniforms
-        if (wanted := (self._obstacles, tuple(uniforms["u_sun"]))) != self._mapped:
+        if (wanted := (self._stage.obstacles, *self._buffers, *uniforms["u_sun"])) != self._mapped:
             self._mapped = wanted
             self._scenery_map.use()
             self._scenery_map.clear()
@@ -95,7 +97,7 @@ class MeshProps(GLResources):
             others(uniforms)
         self._orn_map.use()
         self._orn_map.clear()
-        if self._strength and (count := min(self._instances.count, _MAX_SHADOWS)):
+        if shadows and (count := min(self._instances.count, _MAX_SHADOWS)):
             self.ctx.enable_only(moderngl.BLEND | moderngl.PROGRAM_POINT_SIZE)
             self.ctx.blend_func = _ADD
             each = self._instances.count / count

@@ -56,8 +56,8 @@ class Props(GLResources):
                 from orndroids.render import mesh_props
 
                 self._meshes = self.own(mesh_props.MeshProps(self.ctx, self._instances))
-            if self._meshes:
-                self._meshes.upload(stage)
+        if self._meshes:
+            self._meshes.upload(stage)
         radius, colour = 0.17 * body_length(stage), THEMES[stage.look.theme].food
         food = np.tile(row((0, 0, 0), (radius,) * 3, colour, 0.3), (len(frame.food), 1))
         food[:, :3] = frame.food

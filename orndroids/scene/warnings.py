@@ -37,6 +37,7 @@ def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
     yield from _idle_rule_keys(scene)
     yield from _points_in_obstacles(scene)
     yield from _idle_model_keys(scene)
+    yield from _misfit_meshes(scene)
     yield from _idle_pieces(scene)
 
 
@@ -77,6 +78,18 @@ def _points_in_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
             for place in np.flatnonzero(depths < 0).tolist():
                 why = "this waypoint is inside an obstacle, where no Orn can go. Move it out."
                 yield (*path, "waypoints", place), why
+
+
+def _misfit_meshes(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    """Files come in all units, and one in millimetres may swallow the world."""
+    world = scene.stage.size
+    for place, volume in enumerate(scene.stage.obstacles):
+        if (
+            volume.shape == "mesh"
+            and not world / 200 < (side := 2 * max(volume.half_size)) < 20 * world
+        ):
+            why = f"it is {side:.3g} units long, in a world {world:.3g} across. Set its size."
+            yield ("obstacles", place, "file"), why
 
 
 def _idle_pieces(scene: Scene) -> Iterator[tuple[KeyPath, str]]:

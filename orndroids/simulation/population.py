@@ -93,6 +93,7 @@ def carry_over(old: Model, new: Model, tick: Tick) -> None:
     if new.scene.counts != old.scene.counts:
         _after_placing(new, tick)
     else:
+        _leave_meshes(tick)
         stages.assign_first_states(new, tick)
 
 
@@ -102,6 +103,14 @@ def ease_over(old: Model, new: Model, tick: Tick) -> None:
         carry_over(old, new, tick)
     elif tick.world.period != old.constants.world.period:
         _fit_to_world(tick)
+    if tick.world.shapes != old.constants.world.shapes:
+        _leave_meshes(tick)
+
+
+def _leave_meshes(tick: Tick) -> None:
+    """A convex obstacle pushes out whoever is in it at every tick, but a mesh only bars the way."""
+    if tick.world.obstacles.meshes:
+        free_from_meshes(tick.world, tick.orns.writable(POSITION))
 
 
 def _shape_of_state(model: Model) -> tuple[object, ...]:
@@ -192,8 +201,7 @@ def _after_placing(model: Model, tick: Tick) -> None:
     if world.shapes:
         placed = Kinematics(*(orns.writable(orns.columns[name]) for name in Kinematics._fields))
         parallel_for(obstacles.lift_out, len(orns), placed, world.convex, world.record)
-        if world.obstacles.meshes:
-            free_from_meshes(world, placed.position)
+        _leave_meshes(tick)
         orns[ORIENTATION] = from_heading(orns.heading, world.settings.plane)
     stages.sort_rows(tick)
     stages.assign_first_states(model, tick)

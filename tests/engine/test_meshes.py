@@ -120,6 +120,20 @@ def test_a_wall_of_no_thickness_stops_the_fastest(mesh, world):
     assert ((abs(x) < 3) == (abs(x[0]) < 3)).all()
 
 
+def test_a_mesh_that_arrives_or_moves_pushes_orns_aside(mesh):
+    sim = Simulation(Scene(numB=300, world={"size": 30}, **RECKLESS))
+    assert in_arch(sim.frame().position).any()
+    sim.apply(sim.scene.changed({"obstacles": [mesh(arch())]}))
+    assert not in_arch(sim.frame().position).any()
+    sim.apply(
+        sim.scene.changed(
+            {"timeline": [{"at": 0, "over": 0.2, "set": {"obstacles.0.centre": [0, 0, 4]}}]}
+        )
+    )
+    sim.step(15)
+    assert not in_arch(sim.frame().position - (0, 0, 4)).any()
+
+
 @pytest.mark.parametrize("mover", ["force", "walk"])
 def test_orns_go_through_the_arch_and_round_its_legs(mesh, mover):
     patrol = {"kind": "patrol", "waypoints": [[0, 1, 9], [6, 1, -6], [6, 1, 6], [0, 1, -9]]}
