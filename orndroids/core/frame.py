@@ -47,6 +47,7 @@ class Volume:
     name: str = ""
     file: File | None = None
     texture: File | None = None  # a picture laid over a height map
+    hollow: bool = False  # whether a mesh is only its faces, with air inside
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from orndroids.steering.stack import checked_vectors, spend
 from orndroids.tick.context import Tick
 from orndroids.tick.group import COASTING, Group
 from orndroids.world import sounds
-from orndroids.world.freeing import stop_wrapping_into_meshes
+from orndroids.world.freeing import turn_back_from_meshes
 
 _TICKS_BETWEEN_SORTS = 64
 _WORTH_SORTING = 2000  # Fewer Orns than this fit the processor's cache in any order.
@@ -79,8 +79,8 @@ def move(model: Model, tick: Tick, forces: Floats) -> None:
     after = Kinematics._make(map(np.empty_like, before))
     scenery = world.obstacles if world.shapes else None, world.record
     parallel_for(moving.advance, len(wished), before, wished, tick.traits, *scenery, after)
-    if world.period and world.obstacles.meshes:
-        stop_wrapping_into_meshes(world, before.position, after)
+    if world.may_leak:
+        turn_back_from_meshes(world, before.position, after)
     orns.replace(after._asdict())
     if any(model.scene.stage.models):
         _count_travel(model, Group(tick, orns.rows_of()))

@@ -99,7 +99,7 @@ def _hierarchy(triangles: Floats) -> tuple[Floats, Floats]:
     return triangles, np.concatenate([levels[0], *levels])
 
 
-@lru_cache(maxsize=3)  # Every slider and rewind makes a new World.
+@lru_cache(maxsize=4)  # Every slider and rewind makes a new World.
 def _joined(parts: tuple[_Collider, ...]) -> Meshes:
     distinct = list(dict.fromkeys(parts))
     fields = list(zip(*(part.arrays for part in distinct), strict=True))

@@ -1,4 +1,4 @@
-"""Keeping Orns out of meshes when they are placed, or wrap round the world."""
+"""Keeping Orns out of meshes where no face bars their way."""
 
 import numpy as np
 
@@ -34,9 +34,10 @@ def free_from_meshes(world: World, position: Floats) -> None:
         exits = exits[~is_free]
 
 
-def stop_wrapping_into_meshes(world: World, before: Floats, after: Kinematics) -> None:
-    """Turn back whoever has crossed a face of a wrapping world, and come out inside a mesh."""
-    rows = np.flatnonzero((abs(after.position - before) > world.radius).any(axis=1))
-    rows = rows[world.clearance(after.position[rows]) < 0]
+def turn_back_from_meshes(world: World, before: Floats, after: Kinematics) -> None:
+    """Undo each step that got into a mesh and crossed no face: by a hole, or by wrapping round."""
+    rows = np.flatnonzero(world.is_in_mesh(after.position))
+    rows = rows[~world.is_in_mesh(before[rows])]
     after.position[rows] = before[rows]
     after.velocity[rows] *= -1
+    after.heading[rows] *= -1

@@ -34,6 +34,7 @@ class Obstacle(Shaped):
     )
     scale: float = setting(1.0, "Multiplies the size of a mesh or height map.", ge=1e-9, le=1e9)
     texture: File | None = setting(None, "A picture to lay over a height map.")
+    hollow: bool = setting(False, "Let Orns be inside a mesh, such as a room, a cave or a tunnel.")
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:
@@ -60,7 +61,9 @@ class Obstacle(Shaped):
         from orndroids.models.height_map import load_heights
         from orndroids.models.obstacle import bounds, obstacle_asset
 
-        volume = replace(super().volume("none"), file=self.file, texture=self.texture)
+        volume = replace(
+            super().volume("none"), file=self.file, texture=self.texture, hollow=self.hollow
+        )
         middle, half = bounds(obstacle_asset(volume))
         size = self.size
         if self.shape == "heightmap":

@@ -23,7 +23,7 @@ _KEYS = {
     "sphere": ["radius", "rotation"],
     "box": ["size", "rotation"],
     "cylinder": ["radius", "height", "rotation"],
-    "mesh": ["file", "size", "scale", "rotation"],
+    "mesh": ["file", "size", "scale", "rotation", "hollow"],
     "heightmap": ["file", "texture", "size", "scale", "rotation"],
 }
 

@@ -95,13 +95,16 @@ class World:
         self.obstacles = self.convex = Obstacles(
             self._records([o for o in self.shapes if not o.file])
         )
-        self._whole_meshes = None  # A cross-section cannot tell a fence from a block of stone.
+        self._solids = None  # Whole meshes: a cross-section cannot tell a fence from a block.
         if files := [each for each in self.shapes if each.file]:
             from orndroids.world.colliders import build_meshes
 
             meshes = build_meshes(files, self.flat_axis, floors)
             self.obstacles = self.convex._replace(meshes=meshes)
-            self._whole_meshes = build_meshes(files, None, None) if floors is None else None
+            if floors is None:
+                self._solids = build_meshes([o for o in files if not o.hollow], None, None)
+        # Whether an Orn could get into one of them without crossing a face.
+        self.may_leak = any(self.period or (o.shape == "mesh" and not o.hollow) for o in files)
         self._perches: dict[Volume, Floats] = {}
         self._places = {name: self._records([place]) for name, place in self.places.items()}
 
@@ -174,10 +177,17 @@ class World:
         least = self._distances(points, self.obstacles.convex)
         if meshes := self.obstacles.meshes:
             parallel_for(mesh_distances, len(points), points, meshes, least)
-        if self._whole_meshes:
+        return self._negated_in_meshes(points, least)
+
+    def is_in_mesh(self, points: Floats) -> np.ndarray:
+        """(n,) whether each point is inside a mesh or a height map."""
+        return self._negated_in_meshes(points, np.ones(len(points), np.float32)) < 0
+
+    def _negated_in_meshes(self, points: Floats, values: Floats) -> Floats:
+        if self._solids:
             lifted = points + OFF_PLANE * (1 - self.free)
-            parallel_for(negate_inside, len(points), lifted, self._whole_meshes, least, grain=256)
-        return least
+            parallel_for(negate_inside, len(points), lifted, self._solids, values, grain=1024)
+        return values
 
     def _distances(self, points: Floats, volumes: Records) -> Floats:
         least = np.full(len(points), np.inf, np.float32)

@@ -120,6 +120,19 @@ def test_a_wall_of_no_thickness_stops_the_fastest(mesh, world):
     assert ((abs(x) < 3) == (abs(x[0]) < 3)).all()
 
 
+def test_missing_faces_are_no_way_in_unless_the_mesh_is_hollow(mesh):
+    room = box((0, 0, 0), (5, 5, 5))
+    room[0] = (-5, -5, -5), (-5, -5, 5), (-5, 1, 5), (-5, 1, -5)  # open along the top of one side
+    keys = {"numB": 200, "world": {"size": 24}, "motion": {"max_speed": 30}, **RECKLESS}
+    solid, hollow = (
+        flight(Simulation(Scene(obstacles=[mesh(room, hollow=each)], **keys)), 90)
+        for each in (False, True)
+    )
+    deep = [((abs(t) < 5).all(axis=2) & (t[..., 0] > 0)).sum(axis=1) for t in (solid, hollow)]
+    assert deep[0].max() == 0
+    assert deep[1].min() > 10
+
+
 def test_a_mesh_that_arrives_or_moves_pushes_orns_aside(mesh):
     sim = Simulation(Scene(numB=300, world={"size": 30}, **RECKLESS))
     assert in_arch(sim.frame().position).any()

@@ -66,7 +66,7 @@ def test_trails_and_far_points_keep_their_colour_however_faint(render, tmp_path,
     red, green, blue, _ = picture[(picture[..., 3] > 8) & (picture[..., 3] < 100)].T
     assert len(red) > 30
     assert np.percentile(red, 5) > 150
-    assert np.percentile(np.maximum(green, blue) / red, 90) < 0.4
+    assert (np.maximum(green, blue) < 0.4 * red).mean() > 0.9
 
 
 def test_webp_and_webm_hold_the_same_picture_over_black_and_white(render, tmp_path):
