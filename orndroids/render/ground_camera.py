@@ -12,7 +12,7 @@ from orndroids.render.view import Array, Camera
 
 _EYE_HEIGHT = 2.6  # metres: a person on a low bank
 _ASPECT = 1.6  # The flock fits a picture of this shape, or a wider one.
-_HEADROOM, _FOREGROUND = 0.08, 0.13  # shares of the picture over the flock, and under the ground
+_HEADROOM, _FOREGROUND = 0.11, 0.13  # shares of the picture over the flock, and under the ground
 _CLIMB = 0.6  # seconds of flight by which the flock may rise while the camera trails it
 _SIDE_ROOM = 1.22
 _FOV = math.radians(4), math.radians(64)

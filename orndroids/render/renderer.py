@@ -95,7 +95,8 @@ class Renderer(GLResources):
         uniforms["u_body_shadow"] = 0.0 if self._blank else uniforms["u_shadow"]
         ctx.blend_func = OVER
         target.use(view.viewport)
-        theme, birds = THEMES[frame.stage.look.theme], self._instances.shapes == ["bird"]
+        theme = THEMES[frame.stage.look.theme]
+        birds = self._instances.shapes == ["bird"] and not self._instances.models
         bodies = self._silhouettes if birds and theme.silhouettes else self._bodies
         bodies.prepare(
             view, frame.stage, self._extent, uniforms | self._shade.use() | self._strides.use()

@@ -50,7 +50,7 @@ STILLS = {
 # The same for each clip, and its size, seconds and frames a second.
 ANIMATIONS = {
     "flock": ("default", 6, {"look.zoom": 1.08}, (800, 400), 4, 25),
-    "murmuration": ("starlings", 30, {}, (800, 450), 6, 20),
+    "murmuration": ("starlings", 30, {}, (704, 396), 5, 15),
 }
 
 
@@ -111,7 +111,13 @@ def animation(name: str) -> None:
     path, duration = FOLDER / f"{name}.webp", 1000 // fps
     for quality in range(84, 0, -4):
         first.save(
-            path, save_all=True, append_images=rest, duration=duration, loop=0, quality=quality
+            path,
+            save_all=True,
+            append_images=rest,
+            duration=duration,
+            loop=0,
+            quality=quality,
+            kmax=1,
         )
         if path.stat().st_size < ANIMATION_BYTES:
             return
