@@ -47,7 +47,7 @@ class SilhouettePass(BodyPass):
         self._reflection = None
         if self._water and THEMES[stage.look.theme].marsh and stage.look.ground:
             birds = self._instances.column("position")[sample_rows(self._instances.count, 256)]
-            self._reflection = _reflection(view, birds, uniforms["u_floor"], 0.2 * extent.radius)
+            self._reflection = _reflection(view, birds, uniforms["u_floor"], 0.05 * extent.radius)
         super().prepare(view, stage, extent, self._uniforms)
 
     def draw(self, view: View) -> None:
