@@ -36,7 +36,7 @@ STILLS = {
     "pigeons": ("pigeons", 9, {}),
     "geese": ("geese", 26, {}),
     "ants": ("ants", 40, {}),
-    "aquarium": ("aquarium", 16, {}),
+    "aquarium": ("aquarium", 15, {}),
     "couzin-swarm": ("couzin-swarm", 100, {}),
     "couzin-torus": ("couzin-torus", 280, {}),
     "couzin-parallel": ("couzin-parallel", 100, {}),
