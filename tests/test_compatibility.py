@@ -18,7 +18,7 @@ EXPORTS = {
     " Tribe __version__ load_scene record show Action Column Mover Sensor",
     "orndroids.brains": "Machine Planner Table Tree",
     "orndroids.steering": "Arrive AvoidObstacles CircleWander Evade Flee Flock GoTo Patrol Pursue"
-    " Roost Seek TimedWander Wind Flow Follow FollowScent Land Orbit",
+    " Roost Seek TimedWander Wind Flow Follow FollowScent Land Orbit RollWave Sheet TurnWave",
 }
 METHODS = {
     "Simulation": "step(ticks) frame() orn(id) scatter() place(position,velocity) send(event)"

@@ -52,7 +52,7 @@ def test_examples_run(page, tmp_path, command, request):
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / (target or page.name)
-        assert path.exists(), target
+        assert path.exists() and path.stat().st_size, target
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
