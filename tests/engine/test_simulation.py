@@ -28,7 +28,7 @@ def test_a_frame_owns_its_arrays_and_keeps_its_order_as_rows_are_sorted():
     sim = Simulation(load_scene(numB=3000))
     first, kept = sim.frame(), sim.frame()
     steps = np.diff([frame.position for frame in frames(sim, 70)], axis=0)
-    assert np.linalg.norm(steps, axis=2).max() <= 6.5 / 60 + 1e-4
+    assert np.linalg.norm(steps, axis=2).max() <= sim.scene.motion.max_speed / 60 + 1e-4
     assert same(first, kept)
     assert (sim.tick, sim.time) == (70, pytest.approx(70 / 60))
     sim.frame().position[:] = 0
