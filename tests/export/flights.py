@@ -10,7 +10,6 @@ from tests.render.frames import frame_of, stage_of
 
 SIZE, LENGTH, FPS = 20.0, 1.2, 10
 WRAPS, CIRCLES, DIES, BORN, SCATTERED = 0, 1, 2, 5, 7
-BLUE, PINK = (0x2A, 0xA8, 0xFF), (0xFA, 0x3C, 0x78)
 
 
 def places(time):
