@@ -94,7 +94,7 @@ def test_every_thread_count_gives_the_same_bits():
         )
         for pair in settings
     }
-    assert len(results) == 1 and len(results.pop().split()) == 4
+    assert len(results) == 1 and len(results.pop().split()) == 5
 
 
 def test_simulations_run_side_by_side_in_threads():
