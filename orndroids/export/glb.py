@@ -81,7 +81,9 @@ class GlbWriter:
         material = -1
         if len(recoloured) > 1 and (tinted := next((each for each in surfaces if each.tint), None)):
             paints = [tinted.painted(each) for each in colours[recoloured]]
-            material = gltf.material(tinted, paints[0])
+            # Blender's importer fails on a changing colour over a texture or vertex colours.
+            surfaces = [each.plain if each is tinted else each for each in surfaces]
+            material = gltf.material(tinted.plain, paints[0])
             pointer = f"/materials/{material}/pbrMetallicRoughness/baseColorFactor"
             opaque = np.insert(np.array(paints, "f4"), 3, 1, axis=1)
             gltf.animate(pointer, track["frame"][recoloured] / fps, opaque, step=True)

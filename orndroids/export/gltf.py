@@ -42,7 +42,7 @@ class Gltf:
             paint["baseColorTexture"] = {"index": self._once(self._texture, surface)}
         holes = {"alphaMode": "MASK"} if surface.has_holes else {}
         sides = {"doubleSided": True} if surface.two_sided else {}
-        name = f"paint_{len(self.lists['materials'])}"  # Blender cannot animate one without a name.
+        name = f"paint_{len(self.lists['materials'])}"  # Blender needs one to animate it.
         return self.add("materials", name=name, pbrMetallicRoughness=paint, **holes, **sides)
 
     def mesh(self, name: str, surfaces: list[Surface], colour: int = 0, tinted: int = -1) -> int:

@@ -1,7 +1,7 @@
 """Meshes and colours as 3D tools take them."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -32,6 +32,11 @@ class Surface:
     @cached_property
     def has_holes(self) -> bool:
         return self.texture is not None and bool(self.texture[..., 3].min() < 128)
+
+    @cached_property
+    def plain(self) -> "Surface":
+        """The same, all of one colour."""
+        return replace(self, shades=None, uv=None, texture=None)
 
     def painted(self, packed: int) -> Colour:
         """Its material's colour on an Orn whose own is given as packed RGBA bytes."""
