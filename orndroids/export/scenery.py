@@ -17,7 +17,7 @@ from orndroids.export.surfaces import Surface, linear, model_surface
 from orndroids.models import Asset
 from orndroids.models.obstacle import fit, obstacle_asset_or_notice
 from orndroids.render import Camera, meshes
-from orndroids.render.props import _scenery
+from orndroids.render.props import scenery_rows
 from orndroids.render.themes import THEMES, srgb
 
 ASPECT = PICTURE[0] / PICTURE[1]
@@ -60,7 +60,7 @@ class Scenery:
 
 def _pieces(stage: Stage) -> Iterator[tuple[str, Callable[[], Surface], Any, Any, Any]]:
     theme = THEMES[stage.look.theme]
-    for shape, rows in _scenery(stage).items():
+    for shape, rows in scenery_rows(stage).items():
         for index, row in enumerate(rows):
             yield f"{shape}_{index}", partial(_plain, shape, *row[6:9]), row[:3], row[10:], row[3:6]
     for index, volume in enumerate(stage.obstacles):

@@ -5,6 +5,7 @@ from typing import Any
 
 import moderngl
 
+from orndroids.core.model_settings import ModelSettings
 from orndroids.models import Body
 from orndroids.models.simplify import mean_colour
 from orndroids.render.instances import SHAPES, Instances
@@ -33,17 +34,18 @@ class ModelPass(GLResources):
         self._detail, self._smallest_shadow = (4.0, 40.0) if cheap else (1.0, 6.0)
         lod = self.program("lod.vert", "lod.geom", varyings=layout[1:], MODELS=1)
         self._lod = instances.vertex_array(lod, seen)
-        self._uploaded: dict[Body, ModelMeshes] = {}
+        # Tribes that share a body under other settings need instance buffers of their own.
+        self._uploaded: dict[tuple[ModelSettings, Body], ModelMeshes] = {}
 
     def prepare(self, uniforms: dict[str, Any], full_detail: bool) -> None:
         """Take a view's uniforms, and keep on the GPU just the bodies that are in use."""
         self._uniforms, self._full_detail = uniforms, full_detail
         set_uniforms(self._lod.program, **uniforms)
-        bodies = {model.body for model in self._instances.models}
-        for body in self._uploaded.keys() - bodies:
-            self._uploaded.pop(body).release()
-        for body in bodies - self._uploaded.keys():
-            self._uploaded[body] = ModelMeshes(self.ctx, body, self._layout)
+        used = {(model.settings, model.body) for model in self._instances.models}
+        for key in self._uploaded.keys() - used:
+            self._uploaded.pop(key).release()
+        for key in used - self._uploaded.keys():
+            self._uploaded[key] = ModelMeshes(self.ctx, key[1], self._layout)
 
     def pose(self, capture: Capture) -> Posed:
         """Make instances of the Orns in view, and of their shadows."""
@@ -52,7 +54,7 @@ class ModelPass(GLResources):
         frame, program = self._instances.frame, self._lod.program
         assert frame
         for number, model in enumerate(self._instances.models, len(SHAPES)):
-            body, meshes = model.body, self._uploaded[model.body]
+            body, meshes = model.body, self._uploaded[model.settings, model.body]
             own = self._uniforms | {"u_tint": model.tint(frame), "u_mean": mean_colour(body) ** 2.2}
             resting = body.resting.seconds
             set_uniforms(program, u_shape=number, u_resting_seconds=resting, u_shadow_reach=0.0)

@@ -50,7 +50,7 @@ class Props(GLResources):
         stage = frame.stage
         if stage is not self._stage and stage != self._stage:
             self._stage = stage
-            for name, rows in _scenery(stage).items():
+            for name, rows in scenery_rows(stage).items():
                 self._scenery[name].fill(rows)
             if not self._meshes and any(obstacle.file for obstacle in stage.obstacles):
                 from orndroids.render import mesh_props
@@ -93,7 +93,7 @@ def origin_radius(stage: Stage) -> float:
     return stage.size * (0.018 if stage.edges == "open" or stage.plane != "none" else 0.026)
 
 
-def _scenery(stage: Stage) -> dict[str, list[list[float]]]:
+def scenery_rows(stage: Stage) -> dict[str, list[list[float]]]:
     theme = THEMES[stage.look.theme]
     rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": [], "bead": []}
     for obstacle in stage.obstacles:

@@ -83,6 +83,16 @@ def test_tribes_keep_their_own_colours_or_are_tinted(canvas, tmp_path):
         assert middle(mask)[0] == pytest.approx(pixel_of(canvas, place)[0], abs=8)
 
 
+def test_tribes_may_share_a_model_under_different_settings(canvas, tmp_path):
+    stage = stage_with(brick(tmp_path / "red.glb"), tribes=2)
+    tribes = replace(stage.tribes[0], model=ModelSettings(model_tint=1)), stage.tribes[1]
+    places = [(-2, 0, 0), (2, 0, 0)]
+    pixels = canvas.draw(frame_of(places, stage=replace(stage, tribes=tribes)), eye=(0, 0, 8))
+    for mask, place in zip((azure(pixels), coloured(pixels)), places, strict=True):
+        assert mask.sum() > 500
+        assert middle(mask)[0] == pytest.approx(pixel_of(canvas, place)[0], abs=8)
+
+
 def test_a_texture_is_upright_two_sided_and_has_holes(canvas, tmp_path):
     file, clear = Gltf(), (0, 0, 0, 0)
     quarters = np.kron([[(255, 0, 0, 255), clear], [clear, (0, 255, 0, 255)]], np.ones((8, 8, 1)))

@@ -118,9 +118,8 @@ def test_between_two_frames_it_shows_the_tick_between(opened, tmp_path):
 
 
 def test_400_orns_for_20_seconds_fit_in_5_mb(opened, tmp_path):
-    assert (
-        run(["export", "default", "--seconds", "20", "-o", str(path := tmp_path / "x.html")]) == 0
-    )
+    path = tmp_path / "x.html"
+    assert run(["export", "default", "--seconds", "20", "-o", str(path)]) == 0
     assert path.stat().st_size < 5e6
     with opened(path, "#t=20") as page:
         assert time_of(page) == 20
