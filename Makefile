@@ -34,8 +34,8 @@ bench: windows .venv/has-test .venv/has-bench
 	$(BIN)/python -m tests.benchmarks
 
 validate: .venv/has-test
+	$(BIN)/pytest -n 2 -m slow
 	$(BIN)/python -m tests.engine.validate
-	ORNDROIDS_EXHAUSTIVE=1 $(BIN)/pytest -n 2 tests/scenes/test_writing.py
 
 soak: windows .venv/has-test
 	$(BIN)/python -m tests.soak

@@ -8,7 +8,7 @@ from orndroids.scene import preset_names
 
 
 def fly(preset):
-    Simulation(load_scene(preset, numB=60)).step(30)
+    Simulation(load_scene(preset, numB=200)).step(30)
 
 
 if __name__ == "__main__":

@@ -74,6 +74,7 @@ def test_a_changed_numba_costs_only_speed(damage, options, cached, tmp_path):
         assert run() == {"cached"}
 
 
+@pytest.mark.slow
 def test_the_real_kernels_fly_the_same_with_no_option_and_no_cache(tmp_path):
     flight = (
         "import orndroids\n"

@@ -13,8 +13,9 @@ def default(**changes):
     return Simulation(load_scene(**changes))
 
 
-def test_flocks_are_good_at_every_size():
-    results = [settled_quality(default(numB=count, numTribes=tribes)) for count, tribes in SIZES]
+@pytest.mark.parametrize("sizes", [SIZES[:-1], pytest.param(SIZES, marks=pytest.mark.slow)])
+def test_flocks_are_good_at_every_size(sizes):
+    results = [settled_quality(default(numB=count, numTribes=tribes)) for count, tribes in sizes]
     assert all(is_good(*result) for result in results), results
     medians = [result[3] for result in results]
     assert max(medians) < 2 * min(medians)
@@ -49,6 +50,7 @@ def test_tribes_travel_turn_stretch_and_meet_without_hugging_the_wall():
     assert np.mean(np.array(gaps) < 2) > 0.1
 
 
+@pytest.mark.slow
 def test_no_direction_is_preferred_across_seeds():
     ends = [next(frames(default(numB=6, numTribes=1, seed=seed), 1, 400)) for seed in range(120)]
     for name in ("position", "heading"):

@@ -8,7 +8,9 @@ from orndroids import Simulation, load_scene
 from orndroids.core.assets import PRESETS
 from tests.engine.flocks import frames
 
-each_seed = pytest.mark.parametrize("seed", range(1, 4))
+each_seed = pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))]
+)
 
 
 def states(frame):

@@ -26,6 +26,7 @@ def test_couzins_states(state):
     assert on_four_seeds_of_five(lambda seed: holds(*experiments.couzin(state, seed)))
 
 
+@pytest.mark.slow
 def test_couzins_group_remembers_where_it_came_from():
     def remembers(seed):
         rising, _, falling = experiments.hysteresis(seed, (2, 4, 2))
@@ -45,9 +46,15 @@ def test_vicsek_with_everyone_in_range_gives_the_exact_value(eta):
     assert found == pytest.approx(math.sin(eta / 2) / (eta / 2), abs=0.02)
 
 
-def test_2000_starlings_fly_as_those_in_the_field_do():
+def test_starlings_fly_as_those_in_the_field_do():
+    assert not murmuration.misses(murmuration.flight(2000, 0), 2000)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [2000, 30_000])
+def test_they_do_on_other_seeds_and_in_a_large_flock(count):
     assert on_four_seeds_of_five(
-        lambda seed: not murmuration.misses(murmuration.flight(2000, seed), 2000)
+        lambda seed: not murmuration.misses(murmuration.flight(count, seed), count)
     )
 
 

@@ -1,6 +1,5 @@
 """Templates, and saving into a user's own."""
 
-import os
 import random
 import re
 import tomllib
@@ -78,14 +77,13 @@ def restyled(table, rng, path=()):
     return "".join([*comments, *sections])
 
 
+@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("old", preset_names())
-def test_any_preset_can_be_saved_over_any_other_in_any_style(old, tmp_path):
+def test_any_preset_can_be_saved_over_any_other_in_any_style(old, stride, tmp_path):
     path, rng = tmp_path / "s.toml", random.Random(old)
     own = (PRESETS / f"{old}.toml").read_text("utf-8")
-    # Every pair takes minutes, and is left to `make validate`. Here each is old and new in turn.
     names = list(preset_names())
-    turned = names[names.index(old) :] + names[: names.index(old)]
-    for new in turned if "ORNDROIDS_EXHAUSTIVE" in os.environ else turned[:: len(names) // 6 + 1]:
+    for new in (names[names.index(old) :] + names[: names.index(old)])[::stride]:
         scene = load_scene(new).changed({"cohesion.weight": 2.5, "motion.max_speed": 3.5})
         for text in (own, restyled(tomllib.loads(own), rng).rstrip()):
             path.write_text(text, "utf-8")
