@@ -63,6 +63,9 @@ def use(folder):
     assert '".[video]"' in orndroids("render", "classic", "-o", "clip.mp4", status=1)
     assert '".[plot]"' in orndroids(*sweep, "--plot", "s.png", status=1)
     assert '".[mpi]"' in orndroids("doctor")
+    assert '".[usd]"' in orndroids("export", "classic", "-o", "x.usdc", status=1)
+    orndroids("export", "classic", "--seconds", "0", "-o", "x.html")
+    assert "webgl2" in (folder / "x.html").read_text("utf-8")
 
 
 def test_the_wheel_runs_from_another_folder_and_names_each_missing_extra(tmp_path):

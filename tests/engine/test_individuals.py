@@ -65,7 +65,8 @@ def test_weights_and_sight_act_for_each_orn():
 
 
 def test_set_traits_survive_sorting_saving_and_a_change_of_scene(tmp_path):
-    sim, values = Simulation(load_scene(numB=2500)), np.linspace(2, 9, 2500, dtype=np.float32)
+    sim = Simulation(load_scene(numB=2500, **{"motion.max_speed": 6.5}))
+    values = np.linspace(2, 9, 2500, dtype=np.float32)
     before = sim.snapshot()
     sim.set_trait("motion", "max_speed", values)
     sim.step(70)
