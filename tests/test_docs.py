@@ -11,7 +11,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from orndroids import load_scene
+from orndroids import Simulation, load_scene
 from orndroids.cli import app
 from tests.scenes.reference import reference_page
 from tests.ui.window.fixtures import desktop  # noqa: F401
@@ -37,7 +37,7 @@ def test_examples_run(page, tmp_path, command, request):
             path = tmp_path / (named[1] if named else "example.toml")
             path.write_text(text, "utf-8")
             if not named:
-                command("run", path, "--steps", "30")
+                Simulation(load_scene(path)).step(30)
         for line in text.replace("\\\n", " ").splitlines() if language == "sh" else ():
             program, *arguments = shlex.split(line, comments=True) or [""]
             if program == "orndroids" and opens_a_window(arguments):
@@ -64,9 +64,11 @@ def test_the_reference_is_current():
 
 def test_the_json_schema_takes_every_preset_and_refuses_a_wrong_one():
     schema = json.loads((ROOT / "docs/scene.schema.json").read_text("utf-8"))
+    jsonschema.validate({}, schema)  # This checks the schema too, which is slow.
+    validator = jsonschema.validators.validator_for(schema)(schema)
     for path in (ROOT / "configs").glob("*.toml"):
-        jsonschema.validate(tomllib.loads(path.read_text("utf-8")), schema)
-        jsonschema.validate(load_scene(path).model_dump(mode="json"), schema)
+        validator.validate(tomllib.loads(path.read_text("utf-8")))
+        validator.validate(load_scene(path).model_dump(mode="json"))
     for wrong in ({"numB": 0}, {"cohesion": {"wieght": 1}}):
         with pytest.raises(jsonschema.ValidationError):
-            jsonschema.validate(wrong, schema)
+            validator.validate(wrong)

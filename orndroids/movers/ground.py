@@ -17,7 +17,7 @@ _STEEPEST = 1.0  # The tangent of the steepest slope that a walker keeps to.
 
 def fold_wings(group: Group) -> None:
     """Fold them a little further. They spread again by themselves once this stops."""
-    kept = 0.5 ** (group.dt / WING_FOLD.half_life)
+    kept = max(0.5 ** (group.dt / WING_FOLD.half_life), 1e-6)  # A very long tick would give 0.
     group.set(
         WING_FOLD, np.minimum(group.get(WING_FOLD) / kept + group.dt / _FOLDING_SECONDS / 4, 1)
     )

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 
 from orndroids import Scene, SceneError, Simulation, Tribe, load_scene
@@ -227,6 +227,9 @@ TABLES = "world motion cohesion separation alignment dodge territory cruise wand
 
 
 @settings(max_examples=300)
+@example(
+    {"numB": 4, "tick_rate": 0.1, "motion": {"mover": "walk"}, "obstacles": [{"shape": "ground"}]}
+)
 @given(
     st.fixed_dictionaries(
         {"numB": st.integers(4, 70), "numTribes": st.integers(1, 4)},
