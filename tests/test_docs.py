@@ -18,7 +18,7 @@ from tests.ui.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+LONG = "cube", "data", "pictures", "tutorial"  # Their many commands take two minutes.
 
 
 def opens_a_window(arguments):
@@ -26,7 +26,11 @@ def opens_a_window(arguments):
     return name in ("view", "replay", "cube") and "--describe" not in arguments
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.stem in LONG)) for page in PAGES],
+    ids=lambda page: page.name,
+)
 def test_examples_run(page, tmp_path, command, request):
     blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text("utf-8"))
     for language, text in blocks:
@@ -48,7 +52,7 @@ def test_examples_run(page, tmp_path, command, request):
                 command(*arguments)
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / (target or page.name)

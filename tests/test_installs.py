@@ -68,10 +68,15 @@ def use(folder):
     assert "webgl2" in (folder / "x.html").read_text("utf-8")
 
 
+def test_the_wheel_holds_what_is_read_at_run_time(tmp_path):
+    held = set(zipfile.ZipFile(build_wheel(tmp_path)).namelist())
+    wanted = "py.typed _data/shaders/body.vert _data/configs/film.toml export/page/web/main.js"
+    assert {f"orndroids/{name}" for name in wanted.split()} <= held
+
+
+@pytest.mark.slow
 def test_the_wheel_runs_from_another_folder_and_names_each_missing_extra(tmp_path):
-    wheel = build_wheel(tmp_path)
-    assert "orndroids/py.typed" in zipfile.ZipFile(wheel).namelist()
-    install(tmp_path, wheel)
+    install(tmp_path, build_wheel(tmp_path))
     use(tmp_path)
 
 

@@ -196,6 +196,7 @@ def test_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (1, b"")
 
 
+@pytest.mark.slow
 def test_the_first_launch_compiles_later_ones_do_not_and_a_damaged_cache_is_rebuilt(
     command, tmp_path
 ):

@@ -228,7 +228,7 @@ TABLES = "world motion cohesion separation alignment dodge territory cruise wand
 
 @settings(max_examples=300)
 @example(
-    {"numB": 4, "tick_rate": 0.1, "motion": {"mover": "walk"}, "obstacles": [{"shape": "ground"}]}
+    {"numB": 5, "tick_rate": 0.1, "motion": {"mover": "walk"}, "obstacles": [{"shape": "ground"}]}
 )
 @given(
     st.fixed_dictionaries(
