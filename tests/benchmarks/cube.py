@@ -12,7 +12,7 @@ import numpy as np
 from orndroids.core.room import Room
 from orndroids.displays.cube.cluster import Cluster
 from orndroids.displays.cube.navigator import Navigator
-from orndroids.displays.cube.packet import BYTES_PER_ORN
+from orndroids.displays.cube.packet import PacketCodec
 from orndroids.displays.cube.projection import wall_views
 from orndroids.displays.cube.walls import load_layout
 from tests.displays.cube.flocks import flock
@@ -33,16 +33,33 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
             "at most 6 times",
             bool(twelve <= 6 * one),
         )
+    each = bytes_per_orn(COUNTS[0])
+    yield "A wall's packet", f"{each:.1f} bytes an Orn", "at most 30", bool(each <= 30)
     if MPIEXEC is None:
         return
     job = subprocess.run(mpiexec(7, "-m", __name__), capture_output=True, check=True, timeout=600)
     for count, seconds in zip(COUNTS, json.loads(job.stdout), strict=True):
         yield (
             f"Broadcast and barrier, {count:,} Orns, 7 ranks on one machine",
-            f"{1e3 * seconds:.1f} ms for {count * BYTES_PER_ORN / 1e6:.1f} MB",
+            f"{1e3 * seconds:.1f} ms for {count * each / 1e6:.1f} MB",
             "reported",
             None,
         )
+
+
+def bytes_per_orn(count: int) -> float:
+    """The mean over two seconds of the default scene, as a display is given them."""
+    from orndroids import Simulation, load_scene
+    from orndroids.playback.live import LiveSource
+    from orndroids.playback.player import Player
+
+    sim, codec, sent = Simulation(load_scene("default", numB=count)), PacketCodec(), 0
+    player, navigator = Player(LiveSource(sim, "default", None)), Navigator(CUBE, Room())
+    navigator.follow(player.state.frame, 0)
+    for _ in range(128):
+        player.advance(1 / 60)
+        sent += sum(map(len, codec.pack(navigator.packet(player.state.frame, navigator.camera))))
+    return sent / 128 / count
 
 
 def twelve_views(size: tuple[int, int]) -> tuple[float, float]:
@@ -109,13 +126,15 @@ def exchange_frames() -> None:
     cluster, medians = Cluster(patience=60), []
     for count in COUNTS:
         frame, stamps = flock(count), []
+        moving = {name: -getattr(frame, name) for name in ("position", "velocity", "orientation")}
+        frames = frame, replace(frame, **moving)
         navigator = Navigator(CUBE, Room())
         navigator.follow(frame, 0)
-        for _ in range(60):
+        for tick in range(60):
             cluster.roll_call(leaving=False)
             stamps.append(time.perf_counter())
             if cluster.rank == 0:
-                cluster.send(navigator.packet(replace(frame), navigator.camera))
+                cluster.send(navigator.packet(frames[tick % 2], navigator.camera))
             else:
                 cluster.receive()
                 cluster.barrier()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from orndroids.core.room import Room
 from orndroids.displays.cube.cluster import Cluster
 from orndroids.displays.cube.navigator import Navigator
+from orndroids.displays.cube.packet import Loopback
 from orndroids.displays.cube.preview import Preview
 from orndroids.displays.cube.screens import WallScreen
 from orndroids.displays.cube.trackers import Tracker
@@ -34,6 +35,7 @@ class CubeDisplay(Display):
         super().__init__(list(screens), CameraRig(self.navigator), swap_eyes)
         self._room_screens, self._tracker, self._cluster = screens, tracker, cluster
         self._preview = screens[0] if isinstance(screens[0], Preview) else None
+        self._loopback = Loopback()
         if self._preview:
             self.has_column = not self._preview.split
             self._preview.outside.move_head = self.navigator.move_head
@@ -67,5 +69,7 @@ class CubeDisplay(Display):
             self._cluster.send(packet)
         if self._preview:
             self._preview.covered = covered
+        else:
+            packet = self._loopback(packet)
         for screen in self._room_screens:
             screen.draw(packet)

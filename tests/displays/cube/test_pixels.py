@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from orndroids.displays.cube.head import Head
-from orndroids.displays.cube.packet import FramePacket
+from orndroids.displays.cube.packet import FramePacket, Loopback
 from orndroids.displays.cube.projection import wall_views
 from orndroids.displays.cube.room_transform import RoomTransform
 from orndroids.displays.cube.rotation import yaw_pitch_roll
@@ -155,3 +155,11 @@ def test_two_half_walls_show_what_the_whole_one_does(picture, count, back):
     whole = picture(FRONT, packet, samples=0)
     joined = np.hstack([picture(wall, packet, samples=0, width=SIDE // 2) for wall in halves])
     assert (np.abs(joined - whole).max(axis=2) > 8).sum() <= 8
+
+
+@pytest.mark.parametrize("colour_by", ["tribe", "speed", "heading", "state"])
+def test_a_packet_s_rounding_cannot_be_seen(picture, colour_by):
+    frame = flock(1500, shape="bird", colour_by=colour_by)
+    packet = FramePacket(frame, 0.0, RoomTransform(np.array([1.0, -6, 4]), 25.0, 0.3), HEAD)
+    difference = np.abs(picture(FRONT, packet) - picture(FRONT, Loopback()(packet))).max(axis=2)
+    assert (difference > 8).mean() < 0.001

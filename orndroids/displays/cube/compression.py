@@ -1,0 +1,125 @@
+"""A frame as few bytes: only what is drawn, only what has changed, and no finer than is seen."""
+
+from dataclasses import replace
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from orndroids.core.columns import FRAME_COLUMNS
+from orndroids.core.frame import Frame, Stage
+from orndroids.core.paths import relative_to
+from orndroids.core.timeline import Timeline
+from orndroids.render.individuals import drawn_extra
+
+Bytes = NDArray[np.uint8]
+Key = tuple[str, str]  # "" for a frame's own array, or "extra" or "scents"; and the array's name
+Arrays = dict[Key, np.ndarray]
+Constants = tuple[Stage, tuple[str, ...], tuple[Key, ...]]  # with the states' and arrays' names
+# The tick, the time, the constants if they have changed, and the key, type and shape of each
+# array that has.
+_CONTENTS = TypeAdapter(tuple[int, float, Constants | None, list[tuple[Key, str, list[int]]]])
+
+_COLUMNS = {column.name: column for column in FRAME_COLUMNS}
+_ALWAYS_DRAWN = ("position", "velocity", "orientation", "tribe", "id", "food")
+_ONE = np.float32(32767)
+
+
+class FrameCodec:
+    """One end of a stream of frames. Columns that are not drawn come out blank."""
+
+    def __init__(self) -> None:
+        self._constants: Constants | None = None
+        self._arrays: Arrays = {}
+
+    def encode(self, frame: Frame) -> Bytes:
+        """The length of the contents, the contents as JSON, and the arrays that they list."""
+        arrays = _drawn_arrays(frame)
+        changed = {
+            key: _narrowed(key, values)
+            for key, values in arrays.items()
+            if key not in self._arrays or not _same(values, self._arrays[key])
+        }
+        stage = replace(frame.stage, timeline=Timeline())  # The leader has already obeyed it.
+        constants = stage, frame.state_names, tuple(arrays)
+        listed = [(key, each.dtype.str, list(each.shape)) for key, each in changed.items()]
+        news = None if constants == self._constants else constants
+        contents = _CONTENTS.dump_json((int(frame.tick), float(frame.time), news, listed))
+        self._constants, self._arrays = constants, arrays
+        parts = np.array([len(contents)], "<i8"), np.frombuffer(contents, np.uint8)
+        return np.concatenate(
+            [
+                piece
+                for part in (*parts, *changed.values())
+                for piece in (part.ravel().view(np.uint8), np.zeros(-part.nbytes % 8, np.uint8))
+            ]
+        )
+
+    def decode(self, body: Bytes) -> Frame:
+        """The frame, some of whose arrays are views of this body or of earlier ones."""
+        at = 8 + int(body[:8].view("<i8")[0])
+        with relative_to(Path()):  # This computer may keep the same files elsewhere.
+            tick, time, news, listed = _CONTENTS.validate_json(body[8:at].tobytes())
+        self._constants = news or self._constants
+        assert self._constants
+        stage, state_names, keys = self._constants
+        for key, dtype, shape in listed:
+            at += -at % 8
+            values = np.frombuffer(body, dtype, prod(shape), at).reshape(shape)
+            self._arrays[key] = _widened(key, values)
+            at += values.nbytes
+        self._arrays = {key: self._arrays[key] for key in keys}
+        count = len(self._arrays["", "id"])
+        fields: dict[str, Any] = {
+            name: np.broadcast_to(column.blank(1), (count, *column.shape))
+            for name, column in _COLUMNS.items()
+        }
+        for (group, name), values in self._arrays.items():
+            (fields.setdefault(group, {}) if group else fields)[name] = values
+        return Frame(**fields, state_names=state_names, tick=tick, time=time, stage=stage)
+
+
+def _drawn_arrays(frame: Frame) -> Arrays:
+    coloured_by = {"heading", "state"} & {frame.stage.look.colour_by}
+    return (
+        {("", name): getattr(frame, name) for name in (*_ALWAYS_DRAWN, *coloured_by)}
+        | {("extra", name): values for name, values in drawn_extra(frame).items()}
+        | {("scents", name): levels for name, levels in frame.scents.items()}
+    )
+
+
+def _same(new: np.ndarray, old: np.ndarray) -> bool:
+    # What changes at every tick shows it in its first row.
+    alike = new.dtype == old.dtype and np.array_equal(new[:1], old[:1])
+    return new is old or (alike and np.array_equal(new, old))
+
+
+def _narrowed(key: Key, values: np.ndarray) -> np.ndarray:
+    """Positions stay whole, since a viewer may stand beside an Orn in a world of any size."""
+    match key:
+        case "", "orientation" | "heading":  # to within 0.004 degrees
+            steps = values * _ONE
+            return np.rint(steps.clip(-_ONE, _ONE, out=steps), out=steps).astype("<i2")
+        case "", "velocity":  # bfloat16: within 0.4%, at any speed
+            bits = np.ascontiguousarray(values, np.float32).view(np.uint32) + 0x8000
+            return np.right_shift(bits, 16, out=bits).astype("<u2")
+        case "", "tribe" | "id" | "state":
+            least, most = int(values.min(initial=0)), int(values.max(initial=0))
+            return values.astype(np.min_scalar_type(min(least, -most - 1) if least else most))
+        case "", _:
+            return np.asarray(values, "<f4")
+    return values
+
+
+def _widened(key: Key, values: np.ndarray) -> np.ndarray:
+    match key:
+        case "", "orientation" | "heading":
+            return values / _ONE
+        case "", "velocity":
+            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+        case "", "tribe" | "id" | "state" as name:
+            return values.astype(_COLUMNS[name].dtype)
+    return values
