@@ -20,5 +20,8 @@ class Room(Settings):
         0.0, "How far the room starts turned to the right of −z.", unit="degrees", ge=-360, le=360
     )
     fly_speed: float = setting(
-        2.0, "How fast the keys and the gamepad fly the room.", unit="m/s", gt=0, le=1000
+        2.0, "How fast the keys and the sticks fly the room.", unit="m/s", gt=0, le=1000
+    )
+    head_radius: float = setting(
+        0.3, "The space that Orns leave round the visitor's eyes. 0: none.", unit="m", ge=0, le=10
     )

@@ -1,5 +1,7 @@
 """The user's cursor in a simulation's world."""
 
+from typing import Any
+
 from numpy.typing import ArrayLike
 
 from orndroids.core.registry import Registered
@@ -13,29 +15,42 @@ from orndroids.simulation import Simulation
 
 
 class WorldCursor:
-    """Where the user last pointed. It is placed before each tick, since a rewind moves it."""
+    """Where the user's devices point. It is placed before each tick, since a rewind moves it.
+
+    Each device gives a name for itself as the `holder`, and lets go only of what it holds. The
+    world has one cursor: of several, the one that was pressed last has it.
+    """
 
     def __init__(self) -> None:
-        self._point: ArrayLike | None = None
-        self._lure: tuple[ArrayLike, bool] | None = None
+        self._points: dict[str, ArrayLike] = {}
+        self._lures: dict[str, tuple[ArrayLike, bool]] = {}
         self._has_hovered = self._has_lured = False
 
     @command
-    def hover(self, point: ArrayLike | None) -> None:
+    def hover(self, point: ArrayLike | None, holder: str = "cursor") -> None:
         """Put the cursor at a point of the world, or with None take it away."""
-        self._point, self._has_hovered = point, True
+        _hold(self._points, holder, point)
+        self._has_hovered = True
 
     @command
-    def lure(self, point: ArrayLike | None, threat: bool = False) -> None:
-        """Put the lure or the threat at a point of the world, or with None take it away."""
-        self._lure, self._has_lured = None if point is None else (point, threat), True
+    def lure(self, point: ArrayLike | None, threat: bool = False, holder: str = "cursor") -> None:
+        """Put the lure or the threat at a point of the world, or with None let go."""
+        _hold(self._lures, holder, None if point is None else (point, threat))
+        self._has_lured = True
 
     def place(self, sim: Simulation) -> None:
         """Hovering alone leaves a program's own lure or threat where it is."""
-        if self._lure:
-            sim.beckon(*self._lure)
+        if self._lures:
+            sim.beckon(*next(reversed(self._lures.values())))
         elif self._has_lured or (self._has_hovered and sim.snapshot().state.cursor_mode == "idle"):
-            sim.hover(self._point)
+            sim.hover(next(reversed(self._points.values()), None))
+
+
+def _hold(held: dict[str, Any], holder: str, value: object) -> None:
+    if value is None:
+        held.pop(holder, None)
+    else:
+        held[holder] = value
 
 
 def reads_cursor(scene: Scene) -> bool:

@@ -93,6 +93,7 @@ class App:
         self.state = self.thread.player.state
         self.commands = self.thread.player.commands | self.display.commands()
         self.commands |= commands_of(self, self.capture, self.panel)
+        self.display.commands_in_use = self.commands
         panel = (self.panel.takes, self.panel.covers) if self.panel else ()
         self.controls = Controls(self.display, self.commands, self.send, *panel)
         self._hint_seconds = HINT_SECONDS * ("scatter" in self.commands and not self.display.bare)

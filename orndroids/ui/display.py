@@ -21,6 +21,7 @@ class Display(ABC):
         self.screens, self.cameras, self.eyes_swapped = screens, cameras, eyes_swapped
         self.focus = screens[0]  # where the last event came from
         self.bare = screens[0].split  # Whether to start with no panel and no hint.
+        self.commands_in_use: Commands = {}  # All of the application's, once it has started.
 
     def __enter__(self) -> Self:
         return self
@@ -45,6 +46,11 @@ class Display(ABC):
             "zoom": lambda notches, place=None: self.controller_at(place).zoom(notches),
             "camera": self.cameras.choose,
         }
+
+    def send(self, name: str, *arguments: object) -> None:
+        """Send a command for the display's own inputs, unless what is playing has no such one."""
+        if name in self.commands_in_use:
+            self.commands_in_use[name](*arguments)
 
     def status(self) -> list[str]:
         """Words for the title bar."""

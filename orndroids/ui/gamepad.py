@@ -1,5 +1,7 @@
 """The first gamepad, as named inputs."""
 
+import math
+
 import glfw
 
 DEAD_ZONE = 0.15  # Sticks never quite centre, and a room that drifts makes people ill.
@@ -15,6 +17,11 @@ def read_gamepad() -> dict[str, float]:
         return {}
     held = {f"pad {name}": 1.0 for name, down in zip(_BUTTONS, state.buttons, strict=False) if down}
     for name, push in zip(_STICKS, state.axes, strict=False):
-        if abs(push) > DEAD_ZONE:
-            held[f"pad {name}{'-+'[push > 0]}"] = (abs(push) - DEAD_ZONE) / (1 - DEAD_ZONE)
+        if strength := abs(beyond_dead_zone(push)):
+            held[f"pad {name}{'-+'[push > 0]}"] = strength
     return held
+
+
+def beyond_dead_zone(push: float) -> float:
+    """A stick's axis, from -1 to 1, with no push at all near its centre."""
+    return math.copysign(min(max(abs(push) - DEAD_ZONE, 0) / (1 - DEAD_ZONE), 1), push)

@@ -13,11 +13,12 @@ _ROUND_AXES = {"sphere": [0, 1, 2], "cylinder": [0, 2]}
 
 
 def point_under(
-    frame: Frame, lag: float, view: View, pixel: Array, reach: float, depth: float
+    frame: Frame, lag: float, view: View, pixel: Array, reach: float | None, depth: float
 ) -> Array:
     """Where the ray through a pixel meets a flat world, or else the first Orn or obstacle.
 
-    An Orn counts within `reach` pixels. A ray that meets nothing ends at `depth` in the view.
+    An Orn counts within `reach` pixels, or with None not at all. A ray that meets nothing ends at
+    `depth` in the view.
     """
     stage, (eye, direction) = frame.stage, view.ray((pixel[0], pixel[1]))
     axis = {"xz": 1, "xy": 2}.get(stage.plane)
@@ -34,10 +35,11 @@ def point_under(
             centre = eye + direction * default if stage.edges == "open" else 0
             if np.hypot(*(eye + direction * distance - centre)[::2]) < stage.size / 2:
                 hits.append(distance)
-    if len(frame.id) > MOST_ORNS:
-        frame = take(frame, sample_rows(len(frame.id), MOST_ORNS))
-    if (row := row_of(frame, pick(frame, lag, view, pixel, reach))) is not None:
-        hits.append(float((drawn_at(frame, row, lag) - eye) @ direction))
+    if reach is not None:
+        if len(frame.id) > MOST_ORNS:
+            frame = take(frame, sample_rows(len(frame.id), MOST_ORNS))
+        if (row := row_of(frame, pick(frame, lag, view, pixel, reach))) is not None:
+            hits.append(float((drawn_at(frame, row, lag) - eye) @ direction))
     nearest = min(hits, default=np.inf)
     return eye + direction * (nearest if np.isfinite(nearest) else default)
 

@@ -9,6 +9,7 @@ from orndroids.displays.cube.packet import Loopback
 from orndroids.displays.cube.preview import Preview
 from orndroids.displays.cube.screens import WallScreen
 from orndroids.displays.cube.trackers import Tracker
+from orndroids.displays.cube.visitor import Visitor
 from orndroids.displays.cube.walls.layout import Layout
 from orndroids.playback.commands import Commands, commands_of
 from orndroids.playback.player import PlayerState
@@ -34,6 +35,8 @@ class CubeDisplay(Display):
         self.navigator = Navigator(layout, Room())
         super().__init__(list(screens), CameraRig(self.navigator), swap_eyes)
         self._room_screens, self._tracker, self._cluster = screens, tracker, cluster
+        self._visitor = Visitor(self.send, self.navigator.fly, self.navigator.reach)
+        self._seconds = 0.0
         self._preview = screens[0] if isinstance(screens[0], Preview) else None
         self._loopback = Loopback()
         if self._preview:
@@ -54,7 +57,7 @@ class CubeDisplay(Display):
         return self.cameras.controller
 
     def follow(self, state: PlayerState, seconds: float) -> int | None:
-        self.navigator.room = state.room
+        self.navigator.room, self._seconds = state.room, seconds
         return super().follow(state, seconds)
 
     def draw(self, state: PlayerState, covered: float) -> None:
@@ -64,7 +67,8 @@ class CubeDisplay(Display):
         if self._tracker:  # The head is read last, since its lag is the one that people feel.
             self.navigator.head = self._tracker.poll()
         packet = self.navigator.packet(state.frame, self.cameras.camera, state.lag)
-        packet = replace(packet, swap_eyes=self.eyes_swapped)
+        wands = self._visitor.update(state, packet.transform, packet.head, {}, self._seconds)
+        packet = replace(packet, swap_eyes=self.eyes_swapped, wands=wands)
         if self._cluster:
             self._cluster.send(packet)
         if self._preview:

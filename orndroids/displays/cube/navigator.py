@@ -12,6 +12,7 @@ from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.packet import FramePacket
 from orndroids.displays.cube.room_transform import RoomTransform, home_transform
 from orndroids.displays.cube.rotation import yaw_pitch_roll
+from orndroids.displays.cube.visitor import TURN_SPEED
 from orndroids.displays.cube.walls.layout import Array, Layout
 from orndroids.playback.commands import command
 from orndroids.render import Camera
@@ -19,7 +20,6 @@ from orndroids.render.controllers import FreeController
 from orndroids.render.extent import Extent, body_length
 
 AXES = ("right", "up", "back", "turn", "grow", "head right", "head up", "head back")
-TURN_SPEED = 60.0  # degrees a second
 _TARGET = 1.6  # How far ahead the camera's target is, in distances to the walls.
 
 
@@ -33,6 +33,7 @@ class Navigator(FreeController):
         self.layout, self.room = layout, room
         self._rest = np.array(layout.head)
         self.head = Head(self._rest)
+        self.reach = _TARGET * layout.reach  # Metres to the camera's target, and to a wand's tip.
         self._extent = Extent()
         self._drift = np.zeros(3)  # How far the flock has carried the room.
         self._world: tuple[object, ...] = ()
@@ -58,7 +59,7 @@ class Navigator(FreeController):
 
     @property
     def camera(self) -> Camera:
-        ahead = self._rest - (0, 0, _TARGET * self.layout.reach)
+        ahead = self._rest - (0, 0, self.reach)
         return Camera(self.transform.to_world(self._rest), self.transform.to_world(ahead))
 
     def packet(self, frame: Frame, camera: Camera, lag: float = 0.0) -> FramePacket:
@@ -86,7 +87,11 @@ class Navigator(FreeController):
         """Move right, up and back as the head faces; turn right in degrees; enlarge the world."""
         x, _, z = self.head.rotation[:, 0]
         facing = yaw_pitch_roll(math.degrees(math.atan2(z, x)))
-        self._flown = self._flown.flown(self.head.position, facing @ metres, turn, growth)
+        self.fly(facing @ metres, turn, growth)
+
+    def fly(self, metres: Array, turn: float = 0, growth: float = 1) -> None:
+        """The same along the room's own axes."""
+        self._flown = self._flown.flown(self.head.position, metres, turn, growth)
 
     def move_head(self, metres: Array) -> None:
         """Move the head along the room's axes. It may pass through a wall, but not get lost."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from orndroids.core.frame import Frame
 from orndroids.displays.cube.compression import Bytes, FrameCodec
+from orndroids.displays.cube.hand import MAX_WANDS, Wand, wand_rows, wands_of
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.room_transform import RoomTransform
 
@@ -20,6 +21,7 @@ HEADER = np.dtype(
         ("head", "<f8", 3),
         ("rotation", "<f8", (3, 3)),
         ("swap_eyes", "?"),
+        ("wands", "<f8", (MAX_WANDS, 8)),  # The rows that are not in use have a style of -1.
     ]
 )
 
@@ -33,12 +35,14 @@ class FramePacket:
     transform: RoomTransform
     head: Head
     swap_eyes: bool = False
+    wands: tuple[Wand, ...] = ()
 
     def view_fields(self) -> tuple[object, ...]:
         """All but the frame, as plain values in the header's order."""
         room, head = self.transform, self.head
         place = room.origin.tolist(), room.yaw, room.scale
-        return self.lag, *place, head.position.tolist(), head.rotation.tolist(), self.swap_eyes
+        pose = head.position.tolist(), head.rotation.tolist()
+        return self.lag, *place, *pose, self.swap_eyes, wand_rows(self.wands)
 
 
 class PacketCodec:
@@ -63,7 +67,8 @@ class PacketCodec:
         assert self._frame
         transform = RoomTransform(fields["origin"], float(fields["yaw"]), float(fields["scale"]))
         head, lag = Head(fields["head"], fields["rotation"]), float(fields["lag"])
-        return FramePacket(self._frame, lag, transform, head, bool(fields["swap_eyes"]))
+        wands = wands_of(fields["wands"])
+        return FramePacket(self._frame, lag, transform, head, bool(fields["swap_eyes"]), wands)
 
 
 class Loopback:

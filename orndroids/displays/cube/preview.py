@@ -11,6 +11,7 @@ from orndroids.displays.cube.packet import FramePacket
 from orndroids.displays.cube.projection import wall_views
 from orndroids.displays.cube.unfolding import PAGE, Unfolded
 from orndroids.displays.cube.walls.layout import Layout
+from orndroids.displays.cube.wands import WandPass
 from orndroids.playback.commands import command
 from orndroids.render import Target, default_samples
 from orndroids.render.resources import GLResources
@@ -37,6 +38,7 @@ class Preview(Screen):
         self.covered = 0.0  # The points at the left that are kept clear for the panel.
         self.outside = Outside(window.ctx, layout)
         self._unfolded = Unfolded(layout)
+        self._wands = WandPass(self.presenter.renderer)
         self._walls = Target(window.ctx, (1, 1))
         self._label_pass = GLResources(window.ctx).whole_picture("room_labels.frag")
         self._labels = window.ctx.texture((1, 1), 4)
@@ -60,6 +62,7 @@ class Preview(Screen):
         """Draw the picture for the next `present`."""
         if not self.begin(packet.frame):
             return
+        self._wands.place(packet.wands, packet.transform)
         left, bottom, _, _ = flat = self._viewports(self.presenter.eye_size)[0]
         walls = [] if self.panes == "outside" else self._unfolded.placed(flat[2:])
         placed = [(wall, (left + x, bottom + y, w, h)) for wall, (x, y, w, h) in walls]

@@ -13,6 +13,7 @@ from orndroids.displays.cube.packet import FramePacket
 from orndroids.displays.cube.projection import pixel_box, wall_views
 from orndroids.displays.cube.unfolding import Unfolded
 from orndroids.displays.cube.walls.layout import Layout
+from orndroids.displays.cube.wands import WandPass
 from orndroids.render import Target, default_samples
 from orndroids.ui.bindings import is_quit
 from orndroids.ui.screen import Screen
@@ -34,11 +35,13 @@ class WallScreen(Screen):
         window = _wall_window(layout, index, order)
         stereo = cast(StereoMode | None, self._output.stereo)
         super().__init__(window, stereo, default_samples(window.ctx))
+        self._wands = WandPass(self.presenter.renderer)
 
     def draw(self, packet: FramePacket) -> None:
         """Draw the picture for the next `present`."""
         if not self.begin(packet.frame):
             return
+        self._wands.place(packet.wands, packet.transform)
         boxes = np.array([wall.viewport for wall in self._walls]) * np.tile(
             self.presenter.eye_size, 2
         )

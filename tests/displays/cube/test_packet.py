@@ -7,6 +7,7 @@ import pytest
 
 from orndroids import Simulation, load_scene
 from orndroids.core.frame import Volume
+from orndroids.displays.cube.hand import Wand
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.packet import HEADER, FramePacket, Loopback, PacketCodec
 from orndroids.displays.cube.room_transform import RoomTransform
@@ -14,10 +15,13 @@ from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.render.picking import take
 from tests.displays.cube.flocks import flock
 
+WANDS = Wand((0.1, 1, 0), (0.3, 1, -2), 0.02, 0), Wand((-1, -1, -1), (-1, -1, -1), 0.2, 5)
+
 
 def packet_of(frame):
     head = Head(np.array([0.1, 1.7, 0.3]), yaw_pitch_roll(10, 20, 30))
-    return FramePacket(frame, 0.3, RoomTransform(np.array([1.0, 2, 3]), 40.0, 0.25), head, True)
+    room = RoomTransform(np.array([1.0, 2, 3]), 40.0, 0.25)
+    return FramePacket(frame, 0.3, room, head, True, WANDS)
 
 
 def contents(thing):
@@ -53,7 +57,7 @@ def test_a_changing_flock_crosses():
         assert_crossed(got.frame, frame)
         for part in ("transform", "head"):
             np.testing.assert_equal(contents(getattr(got, part)), contents(getattr(sent, part)))
-        assert (got.lag, got.swap_eyes) == (0.3, True)
+        assert (got.lag, got.swap_eyes, got.wands) == (0.3, True, WANDS)
 
 
 def test_scents_and_the_extra_that_drawing_uses_cross_and_no_others():

@@ -1,0 +1,51 @@
+"""A hand in the room, whatever device it comes from, and the wand that is drawn for it."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from orndroids.core.frame import Vector
+from orndroids.render.view import Array
+
+Action = Literal["lure", "threat", "scatter", "pick"]
+ACTIONS: tuple[Action, ...] = get_args(Action)
+
+STYLES = ("idle", *ACTIONS, "picked")
+MAX_WANDS = 4  # A tracker's, a gamepad's, the mouse's, and the ring round the picked Orn.
+
+
+@dataclass(frozen=True, eq=False)
+class Hand:
+    """Where a hand is in the room, in metres, and what it presses. Unturned, it points along −z."""
+
+    position: Array
+    rotation: Array = field(default_factory=lambda: np.eye(3))
+    held: frozenset[Action] = frozenset()
+    stick: tuple[float, float] = (0.0, 0.0)  # to the right and forward, each from −1 to 1
+    reach: float | None = None  # Metres to the end of its ray, for a device that knows.
+
+    @property
+    def direction(self) -> Array:
+        return -self.rotation[:, 2]
+
+
+class Wand(NamedTuple):
+    """A ray between points of the room, with a ball of some radius at its tip, all in metres."""
+
+    start: Vector
+    tip: Vector
+    radius: float
+    style: int  # into STYLES. "picked" is the ball alone.
+
+
+def wand_rows(wands: tuple[Wand, ...]) -> list[list[float]]:
+    """`MAX_WANDS` rows of eight numbers, for a packet."""
+    rows = [[*wand.start, *wand.tip, wand.radius, wand.style] for wand in wands]
+    return rows + [[-1.0] * 8] * (MAX_WANDS - len(rows))
+
+
+def wands_of(rows: Array) -> tuple[Wand, ...]:
+    """The wands in a packet's rows."""
+    used = rows[rows[:, 7] >= 0].tolist()
+    return tuple(Wand(tuple(row[:3]), tuple(row[3:6]), row[6], int(row[7])) for row in used)
