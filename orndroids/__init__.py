@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from orndroids.core.frame import Frame
     from orndroids.displays.file.notebook import record
     from orndroids.displays.showing import show
+    from orndroids.lab.library import load_trajectory, measure
     from orndroids.movers import Mover
     from orndroids.scene import Scene, Tribe, load_scene
     from orndroids.sensors.sensor import Sensor
@@ -36,6 +37,8 @@ _HOMES = {
     "State": "brains.state",
     "Tribe": "scene",
     "load_scene": "scene",
+    "load_trajectory": "lab.library",
+    "measure": "lab.library",
     "record": "displays.file.notebook",
     "show": "displays.showing",
 }
@@ -57,6 +60,8 @@ __all__ = [
     "Tribe",
     "__version__",
     "load_scene",
+    "load_trajectory",
+    "measure",
     "record",
     "show",
 ]

@@ -15,7 +15,8 @@ from tests.scenes.reference import reference_page
 FORMATS = Path(__file__).with_name("formats")
 EXPORTS = {
     "orndroids": "Behaviour Frame Group InputError OrndroidsError Scene SceneError Simulation State"
-    " Tribe __version__ load_scene record show Action Column Mover Sensor",
+    " Tribe __version__ load_scene record show Action Column Mover Sensor"
+    " load_trajectory measure",
     "orndroids.brains": "Machine Planner Table Tree",
     "orndroids.steering": "Arrive AvoidObstacles CircleWander Evade Flee Flock GoTo Patrol Pursue"
     " Roost Seek TimedWander Wind Flow Follow FollowScent Land Orbit RollWave Sheet TurnWave",

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.core.dataframes import frames_as_dataframe
 from orndroids.core.look import Look, Shape
 from orndroids.core.model_settings import ModelSettings
 from orndroids.core.orientation import banked
 from orndroids.core.paths import File
 from orndroids.core.timeline import Timeline, with_value
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.integer]
@@ -140,3 +144,7 @@ class Frame:
             top = np.array([tribe.max_speed or 1 for tribe in self.stage.tribes] or [1])
             lean = self.acceleration / top.take(self.tribe, mode="clip")[:, None]
             object.__setattr__(self, "orientation", banked(self.heading, lean, self.stage.plane))
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each Orn, with the columns of our CSV. What is unknown is NaN."""
+        return frames_as_dataframe([self])

@@ -45,6 +45,9 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
     for values in ({**summary, "name": "all"}, *tribes):
         label = Text(_printable(values["name"]))
         table.add_row(label, *(_rounded(values[key]) for key in ("count", *MEASURES)))
+        if values["name"] == "all" and summary.get("frames", 0) > 1 and "uncertainty" in values:
+            margins = (values["uncertainty"][key]["margin"] for key in ("count", *MEASURES))
+            table.add_row("± 95%", *("-" if m is None else _rounded(m, 2) for m in margins))
     console = Console()
     with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
         console.print(table)
@@ -66,7 +69,7 @@ def _printable(name: str) -> str:
     return "".join(c if c.isprintable() else " " for c in name)
 
 
-def _rounded(value: float | None) -> str:
+def _rounded(value: float | None, digits: int = 3) -> str:
     if value is None:
         return "-"
-    return f"{value:.0f}" if value >= 1000 else f"{value:.3g}" if value else "0"
+    return f"{value:.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}" if value else "0"

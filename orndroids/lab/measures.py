@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import product
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.frame import Frame
+from orndroids.lab.members import Doubles, Members
 
-Doubles = NDArray[np.float64]
 Values = dict[str, float | None]
 
 MEASURES = (
@@ -25,10 +23,9 @@ MEASURES = (
 )
 LINK_NEIGHBOURS = 8
 LINK_SPACINGS = 4.0
-PAIR_SAMPLE = 1000  # Measures over all pairs look at no more Orns than this.
 
 
-class Measures:
+class Measures(Members):
     """The measures of a frame's whole flock, or of one tribe, each computed when first read.
 
     Lengths are in the frame's units. A measure is None where it has no value, such as the spacing
@@ -36,18 +33,13 @@ class Measures:
     """
 
     def __init__(self, frame: Frame, tribe: int | None = None, whole: "Measures | None" = None):
-        self._frame = frame
+        super().__init__(frame, tribe)
         self._tribe = tribe
         self._whole = whole
-        self._rows = slice(None) if tribe is None else np.flatnonzero(frame.tribe == tribe)
-        self._periods = frame.stage.periods
-        self._tilted = np.count_nonzero(self._periods) > len(self._periods)
-        self._sides = np.abs(self._periods).sum(axis=0)  # 0 along an axis that does not wrap
-        self.count = len(frame.id[self._rows])
 
     def tribe(self, index: int) -> "Measures":
         """One tribe of this flock, which shares its search for neighbours."""
-        return Measures(self._frame, index, self)
+        return Measures(self.frame, index, self)
 
     def values(self, names: Sequence[str] = MEASURES) -> Values:
         """The count and the measures, by name."""
@@ -56,36 +48,36 @@ class Measures:
     @cached_property
     def polarization(self) -> float | None:
         """|Σu| / N over unit headings u: 1 when all fly one way."""
-        return _mean_length(self._frame.heading[self._rows][self._has_heading])
+        return _mean_length(self.frame.heading[self.rows][self.has_heading])
 
     @cached_property
     def milling(self) -> float | None:
         """|Σ r × u| / N, with r the unit offset from the centre: 1 when all circle one axis."""
-        if not self.count or not np.ptp(self._position, axis=0).any():
+        if not self.count or not np.ptp(self.position, axis=0).any():
             return None
-        radius = np.linalg.norm(self._offsets, axis=1, keepdims=True)
-        outward = self._offsets / np.where(radius > 0, radius, 1)
-        return _mean_length(np.cross(outward, self._frame.heading[self._rows])[self._has_heading])
+        radius = np.linalg.norm(self.offsets, axis=1, keepdims=True)
+        outward = self.offsets / np.where(radius > 0, radius, 1)
+        return _mean_length(np.cross(outward, self.frame.heading[self.rows])[self.has_heading])
 
     @cached_property
     def speed(self) -> float | None:
         """The mean speed, per second."""
-        speeds = np.linalg.norm(self._velocity[self._has_velocity], axis=1)
+        speeds = np.linalg.norm(self.velocity[self.has_velocity], axis=1)
         return float(speeds.mean()) if len(speeds) else None
 
     @cached_property
     def nearest_neighbour_distance(self) -> float | None:
         """The mean distance to the nearest other member."""
-        return float(self._nearest[0].mean()) if self.count > 1 else None
+        return float(self.nearest[0].mean()) if self.count > 1 else None
 
     @cached_property
     def purity(self) -> float | None:
         """The fraction whose nearest neighbour in the whole flock is of their own tribe."""
-        tribes = self._frame.tribe
+        tribes = self.frame.tribe
         if not self.count or len(tribes) < 2:
             return None
-        whole = self if self._tribe is None else self._whole or Measures(self._frame)
-        return float(np.mean(tribes[whole._nearest[1][self._rows]] == tribes[self._rows]))
+        whole = self if self._tribe is None else self._whole or Measures(self.frame)
+        return float(np.mean(tribes[whole.nearest[1][self.rows]] == tribes[self.rows]))
 
     @cached_property
     def groups(self) -> int:
@@ -98,7 +90,7 @@ class Measures:
 
         if self.count < 2:
             return 0
-        distance, other = self._search(min(LINK_NEIGHBOURS, self.count - 1))
+        distance, other = self.search(min(LINK_NEIGHBOURS, self.count - 1))
         row, rank = np.nonzero(distance <= LINK_SPACINGS * np.median(distance[:, 0]))
         links = coo_array((np.ones(len(row)), (row, other[row, rank])), (self.count,) * 2)
         _, cluster = connected_components(links, directed=False)
@@ -107,7 +99,25 @@ class Measures:
     @cached_property
     def extent(self) -> float | None:
         """The greatest distance between two members."""
-        return float(self._pair_distances.max()) if self.count > 1 else None
+        return float(self.pair_distances.max()) if self.count > 1 else None
+
+    @cached_property
+    def velocity_products(self) -> tuple[Doubles, Doubles, Doubles] | None:
+        """Pairs' distances, their δv·δv, and the members' departures δv from the mean velocity."""
+        known = self.has_velocity[self.sample]
+        if np.count_nonzero(known) < 3:
+            return None
+        distance = self.pair_distances
+        if not known.all():
+            distance = distance[np.outer(known, known)[np.triu_indices(len(known), 1)]]
+        if not distance.any():
+            return None
+        mean = self.velocity[self.has_velocity].mean(axis=0)
+        departure = self.velocity[self.sample][known] - mean
+        if np.abs(departure).max() <= 1e-6 * np.abs(self.velocity).max():  # Only rounding.
+            return None
+        products = (departure @ departure.T)[np.triu_indices(len(departure), 1)]
+        return distance, products, departure
 
     @cached_property
     def correlation_length(self) -> float | None:
@@ -115,19 +125,9 @@ class Measures:
 
         It is the first zero of C(r), the mean of δv·δv over the pairs that are r apart.
         """
-        known = self._has_velocity[self._sample]
-        if np.count_nonzero(known) < 3:
+        if self.velocity_products is None:
             return None
-        distance = self._pair_distances
-        if not known.all():
-            distance = distance[np.outer(known, known)[np.triu_indices(len(known), 1)]]
-        if not distance.any():
-            return None
-        mean = self._velocity[self._has_velocity].mean(axis=0)
-        departure = self._velocity[self._sample][known] - mean
-        if np.abs(departure).max() <= 1e-6 * np.abs(self._velocity).max():  # Only rounding.
-            return None
-        products = (departure @ departure.T)[np.triu_indices(len(departure), 1)]
+        distance, products, departure = self.velocity_products
         shells = min(40, len(departure))
         shell = (distance * (shells / distance.max())).astype(np.intp).clip(max=shells - 1)
         # The first shell is widened until one odd pair cannot decide it.
@@ -141,80 +141,6 @@ class Measures:
         if (first := int(np.argmax(correlation <= 0))) == 0:
             return None
         return float(np.interp(0, correlation[[first, first - 1]], radius[[first, first - 1]]))
-
-    @cached_property
-    def _has_heading(self) -> NDArray[np.bool_]:
-        return ~np.isin(self._frame.id[self._rows], self._frame.unknown_heading)
-
-    @cached_property
-    def _has_velocity(self) -> NDArray[np.bool_]:
-        return ~np.isin(self._frame.id[self._rows], self._frame.unknown_velocity)
-
-    @cached_property
-    def _position(self) -> Doubles:
-        return self._frame.position[self._rows].astype(np.float64)
-
-    @cached_property
-    def _velocity(self) -> Doubles:
-        return self._frame.velocity[self._rows].astype(np.float64)
-
-    @cached_property
-    def _offsets(self) -> Doubles:
-        """From the centre. A group that lies across wrapped faces is first put back together."""
-        position = self._position
-        if len(self._periods):
-            phase = np.exp(2j * np.pi * position @ np.linalg.pinv(self._periods)).sum(axis=0)
-            centre = np.angle(phase) / (2 * np.pi) @ self._periods
-            position = self._frame.stage.wrapped(position - centre)
-        return position - position.mean(axis=0)
-
-    @property
-    def _sample(self) -> slice:
-        return slice(None, None, -(-self.count // PAIR_SAMPLE) or 1)
-
-    @cached_property
-    def _pair_distances(self) -> Doubles:
-        from scipy.spatial.distance import pdist
-
-        position = self._position[self._sample]
-        if not len(self._periods):
-            return pdist(position)
-        if self._tilted:
-            first, second = np.triu_indices(len(position), 1)
-            offsets = self._frame.stage.wrapped(position[first] - position[second])
-            return np.linalg.norm(offsets, axis=1)
-        gaps = (pdist(axis[:, None]) for axis in position.T)
-        sides = zip(gaps, self._sides, strict=True)
-        return np.sqrt(sum((gap - L * np.round(gap / L) if L else gap) ** 2 for gap, L in sides))
-
-    @cached_property
-    def _tree(self) -> Any:
-        """A k-d tree whose first `count` points are the members."""
-        from scipy.spatial import KDTree
-
-        position = self._position
-        # A tree is quadratic in Orns that share a spot, so jitter them below float32's precision.
-        jitter = 1e-12 * max(np.abs(position).max(), 1e-30)
-        position = position + np.random.default_rng(0).random(position.shape) * jitter
-        if self._tilted:
-            # The tree cannot wrap a tilted box, so it gets the neighbouring copies too.
-            shifts = np.array(list(product((0, -1, 1), repeat=len(self._periods)))) @ self._periods
-            copies = self._frame.stage.wrapped(position) + shifts[:, None]
-            return KDTree(copies.reshape(-1, 3), balanced_tree=False)
-        sides = self._sides
-        for axis in np.flatnonzero(sides):
-            position[:, axis] = position[:, axis] % sides[axis] % sides[axis]  # -1e-20 % 1 is 1.
-        return KDTree(position, boxsize=sides if sides.any() else None, balanced_tree=False)
-
-    def _search(self, count: int) -> tuple[Doubles, NDArray[np.intp]]:
-        """The distances to, and rows of, each member's `count` nearest others."""
-        distance, other = self._tree.query(self._tree.data[: self.count], k=range(2, count + 2))
-        return distance, other % self.count
-
-    @cached_property
-    def _nearest(self) -> tuple[Doubles, NDArray[np.intp]]:
-        distance, other = self._search(1)
-        return distance[:, 0], other[:, 0]
 
 
 def _mean_length(vectors: NDArray[np.floating]) -> float | None:

@@ -70,8 +70,7 @@ def _label(axes: Any, name: str) -> None:
 
 def plot_series(path: Path, series: Series) -> None:
     """Each measure against time: the whole flock in black, and up to ten tribes in colour."""
-    times = series.trajectory.times[series.indices]
-    styles = series.trajectory.stage.tribes
+    times, styles = series.times, series.stage.tribes
     names = [name for name in series.whole[0] if name != "extent"]
 
     def draw(axes: Any, series: list[float | None], **style: Any) -> None:
@@ -91,7 +90,7 @@ def plot_series(path: Path, series: Series) -> None:
         for axes in grid[-2:]:
             axes.set_xlabel("time (s)")
         page, lines = grid[0].figure, list(grid[0].lines)
-        page.suptitle(series.trajectory.path.name)
+        page.suptitle(series.name)
         if len(lines) > 1:
             labels = [*(style.name[:24] for style in styles), "all"]
             page.legend(lines, labels, loc="outside lower center", ncols=6)

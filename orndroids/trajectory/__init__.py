@@ -1,6 +1,7 @@
 """Trajectory files: GSD, CSV and extended XYZ out, and those and real animals' tracks in."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -26,13 +27,19 @@ def is_trajectory(path: str | Path) -> bool:
 
 
 def open_trajectory(
-    path: str | Path, columns: str | None = None, up: str = "y", rate: float | None = None
+    path: str | Path,
+    columns: str | Mapping[str, str | int] | None = None,
+    up: str = "y",
+    rate: float | None = None,
 ) -> Trajectory:
     """Open a recording or tracks, as a sequence of Frames.
 
-    `columns` says which of a table's columns is which ("id=bird,x=east"), `up` is the data's axis
-    that points up, and `rate` is the frames per second of a file that only numbers its frames.
+    `columns` says which of a table's columns is which ("id=bird,x=east", or a dict), `up` is the
+    data's axis that points up, and `rate` is the frames per second of a file that only numbers its
+    frames.
     """
+    if isinstance(columns, Mapping):
+        columns = ",".join(f"{role}={name or ''}" for role, name in columns.items())
     path, options = Path(path), ReadOptions(columns, up.lower(), rate)
     if ending(path) == ".toml":
         record = command_line("orndroids", "run", path, "-o", "a.gsd")

@@ -1,11 +1,12 @@
 """A trajectory as a sequence of Frames, whatever file it came from."""
 
+import json
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +19,15 @@ from orndroids.core.columns import (
     WING_FOLD,
     Column,
 )
+from orndroids.core.dataframes import frames_as_dataframe
 from orndroids.core.errors import InputError, suggest
 from orndroids.core.frame import Floats, Frame, Stage
 from orndroids.trajectory.coordinates import UPRIGHT
 from orndroids.trajectory.extra import EXTRA, SCENTS, named
 from orndroids.trajectory.metadata import Metadata, Rows, as_lattice, parse_metadata
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MAX_MAGNITUDE = 1e15  # Squares of anything larger overflow float32.
 
@@ -60,7 +65,7 @@ class FrameReader:
     metadata: Metadata
 
 
-class Trajectory:
+class Trajectory(Sequence[Frame]):
     """A sequence of Frames, read as they are asked for."""
 
     def __init__(self, path: Path, reader: FrameReader) -> None:
@@ -74,6 +79,7 @@ class Trajectory:
         self.stage: Stage = reader.metadata.stage
         self._reader = reader
         # With no cycle, the file closes when we are dropped, and Windows lets it be replaced.
+        self._recent: Callable[[int], Any]
         self._recent = lru_cache(maxsize=4)(partial(Trajectory.__getitem__, weakref.proxy(self)))
 
     def __len__(self) -> int:
@@ -82,7 +88,16 @@ class Trajectory:
     def __iter__(self) -> Iterator[Frame]:
         return map(self.__getitem__, range(len(self)))
 
-    def __getitem__(self, index: int) -> Frame:
+    def __repr__(self) -> str:
+        return f"<{self.path.name}: {len(self):,} frames over {np.ptp(self.times):g} s>"
+
+    @overload
+    def __getitem__(self, index: int) -> Frame: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Frame]: ...
+    def __getitem__(self, index: int | slice) -> Frame | Sequence[Frame]:
+        if isinstance(index, slice):
+            return self._part(index)
         index = range(len(self))[index]
         try:
             with np.errstate(all="ignore"):
@@ -93,6 +108,18 @@ class Trajectory:
             raise InputError(
                 f"{self.path}: frame {index} is damaged ({error}). Record it again."
             ) from error
+
+    def _part(self, which: slice) -> Sequence[Frame]:
+        """A shorter trajectory, or a list if it would be empty or run backwards."""
+        chosen, whole = range(len(self))[which], self._reader
+        if not chosen or chosen.step < 0:
+            return [self[index] for index in chosen]
+        part = replace(whole, times=whole.times[which], ticks=whole.ticks[which])
+        return Trajectory(self.path, replace(part, rows=lambda at: whole.rows(chosen[at])))
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each individual in each frame, with the columns of our CSV."""
+        return frames_as_dataframe(self, json.dumps(self.metadata.as_json(with_scene=False)))
 
     def at(self, seconds: float) -> Frame:
         """The flock at any time: interpolated between frames, and held before and after them."""
