@@ -48,14 +48,13 @@ def export(
     from orndroids.export.plan import DEFAULT_SECONDS
     from orndroids.lab.console import progress
     from orndroids.playback.player import Player
-    from orndroids.playback.recorded import RecordedSource
     from orndroids.trajectory import is_trajectory
 
     check_output(output, scene, *flags.plugin)
     recording = None
     if is_trajectory(scene):
-        recording = RecordedSource(trajectory := tracks.open(scene))
-        recording.edit(flags.overrides())
+        recording = tracks.play(scene, flags.overrides())
+        trajectory = recording.trajectory
         if steps >= len(trajectory):
             raise InputError(f"--steps: {scene} has only {len(trajectory):,} frames.")
         start, orns = float(trajectory.times[steps]), len(trajectory[steps].id)

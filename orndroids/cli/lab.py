@@ -12,6 +12,7 @@ from cyclopts import App, Parameter, validators
 from orndroids.cli.options import NO_FLAGS, OptionalOutput, Output, SceneFlags
 
 if TYPE_CHECKING:
+    from orndroids.playback.recorded import RecordedSource
     from orndroids.trajectory import Trajectory
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**12))]
@@ -29,20 +30,29 @@ class TrackFlags:
         Which column is which, by name or number, such as id=bird,time=t,x=east,y=north.
         part=NAME takes one body part, and not their mean.
     up
-        The axis of the data that points up: x, y, z, -x, -y or -z.
+        The axis of the data that points up: x, y, z, -x, -y or -z. Omitted: y, but flat tracks
+        are shown level, from above.
     rate
         Frames per second, for a file that only numbers its frames.
     """
 
     columns: str | None = None
-    up: Annotated[str, Parameter(allow_leading_hyphen=True)] = "y"
+    up: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     rate: float | None = None
 
     def open(self, path: str | Path) -> "Trajectory":
         """Open a recording or tracks."""
         from orndroids.trajectory import open_trajectory
 
-        return open_trajectory(path, self.columns, self.up, self.rate)
+        return open_trajectory(path, self.columns, "y" if self.up is None else self.up, self.rate)
+
+    def play(self, path: str | Path, changes: dict[str, Any]) -> "RecordedSource":
+        """Open a recording or tracks to be shown, with changes to the look and the room."""
+        from orndroids.playback.recorded import RecordedSource
+
+        source = RecordedSource(self.open(path), keep_up=self.up is not None)
+        source.edit(changes)
+        return source
 
 
 NO_TRACK_FLAGS = TrackFlags()

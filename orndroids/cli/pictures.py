@@ -85,7 +85,6 @@ def render(
     from orndroids.lab.console import progress
     from orndroids.media.writers import numbered
     from orndroids.playback.player import Player
-    from orndroids.playback.recorded import RecordedSource
     from orndroids.render.panorama import Dome
     from orndroids.trajectory import is_trajectory
 
@@ -95,8 +94,8 @@ def render(
     clip = is_clip(output, seconds)
     recording = None
     if is_trajectory(scene):
-        recording = RecordedSource(trajectory := tracks.open(scene))
-        recording.edit(flags.overrides())
+        recording = tracks.play(scene, flags.overrides())
+        trajectory = recording.trajectory
         first = (0 if clip else len(trajectory) // 2) if steps is None else steps
         if first >= len(trajectory):
             raise InputError(f"--steps: {scene} has only {len(trajectory):,} frames.")

@@ -110,14 +110,12 @@ def open_player(
     """Read a scene or a trajectory now, and leave the slow start of a simulation for later."""
     from orndroids.playback.live import LiveSource
     from orndroids.playback.player import Player
-    from orndroids.playback.recorded import RecordedSource
     from orndroids.playback.scene_file import DEFAULT_FILE, SceneFile
     from orndroids.simulation import Simulation
     from orndroids.trajectory import is_trajectory
 
     if argument is not None and (recorded or is_trajectory(argument)):
-        recording = RecordedSource(tracks.open(argument))
-        recording.edit(flags.overrides())
+        recording = tracks.play(argument, flags.overrides())
         return lambda: Player(recording, paused)
     unsaved = argument is None and not DEFAULT_FILE.exists()
     source = "default" if unsaved else DEFAULT_FILE if argument is None else argument

@@ -74,6 +74,8 @@ class Stage:
     places: tuple[Volume, ...] = ()
     scents: tuple[tuple[str, str | None], ...] = ()  # each one's name and colour
     timeline: Timeline = field(default_factory=Timeline)
+    # The outermost places that real tracks reach. The camera holds them all, and stays put.
+    outline: tuple[Vector, ...] = ()
 
     def at(self, time: float) -> "Stage":
         """The stage as its timeline has it at a time. It is this one if nothing differs."""

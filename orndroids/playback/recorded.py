@@ -10,14 +10,20 @@ from orndroids.playback.commands import command
 from orndroids.playback.source import FrameSource
 from orndroids.scene.model_files import check_models
 from orndroids.trajectory import Trajectory
+from orndroids.trajectory.presentation import Presentation
 
 
 class RecordedSource(FrameSource):
-    """Plays a trajectory. Only its look and its room can be changed."""
+    """Plays a trajectory. Only its look and its room can be changed.
 
-    def __init__(self, trajectory: Trajectory) -> None:
-        super().__init__(trajectory.path.name, trajectory[0], Room())
-        self._trajectory = trajectory
+    Real tracks that are flat are laid level, unless `keep_up`.
+    """
+
+    def __init__(self, trajectory: Trajectory, keep_up: bool = False) -> None:
+        self.is_tracks = trajectory.metadata.is_tracks
+        self._presented = Presentation(trajectory, keep_up) if self.is_tracks else lambda it: it
+        super().__init__(trajectory.path.name, self._presented(trajectory[0]), Room())
+        self.trajectory = trajectory
         self._time = self.span[0]
         self._look: dict[str, Any] = {}  # The user's changes, which outrank the timeline's.
 
@@ -27,12 +33,12 @@ class RecordedSource(FrameSource):
 
     @property
     def span(self) -> tuple[float, float]:
-        return float(self._trajectory.times[0]), float(self._trajectory.times[-1])
+        return float(self.trajectory.times[0]), float(self.trajectory.times[-1])
 
     def run_to(self, time: float) -> None:
         self._time = min(max(float(time), self.span[0]), self.span[1])
         if self._time != self.frame.time:
-            self.frame = self._with_look(self._trajectory.at(self._time))
+            self.frame = self._with_look(self._presented(self.trajectory.at(self._time)))
             self.measures = self.measures.recorded(self.frame)
         self.problem = ""
 
@@ -41,7 +47,7 @@ class RecordedSource(FrameSource):
         self.run_to(first if self._time == last else self._time + seconds)
 
     def step(self) -> None:
-        times = self._trajectory.times
+        times = self.trajectory.times
         self.run_to(times[times.searchsorted(self._time, "right") % len(times)])
 
     def seek(self, time: float) -> None:

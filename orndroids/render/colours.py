@@ -17,7 +17,11 @@ _STEPS = 64
 _FURTHER = 118  # colours beyond a theme's own, before they come round again
 _COMPASS = ("#38c8ff", "#7a52ff", "#f2386a", "#12b886", "#38c8ff")
 _UNKNOWN = "#808488"
-_WAYS = {"xy": ("+y", "+x", "−y", "−x"), "xz": ("+z", "+x", "−z", "−x")}
+_WAYS = {
+    "none": ("+z", "+x", "−z", "−x"),
+    "xy": ("+y", "+x", "−y", "−x"),
+    "xz": ("south", "east", "north", "west"),  # Level tracks may call these axes something else.
+}
 
 
 def tribe_colours(stage: Stage) -> list[Rgb]:
@@ -56,7 +60,7 @@ def legend(frame: Frame, scale: NumberScale | None = None) -> list[tuple[str, Rg
             speeds = np.linspace(0, _top_speed(stage), len(stops))
             return [(f"{s:.3g} /s", _rgb(c)) for s, c in zip(speeds, stops, strict=True)]
         case "heading":
-            ways = _WAYS["xy" if stage.plane == "xy" else "xz"]
+            ways = _WAYS[stage.plane]
             return [(way, _rgb(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
         case _:
             return _number_legend(frame, (scale or NumberScale()).ticks(frame))

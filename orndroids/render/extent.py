@@ -23,9 +23,10 @@ class Extent:
         """Catch up with `frame` for that long. A new world is taken at once."""
         stage = frame.stage
         world = (stage.size, stage.edges, stage.plane)
-        if stage.edges == "open" and len(frame.position):
+        roams = stage.edges == "open" and not stage.outline
+        if roams and len(frame.position):
             centre, radius = _flock_ball(frame)
-        elif stage.edges == "open" and world == self._world:
+        elif roams and world == self._world:
             return
         else:
             centre, radius = np.zeros(3), stage.size / 2

@@ -13,6 +13,7 @@ _HALF_SIDES = {("none", False): 0.93, ("none", True): 1.62, ("xy", False): 0.95,
 _ANGLES = np.linspace(0, math.tau, 48, endpoint=False)
 _DISC = np.cos(_ANGLES), np.sin(_ANGLES)
 _SQUARE = np.array([1.05, 1.05]), np.array([-1.05, 1.05])  # its right side, with a margin
+_MARGIN = 1.06
 
 
 def field_of_view(stage: Stage) -> float:
@@ -37,13 +38,25 @@ def fit(stage: Stage, elevation: float, aspect: float | None) -> tuple[float, fl
     With no `aspect`, it fits a square, and so any picture.
     """
     wraps = stage.edges == "wrap"
-    if stage.plane != "xz":
+    if stage.outline:
+        right, above, near = _outline(stage)
+    elif stage.plane == "xz":
+        (right, near), above = _SQUARE if wraps else _DISC, np.zeros(1)
+    else:
         return _HALF_SIDES[stage.plane, wraps], 0.0
-    right, near = _SQUARE if wraps else _DISC
-    up, closer = -near * math.sin(math.radians(elevation)), near * math.cos(math.radians(elevation))
+    sine, cosine = math.sin(math.radians(elevation)), math.cos(math.radians(elevation))
+    up, closer = above * cosine - near * sine, above * sine + near * cosine
     lens = math.tan(math.radians(field_of_view(stage) / 2))
     wide, high = lens * max(aspect or 1, 1), lens / min(aspect or 1, 1)
     # The camera backs away until the outline is inside the top, bottom and sides of its frustum.
     top, bottom = (up + high * closer).max(), (high * closer - up).max()
-    distance = max((top + bottom) / (2 * high), (right / wide + closer).max())
+    distance = max((top + bottom) / (2 * high), (abs(right) / wide + closer).max())
     return float(distance * lens), float(bottom - top) / 2
+
+
+def _outline(stage: Stage) -> np.ndarray:
+    """(3, K) how far its points are to the right, up and near at the start, with a margin."""
+    x, y, z = np.transpose(stage.outline) / (stage.size / 2) * _MARGIN
+    azimuth = math.radians(stage.look.azimuth)
+    sine, cosine = math.sin(azimuth), math.cos(azimuth)
+    return np.array([x * cosine - z * sine, y, x * sine + z * cosine])

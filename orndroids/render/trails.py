@@ -12,6 +12,7 @@ from orndroids.render.resources import GLResources, set_uniforms
 MAX_TRAILS = 1024  # More than this is only a blur, so a larger flock's first Orns stand for it.
 MAX_FLOCK = 8192  # In a larger one still, so few trails would be lost among the bodies.
 _MARKS = 32  # as in shaders/trail.vert
+_FEW = 20
 
 
 class Trails(GLResources):
@@ -35,8 +36,8 @@ class Trails(GLResources):
         rows = np.arange(count) if instances.rows_before is None else instances.rows_before[:count]
         fresh = instances.jumped[:count] | (rows >= self._count)
         self._count = count
-        # Short trails are nearly straight, and need fewer marks.
-        self._used = int(np.clip(2 + 7 * lifetime, 5, _MARKS))
+        # Short trails are nearly straight, and need fewer marks. A few Orns can afford them all.
+        self._used = _MARKS if count <= _FEW else int(np.clip(2 + 7 * lifetime, 5, _MARKS))
         if frame.time < self._times[0] or fresh.all():
             fresh[:], self._times[:] = True, frame.time
         # A mark is laid where the Orn last was, since it is drawn anywhere from there on.

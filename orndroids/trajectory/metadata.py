@@ -63,6 +63,13 @@ class Metadata(BaseModel):
         _check_timeline(self.stage)
         return self
 
+    @property
+    def is_tracks(self) -> bool:
+        """Whether no scene made the data, so that its stage was only fitted to it."""
+        stage = self.stage
+        bare = not (stage.obstacles or stage.places or stage.lights or stage.scents)
+        return self.seed is None and bare and stage.look == Look(origin=False)
+
     def as_json(self, *, with_scene: bool) -> dict[str, Any]:
         """As plain JSON values."""
         return self.model_dump(mode="json", exclude=None if with_scene else {"scene"})

@@ -33,6 +33,8 @@ def read_roles(table: TextTable, choices: dict[str, str], also: list[int]) -> Co
     """
     found = find_candidates(table.where, table.names, choices)
     geographic = _degrees_as_axes(found, choices)
+    if not geographic:
+        _two_axes_as_x_and_y(found, choices)
     wide = not geographic and not choices.get("x") and not _has_one_point(table, found)
     if points := find_points(table.names, table.above) if wide else []:
         found = {role: groups for role, groups in found.items() if role[-1] not in "xyz"}
@@ -71,6 +73,16 @@ def _degrees_as_axes(found: Candidates, choices: dict[str, str]) -> bool:
         return False
     found |= {axis: groups for axis, groups in degrees.items() if groups and axis not in choices}
     return True
+
+
+def _two_axes_as_x_and_y(found: Candidates, choices: dict[str, str]) -> None:
+    """Take a lone x and z, or y and z, for x and y, with their velocities and headings."""
+    axes = [axis for axis in "xyz" if axis in found]
+    if len(axes) == 2 and axes[1] == "z" and len(choices.keys() & axes) != 1:
+        for prefix in "", "v", "h":
+            columns = {axis: found.pop(prefix + axis, []) for axis in "xyz"}
+            pairs = zip("xy", axes, strict=True)
+            found |= {prefix + new: columns[old] for new, old in pairs if columns[old]}
 
 
 def _has_one_point(table: TextTable, found: Candidates) -> bool:

@@ -29,7 +29,7 @@ from orndroids.render.panorama import Panorama
 if TYPE_CHECKING:
     from orndroids.ui.panel.offscreen import OffscreenMarks
 
-_RUN_UP = 64  # frames seen before the first picture, so that it has trails
+_RUN_UP = 60  # frames seen before the first picture, so that it has trails
 _MAX_SAMPLED_PIXELS = 4096 * 4096  # Larger pictures are smooth enough, and samples cost gigabytes.
 
 
