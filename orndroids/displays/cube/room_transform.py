@@ -12,8 +12,9 @@ from orndroids.render.extent import body_length
 
 # A room that surrounds the viewer stands among the flock, and a lone screen stands back from it:
 # the share of all directions that the walls fill, and the distance to the centre in radii.
-_COVERAGE = (0.01, 0.03, 0.06, 0.08, 0.35, 0.6)
-_STAND_BACK = (4.0, 2.6, 1.9, 1.0, 0.6, 0.4)
+# A rear wall needs room behind the viewer, who still has the origin sphere at arm's length ahead.
+_COVERAGE = (0.01, 0.03, 0.06, 0.08, 0.35, 0.6, 0.75, 1.0)
+_STAND_BACK = (4.0, 2.6, 1.9, 1.0, 0.6, 0.4, 0.4, 0.22)
 # Eyes converge on the flock and focus on the wall. They agree best with it just beyond the wall.
 _BEYOND_WALLS = 1.6
 
