@@ -1,9 +1,7 @@
 #version 330 core
 // An Orn's body, an instance each: the beak grows with speed, wings beat, tails sway and legs walk.
 #include "scene.glsl"
-
-// SHAPE and FOLDING are defined for each program, since software would run every branch of a uniform.
-const int ARROW = 0, BIRD = 1, FISH = 2, WALKER = 3, INSECT = 4;
+#include "body_light.glsl"
 
 in vec3 in_vertex;
 in vec3 in_normal;
@@ -16,10 +14,13 @@ in vec2 posed_fog_fold;
 in vec3 in_standing_vertex;  // of a bird whose wings are folded
 in vec3 in_standing_normal;
 
-uniform vec3 u_beak;  // in linear light
-uniform float u_time;
-
 out vec4 v_colour;
+#if NEAR  // body.frag lights it
+uniform float u_smallest_near;  // in pixels
+out vec3 v_point;
+out vec3 v_normal;
+out vec4 v_finish;
+#endif
 
 // A leg swings back along the ground, and lifts to come forward. Each is out of step with the next
 // and with the one opposite, which makes a trot of four legs and an insect's gait of six.
@@ -30,22 +31,6 @@ vec3 stepped(vec3 vertex, float beat, float pace) {
     vertex.yz += max(in_finish.z, 0.0) * stride * vec2(0.45 * max(cos(phase), 0.0), sin(phase));
     if (SHAPE == WALKER) vertex.y += 0.1 * stride * cos(2.0 * beat) * (1.0 - in_finish.z);
     return vertex;
-}
-
-// Under water, light comes from above and is dappled. Scales mirror the water, which is bright
-// overhead, and flash as they turn through the sun.
-vec3 silvered(vec3 paint, vec3 point, vec3 normal, vec3 to_eye) {
-    vec2 ripple = sin(point.xz * 70.0 / u_radius + 6.2831853 * fract(u_time * vec2(0.35, 0.25)));
-    float dapple = max(1.0 - 2.5 * abs(ripple.x + ripple.y), 0.0) * max(normal.y, 0.0);
-    vec3 light = mix(vec3(0.04, 0.13, 0.22), vec3(0.85, 1.0, 1.0), smoothstep(-1.0, 0.45, normal.y));
-
-    vec3 mirrored = reflect(-to_eye, normal), glint = normalize(u_sun * vec3(-1.0, 0.15, -1.0));
-    float flash = pow(max(dot(mirrored, glint), 1e-6), 12.0);
-    flash += pow(max(dot(mirrored, u_sun), 1e-6), 6.0);
-    vec3 water = u_fog + vec3(0.1, 0.19, 0.23) * smoothstep(-0.1, 0.9, mirrored.y);
-    float scales = smoothstep(0.2, 1.1, in_finish.x);
-    light = paint * light * 0.8 + (water + 0.8 * flash) * scales + vec3(0.1, 0.2, 0.2) * dapple;
-    return light * (1.0 - 0.8 * smoothstep(0.45, 0.9, -to_eye.y));  // dark against the surface
 }
 
 void main() {
@@ -92,17 +77,16 @@ void main() {
     vec3 point = posed_centre.xyz + turn * vertex * posed_centre.w;
     gl_Position = to_clip(point);
 
-    // A beak shines by itself and keeps out of the fog, so that it is always plain to see.
-    bool silvery = SHAPE == FISH && u_under_water;
-    float beak = silvery ? 0.0 : in_finish.y;
-    float shade = min(in_finish.x, 1.0);
-    if (SHAPE == INSECT && in_finish.z == 0.0) shade = max(shade, 0.6 * posed_fog_fold.y);  // no stripes
-    vec3 paint = posed_colour.rgb * shade, to_eye = normalize(u_eye - point);
-    if (SHAPE >= FISH) paint = mix(paint, vec3(0.9), max(in_finish.x - 1.0, 0.0));
-    paint = mix(paint, u_beak, beak);
-    vec3 light = lit(paint, turn * normal, to_eye);
-    if (silvery) light = silvered(paint, point, turn * normal, to_eye);
-    light = mix(light, paint, 0.72 * beak);
-    light = mix(light, u_fog, posed_fog_fold.x * (1.0 - 0.9 * beak));
-    v_colour = vec4(to_screen(light), posed_colour.a);
+    vec2 finish = in_finish.xy;
+    if (SHAPE == INSECT && in_finish.z == 0.0) finish.x = max(finish.x, 0.6 * posed_fog_fold.y);  // no stripes
+#if NEAR
+    float pixels = u_pixels_per_radian * posed_centre.w / distance(posed_centre.xyz, u_eye);
+    v_colour = posed_colour;
+    v_point = point;
+    v_normal = turn * normal;
+    v_finish = vec4(finish, posed_fog_fold.x, smoothstep(1.0, 1.5, pixels / u_smallest_near));
+#else
+    vec3 colour = body_colour(posed_colour.rgb, finish, point, turn * normal, posed_fog_fold.x, 0.0);
+    v_colour = vec4(colour, posed_colour.a);
+#endif
 }

@@ -6,8 +6,8 @@
 uniform int u_shape;
 uniform bool u_striding;
 uniform sampler2D u_strides;  // each Orn's phase at time 0, and its strides a second
-#ifdef MODELS
 uniform vec2 u_range;  // body lengths from the eye, between which one level of detail is drawn
+#ifdef MODELS
 uniform float u_resting_seconds;
 uniform float u_shadow_reach;  // in body lengths from the eye, or 0 when posing the bodies themselves
 #endif
@@ -23,10 +23,11 @@ out Pose {
 void main() {
     vec3 centre = orn_centre(), forward, up;
     orn_axes(forward, up);
-    float distance = length(centre - u_eye);
+    float distance = length(centre - u_eye), lengths = distance / in_build.x;
     float opacity = int(in_build.z) == u_shape ? orn_detail(distance) : 0.0;
+    if (lengths < u_range.x || lengths >= u_range.y) opacity = 0.0;
     // One that flies into the eye shrinks away, rather than being sliced open.
-    pose.centre = vec4(centre, in_build.x * smoothstep(0.6, 1.6, distance / in_build.x));
+    pose.centre = vec4(centre, in_build.x * smoothstep(0.6, 1.6, lengths));
     pose.forward = vec4(forward, orn_pace());
     pose.up = vec4(normalize(up), orn_beat());
     pose.colour = vec4(to_linear(orn_colour()) * orn_light(), opacity);
@@ -37,8 +38,7 @@ void main() {
     }
 #ifdef MODELS
     // A model's pose is as model.glsl reads it. On its feet, it leans less.
-    float lengths = distance / in_build.x, own = fract(in_id * 0.754878);
-    if (lengths < u_range.x || lengths >= u_range.y) opacity = 0.0;
+    float own = fract(in_id * 0.754878);
     if (u_shadow_reach > 0.0) {
         // Far off, and high up, only the soft shadow stays.
         float height = (centre.y - u_floor) / in_build.x;

@@ -1,6 +1,7 @@
 """Drawing the Orns: whole bodies near the eye, and a point each further off."""
 
 from functools import cached_property, partial
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import moderngl
@@ -18,12 +19,14 @@ from orndroids.render.view import View
 if TYPE_CHECKING:
     from orndroids.render.model_pass import ModelPass, Posed
 
-_Instanced = tuple[dict[Shape, int], "Posed | None"]
+_Level = tuple[Shape, bool]  # and whether it is near
+_Instanced = tuple[dict[_Level, int], "Posed | None"]
 _POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour", "posed_fog_fold")
 _POSED_FORMAT, _POSED_BYTES = "4f 4f 4f 4f 2f/i", 4 * 18
 _INDEX_BYTES = 4
 _MODEL_REACH = 4  # lengths, for wings and for shadows
 _CROSSFADE = 0.88  # Bodies are opaque within this much of the distance at which they end.
+_NEAR = 6  # So many times as large as the smallest, a body is finer and is lit at each pixel.
 
 # Drivers drop a point whose centre is outside the viewport, which would show along the edge
 # between two walls. So points get a viewport this much larger all round, and a scissor trims it.
@@ -48,8 +51,9 @@ class BodyPass(GLResources):
         self._cull = instances.vertex_array(cull, instances.buffer)
         self._lod = instances.vertex_array(lod, self._seen)
         self._points = instances.vertex_array(self.program("point.vert", "point.frag"), self._seen)
-        self._posed = {shape: self.own(ctx.buffer(reserve=_POSED_BYTES)) for shape in SHAPES}
-        self._bodies: dict[tuple[Shape, bool], moderngl.VertexArray] = {}
+        levels = product(SHAPES, (False, True))
+        self._posed = {level: self.own(ctx.buffer(reserve=_POSED_BYTES)) for level in levels}
+        self._bodies: dict[tuple[Shape, bool, bool], moderngl.VertexArray] = {}
 
     @cached_property
     def _models(self) -> "ModelPass":
@@ -58,23 +62,24 @@ class BodyPass(GLResources):
         layout = _POSED_FORMAT, *_POSED
         return self.own(ModelPass(self._instances, self._seen, layout, self._cheap))
 
-    def _body(self, shape: Shape) -> moderngl.VertexArray:
+    def _body(self, shape: Shape, near: bool) -> moderngl.VertexArray:
         """What draws a shape, compiled when first needed. Only wings that fold pay for it."""
-        key = shape, self._instances.folding
+        key = shape, near, self._instances.folding
         if key not in self._bodies:
             self._bodies[key] = self._body_array(*key)
         return self._bodies[key]
 
-    def _body_array(self, shape: Shape, folding: bool) -> moderngl.VertexArray:
-        mesh, ctx = orn_mesh(shape), self.ctx
-        content: list[tuple[Any, ...]] = [(self._posed[shape], _POSED_FORMAT, *_POSED)]
+    def _body_array(self, shape: Shape, near: bool, folding: bool) -> moderngl.VertexArray:
+        mesh, ctx = orn_mesh(shape, near), self.ctx
+        content: list[tuple[Any, ...]] = [(self._posed[shape, near], _POSED_FORMAT, *_POSED)]
         if folding and shape == "bird":
-            mesh, standing = standing_bird()
+            mesh, standing = standing_bird(near)
             vertices = self.own(ctx.buffer(standing.vertices))
             content.append((vertices, "3f 3f 12x", "in_standing_vertex", "in_standing_normal"))
         content.append((self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT))
-        defined = {"SHAPE": SHAPES.index(shape), "FOLDING": int(folding)}
-        program = self.program("body.vert", "tint.frag", varyings=(), **defined)
+        defined = {"SHAPE": SHAPES.index(shape), "FOLDING": int(folding), "NEAR": int(near)}
+        fragment = "body.frag" if near else "tint.frag"
+        program = self.program("body.vert", fragment, varyings=(), **defined)
         return self.own(ctx.vertex_array(program, content, self.own(ctx.buffer(mesh.triangles))))
 
     def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
@@ -89,14 +94,20 @@ class BodyPass(GLResources):
         _, self._first_opaque = instances.split(limit * _CROSSFADE * instances.shortest)
         # Culling would only add work to a view that holds most of the flock.
         self._culling = (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2
+        smallest_near = _NEAR * self._smallest_body()
+        near = view.pixels_per_radian / smallest_near
+        self._ranges = {False: (0.0, 1e30)}  # of each level, in lengths from the eye
+        if self._culling or instances.split(near * instances.longest)[0] < count:
+            self._ranges = {True: (0.0, near), False: (near, 1e30)}
 
         uniforms = uniforms | {
             "u_detail": (limit * _CROSSFADE, limit),
+            "u_smallest_near": smallest_near,
             "u_sides": view.sides,
             "u_reach": instances.longest * (_MODEL_REACH if instances.models else 1)
             + abs(view.eye_offset),
         }
-        bodies = [self._body(shape) for shape in instances.shapes]
+        bodies = [self._body(*level) for level in product(instances.shapes, self._ranges)]
         for array in self._cull, self._lod, self._points, *bodies:
             set_uniforms(array.program, **uniforms)
         if instances.models:
@@ -132,9 +143,9 @@ class BodyPass(GLResources):
     def _pose(self, count: int) -> _Instanced:
         """Make instances of the indexed Orns that have bodies, of each shape and each model."""
         posed = {}
-        for shape in self._instances.shapes:
-            set_uniforms(self._lod.program, u_shape=SHAPES.index(shape))
-            posed[shape] = self._pose_into(count, self._lod, self._posed[shape])
+        for shape, near in product(self._instances.shapes, self._ranges):
+            set_uniforms(self._lod.program, u_shape=SHAPES.index(shape), u_range=self._ranges[near])
+            posed[shape, near] = self._pose_into(count, self._lod, self._posed[shape, near])
         if self._instances.models and count:
             return posed, self._models.pose(partial(self._pose_into, count))
         return posed, None
@@ -152,8 +163,8 @@ class BodyPass(GLResources):
 
     def _draw_bodies(self, posed: _Instanced) -> None:
         shapes, models = posed
-        for shape, count in shapes.items():
-            self._body(shape).render(instances=count)
+        for level, count in shapes.items():
+            self._body(*level).render(instances=count)
         if models:
             self._models.draw(models)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from orndroids.core.look import Shape
 from orndroids.render.animals import fish, insect, walker
-from orndroids.render.surfaces import FEET, Mesh, lathe, sheet, surface
+from orndroids.render.surfaces import FEET, Mesh, blade, lathe, shaded, sheet, surface
 
 VERTEX_FORMAT = ("3f 3f 3f", "in_vertex", "in_normal", "in_finish")
 
@@ -23,8 +23,27 @@ def _arrow() -> Mesh:
     return body + wing.mirrored() + fin + shaft + head
 
 
-def _bird() -> Mesh:
-    body = lathe([(-0.34, 0), (0.02, 0.105), (0.3, 0.065), (0.4, 0)], 5)
+def _near_arrow() -> Mesh:
+    """The same outline, rounded."""
+    body = shaded(
+        [
+            *((-0.52, 0, 0.7), (-0.36, 0.04, 0.8), (-0.2, 0.09, 0.95), (-0.08, 0.127, 1)),
+            *((0.02, 0.142, 1), (0.1, 0.134, 1), (0.17, 0.107, 1), (0.23, 0.068, 1), (0.28, 0, 1)),
+        ],
+        sides=12,
+        squash=(1.05, 0.95),
+    )
+    wing = blade((0.05, 0, 0.18), (0.02, 0, -0.27), (0.42, 0.09, -0.48), 0.04)
+    fin = blade((0, 0.08, 0.02), (0, 0, -0.36), (0, 0.25, -0.54), 0.02)
+    eye = shaded([(0, 0.03, 0), (0.015, 0.021, 0), (0.022, 0, 0)], 8)
+    shaft = lathe([(0.2, 0.052), (0.29, 0.024)], 10, finish=[(1, 1, 0)] * 10 + [(1, 1, 1)] * 10)
+    barbs = [(0.28, 0), (0.25, 0.058), (0.262, 0.066), (0.37, 0.04), (0.45, 0.013), (0.48, 0)]
+    side = wing + eye.moved((0.083, 0.066, 0.155), (0.7, 0.55, 0.45))
+    return body + side.mirrored() + fin + shaft + lathe(barbs, 12, finish=(1, 1, 1))
+
+
+def _bird(near: bool = False) -> Mesh:
+    body = lathe([(-0.34, 0), (0.02, 0.105), (0.3, 0.065), (0.4, 0)], 12 if near else 5)
     wing = sheet(
         [(0.34, 0, 0.24), (0.8, 0, -0.14), (0.36, 0, -0.06), (0.04, 0, -0.1), (0.04, 0, 0.18)],
         [1, 0.55, 0.75, 0.8, 1],
@@ -34,9 +53,9 @@ def _bird() -> Mesh:
     return body + wing.mirrored() + tail + beak
 
 
-def standing_bird() -> tuple[Mesh, Mesh]:
+def standing_bird(near: bool = False) -> tuple[Mesh, Mesh]:
     """A bird with legs, flying and standing, vertex for vertex."""
-    body = lathe([(-0.3, 0), (0.02, 0.135), (0.25, 0.07), (0.33, 0)], 5)
+    body = lathe([(-0.3, 0), (0.02, 0.135), (0.25, 0.07), (0.33, 0)], 12 if near else 5)
     wing = sheet(
         [
             (0.15, -0.03, 0.1),
@@ -54,13 +73,16 @@ def standing_bird() -> tuple[Mesh, Mesh]:
     y += np.interp(z, (-0.52, 0.02, 0.25, 0.39), (-0.1, 0.04, 0.23, 0.22))  # head up, tail down
     leg = np.array([(0.05, -0.04, 0.04), (0.03, -0.04, -0.04), (0.05, -FEET, 0.02)])
     tucked, legs = (sheet((leg * size).tolist(), [0.4] * 3).mirrored() for size in (0.1, 1))
-    return _bird() + tucked, standing + legs
+    return _bird(near) + tucked, standing + legs
 
 
-def orn_mesh(shape: Shape) -> Mesh:
-    """An Orn's body and beak."""
-    makers = {"arrow": _arrow, "bird": _bird, "fish": fish, "walker": walker, "insect": insect}
-    return makers[shape]()
+def orn_mesh(shape: Shape, near: bool = False) -> Mesh:
+    """An Orn's body and beak. An arrow or a bird that is `near` has more triangles."""
+    if shape == "arrow":
+        return _near_arrow() if near else _arrow()
+    if shape == "bird":
+        return _bird(near)
+    return {"fish": fish, "walker": walker, "insect": insect}[shape]()
 
 
 def sphere(sides: int, rings: int | None = None) -> Mesh:

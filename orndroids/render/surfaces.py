@@ -91,3 +91,17 @@ def shaded(
     """A lathe whose rings are (z, radius, shade)."""
     finish = [(shade, 0, 0) for _, radius, shade in rings for _ in range(sides if radius else 1)]
     return lathe([ring[:2] for ring in rings], sides, squash, finish)
+
+
+def blade(front: ArrayLike, back: ArrayLike, tip: ArrayLike, thickness: float) -> Mesh:
+    """A swept wing with a rounded leading edge, from the two ends of its root to its tip."""
+    front, back, tip = (np.asarray(point, float) for point in (front, back, tip))
+    tube = lathe([(0, 1), (0.25, 1), (0.5, 1), (0.72, 1), (0.9, 1), (1, 0)], 8)
+    across, up, out = np.hsplit(tube.vertices[:, :3].astype(float), 3)
+    ahead = (1 + across) / 2  # from 0 on the trailing edge to 1 on the leading one
+    bowed = ahead * (1 - out) + 0.25 * out * (1 - out)
+    normal = np.cross(tip - back, front - back)
+    normal *= thickness / np.linalg.norm(normal)
+    points = back + out * (tip - back) + bowed * (front - back)
+    points += up * (1 - out) * (0.4 + ahead) * normal
+    return surface(points, tube.triangles, (0.6 + 0.4 * ahead**0.7 - 0.1 * out) * (1, 0, 0))
