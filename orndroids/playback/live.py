@@ -21,9 +21,10 @@ from orndroids.scene import load_scene
 from orndroids.scene.cues import with_keyframe
 from orndroids.simulation import Inspection, Simulation
 
-# Seconds of ticks in one `play`; those that do not fit are dropped. It counts this thread's
+# One `play` may spend a third of the time that it plays, within these limits in seconds. Ticks that
+# would not fit are dropped, since they would make the next frame late too. It counts this thread's
 # processor time, since waiting for the drawing to release the GIL is no reason to slow the flock.
-TICK_BUDGET = 0.03
+TICK_BUDGET = 0.012, 0.03
 
 log = logging.getLogger("orndroids")
 
@@ -65,10 +66,10 @@ class LiveSource(FrameSource):
         self.lag = max(self._sim.time - max(time, self._first_time), 0.0)
 
     def play(self, seconds: float) -> None:
-        time, deadline = self.time + seconds, thread_time() + TICK_BUDGET
-        for _ in range(self._ticks_to(time)):
+        time, started, (least, most) = self.time + seconds, thread_time(), TICK_BUDGET
+        for done in range(1, self._ticks_to(time) + 1):
             self.step()
-            if thread_time() > deadline:
+            if (thread_time() - started) * (done + 1) / done > min(max(seconds / 3, least), most):
                 break
         self.lag = max(self._sim.time - time, 0.0)
 

@@ -23,7 +23,7 @@ from orndroids.ui.cards import Card, Cards, CardStack, table_card
 from orndroids.ui.controls import Controls
 from orndroids.ui.display import Display
 from orndroids.ui.notices import FADE, Notices
-from orndroids.ui.window.clock import LONGEST_FRAME, FrameClock
+from orndroids.ui.window.clock import FrameClock
 
 if TYPE_CHECKING:
     from orndroids.ui.panel import Panel
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 HINT_SECONDS = 12.0
 PATIENT_SECONDS = 1.5  # A longer wait is explained.
 HEAD_START = 0.004  # Seconds in which a small flock ticks before the drawing competes for the GIL.
+# Between its kernels a tick waits this long for the GIL, many times. Python's own wait is 5 ms.
+SWITCH_INTERVAL = 0.0002
 LONG_WAIT = 0.25  # Drawing oftener while the Player is busy slows a compile, and skips in a clip.
 
 log = logging.getLogger("orndroids")
@@ -46,9 +48,12 @@ def play(display: Display, make_player: Callable[[], Player], *, then_exit: bool
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with Notices() as notices:
         app = App(display, notices, PlayerThread(make_player))
+        usual_interval = sys.getswitchinterval()
         try:
+            sys.setswitchinterval(SWITCH_INTERVAL)
             app.run()
         finally:
+            sys.setswitchinterval(usual_interval)
             app.capture.stop_clip()
             if app.panel:
                 app.panel.release()
@@ -72,7 +77,7 @@ class App:
         self._cards = Cards(self.window.ctx)
         self._names = [screen.window.title for screen in display.screens]
         self._title, self._title_due = "", 0.0
-        self._owed = self._played = 0.0  # Real seconds yet to be played, and being played.
+        self._playing = 0.0  # real seconds that the Player was given since the state that is shown
         self._busy_since = time.monotonic()
 
     @property
@@ -169,15 +174,18 @@ class App:
 
     def _advance(self, seconds: float) -> float:
         """Take any new state, and set the Player going again. Returns the seconds that it adds."""
-        self._owed = self.capture.paced(min(self._owed + seconds, LONGEST_FRAME))
         patient = self.notices.compiling or self.capture.clip_seconds is not None
-        if not self.thread.idle(LONG_WAIT if patient else 0):
+        if self.thread.idle(LONG_WAIT if patient else 0):
+            self.notices.compiling = ""
+        elif patient:
             return 0.0
-        before, self.state = self.state, self.thread.player.state
-        played, self._played, self._owed = self._played, self._owed, 0.0
-        self.notices.compiling, self._busy_since = "", time.monotonic()
-        self.thread.advance(self._played)
-        self.thread.idle(HEAD_START)
+        before, self.state, played = self.state, self.thread.player.state, 0.0
+        if self.state is not before:
+            played, self._playing, self._busy_since = self._playing, 0.0, time.monotonic()
+        self._playing += seconds
+        self.thread.advance(seconds)
+        if self.state.tick_seconds < HEAD_START:
+            self.thread.idle(HEAD_START)
         if self.state.speed != before.speed:
             self.notices.say(f"Speed ×{self.state.speed:.3g}", 1.5)
         return played

@@ -7,6 +7,6 @@ from orndroids.playback import live, scene_file
 
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch, tmp_path):
-    monkeypatch.setattr(live, "TICK_BUDGET", 1e9)
+    monkeypatch.setattr(live, "TICK_BUDGET", (1e9, 1e9))
     monkeypatch.setattr(scene_file, "POLL_INTERVAL", 0)
     monkeypatch.chdir(tmp_path)

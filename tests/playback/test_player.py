@@ -11,6 +11,7 @@ from orndroids.core.assets import PRESETS
 from orndroids.core.errors import OrndroidsError
 from orndroids.playback import live, measure_log
 from orndroids.playback.history import History
+from orndroids.playback.player import Player
 from orndroids.playback.thread import PlayerThread
 from orndroids.scene import load_scene
 from orndroids.simulation import Simulation
@@ -278,13 +279,36 @@ def test_a_dragged_slider_is_applied_once_for_all_its_waiting_values(monkeypatch
     assert counts == [50, 50]
 
 
-def test_slow_ticks_are_dropped_rather_than_owed(monkeypatch):
-    monkeypatch.setattr(live, "TICK_BUDGET", -1)
-    player = player_of()
-    player.advance(0.1)
-    assert (player.state.frame.tick, player.state.lag) == (1, 0)
+@pytest.mark.parametrize(
+    ("tick_seconds", "frame_seconds", "ticks"),
+    [(0.001, 0.1, 6), (0.007, 1 / 30, 1), (0.007, 0.1, 4), (0.02, 0.1, 1)],
+)
+def test_ticks_that_would_make_a_frame_late_are_dropped_rather_than_owed(
+    monkeypatch, tick_seconds, frame_seconds, ticks
+):
+    player = Player(live.LiveSource(sim := Simulation("classic")))
+    monkeypatch.undo()
+    monkeypatch.setattr(live, "thread_time", lambda: sim.tick * tick_seconds)
+    player.advance(frame_seconds)
+    assert (player.state.frame.tick, player.state.lag) == (ticks, pytest.approx(0))
     player.advance(0)
-    assert player.state.frame.tick == 1
+    assert player.state.frame.tick == ticks
+
+
+def test_after_a_slow_tick_the_next_starts_unasked_with_the_frames_that_passed(monkeypatch):
+    entered, gate, played = threading.Event(), threading.Event(), []
+    monkeypatch.setattr(
+        Player, "advance", lambda _, s: (played.append(s), entered.set(), gate.wait())
+    )
+    thread = PlayerThread(player_of)
+    thread.idle(None)
+    thread.advance(0.01)
+    entered.wait()
+    thread.advance(0.02)
+    thread.advance(0.03)
+    gate.set()
+    assert thread.idle(None) and played == [0.01, 0.05]
+    thread.close(None)
 
 
 def test_during_a_tick_the_state_stands_still_and_commands_wait(monkeypatch):
