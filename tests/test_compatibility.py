@@ -106,6 +106,6 @@ def test_scene_keys():
 def test_a_file_of_each_format_is_kept():
     """The tests of each format check that these open with the right values."""
     kept = "scene-v1.toml snapshot-v1.npz walls-v1.toml sweep-1.csv trajectory-1.csv"
-    kept += " scene-v2.toml snapshot-v2.npz"
+    kept += " scene-v2.toml snapshot-v2.npz show-v1.toml"
     kept += " trajectory-1.gsd trajectory-1.xyz trajectory-2.csv trajectory-2.gsd trajectory-2.xyz"
     assert set(kept.split()) <= {path.name for path in FORMATS.iterdir()}

@@ -85,7 +85,7 @@ def cube(
     Parameters
     ----------
     scene
-        A preset, a trajectory, or a scene file, which is applied again whenever it is saved.
+        A preset, a trajectory, a show, or a scene file, which is applied again when it is saved.
     walls
         cube, cave or desk, or a wall file: ours, Syzygy's, ParaView's or SGCT's.
     describe

@@ -48,12 +48,18 @@ class SceneFlags:
         given = [f"{key}={value}" for key, value in named.items() if value is not None]
         return dict(map(parse_assignment, (*self.set, *given)))
 
-    def load(self, source: str | Path) -> "Scene":
-        """Run the plugins, then read a preset or a file with the flags applied."""
-        from orndroids.scene import load_plugin, load_scene
+    def run_plugins(self) -> None:
+        """Run each plugin, once."""
+        from orndroids.scene import load_plugin
 
         for path in self.plugin:
             load_plugin(path)
+
+    def load(self, source: str | Path) -> "Scene":
+        """Run the plugins, then read a preset or a file with the flags applied."""
+        from orndroids.scene import load_scene
+
+        self.run_plugins()
         return load_scene(source, **self.overrides())
 
 

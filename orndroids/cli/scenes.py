@@ -2,14 +2,19 @@
 
 import json as json_text
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from cyclopts import App
 
+from orndroids.cli.lab import NO_TRACK_FLAGS
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError, command_line
 from orndroids.core.files import check_output, write_text
+
+if TYPE_CHECKING:
+    from orndroids.playback.show_file import Show
+    from orndroids.scene import Scene
 
 
 def register(app: App) -> None:
@@ -61,7 +66,7 @@ def presets() -> None:
 
 
 def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) -> None:
-    """Check a scene, and print the settings in force.
+    """Check a scene or a show, and print the settings in force.
 
     Parameters
     ----------
@@ -72,17 +77,45 @@ def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) ->
     """
     import tomlkit
 
-    loaded = flags.load(scene)
+    from orndroids.playback.show_file import find_show
+
+    if path := find_show(scene):
+        settings = _checked_show(path, flags).model_dump(mode="json", exclude_none=True)
+    else:
+        settings = _resolved(flags.load(scene)).model_dump(mode="json", exclude_none=not json)
+    print(json_text.dumps(settings, indent=2) if json else tomlkit.dumps(settings).rstrip())
+
+
+def _checked_show(path: Path, flags: SceneFlags) -> "Show":
+    """Playing a show skips a scene that will not load, so this is where to hear of it."""
+    from orndroids.playback.show_file import load_show
+    from orndroids.scene import load_scene
+    from orndroids.trajectory import is_trajectory
+
+    show, faults = load_show(path), []
+    flags.run_plugins()
+    for number, entry in enumerate(show.scenes, 1):
+        try:
+            if is_trajectory(entry.scene):
+                NO_TRACK_FLAGS.play(entry.scene, entry.set)
+            else:
+                load_scene(entry.scene, **entry.set | flags.overrides())
+        except InputError as error:
+            faults.append(f"{path}: scene {number}: {error}")
+    if faults:
+        raise InputError("\n".join(faults))
+    return show
+
+
+def _resolved(loaded: "Scene") -> "Scene":
     counted = zip(loaded.all_tribes, loaded.counts, strict=True)
-    resolved = loaded.changed(
+    return loaded.changed(
         {
             "tribes": [tribe.model_copy(update={"count": count}) for tribe, count in counted],
             "world.size": loaded.stage.size,
             "world.neighbours": None,
         }
     )
-    settings = resolved.model_dump(mode="json", exclude_none=not json)
-    print(json_text.dumps(settings, indent=2) if json else tomlkit.dumps(settings).rstrip())
 
 
 def graph(

@@ -76,7 +76,7 @@ def view(
     Parameters
     ----------
     scene
-        A preset's name, or a TOML file, which is applied again whenever it is saved.
+        A preset's name, or a TOML file, which is applied again whenever it is saved, or a show.
         Omitted: ./orndroids.toml, or "default" until that file exists.
     """
     window.show(open_player(scene, flags, NO_TRACK_FLAGS, window.paused))
@@ -107,16 +107,22 @@ def open_player(
     paused: bool,
     recorded: bool = False,
 ) -> Callable[[], "Player"]:
-    """Read a scene or a trajectory now, and leave the slow start of a simulation for later."""
+    """Read a scene, a show or a trajectory now, and leave the slow start of flying for later."""
     from orndroids.playback.live import LiveSource
     from orndroids.playback.player import Player
     from orndroids.playback.scene_file import DEFAULT_FILE, SceneFile
+    from orndroids.playback.show import ShowSource
+    from orndroids.playback.show_file import find_show, load_show
     from orndroids.simulation import Simulation
     from orndroids.trajectory import is_trajectory
 
     if argument is not None and (recorded or is_trajectory(argument)):
         recording = tracks.play(argument, flags.overrides())
         return lambda: Player(recording, paused)
+    if argument is not None and (path := find_show(argument)):
+        show, changes = load_show(path), flags.overrides()
+        flags.run_plugins()
+        return lambda: Player(ShowSource(show, Path(argument).name, changes, tracks.play), paused)
     unsaved = argument is None and not DEFAULT_FILE.exists()
     source = "default" if unsaved else DEFAULT_FILE if argument is None else argument
     scene = flags.load(source)

@@ -7,3 +7,4 @@ _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 
 SHADERS = _ROOT / "shaders"
 PRESETS = _ROOT / "configs"
+SHOWS = PRESETS / "shows"

@@ -17,6 +17,7 @@ _SYNONYMS = {
     "fov": "fieldofview",
     "speed": "maxspeed",
     "position": "centre",
+    "seconds": "duration",
 }
 
 

@@ -140,6 +140,7 @@ class Frame:
     # By name, (x, y, z) levels on a grid over the cube that is `stage.size` across.
     scents: dict[str, Floats] = field(default_factory=dict)
     captions: tuple[str, ...] = ()
+    brightness: float = 1.0  # Of the whole picture, which a show fades. 0 is black.
 
     def __post_init__(self) -> None:
         if self.orientation is None:

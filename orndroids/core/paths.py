@@ -27,7 +27,8 @@ def relative_to(folder: Path, typed: Collection[str] = ()) -> Iterator[None]:
         _base.reset(token)
 
 
-def _located(name: str) -> str:
+def located(name: str) -> str:
+    """The full path of a file that is named in another."""
     folder, typed = _base.get() or (Path(), ())
     if "\0" in name or "://" in name:
         raise ValueError("must be a file on this computer. Download it, and give its path.")
@@ -60,6 +61,6 @@ File = Annotated[
     str,
     Field(min_length=1, max_length=4096),
     BeforeValidator(_as_text),
-    AfterValidator(_located),
+    AfterValidator(located),
     PlainSerializer(_written),
 ]

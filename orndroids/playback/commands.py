@@ -18,9 +18,9 @@ def command(method: _Method) -> _Method:
 
 def commands_of(*owners: Any) -> Commands:
     """The marked methods of some objects, by name."""
-    return {
-        name: getattr(owner, name)
-        for owner in owners
-        for name in dir(type(owner))
-        if hasattr(getattr(type(owner), name), "is_command")
-    }
+    return {name: getattr(owner, name) for owner in owners for name in command_names(type(owner))}
+
+
+def command_names(kind: type) -> list[str]:
+    """The names of a class's marked methods."""
+    return [name for name in dir(kind) if hasattr(getattr(kind, name), "is_command")]

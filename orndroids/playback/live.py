@@ -32,10 +32,16 @@ log = logging.getLogger("orndroids")
 class LiveSource(FrameSource):
     """Plays a simulation. `file` is watched and saved to; it need not be where `sim` came from."""
 
-    def __init__(self, sim: Simulation, name: str = "scene", file: SceneFile | None = None) -> None:
+    def __init__(
+        self,
+        sim: Simulation,
+        name: str = "scene",
+        file: SceneFile | None = None,
+        cursor: WorldCursor | None = None,
+    ) -> None:
         super().__init__(name, sim.frame(), sim.room)
         self._file = file or SceneFile(None)
-        self._cursor = WorldCursor()
+        self._cursor = cursor or WorldCursor()
         self._live = LiveScene(sim, self._file)
         self._start(sim)
 

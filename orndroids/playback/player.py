@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from orndroids.core.frame import Frame
+from orndroids.core.look import CameraMode
 from orndroids.core.room import Room
 from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.measure_log import MeasureLog
@@ -45,6 +46,13 @@ class PlayerState:
     reads_cursor: bool  # whether "hover" can make any difference
     files: tuple[Path, ...]  # the user's own scene files
     save_path: Path | None  # None: "save" writes a new file
+    cuts: int  # goes up whenever a show starts a scene
+    camera: CameraMode | None  # the one that the show wants for this scene
+    status: tuple[str, ...]  # words for the title bar
+
+
+DESCRIBED = tuple(field.name for field in fields(PlayerState)[3:])
+"""The fields that are the source's attributes of the same names."""
 
 
 class Player:
@@ -58,9 +66,11 @@ class Player:
         self._paused, self._speed = paused, 1.0
         self._halted = False  # It was paused by an error, and not by the user.
         self._watched: int | None = None
+        self._cuts = source.cuts
         self._queue: deque[tuple[str, tuple[Any, ...]]] = deque()
         self._handlers = source.commands() | commands_of(self)
         self.commands: Commands = {name: partial(self.send, name) for name in self._handlers}
+        self.previews = source.previews  # Black frames to draw first, so that shaders are compiled.
         source.refresh(None, paused)
         self._publish()
 
@@ -144,5 +154,7 @@ class Player:
 
     def _publish(self) -> None:
         source = self._source
-        described = (getattr(source, field.name) for field in fields(PlayerState)[3:])
+        if source.cuts != self._cuts:  # The id would mean another Orn.
+            self._cuts, self._watched = source.cuts, None
+        described = (getattr(source, name) for name in DESCRIBED)
         self.state = PlayerState(self._paused, self._speed, self._watched, *described)

@@ -1,5 +1,6 @@
 """A trajectory as a frame source, played in a loop."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -52,6 +53,12 @@ class RecordedSource(FrameSource):
 
     def seek(self, time: float) -> None:
         self.run_to(time)
+
+    def copy(self) -> "RecordedSource":
+        """Another that plays on from here, whose changes leave this one alone."""
+        other = copy(self)
+        other._look = dict(self._look)
+        return other
 
     @command
     def restart(self) -> None:

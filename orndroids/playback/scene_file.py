@@ -14,6 +14,15 @@ POLL_INTERVAL = 0.12  # seconds
 log = logging.getLogger("orndroids")
 
 
+def file_stamp(path: Path) -> tuple[int, ...] | None:
+    """Something that changes when a file is saved. None if there is no such file."""
+    try:
+        status = path.stat() if path.is_file() else None
+    except OSError:
+        return None
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
 class SaveWatcher:
     """Notices saves by any editor. The file need not exist yet, and with None there is none."""
 
@@ -34,11 +43,7 @@ class SaveWatcher:
         return True
 
     def _stamp(self) -> tuple[int, ...] | None:
-        try:
-            status = self.path.stat() if self.path and self.path.is_file() else None
-        except OSError:
-            return None
-        return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return file_stamp(self.path) if self.path else None
 
 
 class SceneFile(SaveWatcher):

@@ -4,12 +4,13 @@ import logging
 import sysconfig
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orndroids.core.errors import OrndroidsError
 from orndroids.core.frame import Frame
+from orndroids.core.look import CameraMode
 from orndroids.core.room import Room
 from orndroids.playback.commands import Commands, commands_of
 from orndroids.playback.measure_log import MeasureLog
@@ -46,6 +47,12 @@ class FrameSource(ABC):
     globals: Mapping[str, float] = {}
     files: tuple[Path, ...] = ()
     save_path: Path | None = None
+
+    # Only a show has these.
+    cuts = 0
+    camera: CameraMode | None = None
+    status: tuple[str, ...] = ()
+    previews: Sequence[Frame] = ()
 
     def __init__(self, name: str, frame: Frame, room: Room) -> None:
         self.name, self.frame, self.room = name, frame, room

@@ -23,6 +23,7 @@ GLIDE, TOUR_GLIDE = 1.2, 4.0  # seconds
 TOUR: tuple[tuple[CameraMode, float], ...] = (("orbit", 14.0), ("follow", 14.0), ("chase", 10.0))
 TOUR_TURN = 0.025  # Heights of the picture a second: a full circle in 72 seconds.
 TRIBE_ZOOM = 1.12**-4
+_SETTLED = 1000.0  # Seconds after which no camera remembers where it was.
 _PLACED = "orbit", "timeline"  # The cameras that follow no one Orn.
 
 
@@ -70,6 +71,17 @@ class CameraRig:
         """Go to where a newly opened scene starts the camera."""
         self.mode, self._awaits_keyframes = "orbit", True
         self.choose("orbit")
+
+    def cut(self, frame: Frame, mode: CameraMode | None) -> None:
+        """Be at once where a scene starts the camera, and go on with `mode` if there is one."""
+        self._subject = None
+        self.restart()
+        self.update(frame, _SETTLED)
+        if mode:
+            self.mode, self._awaits_keyframes = mode, False
+            self.update(frame, 0)
+            self._glided = 1.0
+            self.update(frame, 0)
 
     def update(
         self, frame: Frame, seconds: float, lag: float = 0.0, watched: int | None = None

@@ -12,6 +12,7 @@ from orndroids.render.backdrop import Backdrop
 from orndroids.render.bodies import BodyPass
 from orndroids.render.context import is_software
 from orndroids.render.extent import Extent, body_length, ground_level, ground_obstacle
+from orndroids.render.fade import Fade
 from orndroids.render.instances import Instances
 from orndroids.render.marsh import Marsh
 from orndroids.render.places import Places
@@ -52,6 +53,7 @@ class Renderer(GLResources):
         self._trails = self.own(Trails(ctx, self._instances))
         self._strides = self.own(Strides(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
+        self._fade = self.own(Fade(ctx))
         self._extent = Extent()
         self._frame_uniforms: dict[str, Any] = {}
         self._shadows_at: float | None = None
@@ -74,6 +76,7 @@ class Renderer(GLResources):
         self._props.upload(frame)
         self._places.upload(frame.stage)
         self._scents.upload(frame)
+        self._fade.upload(frame)
         self._extent.follow(frame, abs(frame.time - last.time) if last else 0.0)
         self._shade.upload(frame, self._extent)
         self._frame_uniforms = _frame_uniforms(frame.stage, self._extent)
@@ -122,6 +125,7 @@ class Renderer(GLResources):
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         if not self._blank:
             self._backdrop.draw_specks(frame.stage.look, uniforms)
+        self._fade.draw(moving["u_lag"])
         ctx.enable_only(moderngl.NOTHING)
         if self.overlay:
             self.overlay(view, target)

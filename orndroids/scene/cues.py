@@ -81,21 +81,25 @@ class Cue(Settings):
     @field_validator("set")
     @classmethod
     def _flatten(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """TOML reads a dotted key that has no quotes as tables within tables."""
-        flat: dict[str, Any] = {}
-        for key, value in _leaves(given):
-            if normalise_key(key) in map(normalise_key, flat):
-                raise KeyProblem((key,), "this is given twice. Keep one.")
-            flat[key] = value
-            if _names_file(key, value):
-                with suppress(ValidationError):  # The setting itself will say what is wrong.
-                    flat[key] = _file().validate_python(value)
-        return flat
+        return dotted_keys(given)
 
     @field_serializer("set", mode="wrap")
     def _write_files(self, changes: dict[str, Any], write: Any) -> Any:
         files = {k: _file().dump_python(v) for k, v in changes.items() if _names_file(k, v)}
         return write(changes | files)
+
+
+def dotted_keys(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A `set` table by dotted key, which TOML reads as tables within tables if it has no quotes."""
+    flat: dict[str, Any] = {}
+    for key, value in _leaves(given):
+        if normalise_key(key) in map(normalise_key, flat):
+            raise KeyProblem((key,), "this is given twice. Keep one.")
+        flat[key] = value
+        if _names_file(key, value):
+            with suppress(ValidationError):  # The setting itself will say what is wrong.
+                flat[key] = _file().validate_python(value)
+    return flat
 
 
 def _names_file(key: str, value: Any) -> bool:

@@ -70,8 +70,10 @@ def _texts(value: Any) -> set[str]:
 
 def scene_from_text(text: str, source: str, changes: Mapping[str, Any] = {}) -> Scene:
     """The scene in TOML text, with some dotted keys replaced. `source` names it in errors."""
+    if toml_text.is_show(tables := toml_text.parse(text, source)):
+        raise SceneError(f"{source}: this is a show, which only view and cube play. Name a scene.")
     try:
-        return Scene.with_changes(toml_text.parse(text, source), changes)
+        return Scene.with_changes(tables, changes)
     except ValidationError as error:
         lines = [
             f"{source}{_place(text, path, changes)}: {dotted(path)}: {_with_fix(path, why)}"

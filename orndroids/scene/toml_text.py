@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from orndroids.core.errors import SceneError
-from orndroids.core.settings import KeyPath
+from orndroids.core.settings import KeyPath, normalise_key
 from orndroids.scene.keys import as_written
 
 _BOOLEAN = re.compile(r"(?im)^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)(?=[ \t]*(#|$))")
@@ -48,6 +48,11 @@ def parse(text: str, source: str) -> dict[str, Any]:
         fix = fix or f"{problem}. A line is key = value, a [table] or a # comment."
         shown = line.strip()[:80].replace("\t", " ")
         raise SceneError(f"{source}, line {number}: cannot read `{shown}`. {fix}") from None
+
+
+def is_show(tables: dict[str, Any]) -> bool:
+    """Whether a file's tables are a show's, and not a scene's."""
+    return any(normalise_key(key) in ("scenes", "scene") for key in tables)
 
 
 def line_of(text: str, path: KeyPath) -> int | None:

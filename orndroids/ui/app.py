@@ -6,13 +6,14 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
 from orndroids.playback.commands import command, commands_of
-from orndroids.playback.player import Player
+from orndroids.playback.player import Player, PlayerState
 from orndroids.playback.thread import PlayerThread
 from orndroids.render import Target
 from orndroids.ui import style
@@ -88,8 +89,7 @@ class App:
     def run(self) -> None:
         """Until a window is closed."""
         while not self.thread.idle(LONG_WAIT):
-            events = [e for screen in self.display.screens for e in screen.window.poll(keep=True)]
-            if self.closing or any(map(is_quit, events)):
+            if self._is_leaving():
                 return
             self.window.back_buffer().clear(*style.BLANK)
             self._overlay([self._waiting("Starting.")])
@@ -102,7 +102,12 @@ class App:
         panel = (self.panel.takes, self.panel.covers) if self.panel else ()
         self.controls = Controls(self.display, self.commands, self.send, *panel)
         self._hint_seconds = HINT_SECONDS * ("scatter" in self.commands and not self.display.bare)
-        self.display.follow(self.state, 0)
+        for frame in self.thread.player.previews:
+            self._cut(preview := replace(self.state, frame=frame))
+            self.display.draw(preview, 0.0)
+            if self._is_leaving():
+                return
+        self._cut(self.state)
         seconds = 0.0
         while not self.closing:
             self._frame(seconds)
@@ -127,11 +132,25 @@ class App:
         """Show or hide the keys."""
         self._help_shown = not self._help_shown
 
+    def _is_leaving(self) -> bool:
+        """Before there are controls, only the keys that quit are heard. The rest wait."""
+        events = [e for screen in self.display.screens for e in screen.window.poll(keep=True)]
+        return self.closing or any(map(is_quit, events))
+
+    def _cut(self, state: PlayerState) -> None:
+        """Put the cameras where a scene starts them."""
+        self._cuts = state.cuts
+        self.display.follow(state, 0)
+        if state.cuts:
+            self.display.cameras.cut(state.frame, state.camera)
+
     def _frame(self, seconds: float) -> None:
         self.controls.update(self.state, seconds)
         self._hint_seconds = 0.0 if self.state.frame.captions else self._hint_seconds - seconds
         seconds = self.capture.paced(seconds)
         played = self._advance(seconds)
+        if self.state.cuts != self._cuts:
+            self._cut(self.state)
         if (next_orn := self.display.follow(self.state, seconds)) is not None:
             self.send("watch", next_orn)
         self.display.draw(self.state, self.panel.covered if self.panel else 0.0)
@@ -218,7 +237,7 @@ class App:
             keys = [(table_card(help_rows(self.commands, self.controls.scene_keys)), 1.0)]
         captions = () if keys else self.state.frame.captions
         return [
-            *caption_stacks(captions, high, self.screen, clear),
+            *caption_stacks(captions, high, self.screen, clear, self.state.frame.brightness),
             CardStack(low, height - style.MARGIN - footer, 1.0, (clear[0], 0)),
             CardStack(keys, height / 2, 0.5),
             *([self._waiting("Working.")] if slow else []),
@@ -228,7 +247,7 @@ class App:
         frame = self.state.frame
         counts = f"{_count(len(frame.id), 'Orn')}, {_count(len(frame.stage.tribes), 'tribe')}"
         after = [f"paused at tick {frame.tick}"] * self.state.paused + self.display.status()
-        after += ["compiling"] * bool(self.notices.compiling)
+        after += [*self.state.status] + ["compiling"] * bool(self.notices.compiling)
         # The frame rate alone changes twice a second; anything else at once.
         if self._title != repr((counts, after)) or time.monotonic() > self._title_due:
             self._title, self._title_due = repr((counts, after)), time.monotonic() + 0.5

@@ -45,6 +45,7 @@ BINDINGS = {
         Binding("step", "one tick", _any_of("period"), "repeat"),
         Binding("skip", "rewind, forward", {"left": (-1.0,), "right": (1.0,)}, "repeat"),
         Binding("change_speed", "slower, faster", {"down": (0.5,), "up": (2.0,)}),
+        Binding("next_scene", "the show's next scene", _any_of("n")),
     ),
     "Files": (
         Binding("screenshot", "screenshot", _any_of("s", "f12")),

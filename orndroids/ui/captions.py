@@ -13,7 +13,11 @@ NARROWEST = 150  # Points between the side cards, in less than which captions st
 
 
 def caption_stacks(
-    captions: Sequence[str], below: list[Card], screen: Screen, clear: tuple[float, float]
+    captions: Sequence[str],
+    below: list[Card],
+    screen: Screen,
+    clear: tuple[float, float],
+    opacity: float = 1.0,
 ) -> list[CardStack]:
     """The captions and then other cards, `clear` of so many points at the left and the right.
 
@@ -33,6 +37,12 @@ def caption_stacks(
     size = max(round(8 * min(room / UNIT_WIDTH, height / UNIT_HEIGHT)) / 8, 1.0)
     cards = [Card("\n".join(captions), FILL, size, centred=True)] * bool(captions) + below
     return [
-        CardStack([(card, 1.0) for card in cards], top + style.MARGIN, 0.0, sides, middle)
+        CardStack(
+            [(card, 1.0 if card in below else opacity) for card in cards],
+            top + style.MARGIN,
+            0.0,
+            sides,
+            middle,
+        )
         for top, sides, middle in places
     ]

@@ -19,9 +19,11 @@ Bytes = NDArray[np.uint8]
 Key = tuple[str, str]  # "" for a frame's own array, or "extra" or "scents"; and the array's name
 Arrays = dict[Key, np.ndarray]
 Constants = tuple[Stage, tuple[str, ...], tuple[Key, ...]]  # with the states' and arrays' names
-# The tick, the time, the constants if they have changed, and the key, type and shape of each
-# array that has.
-_CONTENTS = TypeAdapter(tuple[int, float, Constants | None, list[tuple[Key, str, list[int]]]])
+# The tick, the time, the brightness, the constants if they have changed, and the key, type and
+# shape of each array that has.
+_CONTENTS = TypeAdapter(
+    tuple[int, float, float, Constants | None, list[tuple[Key, str, list[int]]]]
+)
 
 _COLUMNS = {column.name: column for column in FRAME_COLUMNS}
 _ALWAYS_DRAWN = ("position", "velocity", "orientation", "tribe", "id", "food")
@@ -47,7 +49,9 @@ class FrameCodec:
         constants = stage, frame.state_names, tuple(arrays)
         listed = [(key, each.dtype.str, list(each.shape)) for key, each in changed.items()]
         news = None if constants == self._constants else constants
-        contents = _CONTENTS.dump_json((int(frame.tick), float(frame.time), news, listed))
+        contents = _CONTENTS.dump_json(
+            (int(frame.tick), float(frame.time), frame.brightness, news, listed)
+        )
         self._constants, self._arrays = constants, arrays
         parts = np.array([len(contents)], "<i8"), np.frombuffer(contents, np.uint8)
         return np.concatenate(
@@ -62,7 +66,7 @@ class FrameCodec:
         """The frame, some of whose arrays are views of this body or of earlier ones."""
         at = 8 + int(body[:8].view("<i8")[0])
         with relative_to(Path()):  # This computer may keep the same files elsewhere.
-            tick, time, news, listed = _CONTENTS.validate_json(body[8:at].tobytes())
+            tick, time, brightness, news, listed = _CONTENTS.validate_json(body[8:at].tobytes())
         self._constants = news or self._constants
         assert self._constants
         stage, state_names, keys = self._constants
@@ -79,7 +83,14 @@ class FrameCodec:
         }
         for (group, name), values in self._arrays.items():
             (fields.setdefault(group, {}) if group else fields)[name] = values
-        return Frame(**fields, state_names=state_names, tick=tick, time=time, stage=stage)
+        return Frame(
+            **fields,
+            state_names=state_names,
+            tick=tick,
+            time=time,
+            stage=stage,
+            brightness=brightness,
+        )
 
 
 def _drawn_arrays(frame: Frame) -> Arrays:

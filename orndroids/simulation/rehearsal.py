@@ -1,0 +1,67 @@
+"""Flying a little of everything in a scene, so that none of its kernels is compiled later on."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from orndroids.brains.brain import StateChange
+from orndroids.brains.runner import BrainRunner
+from orndroids.core.frame import Frame
+from orndroids.scene import Scene
+from orndroids.scene.references import references
+from orndroids.simulation import stages
+from orndroids.simulation.engine import Simulation
+from orndroids.tick.context import Tick
+from orndroids.tick.group import Group
+
+
+def rehearse(scene: Scene) -> list[Frame]:
+    """Try each state and sensor, the cursor, and each entry of the timeline.
+
+    Returns a frame of each setting that the timeline switches to, for drawing to prepare with.
+    """
+    frames = []
+    times = sorted({0.0, *(cue.at for cue in scene.timeline if cue.set)})
+    with suppress(Exception, SystemExit):  # What fails in this odd flight may not in a real one.
+        hurried = [
+            {"at": times.index(cue.at) / scene.tick_rate, "set": cue.set}
+            for cue in scene.timeline
+            if cue.set
+        ]
+        sim = Simulation(scene.changed({"timeline": hurried}))
+        for time in times:
+            values = [v for cue in scene.timeline if cue.at == time for v in cue.set.values()]
+            if not time or not all(type(value) in (int, float) for value in values):
+                frames.append(sim.frame())
+                _try_everything(sim)
+            sim.step()
+    return frames
+
+
+def _try_everything(sim: Simulation) -> None:
+    present = sim.snapshot()
+    sensors = {name for _, name, role in references(sim.scene) if role == "sensor"}
+    trials: list[Callable[[Tick], None]] = [stages.sort_rows]
+    trials += [partial(_sense, name) for name in sensors]
+    trials += [partial(_act, r, number) for r in sim._model.runners for number in r.states]
+    for trial in trials:
+        with suppress(Exception):
+            sim._change(trial)
+        sim.restore(present)
+    for threat in (False, True):
+        sim.beckon((0, 0, 0), threat)
+        sim.step()
+        sim.scatter()
+        sim.restore(present)
+
+
+def _sense(sensor: str, tick: Tick) -> None:
+    Group(tick, tick.orns.rows_of()).sense(sensor)
+
+
+def _act(runner: BrainRunner, number: int, tick: Tick) -> None:
+    """Have all of a brain's Orns enter a state, act and steer in it."""
+    group, bound = Group(tick, tick.orns.rows_of(runner.tribes)), runner.states[number]
+    runner.make(tick, StateChange(group, number, 0))
+    bound.state.update(group)
+    bound.stack.wishes(tick, group, {})
