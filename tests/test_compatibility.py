@@ -39,7 +39,7 @@ SCENE = "numB numTribes seed set plugin"
 TRACKS = "columns up rate"
 STEREO = "size stereo swap-eyes"
 FLAGS = {
-    "view": f"{SCENE} {STEREO} fullscreen paused",
+    "view": f"{SCENE} {TRACKS} {STEREO} fullscreen paused",
     "replay": f"{TRACKS} {STEREO} set fullscreen paused",
     "init": f"{SCENE} output force",
     "presets": "",

@@ -21,6 +21,7 @@ _TICKS_AT_ONCE = 30  # between reports of progress
 
 def render(
     scene: str = "default",
+    beside: str | None = None,
     /,
     *,
     output: Output,
@@ -46,6 +47,8 @@ def render(
     ----------
     scene
         A preset's name, a TOML file, or a recorded flight or table of tracks.
+    beside
+        A second one, to draw side by side with the first.
     output
         A .png, .gif, .webp, .mp4 or .webm file. With --seconds, a .png is numbered.
     steps
@@ -77,6 +80,7 @@ def render(
     inspect
         Draw the forces, radii and neighbours of the Orn with this id.
     """
+    from orndroids.cli.pair import open_pair
     from orndroids.core.files import check_output
     from orndroids.displays.cube.navigator import Navigator
     from orndroids.displays.cube.walls import load_layout
@@ -85,29 +89,37 @@ def render(
     from orndroids.lab.console import progress
     from orndroids.media.writers import numbered
     from orndroids.playback.player import Player
+    from orndroids.playback.recorded import RecordedSource
     from orndroids.render.panorama import Dome
     from orndroids.trajectory import is_trajectory
 
-    check_output(output, scene, walls, *flags.plugin)
+    check_output(output, scene, beside, walls, *flags.plugin)
     if walls and projection != "cube":
         raise InputError("--walls is for the unfolded walls. Add --projection cube.")
     clip = is_clip(output, seconds)
-    recording = None
-    if is_trajectory(scene):
-        recording = tracks.play(scene, flags.overrides())
-        trajectory = recording.trajectory
+    if beside and projection != "perspective":
+        raise InputError(f"--projection {projection} shows one flock. Leave out {beside}.")
+    pair = open_pair(scene, beside, flags, tracks)() if beside else None
+    source = pair.lead if pair else None
+    if not pair and is_trajectory(scene):
+        source = tracks.play(scene, flags.overrides())
+    if isinstance(source, RecordedSource):
+        trajectory = source.trajectory
         first = (0 if clip else len(trajectory) // 2) if steps is None else steps
         if first >= len(trajectory):
-            raise InputError(f"--steps: {scene} has only {len(trajectory):,} frames.")
-        look, room = recording.frame.stage.look, recording.room
+            raise InputError(f"--steps: {source.name} has only {len(trajectory):,} frames.")
+        look, room = source.frame.stage.look, source.room
         start = float(trajectory.times[first])
         if clip and seconds is None:
             seconds = float(trajectory.times[-1] - start) or None
     else:
-        loaded, ticks = flags.load(scene), (0 if clip else _SETTLED) if steps is None else steps
+        loaded = (source and source.scene) or flags.load(scene)
+        ticks = (0 if clip else _SETTLED) if steps is None else steps
         look, room, start = loaded.look, loaded.room, ticks / loaded.tick_rate
         if clip and seconds is None and loaded.schedule.end > start + DEFAULT_SECONDS:
             seconds = loaded.schedule.end - start
+        if pair and steps is None and not clip:
+            start = pair.with_trails(start)
     dome = Dome(tilt, aperture)
     shot = plan_shot(
         output,
@@ -130,7 +142,7 @@ def render(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too leaves a playable clip.
     with open_renderer(shot, navigator) as renderer:
         # The last ticks are left to the renderer, for trails and for the forces that it marks.
-        player = Player(recording or flown(loaded, start - look.trails - 2 / loaded.tick_rate))
+        player = Player(pair or source or flown(loaded, start - look.trails - 2 / loaded.tick_rate))
         with progress("Drawing", shot.frames or 1) as advance:
             renderer.write(player, start, advance)
     written = str(output)

@@ -66,8 +66,10 @@ PLAIN_WINDOW = WindowFlags()
 
 def view(
     scene: str | None = None,
+    beside: str | None = None,
     /,
     *,
+    tracks: TrackFlags = NO_TRACK_FLAGS,
     flags: SceneFlags = NO_FLAGS,
     window: WindowFlags = PLAIN_WINDOW,
 ) -> None:
@@ -78,8 +80,17 @@ def view(
     scene
         A preset's name, or a TOML file, which is applied again whenever it is saved, or a show.
         Omitted: ./orndroids.toml, or "default" until that file exists.
+    beside
+        A second scene, recording or table of tracks, to play side by side with the first.
     """
-    window.show(open_player(scene, flags, NO_TRACK_FLAGS, window.paused))
+    if scene is None or beside is None:
+        window.show(open_player(scene, flags, tracks, window.paused))
+        return
+    from orndroids.cli.pair import open_pair
+    from orndroids.playback.player import Player
+
+    pair = open_pair(scene, beside, flags, tracks)
+    window.show(lambda: Player(pair(), window.paused))
 
 
 def replay(

@@ -13,7 +13,7 @@ from orndroids.core.look import CameraMode
 from orndroids.core.room import Room
 from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.measure_log import MeasureLog
-from orndroids.playback.source import FAILURES, FrameSource, message_of
+from orndroids.playback.source import FAILURES, FrameSource, Pane, message_of
 
 if TYPE_CHECKING:
     from orndroids.scene import Scene
@@ -34,6 +34,7 @@ class PlayerState:
     frame: Frame  # the same object for as long as nothing changes
     lag: float  # simulated seconds by which the picture trails the frame
     span: tuple[float, float]  # the times that "seek" can reach
+    panes: tuple[Pane, ...]  # none, or two flocks side by side, of which one has `frame`
     name: str
     room: Room
     problem: str  # an error that stays on the screen until it is fixed

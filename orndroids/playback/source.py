@@ -6,7 +6,7 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from orndroids.core.errors import OrndroidsError
 from orndroids.core.frame import Frame
@@ -35,8 +35,19 @@ def message_of(error: BaseException) -> str:
     return f"{last.filename}, line {last.lineno}, in {last.name}: {type(error).__name__}: {error}"
 
 
+class Pane(NamedTuple):
+    """One of two flocks that are shown side by side."""
+
+    label: str
+    frame: Frame
+    lag: float
+
+
 class FrameSource(ABC):
     """Frames along a timeline. Times are simulated seconds. Only its Player calls it."""
+
+    is_tracks = False  # Whether it plays real animals, which have no look of their own.
+    panes: tuple[Pane, ...] = ()
 
     # A recording has none of these.
     scene: "Scene | None" = None

@@ -51,6 +51,7 @@ class OrbitController(FreeController):
 
     def __init__(self, size: tuple[int, int] | None = None) -> None:
         self.size = size
+        self.stand_back = 1.0  # times as far as the flock needs, to match a larger one beside it
         self._extent = Extent()
         self._framed = Stage((), 1.0)
         self._start = self._place = self._place_in(self._framed)
@@ -87,7 +88,7 @@ class OrbitController(FreeController):
     def pan(self, dx: float, dy: float) -> None:
         right, up, _ = self._axes()
         half_height, _ = fit(self._framed, self._place["elevation"], self._aspect)
-        step = (up * dy - right * dx) * 2 * half_height / self._place["zoom"]
+        step = (up * dy - right * dx) * 2 * half_height * self.stand_back / self._place["zoom"]
         self._place = self._place | {"pan": tuple(step + self._place["pan"])}
 
     def zoom(self, notches: float) -> None:
@@ -101,7 +102,7 @@ class OrbitController(FreeController):
         radius, zoom, fov = self._extent.radius, self._place["zoom"], field_of_view(self._framed)
         target = self._extent.centre + (self._place["pan"] - up * drop / max(zoom, 1)) * radius
         distance = radius * half_height / math.tan(math.radians(fov / 2)) / zoom
-        return Camera(target + back * distance, target, up, fov)
+        return Camera(target + back * distance * self.stand_back, target, up, fov)
 
     def _axes(self) -> tuple[Array, Array, Array]:
         """Unit vectors: right, up, and toward the camera."""

@@ -46,6 +46,11 @@ def body_length(stage: Stage) -> float:
     return lengths[(len(lengths) - 1) // 2] * stage.look.scale
 
 
+def grid_cell(stage: Stage) -> float:
+    """How far apart the ground's lines are."""
+    return stage.size / 8
+
+
 def ground_obstacle(stage: Stage) -> Volume | None:
     """The highest obstacle whose shape is "ground"."""
     grounds = (each for each in stage.obstacles if each.shape == "ground")

@@ -34,6 +34,7 @@ class Presenter(GLResources):
         super().__init__(ctx)
         self.stereo = stereo
         self.renderer = self.own(Renderer(ctx, live, transparent))
+        self.another_renderer = lambda: self.own(Renderer(ctx, live, transparent))
         self.target = self.own(Target(ctx, (1, 1), 0, transparent))
         self._samples = samples
         eye_samples = default_samples(ctx) if samples is None else samples

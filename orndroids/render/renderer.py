@@ -11,7 +11,7 @@ from orndroids.core.frame import Frame, Stage
 from orndroids.render.backdrop import Backdrop
 from orndroids.render.bodies import BodyPass
 from orndroids.render.context import is_software
-from orndroids.render.extent import Extent, body_length, ground_level, ground_obstacle
+from orndroids.render.extent import Extent, body_length, grid_cell, ground_level, ground_obstacle
 from orndroids.render.fade import Fade
 from orndroids.render.instances import Instances
 from orndroids.render.marsh import Marsh
@@ -41,6 +41,7 @@ class Renderer(GLResources):
     def __init__(self, ctx: moderngl.Context, live: bool = True, transparent: bool = False) -> None:
         super().__init__(ctx)
         self.overlay: Callable[[View, Target], None] | None = None  # draws over each view
+        self.overrides: dict[str, Any] = {}  # uniforms that stand in for a frame's own
         self._blank = self.whole_picture("blank.frag") if transparent else None
         self._instances = self.own(Instances(ctx))
         self.scale = self._instances.scale  # for a legend of the colours that are drawn
@@ -79,7 +80,7 @@ class Renderer(GLResources):
         self._fade.upload(frame)
         self._extent.follow(frame, abs(frame.time - last.time) if last else 0.0)
         self._shade.upload(frame, self._extent)
-        self._frame_uniforms = _frame_uniforms(frame.stage, self._extent)
+        self._frame_uniforms = _frame_uniforms(frame.stage, self._extent) | self.overrides
         self._shadows_at = None
 
     def draw(self, view: View, target: Target, lag: float = 0.0) -> None:
@@ -185,7 +186,7 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_surface": extent.centre[1] + 1.25 * extent.radius,
         "u_haze": theme.haze,
         "u_pool": theme.pool,
-        "u_cell": stage.size / 8,
+        "u_cell": grid_cell(stage),
         "u_shadow": theme.shadow * (look.ground and look.shadows),
         "u_shadow_map": (middle[0], middle[2], 1.8 * extent.radius),
         "u_upright_plane": stage.plane == "xy",

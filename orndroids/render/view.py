@@ -1,7 +1,7 @@
 """Cameras and views. Matrices are pyrr's: row vectors, multiplied on the left."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -69,6 +69,15 @@ class View:
         corner, size = np.array(self.viewport[:2]), np.array(self.viewport[2:])
         depth = depth / np.linalg.norm(self.matrix[:3, 3])
         return np.concatenate([corner + (across + 1) / 2 * size, depth], axis=-1)
+
+    def widened(self, left: int, below: int = 0) -> "View":
+        """The same picture, carried on for so many more pixels to the left and below."""
+        x, y, width, height = self.viewport
+        wide, high, squeeze = width + left, height + below, np.eye(4)
+        squeeze[0, 0], squeeze[1, 1] = width / wide, height / high
+        squeeze[3, :2] = left / wide, below / high
+        viewport = x - left, y - below, wide, high
+        return replace(self, projection=self.projection @ squeeze, viewport=viewport)
 
     def ray(self, pixel: tuple[float, float]) -> tuple[Array, Array]:
         """The eye, and the unit direction through a pixel counted from the bottom left."""

@@ -238,6 +238,7 @@ class App:
         captions = () if keys else self.state.frame.captions
         return [
             *caption_stacks(captions, high, self.screen, clear, self.state.frame.brightness),
+            *self.display.labels(self.state),
             CardStack(low, height - style.MARGIN - footer, 1.0, (clear[0], 0)),
             CardStack(keys, height / 2, 0.5),
             *([self._waiting("Working.")] if slow else []),

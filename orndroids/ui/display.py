@@ -7,6 +7,7 @@ from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.player import PlayerState
 from orndroids.render import CameraRig
 from orndroids.render.controllers import Controller
+from orndroids.ui.cards import CardStack
 from orndroids.ui.screen import Screen
 from orndroids.ui.window import CursorMove
 
@@ -51,6 +52,10 @@ class Display(ABC):
         """Send a command for the display's own inputs, unless what is playing has no such one."""
         if name in self.commands_in_use:
             self.commands_in_use[name](*arguments)
+
+    def labels(self, state: PlayerState) -> list[CardStack]:
+        """Cards that name the parts of the first screen's picture."""
+        return []
 
     def status(self) -> list[str]:
         """Words for the title bar."""

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from PIL import Image
 
+from orndroids.render.view import Viewport
 from orndroids.ui import style
 from orndroids.ui.cards import Card, paste_over, typeset
 
@@ -20,7 +21,14 @@ def add_captions(image: Image.Image, captions: tuple[str, ...]) -> int:
     return top + card.height
 
 
-@lru_cache(maxsize=1)
+def add_labels(image: Image.Image, labels: dict[Viewport, str]) -> None:
+    """Write each label on a card at the top of its part of the picture."""
+    for (x, y, width, height), label in labels.items():
+        card, top = _card(label, (width * 2 // 3, height))
+        paste_over(image, card, (x + (width - card.width) // 2, image.height - y - height + top))
+
+
+@lru_cache(maxsize=2)
 def _card(text: str, size: tuple[int, int]) -> tuple[Image.Image, int]:
     """The card and its top. A long text is set smaller, to keep within a third of the height."""
     width, height = size

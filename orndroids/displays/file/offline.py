@@ -15,9 +15,10 @@ from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.frame import Frame
 from orndroids.displays.cube.navigator import Navigator
 from orndroids.displays.cube.unfolding import Unfolded
-from orndroids.displays.file.captions import add_captions
+from orndroids.displays.file.captions import add_captions, add_labels
 from orndroids.displays.file.legend import add_legend
 from orndroids.displays.file.shot import Shot
+from orndroids.displays.panes import Panes
 from orndroids.media.writers import open_recording, save_picture
 from orndroids.playback.player import Player, PlayerState
 from orndroids.render import CameraRig, Presenter, Renderer, Target, headless_context
@@ -43,7 +44,9 @@ class OfflineRenderer:
             ctx, shot.stereo, samples, live=False, transparent=shot.transparent
         )
         self._presenter.resize(shot.size)
-        self._cameras = CameraRig(room or GroundController(self._presenter.eye_size), shot.camera)
+        self._orbit = GroundController(self._presenter.eye_size)
+        self._cameras = CameraRig(room or self._orbit, shot.camera)
+        self._panes: Panes | None = None
         self._unfolded = Unfolded(room.layout) if room else None
         kind = shot.projection
         self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind, shot.dome)
@@ -72,6 +75,8 @@ class OfflineRenderer:
         # On a dome, a wall or one eye's half, a card would be out of place.
         flat = shot.projection == "perspective" and not shot.stereo
         last = math.inf  # the time that the picture last showed
+        if player.state.panes:
+            self._panes = Panes(presenter, self._orbit)
         if self.marks:
             player.watch(shot.inspect)
             player.advance(0)
@@ -83,6 +88,8 @@ class OfflineRenderer:
             presenter.upload(frame)
             if self._room:
                 self._room.room = player.state.room
+            if self._panes:
+                self._panes.follow(player.state, max(shown - last, 0))
             self._cameras.update(frame, max(shown - last, 0), lag, shot.inspect)
             if self.marks:
                 self.marks.follow(player.state, max(shown - last, 0))
@@ -97,12 +104,17 @@ class OfflineRenderer:
                 picture = presenter.target.read()
                 if flat:
                     annotate(picture, frame, presenter.renderer)
+                if flat and self._panes:
+                    labels = (pane.label for pane in player.state.panes)
+                    add_labels(picture, dict(zip(self._panes.viewports, labels, strict=True)))
                 yield picture
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
         renderer, camera = self._presenter.renderer, self._cameras.camera
         if self._room and self._unfolded:
             self._unfolded.draw(renderer, target, self._room.packet(frame, camera, lag), side)
+        elif self._panes:
+            self._panes.draw(camera, side, target)
         elif self._panorama:
             self._panorama.draw(renderer, target, side, lag)
         else:

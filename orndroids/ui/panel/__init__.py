@@ -21,7 +21,6 @@ from orndroids.ui.panel.inspector import Inspector
 from orndroids.ui.panel.main_card import MainCard
 from orndroids.ui.window import Button, CursorMove, Event, Key, Text, Wheel
 
-TIMELINE_HEIGHT = 52  # points
 WIDTH, TIMELINE_WIDTH, NARROWEST_TIMELINE = 252.0, 620.0, 280.0  # points
 SMALLEST_WINDOW = (560, 340)  # In less, the panel would cover the flock, and stands aside.
 
@@ -97,7 +96,9 @@ class Panel:
         """Build the panel for a frame, at `rate` frames a second and `seconds` after the last."""
         self._last = state, controls, rate
         (width, height), frame = self._screen.window.points, state.frame
-        self.footer = TIMELINE_HEIGHT * bool(self.covered and (state.paused or not state.scene))
+        self.footer = style.TIMELINE_HEIGHT * bool(
+            self.covered and (state.paused or not state.scene)
+        )
         self._screen.window.make_current()
         self._backend.begin((width, height), self._screen.window.scale, seconds)
         self._boxes = []

@@ -1,0 +1,85 @@
+"""Flocks side by side in one picture, at one scale and through one camera."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from orndroids.core.frame import Frame
+from orndroids.playback.player import PlayerState
+from orndroids.render import Camera, OrbitController, Presenter, Target, View
+from orndroids.render.extent import grid_cell
+from orndroids.render.view import Viewport
+from orndroids.trajectory.coordinates import UPRIGHT
+
+_GAP = 3  # pixels
+
+
+class Panes:
+    """Call `lay_out` for the picture's size, `follow` before the cameras move, and then `draw`.
+
+    The presenter's renderer draws the state's own frame, and `orbit` is the camera that frames it.
+    """
+
+    def __init__(self, presenter: Presenter, orbit: OrbitController) -> None:
+        self._presenter, self._orbit = presenter, orbit
+        self._other = presenter.another_renderer()
+        self._uploaded: Frame | None = None
+        self._framings = OrbitController(), OrbitController()  # of each flock, were it alone
+        self.lay_out()
+
+    def lay_out(self, covered: int = 0) -> None:
+        """Share out the picture, but for so many pixels at its left."""
+        right, top = self._presenter.eye_size
+        self._covered = left = min(covered, right // 2)
+        width, height = right - left, top
+        if width >= height:
+            width = max((width - _GAP) // 2, 1)
+            corners = (left, 0), (right - width, 0)
+        else:
+            height = max((height - _GAP) // 2, 1)
+            corners = (left, top - height), (left, 0)
+        self.viewports: list[Viewport] = [(*corner, width, height) for corner in corners]
+        for controller in self._orbit, *self._framings:
+            controller.size = width, height
+
+    def follow(self, state: PlayerState, seconds: float) -> None:
+        """Take up the state, and stand the camera far enough back to hold either flock."""
+        self._state, frames = state, [pane.frame for pane in state.panes]
+        self._lead = frames.index(state.frame)
+        if (other := frames[1 - self._lead]) is not self._uploaded:
+            self._other.overrides["u_cell"] = grid_cell(state.frame.stage)
+            self._other.upload(other)
+            self._uploaded = other
+        for framing, frame in zip(self._framings, frames, strict=True):
+            framing.follow(frame, seconds)
+        needs = [_half_side(framing.camera) for framing in self._framings]
+        self._orbit.stand_back = max(needs) / needs[self._lead]
+
+    def lead_view(self, camera: Camera) -> View:
+        """The view of the state's own frame."""
+        return self._view(self._lead, camera, 0)
+
+    def draw(self, camera: Camera, side: int, target: Target) -> None:
+        """Paint all that one eye sees."""
+        target.use()
+        target.framebuffer.clear(alpha=float(not target.transparent))
+        for index, pane in enumerate(self._state.panes):
+            renderer = self._presenter.renderer if index == self._lead else self._other
+            renderer.draw(self._view(index, camera, side), target, pane.lag)
+
+    def _view(self, index: int, camera: Camera, side: int) -> View:
+        """The camera is carried from the lead's flock to this one, and turned to an upright one."""
+        start, end = (self._framings[at].camera.target for at in (self._lead, index))
+        first, last = (
+            self._state.panes[at].frame.stage.plane == "xy" for at in (self._lead, index)
+        )
+        turn = UPRIGHT["y" if first == last else "z" if first else "-z"]
+        eye, target = (np.array([camera.eye, camera.target]) - start) @ turn + end
+        camera = replace(camera, eye=eye, target=target, up=np.asarray(camera.up) @ turn)
+        view = camera.view(self.viewports[index], side)
+        return view.widened(self._covered) if view.viewport[0] == self._covered else view
+
+
+def _half_side(camera: Camera) -> float:
+    return math.dist(camera.eye, camera.target) * math.tan(math.radians(camera.fov) / 2)

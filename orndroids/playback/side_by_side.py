@@ -1,0 +1,145 @@
+"""Two frame sources as one, on one clock."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from orndroids.core.frame import Frame, Stage
+from orndroids.core.settings import normalise_key
+from orndroids.playback.commands import Commands, command, commands_of
+from orndroids.playback.player import DESCRIBED
+from orndroids.playback.source import FrameSource, Pane
+
+_FOR_BOTH = "scatter", "send_event"
+
+
+class SideBySide(FrameSource):
+    """Publishes both as `panes`, and is otherwise its `lead`, whose time the other keeps.
+
+    That is the first simulation, or else the longer recording. A shorter one goes round again.
+    """
+
+    def __init__(self, first: FrameSource, second: FrameSource) -> None:
+        self._sources = first, second
+        for source in self._sources:
+            source.refresh(None, True)
+        self.lead, self._other = sorted(self._sources, key=lambda s: (not s.scene, -_length(s)))
+        self._ahead = self._other.time - self.lead.time  # seconds from one's clock to the other's
+        self._at_work = self.lead  # whose fault an error is
+        self._panes: dict[FrameSource, tuple[Frame, Stage, Frame]] = {}
+        super().__init__(self.lead.name, self.lead.frame, self.lead.room)
+
+    def commands(self) -> Commands:
+        ours, theirs = self.lead.commands(), self._other.commands()
+        both = {name: partial(self._tell_both, name) for name in _FOR_BOTH if name in theirs}
+        return ours | both | {n: c for n, c in commands_of(self).items() if n in ours}
+
+    @property
+    def time(self) -> float:
+        return self.lead.time
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.lead.span
+
+    def run_to(self, time: float) -> None:
+        self.lead.run_to(time)
+        if self._other.scene:
+            self._other.run_to(self._other_time)
+
+    def play(self, seconds: float) -> None:
+        if self._other.scene:  # The slower simulation sets the pace.
+            self._play_other(self._other_time + seconds)
+            seconds = min(max(self._other.time - self._other_time, 0), seconds)
+        self.lead.play(seconds)
+
+    def step(self) -> None:
+        self.lead.step()
+        time = self._other_time + self.lead.lag  # A paused picture does not trail its frame.
+        while self._other.scene and self._other.time < time - 1e-6:
+            self._play_other(time)
+
+    def seek(self, time: float) -> None:
+        self.lead.seek(time)
+        if self._other.scene:
+            self._other.seek(self._other_time)
+
+    def refresh(self, watched: int | None, paused: bool) -> None:
+        lead, other = self.lead, self._other
+        lead.refresh(watched, paused)
+        self._at_work = other
+        if not other.scene:
+            first, laps = other.span[0], _length(other) + 1e-9
+            other.run_to(first + max(self._other_time - first, 0) % laps)
+        other.refresh(None, paused)
+        self._at_work = lead
+        vars(self).update({name: getattr(lead, name) for name in DESCRIBED})
+        self.panes = tuple(map(self._pane, self._sources))
+        self.frame = self.panes[self._sources.index(lead)].frame
+        self.problem = lead.problem or other.problem
+
+    def with_trails(self, time: float) -> float:
+        """That time, or a little later if a recording has only just gone round again then."""
+        trails, length = self._pane(self._other).frame.stage.look.trails, _length(self._other)
+        return time + max(trails - time % length, 0) if length > trails else time
+
+    def poll_files(self) -> bool:
+        return any([source.poll_files() for source in self._sources])  # noqa: C419
+
+    def recover(self) -> bool:
+        source, self._at_work = self._at_work, self.lead
+        return source.recover()
+
+    def report(self, error: BaseException) -> None:
+        self._at_work.report(error)
+        self.problem = self._at_work.problem
+
+    @command
+    def edit(self, changes: dict[str, Any]) -> None:
+        """Change the lead's settings, and the look of both."""
+        self.lead.commands()["edit"](changes)
+        if look := {k: v for k, v in changes.items() if normalise_key(k).startswith("look.")}:
+            self._other.commands()["edit"](look)
+
+    @command
+    def open(self, source: Any) -> None:
+        """Start another scene in the lead's place."""
+        self.lead.commands()["open"](source)
+        self._ahead = self._other.time - self.lead.time
+
+    @property
+    def _other_time(self) -> float:
+        return self.lead.time + self._ahead
+
+    def _play_other(self, time: float) -> None:
+        self._at_work = self._other
+        self._other.play(max(time - self._other.time, 0))
+        self._at_work = self.lead
+
+    def _tell_both(self, name: str, *arguments: Any) -> None:
+        for source in self._sources:
+            source.commands()[name](*arguments)
+
+    def _pane(self, source: FrameSource) -> Pane:
+        """Its frame stays the same object for as long as nothing changes."""
+        frame = source.frame
+        model = next((s for s in self._sources if s.is_tracks), source).frame.stage
+        before = self._panes.get(source)
+        if not before or before[0] is not frame or before[1].look != model.look:
+            shown = replace(frame, captions=(), stage=_drawn_like(frame.stage, model))
+            self._panes[source] = frame, model, shown
+        return Pane("\n".join([source.name, *frame.captions]), self._panes[source][2], source.lag)
+
+
+def _length(source: FrameSource) -> float:
+    return 0.0 if source.scene else source.span[1] - source.span[0]
+
+
+def _drawn_like(stage: Stage, tracks: Stage) -> Stage:
+    """With the look and the bodies of real tracks, so that the two differ only in how they move."""
+    if stage is tracks or stage.plane != tracks.plane:
+        return stage
+    body = tracks.tribes[0]
+    tribes = (replace(t, length=body.length, max_speed=body.max_speed) for t in stage.tribes)
+    timeline = replace(stage.timeline, tracks=(), keyframes=())
+    return replace(stage, tribes=tuple(tribes), look=tracks.look, timeline=timeline)
