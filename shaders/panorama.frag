@@ -1,13 +1,14 @@
 #version 330 core
 // Unwraps six faces, three by two, into an equirectangular picture or a dome master.
 
+#include "fisheye.glsl"
+
 const float PI = 3.14159265;
 
 uniform sampler2D u_faces;
 uniform mat3 u_turns[6];  // from the world to each face, which looks along its own -z
 uniform bool u_fisheye;
-uniform vec2 u_dome;      // its forward tilt and half its aperture, in radians
-uniform vec2 u_shape;     // the picture's size, in its shorter sides
+uniform vec3 u_off_centre;  // from the dome's centre to the eye, in radii
 
 in vec2 v_place;
 out vec4 colour;
@@ -24,17 +25,11 @@ vec4 seen_along(vec3 direction) {
 }
 
 void main() {
-    vec2 place = v_place * 2.0 - 1.0;
     if (u_fisheye) {
-        // The zenith is at the centre and the front at the bottom.
-        place *= u_shape;
-        float radius = max(length(place), 1e-6), angle = radius * u_dome.y;
-        vec2 level = place / radius * sin(angle);
-        float inside = clamp((1.0 - radius) / fwidth(radius) + 0.5, 0.0, 1.0);
-        mat2 tilt = mat2(cos(u_dome.x), -sin(u_dome.x), sin(u_dome.x), cos(u_dome.x));
-        colour = seen_along(vec3(level.x, tilt * vec2(cos(angle), level.y))) * inside;
+        vec4 on_dome = fisheye(v_place);
+        colour = seen_along(on_dome.xyz - u_off_centre) * on_dome.w;
     } else {
-        vec2 angles = place * vec2(PI, PI / 2.0);
+        vec2 angles = (v_place * 2.0 - 1.0) * vec2(PI, PI / 2.0);
         vec2 level = vec2(sin(angles.x), -cos(angles.x)) * cos(angles.y);
         colour = seen_along(vec3(level.x, sin(angles.y), level.y));
     }

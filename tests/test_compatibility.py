@@ -52,7 +52,7 @@ FLAGS = {
     "measure": f"{TRACKS} json output plot by-tribe skip every min-count",
     "sweep": f"{SCENE} vary seeds steps average measure output plot workers mpi force",
     "cube": f"{SCENE} {TRACKS} {STEREO} walls describe json view fullscreen paused patience"
-    " tracker listen tracker-axes tracker-body tracker-offset",
+    " test-pattern tracker listen tracker-axes tracker-body tracker-offset",
 }
 PRESETS = (
     "default classic ten-tribes flat crowd wanders roam herbivores predators obstacles sentries"
@@ -106,6 +106,6 @@ def test_scene_keys():
 def test_a_file_of_each_format_is_kept():
     """The tests of each format check that these open with the right values."""
     kept = "scene-v1.toml snapshot-v1.npz walls-v1.toml sweep-1.csv trajectory-1.csv"
-    kept += " scene-v2.toml snapshot-v2.npz show-v1.toml"
+    kept += " scene-v2.toml snapshot-v2.npz show-v1.toml walls-v2.toml"
     kept += " trajectory-1.gsd trajectory-1.xyz trajectory-2.csv trajectory-2.gsd trajectory-2.xyz"
     assert set(kept.split()) <= {path.name for path in FORMATS.iterdir()}

@@ -72,6 +72,7 @@ def cube(
     swap_eyes: bool = False,
     fullscreen: bool = False,
     paused: bool = False,
+    test_pattern: bool = False,
     patience: Annotated[float, Parameter(validator=validators.Number(gte=1))] = 60,
     flags: SceneFlags = NO_FLAGS,
     tracking: TrackerFlags = NO_TRACKER,
@@ -87,9 +88,9 @@ def cube(
     scene
         A preset, a trajectory, a show, or a scene file, which is applied again when it is saved.
     walls
-        cube, cave or desk, or a wall file: ours, Syzygy's, ParaView's or SGCT's.
+        cube, cave, desk or dome, or a wall file: ours, Syzygy's, ParaView's or SGCT's.
     describe
-        Print the walls' corners in metres, and open no window.
+        Print the walls' corners and the domes in metres, and open no window.
     json
         Describe them in JSON.
     view
@@ -104,6 +105,8 @@ def cube(
         Fill a monitor with each window.
     paused
         Start paused.
+    test_pattern
+        Start with the pattern for lining projectors up, which G switches off and on.
     patience
         Seconds to wait for a silent MPI rank before ending the job.
     """
@@ -122,7 +125,7 @@ def cube(
 
     from orndroids.displays.cube.display import CubeDisplay
     from orndroids.displays.cube.preview import Preview
-    from orndroids.displays.cube.walls.layout import geometry
+    from orndroids.displays.cube.walls.layout import geometry, warn_if_uncorrected
     from orndroids.ui.app import play
     from orndroids.ui.window import Window
 
@@ -134,6 +137,8 @@ def cube(
             cluster.check_size(layout)
         if cluster or view == "windows":
             layout = arranged(layout, stereo, fullscreen)
+        else:
+            warn_if_uncorrected(layout)
         if tracker := tracking.open(layout):
             stack.enter_context(closing(tracker))
         make_player = open_player(scene, flags, tracks, paused)
@@ -152,6 +157,7 @@ def cube(
             )
             screens = [Preview(window, layout, "both" if view == "windows" else view, mode)]
         display = stack.enter_context(CubeDisplay(layout, screens, swap_eyes, tracker, cluster))
+        display.test_pattern = test_pattern
         return play(display, make_player, then_exit=cluster is None)
 
 
@@ -170,10 +176,19 @@ def _describe(layout: "Layout", as_json: bool) -> None:
         return " ".join(f"{value:6.3f}" for value in coordinates)
 
     table = Table("wall", "lower left", "lower right", "upper left", box=None, pad_edge=False)
-    for wall in layout.walls:
+    for wall in (wall for wall in layout.walls if not wall.dome):
         corners = map(point, (wall.lower_left, wall.lower_right, wall.upper_left))
         table.add_row(Text(wall.name), *corners)
-    Console(width=200).print(table)
+    if table.rows:
+        Console(width=200).print(table)
+    for wall in layout.walls:
+        if dome := wall.dome:
+            print(
+                f"{wall.name}: a dome of {dome.aperture:g}°, tilted {dome.tilt:g}°, with a radius "
+                f"of {dome.radius:.3f} and its centre at {point(dome.centre)}"
+            )
+        if corrections := wall.projector.corrections:
+            print(f"{wall.name}: {', '.join(corrections)}; gamma {wall.projector.gamma:g}")
     head = ", ".join(f"{value:.3f}" for value in layout.head)
     print(f"\nIn metres. The head rests at ({head}), its eyes {layout.eye_separation:g} apart.")
     print(f"For a computer to each window: mpiexec -n {len(layout.outputs) + 1} orndroids cube …")

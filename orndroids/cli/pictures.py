@@ -84,6 +84,7 @@ def render(
     from orndroids.core.files import check_output
     from orndroids.displays.cube.navigator import Navigator
     from orndroids.displays.cube.walls import load_layout
+    from orndroids.displays.cube.walls.layout import warn_if_uncorrected
     from orndroids.displays.file.offline import open_renderer
     from orndroids.displays.file.shot import DEFAULT_SECONDS, is_clip, plan_shot
     from orndroids.lab.console import progress
@@ -137,6 +138,7 @@ def render(
     navigator = None
     if projection == "cube":
         navigator = Navigator(load_layout(walls or "cube"), room)
+        warn_if_uncorrected(navigator.layout)
         _warn_of_camera_settings(look)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too leaves a playable clip.

@@ -10,6 +10,7 @@ from orndroids.core.frame import Frame
 from orndroids.core.look import ProjectionName
 from orndroids.render.context import largest_picture
 from orndroids.render.extent import Extent, body_length
+from orndroids.render.fisheye import FisheyeView
 from orndroids.render.renderer import Renderer
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.target import Target
@@ -20,6 +21,7 @@ from orndroids.render.view import Camera, View, frustum
 _FORWARD = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, -1), (0, 0, 1)], float)
 _UP = np.array([(0, 1, 0), (0, 1, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (0, 1, 0)], float)
 _TURNS = np.stack([np.cross(_FORWARD, _UP), _UP, -_FORWARD], axis=2)  # from the head to a face
+_DOWN = 3
 
 
 @dataclass(frozen=True)
@@ -75,38 +77,51 @@ class Panorama(GLResources):
 
     def draw(self, renderer: Renderer, target: Target, side: int = 0, lag: float = 0.0) -> None:
         """Fill `target`. Side -1 or 1 is an eye of a head that turns to face each point."""
+        tilt, near = np.radians(self._dome.tilt), 0.05 * self._body
+        cos, sin = np.cos(tilt), np.sin(tilt)
+        turn = self._turn @ np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]])
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[3, :3] = turn, -self.eye @ turn
+        projection = frustum(-near, near, -near, near, near, 1000 * self._extent.radius)
+        seen = matrix, projection, target.viewport, None, side * self._body / 12
+        view = View(*seen)
+        if self.kind == "fisheye":
+            window = np.outer((-1, 1), target.size) / min(target.size)
+            rim = np.radians(self._dome.aperture / 2)
+            view = FisheyeView(*seen, rim=rim, window=window, off_centre=np.zeros(3))
+        self.draw_view(renderer, view, target, lag)
+
+    def draw_view(self, renderer: Renderer, view: View, target: Target, lag: float) -> None:
+        """Draw all round the eye of a view, whose projection is that of one face of a cube."""
         if self.kind == "cubemap":
-            self._draw_faces(renderer, target, side, lag)
+            _draw_faces(renderer, view, target, lag)
             return
+        program, (width, height) = self._unwrap.program, view.viewport[2:]
+        across = max(width, 2 * height)
+        if isinstance(view, FisheyeView):
+            across = 2 * view.diameter
+            set_uniforms(
+                program, u_rim=view.rim, u_window=view.window, u_off_centre=view.off_centre
+            )
         # Enough for the faces' centres to be as sharp as the picture.
-        across = max(target.size[0], 2 * target.size[1])
-        across = 2 * min(target.size) if self.kind == "fisheye" else across
         face = min(across // 3 + 2, largest_picture(self.ctx) // 3)
-        self._faces = self._faces or self.own(Target(self.ctx, (1, 1), target.samples))
-        self._faces.resize((3 * face, 2 * face))
-        self._draw_faces(renderer, self._faces, side, lag)
+        self._faces = self._faces or self.own(Target(self.ctx, (1, 1), 0, target.transparent))
+        self._faces.resize((3 * face, 2 * face), target.samples)
+        _draw_faces(renderer, view, self._faces, lag)
         self._faces.texture.use(0)
-        target.use()
-        set_uniforms(
-            self._unwrap.program,
-            u_turns=_TURNS,
-            u_fisheye=self.kind == "fisheye",
-            u_dome=np.radians([self._dome.tilt, self._dome.aperture / 2]),
-            u_shape=np.divide(target.size, min(target.size)),
-        )
+        target.use(view.viewport)
+        set_uniforms(program, u_turns=_TURNS, u_fisheye=self.kind == "fisheye")
         self._unwrap.render()
 
-    def _draw_faces(self, renderer: Renderer, target: Target, side: int, lag: float) -> None:
-        near = 0.05 * self._body
-        projection = frustum(-near, near, -near, near, near, 1000 * self._extent.radius)
-        xs = [target.size[0] * n // 3 for n in range(4)]
-        ys = [target.size[1], target.size[1] // 2, 0]
-        for index, turn in enumerate(self._turn @ _TURNS):
-            row, column = divmod(index, 3)
-            viewport = xs[column], ys[row + 1], xs[column + 1] - xs[column], ys[row] - ys[row + 1]
-            matrix = np.eye(4)
-            matrix[:3, :3], matrix[3, :3] = turn, -self.eye @ turn
-            view = View(
-                matrix, projection, viewport, ys[1] / 2 + 1, eye_offset=side * self._body / 12
-            )
-            renderer.draw(view, target, lag)
+
+def _draw_faces(renderer: Renderer, view: View, target: Target, lag: float) -> None:
+    xs = [target.size[0] * n // 3 for n in range(4)]
+    ys = [target.size[1], target.size[1] // 2, 0]
+    for index, turn in enumerate(_TURNS):
+        if index == _DOWN and isinstance(view, FisheyeView) and not view.looks_down:
+            continue
+        row, column = divmod(index, 3)
+        viewport = xs[column], ys[row + 1], xs[column + 1] - xs[column], ys[row] - ys[row + 1]
+        matrix = np.column_stack([view.view[:, :3] @ turn, view.view[:, 3]])
+        face = View(matrix, view.projection, viewport, ys[1] / 2 + 1, view.eye_offset)
+        renderer.draw(face, target, lag)

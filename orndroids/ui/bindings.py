@@ -82,6 +82,7 @@ BINDINGS = {
         _axis("head back", "head forward, back", "shift+up", "shift+down"),
         _axis("head up", "head down, up", "page_down", "page_up"),
         Binding("next_panes", "walls, room or both", _any_of("p")),
+        Binding("toggle_test_pattern", "test pattern", _any_of("g")),
     ),
 }
 ALIASES = {

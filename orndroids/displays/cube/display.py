@@ -11,7 +11,7 @@ from orndroids.displays.cube.screens import WallScreen
 from orndroids.displays.cube.trackers import Tracker
 from orndroids.displays.cube.visitor import Visitor
 from orndroids.displays.cube.walls.layout import Layout
-from orndroids.playback.commands import Commands, commands_of
+from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.player import PlayerState
 from orndroids.render import CameraRig
 from orndroids.render.controllers import Controller
@@ -23,6 +23,7 @@ class CubeDisplay(Display):
     """Makes one packet for each frame, and has every screen and every rank draw that."""
 
     hint = "Click to scatter  ·  W, A, Z, D to fly  ·  drag to turn  ·  H for keys"
+    test_pattern = False
 
     def __init__(
         self,
@@ -48,6 +49,11 @@ class CubeDisplay(Display):
     def commands(self) -> Commands:
         return super().commands() | commands_of(self.navigator, self._preview)
 
+    @command
+    def toggle_test_pattern(self) -> None:
+        """Show the pattern for lining projectors up, or the flock again."""
+        self.test_pattern = not self.test_pattern
+
     def status(self) -> list[str]:
         return super().status() + ([self._tracker.status] if self._tracker else [])
 
@@ -68,7 +74,9 @@ class CubeDisplay(Display):
             self.navigator.head = self._tracker.poll()
         packet = self.navigator.packet(state.frame, self.cameras.camera, state.lag)
         wands = self._visitor.update(state, packet.transform, packet.head, {}, self._seconds)
-        packet = replace(packet, swap_eyes=self.eyes_swapped, wands=wands)
+        packet = replace(
+            packet, swap_eyes=self.eyes_swapped, wands=wands, test_pattern=self.test_pattern
+        )
         if self._cluster:
             self._cluster.send(packet)
         if self._preview:

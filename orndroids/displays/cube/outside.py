@@ -9,6 +9,7 @@ import numpy as np
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls.layout import Array, Layout, Wall
+from orndroids.displays.cube.walls.warp_mesh import grid_triangles
 from orndroids.render import Camera, Target, View
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.view import Viewport
@@ -34,7 +35,9 @@ class Outside(GLResources):
         super().__init__(ctx)
         self._layout = layout
         self.yaw, self.pitch, self.closeness = -28.0, -20.0, 1.0
-        self._quads = self.own(ctx.buffer(reserve=120 * len(layout.walls), dynamic=True))
+        if any(wall.dome for wall in layout.walls):  # Its picture is on its underside.
+            self.pitch = 12.0
+        self._quads = self.own(ctx.buffer(reserve=20, dynamic=True))
         content = [(self._quads, "3f 2f", "in_position", "in_texel")]
         program = self.program("room_wall.vert", "room_wall.frag")
         self._walls = self.own(ctx.vertex_array(program, content))
@@ -78,13 +81,15 @@ class Outside(GLResources):
 
         unfolded.texture.use(0)
         target.use(viewport)
-        self._quads.write(np.array([_quad(*each, unfolded.size) for each in placed], "f4"))
+        vertices = np.vstack([_triangles(*each, unfolded.size) for each in placed]).astype("f4")
+        self._quads.orphan(vertices.nbytes)
+        self._quads.write(vertices)
         self.ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         self.ctx.enable_only(moderngl.BLEND | moderngl.CULL_FACE | moderngl.DEPTH_TEST)
         for hidden, opacity in ("back", 1.0), ("front", _GLASS):
             self.ctx.cull_face = hidden
             set_uniforms(self._walls.program, u_matrix=view.matrix, u_opacity=opacity)
-            self._walls.render(moderngl.TRIANGLES)
+            self._walls.render(moderngl.TRIANGLES, len(vertices))
         self.ctx.cull_face = "back"
         self.ctx.enable_only(moderngl.BLEND)
         self._draw_strokes(view, [*self._lines(head), *self._figure(head)])
@@ -93,9 +98,11 @@ class Outside(GLResources):
         """The walls' edges, and lines of sight to the corners of the room."""
         edges, corners = {}, {}
         for wall in self._layout.walls:
-            for start, end in zip(wall.corners, np.roll(wall.corners, 1, axis=0), strict=True):
+            outline = wall.surface[-1, :-1, :3] if wall.dome else wall.corners
+            for start, end in zip(outline, np.roll(outline, 1, axis=0), strict=True):
                 edges[tuple((start + end).round(3))] = (start, end, 0.0, _FRAME)
-                corners[tuple(start.round(3))] = (head.position, start, 0.0, _SIGHT)
+            for corner in outline[:: len(outline) // 4]:
+                corners[tuple(corner.round(3))] = (head.position, corner, 0.0, _SIGHT)
         return [*edges.values(), *corners.values()]
 
     def _figure(self, head: Head) -> list[Stroke]:
@@ -136,11 +143,8 @@ class Outside(GLResources):
             self._pen.render(moderngl.TRIANGLE_STRIP, 4, instances=len(rows))
 
 
-def _quad(wall: Wall, viewport: Viewport, size: tuple[int, int]) -> Array:
-    """Two triangles. Their texels stop half a pixel in, so that no neighbour bleeds over."""
-    x, y, width, height = viewport
-    texels = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (width - 1, height - 1) + (
-        x + 0.5,
-        y + 0.5,
-    )
-    return np.column_stack([wall.corners, texels / size])[[0, 1, 2, 0, 2, 3]]
+def _triangles(wall: Wall, viewport: Viewport, size: tuple[int, int]) -> Array:
+    """Their corners. Texels stop half a pixel in, so that no neighbour bleeds over."""
+    vertices = grid_triangles(wall.surface).reshape(-1, 5)
+    texels = vertices[:, 3:] * np.subtract(viewport[2:], 1) + viewport[:2] + 0.5
+    return np.column_stack([vertices[:, :3], texels / size])

@@ -21,6 +21,7 @@ HEADER = np.dtype(
         ("head", "<f8", 3),
         ("rotation", "<f8", (3, 3)),
         ("swap_eyes", "?"),
+        ("test_pattern", "?"),
         ("wands", "<f8", (MAX_WANDS, 8)),  # The rows that are not in use have a style of -1.
     ]
 )
@@ -36,13 +37,14 @@ class FramePacket:
     head: Head
     swap_eyes: bool = False
     wands: tuple[Wand, ...] = ()
+    test_pattern: bool = False
 
     def view_fields(self) -> tuple[object, ...]:
         """All but the frame, as plain values in the header's order."""
         room, head = self.transform, self.head
         place = room.origin.tolist(), room.yaw, room.scale
         pose = head.position.tolist(), head.rotation.tolist()
-        return self.lag, *place, *pose, self.swap_eyes, wand_rows(self.wands)
+        return self.lag, *place, *pose, self.swap_eyes, self.test_pattern, wand_rows(self.wands)
 
 
 class PacketCodec:
@@ -68,7 +70,8 @@ class PacketCodec:
         transform = RoomTransform(fields["origin"], float(fields["yaw"]), float(fields["scale"]))
         head, lag = Head(fields["head"], fields["rotation"]), float(fields["lag"])
         wands = wands_of(fields["wands"])
-        return FramePacket(self._frame, lag, transform, head, bool(fields["swap_eyes"]), wands)
+        swap_eyes, test_pattern = bool(fields["swap_eyes"]), bool(fields["test_pattern"])
+        return FramePacket(self._frame, lag, transform, head, swap_eyes, wands, test_pattern)
 
 
 class Loopback:

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from orndroids.core.look import StereoMode
 from orndroids.displays.cube.outside import Outside
 from orndroids.displays.cube.packet import FramePacket
+from orndroids.displays.cube.painter import WallPainter
 from orndroids.displays.cube.projection import wall_views
 from orndroids.displays.cube.unfolding import PAGE, Unfolded
 from orndroids.displays.cube.walls.layout import Layout
@@ -38,6 +39,7 @@ class Preview(Screen):
         self.covered = 0.0  # The points at the left that are kept clear for the panel.
         self.outside = Outside(window.ctx, layout)
         self._unfolded = Unfolded(layout)
+        self._painter = WallPainter(self.presenter.renderer, layout)
         self._wands = WandPass(self.presenter.renderer)
         self._walls = Target(window.ctx, (1, 1))
         self._label_pass = GLResources(window.ctx).whole_picture("room_labels.frag")
@@ -78,7 +80,7 @@ class Preview(Screen):
         size = finer * flat[2], finer * flat[3]
         samples = default_samples(self.window.ctx, size, len(packet.frame.position))
         self._walls.resize(size, samples)
-        self._unfolded.draw(self.presenter.renderer, self._walls, packet, side)
+        self._unfolded.draw(self._painter, self._walls, packet, side)
         picture.framebuffer.clear(*PAGE, 1.0)
         if self.panes != "outside":
             picture.use(flat)

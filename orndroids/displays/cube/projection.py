@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from orndroids.displays.cube.packet import FramePacket
+from orndroids.displays.cube.walls.dome import DomeShape
 from orndroids.displays.cube.walls.layout import Array, Layout, Wall
+from orndroids.render.fisheye import FisheyeView
 from orndroids.render.view import View, Viewport, frustum
 
 NEAR, FAR = 0.05, 20_000.0  # metres
@@ -40,10 +42,34 @@ def wall_views(
         if min(viewport[2:]) < 1:
             continue
         own_side = _SIDES.get(wall.eye, side) * (-1 if packet.swap_eyes else 1)
-        view, projection = off_axis(wall, packet.head.eye(own_side, layout.eye_separation))
+        eye = packet.head.eye(own_side, layout.eye_separation)
+        if wall.dome:
+            yield _through_dome(wall.dome, eye, to_room, viewport)
+            continue
+        view, projection = off_axis(wall, eye)
         # From the room and not the eye, so that an Orn has the same detail on both sides of a seam.
         per_metre = np.sqrt(np.prod(np.divide(viewport[2:], wall.size)))
         yield View(to_room @ view, projection, viewport, float(per_metre * layout.reach))
+
+
+def _through_dome(dome: DomeShape, eye: Array, to_room: Array, viewport: Viewport) -> FisheyeView:
+    view = np.eye(4)
+    view[:3, :3], view[3, :3] = dome.rotation, -eye @ dome.rotation
+    off_centre = (eye - dome.centre) @ dome.rotation / dome.radius
+    off_centre /= max(1, np.linalg.norm(off_centre) / (1 - CLOSEST / dome.radius))
+    face, rim = frustum(-NEAR, NEAR, -NEAR, NEAR, NEAR, FAR), np.radians(dome.aperture / 2)
+    per_radian = viewport[3] / np.ptp(dome.window[:, 1]) / rim
+    seen = to_room @ view, face, viewport, float(per_radian)
+    return FisheyeView(*seen, rim=rim, window=dome.window, off_centre=off_centre)
+
+
+def fitted(wall: Wall, viewport: Viewport) -> Viewport:
+    """The part of a viewport that a picture takes: all, but for a dome's, which stays round."""
+    if not wall.dome:
+        return viewport
+    room = np.array(viewport[2:])
+    spare = np.floor((room - (room / wall.size).min() * np.array(wall.size)) / 2 + 1e-6)
+    return pixel_box(np.concatenate([viewport[:2] + spare, viewport[:2] + room - spare]))
 
 
 def pixel_box(box: Array) -> Viewport:

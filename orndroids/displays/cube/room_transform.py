@@ -54,6 +54,8 @@ def home_transform(layout: Layout, stage: Stage, centre: Array, room: Room) -> R
     """The start: the flock fills the walls, at a distance that is easy to see in stereo."""
     head = np.array(layout.head)
     angles = np.array([_solid_angle(wall, head) for wall in layout.walls]) + 1e-9
+    domes = np.array([bool(wall.dome) for wall in layout.walls])
+    angles[domes] /= domes.sum()  # Several projectors share one dome.
     back = float(np.interp(angles.sum() / (4 * np.pi), _COVERAGE, _STAND_BACK))
     radius = stage.size / 2
 
@@ -75,7 +77,7 @@ def home_transform(layout: Layout, stage: Stage, centre: Array, room: Room) -> R
 
 def _gaze(layout: Layout, angles: Array) -> Array:
     """The way that most of the picture lies, or ahead and a little down if it lies all round."""
-    toward = np.array([wall.corners.mean(axis=0) - layout.head for wall in layout.walls])
+    toward = np.array([wall.middle - layout.head for wall in layout.walls])
     toward /= np.linalg.norm(toward, axis=1, keepdims=True) + 1e-9
     mean = np.average(toward, axis=0, weights=angles)
     return unit(mean if np.linalg.norm(mean) > 0.5 else np.array([0, -0.2, -1]))
@@ -83,13 +85,15 @@ def _gaze(layout: Layout, angles: Array) -> Array:
 
 def _lowest_look(layout: Layout) -> float:
     """How far below the level the walls reach, in radians."""
-    sights = [(*wall.corners, wall.corners.mean(axis=0)) for wall in layout.walls]
+    sights = [(*wall.points, wall.middle) for wall in layout.walls]
     x, y, z = (np.vstack(sights) - layout.head).T
     return float(np.arctan2(-y, np.hypot(x, z)).max())
 
 
 def _solid_angle(wall: Wall, eye: Array) -> float:
     """In steradians; none from behind."""
+    if wall.dome:
+        return float(2 * np.pi * (1 - np.cos(np.radians(wall.dome.aperture / 2))))
     depth = wall.distance(eye)
     if depth <= 0:
         return 0.0

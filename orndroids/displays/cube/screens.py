@@ -10,9 +10,11 @@ from orndroids.core.errors import InputError
 from orndroids.core.look import StereoMode
 from orndroids.displays.cube.cluster import Cluster
 from orndroids.displays.cube.packet import FramePacket
-from orndroids.displays.cube.projection import pixel_box, wall_views
+from orndroids.displays.cube.painter import WallPainter
+from orndroids.displays.cube.projection import fitted, pixel_box, wall_views
 from orndroids.displays.cube.unfolding import Unfolded
 from orndroids.displays.cube.walls.layout import Layout
+from orndroids.displays.cube.walls.warp_mesh import mesh_nodes
 from orndroids.displays.cube.wands import WandPass
 from orndroids.render import Target, default_samples
 from orndroids.ui.bindings import is_quit
@@ -35,6 +37,7 @@ class WallScreen(Screen):
         window = _wall_window(layout, index, order)
         stereo = cast(StereoMode | None, self._output.stereo)
         super().__init__(window, stereo, default_samples(window.ctx))
+        self._painter = WallPainter(self.presenter.renderer, layout)
         self._wands = WandPass(self.presenter.renderer)
 
     def draw(self, packet: FramePacket) -> None:
@@ -51,10 +54,11 @@ class WallScreen(Screen):
 
         def paint(side: int, target: Target) -> None:
             target.framebuffer.clear(0, 0, 0, 1)
-            for view in wall_views(self._layout, placed, packet, side) if side else self.views:
-                self.presenter.renderer.draw(view, target, packet.lag)
+            self._painter.draw(placed, target, packet, side, self.presenter.target.size)
 
-        self.views = list(wall_views(self._layout, placed, packet))
+        # No view tells where a warp puts things, so a warped wall cannot be pointed at.
+        plain = [(wall, fitted(wall, box)) for wall, box in placed if not wall.projector.mesh]
+        self.views = list(wall_views(self._layout, plain, packet))
         self.presenter.draw(paint, key=packet.view_fields())
 
 
@@ -127,5 +131,8 @@ def _default_place(layout: Layout, index: int) -> tuple[tuple[int, int], tuple[i
     if (width > height) != np.greater(*layout.walls[first].size):  # It is turned when unfolded.
         width, height = height, width
     top = _DESKTOP[1] - y - height
+    if mesh := layout.walls[first].projector.mesh:  # It was made for a projector of this shape.
+        aspect = float(np.clip(np.abs(mesh_nodes(mesh)[..., 0]).max(), 0.25, 4))
+        width, height = min(width, round(height * aspect)), min(height, round(width / aspect))
     top += round(top / max(height, 1)) * _TITLE_BAR * layout.outputs[index].border
     return (max(width, 1), max(height, 1)), (_CORNER[0] + x, _CORNER[1] + top)

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from orndroids.displays.cube.packet import FramePacket
-from orndroids.displays.cube.projection import pixel_box, wall_views
+from orndroids.displays.cube.painter import WallPainter
+from orndroids.displays.cube.projection import pixel_box
 from orndroids.displays.cube.walls.layout import Array, Layout, Wall, vector
-from orndroids.render import Renderer, Target
+from orndroids.render import Target
 from orndroids.render.view import Viewport
 
 PAGE = (0.043, 0.051, 0.075)  # the colour around the walls
@@ -38,6 +39,7 @@ def unfold(layout: Layout) -> list[FlatWall]:
     """Each wall laid flat, in the layout's order, spreading out from the wall that is ahead."""
     turns = [[_turned(wall, quarters) for quarters in range(4)] for wall in layout.walls]
     corners = np.array([[turn.corners for turn in wall] for wall in turns])
+    domes = [index for index, wall in enumerate(layout.walls) if wall.dome]
     laid: dict[int, FlatWall] = {}
     depths = np.zeros(len(turns))
     # What it costs to hinge each turn of each wall to each side of each wall that is laid.
@@ -48,6 +50,7 @@ def unfold(layout: Layout) -> list[FlatWall]:
         laid[index], depths[index] = flat, depth
         costs[index] = _hinge_costs(flat.wall, corners) + (depth + _PREFERENCE[:, None, None]) / 1e3
         costs[index][:, list(laid)] = costs[:, :, index] = np.inf
+        costs[domes] = costs[:, :, domes] = np.inf
         best[index] = 0
 
     while len(laid) < len(turns):
@@ -70,6 +73,8 @@ def unfold(layout: Layout) -> list[FlatWall]:
 
 
 def _turned(wall: Wall, quarters: int) -> Wall:
+    if wall.dome:
+        return wall
     a, b, _, c = map(vector, np.roll(wall.corners, quarters, axis=0))
     return Wall(wall.name, a, b, c, eye=wall.eye)
 
@@ -136,8 +141,9 @@ class Unfolded:
             for flat, box in zip(self._flat, self._boxes, strict=True)
         ]
 
-    def draw(self, renderer: Renderer, target: Target, packet: FramePacket, side: int = 0) -> None:
-        """Fill `target` with the frame that the renderer holds, as one eye sees it."""
+    def draw(
+        self, painter: WallPainter, target: Target, packet: FramePacket, side: int = 0
+    ) -> None:
+        """Fill `target` with the frame that the painter's renderer holds, as one eye sees it."""
         target.framebuffer.clear(*(0, 0, 0, 0) if target.transparent else (*PAGE, 1))
-        for view in wall_views(self.layout, self.placed(target.size), packet, side):
-            renderer.draw(view, target, packet.lag)
+        painter.draw(self.placed(target.size), target, packet, side)

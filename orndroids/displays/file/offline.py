@@ -14,6 +14,7 @@ from PIL import Image
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.frame import Frame
 from orndroids.displays.cube.navigator import Navigator
+from orndroids.displays.cube.painter import WallPainter
 from orndroids.displays.cube.unfolding import Unfolded
 from orndroids.displays.file.captions import add_captions, add_labels
 from orndroids.displays.file.legend import add_legend
@@ -48,6 +49,7 @@ class OfflineRenderer:
         self._cameras = CameraRig(room or self._orbit, shot.camera)
         self._panes: Panes | None = None
         self._unfolded = Unfolded(room.layout) if room else None
+        self._painter = WallPainter(self._presenter.renderer, room.layout) if room else None
         kind = shot.projection
         self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind, shot.dome)
         self.marks = None if shot.inspect is None else _open_marks(ctx)
@@ -111,8 +113,8 @@ class OfflineRenderer:
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
         renderer, camera = self._presenter.renderer, self._cameras.camera
-        if self._room and self._unfolded:
-            self._unfolded.draw(renderer, target, self._room.packet(frame, camera, lag), side)
+        if self._room and self._unfolded and self._painter:
+            self._unfolded.draw(self._painter, target, self._room.packet(frame, camera, lag), side)
         elif self._panes:
             self._panes.draw(camera, side, target)
         elif self._panorama:

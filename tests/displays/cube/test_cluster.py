@@ -7,9 +7,10 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.displays.cube.launcher import MPIEXEC, mpiexec
-from tests.ui.window.desktop import PATIENCE
+from tests.ui.window.desktop import PATIENCE, difference
 
 pytestmark = pytest.mark.skipif(MPIEXEC is None, reason="the mpich wheel is not installed")
 
@@ -81,6 +82,46 @@ def test_seven_ranks_show_the_same_walls_as_one_process(desktop, tmp_path):
     play(job)
     job.wait_for(lambda: all(map(np.array_equal, map(desktop.pixels, boxes), expected)), "a match")
     job.attach("rear").quit()  # Escape on any wall ends the whole job.
+
+
+PROJECTORS = f"""{ONE_WALL}
+window = "240x160+0+0"
+mask = "mask.png"
+soft_edges = {{ top = 0.3 }}
+[[domes]]
+name = "mirror"
+radius = 2
+mesh = "mesh.data"
+window = "240x160+300+0"
+"""
+
+
+@pytest.mark.slow
+def test_domes_meshes_masks_and_the_pattern_match_one_process(desktop, tmp_path):
+    (tmp_path / "room.toml").write_text(PROJECTORS)
+    (tmp_path / "mesh.data").write_text(
+        "2\n2 2\n-1 -1 0 0 1\n1.5 -1 1 0 0.2\n-1.5 1 0 1 1\n1 1 1 1 1"
+    )
+    Image.radial_gradient("L").save(tmp_path / "mask.png")
+    flags, box = ("--walls", tmp_path / "room.toml", "--test-pattern"), (0, 0, 540, 160)
+    alone = desktop.start([sys.executable, *CUBE, *flags, "--view", "windows"])
+    before = alone.attach("mirror").wait_for_picture()
+    alone.attach("lonely").wait_for_title("paused at tick 0")
+    alone.wait_for_picture()
+    pattern = desktop.pixels(box)
+    alone.key("g")
+    play(alone)
+    flock = desktop.pixels(box)
+    alone.quit()
+    assert difference(flock[:, 300:], before) > 0.5
+    assert not flock[80, 120].any()  # the mask's black middle
+
+    job = desktop.start(mpiexec(3, *CUBE, *flags)).attach("fps")
+    job.wait_for(lambda: np.array_equal(desktop.pixels(box), pattern), "the pattern")
+    job.key("g")
+    play(job)
+    job.wait_for(lambda: np.array_equal(desktop.pixels(box), flock), "the flock")
+    job.quit()
 
 
 @pytest.fixture

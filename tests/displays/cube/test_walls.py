@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import socket
 from pathlib import Path
 
@@ -15,8 +16,11 @@ from orndroids.core.files import decode
 from orndroids.displays.cube.screens import arranged
 from orndroids.displays.cube.unfolding import unfold
 from orndroids.displays.cube.walls import MAX_BYTES, load_layout, parse_layout
+from orndroids.displays.cube.walls.dome import DomeShape
 from orndroids.displays.cube.walls.layout import MAX_WALLS, Output
 from orndroids.displays.cube.walls.native import describe
+from orndroids.displays.cube.walls.projector import Projector
+from orndroids.displays.cube.walls.warp_mesh import mesh_nodes
 
 HERE = Path(__file__).parent
 FILES = {
@@ -25,6 +29,7 @@ FILES = {
     "sgct": HERE / "walls" / "corner.json",
     "syzygy": HERE / "walls" / "corner.txt",
 }
+FILES["domes"] = FILES["toml"].with_stem("walls-v2")
 TEXTS = {kind: path.read_text() for kind, path in FILES.items()}
 
 h, H = 4.93 * 0.3048, 9.86 * 0.3048
@@ -66,7 +71,7 @@ def test_describe_keeps_names_as_text(command, tmp_path):
     assert "\x1b" not in table
 
 
-@pytest.mark.parametrize(("room", "count"), [("cube", 6), ("CAVE", 4), ("desk", 3)])
+@pytest.mark.parametrize(("room", "count"), [("cube", 6), ("CAVE", 4), ("desk", 3), ("dome", 1)])
 def test_built_in_rooms_face_their_head(room, count):
     layout = load_layout(room)
     assert len(layout.walls) == len(layout.outputs) == count
@@ -82,6 +87,20 @@ def test_version_1_of_our_format():
     assert layout.walls[1].viewport == (0.5, 0, 0.5, 1)
     assert layout.outputs[0] == Output((800, 500), (10, 20), stereo="side-by-side", swap_eyes=True)
     assert (layout.outputs[1].fullscreen, layout.outputs[1].monitor) == (True, 1)
+
+
+def test_version_2_of_our_format():
+    layout = load_layout(FILES["domes"])
+    left, dome = layout.walls
+    assert left.projector == Projector(soft_edges=(0, 0, 0.2, 0), gamma=2.4)
+    assert dome.dome == DomeShape((0, 1, 0), 2.5, 90, 200, (0, 0, 0, 0.25))
+    assert (dome.projector.gamma, dome.projector.gamma_corrected) == (2, True)
+    assert mesh_nodes(dome.projector.mesh)[0, 1].tolist() == [2, -1, 1, 0, 0.5]
+    assert layout.head == (0, 1, 0)
+    again = parse_layout(json.dumps(describe(layout)))
+    assert [(w.name, w.dome, w.upper_left) for w in again.walls] == [
+        (w.name, w.dome, w.upper_left) for w in layout.walls
+    ]
 
 
 def test_paraview_keeps_repeated_names_and_skips_the_client():
@@ -184,6 +203,7 @@ def test_real_files(samples):
 
 @pytest.mark.parametrize("kind", FILES)
 def test_files_as_people_save_them(kind, tmp_path, monkeypatch):
+    shutil.copy(FILES["domes"].with_suffix(".data"), tmp_path)
     monkeypatch.delattr(socket, "getaddrinfo")  # The files name hosts, which are only text.
     monkeypatch.delattr(socket, "socket")
     text, clean, path = TEXTS[kind], load_layout(FILES[kind]), tmp_path / "MY WALLS.Dat"
@@ -220,17 +240,25 @@ def test_json_may_have_comments_and_trailing_commas():
         ("toml", "[100, 250, -100]", "[100, nan, -100]", 'wall "side": upper_left, number 2'),
         ("toml", "[100, 250, -100]", "[100, 2,5, -100]", 'wall "side": upper_left: .*3'),
         ("toml", "monitor", "moniter", 'wall "floor": moniter: .*Did you mean "monitor"'),
-        ("toml", "version = 1", "version = 2\nnovelty = 1", "version 2 wall file"),
+        ("toml", "version = 1", "version = 3\nnovelty = 1", "version 3 wall file"),
         ("toml", '"cm"', "“cm”", "line 2: .*straight quotes"),
         ("toml", "6.2", "620", "eyes are 6.2 m apart"),
         ("toml", "800x500", "99999x500", 'wall "front": window must be 1 to 16384'),
         ("toml", "[0.5, 0, 0.5, 1]", "[400, 0, 400, 500]", 'wall "side": its viewport'),
+        ("domes", "radius = 250", "", 'dome "ceiling": radius: this is missing'),
+        ("domes", "radius = 250", "radius = 3", 'dome "ceiling": its radius is 0.03 m'),
+        ("domes", "tilt = 90", "tilt = 100", 'dome "ceiling": its tilt must be from -90'),
+        ("domes", "aperture = 200", "aperture = 3.14", "its aperture must be from 10"),
+        ("domes", "top = 0.25", "top = 0.99", "its crop must"),
+        ("domes", "right = 0.2", "right = 20", 'wall "left": soft_edges.right: must be less'),
+        ("domes", "right = 0.2", "right = 0.6, left = 0.6", "soft_edges: two opposite sides"),
+        ("domes", "gamma = 2.4", "gamma = 0.45", "gamma: must be greater"),
         ("paraview", 'LowerRight="1 -1 -2"', "", 'wall "wall.invalid": LowerRight is missing'),
         ("paraview", '"1 -1 -2"', '"1,5 -1 -2"', 'LowerRight holds "1,5"'),
         ("paraview", "640x480+0+30", "large", 'wall "wall.invalid": Geometry is "large"'),
         ("paraview", "</Process>\n</pvx>", "</pvx>", "line 11: mismatched tag"),
         ("paraview", "<pvx>", '<!DOCTYPE p [<!ENTITY a "b">]><pvx>', "entities, which are never"),
-        ("sgct", "PlanarProjection", "FisheyeProjection", 'front viewport 2": .*"FisheyeProj'),
+        ("sgct", "PlanarProjection", "CubemapProjection", 'front viewport 2": .*"CubemapProj'),
         ("sgct", '"upperLeft"', '"upper"', 'wall "front viewport 1": upperleft is missing'),
         ("sgct", '"hfov": 90', '"hfov": 180', 'wall "front viewport 2": fov reaches 90°'),
         ("sgct", '"yaw": 90,', '"yaw": 90, "Yaw": 0,', '"Yaw" is given twice'),

@@ -5,15 +5,18 @@ import re
 import tomllib
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import Element
 
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError, suggest
 from orndroids.core.files import read_text
+from orndroids.core.paths import relative_to
 from orndroids.core.settings import normalise_key
 from orndroids.displays.cube.walls.layout import Layout
 from orndroids.displays.cube.walls.markup import parse_markup
 from orndroids.displays.cube.walls.native import read_native
 from orndroids.displays.cube.walls.paraview import read_paraview
+from orndroids.displays.cube.walls.projector import CORRECTION_KEY, warn_not_applied
 from orndroids.displays.cube.walls.sgct import read_sgct
 from orndroids.displays.cube.walls.syzygy import read_syzygy
 
@@ -22,7 +25,7 @@ _UNKNOWN = (
     "Unknown format. Those that are read are Orndroids' TOML or JSON, with [[walls]], "
     "Syzygy's <szg_config>, ParaView's .pvx and SGCT's JSON."
 )
-_OUR_KEY = re.compile(r"""(?im)^[\[ \t"']*(walls|lower.?left)["' \t]*[]=:]""")
+_OUR_KEY = re.compile(r"""(?im)^[\[ \t"']*(walls|domes|lower.?left)["' \t]*[]=:]""")
 
 # A string is matched first, and kept, so that nothing inside one is taken for a comment or a comma.
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
@@ -38,7 +41,8 @@ def load_layout(source: str | Path) -> Layout:
         raise InputError(f"{source}: no such room or file. {suggest(path.name, built_in)}")
     text = read_text(path, MAX_BYTES)
     try:
-        return parse_layout(text)
+        with relative_to(path.parent):
+            return parse_layout(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -59,6 +63,8 @@ def parse_layout(text: str) -> Layout:
 def _from_xml(text: str) -> Layout:
     root = parse_markup(text)
     tags = {element.tag for element in root.iter()}
+    if tags & {"szg_config", "szg_screen", "pvx", "machine"}:
+        _warn_of_corrections(root)
     if tags & {"szg_config", "szg_screen"}:
         return read_syzygy(root)
     if tags & {"pvx", "machine"}:
@@ -66,6 +72,15 @@ def _from_xml(text: str) -> Layout:
     if "cluster" in tags:
         raise InputError("this is SGCT's older XML. Convert it to JSON with SGCT's converter.")
     raise InputError(_UNKNOWN)
+
+
+def _warn_of_corrections(root: Element) -> None:
+    """Neither format has meshes or masks of its own, but sites add them."""
+    names = (name for element in root.iter() for name in (element.tag, *element.attrib))
+    for name in dict.fromkeys(names):
+        if CORRECTION_KEY.search(name) and name != "colormask":
+            why = "meshes and masks are read from Orndroids' and SGCT's wall files only."
+            warn_not_applied(f'The wall file\'s "{name[:40]}"', why)
 
 
 def _from_json(text: str) -> Layout:
@@ -78,9 +93,9 @@ def _from_json(text: str) -> Layout:
             f"line {error.lineno}: {error.msg}. {_syntax_advice(text, 'JSON')}"
         ) from None
     keys = set(map(normalise_key, document)) if isinstance(document, dict) else set()
-    if not keys & {"walls", "nodes", "masteraddress"}:
+    if not keys & {"walls", "domes", "nodes", "masteraddress"}:
         raise InputError(_UNKNOWN)
-    return read_native(document) if "walls" in keys else read_sgct(document)
+    return read_native(document) if keys & {"walls", "domes"} else read_sgct(document)
 
 
 def _from_toml(text: str) -> Layout:

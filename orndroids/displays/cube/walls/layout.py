@@ -1,9 +1,9 @@
-"""A room of flat screens, whichever file it came from. Lengths are metres, and y is up."""
+"""A room of screens and domes, from any kind of file. Lengths are metres, and y is up."""
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from orndroids.core.errors import InputError
 from orndroids.core.frame import Vector
+from orndroids.displays.cube.walls.dome import DomeShape
+from orndroids.displays.cube.walls.projector import Projector, warn_not_applied
 
 MAX_WALLS = 256
 MAX_NAME = 200
@@ -46,7 +48,10 @@ class Output:
 
 @dataclass(frozen=True)
 class Wall:
-    """A screen, by three corners as the viewer sees them, and where its picture goes."""
+    """A screen, by three corners as the viewer sees them, and where its picture goes.
+
+    A dome's corners are those of its picture, laid flat at its zenith.
+    """
 
     name: str
     lower_left: Vector
@@ -55,6 +60,8 @@ class Wall:
     output: int = 0  # into Layout.outputs
     viewport: Fractions = WHOLE  # left, bottom, width and height within that output
     eye: Eye = "both"  # one eye only, where each has a projector of its own
+    dome: DomeShape | None = None
+    projector: Projector = field(default_factory=Projector)
 
     @cached_property
     def corners(self) -> Array:
@@ -77,9 +84,34 @@ class Wall:
         right, normal = unit(across), unit(np.cross(across, upward))
         return np.array([right, np.cross(normal, right), normal])
 
+    @cached_property
+    def surface(self) -> Array:
+        """A grid over the screen, (rows, columns, 5): places in the room, then in the picture."""
+        if not self.dome:
+            grid = np.column_stack([self.corners, [(0, 0), (1, 0), (1, 1), (0, 1)]])
+            return grid[[[0, 1], [3, 2]], :]
+        places, (low, high) = self.dome.grid, self.dome.window
+        return np.dstack([self.dome.points(places), (places - low) / (high - low)])
+
+    @property
+    def points(self) -> Array:
+        """The surface's places in the room, (N, 3)."""
+        return self.surface[..., :3].reshape(-1, 3)
+
+    @property
+    def middle(self) -> Array:
+        """Where a viewer looks: on a dome, well in front of the zenith."""
+        return self.dome.points((0, -0.4)) if self.dome else self.corners.mean(axis=0)
+
     def distance(self, point: ArrayLike) -> float:
         """How far a point is in front of the wall's plane."""
         return float((np.asarray(point) - self.corners[0]) @ self.axes[2])
+
+
+def dome_corners(dome: DomeShape) -> tuple[Vector, Vector, Vector]:
+    """The three corners of a dome's Wall."""
+    a, b, c = map(vector, dome.flat_corners())
+    return a, b, c
 
 
 @dataclass(frozen=True)
@@ -103,7 +135,7 @@ class Layout:
     @cached_property
     def bounds(self) -> Array:
         """The lowest and highest corner of a box around the walls and the head, (2, 3)."""
-        points = np.vstack([self.head, *(wall.corners for wall in self.walls)])
+        points = np.vstack([self.head, *(wall.points for wall in self.walls)])
         return np.array([points.min(axis=0), points.max(axis=0)])
 
 
@@ -115,13 +147,13 @@ def checked_layout(
 ) -> Layout:
     """A Layout, or an InputError that names the wall that cannot be drawn."""
     if not walls:
-        raise InputError("it holds no walls. Add at least one, with three corners.")
+        raise InputError("it holds no walls. Add at least one, with three corners, or a dome.")
     if len(walls) > MAX_WALLS:
         raise InputError(f"it holds too many walls: the limit is {MAX_WALLS}.")
     walls = [replace(wall, name=_UNPRINTABLE.sub("", wall.name)[:MAX_NAME]) for wall in walls]
     for wall in walls:
         if error := _shape_error(wall) or _viewport_error(wall.viewport, outputs[wall.output]):
-            raise InputError(f'wall "{wall.name}": {error}')
+            raise InputError(f'{"dome" if wall.dome else "wall"} "{wall.name}": {error}')
     if head is not None and not np.abs(head).max() <= MAX_METRES:
         raise InputError(f"the head is more than {MAX_METRES:g} m away. Check its position.")
     if not 0 <= eye_separation <= 1:
@@ -131,7 +163,16 @@ def checked_layout(
     return Layout(tuple(walls), tuple(outputs), head or _default_head(walls), eye_separation)
 
 
+def warn_if_uncorrected(layout: Layout) -> None:
+    """For a view that shows what a visitor sees, and not what the projectors are sent."""
+    if any(wall.projector.corrections for wall in layout.walls):
+        why = "this view shows the screens as a visitor sees them. Use `cube --view windows`."
+        warn_not_applied("The projectors' warping or blending", why)
+
+
 def _shape_error(wall: Wall) -> str | None:
+    if wall.dome and (error := wall.dome.error()):
+        return error
     if not np.abs([wall.lower_left, wall.lower_right, wall.upper_left]).max() <= MAX_METRES:
         return f"a corner is more than {MAX_METRES:g} m from the origin. Check the unit."
     if min(wall.size) < MIN_SIDE:
@@ -166,6 +207,8 @@ def _viewport_error(viewport: Fractions, output: Output) -> str | None:
 
 def _default_head(walls: Sequence[Wall]) -> Vector:
     """For files that name no head: the origin if it has a good view, or else a step back."""
+    if dome := next((wall.dome for wall in walls if wall.dome), None):
+        return dome.centre
     corners = np.vstack([wall.corners for wall in walls])
     low, high = corners.min(axis=0), corners.max(axis=0)
     span = (high - low).max()

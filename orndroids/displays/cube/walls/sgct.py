@@ -1,4 +1,4 @@
-"""SGCT's JSON: a wall per viewport, by its corners or by its field of view."""
+"""SGCT's JSON: a wall per viewport, by its corners or its field of view, or a dome."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import numpy as np
 from orndroids.core.errors import InputError
 from orndroids.core.settings import normalise_key
 from orndroids.displays.cube.rotation import yaw_pitch_roll
+from orndroids.displays.cube.walls.dome import SIDE_NAMES, DomeShape
 from orndroids.displays.cube.walls.layout import (
     Array,
     Eye,
@@ -14,9 +15,16 @@ from orndroids.displays.cube.walls.layout import (
     Output,
     Wall,
     checked_layout,
+    dome_corners,
     number,
     unit,
     vector,
+)
+from orndroids.displays.cube.walls.projector import (
+    CORRECTION_KEY,
+    Projector,
+    projector_files,
+    warn_not_applied,
 )
 
 Table = dict[str, Any]
@@ -44,6 +52,7 @@ def read_sgct(document: Table) -> Layout:
             if _is_off(window.get("draw3d")):  # An operator's control window.
                 continue
             label = str(window.get("name") or "").strip() or f"node {n} window {w}"
+            _warn_of_others(window, f'wall "{label}"')
             viewports = _tables(window, "viewports", f'wall "{label}"')
             for v, viewport in enumerate(viewports, 1):
                 name = label if len(viewports) == 1 else f"{label} viewport {v}"
@@ -58,23 +67,57 @@ def read_sgct(document: Table) -> Layout:
 def _wall(viewport: Table, name: str, output: int) -> Wall:
     what = f'wall "{name}"'
     projection = _table(viewport.get("projection"), f"{what}: projection")
-    kind = str(projection.get("type", "missing"))
+    kind, dome = str(projection.get("type", "missing")), None
     if normalise_key(kind) == "projectionplane":
         keys = ("lowerleft", "upperleft", "upperright")
         a, c, d = (_numbers(projection, key, "xyz", what) for key in keys)
     elif normalise_key(kind) in ("planarprojection", "texturemappedprojection"):
         a, c, d = _planar_corners(projection, what)
+    elif normalise_key(kind) in ("fisheyeprojection", "sphericalmirrorprojection"):
+        dome = _dome(projection, what)
     else:
         raise InputError(
-            f'{what}: its projection\'s type is "{kind[:40]}". The flat ones are ProjectionPlane, '
-            "PlanarProjection and TextureMappedProjection. For a dome or a panorama, use "
-            "`orndroids render --projection fisheye` or `equirect`."
+            f'{what}: its projection\'s type is "{kind[:40]}". Those that are read are '
+            "ProjectionPlane, PlanarProjection, TextureMappedProjection and FisheyeProjection. "
+            "For a panorama, use `orndroids render --projection equirect`."
         )
     left, bottom = _numbers(viewport, "pos", "xy", what, default=0).tolist()
     width, height = _numbers(viewport, "size", "xy", what, default=1).tolist()
     eye = _EYES.get(normalise_key(str(viewport.get("eye"))), "both")
-    corners = vector(a), vector(a + d - c), vector(c)
-    return Wall(name, *corners, output, (left, bottom, width, height), eye)
+    corners = dome_corners(dome) if dome else (vector(a), vector(a + d - c), vector(c))
+    files = projector_files(viewport.pop("mesh", None), viewport.pop("blendmask", None), what)
+    _warn_of_others(viewport | projection, what)
+    # SGCT multiplies the signal by a mask, so masks that are made for it allow for gamma.
+    projector = Projector(*files, gamma_corrected=True)
+    return Wall(name, *corners, output, (left, bottom, width, height), eye, dome, projector)
+
+
+def _dome(projection: Table, what: str) -> DomeShape:
+    def value(key: str, default: float) -> float:
+        return number(projection.get(key, default), f"{what}: {key}")
+
+    if "geometry" in projection:
+        why = 'it has a mesh for each face of a cube. Give the viewport a "mesh" for a fisheye.'
+        warn_not_applied(f"{what}: its geometry", why)
+    if _numbers(projection, "offset", "xyz", what, default=0).any():
+        warn_not_applied(f"{what}: its offset", "move the user's pos instead.")
+    if _is_off(projection.get("keepaspectratio")):
+        warn_not_applied(
+            f"{what}: keepaspectratio", "a fisheye stays round, unless a mesh warps it."
+        )
+    crop = _table(projection.get("crop", {}), f"{what}: crop")
+    left, bottom, right, top = (
+        number(crop.get(side, 0), f"{what}: crop {side}") for side in SIDE_NAMES
+    )
+    radius, tilt, aperture = value("diameter", 14.8) / 2, value("tilt", 0), value("fov", 180)
+    return DomeShape((0, 0, 0), radius, tilt, aperture, (left, bottom, right, top))
+
+
+def _warn_of_others(table: Table, what: str) -> None:
+    for key, value in table.items():
+        if value and CORRECTION_KEY.search(key):
+            why = 'only a viewport\'s "mesh" and "blendmask" are.'
+            warn_not_applied(f'{what}: its {key[:40]} "{str(value)[:200]}"', why)
 
 
 def _planar_corners(projection: Table, what: str) -> Array:
