@@ -1,23 +1,25 @@
-"""Remake the picture in docs/cube.md: python -m tests.displays.cube.screenshot"""
+"""Remake the pictures of rooms in the docs: python -m tests.displays.cube.screenshot"""
 
+import sys
 from pathlib import Path
 
 from PIL import Image
 
 from tests.ui.window.desktop import Desktop
 
-PICTURE = Path(__file__).parents[3] / "docs" / "images" / "cube-laptop.webp"
+IMAGES = Path(__file__).parents[3] / "docs" / "images"
 
 
-def main():
+def main(room):
     with Desktop() as desktop:
-        app = desktop.launch("cube", "--paused", "--seed", "2")
+        app = desktop.launch("cube", "--paused", "--seed", "2", "--walls", room)
         app.wait_for_title("paused at tick 0")
         desktop.xdotool("key", "--repeat", 900, "--delay", 4, "period")
         app.wait_for_title("paused at tick 900")
-        Image.fromarray(app.pixels()).save(PICTURE, quality=92)
+        Image.fromarray(app.pixels()).save(IMAGES / f"{room}-laptop.webp", quality=92)
         app.quit()
 
 
 if __name__ == "__main__":
-    main()
+    for room in sys.argv[1:] or ("cube", "dome"):
+        main(room)
