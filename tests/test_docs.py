@@ -18,7 +18,7 @@ from tests.ui.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LONG = "cube", "data", "pictures", "tutorial"  # Their many commands take two minutes.
+LONG = "cube", "data", "pictures", "projectors", "tutorial"  # Their many commands take two minutes.
 
 
 def opens_a_window(arguments):

@@ -1,6 +1,7 @@
 """Remake the pictures of rooms in the docs: python -m tests.displays.cube.screenshot"""
 
 import sys
+import time
 from pathlib import Path
 
 from PIL import Image
@@ -16,6 +17,7 @@ def main(room):
         app.wait_for_title("paused at tick 0")
         desktop.xdotool("key", "--repeat", 900, "--delay", 4, "period")
         app.wait_for_title("paused at tick 900")
+        time.sleep(15)  # for the hint to go
         Image.fromarray(app.pixels()).save(IMAGES / f"{room}-laptop.webp", quality=92)
         app.quit()
 
