@@ -39,8 +39,8 @@ SCENE = "numB numTribes seed set plugin"
 TRACKS = "columns up rate"
 STEREO = "size stereo swap-eyes"
 FLAGS = {
-    "view": f"{SCENE} {TRACKS} {STEREO} fullscreen paused",
-    "replay": f"{TRACKS} {STEREO} set fullscreen paused",
+    "view": f"{SCENE} {TRACKS} {STEREO} fullscreen paused osc kiosk",
+    "replay": f"{TRACKS} {STEREO} set fullscreen paused osc kiosk",
     "init": f"{SCENE} output force",
     "presets": "",
     "doctor": "",
@@ -52,7 +52,7 @@ FLAGS = {
     "measure": f"{TRACKS} json output plot by-tribe skip every min-count",
     "sweep": f"{SCENE} vary seeds steps average measure output plot workers mpi force",
     "cube": f"{SCENE} {TRACKS} {STEREO} walls describe json view fullscreen paused patience"
-    " test-pattern tracker listen tracker-axes tracker-body tracker-offset",
+    " osc kiosk test-pattern tracker listen tracker-axes tracker-body tracker-offset",
 }
 PRESETS = (
     "default classic ten-tribes flat crowd wanders roam herbivores predators obstacles sentries"

@@ -9,7 +9,7 @@ from cyclopts import App, Parameter, validators
 
 from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import NO_FLAGS, SceneFlags
-from orndroids.cli.viewing import open_player
+from orndroids.cli.viewing import ATTENDED, InstallationFlags, open_player
 from orndroids.core.errors import InputError
 from orndroids.core.look import StereoMode
 
@@ -77,6 +77,7 @@ def cube(
     flags: SceneFlags = NO_FLAGS,
     tracking: TrackerFlags = NO_TRACKER,
     tracks: TrackFlags = NO_TRACK_FLAGS,
+    installation: InstallationFlags = ATTENDED,
 ) -> None:
     """Stand inside the flock, in a room of screens or a model of one.
 
@@ -121,12 +122,11 @@ def cube(
 
     cluster = Cluster(patience) if launched_ranks() > 1 else None
     if cluster and cluster.rank:
-        return run_wall(cluster)
+        return run_wall(cluster, installation.kiosk)
 
     from orndroids.displays.cube.display import CubeDisplay
     from orndroids.displays.cube.preview import Preview
     from orndroids.displays.cube.walls.layout import geometry, warn_if_uncorrected
-    from orndroids.ui.app import play
     from orndroids.ui.window import Window
 
     with ExitStack() as stack:
@@ -158,7 +158,7 @@ def cube(
             screens = [Preview(window, layout, "both" if view == "windows" else view, mode)]
         display = stack.enter_context(CubeDisplay(layout, screens, swap_eyes, tracker, cluster))
         display.test_pattern = test_pattern
-        return play(display, make_player, then_exit=cluster is None)
+        return installation.play(display, make_player, then_exit=cluster is None)
 
 
 def _describe(layout: "Layout", as_json: bool) -> None:

@@ -1,8 +1,10 @@
 """The commands that open the viewer: `view`, `replay`, and the bare `orndroids`."""
 
 import difflib
+import logging
 import os
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,8 +19,51 @@ from orndroids.core.look import StereoMode
 
 if TYPE_CHECKING:
     from orndroids.playback.player import Player
+    from orndroids.ui.display import Display
 
 SMALLEST_SIDE, LARGEST_SIDE = 64, 8192
+
+
+@Parameter(name="*", group="Installations")
+@dataclass(frozen=True, kw_only=True)
+class InstallationFlags:
+    """For a display that nobody sits at.
+
+    Parameters
+    ----------
+    osc
+        Obey OSC messages on this UDP PORT of loopback, or on ADDRESS:PORT.
+    kiosk
+        Hide the panel, the cursor and notices, and ignore stray keys. Ctrl-Q quits.
+    """
+
+    osc: str | None = None
+    kiosk: bool = False
+
+    def play(
+        self, display: "Display", make_player: Callable[[], "Player"], then_exit: bool
+    ) -> None:
+        """Show a Player on a display until a window is closed."""
+        from orndroids.ui.app import play
+
+        def make() -> "Player":
+            player = make_player()
+            player.inputs += inputs
+            return player
+
+        with ExitStack() as stack:
+            inputs = []
+            if self.osc is not None:
+                from orndroids.playback.osc import OscInput
+
+                inputs.append(osc := stack.enter_context(closing(OscInput(self.osc))))
+                logging.getLogger("orndroids").info("Listening for OSC on %s:%d.", *osc.address)
+            if self.kiosk:
+                display.become_kiosk()
+            play(display, make, then_exit=then_exit)
+
+
+ATTENDED = InstallationFlags()
 
 
 @Parameter(name="*", group="Window")
@@ -46,11 +91,10 @@ class WindowFlags:
     stereo: StereoMode | None = None
     swap_eyes: bool = False
 
-    def show(self, make_player: Callable[[], "Player"]) -> None:
+    def show(self, make_player: Callable[[], "Player"], installation: InstallationFlags) -> None:
         """Open the viewer on a Player."""
         from orndroids.displays.desktop import DesktopDisplay
         from orndroids.displays.file.shot import parse_size
-        from orndroids.ui.app import play
         from orndroids.ui.window import Window
 
         size = parse_size(self.size)
@@ -58,7 +102,7 @@ class WindowFlags:
             raise InputError(f"--size: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE}.")
         window = Window("Orndroids", size, fullscreen=self.fullscreen, stereo=self.stereo)
         with DesktopDisplay(window, self.stereo, self.swap_eyes) as display:
-            play(display, make_player, then_exit=True)
+            installation.play(display, make_player, then_exit=True)
 
 
 PLAIN_WINDOW = WindowFlags()
@@ -72,6 +116,7 @@ def view(
     tracks: TrackFlags = NO_TRACK_FLAGS,
     flags: SceneFlags = NO_FLAGS,
     window: WindowFlags = PLAIN_WINDOW,
+    installation: InstallationFlags = ATTENDED,
 ) -> None:
     """Watch the flock. Click to scatter it; H shows the keys.
 
@@ -84,13 +129,13 @@ def view(
         A second scene, recording or table of tracks, to play side by side with the first.
     """
     if scene is None or beside is None:
-        window.show(open_player(scene, flags, tracks, window.paused))
+        window.show(open_player(scene, flags, tracks, window.paused), installation)
         return
     from orndroids.cli.pair import open_pair
     from orndroids.playback.player import Player
 
     pair = open_pair(scene, beside, flags, tracks)
-    window.show(lambda: Player(pair(), window.paused))
+    window.show(lambda: Player(pair(), window.paused), installation)
 
 
 def replay(
@@ -100,6 +145,7 @@ def replay(
     tracks: TrackFlags = NO_TRACK_FLAGS,
     flags: SceneFlags = NO_FLAGS,
     window: WindowFlags = PLAIN_WINDOW,
+    installation: InstallationFlags = ATTENDED,
 ) -> None:
     """Play a recorded flight, or real animals' tracks, with a timeline.
 
@@ -108,7 +154,7 @@ def replay(
     file
         A .gsd, .csv or .xyz file. Of the scene, only --set look.KEY=VALUE applies.
     """
-    window.show(open_player(file, flags, tracks, window.paused, recorded=True))
+    window.show(open_player(file, flags, tracks, window.paused, recorded=True), installation)
 
 
 def open_player(

@@ -1,7 +1,7 @@
 """Settings that name files: relative to the scene file as written, and absolute once read."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
@@ -9,7 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
+from orndroids.core.errors import OrndroidsError
+
 _base: ContextVar[tuple[Path, Collection[str]] | None] = ContextVar("base", default=None)
+_allowed: ContextVar[Callable[[str], bool] | None] = ContextVar("allowed", default=None)
 _LEVELS_UP = 2
 
 
@@ -27,8 +30,21 @@ def relative_to(folder: Path, typed: Collection[str] = ()) -> Iterator[None]:
         _base.reset(token)
 
 
+@contextmanager
+def only_files(allowed: Callable[[str], bool]) -> Iterator[None]:
+    """Within this, a `File` setting that is not `allowed` raises before the disk is touched."""
+    token = _allowed.set(allowed)
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
+
+
 def located(name: str) -> str:
     """The full path of a file that is named in another."""
+    if (allowed := _allowed.get()) and not allowed(name):
+        # Not a ValueError, which a validator might catch in order to try the value another way.
+        raise OrndroidsError("a file cannot be named from a distance.")
     folder, typed = _base.get() or (Path(), ())
     if "\0" in name or "://" in name:
         raise ValueError("must be a file on this computer. Download it, and give its path.")

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -86,7 +87,8 @@ class LiveSource(FrameSource):
         self._rewound, self._stale = False, True
         self._cursor.place(self._sim)
         started = perf_counter()
-        self._sim.step()
+        with self._live.guarded(is_tick=True):
+            self._sim.step()
         seconds = min(perf_counter() - started, 2 * self.tick_seconds + 0.01)  # not a compile's
         self.tick_seconds += 0.1 * (seconds - self.tick_seconds)
 
@@ -108,15 +110,16 @@ class LiveSource(FrameSource):
             self._watched, self._stale = watched, True
             self._sim.watch(watched)
         self.files, self.save_path = self._file.known, self._file.destination
-        if self._stale:
+        if self._stale or self.scene is not self._live.scene:
             scene, self.solo, self._stale = self._live.scene, self._live.solo, False
             if scene is not self.scene:
                 self.scene, self.reads_cursor = scene, reads_cursor(scene)
             self.room = self._sim.room
             self.globals = {name: float(self._sim.variable(name)) for name in scene.globals}
             self.inspection = None  # A plugin's sensor may fail in either of these.
-            self.frame = self._sim.frame()
-            self.inspection = self._inspect(paused)
+            with self._live.guarded(is_tick=False):
+                self.frame = self._sim.frame()
+                self.inspection = self._inspect(paused)
             if not self._rewound:  # Scrubbing keeps the readings ahead, until we fly on.
                 self.measures = self.measures.recorded(self.frame)
 
@@ -145,6 +148,11 @@ class LiveSource(FrameSource):
         self._stale = True
         for key in filter(lambda key: self._live.scene.schedule.holds(key, self.time), changes):
             log.info("The timeline has set %s, so this acts only before it does.", key)
+
+    @command
+    def try_edit(self, changes: dict[str, Any], undone: Callable[[str], None]) -> None:
+        self._live.try_edit(changes, undone, self.tick_seconds)
+        self._stale = True
 
     @command
     def add_keyframe(self, position: list[float], look_at: list[float], fov: float) -> None:

@@ -1,10 +1,12 @@
 """The scene of a live simulation, as the panel, its file and its plugins change it."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 from orndroids.core.errors import InputError
+from orndroids.playback.remote_guard import RemoteGuard
 from orndroids.playback.scene_file import SaveWatcher, SceneFile
 from orndroids.playback.solo import soloed
 from orndroids.playback.source import FAILURES, message_of
@@ -29,11 +31,28 @@ class LiveScene:
         """Go on with another simulation."""
         self._sim, self.scene = sim, sim.scene
         self.solo: str | None = None
+        self._guard: RemoteGuard | None = None  # While the last change came from a distance.
 
     def apply(self, scene: Scene, solo: str | None) -> None:
         """Have the simulation change to a scene, perhaps with one rule alone."""
         self._sim.apply(soloed(scene, solo) if solo else scene)
-        self.scene, self.solo = scene, solo
+        self.scene, self.solo, self._guard = scene, solo, None
+
+    def try_edit(
+        self, changes: dict[str, Any], undone: Callable[[str], None], tick_seconds: float
+    ) -> None:
+        """Make a change that came from a distance, under a `RemoteGuard`."""
+
+        def apply(scene: Scene) -> None:
+            self.apply(scene, self.solo)
+            self._guard = guard
+
+        guard = self._guard or RemoteGuard(self.scene, tick_seconds, apply)
+        guard.edit(self.scene, changes, undone)
+
+    def guarded(self, is_tick: bool) -> AbstractContextManager[None]:
+        """A block of work that may show such a change to have been a bad one."""
+        return self._guard.watching(is_tick) if self._guard else nullcontext()
 
     def poll(self) -> bool:
         """Take up a save of the scene file or of a plugin, and say whether there was one.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from orndroids.core.frame import Frame
 from orndroids.core.look import CameraMode
@@ -56,6 +56,17 @@ DESCRIBED = tuple(field.name for field in fields(PlayerState)[3:])
 """The fields that are the source's attributes of the same names."""
 
 
+class Input(Protocol):
+    """A sender of commands that is polled on the Player's own thread, before each advance."""
+
+    @property
+    def status(self) -> str:
+        """A few words for the title bar."""
+
+    def poll(self, state: PlayerState, commands: Commands) -> None:
+        """These `commands` act at once, on what `state` describes, and raise their errors."""
+
+
 class Player:
     """Plays a source, applies commands between its ticks, and publishes `state`.
 
@@ -68,6 +79,7 @@ class Player:
         self._halted = False  # It was paused by an error, and not by the user.
         self._watched: int | None = None
         self._cuts = source.cuts
+        self.inputs: list[Input] = []
         self._queue: deque[tuple[str, tuple[Any, ...]]] = deque()
         self._handlers = source.commands() | commands_of(self)
         self.commands: Commands = {name: partial(self.send, name) for name in self._handlers}
@@ -81,6 +93,8 @@ class Player:
 
     def advance(self, seconds: float) -> None:
         """Apply the queued commands, let real `seconds` pass, and publish the result."""
+        for each in self.inputs:
+            each.poll(self.state, self._handlers)
         if self._source.poll_files() and self._halted:
             self._paused = self._halted = False
         for _ in range(len(self._queue)):
@@ -157,5 +171,6 @@ class Player:
         source = self._source
         if source.cuts != self._cuts:  # The id would mean another Orn.
             self._cuts, self._watched = source.cuts, None
-        described = (getattr(source, name) for name in DESCRIBED)
-        self.state = PlayerState(self._paused, self._speed, self._watched, *described)
+        described = {name: getattr(source, name) for name in DESCRIBED}
+        described["status"] += tuple(each.status for each in self.inputs)
+        self.state = PlayerState(self._paused, self._speed, self._watched, **described)

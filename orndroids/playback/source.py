@@ -4,15 +4,15 @@ import logging
 import sysconfig
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from orndroids.core.errors import OrndroidsError
 from orndroids.core.frame import Frame
 from orndroids.core.look import CameraMode
 from orndroids.core.room import Room
-from orndroids.playback.commands import Commands, commands_of
+from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.measure_log import MeasureLog
 from orndroids.scene.plugins import plugin_error
 
@@ -100,6 +100,11 @@ class FrameSource(ABC):
     def commands(self) -> Commands:
         """What it can be told to do, by name."""
         return commands_of(self)
+
+    @command
+    def try_edit(self, changes: dict[str, Any], undone: Callable[[str], None]) -> None:
+        """As `edit`, for someone who must not stop the show. `undone` hears if it is taken back."""
+        self.commands()["edit"](changes)
 
     def refresh(self, watched: int | None, paused: bool) -> None:  # noqa: B027
         """Bring `frame` and all that describes it up to date."""

@@ -51,7 +51,7 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
     Raises SceneError, which names the file, the line and the key.
     """
     text = scene_text(source)
-    with relative_to(_file_of(source).parent, typed=_texts(changes)):
+    with relative_to(_file_of(source).parent, typed=texts_in(changes)):
         scene = scene_from_text(text, str(source), changes)
     for path, why in model_problems(scene.stage):
         raise SceneError(f"{source}{_place(text, path, changes)}: {dotted(path)}: {why}")
@@ -61,10 +61,10 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
     return scene
 
 
-def _texts(value: Any) -> set[str]:
+def texts_in(value: Any) -> set[str]:
     """All the text among nested values."""
     if isinstance(value, Mapping | list | tuple):
-        return set().union(*map(_texts, value.values() if isinstance(value, Mapping) else value))
+        return set().union(*map(texts_in, value.values() if isinstance(value, Mapping) else value))
     return {str(value)}
 
 

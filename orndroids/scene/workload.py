@@ -13,6 +13,7 @@ from orndroids.steering import Patrol, Seek
 
 # About a second's work on two cores, in each kind's own unit.
 _PAIRS, _SIGHTINGS, _RAYS, _PLAN_STEPS = 1e9, 2e8, 1e8, 2e7
+_THINGS = 2.5e6  # Orns and morsels, which are drawn as well
 _SEARCHES = [
     *(
         (name, key)
@@ -22,14 +23,29 @@ _SEARCHES = [
     ("dodge", "radius"),
     ("senses", "sight"),
 ]
+Cost = tuple[KeyPath, float, str]  # a key, the seconds that it adds to a tick, and advice
 
 
 def slow_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
     """Each key that makes a tick take a second or more, and what to do about it."""
     slow: dict[KeyPath, str] = {}
-    for key, advice in (*_searches(scene), *_brains_and_obstacles(scene)):
-        slow.setdefault(key, f"a tick may take seconds, since {advice}.")
+    for key, seconds, advice in _costs(scene):
+        if seconds > 1:
+            slow.setdefault(key, f"a tick may take seconds, since {advice}.")
     yield from slow.items()
+
+
+def tick_cost(scene: Scene, with_timeline: bool = False) -> float:
+    """About how many seconds a tick takes, perhaps at the worst moment of the timeline."""
+    schedule = scene.schedule
+    ends = {c.at + c.over for track in schedule.others for c in track.changes if with_timeline}
+    later = [tick_cost(schedule.plain.changed(schedule.values_at(time))) for time in ends]
+    searching = max((seconds for _, seconds, _ in _costs(scene)), default=0.0)
+    return max([(scene.numB + scene.food.count) / _THINGS + searching, *later])
+
+
+def _costs(scene: Scene) -> list[Cost]:
+    return [*_searches(scene), *_brains_and_obstacles(scene)]
 
 
 def _within(scene: Scene, radius: float) -> float:
@@ -42,7 +58,7 @@ def _within(scene: Scene, radius: float) -> float:
     return min(ball * max(densities, default=scene.numB / size**dimensions), scene.numB)
 
 
-def _searches(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+def _searches(scene: Scene) -> Iterator[Cost]:
     tracks = [track for track, _ in scene.schedule.traits]
     for place, (tribe, count) in enumerate(zip(scene.all_tribes, scene.counts, strict=True)):
         states = filter(None, (state.overrides() for state in scene.states_of(tribe)))
@@ -56,35 +72,30 @@ def _searches(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
             if name == "senses":
                 # One who faces out of the flock finds nobody, and so looks at all in range.
                 met = _within(scene, value) * (rule.field_of_view <= 180)
-                looks = scene.brain or tribe.brain or tribe.relations
-                is_slow = looks and askers ** (2 / 3) * met > _SIGHTINGS
+                is_used = bool(scene.brain or tribe.brain or tribe.relations)
+                seconds = askers ** (2 / 3) * met / _SIGHTINGS
             elif key == "nearest":
                 met = min(4 * value * scene.numB / count, scene.numB)
-                is_slow = (
-                    rule.enabled and kind == "nearest" and count * scene.numTribes * met > _PAIRS
-                )
+                is_used = rule.enabled and kind == "nearest"
+                seconds = count * scene.numTribes * met / _PAIRS
             else:
                 met = _within(scene, value)
-                is_used = kind == "radius" or (kind, name) == ("tribe", "separation")
-                is_slow = rule.enabled and is_used and askers * met > _PAIRS
-            if is_slow:
-                yield path, f"each Orn must look at about {met:,.0f} others. Lower this or numB"
+                has_radius = kind == "radius" or (kind, name) == ("tribe", "separation")
+                is_used, seconds = rule.enabled and has_radius, askers * met / _PAIRS
+            if is_used:
+                advice = f"each Orn must look at about {met:,.0f} others. Lower this or numB"
+                yield path, seconds, advice
 
 
-def _brains_and_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+def _brains_and_obstacles(scene: Scene) -> Iterator[Cost]:
     obstacles = len(scene.obstacles)
-    if scene.numB * obstacles * (1 + len(scene.lights)) > _RAYS:
-        yield ("obstacles",), f"{scene.numB:,} Orns each test all {obstacles}. Use fewer"
+    rays = scene.numB * obstacles * (1 + len(scene.lights))
+    yield ("obstacles",), rays / _RAYS, f"{scene.numB:,} Orns each test all {obstacles}. Use fewer"
     for path, value in walk(scene):
-        if isinstance(value, Planner) and value.search_size > _PLAN_STEPS:
-            yield (
-                (*path, "goals"),
-                "each goal needs a search of every combination of facts. Use fewer",
-            )
+        if isinstance(value, Planner):
+            advice = "each goal needs a search of every combination of facts. Use fewer"
+            yield (*path, "goals"), value.search_size / _PLAN_STEPS, advice
         if isinstance(value, Patrol) or (isinstance(value, Seek) and value.routed):
             corners = 8 * obstacles
-            if scene.numB * corners * (obstacles + corners / 20) > _RAYS:
-                yield (
-                    path,
-                    f"{scene.numB:,} Orns each find a way round {obstacles} obstacles. Use fewer",
-                )
+            advice = f"{scene.numB:,} Orns each find a way round {obstacles} obstacles. Use fewer"
+            yield path, scene.numB * corners * (obstacles + corners / 20) / _RAYS, advice

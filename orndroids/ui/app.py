@@ -73,7 +73,7 @@ class App:
         self.window.make_current()
         self.clock = FrameClock(self.window.refresh_rate)
         self.capture = Capture()
-        self.panel = _open_panel(display, self.send)
+        self.panel = None if display.kiosk else _open_panel(display, self.send)
         self.has_saved = self._help_shown = False
         self._cards = Cards(self.window.ctx)
         self._names = [screen.window.title for screen in display.screens]
@@ -100,7 +100,9 @@ class App:
         self.commands |= commands_of(self, self.capture, self.panel)
         self.display.commands_in_use = self.commands
         panel = (self.panel.takes, self.panel.covers) if self.panel else ()
-        self.controls = Controls(self.display, self.commands, self.send, *panel)
+        self.controls = Controls(
+            self.display, self.commands, self.send, *panel, kiosk=self.display.kiosk
+        )
         self._hint_seconds = HINT_SECONDS * ("scatter" in self.commands and not self.display.bare)
         for frame in self.thread.player.previews:
             self._cut(preview := replace(self.state, frame=frame))
@@ -135,7 +137,7 @@ class App:
     def _is_leaving(self) -> bool:
         """Before there are controls, only the keys that quit are heard. The rest wait."""
         events = [e for screen in self.display.screens for e in screen.window.poll(keep=True)]
-        return self.closing or any(map(is_quit, events))
+        return self.closing or any(is_quit(event, self.display.kiosk) for event in events)
 
     def _cut(self, state: PlayerState) -> None:
         """Put the cameras where a scene starts them."""
@@ -236,8 +238,11 @@ class App:
         if self._help_shown:
             keys = [(table_card(help_rows(self.commands, self.controls.scene_keys)), 1.0)]
         captions = () if keys else self.state.frame.captions
+        stacks = caption_stacks(captions, high, self.screen, clear, self.state.frame.brightness)
+        if self.display.kiosk:
+            return stacks
         return [
-            *caption_stacks(captions, high, self.screen, clear, self.state.frame.brightness),
+            *stacks,
             *self.display.labels(self.state),
             CardStack(low, height - style.MARGIN - footer, 1.0, (clear[0], 0)),
             CardStack(keys, height / 2, 0.5),

@@ -85,6 +85,9 @@ BINDINGS = {
         Binding("toggle_test_pattern", "test pattern", _any_of("g")),
     ),
 }
+# A kiosk has only inputs that start like these, but for the pause; and a scene's own keys.
+_KIOSK_INPUTS = "click", "pad "
+_KIOSK_QUIT = Binding("quit", "quit", _any_of("ctrl+q"))
 ALIASES = {
     "kp_enter": "enter",
     **{f"kp_{digit}": str(digit) for digit in range(10)},
@@ -96,19 +99,27 @@ _LABELS = {"period": ". (full stop)", "minus": "−", "equal": "+"}
 
 
 def bindings_for(
-    commands: Container[str], keys: Mapping[str, str] = {}
+    commands: Container[str], keys: Mapping[str, str] = {}, kiosk: bool = False
 ) -> dict[str, tuple[Binding, tuple[Any, ...]]]:
     """By input, its binding and its arguments, for a window that has these commands.
 
     `keys` are a scene's own, each with its event. They come before the table's.
     """
+    table = [binding for section in BINDINGS.values() for binding in section]
+    if kiosk:
+        table = [*map(_for_visitors, table), _KIOSK_QUIT]
     return {
         name: (binding, arguments)
-        for section in (*BINDINGS.values(), _scene_bindings(keys))
-        for binding in section
+        for binding in (*table, *_scene_bindings(keys))
         if binding.command in commands
         for name, arguments in binding.inputs.items()
     }
+
+
+def _for_visitors(binding: Binding) -> Binding:
+    inputs = binding.inputs if binding.command != "toggle_pause" else {}
+    kept = {name: sent for name, sent in inputs.items() if name.startswith(_KIOSK_INPUTS)}
+    return binding._replace(inputs=kept)
 
 
 def help_rows(
@@ -124,9 +135,13 @@ def help_rows(
     return sections
 
 
-def is_quit(event: Event) -> bool:
+def is_quit(event: Event, kiosk: bool = False) -> bool:
     """Whether an event is a key that quits, for a window with no other controls."""
-    return isinstance(event, Key) and event.pressed and event.chord in bindings_for({"quit"})
+    return (
+        isinstance(event, Key)
+        and event.pressed
+        and event.chord in bindings_for({"quit"}, {}, kiosk)
+    )
 
 
 def _scene_bindings(keys: Mapping[str, str]) -> tuple[Binding, ...]:

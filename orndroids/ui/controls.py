@@ -35,11 +35,12 @@ class Controls:
         intercept: Callable[[Event, CursorMove], bool] = lambda *_: False,
         covers: Callable[[CursorMove], bool] = lambda _: False,
         gamepad: bool = True,
+        kiosk: bool = False,
     ) -> None:
         self._display, self._send, self._intercept = display, send, intercept
         self._commands, self._covers, self._gamepad = commands, covers, gamepad
         self.scene_keys: dict[str, str] = {}
-        self._bindings = bindings_for(commands)
+        self._kiosk, self._bindings = kiosk, bindings_for(commands, kiosk=kiosk)
         self.cursor_screen = display.focus  # The one that the cursor is in, or was in last.
         self._inside = False
         self._hovered: Array | None = None
@@ -51,9 +52,9 @@ class Controls:
 
     def update(self, state: PlayerState, seconds: float) -> None:
         """Send commands for all that has happened since the last call, and for what is held."""
-        if state.scene and state.scene.keys != self.scene_keys:
-            self.scene_keys = state.scene.keys
-            self._bindings = bindings_for(self._commands, self.scene_keys)
+        if (scene_keys := state.scene.keys if state.scene else {}) != self.scene_keys:
+            self.scene_keys = scene_keys
+            self._bindings = bindings_for(self._commands, self.scene_keys, self._kiosk)
         tapped: dict[str, Key] = {}  # A tap within one frame still counts as held.
         for screen in self._display.screens:
             for event in screen.window.poll():

@@ -17,6 +17,7 @@ class Display(ABC):
 
     hint = "Click to scatter  ·  drag to orbit  ·  H for keys"
     has_column = False  # Whether the picture leaves the panel a column of its own.
+    kiosk = False  # Whether it shows only the scene, and obeys only what visitors may do.
 
     def __init__(self, screens: list[Screen], cameras: CameraRig, eyes_swapped: bool) -> None:
         self.screens, self.cameras, self.eyes_swapped = screens, cameras, eyes_swapped
@@ -56,6 +57,12 @@ class Display(ABC):
     def labels(self, state: PlayerState) -> list[CardStack]:
         """Cards that name the parts of the first screen's picture."""
         return []
+
+    def become_kiosk(self) -> None:
+        """Call before it is played on."""
+        self.kiosk = True
+        for screen in self.screens:
+            screen.window.cursor = False
 
     def status(self) -> list[str]:
         """Words for the title bar."""

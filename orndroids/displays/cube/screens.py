@@ -62,7 +62,7 @@ class WallScreen(Screen):
         self.presenter.draw(paint, key=packet.view_fields())
 
 
-def run_wall(cluster: Cluster) -> None:
+def run_wall(cluster: Cluster, kiosk: bool = False) -> None:
     """Draw one window of the room that rank 0 announces, until anyone leaves."""
     with cluster.ending_together("starting"):
         layout = cluster.hear_layout()
@@ -71,7 +71,10 @@ def run_wall(cluster: Cluster) -> None:
     with cluster.ending_together(f'wall "{wall_names(layout, cluster.rank - 1)}"'):
         screen = WallScreen(layout, cluster.rank - 1)
         with screen.window as window:
-            while cluster.roll_call(any(map(is_quit, window.poll())) or window.closing):
+            window.cursor &= not kiosk
+            while cluster.roll_call(
+                any(is_quit(e, kiosk) for e in window.poll()) or window.closing
+            ):
                 screen.draw(cluster.receive())
                 if not window.minimised:
                     screen.present()

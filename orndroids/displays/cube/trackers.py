@@ -1,16 +1,15 @@
 """Head trackers that send UDP datagrams: opentrack and ART DTrack. We listen and never send."""
 
-import ipaddress
 import re
-import socket
 import struct
 import time
 from typing import Literal
 
 import numpy as np
 
-from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.errors import InputError
 from orndroids.core.frame import Vector
+from orndroids.core.listening import listen_on, parse_address
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls.layout import MAX_METRES, Array, number
@@ -81,22 +80,6 @@ def parse_axes(text: str) -> Array:
     return np.array([np.eye(3)["xyz".index(axis)] * float(f"{sign}1") for sign, axis in parts])
 
 
-def parse_address(text: str, port: int) -> tuple[str, int]:
-    """A numeric address and a port, from PORT, ADDRESS or ADDRESS:PORT. No name is looked up."""
-    host, _, given = (f":{text}" if text.isdigit() else text).partition(":")
-    try:
-        address = ipaddress.IPv4Address("127.0.0.1" if host in ("", "localhost") else host)
-        port = int(given or port)
-        if not 0 <= port < 65536:
-            raise ValueError
-    except ValueError:
-        raise InputError(
-            f'--listen is "{text}". Give a port, or one of this computer\'s IPv4 addresses '
-            "in numbers, or both, like 4242 or 0.0.0.0:5000."
-        ) from None
-    return str(address), port
-
-
 class Tracker:
     """A listening socket and the newest pose that it has heard."""
 
@@ -118,7 +101,7 @@ class Tracker:
         self._offset = np.array(rest if protocol == "opentrack" else (0.0, 0.0, 0.0))
         if offset is not None:
             self._offset = _parse_offset(offset)
-        self._socket = _listening(parse_address(listen, PORTS[protocol]))
+        self._socket = listen_on(parse_address(listen, PORTS[protocol]), "the tracker")
         self.address: tuple[str, int] = self._socket.getsockname()
 
     def poll(self) -> Head:
@@ -160,17 +143,3 @@ def _parse_offset(text: str) -> Array:
     if len(offset) != 3 or np.abs(offset).max() > MAX_METRES:
         raise InputError(f'--tracker-offset is "{text}". Give x, y and z in metres, like 0,1.2,0.')
     return offset
-
-
-def _listening(address: tuple[str, int]) -> socket.socket:
-    listener = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-    try:
-        listener.bind(address)
-    except OSError as error:
-        listener.close()
-        raise OrndroidsError(
-            f"cannot listen for the tracker on {address[0]}:{address[1]}: {error.strerror}. "
-            "Close the program that has the port, or choose another with --listen."
-        ) from error
-    listener.setblocking(False)
-    return listener
