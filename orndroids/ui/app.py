@@ -99,9 +99,11 @@ class App:
         self.commands = self.thread.player.commands | self.display.commands()
         self.commands |= commands_of(self, self.capture, self.panel)
         self.display.commands_in_use = self.commands
-        panel = (self.panel.takes, self.panel.covers) if self.panel else ()
+        panel: Any = (
+            {"intercept": self.panel.takes, "covers": self.panel.covers} if self.panel else {}
+        )
         self.controls = Controls(
-            self.display, self.commands, self.send, *panel, kiosk=self.display.kiosk
+            self.display, self.commands, self.send, kiosk=self.display.kiosk, **panel
         )
         self._hint_seconds = HINT_SECONDS * ("scatter" in self.commands and not self.display.bare)
         for frame in self.thread.player.previews:
