@@ -1,16 +1,12 @@
 #version 330 core
 // An Orn's body, an instance each: the beak grows with speed, wings beat, tails sway and legs walk.
 #include "scene.glsl"
+#include "pose.glsl"
 #include "body_light.glsl"
 
 in vec3 in_vertex;
 in vec3 in_normal;
 in vec3 in_finish;      // shade, beak, and reach along a part that moves
-in vec4 posed_centre;   // and length
-in vec4 posed_forward;  // and pace
-in vec4 posed_up;       // and beat
-in vec4 posed_colour;   // and opacity
-in vec2 posed_fog_fold;
 in vec3 in_standing_vertex;  // of a bird whose wings are folded
 in vec3 in_standing_normal;
 
@@ -34,7 +30,9 @@ vec3 stepped(vec3 vertex, float beat, float pace) {
 }
 
 void main() {
-    float pace = posed_forward.w, beat = posed_up.w, effort = min(0.2 + 1.2 * pace, 1.0);
+    float pace = orn_pace(), effort = min(0.2 + 1.2 * pace, 1.0);
+    bool striding = SHAPE == WALKER || SHAPE == INSECT && orn_standing() > 0.5;
+    float beat = striding ? 6.2831853 * orn_gait() : orn_beat();
     vec3 vertex = in_vertex, normal = in_normal;
     if (SHAPE == ARROW || SHAPE == BIRD) vertex.z += in_finish.z * BEAK_GROWTH * pace;
 
@@ -48,7 +46,7 @@ void main() {
     }
 #if FOLDING
     // A bird stands up, and bobs its head as it walks. An arrow's wings close and a fish rests.
-    float fold = posed_fog_fold.y, walking = min(12.0 * pace, 1.0);
+    float fold = orn_standing(), walking = min(12.0 * pace, 1.0);
     if (SHAPE == BIRD) {
         vec3 standing = in_standing_vertex;
         standing.z += 0.04 * walking * sin(beat) * smoothstep(0.1, 0.25, standing.z);
@@ -66,27 +64,28 @@ void main() {
     if (SHAPE == WALKER) vertex = stepped(vertex, beat, pace);
     if (SHAPE == INSECT) {
         // In the air its legs draw in and its wings whirr. On the ground they shrink into its back.
-        float standing = posed_fog_fold.y, wing = max(-in_finish.z, 0.0);
+        float standing = orn_standing(), wing = max(-in_finish.z, 0.0);
         vertex = stepped(vertex, beat, pace * standing);
         vertex.xy *= 1.0 - 0.5 * max(in_finish.z, 0.0) * (1.0 - standing);
         vertex.y += wing * abs(vertex.x) * (0.35 + 0.45 * sin(7.0 * beat));
         vertex = mix(vertex, vec3(0.0, 0.05, 0.1), wing * standing);
     }
 
-    mat3 turn = mat3(cross(posed_up.xyz, posed_forward.xyz), posed_up.xyz, posed_forward.xyz);
-    vec3 point = posed_centre.xyz + turn * vertex * posed_centre.w;
+    Pose pose = orn_pose(0.0);
+    vec3 point = pose.centre + pose.turn * vertex * pose.size;
     gl_Position = to_clip(point);
 
     vec2 finish = in_finish.xy;
-    if (SHAPE == INSECT && in_finish.z == 0.0) finish.x = max(finish.x, 0.6 * posed_fog_fold.y);  // no stripes
+    if (SHAPE == INSECT && in_finish.z == 0.0) finish.x = max(finish.x, 0.6 * orn_standing());  // no stripes
+    vec3 colour = to_linear(orn_colour()) * orn_light();
+    float fog = fog_at(pose.away);
 #if NEAR
-    float pixels = u_pixels_per_radian * posed_centre.w / distance(posed_centre.xyz, u_eye);
-    v_colour = posed_colour;
+    float pixels = u_pixels_per_radian * pose.size / pose.away;
     v_point = point;
-    v_normal = turn * normal;
-    v_finish = vec4(finish, posed_fog_fold.x, smoothstep(1.0, 1.5, pixels / u_smallest_near));
+    v_normal = pose.turn * normal;
+    v_finish = vec4(finish, fog, smoothstep(1.0, 1.5, pixels / u_smallest_near));
 #else
-    vec3 colour = body_colour(posed_colour.rgb, finish, point, turn * normal, posed_fog_fold.x, 0.0);
-    v_colour = vec4(colour, posed_colour.a);
+    colour = body_colour(colour, finish, point, pose.turn * normal, fog, 0.0);
 #endif
+    v_colour = vec4(colour, orn_detail());
 }

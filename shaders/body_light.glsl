@@ -1,10 +1,6 @@
 // The light on an Orn's body: at each vertex of a far one, and at each pixel of a near one.
 
-// SHAPE is defined for each program, since software would run every branch of a uniform.
-const int ARROW = 0, BIRD = 1, FISH = 2, WALKER = 3, INSECT = 4;
-
 uniform vec3 u_beak;  // in linear light
-uniform float u_time;
 
 // Under water, light comes from above and is dappled. Scales mirror the water, which is bright
 // overhead, and flash as they turn through the sun.

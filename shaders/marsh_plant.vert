@@ -7,7 +7,6 @@ in vec4 in_card;     // x, z, stretch and height
 in vec2 in_picture;  // which it is, and how far up its square the plant reaches
 
 uniform float u_pictures;  // how many there are, side by side
-uniform float u_time;
 
 flat out vec3 v_colour;
 flat out vec3 v_mist;    // what the mist on the water adds to that, at the foot

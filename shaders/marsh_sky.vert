@@ -5,7 +5,6 @@
 
 in vec2 in_place;  // from -1 to 1: round the horizon, and up from it
 
-uniform float u_time;
 uniform float u_map_reach;  // of the map of land, from the origin
 
 out vec3 v_clear;

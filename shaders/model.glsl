@@ -1,14 +1,11 @@
 // A vertex of a user's model, an instance for each Orn, played from its baked frames.
+#include "pose.glsl"
 
 in vec2 in_uv;
-in vec4 posed_centre;    // and length
-in vec4 posed_forward;   // and how much of the moving clip shows, rather than the resting one
-in vec4 posed_up;        // and the moving clip's phase
-in vec4 posed_colour;    // and opacity
-in vec2 posed_fog_fold;  // for a model: the light that reaches it, and the resting clip's phase
 
 uniform highp sampler2D u_frames;  // each vertex's place, and its normal as the bytes of a number
 uniform ivec3 u_counts;            // vertices, moving frames and resting frames
+uniform float u_resting_seconds;
 
 out vec2 v_uv;
 
@@ -27,13 +24,17 @@ mat2x3 played(int first, int count, float phase) {
     return before + (after - before) * (at - float(frame));
 }
 
-void model_vertex(out vec3 point, out vec3 normal) {
-    mat2x3 pose = played(0, u_counts.y, posed_up.w);
-    if (posed_forward.w < 1.0) {
-        pose += (played(u_counts.y, u_counts.z, posed_fog_fold.y) - pose) * (1.0 - posed_forward.w);
+// On its feet, a model leans less. As it slows, its resting clip takes over.
+Pose model_vertex(out vec3 point, out vec3 normal) {
+    mat2x3 vertex = played(0, u_counts.y, orn_gait());
+    float resting = 1.0 - smoothstep(0.0, 0.3, length(in_velocity) / in_build.x);
+    if (resting > 0.0) {
+        float phase = fract(u_time / u_resting_seconds + fract(in_id * 0.754878));
+        vertex += (played(u_counts.y, u_counts.z, phase) - vertex) * resting;
     }
-    mat3 turn = mat3(cross(posed_up.xyz, posed_forward.xyz), posed_up.xyz, posed_forward.xyz);
-    point = posed_centre.xyz + turn * pose[0] * posed_centre.w;
-    normal = normalize(turn * pose[1] + 1e-6);
+    Pose pose = orn_pose(1.3 * in_build.w);
+    point = pose.centre + pose.turn * vertex[0] * pose.size;
+    normal = normalize(pose.turn * vertex[1] + 1e-6);
     v_uv = in_uv;
+    return pose;
 }

@@ -16,13 +16,13 @@ flat out float v_fog;
 
 void main() {
     vec3 point, normal;
-    model_vertex(point, normal);
+    Pose pose = model_vertex(point, normal);
     gl_Position = to_clip(point);
 
-    vec3 to_eye = normalize(u_eye - point), white = vec3(posed_fog_fold.x);
+    vec3 to_eye = normalize(u_eye - point), white = vec3(orn_light());
     v_paint = in_paint;
     v_front = lit(white, normal, to_eye);
     v_back = lit(white, -normal, to_eye);
-    v_dye = vec4(max(posed_colour.rgb - (1.0 - u_tint) * u_mean, 0.0) * sign(u_tint), posed_colour.a);
-    v_fog = fog_at(length(posed_centre.xyz - u_eye));
+    v_dye = vec4(max(to_linear(orn_colour()) - (1.0 - u_tint) * u_mean, 0.0) * sign(u_tint), orn_detail());
+    v_fog = fog_at(pose.away);
 }

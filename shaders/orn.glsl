@@ -5,15 +5,12 @@ in vec3 in_position_before;
 in vec4 in_orientation;  // a quaternion that turns +x to the heading and +y to the body's up
 in vec4 in_orientation_before;
 in vec4 in_build;  // length, top speed, shape, and how far its wings are folded
-in float in_speed;
+in vec3 in_velocity;  // Only its length is used.
 in float in_id;
 in vec4 in_colour; // bytes
-#ifdef MODELS
-in vec2 in_model;  // its clip's phase, and the phase gained since the last frame
-#endif
 
 uniform float u_lag;  // 0 draws this frame, and 1 the one before
-uniform float u_time;
+uniform vec2 u_reach;  // An Orn that has gone further than x times its speed, or than y, jumped.
 uniform bool u_upright_plane;
 uniform bool u_level_plane;
 uniform vec2 u_footing;  // the lift that puts a standing Orn on its feet, in lengths plus units
@@ -22,17 +19,32 @@ uniform vec2 u_detail;  // body lengths from the eye, between which a body fades
 uniform sampler3D u_light_map;
 uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no map
 
-const float ARROW = 0.0, BIRD = 1.0, FISH = 2.0, WALKER = 3.0, INSECT = 4.0;
-const float MODEL = 5.0;  // Users' models are numbered from here.
+// A program for one shape defines SHAPE, since software would run the branches of all.
+int orn_shape() {
+#ifdef SHAPE
+    return SHAPE;
+#else
+    return int(in_build.z);
+#endif
+}
+
+// One that jumped is drawn only where it is now.
+float orn_lag() {
+    float reach = min(max(length(in_velocity), in_build.y) * u_reach.x, u_reach.y);
+    return distance(in_position, in_position_before) > reach ? 0.0 : u_lag;
+}
 
 // From 0 in flight to 1 on its feet. In a level plane, whatever can walk does.
 float orn_standing() {
-    return u_level_plane && (in_build.z == WALKER || in_build.z == INSECT) ? 1.0 : in_build.w;
+    return u_level_plane && (orn_shape() == WALKER || orn_shape() == INSECT) ? 1.0 : in_build.w;
+}
+
+vec3 orn_lift() {
+    return vec3(0.0, orn_standing() * (u_footing.x * in_build.x + u_footing.y), 0.0);
 }
 
 vec3 orn_centre() {
-    float lift = orn_standing() * (u_footing.x * in_build.x + u_footing.y);
-    return mix(in_position, in_position_before, u_lag) + vec3(0.0, lift, 0.0);
+    return mix(in_position, in_position_before, orn_lag()) + orn_lift();
 }
 
 vec3 orn_colour() {
@@ -56,25 +68,25 @@ float orn_light() {
 // The body's forward and up directions.
 void orn_axes(out vec3 forward, out vec3 up) {
     // A quaternion and its negative are the same turn.
-    float lag = dot(in_orientation_before, in_orientation) < 0.0 ? -u_lag : u_lag;
-    vec4 q = in_orientation * (1.0 - u_lag) + in_orientation_before * lag;
+    float lag = orn_lag(), side = dot(in_orientation_before, in_orientation) < 0.0 ? -1.0 : 1.0;
+    vec4 q = mix(in_orientation, in_orientation_before * side, lag);
     vec3 axis = q.xyz * (2.0 / dot(q, q));
     forward = vec3(1.0, 0.0, 0.0) + cross(axis, vec3(q.w, q.z, -q.y));
     up = vec3(0.0, 1.0, 0.0) + cross(axis, vec3(-q.z, q.w, q.x));
 
     // A fish leans less. In an upright plane it shows its side, and rolls over at the vertical.
     float lean = u_upright_plane ? max(5.0 * forward.y * forward.y - 4.75, 0.0) : 0.43;
-    if (u_level_plane && in_build.z != FISH) lean = 0.0;
+    if (u_level_plane && orn_shape() != FISH) lean = 0.0;
     vec3 fish_up = normalize(vec3(0.0, 1.0, 0.0) - forward * forward.y + lean * up);
     // So does a walker, and any Orn that stands in a plane. On a level one they do not lean at all.
     float upright = u_upright_plane || u_level_plane ? orn_standing() : 0.0;
-    if (in_build.z == FISH || in_build.z == WALKER) upright = 1.0;
+    if (orn_shape() == FISH || orn_shape() == WALKER) upright = 1.0;
     up = mix(up, fish_up, upright);
 }
 
 // From 0 at rest to 1 at top speed.
 float orn_pace() {
-    return min(in_speed / in_build.y, 1.0);
+    return min(length(in_velocity) / in_build.y, 1.0);
 }
 
 // Where the wings or the tail are in their beat, in radians. Each Orn has its own rhythm.
@@ -83,7 +95,7 @@ float orn_beat() {
     return 6.2831853 * fract(u_time * (2.2 + own) + fract(in_id * 0.754878));
 }
 
-// 1 for a whole body, 0 for a point.
-float orn_detail(float distance) {
-    return 1.0 - smoothstep(u_detail.x, u_detail.y, distance / in_build.x);
+// 1 for a whole body, 0 for a point. It goes by the same distance as render/selection.py.
+float orn_detail() {
+    return 1.0 - smoothstep(u_detail.x, u_detail.y, distance(in_position, u_eye) / in_build.x);
 }

@@ -22,15 +22,15 @@ vec2 on_screen(vec3 vector) {
 void main() {
     // The mesh's half width and height, where it is widest from -1 to 1, and its taper.
     vec4 form = vec4(0.3, 0.16, -0.6, 0.8);
-    if (in_build.z == BIRD) form = vec4(0.66, 0.17 + 0.13 * sin(orn_beat()), 0.1, 2.2);
-    if (in_build.z == FISH) form = vec4(0.09, 0.2, 0.15, 0.7);
-    if (in_build.z != FISH) form = mix(form, vec4(0.16, 0.16, 0.0, 0.9), in_build.w);
-    if (in_build.z == WALKER) form = vec4(0.17, 0.24, -0.1, 0.6);
-    if (in_build.z == INSECT) form = vec4(0.2, 0.16, -0.4, 0.5);
-    if (in_build.z >= MODEL) form = vec4(orn_model_size() * 0.65, 0.0, 0.5);
-    bool snout = in_build.z == BIRD || in_build.z == FISH && !u_under_water;
-    float beak = in_build.z == ARROW ? 0.28 : snout ? 0.42 : 1.0;
-    float nose = in_build.z == ARROW ? 0.46 + BEAK_GROWTH * orn_pace() : 0.52;
+    if (orn_shape() == BIRD) form = vec4(0.66, 0.17 + 0.13 * sin(orn_beat()), 0.1, 2.2);
+    if (orn_shape() == FISH) form = vec4(0.09, 0.2, 0.15, 0.7);
+    if (orn_shape() != FISH) form = mix(form, vec4(0.16, 0.16, 0.0, 0.9), in_build.w);
+    if (orn_shape() == WALKER) form = vec4(0.17, 0.24, -0.1, 0.6);
+    if (orn_shape() == INSECT) form = vec4(0.2, 0.16, -0.4, 0.5);
+    if (orn_shape() >= MODEL) form = vec4(orn_model_size() * 0.65, 0.0, 0.5);
+    bool snout = orn_shape() == BIRD || orn_shape() == FISH && !u_under_water;
+    float beak = orn_shape() == ARROW ? 0.28 : snout ? 0.42 : 1.0;
+    float nose = orn_shape() == ARROW ? 0.46 + BEAK_GROWTH * orn_pace() : 0.52;
 
     vec3 forward, up;
     orn_axes(forward, up);
@@ -61,7 +61,7 @@ void main() {
     vec3 normal = normalize(to_eye + 1.5 * up * dot(up, to_eye));
     vec3 light = lit(to_linear(orn_colour()) * orn_light(), normal, to_eye);
     v_colour.rgb = to_screen(mix(light, u_fog, fog_at(distance)));
-    v_colour.a = cover * min(2.0 - 2.0 * orn_detail(distance), 1.0);
+    v_colour.a = cover * min(2.0 - 2.0 * orn_detail(), 1.0);
 
     // A beak too small to see would only stain its tribe's colour.
     float seen = smoothstep(3.0, 10.0, in_build.x * u_pixels_per_radian / distance);

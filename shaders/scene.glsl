@@ -5,6 +5,7 @@ uniform mat4 u_matrix;        // from the world to clip space
 uniform vec3 u_eye;
 uniform float u_eye_offset;   // omnidirectional stereo sees each point from so far to the right
 uniform float u_pixels_per_radian;
+uniform float u_time;
 uniform vec3 u_sun;           // unit vector towards it
 uniform float u_daylight;
 uniform bool u_under_water;
@@ -15,6 +16,8 @@ uniform float u_radius;       // of the ball that holds the action
 uniform float u_floor;        // the ground's y
 uniform vec3 u_shadow_map;    // its centre's x and z, and half its width
 
+const int ARROW = 0, BIRD = 1, FISH = 2, WALKER = 3, INSECT = 4;
+const int MODEL = 5;  // Users' models are numbered from here.
 const float BEAK_GROWTH = 0.3;  // in body lengths, from rest to top speed
 
 // Gamma 2.2. The way back runs at every vertex, so it is a fit, good to 3 levels in 255.

@@ -13,7 +13,6 @@ uniform float u_surface;  // its y
 uniform bool u_bed;
 uniform float u_size;     // of the world
 uniform float u_shadow;
-uniform float u_time;
 
 out vec3 v_direction;
 out vec3 v_water;

@@ -82,7 +82,7 @@ void main() {
 
     vec3 light = to_linear(orn_colour()) * orn_light() * 0.6 * u_daylight;
     v_colour.rgb = to_screen(mix(light, u_fog, fog_at(distance)));
-    v_colour.a = u_opacity * min(2.0 - 2.0 * orn_detail(distance), 1.0);
+    v_colour.a = u_opacity * min(2.0 - 2.0 * orn_detail(), 1.0);
     if (height < 0.0) v_colour.a *= 1.0 - reflected;
     // The picture is blended in sRGB. Powers multiply, so this darkens it as linear light would.
     // A bird large enough to be black already would only grow fatter with more contrast.

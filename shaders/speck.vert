@@ -3,7 +3,6 @@
 #include "scene.glsl"
 
 uniform float u_size;  // of the world
-uniform float u_time;
 
 out vec2 v_corner;
 out float v_opacity;

@@ -13,8 +13,7 @@ out float v_across;
 
 vec3 mark(int index) {
     if (index < 0) return orn_centre();
-    vec3 lift = orn_centre() - mix(in_position, in_position_before, u_lag);  // of one that stands
-    return texelFetch(u_marks, ivec2(gl_InstanceID, min(index, MARKS - 1)), 0).xyz + lift;
+    return texelFetch(u_marks, ivec2(gl_InstanceID, min(index, MARKS - 1)), 0).xyz + orn_lift();
 }
 
 void main() {

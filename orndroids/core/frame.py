@@ -113,7 +113,10 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One instant, owning its arrays, with a row per Orn in order of id."""
+    """One instant, owning its arrays, with a row per Orn in order of id.
+
+    Only a frame that a Player publishes may share a simulation's arrays, in their own order.
+    """
 
     position: Floats  # (N, 3)
     velocity: Floats  # (N, 3), per second

@@ -51,7 +51,7 @@ class Bodies:
         stage, looks = frame.stage, np.zeros(len(frame.id), LOOK)
         speed = np.linalg.norm(frame.velocity, axis=1)
         self._scale.follow(frame)
-        looks["colour"] = orn_colours(frame, speed, self._scale)
+        looks["colour"] = orn_colours(frame, self._scale)
         looks["length"] = drawn_lengths(frame)
         folded = individual(frame, WING_FOLD.name, np.zeros_like(speed)) > 0.5
         models = {tribe: model for model in self._models.of(stage) for tribe in model.tribes}

@@ -13,6 +13,8 @@ from orndroids.playback.player import Player
 from orndroids.render import Camera, CameraRig
 from orndroids.render.directed_camera import as_shown
 from orndroids.render.ground_camera import GroundController
+from orndroids.render.individuals import lengths_of
+from orndroids.render.rows import id_order, rows_among, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
     cameras, last = CameraRig(GroundController(PICTURE), export.camera), None
     for index in range(export.frames):
         player.run_to(start + index / export.fps)
-        frame, lag = player.state.frame, player.state.lag
+        frame, lag = take(player.state.frame, id_order(player.state.frame.id)), player.state.lag
         cameras.update(frame, 1 / export.fps if index else 0, lag)
         position = frame.position
         if lag:  # A tick moves an Orn along the velocity that it ends with.
@@ -44,11 +46,11 @@ def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
 
 
 def _rows_before(frame: Frame, last: Frame) -> NDArray[np.intp]:
-    rows = np.searchsorted(last.id, frame.id).clip(max=len(last.id) - 1)
+    rows = rows_among(frame.id, last.id)
     step = frame.position - last.position[rows]
     top_speed = max((tribe.max_speed for tribe in frame.stage.tribes), default=0.0)
-    speed = np.maximum(_lengths(frame.velocity), _lengths(last.velocity)[rows]).clip(top_speed)
-    within_reach = _lengths(step) <= 2 * speed * (frame.time - last.time)
+    speed = np.maximum(lengths_of(frame.velocity), lengths_of(last.velocity)[rows]).clip(top_speed)
+    within_reach = lengths_of(step) <= 2 * speed * (frame.time - last.time)
     wrapped = (frame.stage.wrapped(step) != step).any(axis=1)
     return np.where((last.id[rows] == frame.id) & within_reach & ~wrapped, rows, -1)
 
@@ -61,8 +63,4 @@ def _orientations(frame: Frame, lag: float, last: Frame, before: NDArray[np.intp
     if not lag:
         return now
     mixed = now + (then - now) * np.float32(lag / (frame.time + lag - last.time))
-    return mixed / _lengths(mixed)[:, None]
-
-
-def _lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return mixed / lengths_of(mixed)[:, None]

@@ -40,7 +40,7 @@ class LiveSource(FrameSource):
         file: SceneFile | None = None,
         cursor: WorldCursor | None = None,
     ) -> None:
-        super().__init__(name, sim.frame(), sim.room)
+        super().__init__(name, sim.shared_frame(), sim.room)
         self._file = file or SceneFile(None)
         self._cursor = cursor or WorldCursor()
         self._live = LiveScene(sim, self._file)
@@ -118,7 +118,7 @@ class LiveSource(FrameSource):
             self.globals = {name: float(self._sim.variable(name)) for name in scene.globals}
             self.inspection = None  # A plugin's sensor may fail in either of these.
             with self._live.guarded(is_tick=False):
-                self.frame = self._sim.frame()
+                self.frame = self._sim.shared_frame()
                 self.inspection = self._inspect(paused)
             if not self._rewound:  # Scrubbing keeps the readings ahead, until we fly on.
                 self.measures = self.measures.recorded(self.frame)

@@ -10,7 +10,7 @@ import numpy as np
 
 from orndroids.core.frame import Frame
 from orndroids.lab.measures import Measures
-from orndroids.render.picking import sample_rows, take
+from orndroids.render.rows import counts, sample_of, take
 
 INTERVAL, WINDOW = 0.25, 30.0  # simulated seconds
 LONGEST_REGROUPING = 90.0
@@ -23,8 +23,8 @@ class Reading:
 
     def __init__(self, frame: Frame) -> None:
         self.time = frame.time
-        self.populations = np.bincount(frame.tribe, minlength=len(frame.stage.tribes))
-        self._sample = take(frame, sample_rows(len(frame.id), MOST_ORNS))
+        self.populations = counts(frame.tribe, len(frame.stage.tribes))
+        self._sample = take(frame, sample_of(frame, MOST_ORNS))
 
     @cached_property
     def polarization(self) -> float:

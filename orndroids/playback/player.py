@@ -31,7 +31,7 @@ class PlayerState:
     paused: bool
     speed: float  # simulated seconds in a real one
     watched: int | None  # the id of the Orn under inspection
-    frame: Frame  # the same object for as long as nothing changes
+    frame: Frame  # in any order of rows, and the same object for as long as nothing changes
     lag: float  # simulated seconds by which the picture trails the frame
     span: tuple[float, float]  # the times that "seek" can reach
     panes: tuple[Pane, ...]  # none, or two flocks side by side, of which one has `frame`

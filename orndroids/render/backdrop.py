@@ -57,7 +57,7 @@ class Backdrop(GLResources):
         self._shadows = self.own(ctx.texture((_MAP_PIXELS,) * 2, 1))
         self._shadows.repeat_x = self._shadows.repeat_y = False
         self._shadow_map = self.own(ctx.framebuffer([self._shadows]))
-        self._blobs = instances.vertex_array(self.program("shadow.vert", "shadow.frag"))
+        self._blobs = self.bare_array("shadow.vert", "shadow.frag")
 
     def cast_shadows(self, props: Props, uniforms: dict[str, Any]) -> None:
         """Redraw the map of shadows, which every view of this instant shares."""
@@ -70,7 +70,8 @@ class Backdrop(GLResources):
         if count := min(self._instances.count, _MAX_SHADOWS):
             each = self._instances.count / count
             set_uniforms(self._blobs.program, **uniforms, u_each=each, u_map_pixels=_MAP_PIXELS)
-            self._blobs.render(moderngl.POINTS, 1, instances=count)
+            rows = self._instances.first(count)
+            self._instances.draw_instances(self._blobs, rows, moderngl.POINTS, 1)
 
     def draw(self, look: Look, uniforms: dict[str, Any]) -> None:
         """Paint over the whole viewport."""
@@ -88,8 +89,7 @@ class Backdrop(GLResources):
         if THEMES[look.theme].backdrop != "sea":
             return
         if not self._specks:
-            program = self.program("speck.vert", "speck.frag")
-            self._specks = self.own(self.ctx.vertex_array(program, []))
+            self._specks = self.bare_array("speck.vert", "speck.frag")
         set_uniforms(self._specks.program, **uniforms)
         self.ctx.fbo.depth_mask = False
         self._specks.render(vertices=6 * SPECKS)

@@ -1,6 +1,6 @@
 """Drawing the Orns: whole bodies near the eye, and a point each further off."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -9,22 +9,22 @@ import numpy as np
 
 from orndroids.core.frame import Stage
 from orndroids.core.look import Shape
-from orndroids.render.context import largest_picture
+from orndroids.render.context import is_software, largest_picture
+from orndroids.render.depth_order import DepthOrder
 from orndroids.render.extent import Extent
-from orndroids.render.instances import SHAPES, Instances
+from orndroids.render.flock_buffers import fill
+from orndroids.render.individuals import SHAPES
+from orndroids.render.instances import Instances
 from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh, standing_bird
 from orndroids.render.resources import GLResources, set_uniforms
+from orndroids.render.rows import Rows
+from orndroids.render.selection import Selection, in_view
 from orndroids.render.view import View
 
 if TYPE_CHECKING:
-    from orndroids.render.model_pass import ModelPass, Posed
+    from orndroids.render.model_pass import ModelPass
 
-_Level = tuple[Shape, bool]  # and whether it is near
-_Instanced = tuple[dict[_Level, int], "Posed | None"]
-_POSED = ("posed_centre", "posed_forward", "posed_up", "posed_colour", "posed_fog_fold")
-_POSED_FORMAT, _POSED_BYTES = "4f 4f 4f 4f 2f/i", 4 * 18
-_INDEX_BYTES = 4
-_MODEL_REACH = 4  # lengths, for wings and for shadows
+_REACH, _MODEL_REACH = 1.3, 4  # lengths outside a view, for wings and legs, and for shadows
 _CROSSFADE = 0.88  # Bodies are opaque within this much of the distance at which they end.
 _NEAR = 6  # So many times as large as the smallest, a body is finer and is lit at each pixel.
 
@@ -36,31 +36,28 @@ _MARGIN = 24  # pixels
 class BodyPass(GLResources):
     """For each view, `prepare` and then `draw`.
 
-    The GPU chooses which Orns the view needs, so Python's work is the same for any number.
+    Points are drawn from the whole flock's buffers, so Python's work goes only by the bodies.
     """
 
-    def __init__(self, ctx: moderngl.Context, instances: Instances, cheap: bool) -> None:
+    _POINT_SHADERS = "point.vert", "point.frag"
+
+    def __init__(self, ctx: moderngl.Context, instances: Instances, live: bool) -> None:
         super().__init__(ctx)
-        self._instances = instances
-        self._cheap = cheap
+        self._instances, self._order = instances, DepthOrder(instances, live)
+        self._software = is_software(ctx)
+        self._cheap = live and self._software
         self._largest = largest_picture(ctx)
-        self._written = ctx.query(primitives=True)
-        self._seen = self.own(ctx.buffer(reserve=_INDEX_BYTES, dynamic=True))
-        cull = self.program("cull.vert", "cull.geom", varyings=("seen",))
-        lod = self.program("lod.vert", "lod.geom", varyings=_POSED)
-        self._cull = instances.vertex_array(cull, instances.buffer)
-        self._lod = instances.vertex_array(lod, self._seen)
-        self._points = instances.vertex_array(self.program("point.vert", "point.frag"), self._seen)
-        levels = product(SHAPES, (False, True))
-        self._posed = {level: self.own(ctx.buffer(reserve=_POSED_BYTES)) for level in levels}
+        self._index = self.own(ctx.buffer(reserve=4, dynamic=True))
+        self._indexed: Rows | None = None
+        program = self.program(*self._POINT_SHADERS)
+        self._points = self.own(ctx.vertex_array(program, [], self._index))
         self._bodies: dict[tuple[Shape, bool, bool], moderngl.VertexArray] = {}
 
     @cached_property
     def _models(self) -> "ModelPass":
         from orndroids.render.model_pass import ModelPass
 
-        layout = _POSED_FORMAT, *_POSED
-        return self.own(ModelPass(self._instances, self._seen, layout, self._cheap))
+        return self.own(ModelPass(self._instances, self._cheap))
 
     def _body(self, shape: Shape, near: bool) -> moderngl.VertexArray:
         """What draws a shape, compiled when first needed. Only wings that fold pay for it."""
@@ -71,7 +68,7 @@ class BodyPass(GLResources):
 
     def _body_array(self, shape: Shape, near: bool, folding: bool) -> moderngl.VertexArray:
         mesh, ctx = orn_mesh(shape, near), self.ctx
-        content: list[tuple[Any, ...]] = [(self._posed[shape, near], _POSED_FORMAT, *_POSED)]
+        content: list[tuple[Any, ...]] = []
         if folding and shape == "bird":
             mesh, standing = standing_bird(near)
             vertices = self.own(ctx.buffer(standing.vertices))
@@ -79,107 +76,81 @@ class BodyPass(GLResources):
         content.append((self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT))
         defined = {"SHAPE": SHAPES.index(shape), "FOLDING": int(folding), "NEAR": int(near)}
         fragment = "body.frag" if near else "tint.frag"
-        program = self.program("body.vert", fragment, varyings=(), **defined)
+        program = self.program("body.vert", fragment, **defined)
         return self.own(ctx.vertex_array(program, content, self.own(ctx.buffer(mesh.triangles))))
 
     def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
-        """Pose the opaque bodies. Counting them waits for all drawing, so it comes first."""
-        instances, count = self._instances, self._instances.count
-        if not count:
+        """Choose the Orns that need bodies."""
+        instances = self._instances
+        if not instances.count:
             return
         # An Orn turns into a point at so many of its own lengths from the eye.
         limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._smallest_body()
-        instances.face(view.eye)
-        self._first_body, _ = instances.split(limit * instances.longest)
-        _, self._first_opaque = instances.split(limit * _CROSSFADE * instances.shortest)
-        # Culling would only add work to a view that holds most of the flock.
-        self._culling = (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2
         smallest_near = _NEAR * self._smallest_body()
         near = view.pixels_per_radian / smallest_near
-        self._ranges = {False: (0.0, 1e30)}  # of each level, in lengths from the eye
-        if self._culling or instances.split(near * instances.longest)[0] < count:
-            self._ranges = {True: (0.0, near), False: (near, 1e30)}
-
-        uniforms = uniforms | {
-            "u_detail": (limit * _CROSSFADE, limit),
+        self._levels = {True: (0.0, near), False: (near, limit)}
+        self._spans = {True: (0.0, limit * _CROSSFADE), False: (limit * _CROSSFADE, limit)}
+        self._uniforms = uniforms | {
+            "u_detail": self._spans[False],
             "u_smallest_near": smallest_near,
-            "u_sides": view.sides,
-            "u_reach": instances.longest * (_MODEL_REACH if instances.models else 1)
-            + abs(view.eye_offset),
         }
-        bodies = [self._body(*level) for level in product(instances.shapes, self._ranges)]
-        for array in self._cull, self._lod, self._points, *bodies:
-            set_uniforms(array.program, **uniforms)
+        self._reach = np.inf  # Culling would only add work to a view that holds most of the flock.
+        if (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2:
+            self._reach = instances.longest * (_MODEL_REACH if instances.models else _REACH)
+            self._reach += abs(view.eye_offset) + instances.fastest * instances.reach[0]
+
+        self._order.face(view.eye)
+        self._selection = Selection(instances, self._order, view, limit, self._reach)
         if instances.models:
-            self._models.prepare(uniforms, stage.look.full_detail)
-        _make_room(self._seen, count * _INDEX_BYTES)
-        self._opaque = self._pose(self._list_seen(count, count - self._first_opaque))
+            self._models.prepare(self._selection, self._uniforms, stage.look.full_detail)
 
     def draw(self, view: View) -> None:
-        """What is opaque goes from near to far, to hide the most; what blends, from far to near."""
+        """Draw the opaque bodies, the points, and the bodies that are fading into points."""
         if not self._instances.count:
             return
         self.ctx.disable(moderngl.BLEND)
-        self._draw_bodies(self._opaque)
+        self._draw_bodies(opaque=True)
         self.ctx.enable(moderngl.BLEND)
-        fading = self._pose(
-            self._list_seen(self._first_body, self._first_opaque - self._first_body)
+        rows, (_, count) = (
+            self._order.rows,
+            self._order.split(self._spans[True][1] * self._instances.shortest),
         )
-        self._draw_points(view, self._list_seen(0, self._first_opaque))
-        self._draw_bodies(fading)
+        if self._software and self._reach < np.inf:  # A GPU drops the points out of view sooner.
+            rows = rows[:count][in_view(self._order.places(0)[:, :count], view, self._reach)]
+            count = len(rows)
+        set_uniforms(self._points.program, **self._uniforms)
+        self._draw_points(view, rows, count)
+        self._draw_bodies(opaque=False)
 
     def _smallest_body(self) -> float:
         """The length in pixels below which an Orn is a point. Bodies are slow in software."""
         return float(np.interp(self._instances.count, (1000, 5000), (10, 24))) if self._cheap else 7
 
-    def _list_seen(self, first: int, count: int) -> int:
-        """Index a stretch of the order, or its Orns that are in view. Returns how many."""
-        if self._culling:
-            return self._capture(self._cull, self._seen, first, count)
-        order = self._instances.buffer
-        self.ctx.copy_buffer(self._seen, order, count * _INDEX_BYTES, first * _INDEX_BYTES)
-        return count
+    def _draw_bodies(self, opaque: bool) -> None:
+        span = self._spans[opaque]
+        for shape, near in product(self._instances.shapes, self._levels):
+            if picked := self._selection.pick(
+                SHAPES.index(shape), (span, self._levels[near]), opaque
+            ):
+                array = self._body(shape, near)
+                set_uniforms(array.program, **self._uniforms, **picked.uniforms)
+                self._instances.draw_instances(array, picked.rows)
+        if self._instances.models:
+            self._models.draw(span, opaque)
 
-    def _pose(self, count: int) -> _Instanced:
-        """Make instances of the indexed Orns that have bodies, of each shape and each model."""
-        posed = {}
-        for shape, near in product(self._instances.shapes, self._ranges):
-            set_uniforms(self._lod.program, u_shape=SHAPES.index(shape), u_range=self._ranges[near])
-            posed[shape, near] = self._pose_into(count, self._lod, self._posed[shape, near])
-        if self._instances.models and count:
-            return posed, self._models.pose(partial(self._pose_into, count))
-        return posed, None
-
-    def _pose_into(self, count: int, lod: moderngl.VertexArray, into: moderngl.Buffer) -> int:
-        _make_room(into, count * _POSED_BYTES)
-        return self._capture(lod, into, 0, count)
-
-    def _capture(
-        self, array: moderngl.VertexArray, into: moderngl.Buffer, first: int, count: int
-    ) -> int:
-        with self._written:
-            array.transform(into, moderngl.POINTS, count, first=first)
-        return self._written.primitives
-
-    def _draw_bodies(self, posed: _Instanced) -> None:
-        shapes, models = posed
-        for level, count in shapes.items():
-            self._body(*level).render(instances=count)
-        if models:
-            self._models.draw(models)
-
-    def _draw_points(self, view: View, count: int) -> None:
+    def _draw_points(self, view: View, rows: Rows, count: int) -> None:
+        """Draw the first `count` of some rows."""
+        if not count and not view.replayed:
+            return
+        if rows is not self._indexed:
+            fill(self._index, rows.astype(np.uint32))
+            self._indexed = rows
         x, y, width, height = view.viewport
         pad = min(_MARGIN, (self._largest - max(width, height)) // 2)
         set_uniforms(self._points.program, u_pixels=(width, height), u_margin=pad)
         picture = self.ctx.fbo
         picture.viewport = x - pad, y - pad, width + 2 * pad, height + 2 * pad
         picture.scissor, picture.depth_mask = view.viewport, False
-        self._points.render(moderngl.POINTS, count)
+        self._instances.draw_points(self._points, count)
         picture.scissor, picture.depth_mask = None, True  # type: ignore[assignment]
         picture.viewport = view.viewport
-
-
-def _make_room(buffer: moderngl.Buffer, size: int) -> None:
-    if buffer.size < size:
-        buffer.orphan(2 * size)  # still whole words, as transform feedback demands

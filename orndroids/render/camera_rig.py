@@ -14,7 +14,8 @@ from orndroids.render.controllers import (
     OrbitController,
 )
 from orndroids.render.directed_camera import HandController, as_shown, directed_camera
-from orndroids.render.picking import nearest_images, row_of, sample_rows, take
+from orndroids.render.picking import nearest_images
+from orndroids.render.rows import id_order, row_of, sample_of, take
 from orndroids.render.view import Array, Camera, unit
 
 MODES: tuple[CameraMode, ...] = get_args(CameraMode)
@@ -140,11 +141,14 @@ class CameraRig:
         return TOUR[0][0]
 
     def _find_subject(self, frame: Frame, shot: CameraMode) -> int:
-        row = row_of(frame, self._subject) or 0
+        order = id_order(frame.id)
+        if (row := row_of(frame, self._subject)) is None:
+            row = int(order[0])
         if self._change_subject:
             # The first Orn of the next tribe that has any; with one tribe, just the next Orn.
-            turn = (frame.tribe.astype(int) - frame.tribe[row] - 1) % len(frame.stage.tribes)
-            row = (row + 1 + int(np.roll(turn, -row - 1).argmin())) % len(turn)
+            order = np.roll(order, -1 - int(np.argmax(order == row)))
+            turn = (frame.tribe[order].astype(int) - frame.tribe[row] - 1) % len(frame.stage.tribes)
+            row = int(order[turn.argmin()])
             self._change_subject = False
         starting = shot != self._shot or frame.id[row] != self._subject
         if shot == "eyes" and starting and self._watched is None:
@@ -155,8 +159,7 @@ class CameraRig:
 
 def _tribe_of(frame: Frame, row: int) -> Frame:
     """An Orn's tribe alone in an open world, for an OrbitController to frame."""
-    rows = np.flatnonzero(frame.tribe == frame.tribe[row])
-    tribe = take(frame, rows[sample_rows(len(rows), 512)])
+    tribe = take(frame, sample_of(frame, 512, int(frame.tribe[row])))
     position = nearest_images(frame, tribe.position, frame.position[row])
     look = frame.stage.look.model_copy(update={"zoom": TRIBE_ZOOM, "pan": (0, 0, 0)})
     return replace(tribe, position=position, stage=replace(frame.stage, edges="open", look=look))

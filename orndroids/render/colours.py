@@ -6,8 +6,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.core.frame import Floats, Frame, Stage
+from orndroids.core.frame import Frame, Stage
 from orndroids.core.look import COLOURINGS
+from orndroids.render.individuals import lengths_of
 from orndroids.render.number_scale import Numbers, NumberScale, numbers
 from orndroids.render.themes import THEMES, srgb
 
@@ -66,7 +67,7 @@ def legend(frame: Frame, scale: NumberScale | None = None) -> list[tuple[str, Rg
             return _number_legend(frame, (scale or NumberScale()).ticks(frame))
 
 
-def orn_colours(frame: Frame, speed: Floats, scale: NumberScale) -> NDArray[np.uint32]:
+def orn_colours(frame: Frame, scale: NumberScale) -> NDArray[np.uint32]:
     """A colour for each Orn, as packed RGBA bytes."""
     stage = frame.stage
     match colouring(frame):
@@ -75,7 +76,7 @@ def orn_colours(frame: Frame, speed: Floats, scale: NumberScale) -> NDArray[np.u
             return _packed(np.array(colours)).take(getattr(frame, column), mode="clip")
         case "speed":
             stops = THEMES[stage.look.theme].slow_to_fast
-            return _along(stops, np.minimum(speed / _top_speed(stage), 1))
+            return _along(stops, np.minimum(lengths_of(frame.velocity) / _top_speed(stage), 1))
         case "heading":
             ahead = frame.heading[:, 1 if stage.plane == "xy" else 2]
             return _along(_COMPASS, np.arctan2(frame.heading[:, 0], ahead) / (2 * np.pi) % 1)

@@ -10,7 +10,8 @@ from orndroids.core.camera_path import Keyframe, Pose, pose_at
 from orndroids.core.frame import Frame
 from orndroids.core.timeline import looped
 from orndroids.render.controllers import Controller
-from orndroids.render.picking import drawn_at, nearest_images, sample_rows
+from orndroids.render.picking import drawn_at, nearest_images
+from orndroids.render.rows import sample_of
 from orndroids.render.view import Array, Camera, unit
 
 _SAMPLE = 4096  # Orns enough to place the middle of any number.
@@ -40,12 +41,10 @@ def directed_camera(frame: Frame, lag: float, ordinary: Camera) -> Camera:
 def _middle(frame: Frame, name: str, lag: float) -> Array:
     """Of a tribe, or else of the whole flock. The origin, if there is nobody."""
     names = [tribe.name for tribe in frame.stage.tribes]
-    rows = np.arange(len(frame.id))
-    if name in names:
-        rows = rows[frame.tribe == names.index(name)]
+    rows = sample_of(frame, _SAMPLE, names.index(name) if name in names else None)
     if not len(rows):
         return np.zeros(3)
-    points = drawn_at(frame, rows[sample_rows(len(rows), _SAMPLE)], lag)
+    points = drawn_at(frame, rows, lag)
     return frame.stage.wrapped(nearest_images(frame, points, points[0]).mean(axis=0))
 
 

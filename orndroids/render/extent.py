@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from orndroids.core.frame import Frame, Stage, Volume
+from orndroids.render.rows import id_order
 from orndroids.render.themes import THEMES
 
 _SAMPLE = 1024  # Orns enough to place a flock of any size.
@@ -69,7 +70,7 @@ def ground_level(stage: Stage, extent: Extent) -> float:
 
 
 def _flock_ball(frame: Frame) -> tuple[np.ndarray, float]:
-    sample = frame.position[:: 1 + len(frame.position) // _SAMPLE].astype(float)
+    sample = frame.position[id_order(frame.id)[:: 1 + len(frame.id) // _SAMPLE]].astype(float)
     centre = np.quantile(sample, [0.05, 0.5, 0.95], axis=0).mean(axis=0)
     reach = np.quantile(np.linalg.norm(sample - centre, axis=1), 0.95)
     return centre, max(1.4 * float(reach), 6 * body_length(frame.stage))

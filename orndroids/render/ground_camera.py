@@ -7,7 +7,7 @@ import numpy as np
 from orndroids.core.frame import Frame, Stage
 from orndroids.render.controllers import OrbitController
 from orndroids.render.extent import Extent, ground_level
-from orndroids.render.picking import sample_rows
+from orndroids.render.rows import sample_of
 from orndroids.render.view import Array, Camera
 
 _EYE_HEIGHT = 2.6  # metres: a person on a low bank
@@ -49,7 +49,7 @@ class GroundController(OrbitController):
         self._stage, self._floor = stage, ground_level(stage, self._extent)
         self._stand()
         if len(frame.id):
-            rows = sample_rows(len(frame.id), 512)
+            rows = sample_of(frame, 512)
             self._flock = frame.position[rows].astype(float)
             self._speed = float(np.linalg.norm(frame.velocity[rows], axis=1).mean())
         self._walked = _within_reach(self._walked, self._extent, _LEASH * standing_distance(stage))

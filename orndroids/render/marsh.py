@@ -31,9 +31,7 @@ class Marsh(GLResources):
         self._halves = [
             self.own(ctx.vertex_array(program, content, triangles))
             for water in (0, 1)
-            for program in [
-                self.program("marsh_sky.vert", "marsh_sky.frag", varyings=(), WATER=water)
-            ]
+            for program in [self.program("marsh_sky.vert", "marsh_sky.frag", WATER=water)]
         ]
         self._card_program = self.program("marsh_plant.vert", "marsh_plant.frag")
         self._stroke_program = self.program("marsh_stroke.vert", "marsh_stroke.frag")
@@ -61,7 +59,7 @@ class Marsh(GLResources):
         matrix = np.diag([2 / len(pictures), 2, 0, 1])
         matrix[3, :2] = -1
         far = 1e4  # so far away that the view is flat
-        program = scratch.program("marsh_stroke.vert", "marsh_stroke.frag", varyings=(), PLAIN=1)
+        program = scratch.program("marsh_stroke.vert", "marsh_stroke.frag", PLAIN=1)
         set_uniforms(
             program, u_matrix=matrix, u_eye=(0, 0, far), u_pixels_per_radian=far * _PICTURE_PIXELS
         )

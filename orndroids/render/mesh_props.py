@@ -45,10 +45,10 @@ class MeshProps(GLResources):
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
         self._instances = instances
-        self._lit = self.program("mesh.vert", "mesh.frag", varyings=(), PASS=0)
-        self._flattened = self.program("mesh.vert", "mesh_shadow.frag", varyings=(), PASS=1)
-        self._from_sun = self.program("mesh.vert", "mesh_shadow.frag", varyings=(), PASS=2)
-        self._blobs = instances.vertex_array(self.program("mesh_blob.vert", "mesh_blob.frag"))
+        self._lit = self.program("mesh.vert", "mesh.frag", PASS=0)
+        self._flattened = self.program("mesh.vert", "mesh_shadow.frag", PASS=1)
+        self._from_sun = self.program("mesh.vert", "mesh_shadow.frag", PASS=2)
+        self._blobs = self.bare_array("mesh_blob.vert", "mesh_blob.frag")
         self._depths = self.own(ctx.depth_texture((_SCENERY_PIXELS,) * 2))
         self._orn_shadows = self.own(ctx.texture((_ORN_PIXELS,) * 2, 2, dtype="f2"))
         self._scenery_map = self.own(ctx.framebuffer([], self._depths))
@@ -102,7 +102,8 @@ class MeshProps(GLResources):
             self.ctx.blend_func = _ADD
             each = self._instances.count / count
             set_uniforms(self._blobs.program, **uniforms, u_each=each, u_map_pixels=_ORN_PIXELS)
-            self._blobs.render(moderngl.POINTS, 1, instances=count)
+            rows = self._instances.first(count)
+            self._instances.draw_instances(self._blobs, rows, moderngl.POINTS, 1)
             self.ctx.blend_func = OVER
 
     def draw(self, uniforms: dict[str, Any]) -> None:

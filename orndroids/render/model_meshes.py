@@ -8,7 +8,9 @@ import numpy as np
 
 from orndroids.models import Body
 from orndroids.models.simplify import levels_of_detail
+from orndroids.render.instances import Instances
 from orndroids.render.resources import GLResources, set_uniforms
+from orndroids.render.rows import Rows
 
 _FRAMES_UNIT, _TEXTURE_UNIT = 6, 7
 _ROW = 2048  # texels in a row of the frames' texture
@@ -16,16 +18,15 @@ _ROW = 2048  # texels in a row of the frames' texture
 
 @dataclass(frozen=True)
 class Level:
-    """One level of detail of a body or of its shadow. It draws the instances in `posed`."""
+    """One level of detail of a body or of its shadow."""
 
     details: float  # how many fit along its length
-    posed: moderngl.Buffer
     array: moderngl.VertexArray
     textures: dict[int, moderngl.Texture]  # by unit
     counts: tuple[int, int, int]  # of vertices, moving frames and resting frames
     two_sided: bool
 
-    def draw(self, count: int, uniforms: dict[str, Any]) -> None:
+    def draw(self, instances: Instances, rows: Rows, uniforms: dict[str, Any]) -> None:
         ctx = self.array.ctx
         for unit, texture in self.textures.items():
             texture.use(unit)
@@ -33,16 +34,15 @@ class Level:
         set_uniforms(self.array.program, **uniforms, **units, u_counts=self.counts)
         if self.two_sided:
             ctx.disable(moderngl.CULL_FACE)
-        self.array.render(instances=count)
+        instances.draw_instances(self.array, rows)
         ctx.enable(moderngl.CULL_FACE)
 
 
 class ModelMeshes(GLResources):
-    """The levels of a body and of its shadow, finest first. `layout` is that of an instance."""
+    """The levels of a body and of its shadow, finest first."""
 
-    def __init__(self, ctx: moderngl.Context, body: Body, layout: tuple[Any, ...]) -> None:
+    def __init__(self, ctx: moderngl.Context, body: Body) -> None:
         super().__init__(ctx)
-        self._layout = layout
         self._programs: dict[tuple[str, bool], moderngl.Program] = {}
         self.bodies: list[Level] = []
         self.shadows: list[Level] = []
@@ -54,35 +54,25 @@ class ModelMeshes(GLResources):
         textures = {_FRAMES_UNIT: self.own(_frames_texture(ctx, body))}
         if body.texture is not None:
             textures[_TEXTURE_UNIT] = self.own(_texture(ctx, body.texture))
-        paint = self.own(ctx.buffer(np.hstack([body.colours, body.uv])))
+        paints = {"in_paint": body.colours, "in_uv": body.uv}
+        content = [
+            (self.own(ctx.buffer(each.astype("f4", "C"))), f"{each.shape[1]}f", name)
+            for name, each in paints.items()
+        ]
         faces = self.own(ctx.buffer(body.faces))
         counts = len(body.colours), len(body.moving.vertices), len(body.resting.vertices)
         for levels, name in (self.bodies, "model"), (self.shadows, "model_shadow"):
-            program, posed = self._program_for(name, body), self.own(ctx.buffer(reserve=4))
-            content = [(posed, *self._layout), (paint, "3f 2f", "in_paint", "in_uv")]
-            array = self.own(ctx.vertex_array(program, _used(program, content), faces))
-            levels.append(Level(details, posed, array, textures, counts, body.two_sided))
+            program = self._program_for(name, body)
+            used = [each for each in content if program.get(each[2], None)]
+            array = self.own(ctx.vertex_array(program, used, faces))
+            levels.append(Level(details, array, textures, counts, body.two_sided))
 
     def _program_for(self, name: str, body: Body) -> moderngl.Program:
         key = name, body.texture is not None
         if key not in self._programs:
             defined = {"TEXTURED": int(key[1]), "HOLES": int(body.has_holes), "ROW": _ROW}
-            self._programs[key] = self.program(
-                f"{name}.vert", f"{name}.frag", varyings=(), **defined
-            )
+            self._programs[key] = self.program(f"{name}.vert", f"{name}.frag", **defined)
         return self._programs[key]
-
-
-def _used(program: moderngl.Program, content: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    """Skip the floats that a program does not read. moderngl would bind them to gl_VertexID."""
-    used = []
-    for buffer, layout, *names in content:
-        formats, slash, divisor = layout.partition("/")
-        if kept := [name for name in names if program.get(name, None)]:
-            pairs = zip(formats.split(), names, strict=True)
-            formats = " ".join(each if name in kept else f"{each[0]}x4" for each, name in pairs)
-            used.append((buffer, formats + slash + divisor, *kept))
-    return used
 
 
 def _frames_texture(ctx: moderngl.Context, body: Body) -> moderngl.Texture:

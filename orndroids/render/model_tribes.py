@@ -13,6 +13,7 @@ from orndroids.models import Body, load_body, phases
 from orndroids.models.gait import stride
 from orndroids.models.simplify import mean_colour, mean_thickness
 from orndroids.render.colours import colouring
+from orndroids.render.individuals import lengths_of
 from orndroids.render.surfaces import FEET
 
 _POLL_SECONDS = 0.5
@@ -37,9 +38,10 @@ class TribeModel:
         rows = np.flatnonzero(np.isin(frame.tribe, self.tribes))
         build, body, look = columns["build"], self.body, frame.stage.look
         scale = self.settings.model_scale or 1
-        turns = columns["speed"][rows] * scale / build[rows, 0] / stride(body, self.settings)
-        columns["model"][rows, 0] = phases(frame, rows, body, self.settings)
-        columns["model"][rows, 1] = turns * elapsed
+        speed = lengths_of(frame.velocity[rows])
+        turns = speed * scale / build[rows, 0] / stride(body, self.settings)
+        columns["gait"][rows, 0] = phases(frame, rows, body, self.settings)
+        columns["gait"][rows, 1] = turns * elapsed
         self._colour(frame, rows, columns["colour"])
 
         # The shaders stand an Orn up for the built-in legs, and for a length that is not scaled.

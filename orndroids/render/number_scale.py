@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.frame import Frame
+from orndroids.render.rows import id_order
 
 Numbers = NDArray[np.float64]
 
@@ -27,7 +28,7 @@ class NumberScale:
             self._seen = {}
         self._name, self._time = name, frame.time
         if frame.stage.look.colours_by_number and name in frame.extra:
-            both = [*self._seen.get(now, []), *_bounds(numbers(frame))]
+            both = [*self._seen.get(now, []), *_bounds(frame)]
             self._seen = {
                 now - 1: self._seen.get(now - 1, []),
                 now: both and [min(both), max(both)],
@@ -38,7 +39,7 @@ class NumberScale:
         name = frame.stage.look.colour_by
         if frame.extra[name].dtype == bool and frame.extra[name].ndim == 1:
             return np.arange(2.0)
-        bounds, is_trait = _bounds(numbers(frame)), "." in name
+        bounds, is_trait = _bounds(frame), "." in name
         if name == self._name and not is_trait:
             bounds += [bound for span in self._seen.values() for bound in span]
         return _round_ticks(min(bounds, default=0), max(bounds, default=0), close=is_trait)
@@ -52,8 +53,9 @@ def numbers(frame: Frame) -> Numbers:
     return values
 
 
-def _bounds(values: Numbers) -> list[float]:
-    """The least and the most of any finite values, but for a fiftieth at each end."""
+def _bounds(frame: Frame) -> list[float]:
+    """The least and the most of any finite numbers, but for a fiftieth at each end."""
+    values = numbers(frame).take(id_order(frame.id))
     values = values[np.isfinite(values)].clip(-1e300, 1e300)
     if not len(values):
         return []

@@ -1,45 +1,12 @@
-"""Finding Orns in a frame: by id, by the cursor, or as a sample."""
-
-from dataclasses import replace
-from functools import lru_cache
+"""Where Orns are drawn, and which one is under the cursor."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.frame import Frame
 from orndroids.render.individuals import drawn_lengths
+from orndroids.render.rows import Rows
 from orndroids.render.view import Array, View
-
-Rows = NDArray[np.intp]
-
-
-def take(frame: Frame, rows: Rows) -> Frame:
-    """A frame of only these Orns."""
-    columns = {c.name: getattr(frame, c.name)[rows] for c in FRAME_COLUMNS}
-    return replace(frame, **columns, extra={name: each[rows] for name, each in frame.extra.items()})
-
-
-@lru_cache(maxsize=8)
-def sample_rows(count: int, most: int) -> Rows:
-    """At most `most` rows, the same each time. A stride would not do: tribes are dealt in turn."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-
-
-def rows_of(frame: Frame, ids: ArrayLike) -> Rows:
-    """The rows of those ids that are in the frame."""
-    wanted = np.atleast_1d(np.asarray(ids, frame.id.dtype))
-    rows = np.searchsorted(frame.id, wanted)
-    within = rows < len(frame.id)
-    return rows[within][frame.id[rows[within]] == wanted[within]]
-
-
-def row_of(frame: Frame, orn: int | None) -> int | None:
-    """The row of one Orn, if it is there."""
-    rows = rows_of(frame, [] if orn is None else orn)
-    return int(rows[0]) if len(rows) else None
 
 
 def drawn_at(frame: Frame, rows: Rows | int, lag: float) -> Array:

@@ -21,7 +21,6 @@ from orndroids.render.resources import OVER, GLResources
 from orndroids.render.scents import Scents
 from orndroids.render.shade import Shade
 from orndroids.render.silhouettes import SilhouettePass
-from orndroids.render.strides import Strides
 from orndroids.render.surfaces import FEET
 from orndroids.render.target import Target
 from orndroids.render.themes import THEMES, srgb
@@ -49,10 +48,9 @@ class Renderer(GLResources):
         self._props = self.own(Props(ctx, self._instances))
         self._places = self.own(Places(ctx))
         self._scents = self.own(Scents(ctx))
-        self._cheap = live and is_software(ctx)
-        self._bodies = self.own(BodyPass(ctx, self._instances, self._cheap))
+        self._live, self._cheap = live, live and is_software(ctx)
+        self._bodies = self.own(BodyPass(ctx, self._instances, live))
         self._trails = self.own(Trails(ctx, self._instances))
-        self._strides = self.own(Strides(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
         self._fade = self.own(Fade(ctx))
         self._extent = Extent()
@@ -66,13 +64,17 @@ class Renderer(GLResources):
     @cached_property
     def _silhouettes(self) -> SilhouettePass:
         occluders, water = self._props.draw, self._blank is None
-        return self.own(SilhouettePass(self.ctx, self._instances, self._cheap, occluders, water))
+        return self.own(SilhouettePass(self.ctx, self._instances, self._live, occluders, water))
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        """The uploaded Orns, as shaders/orn.glsl reads them."""
+        return self._instances.columns
 
     def upload(self, frame: Frame) -> None:
         """Make `frame` the one to draw. The last one is kept, to interpolate from."""
         last = self._instances.frame
         self._instances.upload(frame)
-        self._strides.advance(frame.time % 3600)
         self._trails.record(frame)
         self._props.upload(frame)
         self._places.upload(frame.stage)
@@ -81,6 +83,7 @@ class Renderer(GLResources):
         self._extent.follow(frame, abs(frame.time - last.time) if last else 0.0)
         self._shade.upload(frame, self._extent)
         self._frame_uniforms = _frame_uniforms(frame.stage, self._extent) | self.overrides
+        self._frame_uniforms["u_reach"] = self._instances.reach
         self._shadows_at = None
 
     def draw(self, view: View, target: Target, lag: float = 0.0) -> None:
@@ -102,9 +105,7 @@ class Renderer(GLResources):
         theme = THEMES[frame.stage.look.theme]
         birds = self._instances.shapes == ["bird"] and not self._instances.models
         bodies = self._silhouettes if birds and theme.silhouettes else self._bodies
-        bodies.prepare(
-            view, frame.stage, self._extent, uniforms | self._shade.use() | self._strides.use()
-        )
+        bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
         if lag != self._shadows_at:
             self._backdrop.cast_shadows(self._props, uniforms)
             self._props.map_shadows(uniforms)

@@ -36,20 +36,22 @@ class GLResources:
         self._owned.append(thing)
         return thing
 
-    def program(
-        self, *files: str, varyings: tuple[str, ...] = (), **defined: int
-    ) -> moderngl.Program:
-        """Link the named .vert, .geom and .frag files, with some constants `defined`."""
-        stages = {"vert": "vertex_shader", "geom": "geometry_shader", "frag": "fragment_shader"}
+    def program(self, *files: str, **defined: int) -> moderngl.Program:
+        """Link the named .vert and .frag files, with some constants `defined`."""
+        stages = {"vert": "vertex_shader", "frag": "fragment_shader"}
         head = "".join(f"\n#define {name} {value}" for name, value in defined.items()) + "\n"
         sources: dict[str, Any] = {
             stages[file[-4:]]: _source(file).replace("\n", head, 1) for file in files
         }
-        return self.own(self.ctx.program(**sources, varyings=varyings))
+        return self.own(self.ctx.program(**sources))
+
+    def bare_array(self, *files: str) -> moderngl.VertexArray:
+        """A vertex array with no buffers yet, for the program of these files."""
+        return self.own(self.ctx.vertex_array(self.program(*files), []))
 
     def whole_picture(self, fragment_file: str) -> moderngl.VertexArray:
         """A triangle that runs a fragment shader over the whole viewport."""
-        array = self.own(self.ctx.vertex_array(self.program("cover.vert", fragment_file), []))
+        array = self.bare_array("cover.vert", fragment_file)
         array.vertices = 3
         return array
 

@@ -8,6 +8,7 @@ import numpy as np
 from orndroids.core.frame import Frame
 from orndroids.render.extent import Extent, body_length
 from orndroids.render.resources import GLResources
+from orndroids.render.rows import id_order
 
 _CELLS = 24  # along each side of a box around the action
 _SAMPLE = 8192
@@ -31,7 +32,8 @@ class Shade(GLResources):
             self._box = np.zeros(4)
             return
         corner, width = extent.centre - extent.radius, 2 * extent.radius
-        cells = np.floor((frame.position[:_SAMPLE] - corner) * (_CELLS / width))
+        sample = frame.position.take(id_order(frame.id)[:_SAMPLE], axis=0)
+        cells = np.floor((sample - corner) * (_CELLS / width))
         x, y, z = cells[((cells >= 0) & (cells < _CELLS)).all(axis=1)].astype(np.intp).T
         crowd = np.bincount((z * _CELLS + y) * _CELLS + x, minlength=_CELLS**3).astype("f4")
         crowd = _blurred(crowd.reshape((_CELLS,) * 3))

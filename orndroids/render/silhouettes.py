@@ -10,8 +10,8 @@ from orndroids.core.frame import Floats, Stage
 from orndroids.render.bodies import BodyPass
 from orndroids.render.extent import Extent
 from orndroids.render.instances import Instances
-from orndroids.render.picking import sample_rows
 from orndroids.render.resources import OVER, GLResources, set_uniforms
+from orndroids.render.rows import Rows, sample_of
 from orndroids.render.themes import THEMES
 from orndroids.render.view import View
 
@@ -26,29 +26,29 @@ class SilhouettePass(BodyPass):
     `occluders` draws whatever else can hide a bird. Without `water`, the marsh reflects none.
     """
 
+    _POINT_SHADERS = "silhouette.vert", "silhouette.frag"
+
     def __init__(
         self,
         ctx: moderngl.Context,
         instances: Instances,
-        cheap: bool,
+        live: bool,
         occluders: Callable[[dict[str, Any]], None],
         water: bool,
     ) -> None:
-        super().__init__(ctx, instances, cheap)
+        super().__init__(ctx, instances, live)
         self._occluders, self._water = occluders, water
-        program = self.program("silhouette.vert", "silhouette.frag")
-        self._points = instances.vertex_array(program, self._seen)
         self._composite = self.whole_picture("silhouette_layer.frag")
         self._storage = self.own(GLResources(ctx))
         self._size = 0, 0
 
     def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
-        self._uniforms = uniforms | {"u_contrast": stage.look.contrast}
         self._reflection = None
         if self._water and THEMES[stage.look.theme].marsh and stage.look.ground:
-            birds = self._instances.column("position")[sample_rows(self._instances.count, 256)]
+            assert self._instances.frame
+            birds = self._instances.frame.position[sample_of(self._instances.frame, 256)]
             self._reflection = _reflection(view, birds, uniforms["u_floor"], 0.05 * extent.radius)
-        super().prepare(view, stage, extent, self._uniforms)
+        super().prepare(view, stage, extent, uniforms | {"u_contrast": stage.look.contrast})
 
     def draw(self, view: View) -> None:
         if not self._instances.count:
@@ -60,26 +60,26 @@ class SilhouettePass(BodyPass):
         self._layer.color_mask = (False,) * 4
         self._layer.use()
         self._occluders(self._uniforms)
-        self._draw_bodies(self._opaque)
+        self._draw_bodies(opaque=True)
         picture.use()
         super().draw(view)
 
     def _smallest_body(self) -> float:
         return max(super()._smallest_body(), _SMALLEST_BODY)
 
-    def _draw_points(self, view: View, count: int) -> None:
-        if not count and not self._reflection:
+    def _draw_points(self, view: View, rows: Rows, count: int) -> None:
+        if not (count or self._reflection or view.replayed):
             return
         ctx, picture = self.ctx, self.ctx.fbo
         self._layer.color_mask = (True,) * 4
         self._layer.use()
         ctx.blend_func = _INTO_LAYER
         set_uniforms(self._points.program, u_opacity=1.0)
-        super()._draw_points(view, count)
+        super()._draw_points(view, rows, count)
         if self._reflection:
             set_uniforms(self._points.program, **self._reflection)
-            self._culling = False  # Birds out of view may be reflected into it.
-            super()._draw_points(view, self._list_seen(0, self._instances.count))
+            # Birds out of view may be reflected into it.
+            super()._draw_points(view, self._order.rows, self._instances.count)
 
         picture.use()
         self._light.use(0)

@@ -5,7 +5,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.core.frame import Frame
+from orndroids.core.frame import Frame, Integers
 from orndroids.render.instances import Instances
 from orndroids.render.resources import GLResources, set_uniforms
 
@@ -21,21 +21,23 @@ class Trails(GLResources):
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
         self._instances = instances
-        self._ribbon = instances.vertex_array(self.program("trail.vert", "trail.frag"))
+        self._ribbon = self.bare_array("trail.vert", "trail.frag")
         self._texture = self.own(ctx.texture((MAX_TRAILS, _MARKS), 3, dtype="f4"))
         self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
         self._marks = np.zeros((_MARKS, MAX_TRAILS, 3), np.float32)
         self._times = np.zeros(_MARKS)
-        self._count = 0
+        self._rows = np.zeros(0, np.intp)  # of the Orns that have trails
+        self._ids: Integers = np.zeros(0, np.int64)
         self._used = _MARKS
 
     def record(self, frame: Frame) -> None:
         """Note a frame that has just been uploaded."""
         lifetime, instances = frame.stage.look.trails, self._instances
         count = min(instances.count, MAX_TRAILS) if lifetime and instances.count <= MAX_FLOCK else 0
-        rows = np.arange(count) if instances.rows_before is None else instances.rows_before[:count]
-        fresh = instances.jumped[:count] | (rows >= self._count)
-        self._count = count
+        rows, last = instances.first(count), self._ids
+        self._rows, self._ids = rows, frame.id[rows]
+        before = np.searchsorted(last, self._ids).clip(max=MAX_TRAILS - 1)
+        fresh = instances.jumped(rows) | (np.append(last, -1)[before] != self._ids)
         # Short trails are nearly straight, and need fewer marks. A few Orns can afford them all.
         self._used = _MARKS if count <= _FEW else int(np.clip(2 + 7 * lifetime, 5, _MARKS))
         if frame.time < self._times[0] or fresh.all():
@@ -43,22 +45,25 @@ class Trails(GLResources):
         # A mark is laid where the Orn last was, since it is drawn anywhere from there on.
         then = frame.time - instances.elapsed
         due = then - self._times[0] >= lifetime / (self._used - 1)
-        if not count or not (due or fresh.any() or instances.rows_before is not None):
+        shifted = not np.array_equal(last, self._ids)
+        if not count or not (due or shifted or fresh.any()):
             return
-        self._marks[:, :count] = self._marks[:, rows.clip(max=MAX_TRAILS - 1)]
+        if shifted:
+            self._marks[:, :count] = self._marks[:, before]
         if due:
             self._marks[1:], self._times[1:] = self._marks[:-1], self._times[:-1]
-            self._marks[0, :count] = instances.column("position_before")[:count]
+            self._marks[0, :count] = instances.columns["position_before"][rows]
             self._times[0] = then
-        self._marks[:, np.flatnonzero(fresh)] = frame.position[:count][fresh]
+        self._marks[:, np.flatnonzero(fresh)] = frame.position[rows[fresh]]
         self._texture.write(self._marks[:, :count].tobytes(), (0, 0, count, _MARKS))
 
     def draw(self, time: float, lifetime: float, uniforms: dict[str, Any]) -> None:
         """Draw the trails as they are at `time`."""
-        if not self._count:
+        if not len(self._rows):
             return
         self._texture.use(0)
         set_uniforms(self._ribbon.program, **uniforms, u_ages=(time - self._times) / lifetime)
         self.ctx.fbo.depth_mask = False
-        self._ribbon.render(moderngl.TRIANGLE_STRIP, 2 * self._used + 2, instances=self._count)
+        strip = moderngl.TRIANGLE_STRIP, 2 * self._used + 2
+        self._instances.draw_instances(self._ribbon, self._rows, *strip)
         self.ctx.fbo.depth_mask = True

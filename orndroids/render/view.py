@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,6 +35,9 @@ class View:
     viewport: Viewport
     fixed_pixels_per_radian: float | None = None
     eye_offset: float = 0.0
+    replayed: ClassVar[bool] = (
+        False  # If so, even calls that draw no Orn are made, for other views.
+    )
 
     @cached_property
     def matrix(self) -> Array:

@@ -152,6 +152,10 @@ class Simulation:
         """This instant, as arrays of its own with a row per Orn, in order of id."""
         return frame_of(self._director, self._model, self._now)
 
+    def shared_frame(self) -> Frame:
+        """The same with no copying, for drawing. Its rows are in no order, and are only to read."""
+        return frame_of(self._director, self._model, self._now, shared=True)
+
     def trait(self, section: str, key: str) -> np.ndarray:
         """(N,) each Orn's value in force of a setting, in a frame's order."""
         dotted = trait_key(f"{section}.{key}") or f"{section}.{key}"

@@ -14,34 +14,40 @@ from orndroids.simulation.trait_table import trait_key
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
 
-_CORE = {column.name for column in FRAME_COLUMNS}
 
-
-def frame_of(director: Director, model: Model, now: Tick) -> Frame:
-    """The state as arrays of its own, with a row per Orn in order of id."""
-    everyone, constants = Group(now, now.orns.by_id()), model.constants
-    columns: dict[str, Any] = {column.name: everyone.get(column) for column in FRAME_COLUMNS}
+def frame_of(director: Director, model: Model, now: Tick, shared: bool = False) -> Frame:
+    """The state as arrays of its own in order of id, or `shared` with it and in its own order."""
+    orns, constants = now.orns, model.constants
+    everyone = Group(now, orns.rows_of() if shared else orns.by_id())
+    columns: dict[str, Any] = {
+        name: orns[column] if shared else everyone.get(column)
+        for name, column in orns.columns.items()
+        if column.exported
+    }
+    core = {column.name: columns.pop(column.name) for column in FRAME_COLUMNS}
+    if not np.array_equal(model.name_of_state, np.arange(len(model.name_of_state))):
+        core["state"] = model.name_of_state.take(core["state"])
     captions = [filled(director.schedule.caption_at(now.time), everyone)]
     captions += [caption.shown(everyone) for caption in model.scene.captions]
     stage = director.stage_at(now.time)
     return Frame(
-        **columns | {"state": model.name_of_state.take(columns["state"])},
+        **core,
         state_names=model.state_names,
         tick=now.state.tick,
         time=now.time,
         stage=stage,
         food=constants.food[now.state.ripe_at <= now.time],
-        extra=_extra(model, now, everyone, stage.look),
+        extra=_extra(columns, model, now, everyone, stage.look),
         scents=dict(zip(constants.scents.names, now.state.scents.copy(), strict=True)),
         captions=tuple(filter(None, captions)),
     )
 
 
-def _extra(model: Model, now: Tick, everyone: Group, look: Look) -> dict[str, np.ndarray]:
+def _extra(
+    exported: dict[str, np.ndarray], model: Model, now: Tick, everyone: Group, look: Look
+) -> dict[str, np.ndarray]:
     """Exported columns, the scene's variables, individual traits and what Orns are coloured by."""
-    exported = (c for c in now.orns.columns.values() if c.exported and c.name not in _CORE)
-    extra = {column.name: everyone.get(column) for column in exported}
-    extra |= {name: everyone.recall(name) for name in model.scene.variables}
+    extra = exported | {name: everyone.recall(name) for name in model.scene.variables}
     for key in now.trait_table.individual_keys(now.orns):
         extra[key] = everyone.trait(*key.split("."))
     if look.colours_by_number and (name := look.colour_by) not in extra:

@@ -5,7 +5,8 @@ import numpy as np
 from orndroids.core.frame import Frame, Volume
 from orndroids.core.orientation import rotate
 from orndroids.render import View
-from orndroids.render.picking import drawn_at, pick, row_of, sample_rows, take
+from orndroids.render.picking import drawn_at, pick
+from orndroids.render.rows import row_of, sample_of, take
 from orndroids.render.view import Array
 
 MOST_ORNS = 5000  # Of a larger flock, a sample is dense enough to give the depth.
@@ -37,7 +38,7 @@ def point_under(
                 hits.append(distance)
     if reach is not None:
         if len(frame.id) > MOST_ORNS:
-            frame = take(frame, sample_rows(len(frame.id), MOST_ORNS))
+            frame = take(frame, sample_of(frame, MOST_ORNS))
         if (row := row_of(frame, pick(frame, lag, view, pixel, reach))) is not None:
             hits.append(float((drawn_at(frame, row, lag) - eye) @ direction))
     nearest = min(hits, default=np.inf)

@@ -12,13 +12,17 @@ from orndroids.core.assets import SHADERS
 from orndroids.export import page
 from orndroids.export.page.glsl import web_sources
 from orndroids.export.page.recorder import Recorder
-from orndroids.render import Camera, Renderer, Target
+from orndroids.render import Camera, Renderer, Target, View
 from tests.export.flights import FPS, LENGTH, export, frame_at
 from tests.export.readers import Page
 from tests.export.scenes import everything
 from tests.render.conftest import ctx  # noqa: F401
 
 WEB = Path(page.__file__).with_name("web")
+
+
+class _Replayed(View):
+    replayed = True
 
 
 def keys_of(table, script):
@@ -38,9 +42,9 @@ def calls(tmp_path_factory):
         both = []
         for camera, target in zip(cameras, targets, strict=True):
             renderer.upload(frame)
-            renderer.draw(camera.view(target.viewport), target)
+            view = camera.view(target.viewport)
+            renderer.draw(_Replayed(view.view, view.projection, view.viewport), target)
             taken = recorder.take()
-            taken += [call.fed_by for call in taken if call.fed_by]
             both.append({call.program: call for call in reversed(taken) if call.program})
         pairs += [(call, both[1].get(program, call)) for program, call in both[0].items()]
     return pairs
@@ -49,11 +53,11 @@ def calls(tmp_path_factory):
 def test_every_shader_that_the_page_uses_is_valid_in_webgl(calls, ctx):  # noqa: F811
     if "GL_ARB_ES3_compatibility" not in ctx.extensions:
         pytest.skip("this OpenGL cannot compile GLSL ES")
-    programs = {web_sources(call.program): call.program.varyings for call, _ in calls}
+    programs = {web_sources(call.program) for call, _ in calls}
     assert len(programs) > 25
-    for (vertex, fragment), varyings in programs.items():
+    for vertex, fragment in programs:
         assert vertex.startswith("#version 300 es\n")
-        ctx.program(vertex_shader=vertex, fragment_shader=fragment, varyings=varyings).release()
+        ctx.program(vertex_shader=vertex, fragment_shader=fragment).release()
 
 
 def test_the_page_sets_every_uniform_that_follows_the_view(calls):

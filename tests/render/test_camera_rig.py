@@ -5,7 +5,8 @@ import pytest
 
 from orndroids.render import Camera, CameraRig
 from orndroids.render.camera_rig import MODES
-from orndroids.render.picking import pick, take
+from orndroids.render.picking import pick
+from orndroids.render.rows import take
 from orndroids.scene import load_scene
 from orndroids.simulation import Simulation
 

@@ -5,7 +5,8 @@ import pytest
 
 from orndroids.render.colours import legend, legend_title, orn_colours
 from orndroids.render.number_scale import NumberScale
-from orndroids.render.picking import pick, take
+from orndroids.render.picking import pick
+from orndroids.render.rows import take
 from tests.render.canvas import azure, changed, span, yellow
 from tests.render.frames import PLAIN, frame_of, stage_of
 
@@ -89,7 +90,7 @@ def coloured(values, name="load", time=0.0):
 def labels_worn(frame):
     """For each Orn, the label of the legend's colour that it has."""
     labels = {tuple(round(255 * c) for c in colour): label for label, colour in legend(frame)}
-    colours = orn_colours(frame, None, NumberScale())[:, None].view(np.uint8)[:, :3]
+    colours = orn_colours(frame, NumberScale())[:, None].view(np.uint8)[:, :3]
     return [labels[tuple(colour)] for colour in colours.tolist()]
 
 

@@ -36,7 +36,7 @@ def pixel_of(canvas, point):
 
 
 def test_shaders_number_models_after_the_shapes():
-    assert float(re.search(r"MODEL = ([\d.]+)", _source("orn.glsl"))[1]) == len(SHAPES)
+    assert float(re.search(r"MODEL = ([\d.]+)", _source("scene.glsl"))[1]) == len(SHAPES)
 
 
 def test_the_clip_follows_the_distance_between_frames_too(canvas, tmp_path):

@@ -11,7 +11,8 @@ from orndroids.playback.commands import Send
 from orndroids.playback.player import PlayerState
 from orndroids.render import Camera, View
 from orndroids.render.individuals import drawn_lengths
-from orndroids.render.picking import drawn_at, pick, row_of
+from orndroids.render.picking import drawn_at, pick
+from orndroids.render.rows import row_of
 from orndroids.render.view import Array
 from orndroids.ui.gamepad import beyond_dead_zone
 from orndroids.ui.pointing import point_under

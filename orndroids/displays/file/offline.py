@@ -154,7 +154,7 @@ def _open_marks(ctx: moderngl.Context) -> "OffscreenMarks":
 def _check_inspected(state: PlayerState) -> None:
     ids = state.frame.id
     if state.watched not in ids:
-        known = f"Ids then run from {ids[0]} to {ids[-1]}." if len(ids) else "There are none."
+        known = f"Ids then run from {ids.min()} to {ids.max()}." if len(ids) else "There are none."
         raise InputError(f"--inspect: the first picture has no Orn {state.watched}. {known}")
     if not state.scene:
         logging.getLogger("orndroids").warning(

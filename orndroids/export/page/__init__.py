@@ -12,12 +12,13 @@ from orndroids.core.frame import Floats, Frame
 from orndroids.export.page.document import document
 from orndroids.export.page.packing import ColumnPacker, Table, compressed, pack
 from orndroids.export.page.recorder import SIZE, Framebuffer, Recorder, RecordingView
-from orndroids.export.page.steps import Steps, flock_columns
+from orndroids.export.page.steps import Steps
 from orndroids.export.plan import Export
 from orndroids.export.sampling import Sample
 from orndroids.render import Renderer, Target, View
 from orndroids.render.colours import legend, legend_title
 from orndroids.render.extent import Extent
+from orndroids.render.individuals import lengths_of
 
 
 class PageWriter:
@@ -63,7 +64,7 @@ class PageWriter:
             "before": pack(np.diff(sample.before, prepend=0).astype("i4"), self._blobs),
         }
         columns = {}
-        for name, values in flock_columns(calls, len(frame.id)).items():
+        for name, values in _stored(self._renderer.columns).items():
             self._widths[name] = values.shape[1]
             precision = _precision(name, values, frame)
             columns[name] = self._packers[name].pack(values, sample.before, precision)
@@ -72,16 +73,25 @@ class PageWriter:
         self._last = whole | {"uniforms": self._last["uniforms"] | uniforms}
 
     def save(self, path: Path, frames: int) -> None:
-        programs = self._steps.sources.entries
         flight = self._steps.tables() | {
             "fps": self._export.fps,
-            "varyings": [varyings for _, _, varyings in programs],
             "widths": self._widths,
             "frames": self._frames[:frames],
         }
-        sources = [(vertex, fragment) for vertex, fragment, _ in programs]
+        sources = self._steps.sources.entries
         text = document(self._name, sources, compressed(flight, self._blobs, self._steps.assets))
         path.write_bytes(text.encode(errors="replace"))
+
+
+def _stored(columns: dict[str, np.ndarray]) -> dict[str, Floats]:
+    """(N, width) each attribute, but for those of the last frame. A speed does for a velocity."""
+    colour = columns["colour"][:, None].view(np.uint8)
+    columns = columns | {"velocity": lengths_of(columns["velocity"]), "colour": colour}
+    return {
+        f"in_{name}": (values if values.ndim > 1 else values[:, None]).astype("f4")
+        for name, values in columns.items()
+        if not name.endswith("_before")
+    }
 
 
 def _changes(new: dict[str, Any], old: dict[str, Any]) -> dict[str, Any]:
@@ -93,8 +103,8 @@ def _precision(name: str, values: Floats, frame: Frame) -> float:
     tribes = frame.stage.tribes
     precisions = {
         "in_position": min((t.length for t in tribes), default=1) * frame.stage.look.scale / 128,
-        "in_model": 1 / 1024,
+        "in_gait": 1 / 1024,
         "in_orientation": 1 / 1024,
-        "in_speed": min((t.max_speed or 1 for t in tribes), default=1) / 128,
+        "in_velocity": min((t.max_speed or 1 for t in tribes), default=1) / 128,
     }
     return precisions.get(name, float(np.array_equal(values, values.round())))

@@ -30,7 +30,6 @@ class Resource:
 @dataclass(eq=False, slots=True)
 class Buffer(Resource):
     data: bytes
-    captured: Any = None  # the transform feedback that last filled it
 
     @property
     def size(self) -> int:
@@ -101,9 +100,9 @@ class Attribute(NamedTuple):
 class Program(Resource):
     """It has all that its source declares, whether or not a driver would keep it."""
 
-    def __init__(self, sources: dict[str, str], varyings: tuple[str, ...]) -> None:
+    def __init__(self, sources: dict[str, str]) -> None:
         super().__init__()
-        self.sources, self.varyings, self.glo = sources, varyings, id(self)
+        self.sources, self.glo = sources, id(self)
         self.values: dict[str, list[float]] = {}
         self.samplers: list[str] = []
         self._members: dict[str, Uniform | Attribute] = {}

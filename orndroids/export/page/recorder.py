@@ -25,12 +25,11 @@ _LARGEST = 16384  # pixels
 class RecordingView(View):
     """The page sets the uniforms that follow the eye, so this one view serves every frame.
 
-    All lies on the very edge of its sight, so the renderer tests each Orn and leaves out no call.
-    It has one pixel to the radian, so the
-    distances at which detail falls need only be multiplied by the page's own number.
+    It has one pixel to the radian, so the distances at which detail falls need only be multiplied
+    by the page's own number.
     """
 
-    sides = np.zeros((4, 4))
+    replayed = True
 
     def __init__(self, camera: Camera) -> None:
         viewport = 0, 0, *SIZE
@@ -38,7 +37,7 @@ class RecordingView(View):
 
 
 class Call(NamedTuple):
-    """A draw, a clear or a transform feedback, with all the state that it depends on."""
+    """A draw or a clear, with all the state that it depends on."""
 
     settings: dict[str, Any]  # as replay.js reads them
     framebuffer: "Framebuffer"
@@ -47,7 +46,6 @@ class Call(NamedTuple):
     textures: dict[int, Texture] = {}  # noqa: RUF012
     attributes: dict[str, tuple[Binding, bytes]] = {}  # noqa: RUF012
     indices: bytes | None = None
-    fed_by: "Call | None" = None  # the transform feedback that fills its instances
 
 
 @dataclass(eq=False, slots=True)
@@ -96,9 +94,6 @@ class VertexArray(Resource):
         blend = ctx.blend_func if len(ctx.blend_func) == 4 else ctx.blend_func * 2
         ctx.calls.append(self._call(settings | {"flags": ctx.flags, "blend": blend}))
 
-    def transform(self, buffer: Buffer, mode: int, vertices: int, first: int = 0) -> None:
-        buffer.captured = self._call({"fading": bool(self.ctx.flags & moderngl.BLEND)})
-
     def _count(self) -> int:
         if self.vertices >= 0:
             return self.vertices
@@ -117,18 +112,7 @@ class VertexArray(Resource):
             {unit: ctx.units[unit] for unit in units if unit in ctx.units},
             {name: (each, each.buffer.data) for name, each in self.attributes.items()},
             self.index_buffer.data if self.index_buffer else None,
-            next(filter(None, (each.buffer.captured for each in self.attributes.values())), None),
         )
-
-
-class Query:
-    primitives = 1  # The page chooses the Orns. That there is one keeps every draw on the list.
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *_: object) -> None:
-        pass
 
 
 @dataclass(eq=False, slots=True)
@@ -165,9 +149,6 @@ class Recorder:
     def buffer(self, data: Any = None, reserve: int = 0, dynamic: bool = False) -> Buffer:
         return Buffer(bytes(reserve) if data is None else as_bytes(data))
 
-    def copy_buffer(self, *_: Any) -> None:
-        """Only the order of the Orns is copied, and the page sorts them for itself."""
-
     def texture(self, size: Any, components: int, data: Any = None, dtype: str = "f1") -> Texture:
         data = None if data is None else as_bytes(data)
         return Texture(tuple(size), components, data, dtype, self.units)
@@ -186,14 +167,11 @@ class Recorder:
             texture.drawn_into = True
         return Framebuffer(self, colour, depths)
 
-    def program(self, varyings: tuple[str, ...] = (), **sources: str) -> Program:
-        return Program(sources, varyings)
+    def program(self, **sources: str) -> Program:
+        return Program(sources)
 
     def vertex_array(
         self, program: Program, content: Any, index_buffer: Any = None, skip_errors: bool = False
     ) -> VertexArray:
         attributes = {name: at for each in content for name, at in bindings(*each).items()}
         return VertexArray(self, program, attributes, index_buffer)
-
-    def query(self, primitives: bool) -> Query:
-        return Query()

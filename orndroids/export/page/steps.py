@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.core.frame import Floats
 from orndroids.export.page.glsl import web_sources
-from orndroids.export.page.objects import Binding, Buffer, Program, Texture
+from orndroids.export.page.objects import Program, Texture
 from orndroids.export.page.packing import Table
 from orndroids.export.page.recorder import Call, Framebuffer
 from orndroids.render import View
+from orndroids.render.flock_buffers import FORMATS
 
+_FLOCK = {f"in_{name}" for name in FORMATS}
 _IDENTITY = np.eye(4).ravel().tolist()
 _TEXTURE_RATE = 250_000  # bytes a second, before compression, for a texture that keeps changing
 _TEXTURE_INTERVAL = 0.1  # seconds between its versions, at least
@@ -58,13 +59,12 @@ class Steps:
         if not call.program:
             return step
         if call.program not in self._programs:
-            sources = *web_sources(call.program), call.program.varyings
-            self._programs[call.program] = self.sources.add(sources)
-        flock, uniforms = _flock_buffer(call), call.uniforms
+            self._programs[call.program] = self.sources.add(web_sources(call.program))
+        uniforms = call.uniforms
         if shared is not None and "u_matrix" in uniforms:
             uniforms = uniforms | _relative_view(uniforms["u_matrix"], self._view)
         attributes = {
-            name: [self._source(at, data, flock), *at[1:]]
+            name: ["flock" if name in _FLOCK else self.assets.add(data), *at[1:]]
             for name, (at, data) in call.attributes.items()
         }
         step |= {
@@ -77,16 +77,11 @@ class Steps:
             "textures": {unit: self._texture(each) for unit, each in call.textures.items()},
             "attributes": attributes,
         }
-        if call.fed_by:
-            step["pose"] = self._step(call.fed_by, shared)
         if call.indices is not None:
-            step["indices"] = "flock" if flock else self.assets.add(call.indices)
+            # The page has the Orns in an order of its own, and picks those that have bodies.
+            points = "in_position" in attributes and "u_range" not in uniforms
+            step["indices"] = "flock" if points else self.assets.add(call.indices)
         return step
-
-    def _source(self, binding: Binding, data: bytes, flock: Buffer | None) -> str | int:
-        if binding.buffer is flock:
-            return "flock"
-        return "posed" if binding.buffer.captured else self.assets.add(data)
 
     def _target(self, framebuffer: Framebuffer) -> int | None:
         if framebuffer is self._picture:
@@ -127,23 +122,3 @@ def _relative_view(matrix: list[float], view: View) -> dict[str, list[float]]:
     world = np.reshape(matrix, (4, 4)) @ np.linalg.inv(view.matrix)
     both = {"u_matrix": world, "u_eye": np.linalg.inv(world)}
     return {name: each.round(5).ravel().tolist() for name, each in both.items()}
-
-
-def _flock_buffer(call: Call) -> Buffer | None:
-    return call.attributes["in_position"][0].buffer if "in_position" in call.attributes else None
-
-
-def flock_columns(calls: list[Call], count: int) -> dict[str, Floats]:
-    """(N, width) each column that the shaders read of the Orns, but for those of the last frame."""
-    found = {
-        name: source
-        for call in (*calls, *(each.fed_by for each in calls if each.fed_by))
-        for name, source in call.attributes.items()
-        if source[0].buffer is _flock_buffer(call) and not name.endswith("_before")
-    }
-    return {
-        name: np.ndarray(
-            (count, at.width), at.dtype, data, at.offset, (at.stride, np.dtype(at.dtype).itemsize)
-        ).astype("f4")
-        for name, (at, data) in found.items()
-    }

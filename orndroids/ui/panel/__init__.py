@@ -10,7 +10,7 @@ from slimgui import imgui
 from orndroids.playback.commands import Send, command
 from orndroids.playback.player import PlayerState
 from orndroids.render.colours import legend, legend_title
-from orndroids.render.picking import row_of
+from orndroids.render.rows import row_of
 from orndroids.ui import style
 from orndroids.ui.controls import Controls
 from orndroids.ui.display import Display

@@ -1,9 +1,9 @@
 """How many Orns are in each state, and the scene's globals."""
 
-import numpy as np
 from slimgui import imgui
 
 from orndroids.playback.player import PlayerState
+from orndroids.render.rows import counts
 from orndroids.ui import style
 from orndroids.ui.panel.widgets import bar, figure, number
 
@@ -20,8 +20,7 @@ def rows(state: PlayerState) -> None:
     names = state.frame.state_names
     imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
     if len(names) > 1:
-        counts = np.bincount(state.frame.state, minlength=len(names))
-        for name, count in zip(names, counts.tolist(), strict=True):
+        for name, count in zip(names, counts(state.frame.state, len(names)).tolist(), strict=True):
             if count or len(names) <= MOST_STATES:
                 bar(count / max(len(state.frame.id), 1), style.ACCENT)
                 figure(name, f"{count:,}")

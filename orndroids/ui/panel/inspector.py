@@ -11,7 +11,8 @@ from orndroids.core.frame import Frame
 from orndroids.playback.commands import Send
 from orndroids.playback.player import PlayerState
 from orndroids.render import tribe_colours
-from orndroids.render.picking import drawn_at, nearest_images, rows_of
+from orndroids.render.picking import drawn_at, nearest_images
+from orndroids.render.rows import rows_of
 from orndroids.render.view import Array
 from orndroids.ui import style
 from orndroids.ui.panel import brain

@@ -9,7 +9,8 @@ from slimgui import imgui
 
 from orndroids.core.frame import Frame
 from orndroids.render import View, tribe_colours
-from orndroids.render.picking import drawn_at, nearest_images, sample_rows
+from orndroids.render.picking import drawn_at, nearest_images
+from orndroids.render.rows import counts, sample_of
 from orndroids.render.view import Array
 from orndroids.ui import style
 from orndroids.ui.overlay import Box
@@ -104,8 +105,8 @@ class Marks:
 
 def outline_tribes(marks: Marks, frame: Frame, lag: float) -> None:
     """A rounded line about each tribe, labelled with its name and size."""
-    rows = sample_rows(len(frame.id), OUTLINED_ORNS)
-    tribes, sizes = frame.tribe[rows], np.bincount(frame.tribe)
+    rows = sample_of(frame, OUTLINED_ORNS)
+    tribes, sizes = frame.tribe[rows], counts(frame.tribe, len(frame.stage.tribes))
     colours = tribe_colours(frame.stage)
     for index in np.unique(tribes)[:OUTLINED_TRIBES]:
         points = drawn_at(frame, rows[tribes == index], lag)

@@ -4,7 +4,7 @@ import moderngl
 
 from orndroids.playback.player import PlayerState
 from orndroids.render import Target, View
-from orndroids.render.picking import row_of
+from orndroids.render.rows import row_of
 from orndroids.ui.panel import widgets
 from orndroids.ui.panel.backend import Backend
 from orndroids.ui.panel.inspector import Inspector

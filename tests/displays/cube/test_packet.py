@@ -12,7 +12,7 @@ from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.packet import HEADER, FramePacket, Loopback, PacketCodec
 from orndroids.displays.cube.room_transform import RoomTransform
 from orndroids.displays.cube.rotation import yaw_pitch_roll
-from orndroids.render.picking import take
+from orndroids.render.rows import take
 from tests.displays.cube.flocks import flock
 
 WANDS = Wand((0.1, 1, 0), (0.3, 1, -2), 0.02, 0), Wand((-1, -1, -1), (-1, -1, -1), 0.2, 5)

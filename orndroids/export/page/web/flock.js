@@ -15,16 +15,16 @@ class Flock {
   constructor(flight, moment, eye) {
     Object.assign(this, { flight, ...moment });
     const { count } = this.frame, keys = new Float64Array(count);
-    this.columns = { ...this.frame.columns, in_row: new Float32Array(count).map((_, row) => row) };
+    this.columns = { ...this.frame.columns };
     // How far each Orn is from the eye, in its own lengths.
     this.lengths = new Float32Array(count);
     if (count) {
-      const now = this.column("in_position"), then = this.column("in_position_before");
+      const now = this.column("in_position");
       const build = this.column("in_build"), unitLength = build[0] / 64;
       for (let row = 0; row < count; row++) {
         let squared = 0;
         for (let axis = 0, i = 3 * row; axis < 3; axis++, i++) {
-          squared += (now[i] + this.lag * (then[i] - now[i]) - eye[axis]) ** 2;
+          squared += (now[i] - eye[axis]) ** 2;
         }
         this.lengths[row] = Math.sqrt(squared) / build[4 * row];
         keys[row] = Math.min(Math.round(Math.sqrt(squared) / unitLength), 2 ** 32) * ROWS + row;

@@ -15,6 +15,7 @@ const FOLLOWING = {
   u_shadow_reach: byDetail,
   u_fog_start: ({ view, flock }) => [Math.max(view.toCentre - 0.6 * flock.frame.uniforms.u_radius[0], 0)],
   u_lag: ({ flock }) => [flock.lag],
+  u_reach: () => [1e15, 1e15], // The flight says which Orns jumped.
   u_ages: ({ trails }) => trails.ages,
 };
 
@@ -64,38 +65,20 @@ class Replay {
     for (const [name, bit] of Object.entries(FLAGS)) gl[step.flags & bit ? "enable" : "disable"](gl[name]);
     gl.blendFuncSeparate(...step.blend);
 
-    let { first, count, instances, indices } = step;
-    if (step.pose) instances = this.pose(step);
+    const { first, count, indices } = step, rows = this.pick(step), instances = rows?.length ?? step.instances;
     if (!instances) return;
-    this.use(step);
+    this.use(step, rows);
     if (indices === undefined) return gl.drawArraysInstanced(step.mode, first, count, instances);
     const far = indices === "flock" ? this.flock.rows(this.uniform(step, "u_detail")[0], Infinity) : undefined;
     resources.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, indices, far);
     gl.drawElementsInstanced(step.mode, far?.length ?? count, gl.UNSIGNED_INT, 4 * first, instances);
   }
 
-  // WebGL has no geometry shader to drop the Orns that need no body, so they are picked here:
-  // first the opaque ones, and then those that are fading into points.
-  pose({ pose, attributes }) {
-    const { gl, resources } = this, [opaque, faded] = this.uniform(pose, "u_detail");
-    const [shape] = this.uniform(pose, "u_shape"), [from, to] = pose.fading ? [opaque, faded] : [0, opaque];
-    // Each of a model's levels of detail has a range of its own.
-    const levelled = resources.program(pose.program).uniforms.some(({ name }) => name === "u_range");
-    const [nearest, furthest] = levelled ? this.uniform(pose, "u_range") : [from, to];
-    const rows = this.flock.rows(Math.max(from, nearest), Math.min(to, furthest), shape);
-    if (!rows.length) return 0;
-    if (!pose.fading) rows.reverse();
-    const [, , , , , stride] = Object.values(attributes).find(([source]) => source === "posed");
-    const posed = resources.bindBuffer(gl.ARRAY_BUFFER, "posed", stride * this.flock.frame.count);
-    this.use(pose, rows);
-    gl.bindBufferBase(gl.TRANSFORM_FEEDBACK_BUFFER, 0, posed);
-    gl.enable(gl.RASTERIZER_DISCARD);
-    gl.beginTransformFeedback(gl.POINTS);
-    gl.drawArrays(gl.POINTS, 0, rows.length);
-    gl.endTransformFeedback();
-    gl.disable(gl.RASTERIZER_DISCARD);
-    gl.bindBufferBase(gl.TRANSFORM_FEEDBACK_BUFFER, 0, null);
-    return rows.length;
+  // The rows of a step that draws bodies: from far to near if they blend, and else the other way.
+  pick(step) {
+    if (!step.attributes.in_position || typeof step.indices !== "number") return undefined;
+    const rows = this.flock.rows(...this.uniform(step, "u_range"), this.uniform(step, "u_shape")[0]);
+    return step.flags & FLAGS.BLEND ? rows : rows.reverse();
   }
 
   // Sets a step's program, textures, uniforms and attributes: the flock's for `rows`, or for all.
@@ -117,20 +100,20 @@ class Replay {
     }
     for (const location of this.enabled.splice(0)) gl.disableVertexAttribArray(location);
     for (const { name, location } of attributes) {
-      const binding = name === "in_row" ? ["flock", "f4", 1, false, 0, 0, 0] : step.attributes[name];
-      if (binding) this.feed(location, name, binding, rows);
+      if (step.attributes[name]) this.feed(location, name, step.attributes[name], rows);
     }
   }
 
-  feed(location, name, [source, dtype, width, normalized, offset, stride, divisor], rows) {
+  feed(location, name, [source, dtype, size, normalized, offset, stride, divisor], rows) {
     const { gl, resources, flock } = this;
     if (source === "flock") {
+      const width = this.flight.widths[name.replace(/_before$/, "")];
       const values = rows ? gather(flock.column(name), width, rows) : flock.column(name);
       resources.bindBuffer(gl.ARRAY_BUFFER, rows ? `picked ${name}` : name, values);
       gl.vertexAttribPointer(location, width, gl.FLOAT, false, 0, 0);
     } else {
       resources.bindBuffer(gl.ARRAY_BUFFER, source);
-      gl.vertexAttribPointer(location, width, gl[NUMBERS[dtype]], normalized, stride, offset);
+      gl.vertexAttribPointer(location, size, gl[NUMBERS[dtype]], normalized, stride, offset);
     }
     gl.vertexAttribDivisor(location, divisor);
     gl.enableVertexAttribArray(location);

@@ -33,7 +33,6 @@ class Resources {
         gl.compileShader(shader);
         gl.attachShader(program, shader);
       }
-      gl.transformFeedbackVaryings(program, this.flight.varyings[index], gl.INTERLEAVED_ATTRIBS);
       gl.linkProgram(program);
       if (!gl.getProgramParameter(program, gl.LINK_STATUS) && !gl.isContextLost()) {
         const logs = gl.getAttachedShaders(program).map((each) => gl.getShaderInfoLog(each));

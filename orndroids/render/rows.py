@@ -1,0 +1,113 @@
+"""Finding Orns in a frame whose rows may be in any order.
+
+A simulation keeps its ids and tribes in the very same arrays for many ticks. What follows from
+them is remembered, so that it costs nothing in most frames.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from orndroids.core.columns import FRAME_COLUMNS
+from orndroids.core.frame import Frame, Integers
+
+Rows = NDArray[np.intp]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class _Identity:
+    """An array as a key, equal only to itself."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self.array = array
+
+    def __hash__(self) -> int:
+        return id(self.array)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.array is self.array
+
+
+def _remembered(function: _Function) -> _Function:
+    """Keeps the last few results of a function of numbers and of arrays that never change."""
+
+    @lru_cache(maxsize=4)
+    def cached(*keys: Any) -> Any:
+        return function(*(key.array if isinstance(key, _Identity) else key for key in keys))
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return cached(*(_Identity(a) if isinstance(a, np.ndarray) else a for a in arguments))
+
+    return cast(_Function, call)
+
+
+@_remembered
+def id_order(ids: Integers) -> Rows:
+    """The rows in order of id."""
+    return np.arange(len(ids)) if (ids[1:] > ids[:-1]).all() else np.argsort(ids)
+
+
+@_remembered
+def counts(labels: Integers, kinds: int) -> Integers:
+    """How many Orns are in each tribe, or each state."""
+    return np.bincount(labels, minlength=kinds)
+
+
+def same(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether two arrays are equal, which is quick to tell if they are one array."""
+    return one is other or np.array_equal(one, other)
+
+
+def take(frame: Frame, rows: Rows) -> Frame:
+    """A frame of only these Orns."""
+    columns = {c.name: getattr(frame, c.name).take(rows, axis=0) for c in FRAME_COLUMNS}
+    return replace(frame, **columns, extra={name: each[rows] for name, each in frame.extra.items()})
+
+
+def sample_of(frame: Frame, most: int, tribe: int | None = None) -> Rows:
+    """The rows of at most `most` Orns of a tribe or of all: the same Orns in every frame."""
+    rows = id_order(frame.id) if tribe is None else _members(frame.id, frame.tribe, tribe)
+    return rows[_sample(len(rows), most)]
+
+
+@_remembered
+def _members(ids: Integers, tribes: Integers, tribe: int) -> Rows:
+    order = id_order(ids)
+    return order[tribes[order] == tribe]
+
+
+@lru_cache(maxsize=16)
+def _sample(count: int, most: int) -> Rows:
+    """At most `most` rows, the same each time. A stride would not do: tribes are dealt in turn."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def rows_of(frame: Frame, ids: ArrayLike) -> Rows:
+    """The rows of those ids that are in the frame."""
+    wanted, order = np.atleast_1d(np.asarray(ids, frame.id.dtype)), id_order(frame.id)
+    places = np.searchsorted(frame.id, wanted, sorter=order)
+    rows = order[places[places < len(order)]]
+    return rows[frame.id[rows] == wanted[places < len(order)]]
+
+
+def row_of(frame: Frame, orn: int | None) -> int | None:
+    """The row of one Orn, if it is there."""
+    return int(rows[0]) if orn is not None and len(rows := rows_of(frame, orn)) else None
+
+
+def rows_among(ids: Integers, among: Integers) -> Rows:
+    """For each id, its row among others of which there are some, or any row if it is not there."""
+    mine, theirs = id_order(ids), id_order(among)
+    wanted, known = ids.take(mine), among.take(theirs)
+    if not np.array_equal(wanted, known):
+        theirs = theirs.take(np.searchsorted(known, wanted), mode="clip")
+    rows = np.empty_like(mine)
+    rows[mine] = theirs
+    return rows
