@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from orndroids.core.frame import Frame
     from orndroids.displays.file.notebook import record
     from orndroids.displays.showing import show
+    from orndroids.lab.fit import fit
     from orndroids.lab.library import load_trajectory, measure
     from orndroids.movers import Mover
     from orndroids.scene import Scene, Tribe, load_scene
@@ -36,6 +37,7 @@ _HOMES = {
     "Simulation": "simulation",
     "State": "brains.state",
     "Tribe": "scene",
+    "fit": "lab.fit",
     "load_scene": "scene",
     "load_trajectory": "lab.library",
     "measure": "lab.library",
@@ -59,6 +61,7 @@ __all__ = [
     "State",
     "Tribe",
     "__version__",
+    "fit",
     "load_scene",
     "load_trajectory",
     "measure",

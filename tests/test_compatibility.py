@@ -16,7 +16,7 @@ FORMATS = Path(__file__).with_name("formats")
 EXPORTS = {
     "orndroids": "Behaviour Frame Group InputError OrndroidsError Scene SceneError Simulation State"
     " Tribe __version__ load_scene record show Action Column Mover Sensor"
-    " load_trajectory measure",
+    " fit load_trajectory measure",
     "orndroids.brains": "Machine Planner Table Tree",
     "orndroids.steering": "Arrive AvoidObstacles CircleWander Evade Flee Flock GoTo Patrol Pursue"
     " Roost Seek TimedWander Wind Flow Follow FollowScent Land Orbit RollWave Sheet TurnWave",
@@ -50,6 +50,7 @@ FLAGS = {
     "render": f"{SCENE} {TRACKS} {STEREO} output steps seconds fps projection walls",
     "export": f"{SCENE} {TRACKS} output steps seconds fps camera",
     "measure": f"{TRACKS} json output plot by-tribe skip every min-count",
+    "fit": f"{TRACKS} output scene effort plugin force json",
     "sweep": f"{SCENE} vary seeds steps average measure output plot workers mpi force",
     "cube": f"{SCENE} {TRACKS} {STEREO} walls describe json view fullscreen paused patience"
     " osc kiosk test-pattern tracker listen tracker-axes tracker-body tracker-offset",

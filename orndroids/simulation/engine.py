@@ -45,8 +45,20 @@ def _loaded(scene: Scene | str | Path, since: Scene | None = None) -> Scene:
     return scene
 
 
+def _with_count_of(frame: Frame, scene: Scene) -> Scene:
+    if not isinstance(frame, Frame):
+        raise InputError(f"start must be one frame, such as tracks[0], not {type(frame).__name__}.")
+    if not (count := len(frame.id)):
+        raise InputError("Nobody is in this frame. Start from another.")
+    for name in ("position", "velocity"):
+        _numbers(f"The frame's {name}", getattr(frame, name), (count, 3))
+    return scene if count == scene.numB else scene.changed({"numB": count})
+
+
 class Simulation:
     """A scene in motion. `scene` may also be a preset's name or a file's path.
+
+    With `start`, a frame of tracks or of a recording, its Orns are that frame's individuals.
 
     Every change is made to a copy of the state, which replaces it when it is whole. So an
     interrupt or an exception leaves the simulation as it was after its last full tick. An
@@ -60,14 +72,17 @@ class Simulation:
     _watched: int | None = None
     _forces: dict[str, Floats]  # On the watched Orn, in the last tick.
 
-    def __init__(self, scene: Scene | str | Path = "default") -> None:
-        self._director, self._forces = Director(_loaded(scene)), {}
+    def __init__(self, scene: Scene | str | Path = "default", start: Frame | None = None) -> None:
+        scene = _loaded(scene) if start is None else _with_count_of(start, _loaded(scene))
+        self._director, self._forces = Director(scene), {}
         self._model = model = self._director.model_at(0)
         state = GlobalState(
             ripe_at=np.zeros(len(model.constants.food)), scents=model.constants.scents.blank()
         )
         self._now = Tick(model.constants, Orns(), state)
         self._change(lambda tick: population.populate(self._model, tick))
+        if start is not None:
+            self._change(lambda tick: population.take_places(self._model, tick, start))
         self._direct(-math.inf)
 
     def __reduce__(self) -> tuple[Any, ...]:

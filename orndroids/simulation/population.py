@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from orndroids.core import rng
-from orndroids.core.columns import HEADING, NO_STATE, ORIENTATION, POSITION, STATE, VELOCITY
-from orndroids.core.frame import Integers
+from orndroids.core.columns import HEADING, ID, NO_STATE, ORIENTATION, POSITION, STATE, VELOCITY
+from orndroids.core.frame import Frame, Integers
 from orndroids.core.orientation import from_heading
 from orndroids.kernels import obstacles
 from orndroids.kernels.arguments import Kinematics
@@ -18,6 +18,7 @@ from orndroids.simulation.model import Model
 from orndroids.steering.flock import WANDER
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
+from orndroids.trajectory.coordinates import into_plane
 from orndroids.world.freeing import free_from_meshes
 
 
@@ -50,6 +51,18 @@ def place(
         everyone.velocity = velocity
         everyone.set(WANDER, 0)
     _after_placing(model, tick)
+
+
+def take_places(model: Model, tick: Tick, frame: Frame) -> None:
+    """Make the Orns a frame's individuals, in its tribes too if the scene has as many."""
+    orns, turn = tick.orns, into_plane(frame.stage.plane, tick.world.settings.plane)
+    orns.keep(orns.by_id())
+    own = len(frame.stage.tribes) == model.scene.numTribes
+    orns.writable(ID)[:], orns.next_id = frame.id, int(frame.id.max()) + 1
+    orns.set_tribes(np.arange(len(orns)), frame.tribe if own else orns.tribe)
+    orns.writable(STATE)[:] = NO_STATE
+    Group(tick, orns.by_id()).heading = frame.heading @ turn  # It stands for those at rest.
+    place(model, tick, frame.position @ turn, frame.velocity @ turn)
 
 
 def carry_over(old: Model, new: Model, tick: Tick) -> None:

@@ -17,6 +17,11 @@ UPRIGHT = {
 }
 
 
+def into_plane(own: str, wanted: str) -> NDArray[np.float32]:
+    """The rotation of row vectors that lays an upright plane level, or stands a level one up."""
+    return UPRIGHT[{("xy", "xz"): "z", ("xz", "xy"): "-z"}.get((own, wanted), "y")]
+
+
 def local_metres(degrees: NDArray) -> tuple[NDArray[np.float64], float]:
     """(N, 2) longitudes and latitudes as (N, 2) metres east and north of their centre.
 

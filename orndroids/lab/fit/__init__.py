@@ -1,0 +1,114 @@
+"""Fitting a scene to tracks: a regression on their accelerations, and then on group measures."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from orndroids.core.errors import InputError
+from orndroids.lab.console import progress
+from orndroids.lab.fit.draft import SOCIAL, Draft, rounded
+from orndroids.lab.fit.estimate import Regressed, regress
+from orndroids.lab.fit.flights import Flights
+from orndroids.lab.fit.refinement import Refinement
+from orndroids.lab.fit.result import Fit
+from orndroids.lab.fit.survey import Survey, means, spread, summarise
+from orndroids.scene import Scene, load_scene
+from orndroids.scene.reading import scene_text
+from orndroids.trajectory import Trajectory, open_trajectory
+
+__all__ = ["Fit", "fit"]
+
+_ROWS, _STEPS = 40_000, 400  # The most that the regression takes.
+_FLIGHTS, _WORK = 160, 1.4e8  # The most for the refinement: flights, and Orns times ticks.
+_CLEAR = 0.1  # With this much evidence for each sample, the accelerations decide the social rules.
+
+
+def fit(
+    tracks: Trajectory | str | Path, scene: Scene | str | Path | None = None, *, effort: float = 1.0
+) -> Fit:
+    """Find a scene whose flock behaves like some tracks.
+
+    `scene` is one to start from. `effort` scales the search: 0.05 gives a rough fit in seconds.
+    An interruption returns the best so far.
+    """
+    if not (isinstance(effort, int | float) and 0 < effort <= 100):
+        raise InputError(f"effort must be above 0 and at most 100, not {effort!r}.")
+    if isinstance(tracks, str | PathLike):
+        tracks = open_trajectory(tracks)
+    if not isinstance(tracks, Trajectory):
+        raise InputError(
+            f"fit takes a path or what load_trajectory gave, not {type(tracks).__name__}."
+        )
+    text = scene_text(scene) if isinstance(scene, str | PathLike) else None
+    start = load_scene(scene) if isinstance(scene, str | PathLike) else scene
+    survey = Survey(tracks, start)
+    draft = Draft(survey, start)
+    share = min(effort, 4)
+    samples = survey.samples(survey.seen, round(_ROWS * share), round(_STEPS * max(share, 0.25)))
+    with progress("Regressing the accelerations", 500 if effort >= 0.5 else 80) as advance:
+        regressed = regress(draft, samples, effort, lambda: advance(1))
+
+    flights, guess = Flights(survey, samples), draft.first_guess(samples)
+    budget = round(effort * min(_FLIGHTS, _WORK / flights.cost(flights.coarse(draft.scene(guess)))))
+    result = Fit(draft, regressed, regressed.keys, text)
+    with progress("Matching the group's measures", budget) as advance:
+        refinement = Refinement(draft, flights, regressed.keys, guess, lambda: advance(1))
+        try:
+            _refine(refinement, regressed, budget)
+        except KeyboardInterrupt:
+            result.interrupted = True
+    result.keys = {key: rounded(value) for key, value in refinement.best.items()}
+    try:
+        if not result.interrupted:
+            _test(result, flights, effort)
+    except KeyboardInterrupt:
+        result.interrupted = True
+    return result
+
+
+def _refine(refinement: Refinement, regressed: Regressed, budget: int) -> None:
+    """Change no more than the measures call for, and the social rules last."""
+    flights, draft = refinement.flights, refinement.draft
+
+    def worst() -> float:
+        scene = draft.scene(refinement.best)
+        flown = [
+            flights.settled(scene.changed({"seed": seed})) for seed in range(1 + (budget > 20))
+        ]
+        return max(abs(error) for found in flown for error in flights.errors(found).values())
+
+    clear = (regressed.evidence or 0) > _CLEAR
+    if budget < 2 or worst() <= (1.5 if clear else 1):
+        return
+    if clear or not any(regressed.keys.get(f"{rule}.weight", 1) for rule in SOCIAL):
+        refinement.run(False, budget // 3)
+        budget -= budget // 3
+        if worst() <= (3 if clear else 2) or draft.survey.counts.max() < 2:
+            return
+    refinement.run(True, budget)
+
+
+def _test(result: Fit, flights: Flights, effort: float) -> None:
+    """Compare the scene, and one with no social rules, with the time that the fit did not see."""
+    survey = flights.survey
+    scenes = {"fitted": result.scene, "baseline": result.draft.scene(result.regressed.baseline)}
+    exact = flights.cost(result.scene) <= 0.1 * effort * _WORK
+    seeds = 3 if exact else 1
+    result.measures = {"seen": flights.target}
+    result.measures["unseen"] = means(summarise(map(survey.frame, spread(survey.unseen, 24))))
+    with progress("Testing on the time left out", seeds + 2) as advance:
+        for name, scene in scenes.items():
+            flown = []
+            for seed in range(seeds if name == "fitted" else 1):
+                seeded = scene.changed({"seed": scene.seed + 2000 * seed})
+                flown.append(flights.settled(seeded, exact=exact and name == "fitted"))
+                advance(1)
+            result.measures[name] = {
+                key: float(np.mean([f[key] for f in flown])) for key in flown[0]
+            }
+        result.errors = flights.errors(result.measures["fitted"])
+        if len(survey.unseen) >= 4 * survey.block:
+            samples = survey.samples(survey.unseen, round(_ROWS * min(effort, 1)), _STEPS)
+            starts = round(np.clip(effort * 8000 / survey.counts.sum(), 2, 40))
+            result.forecast = flights.forecast(scenes, samples, result.regressed.centre, starts)

@@ -1,0 +1,173 @@
+"""From the regression's weights to a scene's keys, and how well the accelerations settle each."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from orndroids.lab.fit.draft import SOCIAL, Draft, Keys
+from orndroids.lab.fit.forces import Forces
+from orndroids.lab.fit.regression import FEWEST_ROWS, Regression
+from orndroids.lab.fit.samples import Samples
+from orndroids.lab.fit.search import Search
+from orndroids.lab.fit.survey import means
+from orndroids.lab.members import Doubles
+
+_PARTS = 4  # of the time, each left out in turn to see how the weights vary
+_STUDENT = 3.18  # standard errors in a 95% margin, for that many
+_NOW = " now"  # Marks a force that is worked out with the present velocity, not the last step's.
+
+
+@dataclass
+class Regressed:
+    keys: Keys
+    baseline: Keys  # The same with no social rules.
+    margins: dict[str, float] = field(default_factory=dict)  # For each key that the data bears on.
+    evidence: float | None = None  # The social rules' gain in log-likelihood, for each sample.
+    centre: Doubles = field(default_factory=lambda: np.zeros(3))
+
+
+def regress(draft: Draft, samples: Samples, effort: float, tell: Callable[[], None]) -> Regressed:
+    """Fit the rules to the accelerations, if there are enough and the mover accelerates."""
+    guess = draft.first_guess(samples)
+    silent = {f"{rule}.weight": 0.0 for rule in SOCIAL}
+    if draft.scene(guess).motion.mover != "force":
+        guess = {key: value for key, value in guess.items() if key.split(".")[0] not in SOCIAL}
+        guess["motion.max_speed"] = draft.survey.speed
+        return Regressed(guess, guess | silent)
+    if samples.history(0).size < FEWEST_ROWS:
+        return Regressed(guess | (silent if draft.survey.counts.max() < 2 else {}), guess | silent)
+
+    search = Search(draft, samples, guess | silent, effort < 0.5, tell)
+    tries = round(np.clip(60 * effort, 10, 100))
+    search.discount_outliers()
+    search.improve_arena(tries)
+    baseline = _Weights(search).keys()
+    for thorough in (True, True, False) if effort >= 0.5 else (True,):
+        for rule in search.rules():
+            search.improve(rule, thorough)
+        if effort >= 0.5:
+            search.improve_arena(tries)
+            search.discount_outliers()
+    social = [name for name in search.terms if name in SOCIAL]
+    evidence = (search.solve(social).loss - search.solve().loss) / len(search.regression.rows)
+
+    weights = _Weights(search)
+    if "alignment" in search.terms and weights.with_tribe() > weights.found["alignment"]:
+        search.terms.remove("alignment")
+        weights = _Weights(search)
+    keys, margins = weights.keys(), weights.margins()
+    for rule in (name for name in search.terms if name in SOCIAL):
+        margins |= search.size_margin(rule)
+    return Regressed(keys, baseline | silent, margins, evidence, search.centre)
+
+
+class _Weights:
+    """The search's terms, weighed once more with the velocities that the engine would have used."""
+
+    def __init__(self, search: Search) -> None:
+        self.search, self.samples, self.draft = search, search.samples, search.draft
+        self.scene = scene = search.draft.scene(search.keys)
+        # The engine's velocity is half a tick behind its position.
+        lead = max(0.5 - 0.5 / (scene.tick_rate * self.samples.interval), 0)
+        self.forces = forces = Forces(self.samples, lead)
+        self.columns = {"thrust": forces.heading, "drag": -forces.velocity}
+        self.columns |= {rule: forces.of(rule, scene, search.centre) for rule in search.terms[2:]}
+        self._weigh(np.ones(len(self.samples), bool))
+
+    def _weigh(self, used: np.ndarray) -> None:
+        search, terms = self.search, self.search.terms
+        regression = Regression(search.shared, search.trust * used)
+        for name in terms:
+            regression.set(name, search.columns[name])
+            regression.set(name + _NOW, self.columns[name])
+        solved = regression.solve([name + _NOW for name in terms], terms).weights
+        self.found = {name: solved[name + _NOW] for name in terms}
+        self.residual = self.samples.acceleration - sum(
+            self.found[name] * self.columns[name] for name in terms
+        )
+        self.used = used
+
+    def with_tribe(self) -> float:
+        """The weight of alignment with the whole tribe, which looks like drag and a shared push.
+
+        It is the part of that push that follows the tribe's velocity. Whatever else steers the
+        tribe is taken to turn it, and on the whole neither to speed nor to slow it.
+        """
+        scene, survey, shared = self.scene, self.draft.survey, self.search.shared
+        rule, kept = scene.alignment, self.draft.kept
+        # In a tribe with no order, chance alone would pass for alignment.
+        order = means(survey.summary).get("polarization", 0) - 0.5 / math.sqrt(survey.counts.min())
+        local = "alignment.neighbourhood" in kept and rule.neighbourhood != "tribe"
+        if order < 0.5 or local or not rule.enabled:
+            return 0.0
+        drag = self.found["drag"]
+        if not scene.cruise.enabled:
+            return drag
+        if "cruise.weight" in kept:
+            return max(drag - scene.cruise.weight, 0)
+        if "cruise.speed" in kept and scene.cruise.speed:
+            return max(drag - self.found["thrust"] / scene.cruise.speed, 0)
+        velocity = self.samples.group_means(self.forces.velocity)
+        weight = np.bincount(self.samples.group, shared.known & ~shared.flat_out & self.used)
+        along = weight @ (shared.pushes(self.residual) * velocity).sum(axis=1)
+        return float(np.clip(along / max(weight @ (velocity**2).sum(axis=1), 1e-300), 0, drag))
+
+    def _rules(self) -> Keys:
+        found, speed = self.found, self.draft.survey.speed
+        keys = {f"{name}.weight": found[name] for name in self.search.terms[2:]}
+        drag = found["drag"]
+        if "alignment" not in found and (weight := self.with_tribe()):
+            keys |= {"alignment.weight": weight}
+            drag -= weight
+        cruise = float(np.clip(found["thrust"] / max(drag, 1e-30), 0.6 * speed, 1.25 * speed))
+        weight = max(found["thrust"] / cruise, 0.05 * speed / self.draft.survey.spacing)
+        return keys | {"cruise.speed": cruise, "cruise.weight": weight}
+
+    def keys(self) -> Keys:
+        keys = self.search.keys | self._rules()
+        if "alignment" not in self.found and keys["alignment.weight"]:
+            keys["alignment.neighbourhood"] = "tribe"
+        return keys | self._whims(keys)
+
+    def margins(self) -> dict[str, float]:
+        """Half the width of each weight's 95% range, by the jackknife."""
+        whole, step, parts = self._rules(), self.samples.step, []
+        edges = np.quantile(step[self.search.regression.rows], np.linspace(0, 1, _PARTS + 1))
+        if len(set(edges)) <= _PARTS:  # Too short a time to divide, so divide the animals.
+            part = self.samples.id % _PARTS
+        else:
+            part = np.searchsorted(edges[1:-1], step)
+        for left_out in range(_PARTS):
+            self._weigh(part != left_out)
+            parts.append(self._rules())
+        spreads = {key: np.std([keys.get(key, 0) for keys in parts]) for key in whole}
+        return {key: float(_STUDENT * math.sqrt(_PARTS - 1) * s) for key, s in spreads.items()}
+
+    def _whims(self, keys: Keys) -> Keys:
+        """Wander and roving as strong as what is left over, of each animal's own and shared."""
+        samples, shared, survey = self.samples, self.search.shared, self.draft.survey
+        if not (rows := samples.history(3)).size:
+            return {}
+        own = shared.removed(self.residual)
+        own -= shared.heading * (own * shared.heading).sum(axis=1, keepdims=True)
+        lagged = [np.mean((own[rows[0]] * own[back]).sum(axis=1)) for back in rows]
+        # Over these lags, the second differences of noise cancel.
+        variance = max(lagged[0] + 2 * lagged[1] + 2 * lagged[2], 1e-300) / 5
+        fading = -math.log(np.clip(lagged[3] / variance, 0.2, 0.8)) / (3 * samples.interval)
+        whims = {"wander.weight": 2 * math.sqrt(variance)}
+        whims["wander.jitter"] = min(math.degrees(math.sqrt(fading)), 3600)
+
+        push = shared.pushes(self.residual)
+        if "alignment" not in self.found:
+            push -= keys["alignment.weight"] * samples.group_means(self.forces.velocity)
+        groups = samples.group[rows[0]], samples.group[rows[3]]
+        lasting = np.mean((push[groups[0]] * push[groups[1]]).sum(axis=1))
+        if lasting > variance * (0.25 + 4 / survey.counts.min()) and survey.counts.min() > 1:
+            radius = self.scene.stage.size / 2
+            # The engine lengthens the interval by the root of the world's radius.
+            interval = 1.3 * radius / survey.speed / math.sqrt(radius / 18)
+            whims |= {"roving.enabled": True, "roving.weight": math.sqrt(lasting)}
+            whims["roving.interval"] = float(np.clip(interval, 0.01, 1e6))
+        return whims
