@@ -78,7 +78,8 @@ class Regression:
         lags, live = table.shape[-1], np.flatnonzero(self._counts > 0)
         filters, variance = [np.eye(lags)[0]] * 2, np.ones(2)
         for _ in range(_ROUNDS):
-            normal = sum(cross[:, :, c] @ filters[c] @ filters[c] / variance[c] for c in live)
+            terms = [cross[:, :, c] @ filters[c] @ filters[c] / variance[c] for c in live]
+            normal = np.sum(terms, axis=0)
             weights = _least_squares(normal[1:, 1:], normal[1:, 0])
             signed = np.append(1, -weights)
             covariances = np.tensordot(np.outer(signed, signed), table, 2)

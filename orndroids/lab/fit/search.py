@@ -58,7 +58,7 @@ class Search:
         scene = self.draft.scene(self.keys | keys)
         self.columns[rule] = self.forces.of(rule, scene, self.centre if centre is None else centre)
         self.regression.set(rule, self.columns[rule])
-        return self.regression.solve([*{*self.terms, rule}]).loss
+        return self.regression.solve([*dict.fromkeys([*self.terms, rule])]).loss
 
     def _keep(self, rule: str, keys: Keys, centre: Doubles | None = None) -> None:
         """Take up a rule with these keys if it earns its place, and otherwise drop it."""
