@@ -52,7 +52,7 @@ FLAGS = {
     "measure": f"{TRACKS} json output plot by-tribe skip every min-count",
     "fit": f"{TRACKS} output scene effort plugin force json",
     "sweep": f"{SCENE} vary seeds steps average measure output plot workers mpi force",
-    "cube": f"{SCENE} {TRACKS} {STEREO} walls describe json view fullscreen paused patience"
+    "cube": f"{SCENE} {TRACKS} {STEREO} walls describe json view fullscreen paused patience headset"
     " osc kiosk test-pattern tracker listen tracker-axes tracker-body tracker-offset",
 }
 PRESETS = (

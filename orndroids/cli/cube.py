@@ -1,6 +1,7 @@
 """The command for rooms of screens: cube."""
 
 import json as json_module
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -16,6 +17,7 @@ from orndroids.core.look import StereoMode
 if TYPE_CHECKING:
     from orndroids.displays.cube.trackers import Tracker
     from orndroids.displays.cube.walls.layout import Layout
+    from orndroids.playback.player import Player
 
 Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
@@ -63,6 +65,7 @@ NO_TRACKER = TrackerFlags()
 def cube(
     scene: str = "default",
     *,
+    headset: bool = False,
     walls: str = "cube",
     describe: bool = False,
     json: bool = False,
@@ -79,7 +82,7 @@ def cube(
     tracks: TrackFlags = NO_TRACK_FLAGS,
     installation: InstallationFlags = ATTENDED,
 ) -> None:
-    """Stand inside the flock, in a room of screens or a model of one.
+    """Stand inside the flock, in a room of screens, a model of one, or a headset.
 
     For a computer to each wall, start one rank more than there are walls:
     mpiexec -n 7 orndroids cube
@@ -88,6 +91,8 @@ def cube(
     ----------
     scene
         A preset, a trajectory, a show, or a scene file, which is applied again when it is saved.
+    headset
+        Show it in an OpenXR headset, and mirror that in the window.
     walls
         cube, cave, desk or dome, or a wall file: ours, Syzygy's, ParaView's or SGCT's.
     describe
@@ -113,6 +118,17 @@ def cube(
     """
     from orndroids.displays.cube.walls import load_layout
 
+    if headset:
+        for_walls = {
+            "--walls": walls != "cube",
+            "--describe": describe or json,
+            "--view": view != "both",
+            "--stereo": stereo not in (None, "off"),
+            "--swap-eyes": swap_eyes,
+            "--tracker": tracking != NO_TRACKER,
+        }
+        _refuse_with_headset([flag for flag, given in for_walls.items() if given])
+        return _wear(open_player(scene, flags, tracks, paused), size, fullscreen)
     if describe or json:
         return _describe(load_layout(walls), json)
 
@@ -159,6 +175,23 @@ def cube(
         display = stack.enter_context(CubeDisplay(layout, screens, swap_eyes, tracker, cluster))
         display.test_pattern = test_pattern
         return installation.play(display, make_player, then_exit=cluster is None)
+
+
+def _refuse_with_headset(given: list[str]) -> None:
+    from orndroids.lab.ranks import launched_ranks
+
+    if given := given + ["mpiexec"] * (launched_ranks() > 1):
+        raise InputError(f"{given[0]} is for walls, and a headset has none. Leave one of them out.")
+
+
+def _wear(make_player: Callable[[], "Player"], size: str, fullscreen: bool) -> None:
+    from orndroids.displays.cube.walls.layout import geometry
+    from orndroids.displays.headset.opening import open_headset
+
+    with open_headset(*geometry(size, "--size"), fullscreen) as display:
+        from orndroids.ui.app import play  # only now, since the headset chooses how glfw loads
+
+        play(display, make_player, then_exit=True)
 
 
 def _describe(layout: "Layout", as_json: bool) -> None:

@@ -18,6 +18,7 @@ _OPTIONAL = (
     ("Notebook", "jupyter_rfb", 'for a live view in Jupyter, run: pip install ".[notebook]"'),
     ("USD", "usd-core", 'for .usdc, run: pip install ".[usd]"'),
     ("Models", "trimesh", 'for .obj and .stl, run: pip install ".[models]"'),
+    ("Headset", "pyopenxr", 'for cube --headset, run: pip install ".[headset]"'),
     ("MPI", "mpi4py", 'for many machines, run: pip install ".[mpi]"'),
 )
 

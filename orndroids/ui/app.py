@@ -115,7 +115,7 @@ class App:
         seconds = 0.0
         while not self.closing:
             self._frame(seconds)
-            seconds = self.clock.wait()
+            seconds = self.display.wait(self.clock)
 
     def send(self, name: str, *arguments: Any) -> None:
         """Carry out a command, or queue it for the Player."""

@@ -10,6 +10,7 @@ from orndroids.render.controllers import Controller
 from orndroids.ui.cards import CardStack
 from orndroids.ui.screen import Screen
 from orndroids.ui.window import CursorMove
+from orndroids.ui.window.clock import FrameClock
 
 
 class Display(ABC):
@@ -35,6 +36,10 @@ class Display(ABC):
     @abstractmethod
     def draw(self, state: PlayerState, covered: float) -> None:
         """Draw each screen's picture. The panel covers so many points at the first one's left."""
+
+    def wait(self, clock: FrameClock) -> float:
+        """Sleep until the next frame is due, and return the seconds since the last."""
+        return clock.wait()
 
     def follow(self, state: PlayerState, seconds: float) -> int | None:
         """Move the cameras, as `CameraRig.update` does."""

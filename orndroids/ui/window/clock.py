@@ -22,7 +22,10 @@ class FrameClock:
         """Sleep out the frame, and return its seconds with any stall left out."""
         # Waking a little early leaves the timing to vsync, where there is one.
         time.sleep(max(0.0, self._last + 0.95 * self._shortest - time.perf_counter()))
-        now = time.perf_counter()
-        seconds, self._last = now - self._last, now
+        return self.count(time.perf_counter() - self._last)
+
+    def count(self, seconds: float) -> float:
+        """Note a frame that has just ended, and return its seconds with any stall left out."""
+        self._last = time.perf_counter()
         self._mean += (seconds - self._mean) * min(1.0, 2 * seconds)
         return min(seconds, LONGEST_FRAME)

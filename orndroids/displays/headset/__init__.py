@@ -1,0 +1,1 @@
+"""Headsets, through OpenXR. Only the modules in `openxr` need the extra."""

@@ -1,0 +1,48 @@
+"""Which of a controller's parts does what, for each of OpenXR's common interaction profiles.
+
+A runtime fits other controllers to the nearest of these.
+"""
+
+from collections.abc import Iterator
+
+HANDS = ("left", "right")
+
+# A pair is the left hand's and the right's.
+PROFILES: dict[str, dict[str, str | tuple[str, str]]] = {
+    "khr/simple_controller": {"lure": "select/click", "scatter": "menu/click"},
+    "oculus/touch_controller": {
+        "lure": "trigger/value",
+        "threat": "squeeze/value",
+        "scatter": ("x/click", "a/click"),
+        "pick": ("y/click", "b/click"),
+        "stick": "thumbstick",
+    },
+    "valve/index_controller": {
+        "lure": "trigger/value",
+        "threat": "squeeze/force",  # Its value is high whenever it is held at all.
+        "scatter": "a/click",
+        "pick": "b/click",
+        "stick": "thumbstick",
+    },
+    "htc/vive_controller": {
+        "lure": "trigger/value",
+        "threat": "squeeze/click",
+        "scatter": "menu/click",
+        "pick": "trackpad/click",
+        "stick": "trackpad",
+    },
+    "microsoft/motion_controller": {
+        "lure": "trigger/value",
+        "threat": "squeeze/click",
+        "scatter": "menu/click",
+        "pick": "trackpad/click",
+        "stick": "thumbstick",
+    },
+}
+
+
+def bindings(profile: str) -> Iterator[tuple[str, str]]:
+    """Each action's name, with the path of an input that works it."""
+    for action, parts in ({"aim": "aim/pose"} | PROFILES[profile]).items():
+        for hand, part in zip(HANDS, (parts, parts) if isinstance(parts, str) else parts, strict=True):
+            yield action, f"/user/hand/{hand}/input/{part}"
