@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # macOS always has a display. Elsewhere, one of two variables says so.
 HAS_DISPLAY := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
 
-.PHONY: run test lint bench validate soak exports installs models gallery reference opengl windows
+.PHONY: run test lint bench validate soak exports headset installs models gallery reference opengl windows
 
 run: opengl .venv/has-base
 	@test -e orndroids.toml || $(BIN)/orndroids init
@@ -52,6 +52,11 @@ exports: opengl .venv/has-test .venv/has-browser .venv/tools/ready
 	$(@D)/bin/pip install --quiet --disable-pip-version-check bpy
 	npm install --silent --no-save --prefix $(@D) gltf-validator
 	@touch $@
+
+# Debian 13 has Monado 25. On an older system, tests/displays/headset/debian13.sh stands in.
+headset: windows .venv/has-test .venv/has-headset
+	@sh .ci/system-packages monado-service libopenxr1-monado mesa-vulkan-drivers
+	$(BIN)/pytest tests/displays/headset
 
 installs: opengl .venv/has-test
 	$(BIN)/python -m tests.test_installs

@@ -44,6 +44,8 @@ def test_examples_run(page, tmp_path, command, request):
                 Simulation(load_scene(path)).step(30)
         for line in text.replace("\\\n", " ").splitlines() if language == "sh" else ():
             program, *arguments = shlex.split(line, comments=True) or [""]
+            if "--headset" in arguments:  # `make headset` runs it, since it needs a runtime.
+                continue
             if program == "orndroids" and opens_a_window(arguments):
                 shown = request.getfixturevalue("desktop").launch(*arguments, cwd=tmp_path)
                 shown.wait_for_picture()

@@ -1,7 +1,6 @@
 """The command for rooms of screens: cube."""
 
 import json as json_module
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -17,7 +16,6 @@ from orndroids.core.look import StereoMode
 if TYPE_CHECKING:
     from orndroids.displays.cube.trackers import Tracker
     from orndroids.displays.cube.walls.layout import Layout
-    from orndroids.playback.player import Player
 
 Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
@@ -117,18 +115,24 @@ def cube(
         Seconds to wait for a silent MPI rank before ending the job.
     """
     from orndroids.displays.cube.walls import load_layout
+    from orndroids.displays.cube.walls.layout import geometry, warn_if_uncorrected
 
     if headset:
+        from orndroids.displays.headset.opening import open_headset
+
         for_walls = {
             "--walls": walls != "cube",
             "--describe": describe or json,
             "--view": view != "both",
             "--stereo": stereo not in (None, "off"),
             "--swap-eyes": swap_eyes,
+            "--test-pattern": test_pattern,
             "--tracker": tracking != NO_TRACKER,
         }
         _refuse_with_headset([flag for flag, given in for_walls.items() if given])
-        return _wear(open_player(scene, flags, tracks, paused), size, fullscreen)
+        make_player = open_player(scene, flags, tracks, paused)
+        with open_headset(*geometry(size, "--size"), fullscreen) as worn:
+            return installation.play(worn, make_player, then_exit=True)
     if describe or json:
         return _describe(load_layout(walls), json)
 
@@ -142,7 +146,6 @@ def cube(
 
     from orndroids.displays.cube.display import CubeDisplay
     from orndroids.displays.cube.preview import Preview
-    from orndroids.displays.cube.walls.layout import geometry, warn_if_uncorrected
     from orndroids.ui.window import Window
 
     with ExitStack() as stack:
@@ -182,16 +185,6 @@ def _refuse_with_headset(given: list[str]) -> None:
 
     if given := given + ["mpiexec"] * (launched_ranks() > 1):
         raise InputError(f"{given[0]} is for walls, and a headset has none. Leave one of them out.")
-
-
-def _wear(make_player: Callable[[], "Player"], size: str, fullscreen: bool) -> None:
-    from orndroids.displays.cube.walls.layout import geometry
-    from orndroids.displays.headset.opening import open_headset
-
-    with open_headset(*geometry(size, "--size"), fullscreen) as display:
-        from orndroids.ui.app import play  # only now, since the headset chooses how glfw loads
-
-        play(display, make_player, then_exit=True)
 
 
 def _describe(layout: "Layout", as_json: bool) -> None:

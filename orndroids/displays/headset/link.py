@@ -1,7 +1,6 @@
 """Following a runtime's session as the headset is put on, taken off, lost and found again."""
 
 import logging
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic

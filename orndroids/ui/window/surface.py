@@ -63,7 +63,9 @@ class Window(GlfwWindow):
         glfw.window_hint(glfw.DECORATED, decorated)
         glfw.window_hint(glfw.STEREO, quad_buffer)
         try:
-            super().__init__(title=title, size=size, gl_version=gl_version, vsync=vsync, visible=position is None)
+            super().__init__(
+                title=title, size=size, gl_version=gl_version, vsync=vsync, visible=position is None
+            )
         except Exception as cause:  # moderngl raises the bare Exception.
             error = _no_quad_buffer() if quad_buffer else PLATFORM.no_opengl(cause)
             PLATFORM.release()

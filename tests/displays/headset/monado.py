@@ -42,6 +42,7 @@ class Monado:
             "XRT_NO_STDIN": "1",
             "XRT_COMPOSITOR_FORCE_XCB": "1",
             "XRT_COMPOSITOR_SCALE_PERCENTAGE": "50",
+            "XRT_COMPOSITOR_DEFAULT_FRAMERATE": "10",  # It draws in software too.
             "QWERTY_ENABLE": "1",
             "XRT_DEBUG_GUI": "1",
         }

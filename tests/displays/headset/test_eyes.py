@@ -20,7 +20,7 @@ def test_a_lopsided_field_of_view():
 
 
 def test_an_eye_that_is_moved_and_turned_in_a_room_that_is_too():
-    # The room and the eye each turn a quarter to the right, so it looks along +z. A metre is 2 units.
+    # The room and the eye each turn a quarter to the right, to face +z. A metre is 2 units.
     room = RoomTransform(np.array([10.0, 0, 0]), 90, 0.5)
     view = Eye(np.array([0, 1.5, -1]), yaw_pitch_roll(90), LOPSIDED).view(room.to_room(), PICTURE)
     np.testing.assert_allclose(view.eye, (12, 3, 0), atol=1e-9)

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.skipif(
 # A unit is 0.1 m, so the sphere is 0.104 m in radius, 0.5 m ahead and 0.1 m above the eyes.
 PLACED = "world.size=40", "look.scale=0.1", "room.orn_length=0.012", "room.start=[0, -1, 5]"
 FOCAL = 160 / np.tan(np.radians(85 / 2))  # Pixels: each lens is 320 wide, and takes in 85°.
+TALLER = (360 / 0.07) / (320 / 0.065)  # Its screen's pixels are not square.
 EYES_APART = 0.063
 
 
@@ -62,12 +63,14 @@ def test_each_eye_sees_the_world_from_its_own_place_in_the_windows_colours(monad
     # An off-axis sphere's outline is centred further out, by d² / (d² − r²).
     per_metre = FOCAL * 0.5 / (0.5**2 - 0.104**2)
     for lens, side in (left, 1), (right, -1):
-        expected = 160 + side * per_metre * EYES_APART / 2, 180 - per_metre * 0.1
+        expected = 160 + side * per_metre * EYES_APART / 2, 180 - TALLER * per_metre * 0.1
         np.testing.assert_allclose(middle(orange(lens)), expected, atol=2)
     # The mirror is the left lens, 1.5 times as large. A wrong gamma would be off by 40 or more.
-    np.testing.assert_allclose(span(orange(mirror)), 1.5 * span(orange(left)), atol=4)
+    zoom = 1.5 / np.array([1, TALLER])
+    np.testing.assert_allclose(span(orange(mirror)), zoom * span(orange(left)), atol=4)
     for x, y in (170, 140), (60, 100), (60, 230):  # the sphere, the sky and the ground
-        np.testing.assert_allclose(left[y, x], mirror[round(1.5 * y - 90), round(1.5 * x)], atol=4)
+        column, row = np.rint(zoom * (x, y - 180) + (0, 180)).astype(int)
+        np.testing.assert_allclose(left[y, x], mirror[row, column], atol=4)
 
     with monado.pressing("head up"):
         app.wait_for(lambda: not orange(monado.lenses()[0][:150]).any(), "the sphere to sink")
@@ -115,9 +118,9 @@ def test_the_flock_flies_on_while_the_headset_is_away(monado):
     monado.start()
     flies_on("headset on")
     app.wait_for(lambda: all(orange(lens).any() for lens in monado.lenses()), "the sphere")
-    said = leave(app)
-    print(*said, sep="\n")
-    assert sum("The headset was lost" in line for line in said) == 1
+    said = "\n".join(leave(app))
+    assert said.count("The headset was lost") == 1
+    assert "VALID_ERROR" not in said
 
 
 def test_a_runtime_that_is_not_running_gets_one_line(monado):

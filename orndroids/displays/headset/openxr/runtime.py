@@ -14,12 +14,14 @@ _NO_RUNTIME = (
     "no OpenXR runtime is running. Start SteamVR, Meta Quest Link, Monado or WiVRn, "
     "and make it the active OpenXR runtime in its settings."
 )
-_NO_OPENGL = "the active OpenXR runtime takes no OpenGL. Make one that does active, such as SteamVR."
+_NO_OPENGL = (
+    "the active OpenXR runtime takes no OpenGL. Make one that does active, such as SteamVR."
+)
 _NO_HEADSET = "the OpenXR runtime finds no headset. Connect one, and switch it on."
 
 
 class Runtime:
-    """A connection to the active runtime. Closing it frees every session and handle made from it."""
+    """A connection to the active runtime. Closing it frees all that was made from it."""
 
     def __init__(self) -> None:
         info = xr.InstanceCreateInfo(
