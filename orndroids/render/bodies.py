@@ -12,7 +12,6 @@ from orndroids.core.look import Shape
 from orndroids.render.context import is_software, largest_picture
 from orndroids.render.depth_order import DepthOrder
 from orndroids.render.extent import Extent
-from orndroids.render.flock_buffers import fill
 from orndroids.render.individuals import SHAPES
 from orndroids.render.instances import Instances
 from orndroids.render.meshes import VERTEX_FORMAT, orn_mesh, standing_bird
@@ -143,7 +142,8 @@ class BodyPass(GLResources):
         if not count and not view.replayed:
             return
         if rows is not self._indexed:
-            fill(self._index, rows.astype(np.uint32))
+            self._index.orphan(4 * max(len(rows), 1))  # An earlier view may still be reading it.
+            self._index.write(rows.astype(np.uint32))
             self._indexed = rows
         x, y, width, height = view.viewport
         pad = min(_MARGIN, (self._largest - max(width, height)) // 2)

@@ -13,15 +13,16 @@ from orndroids.render.view import Array
 
 _RANKS = 65535  # Sixteen-bit keys sort in linear time.
 _MANY = 8192  # Fewer Orns than this are sorted for every frame.
-_DRIFT = 2.5  # lengths along any axis
-_TURN = 0.25  # radians. Two Orns that overlap keep their order until the eye is a right angle off.
+# How far the Orns and the eye may go before the next sort: in lengths, or if it is more, as a share
+# of the way to the nearest Orn. Two that overlap swap only once the eye is a right angle off.
+_DRIFT, _SLACK = (2.5, 0.06), (3, 0.25)
 _CHUNK = 16384  # rows, which stay in the processor's cache
 
 
 class DepthOrder:
     """Call `face` for each view. A `live` one keeps a large flock's order for many ticks.
 
-    Neighbours fly together, so they seldom change places while they drift by a length or two.
+    Neighbours fly together, so they seldom change places in that time.
     """
 
     def __init__(self, instances: Instances, live: bool) -> None:
@@ -31,7 +32,7 @@ class DepthOrder:
         self._sorted = self._position = np.zeros((0, 3), np.float32)  # at the sort, and now
         self._places = self._sorted.T
         self._eye, self._slack = np.zeros(3), -1.0
-        self._drift = self._margin = 0.0
+        self._drift = self._most_drift = self._margin = 0.0
 
     def face(self, eye: Array) -> None:
         """Order the Orns for an eye, unless they and it are near enough to where they were."""
@@ -44,7 +45,7 @@ class DepthOrder:
             self._position, self._places = position, position[:0].T
             due = due or not self._live or len(position) < _MANY
             self._drift = 0.0 if due else _largest_change(self._sorted, position)
-            due = due or not self._drift <= _DRIFT * length
+            due = due or not self._drift <= self._most_drift
         self._ids = frame.id
         if due:
             # Snapped, so that eyes which differ only by rounding give the very same picture.
@@ -55,7 +56,8 @@ class DepthOrder:
     def _sort(self, eye: Array, length: float) -> None:
         distance = lengths_of(self._position, eye.astype("f4"))
         self._furthest = max(float(distance.max()), length)
-        self._slack = max(3 * length, _TURN * float(distance.min()))
+        scales = length, float(distance.min())
+        self._most_drift, self._slack = np.multiply((_DRIFT, _SLACK), scales).max(axis=1).tolist()
         distance *= np.float32(-_RANKS / self._furthest)
         distance += _RANKS
         by_id = id_order(self._ids)  # which settles ties, so that the rows' order never shows

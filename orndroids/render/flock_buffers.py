@@ -43,7 +43,7 @@ class FlockBuffers(GLResources):
                 held[name], held[now] = held[now], held[name]
         for name, buffer in buffers.items():
             if columns[name] is not held[name]:
-                fill(buffer, columns[name])
+                _fill(buffer, columns[name])
         self.columns = columns
 
     def draw_points(self, array: moderngl.VertexArray, count: int) -> None:
@@ -83,7 +83,7 @@ class FlockBuffers(GLResources):
                 yield name, attribute.location  # type: ignore[union-attr]
 
 
-def fill(buffer: moderngl.Buffer, values: np.ndarray) -> None:
+def _fill(buffer: moderngl.Buffer, values: np.ndarray) -> None:
     """Write an array at the start of a buffer, whose size follows with some room to spare."""
     if not values.nbytes <= buffer.size <= 2 * values.nbytes + 1024:
         buffer.orphan(values.nbytes + values.nbytes // 32 * 4 + 512)

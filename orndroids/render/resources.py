@@ -68,9 +68,11 @@ def _source(file: str) -> str:
 
 def set_uniforms(program: moderngl.Program, **values: Any) -> None:
     """Set those of `values` that the program uses. Drivers drop the others as they please."""
-    for name, value in values.items():
-        uniform = program.get(name, None)
-        if not isinstance(uniform, moderngl.Uniform):
+    if program.extra is None:
+        members = ((name, program[name]) for name in program)
+        program.extra = {name: each for name, each in members if isinstance(each, moderngl.Uniform)}
+    for name, uniform in program.extra.items():
+        if (value := values.get(name)) is None:
             continue
         if isinstance(value, np.ndarray):
             uniform.write(value.astype("f4").tobytes())

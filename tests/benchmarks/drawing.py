@@ -1,16 +1,22 @@
 """How fast frames are drawn, at 1280x720 with no multisampling, as ratios within one run."""
 
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
+from unittest.mock import patch
 
 import moderngl
 import numpy as np
 
 from orndroids import Simulation, load_scene
-from orndroids.render import OrbitController, Renderer, Target, headless_context
+from orndroids.playback.live import LiveSource
+from orndroids.render import Camera, OrbitController, Renderer, Target, headless_context
 from orndroids.render.meshes import orn_mesh
+from tests.export.scenes import everything
+from tests.render.waits import counted
 
 SIZE = (1280, 720)
 EFFECTS_OFF = {"trails": 0, "fog": 0, "shadows": False, "ground": False}
@@ -109,13 +115,51 @@ def python_time(ctx, count):
         renderer.draw(orbit.camera.view(target.viewport), target, time.perf_counter() % 1 / 60)
 
     work()
-    array = moderngl.VertexArray
-    real = array.render, array.transform
-    array.render = array.transform = lambda *_, **__: None
-    try:
+    with _no_drawing():
         return fastest(ctx, work, rounds=50, clock=time.thread_time)[0]
-    finally:
-        array.render, array.transform = real
+
+
+def _no_drawing():
+    return patch.object(moderngl.VertexArray, "render", lambda *_, **__: None)
+
+
+def tick_and_handover(ctx, count):
+    """Mean milliseconds of a tick, and of all that a new tick then adds to a frame.
+
+    That is the Player's publishing, the upload, and whatever more the first draw of a tick takes
+    than a second. 64 ticks hold one sorting of the rows.
+    """
+    sim = Simulation(load_scene("default", numB=count))
+    sim.step(64)
+    source, target, renderer = LiveSource(sim), Target(ctx, SIZE), Renderer(ctx)
+    view, times = framed(source.frame, target), np.zeros((66, 5))
+    with _no_drawing():
+        for row in times:
+            works = (
+                source.step,
+                lambda: source.refresh(None, False),
+                lambda: renderer.upload(source.frame),
+                *(lambda lag=lag: renderer.draw(view, target, lag) for lag in (0.01, 0.005)),
+            )
+            for index, work in enumerate(works):
+                clock = time.thread_time if index else time.perf_counter
+                start = clock()
+                work()
+                row[index] = clock() - start
+            ctx.finish()
+    renderer.release()
+    tick, publishing, upload, first, second = 1e3 * times[2:].mean(axis=0)
+    return tick, publishing + upload + first - second
+
+
+def waits(ctx, target):
+    """Queries and read-backs in a frame from inside a flock, in each theme and for each shape."""
+    renderer, view = Renderer(ctx), Camera((0, 5, 30), (0, 0, 0)).view(target.viewport)
+    with tempfile.TemporaryDirectory() as folder, counted() as made, _no_drawing():
+        for frame in (*settled(10_000), *everything(Path(folder))):
+            renderer.upload(frame)
+            renderer.draw(view, target)
+    return len(made)
 
 
 def rows() -> Iterator[tuple[str, str, str, bool | None]]:
@@ -143,4 +187,19 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
             f"{few:.2f} ms at 100 Orns, {many:.2f} ms at 100,000",
             "does not grow",
             bool(many <= 1.25 * few),
+        )
+        for count in 100_000, 1_000_000:
+            tick, handover = tick_and_handover(ctx, count)
+            yield (
+                f"processor time from a finished tick to the GPU, {count:,} Orns",
+                f"{handover:.1f} ms against {tick:.0f}: {handover / tick:.2f} of a tick",
+                "≤ 0.2",
+                bool(handover <= 0.2 * tick),
+            )
+        made = waits(ctx, target)
+        yield (
+            "waits for a query or a read-back, over all themes and shapes",
+            f"{made}",
+            "0",
+            not made,
         )

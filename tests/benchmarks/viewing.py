@@ -53,6 +53,37 @@ Presenter.upload = Presenter.draw = Presenter.present = Window.swap = lambda *_:
 main()
 """
 
+# The same ticks with no window and with one, in turn. 64 of them hold one sorting of the rows.
+KEEPING_UP = """
+import sys, time, orndroids
+from orndroids.ui.app import App
+sim = orndroids.Simulation(orndroids.load_scene("default", numB=int(sys.argv[1])))
+sim.step(64)
+start, ticks, shown = sim.snapshot(), int(sys.argv[2]), []
+def bare_rate():
+    sim.restore(start)
+    sim.step(8)
+    began = time.perf_counter()
+    sim.step(ticks)
+    rate = ticks / (time.perf_counter() - began)
+    sim.restore(start)
+    return rate
+draw_frame = App._frame
+def frame(viewer, seconds):
+    draw_frame(viewer, seconds)
+    if viewer.state.frame.tick >= 72:
+        shown.append((time.perf_counter(), viewer.state.frame.tick))
+    if viewer.state.frame.tick >= 72 + ticks:
+        viewer.window.close()
+App._frame = frame
+before = bare_rate()
+orndroids.show(sim)
+print("at", (before + bare_rate()) / 2)
+seconds = shown[-1][0] - shown[0][0]
+print("at", (len({tick for _, tick in shown}) - 1) / seconds)
+print("at", (len(shown) - 1) / seconds)
+"""
+
 ONE_SPOT = """
 import numpy as np, orndroids
 sim = orndroids.Simulation(orndroids.load_scene("default", numB=20_000))
@@ -110,6 +141,18 @@ def frame_rate(desktop):
     return work, f"{rate:.0f} frames a second", "about 30", rate >= 30
 
 
+def keeping_up(desktop, count, ticks):
+    """With a driver that draws nothing, which no GPU could beat."""
+    command = [sys.executable, "-c", KEEPING_UP, count, ticks]
+    bare, new, frames = reported(desktop.start(command, env={"GALLIUM_NOOP": "1"}))
+    share = new / min(bare, 60)
+    work = f"new ticks on the screen under `GALLIUM_NOOP=1` over bare ticks, {count:,} Orns"
+    measured = (
+        f"{new:.1f} a second against {bare:.1f}: {share:.2f}, in {frames:.0f} frames a second"
+    )
+    return work, measured, "≥ 0.8 (of 60 at most)", share >= 0.8
+
+
 def own_time(desktop):
     small, large = (
         1e3
@@ -136,3 +179,5 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
     with Desktop() as desktop:
         for measure in (warm_launch, cold_launch, frame_rate, own_time, escape):
             yield measure(desktop)
+        yield keeping_up(desktop, 100_000, 256)
+        yield keeping_up(desktop, 1_000_000, 64)

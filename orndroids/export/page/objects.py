@@ -4,6 +4,7 @@ Each has slots, so a renderer that sets something which the page would not follo
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -105,6 +106,7 @@ class Program(Resource):
         self.sources, self.glo = sources, id(self)
         self.values: dict[str, list[float]] = {}
         self.samplers: list[str] = []
+        self.extra: Any = None
         self._members: dict[str, Uniform | Attribute] = {}
         for stage, source in sources.items():
             for kind, type_, names in _DECLARED.findall(re.sub(r"//.*", "", source)):
@@ -117,6 +119,9 @@ class Program(Resource):
 
     def get(self, name: str, default: Any) -> Any:
         return self._members.get(name, default)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
 
     def __getitem__(self, name: str) -> Any:
         return self._members[name]
