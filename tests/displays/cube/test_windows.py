@@ -81,7 +81,7 @@ def test_the_laptop_view_answers_keys_and_the_mouse(desktop):
             app.wait_for_change(home)
 
     for act in (
-        *(lambda key=key: hold(key) for key in ("w", "e", "equal", "Shift_L+Right")),
+        *(lambda key=key: hold(key) for key in ("w", "e", "Shift_L+Right")),
         lambda: app.drag((200, 200), (260, 200)),
         lambda: app.click(200, 200, button=4),
         lambda: app.drag((600, 200), (640, 220), button=3),
@@ -128,6 +128,8 @@ def test_stereo_on_the_walls_and_a_swap_of_eyes(desktop, room):
     app.wait_for_picture(lambda seen: 3 < parallax(seen) < 6.5, "uncrossed parallax")
     app.key("x")
     app.wait_for_picture(lambda seen: -6.5 < parallax(seen) < -3, "crossed parallax")
+    with app.holding("equal"):  # The world grows about the head, so only two eyes can tell.
+        app.wait_for_picture(lambda seen: parallax(seen) < -5.5, "a more distant sphere")
     app.quit()
 
 
