@@ -71,7 +71,9 @@ class Controls:
                     continue
                 # A repeating key keeps the modifier that it went down with.
                 if isinstance(event, Key) and event.pressed:
-                    tapped[event.name] = self._keys.setdefault(event.name, event)
+                    self._keys.setdefault(event.name, event)
+                    if not event.repeat:
+                        tapped[event.name] = event
                 self._handle(event, state)
         before, self._pad = self._pad, read_gamepad() if self._gamepad else {}
         for name in self._pad.keys() - before.keys():
