@@ -1,5 +1,6 @@
 """Two frame sources as one, on one clock."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -97,9 +98,16 @@ class SideBySide(FrameSource):
     @command
     def edit(self, changes: dict[str, Any]) -> None:
         """Change the lead's settings, and the look of both."""
-        self.lead.commands()["edit"](changes)
+        self._edit_both("edit", changes)
+
+    @command
+    def try_edit(self, changes: dict[str, Any], undone: Callable[[str], None]) -> None:
+        self._edit_both("try_edit", changes, undone)
+
+    def _edit_both(self, name: str, changes: dict[str, Any], *more: Any) -> None:
+        self.lead.commands()[name](changes, *more)
         if look := {k: v for k, v in changes.items() if normalise_key(k).startswith("look.")}:
-            self._other.commands()["edit"](look)
+            self._other.commands()[name](look, *more)
 
     @command
     def open(self, source: Any) -> None:
