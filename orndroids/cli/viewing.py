@@ -1,6 +1,7 @@
 """The commands that open the viewer: `view`, `replay`, and the bare `orndroids`."""
 
 import difflib
+import gc
 import logging
 import os
 from collections.abc import Callable
@@ -49,6 +50,11 @@ class InstallationFlags:
         def make() -> "Player":
             player = make_player()
             player.inputs += inputs
+            if inputs or player.previews:
+                # An error's traceback keeps whole flocks alive until it is collected, and `main`
+                # has made collections rare. Here errors may come all day.
+                gc.freeze()
+                gc.set_threshold(700)
             return player
 
         with ExitStack() as stack:

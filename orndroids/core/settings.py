@@ -86,6 +86,15 @@ def dotted(path: KeyPath) -> str:
     return ".".join(map(str, path))
 
 
+def refuse_newer(tables: Any, what: str, version: int) -> None:
+    """Check this first, since a newer file's unknown keys are not its author's mistakes."""
+    for key, value in tables.items() if isinstance(tables, Mapping) else ():
+        is_version = normalise_key(str(key)) == "version"
+        if is_version and re.fullmatch(r"\s*\d+\.?\d*\s*", str(value)) and float(value) > version:
+            message = f"this is {what} format {value}, and we read up to {version}."
+            raise KeyProblem((key,), f"{message} Upgrade Orndroids.")
+
+
 def problems(error: ValidationError) -> list[tuple[KeyPath, str]]:
     """Each fault that pydantic found, as a key and a plain sentence."""
     found = []

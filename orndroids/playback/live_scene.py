@@ -42,17 +42,19 @@ class LiveScene:
         self, changes: dict[str, Any], undone: Callable[[str], None], tick_seconds: float
     ) -> None:
         """Make a change that came from a distance, under a `RemoteGuard`."""
-
-        def apply(scene: Scene) -> None:
-            self.apply(scene, self.solo)
-            self._guard = guard
-
-        guard = self._guard or RemoteGuard(self.scene, tick_seconds, apply)
-        guard.edit(self.scene, changes, undone)
+        guard, before = self._guard or RemoteGuard(self.scene, tick_seconds), self.scene
+        self.apply(guard.changed(before, changes), self.solo)
+        guard.remember(before, undone)
+        self._guard = guard
 
     def guarded(self, is_tick: bool) -> AbstractContextManager[None]:
         """A block of work that may show such a change to have been a bad one."""
-        return self._guard.watching(is_tick) if self._guard else nullcontext()
+        return self._guard.watching(is_tick, self._go_back) if self._guard else nullcontext()
+
+    def _go_back(self, scene: Scene) -> None:
+        guard = self._guard
+        self.apply(scene, self.solo)
+        self._guard = guard
 
     def poll(self) -> bool:
         """Take up a save of the scene file or of a plugin, and say whether there was one.

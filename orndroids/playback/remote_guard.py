@@ -20,15 +20,15 @@ SLOW_TICK, SLOW_TICKS = 0.25, 3  # Seconds, and how many in a row: the first one
 class RemoteGuard:
     """Refuses what it can foresee, and takes back the rest. `own` is the user's scene."""
 
-    def __init__(self, own: Scene, tick_seconds: float, apply: Callable[[Scene], None]) -> None:
-        self._own, self._apply = own, apply
+    def __init__(self, own: Scene, tick_seconds: float) -> None:
+        self._own = own
         self._most_cost = max(MOST_COST, 2 * tick_cost(own))
         self._most_values = len(list(walk(own))) + MOST_NEW_VALUES
         self._slow_tick, self._slow_ticks = max(SLOW_TICK, 4 * tick_seconds), 0
         self._earlier: list[Scene] = []  # To go back to, the last first.
 
-    def edit(self, scene: Scene, changes: Mapping[str, Any], undone: Callable[[str], None]) -> None:
-        """Change the scene that is flying, or raise InputError. `undone` hears of later trouble."""
+    def changed(self, scene: Scene, changes: Mapping[str, Any]) -> Scene:
+        """As `Scene.changed`, but stricter."""
         changed = scene.changed(changes)
         if tick_cost(changed, with_timeline=changed.timeline != scene.timeline) > self._most_cost:
             raise InputError("this would make ticks too slow. Only the scene file may ask for it.")
@@ -38,11 +38,14 @@ class RemoteGuard:
         # A plugin may declare a file as a Path, and not as a File.
         if (paths := _paths(values)) and paths - _paths([value for _, value in walk(scene)]):
             raise InputError("a file cannot be named from a distance.")
-        self._apply(changed)
+        return changed
+
+    def remember(self, scene: Scene, undone: Callable[[str], None]) -> None:
+        """Note the scene that a change has replaced, and who should hear if it comes back."""
         self._earlier, self._undone = [self._own, scene], undone
 
     @contextmanager
-    def watching(self, is_tick: bool) -> Iterator[None]:
+    def watching(self, is_tick: bool, apply: Callable[[Scene], None]) -> Iterator[None]:
         """If the block fails or ticks crawl, go back by one change, and next time by them all."""
         started = thread_time()
         try:
@@ -55,7 +58,7 @@ class RemoteGuard:
         except FAILURES as error:
             if not self._earlier:
                 raise
-            self._apply(self._earlier.pop())
+            apply(self._earlier.pop())
             self._slow_ticks = 0
             self._undone(f"its change was taken back: {message_of(error)}")
 

@@ -1,6 +1,5 @@
 """Show files: scenes and recordings to play in turn."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,15 @@ from orndroids.core.errors import InputError
 from orndroids.core.files import read_text
 from orndroids.core.look import CameraMode
 from orndroids.core.paths import located, relative_to
-from orndroids.core.settings import KeyProblem, Settings, dotted, normalise_key, problems, setting
+from orndroids.core.settings import (
+    KeyProblem,
+    Settings,
+    dotted,
+    normalise_key,
+    problems,
+    refuse_newer,
+    setting,
+)
 from orndroids.scene import preset_names, toml_text
 from orndroids.scene.cues import dotted_keys
 from orndroids.scene.reading import MAX_BYTES
@@ -63,11 +70,7 @@ class Show(Settings):
     @model_validator(mode="before")
     @classmethod
     def _refuse_newer(cls, given: Any) -> Any:
-        """Checked first, since a newer file's unknown keys are not its author's mistakes."""
-        for key, value in given.items() if isinstance(given, Mapping) else ():
-            if normalise_key(key) == "version" and isinstance(value, int) and value > VERSION:
-                message = f"this is show format {value}, and we read up to {VERSION}."
-                raise KeyProblem((key,), f"{message} Upgrade Orndroids.")
+        refuse_newer(given, "show", VERSION)
         return given
 
     @model_validator(mode="after")

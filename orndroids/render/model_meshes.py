@@ -38,12 +38,28 @@ class Level:
         ctx.enable(moderngl.CULL_FACE)
 
 
+class ModelPrograms(GLResources):
+    """Kept apart from the bodies, so that a model which comes back compiles nothing."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__(ctx)
+        self._linked: dict[tuple[str, bool, bool], moderngl.Program] = {}
+
+    def of(self, name: str, body: Body) -> moderngl.Program:
+        """The program of that name which suits a body."""
+        key = name, body.texture is not None, body.has_holes
+        if key not in self._linked:
+            defined = {"TEXTURED": int(key[1]), "HOLES": int(key[2]), "ROW": _ROW}
+            self._linked[key] = self.program(f"{name}.vert", f"{name}.frag", **defined)
+        return self._linked[key]
+
+
 class ModelMeshes(GLResources):
     """The levels of a body and of its shadow, finest first."""
 
-    def __init__(self, ctx: moderngl.Context, body: Body) -> None:
-        super().__init__(ctx)
-        self._programs: dict[tuple[str, bool], moderngl.Program] = {}
+    def __init__(self, programs: ModelPrograms, body: Body) -> None:
+        super().__init__(programs.ctx)
+        self._programs = programs
         self.bodies: list[Level] = []
         self.shadows: list[Level] = []
         for details, level in levels_of_detail(body):
@@ -62,17 +78,10 @@ class ModelMeshes(GLResources):
         faces = self.own(ctx.buffer(body.faces))
         counts = len(body.colours), len(body.moving.vertices), len(body.resting.vertices)
         for levels, name in (self.bodies, "model"), (self.shadows, "model_shadow"):
-            program = self._program_for(name, body)
+            program = self._programs.of(name, body)
             used = [each for each in content if program.get(each[2], None)]
             array = self.own(ctx.vertex_array(program, used, faces))
             levels.append(Level(details, array, textures, counts, body.two_sided))
-
-    def _program_for(self, name: str, body: Body) -> moderngl.Program:
-        key = name, body.texture is not None
-        if key not in self._programs:
-            defined = {"TEXTURED": int(key[1]), "HOLES": int(body.has_holes), "ROW": _ROW}
-            self._programs[key] = self.program(f"{name}.vert", f"{name}.frag", **defined)
-        return self._programs[key]
 
 
 def _frames_texture(ctx: moderngl.Context, body: Body) -> moderngl.Texture:

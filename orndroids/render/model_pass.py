@@ -9,7 +9,7 @@ from orndroids.models import Body
 from orndroids.models.simplify import mean_colour
 from orndroids.render.individuals import SHAPES
 from orndroids.render.instances import Instances
-from orndroids.render.model_meshes import Level, ModelMeshes
+from orndroids.render.model_meshes import Level, ModelMeshes, ModelPrograms
 from orndroids.render.resources import GLResources
 from orndroids.render.rows import Rows
 from orndroids.render.selection import Selection, Span
@@ -27,6 +27,7 @@ class ModelPass(GLResources):
         self._instances = instances
         # In pixels: the largest detail that may be lost, and the smallest body with a sharp shadow.
         self._detail, self._smallest_shadow = (4.0, 40.0) if cheap else (1.0, 6.0)
+        self._programs = self.own(ModelPrograms(self.ctx))
         self._uploaded: dict[Body, ModelMeshes] = {}
 
     def prepare(self, selection: Selection, uniforms: dict[str, Any], full_detail: bool) -> None:
@@ -38,7 +39,7 @@ class ModelPass(GLResources):
         for body in self._uploaded.keys() - used:
             self._uploaded.pop(body).release()
         for body in used - self._uploaded.keys():
-            self._uploaded[body] = ModelMeshes(self.ctx, body)
+            self._uploaded[body] = ModelMeshes(self._programs, body)
 
     def draw(self, span: Span, opaque: bool) -> None:
         """Draw the bodies within a span, and then their shadows, which leaves blending on."""

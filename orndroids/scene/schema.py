@@ -27,6 +27,7 @@ from orndroids.core.settings import (
     dotted,
     normalise_key,
     problems,
+    refuse_newer,
     setting,
 )
 from orndroids.ecology.food import Food
@@ -93,16 +94,7 @@ class Scene(Traits, _Basics):
     @model_validator(mode="before")
     @classmethod
     def _refuse_newer(cls, given: Any) -> Any:
-        """Checked first, since a newer file's unknown keys are not its author's mistakes."""
-        for key, value in given.items() if isinstance(given, Mapping) else ():
-            number = (
-                re.fullmatch(r"\s*\d+\.?\d*\s*", str(value))
-                if normalise_key(str(key)) == "version"
-                else None
-            )
-            if number and float(value) > VERSION:
-                message = f"this is scene format {value}, and we read up to {VERSION}."
-                raise KeyProblem((key,), f"{message} Upgrade Orndroids.")
+        refuse_newer(given, "scene", VERSION)
         return given
 
     @model_validator(mode="after")

@@ -1,15 +1,18 @@
 """Show files, and a Player that plays one."""
 
+import gc
 import re
+import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from orndroids import Behaviour, InputError, load_scene
+from orndroids import Behaviour, InputError, Simulation, load_scene
 from orndroids.cli import run
 from orndroids.cli.lab import NO_TRACK_FLAGS
 from orndroids.displays.cube.compression import FrameCodec
+from orndroids.kernels import compiling
 from orndroids.playback.player import Player
 from orndroids.playback.show import RETRY, ShowSource
 from orndroids.playback.show_file import find_show, load_show
@@ -97,6 +100,19 @@ def test_changes_last_for_one_turn_and_a_saved_file_is_read_at_the_next():
     player.send("edit", {"numB": 30})
     Path("mine.toml").write_text("numB = 11")
     assert [len(s.frame.id) for s in watch(player, 0.7)][3::8] == [30, 11, 25]
+
+
+def test_a_scene_that_has_ended_is_freed_at_once():
+    player = show_player(TWO)
+    player.send("try_edit", {"numB": 9}, print)
+    gc.disable()
+    try:
+        frame = weakref.ref(fly(player, 0.5).state.frame)
+        history = weakref.ref(player._source._inner._history)
+        fly(player, 0.6)
+        assert frame() is history() is None
+    finally:
+        gc.enable()
 
 
 def test_a_recording_plays_for_its_own_length_and_ignores_a_click(caplog):
@@ -194,3 +210,25 @@ def test_format_1_and_the_bundled_show_open_whole():
     assert third.scene == str(FORMATS / "trajectory-2.gsd")
     assert run(["check", str(FORMATS / "show-v1.toml")]) == run(["check", "showcase"]) == 0
     assert find_show("classic") is find_show(FORMATS / "scene-v2.toml") is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "preset", ["ecosystem", "sentries", "foragers", "pigeons", "starlings", "bees", "film"]
+)
+def test_no_kernel_is_first_needed_after_the_rehearsal(preset):
+    kernels = [
+        each for each, options in compiling._optional.items() if "forceinline" not in options
+    ]
+    for kernel in kernels:
+        kernel._reset_overloads()
+    scene = load_scene(preset, **({"numB": 300} if preset == "starlings" else {}))
+    rehearse(scene)
+    ready = {kernel.__name__: len(kernel.signatures) for kernel in kernels}
+    sim = Simulation(scene)
+    for event in scene.keys.values():
+        sim.send(event)
+    sim.step(round(32 * scene.tick_rate))
+    sim.frame()
+    assert any(ready.values())
+    assert {kernel.__name__: len(kernel.signatures) for kernel in kernels} == ready

@@ -61,7 +61,9 @@ def measure(show):
     leave, os._exit = os._exit, lambda _: None
     run([show, "--kiosk", "--size", "640x360"])
     print(f"Before the first frame: {counts['kernels', None]} functions compiled.")
-    print("| Change to | Longest frame | Usual frame | Longest advance | Usual advance | Compiled |")
+    print(
+        "| Change to | Longest frame | Usual frame | Longest advance | Usual advance | Compiled |"
+    )
     print("|---|---|---|---|---|---|")
     for number in sorted(names)[1:-1]:
         both = (times[kind, number] for kind in ("_frame", "advance"))

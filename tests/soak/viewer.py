@@ -10,11 +10,10 @@ import time
 from pathlib import Path
 
 from orndroids.scene import preset_names
-from tests.soak.memory import growth, resident_megabytes
+from tests.soak.memory import ROUNDS, early_and_late, growth, resident_megabytes
 from tests.ui.driver import ProbedViewer
 from tests.ui.window.desktop import Desktop
 
-ROUNDS = 10
 SIZE = (1000, 640)
 KEYS = [*"rrsovhx12345", "space", "space", "period", "Left", "Right", "Up", "Down", "Tab", "ctrl+s"]
 BROKEN = ["numB = -5", "numB = ", "numTribs = 3", "numB = 10000000000", "[look]\ntheme = 'x'", "\0"]
@@ -108,8 +107,7 @@ def soak_viewer(seconds: float, seed: int) -> list[str]:
         frames = viewer.state.frames
         viewer.quit()
     print(f"viewer: {monkey.actions:,} actions over {frames:,} frames")
-    # The allocator keeps freed memory for a while, so the lowest of a few readings is the truth.
-    early, late = ([*map(min, zip(*part, strict=True))] for part in (readings[3:6], readings[-3:]))
+    early, late = early_and_late(readings)
     return [
         *growth("the viewer's megabytes", early[0], late[0], round(0.15 * early[0])),
         *growth("the viewer's OpenGL objects", early[1], late[1], 3),

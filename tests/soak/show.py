@@ -1,0 +1,106 @@
+"""A show of one-second scenes as a kiosk under MPI, with good and bad OSC all the while."""
+
+import random
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from tests.displays.cube.launcher import mpiexec
+from tests.playback.datagrams import message
+from tests.soak.memory import ROUNDS, early_and_late, growth, resident_megabytes
+from tests.ui.window.desktop import Desktop
+
+WALLS = """
+[[walls]]
+name = "north"
+lower_left = [-1, -1, -1]
+lower_right = [1, -1, -1]
+upper_left = [-1, 1, -1]
+window = "160x160+0+0"
+
+[[walls]]
+name = "east"
+lower_left = [1, -1, -1]
+lower_right = [1, -1, 1]
+upper_left = [1, 1, -1]
+window = "160x160+200+0"
+"""
+SHOW = """
+duration = 1
+fade = 0.25
+scenes = [
+    "default",
+    "flight.gsd",
+    "missing.toml",
+    { scene = "classic", set.look.model = "body.obj" },
+    { scene = "starlings", set.numB = 500 },
+    "sheepdog",
+]
+"""
+BODY = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+ALLOWED = 5  # megabytes
+
+
+def any_message(rng: random.Random) -> bytes:
+    point = [rng.uniform(-9, 9) for _ in range(3)]
+    return rng.choice(
+        [
+            message("set", "look.fog", rng.uniform(0, 1.2)),
+            message("set", "numB", rng.choice([rng.uniform(50, 400), 4e6, float("nan")])),
+            message("set", f"no{rng.random()}", 1),
+            message("send", f"event{rng.random()}"),
+            message(rng.choice(["lure", "threat"]), *point[: rng.choice([0, 3])]),
+            message("scatter", rng.random() < 0.1),
+            rng.randbytes(rng.randrange(2000)),
+        ]
+    )
+
+
+def soak_show(seconds: float, seed: int) -> list[str]:
+    """The faults found. A crash or a hang raises, with the job's output."""
+    rng, readings, changes = random.Random(seed), [], 0
+    with (
+        Desktop() as desktop,
+        tempfile.TemporaryDirectory() as folder,
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as tablet,
+    ):
+        for name, text in {"walls.toml": WALLS, "show.toml": SHOW, "body.obj": BODY}.items():
+            Path(folder, name).write_text(text)
+        record = "-m", "orndroids", "run", "classic", "--steps", "90", "-o", "flight.gsd"
+        subprocess.run([sys.executable, *record], cwd=folder, check=True, capture_output=True)
+        flags = "--walls", "walls.toml", "--kiosk", "--osc", "0", "--size", "200x120+0+300"
+        job = desktop.start(mpiexec(3, "-m", "orndroids", "cube", "show.toml", *flags), folder)
+        job.wait_for(lambda: desktop.windows("fps"), "the show", timeout=600)
+        windows = [job.attach(title).window for title in ("north", "east", "fps")]
+        ranks = [int(desktop.xdotool("getwindowpid", window)) for window in windows]
+        address = "127.0.0.1", int(re.search(r"OSC on 127\.0\.0\.1:(\d+)", job.output)[1])
+
+        def scene_after(number: str) -> str | None:
+            for _ in range(10):
+                tablet.sendto(any_message(rng), address)
+            now = re.search(r"scene (\d)", job.title)[1]
+            return None if now == number else now
+
+        number = "1"
+        for _ in range(ROUNDS):  # Each ends at the same place in the show.
+            end, before = time.monotonic() + seconds / ROUNDS, changes
+            while changes == before or number != "1" or time.monotonic() < end:
+                number = job.wait_for(partial(scene_after, number), "a change of scene")
+                changes += 1
+            readings.append(list(map(resident_megabytes, ranks)))
+            print(
+                "show: walls {:.1f} and {:.1f} MB, rank 0 {:.1f} MB".format(*readings[-1]),
+                flush=True,
+            )
+        print(f"show: {changes} changes of scene, {len(job.output.splitlines())} lines of log")
+        print(f"show: {job.title}")
+        job.key("ctrl+q")
+        job.finish()
+    names = "the north wall", "the east wall", "rank 0"
+    levels = zip(names, *early_and_late(readings), strict=True)
+    return [f for name, *both in levels for f in growth(f"{name}'s megabytes", *both, ALLOWED)]
