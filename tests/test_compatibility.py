@@ -24,7 +24,8 @@ EXPORTS = {
 METHODS = {
     "Simulation": "step(ticks) frame() orn(id) scatter() place(position,velocity) send(event)"
     " beckon(point,threat) apply(scene) watch(id) inspect() snapshot() restore(snapshot)"
-    " save(path) load(path) trait(section,key) set_trait(section,key,values) variable(name)",
+    " save(path) load(path) trait(section,key) set_trait(section,key,values) variable(name)"
+    " visit(point,radius)",
     "Scene": "changed(changes)",
     "Behaviour": "force(group)",
     "State": "accepts(group) enter(group) update(group) exit(group) next(group)",
@@ -53,7 +54,8 @@ FLAGS = {
     "fit": f"{TRACKS} output scene effort plugin force json",
     "sweep": f"{SCENE} vary seeds steps average measure output plot workers mpi force",
     "cube": f"{SCENE} {TRACKS} {STEREO} walls describe json view fullscreen paused patience headset"
-    " osc kiosk test-pattern tracker listen tracker-axes tracker-body tracker-offset",
+    " osc kiosk test-pattern tracker listen tracker-axes tracker-body tracker-offset"
+    " connect wand wand-axis wand-buttons wand-stick",
 }
 PRESETS = (
     "default classic ten-tribes flat crowd wanders roam herbivores predators obstacles sentries"

@@ -20,41 +20,58 @@ if TYPE_CHECKING:
 Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
-@Parameter(name="*", group="Head tracking")
+@Parameter(name="*", group="Tracking")
 @dataclass(frozen=True, kw_only=True)
 class TrackerFlags:
-    """Where the head is.
+    """Where the head and the wand are.
 
     Parameters
     ----------
     tracker
-        Listen for this tracker's UDP packets.
+        Listen for this tracker's UDP packets, or for vrpn connect to its server.
     listen
         PORT, ADDRESS or ADDRESS:PORT to listen on. The default is loopback, on 4242 or 5000.
+    connect
+        The head's VRPN device and its server, as NAME@HOST:PORT. The default port is 3883.
     tracker_axes
-        The tracker's axes along the room's x, y and z. opentrack: -x,y,z. dtrack: x,z,-y.
+        The tracker's axes along the room's x, y and z. opentrack: -x,y,z. The others: x,z,-y.
     tracker_offset
         The tracker's origin in the room, in metres, such as 0,1.2,0.
     tracker_body
-        The id that DTrack sends for the glasses, from 0.
+        The glasses' DTrack id or VRPN sensor, from 0.
+    wand
+        The Flystick's id (0), VRPN's sensor (1) or DEVICE:SENSOR, or none.
+    wand_axis
+        The wand's own axis along which it points, such as -z. By default, the room's forward.
+    wand_buttons
+        lure=0,threat=1,scatter=2,pick=3 or the like. Put DEVICE: first for another VRPN device.
+    wand_stick
+        The channels for right and forward: 0,1. A minus reverses one. DEVICE: may come first.
     """
 
-    tracker: Literal["opentrack", "dtrack"] | None = None
+    tracker: Literal["opentrack", "dtrack", "vrpn"] | None = None
     listen: str = ""
+    connect: str = ""
     tracker_axes: Signed = None
     tracker_offset: Signed = None
     tracker_body: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0
+    wand: str | None = None
+    wand_axis: Signed = None
+    wand_buttons: str | None = None
+    wand_stick: Signed = None
 
     def open(self, layout: "Layout") -> "Tracker | None":
-        """Start listening, if asked to."""
-        from orndroids.displays.cube.trackers import Tracker
+        """Start tracking, if asked to."""
+        from orndroids.displays.cube.trackers import Tracker, TrackerOptions
 
         if self.tracker is None:
             if self != NO_TRACKER:
-                raise InputError("say which tracker it is: add --tracker opentrack or dtrack.")
+                raise InputError(
+                    "say which tracker it is: add --tracker opentrack, dtrack or vrpn."
+                )
             return None
-        settings = self.listen, self.tracker_axes, self.tracker_offset, self.tracker_body
-        return Tracker(self.tracker, layout.head, *settings)
+        options = {name: value for name, value in vars(self).items() if name != "tracker"}
+        return Tracker(self.tracker, layout.head, TrackerOptions(**options))
 
 
 NO_TRACKER = TrackerFlags()

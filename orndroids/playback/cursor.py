@@ -1,11 +1,11 @@
-"""The user's cursor in a simulation's world."""
+"""The user's cursor and head in a simulation's world."""
 
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from orndroids.core.registry import Registered
-from orndroids.core.settings import normalise_key
+from orndroids.core.settings import MAX_LENGTH, normalise_key
 from orndroids.movers import Mover
 from orndroids.playback.commands import command
 from orndroids.scene import Scene
@@ -24,6 +24,7 @@ class WorldCursor:
     def __init__(self) -> None:
         self._points: dict[str, ArrayLike] = {}
         self._lures: dict[str, tuple[ArrayLike, bool]] = {}
+        self._head: tuple[ArrayLike | None, float] | None = None
         self._has_hovered = self._has_lured = False
 
     @command
@@ -38,8 +39,15 @@ class WorldCursor:
         _hold(self._lures, holder, None if point is None else (point, threat))
         self._has_lured = True
 
+    @command
+    def visit(self, point: ArrayLike | None, radius: float) -> None:
+        """Put the visitor's head at a point of the world, or with None take it away."""
+        self._head = point, min(radius, MAX_LENGTH)
+
     def place(self, sim: Simulation) -> None:
         """Hovering alone leaves a program's own lure or threat where it is."""
+        if self._head:
+            sim.visit(*self._head)
         if self._lures:
             sim.beckon(*next(reversed(self._lures.values())))
         elif self._has_lured or (self._has_hovered and sim.snapshot().state.cursor_mode == "idle"):

@@ -59,6 +59,11 @@ class CameraRig:
             return self.free
         return self._tribe if self._shot == "follow" else self._chase
 
+    @property
+    def rides_orn(self) -> bool:
+        """Whether the camera is carried by one Orn, which so could never get clear of it."""
+        return self._shot in ("chase", "eyes")
+
     def choose(self, mode: CameraMode) -> None:
         """Glide to a camera. Choosing one again moves on to the next tribe, or resets the orbit."""
         if mode == self.mode == "orbit":

@@ -42,7 +42,7 @@ from orndroids.sensors.captions import Caption
 from orndroids.sensors.names import SensorNames
 from orndroids.sensors.sensor import AnySensor
 from orndroids.steering.behaviour import AnyBehaviour
-from orndroids.tick.targets import FINDERS
+from orndroids.tick.targets import FINDERS, VISITOR
 from orndroids.world.obstacle import Obstacle, check_triangles, obstacle_volumes
 from orndroids.world.props import Light, Place
 from orndroids.world.scent import Scent
@@ -141,7 +141,7 @@ class Scene(Traits, _Basics):
         known = {
             "sensor": lambda: sensors,
             "colouring": lambda: [*COLOURINGS, *sensors, *TRAIT_NUMBERS, "length", "body.length"],
-            "target": lambda: [*FINDERS, *self.places, *tribes],
+            "target": lambda: [*FINDERS, *self.places, *tribes, VISITOR],
             "variable": lambda: [*self.variables, *self.globals],
             "tribe": lambda: ["flock", *tribes],
             "place": self.places.keys,

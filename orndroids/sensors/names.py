@@ -9,6 +9,7 @@ from orndroids.core.errors import InputError, suggest
 from orndroids.core.settings import normalise_key
 from orndroids.sensors import named, readings  # noqa: F401 (defining a sensor registers it)
 from orndroids.sensors.sensor import Sensor
+from orndroids.tick.targets import VISITOR
 
 _TARGETS = {
     "food": "a ripe morsel in sight",
@@ -18,6 +19,10 @@ _TARGETS = {
     "lure": "the cursor's lure, while it is held",
     "cursor": "the cursor, while it is in the window",
 }
+_OF_VISITOR = (
+    ("sees_visitor", "Whether someone is there, in the Cube or a headset.", named.Sees),
+    ("visitor_distance", "To that visitor's head, else infinite.", named.Distance),
+)
 Entry = tuple[str, str, Callable[[], Sensor]]  # A name, its meaning, and what makes the sensor.
 
 
@@ -43,6 +48,9 @@ class SensorNames(Mapping[str, Sensor]):
             yield name, meaning, partial(sensor, subject=subject)
         for name in self.own:
             yield name, "", partial(self.own.__getitem__, name)
+        # These come last, so that a scene's own "visitor" keeps its meaning.
+        for name, meaning, sensor in _OF_VISITOR:
+            yield name, meaning, partial(sensor, subject=VISITOR)
 
     def _of_subjects(self) -> Iterator[tuple[str, str, type[Sensor], str]]:
         yield "light", "The brightest light that no obstacle shades.", named.Level, "light"

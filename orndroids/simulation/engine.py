@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from orndroids.core.errors import InputError, OrndroidsError, suggest
-from orndroids.core.frame import Floats, Frame
+from orndroids.core.frame import Floats, Frame, Vector
 from orndroids.core.orns import Orns
 from orndroids.core.room import Room
 from orndroids.core.settings import MAX_LENGTH
@@ -28,7 +28,7 @@ from orndroids.simulation.snapshot import Snapshot
 from orndroids.simulation.trait_table import VARYING, trait_key
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
-from orndroids.tick.state import GlobalState
+from orndroids.tick.state import GlobalState, VisitorHead
 from orndroids.tick.traits import OWN_TRAIT
 from orndroids.tick.view import VARIABLE
 
@@ -261,11 +261,18 @@ class Simulation:
         """Put the cursor at a point, neither luring nor threatening, or with None take it away."""
         self._set_cursor(point, "idle")
 
-    def _set_cursor(self, point: ArrayLike | None, mode: str) -> None:
+    def visit(self, point: ArrayLike | None, radius: float = 1.0) -> None:
+        """Hold a visitor's head at a point, until called with None. Orns keep `radius` clear."""
+        before, head = (self._open or self._now).state.visitor, None
         if point is not None:
-            with suppress(ValueError, TypeError):  # A ray that misses gives no finite point.
-                point = np.clip(np.nan_to_num(point), -MAX_LENGTH, MAX_LENGTH)
-            point = tuple(_numbers("The point", point, (3,)).tolist())
+            place, radius = _point(point), float(_numbers("The radius", radius, (), 0))
+            head = before or VisitorHead(place, radius, place)
+            head = head._replace(position=place, radius=radius)
+        if head != before:
+            self._set(visitor=head)
+
+    def _set_cursor(self, point: ArrayLike | None, mode: str) -> None:
+        point = None if point is None else _point(point)
         state = (self._open or self._now).state
         if (point, mode) != (state.cursor, state.cursor_mode):
             self._set(cursor=point, cursor_mode=mode)
@@ -316,6 +323,12 @@ class Simulation:
 
 def _everyone(tick: Tick) -> Group:
     return Group(tick, tick.orns.by_id())
+
+
+def _point(given: ArrayLike) -> Vector:
+    with suppress(ValueError, TypeError):  # A ray that misses gives no finite point.
+        given = np.clip(np.nan_to_num(given), -MAX_LENGTH, MAX_LENGTH)
+    return tuple(_numbers("The point", given, (3,)).tolist())
 
 
 def _numbers(

@@ -16,6 +16,7 @@ from orndroids.scene import Scene, Tribe
 from orndroids.simulation.trait_table import Tracks, compile_traits
 from orndroids.steering import Evade, Flee, Flock, Pursue, Seek
 from orndroids.steering.behaviour import Behaviour
+from orndroids.steering.visitor import AvoidVisitor
 from orndroids.tick.context import Constants
 from orndroids.tick.targets import THREAT_REACH
 from orndroids.tick.view import VARIABLE
@@ -41,9 +42,11 @@ def _plain_brain(chases: bool, flees: bool) -> Brain:
 
 
 @lru_cache(maxsize=16)
-def _cursor_steering(reach: float, lure: float, threat: float) -> tuple[Behaviour, ...]:
-    return Seek(target="lure", weight=lure), Flee(
-        target="cursor_threat", within=reach, weight=threat
+def _user_steering(reach: float, lure: float, threat: float, scale: float) -> tuple[Behaviour, ...]:
+    return (
+        Seek(target="lure", weight=lure),
+        Flee(target="cursor_threat", within=reach, weight=threat),
+        AvoidVisitor(scale=scale),
     )
 
 
@@ -115,7 +118,7 @@ class Model:
         setups = []
         for tribe in scene.all_tribes:
             cursor = scene.cursor.model_copy(update=tribe.overrides().get("cursor"))
-            always = _cursor_steering(reach, cursor.lure, cursor.threat)
+            always = _user_steering(reach, cursor.lure, cursor.threat, scene.look.scale)
             steering = *scene.steering, *tribe.steering
             setups.append(RunnerSettings(brain_of(scene, tribe), steering, always))
         firsts, runners, states = [setups.index(setup) for setup in setups], [], 0

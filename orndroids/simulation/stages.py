@@ -12,6 +12,7 @@ from orndroids.kernels.arguments import Kinematics
 from orndroids.kernels.grid import sort_into_tubes
 from orndroids.kernels.threads import parallel_for
 from orndroids.simulation.model import Model
+from orndroids.simulation.visitor import make_way
 from orndroids.steering.stack import checked_vectors, spend
 from orndroids.tick.context import Tick
 from orndroids.tick.group import COASTING, Group
@@ -82,6 +83,8 @@ def move(model: Model, tick: Tick, forces: Floats) -> None:
     if world.may_leak:
         turn_back_from_meshes(world, before.position, after)
     orns.replace(after._asdict())
+    if tick.state.visitor:
+        make_way(tick, before.position, model.scene.look.scale)
     if any(model.scene.stage.models):
         _count_travel(model, Group(tick, orns.rows_of()))
 

@@ -16,7 +16,7 @@ from orndroids.kernels.goals import Approach
 from orndroids.kernels.threads import parallel_for
 from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
 from orndroids.tick.group import Group
-from orndroids.tick.targets import FINDERS
+from orndroids.tick.targets import FINDERS, VISITOR
 from orndroids.world import routes
 from orndroids.world.space import World
 
@@ -41,7 +41,8 @@ Target = Annotated[
 
 
 def _target(default: Any) -> Any:
-    return setting(default, f"A point, a place, a tribe, or one of: {', '.join(FINDERS)}.")
+    names = ", ".join([*FINDERS, VISITOR])
+    return setting(default, f"A point, a place, a tribe, or one of: {names}.")
 
 
 def approach(group: Group, targets: Targets, how: Approach, routed: bool = False) -> Floats:

@@ -14,6 +14,7 @@ from orndroids.core.frame import Floats, Vector
 from orndroids.core.settings import MAX_LENGTH, MIN_LENGTH
 from orndroids.kernels.arguments import Targets
 from orndroids.tick import summaries, targets
+from orndroids.tick.state import VisitorHead
 from orndroids.tick.view import RowView
 from orndroids.world import sounds
 from orndroids.world.neighbours import Neighbours, find_neighbours
@@ -58,6 +59,11 @@ class Group(RowView):
         return {
             name: changed.get(name, first) for name, first in self._tick.constants.globals.items()
         }
+
+    @property
+    def visitor(self) -> VisitorHead | None:
+        """In the Cube or a headset, the visitor's head: its `position`, `velocity` and `radius`."""
+        return self._tick.start.state.visitor
 
     def trait(self, section: str, key: str) -> np.ndarray:
         """(n,) each Orn's value of a setting, such as `trait("motion", "max_speed")`."""

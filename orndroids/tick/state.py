@@ -1,7 +1,7 @@
 """The state of a simulation that belongs to no one Orn."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +11,16 @@ from orndroids.world.sounds import SILENCE
 
 _Count = Annotated[int, Field(ge=0, lt=2**53)]
 _Finite = Annotated[float, Field(ge=0, lt=1e15)]
+_Speed = Annotated[float, Field(gt=-1e15, lt=1e15)]
+
+
+class VisitorHead(NamedTuple):
+    """The head of someone who stands among the Orns, and the radius that they keep clear."""
+
+    position: Point
+    radius: _Finite
+    last_position: Point  # at the end of the last tick
+    velocity: tuple[_Speed, _Speed, _Speed] = (0.0, 0.0, 0.0)  # smoothed
 
 
 @dataclass
@@ -27,6 +37,7 @@ class GlobalState:
     events: tuple[str, ...] = ()  # Delivered one to a tick.
     cursor: Point | None = None
     cursor_mode: Literal["idle", "lure", "threat"] = "idle"
+    visitor: VisitorHead | None = None
     globals: dict[str, float] = field(default_factory=dict)  # Those changed since the start.
     sounds: np.ndarray = field(default_factory=lambda: SILENCE)
     calls: np.ndarray = field(default_factory=lambda: SILENCE)  # Heard from the next tick.

@@ -14,6 +14,7 @@ from orndroids.tick.context import Tick
 from orndroids.world.sight import nearest_in_sight, strongest
 
 THREAT_REACH = 0.45  # Of the cursor's threat, as a share of the world's radius.
+VISITOR = "visitor"  # Not among the FINDERS, since a place or a tribe may have this name.
 _NO_READING = np.zeros(0, np.float32)
 
 
@@ -41,7 +42,10 @@ def locate(tick: Tick, target: str | Vector, in_sight: bool = False) -> Targets:
         return tick.start.cached(
             (target, in_sight), partial(_tribe, tribes.index(target), in_sight)
         )
-    raise InputError(f'"{target}" cannot be found. {suggest(target, [*FINDERS, *places, *tribes])}')
+    if target == VISITOR:
+        return tick.start.cached(target, _visitor)
+    known = [*FINDERS, *places, *tribes, VISITOR]
+    raise InputError(f'"{target}" cannot be found. {suggest(target, known)}')
 
 
 def _at(point: Vector, tick: Tick) -> Targets:
@@ -68,6 +72,12 @@ def _cursor(mode: str | None, tick: Tick) -> Targets:
         return _nothing(len(tick.orns))
     notices = tick.trait_table.records["cursor"]["enabled"] | (mode is None)
     return _fixed(np.array([tick.state.cursor], np.float32), (notices - 1).take(tick.orns.tribe))
+
+
+def _visitor(tick: Tick) -> Targets:
+    if (head := tick.state.visitor) is None:
+        return _nothing(len(tick.orns))
+    return _at(head.position, tick)._replace(velocity=np.array([head.velocity], np.float32))
 
 
 def _food(tick: Tick) -> Targets:

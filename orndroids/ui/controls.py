@@ -1,6 +1,7 @@
 """Turning the events of a display's windows into commands, by the table of bindings."""
 
 from collections.abc import Callable, Container
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from orndroids.render.view import Array
 from orndroids.ui.bindings import ALIASES, bindings_for
 from orndroids.ui.display import Display
 from orndroids.ui.gamepad import read_gamepad
-from orndroids.ui.pointing import point_under
+from orndroids.ui.pointing import DeskInputs, point_under
 from orndroids.ui.window import Button, CursorLeave, CursorMove, Event, Key, Wheel
 from orndroids.ui.window.gestures import Gestures
 
@@ -119,12 +120,21 @@ class Controls:
                 self._send(binding.command, *arguments, held[name] * seconds)
             elif name in held and binding.trigger == "point":
                 self.pointing = binding.command, arguments
-        if self.pointing:
-            point = self._point_under_cursor(state)
-            point = self._display.cameras.camera.target if point is None else point
-            self._send(self.pointing[0], point, *self.pointing[1])
+        if self._display.has_hands:
+            holding = self.pointing and ("threat" if self.pointing[1][0] else "lure")
+            point = partial(self._pointed_at, state)
+            self._display.desk = DeskInputs(self.cursor, point, holding, self._pad)  # type: ignore[arg-type]
+        elif self.pointing:
+            self._send(self.pointing[0], self._pointed_at(state), *self.pointing[1])
         elif before:
             self._send(before[0], None)
+
+    def _pointed_at(self, state: PlayerState) -> Array | None:
+        """The point under the cursor. A lure has one even where the cursor is over no view."""
+        if not self.pointing:
+            return self._point_under_cursor(state) if self._is_over_picture() else None
+        point = self._point_under_cursor(state)
+        return self._display.cameras.camera.target if point is None else point
 
     def _hover(self, state: PlayerState) -> None:
         point = None

@@ -8,6 +8,7 @@ from orndroids.playback.player import PlayerState
 from orndroids.render import CameraRig
 from orndroids.render.controllers import Controller
 from orndroids.ui.cards import CardStack
+from orndroids.ui.pointing import DeskInputs
 from orndroids.ui.screen import Screen
 from orndroids.ui.window import CursorMove
 from orndroids.ui.window.clock import FrameClock
@@ -19,6 +20,8 @@ class Display(ABC):
     hint = "Click to scatter  ·  drag to orbit  ·  H for keys"
     has_column = False  # Whether the picture leaves the panel a column of its own.
     kiosk = False  # Whether it shows only the scene, and obeys only what visitors may do.
+    has_hands = False  # Whether it makes hands of `desk`, and so places the lure itself.
+    desk: DeskInputs | None = None
 
     def __init__(self, screens: list[Screen], cameras: CameraRig, eyes_swapped: bool) -> None:
         self.screens, self.cameras, self.eyes_swapped = screens, cameras, eyes_swapped

@@ -7,7 +7,11 @@ import glfw
 DEAD_ZONE = 0.15  # Sticks never quite centre, and a room that drifts makes people ill.
 
 _STICKS = ("left x", "left y", "right x", "right y")
-_BUTTONS = ("a", "b", "x", "y", "left bumper", "right bumper", "back", "start")  # in GLFW's order
+_TRIGGERS = ("left trigger", "right trigger")  # They rest at -1, or at 0 until first touched.
+_BUTTONS = (  # in GLFW's order
+    *("a", "b", "x", "y", "left bumper", "right bumper", "back", "start", "guide"),
+    *("left stick", "right stick", "up", "right", "down", "left"),
+)
 
 
 def read_gamepad() -> dict[str, float]:
@@ -16,6 +20,8 @@ def read_gamepad() -> dict[str, float]:
     if (state := next(map(glfw.get_gamepad_state, pads), None)) is None:
         return {}
     held = {f"pad {name}": 1.0 for name, down in zip(_BUTTONS, state.buttons, strict=False) if down}
+    pulls = zip(_TRIGGERS, state.axes[len(_STICKS) :], strict=False)
+    held |= {f"pad {name}": 1.0 for name, pull in pulls if pull > DEAD_ZONE}
     for name, push in zip(_STICKS, state.axes, strict=False):
         if strength := abs(beyond_dead_zone(push)):
             held[f"pad {name}{'-+'[push > 0]}"] = strength

@@ -1,5 +1,8 @@
 """The point of the world that the cursor is over."""
 
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
 import numpy as np
 
 from orndroids.core.frame import Frame, Volume
@@ -8,9 +11,19 @@ from orndroids.render import View
 from orndroids.render.picking import drawn_at, pick
 from orndroids.render.rows import row_of, sample_of, take
 from orndroids.render.view import Array
+from orndroids.ui.window import CursorMove
 
 MOST_ORNS = 5000  # Of a larger flock, a sample is dense enough to give the depth.
 _ROUND_AXES = {"sphere": [0, 1, 2], "cylinder": [0, 2]}
+
+
+class DeskInputs(NamedTuple):
+    """What the mouse and the gamepad are doing in one frame, for a display that draws wands."""
+
+    cursor: CursorMove
+    point: Callable[[], Array | None]  # Finds what it points at in the world, if anything.
+    holding: Literal["lure", "threat"] | None
+    pad: Mapping[str, float]
 
 
 def point_under(

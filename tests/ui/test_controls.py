@@ -29,7 +29,9 @@ def pad(monkeypatch):
 
 def controls_of(commands, send, events=()):
     screen = SimpleNamespace(window=SimpleNamespace(poll=lambda: events, points=(100, 100)))
-    return Controls(SimpleNamespace(screens=[screen], focus=screen), commands, send)
+    return Controls(
+        SimpleNamespace(screens=[screen], focus=screen, has_hands=False), commands, send
+    )
 
 
 def test_no_input_has_two_meanings_in_one_window():

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from orndroids.core.room import Room
 from orndroids.displays.cube.cluster import Cluster
+from orndroids.displays.cube.desk_hands import DeskHands
+from orndroids.displays.cube.hand import Wand
 from orndroids.displays.cube.navigator import Navigator
-from orndroids.displays.cube.packet import Loopback
+from orndroids.displays.cube.packet import FramePacket, Loopback
 from orndroids.displays.cube.preview import Preview
 from orndroids.displays.cube.screens import WallScreen
 from orndroids.displays.cube.trackers import Tracker
@@ -24,6 +26,7 @@ class CubeDisplay(Display):
 
     hint = "Click to scatter  ·  W, A, Z, D to fly  ·  drag to turn  ·  H for keys"
     test_pattern = False
+    has_hands = True
 
     def __init__(
         self,
@@ -39,6 +42,8 @@ class CubeDisplay(Display):
         self._visitor = Visitor(self.send, self.navigator.fly, self.navigator.reach)
         self._seconds = 0.0
         self._preview = screens[0] if isinstance(screens[0], Preview) else None
+        # An operator's mouse does not wave a wand about on real walls.
+        self._desk_hands = DeskHands(self.navigator.reach, bool(self._preview) and not cluster)
         self._loopback = Loopback()
         if self._preview:
             self.has_column = not self._preview.split
@@ -73,7 +78,7 @@ class CubeDisplay(Display):
         if self._tracker:  # The head is read last, since its lag is the one that people feel.
             self.navigator.head = self._tracker.poll()
         packet = self.navigator.packet(state.frame, self.cameras.camera, state.lag)
-        wands = self._visitor.update(state, packet.transform, packet.head, {}, self._seconds)
+        wands = self._use_hands(state, packet)
         packet = replace(
             packet, swap_eyes=self.eyes_swapped, wands=wands, test_pattern=self.test_pattern
         )
@@ -85,3 +90,12 @@ class CubeDisplay(Display):
             packet = self._loopback(packet)
         for screen in self._room_screens:
             screen.draw(packet)
+
+    def _use_hands(self, state: PlayerState, packet: FramePacket) -> tuple[Wand, ...]:
+        room, head, seconds = packet.transform, packet.head, self._seconds
+        hands = self._desk_hands.hands(self.desk, head, room, seconds) if self.desk else {}
+        if self._tracker and self._tracker.hand:
+            hands["wand"] = self._tracker.hand
+        return self._visitor.update(
+            state, room, None if self.cameras.rides_orn else head, hands, seconds
+        )

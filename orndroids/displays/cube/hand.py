@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from orndroids.core.frame import Vector
+from orndroids.displays.cube.head import Head
+from orndroids.displays.cube.rotation import pointing_along
 from orndroids.render.view import Array
 
 Action = Literal["lure", "threat", "scatter", "pick"]
@@ -13,6 +15,7 @@ ACTIONS: tuple[Action, ...] = get_args(Action)
 
 STYLES = ("idle", *ACTIONS, "picked")
 MAX_WANDS = 4  # A tracker's, a gamepad's, the mouse's, and the ring round the picked Orn.
+_ARM = np.array([0.2, -0.25, -0.6])  # Metres from the eyes, along the line of sight.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,13 @@ class Hand:
     @property
     def direction(self) -> Array:
         return -self.rotation[:, 2]
+
+
+def hand_toward(head: Head, target: Array) -> Hand:
+    """A hand with no place of its own: before the head, low and to the right, aimed at a point."""
+    sight = target - head.position
+    place = head.position + pointing_along(sight) @ _ARM * min(np.linalg.norm(sight) / 1.5, 1)
+    return Hand(place, pointing_along(target - place))
 
 
 class Wand(NamedTuple):

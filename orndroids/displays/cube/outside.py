@@ -6,13 +6,16 @@ from collections.abc import Callable
 import moderngl
 import numpy as np
 
+from orndroids.displays.cube.hand import STYLES, Wand
 from orndroids.displays.cube.head import Head
+from orndroids.displays.cube.packet import FramePacket
 from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls.layout import Array, Layout, Wall
 from orndroids.displays.cube.walls.warp_mesh import grid_triangles
+from orndroids.displays.cube.wands import COLOURS, HANDLE
 from orndroids.render import Camera, Target, View
 from orndroids.render.resources import GLResources, set_uniforms
-from orndroids.render.view import Viewport
+from orndroids.render.view import Viewport, unit
 
 _FOV = 32.0
 _GLASS = 0.1  # A wall seen from behind lets the eye into the room.
@@ -66,7 +69,7 @@ class Outside(GLResources):
         viewport: Viewport,
         unfolded: Target,
         placed: list[tuple[Wall, Viewport]],
-        head: Head,
+        packet: FramePacket,
         side: int,
     ) -> None:
         """Draw over a cleared viewport, taking the walls' pictures from the unfolded ones."""
@@ -92,7 +95,8 @@ class Outside(GLResources):
             self._walls.render(moderngl.TRIANGLES, len(vertices))
         self.ctx.cull_face = "back"
         self.ctx.enable_only(moderngl.BLEND)
-        self._draw_strokes(view, [*self._lines(head), *self._figure(head)])
+        wands = [stroke for wand in packet.wands for stroke in _wand(wand, self._layout.reach)]
+        self._draw_strokes(view, [*self._lines(packet.head), *self._figure(packet.head), *wands])
 
     def _lines(self, head: Head) -> list[Stroke]:
         """The walls' edges, and lines of sight to the corners of the room."""
@@ -148,3 +152,13 @@ def _triangles(wall: Wall, viewport: Viewport, size: tuple[int, int]) -> Array:
     vertices = grid_triangles(wall.surface).reshape(-1, 5)
     texels = vertices[:, 3:] * np.subtract(viewport[2:], 1) + viewport[:2] + 0.5
     return np.column_stack([vertices[:, :3], texels / size])
+
+
+def _wand(wand: Wand, reach: float) -> list[Stroke]:
+    """A wand, and as much of its ray as shows where it points."""
+    style, start = STYLES[wand.style], np.array(wand.start)
+    if style == "picked":
+        return []
+    along, paint = unit(wand.tip - start, np.zeros(3)), (*COLOURS[style], 1.0)
+    end = start + along * min(math.dist(wand.start, wand.tip), reach)
+    return [(start - HANDLE[0] * along, start, 1.5 * HANDLE[1], paint), (start, end, 0.005, paint)]

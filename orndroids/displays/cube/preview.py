@@ -88,7 +88,7 @@ class Preview(Screen):
         if self.panes != "unfolded":
             placed = self._unfolded.placed(self._walls.size)
             own_side = -side if packet.swap_eyes else side
-            self.outside.draw(picture, outside, self._walls, placed, packet.head, own_side)
+            self.outside.draw(picture, outside, self._walls, placed, packet, own_side)
 
         ctx = self.window.ctx
         if self._labelled != (labelled := (picture.size, self.panes, flat)):

@@ -21,6 +21,8 @@ TURN_SPEED = 60.0  # degrees a second
 PICKING_ANGLE = 4.0  # Degrees by which a ray may miss the Orn that it picks.
 _SNAP, _REARM = 0.7, 0.3  # How far a stick goes to make a snap turn, and back before the next.
 _TIP = 0.011  # The radius of the ball at the end of a ray, as a share of the ray's length.
+_FRAMES_LATE, _LATEST = 2, 20  # From a command to its picture: if ticks took no time, and at most.
+_JUMP = 3.0  # A head that moves so many radii in a frame has jumped, and is going nowhere.
 _SIDE = 1000  # Pixels across the view that looks along a ray.
 _MIDDLE = np.full(2, _SIDE / 2)
 
@@ -39,6 +41,7 @@ class Visitor:
         self._send, self._fly, self._reach, self._snap_turn = send, fly, reach, snap_turn
         self._held: dict[str, frozenset[Action]] = {}
         self._snapped: set[str] = set()
+        self._eyes: Array | None = None  # in the world, in the last frame
 
     def update(
         self,
@@ -52,8 +55,7 @@ class Visitor:
 
         Orns keep clear of the head. With None, nobody is there.
         """
-        radius = state.room.head_radius / transform.scale
-        self._send("visit", transform.to_world(head.position) if head else None, radius)
+        self._place_head(state, transform, head, seconds)
         for name in self._held.keys() - hands.keys():
             self._send("hover", None, name)
             self._send("lure", None, False, name)
@@ -62,6 +64,17 @@ class Visitor:
         for name, hand in hands.items():
             self._steer(name, hand, state.room.fly_speed, seconds)
         return (*wands, *_ring_round_picked(state, transform))
+
+    def _place_head(
+        self, state: PlayerState, transform: RoomTransform, head: Head | None, seconds: float
+    ) -> None:
+        """The Orns on show were moved some frames ago, so a head in motion needs more room."""
+        radius = state.room.head_radius / transform.scale
+        last, self._eyes = self._eyes, transform.to_world(head.position) if head else None
+        if self._eyes is not None and last is not None:
+            step = float(np.linalg.norm(self._eyes - last))
+            radius += step * _frames_late(state, seconds) * (step < _JUMP * radius)
+        self._send("visit", self._eyes, radius)
 
     def _use(self, name: str, hand: Hand, state: PlayerState, transform: RoomTransform) -> Wand:
         before, self._held[name] = self._held.get(name, frozenset()), hand.held
@@ -102,6 +115,13 @@ class Visitor:
                 self._snapped.discard(name)
         if forward or turn:
             self._fly(hand.direction * forward * speed * seconds, turn)
+
+
+def _frames_late(state: PlayerState, seconds: float) -> float:
+    """For how many frames from now pictures will rest on where the head is now."""
+    between_ticks = 1 / (state.scene.tick_rate * state.speed) if state.scene else 0
+    waits = 2 * max(between_ticks, state.tick_seconds)  # A picture lies between two ticks.
+    return min(_FRAMES_LATE + waits / max(seconds, 1e-3), _LATEST)
 
 
 def _view_along(start: Array, end: Array) -> View:

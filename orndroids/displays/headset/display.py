@@ -89,6 +89,7 @@ class HeadsetDisplay(Display):
         wearer = self._link.track()  # as late as can be, since its lag is the one that people feel
         head, hands = (wearer.head, wearer.hands) if wearer else (None, {})
         navigator.head = head or Head(np.array(navigator.layout.head))
+        head = None if self.cameras.rides_orn else head
         wands = self._visitor.update(state, transform, head, hands, self._seconds)
         self._wands.place(wands, transform)
         self._link.show(paint)

@@ -1,14 +1,18 @@
 """A computer to each wall, as a real mpiexec job on this machine."""
 
 import ast
+import itertools
 import os
+import re
 import signal
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from tests.displays.cube.devices import dtrack, flystick, send
 from tests.displays.cube.launcher import MPIEXEC, mpiexec
 from tests.ui.window.desktop import PATIENCE, difference
 
@@ -40,6 +44,19 @@ brains.hen.states.a.on_update = [
     { kind = "add", variable = "load", amount = "x" },
 ]
 """
+# Five ticks each, of which the first and last two and a half are fades.
+SHOW = """
+duration = 0.083
+fade = 1
+scenes = [{ scene = "furnished.toml" }, { scene = "day.toml" }]
+"""
+# The real command, with a tracker that needs no steady stream, which a busy machine would break.
+NEVER_LOST = """
+from orndroids.cli import main
+from orndroids.displays.cube import trackers
+trackers.LOST_AFTER = trackers.HOLD = 1e9
+main()
+"""
 # The real command, with each rank noting the tick, count and theme of every picture that it draws.
 LOGGED = """
 import os
@@ -55,32 +72,61 @@ main()
 """
 
 
-def play(app):
-    """Two ticks, a click, and two more."""
-    app.wait_for_title("paused at tick 0")
-    for tick in range(1, 5):
+def visit(app):
+    """Step through a show with a tracked head and wand, and yield on each side of its fade."""
+    address = "127.0.0.1", int(re.search(r"port (\d+)", title(app, 1, 0))[1])
+
+    presses = itertools.count(1)
+
+    def press(buttons):
+        packet = dtrack(("0 1", "300 -200 1600"), flysticks=[flystick(f"{buttons} 0 0")])
+        send(address, packet, b"junk")  # The junk's count shows when a frame has used the packet.
+        app.wait_for_title(f"{next(presses)} junk dropped")
+
+    def step(scene, tick):
         app.key("period")
-        app.wait_for_title(f"paused at tick {tick}")
-        if tick == 2:
-            before = app.pixels()
-            app.click(60, 60)
-            app.wait_for_change(before)
+        title(app, scene, tick)
+
+    press(0)
+    press(4)  # scatter
+    step(1, 1)
+    press(1)  # lure, from here on
+    step(1, 2)
+    step(1, 3)
+    yield
+    step(1, 4)
+    for tick in range(3):
+        step(2, tick)
+    yield
 
 
-def test_seven_ranks_show_the_same_walls_as_one_process(desktop, tmp_path):
-    (scene := tmp_path / "furnished.toml").write_text(FURNISHED)
-    flags = str(scene), "--stereo", "side-by-side"
-    alone = desktop.start([sys.executable, *CUBE, *flags, "--view", "windows"])
+def title(app, scene, tick):
+    wanted = re.compile(f"paused at tick {tick} .*scene {scene} of 2.*")
+    return app.wait_for(lambda: wanted.search(app.title), wanted.pattern)[0]
+
+
+def is_showing(app, boxes, pictures):
+    return all(map(np.array_equal, map(app.desktop.pixels, boxes), pictures))
+
+
+def test_seven_ranks_match_one_process_through_wand_presses_and_a_fade(desktop, tmp_path):
+    (tmp_path / "furnished.toml").write_text(FURNISHED)
+    (tmp_path / "day.toml").write_text("look.theme = 'light'")
+    (show := tmp_path / "show.toml").write_text(SHOW)
+    flags = "--stereo", "side-by-side", "--tracker", "dtrack", "--listen", "0"
+    command = "-c", NEVER_LOST, *CUBE[2:], show, *flags
+    alone = desktop.start([sys.executable, *command, "--view", "windows"])
     boxes = [alone.attach(wall).box for wall in reversed(WALLS)]
-    play(alone)
-    expected = [desktop.pixels(box) for box in boxes]
+    expected = [list(map(desktop.pixels, boxes)) for _ in visit(alone)]
     alone.quit()
-    assert all(picture.std() > 2 for picture in expected)
-    assert len({picture.tobytes() for picture in expected}) == 6
+    for walls in expected:
+        assert all(picture.std() > 2 for picture in walls)
+        assert (np.abs(walls[-1] - np.array([77, 242, 128])).max(axis=2) < 40).any(), "no lure"
+    assert len({picture.tobytes() for walls in expected for picture in walls}) == 12
 
-    job = desktop.start(mpiexec(7, *CUBE, *flags)).attach("fps")
-    play(job)
-    job.wait_for(lambda: all(map(np.array_equal, map(desktop.pixels, boxes), expected)), "a match")
+    job = desktop.start(mpiexec(7, *command)).attach("fps")
+    for _, walls in zip(visit(job), expected, strict=True):
+        job.wait_for(partial(is_showing, job, boxes, walls), "a match")
     job.attach("rear").quit()  # Escape on any wall ends the whole job.
 
 
@@ -94,6 +140,18 @@ radius = 2
 mesh = "mesh.data"
 window = "240x160+300+0"
 """
+
+
+def play(app):
+    """Two ticks, a click, and two more."""
+    app.wait_for_title("paused at tick 0")
+    for tick in range(1, 5):
+        app.key("period")
+        app.wait_for_title(f"paused at tick {tick}")
+        if tick == 2:
+            before = app.pixels()
+            app.click(60, 60)
+            app.wait_for_change(before)
 
 
 @pytest.mark.slow

@@ -28,10 +28,11 @@ class Visit:
     """A visitor whose commands and flights are noted."""
 
     def __init__(self, **options):
-        self.sent, self.flown = [], []
+        self.sent, self.flown, self.head = [], [], HEAD
         self.state = SimpleNamespace(
             frame=flock(3), lag=0.0, room=Room(), watched=None, reads_cursor=False
         )
+        vars(self.state).update(scene=SimpleNamespace(tick_rate=4), speed=1, tick_seconds=0)
         send, fly = lambda *call: self.sent.append(call), lambda *by: self.flown.append(by)
         self._visitor = Visitor(send, fly, reach=2.0, **options)
 
@@ -39,7 +40,7 @@ class Visit:
         """The commands of one frame, but for the head's."""
         self.sent.clear()
         hands = {"wand": replace(HAND, held=frozenset(held), **hand)} if held != (None,) else {}
-        self.wands = self._visitor.update(self.state, ROOM, HEAD, hands, 0.5)
+        self.wands = self._visitor.update(self.state, ROOM, self.head, hands, 0.5)
         return self.sent[1:]
 
 
@@ -48,6 +49,9 @@ def test_the_head_is_sent_in_the_world_with_its_radius():
     visit.frame()
     name, point, radius = visit.sent[0]
     assert (name, *point, radius) == ("visit", 10, 3, 0, 0.6)
+    visit.head = Head(np.array([0, 1.5, -0.1]))
+    visit.frame()  # It has walked 0.2 units, and the next three such steps are kept clear too.
+    np.testing.assert_allclose([*visit.sent[0][1], visit.sent[0][2]], (10.2, 3, 0, 1.2), atol=1e-9)
 
 
 @pytest.mark.parametrize("action", ["lure", "threat"])

@@ -1,14 +1,13 @@
 """`orndroids cube` in real windows, with real keys, clicks and datagrams."""
 
 import re
-import socket
-import struct
 import sys
 
 import numpy as np
 import pytest
 
 from orndroids import load_scene
+from tests.displays.cube.devices import opentrack, send
 from tests.ui.driver import ProbedViewer
 from tests.ui.window.desktop import difference
 
@@ -107,14 +106,13 @@ def test_windows_open_where_their_file_says_and_follow_a_tracked_head(desktop, r
     app.wait_for(lambda: difference(desktop.pixels((30, 40, 430, 240)), whole) < 0.001)
 
     port = int(re.search(r"waiting on port (\d+)", app.title)[1])
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
-        for packet in (b"junk", struct.pack("<6d", -90, 30, 0, 0, 0, 0)):
-            sender.sendto(packet, ("127.0.0.1", port))
+    send(address := ("127.0.0.1", port), b"junk", moved := opentrack(-90, 30))
     app.wait_for_title("opentrack lost, 1 junk dropped")
     # The sphere is 30 units away, at 0.2 m to an Orn, and the wall is 2 m away at 100 px/m.
     depth = 30 * 0.2 / load_scene("default").stage.tribes[0].length
     shift = 100 * np.array([0.9, -0.3]) * (1 - 2 / depth)
-    assert orange(app.pixels()) == pytest.approx(np.add((200, 100), shift), abs=1)
+    there = pytest.approx(np.add((200, 100), shift), abs=1)
+    app.wait_for(lambda: send(address, moved) or orange(app.pixels()) == there, "the shift")
     app.quit()
 
 

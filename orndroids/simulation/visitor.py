@@ -1,0 +1,79 @@
+"""Keeping Orns out of the space round a visitor's head, when swerving has not been enough."""
+
+import math
+
+import numpy as np
+
+from orndroids.core.frame import Floats
+from orndroids.kernels.convex import SKIN
+from orndroids.steering.visitor import directions, dots, least_gaps, within
+from orndroids.tick.context import Tick
+from orndroids.tick.group import Group
+from orndroids.tick.state import VisitorHead
+from orndroids.world.space import World
+
+_SMOOTHING_SECONDS = 0.15  # Of the head's velocity: it is placed once a frame, and not each tick.
+_JUMP = 4.0  # A head that moves so many radii in a tick has jumped, and sweeps nobody along.
+_AXES = np.vstack([np.eye(3), -np.eye(3)])
+
+
+def make_way(tick: Tick, before: Floats, scale: float) -> None:
+    """Slide aside each Orn whose step from (N, 3) `before` came too near the head.
+
+    The head's own step counts too, so nobody crosses it between ticks, however fast either goes.
+    """
+    head = tick.state.visitor
+    assert head
+    moved = np.subtract(head.position, head.last_position)
+    if head.radius and np.linalg.norm(moved) > _JUMP * head.radius:
+        moved, head = 0 * moved, head._replace(velocity=(0, 0, 0))
+    share = 1 - math.exp(-tick.constants.dt / _SMOOTHING_SECONDS)
+    velocity = head.velocity + share * (moved / tick.constants.dt - head.velocity)
+    tick.state.visitor = VisitorHead(
+        head.position, head.radius, head.position, tuple(velocity.tolist())
+    )
+    if not head.radius:
+        return
+
+    everyone = Group(tick, tick.orns.rows_of())
+    gaps = least_gaps(everyone, scale)
+    longest = everyone.trait("motion", "max_speed") * everyone.dt + float(np.linalg.norm(moved))
+    rows = within(everyone, gaps + longest)
+    near, gaps = everyone.take(rows), gaps[rows]
+    end = near.position - head.position
+    step = tick.world.shortest(near.position - before[rows]) - moved
+    met, contact = _first_contact(end - step, step, gaps)
+    if met.any():
+        _slide(near.where(met), end[met], contact[met], gaps[met])
+
+
+def _first_contact(
+    start: np.ndarray, step: np.ndarray, radii: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which steps meet a ball about the origin, and where: at once, if they start in it."""
+    along, length = dots(start, step), dots(step, step) + 1e-30
+    closest = start + step * np.clip(-along / length, 0, 1)[:, None]
+    root = np.sqrt(np.maximum(along**2 - length * (dots(start, start) - radii**2), 0))
+    contact = start + step * np.clip((-along - root) / length, 0, 1)[:, None]
+    return dots(closest, closest) < radii**2, contact
+
+
+def _slide(group: Group, end: np.ndarray, contact: np.ndarray, radii: np.ndarray) -> None:
+    """Move them out to the plane that touches the ball where they met it, or else another way."""
+    world, position = group.world, group.position
+    # A flat world cuts the ball in a smaller circle.
+    radii = np.sqrt(np.maximum(radii**2 - dots(end * (1 - world.free), end), 0))
+    outward = directions(group, contact, radii + 1e-6)
+    ways = np.stack([outward, *np.broadcast_arrays(outward, *_AXES[_AXES @ world.free != 0])[1:]])
+    pushes = np.maximum(radii - np.einsum("wij,ij->wi", ways, end), 0)
+    costs = np.where(_is_clear(world, position, ways, pushes), pushes, np.inf)
+    costs[0, np.isfinite(costs[0])] = -1
+    best = costs.argmin(axis=0), np.arange(len(group))
+    group.position = position + ways[best] * (pushes[best] * np.isfinite(costs[best]))[:, None]
+
+
+def _is_clear(world: World, position: Floats, ways: np.ndarray, pushes: np.ndarray) -> np.ndarray:
+    """(ways, n) whether each push stays in the world and short of every obstacle."""
+    ends = np.linalg.norm(position + ways * pushes[..., None], axis=-1)
+    room = world.cast(np.tile(position, (len(ways), 1)), ways.reshape(-1, 3), SKIN / 2)
+    return (room.reshape(pushes.shape) > pushes) & (ends < (world.radius if world.soft else np.inf))
