@@ -92,6 +92,12 @@ def test_the_flight_comes_back_and_only_those_that_flew_are_joined(tmp_path):
     assert joined == [[-1] * 4, same, same, wrap, same, birth, same, same, scatter, same, same]
 
 
+def test_scenery_keeps_its_own_colours(tmp_path):
+    steps = Page(export(tmp_path / "sphere.html", seconds=0)).flight["steps"]
+    props = [step["attributes"] for step in steps if "in_half_size" in step.get("attributes", ())]
+    assert props and all(each["in_colour"][0] != "flock" for each in props)
+
+
 def test_names_stay_text_and_the_page_has_all_that_it_needs(tmp_path):
     name = "</title></script><b onclick='x'>$title \"é🐦"
 

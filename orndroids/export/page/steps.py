@@ -63,8 +63,10 @@ class Steps:
         uniforms = call.uniforms
         if shared is not None and "u_matrix" in uniforms:
             uniforms = uniforms | _relative_view(uniforms["u_matrix"], self._view)
+        # Scenery has an `in_colour` too, of its own.
+        flock = _FLOCK if "in_position" in call.attributes else set()
         attributes = {
-            name: ["flock" if name in _FLOCK else self.assets.add(data), *at[1:]]
+            name: ["flock" if name in flock else self.assets.add(data), *at[1:]]
             for name, (at, data) in call.attributes.items()
         }
         step |= {
