@@ -29,11 +29,11 @@ def test_a_killed_rank_comes_back_and_a_deliberate_quit_does_not(desktop, tmp_pa
         """The process that draws the east wall, once it shows the flock."""
         windows = desktop.windows("east")
         shown = windows and desktop.pixels((200, 0, 360, 160)).std() > 5
-        return shown and desktop.xdotool("getwindowpid", windows[0])
+        return desktop.xdotool("getwindowpid", windows[0]) if shown else ""
 
     first = loop.wait_for(wall, "the show")
     os.kill(int(first), signal.SIGKILL)
-    loop.wait_for(lambda: wall() not in (first, "", [], False), "the show to come back")
+    loop.wait_for(lambda: wall() not in (first, ""), "the show to come back")
     loop.attach("east").key("Escape")
     time.sleep(1)
     assert wall(), "a kiosk's walls ignore Escape"
