@@ -87,7 +87,8 @@ class ShowSource(FrameSource):
         inner, frame = self._inner, self.frame
         # A frame is for the moment that the picture will have reached after `lag`.
         brightness = self._brightness_at(self._clock + inner.lag)
-        if inner.frame is not self._unfaded or (self._failed and brightness != frame.brightness):
+        is_still = self._failed or not inner.lag  # and not just between two ticks
+        if inner.frame is not self._unfaded or (is_still and brightness != frame.brightness):
             self._unfaded = frame = inner.frame
             frame = frame if brightness == 1 else replace(frame, brightness=brightness)
         vars(self).update({name: getattr(inner, name) for name in DESCRIBED if name != "span"})

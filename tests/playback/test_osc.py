@@ -314,21 +314,18 @@ def test_no_key_by_any_route_makes_it_touch_a_file(connect, touched):
             "brain",
             "{ start='a', states.a.steering = [{ kind='touchy_by_osc', table='secret.obj' }] }",
         ),
-        ("look.model", "OWN"),
+        ("obstacles.0.file", "OWN"),
     ],
 )
 def test_a_file_is_refused_and_the_scenes_own_still_work(connect, touched, key, value, caplog):
     Path("own.obj").write_text(TRIANGLE)
-    keys = {"obstacles": [{"shape": "mesh", "file": "own.obj"}], "captions": ["secret.obj"]}
+    keys = {"look.model": "own.obj", "obstacles": [{}], "captions": ["secret.obj"]}
     tablet = connect(numB=4, **keys)
     before = tablet.player.state.scene
-    assert tablet("set", key, value.replace("OWN", before.obstacles[0].file)).scene is before
+    assert tablet("set", key, value.replace("OWN", before.look.model)).scene is before
     assert "a file cannot be named" in caplog.text and not touched
-    scene = tablet("set", "obstacles.0.colour", "red").scene
-    assert (scene.obstacles[0].colour, scene.obstacles[0].file) == (
-        "#ff0000",
-        before.obstacles[0].file,
-    )
+    look = tablet("set", "look.fog", 1).scene.look
+    assert (look.fog, look.model) == (1, before.look.model)
 
 
 def test_a_recording_takes_its_look_but_no_file(connect, touched):

@@ -127,6 +127,12 @@ def test_a_recording_plays_for_its_own_length_and_ignores_a_click(caplog):
     assert not caplog.records
 
 
+def test_a_recording_of_one_frame_fades_too():
+    assert run(["run", "classic", "--steps", "0", "-o", "still.gsd"]) == 0
+    states = watch(show_player("duration = 0.5\nfade = 0.125\nscenes = ['still.gsd']"), 0.75)
+    assert [state.frame.brightness for state in states[11::2]] == [1, 0.5, 0, 0.5, 1, 1, 1]
+
+
 def test_scenes_that_fail_are_logged_once_and_skipped(caplog):
     Path("late.toml").write_text("numB = 8\nsteering = [{ kind = 'breaks_in_show', after = 6 }]")
     text = "duration = 0.5\nfade = 0.1\nscenes = ['gone.toml', 'late.toml', 'clasic', 'classic']"
