@@ -52,7 +52,7 @@ class StateIndex:
         self, group: Group, name: str, reason: Any, again: Any = False
     ) -> Iterator[StateChange]:
         """Move into a state those who are elsewhere or are to enter it `again`, if it lets them."""
-        if len(places := np.flatnonzero((group.get(STATE) != self.numbers[name]) | again)):
+        if len(places := ((group.get(STATE) != self.numbers[name]) | again).nonzero()[0]):
             places = places[self.admitted(name, group.take(places))]
             codes = reason_code(reason) if isinstance(reason, str) else reason[places]
             yield StateChange(group.take(places), self.numbers[name], codes)

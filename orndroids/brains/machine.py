@@ -40,13 +40,14 @@ class Machine(Brain):
     def choose(self, group: Group, index: StateIndex) -> Iterator[StateChange]:
         numbers = group.get(STATE)
         newcomers = (numbers < index.span.start) | (numbers >= index.span.stop)
-        yield from index.send(group.where(newcomers), str(self.start), START)
+        if np.count_nonzero(newcomers):
+            yield from index.send(group.where(newcomers), str(self.start), START)
         for name, number in index.numbers.items():
             if not len(members := group.where(numbers == number)):
                 continue
             staying = np.ones(len(members), bool)
             for to, fires, reason in self._ways_out(name, members):
-                if len(places := np.flatnonzero(staying & fires)):
+                if len(places := (staying & fires).nonzero()[0]):
                     places = places[index.admitted(to, members.take(places))]
                     staying[places] = False
                     yield StateChange(members.take(places), index.numbers[to], reason_code(reason))

@@ -104,7 +104,7 @@ class BrainRunner:
         """Each state that has Orns in it, with them."""
         rows, state = tick.orns.rows_of(self.tribes), tick.orns.state
         for number, bound in self.states.items():
-            members = rows if len(self.states) == 1 else np.flatnonzero(state == number)
+            members = rows if len(self.states) == 1 else (state == number).nonzero()[0]
             if len(members):
                 yield bound, Group(tick, members)
 

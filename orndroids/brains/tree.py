@@ -97,7 +97,7 @@ class Tree(Brain):
             yes = holds(question.ask, group, owner)
             if question.until:
                 only_yes = self._numbers(question.yes, index) - self._numbers(question.no, index)
-                committed = np.isin(group.get(STATE), list(only_yes))
+                committed = (group.get(STATE)[:, None] == list(only_yes)).any(axis=1)
                 yes = yes | (committed & ~holds(question.until, group, f"{owner}/until"))
             yield from self._descend(question.yes, group.where(yes), index, question.ask)
             yield from self._descend(question.no, group.where(~yes), index, question.why_not)

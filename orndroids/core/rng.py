@@ -3,6 +3,7 @@
 No generator has a state, so threads, row order and added behaviours change nobody's draws.
 """
 
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -15,6 +16,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
+@lru_cache(maxsize=64)
 def key(seed: int, purpose: str, tick: int) -> np.uint64:
     """The key of one stream of draws, which has a value for every id."""
     digest = blake2b(f"{seed}/{tick}/{purpose}".encode(), digest_size=8).digest()

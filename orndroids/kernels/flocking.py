@@ -1,9 +1,6 @@
 """The rules of the flock, fused into one loop. docs/steering.md gives each formula."""
 
-import math
 from typing import Literal, NamedTuple, get_args
-
-import numpy as np
 
 from orndroids.core.frame import Floats, Integers
 from orndroids.kernels.arguments import Bodies, Record, TraitRows
@@ -16,7 +13,6 @@ from orndroids.kernels.geometry import (
     dot,
     f32,
     flattened,
-    jitter,
     length,
     limited,
     shortest,
@@ -25,9 +21,10 @@ from orndroids.kernels.geometry import (
     u32,
     unit,
 )
-from orndroids.kernels.simd import Vec, load, rounded, store, vec, yzx
+from orndroids.kernels.simd import LANES, Vec, load, rounded, splat, store, vec, with_lane, yzx
 from orndroids.kernels.sums import APART, DODGE, FLOW, OFFSET, RADIUS, WHOLE_TRIBE
 from orndroids.kernels.tribes import BEARING, CENTRE, PHASE, RETREAT, SIZES, VELOCITY
+from orndroids.kernels.wandering import Wandering, wander
 
 RuleName = Literal[
     "cohesion",
@@ -69,25 +66,14 @@ def _dodge(push: Vec, heading: Vec, world: Record) -> Vec:
     return push + side * ahead
 
 
-class Wandering(NamedTuple):
-    """The state and the randomness of a circle wander."""
-
-    targets: Floats  # (N, 3) unit offsets on the sphere, or zero before the first tick
-    stream: np.uint64
-
-
 @inline
-def _wander(rule: Record, bodies: Bodies, row: int, wandering: Wandering, world: Record) -> Vec:
-    """Move a target on a sphere held ahead, and give the turn toward it."""
-    heading, target = load(bodies.heading, row), load(wandering.targets, row)
-    if dot(target, target) == 0:
-        target = heading
-    # A step that grows as √dt spreads as far each second at any tick rate.
-    step = rule.jitter * f32(math.pi / 180 * math.sqrt(3)) * world.root_dt
-    shift = jitter(wandering.stream, bodies.id[row])
-    target = unit(flattened(target + across(shift, target) * step, world))
-    store(wandering.targets, row, target)
-    return across(unit(heading * rule.distance + target * rule.radius), heading)
+def _wander_rule(first: int, stop: int, rows: Integers, all_traits: TraitRows) -> tuple:
+    spread = ahead = radius = splat(0)
+    for at in range(LANES):
+        rule = traits_of(all_traits, rows[min(first + at, stop - 1)]).wander
+        spread = with_lane(spread, at, rule.jitter if rule.enabled else -ONE)
+        ahead, radius = with_lane(ahead, at, rule.distance), with_lane(radius, at, rule.radius)
+    return spread, ahead, radius
 
 
 @inline
@@ -140,7 +126,11 @@ def flock(
     """Sum the rules whose bits are set in `chosen`."""
     # Forces grow with the flight. Orns do not, and so have less room in which to stop each other.
     growth, stiffness = world.growth, world.growth * world.growth
+    wanders = chosen >> WANDER & 1 and len(wandering.targets) > 0
     for place in range(start, stop):
+        if wanders and (place - start) % LANES == 0:
+            rule = _wander_rule(place, stop, rows, all_traits)
+            wander(place, stop, rows, bodies, rule, wandering, world, forces)
         row = rows[place]
         own, traits, watched = u32(bodies.tribe[row]), traits_of(all_traits, row), row == noted.row
         here, moving = load(bodies.position, row), load(bodies.velocity, row)
@@ -175,8 +165,8 @@ def flock(
         if chosen >> CRUISE & 1 and traits.cruise.enabled:
             pull = facing * min(traits.cruise.speed, traits.motion.max_speed) - moving
             force += _note(pull * traits.cruise.weight, CRUISE, watched, noted)
-        if chosen >> WANDER & 1 and traits.wander.enabled:
-            turn = _wander(traits.wander, bodies, row, wandering, world)
+        if wanders and traits.wander.enabled:
+            turn = load(forces, place)
             force += _note(turn * (traits.wander.weight * growth), WANDER, watched, noted)
         if chosen >> ROVING & 1 and traits.roving.enabled:
             current = _current(to_centre, comfort, load(summary[PHASE], own))
@@ -186,19 +176,3 @@ def flock(
             push = _boundary(traits.boundary, here, world)
             force += _note(push * (traits.boundary.weight * growth), BOUNDARY, watched, noted)
         store(forces, place, force)
-
-
-@kernel
-def circle_wander(
-    start: int,
-    stop: int,
-    rows: Integers,
-    bodies: Bodies,
-    rule: Record,
-    wandering: Wandering,
-    world: Record,
-    forces: Floats,
-) -> None:
-    """The wander rule alone, with settings of its own."""
-    for place in range(start, stop):
-        store(forces, place, _wander(rule, bodies, rows[place], wandering, world))

@@ -27,7 +27,8 @@ from orndroids.kernels.geometry import (
 )
 from orndroids.kernels.obstacles import Obstacles, collide
 from orndroids.kernels.orienting import orient
-from orndroids.kernels.simd import Vec, lane, load, store
+from orndroids.kernels.simd import LANES, Vec, bits, lane, load, splat, store
+from orndroids.kernels.transposing import load_triples
 
 Noise = Literal["gaussian", "uniform"]
 GAUSSIAN, UNIFORM = range(2)
@@ -37,12 +38,13 @@ _BLOCK = 128  # Rows, which stay in the nearest cache from one loop to the next.
 
 
 @kernel
-def is_bounded(bits: Integers) -> bool:
-    """Whether the float32 with these (n,) int32 bits are all finite, and below about 10¹²."""
-    largest = np.int32(0)
-    for at in range(len(bits)):
-        largest = max(largest, np.int32(bits[at] & 0x7FFFFFFF))
-    return bool(largest < 0x53800000)
+def is_bounded(start: int, stop: int, vectors: Floats) -> bool:
+    """Whether some rows of (n, 3) vectors are all finite, and below 10¹²."""
+    bounded = splat(0) == 0
+    for first in range(start, stop, LANES):
+        for pack in load_triples(vectors, first, stop):
+            bounded &= abs(pack) < 1e12
+    return bits(bounded) == (1 << LANES) - 1
 
 
 @kernel

@@ -15,7 +15,7 @@ from orndroids.kernels.simd import (
     where,
     with_lane,
 )
-from orndroids.kernels.transposing import load_quads, load_triples, store_quads
+from orndroids.kernels.transposing import dots, load_quads, load_triples, store_quads
 
 _ROLL_SECONDS = 0.1  # The time in which a body rolls most of the way to its bank.
 
@@ -23,11 +23,6 @@ _ROLL_SECONDS = 0.1  # The time in which a body rolls most of the way to its ban
 @inline
 def _cross(a: tuple, b: tuple) -> tuple[Lanes, Lanes, Lanes]:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inline
-def _dot(a: tuple, b: tuple) -> Lanes:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @inline
@@ -71,9 +66,9 @@ def orient(
         size = 1 / (x * x + y * y + z * z + w * w)
         up = 2 * (x * y - w * z) * size, 1 - 2 * (x * x + z * z) * size, 2 * (y * z + w * x) * size
         right, level_right = _cross(ahead, up), _cross(ahead, level)
-        lean = _dot(pull, level_right) / top_speed
+        lean = dots(pull, level_right) / top_speed
         lean = where(lean > MAX_LEAN, splat(MAX_LEAN), where(lean > -MAX_LEAN, lean, -MAX_LEAN))
-        roll = gain * (_dot(right, level) + lean * _dot(right, level_right))
+        roll = gain * (dots(right, level) + lean * dots(right, level_right))
         size = root(size / (1 + roll * roll))
         store_quads(
             after.orientation,

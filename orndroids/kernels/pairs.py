@@ -3,20 +3,27 @@
 from typing import NamedTuple
 
 from orndroids.core.frame import Floats, Integers
-from orndroids.kernels.arguments import Bodies, Record
-from orndroids.kernels.compiling import inline, kernel
-from orndroids.kernels.geometry import ZERO, f32, i64, length, shortest
-from orndroids.kernels.grid import (
-    EDGES,
-    SLACK,
-    TRIBE,
-    Grid,
-    Scratch,
-    fill_strip,
+from orndroids.kernels.arguments import Record
+from orndroids.kernels.clusters import (
+    Room,
+    find_candidates,
+    first_cluster,
+    next_cluster,
     offsets_to,
-    window,
 )
-from orndroids.kernels.simd import LANES, bits, count_bits, lane, load, lowest_bit, store
+from orndroids.kernels.compiling import inline, kernel
+from orndroids.kernels.geometry import i64, length, shortest, u32
+from orndroids.kernels.grid import LABEL, Grid
+from orndroids.kernels.simd import (
+    bits,
+    lane,
+    load,
+    lowest_bit,
+    splat,
+    store,
+    where,
+    with_lane,
+)
 
 MAX_PAIRS = 50_000_000
 
@@ -44,55 +51,52 @@ def _insert(rows: Integers, ranked: Floats, count: int, row: int, squared: float
 def list_neighbours(
     start: int,
     stop: int,
-    scratch: Scratch,
+    room: Room,
     ranked: Floats,
+    askers: Grid,
     grid: Grid,
-    candidates: Grid,
-    points: Bodies,
+    radius: float,
     place_of: Integers,
     lists: Lists,
 ) -> None:
-    """List the candidates within the grid's radius of the askers in `grid.order[start:stop]`.
+    """List the grid's points within `radius` of the askers, for clusters from `start` to `stop`.
 
-    A point asks if it has a place. Its `tribe` is its row in the table of Orns, so that the strip
-    carries rows. If `ranked` has any length, only that many nearest are listed.
+    Labels are rows in the table of Orns. If the (LANES, k) `ranked` has any width, only that many
+    nearest are listed.
     """
-    strip, edges, radius = scratch.strip, scratch.tally[EDGES], f32(grid.layout.radius / SLACK)
-    tube, filled, binning, total = 0, -1, (ZERO, ZERO, ZERO, ZERO), 0
-    for at in range(start, stop):
-        point = grid.order[at]
-        place = place_of[point]
-        if place < 0:
-            continue
-        while grid.starts[tube + 1] <= at:
-            tube += 1
-        if tube != filled:
-            filled, binning = tube, fill_strip(tube, grid, candidates, points, None, scratch)
-        here, rows = load(points.position, point), lists.rows[lists.first[place] :]
-        low, high = window(lane(here, 0), radius, edges, binning)
-        count, reach, own = 0, radius * radius, f32(points.tribe[point])
-        for pack in range(low, high, LANES):
-            squared = offsets_to(strip, pack, here, grid.layout)[3]
-            near = bits((squared <= reach) & (load(strip[TRIBE], pack) != own))
-            if not len(lists.rows):
-                count += count_bits(near)
-                continue
-            while near:
-                one = lowest_bit(near)
-                near &= near - 1
-                if not len(ranked):
-                    rows[count] = strip[TRIBE, pack + one]
-                    count += 1
-                elif count < len(ranked) or lane(squared, one) < reach:
-                    _insert(rows, ranked, count, i64(strip[TRIBE, pack + one]), lane(squared, one))
-                    count = min(count + 1, len(ranked))
-                    reach = ranked[-1] if count == len(ranked) else reach
-        lists.length[place] = count
-        total += count
-        if total > 1 << 20 and not len(lists.rows):
-            lists.total[0], total = lists.total[0] + total, 0
+    (tube, first), nearest, listed = first_cluster(askers, start), ranked.shape[1], 0.0
+    while first < stop:
+        cluster, tube, last = next_cluster(askers, tube, first)
+        reach, counts, live = splat(radius * radius), splat(0), (1 << last - first) - 1
+        candidates, period = find_candidates(grid, cluster, reach, reach, room)
+        for candidate in room.found[:candidates]:
+            squared = offsets_to(grid, u32(candidate), cluster, period)[3]
+            row = grid.points[LABEL, u32(candidate)]
+            near = (squared <= reach) & (cluster.label != row)
+            waiting = bits(near) & live if len(lists.rows) else 0
+            while waiting:
+                one, waiting = lowest_bit(waiting), waiting & waiting - 1
+                begins, count = (
+                    lists.first[place_of[askers.order[first + one]]],
+                    i64(lane(counts, one)),
+                )
+                if not nearest:
+                    lists.rows[begins + count] = row
+                elif count < nearest or lane(squared, one) < lane(reach, one):
+                    rows, count = lists.rows[begins:], min(count, nearest)
+                    _insert(rows, ranked[one], count, i64(row), lane(squared, one))
+                    if count >= nearest - 1:
+                        reach = with_lane(reach, one, ranked[one, -1])
+            counts += where(near, splat(1), 0)
+        for one in range(last - first):
+            count = i64(lane(counts, one))
+            lists.length[place_of[askers.order[first + one]]] = min(count, nearest or count)
+            listed += count
+        if listed > 1 << 20 and not len(lists.rows):
+            lists.total[0], listed = lists.total[0] + listed, 0.0
             if lists.total[0] > MAX_PAIRS:
                 return
+        first = last
 
 
 @kernel

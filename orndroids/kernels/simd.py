@@ -97,30 +97,22 @@ def shuffle(builder: Any, pack: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(pack, pack, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
 
 
-def _halved(builder: Any, pack: Any) -> Any:
-    width = pack.type.count
-    halves = range(width // 2), range(width // 2, width)
-    return builder.fadd(*(shuffle(builder, pack, half) for half in halves))
+def _choosing(sign: str) -> Callable[..., Any]:
+    """Unlike LLVM's minimum and maximum, this ignores NaN, and so is one instruction."""
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
 
 
-def _total(builder: Any, pack: Any) -> Any:
-    while (width := pack.type.count) > 3:
-        pack = _halved(builder, pack)
-    running, *rest = (builder.extract_element(pack, _INDEX(at)) for at in range(width))
-    for number in rest:
-        running = builder.fadd(running, number)
-    return running
+def _reducing(combine: Callable[..., Any]) -> Any:
+    def emit(builder: Any, pack: Any) -> Any:
+        while (width := pack.type.count) > 3:
+            halves = range(width // 2), range(width // 2, width)
+            pack = combine(builder, *(shuffle(builder, pack, half) for half in halves))
+        running, *rest = (builder.extract_element(pack, _INDEX(at)) for at in range(width))
+        for number in rest:
+            running = combine(builder, running, number)
+        return running
 
-
-def _totals(builder: Any, *packs: Any) -> Any:
-    """Adding neighbouring lanes of two packs at a time is one instruction on x86 and Arm."""
-
-    def paired(a: Any, b: Any) -> Any:
-        halves = (ir.VectorType(_INDEX, 4)([odd, 2 + odd, 4 + odd, 6 + odd]) for odd in (0, 1))
-        return builder.fadd(*(builder.shuffle_vector(a, b, half) for half in halves))
-
-    x, y, z = (_halved(builder, pack) for pack in packs)
-    return shuffle(builder, paired(paired(x, y), paired(z, z)), range(3))
+    return _function(1, emit, lambda pack: types.float32)
 
 
 def _bits(builder: Any, mask: Any) -> Any:
@@ -151,8 +143,8 @@ root = _function(1, _llvm("sqrt"))
 rounded = _function(1, _llvm("rint"))
 multiply_add = _function(3, _llvm("fmuladd"))
 where = _function(3, ir.IRBuilder.select)  # (mask, pack, pack or number)
-total = _function(1, _total, lambda pack: types.float32)
-totals = _function(3, _totals, lambda pack: Pack(3))  # Of three packs, as a vector.
+lesser, greater = _function(2, _choosing("<")), _function(2, _choosing(">"))  # Lane by lane.
+total, least, greatest = map(_reducing, (ir.IRBuilder.fadd, _choosing("<"), _choosing(">")))
 bits = _function(1, _bits, lambda mask: types.int64)  # Lane 0 is the lowest bit.
 yzx = _function(1, lambda builder, pack: shuffle(builder, pack, (1, 2, 0)))
 

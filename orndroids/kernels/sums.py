@@ -1,151 +1,126 @@
 """The fused neighbour pass, which hands every rule its sum without listing any pairs.
 
 An argument that is None is compiled away, with the code that it guards. So a scene pays for
-`local` cohesion and alignment, for `best` (the k nearest) and for `extras` (a field of view, unit
-sums, joined tribes, a world a few radii wide) only if it uses them.
-
-A `span` is a window of the strip, and an `orn` is (position, heading, tribe, joined tribes).
+`local` cohesion and alignment, for `best` (the k nearest) and for `extras` (a field of view, an
+inner radius, unit sums, joined tribes) only if it uses them. A point's label is its tribe.
 """
 
-import math
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from orndroids.core.frame import Floats, Integers
-from orndroids.kernels.arguments import Bodies, Record, Records, TraitRows
-from orndroids.kernels.compiling import inline, kernel
-from orndroids.kernels.geometry import (
-    ONE,
-    ZERO,
-    f32,
-    i64,
-    random_direction,
-    u32,
-    unit,
-)
-from orndroids.kernels.grid import (
-    EDGES,
-    SLACK,
-    TRIBE,
-    VX,
-    VY,
-    VZ,
-    Grid,
-    Scratch,
-    fill_strip,
+from orndroids.kernels.arguments import Bodies, Record
+from orndroids.kernels.clusters import (
+    Cluster,
+    Room,
+    find_candidates,
+    first_cluster,
+    next_cluster,
     offsets_to,
-    window,
 )
+from orndroids.kernels.compiling import inline, kernel
+from orndroids.kernels.geometry import f32, i64, random_direction, u32
+from orndroids.kernels.grid import LABEL, VX, VY, VZ, Grid
 from orndroids.kernels.simd import (
     LANES,
     Lanes,
-    Vec,
     bits,
+    greater,
+    greatest,
     lane,
+    lesser,
     load,
     lowest_bit,
     multiply_add,
     root,
     splat,
     store,
-    total,
-    totals,
-    vec,
     where,
 )
+from orndroids.kernels.transposing import gather, gather_triples, lane_numbers, scatter_triples
 
 Neighbourhood = Literal["tribe", "radius", "nearest"]
 WHOLE_TRIBE, RADIUS, NEAREST = range(3)
 MAX_NEAREST = 64
 
-# What the pass leaves for each Orn: an (N, 3) array for each of these.
+# What the pass leaves for each Orn: an (N, 3) array for each of cohesion, alignment, separation
+# and dodge.
 OFFSET, FLOW, APART, DODGE = range(4)
+# What it reads of each of those rules. REACH and INNER are squared distances, and RANK is 0 for a
+# radius. OWN is separation's radius, alignment's `include_self`, or whether dodge must part Orns.
+REACH, RANK, INNER, COSINE, UNIT, OWN = range(6)
 _SAME_SPOT = f32(1e-12)  # A squared distance too small to give a direction.
+_MARGIN = 1.1  # How far beyond last time's k-th nearest to look first.
 
 
 class Search(NamedTuple):
     """What the rules need of the pass."""
 
-    needs: Records  # For each row of the traits: `radius`, `widest` and `nearest`.
-    # (2, tribes, tribes) for each tribe, first those that it does not dodge; and those it joins.
+    rules: Floats  # (4, 6, rows of the traits)
+    index: Integers  # type: ignore[assignment]  # (N,) each Orn's row of the traits
+    # (2, tribes, tribes) for each tribe, first those that do not dodge it; and those that join it.
     listed: Floats
-    # (3, tribes) the lengths of those two lists, and how many Orns it counts as its own.
-    counts: Integers
-
-
-class Progress(NamedTuple):
-    """What the pass writes, for each of N Orns."""
-
-    sums: Floats  # (4, N, 3)
-    served: Any  # (N,) bool
-    last_reach: Floats  # (N,) how far its k-th nearest lay
+    # (3, tribes) the lengths of those two lists, and how many tribe-mates each of its Orns has.
+    counts: Floats
 
 
 @inline
-def _are_mates(strip: Floats, at: int, orn: tuple, extras: Record) -> Lanes:
-    tribe = load(strip[TRIBE], at)
-    mates = tribe == orn[2]
+def _among(cluster: Cluster, search: Search, which: int, tribe: float, among: Lanes) -> Lanes:
+    """Add to a mask the lanes whose tribes are on one of a tribe's lists."""
+    for listed in search.listed[which, u32(tribe), : u32(search.counts[which, u32(tribe)])]:
+        among |= cluster.label == listed
+    return among
+
+
+@inline
+def _are_mates(grid: Grid, place: int, cluster: Cluster, search: Search, extras: bool) -> Lanes:
+    mates = cluster.label == grid.points[LABEL, place]
     if extras is not None:
-        for joined in orn[3]:
-            mates |= tribe == joined
-    return mates
-
-
-@inline
-def _least_cosine(rule: Record) -> float:
-    if rule.neighbourhood != RADIUS or rule.field_of_view >= 360:
-        return f32(-2)
-    return f32(math.cos(math.radians(rule.field_of_view) / 2))
-
-
-@inline
-def _in_view(offsets: tuple[Lanes, ...], heading: Vec, least_cosine: float) -> Lanes:
-    x, y, z, squared = offsets
-    ahead = x * lane(heading, 0) + y * lane(heading, 1) + z * lane(heading, 2)
-    return ahead >= root(squared) * least_cosine
+        mates = _among(cluster, search, 1, grid.points[LABEL, place], mates)
+    return mates & (cluster.place != place)
 
 
 @inline
 def _rank(
-    span: tuple, strip: Floats, orn: tuple, most: float, best: Floats, extras: Record
+    grid: Grid, cluster: Cluster, near: tuple, search: Search, best: Floats, extras: bool
 ) -> None:
-    """Fill `best` with the least squared distances to tribe-mates, the Orn's own 0 first."""
-    here = orn[0]
-    for place in range(len(best)):
-        best[place] = most
-    for at in range(span[0], span[1], LANES):
-        squared = offsets_to(strip, at, here, extras)[3]
-        nearer = bits(_are_mates(strip, at, orn, extras) & (squared < best[-1]))
-        while nearer:
-            carried = lane(squared, lowest_bit(nearer))
-            nearer &= nearer - 1
-            for place in range(len(best)):
-                best[place], carried = min(best[place], carried), max(best[place], carried)
+    """Fill `best`, a pack for each rank, with the least squared distances to tribe-mates."""
+    found, period = near
+    for at in range(0, len(best), LANES):
+        store(best, at, splat(np.inf))
+    for place in found:
+        squared = offsets_to(grid, u32(place), cluster, period)[3]
+        carried = where(_are_mates(grid, u32(place), cluster, search, extras), squared, np.inf)
+        for at in range(0, len(best), LANES):
+            held = load(best, at)
+            store(best, at, lesser(carried, held))
+            carried = greater(carried, held)
 
 
 @inline
-def _reach(rule: Record, nearest: int, best: Floats) -> float:
-    """The squared distance out to which a rule counts tribe-mates."""
-    if best is not None and rule.neighbourhood == NEAREST:
-        return best[min(i64(rule.nearest), nearest)]
-    return rule.radius * rule.radius
+def _at_rank(best: Floats, rank: Lanes, otherwise: Lanes) -> Lanes:
+    for at in range(i64(greatest(rank))):
+        otherwise = where(rank == at + 1, load(best, at * LANES), otherwise)
+    return otherwise
 
 
 @inline
-def _gathered(
-    sums: tuple, near: Lanes, values: tuple, offsets: tuple, view: tuple, extras: Record
-) -> tuple:
-    """Add to (x, y, z, count) the `values` of those in a rule's neighbourhood."""
-    x, y, z = values
-    if extras is not None:
-        rule, heading, least_cosine = view
-        near &= _in_view(offsets, heading, least_cosine)
-        near &= offsets[3] >= rule.inner_radius * rule.inner_radius
-        if rule.normalise:
-            scale = 1 / (root(x * x + y * y + z * z) + 1e-12)
-            x, y, z = x * scale, y * scale, z * scale
-    return _added(sums, where(near, splat(1), 0), x, y, z)
+def _view(rule: Floats, entries: Integers, heading: tuple) -> tuple:
+    limits = gather(rule[INNER], entries), gather(rule[COSINE], entries)
+    return heading, limits[0], limits[1], gather(rule[UNIT], entries) > 0
+
+
+@inline
+def _in_view(offsets: tuple, distance: Lanes, view: tuple) -> Lanes:
+    (x, y, z, squared), (heading, inner, least_cosine, _) = offsets, view
+    ahead = x * heading[0] + y * heading[1] + z * heading[2]
+    return (ahead >= distance * least_cosine) & (squared >= inner)
+
+
+@inline
+def _inverse_length(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+    return 1 / (root(x * x + y * y + z * z) + 1e-12)
 
 
 @inline
@@ -154,160 +129,151 @@ def _added(sums: tuple, weight: Lanes, x: Lanes, y: Lanes, z: Lanes) -> tuple:
         multiply_add(weight, x, sums[0]),
         multiply_add(weight, y, sums[1]),
         multiply_add(weight, z, sums[2]),
-        weight + sums[3],
     )
 
 
 @inline
-def _sum_mates(
-    span: tuple,
-    strip: Floats,
-    orn: tuple,
-    traits: Record,
+def _sum_cluster(
+    grid: Grid,
+    cluster: Cluster,
+    near: tuple,
     reach: tuple,
+    search: Search,
+    lanes: tuple,
+    bodies: Bodies,
+    sums: Floats,
     local: bool,
-    extras: Record,
-) -> tuple:
-    """Lane by lane, the sums of tribe-mates' offsets, of their pushes and of their velocities."""
-    here, heading, _, _ = orn
-    cohesion, separation, alignment = traits.cohesion, traits.separation, traits.alignment
-    cosines = ZERO, ZERO, ZERO
+    extras: bool,
+) -> int:
+    """Store the cluster's sums. Returns the bits of those that share their spot with anyone."""
+    (found, period), (rows, entries), rules, points = near, lanes, search.rules, grid.points
     if extras is not None:
-        cosines = _least_cosine(cohesion), _least_cosine(separation), _least_cosine(alignment)
-    offset = apart = flow = splat(0), splat(0), splat(0), splat(0)
-    for at in range(span[0], span[1], LANES):
-        offsets = x, y, z, squared = offsets_to(strip, at, here, extras)
-        mates = _are_mates(strip, at, orn, extras)
+        heading = gather_triples(bodies.heading, rows)
+        pulled, led = _view(rules[OFFSET], entries, heading), _view(rules[FLOW], entries, heading)
+        pushed = _view(rules[APART], entries, heading)
+    space, none, one = gather(rules[APART, OWN], entries), splat(0), splat(1)
+    offset = flow = apart = dodge = none, none, none
+    pulling, leading, closest = none, none, one
+    for candidate in found:
+        place = u32(candidate)
+        offsets = x, y, z, squared = offsets_to(grid, place, cluster, period)
+        mates, distance = _are_mates(grid, place, cluster, search, extras), root(squared)
+        closeness = where(squared >= _SAME_SPOT, 1 / distance, 0)
+        closest = lesser(where(cluster.place != place, squared, 1), closest)
 
-        near = mates & (squared <= reach[1]) & (squared >= _SAME_SPOT)
-        push = (separation.radius - root(squared)) / squared
+        counted, push = (
+            mates & (squared <= reach[APART]),
+            closeness * multiply_add(space, closeness, -1),
+        )
         if extras is not None:
-            near &= _in_view(offsets, heading, cosines[1])
-            if separation.normalise:
-                push = 1 / root(squared)
-        apart = _added(apart, where(near & (push > 0), push, 0), x, y, z)
+            counted &= _in_view(offsets, distance, pushed)
+            push = where(pushed[3], closeness, push)
+        apart = _added(apart, where(counted, greater(push, 0), 0), x, y, z)
+
+        strangers = (cluster.label != points[LABEL, place]) & (squared < reach[DODGE])
+        if bits(strangers):
+            heedless = _among(cluster, search, 0, points[LABEL, place], none > 0)
+            dodge = _added(dodge, where(heedless, none, where(strangers, closeness, 0)), x, y, z)
 
         if local is not None:
-            near, view = mates & (squared <= reach[0]), (cohesion, heading, cosines[0])
-            offset = _gathered(offset, near, (x, y, z), offsets, view, extras)
-            moving = load(strip[VX], at), load(strip[VY], at), load(strip[VZ], at)
-            near, sight = mates & (squared <= reach[2]), (alignment, heading, cosines[2])
-            flow = _gathered(flow, near, moving, offsets, sight, extras)
-    return offset, apart, flow
+            counted, scale = mates & (squared <= reach[OFFSET]), one
+            if extras is not None:
+                counted &= _in_view(offsets, distance, pulled)
+                scale = where(pulled[3], closeness, 1)
+            offset = _added(offset, where(counted, scale, 0), x, y, z)
+            pulling += where(counted, one, 0)
+            x, y, z = splat(points[VX, place]), splat(points[VY, place]), splat(points[VZ, place])
+            counted = mates & (squared <= reach[FLOW])
+            if extras is not None:
+                counted &= _in_view(offsets, distance, led)
+                scale = where(led[3], _inverse_length(x, y, z), 1)
+            flow = _added(flow, where(counted, scale, 0), x, y, z)
+            leading += where(counted, one, 0)
 
-
-@inline
-def _dodge(
-    span: tuple, strip: Floats, orn: tuple, radius: float, ignored: Floats, extras: Record
-) -> tuple[Vec, bool]:
-    """The sum of unit pushes from strangers, and whether anyone at all shares the Orn's spot."""
-    here, _, own, _ = orn
-    push, on_the_spot = vec(0, 0, 0), splat(0)
-    for at in range(span[0], span[1], LANES):
-        x, y, z, squared = offsets_to(strip, at, here, extras)
-        tribe = load(strip[TRIBE], at)
-        on_the_spot += where((squared < _SAME_SPOT) & (tribe >= 0), splat(1), 0)
-        strangers = (tribe != own) & (squared < radius * radius) & (squared >= _SAME_SPOT)
-        if bits(strangers):
-            closeness = where(strangers, 1 / root(squared), 0)
-            for other in ignored:
-                closeness = where(tribe != other, closeness, 0)
-            push -= totals(closeness * x, closeness * y, closeness * z)
-    return push, total(on_the_spot) > 1
-
-
-@inline
-def _nearest_reach(
-    orn: tuple, strip: Floats, found: tuple, hint: float, ranked: Floats, extras: Record
-) -> float:
-    """How far the last of the nearest lies, or -1 if beyond the grid's radius.
-
-    Trying first a little beyond where it lay last time saves work, and changes no result.
-    """
-    edges, binning, widest = found
-    radius = min(hint * f32(1.15), widest) if hint else widest
-    while True:
-        span = window(lane(orn[0], 0), radius, edges, binning)
-        _rank(span, strip, orn, radius * radius, ranked, extras)
-        if ranked[-1] < radius * radius:
-            return math.sqrt(ranked[-1])
-        if radius == widest:
-            return -ONE
-        radius = widest
+    scatter_triples(sums[APART], rows, (-apart[0], -apart[1], -apart[2]))
+    scatter_triples(sums[DODGE], rows, (-dodge[0], -dodge[1], -dodge[2]))
+    if local is not None:
+        share = 1 / greater(pulling, 1)
+        scatter_triples(
+            sums[OFFSET], rows, (offset[0] * share, offset[1] * share, offset[2] * share)
+        )
+        # An Orn that is alone follows itself, and so is not steered.
+        (x, y, z), selves = gather_triples(bodies.velocity, rows), gather(rules[FLOW, OWN], entries)
+        weight = where(leading > 0, selves, 1)
+        if extras is not None:
+            weight = where(led[3], selves * _inverse_length(x, y, z), weight)
+        flow, share = _added(flow, weight, x, y, z), 1 / greater(leading + selves, 1)
+        scatter_triples(sums[FLOW], rows, (flow[0] * share, flow[1] * share, flow[2] * share))
+    return bits(closest < _SAME_SPOT)
 
 
 @kernel
 def sum_neighbours(
     start: int,
     stop: int,
-    scratch: Scratch,
+    room: Room,
     best: Floats,
     local: bool,
-    extras: Record,
+    extras: bool,
     grid: Grid,
     bodies: Bodies,
-    all_traits: TraitRows,
     search: Search,
     world: Record,
     stream: np.uint64,
-    progress: Progress,
+    guess: float,
+    last_reach: Floats,
+    sums: Floats,
 ) -> None:
-    """Fill the sums for the unserved Orns of `grid.order[start:stop]`.
+    """Fill the (4, N, 3) sums for the clusters that begin at the places from `start` to `stop`.
 
-    One whose neighbours may lie beyond the grid's radius is left, for a wider grid.
+    `last_reach` keeps how far each Orn's k-th nearest lay, for which `guess` stands in at first.
     """
-    (layout, order, starts), (sums, served, last_reach) = grid, progress
-    strip, edges, widest = scratch.strip, scratch.tally[EDGES], f32(layout.radius / SLACK)
-    tube, filled, binning = 0, -1, (ZERO, ZERO, ZERO, ZERO)
-    for place in range(start, stop):
-        row = order[place]
-        own, entry = u32(bodies.tribe[row]), u32(all_traits.index[row])
-        traits, need = all_traits.table[entry], search.needs[entry]
-        if served[row] or need.widest > layout.radius:
-            continue
-        while starts[tube + 1] <= place:
-            tube += 1
-        if tube != filled:
-            filled, binning = tube, fill_strip(tube, grid, grid, bodies, local, scratch)
-        here, nearest = load(bodies.position, row), min(need.nearest, search.counts[2, own] - 1)
-        orn = (
-            here,
-            load(bodies.heading, row),
-            f32(own),
-            search.listed[1, own, : search.counts[1, own]],
+    rules, rows, entries, tribes = search.rules, lane_numbers(), lane_numbers(), lane_numbers()
+    tube, first = first_cluster(grid, start)
+    while first < stop:
+        cluster, tube, last = next_cluster(grid, tube, first)
+        for one in range(LANES):
+            rows[one] = grid.order[u32(first + one if first + one < last else first)]
+            entries[one] = search.index[rows[one]]
+        offset, flow = gather(rules[OFFSET, REACH], entries), gather(rules[FLOW, REACH], entries)
+        apart, wary = gather(rules[APART, REACH], entries), gather(rules[DODGE, REACH], entries)
+        alike, unlike = greater(greater(offset, flow), greater(apart, _SAME_SPOT)), wary
+        if best is not None:
+            for one in range(LANES):
+                tribes[one] = bodies.tribe[rows[one]]
+            mates = gather(search.counts[2], tribes)
+            ranks = (
+                lesser(gather(rules[OFFSET, RANK], entries), mates),
+                lesser(gather(rules[FLOW, RANK], entries), mates),
+                lesser(gather(rules[APART, RANK], entries), mates),
+            )
+            deepest, hint = greater(greater(ranks[0], ranks[1]), ranks[2]), gather(last_reach, rows)
+            hint = where(hint > 0, hint * _MARGIN, guess)
+            alike = where(deepest > 0, greater(alike, hint * hint), alike)
+        while True:
+            unlike = greater(wary, _SAME_SPOT) if extras is None else greater(wary, alike)
+            count, period = find_candidates(grid, cluster, alike, unlike, room)
+            near = room.found[:count], period
+            if best is None:
+                break
+            _rank(grid, cluster, near, search, best[: i64(greatest(deepest)) * LANES], extras)
+            needed = _at_rank(best, deepest, splat(0))
+            if not bits(needed > alike):
+                offset, flow = _at_rank(best, ranks[0], offset), _at_rank(best, ranks[1], flow)
+                apart = _at_rank(best, ranks[2], apart)
+                for one in range(LANES):
+                    last_reach[rows[one]] = lane(root(needed), one)
+                break
+            alike = where(needed > alike, lesser(needed, alike * 3), alike)
+
+        reach = offset, flow, apart, wary
+        shared = _sum_cluster(
+            grid, cluster, near, reach, search, (rows, entries), bodies, sums, local, extras
         )
-        x, radius = lane(here, 0), need.radius
-
-        if best is not None and nearest:
-            found, ranked = (edges, binning, widest), best[: nearest + 1]
-            last = _nearest_reach(orn, strip, found, last_reach[row], ranked, extras)
-            if last < 0:
-                continue
-            last_reach[row], radius = last, max(radius, last)
-        served[row] = True
-
-        wary = traits.dodge.radius if traits.dodge.enabled else ZERO
-        span = window(x, wary, edges, binning)
-        ignored = search.listed[0, own, : search.counts[0, own]]
-        dodge, shared = _dodge(span, strip, orn, wary, ignored, extras)
-        escape = random_direction(stream, bodies.id[row], world) if shared else vec(0, 0, 0)
-        store(sums[DODGE], row, dodge if traits.separation.enabled else dodge + escape)
-
-        reach = (
-            _reach(traits.cohesion, nearest, best),
-            _reach(traits.separation, nearest, best),
-            _reach(traits.alignment, nearest, best),
-        )
-        span = window(x, radius, edges, binning)
-        offset, apart, flow = _sum_mates(span, strip, orn, traits, reach, local, extras)
-        store(sums[APART], row, escape - totals(apart[0], apart[1], apart[2]))
-        if local is not None:
-            # An Orn finds itself too, unless an inner radius shuts it out.
-            count = total(offset[3]) - f32(traits.cohesion.inner_radius == 0)
-            store(sums[OFFSET], row, totals(offset[0], offset[1], offset[2]) / max(count, ONE))
-            rule, mine = traits.alignment, load(bodies.velocity, row)
-            selves, alone = f32(rule.include_self - (rule.inner_radius == 0)), mine
-            if extras is not None and rule.normalise:
-                mine, alone = unit(mine), vec(0, 0, 0)
-            count, summed = total(flow[3]) + selves, totals(flow[0], flow[1], flow[2])
-            store(sums[FLOW], row, (summed + mine * selves) / count if count else alone)
+        shared &= (1 << last - first) - 1
+        while shared:
+            one, shared = lowest_bit(shared), shared & shared - 1
+            parting = sums[DODGE if rules[DODGE, OWN, entries[one]] else APART]
+            escape = random_direction(stream, bodies.id[rows[one]], world)
+            store(parting, rows[one], load(parting, rows[one]) + escape)
+        first = last

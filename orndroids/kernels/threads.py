@@ -29,21 +29,23 @@ def thread_count() -> int:
 
 def parallel_for(
     work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN, chunks: int = 1
-) -> None:
-    """Call `work(start, stop, *arguments)` over all rows, on up to `thread_count()` threads.
+) -> list[Any]:
+    """The results of `work(start, stop, *arguments)` over all rows, in no particular order.
 
+    It runs on up to `thread_count()` threads.
     Uneven work is best cut into several `chunks` a thread, which threads take as they free up.
     """
     threads = 1 if rows < 2 * grain else min(thread_count(), rows // grain)
     if threads == 1:
-        work(0, rows, *arguments)
-        return
+        return [work(0, rows, *arguments)]
     pieces = min(threads * chunks, rows // grain)
     waiting = iter(list(pairwise(rows * piece // pieces for piece in range(pieces + 1))))
 
+    results = []
+
     def take_chunks() -> None:
         for start, stop in waiting:
-            work(start, stop, *arguments)
+            results.append(work(start, stop, *arguments))
 
     others = [_pool(os.getpid()).submit(take_chunks) for _ in range(threads - 1)]
     try:
@@ -51,3 +53,4 @@ def parallel_for(
     finally:
         for other in others:
             other.result()
+    return results

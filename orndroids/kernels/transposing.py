@@ -6,8 +6,11 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
-from orndroids.kernels.simd import LANES, Pack, shuffle
+from orndroids.core.frame import Floats, Integers
+from orndroids.kernels.compiling import inline
+from orndroids.kernels.simd import LANES, Lanes, Pack, lane, shuffle, splat, store, vec, with_lane
 
 
 def _rows_at(context: Any, builder: Any, signature: Any, values: Any, width: int) -> Any:
@@ -58,3 +61,46 @@ def store_quads(typing: Any, array: Any, first: Any, stop: Any, packs: Any) -> A
             cgutils.raw_memcpy(builder, pointer, padded, left, 4)
 
     return types.void(array, types.intp, types.intp, packs), lower
+
+
+@inline
+def gather(values: Floats, rows: Integers) -> Lanes:
+    """The values at any `LANES` rows of a flat array."""
+    pack = splat(0)
+    for one in range(LANES):
+        pack = with_lane(pack, one, values[rows[one]])
+    return pack
+
+
+@inline
+def gather_triples(values: Floats, rows: Integers) -> tuple[Lanes, Lanes, Lanes]:
+    """The same for each column of an (n, 3) array."""
+    return gather(values[:, 0], rows), gather(values[:, 1], rows), gather(values[:, 2], rows)
+
+
+@inline
+def scatter_triples(values: Floats, rows: Integers, packs: tuple) -> None:
+    """The reverse of `gather_triples`."""
+    x, y, z = packs
+    for one in range(LANES):
+        store(values, rows[one], vec(lane(x, one), lane(y, one), lane(z, one)))
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    """Room on the stack for a whole number for each lane, until the calling function returns."""
+    kind = types.Array(types.uint32, 1, "C")
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, size = context.make_array(kind)(context, builder), context.get_value_type(types.intp)
+        data = cgutils.alloca_once(builder, ir.IntType(32), size=LANES)
+        populate_array(array, data, [size(LANES)], [size(4)], size(4), None)
+        return array._getvalue()
+
+    return kind(), lower
+
+
+@inline
+def dots(a: tuple, b: tuple) -> Lanes:
+    """Each lane's dot product, of two vectors that are a pack for each axis."""
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from orndroids.core.frame import Floats, Integers
+from orndroids.core.frame import Floats
 from orndroids.kernels.arguments import Bodies, Record, Records
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import (
@@ -24,20 +24,37 @@ from orndroids.kernels.simd import Vec, lane, load, store, vec
 CENTRE, VELOCITY, BEARING, RETREAT, PHASE, SIZES = range(6)
 
 
-@inline
-def _anchor(
-    position: Floats, tribe: Integers, period: float, sums: np.ndarray, summary: Floats
+@kernel
+def sum_angles(start: int, stop: int, bodies: Bodies, period: float, sums: np.ndarray) -> None:
+    """Add to each part's (tribes, 7) sums the sines and cosines of places in a wrapping world."""
+    position, tribe, turn = bodies.position, bodies.tribe, f32(2 * math.pi / period)
+    for part in range(start, stop):
+        for row in range(len(tribe) * part // len(sums), len(tribe) * (part + 1) // len(sums)):
+            for axis in range(3):
+                sums[part, tribe[row], axis] += math.sin(position[row, axis] * turn)
+                sums[part, tribe[row], 3 + axis] += math.cos(position[row, axis] * turn)
+
+
+@kernel
+def sum_tribes(
+    start: int, stop: int, bodies: Bodies, world: Record, anchors: Floats, sums: np.ndarray
 ) -> None:
-    """Start each centre at the circular mean, which a wrapping face does not tear apart."""
-    turn = f32(2 * math.pi / period)
-    for row in range(len(tribe)):
-        for axis in range(3):
-            sums[tribe[row], axis] += math.sin(position[row, axis] * turn)
-            sums[tribe[row], 3 + axis] += math.cos(position[row, axis] * turn)
-    for own in range(len(sums)):
-        for axis in range(3):
-            summary[CENTRE, own, axis] = math.atan2(sums[own, axis], sums[own, 3 + axis]) / turn
-            sums[own, axis] = sums[own, 3 + axis] = 0
+    """Add to each part's (tribes, 7) sums the offsets from the anchors, velocities and counts."""
+    position, velocity, tribe = bodies.position, bodies.velocity, bodies.tribe
+    for part in range(start, stop):
+        row, end = len(tribe) * part // len(sums), len(tribe) * (part + 1) // len(sums)
+        # Rows lie in order of place, so tribe-mates come in runs, which are summed in registers.
+        while row < end:
+            own, first = tribe[row], row
+            anchor, offsets, velocities = load(anchors, own), vec(0, 0, 0), vec(0, 0, 0)
+            while row < min(end, first + 32) and tribe[row] == own:
+                offsets += shortest(load(position, row) - anchor, world)
+                velocities += load(velocity, row)
+                row += 1
+            for axis in range(3):
+                sums[part, own, axis] += lane(offsets, axis)
+                sums[part, own, 3 + axis] += lane(velocities, axis)
+            sums[part, own, 6] += row - first
 
 
 @inline
@@ -84,7 +101,6 @@ def _merge(own: int, sums: np.ndarray, joins: np.ndarray, world: Record, summary
 
 @kernel
 def summarise(
-    bodies: Bodies,
     table: Records,
     avoids: np.ndarray,
     joins: np.ndarray,
@@ -94,25 +110,7 @@ def summarise(
     sums: np.ndarray,
     summary: Floats,
 ) -> None:
-    """Fill a zeroed (6, tribes, 3) `summary`. `sums` is zeroed (tribes, 7) float64 scratch."""
-    position, velocity, tribe = bodies.position, bodies.velocity, bodies.tribe
-    if world.period:
-        _anchor(position, tribe, world.period, sums, summary)
-
-    # Rows lie in order of place, so tribe-mates come in runs, which are summed in registers.
-    row = 0
-    while row < len(tribe):
-        own, first = tribe[row], row
-        anchor, offsets, velocities = load(summary[CENTRE], own), vec(0, 0, 0), vec(0, 0, 0)
-        while row < min(len(tribe), first + 32) and tribe[row] == own:
-            offsets += shortest(load(position, row) - anchor, world)
-            velocities += load(velocity, row)
-            row += 1
-        for axis in range(3):
-            sums[own, axis] += lane(offsets, axis)
-            sums[own, 3 + axis] += lane(velocities, axis)
-        sums[own, 6] += row - first
-
+    """Fill the (6, tribes, 3) `summary` from `sum_tribes`. Its centres begin as the anchors."""
     for own in range(len(sums)):
         for axis in range(3):
             sums[own, axis] = summary[CENTRE, own, axis] + sums[own, axis] / max(sums[own, 6], 1)

@@ -9,7 +9,6 @@ from orndroids.core.frame import Floats
 from orndroids.ecology import settling
 from orndroids.kernels import moving
 from orndroids.kernels.arguments import Kinematics
-from orndroids.kernels.grid import sort_into_tubes
 from orndroids.kernels.threads import parallel_for
 from orndroids.simulation.model import Model
 from orndroids.simulation.visitor import make_way
@@ -137,9 +136,6 @@ def sort_rows(tick: Tick) -> None:
     """Put neighbours in space side by side in memory."""
     orns = tick.orns
     if len(orns) >= _WORTH_SORTING:
-        table = tick.trait_table
-        radius = table.neighbour_sums.usual_radius(table.rows_for(orns))
-        by_x = np.argsort(orns.position[:, 0])
-        grid = sort_into_tubes(orns.position.take(by_x, axis=0), radius, tick.world.period)
-        orns.keep(by_x.take(grid.order))
+        table, guess = tick.trait_table, tick.state.nearest_guess
+        orns.keep(table.neighbour_sums.grid(tick.bodies, table.rows_for(orns), guess).order)
         tick.sense_again()

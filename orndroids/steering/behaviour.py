@@ -63,4 +63,4 @@ AnyBehaviour = Annotated[Behaviour, AnyOf(Behaviour)]
 
 def blank_forces(group: Group) -> Floats:
     """(n, 3) room for a kernel's result."""
-    return np.empty((len(group), 3), np.float32)
+    return np.empty((len(group.rows), 3), np.float32)

@@ -8,9 +8,10 @@ from orndroids.core.columns import Column
 from orndroids.core.frame import Floats
 from orndroids.core.settings import setting
 from orndroids.kernels import flocking
-from orndroids.kernels.flocking import RULES, RuleForces, RuleName, Wandering
+from orndroids.kernels.flocking import RULES, RuleForces, RuleName
 from orndroids.kernels.sums import NEAREST, WHOLE_TRIBE
 from orndroids.kernels.threads import parallel_for
+from orndroids.kernels.wandering import Wandering
 from orndroids.steering.behaviour import Attention, Behaviour, blank_forces
 from orndroids.tick.group import Group
 
@@ -20,6 +21,7 @@ _BITS = {name: 1 << place for place, name in enumerate(RULES)}
 _NEIGHBOURLY = sum(_BITS[name] for name in ("cohesion", "separation", "alignment", "dodge"))
 _NO_SUMS = np.zeros((4, 0, 3), np.float32)
 _NO_TARGETS = np.zeros((0, 3), np.float32)
+_STILL = Wandering(_NO_TARGETS, np.uint64(0))
 _UNWATCHED = RuleForces(-1, _NO_TARGETS)
 
 
@@ -36,14 +38,16 @@ class Flock(Behaviour):
         chosen, forces, noted = self._chosen, blank_forces(group), _UNWATCHED
         if group.watched_row >= 0:
             noted = RuleForces(group.watched_row, np.full((len(RULES), 3), np.nan, np.float32))
-        targets = group.writable(WANDER) if chosen & _BITS["wander"] else _NO_TARGETS
+        wandering = _STILL
+        if chosen & _BITS["wander"] and group.traits.table["wander"]["enabled"].any():
+            wandering = Wandering(group.writable(WANDER), group.stream("wander"))
         parallel_for(
             flocking.flock,
             len(group),
             *(group.rows, chosen, group.bodies, group.traits),
             group.neighbour_sums() if chosen & _NEIGHBOURLY else _NO_SUMS,
             group.tribe_summary(),
-            *(Wandering(targets, group.stream("wander")), group.world.record, noted, forces),
+            *(wandering, group.world.record, noted, forces),
         )
         if noted is not _UNWATCHED:
             named = zip(RULES, noted.forces, strict=True)

@@ -14,6 +14,7 @@ from orndroids.steering.behaviour import Behaviour
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
 
+_FLOAT = np.dtype(np.float32)
 Owned = tuple[Behaviour, str]  # A behaviour, and the `owner` of the groups that it is handed.
 
 
@@ -24,10 +25,10 @@ def checked_vectors(result: Any, group: Group, role: str, source: object) -> Flo
         got = "None" if result is None else f"shape {vectors.shape}"
         fault = f"{got}; it must be numbers of shape ({len(group)}, 3)."
     else:
-        if vectors.dtype != np.float32 or not vectors.flags.carray:
+        if vectors.dtype is not _FLOAT or not vectors.flags.carray:
             with np.errstate(over="ignore"):
                 vectors = np.array(vectors, np.float32, order="C")
-        if moving.is_bounded(vectors.ravel().view(np.int32)):
+        if all(parallel_for(moving.is_bounded, len(vectors), vectors, grain=1 << 15)):
             return vectors
         fault = f"NaN or infinity at {group.time:.2f} s. Look for a division by a zero length."
     raise InputError(f"The {role} {type(source).__name__} returned {fault}")
@@ -76,6 +77,7 @@ class BehaviourStack:
 
 def spend(group: Group, wishes: list[Floats], forces: Floats) -> None:
     """Add each wish to the group's rows of the (N, 3) `forces`, until `max_force` is used up."""
-    limits = group.traits, group.world.record, np.zeros(len(group), np.float32)
+    rows = group.rows
+    limits = group.traits, group.world.record, np.zeros(len(rows), np.float32)
     for wish in wishes:
-        parallel_for(moving.spend, len(group), group.rows, wish, *limits, forces)
+        parallel_for(moving.spend, len(rows), rows, wish, *limits, forces)

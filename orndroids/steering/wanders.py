@@ -9,9 +9,9 @@ from orndroids.core import rng
 from orndroids.core.columns import Column
 from orndroids.core.frame import Floats
 from orndroids.core.settings import Point, Seconds, Span, setting
-from orndroids.kernels import flocking
 from orndroids.kernels.records import record_of
 from orndroids.kernels.threads import parallel_for
+from orndroids.kernels.wandering import Wandering, circle_wander
 from orndroids.steering.behaviour import MAX_WEIGHT, Attention, Behaviour, blank_forces
 from orndroids.steering.flock import wander_target
 from orndroids.steering.rules import WanderCircle
@@ -31,7 +31,7 @@ class CircleWander(WanderCircle, Behaviour):
 
     def force(self, group: Group) -> Floats:
         targets, forces = group.writable(CIRCLE_TARGET.of(group.owner)), blank_forces(group)
-        wandering = flocking.Wandering(targets, group.stream(self.kind + group.owner))
+        wandering = Wandering(targets, group.stream(self.kind + group.owner))
         state = (
             group.rows,
             group.bodies,
@@ -39,7 +39,7 @@ class CircleWander(WanderCircle, Behaviour):
             wandering,
             group.world.record,
         )
-        parallel_for(flocking.circle_wander, len(group), *state, forces)
+        parallel_for(circle_wander, len(group), *state, forces)
         return forces
 
     def add_attention(self, orn: Group, attention: Attention) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from orndroids.tick.traits import TraitTable
 from orndroids.world.scent import ScentGrid
 from orndroids.world.space import World
 
+_BODIES = itemgetter(*Bodies._fields)
 Relation = Literal["avoid", "chase", "flee", "ignore", "join"]
 
 
@@ -101,10 +103,7 @@ class Tick:
 
     @property
     def bodies(self) -> Bodies:
-        held = self.orns.arrays
-        return Bodies(
-            held["position"], held["velocity"], held["heading"], held["tribe"], held["id"]
-        )
+        return tuple.__new__(Bodies, _BODIES(self.orns.arrays))
 
     @property
     def traits(self) -> TraitRows:

@@ -33,7 +33,7 @@ class GlobalState:
     tick: _Count = 0
     time_base: tuple[_Count, _Finite] = (0, 0.0)  # The tick and time when the rate was last set.
     scatters: _Count = 0
-    nearest_guess: Annotated[_Finite, Field(gt=0)] = 2.0  # The first radius to search for them.
+    nearest_guess: Annotated[_Finite, Field(gt=0)] = 2.0  # How far off most k-th nearest lie.
     events: tuple[str, ...] = ()  # Delivered one to a tick.
     cursor: Point | None = None
     cursor_mode: Literal["idle", "lure", "threat"] = "idle"

@@ -56,7 +56,7 @@ class RowView:
         mask = np.asarray(mask, bool)
         if mask.shape != self.rows.shape:
             mask = np.broadcast_to(mask, len(self))
-        return self.take(mask.nonzero()[0])
+        return type(self)(self._tick, self.rows[mask], self.owner)
 
     def take(self, places: Integers) -> Self:
         """Those at these places in the group, in this order."""
@@ -71,7 +71,9 @@ class RowView:
     def get(self, column: Column) -> np.ndarray:
         """(n, …) the values of a declared column."""
         orns = self._tick.orns
-        return orns[column].take(self.rows, axis=0) if column in orns else column.blank(len(self))
+        if column.name not in orns.arrays:
+            return column.blank(len(self.rows))
+        return orns[column].take(self.rows, 0)
 
     def set(self, column: Column, values: ArrayLike) -> None:
         """Give a declared column (n, …) values, or one for all."""

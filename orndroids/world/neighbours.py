@@ -11,8 +11,10 @@ from orndroids.core.frame import Floats, Integers
 from orndroids.core.settings import MIN_LENGTH
 from orndroids.kernels import pairs
 from orndroids.kernels.arguments import Bodies
-from orndroids.kernels.grid import sort_into_tubes
+from orndroids.kernels.clusters import room_for
+from orndroids.kernels.grid import Grid, sort_into_tubes
 from orndroids.kernels.pairs import MAX_PAIRS, Lists
+from orndroids.kernels.simd import LANES
 from orndroids.kernels.threads import parallel_for
 from orndroids.world.space import World
 
@@ -131,7 +133,7 @@ def find_neighbours(
 
 
 class _Search:
-    """A grid over just those who ask and those who may be found."""
+    """A grid of those who may be found, and one that sorts those who ask into clusters."""
 
     def __init__(
         self,
@@ -142,20 +144,21 @@ class _Search:
         wanted: np.ndarray,
         radius: float,
     ) -> None:
-        place_of = np.full(len(wanted), -1)
-        place_of[askers[places]] = places
-        rows = np.flatnonzero(wanted | (place_of >= 0))
-        position = bodies.position.take(rows, axis=0)
-        self._grid = grid = sort_into_tubes(position, radius, world.period)
-        points = bodies._replace(position=position, tribe=rows.astype(np.int32))
-        self._shared = grid, grid.only(wanted.take(rows)), points, place_of.take(rows)
+        def grid_of(rows: Integers) -> Grid:
+            position = bodies.position.take(rows, axis=0)
+            return sort_into_tubes(position, rows.astype(np.int32), radius, world.period)
+
+        asking, others = askers.take(places), np.flatnonzero(wanted)
+        self._askers, self._places, self._radius = grid_of(asking), places, float(radius)
+        self._grid = self._askers if np.array_equal(asking, others) else grid_of(others)
 
     def run(self, lists: Lists, nearest: int = 0) -> None:
         def list_chunk(start: int, stop: int) -> None:
-            scratch = self._grid.scratch(None), np.empty(nearest, np.float32)
-            pairs.list_neighbours(start, stop, *scratch, *self._shared, lists)
+            scratch = room_for(self._grid), np.empty((LANES, nearest), np.float32)
+            grids = self._askers, self._grid
+            pairs.list_neighbours(start, stop, *scratch, *grids, self._radius, self._places, lists)
 
-        parallel_for(list_chunk, len(self._grid.order), grain=1024, chunks=4)
+        parallel_for(list_chunk, len(self._places), grain=1024, chunks=4)
 
 
 def _bounds(count: Integers) -> Integers:
