@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from orndroids.displays.cube.hand import STYLES, Wand
 from orndroids.displays.cube.head import Head
 from orndroids.displays.cube.packet import FramePacket, Loopback
 from orndroids.displays.cube.projection import wall_views
@@ -13,6 +14,7 @@ from orndroids.displays.cube.room_transform import RoomTransform
 from orndroids.displays.cube.rotation import yaw_pitch_roll
 from orndroids.displays.cube.walls import load_layout
 from orndroids.displays.cube.walls.layout import Wall
+from orndroids.displays.cube.wands import WandPass
 from orndroids.render import Renderer, Target, headless_context
 from orndroids.render.props import origin_radius
 from tests.displays.cube.flocks import flock
@@ -33,9 +35,12 @@ def picture():
     with headless_context() as ctx:
         renderer, target = Renderer(ctx), Target(ctx, (SIDE, SIDE))
 
+        wands = WandPass(renderer)
+
         def draw(wall, packet, side=0, samples=4, width=SIDE):
             target.resize((width, SIDE), samples)
             renderer.upload(packet.frame)
+            wands.place(packet.wands, packet.transform)
             (view,) = wall_views(CUBE, [(wall, target.viewport)], packet, side)
             renderer.draw(view, target)
             return np.asarray(target.read(), int)[::-1]
@@ -163,3 +168,23 @@ def test_a_packet_s_rounding_cannot_be_seen(picture, colour_by):
     packet = FramePacket(frame, 0.0, RoomTransform(np.array([1.0, -6, 4]), 25.0, 0.3), HEAD)
     difference = np.abs(picture(FRONT, packet) - picture(FRONT, Loopback()(packet))).max(axis=2)
     assert (difference > 8).mean() < 0.001
+
+
+@pytest.mark.parametrize(("style", "channel"), [("lure", 1), ("threat", 0)])
+def test_a_wands_ray_crosses_a_seam_at_one_spot_and_is_hidden_by_what_is_nearer(
+    picture, style, channel
+):
+    def coloured(wall, packet):
+        pixels = picture(wall, packet)
+        others = np.delete(pixels, channel, axis=2)
+        plain = (pixels[..., channel] > 1.3 * others.max(axis=2)) & (others.min(axis=2) > 45)
+        return np.argwhere(plain)[:, ::-1] + 0.5
+
+    seam = np.add(FRONT.lower_right, (0, 1.4, 0))
+    start, tip = (tuple(seam + way * np.array([0.6, 0.1, 0.6])) for way in (-1, 1))
+    wands = (Wand(start, tip, 0.02, STYLES.index(style)),)
+    packet = replace(marker_at(np.array([0, 0, 50]), 0.1), wands=wands)
+    for wall in sharing(seam):
+        assert np.linalg.norm(coloured(wall, packet) - pixel_of(wall, seam), axis=1).min() < 1.5
+        behind = replace(marker_at((seam + HEAD.position) / 2, 0.1), wands=wands)
+        assert np.linalg.norm(coloured(wall, behind) - pixel_of(wall, seam), axis=1).min() > 5

@@ -79,6 +79,7 @@ def test_junk_is_counted_and_lost_tracking_holds_the_pose(listen, clock):
     np.testing.assert_allclose(head.position, (0.1, 1.7, 0))
     assert tracker.status == "dtrack tracking, 4 junk dropped"
     clock.now = 0.6
+    tracker.poll()
     assert tracker.status == "dtrack lost, 4 junk dropped"
 
 

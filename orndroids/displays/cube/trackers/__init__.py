@@ -52,6 +52,7 @@ class Tracker:
         self.hand: Hand | None = None
         self._inputs = Inputs()
         self._head_at = self._wand_at = self._inputs_at = -math.inf  # When each was last heard.
+        self._polled_at = 0.0
 
         axes = flags.parse_axes(options.tracker_axes or AXES[protocol])
         # opentrack measures from where the head rests, and the others from the room's origin.
@@ -68,7 +69,8 @@ class Tracker:
 
     def poll(self) -> Head:
         """Read all that waits. The newest pose wins, and a press counts however short it was."""
-        now, pressed = time.monotonic(), frozenset[int]()
+        now = self._polled_at = time.monotonic()
+        pressed = frozenset[int]()
         for head, wand, inputs in self.source.read():
             if head:
                 self._head, self._head_at = self._in_room(head), now
@@ -101,7 +103,7 @@ class Tracker:
     @property
     def status(self) -> str:
         """A few words for the title bar."""
-        now, junk = time.monotonic(), self.source.junk
+        now, junk = self._polled_at, self.source.junk
         state = "lost" if now - self._head_at > LOST_AFTER else "tracking"
         words = [f"{self.protocol} {self.source.waiting if self._head_at == -math.inf else state}"]
         if self._wand_at > -math.inf:
