@@ -6,7 +6,7 @@ import numpy as np
 
 from orndroids.core.frame import Floats
 from orndroids.kernels.convex import SKIN
-from orndroids.steering.visitor import directions, dots, least_gaps, within
+from orndroids.steering.visitor import directions, dots, least_gaps, nearby
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
 from orndroids.tick.state import VisitorHead
@@ -22,13 +22,13 @@ def make_way(tick: Tick, before: Floats, scale: float) -> None:
 
     The head's own step counts too, so nobody crosses it between ticks, however fast either goes.
     """
-    head = tick.state.visitor
+    head, dt = tick.state.visitor, tick.constants.dt
     assert head
     moved = np.subtract(head.position, head.last_position)
-    if head.radius and np.linalg.norm(moved) > _JUMP * head.radius:
+    if head.radius and math.hypot(*moved) > _JUMP * head.radius:
         moved, head = 0 * moved, head._replace(velocity=(0, 0, 0))
-    share = 1 - math.exp(-tick.constants.dt / _SMOOTHING_SECONDS)
-    velocity = head.velocity + share * (moved / tick.constants.dt - head.velocity)
+    share = 1 - math.exp(-dt / _SMOOTHING_SECONDS)
+    velocity = head.velocity + share * (moved / dt - head.velocity)
     tick.state.visitor = VisitorHead(
         head.position, head.radius, head.position, tuple(velocity.tolist())
     )
@@ -36,12 +36,10 @@ def make_way(tick: Tick, before: Floats, scale: float) -> None:
         return
 
     everyone = Group(tick, tick.orns.rows_of())
-    gaps = least_gaps(everyone, scale)
-    longest = everyone.trait("motion", "max_speed") * everyone.dt + float(np.linalg.norm(moved))
-    rows = within(everyone, gaps + longest)
-    near, gaps = everyone.take(rows), gaps[rows]
-    end = near.position - head.position
-    step = tick.world.shortest(near.position - before[rows]) - moved
+    if not len(near := nearby(everyone, scale, 1, dt, math.hypot(*moved) / dt)):
+        return
+    gaps, end = least_gaps(near, scale), near.position - head.position
+    step = tick.world.shortest(near.position - before[near.rows]) - moved
     met, contact = _first_contact(end - step, step, gaps)
     if met.any():
         _slide(near.where(met), end[met], contact[met], gaps[met])

@@ -1,16 +1,18 @@
 """Swerving round the head of a visitor to the Cube or a headset."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
 
 from orndroids.core.frame import Floats
 from orndroids.core.settings import setting
-from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour
+from orndroids.steering.behaviour import Behaviour
 from orndroids.tick.group import Group
 
 LOOK_AHEAD = 1.2  # seconds
 COMFORT = 1.7  # The gap that an Orn aims for, as a multiple of the least that it may leave.
+_MARGIN = 3.0  # Times the force that would just do, if nothing else steered.
 _SOONEST = 0.15  # Seconds allowed for a swerve that is already late.
 _NOSE = 0.6  # How far a body reaches from its middle, in lengths.
 
@@ -20,30 +22,37 @@ class AvoidVisitor(Behaviour):
 
     listed: ClassVar[bool] = False
 
-    weight: float = setting(3.0, "1 would just do, if nothing else steered.", ge=0, le=MAX_WEIGHT)
     priority: int = setting(1, "Above the flock's, so that it is served first.", ge=-100, le=100)
     scale: float = setting(1.0, "How much larger than life Orns are drawn.", gt=0)
 
     def applies_to(self, group: Group) -> bool:
-        return group.visitor is not None and group.visitor.radius > 0
+        head = group.visitor
+        return bool(head and head.radius and len(group.once(self, self._swerves)[0]))
 
     def force(self, group: Group) -> Floats:
-        head, forces = group.visitor, np.zeros((len(group), 3), np.float32)
-        assert head
-        fastest = group.trait("motion", "max_speed") + np.float32(np.linalg.norm(head.velocity))
-        comfort = COMFORT * least_gaps(group, self.scale)
-        places = within(group, comfort + LOOK_AHEAD * fastest)
-        near, comfort = group.take(places), comfort[places]
+        rows, swerves = group.once(self, self._swerves)
+        forces = np.zeros_like(group.bodies.position)
+        forces[rows] = swerves
+        return forces.take(group.rows, axis=0)
 
-        offset, velocity = near.position - head.position, near.velocity - head.velocity
-        seconds = np.clip(-dots(offset, velocity) / (dots(velocity, velocity) + 1e-12), 0, None)
-        miss, seconds = offset + velocity * seconds[:, None], np.minimum(seconds, LOOK_AHEAD)
-        soon = np.linalg.norm(offset + velocity * seconds[:, None], axis=1) < comfort
-        short = (comfort - np.linalg.norm(miss, axis=1)) * soon
+    def _swerves(self, everyone: Group) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of those who are about to come too near, and their forces."""
+        head = everyone.visitor
+        assert head
+        near = nearby(everyone, self.scale, COMFORT, LOOK_AHEAD, math.hypot(*head.velocity))
+        comfort = COMFORT * least_gaps(near, self.scale)
+        offset = near.position - np.array(head.position, np.float32)
+        velocity = near.velocity - np.array(head.velocity, np.float32)
+        nearest = np.maximum(-dots(offset, velocity) / (dots(velocity, velocity) + 1e-12), 0)
+        seconds = np.minimum(nearest, LOOK_AHEAD)
+        soon = offset + velocity * seconds[:, None]
+        if not len(at := np.flatnonzero(dots(soon, soon) < comfort**2)):
+            return at, offset[at]
+        miss = offset[at] + velocity[at] * nearest[at, None]
         # A steady push of 2 d / t² has moved it by d after t seconds.
-        push = 2 * short / np.maximum(seconds, _SOONEST) ** 2
-        forces[places] = directions(near, miss, comfort) * push[:, None]
-        return forces
+        short = comfort[at] - np.sqrt(dots(miss, miss))
+        push = _MARGIN * 2 * short / np.maximum(seconds[at], _SOONEST) ** 2
+        return near.rows[at], directions(near.take(at), miss, comfort[at]) * push[:, None]
 
 
 def least_gaps(group: Group, scale: float) -> np.ndarray:
@@ -52,22 +61,26 @@ def least_gaps(group: Group, scale: float) -> np.ndarray:
     return group.visitor.radius + _NOSE * scale * group.trait("body", "length")
 
 
-def within(group: Group, distances: np.ndarray) -> np.ndarray:
-    """The places in the group of those who are within (n,) distances of the visitor.
+def nearby(everyone: Group, scale: float, gaps: float, seconds: float, head_speed: float) -> Group:
+    """All who could come within so many least gaps of the head in some seconds, and a few more.
 
     Not the short way round a world that wraps, since the visitor sees only one copy of it.
     """
-    assert group.visitor
-    offset = group.position - np.array(group.visitor.position, np.float32)
-    return np.flatnonzero(dots(offset, offset) < distances**2)
+    head, table = everyone.visitor, everyone.traits.table
+    assert head
+    reach = gaps * (head.radius + _NOSE * scale * float(table["body"]["length"].max()))
+    reach += seconds * (float(table["motion"]["max_speed"].max()) + head_speed)
+    # An axis at a time, since NumPy is slow along rows of three.
+    squares = sum(np.square(everyone.bodies.position[:, i] - head.position[i]) for i in range(3))
+    return everyone.take(np.flatnonzero(squares < reach**2))
 
 
 def directions(group: Group, offsets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """(n, 3) unit vectors along offsets in the world's plane, or any way if tiny beside `sizes`."""
     offsets = offsets * group.world.free
-    if (tiny := np.linalg.norm(offsets, axis=1) < 1e-4 * sizes).any():
+    if (tiny := dots(offsets, offsets) < 1e-8 * sizes**2).any():
         offsets[tiny] = group.where(tiny).random_directions("visitor")
-    return offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
+    return offsets / np.sqrt(dots(offsets, offsets))[:, None]
 
 
 def dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
