@@ -19,9 +19,10 @@ def occupancy(count, seed, seconds=120):
         Navigator(CUBE, Room()),
     )
     placed, seen = [(wall, (0, 0, 1, 1)) for wall in CUBE.walls], []
+    navigator.follow(sim.frame(), 0)
+    sim.visit(navigator.camera.eye, Room().head_radius / navigator.transform.scale)
     for _ in range(2):
         for frame in frames(sim, seconds, every=30):
-            navigator.follow(frame, 0.5)
             views = wall_views(CUBE, placed, navigator.packet(frame, navigator.camera))
             x, y, depth = np.transpose([view.project(frame.position) for view in views])
             seen.append(((depth > 0) & (abs(x - 0.5) < 0.5) & (abs(y - 0.5) < 0.5)).any(axis=0))
