@@ -72,6 +72,7 @@ def capture(samples):
 
 @pytest.mark.parametrize("piece", [10**6, 1])
 def test_a_real_servers_bytes_whole_and_one_at_a_time(server, connect, capture, piece, caplog):
+    server.socket.listen()  # or the first try may be refused, and logged
     tracker = connect("DTrack")
     until(tracker, server.accept)
     for at in range(0, len(capture), piece):
