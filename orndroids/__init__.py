@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from orndroids.core.frame import Frame
     from orndroids.displays.file.notebook import record
     from orndroids.displays.showing import show
+    from orndroids.lab.compare import compare
     from orndroids.lab.fit import fit
     from orndroids.lab.library import load_trajectory, measure
+    from orndroids.lab.sweep.library import sweep
     from orndroids.movers import Mover
     from orndroids.scene import Scene, Tribe, load_scene
     from orndroids.sensors.sensor import Sensor
@@ -37,12 +39,14 @@ _HOMES = {
     "Simulation": "simulation",
     "State": "brains.state",
     "Tribe": "scene",
+    "compare": "lab.compare",
     "fit": "lab.fit",
     "load_scene": "scene",
     "load_trajectory": "lab.library",
     "measure": "lab.library",
     "record": "displays.file.notebook",
     "show": "displays.showing",
+    "sweep": "lab.sweep.library",
 }
 
 __all__ = [
@@ -61,12 +65,14 @@ __all__ = [
     "State",
     "Tribe",
     "__version__",
+    "compare",
     "fit",
     "load_scene",
     "load_trajectory",
     "measure",
     "record",
     "show",
+    "sweep",
 ]
 
 

@@ -16,7 +16,7 @@ FORMATS = Path(__file__).with_name("formats")
 EXPORTS = {
     "orndroids": "Behaviour Frame Group InputError OrndroidsError Scene SceneError Simulation State"
     " Tribe __version__ load_scene record show Action Column Mover Sensor"
-    " fit load_trajectory measure",
+    " fit load_trajectory measure sweep compare",
     "orndroids.brains": "Machine Planner Table Tree",
     "orndroids.steering": "Arrive AvoidObstacles CircleWander Evade Flee Flock GoTo Patrol Pursue"
     " Roost Seek TimedWander Wind Flow Follow FollowScent Land Orbit RollWave Sheet TurnWave",
@@ -50,9 +50,10 @@ FLAGS = {
     "run": f"{SCENE} steps output every json",
     "render": f"{SCENE} {TRACKS} {STEREO} output steps seconds fps projection walls",
     "export": f"{SCENE} {TRACKS} output steps seconds fps camera",
-    "measure": f"{TRACKS} json output plot by-tribe skip every min-count",
+    "measure": f"{TRACKS} json output plot by-tribe skip every min-count table max-delay",
+    "compare": f"{SCENE} {TRACKS} json plot names settle seconds interval skip min-count",
+    "sweep": f"{SCENE} vary seeds steps average measure output plot workers mpi force by-tribe",
     "fit": f"{TRACKS} output scene effort plugin force json",
-    "sweep": f"{SCENE} vary seeds steps average measure output plot workers mpi force",
     "cube": f"{SCENE} {TRACKS} {STEREO} walls describe json view fullscreen paused patience headset"
     " osc kiosk test-pattern tracker listen tracker-axes tracker-body tracker-offset"
     " connect wand wand-axis wand-buttons wand-stick",
@@ -109,6 +110,6 @@ def test_scene_keys():
 def test_a_file_of_each_format_is_kept():
     """The tests of each format check that these open with the right values."""
     kept = "scene-v1.toml snapshot-v1.npz walls-v1.toml sweep-1.csv trajectory-1.csv"
-    kept += " scene-v2.toml snapshot-v2.npz show-v1.toml walls-v2.toml"
+    kept += " scene-v2.toml snapshot-v2.npz show-v1.toml walls-v2.toml sweep-2.csv"
     kept += " trajectory-1.gsd trajectory-1.xyz trajectory-2.csv trajectory-2.gsd trajectory-2.xyz"
     assert set(kept.split()) <= {path.name for path in FORMATS.iterdir()}

@@ -9,7 +9,7 @@ import sys
 
 from cyclopts import App, CycloptsError, Parameter
 
-from orndroids.cli import cube, export, fit, lab, pictures, scenes, viewing
+from orndroids.cli import compare, cube, export, fit, lab, pictures, scenes, sweep, viewing
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.version import __version__
 
@@ -22,7 +22,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for _module in (viewing, scenes, pictures, export, lab, fit, cube):
+for _module in (viewing, scenes, pictures, export, lab, compare, fit, sweep, cube):
     _module.register(app)
 
 

@@ -1,7 +1,5 @@
-"""The commands that give numbers: run, measure and sweep."""
+"""The commands that give numbers of one flight: run and measure."""
 
-import os
-import sys
 from dataclasses import dataclass
 from json import dumps
 from pathlib import Path
@@ -9,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter, validators
 
-from orndroids.cli.options import NO_FLAGS, OptionalOutput, Output, SceneFlags
+from orndroids.cli.options import NO_FLAGS, OptionalOutput, SceneFlags
 
 if TYPE_CHECKING:
+    from orndroids.lab.tables.columns import Columns
     from orndroids.playback.recorded import RecordedSource
     from orndroids.trajectory import Trajectory
 
+ROWS_SHOWN = 40
 Count = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**12))]
 Steps = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**12))]
 
@@ -101,12 +101,14 @@ def measure(
     file: Path,
     /,
     *,
+    table: str = "frames",
     output: OptionalOutput = None,
     by_tribe: bool = False,
     plot: Path | None = None,
     every: Count = 1,
     skip: Annotated[float, Parameter(validator=validators.Number(gte=0))] = 0,
     min_count: Steps = 0,
+    max_delay: float | None = None,
     json: bool = False,
     tracks: TrackFlags = NO_TRACK_FLAGS,
 ) -> None:
@@ -116,106 +118,67 @@ def measure(
     ----------
     file
         A .gsd, .xyz or .npy file, or a table such as .csv. Any may end in .gz.
+    table
+        What to find: frames, means, shape, distributions, correlation, neighbours, leaders,
+        individuals or samples.
     output
-        Write a CSV with a row for each frame.
+        Write the table as CSV.
     by_tribe
-        Give that CSV a row for each tribe in each frame.
+        Give the table rows for each tribe.
     plot
-        Plot the measures against time in a .png, .svg or .pdf file.
+        Plot the table in a .png, .svg or .pdf file.
     every
         Measure one frame in this many.
     skip
         Leave out this many seconds at the start.
     min_count
         Leave out frames with fewer individuals than this.
+    max_delay
+        The most seconds by which a follower may turn after its leader. Omitted: 2.
     json
-        Print the means as JSON.
+        Print the frames' means, or any other table's rows, as JSON.
     """
     from orndroids.core.errors import InputError
     from orndroids.core.files import check_output
-    from orndroids.lab.plots import check_plot, plot_series
-    from orndroids.lab.series import measure_series
+    from orndroids.lab.measuring import measure_table
+    from orndroids.lab.selection import Selection
+    from orndroids.lab.tables import table_name
+    from orndroids.lab.tables.columns import write_csv
+    from orndroids.lab.tables.plots import check_table_plot
 
+    name = table_name(table)
     if output:
         check_output(output, file)
         if output.suffix.lower() != ".csv":
             raise InputError(f"{output}: -o writes CSV, so end it in .csv. A picture is --plot.")
     if plot:
-        check_plot(plot, file)
-    series = measure_series(tracks.open(file), every, skip, min_count)
+        check_table_plot(name, plot, file)
+    chosen = Selection(tracks.open(file), every, skip, min_count, max_delay=max_delay)
+    columns, series = measure_table(name, chosen, plot, by_tribe=by_tribe)
     if output:
-        series.write_csv(output, by_tribe=by_tribe)
-    if plot:
-        plot_series(plot, series)
+        write_csv(output, columns)
+    if series is None:
+        _report_rows(columns, output, json)
+        return
     found = series.means()
     title = "Means of {frames:,} frames over {duration:g} s, with {individuals:,} individuals."
     _report(title.format(**found), found, json)
 
 
-def sweep(
-    scene: str = "default",
-    /,
-    *,
-    vary: tuple[str, ...],
-    output: Output = Path("results.csv"),
-    seeds: Count = 3,
-    steps: Count = 1200,
-    average: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
-    plot: Path | None = None,
-    measure: tuple[str, ...] = ("polarization", "milling"),
-    workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=1024))] = None,
-    mpi: bool = False,
-    force: bool = False,
-    flags: SceneFlags = NO_FLAGS,
-) -> None:
-    """Fly a scene over a range of one or two keys, and tabulate and plot its measures.
+def _report_rows(table: "Columns", output: Path | None, as_json: bool) -> None:
+    from orndroids.lab.console import table_text
+    from orndroids.lab.tables.columns import length, rows_of
 
-    Parameters
-    ----------
-    scene
-        A preset's name or a TOML file.
-    vary
-        KEY=START:STOP:COUNT or KEY=A,B,C. Give it twice for a phase diagram.
-    output
-        The table. If it holds part of this sweep, the sweep resumes.
-    seeds
-        How many seeds at each point, counting up from the scene's.
-    steps
-        How many ticks each run flies.
-    average
-        Average the measures over this many last ticks. Omitted: a quarter of the run.
-    plot
-        A .png, .svg or .pdf file. Omitted: a PNG beside the table.
-    measure
-        What to plot. Repeat it for more.
-    workers
-        How many processes. Omitted: one for each core.
-    mpi
-        Use MPI's ranks. Under mpiexec this is the default.
-    force
-        Start afresh, replacing the table.
-    """
-    if "numba" not in sys.modules:  # Each core flies a run of its own, so threads would only clash.
-        os.environ.setdefault("NUMBA_NUM_THREADS", "1")
-    from orndroids.lab import sweep as sweeping
-    from orndroids.lab.sweep.spec import SweepSpec, parse_axis
-    from orndroids.lab.sweep.workers import start_workers
-
-    with start_workers(workers, mpi=mpi) as team:
-        if team is None:
-            return
-        first = flags.load(scene).seed
-        counts = {"numB": flags.numB, "numTribes": flags.numTribes}
-        plan = SweepSpec(
-            source=scene,
-            assignments=(*flags.set, *(f"{key}={n}" for key, n in counts.items() if n)),
-            plugins=tuple(path.resolve() for path in flags.plugin),
-            axes=tuple(map(parse_axis, vary)),
-            seeds=range(first, first + seeds),
-            steps=steps,
-            average=average or max(1, steps // 4),
-        )
-        sweeping.sweep(plan, team, output, plot, measure, overwrite=force)
+    count = length(table)
+    if as_json:
+        print(dumps(list(rows_of(table)), indent=2))
+    elif output:
+        print(f"{count:,} rows are in {output}.")
+    else:
+        first = {name: column[:ROWS_SHOWN] for name, column in table.items()}
+        print(table_text(list(table), (row.values() for row in rows_of(first))), end="")
+        if count > ROWS_SHOWN:
+            print(f"These are {ROWS_SHOWN} of {count:,} rows. -o FILE.csv writes them all.")
 
 
 def _report(title: str, found: dict[str, Any], as_json: bool) -> None:
@@ -228,5 +191,5 @@ def _report(title: str, found: dict[str, Any], as_json: bool) -> None:
 
 
 def register(app: App) -> None:
-    for command in (run, measure, sweep):
+    for command in (run, measure):
         app.command(command)

@@ -1,6 +1,6 @@
 """What the lab shows in a terminal: progress on standard error, and a table of measures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -44,14 +44,11 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
     for values in ({**summary, "name": "all"}, *tribes):
         label = Text(_printable(values["name"]))
-        table.add_row(label, *(_rounded(values[key]) for key in ("count", *MEASURES)))
+        table.add_row(label, *(rounded(values[key]) for key in ("count", *MEASURES)))
         if values["name"] == "all" and summary.get("frames", 0) > 1 and "uncertainty" in values:
             margins = (values["uncertainty"][key]["margin"] for key in ("count", *MEASURES))
-            table.add_row("± 95%", *("-" if m is None else _rounded(m, 2) for m in margins))
-    console = Console()
-    with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
-        console.print(table)
-    print(f"{title}\n{drawn.get()}", end="")
+            table.add_row("± 95%", *("-" if m is None else rounded(m, 2) for m in margins))
+    print(f"{title}\n{_drawn(table)}", end="")
     if len(summary.get("states", ())) > 1:
         print(f"States: {_listed(summary['states'])}")
         for tribe in tribes:
@@ -59,6 +56,24 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
             print(f"  {_printable(tribe['name'])}: {_listed(occupied) or 'none'}")
     if summary.get("globals"):
         print(f"Globals: {_listed(summary['globals'])}")
+
+
+def table_text(headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+    """Words and rounded numbers in columns, as wide as they need to be."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for at, heading in enumerate(headings):
+        table.add_column(Text(_printable(heading)), justify="right" if at else "left")
+    for row in rows:
+        cells = (_printable(str(v)) if isinstance(v, str | int) else rounded(v) for v in row)
+        table.add_row(*map(Text, cells))
+    return _drawn(table, width=1000)
+
+
+def _drawn(table: Table, width: int | None = None) -> str:
+    console = Console(width=width, force_jupyter=False)
+    with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
+        console.print(table)
+    return drawn.get()
 
 
 def _listed(numbers: dict[str, float]) -> str:
@@ -69,7 +84,8 @@ def _printable(name: str) -> str:
     return "".join(c if c.isprintable() else " " for c in name)
 
 
-def _rounded(value: float | None, digits: int = 3) -> str:
+def rounded(value: float | None, digits: int = 3) -> str:
+    """To so many significant figures, or a dash for no value."""
     if value is None:
         return "-"
     return f"{value:.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}" if value else "0"

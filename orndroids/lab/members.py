@@ -1,7 +1,7 @@
 """A flock or a tribe at one instant, and the geometry that measures share."""
 
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,12 @@ class Members:
     @cached_property
     def has_heading(self) -> NDArray[np.bool_]:
         return ~np.isin(self.id, self.frame.unknown_heading)
+
+    @cached_property
+    def mean_heading(self) -> Doubles | None:
+        """The unit vector along the sum of the known headings, unless they cancel."""
+        total = self.heading[self.has_heading].sum(axis=0)
+        return total / length if (length := np.linalg.norm(total)) > 1e-6 * self.count else None
 
     @cached_property
     def has_velocity(self) -> NDArray[np.bool_]:
@@ -101,6 +107,14 @@ class Members:
         """The distances to, and rows of, each member's `count` nearest others."""
         distance, other = self._tree.query(self._tree.data[: self.count], k=range(2, count + 2))
         return distance, other % self.count
+
+    def within(self, rows: NDArray[np.intp], radius: float) -> tuple[NDArray[np.intp], Doubles]:
+        """For each other member within a radius of one of those rows: which, and its offset."""
+        found = self._tree.query_ball_point(self._tree.data[rows], radius, return_sorted=False)
+        owner = np.repeat(np.arange(len(rows)), [len(each) for each in found])
+        other = np.fromiter(chain.from_iterable(found), np.intp, len(owner)) % self.count
+        owner, other = owner[other != rows[owner]], other[other != rows[owner]]
+        return owner, self.frame.stage.wrapped(self.position[other] - self.position[rows[owner]])
 
     @cached_property
     def nearest(self) -> tuple[Doubles, NDArray[np.intp]]:

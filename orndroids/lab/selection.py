@@ -1,16 +1,21 @@
 """Choosing the frames of a trajectory that are measured."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from orndroids.core.errors import InputError
 from orndroids.core.frame import Frame, Stage
 from orndroids.lab.console import progress
+from orndroids.lab.measures import Measures
 from orndroids.lab.members import Doubles
 from orndroids.trajectory import Trajectory
+
+KEPT_ROWS = 1_000_000  # about 100 MB
+PROBES = 100
 
 
 @dataclass(frozen=True)
@@ -21,10 +26,16 @@ class Selection:
     every: int = 1
     skip: float = 0
     min_count: int = 0
+    tribe: int | None = None  # whose members are measured, or everyone
+    max_delay: float | None = None  # the seconds over which a follower is looked for
+    # A table may go through the frames several times, so the first of them are read only once.
+    _kept: dict[int, Frame] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.every, int | np.integer) or self.every < 1:
             raise InputError(f"every: must be a whole number from 1, not {self.every!r}.")
+        if self.max_delay is not None and not self.max_delay > 0:
+            raise InputError(f"--max-delay: must be above 0 seconds, not {self.max_delay}.")
         if not len(self.frames):
             raise InputError("There is no frame to measure.")
 
@@ -56,12 +67,32 @@ class Selection:
         steps = np.diff(self.times[self.indices])
         return float(np.median(steps)) if len(steps) else 0.0
 
+    def name_of(self, individual: int) -> str:
+        """What its file calls the individual with this id."""
+        names = self.frames.names if isinstance(self.frames, Trajectory) else {}
+        return names.get(individual, str(individual))
+
+    def members(self) -> Iterator[tuple[int, Measures]]:
+        """Each frame's number, and the tribe or the whole flock in it."""
+        return ((index, Measures(frame, self.tribe)) for index, frame in self)
+
+    def typical(self, measure: Callable[[Measures], Any], fewest: int) -> float:
+        """The median of a function, over some of the frames that have `fewest` members; or 0."""
+        found, due = [], 0.0
+        for at, (_, members) in enumerate(self.members()):
+            if at >= due and members.count >= fewest:
+                found.append(float(measure(members)))
+                due = at + len(self.indices) / PROBES
+        return float(np.median(found or [0.0]))
+
     def __iter__(self) -> Iterator[tuple[int, Frame]]:
         """Each frame's number and the frame, read one at a time."""
-        found = False
+        found, kept = False, 0
         with progress("Measuring", len(self.indices)) as advance:
             for index in self.indices:
-                frame = self.frames[index]
+                frame = self._kept.get(index) or self.frames[index]
+                if (kept := kept + len(frame.id) + 50) < KEPT_ROWS and not frame.scents:
+                    self._kept[index] = frame
                 if len(frame.stage.tribes) != len(self.stage.tribes):
                     raise InputError(f"Frame {index} has other tribes. Measure each part alone.")
                 if len(frame.id) >= self.min_count:

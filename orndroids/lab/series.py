@@ -1,21 +1,17 @@
 """The measures of a trajectory, frame by frame."""
 
-import csv
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from orndroids.core.files import replacing
 from orndroids.core.frame import Frame, Stage
 from orndroids.core.version import __version__
 from orndroids.lab.measures import MEASURES, Values, measure
 from orndroids.lab.selection import Selection
 from orndroids.lab.uncertainty import estimate_mean
-from orndroids.trajectory.csv_file import as_text
 
 
 def summary(stage: Stage, whole: Values, tribes: list[Values]) -> dict[str, Any]:
@@ -58,16 +54,6 @@ class Series:
             for label, values in zip(labels, found, strict=True)
         ]
 
-    def write_csv(self, path: Path, *, by_tribe: bool) -> None:
-        """A row for each frame, or for each tribe in each frame."""
-        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            table = csv.writer(file)
-            table.writerow(["frame", "time", *["tribe"] * by_tribe, "count", *MEASURES, "version"])
-            for row in self.rows(by_tribe=by_tribe):
-                index, time, *rest = row.values()
-                cells = (as_text(each) if isinstance(each, str) else cell(each) for each in rest)
-                table.writerow([index, repr(time), *cells, __version__])
-
 
 def _means(series: Sequence[Values]) -> dict[str, Any]:
     found = {name: estimate_mean(at[name] for at in series)._asdict() for name in series[0]}
@@ -79,7 +65,11 @@ def measure_series(
     frames: Sequence[Frame], every: int = 1, skip: float = 0, min_count: int = 0
 ) -> Series:
     """Measure each `every`-th frame after `skip` seconds that has `min_count` individuals."""
-    chosen = Selection(frames, every, skip, min_count)
+    return series_of(Selection(frames, every, skip, min_count))
+
+
+def series_of(chosen: Selection) -> Series:
+    """Measure the whole flock, and each tribe, in each of the frames."""
     seen: set[int] = set()
     indices, wholes, tribes = [], [], []
     for index, frame in chosen:

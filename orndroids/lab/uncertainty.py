@@ -22,14 +22,12 @@ def estimate_mean(series: Iterable[float | None]) -> Estimate:
     and made to fall (Geyer's initial monotone sequence). The margin is Student's, with a degree of
     freedom for each window of that width. Fewer than four values give no error.
     """
-    from scipy.special import stdtrit
-
     values = np.array(list(series), float)
     values = values[np.isfinite(values)]
     if (count := len(values)) < 4:
         return Estimate(float(values.mean()) if count else None)
     mean = float(values.mean())
-    if np.ptp(values) <= 1e-12 * abs(mean):
+    if np.ptp(values) <= 1e-6 * abs(mean):  # Only float32's rounding.
         return Estimate(mean, 0.0, 0.0, float(count))
     power = np.abs(np.fft.rfft(values - mean, 2 * count)) ** 2
     covariance = np.fft.irfft(power)[: count - count % 2] / count
@@ -39,5 +37,12 @@ def estimate_mean(series: Iterable[float | None]) -> Estimate:
     # Departures from the series' own mean are too small, by that mean's variance at every lag.
     variance = max(2 * pairs.sum() - covariance[0], covariance[0]) / (count - window)
     error = float(np.sqrt(variance))
-    margin = float(stdtrit(count / window, 0.975)) * error
+    margin = student_margin(error, count / window)
     return Estimate(mean, error, margin, float(max(1, covariance[0] / variance)))
+
+
+def student_margin(standard_error: float, degrees_of_freedom: float) -> float:
+    """Half the width of a 95% confidence interval."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, 0.975) * standard_error)

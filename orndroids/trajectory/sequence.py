@@ -3,7 +3,7 @@
 import json
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -63,6 +63,7 @@ class FrameReader:
     ticks: NDArray[np.integer]  # (F,)
     rows: Callable[[int], Rows]
     metadata: Metadata
+    names: dict[int, str] = field(default_factory=dict)  # what the file calls each id
 
 
 class Trajectory(Sequence[Frame]):
@@ -76,6 +77,7 @@ class Trajectory(Sequence[Frame]):
         self.path = path
         self.times = reader.times  # (F,) seconds
         self.metadata = reader.metadata
+        self.names = reader.names
         self.stage: Stage = reader.metadata.stage
         self._reader = reader
         # With no cycle, the file closes when we are dropped, and Windows lets it be replaced.

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from orndroids.core.errors import InputError
 from orndroids.trajectory.coordinates import local_metres
 from orndroids.trajectory.csv_extra import extra_columns, read_extra
-from orndroids.trajectory.csv_file import VECTORS, read_metadata, whole_frames
+from orndroids.trajectory.csv_file import VECTORS, from_text, read_metadata, whole_frames
 from orndroids.trajectory.header import parse_choices
 from orndroids.trajectory.labels import NOBODY, point_ids, read_ids, read_names
 from orndroids.trajectory.metadata import Rows
@@ -44,6 +45,7 @@ def read_table(path: Path, options: ReadOptions) -> FrameReader:
         labels, which = table.distinct(columns["visible"])
         positions[np.array([label.strip().lower() == "false" for label in labels])[which]] = np.nan
     rows = _samples(table, roles, rows, positions)
+    called = _individuals_names(table, roles, columns.get("id"), rows)
     if "keypoint" in columns:  # A row for each body part.
         parts, which = table.distinct(columns["keypoint"])
         rows["part"] = rows["part"] * len(parts) + which[rows["row"]]
@@ -64,7 +66,21 @@ def read_table(path: Path, options: ReadOptions) -> FrameReader:
     if roles.geographic:
         rows["position"][:, :2] = _projected(table, rows)
     up = "z" if roles.geographic else options.up
-    return tracks_reader(path, rows, up, own, names["tribe"], names["state"])
+    return replace(tracks_reader(path, rows, up, own, names["tribe"], names["state"]), names=called)
+
+
+def _individuals_names(
+    table: TextTable, roles: ColumnRoles, column: int | None, rows: Rows
+) -> dict[int, str]:
+    """By id, what the table calls each individual."""
+    ids, first = np.unique(rows["id"], return_index=True)
+    if len({point.individual for point in roles.points}) > 1:
+        called = [roles.points[part].individual for part in rows["part"][first]]
+    elif column is not None:
+        called = [from_text(table.cells[column][row].strip()) for row in rows["row"][first]]
+    else:
+        return {}
+    return dict(zip(ids.tolist(), called, strict=True))
 
 
 def _announce(table: TextTable, roles: ColumnRoles, columns: dict[str, int]) -> None:

@@ -93,8 +93,8 @@ def test_somebody_elses_table_is_kept_until_forced(orndroids, flown):
     earlier = (Path(__file__).parents[1] / "formats" / "sweep-1.csv").read_text()
     for text, message in (
         ("my,data\n1,2\n", "--force"),
-        (earlier, "--force"),
-        (earlier.replace(",1\n", ",2\n"), "sweep format 2, from Orndroids 1.0.0, is newer"),
+        (earlier, "its runs are from Orndroids '1.0.0'"),
+        (earlier.replace(",1\n", ",3\n"), "sweep format 3, from Orndroids 1.0.0, is newer"),
     ):
         table.write_text(text)
         assert message in orndroids(*SWEEP, "--average", 7, status=2).err

@@ -9,10 +9,13 @@ from pathlib import Path
 from orndroids.displays.file.offline import open_renderer
 from orndroids.displays.file.shot import plan_shot
 from orndroids.export import is_export, plan_export, write_export
+from orndroids.export.plan import DEFAULT_SECONDS
+from orndroids.lab.running import record_trajectory
 from orndroids.media.writers import VIDEOS, numbered
 from orndroids.playback.live import LiveSource
 from orndroids.playback.player import Player
 from orndroids.simulation import Simulation
+from orndroids.trajectory import is_trajectory
 
 MAX_INLINE_BYTES = 50_000_000  # A notebook holds what it shows, and a larger clip would choke it.
 
@@ -29,7 +32,7 @@ class Clip:
         if self._kind == "html" and self._data:
             page, size = html.escape(self._data.decode()), 'width="800" height="450"'
             return f'<iframe srcdoc="{page}" sandbox="allow-scripts" {size}></iframe>'
-        if self.path and is_export(self.path):
+        if self.path and (is_export(self.path) or is_trajectory(self.path)):
             return f"Wrote <code>{html.escape(str(self.path))}</code>."
         if self._data is None:
             return f"<code>{html.escape(str(self.path))}</code> is too large to show here."
@@ -52,9 +55,13 @@ def record(
 
     `path` ends in .gif, .webp, .mp4 or .webm for a clip, of five seconds unless `seconds` says
     otherwise, or in .png for a still or, with `seconds`, numbered pictures. With no path the clip
-    is only shown in a notebook. A .glb, .usdc or .html is an export, which has no `size`.
+    is only shown in a notebook. A .glb, .usdc or .html is an export, which has no `size`. Nor
+    has a .gsd, .csv or .xyz, which is a trajectory, of every tick unless `fps` is given.
     """
     path = Path(path) if path else None
+    if path and is_trajectory(path):
+        record_trajectory(sim, path, DEFAULT_SECONDS if seconds is None else seconds, fps)
+        return Clip(path, path.suffix.lower()[1:], None)
     if path and is_export(path):
         export = plan_export(path, len(sim.frame().id), seconds, fps)
         write_export(export, Player(LiveSource(sim)), sim.time, path.stem)

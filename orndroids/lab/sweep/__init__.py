@@ -1,15 +1,13 @@
-"""Many runs of one scene, over one or two keys and several seeds."""
+"""Many runs of one scene, over some keys and several seeds."""
 
 import logging
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
-from orndroids.core.errors import InputError, OrndroidsError, suggest
+from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.files import check_output
-from orndroids.lab.console import progress
-from orndroids.lab.measures import MEASURES
-from orndroids.lab.plots import check_plot, is_our_plot, plot_sweep
+from orndroids.lab.plots import check_plot, is_our_plot
+from orndroids.lab.sweep.plots import plot_sweep
 from orndroids.lab.sweep.results import Results, row_of
 from orndroids.lab.sweep.spec import SweepSpec
 from orndroids.lab.sweep.workers import Workers
@@ -27,15 +25,13 @@ def sweep(
     overwrite: bool,
 ) -> None:
     """Simulate the runs that `output` lacks, and plot it. Failures raise once all are saved."""
-    for name in plotted:
-        if name not in (known := ("count", *MEASURES)):
-            raise InputError(f'--measure: "{name}" is unknown. {suggest(name, known)}')
+    source = str(spec.source)
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output}: a sweep's table is CSV. End the name in .csv.")
-    check_output(output, spec.source, *spec.plugins)
+    check_output(output, source, *spec.plugins)
     runs = spec.runs()
     if plot:
-        check_plot(plot, spec.source, output)
+        check_plot(plot, source, output)
     else:
         plot = _default_plot(output)
     results = Results(output, runs, overwrite=overwrite)
@@ -43,13 +39,9 @@ def sweep(
     if len(pending) < len(runs):
         log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
 
-    refused = ((run, run.error) for run in pending if run.error)
-    simulated = workers.outcomes([run for run in pending if not run.error])
     try:
-        with progress("Sweeping", len(pending)) as advance:
-            for run, outcome in chain(refused, simulated):
-                results.add(row_of(run, outcome))
-                advance(1)
+        for run, outcome in workers.outcomes(pending):
+            results.add(row_of(run, outcome))
     except KeyboardInterrupt:
         log.warning("%d runs are in %s. The same command resumes.", len(results.rows()), output)
         raise
@@ -57,7 +49,7 @@ def sweep(
 
     rows, keys = results.rows(), [axis.key for axis in spec.axes]
     if plot:
-        title = Path(spec.source).stem
+        title = Path(source).stem
         if len(spec.seeds) > 1:
             title += f": mean of {len(spec.seeds)} seeds" + " ± standard deviation" * (
                 len(keys) < 2

@@ -8,12 +8,13 @@ from pathlib import Path
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.files import read_text, replacing
 from orndroids.core.version import __version__
-from orndroids.lab.measures import MEASURES, Values
+from orndroids.lab.measures import Values
 from orndroids.lab.series import cell
+from orndroids.lab.sweep.columns import USUAL
 from orndroids.lab.sweep.spec import Run
 from orndroids.trajectory.csv_file import as_text
 
-FORMAT = 1
+FORMAT = 2  # A table of the usual measures, over one or two keys, is still written as format 1.
 MAX_TABLE_BYTES = 500_000_000
 Row = dict[str, str]
 
@@ -26,14 +27,14 @@ def row_of(run: Run, outcome: Values | str) -> Row:
             key: v if re.fullmatch(r"-[\d.e+-]+", v) else as_text(v) for key, v in run.point.items()
         },
         "seed": str(run.seed),
-        **{name: cell(values.get(name)) for name in ("count", *MEASURES)},
+        **{as_text(name): cell(values.get(name)) for name in run.columns},
         "error": as_text(" ".join(error.split())),
         "steps": str(run.steps),
         "average": str(run.average),
         "command": run.command,
         "run": run.fingerprint,
         "version": __version__,
-        "format": str(FORMAT),
+        "format": str(1 if run.columns == USUAL and len(run.point) <= 2 else FORMAT),
     }
 
 
@@ -79,8 +80,8 @@ class Results:
     def _earlier_rows(self) -> dict[str, Row]:
         """The file's successful rows. A file that holds anything but this sweep is refused."""
         foreign = InputError(
-            f"{self.path}: it holds something other than this sweep (another scene, key, length "
-            "or version). Name another file, or start afresh with --force."
+            f"{self.path}: it holds something other than this sweep (another scene, key, measure "
+            "or length). Name another file, or start afresh with --force."
         )
         text = read_text(self.path, MAX_TABLE_BYTES)
         try:
@@ -99,11 +100,16 @@ class Results:
         planned = {run.fingerprint: run for run in self._runs}
         if header not in ([], self._header) or any(len(line) != len(header) for line in lines):
             raise foreign
-        if any(row["run"] not in planned for row in rows):
+        if others := [row for row in rows if row["run"] not in planned]:
+            if (release := others[0]["version"]) != __version__:
+                raise InputError(
+                    f"{self.path}: its runs are from Orndroids {release[:20]!r}, and today's "
+                    "may differ. Name another file, or start afresh with --force."
+                )
             raise foreign
         try:
             return {
-                row["run"]: row_of(planned[row["run"]], _values(row))
+                row["run"]: row_of(planned[row["run"]], _values(row, self._runs[0].columns))
                 for row in rows
                 if not row["error"]
             }
@@ -111,5 +117,5 @@ class Results:
             raise foreign from None
 
 
-def _values(row: Row) -> Values:
-    return {name: float(row[name]) if row[name] else None for name in ("count", *MEASURES)}
+def _values(row: Row, columns: tuple[str, ...]) -> Values:
+    return {name: float(text) if (text := row[as_text(name)]) else None for name in columns}

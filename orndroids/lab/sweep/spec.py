@@ -4,7 +4,8 @@ import hashlib
 import itertools
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ import numpy as np
 from orndroids.core.errors import InputError, SceneError, command_line
 from orndroids.core.settings import normalise_key
 from orndroids.core.version import __version__
-from orndroids.scene import load_scene, parse_assignment
+from orndroids.lab.sweep.columns import Measured
+from orndroids.lab.sweep.own_code import OwnCode
+from orndroids.scene import Scene, load_scene, parse_assignment
 
 MAX_RUNS = 100_000
 _SYNTAX = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B,C."
@@ -21,10 +24,20 @@ _SYNTAX = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B
 
 @dataclass(frozen=True)
 class Axis:
-    """A key, or several joined by + that move together, and its values as `--set` takes them."""
+    """A key, or several joined by + that move together, and its values.
+
+    With `is_text`, they are as `--set` takes them.
+    """
 
     key: str
-    values: tuple[str, ...]
+    values: tuple[Any, ...]
+    is_text: bool = True
+
+    def changes(self, value: Any) -> dict[str, Any]:
+        """The value of each of its keys."""
+        if self.is_text:
+            return dict(map(parse_assignment, self.assignments(value)))
+        return {key.strip(): value for key in self.key.split("+")}
 
     def assignments(self, value: str) -> list[str]:
         """KEY=VALUE for each of its keys."""
@@ -35,7 +48,7 @@ class Axis:
 class Run:
     """One point with one seed: all that a worker on another machine needs."""
 
-    point: dict[str, str]
+    point: dict[str, Any]
     seed: int
     steps: int
     average: int
@@ -44,6 +57,10 @@ class Run:
     command: str  # opens this run in the viewer
     fingerprint: str
     error: str
+    measured: Measured
+    tribes: tuple[str, ...]
+    columns: tuple[str, ...] = ()  # of measures, in the whole sweep's table
+    code: OwnCode | None = None  # in a sweep from Python
 
 
 def parse_axis(text: str) -> Axis:
@@ -51,8 +68,6 @@ def parse_axis(text: str) -> Axis:
     key, _, span = (part.strip() for part in text.partition("="))
     if not key or not span:
         raise InputError(f"--vary {text}: {_SYNTAX}")
-    if normalise_key(key) == "seed":
-        raise InputError(f"--vary {text}: use --seeds for how many, and --seed for the first.")
     if ":" not in span:
         return Axis(key, tuple(dict.fromkeys(filter(None, map(str.strip, span.split(","))))))
     try:
@@ -76,18 +91,22 @@ def parse_axis(text: str) -> Axis:
 class SweepSpec:
     """What to sweep. `steps` and `average` are in ticks."""
 
-    source: str
+    source: str | Path | Scene
     assignments: tuple[str, ...]  # KEY=VALUE for every run
     plugins: tuple[Path, ...]
     axes: tuple[Axis, ...]
-    seeds: range
+    seeds: Sequence[int]
     steps: int
     average: int
+    measured: Measured = field(default_factory=Measured)
 
     def runs(self) -> list[Run]:
         """Every run, in the table's order. A point that is no valid scene carries its error."""
-        if not 1 <= len({normalise_key(axis.key) for axis in self.axes}) == len(self.axes) <= 2:
-            raise InputError(f"Give --vary once, or twice with different keys. {_SYNTAX}")
+        keys = [normalise_key(key.strip()) for axis in self.axes for key in axis.key.split("+")]
+        if "seed" in keys:
+            raise InputError("--vary seed: use --seeds for how many, and --seed for the first.")
+        if len(set(keys)) < len(keys):
+            raise InputError(f"Give each --vary different keys. {_SYNTAX}")
         total = math.prod(len(axis.values) for axis in self.axes) * len(self.seeds)
         if not 0 < total <= MAX_RUNS:
             raise InputError(f"{total:,} runs: a sweep has 1 to {MAX_RUNS:,}. Change the counts.")
@@ -97,25 +116,25 @@ class SweepSpec:
         runs = [run for values in grid for run in self._runs_at(values)]
         if all(run.error for run in runs):
             raise SceneError(runs[0].error)
-        return runs
+        columns = self.measured.columns(tribe for run in runs for tribe in run.tribes)
+        return [replace(run, columns=columns) for run in runs]
 
-    def _runs_at(self, values: tuple[str, ...]) -> list[Run]:
+    def _runs_at(self, values: tuple[Any, ...]) -> list[Run]:
         point, assignments = {}, list(self.assignments)
         for axis, value in zip(self.axes, values, strict=True):
             point[axis.key] = value
             assignments += axis.assignments(value)
         scene, error = {}, ""
+        tribes: tuple[str, ...] = ()
         try:
-            loaded = load_scene(self.source, **dict(map(parse_assignment, assignments)))
+            loaded = self._scene_at(values)
             scene = loaded.model_dump(mode="json", exclude={"seed"})
+            tribes = tuple(tribe.name for tribe in loaded.stage.tribes)
         except SceneError as problem:
             error = str(problem)
-        source = str(Path(self.source).resolve()) if Path(self.source).is_file() else self.source
-        words = ["orndroids", "view", source]
-        words += [word for path in self.plugins for word in ("--plugin", str(path))]
-        words += [word for assignment in assignments for word in ("--set", assignment)]
         code = [hashlib.sha256(path.read_bytes()).hexdigest() for path in self.plugins]
-        identity = json.dumps([__version__, point, scene, code, self.steps, self.average])
+        facts = [__version__, point, scene, code, self.steps, self.average]
+        identity, words = json.dumps(facts, default=repr), self._viewing(assignments)
         return [
             Run(
                 point=point,
@@ -124,10 +143,29 @@ class SweepSpec:
                 average=self.average,
                 scene=scene,
                 plugins=self.plugins,
-                command=command_line(*words, "--seed", str(seed)),
+                command=command_line(*words, "--seed", str(seed)) if words else "",
                 # The letter keeps a spreadsheet from reading 12e45 as a number.
                 fingerprint="r" + hashlib.sha256(f"{identity}{seed}".encode()).hexdigest()[:15],
                 error=error,
+                measured=self.measured,
+                tribes=tribes,
             )
             for seed in self.seeds
         ]
+
+    def _scene_at(self, values: tuple[Any, ...]) -> Scene:
+        changes = dict(map(parse_assignment, self.assignments))
+        for axis, value in zip(self.axes, values, strict=True):
+            changes |= axis.changes(value)
+        if isinstance(self.source, Scene):
+            return self.source.changed(changes)
+        return load_scene(self.source, **changes)
+
+    def _viewing(self, assignments: list[str]) -> list[str]:
+        """The words of a command that opens the scene, if it has a name."""
+        if not isinstance(self.source, str):
+            return []
+        source = str(Path(self.source).resolve()) if Path(self.source).is_file() else self.source
+        words = ["orndroids", "view", source]
+        words += [word for path in self.plugins for word in ("--plugin", str(path))]
+        return words + [word for assignment in assignments for word in ("--set", assignment)]

@@ -3,19 +3,22 @@
 import logging
 import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import cast
 
 from orndroids.core.errors import InputError, OrndroidsError
-from orndroids.lab.measures import Values
+from orndroids.lab.console import progress
+from orndroids.lab.measures import Values, mean_values
+from orndroids.lab.processes import new_process
 from orndroids.lab.ranks import join_mpi, launched_ranks
-from orndroids.lab.running import settled_means
+from orndroids.lab.running import last_frames
+from orndroids.lab.sweep.columns import plugin_functions
+from orndroids.lab.sweep.own_code import NotPortable
 from orndroids.lab.sweep.spec import Run
 from orndroids.scene import Scene, load_plugin
 from orndroids.simulation import Simulation
@@ -26,8 +29,12 @@ def simulate(run: Run) -> Values | str:
     try:
         for path in run.plugins:
             load_plugin(path)
+        functions = run.code.measures() if run.code else plugin_functions(run.plugins)
         sim = Simulation(Scene(**run.scene, seed=run.seed))
-        return settled_means(sim, run.steps, run.average)
+        frames = last_frames(sim, run.steps, run.average)
+        return mean_values([run.measured.values(frame, functions) for frame in frames])
+    except NotPortable:
+        raise
     except OrndroidsError as error:
         return str(error)
     except Exception as error:  # A plugin may raise anything, and the other runs must go on.
@@ -36,19 +43,32 @@ def simulate(run: Run) -> Values | str:
 
 @dataclass(frozen=True)
 class Workers:
-    """Each of `count` workers is an executor that is given one run at a time."""
+    """Each of `count` workers is an executor that is given one run at a time.
+
+    With none, the runs are flown in this process.
+    """
 
     count: int
     new_worker: Callable[[], Executor]
 
     def outcomes(self, runs: list[Run]) -> Iterator[tuple[Run, Values | str]]:
-        """Each run's outcome, as it ends. A worker that dies fails its own run alone."""
+        """Each run's outcome as it ends, with a bar of progress. Those of no scene come first."""
+        refused = ((run, run.error) for run in runs if run.error)
+        with progress("Sweeping", len(runs)) as advance:
+            for outcome in chain(refused, self._flown([run for run in runs if not run.error])):
+                yield outcome
+                advance(1)
+
+    def _flown(self, runs: list[Run]) -> Iterator[tuple[Run, Values | str]]:
+        """A worker that dies fails its own run alone."""
         waiting = runs[::-1]
+        returned: list[Run] = []
         busy: dict[Future, tuple[Executor, Run]] = {}
 
         def start(worker: Executor) -> None:
             run = waiting.pop()
-            busy[worker.submit(simulate, run)] = worker, run
+            # A point may hold a script's own objects, which its scene already has as keys.
+            busy[worker.submit(simulate, replace(run, point={}))] = worker, run
 
         for _ in range(min(self.count, len(runs))):
             start(self.new_worker())
@@ -56,13 +76,21 @@ class Workers:
             # On Windows, Ctrl-C is noticed only between waits.
             for future in wait(busy, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 worker, run = busy.pop(future)
-                died = isinstance(future.exception(), BrokenProcessPool)
+                if isinstance(problem := future.exception(), NotPortable):
+                    if not returned:
+                        message = "Your code cannot go to other processes, so it runs in this one."
+                        logging.getLogger("orndroids").warning("%s %s", message, problem)
+                    returned.append(run)
+                    continue
+                died = isinstance(problem, BrokenProcessPool)
                 yield (
                     run,
                     "its process died, perhaps for lack of memory." if died else future.result(),
                 )
                 if waiting:
                     start(self.new_worker() if died else worker)
+        for run in (*returned, *waiting[::-1]):
+            yield run, simulate(run)
 
 
 @contextmanager
@@ -72,36 +100,32 @@ def start_workers(count: int | None, *, mpi: bool) -> Iterator[Workers | None]:
         yield workers
 
 
+def local_workers(count: int | None, runs: int) -> AbstractContextManager[Workers]:
+    """Processes, or none where one would only keep this process waiting."""
+    count = min(count or _cores(), runs)
+    return _processes(count) if count > 1 else nullcontext(Workers(0, new_process))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
 def _processes(count: int | None) -> Iterator[Workers]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     others = set(multiprocessing.active_children())
     pools: list[Executor] = []
 
     def new_worker() -> Executor:
-        # Spawned, since a forked child dies if its parent has run a threaded kernel.
-        pools.append(ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _init_process))
+        pools.append(new_process())
         return pools[-1]
 
     try:
-        yield Workers(count or cores or 1, new_worker)
+        yield Workers(count or _cores(), new_worker)
     finally:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()
         for pool in pools:
             pool.shutdown()
-
-
-def _init_process() -> None:
-    """Leave Ctrl-C to the parent, and never outlive it."""
-
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 @contextmanager

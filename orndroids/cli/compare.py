@@ -1,0 +1,74 @@
+"""The command that sets two flocks side by side."""
+
+from json import dumps
+from pathlib import Path
+
+from cyclopts import App
+
+from orndroids.cli.lab import NO_TRACK_FLAGS, Steps, TrackFlags
+from orndroids.cli.options import NO_FLAGS, SceneFlags
+
+
+def compare(
+    a: str,
+    b: str,
+    /,
+    *,
+    json: bool = False,
+    plot: Path | None = None,
+    names: tuple[str, str] | None = None,
+    settle: float = 30,
+    seconds: float | None = None,
+    interval: float | None = None,
+    skip: float = 0,
+    min_count: Steps = 0,
+    flags: SceneFlags = NO_FLAGS,
+    tracks: TrackFlags = NO_TRACK_FLAGS,
+) -> None:
+    """Set two scenes, recordings or tracks side by side, in a table and a figure.
+
+    Parameters
+    ----------
+    a
+        A preset's name, a TOML file, a recording or tracks.
+    b
+        Another.
+    json
+        Print the table as JSON.
+    plot
+        Draw the figure in a .png, .svg or .pdf file.
+    names
+        Two names for the figure. Omitted: the files'.
+    settle
+        How many seconds a scene flies before it is measured.
+    seconds
+        For how many it is then measured. Omitted: 20.
+    interval
+        Seconds between the frames that are measured. Omitted: about 0.1.
+    skip
+        Leave out this many seconds at the start of a file.
+    min_count
+        Leave out a file's frames with fewer individuals than this.
+    """
+    from orndroids.lab import compare as comparing
+    from orndroids.lab.plots import check_plot
+    from orndroids.trajectory import is_trajectory
+
+    if plot:
+        check_plot(plot, a, b)
+    short = Path(a).name, Path(b).name
+    found = comparing.compare(
+        *(tracks.open(each) if is_trajectory(each) else flags.load(each) for each in (a, b)),
+        plot=plot,
+        names=names or (short if short[0] != short[1] else (a, b)),
+        settle=settle,
+        seconds=seconds,
+        interval=interval,
+        skip=skip,
+        min_count=min_count,
+    )
+    print(dumps(found.to_dict(), indent=2) if json else found)
+
+
+def register(app: App) -> None:
+    app.command(compare)

@@ -1,0 +1,107 @@
+"""The figure of a comparison: each side as it looks above, and the two overlaid below."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from orndroids.lab.compare.notes import scales_differ
+from orndroids.lab.compare.sides import Side
+from orndroids.lab.members import Members
+from orndroids.lab.plots import styled_page
+from orndroids.lab.tables.columns import length
+from orndroids.lab.tables.correlation import correlation
+from orndroids.lab.tables.neighbours import neighbours
+from orndroids.lab.tables.plots import LABELS, draw_correlation, draw_density, draw_map
+from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
+
+COLOURS = "#0072b2", "#d55e00"  # which colour-blind readers can tell apart
+MOST_ARROWS = 3000
+
+
+def comparison_figure(a: Side, b: Side) -> Any:
+    """A matplotlib Figure in the shape of a slide."""
+    sides, scaled = (a, b), scales_differ(a, b)
+    units = [(side.spacing or 1) if scaled else 1 for side in sides]
+    with styled_page((14, 7.875), **{"font.size": 12, "axes.titlesize": 12}) as page:
+        page.get_layout_engine().set(w_pad=0.12, h_pad=0.07)
+        top, bottom = page.subfigures(2, 1, height_ratios=(1.2, 1), hspace=0.03)
+        maps = [neighbours(side.chosen) for side in sides]
+        for half, side, table, colour, unit in zip(
+            top.subfigures(1, 2, wspace=0.03), sides, maps, COLOURS, units, strict=True
+        ):
+            half.suptitle(_shortened(side.name), color=colour, size=20, weight="bold")
+            left, right = half.subplots(1, 2)
+            _snapshot(left, side, colour, unit)
+            right.set_title("where neighbours are")
+            if length(table):
+                draw_map(right, table, unit=unit, interpolation="bicubic")
+            else:
+                right.set_axis_off()
+        order, *spreads, curve = bottom.subplots(1, 5)
+        _order(order, sides)
+        for axes, name in zip(spreads, DISTRIBUTED, strict=True):
+            _distribution(axes, name, sides, [1, 1] if name == "turning_rate" else units)
+        for side, colour, unit in zip(sides, COLOURS, units, strict=True):
+            draw_correlation(curve, correlation(side.chosen), unit, color=colour)
+        curve.set(xlabel="distance r", ylabel="", xlim=(0, None), title="velocity correlation C(r)")
+        spreads[0].set_xlabel("spacings per second" if scaled else "distance per second")
+        spreads[2].set_xlabel("degrees per second")
+        said = "mean spacing" if scaled else "units"
+        foot = (
+            f"Distances are in each side's own {said}. Brighter is denser. Bands are 95% margins."
+        )
+        page.supxlabel(foot, size=11, color="#666666")
+    return page
+
+
+def _shortened(name: str) -> str:
+    name = "".join(c if c.isprintable() else " " for c in name)
+    return name if len(name) <= 36 else f"{name[:17]}…{name[-18:]}"
+
+
+def _snapshot(axes: Any, side: Side, colour: str, unit: float) -> None:
+    """A late frame of the usual count, seen along the axis on which it is thinnest."""
+    counts = side.frames["count"]
+    usual = np.flatnonzero(counts >= np.median(counts))
+    members = Members(side.chosen.frames[int(side.frames["frame"][usual[len(usual) * 3 // 4]])])
+    axes.set(aspect="equal", adjustable="datalim", box_aspect=1)
+    axes.set_title(f"{members.count:,} individuals, at {members.frame.time:.4g} s")
+    axes.grid(False)
+    if not members.count:
+        return
+    shown = slice(None, None, 1 + members.count // MOST_ARROWS)
+    place, heading = members.offsets[shown] / unit, members.heading[shown]
+    plane = {"xy": np.eye(3)[:, :2], "xz": np.array([[1, 0], [0, 0], [0, -1]])}
+    view = plane.get(members.frame.stage.plane)
+    if view is None:
+        view = np.linalg.eigh(place.T @ place)[1][:, :0:-1]
+    size = float(np.clip(0.9 / np.sqrt(len(place)), 0.018, 0.07))  # as a share of the panel
+    arrows = {"scale_units": "width", "scale": 1 / size, "width": size / 7, "pivot": "middle"}
+    heads = {"headwidth": 4, "headlength": 6, "headaxislength": 5}
+    axes.quiver(*(place @ view).T, *(heading @ view).T, color=colour, **arrows, **heads)
+
+
+def _order(axes: Any, sides: Sequence[Side]) -> None:
+    """A dot for each frame, and a ring at the mean."""
+    for side, colour in zip(sides, COLOURS, strict=True):
+        x, y = side.frames["polarization"], side.frames["milling"]
+        faint = float(np.clip(40 / len(x), 0.1, 0.6))
+        axes.scatter(x, y, 14, colour, alpha=faint, linewidths=0, rasterized=len(x) > 2000)
+        middle = [np.array(side.means[name].mean, float) for name in ("polarization", "milling")]
+        axes.plot(*middle, "o", markersize=10, color=colour, markeredgecolor="white", zorder=3)
+    axes.set(xlabel="polarization", ylabel="milling", title="order in each frame")
+    axes.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
+
+
+def _distribution(axes: Any, name: str, sides: Sequence[Side], units: Sequence[float]) -> None:
+    sets = [side.samples[name] / unit for side, unit in zip(sides, units, strict=True)]
+    edges = bin_edges(*sets)
+    heights = [density(values, edges) for values in sets]
+    for height, colour in zip(heights, COLOURS, strict=True):
+        draw_density(axes, edges, height, color=colour)
+    low, high = sorted(height.max() for height in heights)
+    if 0 < 4 * low < high:  # A fixed speed is one spike, which would flatten the other side.
+        axes.set_ylim(0, 2.5 * low)
+    axes.set(xlabel=LABELS[name], yticks=[], title=name.replace("_", " "))
+    axes.spines["left"].set_visible(False)

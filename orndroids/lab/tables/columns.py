@@ -1,0 +1,58 @@
+"""A table as arrays by name, with NaN for no value, and its ways out."""
+
+import csv
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.core.files import replacing
+from orndroids.core.version import __version__
+from orndroids.lab.series import cell
+from orndroids.trajectory.csv_file import as_text
+
+Columns = dict[str, NDArray]
+
+
+def from_rows(rows: Sequence[Mapping[str, Any]], names: Iterable[str] = ()) -> Columns:
+    """Rows as columns: those named, or else the first row's."""
+    return {
+        name: np.array([np.nan if row[name] is None else row[name] for row in rows])
+        for name in names or rows[0]
+    }
+
+
+def stacked(parts: Sequence[Columns]) -> Columns:
+    """Tables with the same columns, one below another."""
+    filled = [part for part in parts if length(part)] or parts[:1]
+    return {name: np.concatenate([part[name] for part in filled]) for name in filled[0]}
+
+
+def length(table: Columns) -> int:
+    """How many rows."""
+    return len(next(iter(table.values())))
+
+
+def rows_of(table: Columns) -> Iterator[dict[str, Any]]:
+    """Each row in plain Python values, with None for no value."""
+    for row in zip(*(column.tolist() for column in table.values()), strict=True):
+        known = (None if isinstance(v, float) and math.isnan(v) else v for v in row)
+        yield dict(zip(table, known, strict=True))
+
+
+def write_csv(path: Path, table: Columns) -> None:
+    """With a last column for our version. Times and ids keep every digit."""
+
+    def text(name: str, value: Any) -> str:
+        if isinstance(value, str):
+            return as_text(value)
+        return repr(value) if name == "time" or isinstance(value, int) else cell(value)
+
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow([*table, "version"])
+        for row in rows_of(table):
+            writer.writerow([*map(text, row, row.values()), __version__])

@@ -1,0 +1,173 @@
+"""A figure for each table, and the panels that `compare` shares."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from orndroids.core.errors import InputError
+from orndroids.lab.members import Doubles
+from orndroids.lab.plots import check_plot, figure
+from orndroids.lab.shape import AXES
+from orndroids.lab.tables.columns import Columns, length
+from orndroids.lab.tables.leaders import mean_leads
+from orndroids.lab.tables.neighbours import CELLS
+from orndroids.lab.tables.samples import BINS, DISTRIBUTED
+
+LABELS = {
+    "speed": "speed",
+    "spacing": "distance to the nearest",
+    "turning_rate": "turning rate (°/s)",
+    "ahead": "distance ahead of the centre",
+    "lead": "turns before its neighbours by (s)",
+}
+_NAMED_BARS = 40  # More than this are a histogram.
+
+
+def draw_density(axes: Any, edges: Doubles, density: Doubles, **style: Any) -> None:
+    """A histogram's even bins as a tinted outline."""
+    edges, density = edges[: BINS + 1], density[:BINS]
+    line = axes.stairs(density, edges, linewidth=1.8, **style)
+    axes.stairs(density, edges, fill=True, alpha=0.2, color=line.get_edgecolor())
+    axes.set_xlim(0, edges[-1])
+
+
+def draw_correlation(axes: Any, table: Columns, unit: float = 1, **style: Any) -> None:
+    """C(r), in a band of its margin."""
+    r, mean, margin = table["distance"] / unit, table["correlation"], table["margin"]
+    (line,) = axes.plot(r, mean, linewidth=1.8, **style)
+    limits = np.clip([mean - margin, mean + margin], min(-1, *mean, 0), max(1, *mean, 0))
+    axes.fill_between(r, *limits, color=line.get_color(), alpha=0.2, linewidth=0)
+    axes.axhline(0, color="#888888", linewidth=0.8, zorder=1)
+    axes.set_ylabel("velocity correlation C(r)")
+
+
+def draw_map(axes: Any, table: Columns, view: str = "top", unit: float = 1, **style: Any) -> Any:
+    """Neighbours round an individual that faces up the page, or in a side view to the right."""
+    rows = table["view"] == view
+    density = table["density"][rows].reshape(CELLS, CELLS)
+    reach = table["ahead"].max() * CELLS / (CELLS - 1) / unit
+    top = view == "top"
+    image = axes.imshow(
+        density if top else density.T,
+        origin="lower",
+        extent=(-reach, reach) * 2,
+        cmap="magma",
+        vmin=0,
+        **style,
+    )
+    dart = np.array([(0, 1.2), (0.6, -1), (0, -0.5), (-0.6, -1), (0, 1.2)])
+    axes.plot(0, 0, marker=dart if top else dart[:, ::-1], color="white", markersize=13)
+    axes.set(xlabel="to the right" if top else "ahead", ylabel="ahead" if top else "above")
+    axes.grid(False)
+    return image
+
+
+def _shape(grid: Sequence[Any], table: Columns) -> None:
+    for axes, names in zip(grid, ([f"heading_{x}" for x in "xyz"], AXES), strict=False):
+        for name in names:
+            axes.plot(table["time"], table[name], label=name.removeprefix("heading_"))
+        axes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1))
+    grid[2].plot(table["time"], table["axis_angle"])
+    grid[0].set(ylabel="group's heading", ylim=(-1.05, 1.05))
+    grid[1].set(ylabel="standard deviation along each axis", ylim=(0, None))
+    grid[2].set(ylabel="major axis from the heading (°)", ylim=(-2, 92))
+    for axes in grid:
+        axes.set_xlabel("time (s)")
+
+
+def _distributions(grid: Sequence[Any], table: Columns) -> None:
+    for axes, name in zip(grid, DISTRIBUTED, strict=True):
+        if (rows := table["quantity"] == name).any():
+            draw_density(axes, np.append(0, table["high"][rows]), table["density"][rows])
+        axes.set(xlabel=LABELS[name], ylabel="probability density")
+
+
+def _correlation(grid: Sequence[Any], table: Columns) -> None:
+    draw_correlation(grid[0], table)
+    grid[0].set(xlabel="distance r", xlim=(0, None))
+
+
+def _neighbours(grid: Sequence[Any], table: Columns) -> None:
+    for axes, view in zip(grid, ("top", "side"), strict=False):
+        image = draw_map(axes, table, view, vmax=table["density"].max())
+    unit = "volume" if len(grid) > 1 else "area"
+    axes.figure.colorbar(image, ax=axes, label=f"neighbours per unit of {unit}")
+
+
+def _ranking(axes: Any, names: Sequence[Any], values: Doubles, margins: Doubles | None) -> None:
+    """A dot for each individual, highest first, or a histogram if there are many."""
+    order = np.argsort(values)[: np.count_nonzero(np.isfinite(values))]
+    if len(order) > _NAMED_BARS:
+        axes.hist(values[order], BINS)
+        axes.set_ylabel("individuals")
+        return
+    errors = None if margins is None else margins[order]
+    axes.errorbar(values[order], range(len(order)), xerr=errors, fmt="o", markersize=4)
+    axes.set_yticks(range(len(order)), [str(names[at])[:16] for at in order], fontsize=7)
+
+
+def _leaders(grid: Sequence[Any], table: Columns) -> None:
+    leads = mean_leads(table)
+    names: dict[int, str] = {}
+    for role in ("leader", "follower"):
+        names |= dict(zip(table[role].tolist(), table[f"{role}_name"], strict=True))
+    _ranking(grid[0], [names[who] for who in leads], np.array(list(leads.values())), None)
+    grid[0].set_xlabel(LABELS["lead"])
+    clear = table["delay"] > table["margin"]
+    sorts = {"beyond its margin": table["delay"][clear], "within it": table["delay"][~clear]}
+    grid[1].hist(
+        [*sorts.values()],
+        20,
+        range=(0, table["delay"].max() or 1),
+        stacked=True,
+        label=[*sorts],
+        color=["C0", "#cccccc"],
+    )
+    grid[1].set(xlabel="follower's delay (s)", ylabel="pairs")
+    grid[1].legend()
+
+
+def _individuals(grid: Sequence[Any], table: Columns) -> None:
+    for axes, name in zip(grid, LABELS, strict=True):
+        _ranking(axes, table["name"].tolist(), table[name], table.get(f"{name}_margin"))
+        axes.set_xlabel(LABELS[name])
+
+
+_FIGURES: dict[str, tuple[Callable[[Sequence[Any], Columns], None], int]] = {
+    "shape": (_shape, 3),
+    "distributions": (_distributions, 3),
+    "correlation": (_correlation, 1),
+    "neighbours": (_neighbours, 2),
+    "leaders": (_leaders, 2),
+    "individuals": (_individuals, 5),
+}
+MOST_TRIBES = 10
+
+
+def check_table_plot(name: str, path: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work starts, a table's figure that could not be made."""
+    if name != "frames" and name not in _FIGURES:
+        known = ", ".join(("frames", *_FIGURES))
+        raise InputError(f'--plot: the table "{name}" has no figure. These have: {known}.')
+    check_plot(path, *inputs)
+
+
+def plot_table(path: Path, name: str, table: Columns, title: str, *, by_tribe: bool) -> None:
+    """A row of panels, or one for each of the first ten tribes."""
+    draw, across = _FIGURES[name]
+    if name == "neighbours":
+        across = len(set(table["view"])) or 1
+    tribes = [*dict.fromkeys(table["tribe"].tolist())][:MOST_TRIBES] if by_tribe else []
+    down = len(tribes) or 1
+    with figure(path, down, across, (2.4 + 3.2 * across, 0.4 + 4.2 * down)) as grid:
+        for at, tribe in enumerate(tribes or [""]):
+            row = grid[at * across : (at + 1) * across]
+            part = {n: c[table["tribe"] == tribe] for n, c in table.items()} if tribes else table
+            row[0].set_title(tribe[:40], loc="right" if name == "shape" else "left")
+            if length(part):
+                draw(row, part)
+            else:
+                row[0].text(0.5, 0.5, "no value", color="grey", ha="center")
+        grid[0].figure.suptitle(title)

@@ -1,0 +1,73 @@
+"""`compare`: differences that are known, and the doubts that it must raise."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from pytest import approx
+
+from orndroids import InputError, Simulation, compare, load_scene, load_trajectory, record
+from tests.lab.test_tables import circling, followers
+from tests.trajectory.frames import frame_of
+
+RADII = np.linspace(2, 5, 7)
+
+
+def test_twice_the_speed_at_another_frame_rate():
+    slow, fast = (
+        circling(RADII, RADII, range(0, 120, 2)),
+        circling(RADII, 2 * RADII, range(0, 120, 6)),
+    )
+    found = compare(slow, fast)
+    table = found.to_dataframe()
+    assert [*table.difference[["speed", "turning_rate"]]] == approx([3.5, np.degrees(1)], rel=1e-4)
+    assert [*table.index[table.differs]] == ["speed", "turning_rate", "spacings_per_second"]
+    assert (found.overlap["spacing"], found.overlap["turning_rate"]) == approx((1, 0))
+    assert [found.to_dict()[side]["interval"] for side in "ab"] == approx([0.1, 0.1])
+
+
+def test_other_units_are_suspected_and_the_figure_is_in_spacings():
+    metres = circling(RADII, RADII, range(0, 60, 6))
+    small = [replace(f, position=100 * f.position, velocity=100 * f.velocity) for f in metres]
+    found = compare(metres, small, names=["<b>", "cm"])
+    assert "100.0 times the other, so the units may differ" in found.notes[0]
+    assert not found.to_dataframe().differs["spacings_per_second"]
+    page = found._repr_html_()
+    assert "<img" in page and "<b>" not in page
+    assert "mean spacing" in found.figure.get_supxlabel()
+
+
+def test_a_scene_is_the_same_as_its_own_recording(orndroids):
+    sim = Simulation(load_scene("classic"))
+    sim.step(30)
+    assert "a.gsd" in record(sim, "a.gsd", seconds=1, fps=30)._repr_html_()
+    assert (len(load_trajectory("a.gsd")), sim.tick) == (31, 90)
+    words = "compare", "classic", "a.gsd", "--settle", 0.5, "--seconds", 1, "--json"
+    found = json.loads(orndroids(*words).out)
+    assert (found["a"]["kind"], found["b"]["kind"]) == ("scene", "recording")
+    assert found["a"]["frames"] == 31 and found["a"]["polarization"] > 0
+    assert {each["difference"] or 0 for each in found["measures"].values()} == {0}
+    assert not any("units" in note for note in found["notes"])
+
+
+@pytest.mark.slow
+def test_tracks_against_a_scene_in_a_table_and_a_figure(orndroids):
+    followers(Path("a.csv"), {"a": 0, "b": 0.3, "c": 0.5})
+    words = "compare", "a.csv", "classic", "--settle", 1, "--seconds", 2, "--plot", "a.png"
+    printed = orndroids(*words, "--names", "Rooks", "Model").out
+    assert all(words in printed for words in ("'Rooks' (tracks)", "units may differ", "is flat"))
+    colours = {colour[:3] for _, colour in Image.open("a.png").getcolors(10**6)}
+    assert {(0, 0x72, 0xB2), (0xD5, 0x5E, 0)} <= colours
+    empty = compare([frame_of([])], [frame_of([[0, 0, 0]])], plot="b.png")
+    assert json.dumps(empty.to_dict(), allow_nan=False) and "unknown" in str(empty)
+
+
+@pytest.mark.parametrize(
+    "options", [{"seconds": 0}, {"settle": float("nan")}, {"names": "abc"}, {"plot": "a.doc"}]
+)
+def test_wrong_arguments_are_refused(options):
+    with pytest.raises(InputError):
+        compare("classic", "classic", **options)
