@@ -1,12 +1,18 @@
 """The command that sets two flocks side by side."""
 
+import logging
 from json import dumps
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from cyclopts import App
 
 from orndroids.cli.lab import NO_TRACK_FLAGS, Steps, TrackFlags
 from orndroids.cli.options import NO_FLAGS, SceneFlags
+from orndroids.core.errors import InputError
+
+if TYPE_CHECKING:
+    from orndroids.trajectory import Trajectory
 
 
 def compare(
@@ -56,9 +62,17 @@ def compare(
 
     if plot:
         check_plot(plot, a, b)
+    if is_trajectory(a) and is_trajectory(b):
+        if flags != NO_FLAGS:
+            raise InputError(f"{a} and {b} are not scenes, so leave out the flags that change one.")
+        sources: list[Any] = _both_opened((a, b), tracks)
+    else:
+        sources = [
+            tracks.open(each) if is_trajectory(each) else flags.load(each) for each in (a, b)
+        ]
     short = Path(a).name, Path(b).name
     found = comparing.compare(
-        *(tracks.open(each) if is_trajectory(each) else flags.load(each) for each in (a, b)),
+        *sources,
         plot=plot,
         names=names or (short if short[0] != short[1] else (a, b)),
         settle=settle,
@@ -68,6 +82,25 @@ def compare(
         min_count=min_count,
     )
     print(dumps(found.to_dict(), indent=2) if json else found)
+
+
+def _both_opened(paths: tuple[str, str], tracks: TrackFlags) -> list["Trajectory"]:
+    """Beside other people's tracks, our own recording is read without the flags meant for them."""
+    ours = {} if tracks == NO_TRACK_FLAGS else {path: _own_recording(path) for path in paths}
+    if all(ours.values()):
+        return [tracks.open(path) for path in paths]
+    return [ours[path] or tracks.open(path) for path in paths]
+
+
+def _own_recording(path: str) -> "Trajectory | None":
+    logging.disable()  # Any notices would be of a reading that is not used.
+    try:
+        found = NO_TRACK_FLAGS.open(path)
+    except InputError:
+        return None
+    finally:
+        logging.disable(logging.NOTSET)
+    return found if found.metadata.version else None
 
 
 def register(app: App) -> None:

@@ -11,7 +11,7 @@ from pytest import approx
 
 from orndroids import InputError, Simulation, compare, load_scene, load_trajectory, record
 from tests.lab.test_tables import circling, followers
-from tests.trajectory.frames import frame_of
+from tests.trajectory.frames import frame_of, recorded
 
 RADII = np.linspace(2, 5, 7)
 
@@ -51,6 +51,15 @@ def test_a_scene_is_the_same_as_its_own_recording(orndroids):
     assert found["a"]["frames"] == 31 and found["a"]["polarization"] > 0
     assert {each["difference"] or 0 for each in found["measures"].values()} == {0}
     assert not any("units" in note for note in found["notes"])
+
+
+def test_flags_for_tracks_leave_our_own_recording_as_it_is(orndroids):
+    recorded(Path("ours.csv"), circling(RADII, RADII, range(0, 30, 6)))
+    Path("rooks.csv").write_text("bird,n,E,N\na,0,0,0\na,1,3,0\nb,0,0,4\nb,1,3,4\n")
+    words = "compare", "rooks.csv", "ours.csv", "--columns", "frame=n,x=E,y=N", "--rate", 10
+    found = json.loads(orndroids(*words, "--json").out)
+    assert (found["a"]["speed"], found["b"]["speed"]) == approx((30, 3.5))
+    assert "are not scenes" in orndroids(*words, "--numB", 5, status=2).err
 
 
 @pytest.mark.slow

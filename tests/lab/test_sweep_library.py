@@ -101,7 +101,10 @@ def test_code_that_cannot_travel_runs_here(caplog, monkeypatch):
         ({"vary": {"numB": 5}}, InputError, "a list of values"),
         ({"vary": {"numB": []}}, InputError, "0 runs"),
         ({"vary": {"cohesion.wieght": [1]}}, InputError, 'Did you mean "weight"'),
+        ({"vary": ["numB"]}, InputError, "vary: write"),
+        ({"scene": None}, InputError, "give a Scene"),
         ({"steps": 0}, InputError, "steps"),
+        ({"seeds": 2.5}, InputError, "seeds"),
         ({"measures": {"speed": top}}, InputError, "another name"),
         ({"measures": {"error": top}}, InputError, "another name"),
         ({"measures": [lambda frame: 1]}, InputError, '"name": function'),
@@ -111,4 +114,4 @@ def test_code_that_cannot_travel_runs_here(caplog, monkeypatch):
 )
 def test_mistakes_are_named(options, kind, message):
     with pytest.raises(kind, match=message):
-        sweep("classic", **{"steps": 4, "seeds": 1} | options)
+        sweep(**{"scene": "classic", "steps": 4, "seeds": 1} | options)

@@ -24,7 +24,7 @@ def comparison_figure(a: Side, b: Side) -> Any:
     sides, scaled = (a, b), scales_differ(a, b)
     units = [(side.spacing or 1) if scaled else 1 for side in sides]
     with styled_page((14, 7.875), **{"font.size": 12, "axes.titlesize": 12}) as page:
-        page.get_layout_engine().set(w_pad=0.12, h_pad=0.07)
+        page.get_layout_engine().set(w_pad=0.12, h_pad=0.07, rect=(0, 0, 1, 0.98))
         top, bottom = page.subfigures(2, 1, height_ratios=(1.2, 1), hspace=0.03)
         maps = [neighbours(side.chosen) for side in sides]
         for half, side, table, colour, unit in zip(

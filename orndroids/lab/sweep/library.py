@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from operator import index
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,10 +25,10 @@ if TYPE_CHECKING:
 
 def sweep(
     scene: Scene | str | Path = "default",
-    vary: Mapping[str, Iterable[Any]] = {},
+    vary: Mapping[str, Iterable[Any]] | None = None,
     seeds: int | Iterable[int] = 3,
     steps: int = 1200,
-    measures: Mapping[str, Measure | str] | Iterable[Measure | str] = (),
+    measures: Mapping[str, Measure | str] | Iterable[Measure | str] | None = None,
     *,
     average: int | None = None,
     by_tribe: bool = False,
@@ -45,11 +46,16 @@ def sweep(
     are flown in this process.
     """
     pandas = import_pandas()
-    for name, count in {"steps": steps, "average": average, "workers": workers}.items():
+    if not isinstance(scene, Scene | str | PathLike):
+        raise InputError(f"scene: give a Scene, a preset or a path, not {type(scene).__name__}.")
+    if not isinstance(vary := vary or {}, Mapping):
+        raise InputError(f'vary: write {{"key": [values]}}, not {vary!r}.')
+    counts = {"steps": steps, "average": average, "workers": workers}
+    for name, count in (counts | ({} if isinstance(seeds, Iterable) else {"seeds": seeds})).items():
         if count is not None and (not isinstance(count, int | np.integer) or count < 1):
             raise InputError(f"{name}: must be a whole number from 1, not {count!r}.")
     first = (scene if isinstance(scene, Scene) else load_scene(scene)).seed
-    names, own = _named(measures, vary)
+    names, own = _named(measures or (), vary)
     spec = SweepSpec(
         source=scene,
         assignments=(),
