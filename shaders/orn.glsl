@@ -19,14 +19,13 @@ uniform vec2 u_detail;  // body lengths from the eye, between which a body fades
 uniform sampler3D u_light_map;
 uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no map
 
-// A program for one shape defines SHAPE, since software would run the branches of all.
-int orn_shape() {
+// Software runs every branch, so a program for one shape is told what it can leave out.
 #ifdef SHAPE
-    return SHAPE;
+int orn_shape() { return SHAPE; }
 #else
-    return int(in_build.z);
+int orn_shape() { return int(in_build.z); }
+const int FOLDING = 1, SHADED = 1;
 #endif
-}
 
 // One that jumped is drawn only where it is now.
 float orn_lag() {
@@ -36,7 +35,8 @@ float orn_lag() {
 
 // From 0 in flight to 1 on its feet. In a level plane, whatever can walk does.
 float orn_standing() {
-    return u_level_plane && (orn_shape() == WALKER || orn_shape() == INSECT) ? 1.0 : in_build.w;
+    if (u_level_plane && (orn_shape() == WALKER || orn_shape() == INSECT)) return 1.0;
+    return FOLDING == 0 ? 0.0 : in_build.w;
 }
 
 vec3 orn_lift() {
@@ -60,7 +60,7 @@ vec2 orn_model_size() {
 
 // How much light is left by the Orns overhead.
 float orn_light() {
-    if (u_light_box.w == 0.0) return 1.0;
+    if (SHADED == 0 || u_light_box.w == 0.0) return 1.0;
     vec3 place = (in_position - u_light_box.xyz) * u_light_box.w;
     return 0.14 + 0.96 * textureLod(u_light_map, place, 0.0).r;
 }

@@ -20,8 +20,8 @@ const int ARROW = 0, BIRD = 1, FISH = 2, WALKER = 3, INSECT = 4;
 const int MODEL = 5;  // Users' models are numbered from here.
 const float BEAK_GROWTH = 0.3;  // in body lengths, from rest to top speed
 
-// Gamma 2.2. The way back runs at every vertex, so it is a fit, good to 3 levels in 255.
-vec3 to_linear(vec3 colour) { return pow(max(colour, 1e-6), vec3(2.2)); }
+// Gamma 2.2. Both ways run at every vertex, so they are fits, good to 1 and to 3 levels in 255.
+vec3 to_linear(vec3 colour) { return colour * colour * (0.17 + 0.83 * sqrt(sqrt(abs(colour)))); }
 vec3 to_screen(vec3 light) { return 1.138 * sqrt(max(light, 0.0)) - 0.138 * light; }
 
 // The eye's shift for a line of sight. It dwindles overhead, where right has no meaning.

@@ -50,7 +50,7 @@ class BodyPass(GLResources):
         self._indexed: Rows | None = None
         program = self.program(*self._POINT_SHADERS)
         self._points = self.own(ctx.vertex_array(program, [], self._index))
-        self._bodies: dict[tuple[Shape, bool, bool], moderngl.VertexArray] = {}
+        self._bodies: dict[tuple[Shape, bool, bool, bool], moderngl.VertexArray] = {}
 
     @cached_property
     def _models(self) -> "ModelPass":
@@ -59,13 +59,15 @@ class BodyPass(GLResources):
         return self.own(ModelPass(self._instances, self._cheap))
 
     def _body(self, shape: Shape, near: bool) -> moderngl.VertexArray:
-        """What draws a shape, compiled when first needed. Only wings that fold pay for it."""
-        key = shape, near, self._instances.folding
+        """What draws a shape, compiled when first needed. Only flocks that use a feature pay."""
+        key = shape, near, self._instances.folding, bool(self._uniforms["u_light_box"][3])
         if key not in self._bodies:
             self._bodies[key] = self._body_array(*key)
         return self._bodies[key]
 
-    def _body_array(self, shape: Shape, near: bool, folding: bool) -> moderngl.VertexArray:
+    def _body_array(
+        self, shape: Shape, near: bool, folding: bool, shaded: bool
+    ) -> moderngl.VertexArray:
         mesh, ctx = orn_mesh(shape, near), self.ctx
         content: list[tuple[Any, ...]] = []
         if folding and shape == "bird":
@@ -73,9 +75,9 @@ class BodyPass(GLResources):
             vertices = self.own(ctx.buffer(standing.vertices))
             content.append((vertices, "3f 3f 12x", "in_standing_vertex", "in_standing_normal"))
         content.append((self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT))
-        defined = {"SHAPE": SHAPES.index(shape), "FOLDING": int(folding), "NEAR": int(near)}
+        defined = {"FOLDING": int(folding), "NEAR": int(near), "SHADED": int(shaded)}
         fragment = "body.frag" if near else "tint.frag"
-        program = self.program("body.vert", fragment, **defined)
+        program = self.program("body.vert", fragment, SHAPE=SHAPES.index(shape), **defined)
         return self.own(ctx.vertex_array(program, content, self.own(ctx.buffer(mesh.triangles))))
 
     def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
@@ -89,14 +91,15 @@ class BodyPass(GLResources):
         near = view.pixels_per_radian / smallest_near
         self._levels = {True: (0.0, near), False: (near, limit)}
         self._spans = {True: (0.0, limit * _CROSSFADE), False: (limit * _CROSSFADE, limit)}
-        self._uniforms = uniforms | {
+        self._uniforms: dict[str, Any] = uniforms | {
             "u_detail": self._spans[False],
             "u_smallest_near": smallest_near,
         }
         self._reach = np.inf  # Culling would only add work to a view that holds most of the flock.
         if (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2:
             self._reach = instances.longest * (_MODEL_REACH if instances.models else _REACH)
-            self._reach += abs(view.eye_offset) + instances.fastest * instances.reach[0]
+            behind = instances.fastest * instances.reach[0] * uniforms["u_lag"]
+            self._reach += abs(view.eye_offset) + behind
 
         self._order.face(view.eye)
         self._selection = Selection(instances, self._order, view, limit, self._reach)

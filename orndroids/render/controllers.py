@@ -110,7 +110,7 @@ class OrbitController(FreeController):
         right = np.array([math.cos(azimuth), 0, -math.sin(azimuth)])
         level = np.array([math.sin(azimuth), 0, math.cos(azimuth)])
         back = level * math.cos(elevation) + (0, math.sin(elevation), 0)
-        return right, np.cross(back, right), back
+        return right, (0, math.cos(elevation), 0) - level * math.sin(elevation), back
 
 
 class ChaseController(Controller):

@@ -1,7 +1,7 @@
 """The renderer: `upload` a frame once, then `draw` it from any number of views."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import moderngl
@@ -56,6 +56,9 @@ class Renderer(GLResources):
         self._extent = Extent()
         self._frame_uniforms: dict[str, Any] = {}
         self._shadows_at: float | None = None
+        self._aside: moderngl.Framebuffer | None = None
+        if is_software(ctx):
+            self._aside = self.own(ctx.framebuffer([self.own(ctx.texture((1, 1), 4))]))
 
     @cached_property
     def _marsh(self) -> Marsh:
@@ -121,6 +124,7 @@ class Renderer(GLResources):
         else:
             self._backdrop.draw(frame.stage.look, uniforms)
         self._draw_scenery(frame.stage, uniforms)
+        self._start_painting()
         ctx.enable(moderngl.BLEND | moderngl.CULL_FACE | moderngl.PROGRAM_POINT_SIZE)
         bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
@@ -131,6 +135,15 @@ class Renderer(GLResources):
         ctx.enable_only(moderngl.NOTHING)
         if self.overlay:
             self.overlay(view, target)
+
+    def _start_painting(self) -> None:
+        """Have software's other threads paint what is drawn so far, while this one does the Orns.
+
+        moderngl has no glFlush, but turning to another framebuffer does the same.
+        """
+        if self._aside:
+            self._aside.clear()
+            self.ctx.fbo.use()  # Clearing leaves the other's masks in force.
 
     def _draw_scenery(self, stage: Stage, uniforms: dict[str, Any]) -> None:
         """Scents and places come before the Orns and leave no depths, and so never hide one."""
@@ -158,19 +171,15 @@ class Renderer(GLResources):
 def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     """The uniforms that all views of a frame share. shaders/scene.glsl describes them."""
     look, theme = stage.look, THEMES[stage.look.theme]
-    painted = ("zenith", "horizon", "glow", "cloud")
     ground = ground_obstacle(stage)
     tint = srgb(ground.colour if ground and ground.colour else theme.ground)
     floor = ground_level(stage, extent)
     level = max(floor, -0.6 * body_length(stage)) if stage.plane == "xz" else 0.0
-    sun = np.array(theme.sun) / np.linalg.norm(theme.sun)
+    themed = _theme_uniforms(look.theme)
+    sun = themed["u_sun"]
     middle = extent.centre - sun * (extent.centre[1] - floor) / sun[1]
-    return {f"u_{name}": srgb(getattr(theme, name)) for name in painted} | {
+    return themed | {
         "u_ground": srgb(theme.ground) + (tint - srgb(theme.ground)) * _GROUND_TINT,
-        "u_sun": sun,
-        "u_fog": srgb(theme.fog) ** 2.2,
-        "u_beak": srgb(theme.beak) ** 2.2,
-        "u_daylight": theme.daylight,
         "u_fog_density": look.fog * theme.fogginess / extent.radius,
         "u_radius": extent.radius,
         "u_floor": floor,
@@ -179,17 +188,28 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
         # The simulation stands an Orn 0.16 of its true length, plus 0.03, above a surface.
         "u_footing": (FEET, level) if stage.plane == "xz" else (FEET - 0.16 / look.scale, -0.03),
         "u_size": stage.size,
-        "u_scent_core": theme.scent_core,
-        "u_grid": theme.grid,
         "u_hills": theme.hills * look.ground,
-        "u_under_water": theme.backdrop == "sea",
         "u_bed": look.ground,
         "u_surface": extent.centre[1] + 1.25 * extent.radius,
-        "u_haze": theme.haze,
-        "u_pool": theme.pool,
         "u_cell": grid_cell(stage),
         "u_shadow": theme.shadow * (look.ground and look.shadows),
         "u_shadow_map": (middle[0], middle[2], 1.8 * extent.radius),
         "u_upright_plane": stage.plane == "xy",
         "u_level_plane": stage.plane == "xz",
+    }
+
+
+@cache
+def _theme_uniforms(name: str) -> dict[str, Any]:
+    theme, painted = THEMES[name], ("zenith", "horizon", "glow", "cloud")
+    return {f"u_{part}": srgb(getattr(theme, part)) for part in painted} | {
+        "u_sun": np.array(theme.sun) / np.linalg.norm(theme.sun),
+        "u_fog": srgb(theme.fog) ** 2.2,
+        "u_beak": srgb(theme.beak) ** 2.2,
+        "u_daylight": theme.daylight,
+        "u_scent_core": theme.scent_core,
+        "u_grid": theme.grid,
+        "u_under_water": theme.backdrop == "sea",
+        "u_haze": theme.haze,
+        "u_pool": theme.pool,
     }

@@ -68,13 +68,16 @@ def _source(file: str) -> str:
 
 def set_uniforms(program: moderngl.Program, **values: Any) -> None:
     """Set those of `values` that the program uses. Drivers drop the others as they please."""
-    if program.extra is None:
+    if program.extra is None:  # Its uniforms, and the values that they were last given.
         members = ((name, program[name]) for name in program)
-        program.extra = {name: each for name, each in members if isinstance(each, moderngl.Uniform)}
-    for name, uniform in program.extra.items():
-        if (value := values.get(name)) is None:
+        program.extra = [pair for pair in members if isinstance(pair[1], moderngl.Uniform)], {}
+    uniforms, given = program.extra
+    for name, uniform in uniforms:
+        if isinstance(value := values.get(name), np.ndarray):
+            if (value := value.astype("f4").tobytes()) != given.get(name):
+                uniform.write(value)
+        elif value is None:
             continue
-        if isinstance(value, np.ndarray):
-            uniform.write(value.astype("f4").tobytes())
-        else:
+        elif value != given.get(name):
             uniform.value = value
+        given[name] = value

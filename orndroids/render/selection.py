@@ -43,6 +43,8 @@ class Selection:
 
         What is opaque goes from near to far, to hide the most; what blends, from far to near.
         """
+        if not (len(self._rows) or self._replayed):
+            return None
         nearest, furthest = max(span[0] for span in spans), min(span[1] for span in spans)
         lengths = self._lengths
         rows = self._rows[(self._shapes == shape) & (lengths >= nearest) & (lengths < furthest)]

@@ -36,6 +36,8 @@ class Trails(GLResources):
         count = min(instances.count, MAX_TRAILS) if lifetime and instances.count <= MAX_FLOCK else 0
         rows, last = instances.first(count), self._ids
         self._rows, self._ids = rows, frame.id[rows]
+        if not count:
+            return
         before = np.searchsorted(last, self._ids).clip(max=MAX_TRAILS - 1)
         fresh = instances.jumped(rows) | (np.append(last, -1)[before] != self._ids)
         # Short trails are nearly straight, and need fewer marks. A few Orns can afford them all.
@@ -46,7 +48,7 @@ class Trails(GLResources):
         then = frame.time - instances.elapsed
         due = then - self._times[0] >= lifetime / (self._used - 1)
         shifted = not np.array_equal(last, self._ids)
-        if not count or not (due or shifted or fresh.any()):
+        if not (due or shifted or fresh.any()):
             return
         if shifted:
             self._marks[:, :count] = self._marks[:, before]

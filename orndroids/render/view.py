@@ -2,8 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import ClassVar
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -106,23 +106,37 @@ class Camera:
 
         The eyes stay parallel, and the target has no parallax.
         """
-        eye, target = np.asarray(self.eye, float), np.asarray(self.target, float)
-        distance = float(np.linalg.norm(target - eye))
-        if distance == 0:
-            target, distance = eye - (0, 0, 1), 1.0
-        forward, up = unit(target - eye), unit(np.asarray(self.up, float))
-        if abs(forward @ up) > 1 - 1e-9:  # Straight up or down, where look_at has no answer.
-            up = np.cross((1.0, 0.0, 0.0) if abs(forward[0]) < 0.9 else (0.0, 0.0, 1.0), forward)
-        shift = side * (self.eye_separation or distance / 30) / 2
-        view = matrix44.create_look_at(eye, target, up, dtype=float)
-        view[3, 0] -= shift
+        places = (tuple(map(float, each)) for each in (self.eye, self.target, self.up))
+        return _view(*places, self.fov, self.eye_separation, tuple(viewport), side)
 
-        near = distance * _NEAR
-        size = np.maximum(viewport[2:], 1)
-        wide, high = near * math.tan(math.radians(self.fov) / 2) * size / size.min()
-        skew = shift * _NEAR
-        projection = frustum(-wide - skew, wide - skew, -high, high, near, distance * _FAR)
-        return View(view, projection, viewport)
+
+@lru_cache(maxsize=4)  # A camera mostly stands still, and pyrr takes a tenth of a frame's Python.
+def _view(
+    eye: Any,
+    target: Any,
+    up: Any,
+    fov: float,
+    eye_separation: float | None,
+    viewport: Viewport,
+    side: float,
+) -> View:
+    eye, target = np.array(eye), np.array(target)
+    distance = float(np.linalg.norm(target - eye))
+    if distance == 0:
+        target, distance = eye - (0, 0, 1), 1.0
+    forward, up = unit(target - eye), unit(np.array(up))
+    if abs(forward @ up) > 1 - 1e-9:  # Straight up or down, where look_at has no answer.
+        up = np.cross((1.0, 0.0, 0.0) if abs(forward[0]) < 0.9 else (0.0, 0.0, 1.0), forward)
+    shift = side * (eye_separation or distance / 30) / 2
+    view = matrix44.create_look_at(eye, target, up, dtype=float)
+    view[3, 0] -= shift
+
+    near = distance * _NEAR
+    size = np.maximum(viewport[2:], 1)
+    wide, high = near * math.tan(math.radians(fov) / 2) * size / size.min()
+    skew = shift * _NEAR
+    projection = frustum(-wide - skew, wide - skew, -high, high, near, distance * _FAR)
+    return View(view, projection, viewport)
 
 
 def unit(vector: Array, otherwise: Array | None = None) -> Array:

@@ -97,6 +97,19 @@ def test_tribes_may_differ_in_shape_and_length(canvas):
     assert span(bodies[:, 120:])[1] > 1.7 * span(bodies[:, :120])[1]
 
 
+@pytest.mark.parametrize("shape", ["arrow", "bird", "fish", "walker", "insect"])
+@pytest.mark.parametrize("samples", [0, 4])
+def test_a_body_hides_the_one_behind_it(canvas, shape, samples):
+    stage = stage_of(2, look=PLAIN | {"shape": shape})
+    canvas.target.resize((240, 240), samples)
+    aside, behind = (
+        canvas.draw(frame_of([ORIGIN, other], stage=stage), eye=(0, 4, 4))
+        for other in ((50, 0, 0), (0, -0.5, -0.5))
+    )
+    body = azure(aside)
+    assert (body & changed(aside, behind, by=40)).sum() < 0.05 * body.sum()
+
+
 def test_motion_is_interpolated_between_ticks(canvas):
     canvas.draw(frame_of((-0.5, 0, 0)), frame_of((0.5, 0, 0), time=1 / 6))
     start, between, end = (middle(azure(canvas.look(lag=lag)))[0] for lag in (1 / 6, 1 / 8, 0))

@@ -29,6 +29,7 @@ SHORT_LABEL = 52.0
 MOST_ORNS, MOST_TRIBES = 100_000, 50  # on the sliders; larger counts can be typed
 _WHOLE = re.compile(r"\s*(\d{1,18}|\d{1,3}(,\d{3}){1,5})\s*")  # 1000, or 1,000
 _CAMERAS = "Whole flock", "Follow a tribe", "Chase an Orn", "Orn's eyes", "Tour", "Timeline"
+_PRESETS = {name: name for name in preset_names()}
 CAMERA_NAMES = dict(zip(MODES, _CAMERAS, strict=True))
 
 
@@ -88,7 +89,7 @@ def colourings(state: PlayerState) -> list[str]:
 def _scene(state: PlayerState, scene: Scene, send: Send) -> None:
     listed = max(1, len(scene.tribes))
     label("Scene", "Start your own scene, or one of the bundled ones.", SHORT_LABEL)
-    scenes = {path.name: path for path in state.files} | {name: name for name in preset_names()}
+    scenes = {path.name: path for path in state.files} | _PRESETS
     if chosen := choice("preset", state.name, list(scenes), lambda name: _summary(scenes[name])):
         send("open", scenes[chosen])
     label("Orns", "numB: how many Orns. Those already flying stay.", SHORT_LABEL)
