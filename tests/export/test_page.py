@@ -92,6 +92,15 @@ def test_the_flight_comes_back_and_only_those_that_flew_are_joined(tmp_path):
     assert joined == [[-1] * 4, same, same, wrap, same, birth, same, same, scatter, same, same]
 
 
+def test_a_flock_may_gain_and_lose_its_legs(tmp_path):
+    def frames(time):
+        return frame_at(time, shape="walker" if 0.15 < time < 0.35 or time > 0.65 else "arrow")
+
+    read = Page(export(tmp_path / "legs.html", frames))
+    striding = [index for index, (gait, _) in enumerate(read.frames("in_gait")) if gait.any()]
+    assert striding == [2, 3, 7, 8, 9, 10]
+
+
 def test_scenery_keeps_its_own_colours(tmp_path):
     steps = Page(export(tmp_path / "sphere.html", seconds=0)).flight["steps"]
     props = [step["attributes"] for step in steps if "in_half_size" in step.get("attributes", ())]

@@ -86,7 +86,12 @@ class PageWriter:
 def _stored(columns: dict[str, np.ndarray]) -> dict[str, Floats]:
     """(N, width) each attribute, but for those of the last frame. A speed does for a velocity."""
     colour = columns["colour"][:, None].view(np.uint8)
-    columns = columns | {"velocity": lengths_of(columns["velocity"]), "colour": colour}
+    gait = columns.get("gait", np.zeros((len(colour), 2)))  # Legs may come and go in a flight.
+    columns = columns | {
+        "velocity": lengths_of(columns["velocity"]),
+        "colour": colour,
+        "gait": gait,
+    }
     return {
         f"in_{name}": (values if values.ndim > 1 else values[:, None]).astype("f4")
         for name, values in columns.items()
