@@ -16,7 +16,7 @@ from orndroids.tick.group import Group
 
 
 def rehearse(scene: Scene) -> list[Frame]:
-    """Try each state and sensor, the cursor, a visitor, and each entry of the timeline.
+    """Try each state and sensor, all that a visitor can do, and each entry of the timeline.
 
     Returns a frame of each setting that the timeline switches to, for drawing to prepare with.
     """
@@ -51,7 +51,9 @@ def _try_everything(sim: Simulation) -> None:
     for threat in (False, True):
         sim.beckon((0, 0, 0), threat)
         sim.visit(sim.frame().position[0])
+        sim.watch(int(sim.frame().id[0]))
         sim.step()
+        sim.inspect()
         sim.scatter()
         sim.restore(present)
 

@@ -220,7 +220,8 @@ def test_format_1_and_the_bundled_show_open_whole():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "preset", ["ecosystem", "sentries", "foragers", "pigeons", "starlings", "bees", "film"]
+    "preset",
+    ["default", "ecosystem", "sentries", "foragers", "pigeons", "starlings", "bees", "film"],
 )
 def test_no_kernel_is_first_needed_after_the_rehearsal(preset):
     kernels = [
@@ -235,6 +236,8 @@ def test_no_kernel_is_first_needed_after_the_rehearsal(preset):
     for event in scene.keys.values():
         sim.send(event)
     sim.step(round(32 * scene.tick_rate))
-    sim.frame()
+    sim.watch(int(sim.frame().id[-1]))  # as a wand's pick does
+    sim.step()
+    sim.inspect()
     assert any(ready.values())
     assert {kernel.__name__: len(kernel.signatures) for kernel in kernels} == ready
