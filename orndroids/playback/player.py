@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from orndroids.simulation import Inspection
 
 SLOWEST, FASTEST = 1 / 16, 8.0
+EVERY_FRAME = "hover", "lure", "visit"  # Commands that a display may send without end.
 
 log = logging.getLogger("orndroids")
 
@@ -154,9 +155,12 @@ class Player:
 
     def _superseded(self, name: str, arguments: tuple[Any, ...]) -> bool:
         """A dragged slider can send faster than a large flock changes. Its last value will do."""
-        if not self._queue or self._queue[0][0] != name:
+        if name not in ("seek", "edit"):
             return False
-        return name == "seek" or (name == "edit" and {*arguments[0]} == {*self._queue[0][1][0]})
+        for later, its in self._queue.copy():
+            if later not in EVERY_FRAME:
+                return later == name and (name == "seek" or {*arguments[0]} == {*its[0]})
+        return False
 
     def _pause_on_error(self, action: Callable[..., None], *arguments: Any) -> None:
         # After a failing behaviour or a damaged frame, what came before can still be watched.

@@ -275,6 +275,7 @@ def test_a_dragged_slider_is_applied_once_for_all_its_waiting_values(monkeypatch
     player, counts, apply = player_of(), [], Simulation.apply
     monkeypatch.setattr(Simulation, "apply", lambda s, to: counts.append(to.numB) or apply(s, to))
     drag = [("edit", {"numB": count}) for count in (30, 40, 50)]
+    drag.insert(1, ("visit", (0, 0, 0), 1))  # as the Cube sends in each frame
     assert act(player, *drag, ("edit", {"seed": 1})).scene.seed == 1
     assert counts == [50, 50]
 

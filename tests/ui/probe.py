@@ -17,7 +17,7 @@ import glfw
 import numpy as np
 
 from orndroids.cli import main
-from orndroids.playback.player import Player
+from orndroids.playback.player import EVERY_FRAME, Player
 from orndroids.ui.app import App
 
 CONTROLS = (
@@ -70,7 +70,7 @@ def count_commands():
 
     def sending(player, name, *arguments):
         send(player, name, *arguments)
-        if name not in ("lure", "hover"):  # which need never stop
+        if name not in EVERY_FRAME:
             sent.append(name)
 
     def advancing(player, seconds):
