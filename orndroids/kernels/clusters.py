@@ -5,17 +5,18 @@ share most of their neighbours, and so one list of candidates. Going down that l
 up its own sums, with no branch and no adding across lanes.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from orndroids.core.frame import Floats, Integers
-from orndroids.kernels.compiling import inline, subroutine
+from orndroids.kernels.compiling import inline
 from orndroids.kernels.geometry import ONE, ZERO, f32, i64, u32
-from orndroids.kernels.grid import LABEL, SLACK, Grid, X, Y, Z, run_between
+from orndroids.kernels.grid import LABEL, SLACK, Grid, X, Y, Z, fetch_ahead, run_between
 from orndroids.kernels.simd import (
     LANES,
+    WIDE,
+    WIDEST,
     Lanes,
     bits,
     count_bits,
@@ -23,11 +24,12 @@ from orndroids.kernels.simd import (
     greatest,
     lane,
     least,
+    lesser,
     load,
+    load_wide,
     multiply_add,
     root,
     rounded,
-    splat,
     store,
     where,
 )
@@ -56,7 +58,7 @@ class Room(NamedTuple):
 
 
 def room_for(grid: Grid) -> Room:
-    return Room(np.empty(len(grid.order) + LANES, f32), np.empty((2 * len(grid.starts), 2), u32))
+    return Room(np.empty(len(grid.order) + WIDEST, f32), np.empty((2 * len(grid.starts), 2), u32))
 
 
 @inline
@@ -74,6 +76,7 @@ def next_cluster(grid: Grid, tube: int, first: int) -> tuple[Cluster, int, int]:
     while grid.starts[tube + 1] <= first:
         tube += 1
     last, points = min(first + LANES, i64(grid.starts[tube + 1])), grid.points
+    fetch_ahead(grid, tube, first)
     place = load(_SET_LANES, _ALL * LANES) + first
     live = place < last
     cluster = Cluster(
@@ -87,13 +90,20 @@ def next_cluster(grid: Grid, tube: int, first: int) -> tuple[Cluster, int, int]:
 
 
 @inline
+def own(field: Floats, cluster: Cluster) -> Lanes:
+    """The cluster's values in one row of its grid's `points`."""
+    first = u32(lane(cluster.place, 0))
+    return where(cluster.place > first, load(field, first), field[first])
+
+
+@inline
 def _squared(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     return multiply_add(x, x, multiply_add(y, y, z * z))
 
 
 @inline
 def _shortest(offsets: Lanes, period: float) -> Lanes:
-    return multiply_add(rounded(offsets * (ONE / period)), splat(-period), offsets)
+    return multiply_add(rounded(offsets * (ONE / period)), -period, offsets)
 
 
 @inline
@@ -108,42 +118,47 @@ def offsets_to(grid: Grid, place: int, cluster: Cluster, period: float) -> tuple
 
 
 @inline
+def _floor(value: float) -> int:
+    """numba's own is a call into a library."""
+    return i64(value) - (value < f32(i64(value)))
+
+
+@inline
 def _tubes_between(
     low: float, high: float, origin: float, per: float, count: int, wraps: bool
 ) -> tuple[int, int]:
     """The first tube along one axis, and how many. Wrapping, they go on round, but only once."""
     floor, ceiling = f32(-count * wraps), f32(count - 1 + count * wraps)
-    first = math.floor(min(max((low - origin) * per, floor), ceiling))
-    last = math.floor(min(max((high - origin) * per, floor), ceiling))
+    first = _floor(min(max((low - origin) * per, floor), ceiling))
+    last = _floor(min(max((high - origin) * per, floor), ceiling))
     return first + count * (first < 0), min(last - first + 1, count)
 
 
 @inline
 def _test_for(cluster: Cluster, middle: tuple, alike: Lanes, unlike: Lanes) -> tuple:
-    """A lane at c reaches a point at p if p² − 2c·p ≤ r² − c², in which only c·p is new work.
+    """A lane at c reaches a point at p if c² − r² − 2c·p ≤ −p², in which only c·p is new work.
 
     Both are taken from the cluster's middle, and the limit allows for what rounding is left.
     """
     x, y, z = cluster.x - middle[0], cluster.y - middle[1], cluster.z - middle[2]
     own = _squared(x, y, z) * (1 - 1e-5)
-    return x * -2, y * -2, z * -2, cluster.label, alike * SLACK - own, unlike * SLACK - own
+    return x * -2, y * -2, z * -2, cluster.label, own - alike * SLACK, own - unlike * SLACK
 
 
 @inline
 def _reached(points: Floats, first: int, middle: tuple, period: float, test: tuple) -> int:
-    """The bits of those in a pack of points that any lane reaches."""
-    x, y = load(points[X], first) - middle[0], load(points[Y], first) - middle[1]
-    z, label = load(points[Z], first) - middle[2], load(points[LABEL], first)
+    """The bits of those among `WIDE` points that any lane reaches."""
+    x, y = load_wide(points[X], first) - middle[0], load_wide(points[Y], first) - middle[1]
+    z, label = load_wide(points[Z], first) - middle[2], load_wide(points[LABEL], first)
     if period:
         x, y, z = _shortest(x, period), _shortest(y, period), _shortest(z, period)
-    squared, hit = _squared(x, y, z), x < x
+    best = where(x < 0, np.inf, np.inf)  # A pack of the same width.
     for one in range(LANES):
-        rest = multiply_add(x, splat(lane(test[0], one)), squared)
-        rest = multiply_add(y, splat(lane(test[1], one)), rest)
-        rest = multiply_add(z, splat(lane(test[2], one)), rest)
-        alike = label == lane(test[3], one)
-        hit |= rest <= where(alike, splat(lane(test[4], one)), lane(test[5], one))
-    return bits(hit)
+        rest = where(label == lane(test[3], one), lane(test[4], one), lane(test[5], one))
+        rest = multiply_add(x, lane(test[0], one), rest)
+        rest = multiply_add(y, lane(test[1], one), rest)
+        best = lesser(multiply_add(z, lane(test[2], one), rest), best)
+    return bits(best <= -_squared(x, y, z))
 
 
 @inline
@@ -170,7 +185,7 @@ def _list_runs(grid: Grid, low: tuple, high: tuple, period: float, runs: Integer
     return count
 
 
-@subroutine
+@inline
 def find_candidates(
     grid: Grid, cluster: Cluster, alike: Lanes, unlike: Lanes, room: Room
 ) -> tuple[int, float]:
@@ -185,13 +200,14 @@ def find_candidates(
         period = ZERO
     # A box as wide as the world may meet a point from either side, so all are candidates.
     wide = 0 < period <= max(high[0] - low[0], high[1] - low[1], high[2] - low[2])
-    middle = splat(low[0] + high[0]) / 2, splat(low[1] + high[1]) / 2, splat(low[2] + high[2]) / 2
+    middle = (low[0] + high[0]) / f32(2), (low[1] + high[1]) / f32(2), (low[2] + high[2]) / f32(2)
     test, count = _test_for(cluster, middle, alike, unlike), 0
     for run in range(_list_runs(grid, low, high, period, room.runs)):
         first, stop = i64(room.runs[run, 0]), i64(room.runs[run, 1])
         while first < stop:
-            hit = _reached(grid.points, first, middle, period, test) | _ALL * wide
-            hit &= (1 << min(stop - first, LANES)) - 1
-            store(room.found, count, load(_SET_LANES, hit * LANES) + first)
-            first, count = first + LANES, count + count_bits(hit)
+            hit = _reached(grid.points, first, middle, period, test) | -i64(wide)
+            hit &= (1 << min(stop - first, WIDE)) - 1
+            for _ in range(WIDE // LANES):
+                store(room.found, count, load(_SET_LANES, (hit & _ALL) * LANES) + first)
+                first, count, hit = first + LANES, count + count_bits(hit & _ALL), hit >> LANES
     return count, period

@@ -14,7 +14,7 @@ from orndroids.core.frame import Floats, Integers
 from orndroids.kernels.arguments import Record
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import ZERO, f32, i64, u32
-from orndroids.kernels.simd import LANES, greater, lane, lesser, load, splat, store, vec
+from orndroids.kernels.simd import WIDEST, greater, lane, lesser, load, prefetch, vec
 from orndroids.kernels.threads import GRAIN, parallel_for, thread_count
 
 X, Y, Z, LABEL, VX, VY, VZ = range(7)  # The rows of a grid's `points`.
@@ -38,7 +38,7 @@ class Grid(NamedTuple):
     layout: Record
     starts: Integers
     order: Integers  # (N,) the row that is at each place
-    points: Floats  # (4 or 7, N + LANES) by place
+    points: Floats  # (4 or 7, N + WIDEST) by place
     binning: Floats  # (tubes, 2) the x at which each tube's bins begin, and its bins per unit
     edges: Integers  # The place at which each bin of each tube begins.
 
@@ -60,7 +60,7 @@ def sort_into_tubes(
         layout,
         np.empty(tubes + 1, u32),
         np.empty(count, u32),
-        np.empty((4 if velocity is None else 7, count + LANES), f32),
+        np.empty((4 if velocity is None else 7, count + WIDEST), f32),
         np.empty((tubes, 2), f32),
         np.empty(_BINS_PER_POINT * count + 2 * tubes, u32),
     )
@@ -137,6 +137,8 @@ def _fill_tubes(
         for run in range(len(run_starts)):
             for row in rows[0, run_starts[run, tube] : run_starts[run, tube + 1]]:
                 merged[u32(last)], points[X, u32(last)] = row, position[row, 0]
+                prefetch(label, row)
+                prefetch(velocity, row)
                 last += 1
         starts[tube], starts[tube + 1] = first, last
         left, right = f32(layout.period / -2), f32(layout.period / 2)
@@ -175,7 +177,8 @@ def _fill_tubes(
                     points[VX + axis, place] = velocity[row, axis]
     if stop == len(binning):  # Runs are read in whole packs, and so a little beyond the end.
         for field in range(len(points)):
-            store(points[field], last, splat(0))
+            for place in range(last, last + WIDEST):
+                points[field, place] = 0
 
 
 @inline
@@ -186,3 +189,17 @@ def run_between(grid: Grid, tube: int, low: float, high: float) -> tuple[int, in
     edges, bins = _BINS_PER_POINT * start + 2 * tube, _BINS_PER_POINT * (stop - start) + 1
     first, last = _slot(low, left, per_x, bins), _slot(high, left, per_x, bins)
     return i64(grid.edges[u32(edges + first)]), i64(grid.edges[u32(edges + last + 1)])
+
+
+@inline
+def fetch_ahead(grid: Grid, tube: int, place: int) -> None:
+    """Prefetch what searches from the next tube will be the first to read.
+
+    A search reads from more places at once than the processor can follow by itself.
+    """
+    prefetch(grid.order, place + 64)
+    ahead = min(tube + grid.layout.tubes_z + 2, len(grid.binning))
+    place += i64(grid.starts[u32(ahead)]) - i64(grid.starts[u32(tube)])
+    for field in range(len(grid.points)):
+        prefetch(grid.points[field], place)
+    prefetch(grid.edges, _BINS_PER_POINT * place + 2 * ahead)

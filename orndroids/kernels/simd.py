@@ -7,14 +7,26 @@ leaves nothing to LLVM's vectoriser, which gives up on short loops.
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import product
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+
+def _features() -> str:
+    with suppress(RuntimeError):
+        return binding.get_host_cpu_features().flatten()
+    return ""
+
+
 LANES = 8
+WIDEST = 16
+# The most floats that this processor takes at once, for work whose results do not depend on it.
+WIDE = WIDEST if "+avx512f" in _features() else LANES
 Vec = Any  # A pack of 3.
 Lanes = Any  # A pack of LANES, or a mask of them.
 
@@ -66,11 +78,9 @@ def _operation(function: Any, arity: int, emit: Callable[..., Any], result: Any 
 
     typers = {1: lambda a: infer(a), 2: lambda a, b: infer(a, b), 3: lambda a, b, c: infer(a, b, c)}
     type_callable(function)(lambda context: typers[arity])
-    lower_builtin(function, *[Pack] * arity)(lower)
-    if arity > 1:
-        lower_builtin(function, *[Pack] * (arity - 1), types.Number)(lower)
-    if arity == 2:
-        lower_builtin(function, types.Number, Pack)(lower)
+    for kinds in product((Pack, types.Number), repeat=arity):
+        if Pack in kinds:
+            lower_builtin(function, *kinds)(lower)
     return function
 
 
@@ -142,7 +152,7 @@ _operation(abs, 1, _llvm("fabs"))
 root = _function(1, _llvm("sqrt"))
 rounded = _function(1, _llvm("rint"))
 multiply_add = _function(3, _llvm("fmuladd"))
-where = _function(3, ir.IRBuilder.select)  # (mask, pack, pack or number)
+where = _function(3, ir.IRBuilder.select, lambda pack: Pack(pack.width))  # (mask, then, otherwise)
 lesser, greater = _function(2, _choosing("<")), _function(2, _choosing(">"))  # Lane by lane.
 total, least, greatest = map(_reducing, (ir.IRBuilder.fadd, _choosing("<"), _choosing(">")))
 bits = _function(1, _bits, lambda mask: types.int64)  # Lane 0 is the lowest bit.
@@ -163,15 +173,21 @@ def _pack_in(array: Any) -> Pack:
     return Pack(3 if array.ndim == 2 else LANES)
 
 
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
-    """A row of an (n, 3) array as a vector, or `LANES` numbers from a flat one."""
-    pack = _pack_in(array)
+def _loader(pack_in: Callable[[Any], Pack]) -> Any:
+    @intrinsic
+    def load(typing: Any, array: Any, index: Any) -> Any:
+        pack = pack_in(array)
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, pack), align=4)
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(_address(context, builder, signature, values, pack), align=4)
 
-    return pack(array, index), lower
+        return pack(array, index), lower
+
+    return load
+
+
+load = _loader(_pack_in)  # A row of an (n, 3) array as a vector, or `LANES` of a flat one.
+load_wide = _loader(lambda array: Pack(WIDE))
 
 
 @intrinsic
@@ -183,6 +199,21 @@ def store(typing: Any, array: Any, index: Any, pack: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values, pack), align=4)
 
     return types.void(array, index, pack), lower
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start fetching a row, or a place in a flat array, into the cache. It need not exist."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = builder.bitcast(
+            _address(context, builder, signature, values, Pack(3)), cgutils.voidptr_t
+        )
+        kind = ir.FunctionType(ir.VoidType(), [place.type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    return types.void(array, types.intp), lower
 
 
 @intrinsic

@@ -18,6 +18,7 @@ from orndroids.kernels.clusters import (
     first_cluster,
     next_cluster,
     offsets_to,
+    own,
 )
 from orndroids.kernels.compiling import inline, kernel
 from orndroids.kernels.geometry import f32, i64, random_direction, u32
@@ -33,6 +34,7 @@ from orndroids.kernels.simd import (
     load,
     lowest_bit,
     multiply_add,
+    prefetch,
     root,
     splat,
     store,
@@ -74,10 +76,11 @@ def _among(cluster: Cluster, search: Search, which: int, tribe: float, among: La
 
 
 @inline
-def _are_mates(grid: Grid, place: int, cluster: Cluster, search: Search, extras: bool) -> Lanes:
-    mates = cluster.label == grid.points[LABEL, place]
+def _are_mates(grid: Grid, place: float, cluster: Cluster, search: Search, extras: bool) -> Lanes:
+    label = grid.points[LABEL, u32(place)]
+    mates = cluster.label == label
     if extras is not None:
-        mates = _among(cluster, search, 1, grid.points[LABEL, place], mates)
+        mates = _among(cluster, search, 1, label, mates)
     return mates & (cluster.place != place)
 
 
@@ -91,7 +94,7 @@ def _rank(
         store(best, at, splat(np.inf))
     for place in found:
         squared = offsets_to(grid, u32(place), cluster, period)[3]
-        carried = where(_are_mates(grid, u32(place), cluster, search, extras), squared, np.inf)
+        carried = where(_are_mates(grid, place, cluster, search, extras), squared, np.inf)
         for at in range(0, len(best), LANES):
             held = load(best, at)
             store(best, at, lesser(carried, held))
@@ -153,13 +156,13 @@ def _sum_cluster(
         pushed = _view(rules[APART], entries, heading)
     space, none, one = gather(rules[APART, OWN], entries), splat(0), splat(1)
     offset = flow = apart = dodge = none, none, none
-    pulling, leading, closest = none, none, one
+    pulling = leading = on_spot = none
     for candidate in found:
         place = u32(candidate)
         offsets = x, y, z, squared = offsets_to(grid, place, cluster, period)
-        mates, distance = _are_mates(grid, place, cluster, search, extras), root(squared)
+        mates, distance = _are_mates(grid, candidate, cluster, search, extras), root(squared)
         closeness = where(squared >= _SAME_SPOT, 1 / distance, 0)
-        closest = lesser(where(cluster.place != place, squared, 1), closest)
+        on_spot = where(squared >= _SAME_SPOT, on_spot, on_spot + 1)
 
         counted, push = (
             mates & (squared <= reach[APART]),
@@ -198,13 +201,14 @@ def _sum_cluster(
             sums[OFFSET], rows, (offset[0] * share, offset[1] * share, offset[2] * share)
         )
         # An Orn that is alone follows itself, and so is not steered.
-        (x, y, z), selves = gather_triples(bodies.velocity, rows), gather(rules[FLOW, OWN], entries)
+        x, y, z = own(points[VX], cluster), own(points[VY], cluster), own(points[VZ], cluster)
+        selves = gather(rules[FLOW, OWN], entries)
         weight = where(leading > 0, selves, 1)
         if extras is not None:
             weight = where(led[3], selves * _inverse_length(x, y, z), weight)
         flow, share = _added(flow, weight, x, y, z), 1 / greater(leading + selves, 1)
         scatter_triples(sums[FLOW], rows, (flow[0] * share, flow[1] * share, flow[2] * share))
-    return bits(closest < _SAME_SPOT)
+    return bits(on_spot > 1)
 
 
 @kernel
@@ -235,6 +239,9 @@ def sum_neighbours(
         for one in range(LANES):
             rows[one] = grid.order[u32(first + one if first + one < last else first)]
             entries[one] = search.index[rows[one]]
+            prefetch(search.index, grid.order[u32(min(last + one, len(grid.order) - 1))])
+            for which in range(APART if local is None else 0, DODGE + 1):
+                prefetch(sums[which], rows[one])
         offset, flow = gather(rules[OFFSET, REACH], entries), gather(rules[FLOW, REACH], entries)
         apart, wary = gather(rules[APART, REACH], entries), gather(rules[DODGE, REACH], entries)
         alike, unlike = greater(greater(offset, flow), greater(apart, _SAME_SPOT)), wary

@@ -28,20 +28,19 @@ def thread_count() -> int:
 
 
 def parallel_for(
-    work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN, chunks: int = 1
+    work: Callable[..., Any], rows: int, *arguments: Any, grain: int = GRAIN, chunks: int = 2
 ) -> list[Any]:
     """The results of `work(start, stop, *arguments)` over all rows, in no particular order.
 
-    It runs on up to `thread_count()` threads.
-    Uneven work is best cut into several `chunks` a thread, which threads take as they free up.
+    The rows are cut into `chunks` for each of up to `thread_count()` threads, which take them as
+    they free up. Chunks get smaller, so that the threads end together. Uneven work needs more.
     """
     threads = 1 if rows < 2 * grain else min(thread_count(), rows // grain)
     if threads == 1:
         return [work(0, rows, *arguments)]
-    pieces = min(threads * chunks, rows // grain)
-    waiting = iter(list(pairwise(rows * piece // pieces for piece in range(pieces + 1))))
-
-    results = []
+    pieces, results = threads * chunks, []
+    ends = {rows - rows * left**2 // pieces**2 for left in range(pieces + 1)}
+    waiting = iter(list(pairwise(sorted(ends))))
 
     def take_chunks() -> None:
         for start, stop in waiting:
@@ -52,5 +51,6 @@ def parallel_for(
         take_chunks()
     finally:
         for other in others:
-            other.result()
+            if not other.cancel():
+                other.result()
     return results

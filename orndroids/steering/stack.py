@@ -28,7 +28,7 @@ def checked_vectors(result: Any, group: Group, role: str, source: object) -> Flo
         if vectors.dtype is not _FLOAT or not vectors.flags.carray:
             with np.errstate(over="ignore"):
                 vectors = np.array(vectors, np.float32, order="C")
-        if all(parallel_for(moving.is_bounded, len(vectors), vectors, grain=1 << 15)):
+        if all(parallel_for(moving.is_bounded, len(vectors), vectors, grain=1 << 17)):
             return vectors
         fault = f"NaN or infinity at {group.time:.2f} s. Look for a division by a zero length."
     raise InputError(f"The {role} {type(source).__name__} returned {fault}")

@@ -69,7 +69,7 @@ class NeighbourSums:
                 start, stop, room_for(grid), best, self._local, self._extras, *shared
             )
 
-        parallel_for(sum_chunk, len(index), grain=1024, chunks=12)
+        parallel_for(sum_chunk, len(index), grain=1024, chunks=5)
         if self.by_rank:
             guess = max(1.2 * _usual(_sample(last_reach)), MIN_LENGTH)
         return self._sums, guess

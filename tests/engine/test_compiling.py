@@ -89,3 +89,23 @@ def test_the_real_kernels_fly_the_same_with_no_option_and_no_cache(tmp_path):
     sim.step(5)
     found = [float(word) for word in printed.splitlines()[-1].split()]
     assert found == pytest.approx(sim.frame().position.ravel(), abs=1e-4)
+
+
+@pytest.mark.slow
+def test_the_width_of_the_search_changes_no_bit(tmp_path):
+    program = """if True:
+        import sys
+        from orndroids.kernels import simd
+        simd.WIDE = int(sys.argv[1])
+        import orndroids
+        from orndroids.kernels import clusters
+        sim = orndroids.Simulation(orndroids.load_scene("crowd", numB=10_000))
+        sim.step(30)
+        print(clusters.WIDE, sim.frame().position.tobytes().hex())"""
+    flights = []
+    for width in ("8", "16"):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / width)}
+        said = subprocess.check_output([sys.executable, "-c", program, width], env=environment)
+        assert said.split()[0].decode() == width
+        flights.append(said.split()[1])
+    assert flights[0] == flights[1]

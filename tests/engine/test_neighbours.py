@@ -1,5 +1,7 @@
 """The compiled neighbour pass against brute force."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -84,6 +86,25 @@ def three_rules(count, world, **rule):
 def test_every_neighbourhood_in_worlds_from_one_cell_wide(rules, plane, edges, count, size):
     sim = three_rules(count, {"edges": edges, "plane": plane, "size": size}, **RULE_SETS[rules])
     check(sim, np.random.default_rng(count).uniform(-size / 2, size / 2, (count, 3)))
+
+
+@pytest.mark.parametrize("rules", ["radius", "nearest"])
+@pytest.mark.parametrize("edges", ["open", "wrap"])
+def test_a_flock_large_enough_for_threads(rules, edges):
+    """Brute force takes the Orns round a few spots, and is compared for those in the middle."""
+    size, draws = 14, np.random.default_rng(5)
+    sim = three_rules(20_000, {"edges": edges, "size": size}, **RULE_SETS[rules])
+    sim.place(position=draws.uniform(-7, 7, (20_000, 3)), velocity=draws.normal(size=(20_000, 3)))
+    frame = sim.frame()
+    got = accelerations(sim, frame.position, frame.velocity)
+    for spot in ((0, 0, 0), (6, -6, 6), (-6.5, 0, 3)):
+        offset = frame.position - spot
+        away = np.linalg.norm(offset - size * np.rint(offset / size) * (edges == "wrap"), axis=1)
+        columns = "position", "velocity", "heading", "tribe"
+        near = SimpleNamespace(**{name: getattr(frame, name)[away < 3] for name in columns})
+        expected = brute_force(near, sim.scene)[away[away < 3] < 1.2]
+        assert len(expected) > 25
+        assert_allclose(got[away < 1.2], expected, rtol=2e-3, atol=5e-3)
 
 
 def test_orns_on_cell_borders_and_on_wrapped_faces_and_corners():
