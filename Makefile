@@ -29,6 +29,7 @@ lint: .venv/has-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: export ORNDROIDS_YARDSTICK ?= $(wildcard ../shared/yardstick.c)
 bench: windows .venv/has-test .venv/has-bench
 	@sh .ci/system-packages gcc libc6-dev
 	$(BIN)/python -m tests.benchmarks

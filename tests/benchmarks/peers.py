@@ -46,13 +46,17 @@ def check_agreement(peer, frame, scene, rules=THREE_RULES):
     assert agreeing > 0.999 and np.abs(ours).mean() > 0.1, f"{peer.__name__}: {agreeing:.2%} agree"
 
 
+def compiled(source, built, *flags):
+    flags = "-O3", "-march=native", "-fopenmp", *flags
+    subprocess.run(["gcc", *flags, source, "-o", built, "-lm"], check=True)
+    return built
+
+
 @cache
 def _c_library():
     with tempfile.TemporaryDirectory() as folder:
-        source, built = Path(__file__).with_name("cell_list.c"), f"{folder}/cell_list.so"
-        flags = "-O3", "-march=native", "-fopenmp", "-shared", "-fPIC"
-        subprocess.run(["gcc", *flags, source, "-o", built, "-lm"], check=True)
-        return ctypes.CDLL(built)
+        source = Path(__file__).with_name("cell_list.c")
+        return ctypes.CDLL(compiled(source, f"{folder}/cell_list.so", "-shared", "-fPIC"))
 
 
 def c_cell_list(frame, scene):

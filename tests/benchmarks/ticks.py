@@ -1,19 +1,34 @@
 """The time of a whole `step()`, against its peers. Rivals take turns, and medians are compared."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import ExitStack, redirect_stdout
 from functools import partial
+from importlib.util import find_spec
+from io import StringIO
+from unittest.mock import patch
 
 import numba
 import numpy as np
 from scipy.spatial import cKDTree
 
 from orndroids import Simulation, load_scene
+from orndroids.kernels.threads import GRAIN, parallel_for
 from tests.benchmarks import peers
 from tests.engine.flocks import NEAREST
 
 ROUNDS = 7
+RELEASE = "4f205f8"  # 1.0.0
+_SMALL_TICK = """if True:
+    import sys, time, orndroids
+    sim = orndroids.Simulation(orndroids.load_scene(sys.argv[1]))
+    sim.step(600)
+    start = time.perf_counter()
+    sim.step(600)
+    print((time.perf_counter() - start) / 0.6)"""
 
 
 def started(preset, count, ticks=0, **changes):
@@ -79,6 +94,50 @@ def peak_megabytes():
     return int(subprocess.check_output([sys.executable, "-c", program])) * 1024 / 1e6
 
 
+def serial_share(sim):
+    """The share of 64 ticks on one thread that is outside the loops which threads would split."""
+    split = []
+
+    def noted(work, rows, *arguments, **named):
+        start, results = time.perf_counter(), parallel_for(work, rows, *arguments, **named)
+        split.append((time.perf_counter() - start) * (rows >= 2 * named.get("grain", GRAIN)))
+        return results
+
+    with ExitStack() as patches:
+        for module in list(sys.modules.values()):
+            if module.__name__.startswith("orndroids.") and "parallel_for" in vars(module):
+                patches.enter_context(patch.object(module, "parallel_for", noted))
+        whole = on_threads(1, partial(timed, partial(sim.step, 64))) / 1e3
+    return 1 - sum(split) / whole
+
+
+def yardstick_rows(crowd):
+    """Against a C program that takes a count and neighbours, and prints two times."""
+    if not (source := os.environ.get("ORNDROIDS_YARDSTICK")):
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        program = peers.compiled(source, f"{folder}/yardstick")
+        run = partial(subprocess.check_output, [program, "100000", "20"])
+        times = [[*map(float, run().split()), crowd()] for _ in range(ROUNDS)]
+    plain, vectorised, ours = np.median(times, axis=0)
+    yield faster("The same against the yardstick's plain C", ours, plain, 4)
+    yield faster("The same against its hand-vectorised AVX2 C", ours, vectorised, 1)
+
+
+def small_scene_rows():
+    def tick(preset, folder):
+        return float(
+            subprocess.check_output([sys.executable, "-c", _SMALL_TICK, preset], cwd=folder)
+        )
+
+    with tempfile.TemporaryDirectory() as folder:
+        files = subprocess.check_output(["git", "archive", RELEASE])
+        subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
+        for preset in ("ecosystem", "foragers", "sentries"):
+            times = race(partial(tick, preset, "."), partial(tick, preset, folder), rounds=3)
+            yield costlier(f"`{preset}`, against version 1.0", *times, 0.5)
+
+
 def rows():
     sim = started("crowd", 100_000)
     c, scipy, crowd = (
@@ -89,8 +148,16 @@ def rows():
     theirs, slowest, ours = race(c, scipy, crowd)
     yield faster("`crowd`, 100,000 Orns, against a C cell list", ours, theirs, 2.5)
     yield faster("The same against SciPy's k-d tree", ours, slowest, 18)
+    if find_spec("taichi"):
+        with redirect_stdout(StringIO()):  # It greets.
+            from tests.benchmarks.taichi_cells import taichi_cell_list
+        times = race(crowd, against(taichi_cell_list, started("crowd", 100_000)))
+        yield faster("The same against a cell list in Taichi", *times, 1)
+    yield from yardstick_rows(crowd)
     two, one = race(partial(on_threads, 2, crowd), partial(on_threads, 1, crowd))
     yield faster("The same on two threads against one", two, one, 1.7)
+    share = np.median([serial_share(sim) for _ in range(3)])
+    yield "The share of its tick that stays on one thread", f"{share:.1%}", "≤ 4%", share <= 0.04
 
     sim = started("crowd", 20_000)
     weights = {rule: getattr(sim.scene, rule).weight for rule in peers.THREE_RULES}
@@ -143,6 +210,8 @@ def rows():
     sim = started("classic", 25, ticks=600)
     loop = against(peers.python_loop, sim)
     yield faster("`classic`, 25 Orns, against a Python loop", *race(ticks_of(sim, 500), loop), 1)
+
+    yield from small_scene_rows()
 
     sim = started("default", 20_000, ticks=1)
     sim.place(position=np.zeros((20_000, 3)), velocity=np.zeros((20_000, 3)))
