@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # macOS always has a display. Elsewhere, one of two variables says so.
 HAS_DISPLAY := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
 
-.PHONY: run test lint bench validate soak exports headset installs models gallery reference opengl windows
+.PHONY: run test compiled lint bench validate soak exports headset installs models gallery reference opengl windows
 
 run: opengl .venv/has-base
 	@test -e orndroids.toml || $(BIN)/orndroids init
@@ -19,9 +19,12 @@ else
 	$(BIN)/orndroids render orndroids.toml -o "$(CURDIR)/orndroids.png"
 endif
 
-test: windows lint
-	$(BIN)/python -m tests.warm_up
+test:
+	@$(MAKE) --no-print-directory -j2 compiled windows lint
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+
+compiled: .venv/has-test
+	$(BIN)/python -m tests.warm_up
 
 lint: .venv/has-test
 	$(BIN)/ruff check
@@ -85,5 +88,5 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing Python packages into .venv."
-	$(BIN)/pip install --quiet --disable-pip-version-check -e ".$(if $(filter base,$*),,[$*])"
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile -e ".$(if $(filter base,$*),,[$*])"
 	@touch $@
