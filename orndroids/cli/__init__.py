@@ -10,6 +10,7 @@ import sys
 from cyclopts import App, CycloptsError, Parameter
 
 from orndroids.cli import compare, cube, export, fit, lab, pictures, scenes, sweep, viewing
+from orndroids.cli.help import HelpFormatter
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.version import __version__
 
@@ -17,6 +18,7 @@ app = App(
     name="orndroids",
     help="Watch tribes of Orns flock. SCENE is a preset's name or a TOML file.",
     help_format="plaintext",
+    help_formatter=HelpFormatter(),
     version=f"orndroids {__version__}",
     default_parameter=Parameter(negative=()),
     result_action="return_value",

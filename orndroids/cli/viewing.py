@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 SMALLEST_SIDE, LARGEST_SIDE = 64, 8192
 
 
-@Parameter(name="*", group="Installations")
+@Parameter(name="*", group="Unattended use")
 @dataclass(frozen=True, kw_only=True)
 class InstallationFlags:
     """For a display that nobody sits at.
