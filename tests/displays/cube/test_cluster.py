@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import json
 import os
 import re
 import signal
@@ -12,6 +13,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from orndroids.displays.cube.walls import load_layout
+from orndroids.displays.cube.walls.native import describe
 from tests.displays.cube.devices import dtrack, flystick, send
 from tests.displays.cube.launcher import MPIEXEC, mpiexec
 from tests.ui.window.desktop import PATIENCE, difference
@@ -20,6 +23,7 @@ pytestmark = pytest.mark.skipif(MPIEXEC is None, reason="the mpich wheel is not 
 
 CUBE = ("-m", "orndroids", "cube", "--numB", "150", "--paused", "--size", "300x200+1290+790")
 WALLS = ("front", "right", "left", "rear", "top", "bottom")
+ROOM = describe(load_layout("cube"))
 ONE_WALL = """
 [[walls]]
 name = "lonely"
@@ -109,25 +113,34 @@ def is_showing(app, boxes, pictures):
     return all(map(np.array_equal, map(app.desktop.pixels, boxes), pictures))
 
 
-def test_seven_ranks_match_one_process_through_wand_presses_and_a_fade(desktop, tmp_path):
+@pytest.mark.parametrize("count", [2, pytest.param(6, marks=pytest.mark.slow)])
+def test_walls_match_one_process_through_wand_presses_and_a_change_of_scene(
+    desktop, tmp_path, count
+):
+    placed = [
+        wall | {"window": f"200x200+{210 * number}+0"}
+        for number, wall in enumerate(ROOM["walls"])
+        if wall["name"] in WALLS[:count]
+    ]
+    (room := tmp_path / "room.json").write_text(json.dumps({"walls": placed, "head": [0, 1.6, 0]}))
     (tmp_path / "furnished.toml").write_text(FURNISHED)
     (tmp_path / "day.toml").write_text("look.theme = 'light'")
     (show := tmp_path / "show.toml").write_text(SHOW)
-    flags = "--stereo", "side-by-side", "--tracker", "dtrack", "--listen", "0"
+    flags = "--walls", room, "--stereo", "side-by-side", "--tracker", "dtrack", "--listen", "0"
     command = "-c", NEVER_LOST, *CUBE[2:], show, *flags
     alone = desktop.start([sys.executable, *command, "--view", "windows"])
-    boxes = [alone.attach(wall).box for wall in reversed(WALLS)]
+    boxes = [alone.attach(wall).box for wall in reversed(WALLS[:count])]
     expected = [list(map(desktop.pixels, boxes)) for _ in visit(alone)]
     alone.quit()
     for walls in expected:
         assert all(picture.std() > 2 for picture in walls)
         assert (np.abs(walls[-1] - np.array([77, 242, 128])).max(axis=2) < 40).any(), "no lure"
-    assert len({picture.tobytes() for walls in expected for picture in walls}) == 12
+    assert len({picture.tobytes() for walls in expected for picture in walls}) == 2 * count
 
-    job = desktop.start(mpiexec(7, *command)).attach("fps")
+    job = desktop.start(mpiexec(count + 1, *command)).attach("fps")
     for _, walls in zip(visit(job), expected, strict=True):
         job.wait_for(partial(is_showing, job, boxes, walls), "a match")
-    job.attach("rear").quit()  # Escape on any wall ends the whole job.
+    job.attach("right").quit()  # Escape on any wall ends the whole job.
 
 
 PROJECTORS = f"""{ONE_WALL}
@@ -186,27 +199,27 @@ def test_domes_meshes_masks_and_the_pattern_match_one_process(desktop, tmp_path)
 def pair(desktop, tmp_path):
     """Start a job for one wall, whose file can have more lines."""
 
-    def start(*flags, ranks=2, more=""):
+    def start(*flags, more=""):
         (tmp_path / "wall.toml").write_text(ONE_WALL + more)
-        return desktop.start(mpiexec(ranks, *CUBE, "--walls", tmp_path / "wall.toml", *flags))
+        return desktop.start(mpiexec(2, *CUBE, "--walls", tmp_path / "wall.toml", *flags))
 
     return start
 
 
 def test_a_save_of_the_scene_file_reaches_every_wall_on_the_same_tick(desktop, tmp_path):
     (scene := tmp_path / "mine.toml").write_text("numB = 30\n")
-    (tmp_path / "walls.toml").write_text(3 * ONE_WALL)
-    flags = "--walls", tmp_path / "walls.toml", "--size", "900x560+600+400"
-    job = desktop.start(mpiexec(4, "-c", LOGGED, "cube", scene, *flags), tmp_path)
+    (tmp_path / "walls.toml").write_text(2 * (ONE_WALL + 'window = "80x80"\n'))
+    flags = "--walls", tmp_path / "walls.toml", "--size", "300x200+600+400"
+    job = desktop.start(mpiexec(3, "-c", LOGGED, "cube", scene, *flags), tmp_path)
     job.attach("30 Orns")
-    job.wait_for(lambda: all(shown(tmp_path, rank)[-1:] > [(5,)] for rank in range(4)), "flight")
+    job.wait_for(lambda: all(shown(tmp_path, rank)[-1:] > [(5,)] for rank in range(3)), "flight")
     scene.write_text("numB = 70\nlook.theme = 'light'\n")
     job.wait_for_title("70 Orns")
     job.key("s")  # Rank 0 has the viewer's commands.
     job.wait_for_output("Saved orndroids-")
     job.quit()
-    console, *walls = (shown(tmp_path, rank) for rank in range(4))
-    assert walls == [console] * 3
+    console, *walls = (shown(tmp_path, rank) for rank in range(3))
+    assert walls == [console] * 2
     assert list(dict.fromkeys(row[1:] for row in console)) == [(30, "default"), (70, "light")]
 
 
@@ -216,9 +229,9 @@ def shown(folder, rank):
 
 
 def test_the_wrong_number_of_ranks_is_explained_once(pair):
-    job = pair(ranks=3)
+    job = pair(more=ONE_WALL)
     job.finish(2)
-    assert job.output.count("needs 2 ranks, and 3 were started") == 1
+    assert job.output.count("needs 3 ranks, and 2 were started") == 1
 
 
 def test_a_wall_that_fails_ends_the_job_with_its_reason(pair):
@@ -227,7 +240,10 @@ def test_a_wall_that_fails_ends_the_job_with_its_reason(pair):
     assert 'rank 1 (wall "lonely") ends the job: there is no monitor 5' in job.output
 
 
-@pytest.mark.parametrize(("fault", "message"), [("SIGSTOP", "not answered for"), ("SIGKILL", "")])
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("SIGSTOP", "not answered for"), pytest.param("SIGKILL", "", marks=pytest.mark.slow)],
+)
 def test_a_frozen_or_killed_wall_ends_the_job(pair, fault, message):
     job = pair("--patience", "5").attach("fps")
     wall = int(job.desktop.xdotool("getwindowpid", job.attach("lonely").window))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from orndroids import load_scene
+from orndroids.cli import run
 from tests.displays.cube.devices import opentrack, send
 from tests.ui.driver import ProbedViewer
 from tests.ui.window.desktop import difference
@@ -36,6 +37,13 @@ lower_right = [2, -1, -2]
 upper_left = [-2, 1, -2]
 window = "400x200+500+300"
 """
+# The real command without the mouse's wand, whose coming and going would pass for any change.
+NO_WAND = """
+from orndroids.cli import main
+from orndroids.displays.cube import desk_hands
+desk_hands.MOUSE_SECONDS = 0
+main()
+"""
 
 
 def flying(desktop, *arguments, **options):
@@ -60,7 +68,7 @@ def room(tmp_path):
 
 
 def test_the_laptop_view_answers_keys_and_the_mouse(desktop):
-    app = flying(desktop, *SMALL)
+    app = desktop.start([sys.executable, "-c", NO_WAND, "cube", *SMALL]).attach("fps")
     app.key("Tab")
     app.click(790, 490, button=3)  # which ends the hint
     home = app.wait_for_picture(
@@ -135,7 +143,12 @@ def test_a_trajectory_plays_in_the_room(desktop, tmp_path):
     rows = [f"{n},{t},{n % 5 + t},{n // 5},{n % 3}" for n in range(20) for t in range(4)]
     (tmp_path / "birds.csv").write_text("\n".join(["id,time,x,y,z", *rows]))
     app = flying(
-        desktop, tmp_path / "birds.csv", *SMALL[:3], "--walls", "desk", "--stereo", "anaglyph"
+        desktop,
+        tmp_path / "birds.csv",
+        "--size=400x250",
+        "--paused",
+        "--walls=desk",
+        "--stereo=anaglyph",
     )
     assert "20 Orns" in app.title
     start = app.wait_for_picture()
@@ -150,19 +163,17 @@ def test_a_driver_without_quad_buffers_is_explained(desktop, command):
     assert "no quad-buffer stereo" in done.stderr
 
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="others always have a display")
+@pytest.mark.skipif(sys.platform != "linux", reason="others always have a display")
+def test_with_no_display_it_says_so(command):
+    assert "no display" in command("cube", status=1).stderr
 
 
 @pytest.mark.parametrize(
-    ("flags", "status", "message"),
-    [
-        pytest.param((), 1, "no display", marks=linux_only),
-        (("--listen", "4242"), 2, "add --tracker"),
-        (("--size", "0x9"), 2, "--size must be 1 to"),
-    ],
+    ("flag", "message"), [("--listen=4242", "add --tracker"), ("--size=0x9", "--size must be 1 to")]
 )
-def test_refusals(command, flags, status, message):
-    assert message in command("cube", *flags, status=status).stderr
+def test_refusals(flag, message, capsys):
+    assert run(["cube", flag]) == 2
+    assert message in capsys.readouterr().err
 
 
 def test_the_laptop_view_has_all_that_the_viewer_has(desktop, tmp_path):
@@ -182,6 +193,7 @@ def test_the_laptop_view_has_all_that_the_viewer_has(desktop, tmp_path):
         app.key("Left")
         assert app.settle().position == start.position
         with app.holding(key):
+            app.settle()  # Steps that came in the same frame would go before the lure.
             app.key(*["period"] * 30)
             flown = app.until(lambda state: state.tick == 30)
         return np.mean(flown.position, axis=0)

@@ -150,7 +150,9 @@ def test_what_cannot_be_written_is_refused_before_any_flight(
 
 
 @linux_only
-@pytest.mark.parametrize("arguments", [("doctor",), ("render", "-o", "a.png")])
+@pytest.mark.parametrize(
+    "arguments", [pytest.param(("doctor",), marks=pytest.mark.slow), ("render", "-o", "a.png")]
+)
 def test_with_too_old_an_opengl_one_plain_message_gives_the_fix(command, arguments):
     done = command(*arguments, status=1, env={"MESA_GL_VERSION_OVERRIDE": "2.1"})
     assert "OpenGL 3.3 is not available" in done.stderr
@@ -165,7 +167,9 @@ def test_doctor_names_the_renderer_and_the_extras(command):
 
 
 @linux_only
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "stop", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGTERM]
+)
 def test_an_interrupted_video_plays(tmp_path, stop):
     line = ["render", "classic", "-o", "a.mp4", "--seconds", "9999", "--size", "320x180"]
     with subprocess.Popen(
