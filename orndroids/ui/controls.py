@@ -19,6 +19,7 @@ from orndroids.ui.window.gestures import Gestures
 
 PICKING_REACH = 28  # points
 HURRY = 4.0  # How much faster held keys act with Shift.
+HURRY_RATE = 7.5  # A second. A sudden dash would reach Orns before they had made way.
 
 
 class Controls:
@@ -50,6 +51,7 @@ class Controls:
         self.pointing: tuple[str, tuple[Any, ...]] | None = None  # a held command and its arguments
         self._keys: dict[str, Key] = {}  # The keys that are down, other than for typing.
         self._pad: dict[str, float] = {}
+        self._hurry = 1.0
 
     def update(self, state: PlayerState, seconds: float) -> None:
         """Send commands for all that has happened since the last call, and for what is held."""
@@ -80,8 +82,9 @@ class Controls:
         for name in self._pad.keys() - before.keys():
             self._press(name, state)
         keys = self._keys | tapped
-        hurry = HURRY if keys.keys() & {"left_shift", "right_shift"} else 1.0
-        held = {n: 1.0 if "+" in n else hurry for n in map(self._name_of, keys.values())}
+        hurrying = len(keys) > 1 and keys.keys() & {"left_shift", "right_shift"}
+        self._hurry = min(self._hurry + HURRY_RATE * seconds, HURRY) if hurrying else 1.0
+        held = {n: 1.0 if "+" in n else self._hurry for n in map(self._name_of, keys.values())}
         self._hold(held | self._pad, state, seconds)
         self._hover(state)
 

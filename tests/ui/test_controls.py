@@ -88,6 +88,16 @@ def test_letting_go_of_shift_first_does_not_rewind(pad):
     assert sent == ["navigate"]
 
 
+def test_shift_speeds_a_flight_up_gradually_however_long_it_has_been_down(pad):
+    speeds, keys = [], [Key("left_shift", True)]
+    controls = controls_of(LIVE, lambda *command: speeds.append(10 * command[-1]), keys)
+    controls.update(STATE, 5)
+    keys[:] = [Key("w", True, modifier="shift")]
+    for _ in range(5):
+        controls.update(STATE, 0.1)
+    assert speeds == pytest.approx([1.75, 2.5, 3.25, 4, 4])
+
+
 def test_a_gamepad_flies_turns_and_scatters(pad):
     navigator, scatters = Navigator(load_layout("cube"), Room(start=(0, 0, 0), fly_speed=3)), []
     navigator.follow(flock(30), 0)

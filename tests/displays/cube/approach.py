@@ -12,6 +12,7 @@ from orndroids.playback.live import LiveSource
 from orndroids.playback.player import Player
 from orndroids.render.individuals import drawn_lengths
 from orndroids.scene import preset_names
+from orndroids.ui.controls import HURRY_RATE
 
 SPEEDS = 8.0, 1.4, 0.0  # m/s: flying with Shift, walking, and then standing among them
 FRAMES = 180  # at each speed
@@ -37,7 +38,9 @@ def closest(preset, noticed):
         goal = np.append(places[count // 45 * 7 % len(places)], 1) @ navigator.transform.to_room()
         if count % 45 == 0:
             way = (goal[:3] - head.position) / np.linalg.norm(goal[:3] - head.position)
-        navigator.fly(way * speed / 60 * (count > 3))
+        if count > 3:  # Shift speeds up as it does in a window.
+            hurried = sim.room.fly_speed * (1 + HURRY_RATE * (count - 3) / 60)
+            navigator.fly(way * min(speed, hurried) / 60)
         room = navigator.transform
         visitor.update(state, room, head, {}, 1 / 60)
         away = np.linalg.norm(places - room.to_world(head.position), axis=1)
