@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any
 
 from rich import box
@@ -21,8 +22,12 @@ _HEADINGS = {
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances a bar. Away from a terminal, nothing is shown."""
+    """Yield a function that advances a bar. It shows in a terminal or a notebook."""
     console = Console(stderr=True)
+    if console.is_jupyter:
+        with _progress_in_a_cell(label, total) as advance:
+            yield advance
+        return
     with Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
@@ -33,6 +38,28 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda count: bar.advance(task, count)
+
+
+@contextmanager
+def _progress_in_a_cell(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A line that appears after two seconds. Rich would leave a widget behind for every bar."""
+    from IPython.display import DisplayHandle
+
+    line, done, shown, due = DisplayHandle(), 0, False, monotonic() + 2
+
+    def advance(count: int) -> None:
+        nonlocal done, shown, due
+        done += count
+        if monotonic() >= due:
+            show = line.update if shown else line.display
+            show({"text/plain": f"{label}: {done:,} of {total:,}"}, raw=True)
+            shown, due = True, monotonic() + 0.5
+
+    try:
+        yield advance
+    finally:
+        if shown:
+            line.update({"text/plain": ""}, raw=True)
 
 
 def print_measures(title: str, summary: dict[str, Any]) -> None:
@@ -66,11 +93,11 @@ def table_text(headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     for row in rows:
         cells = (_printable(str(v)) if isinstance(v, str | int) else rounded(v) for v in row)
         table.add_row(*map(Text, cells))
-    return _drawn(table, width=1000)
+    return _drawn(table, width=1000, color_system=None)
 
 
-def _drawn(table: Table, width: int | None = None) -> str:
-    console = Console(width=width, force_jupyter=False)
+def _drawn(table: Table, **options: Any) -> str:
+    console = Console(force_jupyter=False, **options)
     with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
         console.print(table)
     return drawn.get()

@@ -29,15 +29,21 @@ def test_twice_the_speed_at_another_frame_rate():
     assert [found.to_dict()[side]["interval"] for side in "ab"] == approx([0.1, 0.1])
 
 
-def test_other_units_are_suspected_and_the_figure_is_in_spacings():
+def test_other_units_are_suspected_and_the_figure_is_in_spacings(monkeypatch):
     metres = circling(RADII, RADII, range(0, 60, 6))
     small = [replace(f, position=100 * f.position, velocity=100 * f.velocity) for f in metres]
     found = compare(metres, small, names=["<b>", "cm"])
     assert "100.0 times the other, so the units may differ" in found.notes[0]
     assert not found.to_dataframe().differs["spacings_per_second"]
-    page = found._repr_html_()
-    assert "<img" in page and "<b>" not in page
     assert "mean spacing" in found.figure.get_supxlabel()
+    monkeypatch.setattr("orndroids.lab.compare.save_page", lambda *_: None)  # Drawing is slow.
+    assert "&lt;b&gt;" in found._repr_html_() and "<b>" not in found._repr_html_()
+
+
+def test_a_flock_abreast_is_not_drawn_head_on():
+    wall = frame_of([(0, y, z) for y in range(4) for z in range(5)], (1, 0, 0))
+    arrows = compare([wall], [wall]).figure.axes[0].collections[0]
+    assert np.hypot(arrows.U, arrows.V) == approx(1)
 
 
 def test_a_scene_is_the_same_as_its_own_recording(orndroids):

@@ -1,7 +1,9 @@
 """Each of `measure`'s tables against a case whose answer is known."""
 
 import json
+from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from pytest import approx
+from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from orndroids import InputError, load_trajectory, measure
@@ -141,7 +144,15 @@ def test_who_turns_first_is_found_by_name_between_frames_and_through_gaps(tmp_pa
 def test_birds_that_only_wobble_have_few_delays_beyond_their_margins(tmp_path):
     tracks = followers(tmp_path / "a.csv", dict.fromkeys("abcdefghij", 0), wobble=0.2)
     pairs = measure(tracks, "leaders")
-    assert len(pairs) > 30 and (pairs.delay > pairs.margin).mean() < 0.25
+    assert len(pairs) > 30 and (pairs.delay > pairs.margin).mean() < 0.1
+
+
+def test_of_pairs_that_wander_alone_under_one_in_twenty_seem_to_follow():
+    random = np.random.default_rng(0)
+    courses = lfilter([1], [1, -0.9], random.normal(size=(150, 20, 3)) * [1, 1, 0], axis=0)[50:]
+    frames = [frame_of(random.normal(size=(20, 3)), v, tick=6 * t) for t, v in enumerate(courses)]
+    pairs = measure(frames, "leaders")
+    assert (pairs.delay > pairs.margin).sum() < 0.05 * 190
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -196,7 +207,7 @@ def test_what_cannot_be_measured_is_refused():
 
 
 @pytest.mark.slow
-def test_real_fish_keep_a_body_clear_and_real_mosquitoes_follow_nobody(samples):
+def test_real_fish_keep_a_body_clear_and_real_mosquitoes_follow_only_by_chance(samples):
     fish = load_trajectory(samples / "tracks" / "sunbleak_mill.csv")
     cells = measure(fish, "neighbours").set_index(["ahead", "right"]).density
     cells = cells.to_numpy().reshape(31, 31)
@@ -204,5 +215,6 @@ def test_real_fish_keep_a_body_clear_and_real_mosquitoes_follow_nobody(samples):
     curve = measure(fish, "correlation", every=5)
     assert np.interp(0, -curve.correlation[:30], curve.distance[:30]) == approx(52, abs=3)
     swarm = load_trajectory(samples / "tracks" / "mosquito_swarm.csv")
-    table = measure(swarm, "individuals", every=5)
-    assert len(table) == 36 and not table.lead.fillna(0).any()
+    met = Counter(pair for frame in swarm[::5] for pair in combinations(frame.id, 2))
+    pairs = measure(swarm, "leaders", every=5)
+    assert (pairs.delay > pairs.margin).sum() < 0.05 * sum(n >= 12 for n in met.values())

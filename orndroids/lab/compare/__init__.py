@@ -87,8 +87,9 @@ class Comparison:
     def __repr__(self) -> str:
         lines = []
         for letter, side in zip("AB", (self.a, self.b), strict=True):
-            about = "{name!r} ({kind}): {frames:,} frames over {duration:.4g} s"
-            lines.append(f"{letter} is {about.format(**side.facts())}.")
+            called = letter if side.name == letter else f"{letter}, {side.name!r}"
+            about = "({kind}): {frames:,} frames over {duration:.4g} s".format(**side.facts())
+            lines.append(f"{called} {about}.")
         cells = []
         for row in self.rows:
             name, a, a_margin, b, b_margin, change, margin, differs = row.values()

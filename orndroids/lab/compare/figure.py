@@ -7,7 +7,7 @@ import numpy as np
 
 from orndroids.lab.compare.notes import scales_differ
 from orndroids.lab.compare.sides import Side
-from orndroids.lab.members import Members
+from orndroids.lab.members import Doubles, Members
 from orndroids.lab.plots import styled_page
 from orndroids.lab.tables.columns import length
 from orndroids.lab.tables.correlation import correlation
@@ -26,15 +26,15 @@ def comparison_figure(a: Side, b: Side) -> Any:
     with styled_page((14, 7.875), **{"font.size": 12, "axes.titlesize": 12}) as page:
         page.get_layout_engine().set(w_pad=0.12, h_pad=0.07, rect=(0, 0, 1, 0.98))
         top, bottom = page.subfigures(2, 1, height_ratios=(1.2, 1), hspace=0.03)
-        maps = [neighbours(side.chosen) for side in sides]
-        for half, side, table, colour, unit in zip(
-            top.subfigures(1, 2, wspace=0.03), sides, maps, COLOURS, units, strict=True
+        halves = top.subfigures(1, 2, wspace=0.03)
+        lefts, rights = zip(*(half.subplots(1, 2) for half in halves), strict=True)
+        _snapshots(lefts, sides, units)
+        for half, right, side, colour, unit in zip(
+            halves, rights, sides, COLOURS, units, strict=True
         ):
             half.suptitle(_shortened(side.name), color=colour, size=20, weight="bold")
-            left, right = half.subplots(1, 2)
-            _snapshot(left, side, colour, unit)
             right.set_title("where neighbours are")
-            if length(table):
+            if length(table := neighbours(side.chosen)):
                 draw_map(right, table, unit=unit, interpolation="bicubic")
             else:
                 right.set_axis_off()
@@ -60,26 +60,45 @@ def _shortened(name: str) -> str:
     return name if len(name) <= 36 else f"{name[:17]}…{name[-18:]}"
 
 
-def _snapshot(axes: Any, side: Side, colour: str, unit: float) -> None:
-    """A late frame of the usual count, seen along the axis on which it is thinnest."""
+def _late_frame(side: Side) -> Members:
+    """One of the usual count."""
     counts = side.frames["count"]
     usual = np.flatnonzero(counts >= np.median(counts))
-    members = Members(side.chosen.frames[int(side.frames["frame"][usual[len(usual) * 3 // 4]])])
-    axes.set(aspect="equal", adjustable="datalim", box_aspect=1)
-    axes.set_title(f"{members.count:,} individuals, at {members.frame.time:.4g} s")
-    axes.grid(False)
+    return Members(side.chosen.frames[int(side.frames["frame"][usual[len(usual) * 3 // 4]])])
+
+
+def _projected(members: Members, unit: float) -> tuple[Doubles, Doubles]:
+    """(n, 2) places and headings, seen from where the most of both can be seen."""
     if not members.count:
-        return
+        return np.zeros((0, 2)), np.zeros((0, 2))
     shown = slice(None, None, 1 + members.count // MOST_ARROWS)
     place, heading = members.offsets[shown] / unit, members.heading[shown]
     plane = {"xy": np.eye(3)[:, :2], "xz": np.array([[1, 0], [0, 0], [0, -1]])}
     view = plane.get(members.frame.stage.plane)
     if view is None:
-        view = np.linalg.eigh(place.T @ place)[1][:, :0:-1]
-    size = float(np.clip(0.9 / np.sqrt(len(place)), 0.018, 0.07))  # as a share of the panel
-    arrows = {"scale_units": "width", "scale": 1 / size, "width": size / 7, "pivot": "middle"}
-    heads = {"headwidth": 4, "headlength": 6, "headaxislength": 5}
-    axes.quiver(*(place @ view).T, *(heading @ view).T, color=colour, **arrows, **heads)
+        spread = sum(each.T @ each / (np.sum(each**2) or 1) for each in (place, heading))
+        view = np.linalg.eigh(spread)[1][:, :0:-1]
+    place = place @ view
+    return place - (place.min(axis=0) + place.max(axis=0)) / 2, heading @ view
+
+
+def _snapshots(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[float]) -> None:
+    """An arrow for each individual. Flocks of like size are drawn to one scale."""
+    frames = [*map(_late_frame, sides)]
+    views = [*map(_projected, frames, units)]
+    reaches = [1.08 * np.abs(place).max(initial=0) or 1 for place, _ in views]
+    if max(reaches) < 3 * min(reaches):
+        reaches = [max(reaches)] * 2
+    for axes, members, (place, heading), reach, colour in zip(
+        grid, frames, views, reaches, COLOURS, strict=True
+    ):
+        axes.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
+        axes.set_title(f"{members.count:,} individuals, at {members.frame.time:.4g} s")
+        axes.grid(False)
+        size = float(np.clip(0.85 / np.sqrt(len(place) or 1), 0.018, 0.06))  # of the panel
+        arrows = {"scale_units": "width", "scale": 1 / size, "width": size / 7, "pivot": "middle"}
+        heads = {"headwidth": 4, "headlength": 6, "headaxislength": 5}
+        axes.quiver(*place.T, *heading.T, color=colour, **arrows, **heads)
 
 
 def _order(axes: Any, sides: Sequence[Side]) -> None:

@@ -1,6 +1,6 @@
 """The two sides of a comparison: frames at one interval, and what is measured of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from orndroids.core.errors import InputError
 from orndroids.core.frame import Frame
 from orndroids.lab.console import progress
 from orndroids.lab.library import as_frames
@@ -82,6 +83,9 @@ def opened(source: Any, skip: float, min_count: int) -> Simulation | Selection:
         source = load_scene(source)
     if isinstance(source, Scene | Simulation):
         return Simulation(source) if isinstance(source, Scene) else source
+    if not isinstance(source, str | Path | Frame | Iterable):
+        kind = type(source).__name__
+        raise InputError(f"compare takes scenes, simulations, tracks and paths, not {kind}.")
     return Selection(as_frames(source), skip=skip, min_count=min_count)
 
 

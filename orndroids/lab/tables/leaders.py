@@ -54,6 +54,7 @@ def leaders(chosen: Selection) -> Columns:
         if 0 < place < 2 * reach and height >= WEAKEST:
             parts = [_peak(part)[0] for part in np.array_split(products, PARTS)]
             margin = student_margin(np.std(parts, ddof=1) / np.sqrt(PARTS), PARTS - 1)
+            margin += abs(place - np.mean(parts))  # Noise puts the whole's peak far from theirs.
             pair = (first, second) if place >= reach else (second, first)
             times = np.array([abs(place - reach), margin]) * chosen.interval
             found = *pair, *times, height, len(steps), *map(chosen.name_of, pair)
