@@ -18,7 +18,8 @@ from tests.ui.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LONG = "cube", "data", "pictures", "projectors", "tutorial"  # Their many commands take two minutes.
+# Their many commands take two minutes.
+LONG = "cube", "data", "measures", "pictures", "projectors", "sweeps", "tutorial"
 
 
 def opens_a_window(arguments):
@@ -36,6 +37,8 @@ def test_examples_run(page, tmp_path, command, request):
     for language, text in blocks:
         if language == "python":
             subprocess.run([sys.executable, "-c", text], cwd=tmp_path, check=True)
+            if named := re.match(r"# (\S+\.py)\n", text):
+                (tmp_path / named[1]).write_text(text, "utf-8")
         if language == "toml":
             named = re.match(r"# (\S+\.toml)\n", text)
             path = tmp_path / (named[1] if named else "example.toml")
