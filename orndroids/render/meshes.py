@@ -98,10 +98,15 @@ def cylinder() -> Mesh:
     return _upright(bottom + side + top)
 
 
-def dome(sides: int) -> Mesh:
+def dome(sides: int, upper_sides: int = 32) -> Mesh:
     """The upper half of a sphere of radius 1, finest at the horizon where colours change most."""
     angles = np.linspace(0, 1, 10) ** 2.3 * np.pi / 2
-    return _upright(lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], sides))
+    mesh = _upright(lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], sides))
+    # Software shades a triangle's edges twice, so above the hills, corners are merged.
+    high = mesh.vertices[mesh.triangles, 1] > 0.15
+    corners = mesh.triangles - high * (mesh.triangles % (sides // upper_sides))
+    whole = (corners != np.roll(corners, 1, axis=1)).all(axis=1)
+    return Mesh(mesh.vertices, corners[whole].astype(np.uint32))
 
 
 def _upright(mesh: Mesh) -> Mesh:

@@ -45,13 +45,13 @@ class GLResources:
         }
         return self.own(self.ctx.program(**sources))
 
-    def bare_array(self, *files: str) -> moderngl.VertexArray:
+    def bare_array(self, *files: str, **defined: int) -> moderngl.VertexArray:
         """A vertex array with no buffers yet, for the program of these files."""
-        return self.own(self.ctx.vertex_array(self.program(*files), []))
+        return self.own(self.ctx.vertex_array(self.program(*files, **defined), []))
 
-    def whole_picture(self, fragment_file: str) -> moderngl.VertexArray:
+    def whole_picture(self, fragment_file: str, **defined: int) -> moderngl.VertexArray:
         """A triangle that runs a fragment shader over the whole viewport."""
-        array = self.bare_array("cover.vert", fragment_file)
+        array = self.bare_array("cover.vert", fragment_file, **defined)
         array.vertices = 3
         return array
 

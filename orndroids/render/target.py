@@ -1,13 +1,14 @@
 """A framebuffer of our own, which follows resizes and can always be read back."""
 
 from collections.abc import Callable
+from typing import Any
 
 import moderngl
 import numpy as np
 from PIL import Image
 
 from orndroids.core.errors import InputError, OrndroidsError
-from orndroids.render.context import largest_picture
+from orndroids.render.context import is_software, largest_picture
 from orndroids.render.resources import GLResources
 from orndroids.render.view import Viewport
 
@@ -70,8 +71,14 @@ class Target(GLResources):
         self._texture = own(ctx.texture(size, 4, dtype=dtype))
         self._texture.repeat_x = self._texture.repeat_y = False
         depth = own(ctx.depth_renderbuffer(size, samples=self.samples))
+        self._direct: tuple[moderngl.Texture, moderngl.VertexArray] | None = None
         if self.samples:
-            colour = own(ctx.renderbuffer(size, samples=self.samples, dtype=dtype))
+            software = is_software(ctx)  # There `present` saves a pass by reading the samples.
+            make: Any = ctx.texture if software else ctx.renderbuffer
+            colour = own(make(size, 4, samples=self.samples, dtype=dtype))
+            if software:
+                mean = self._storage.whole_picture("resolve.frag", SAMPLES=self.samples)
+                self._direct = colour, mean
             self.framebuffer = own(ctx.framebuffer([colour], depth))
             self._resolved = own(ctx.framebuffer([self._texture]))
         else:
@@ -114,16 +121,16 @@ class Target(GLResources):
     def present(self, destination: Callable[[], moderngl.Framebuffer]) -> None:
         """Stretch the picture over another framebuffer's viewport, such as a window's.
 
-        `destination` is called after the samples are resolved, which resets the draw buffer.
+        `destination` is called again after the samples are resolved, which resets the draw buffer.
         """
-        self.texture.use(0)
-        framebuffer = destination()
-        framebuffer.use()
+        exact = destination().viewport[2:] == self.size
+        source, copy = self._direct if self._direct and exact else (self.texture, self._copy)
+        source.use(0)
+        destination().use()
         self.ctx.enable_only(moderngl.NOTHING)
         # Pixel for pixel there is nothing to blend, and in software blending takes 2 ms.
-        exact = framebuffer.viewport[2:] == self.size
         self._texture.filter = (moderngl.NEAREST if exact else moderngl.LINEAR,) * 2
-        self._copy.render()
+        copy.render()
         self._texture.filter = moderngl.LINEAR, moderngl.LINEAR
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from orndroids.render import Camera
+from orndroids.render import Camera, Target
 from tests.render.canvas import azure, changed, middle, span, yellow
 from tests.render.frames import PLAIN, frame_of, stage_of
 
@@ -172,3 +172,12 @@ def test_a_far_orn_does_not_shimmer_as_it_crosses_pixels(canvas):
 def test_an_orn_at_the_eye_does_not_blind_it(canvas):
     empty = canvas.draw(frame_of([]))
     assert not changed(canvas.draw(frame_of((0, 0, 3.9))), empty).any()
+
+
+@pytest.mark.parametrize("samples", [0, 4])
+def test_a_picture_is_presented_as_it_is_read(canvas, samples):
+    canvas.target.resize((97, 61), samples)
+    read, screen = canvas.draw(frame_of(ORIGIN)), canvas.own(Target(canvas.ctx, (110, 70)))
+    screen.use((5, 3, 97, 61))
+    canvas.target.present(lambda: screen.framebuffer)
+    assert np.abs(np.asarray(screen.read())[6:67, 5:102] - read).max() <= 1
