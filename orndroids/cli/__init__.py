@@ -80,6 +80,7 @@ def _fail(message: object, status: int) -> int:
 def main() -> None:
     """The `orndroids` command. Notices go to standard error, through the package's logger."""
     gc.set_threshold(400_000)  # Imports make many objects that last, and sweeping them is wasted.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them is slow.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Redirected output is a file for other programs, whatever the system's code page.

@@ -5,8 +5,10 @@ import gc
 import logging
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -99,14 +101,19 @@ class WindowFlags:
 
     def show(self, make_player: Callable[[], "Player"], installation: InstallationFlags) -> None:
         """Open the viewer on a Player."""
-        from orndroids.displays.desktop import DesktopDisplay
         from orndroids.displays.file.shot import parse_size
+        from orndroids.playback.thread import sharing_the_gil
         from orndroids.ui.window import Window
 
         size = parse_size(self.size)
         if not SMALLEST_SIDE <= min(size) <= max(size) <= LARGEST_SIDE:
             raise InputError(f"--size: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE}.")
-        window = Window("Orndroids", size, fullscreen=self.fullscreen, stereo=self.stereo)
+        with sharing_the_gil(), ThreadPoolExecutor(1) as meanwhile:  # The driver takes 0.1 s.
+            for name in "displays.desktop", "ui.app", "ui.panel":
+                meanwhile.submit(import_module, f"orndroids.{name}")
+            window = Window("Orndroids", size, fullscreen=self.fullscreen, stereo=self.stereo)
+        from orndroids.displays.desktop import DesktopDisplay
+
         with DesktopDisplay(window, self.stereo, self.swap_eyes) as display:
             installation.play(display, make_player, then_exit=True)
 

@@ -1,13 +1,28 @@
 """Running a Player beside the drawing, so that a slow tick or a compile never stops a window."""
 
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 
 from orndroids.playback.player import Player
 
 MOST_OWED = 0.1  # Seconds. Time beyond this is dropped rather than caught up.
+# Between its kernels a tick waits this long for the GIL, many times. Python's own wait is 5 ms.
+SWITCH_INTERVAL = 0.0002
+
+
+@contextmanager
+def sharing_the_gil() -> Iterator[None]:
+    """Within the block, a thread that comes back from C soon has its turn."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 class PlayerThread:

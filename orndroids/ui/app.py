@@ -14,7 +14,7 @@ from PIL import Image
 
 from orndroids.playback.commands import command, commands_of
 from orndroids.playback.player import Player, PlayerState
-from orndroids.playback.thread import PlayerThread
+from orndroids.playback.thread import PlayerThread, sharing_the_gil
 from orndroids.render import Target
 from orndroids.ui import style
 from orndroids.ui.bindings import help_rows, is_quit
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
 HINT_SECONDS = 12.0
 PATIENT_SECONDS = 1.5  # A longer wait is explained.
 HEAD_START = 0.004  # Seconds in which a small flock ticks before the drawing competes for the GIL.
-# Between its kernels a tick waits this long for the GIL, many times. Python's own wait is 5 ms.
-SWITCH_INTERVAL = 0.0002
 LONG_WAIT = 0.25  # Drawing oftener while the Player is busy slows a compile, and skips in a clip.
 
 log = logging.getLogger("orndroids")
@@ -49,12 +47,10 @@ def play(display: Display, make_player: Callable[[], Player], *, then_exit: bool
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with Notices() as notices:
         app = App(display, notices, PlayerThread(make_player))
-        usual_interval = sys.getswitchinterval()
         try:
-            sys.setswitchinterval(SWITCH_INTERVAL)
-            app.run()
+            with sharing_the_gil():
+                app.run()
         finally:
-            sys.setswitchinterval(usual_interval)
             app.capture.stop_clip()
             if app.panel:
                 app.panel.release()

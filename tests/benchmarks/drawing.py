@@ -16,7 +16,7 @@ from orndroids.playback.live import LiveSource
 from orndroids.render import Camera, OrbitController, Renderer, Target, headless_context
 from orndroids.render.meshes import orn_mesh
 from tests.export.scenes import everything
-from tests.render.waits import counted
+from tests.render.waits import WAITS, counted
 
 SIZE = (1280, 720)
 EFFECTS_OFF = {"trails": 0, "fog": 0, "shadows": False, "ground": False}
@@ -153,9 +153,10 @@ def tick_and_handover(ctx, count):
 
 
 def waits(ctx, target):
-    """Queries and read-backs in a frame from inside a flock, in each theme and for each shape."""
+    """Queries, read-backs and transform feedback from inside a flock, in each theme and shape."""
+    calls = *WAITS, (moderngl.VertexArray, "transform")
     renderer, view = Renderer(ctx), Camera((0, 5, 30), (0, 0, 0)).view(target.viewport)
-    with tempfile.TemporaryDirectory() as folder, counted() as made, _no_drawing():
+    with tempfile.TemporaryDirectory() as folder, counted(calls) as made, _no_drawing():
         for frame in (*settled(10_000), *everything(Path(folder))):
             renderer.upload(frame)
             renderer.draw(view, target)
@@ -198,7 +199,7 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
             )
         made = waits(ctx, target)
         yield (
-            "waits for a query or a read-back, over all themes and shapes",
+            "queries, read-backs and transform feedback, over all themes and shapes",
             f"{made}",
             "0",
             not made,

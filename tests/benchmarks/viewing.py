@@ -17,18 +17,22 @@ window.swap_buffers()
 print("at", time.time())
 """
 
-# The real command, which leaves once it has shown a flock in flight.
+# The real command, which leaves once it has shown a flock in flight. It imports in its own order.
 UNTIL_FLYING = """
 import time
-from orndroids.cli import main
-from orndroids.ui.app import App
-draw_frame = App._frame
-def frame(viewer, seconds):
-    draw_frame(viewer, seconds)
-    print("at", time.time())
-    if viewer.state.frame.tick:
-        viewer.window.close()
-App._frame = frame
+from orndroids.cli import main, viewing
+play = viewing.InstallationFlags.play
+def timed(*arguments, **named):
+    from orndroids.ui.app import App
+    draw_frame = App._frame
+    def frame(viewer, seconds):
+        draw_frame(viewer, seconds)
+        print("at", time.time())
+        if viewer.state.frame.tick:
+            viewer.window.close()
+    App._frame = frame
+    play(*arguments, **named)
+viewing.InstallationFlags.play = timed
 main()
 """
 
@@ -82,6 +86,25 @@ print("at", (before + bare_rate()) / 2)
 seconds = shown[-1][0] - shown[0][0]
 print("at", (len({tick for _, tick in shown}) - 1) / seconds)
 print("at", (len(shown) - 1) / seconds)
+"""
+
+# The time between frames while the camera is dragged round a flock with slow ticks.
+DRAGGING = """
+import time, numpy as np, orndroids
+from orndroids.ui.app import App
+draw_frame, times = App._frame, []
+def frame(viewer, seconds):
+    viewer.send("orbit", 0.2 * seconds, 0)
+    draw_frame(viewer, seconds)
+    if viewer.state.frame.tick >= 8:
+        times.append(time.perf_counter())
+    if viewer.state.frame.tick >= 72:
+        viewer.window.close()
+App._frame = frame
+orndroids.show(orndroids.load_scene("default", numB=1_000_000))
+print("at", (len(times) - 1) / (times[-1] - times[0]))
+print("at", 64 / (times[-1] - times[0]))
+print("at", np.diff(times).max())
 """
 
 ONE_SPOT = """
@@ -153,6 +176,16 @@ def keeping_up(desktop, count, ticks):
     return work, measured, "≥ 0.8 (of 60 at most)", share >= 0.8
 
 
+def dragging(desktop):
+    program = desktop.start([sys.executable, "-c", DRAGGING], env={"GALLIUM_NOOP": "1"})
+    frames, ticks, longest = reported(program)
+    work = "dragging the camera under `GALLIUM_NOOP=1`, 1,000,000 Orns"
+    measured = (
+        f"{frames:.0f} frames a second at {ticks:.0f} ticks; the longest {1e3 * longest:.0f} ms"
+    )
+    return work, measured, "≥ 0.8 of 60", frames >= 48
+
+
 def own_time(desktop):
     small, large = (
         1e3
@@ -181,3 +214,4 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
             yield measure(desktop)
         yield keeping_up(desktop, 100_000, 256)
         yield keeping_up(desktop, 1_000_000, 64)
+        yield dragging(desktop)
