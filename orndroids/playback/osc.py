@@ -7,6 +7,7 @@ import sys
 import time
 from collections import deque
 from contextlib import suppress
+from textwrap import shorten
 from typing import Any
 
 from orndroids.core.errors import InputError, suggest
@@ -133,7 +134,7 @@ class OscInput:
         now = time.monotonic()
         if now >= self._log_due - (_LOG_BURST - 1) * _LOG_INTERVAL and why != self._logged:
             self._log_due, self._logged = max(self._log_due, now) + _LOG_INTERVAL, why
-            log.warning("Dropped an OSC message: %s", " ".join(why.split())[:300])
+            log.warning("Dropped an OSC message: %s", shorten(why, 300, placeholder=" …"))
 
 
 def _is_coordinate(value: object) -> bool:
