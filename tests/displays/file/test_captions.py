@@ -8,7 +8,7 @@ from orndroids import Scene, Simulation, record
 from orndroids.cli import run
 from orndroids.displays.file.captions import add_captions
 from orndroids.displays.file.legend import add_legend
-from tests.render.canvas import changed, middle, span
+from tests.render.canvas import changed, span
 
 FURNISHED = """
 numB = 40
@@ -35,7 +35,7 @@ def test_a_recorded_picture_has_its_caption_at_the_top_centre_and_large(tmp_path
     picture = pixels(tmp_path / "with.png")
     card = changed(picture, pixels(tmp_path / "without.png"))
     letters = card & (picture.min(axis=-1) > 200)
-    assert middle(letters)[0] == pytest.approx(640, abs=12)
+    assert np.nonzero(letters)[1].min() + span(letters)[0] / 2 == pytest.approx(640, abs=4)
     assert np.nonzero(card)[0].max() < 720 / 6 and span(letters)[1] > 720 / 30
 
 
