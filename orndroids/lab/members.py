@@ -65,9 +65,16 @@ class Members:
             position = self.frame.stage.wrapped(position - centre)
         return position - position.mean(axis=0)
 
-    @property
-    def sample(self) -> slice:
-        return slice(None, None, -(-self.count // PAIR_SAMPLE) or 1)
+    def even_sample(self, most: int, turn: int = 0) -> NDArray[np.intp]:
+        """The rows of at most so many, with each tribe's share. Each `turn` gives other ones."""
+        stride = -(-self.count // most) or 1
+        # Tribes are dealt in rotation, so a plain stride could take only one of them.
+        by_tribe = np.argsort(self.frame.tribe[self.rows], kind="stable")
+        return np.sort(by_tribe[turn % stride :: stride])
+
+    @cached_property
+    def sample(self) -> NDArray[np.intp]:
+        return self.even_sample(PAIR_SAMPLE)
 
     @cached_property
     def pair_distances(self) -> Doubles:

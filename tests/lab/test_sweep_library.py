@@ -1,5 +1,6 @@
 """Sweeps from Python, with more keys, each tribe's columns and the user's own measures."""
 
+import pickle
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,9 @@ import pytest
 from pytest import approx
 
 from orndroids import InputError, OrndroidsError, Simulation, load_scene, measure, sweep
+from orndroids.lab.sweep.own_code import OwnCode
 from tests.lab.test_sweep import flown, rows  # noqa: F401
+from tests.trajectory.frames import frame_of
 
 PLUGIN = "def top(frame):\n    return frame.position[:, 1].max()\n"
 VARY = {"numB": np.array([6, 9]), "numTribes": range(1, 3), "world.edges": ["wrap", "soft"]}
@@ -64,6 +67,13 @@ def test_figures_of_three_keys_and_of_tribes(orndroids, flown):  # noqa: F811
     assert load_scene("classic", numTribes=2).stage.tribes[1].name in Path("b.svg").read_text()
 
 
+def test_a_closure_survives_the_journey_to_another_process():
+    axis = 1
+    code = OwnCode({"low": lambda frame: frame.position[:, axis].min()}, "")
+    assert pickle.loads(pickle.dumps(code)).measures()["low"](frame_of([[1, 2, 3]])) == 2
+
+
+@pytest.mark.slow
 def test_a_script_with_no_main_guard_runs_its_closures_and_classes_in_parallel(tmp_path):
     (tmp_path / "script.py").write_text(
         "import os, orndroids\n"

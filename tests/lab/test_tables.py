@@ -93,6 +93,17 @@ def test_the_correlation_of_a_wave_in_a_periodic_box_is_a_cosine():
     assert [*table.correlation] == approx([*np.cos(table.distance * np.pi / 5)], abs=0.03)
 
 
+def test_a_large_flocks_sample_has_both_of_two_tribes_that_were_dealt_in_turn():
+    tribe = np.arange(2000) % 2
+    place = np.random.default_rng(0).uniform(0, 1, (2000, 3)) + np.outer(tribe, [10, 0, 0])
+    frame = frame_of(place, np.outer(2 * tribe - 1, [0, 1, 0]))
+    frame = replace(frame, tribe=tribe, stage=Stage((*ONE, TribeStyle("two")), 50))
+    assert measure(frame)["extent"] == approx(11, abs=0.15)
+    table = measure(frame, "correlation")
+    assert [*table.correlation] == approx([*np.where(table.distance < 5, 1, -1)])
+    assert table.correlation.min() < 0
+
+
 @pytest.mark.parametrize(
     ("plane", "heading", "right"),
     [("xy", (0, 1, 0), (1, 0, 0)), ("xz", (1, 0, 0), (0, 0, 1)), ("none", (0, 0, -1), (1, 0, 0))],

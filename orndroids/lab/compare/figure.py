@@ -71,7 +71,7 @@ def _projected(members: Members, unit: float) -> tuple[Doubles, Doubles]:
     """(n, 2) places and headings, seen from where the most of both can be seen."""
     if not members.count:
         return np.zeros((0, 2)), np.zeros((0, 2))
-    shown = slice(None, None, 1 + members.count // MOST_ARROWS)
+    shown = members.even_sample(MOST_ARROWS)
     place, heading = members.offsets[shown] / unit, members.heading[shown]
     plane = {"xy": np.eye(3)[:, :2], "xz": np.array([[1, 0], [0, 0], [0, -1]])}
     view = plane.get(members.frame.stage.plane)

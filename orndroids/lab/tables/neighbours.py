@@ -24,9 +24,9 @@ def neighbours(chosen: Selection) -> Columns:
     views = {"top": (1, 2)} | ({} if flat else {"side": (2, 1)})  # the axes across and through
     edges = np.linspace(-REACH, REACH, CELLS + 1) * spacing
     counts, onlookers = np.zeros((len(views), CELLS, CELLS)), 0
-    for index, members in chosen.members():
-        stride = 1 + members.count // FOCAL_SAMPLE
-        focal = np.flatnonzero(members.has_heading)[index % stride :: stride]
+    for turn, (_, members) in enumerate(chosen.members()):
+        focal = members.even_sample(FOCAL_SAMPLE, turn)
+        focal = focal[members.has_heading[focal]]
         if members.count > 1 and len(focal):
             seen = _seen_by(members, focal, np.linalg.norm([REACH, REACH, SLICE / 2]) * spacing)
             onlookers += len(focal)
