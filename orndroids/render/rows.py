@@ -47,9 +47,23 @@ def _remembered(function: _Function) -> _Function:
 
 
 @_remembered
+def _row_table(ids: Integers) -> Rows | None:
+    """Each id's row, or -1, which is quicker than sorting. None unless the ids are small."""
+    if not len(ids) or ids.min() < 0 or (most := int(ids.max())) > 2 * len(ids):
+        return None
+    table = np.full(most + 1, -1)
+    table[ids] = np.arange(len(ids))
+    return table if np.count_nonzero(table >= 0) == len(ids) else None  # A file may repeat an id.
+
+
+@_remembered
 def id_order(ids: Integers) -> Rows:
     """The rows in order of id."""
-    return np.arange(len(ids)) if (ids[1:] > ids[:-1]).all() else np.argsort(ids)
+    if (ids[1:] > ids[:-1]).all():
+        return np.arange(len(ids))
+    if (table := _row_table(ids)) is None:
+        return np.argsort(ids)
+    return table if len(table) == len(ids) else table[table >= 0]
 
 
 @_remembered
@@ -104,6 +118,8 @@ def row_of(frame: Frame, orn: int | None) -> int | None:
 
 def rows_among(ids: Integers, among: Integers) -> Rows:
     """For each id, its row among others of which there are some, or any row if it is not there."""
+    if (table := _row_table(among)) is not None:
+        return np.maximum(rows := table.take(ids, mode="clip"), 0, out=rows)
     mine, theirs = id_order(ids), id_order(among)
     wanted, known = ids.take(mine), among.take(theirs)
     if not np.array_equal(wanted, known):

@@ -12,7 +12,7 @@ from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.render import CameraRig, Renderer
 from orndroids.render.depth_order import DepthOrder
 from orndroids.render.ground_camera import GroundController
-from orndroids.render.rows import row_of, rows_of, take
+from orndroids.render.rows import id_order, row_of, rows_among, rows_of, take
 from tests.export.scenes import everything
 from tests.render.canvas import azure, changed
 from tests.render.frames import PLAIN, frame_of, tribes_circling
@@ -21,6 +21,17 @@ from tests.render.waits import WAITS, counted
 
 def shuffled(frame, seed):
     return take(frame, np.random.default_rng(seed).permutation(len(frame.id)))
+
+
+@pytest.mark.parametrize(("least", "spread"), [(0, 50), (0, 80), (-9, 80), (0, 10**12)])
+def test_rows_are_found_whether_ids_are_dense_or_sparse(least, spread):
+    random = np.random.default_rng(2)
+    among = least + random.choice(spread, 50, replace=False)
+    ids = np.append(random.permutation(among)[:40], [least - 1, least + spread])
+    assert among[id_order(among)].tolist() == sorted(among)
+    rows = rows_among(ids, among)
+    assert rows[:40].tolist() == [among.tolist().index(each) for each in ids[:40]]
+    assert set(rows) <= set(range(50))
 
 
 def test_a_shared_frame_is_the_public_one_in_another_order_and_outlasts_the_next_tick():
