@@ -46,7 +46,7 @@ _PATTERNS = {
     "visible": ("visible",),
     "orndroids": ("orndroids",),
 }
-ROLES = (*(role for role in _PATTERNS if role != "orndroids"), "part")
+ROLES = (*(role for role in _PATTERNS if role != "orndroids"), "part", "likelihood")
 
 Candidates = dict[str, list[list[int]]]
 """For each role, groups of columns in order of preference. A group's names fit equally well."""
@@ -94,7 +94,7 @@ def find_candidates(where: str, header: Sequence[str], choices: dict[str, str]) 
     """The columns that the user chose for each role, or else those whose names fit it."""
     chosen: Candidates = {}
     for role, name in choices.items():
-        if name and role != "part":
+        if name and role in _PATTERNS:
             chosen[role] = [_named(header, name)]
             if not chosen[role][0]:
                 raise InputError(

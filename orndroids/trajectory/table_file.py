@@ -15,6 +15,7 @@ from orndroids.trajectory.csv_extra import extra_columns, read_extra
 from orndroids.trajectory.csv_file import VECTORS, from_text, read_metadata, whole_frames
 from orndroids.trajectory.header import parse_choices
 from orndroids.trajectory.labels import NOBODY, point_ids, read_ids, read_names
+from orndroids.trajectory.likelihood import likelihood_columns, unlikely
 from orndroids.trajectory.metadata import Rows
 from orndroids.trajectory.numbers import contains, read_numbers
 from orndroids.trajectory.points import is_chosen
@@ -32,7 +33,8 @@ def read_table(path: Path, options: ReadOptions) -> FrameReader:
     """Read the whole table, as a sample for each point of each row, and sort those into frames."""
     choices = parse_choices(options.columns)
     table = TextTable(path, choices)
-    roles = read_roles(table, choices, extra := extra_columns(table))
+    extra = extra_columns(table)
+    roles = read_roles(table, choices, [*extra, *likelihood_columns(table)])
     columns = dict(roles.columns)
     own = read_metadata(table, columns.get("orndroids")) if options.up == "y" else None
     rows, positions = _numbers(table, roles, options.rate)
@@ -44,6 +46,7 @@ def read_table(path: Path, options: ReadOptions) -> FrameReader:
     if "visible" in columns:  # Movebank's mark for an outlier.
         labels, which = table.distinct(columns["visible"])
         positions[np.array([label.strip().lower() == "false" for label in labels])[which]] = np.nan
+    positions[unlikely(table, roles.points, choices.get("likelihood"))] = np.nan
     rows = _samples(table, roles, rows, positions)
     called = _individuals_names(table, roles, columns.get("id"), rows)
     if "keypoint" in columns:  # A row for each body part.

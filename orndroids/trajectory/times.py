@@ -70,8 +70,9 @@ def _day_numbers(
         return None
     if dates is not None and 0 < instants[0] <= instants[-1] < 1:
         days = np.floor(dates) + times  # The time of day is a fraction of one.
-    elif 30_000 < instants[0] < instants[-1] < 60_000 and (
-        "date" in name.lower() or _too_close_for_seconds(instants)
+    elif _are_times_of_day(instants) or (
+        30_000 < instants[0] < instants[-1] < 60_000
+        and ("date" in name.lower() or _too_close_for_seconds(instants))
     ):
         days = times
     else:
@@ -90,6 +91,14 @@ def _too_close_for_seconds(instants: NDArray[np.float64]) -> bool:
     off_ms, off_days = (np.abs(c - c.round()).max() for c in (elapsed * 1000, elapsed * _DAY))
     close = np.median(np.diff(elapsed)) < 1 / 250 and off_ms > 1e-4
     return bool(close and (elapsed[-1] < 1 or off_days < 0.01))
+
+
+def _are_times_of_day(instants: NDArray[np.float64]) -> bool:
+    """Whether sorted times are fractions of a day, and not a fast camera's first second."""
+    if not 0.01 < instants[0] < instants[-1] < 1 or not _too_close_for_seconds(instants):
+        return False
+    steps = np.diff(instants) * _DAY
+    return bool(1e-3 <= np.median(steps) < 1.01 or np.abs(steps - steps.round()).max() < 0.01)
 
 
 def _time_unit(table: TextTable, column: int, times: NDArray[np.float64]) -> float:

@@ -126,6 +126,15 @@ def test_rounded_times_do_not_jitter_the_speed(read):
     assert np.ptp([frame.velocity[0, 0] for frame in read(SHAPES["AnimalTA"])]) < 1e-4
 
 
+def test_what_deeplabcut_only_guessed_is_left_out(read, caplog):
+    header = "scorer,n,n,n\nbodyparts,head,head,head\ncoords,x,y,likelihood\n"
+    text = header + "0,0,5,0.99\n1,1,5,0.7\n2,500,300,0.01\n3,3,5,0.99\n"
+    assert len(read(text)) == 3 and "under 0.6 are left out: 1 of 4" in caplog.text
+    assert [len(read(text, columns=f"likelihood={at}")) for at in ("0", "", "0.9")] == [4, 4, 2]
+    with pytest.raises(InputError, match="from 0 to 1"):
+        read(text, columns="likelihood=high")
+
+
 def test_one_body_part_can_be_named(read, caplog):
     caplog.set_level(logging.INFO, "orndroids")
     read(DEEPLABCUT)

@@ -263,6 +263,9 @@ def test_dates_that_can_mean_one_thing(read, first, second, hours):
         ("datetime", "{day:.10f}", 3600),
         ("date", "{day:.10f}", 86400),
         ("date,time", "{date},{fraction:.10f}", 1800),
+        ("time", "{fraction:.10f}", 0.04),
+        ("time", "{fraction:.10f}", 1),
+        ("time", "{fraction:.10f}", 60),
     ],
 )
 def test_a_spreadsheets_day_numbers(read, header, row, interval):
@@ -276,6 +279,12 @@ def test_a_spreadsheets_day_numbers(read, header, row, interval):
 def test_seconds_since_midnight_stay_seconds(read, rate):
     rows = "".join(f"{45443 + n / rate:.6f},{n},0\n" for n in range(50))
     assert np.ptp(read("time,x,y\n" + rows).times) == pytest.approx(49 / rate, abs=1e-5)
+
+
+@pytest.mark.parametrize(("start", "rate"), [(0, 20_000), (0.2, 500), (0.2, 3000), (0.2, 5000)])
+def test_a_fast_cameras_first_second_stays_seconds(read, start, rate):
+    rows = "".join(f"{start + n / rate:.9f},{n},0\n" for n in range(50))
+    assert np.ptp(read("time,x,y\n" + rows).times) == pytest.approx(49 / rate)
 
 
 def test_a_total_may_follow_the_time_but_an_animal_may_be_max_or_minus_one(read):
