@@ -5,10 +5,9 @@ from pathlib import Path
 
 from orndroids.cli.lab import TrackFlags
 from orndroids.cli.options import SceneFlags
-from orndroids.core.settings import normalise_key
 from orndroids.playback.live import LiveSource
 from orndroids.playback.scene_file import SceneFile
-from orndroids.playback.side_by_side import SideBySide
+from orndroids.playback.side_by_side import SideBySide, look_changes
 from orndroids.playback.source import FrameSource
 from orndroids.simulation import Simulation
 from orndroids.trajectory import is_trajectory
@@ -20,7 +19,7 @@ def open_pair(
     """Read both now, and leave the slow start of a simulation for later."""
     changes = flags.overrides()
     if is_trajectory(first) != is_trajectory(second):  # The rest are for the scene.
-        changes = {k: v for k, v in changes.items() if normalise_key(k).startswith("look.")}
+        changes = look_changes(changes)
 
     def read(argument: str) -> Callable[[], FrameSource]:
         if is_trajectory(argument):

@@ -119,8 +119,8 @@ def render(
         look, room, start = loaded.look, loaded.room, ticks / loaded.tick_rate
         if clip and seconds is None and loaded.schedule.end > start + DEFAULT_SECONDS:
             seconds = loaded.schedule.end - start
-        if pair and steps is None and not clip:
-            start = pair.with_trails(start)
+    if pair and steps is None and not clip:
+        start = pair.with_trails(start)
     dome = Dome(tilt, aperture)
     shot = plan_shot(
         output,

@@ -1,4 +1,4 @@
-"""Flocks side by side in one picture, at one scale and through one camera."""
+"""Flocks side by side in one picture, through one camera."""
 
 import math
 from dataclasses import replace
@@ -7,10 +7,10 @@ import numpy as np
 
 from orndroids.core.frame import Frame
 from orndroids.playback.player import PlayerState
+from orndroids.playback.side_by_side import share_a_scale
 from orndroids.render import Camera, OrbitController, Presenter, Target, View
 from orndroids.render.extent import grid_cell
-from orndroids.render.view import Viewport
-from orndroids.trajectory.coordinates import UPRIGHT
+from orndroids.render.view import Viewport, unit
 
 _GAP = 3  # pixels
 
@@ -47,14 +47,16 @@ class Panes:
         """Take up the state, and stand the camera far enough back to hold either flock."""
         self._state, frames = state, [pane.frame for pane in state.panes]
         self._lead = frames.index(state.frame)
+        shared = share_a_scale(*(frame.stage for frame in frames))
         if (other := frames[1 - self._lead]) is not self._uploaded:
-            self._other.overrides["u_cell"] = grid_cell(state.frame.stage)
+            self._other.overrides["u_cell"] = grid_cell((state.frame if shared else other).stage)
             self._other.upload(other)
             self._uploaded = other
         for framing, frame in zip(self._framings, frames, strict=True):
             framing.follow(frame, seconds)
         needs = [_half_side(framing.camera) for framing in self._framings]
-        self._orbit.stand_back = max(needs) / needs[self._lead]
+        self._orbit.stand_back = max(needs) / needs[self._lead] if shared else 1.0
+        self._magnified = 1.0 if shared else needs[1 - self._lead] / needs[self._lead]
 
     def lead_view(self, camera: Camera) -> View:
         """The view of the state's own frame."""
@@ -69,16 +71,27 @@ class Panes:
             renderer.draw(self._view(index, camera, side), target, pane.lag)
 
     def _view(self, index: int, camera: Camera, side: int) -> View:
-        """The camera is carried from the lead's flock to this one, and turned to an upright one."""
-        start, end = (self._framings[at].camera.target for at in (self._lead, index))
-        first, last = (
-            self._state.panes[at].frame.stage.plane == "xy" for at in (self._lead, index)
-        )
-        turn = UPRIGHT["y" if first == last else "z" if first else "-z"]
-        eye, target = (np.array([camera.eye, camera.target]) - start) @ turn + end
-        camera = replace(camera, eye=eye, target=target, up=np.asarray(camera.up) @ turn)
+        if index != self._lead:
+            camera = self._carried(camera)
         view = camera.view(self.viewports[index], side)
         return view.widened(self._covered) if view.viewport[0] == self._covered else view
+
+    def _carried(self, camera: Camera) -> Camera:
+        """The lead's camera, taken to the other flock. One in another plane keeps its own angle."""
+        ours, theirs = (self._framings[at].camera for at in (self._lead, 1 - self._lead))
+        target = theirs.target + (camera.target - ours.target) * self._magnified
+        back, up = (camera.eye - camera.target) * self._magnified, np.array(camera.up, float)
+        if len({pane.frame.stage.plane for pane in self._state.panes}) > 1:
+            tilt = _elevation(theirs) - _elevation(ours)
+            tilt = min(tilt, math.pi / 2 - _elevation(camera))
+            axis = unit(np.cross(back, up))
+            back, up = (v * math.cos(tilt) + np.cross(axis, v) * math.sin(tilt) for v in (back, up))
+        return replace(camera, eye=target + back, target=target, up=up)
+
+
+def _elevation(camera: Camera) -> float:
+    x, y, z = camera.eye - camera.target
+    return math.atan2(y, math.hypot(x, z))
 
 
 def _half_side(camera: Camera) -> float:

@@ -12,6 +12,7 @@ from orndroids.playback.player import DESCRIBED
 from orndroids.playback.source import FrameSource, Pane
 
 _FOR_BOTH = "scatter", "send_event"
+_COMPARABLE = 8  # Worlds that differ in size by more are likely to be in different units.
 
 
 class SideBySide(FrameSource):
@@ -33,7 +34,7 @@ class SideBySide(FrameSource):
     def commands(self) -> Commands:
         ours, theirs = self.lead.commands(), self._other.commands()
         both = {name: partial(self._tell_both, name) for name in _FOR_BOTH if name in theirs}
-        return ours | both | {n: c for n, c in commands_of(self).items() if n in ours}
+        return ours | both | {n: call for n, call in commands_of(self).items() if n in ours}
 
     @property
     def time(self) -> float:
@@ -82,7 +83,8 @@ class SideBySide(FrameSource):
     def with_trails(self, time: float) -> float:
         """That time, or a little later if a recording has only just gone round again then."""
         trails, length = self._pane(self._other).frame.stage.look.trails, _length(self._other)
-        return time + max(trails - time % length, 0) if length > trails else time
+        played = time + self._ahead - self._other.span[0]
+        return time + max(trails - played % length, 0) if length > trails else time
 
     def poll_files(self) -> bool:
         return any([source.poll_files() for source in self._sources])  # noqa: C419
@@ -106,7 +108,7 @@ class SideBySide(FrameSource):
 
     def _edit_both(self, name: str, changes: dict[str, Any], *more: Any) -> None:
         self.lead.commands()[name](changes, *more)
-        if look := {k: v for k, v in changes.items() if normalise_key(k).startswith("look.")}:
+        if look := look_changes(changes):
             self._other.commands()[name](look, *more)
 
     @command
@@ -136,7 +138,19 @@ class SideBySide(FrameSource):
         if not before or before[0] is not frame or before[1].look != model.look:
             shown = replace(frame, captions=(), stage=_drawn_like(frame.stage, model))
             self._panes[source] = frame, model, shown
-        return Pane("\n".join([source.name, *frame.captions]), self._panes[source][2], source.lag)
+        shared = share_a_scale(*(each.frame.stage for each in self._sources))
+        name = source.name if shared else f"{source.name}, at its own scale"
+        return Pane("\n".join([name, *frame.captions]), self._panes[source][2], source.lag)
+
+
+def share_a_scale(first: Stage, second: Stage) -> bool:
+    """Whether both can be drawn at one scale, with neither a speck."""
+    return 1 / _COMPARABLE <= first.size / second.size <= _COMPARABLE
+
+
+def look_changes(changes: dict[str, Any]) -> dict[str, Any]:
+    """Those of the `look.*` keys, which are for both."""
+    return {key: value for key, value in changes.items() if normalise_key(key).startswith("look.")}
 
 
 def _length(source: FrameSource) -> float:
@@ -145,7 +159,7 @@ def _length(source: FrameSource) -> float:
 
 def _drawn_like(stage: Stage, tracks: Stage) -> Stage:
     """With the look and the bodies of real tracks, so that the two differ only in how they move."""
-    if stage is tracks or stage.plane != tracks.plane:
+    if stage is tracks or stage.plane != tracks.plane or not share_a_scale(stage, tracks):
         return stage
     body = tracks.tribes[0]
     tribes = (replace(t, length=body.length, max_speed=body.max_speed) for t in stage.tribes)

@@ -80,18 +80,29 @@ def test_the_longer_recording_leads_whenever_each_starts(tracks, tmp_path):
     assert player.state.span == (0, 2.9) and times(player) == pytest.approx([50.5, 2.5])
 
 
-@pytest.mark.parametrize("size", [(400, 200), (200, 400)], ids=str)
-def test_a_mill_of_half_the_size_is_drawn_half_as_wide(tracks, tmp_path, size):
-    half = table(tmp_path / "half.csv", mill() / 2 + 1000)
-    player = pair(half, tracks, "look.scale=0.5", "look.trails=0", "look.legend=false")
-    shot = plan_shot(tmp_path / "a.png", size=size, transparent=True)
+def drawn_sizes(first, second, size=(400, 200)):
+    """(2, 2) the height and width in pixels of each flock."""
+    player = pair(first, second, "look.scale=0.5", "look.trails=0", "look.legend=false")
+    shot = plan_shot(first.with_suffix(".png"), size=size, transparent=True)
     with open_renderer(shot) as renderer:
         colours = np.array(next(renderer.pictures(player, 1.0))).astype(int)
     bodies = np.ptp(colours[..., :3], axis=2) * (colours[..., 3] > 128) > 60  # Labels are grey.
-    spans = [
-        np.ptp(np.nonzero(part)[1]) for part in np.split(bodies, 2, axis=int(size[0] > size[1]))
-    ]
+    halves = np.split(bodies, 2, axis=int(size[0] > size[1]))
+    return np.array([np.ptp(np.nonzero(half), axis=1) for half in halves])
+
+
+@pytest.mark.parametrize("size", [(400, 200), (200, 400)], ids=str)
+def test_a_mill_of_half_the_size_is_drawn_half_as_wide(tracks, tmp_path, size):
+    half = table(tmp_path / "half.csv", mill() / 2 + 1000)
+    spans = drawn_sizes(half, tracks, size)[:, 1]
     assert spans[1] > 165 and spans[0] / spans[1] == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_ball_in_other_units_fills_its_half_and_the_mill_stays_round(tracks, tmp_path):
+    points = np.dstack([mill(), mill()[:, ::-1, :1]]) / 1000
+    ball = table(tmp_path / "ball.csv", points, "x,y,z", "{},{},{}")
+    assert drawn_sizes(ball, tracks).min() > 130 and drawn_sizes(tracks, ball).min() > 130
+    assert pair(ball, tracks).state.panes[0].label == "ball.csv, at its own scale"
 
 
 def test_a_widened_view_keeps_every_point_on_its_pixel():
