@@ -19,7 +19,8 @@ EXPORTS = {
     " fit load_trajectory measure sweep compare",
     "orndroids.brains": "Machine Planner Table Tree",
     "orndroids.steering": "Arrive AvoidObstacles CircleWander Evade Flee Flock GoTo Patrol Pursue"
-    " Roost Seek TimedWander Wind Flow Follow FollowScent Land Orbit RollWave Sheet TurnWave",
+    " Roost Seek TimedWander Wind Flow Follow FollowScent Land Orbit RollWave Sheet TurnWave"
+    " School",
 }
 METHODS = {
     "Simulation": "step(ticks) frame() orn(id) scatter() place(position,velocity) send(event)"
@@ -61,7 +62,7 @@ FLAGS = {
 PRESETS = (
     "default classic ten-tribes flat crowd wanders roam herbivores predators obstacles sentries"
     " foragers ecosystem couzin-swarm couzin-torus couzin-parallel vicsek starlings"
-    " sheepdog bees pigeons geese ants three-rules film"
+    " sheepdog bees pigeons geese ants three-rules film informed-leaders"
 )
 
 

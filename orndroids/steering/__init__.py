@@ -16,6 +16,7 @@ from orndroids.steering.goals import (
 )
 from orndroids.steering.landing import Land
 from orndroids.steering.orbit import Orbit
+from orndroids.steering.school import School
 from orndroids.steering.sheet import Sheet
 from orndroids.steering.wanders import CircleWander, TimedWander
 from orndroids.steering.waves import RollWave, TurnWave
@@ -37,6 +38,7 @@ __all__ = [
     "Pursue",
     "RollWave",
     "Roost",
+    "School",
     "Seek",
     "Sheet",
     "TimedWander",

@@ -55,6 +55,12 @@ def instant(frame):
     }
 
 
+def relative_correlation_length(frame):
+    """The starlings' correlation length, over their extent."""
+    flock = Measures(frame).tribe(0)
+    return (flock.correlation_length or np.nan) / flock.extent
+
+
 def front_speed(position, signal, dt, lag, least):
     """The median speed at which sudden changes in a (ticks, birds, k) signal cross the flock.
 
@@ -94,10 +100,21 @@ def flight(count, seed, start=20, stop=80, correlation=False):
         if tick % rate == 0:
             series.append(instant(frame))
             if correlation:
-                flock = Measures(frame).tribe(0)
-                series[-1]["correlation"] = (flock.correlation_length or np.nan) / flock.extent
+                series[-1]["correlation"] = relative_correlation_length(frame)
     position, velocity, roll = np.split(np.array(tracks), [3, 6], axis=2)
     return {key: float(np.nanmean([each[key] for each in series])) for key in series[0]} | {
         "turn_speed": float(front_speed(position, velocity, 1 / rate, 0.6, 2.5)),
         "roll_speed": float(front_speed(position, roll, 1 / rate, 0.3, 60)),
     }
+
+
+def control(count, seed, start=20, stop=80):
+    """The mean relative correlation length of birds that only cruise and wander, each alone."""
+    off = {"separation.enabled": False, "tribes.0.steering": [], "tribes.0.relations": {}}
+    sim, found = Simulation(load_scene("starlings", numB=count, seed=seed, **off)), []
+    rate = round(sim.scene.tick_rate)
+    sim.step(start * rate)
+    for _ in range(start, stop, 6):
+        sim.step(6 * rate)
+        found.append(relative_correlation_length(sim.frame()))
+    return float(np.nanmean(found))

@@ -8,13 +8,14 @@ import numpy as np
 
 from orndroids import __version__
 from orndroids.lab.plots import figure
-from tests.models import experiments, murmuration
+from tests.models import experiments, leaders, murmuration
 from tests.models.experiments import SEEDS, STATES
 
 HERE = Path(__file__).parent
 DOCS = HERE.parents[1] / "docs"
-PUBLISHED = {"swarm": (0.17, 0.25), "torus": (0.25, 0.94), "parallel": (0.91, 0.08)}
-PUBLISHED_FALLING = (0.92, 0.10)
+# Second-hand: we can name no source for these.
+REFERENCE = {"swarm": (0.17, 0.25), "torus": (0.25, 0.94), "parallel": (0.91, 0.08)}
+REFERENCE_FALLING = (0.92, 0.10)
 FIELD = {
     "polarization": ("Polarization", "0.96 ± 0.03"),
     "together": ("Share of the time that one group holds 90%", ""),
@@ -27,7 +28,10 @@ FIELD = {
     "roll_speed": ("Speed of a dark wave, m/s", "13"),
     "correlation": ("Correlation length, over the extent", "0.35"),
 }
-NEAR = 0.05  # Further than this from a published value is a miss.
+FLIGHTS = {200: SEEDS, 2000: SEEDS, 30_000: SEEDS, 200_000: SEEDS[:1]}
+INFORMED = {20: (0, 1, 2, 3, 4, 6), 100: (0, 1, 2, 3, 5, 10)}
+STATE_SEEDS, LEADER_SEEDS = range(40), range(30)
+NEAR = 0.05  # Further than this from a reference value is named.
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 STAR = {"marker": "*", "markersize": 15, "markeredgecolor": "black", "linestyle": "", "zorder": 1.9}
 
@@ -42,50 +46,50 @@ def spread(values):
     return f"{np.mean(values):.2f}{deviation}"
 
 
-def beside(published, flown):
-    """Published polarization and milling, ours over the seeds, and how they differ."""
-    gaps = zip("pm", np.mean(flown, axis=0) - published, strict=True)
+def beside(reference, flown):
+    """The reference polarization and milling, ours over the seeds, and how they differ."""
+    gaps = zip("pm", np.mean(flown, axis=0) - reference, strict=True)
     misses = [f"{name} by {gap:+.2f}" for name, gap in gaps if abs(gap) > NEAR]
     ours = ", ".join(map(spread, np.transpose(flown)))
-    return "{:.2f}, {:.2f}".format(*published), ours, " and ".join(misses) or "none"
+    return "{:.2f}, {:.2f}".format(*reference), ours, " and ".join(misses) or "none"
 
 
 def couzin(axes):
     rows = []
     for (state, (words, holds)), colour in zip(STATES.items(), (BLUE, ORANGE, GREEN), strict=True):
-        flown = [experiments.couzin(state, seed) for seed in SEEDS]
-        passed = f"{sum(holds(*each) for each in flown)} of {len(SEEDS)} have {words}"
-        rows.append((f"`couzin-{state}`", *beside(PUBLISHED[state], flown), passed))
+        flown = [experiments.couzin(state, seed) for seed in STATE_SEEDS]
+        passed = f"{sum(holds(*each) for each in flown)} of {len(flown)} have {words}"
+        rows.append((f"`couzin-{state}`", *beside(REFERENCE[state], flown), passed))
         axes.plot(*np.transpose(flown), "o", color=colour, alpha=0.7, label=state)
-        axes.plot(*PUBLISHED[state], color=colour, **STAR)
+        axes.plot(*REFERENCE[state], color=colour, **STAR)
     wide = [experiments.couzin("parallel", seed, **experiments.zones(11, 25)) for seed in SEEDS]
     ours = ", ".join(map(spread, np.transpose(wide)))
     rows.append(("highly parallel (radii 11 and 25)", "none found", ours, "", ""))
-    axes.plot([], color="white", label="published", **STAR)
+    axes.plot([], color="white", label="second-hand reference", **STAR)
     axes.set(xlabel="polarization", ylabel="milling", xlim=(0, 1), ylim=(0, 1))
     axes.set_title("The three states, a dot for each seed")
     axes.legend()
-    return table(("State", "Published p, m", "Ours", "Miss", "Seeds"), rows)
+    return table(("State", "Reference p, m", "Ours", "Difference", "Seeds"), rows)
 
 
 def hysteresis(*pair):
     rising = [1 + step / 4 for step in range(13)]
     flown = np.array([experiments.hysteresis(seed, rising + rising[-2::-1]) for seed in SEEDS])
     ways = {"rising": flown[:, : len(rising)], "falling": flown[:, len(rising) - 1 :][:, ::-1]}
-    published = {"rising": PUBLISHED["torus"], "falling": PUBLISHED_FALLING}
+    reference = {"rising": REFERENCE["torus"], "falling": REFERENCE_FALLING}
     for at, (axes, name) in enumerate(zip(pair, ("polarization", "milling"), strict=True)):
         for (way, values), colour, arrow in zip(ways.items(), (ORANGE, GREEN), "><", strict=True):
             mean, deviation = values[..., at].mean(axis=0), values[..., at].std(axis=0, ddof=1)
             axes.errorbar(rising, mean, deviation, color=colour, marker=arrow, capsize=2, label=way)
-            axes.plot(2, published[way][at], color=colour, **STAR)
+            axes.plot(2, reference[way][at], color=colour, **STAR)
         axes.set(xlabel="orientation radius", ylabel=name, ylim=(0, 1), title=f"Hysteresis: {name}")
         axes.legend()
     rows = []
     for way, state in (("rising", "torus"), ("falling", "parallel")):
         at_two = ways[way][:, rising.index(2)]
         held = sum(STATES[state][1](*each) for each in at_two)
-        rows.append((way, *beside(published[way], at_two), f"{held} of {len(SEEDS)} are {state}"))
-    return table(("Radius 2, while", "Published p, m", "Ours", "Miss", "Seeds"), rows)
+        rows.append((way, *beside(reference[way], at_two), f"{held} of {len(SEEDS)} are {state}"))
+    return table(("Radius 2, while", "Reference p, m", "Ours", "Difference", "Seeds"), rows)
 
 
 def vicsek(local, everyone):
@@ -116,11 +120,33 @@ def vicsek(local, everyone):
     return table(header, rows)
 
 
+def informed_leaders(axes):
+    rows = []
+    for (size, informed), colour in zip(INFORMED.items(), (BLUE, ORANGE), strict=True):
+        flown = np.array([leaders.curve(size, informed, seed) for seed in LEADER_SEEDS])
+        (accuracy, whole), shares = flown.mean(axis=0), 100 * np.array(informed) / size
+        error = flown[:, 0].std(axis=0, ddof=1) / len(flown) ** 0.5
+        axes.errorbar(
+            shares, accuracy, error, c=colour, marker="o", capsize=2, label=f"{size} Orns"
+        )
+        rows += [
+            (size, f"{n} ({n / size:.0%})", f"{mean:z.2f} ± {off:.2f}", f"{kept:.0%}")
+            for n, mean, off, kept in zip(informed, accuracy, error, whole, strict=True)
+        ]
+    axes.set(xlabel="share informed, %", ylabel="accuracy", title="Informed leaders")
+    axes.legend(loc="lower right")
+    return table(("Group", "Informed", "Accuracy", "Still one group"), rows)
+
+
 def starlings():
-    flights = {200: SEEDS, 2000: SEEDS, 30_000: SEEDS, 200_000: SEEDS[:1]}
     return starlings_table(
-        {n: [murmuration.flight(n, s, correlation=True) for s in flights[n]] for n in flights}
+        {n: [murmuration.flight(n, s, correlation=True) for s in FLIGHTS[n]] for n in FLIGHTS}
     )
+
+
+def starlings_control():
+    found = (spread([murmuration.control(n, seed) for seed in FLIGHTS[n]]) for n in FLIGHTS)
+    return "The same, with the rules off", "", *found
 
 
 def starlings_table(flown):
@@ -128,6 +154,7 @@ def starlings_table(flown):
         (words, field, *(spread([each[key] for each in found]) for found in flown.values()))
         for key, (words, field) in FIELD.items()
     ]
+    rows.append(starlings_control())
     met = [
         f"{sum(not murmuration.misses(each, count) for each in found)} of {len(found)}"
         for count, found in flown.items()
@@ -143,6 +170,8 @@ def main():
         found |= {"couzin": couzin(grid[0]), "hysteresis": hysteresis(*grid[1:])}
     with figure(DOCS / "models" / "vicsek.png", 1, 2, (9, 3.8)) as grid:
         found["vicsek"] = vicsek(*grid)
+    with figure(DOCS / "models" / "leaders.png", 1, 1, (6, 3.8)) as grid:
+        found["leaders"] = informed_leaders(*grid)
     found["starlings"] = starlings()
     page = Template((HERE / "page.md").read_text("utf-8")).substitute(found)
     (DOCS / "models.md").write_text(page, "utf-8")

@@ -107,18 +107,24 @@ def test_geese_form_a_v_and_hold_it_through_turns(seed):
     assert np.abs(np.diff(np.unwrap(bearings))).sum() > 2 * np.pi
 
 
+def neighbourliness(frame):
+    """The agreement of neighbours' headings, a close gap, and the distance to the eighth."""
+    places = frame.position[:, ::2].astype(float) % 60
+    distance, index = cKDTree(places, boxsize=60).query(places, 9)
+    agreement = np.sum(frame.heading[:, None] * frame.heading[index[:, 1:]], axis=2).mean()
+    return agreement, np.percentile(distance[:, 1], 20), np.median(distance[:, 8])
+
+
 @each_seed
 def test_each_rule_alone_does_its_own_job_and_only_all_three_flock(seed):
     found = {}
     for key in "01234":
         sim = Simulation(load_scene("three-rules", seed=seed))
         sim.send(sim.scene.keys[key])
-        frame = next(frames(sim, 1, 900))
-        places = frame.position[:, ::2].astype(float) % 60
-        distance, index = cKDTree(places, boxsize=60).query(places, 9)
-        agreement = np.sum(frame.heading[:, None] * frame.heading[index[:, 1:]], axis=2).mean()
-        found[key] = agreement, np.percentile(distance[:, 1], 20), np.median(distance[:, 8])
-        assert len(frame.captions) == 2
+        sim.step(600)
+        flight = list(frames(sim, 3, 150))  # Streams that meet disagree for a moment.
+        found[key] = np.median([neighbourliness(frame) for frame in flight], axis=0)
+        assert len(flight[0].captions) == 2
     (_, gap, spread), separated, aligned, gathered, flocked = found.values()
     assert max(found[key][0] for key in "013") < 0.35 and min(aligned[0], flocked[0]) > 0.85
     assert separated[1] > 1.5 * gap and gathered[1] < 0.4 * gap and gathered[2] < 0.4 * spread

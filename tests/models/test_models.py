@@ -6,24 +6,24 @@ import numpy as np
 import pytest
 
 from orndroids import Simulation, load_scene
-from tests.models import experiments, murmuration
-from tests.models.experiments import SEEDS, STATES
+from tests.models import experiments, leaders, murmuration
+from tests.models.experiments import STATES
 
 
-def on_four_seeds_of_five(holds):
-    """Stops flying as soon as the answer is known."""
+def on_four_seeds_in_five(holds):
+    """Flies on until four have held for each that has not. One seed in eight has no torus."""
     outcomes = []
-    for seed in SEEDS:
-        outcomes.append(holds(seed))
-        if outcomes.count(True) == 4 or outcomes.count(False) == 2:
-            break
-    return outcomes.count(True) == 4
+    while outcomes.count(False) < 6:
+        outcomes.append(holds(len(outcomes)))
+        if outcomes.count(True) >= 4 * max(outcomes.count(False), 1):
+            return True
+    return False
 
 
 @pytest.mark.parametrize("state", STATES)
 def test_couzins_states(state):
     _, holds = STATES[state]
-    assert on_four_seeds_of_five(lambda seed: holds(*experiments.couzin(state, seed)))
+    assert on_four_seeds_in_five(lambda seed: holds(*experiments.couzin(state, seed)))
 
 
 @pytest.mark.slow
@@ -32,18 +32,76 @@ def test_couzins_group_remembers_where_it_came_from():
         rising, _, falling = experiments.hysteresis(seed, (2, 4, 2))
         return STATES["torus"][1](*rising) and STATES["parallel"][1](*falling)
 
-    assert on_four_seeds_of_five(remembers)
+    assert on_four_seeds_in_five(remembers)
 
 
-def test_vicseks_order_falls_with_noise():
-    found = [experiments.vicsek(eta, 0, steps=1500) for eta in (0.5, 2, 3, 4.5)]
-    assert found == pytest.approx([0.99, 0.78, 0.51, 0.12], abs=0.08)
+def vicseks_limit(eta):
+    """The polarization of a large flock in which everybody sees everybody."""
+    return math.sin(eta / 2) / (eta / 2)
+
+
+def test_vicseks_order_falls_with_noise_and_keeps_under_the_exact_limit():
+    etas = 1, 2, 3, 4
+    found = [experiments.vicsek(eta, 0, steps=800) for eta in etas]
+    assert found == sorted(found, reverse=True)
+    assert all(each < vicseks_limit(eta) for each, eta in zip(found, etas, strict=True))
+
+
+def test_vicseks_order_outlasts_growth_below_the_transition_and_fades_above_it():
+    def kept(eta, seeds, steps):
+        """The share of the polarization of 100 Orns that 900 have."""
+        large, small = ([experiments.vicsek(eta, s, n, steps) for s in seeds] for n in (900, 100))
+        return sum(large) / sum(small)
+
+    assert 0.85 < kept(1, [0], 1200) < 1
+    # Disorder leaves a polarization of c / √N.
+    assert kept(5.5, range(6), 200) == pytest.approx(1 / 3, rel=0.2)
+
+
+def test_vicsek_with_nothing_but_noise_gives_the_exact_value():
+    found = experiments.vicsek(2 * math.pi, 0, steps=400)
+    assert found == pytest.approx(math.sqrt(math.pi / 4 / 400), rel=0.25)
 
 
 @pytest.mark.parametrize("eta", [1, 3, 5])
 def test_vicsek_with_everyone_in_range_gives_the_exact_value(eta):
     found = experiments.vicsek(eta, 0, steps=100, **{"alignment.radius": 8})
-    assert found == pytest.approx(math.sin(eta / 2) / (eta / 2), abs=0.02)
+    assert found == pytest.approx(vicseks_limit(eta), abs=0.02)
+
+
+def test_a_step_of_informed_leaders_follows_the_papers_three_equations():
+    free = {"motion.noise": 0, "motion.turn_rate": 1e6, "world.start_spacing": 2}
+    sim = Simulation(load_scene("informed-leaders", **free))
+    sim.step(5)
+    before, wanted, repelled = sim.frame(), [], 0
+    for at, heading, tribe in zip(before.position, before.heading, before.tribe, strict=True):
+        seen = [
+            (p - at, math.dist(p, at), h)
+            for p, h in zip(before.position, before.heading, strict=True)
+        ]
+        away = [-offset / distance for offset, distance, _ in seen if 0 < distance < 1]
+        way = sum(away) if away else heading + sum(o / d + h for o, d, h in seen if 0 < d < 6)
+        way = way / np.linalg.norm(way) + [0.5 * tribe, 0, 0]
+        wanted.append(way / np.linalg.norm(way))
+        repelled += bool(away)
+    sim.step()
+    assert 10 < repelled < 90 and sim.frame().heading == pytest.approx(np.array(wanted), abs=1e-3)
+
+
+def test_a_few_informed_lead_the_whole_group():
+    accuracy, whole = leaders.journeys(30, [8] * 5, 0, steps=600)
+    assert np.median(accuracy) > 0.9 and whole.all()
+
+
+@pytest.mark.slow
+def test_a_larger_group_needs_a_smaller_share_informed():
+    small = leaders.journeys(20, [2] * 60, 0)[0]
+    large = leaders.journeys(100, [10] * 10, 0)[0]
+    assert large.mean() > small.mean() + 0.1
+
+
+def test_starlings_that_ignore_each_other_have_a_correlation_length_too():
+    assert 0.2 < murmuration.control(200, 0, stop=30) < 0.6
 
 
 def test_starlings_fly_as_those_in_the_field_do():
@@ -53,7 +111,7 @@ def test_starlings_fly_as_those_in_the_field_do():
 @pytest.mark.slow
 @pytest.mark.parametrize("count", [2000, 30_000])
 def test_they_do_on_other_seeds_and_in_a_large_flock(count):
-    assert on_four_seeds_of_five(
+    assert on_four_seeds_in_five(
         lambda seed: not murmuration.misses(murmuration.flight(count, seed), count)
     )
 

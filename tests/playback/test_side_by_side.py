@@ -99,7 +99,8 @@ def test_a_mill_of_half_the_size_is_drawn_half_as_wide(tracks, tmp_path, size):
 
 
 def test_a_ball_in_other_units_fills_its_half_and_the_mill_stays_round(tracks, tmp_path):
-    points = np.dstack([mill(), mill()[:, ::-1, :1]]) / 1000
+    points = np.random.default_rng(0).normal(size=(30, 40, 3))
+    points /= 100 * np.linalg.norm(points, axis=2, keepdims=True)
     ball = table(tmp_path / "ball.csv", points, "x,y,z", "{},{},{}")
     assert drawn_sizes(ball, tracks).min() > 130 and drawn_sizes(tracks, ball).min() > 130
     assert pair(ball, tracks).state.panes[0].label == "ball.csv, at its own scale"

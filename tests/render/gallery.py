@@ -38,9 +38,10 @@ STILLS = {
     "ants": ("ants", 40, {}),
     "aquarium": ("aquarium", 15, {}),
     "couzin-swarm": ("couzin-swarm", 100, {}),
-    "couzin-torus": ("couzin-torus", 280, {}),
+    "couzin-torus": ("couzin-torus", 150, {"seed": 3}),
     "couzin-parallel": ("couzin-parallel", 100, {}),
     "vicsek": ("vicsek", 10, {}),
+    "informed-leaders": ("informed-leaders", 30, {}),
     "theme-dusk": ("default", 20, {"look.theme": "dusk", "look.shape": "bird"}),
     "theme-deep-sea": ("default", 20, {"look.theme": "deep-sea", "look.shape": "fish"}),
     "theme-meadow": ("default", 20, {"look.theme": "meadow", "look.shape": "bird"}),
@@ -63,22 +64,29 @@ def pictures(preset: str, after: float, changes: dict, size: tuple[int, int], **
         return [image.resize(size, Image.Resampling.LANCZOS) for image in drawn]
 
 
-def facing_the_mill(preset: str, after: float, changes: dict) -> dict:
-    """A look along the axis that the flock turns about, where it shows as a ring."""
-    sim = Simulation(load_scene(preset, **changes))
+def best_mill(preset: str, after: float, changes: dict) -> tuple[str, float, dict]:
+    """The fullest ring of the next 200 seconds, seen along the axis that it turns about."""
+    sim, best = Simulation(load_scene(preset, **changes)), (-np.inf, 0.0, np.zeros(3))
     sim.step(round(after * sim.scene.tick_rate))
-    frame = sim.frame()
-    axis = np.cross(frame.position - frame.position.mean(axis=0), frame.heading).sum(axis=0)
+    for _ in range(200):
+        sim.step(round(sim.scene.tick_rate))
+        frame = sim.frame()
+        offset = frame.position - frame.position.mean(axis=0)
+        radius = np.linalg.norm(offset, axis=1, keepdims=True)
+        axis = np.cross(offset / radius, frame.heading).mean(axis=0)
+        lopsided = np.linalg.norm(frame.heading.mean(axis=0)) + radius.std() / radius.mean()
+        best = max(best, (np.linalg.norm(axis) - lopsided, frame.time, axis))
+    _, time, axis = best
     x, y, z = axis * np.sign(axis[1]) / np.linalg.norm(axis)
-    angles = np.degrees([np.arctan2(x, z), np.arcsin(y)]).tolist()
-    return dict(zip(("look.azimuth", "look.elevation"), angles, strict=True))
+    azimuth, elevation = np.degrees([np.arctan2(x, z), np.arcsin(y)]).tolist()
+    return preset, time, changes | {"look.azimuth": azimuth, "look.elevation": elevation}
 
 
 def still(name: str) -> None:
     if name == "equirect":
         (image,) = pictures(*STILLS[name], (1200, 600), projection="equirect")
     elif name == "couzin-torus":
-        (image,) = pictures(*STILLS[name][:2], facing_the_mill(*STILLS[name]), (800, 450))
+        (image,) = pictures(*best_mill(*STILLS[name]), (800, 450))
     else:
         (image,) = pictures(*STILLS[name], (1200, 675) if name == "aquarium" else (800, 450))
     image.save(FOLDER / f"{name}.webp", quality=86, method=6)
