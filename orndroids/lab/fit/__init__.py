@@ -1,5 +1,9 @@
 """Fitting a scene to tracks: a regression on their accelerations, and then on group measures."""
 
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -7,21 +11,21 @@ import numpy as np
 
 from orndroids.core.errors import InputError
 from orndroids.lab.console import progress
-from orndroids.lab.fit.draft import SOCIAL, Draft, rounded
-from orndroids.lab.fit.estimate import Regressed, regress
+from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, rounded
+from orndroids.lab.fit.estimate import CLEAR, Regressed, regress
 from orndroids.lab.fit.flights import Flights
+from orndroids.lab.fit.forecast import forecast
 from orndroids.lab.fit.refinement import Refinement
 from orndroids.lab.fit.result import Fit
-from orndroids.lab.fit.survey import Survey, means, spread, summarise
+from orndroids.lab.fit.survey import MATCHED, Summary, Survey, means, spread, summarise
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.reading import scene_text
 from orndroids.trajectory import Trajectory, open_trajectory
 
 __all__ = ["Fit", "fit"]
 
-_ROWS, _STEPS = 40_000, 400  # The most that the regression takes.
-_FLIGHTS, _WORK = 160, 1.4e8  # The most for the refinement: flights, and Orns times ticks.
-_CLEAR = 0.1  # With this much evidence for each sample, the accelerations decide the social rules.
+_ROWS, _STEPS = 32_000, 400  # The most that the regression takes.
+_FLIGHTS, _WORK = 150, 1.5e8  # The most for the refinement: flights, and Orns times ticks.
 
 
 def fit(
@@ -46,14 +50,14 @@ def fit(
     draft = Draft(survey, start)
     share = min(effort, 4)
     samples = survey.samples(survey.seen, round(_ROWS * share), round(_STEPS * max(share, 0.25)))
-    with progress("Regressing the accelerations", 500 if effort >= 0.5 else 80) as advance:
-        regressed = regress(draft, samples, effort, lambda: advance(1))
+    with _stage("Regressing the accelerations", 500 if effort >= 0.5 else 80) as advance:
+        regressed = regress(draft, samples, effort, advance)
 
     flights, guess = Flights(survey, samples), draft.first_guess(samples)
-    budget = round(effort * min(_FLIGHTS, _WORK / flights.cost(flights.coarse(draft.scene(guess)))))
+    budget = _budget(flights, draft.scene(guess), effort)
     result = Fit(draft, regressed, regressed.keys, text)
-    with progress("Matching the group's measures", budget) as advance:
-        refinement = Refinement(draft, flights, regressed.keys, guess, lambda: advance(1))
+    with _stage("Matching the group's measures", budget) as advance:
+        refinement = Refinement(draft, flights, regressed.keys, guess, advance)
         try:
             _refine(refinement, regressed, budget)
         except KeyboardInterrupt:
@@ -61,7 +65,7 @@ def fit(
     result.keys = {key: rounded(value) for key, value in refinement.best.items()}
     try:
         if not result.interrupted:
-            _test(result, flights, effort)
+            _test(result, flights, guess, effort)
     except KeyboardInterrupt:
         result.interrupted = True
     return result
@@ -74,11 +78,11 @@ def _refine(refinement: Refinement, regressed: Regressed, budget: int) -> None:
     def worst() -> float:
         scene = draft.scene(refinement.best)
         flown = [
-            flights.settled(scene.changed({"seed": seed})) for seed in range(1 + (budget > 20))
+            means(flights.fly(scene.changed({"seed": seed}))) for seed in range(1 + (budget > 20))
         ]
         return max(abs(error) for found in flown for error in flights.errors(found).values())
 
-    clear = (regressed.evidence or 0) > _CLEAR
+    clear = (regressed.evidence or 0) > CLEAR
     if budget < 2 or worst() <= (1.5 if clear else 1):
         return
     if clear or not any(regressed.keys.get(f"{rule}.weight", 1) for rule in SOCIAL):
@@ -89,26 +93,52 @@ def _refine(refinement: Refinement, regressed: Regressed, budget: int) -> None:
     refinement.run(True, budget)
 
 
-def _test(result: Fit, flights: Flights, effort: float) -> None:
+def _test(result: Fit, flights: Flights, guess: Keys, effort: float) -> None:
     """Compare the scene, and one with no social rules, with the time that the fit did not see."""
-    survey = flights.survey
-    scenes = {"fitted": result.scene, "baseline": result.draft.scene(result.regressed.baseline)}
+    survey, draft, regressed = flights.survey, result.draft, result.regressed
     exact = flights.cost(result.scene) <= 0.1 * effort * _WORK
-    seeds = 3 if exact else 1
-    result.measures = {"seen": flights.target}
-    result.measures["unseen"] = means(summarise(map(survey.frame, spread(survey.unseen, 24))))
-    with progress("Testing on the time left out", seeds + 2) as advance:
-        for name, scene in scenes.items():
-            flown = []
-            for seed in range(seeds if name == "fitted" else 1):
-                seeded = scene.changed({"seed": scene.seed + 2000 * seed})
-                flown.append(flights.settled(seeded, exact=exact and name == "fitted"))
-                advance(1)
-            result.measures[name] = {
-                key: float(np.mean([f[key] for f in flown])) for key in flown[0]
-            }
-        result.errors = flights.errors(result.measures["fitted"])
+    seeds, budget = 3 if exact else 1, _budget(flights, result.scene, effort) // 10
+    unseen = means(summarise(map(survey.frame, spread(survey.unseen, 24))))
+    with _stage("Testing on the time left out", budget + 2 * seeds + 1) as advance:
+        rival = Refinement(draft, flights, regressed.baseline, guess, advance)
+        rival.run(False, budget)  # A baseline left at the wrong speed would be too easy to beat.
+        measures = {"seen": flights.target, "unseen": unseen}
+        for name, scene in {"fitted": result.scene, "baseline": draft.scene(rival.best)}.items():
+            flown: Summary = {key: [] for key in MATCHED}
+            for seed in range(seeds):
+                seeded = scene.changed({"seed": scene.seed + 2000 * (seed + 1)})
+                for key, series in flights.fly(seeded, exact=exact and name == "fitted").items():
+                    flown[key] += series
+                advance()
+            measures[name] = means(flown)
+            if unseen and (errors := flights.errors(measures[name], unseen)):
+                result.held_out[name] = float(np.sqrt(np.mean(np.square([*errors.values()]))))
+        result.measures, result.errors = measures, flights.errors(measures["fitted"])
         if len(survey.unseen) >= 4 * survey.block:
+            rules = {"fitted": result.keys, "regression": regressed.keys}
+            scenes = {
+                k: draft.scene(v) for k, v in (rules | {"baseline": regressed.baseline}).items()
+            }
             samples = survey.samples(survey.unseen, round(_ROWS * min(effort, 1)), _STEPS)
-            starts = round(np.clip(effort * 8000 / survey.counts.sum(), 2, 40))
-            result.forecast = flights.forecast(scenes, samples, result.regressed.centre, starts)
+            result.forecast = forecast(scenes, survey, samples, regressed.centre)
+
+
+def _budget(flights: Flights, scene: Scene, effort: float) -> int:
+    return round(effort * min(_FLIGHTS, _WORK / flights.cost(flights.coarse(scene))))
+
+
+@contextmanager
+def _stage(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Progress as a bar in a terminal, and elsewhere as a line every so often."""
+    done, due = 0, 0.0
+
+    def advance() -> None:
+        nonlocal done, due
+        if not sys.stderr.isatty() and time.monotonic() >= due:
+            print(f"{label}: {min(done / max(total, 1), 0.99):.0%}", file=sys.stderr)
+            due = time.monotonic() + 15
+        done += 1
+        draw(1)
+
+    with progress(label, total) as draw:
+        yield advance

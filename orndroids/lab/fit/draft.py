@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from orndroids.core.errors import InputError, SceneError
 from orndroids.core.look import Look
+from orndroids.core.settings import extra_of
 from orndroids.lab.fit.samples import Samples
 from orndroids.lab.fit.survey import Survey, means
 from orndroids.scene import Scene
@@ -96,11 +97,10 @@ class Draft:
             "boundary.weight": 2.5 * speed * rate,
             "boundary.margin": 0.35,
         }
-        if means(survey.summary).get("radius", reach) > reach / 2:  # They fill the arena.
+        found = means(survey.summary)
+        if found.get("radius", reach) > reach / 2:  # They fill the arena.
             keys["world.start"] = "uniform"
-        if (
-            means(survey.summary).get("polarization", 1) < 0.5
-        ):  # As a whole tribe, they would align.
+        if found.get("polarization", 1) < 0.5:  # As a whole tribe, they would align.
             keys |= {"alignment.neighbourhood": "radius", "alignment.radius": 3 * length}
         usual_look = Look()
         keys |= {
@@ -116,6 +116,21 @@ class Draft:
         if survey.stage.edges == "wrap":
             keys |= {"world.edges": "wrap", "world.size": survey.stage.size}
         return keys
+
+
+def value_in(scene: Scene, key: str) -> Any:
+    """The value of a table's dotted key, or None if it has no effect in this scene."""
+    name, own = key.split(".")
+    table = getattr(scene, name)
+    other, needed = extra_of(type(table).model_fields[own]).get("only_with", ("", ""))
+    idle = not getattr(table, "enabled", True) or bool(other and getattr(table, other) != needed)
+    idle |= name == "boundary" and scene.world.edges != "soft"
+    idle |= key == "cohesion.spacing" and table.neighbourhood == "radius"
+    return (
+        None
+        if idle or (own != "weight" and not getattr(table, "weight", 1))
+        else getattr(table, own)
+    )
 
 
 def rounded(value: Any, digits: int = 3) -> Any:

@@ -14,8 +14,10 @@ from orndroids.lab.fit.search import Search
 from orndroids.lab.fit.survey import means
 from orndroids.lab.members import Doubles
 
+CLEAR = 0.1  # With this much evidence, the accelerations alone decide the social rules.
 _PARTS = 4  # of the time, each left out in turn to see how the weights vary
 _STUDENT = 3.18  # standard errors in a 95% margin, for that many
+_BIAS = 0.08  # Averaging frames blurs the forces, which lowers a weight by up to this share.
 _NOW = " now"  # Marks a force that is worked out with the present velocity, not the last step's.
 
 
@@ -45,13 +47,14 @@ def regress(draft: Draft, samples: Samples, effort: float, tell: Callable[[], No
     search.improve_arena(tries)
     baseline = _Weights(search).keys()
     for thorough in (True, True, False) if effort >= 0.5 else (True,):
+        if not thorough and search.evidence() < CLEAR:
+            break  # The radii are too vague to be worth polishing.
         for rule in search.rules():
             search.improve(rule, thorough)
         if effort >= 0.5:
             search.improve_arena(tries)
             search.discount_outliers()
-    social = [name for name in search.terms if name in SOCIAL]
-    evidence = (search.solve(social).loss - search.solve().loss) / len(search.regression.rows)
+    evidence = search.evidence()
 
     weights = _Weights(search)
     if "alignment" in search.terms and weights.with_tribe() > weights.found["alignment"]:
@@ -143,7 +146,11 @@ class _Weights:
             self._weigh(part != left_out)
             parts.append(self._rules())
         spreads = {key: np.std([keys.get(key, 0) for keys in parts]) for key in whole}
-        return {key: float(_STUDENT * math.sqrt(_PARTS - 1) * s) for key, s in spreads.items()}
+        return {
+            key: math.hypot(_STUDENT * math.sqrt(_PARTS - 1) * spread, _BIAS * whole[key])
+            for key, spread in spreads.items()
+            if spread or not whole[key]  # One that never moves was held at a limit.
+        }
 
     def _whims(self, keys: Keys) -> Keys:
         """Wander and roving as strong as what is left over, of each animal's own and shared."""

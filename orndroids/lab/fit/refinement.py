@@ -7,17 +7,23 @@ from contextlib import suppress
 import numpy as np
 from scipy.optimize import differential_evolution
 
-from orndroids.lab.fit.draft import Draft, Keys
+from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, value_in
 from orndroids.lab.fit.flights import Flights
 from orndroids.lab.members import Doubles
 
-_POPULATION = 12
-_FINALISTS, _HEATS = 4, 3  # The best few are flown again on this many new seeds.
-_PULL = 0.1  # of the regression's values, against the measures
+# The factor by which the search may raise or lower each key.
+_OWN = {"cruise.speed": 1.25, "cruise.weight": 2.5, "wander.weight": 2.0, "roving.weight": 2.0}
+_OWN |= {"boundary.weight": 2.5, "boundary.margin": 1.5, "motion.noise": 3.0}
+_SOCIAL = {f"{rule}.weight": 3.0 for rule in SOCIAL} | {f"{rule}.radius": 1.7 for rule in SOCIAL}
+_SOCIAL |= {"cohesion.spacing": 1.7}
+_POPULATION = 8
+_FINALISTS, _HEATS = 3, 4  # The best few are flown again, each on this many new seeds.
+_GOOD = 4.5  # A score at which the search stops: every error is then about 0.8.
+_PULL = 0.05  # of the regression's values, against the measures
 
 
-class _Done(Exception):
-    pass
+class _Spent(Exception):
+    """No flights are left."""
 
 
 class Refinement:
@@ -28,104 +34,102 @@ class Refinement:
     ) -> None:
         self.draft, self.flights, self.best, self._tell = draft, flights, keys, tell
         self._regressed, self._guess = keys, guess
-
-    def _ranges(self, social: bool) -> dict[str, tuple[float, float]]:
-        """The least and the most for each key that may be adjusted."""
-        keys, guess, survey = self.best, self._guess, self.draft.survey
-        scene = self.draft.scene(keys)
-
-        def around(key: str, down: float, up: float) -> tuple[float, float]:
-            known = [each[key] for each in (keys, guess) if each.get(key)] or [_value(scene, key)]
-            return max(min(known), 1e-12) / down, max(*known, 1e-12) * up
-
-        ranges = {"cruise.speed": (0.7 * survey.speed, 1.4 * survey.speed)}
-        ranges |= {key: around(key, 2, 2) for key in ("cruise.weight", "wander.weight")}
-        if scene.world.edges == "soft":
-            ranges |= {"boundary.weight": around("boundary.weight", 8, 1.5)}
-            ranges |= {"boundary.margin": (0.1, 1)}
-        if scene.roving.enabled and "roving.weight" in keys:
-            ranges["roving.weight"] = around("roving.weight", 2, 2)
-        if social:
-            ranges["separation.weight"] = around("separation.weight", 30, 2)
-            ranges["alignment.weight"] = around("alignment.weight", 3, 2)
-            ranges["cohesion.weight"] = around("cohesion.weight", 100, 2)
-            ranges["separation.radius"] = survey.spacing, 5 * survey.spacing
-            for rule in ("alignment", "cohesion"):
-                if getattr(scene, rule).neighbourhood == "radius":
-                    ranges[f"{rule}.radius"] = 1.5 * survey.spacing, 9 * survey.spacing
-            if scene.cohesion.neighbourhood != "radius":
-                ranges["cohesion.spacing"] = around("cohesion.spacing", 2, 2)
-        acting = {key: r for key, r in ranges.items() if getattr(scene, key.split(".")[0]).enabled}
-        return self.draft.free(acting)
+        self._tried: list[tuple[float, int, Keys]] = []
+        self._left = 0
 
     def run(self, social: bool, budget: int) -> None:
-        """Search by differential evolution, in no more than `budget` flights."""
-        if not (ranges := self._ranges(social)) or budget < 1:
-            return
-        names, (low, high) = list(ranges), np.log(list(ranges.values())).T
+        """Pick the best of a few starts, and search round it, in no more than `budget` flights."""
+        heats = min(budget // (8 * _FINALISTS), _HEATS)
+        self._tried, self._left = [], budget - 2 * _FINALISTS * heats
+        starts = self._starts(social)
+        with suppress(_Spent):
+            for keys in starts:
+                self._try(keys)
+            self._evolve(_OWN | _SOCIAL if social else _OWN)
+        if heats:  # The best of many tries was probably lucky in its seed.
+            first = min(self._tried[: len(starts)])
+            others = [tried for tried in sorted(self._tried) if tried is not first]
+            finalists = [keys for _, _, keys in (first, *others)][:_FINALISTS]
+            seeds = [(1000 + heat, hard) for heat in range(heats) for hard in (False, True)]
+            self.best = min(finalists, key=lambda keys: sum(self._fly(keys, *s) for s in seeds))
+
+    def _starts(self, social: bool) -> list[Keys]:
+        own, guess = self.best, self._guess
+        brisk = own | {key: guess[key] for key in ("cruise.speed", "cruise.weight")}
+        if not social or "separation.weight" not in guess:
+            return [own, brisk]
+        usual = brisk | {f"{rule}.neighbourhood": "tribe" for rule in ("cohesion", "alignment")}
+        usual |= {key: value for key, value in guess.items() if key.split(".")[0] in SOCIAL}
+        if guess.get("world.start") != "uniform" or "radius" not in self.flights.target:
+            return [brisk, usual, own]
+        return [*(usual | self._gas(sound) for sound in (3.2, 2.4, 1.2)), brisk, usual, own]
+
+    def _gas(self, sound: float) -> Keys:
+        """Rules under which a flock fills its arena as a gas does, pressing on the walls.
+
+        `sound` is the speed of sound in it, over the animals' speed. Unless that is well above 1,
+        the flock sloshes from wall to wall.
+        """
+        survey, middling = self.draft.survey, self.flights.target["radius"]
+        dimensions, count = survey.free.sum(), survey.counts.mean()
+        filled = middling * 2 ** (1 / dimensions)  # The radius of an even ball with that median.
+        reach = float(np.clip(0.36 * sound * middling, 2 * survey.spacing, 20 * survey.spacing))
+        pressure, near = (sound * survey.speed) ** 2, count * min(reach / filled, 1) ** dimensions
+        radius = self.draft.scene(self.best).stage.size / 2
+        margin = max(1 - 0.75 * filled / radius, 0.1)
+        wall = 32 * pressure / filled**2 * margin * radius
+        return {
+            "separation.radius": reach,
+            "separation.weight": float(6 * pressure / near / reach),
+            "cohesion.weight": 0.0,
+            "alignment.radius": max(0.33 * middling, 2.5 * survey.spacing),
+            "alignment.weight": 0.6 * self._guess["alignment.weight"],
+            "boundary.margin": float(margin),
+            "boundary.weight": float(wall),
+            "motion.max_force": max(self.best["motion.max_force"], float(wall)),
+        }
+
+    def _evolve(self, factors: dict[str, float]) -> None:
         start, scene = self.best, self.draft.scene(self.best)
-
-        def point(changes: Keys) -> Doubles:
-            own = (changes.get(key, _value(scene, key)) for key in names)
-            return np.log([max(value, 1e-300) for value in own]).clip(low, high)
-
-        tried: list[tuple[float, int, Keys]] = []
-        own, left = point({}), budget - min(budget // 4, _FINALISTS * _HEATS * 2)
+        factors = {k: f for k, f in self.draft.free(factors).items() if value_in(scene, k)}
+        if not factors:
+            return
 
         def misfit(x: Doubles) -> float:
-            nonlocal left
-            keys = start | dict(zip(names, np.exp(x).tolist(), strict=True))
-            keys = start if x is own else keys
-            score = _PULL * float(np.log1p((x - own) ** 2).sum())
-            for hard in (False, True):
-                if left <= 0:
-                    raise _Done
-                left -= 1
-                flown = self._misfit(keys, len(tried), hard)
-                # One that fails from the easy start is not worth a second flight.
-                if not hard and tried and flown > 3 * min(each[0] for each in tried) + 3:
-                    score += 2 * flown
-                    break
-                score += flown
-            tried.append((score, len(tried), keys))
-            self.best = min(tried)[2]
-            return score
+            keys = {
+                k: value_in(scene, k) * f**p for (k, f), p in zip(factors.items(), x, strict=True)
+            }
+            if "boundary.margin" in keys:
+                keys["boundary.margin"] = min(keys["boundary.margin"], 1)
+            if "separation.radius" in keys and "separation.weight" in keys:
+                # The push at a given distance grows with the radius, unless the weight falls.
+                keys["separation.weight"] *= scene.separation.radius / keys["separation.radius"]
+            return self._try(start | {key: float(value) for key, value in keys.items()})
 
-        # Beside the regression's own, try the usual flock, and a loose one that only walls hold.
-        guess, survey = self._guess, self.draft.survey
-        loose = {"cohesion.weight": 0, "separation.radius": 3 * survey.spacing}
-        loose |= {"separation.weight": guess["separation.weight"] / 10}
-        loose |= {key: guess[key] for key in ("cruise.speed", "cruise.weight", "boundary.weight")}
-        starts = [own, point(loose), point(guess | loose), point(guess)]
-        random = np.random.default_rng(0)
-        while len(starts) < _POPULATION:
-            step = random.normal(size=len(names)) * (high - low) / 4
-            starts.append((starts[len(starts) % 4] + step).clip(low, high))
-        with suppress(_Done):
-            misfit(own)
-            differential_evolution(
-                misfit,
-                np.transpose([low, high]),
-                init=starts,
-                seed=0,
-                polish=False,
-                tol=0,
-                mutation=(0.3, 0.8),
-                maxiter=budget,
-            )
-        heats = min(budget // 4, _FINALISTS * _HEATS * 2) // (2 * _FINALISTS)
-        if heats:
-            finalists = [keys for _, _, keys in sorted(tried)[:_FINALISTS]]
-            seeds = [(1000 + heat, hard) for heat in range(heats) for hard in (False, True)]
-            self.best = min(finalists, key=lambda k: sum(self._misfit(k, *s) for s in seeds))
+        first = np.random.default_rng(0).normal(0, 0.3, (_POPULATION, len(factors))).clip(-1, 1)
+        first[0] = 0
+        options = {"seed": 0, "polish": False, "tol": 0, "mutation": (0.5, 1), "maxiter": 10**6}
+        options["callback"] = lambda *_, **__: min(self._tried)[0] < _GOOD
+        differential_evolution(misfit, [(-1, 1)] * len(factors), init=first, **options)
 
-    def _misfit(self, keys: Keys, seed: int, hard: bool) -> float:
+    def _try(self, keys: Keys) -> float:
+        """The misfit from the scene's own start and from a hard one, on a seed of its own."""
+        was = self._regressed
+        moved = (keys[key] / was[key] for key in _OWN | _SOCIAL if was.get(key))
+        score = _PULL * sum(math.log1p(math.log(max(ratio, 0.01)) ** 2) for ratio in moved)
+        for hard in (False, True):
+            if self._left <= 0:
+                raise _Spent
+            self._left -= 1
+            score += (flown := self._fly(keys, len(self._tried), hard))
+            if self._tried and flown > 2 * min(self._tried)[0] + 2:  # Not worth a second flight.
+                score += flown / 2
+                break
+        self._tried.append((score, len(self._tried), keys))
+        self.best = min(self._tried)[2]
+        return score
+
+    def _fly(self, keys: Keys, seed: int, hard: bool) -> float:
         self._tell()
-        scene = self.draft.scene(keys).changed({"seed": seed})
-        errors = self.flights.errors(self.flights.settled(scene, hard=hard))
-        return sum(2 * (math.hypot(1, error) - 1) for error in errors.values()) / (2 if hard else 1)
-
-
-def _value(scene: object, key: str) -> float:
-    table, name = key.split(".")
-    return float(getattr(getattr(scene, table), name))
+        summary = self.flights.fly(self.draft.scene(keys).changed({"seed": seed}), hard=hard)
+        return self.flights.misfit(summary) / (2 if hard else 1)

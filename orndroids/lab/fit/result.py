@@ -8,10 +8,16 @@ from typing import Any
 from orndroids.core.files import check_output, write_text
 from orndroids.core.paths import relative_to
 from orndroids.lab.fit import wording
-from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, rounded
+from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, rounded, value_in
 from orndroids.lab.fit.estimate import Regressed
 from orndroids.scene import Scene
 
+_REPORTED = (
+    *("separation.weight", "separation.radius"),
+    *("alignment.weight", "alignment.radius", "alignment.nearest"),
+    *("cohesion.weight", "cohesion.radius", "cohesion.nearest", "cohesion.spacing"),
+    *("cruise.weight", "cruise.speed", "boundary.weight"),
+)
 _SETTLED = 0.3  # The widest margin, as a share of the value, of a number that is settled.
 _TOO_FAR = 2.25  # units of error, in a measure that does not match
 
@@ -27,6 +33,7 @@ class Fit:
     interrupted: bool = False
     measures: dict[str, dict[str, float]] = field(default_factory=dict)
     errors: dict[str, float] = field(default_factory=dict)
+    held_out: dict[str, float] = field(default_factory=dict)
     forecast: dict[str, float] | None = None
 
     @property
@@ -51,27 +58,29 @@ class Fit:
             "parameters": self._parameters(),
             "evidence": self.regressed.evidence,
             "measures": self.measures,
+            "held_out": self.held_out,
             "forecast": self.forecast,
             "fits": not missed if self.errors else None,
             "missed": missed,
+            "overruled": self._overruled(),
             "interrupted": self.interrupted,
         }
         return report | {"notes": wording.notes(report, self.draft.start)}
 
+    def _overruled(self) -> list[str]:
+        """The social rules that the refinement took far from what the regression found."""
+        was, now = self.regressed.keys, self.keys
+        sized = (key for key in _REPORTED if key.split(".")[0] in SOCIAL and key in was)
+        moved = {
+            key.split(".")[0] for key in sized if abs(now[key] - was[key]) > _SETTLED * was[key]
+        }
+        return [rule for rule in SOCIAL if rule in moved and self.regressed.evidence is not None]
+
     def _parameters(self) -> dict[str, dict[str, Any]]:
         scene, found = self.scene, {}
-        keys = []
-        for name in (name for name in SOCIAL if getattr(scene, name).enabled):
-            rule = getattr(scene, name)
-            size = "radius" if name == "separation" else rule.neighbourhood
-            size = {"tribe": "spacing" if name == "cohesion" else ""}.get(size, size)
-            keys += [f"{name}.weight", *[f"{name}.{size}"] * bool(size and rule.weight)]
-        keys += ["cruise.speed", "cruise.weight", "boundary.weight"][
-            : 2 + (scene.world.edges == "soft")
-        ]
-        for key in (key for key in keys if key not in self.draft.kept):
-            table, name = key.split(".")
-            value = getattr(getattr(scene, table), name)
+        for key in (key for key in _REPORTED if key not in self.draft.kept):
+            if (value := value_in(scene, key)) is None:
+                continue
             margin = self.regressed.margins.get(key)
             regressed = None if margin is None else self.regressed.keys[key]
             margin = margin if margin is not None and math.isfinite(margin) else None

@@ -26,7 +26,7 @@ class Search:
         self, draft: Draft, samples: Samples, keys: Keys, quick: bool, tell: Callable[[], None]
     ) -> None:
         self.draft, self.samples, self.keys, self._tell = draft, samples, dict(keys), tell
-        self._quick = quick
+        self._quick, self._first = quick, keys
         self.forces, self.centre = Forces(samples), np.zeros(3)
         self.columns = {"thrust": self.forces.heading, "drag": -self.forces.velocity}
         self.terms = list(self.columns)
@@ -45,6 +45,10 @@ class Search:
 
     def solve(self, without: Sequence[str] = ()) -> Solution:
         return self.regression.solve([name for name in self.terms if name not in without])
+
+    def evidence(self) -> float:
+        """The social rules' gain in log-likelihood, for each sample."""
+        return (self.solve(SOCIAL).loss - self.solve().loss) / len(self.regression.rows)
 
     def discount_outliers(self) -> None:
         self.trust = None
@@ -68,6 +72,9 @@ class Search:
             self.terms.append(rule)
             self.keys |= self.draft.free(keys)
             self.centre = self.centre if centre is None else centre
+        elif centre is not None:
+            self.keys |= {key: self._first[key] for key in keys}
+            self.centre = np.zeros(3)
 
     def improve(self, rule: str, thorough: bool) -> None:
         """Try every neighbourhood of a rule or, unless `thorough`, only sizes near its own."""

@@ -22,6 +22,7 @@ _LONGEST_STEP = 64  # frames
 _SHORTEST_STRETCH = 16  # steps
 
 Summary = dict[str, list[float]]  # Each of MATCHED, at those instants when it has a value.
+Means = dict[str, float]
 
 
 def summarise(frames: Iterable[Frame]) -> Summary:
@@ -43,7 +44,7 @@ def _measure(tribe: Measures, name: str) -> float | None:
     return getattr(tribe, name)
 
 
-def means(summary: Summary) -> dict[str, float]:
+def means(summary: Summary) -> Means:
     return {name: float(np.mean(series)) for name, series in summary.items() if series}
 
 

@@ -41,13 +41,20 @@ def notes(report: Report, start: Scene) -> list[str]:
         said.append(
             "The accelerations show no social rule: the animals may be ignoring each other."
         )
-    if not forecast and not report["interrupted"]:
-        said.append("Too little time was left out to test a forecast.")
-    elif forecast and forecast["fitted"] > 0.97 * min(forecast["baseline"], forecast["straight"]):
-        rival = (
-            "the baseline" if forecast["baseline"] < forecast["straight"] else "flying straight on"
+    if overruled := report["overruled"]:
+        said.append(
+            f"The regression's rules did not give the animals' measures, so "
+            f"{_listed(overruled)} had to change. The scene imitates the group, and need not show "
+            "what one animal does."
         )
-        said.append(f"It foretells an animal's path no better than {rival} does.")
+    if len(errors := report["held_out"]) == 2 and errors["baseline"] < max(
+        1.2 * errors["fitted"], 1
+    ):
+        said.append("On the unseen time, the baseline with no social rules does about as well.")
+    if not forecast and not report["interrupted"] and start.motion.mover == "force":
+        said.append("Too little time was left out to test a forecast.")
+    elif forecast and report["count"] > 1 and forecast["fitted"] > 0.99 * forecast["baseline"]:
+        said.append("The scene forecasts an animal's next move no better than the baseline does.")
     if doubtful := [key for key, found in parameters.items() if not found["settled"]]:
         said.append(f"The data does not settle {_listed(doubtful)}. Other values may do as well.")
     if (
@@ -70,13 +77,18 @@ def report_text(report: Report) -> str:
         for name in measures["seen"]:
             cells = (_number(measures.get(column, {}).get(name)) for column in _COLUMNS)
             lines.append(_row(_NAMES[name], *cells))
-        if forecast := report["forecast"]:
-            errors = (_number(forecast[name]) for name in ("fitted", "baseline"))
-            straight = f"   straight on: {_number(forecast['straight'])}"
-            lines.append(
-                _row(f"miss after {forecast['seconds']:.2g} s", "", "", *errors) + straight
-            )
-        lines.append("The baseline has no social rules. A miss is a distance, in the unseen time.")
+        if errors := report["held_out"]:
+            lines.append(_row("error, unseen", "", "", *map(_number, errors.values())))
+        lines.append(
+            "The baseline has no social rules. An error of 1 is about 10% in each measure."
+        )
+    if forecast := report["forecast"]:
+        lines += [
+            "",
+            _row("", *forecast),
+            _row("forecast, unseen", *map(_number, forecast.values())),
+        ]
+        lines.append("That is the error in an animal's next acceleration, in units/s².")
     return "\n".join([*lines, "", *(fill(note, 88) for note in report["notes"])])
 
 
