@@ -75,7 +75,7 @@ class Refinement:
         filled = middling * 2 ** (1 / dimensions)  # The radius of an even ball with that median.
         reach = float(np.clip(0.36 * sound * middling, 2 * survey.spacing, 20 * survey.spacing))
         pressure, near = (sound * survey.speed) ** 2, count * min(reach / filled, 1) ** dimensions
-        radius = self.draft.scene(self.best).stage.size / 2
+        radius = self.draft.scene(self._guess).stage.size / 2
         margin = max(1 - 0.75 * filled / radius, 0.1)
         wall = 32 * pressure / filled**2 * margin * radius
         return {
@@ -84,6 +84,8 @@ class Refinement:
             "cohesion.weight": 0.0,
             "alignment.radius": max(0.33 * middling, 2.5 * survey.spacing),
             "alignment.weight": 0.6 * self._guess["alignment.weight"],
+            "roving.enabled": False,
+            "world.size": 2 * radius,
             "boundary.margin": float(margin),
             "boundary.weight": float(wall),
             "motion.max_force": max(self.best["motion.max_force"], float(wall)),
