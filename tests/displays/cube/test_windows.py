@@ -179,7 +179,9 @@ def test_refusals(flag, message, capsys):
 def test_the_laptop_view_has_all_that_the_viewer_has(desktop, tmp_path):
     pytest.importorskip("slimgui")
     (path := tmp_path / "mine.toml").write_text("# Mine.\nnumB = 40\n")
-    app = ProbedViewer(desktop, "cube", path.name, "--paused", "--size", "1100x600", cwd=tmp_path)
+    # Above the flock, or the lure would land on whichever Orn lay under the cursor.
+    flags = "--paused", "--size=1100x600", "--set=room.start=[0, 6, 0]", "--set=room.orn_length=0.5"
+    app = ProbedViewer(desktop, "cube", path.name, *flags, cwd=tmp_path)
     app.click(*app.spot("numB typed"))
     app.key("3", "0", "Return")
     start = app.until(lambda state: state.count == 30)
