@@ -78,10 +78,20 @@ class TurnWave(_Wave):
             draws = rng.uniform(group.stream("turn wave"), np.array([tribe]), 5)[:, 0]
             if draws[0] * (self.interval[1] - waited) < group.dt:  # Even over the interval.
                 self._start_turn(group.where(group.tribe == tribe), started, draws[1:])
+        if group.time % 1 < group.dt:
+            self._forget_old_turns(group)
         forces, state = blank_forces(group), (group.bodies, group.traits, group.writable(TURN))
         floor = self.centre[1] - self._radius(group) if group.world.dimensions == 3 else -math.inf
         parallel_for(waves.follow_bearings, len(group), group.rows, *state, floor, forces)
         return forces
+
+    def _forget_old_turns(self, group: Group) -> None:
+        """Or a straggler that no wave reaches would hold its last bearing for ever."""
+        last, overdue = (
+            group.writable(TURN),
+            2 * self.interval[1] + 4 * group.world.radius / self.speed,
+        )
+        last[group.rows[last[group.rows, ARRIVED] < group.time - overdue], :MESSAGE] = NEVER
 
     def _radius(self, group: Group) -> float:
         return self.radius or group.world.radius / 5

@@ -141,3 +141,15 @@ def test_200_starlings_gather_again_from_a_cloud_while_the_falcon_stoops():
     assert max(np.abs(frame.position[frame.tribe == 0]).max() for frame in frames) < 120
     falcon = {frame.state_names[frame.state[frame.tribe == 1][0]] for frame in frames}
     assert falcon == {"climb", "stoop", "strike", "leave"}
+
+
+def test_a_starling_that_no_turn_reaches_comes_back():
+    sim = Simulation(load_scene("starlings", numB=200))
+    sim.step(300)
+    frame = sim.frame()
+    position, lost = frame.position.copy(), np.flatnonzero(frame.tribe == 0)[0]
+    position[lost] += 80 * frame.heading[lost]
+    sim.place(position=position)
+    sim.step(1200)
+    frame = sim.frame()
+    assert np.linalg.norm(frame.position[lost] - np.median(frame.position, axis=0)) < 30
