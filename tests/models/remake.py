@@ -30,7 +30,7 @@ FIELD = {
 }
 FLIGHTS = {200: SEEDS, 2000: SEEDS, 30_000: SEEDS, 200_000: SEEDS[:1]}
 INFORMED = {20: (0, 1, 2, 3, 4, 6), 100: (0, 1, 2, 3, 5, 10)}
-STATE_SEEDS, LEADER_SEEDS = range(40), range(30)
+STATE_SEEDS, LEADER_SEEDS = range(40), range(60)
 NEAR = 0.05  # Further than this from a reference value is named.
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 STAR = {"marker": "*", "markersize": 15, "markeredgecolor": "black", "linestyle": "", "zorder": 1.9}
