@@ -11,6 +11,7 @@ from orndroids.lab.fit.forces import Forces
 from orndroids.lab.fit.regression import FEWEST_ROWS, Regression
 from orndroids.lab.fit.samples import Samples
 from orndroids.lab.fit.search import Search
+from orndroids.lab.fit.shared import part_along
 from orndroids.lab.fit.survey import means
 from orndroids.lab.members import Doubles
 
@@ -93,11 +94,7 @@ class _Weights:
         self.used = used
 
     def with_tribe(self) -> float:
-        """The weight of alignment with the whole tribe, which looks like drag and a shared push.
-
-        It is the part of that push that follows the tribe's velocity. Whatever else steers the
-        tribe is taken to turn it, and on the whole neither to speed nor to slow it.
-        """
+        """The weight of alignment with the whole tribe, which looks like drag and a shared push."""
         scene, survey, shared = self.scene, self.draft.survey, self.search.shared
         rule, kept = scene.alignment, self.draft.kept
         # In a tribe with no order, chance alone would pass for alignment.
@@ -114,8 +111,9 @@ class _Weights:
             return max(drag - self.found["thrust"] / scene.cruise.speed, 0)
         velocity = self.samples.group_means(self.forces.velocity)
         weight = np.bincount(self.samples.group, shared.known & ~shared.flat_out & self.used)
-        along = weight @ (shared.pushes(self.residual) * velocity).sum(axis=1)
-        return float(np.clip(along / max(weight @ (velocity**2).sum(axis=1), 1e-300), 0, drag))
+        return part_along(
+            shared.pushes(self.residual), velocity, weight, drag, self.found["thrust"]
+        )
 
     def _rules(self) -> Keys:
         found, speed = self.found, self.draft.survey.speed

@@ -31,6 +31,7 @@ class Flights:
             name: estimate_mean(series).standard_error or 0
             for name, series in survey.summary.items()
         }
+        self._doubt |= {"speed": 0, "nearest_neighbour_distance": 0}  # These must simply match.
 
     def coarse(self, scene: Scene) -> Scene:
         """The scene with ticks as long as its speed and the stiffness of its rules allow."""
@@ -39,6 +40,7 @@ class Flights:
         spacing, push = self.survey.spacing, scene.separation.weight * scene.separation.radius
         damping = scene.alignment.weight + scene.cruise.weight
         rate = max(3 * self.survey.speed / spacing, 3 * damping, 5 * math.sqrt(push) / spacing)
+        rate = max(rate, 3 * scene.wander.weight / self.survey.speed)
         return scene.changed({"tick_rate": float(np.clip(rate, 0.1, scene.tick_rate))})
 
     def cost(self, scene: Scene) -> float:

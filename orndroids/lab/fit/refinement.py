@@ -60,9 +60,28 @@ class Refinement:
             return [own, brisk]
         usual = brisk | {f"{rule}.neighbourhood": "tribe" for rule in ("cohesion", "alignment")}
         usual |= {key: value for key, value in guess.items() if key.split(".")[0] in SOCIAL}
-        if guess.get("world.start") != "uniform" or "radius" not in self.flights.target:
-            return [brisk, usual, own]
-        return [*(usual | self._gas(sound) for sound in (3.2, 2.4, 1.2)), brisk, usual, own]
+        starts = [brisk, usual, own]
+        if "radius" not in self.flights.target:
+            return starts
+        if self.flights.target.get("polarization", 1) < 0.5:
+            starts.insert(0, usual | self._swarm())
+        if guess.get("world.start") == "uniform":
+            starts[:0] = [usual | self._gas(sound) for sound in (3.2, 2.4, 1.2)]
+        return starts
+
+    def _swarm(self) -> Keys:
+        """Rules under which Orns do not align, and each swings round the middle like a midge."""
+        survey, middling = self.draft.survey, self.flights.target["radius"]
+        room = (survey.counts.mean() / 4) ** (1 / survey.free.sum())
+        return {
+            "alignment.weight": 0.0,
+            "separation.weight": 0.2 * self._guess["separation.weight"],
+            "separation.radius": survey.spacing,
+            "cohesion.weight": 1.3 * survey.speed**2 / middling,
+            "cohesion.spacing": float(0.4 * middling / room),
+            "cruise.weight": 2 * survey.speed / middling,
+            "roving.enabled": False,
+        }
 
     def _gas(self, sound: float) -> Keys:
         """Rules under which a flock fills its arena as a gas does, pressing on the walls.

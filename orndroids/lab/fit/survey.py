@@ -120,7 +120,7 @@ class Survey:
         most = int(np.clip(len(self.seen) // _SHORTEST_STRETCH, 1, _LONGEST_STEP))
         middle, frame = len(self.seen) // 2, cache(self.frame)
         for block in sorted({round(1.2**power) for power in range(24)} & {*range(1, most)}):
-            half = block * int(np.clip(1000 // self.counts.sum(), 3, 40))
+            half = block * int(np.clip(5000 // self.counts.sum(), 3, 40))
             span = self.seen[max(middle - half, 0) : middle + half]
             tried = sample(map(frame, span), self.stage, self.interval, block)
             travel = self.speed * tried.interval / self.spacing

@@ -68,7 +68,7 @@ def notes(report: Report, start: Scene) -> list[str]:
 
 
 def report_text(report: Report) -> str:
-    lines = [fill(_title(report), 88), "", _row("", "fitted", "regression")]
+    lines = [*_title(report), "", _row("", "fitted", "regression")]
     for key, found in report["parameters"].items():
         row = _row(key, _number(found["value"]), _regressed(found))
         lines.append(row + "   not settled" * (not found["settled"]))
@@ -94,7 +94,7 @@ def report_text(report: Report) -> str:
 
 def scene_text(scene: Scene, report: Report, start_text: str | None) -> str:
     """The text of the scene that the fit started from, edited, or else a new one."""
-    sentences = [_title(report), "Lengths are in the tracks' units, and times in seconds."]
+    sentences = [*_title(report), "Lengths are in the tracks' units, and times in seconds."]
     heading = "\n".join(fill(s, 98) for s in (*sentences, *report["notes"]))
     heading = re.sub("(?m)^", "# ", heading) + "\n\n"
     if start_text is None:
@@ -128,13 +128,14 @@ def _tables(scene: Scene, report: Report) -> str:
     return text + "\n[[tribes]]\n" * len(scene.tribes)
 
 
-def _title(report: Report) -> str:
+def _title(report: Report) -> list[str]:
     name = "".join(c if c.isprintable() else " " for c in re.split(r"[\\/]", report["tracks"])[-1])
     space = "in 3D" if report["plane"] == "none" else "in a plane"
-    return (
-        f"{_HEADING[2:]}{name}: {report['count']:,} at a time, {space}. The fit saw the first "
-        f"{report['seen_seconds']:.3g} s, and not the last {report['unseen_seconds']:.3g} s."
-    )
+    seen, unseen = (_number(report[f"{part}_seconds"]) for part in ("seen", "unseen"))
+    return [
+        f"{_HEADING[2:]}{name}: {report['count']:,} at a time, {space}.",
+        f"The fit saw the first {seen} s, and not the last {unseen} s.",
+    ]
 
 
 def _regressed(found: dict[str, Any]) -> str:
