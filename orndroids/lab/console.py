@@ -1,5 +1,6 @@
 """What the lab shows in a terminal: progress on standard error, and a table of measures."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from time import monotonic
@@ -38,6 +39,24 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda count: bar.advance(task, count)
+
+
+@contextmanager
+def slow_progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """`progress` in single steps. Where no bar can show, as in a log, it prints a line at times."""
+    console, done, due = Console(stderr=True), 0, 0.0
+    logged = not (console.is_terminal or console.is_jupyter)
+
+    def advance() -> None:
+        nonlocal done, due
+        if logged and monotonic() >= due:
+            print(f"{label}: {min(done / max(total, 1), 0.99):.0%}", file=sys.stderr)
+            due = monotonic() + 15
+        done += 1
+        draw(1)
+
+    with progress(label, total) as draw:
+        yield advance
 
 
 @contextmanager

@@ -1,16 +1,12 @@
 """Fitting a scene to tracks: a regression on their accelerations, and then on group measures."""
 
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from orndroids.core.errors import InputError
-from orndroids.lab.console import progress
+from orndroids.lab.console import slow_progress
 from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, rounded
 from orndroids.lab.fit.estimate import CLEAR, Regressed, regress
 from orndroids.lab.fit.flights import Flights
@@ -50,13 +46,13 @@ def fit(
     draft = Draft(survey, start)
     share = min(effort, 4)
     samples = survey.samples(survey.seen, round(_ROWS * share), round(_STEPS * max(share, 0.25)))
-    with _stage("Regressing the accelerations", 500 if effort >= 0.5 else 80) as advance:
+    with slow_progress("Regressing the accelerations", 500 if effort >= 0.5 else 80) as advance:
         regressed = regress(draft, samples, effort, advance)
 
     flights, guess = Flights(survey, samples), draft.first_guess(samples)
     budget = _budget(flights, draft.scene(guess), effort)
     result = Fit(draft, regressed, regressed.keys, text)
-    with _stage("Matching the group's measures", budget) as advance:
+    with slow_progress("Matching the group's measures", budget) as advance:
         refinement = Refinement(draft, flights, regressed.keys, guess, advance)
         try:
             _refine(refinement, regressed, budget)
@@ -99,7 +95,7 @@ def _test(result: Fit, flights: Flights, guess: Keys, effort: float) -> None:
     exact = flights.cost(result.scene) <= 0.1 * effort * _WORK
     seeds, budget = 3 if exact else 1, _budget(flights, result.scene, effort) // 10
     unseen = means(summarise(map(survey.frame, spread(survey.unseen, 24))))
-    with _stage("Testing on the time left out", budget + 2 * seeds + 1) as advance:
+    with slow_progress("Testing on the time left out", budget + 2 * seeds + 1) as advance:
         rival = Refinement(draft, flights, regressed.baseline, guess, advance)
         rival.run(False, budget)  # A baseline left at the wrong speed would be too easy to beat.
         measures = {"seen": flights.target, "unseen": unseen}
@@ -125,20 +121,3 @@ def _test(result: Fit, flights: Flights, guess: Keys, effort: float) -> None:
 
 def _budget(flights: Flights, scene: Scene, effort: float) -> int:
     return round(effort * min(_FLIGHTS, _WORK / flights.cost(flights.coarse(scene))))
-
-
-@contextmanager
-def _stage(label: str, total: int) -> Iterator[Callable[[], None]]:
-    """Progress as a bar in a terminal, and elsewhere as a line every so often."""
-    done, due = 0, 0.0
-
-    def advance() -> None:
-        nonlocal done, due
-        if not sys.stderr.isatty() and time.monotonic() >= due:
-            print(f"{label}: {min(done / max(total, 1), 0.99):.0%}", file=sys.stderr)
-            due = time.monotonic() + 15
-        done += 1
-        draw(1)
-
-    with progress(label, total) as draw:
-        yield advance

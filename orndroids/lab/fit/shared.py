@@ -71,7 +71,7 @@ class SharedForces:
 
 
 def part_along(
-    push: Doubles, velocity: Doubles, weight: Doubles, most: float, thrust: float
+    push: Doubles, velocity: Doubles, weight: np.ndarray, most: float, thrust: float
 ) -> float:
     """How much of the tribes' (groups, 3) pushes is a multiple of their velocities, up to `most`.
 
