@@ -63,4 +63,4 @@ def _orientations(frame: Frame, lag: float, last: Frame, before: NDArray[np.intp
     if not lag:
         return now
     mixed = now + (then - now) * np.float32(lag / (frame.time + lag - last.time))
-    return mixed / lengths_of(mixed)[:, None]
+    return mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
