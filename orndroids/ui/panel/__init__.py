@@ -53,6 +53,7 @@ class Panel:
     def toggle_panel(self) -> None:
         """Show or hide the panel."""
         self._wanted = not self._wanted
+        self._boxes = []  # Or a hidden card would take a click in the same frame.
         self._screen.window.cursor = self._wanted or self._has_cursor
 
     @command
