@@ -11,8 +11,8 @@ from orndroids.lab.fit.forces import Forces
 from orndroids.lab.fit.regression import FEWEST_ROWS, Regression
 from orndroids.lab.fit.samples import Samples
 from orndroids.lab.fit.search import Search
-from orndroids.lab.fit.shared import part_along
 from orndroids.lab.fit.survey import means
+from orndroids.lab.fit.tribe_alignment import part_along
 from orndroids.lab.members import Doubles
 
 CLEAR = 0.1  # With this much evidence, the accelerations alone decide the social rules.
@@ -110,10 +110,8 @@ class _Weights:
         if "cruise.speed" in kept and scene.cruise.speed:
             return max(drag - self.found["thrust"] / scene.cruise.speed, 0)
         velocity = self.samples.group_means(self.forces.velocity)
-        weight = np.bincount(self.samples.group, shared.known & ~shared.flat_out & self.used)
-        return part_along(
-            shared.pushes(self.residual), velocity, weight, drag, self.found["thrust"]
-        )
+        push, used = shared.pushes(self.residual), shared.known & ~shared.flat_out & self.used
+        return part_along(self.samples, push, velocity, used, drag, self.found["thrust"])
 
     def _rules(self) -> Keys:
         found, speed = self.found, self.draft.survey.speed

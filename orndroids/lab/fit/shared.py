@@ -13,9 +13,8 @@ from orndroids.lab.members import Doubles
 
 _FEWEST_FOR_CURRENTS = 20  # animals in a tribe
 _NEAR_TOP_SPEED = 0.9
-_FEWEST_PUSHES, _STEADY = 20, 0.3  # A steady pull's strength varies by less than this share.
 # Row i is the way that a wave along axis i pushes, as in the roving rule.
-_TRANSVERSE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
+TRANSVERSE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
 
 
 class SharedForces:
@@ -40,7 +39,7 @@ class SharedForces:
         waves = np.array([np.sin(phase), np.cos(phase)]) * free
         waves *= (samples.members >= _FEWEST_FOR_CURRENTS)[group, None]
         pushes = np.eye(3) * (samples.members > 1)[group, None, None]
-        shapes = np.concatenate([pushes, *(waves[..., None] * _TRANSVERSE)], axis=1) * free
+        shapes = np.concatenate([pushes, *(waves[..., None] * TRANSVERSE)], axis=1) * free
         shapes = self._felt(shapes.transpose(1, 0, 2)).transpose(1, 2, 0)  # (S, 3, 9)
 
         places = np.broadcast_to((group * 9)[:, None, None] + np.arange(9), shapes.shape)
@@ -68,31 +67,3 @@ class SharedForces:
     def pushes(self, forces: Doubles) -> Doubles:
         """(groups, 3) the push that best accounts for some forces, along with the waves."""
         return self._strengths(self._felt(forces))[:, :3]
-
-
-def part_along(
-    push: Doubles, velocity: Doubles, weight: np.ndarray, most: float, thrust: float
-) -> float:
-    """How much of the tribes' (groups, 3) pushes is a multiple of their velocities, up to `most`.
-
-    The rest is taken to turn a tribe, and on the whole neither to speed nor to slow it. But a pull
-    toward a goal does speed it, and is known by its steady strength: if a multiple leaves such a
-    pull, and it is not slight beside `thrust`, that multiple is the better answer.
-    """
-    squares = max(weight @ (velocity**2).sum(axis=1), 1e-300)
-    plain = float(np.clip(weight @ (push * velocity).sum(axis=1) / squares, 0, most))
-    # Early on, tribes may still be pushing each other apart.
-    rows = np.flatnonzero(weight > 0.3 * weight.max())
-    rows = rows[len(rows) // 4 :]
-    # In a plane, one of the currents is a push too, so the strength is not steady.
-    if len(rows) < _FEWEST_PUSHES or not velocity.any(axis=0).all():
-        return plain
-    pull = np.median(np.linalg.norm(push[rows] - plain * velocity[rows], axis=1))
-    reach = 0.75 * pull / np.sqrt(squares / weight.sum())
-    multiples = np.linspace(plain - reach, plain + reach, 201).clip(0, most)
-    lengths = np.linalg.norm(push[rows] - multiples[:, None, None] * velocity[rows], axis=2)
-    usual = np.median(lengths, axis=1)
-    spreads = np.abs(lengths - usual[:, None]).mean(axis=1)
-    best = spreads.argmin()
-    steady = pull > 0.2 * thrust and spreads[best] < _STEADY * usual[best]
-    return float(multiples[best]) if steady else plain
