@@ -19,7 +19,7 @@ from tests.ui.window.fixtures import desktop  # noqa: F401
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their many commands take two minutes.
-LONG = "cube", "data", "measures", "pictures", "projectors", "sweeps", "tutorial"
+LONG = "cube", "data", "measures", "pictures", "projectors", "sweeps", "tutorial", "viewer"
 
 
 def opens_a_window(arguments):

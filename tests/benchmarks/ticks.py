@@ -8,7 +8,6 @@ import time
 from contextlib import ExitStack, redirect_stdout
 from functools import partial
 from importlib.util import find_spec
-from io import StringIO
 from unittest.mock import patch
 
 import numba
@@ -63,8 +62,9 @@ def race(*timers, rounds=ROUNDS):
 
 
 def faster(work, ours, theirs, target):
-    measured = f"{ours:.3g} ms against {theirs:,.{2 if theirs < 10 else 0}f}: {theirs / ours:,.1f}×"
-    return work, measured, f"≥ {target:,}×", theirs / ours >= target
+    ratio, shown = theirs / ours, f"{theirs:.3g}" if theirs < 100 else f"{theirs:,.0f}"
+    measured = f"{ours:.3g} ms against {shown}: {ratio:,.{2 if ratio < 2 else 1}f}×"
+    return work, measured, f"≥ {target:,}×", ratio >= target
 
 
 def costlier(work, ours, base, target):
@@ -149,7 +149,8 @@ def rows():
     yield faster("`crowd`, 100,000 Orns, against a C cell list", ours, theirs, 2.5)
     yield faster("The same against SciPy's k-d tree", ours, slowest, 18)
     if find_spec("taichi"):
-        with redirect_stdout(StringIO()):  # It greets.
+        os.environ["TI_ENABLE_PYBUF"] = "0"  # Or it takes the redirection for a notebook.
+        with redirect_stdout(sys.stderr):  # It greets.
             from tests.benchmarks.taichi_cells import taichi_cell_list
         times = race(crowd, against(taichi_cell_list, started("crowd", 100_000)))
         yield faster("The same against a cell list in Taichi", *times, 1)

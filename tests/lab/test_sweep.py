@@ -201,6 +201,7 @@ def test_a_worker_that_dies_fails_its_own_run_alone(orndroids):
 
 
 @pytest.mark.skipif(not MPIEXEC, reason="no mpiexec beside this Python")
+@pytest.mark.slow
 def test_mpi_gives_the_same_table(orndroids, flown):
     words = [MPIEXEC, "-n", 3, sys.executable, "-m", "orndroids", *SWEEP, "-o", "mpi.csv"]
     done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=300)

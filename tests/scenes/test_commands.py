@@ -221,6 +221,7 @@ def test_the_first_launch_compiles_later_ones_do_not_and_a_damaged_cache_is_rebu
     assert not compiles()
 
 
+@pytest.mark.slow
 def test_it_runs_with_nowhere_to_cache_and_no_home(command, tmp_path):
     # A file where each folder would go stops even root from writing there.
     shutil.copytree(PRESETS, tmp_path / "configs")

@@ -176,6 +176,7 @@ def test_refusals(flag, message, capsys):
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_laptop_view_has_all_that_the_viewer_has(desktop, tmp_path):
     pytest.importorskip("slimgui")
     (path := tmp_path / "mine.toml").write_text("# Mine.\nnumB = 40\n")
