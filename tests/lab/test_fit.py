@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -43,6 +44,13 @@ def test_the_file_is_the_scene_with_comments(fitted, tmp_path):
     assert load_scene(path).model_dump() == fitted.scene.model_dump()
     assert path.read_text("utf-8").startswith("# Fitted to birds.csv: 50 at a time, in 3D.")
     assert "Regression: " in path.read_text("utf-8")
+
+
+def test_sizes_that_the_search_gave_up_are_not_written(fitted, tmp_path, caplog):
+    given_up = {"cohesion.neighbourhood": "tribe", "cohesion.radius": 9.0, "alignment.nearest": 3}
+    replace(fitted, keys=fitted.keys | given_up).save(path := tmp_path / "birds.toml")
+    assert load_scene(path).alignment.radius == fitted.scene.alignment.radius
+    assert not caplog.text
 
 
 @pytest.mark.slow

@@ -118,12 +118,21 @@ class Draft:
         return keys
 
 
+def applies(scene: Scene, key: str) -> bool:
+    """False for a key that needs another choice in its table, as a radius does."""
+    name, _, own = key.partition(".")
+    if not own:
+        return True
+    table = getattr(scene, name)
+    other, needed = extra_of(type(table).model_fields[own]).get("only_with", ("", ""))
+    return not other or getattr(table, other) == needed
+
+
 def value_in(scene: Scene, key: str) -> Any:
     """The value of a table's dotted key, or None if it has no effect in this scene."""
     name, own = key.split(".")
     table = getattr(scene, name)
-    other, needed = extra_of(type(table).model_fields[own]).get("only_with", ("", ""))
-    idle = not getattr(table, "enabled", True) or bool(other and getattr(table, other) != needed)
+    idle = not getattr(table, "enabled", True) or not applies(scene, key)
     idle |= name == "boundary" and scene.world.edges != "soft"
     idle |= key == "cohesion.spacing" and table.neighbourhood == "radius"
     return (

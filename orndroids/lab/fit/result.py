@@ -8,7 +8,7 @@ from typing import Any
 from orndroids.core.files import check_output, write_text
 from orndroids.core.paths import relative_to
 from orndroids.lab.fit import wording
-from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, rounded, value_in
+from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, applies, rounded, value_in
 from orndroids.lab.fit.estimate import Regressed
 from orndroids.scene import Scene
 
@@ -38,7 +38,8 @@ class Fit:
 
     @property
     def scene(self) -> Scene:
-        return self.draft.scene(self.keys)
+        tried = self.draft.scene(self.keys)
+        return self.draft.scene({k: v for k, v in self.keys.items() if applies(tried, k)})
 
     @property
     def report(self) -> dict[str, Any]:
