@@ -44,7 +44,7 @@ validate: .venv/has-test
 soak: windows .venv/has-test
 	$(BIN)/python -m tests.soak
 
-exports: opengl .venv/has-test .venv/has-browser .venv/tools/ready
+exports: opengl .venv/has-test .venv/tools/ready
 	@sh .ci/system-packages chromium
 	ORNDROIDS_TOOLS=.venv/tools $(BIN)/pytest -rP tests/export/outside/check_*.py
 
