@@ -1,6 +1,7 @@
 """Fixtures that every part of the suite shares."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,11 +11,22 @@ import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
+from tests.in_process import run_command, without_display
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # Hypothesis also draws constants from whichever of our modules are loaded, which varies with the
 # tests that a worker has run. It has no setting to stop that.
 providers._get_local_constants = lambda: providers._local_constants
+
+
+def pytest_configure():
+    # A shell starts background jobs with SIGINT ignored, and nohup ignores SIGHUP. Children
+    # inherit an ignored signal, but get the default for one that is handled.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for name in ("SIGHUP", "SIGQUIT", "SIGTERM"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
@@ -23,24 +35,36 @@ def floating_point_faults_raise():
         yield
 
 
+def _checked(done, status):
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
 @pytest.fixture
 def command(tmp_path):
-    """Run the real command line in an empty folder, with no display."""
+    """Run the command line in this process, in an empty folder and with no display."""
+
+    def run(*arguments, status=0, env=None):
+        return _checked(run_command(arguments, tmp_path, env), status)
+
+    return run
+
+
+@pytest.fixture
+def process(tmp_path):
+    """The same in a new process, for tests of limits, streams and variables read at its start."""
 
     def run(*arguments, status=0, env=None, **options):
-        environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k} | (env or {})
         done = subprocess.run(
             [sys.executable, "-m", "orndroids", *map(str, arguments)],
             cwd=tmp_path,
-            env=environment,
+            env=without_display() | (env or {}),
             capture_output=True,
             encoding="utf-8",
-            timeout=300,
             **options,
         )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert done.returncode == status, done.stderr
-        return done
+        return _checked(done, status)
 
     return run
 

@@ -18,8 +18,6 @@ from tests.ui.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Their many commands take two minutes.
-LONG = "cube", "data", "measures", "pictures", "projectors", "sweeps", "tutorial", "viewer"
 
 
 def opens_a_window(arguments):
@@ -27,11 +25,7 @@ def opens_a_window(arguments):
     return name in ("view", "replay", "cube") and "--describe" not in arguments
 
 
-@pytest.mark.parametrize(
-    "page",
-    [pytest.param(page, marks=[pytest.mark.slow] * (page.stem in LONG)) for page in PAGES],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, command, request):
     blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text("utf-8"))
     for language, text in blocks:

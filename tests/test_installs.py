@@ -74,7 +74,6 @@ def test_the_wheel_holds_what_is_read_at_run_time(tmp_path):
     assert {f"orndroids/{name}" for name in wanted.split()} <= held
 
 
-@pytest.mark.slow
 def test_the_wheel_runs_from_another_folder_and_names_each_missing_extra(tmp_path):
     install(tmp_path, build_wheel(tmp_path))
     use(tmp_path)

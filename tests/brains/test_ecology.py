@@ -70,7 +70,6 @@ def test_births_follow_their_rate_and_stop_at_the_cap():
     assert len(next(frames(sim, 1, 120)).id) == 3000
 
 
-@pytest.mark.slow
 def test_ids_are_never_reused_in_a_living_ecosystem():
     sim, gone, before = Simulation(load_scene("ecosystem", seed=11)), set(), set()
     for frame in frames(sim, 90, every=40):

@@ -74,7 +74,6 @@ def test_a_changed_numba_costs_only_speed(damage, options, cached, tmp_path):
         assert run() == {"cached"}
 
 
-@pytest.mark.slow
 def test_the_real_kernels_fly_the_same_with_no_option_and_no_cache(tmp_path):
     flight = (
         "import orndroids\n"
@@ -91,7 +90,6 @@ def test_the_real_kernels_fly_the_same_with_no_option_and_no_cache(tmp_path):
     assert found == pytest.approx(sim.frame().position.ravel(), abs=1e-4)
 
 
-@pytest.mark.slow
 def test_the_width_of_the_search_changes_no_bit(tmp_path):
     program = """if True:
         import sys

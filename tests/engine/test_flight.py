@@ -13,9 +13,8 @@ def default(**changes):
     return Simulation(load_scene(**changes))
 
 
-@pytest.mark.parametrize("sizes", [SIZES[:-1], pytest.param(SIZES, marks=pytest.mark.slow)])
-def test_flocks_are_good_at_every_size(sizes):
-    results = [settled_quality(default(numB=count, numTribes=tribes)) for count, tribes in sizes]
+def test_flocks_are_good_at_every_size():
+    results = [settled_quality(default(numB=count, numTribes=tribes)) for count, tribes in SIZES]
     assert all(is_good(*result) for result in results), results
     medians = [result[3] for result in results]
     assert max(medians) < 2 * min(medians)

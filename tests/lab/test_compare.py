@@ -68,7 +68,6 @@ def test_flags_for_tracks_leave_our_own_recording_as_it_is(orndroids):
     assert "are not scenes" in orndroids(*words, "--numB", 5, status=2).err
 
 
-@pytest.mark.slow
 def test_tracks_against_a_scene_in_a_table_and_a_figure(orndroids):
     followers(Path("a.csv"), {"a": 0, "b": 0.3, "c": 0.5})
     words = "compare", "a.csv", "classic", "--settle", 1, "--seconds", 2, "--plot", "a.png"

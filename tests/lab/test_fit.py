@@ -53,7 +53,6 @@ def test_sizes_that_the_search_gave_up_are_not_written(fitted, tmp_path, caplog)
     assert not caplog.text
 
 
-@pytest.mark.slow
 def test_the_last_quarter_is_not_seen(rows, tmp_path):
     other = rows.copy()
     late = other[:, 0] > 7.8

@@ -23,9 +23,9 @@ each_format = pytest.mark.parametrize("ending", FORMATS)
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and devices")
 
 
-def test_run_prints_only_json_and_loads_no_opengl(command):
+def test_run_prints_only_json_and_loads_no_opengl(process):
     flags = ("--numB", 25, "--numTribes", 3, "--seed", 4, "--json")
-    done = command("run", "default", "--steps", 30, *flags, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    done = process("run", "default", "--steps", 30, *flags, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "numba" in done.stderr
     assert not any(name in done.stderr for name in ("moderngl", "glfw", "slimgui", "matplotlib"))
     sim = Simulation(load_scene("default", numB=25, numTribes=3, seed=4))

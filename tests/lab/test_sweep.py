@@ -169,7 +169,7 @@ def test_processes_stopped_by_ctrl_c_and_by_a_kill_resume_to_the_same_table(
     assert rows() == rows("straight.csv")
 
 
-def test_ctrl_c_stops_a_sweep_in_mid_run_where_it_interrupts_no_wait(command, tmp_path):
+def test_ctrl_c_stops_a_sweep_in_mid_run_where_it_interrupts_no_wait(process, tmp_path):
     # Like Ctrl-C on Windows, interrupt_main only sets a flag. The run would never end.
     (tmp_path / "hold.py").write_text(
         "import _thread, multiprocessing, os, threading, time\n"
@@ -180,7 +180,7 @@ def test_ctrl_c_stops_a_sweep_in_mid_run_where_it_interrupts_no_wait(command, tm
         "    open('begun', 'w').close(), time.sleep(1000)\n"
         "threading.Thread(target=interrupt, daemon=True).start()\n"
     )
-    done = command(*SWEEP, "--plugin", "hold.py", "--workers", 1, status=130)
+    done = process(*SWEEP, "--plugin", "hold.py", "--workers", 1, status=130)
     assert "The same command resumes" in done.stderr
 
 
@@ -201,7 +201,6 @@ def test_a_worker_that_dies_fails_its_own_run_alone(orndroids):
 
 
 @pytest.mark.skipif(not MPIEXEC, reason="no mpiexec beside this Python")
-@pytest.mark.slow
 def test_mpi_gives_the_same_table(orndroids, flown):
     words = [MPIEXEC, "-n", 3, sys.executable, "-m", "orndroids", *SWEEP, "-o", "mpi.csv"]
     done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=300)

@@ -58,7 +58,6 @@ def test_the_command_gives_the_same_over_three_keys_and_resumes(orndroids, flown
     assert "--force" in orndroids(*words, status=2).err
 
 
-@pytest.mark.slow
 def test_figures_of_three_keys_and_of_tribes(orndroids, flown):  # noqa: F811
     orndroids("sweep", "classic", *WORDS.split(), "--measure", "speed", "--plot", "a.svg")
     assert "world.edges = soft" in Path("a.svg").read_text()
@@ -73,7 +72,6 @@ def test_a_closure_survives_the_journey_to_another_process():
     assert pickle.loads(pickle.dumps(code)).measures()["low"](frame_of([[1, 2, 3]])) == 2
 
 
-@pytest.mark.slow
 def test_a_script_with_no_main_guard_runs_its_closures_and_classes_in_parallel(tmp_path):
     (tmp_path / "script.py").write_text(
         "import os, orndroids\n"
@@ -94,7 +92,6 @@ def test_a_script_with_no_main_guard_runs_its_closures_and_classes_in_parallel(t
     assert done.stdout.split() == [b"once", b"True", b"False", b"3"], done.stderr.decode()
 
 
-@pytest.mark.slow
 def test_code_that_cannot_travel_runs_here(caplog, monkeypatch):
     lock = threading.Lock()
     monkeypatch.setitem(sys.modules, "only_here", module := type(sys)("only_here"))

@@ -187,14 +187,7 @@ def test_nobody_one_at_rest_and_all_in_one_spot(name):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "neighbours",
-        *(
-            pytest.param(name, marks=pytest.mark.slow)
-            for name in ("shape", "distributions", "correlation", "leaders", "individuals")
-        ),
-    ],
+    "name", ["neighbours", "shape", "distributions", "correlation", "leaders", "individuals"]
 )
 def test_a_table_is_printed_and_plotted(orndroids, name):
     followers(Path("a.csv"), {"$x$": 0, "[red]": 0.3, "c": 0.5})
@@ -217,7 +210,6 @@ def test_what_cannot_be_measured_is_refused():
             measure(source, **options)
 
 
-@pytest.mark.slow
 def test_real_fish_keep_a_body_clear_and_real_mosquitoes_follow_only_by_chance(samples):
     fish = load_trajectory(samples / "tracks" / "sunbleak_mill.csv")
     cells = measure(fish, "neighbours").set_index(["ahead", "right"]).density

@@ -146,7 +146,6 @@ def test_ants_settle_on_the_shorter_way(seed):
     assert share > 0.9 and trips > 300
 
 
-@pytest.mark.slow
 def test_without_their_scent_the_ants_use_both_ways():
     deaf = {f"brains.ant.states.{name}.steering.0.weight": 0 for name in ("searching", "carrying")}
     share, trips = share_by_the_short_way(**deaf)

@@ -26,7 +26,6 @@ def test_couzins_states(state):
     assert on_four_seeds_in_five(lambda seed: holds(*experiments.couzin(state, seed)))
 
 
-@pytest.mark.slow
 def test_couzins_group_remembers_where_it_came_from():
     def remembers(seed):
         rising, _, falling = experiments.hysteresis(seed, (2, 4, 2))
@@ -93,7 +92,6 @@ def test_a_few_informed_lead_the_whole_group():
     assert np.median(accuracy) > 0.9 and whole.all()
 
 
-@pytest.mark.slow
 def test_a_larger_group_needs_a_smaller_share_informed():
     small = leaders.journeys(20, [2] * 60, 0)[0]
     large = leaders.journeys(100, [10] * 10, 0)[0]

@@ -218,7 +218,6 @@ def test_format_1_and_the_bundled_show_open_whole():
     assert find_show("classic") is find_show(FORMATS / "scene-v2.toml") is None
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "preset",
     ["default", "ecosystem", "sentries", "foragers", "pigeons", "starlings", "bees", "film"],

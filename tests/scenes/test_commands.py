@@ -89,10 +89,10 @@ def test_a_loop_of_links_is_named(words, tmp_path, monkeypatch, capsys):
     assert re.search(f"{name}.* symbolic links", capsys.readouterr().err)
 
 
-def test_redirected_output_is_utf_8_in_any_locale(command, tmp_path):
+def test_redirected_output_is_utf_8_in_any_locale(process, tmp_path):
     (tmp_path / "s.toml").write_text('tribes = [{ name = "鳥é" }]', "utf-8")
     plain = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "PYTHONIOENCODING": ""}
-    assert "鳥é" in command("check", "s.toml", env=plain).stdout
+    assert "鳥é" in process("check", "s.toml", env=plain).stdout
 
 
 @pytest.mark.parametrize(
@@ -144,9 +144,9 @@ def test_wrong_input_exits_2_with_a_message(command, arguments, words):
     assert words in done.stderr and not done.stdout
 
 
-def test_ten_billion_orns_are_refused_under_a_memory_cap(command):
+def test_ten_billion_orns_are_refused_under_a_memory_cap(process):
     resource = pytest.importorskip("resource")
-    done = command(
+    done = process(
         *("run", "default", "--steps", "1", "--numB", "10000000000"),
         status=2,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30)),
@@ -180,9 +180,9 @@ def test_a_plugin_runs_only_when_named_and_its_faults_are_placed(command, tmp_pa
     assert "mine.py, line 8, in Sink.force: ZeroDiv" in command(*run, *broken, status=2).stderr
 
 
-def test_help_version_and_import_load_neither_numba_nor_opengl(command):
-    assert __version__ in command("--version").stdout
-    imported = command("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+def test_help_version_and_import_load_neither_numba_nor_opengl(process):
+    assert __version__ in process("--version").stdout
+    imported = process("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "cyclopts" in imported
     assert not any(heavy in imported for heavy in ("numba", "moderngl", "glfw", "slimgui"))
 
@@ -205,13 +205,12 @@ def test_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-@pytest.mark.slow
 def test_the_first_launch_compiles_later_ones_do_not_and_a_damaged_cache_is_rebuilt(
-    command, tmp_path
+    process, tmp_path
 ):
     def compiles():
         cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        return "Compiling" in command("run", "roam", "--steps", "1", env=cache).stderr
+        return "Compiling" in process("run", "roam", "--steps", "1", env=cache).stderr
 
     assert compiles() and not compiles()
     for ending in ("nbc", "nbi"):
@@ -221,13 +220,12 @@ def test_the_first_launch_compiles_later_ones_do_not_and_a_damaged_cache_is_rebu
     assert not compiles()
 
 
-@pytest.mark.slow
-def test_it_runs_with_nowhere_to_cache_and_no_home(command, tmp_path):
+def test_it_runs_with_nowhere_to_cache_and_no_home(process, tmp_path):
     # A file where each folder would go stops even root from writing there.
     shutil.copytree(PRESETS, tmp_path / "configs")
     ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(orndroids.__file__).parent, tmp_path / "orndroids", ignore=ignored)
     (blocked := tmp_path / "orndroids/kernels/__pycache__").touch()
     homeless = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked / "none"))
-    assert "Compiling" in command("run", "roam", "--steps", "1", env=homeless).stderr
+    assert "Compiling" in process("run", "roam", "--steps", "1", env=homeless).stderr
     assert not list(tmp_path.rglob("*.nbi"))

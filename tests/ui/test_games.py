@@ -51,7 +51,6 @@ def test_the_cursor_a_threat_and_a_scenes_key(desktop, tmp_path, display):
     viewer.quit()
 
 
-@pytest.mark.slow
 def test_solo_a_distribution_colourings_and_a_presets_camera(open_viewer, tmp_path):
     (path := tmp_path / "s.toml").write_text(VARIED)
     viewer = open_viewer("view", path, size="900x760")

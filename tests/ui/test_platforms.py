@@ -82,7 +82,6 @@ def test_each_wall_has_its_window_on_wayland(on_wayland):
     assert done.stderr.count("Wayland lets no program place") == 1
 
 
-@pytest.mark.slow
 def test_the_advice_on_wayland_is_for_wayland(on_wayland):
     old = on_wayland("orndroids.cli.run([])", MESA_GL_VERSION_OVERRIDE="2.1")
     assert "libwayland-egl1" in old.stderr

@@ -1,7 +1,6 @@
 """Tracks beside a scene, in the real window."""
 
 import numpy as np
-import pytest
 
 from tests.trajectory.test_presentation import mill, table
 from tests.ui.window.desktop import difference
@@ -9,7 +8,6 @@ from tests.ui.window.desktop import difference
 REAL, LIVE = np.s_[60:420, 280:570], np.s_[60:420, 600:800]  # Of a 900x560 window.
 
 
-@pytest.mark.slow
 def test_a_click_scatters_the_live_flock_and_a_drag_turns_both(open_viewer, tmp_path):
     viewer = open_viewer("view", table(tmp_path / "real.csv", mill()), "flat")
     start = viewer.still()

@@ -113,7 +113,7 @@ def is_showing(app, boxes, pictures):
     return all(map(np.array_equal, map(app.desktop.pixels, boxes), pictures))
 
 
-@pytest.mark.parametrize("count", [2, pytest.param(6, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [2, 6])
 def test_walls_match_one_process_through_wand_presses_and_a_change_of_scene(
     desktop, tmp_path, count
 ):
@@ -167,7 +167,6 @@ def play(app):
             app.wait_for_change(before)
 
 
-@pytest.mark.slow
 def test_domes_meshes_masks_and_the_pattern_match_one_process(desktop, tmp_path):
     (tmp_path / "room.toml").write_text(PROJECTORS)
     (tmp_path / "mesh.data").write_text(
@@ -242,7 +241,7 @@ def test_a_wall_that_fails_ends_the_job_with_its_reason(pair):
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [("SIGSTOP", "not answered for"), pytest.param("SIGKILL", "", marks=pytest.mark.slow)],
+    [("SIGSTOP", "not answered for"), ("SIGKILL", "")],
 )
 def test_a_frozen_or_killed_wall_ends_the_job(pair, fault, message):
     job = pair("--patience", "5").attach("fps")
@@ -253,6 +252,6 @@ def test_a_frozen_or_killed_wall_ends_the_job(pair, fault, message):
     assert message in job.output
 
 
-def test_a_launcher_of_another_mpi_is_noticed(command):
-    done = command("cube", status=1, env={"OMPI_COMM_WORLD_SIZE": "7"})
+def test_a_launcher_of_another_mpi_is_noticed(process):
+    done = process("cube", status=1, env={"OMPI_COMM_WORLD_SIZE": "7"})
     assert "started 7 ranks, but MPI sees 1" in done.stderr

@@ -144,7 +144,6 @@ def test_a_wrong_point_or_radius_is_refused(wrong):
         Simulation(Scene(numB=5)).visit(*wrong)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["default", "starlings", "vicsek", "obstacles"])
 def test_in_the_cube_orns_keep_clear_of_a_visitor_who_flies_walks_and_stands(preset):
     assert approach.closest(preset, noticed=False).min() < 0.05

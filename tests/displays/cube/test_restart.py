@@ -15,7 +15,6 @@ from tests.soak.show import WALLS
 MANUAL = Path(__file__).parents[3] / "docs/shows.md"
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(MPIEXEC is None, reason="the mpich wheel is not installed")
 def test_a_killed_rank_comes_back_and_a_deliberate_quit_does_not(desktop, tmp_path):
     (tmp_path / "walls.toml").write_text(WALLS)

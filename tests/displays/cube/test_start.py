@@ -4,7 +4,6 @@ import pytest
 from tests.displays.cube.occupancy import occupancy
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("count", "others"), [(25, 0.5), (400, 0.7)])
 def test_the_default_scene_keeps_orns_on_the_walls(count, others):
     shares = np.array([occupancy(count, seed) for seed in (11, 12, 13)])

@@ -157,9 +157,9 @@ def test_a_trajectory_plays_in_the_room(desktop, tmp_path):
     app.quit()
 
 
-def test_a_driver_without_quad_buffers_is_explained(desktop, command):
+def test_a_driver_without_quad_buffers_is_explained(desktop, process):
     flags = "--view", "windows", "--stereo", "quad-buffer"
-    done = command("cube", *flags, status=1, env={"DISPLAY": desktop.display})
+    done = process("cube", *flags, status=1, env={"DISPLAY": desktop.display})
     assert "no quad-buffer stereo" in done.stderr
 
 
@@ -176,7 +176,6 @@ def test_refusals(flag, message, capsys):
     assert message in capsys.readouterr().err
 
 
-@pytest.mark.slow
 def test_the_laptop_view_has_all_that_the_viewer_has(desktop, tmp_path):
     pytest.importorskip("slimgui")
     (path := tmp_path / "mine.toml").write_text("# Mine.\nnumB = 40\n")

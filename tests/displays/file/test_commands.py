@@ -25,8 +25,8 @@ def pixels(path):
     return np.asarray(Image.open(path), int)
 
 
-def test_the_first_picture_has_tribes_beaks_and_the_sphere_on_opengl_33(command, tmp_path):
-    done = command("render", "-o", "flock.png", env=OPENGL_33)
+def test_the_first_picture_has_tribes_beaks_and_the_sphere_on_opengl_33(process, tmp_path):
+    done = process("render", "-o", "flock.png", env=OPENGL_33)
     assert "flock.png (1280x720)" in done.stdout
     picture = pixels(tmp_path / "flock.png")
     assert picture.shape == (720, 1280, 3)
@@ -150,11 +150,9 @@ def test_what_cannot_be_written_is_refused_before_any_flight(
 
 
 @linux_only
-@pytest.mark.parametrize(
-    "arguments", [pytest.param(("doctor",), marks=pytest.mark.slow), ("render", "-o", "a.png")]
-)
-def test_with_too_old_an_opengl_one_plain_message_gives_the_fix(command, arguments):
-    done = command(*arguments, status=1, env={"MESA_GL_VERSION_OVERRIDE": "2.1"})
+@pytest.mark.parametrize("arguments", [("doctor",), ("render", "-o", "a.png")])
+def test_with_too_old_an_opengl_one_plain_message_gives_the_fix(process, arguments):
+    done = process(*arguments, status=1, env={"MESA_GL_VERSION_OVERRIDE": "2.1"})
     assert "OpenGL 3.3 is not available" in done.stderr
     assert "apt install libgl1 libegl1 libgl1-mesa-dri" in done.stderr
 
@@ -167,16 +165,13 @@ def test_doctor_names_the_renderer_and_the_extras(command):
 
 
 @linux_only
-@pytest.mark.parametrize(
-    "stop", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGTERM]
-)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_video_plays(tmp_path, stop):
     line = ["render", "classic", "-o", "a.mp4", "--seconds", "9999", "--size", "320x180"]
     with subprocess.Popen(
         [sys.executable, "-m", "orndroids", *line],
         cwd=tmp_path,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         try:
             deadline = time.monotonic() + 240
@@ -194,12 +189,12 @@ def test_an_interrupted_video_plays(tmp_path, stop):
 
 @linux_only
 @pytest.mark.parametrize("name", ["a.png", "a.mp4"])
-def test_a_full_disk_is_a_plain_error_and_spares_the_old_file(command, tmp_path, name):
+def test_a_full_disk_is_a_plain_error_and_spares_the_old_file(process, tmp_path, name):
     import resource
 
     (tmp_path / name).write_text("precious")
     (tmp_path / "one.csv").write_text("time,id,x,y\n0,1,0,0\n1,1,1,0\n")
-    done = command(
+    done = process(
         *("render", "one.csv", "-o", name, "--size", "320x180"),
         status=1,
         env={"MESA_SHADER_CACHE_DISABLE": "true", "PYTHONDONTWRITEBYTECODE": "1"},
