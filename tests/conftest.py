@@ -1,7 +1,6 @@
 """Fixtures that every part of the suite shares."""
 
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -18,15 +17,6 @@ settings.load_profile("seeded")
 # Hypothesis also draws constants from whichever of our modules are loaded, which varies with the
 # tests that a worker has run. It has no setting to stop that.
 providers._get_local_constants = lambda: providers._local_constants
-
-
-def pytest_configure():
-    # A shell starts background jobs with SIGINT ignored, and nohup ignores SIGHUP. Children
-    # inherit an ignored signal, but get the default for one that is handled.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    for name in ("SIGHUP", "SIGQUIT", "SIGTERM"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_IGN:
-            signal.signal(getattr(signal, name), lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
