@@ -10,26 +10,33 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+import charset_normalizer
+
 from orndroids.core.errors import InputError, OrndroidsError
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Where several can read a file, the lowest number wins. Left to itself, charset-normalizer takes a
+# short UTF-8 "5°" for "5Â°".
+_ENCODINGS = {
+    "utf_8": 0,
+    "utf_16": 0,
+    "utf_32": 0,
+    "cp1252": 1,
+    "latin_1": 2,
+    "utf_16_le": 3,
+    "utf_16_be": 3,
+}
+_MOST_MESS = 3.0  # Rules out only a reading that is full of NULs, and never one for its symbols.
 
 
 def decode(data: bytes) -> str:
-    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes."""
-    encoding = next((name for mark, name in _BOMS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252" if encoding == "utf-8" else encoding, errors="replace")
+    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes.
+
+    Bytes that are no text at all give one replacement character.
+    """
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=list(_ENCODINGS), threshold=_MOST_MESS, preemptive_behaviour=False
+    )
+    text = str(min(readings, key=lambda each: _ENCODINGS[each.encoding], default="\ufffd"))
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
