@@ -12,6 +12,6 @@ out vec4 colour;
 void main() {
     // With multisampling, a pixel's centre may lie outside its triangle, and so out of range.
     vec4 finish = clamp(v_finish, vec4(0.0), vec4(2.0, 1.0, 1.0, 1.0));
-    vec3 normal = normalize(v_normal + 1e-6);
+    vec3 normal = safe_normalize(v_normal + 1e-6);
     colour = vec4(body_colour(v_colour.rgb, finish.xy, v_point, normal, finish.z, finish.w), v_colour.a);
 }

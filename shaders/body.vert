@@ -42,7 +42,7 @@ void main() {
         vertex.y += along * (0.1 + 0.65 * wave);
         vertex.x *= 1.0 - 0.3 * along * wave * wave;
         normal.x -= sign(vertex.x) * normal.y * 0.65 * wave * step(0.06, along);
-        normal = normalize(normal);
+        normal = safe_normalize(normal);
     }
 #if FOLDING
     // A bird stands up, and bobs its head as it walks. An arrow's wings close and a fish rests.
@@ -51,7 +51,7 @@ void main() {
         vec3 standing = in_standing_vertex;
         standing.z += 0.04 * walking * sin(beat) * smoothstep(0.1, 0.25, standing.z);
         vertex = mix(vertex, standing, fold);
-        normal = normalize(mix(normal, in_standing_normal, fold) + 1e-6);
+        normal = safe_normalize(mix(normal, in_standing_normal, fold) + 1e-6);
     }
     if (SHAPE == ARROW) vertex.x -= 0.9 * fold * (vertex.x - clamp(vertex.x, -0.16, 0.16));
     effort *= 1.0 - fold * (1.0 - walking);
@@ -59,7 +59,7 @@ void main() {
     if (SHAPE == FISH) {
         float along = 0.4 - vertex.z, wave = sin(beat - 3.0 * along) * effort;
         vertex.x += (0.02 + 0.15 * along * along) * wave;
-        normal = normalize(normal + vec3(0.0, 0.0, normal.x * 0.5 * along * wave));
+        normal = safe_normalize(normal + vec3(0.0, 0.0, normal.x * 0.5 * along * wave));
     }
     if (SHAPE == WALKER) vertex = stepped(vertex, beat, pace);
     if (SHAPE == INSECT) {

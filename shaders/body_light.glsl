@@ -9,7 +9,7 @@ vec3 silvered(vec3 paint, float shade, vec3 point, vec3 normal, vec3 to_eye) {
     float dapple = max(1.0 - 2.5 * abs(ripple.x + ripple.y), 0.0) * max(normal.y, 0.0);
     vec3 light = mix(vec3(0.04, 0.13, 0.22), vec3(0.85, 1.0, 1.0), smoothstep(-1.0, 0.45, normal.y));
 
-    vec3 mirrored = reflect(-to_eye, normal), glint = normalize(u_sun * vec3(-1.0, 0.15, -1.0));
+    vec3 mirrored = reflect(-to_eye, normal), glint = safe_normalize(u_sun * vec3(-1.0, 0.15, -1.0));
     float flash = pow(max(dot(mirrored, glint), 1e-6), 12.0);
     flash += pow(max(dot(mirrored, u_sun), 1e-6), 6.0);
     vec3 water = u_fog + vec3(0.1, 0.19, 0.23) * smoothstep(-0.1, 0.9, mirrored.y);
@@ -23,7 +23,7 @@ vec3 polished(vec3 paint, vec3 normal, vec3 to_eye) {
     float facing = max(dot(normal, to_eye), 0.0), sun = 0.5 + 0.5 * dot(normal, u_sun);
     float light = 0.16 + 0.06 * normal.y + 0.8 * sun * sun + 0.34 * facing;
     float rim = (1.0 - facing) * (1.0 - facing) * (1.0 - facing) * (0.6 + 0.4 * normal.y);
-    float highlight = pow(max(dot(normal, normalize(u_sun + 1.01 * to_eye)), 1e-6), 60.0);
+    float highlight = pow(max(dot(normal, safe_normalize(u_sun + 1.01 * to_eye)), 1e-6), 60.0);
     vec3 sheen = (0.5 * paint + vec3(0.12, 0.15, 0.22)) * rim + (0.3 * paint + 0.3) * highlight;
     return (paint * light + sheen * (SHAPE == WALKER ? 0.2 : 1.0)) * u_daylight;
 }
@@ -32,7 +32,7 @@ vec3 polished(vec3 paint, vec3 normal, vec3 to_eye) {
 vec3 body_colour(vec3 colour, vec2 finish, vec3 point, vec3 normal, float fog, float nearness) {
     bool silvery = SHAPE == FISH && u_under_water;
     float beak = silvery ? 0.0 : finish.y;
-    vec3 paint = colour * min(finish.x, 1.0), to_eye = normalize(u_eye - point);
+    vec3 paint = colour * min(finish.x, 1.0), to_eye = safe_normalize(u_eye - point);
     if (SHAPE >= FISH) paint = mix(paint, vec3(0.9), max(finish.x - 1.0, 0.0));
     paint = mix(paint, u_beak, beak);
     vec3 light = lit(paint, normal, to_eye);

@@ -1,9 +1,13 @@
 #version 330 core
+// A picture as it is. It is opaque, unless TRANSPARENT is defined.
 
 uniform sampler2D u_picture;
 in vec2 v_place;
 out vec4 colour;
 
 void main() {
-    colour = vec4(texture(u_picture, v_place).rgb, 1.0);
+    colour = texture(u_picture, v_place);
+#ifndef TRANSPARENT
+    colour.a = 1.0;
+#endif
 }

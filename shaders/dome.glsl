@@ -19,6 +19,6 @@ vec4 at_infinity(vec3 direction) {
 
 // What the sky and the ground both fade into.
 vec3 haze(vec3 direction) {
-    float towards = max(dot(direction, vec3(0.34, 0.0, -0.94)), 0.0);
-    return u_horizon + u_glow * pow(towards + 1e-6, 9.0);
+    float towards = dot(direction, vec3(0.34, 0.0, -0.94));
+    return u_horizon + u_glow * pow(max(towards, 1e-6), 9.0);
 }

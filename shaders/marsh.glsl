@@ -7,11 +7,13 @@ const vec3 SHADOW = vec3(0.065, 0.058, 0.06);  // what anything near looks like 
 
 // From 0 toward the sun to 1 away from it.
 float from_sun(vec2 bearing) {
-    return acos(clamp(dot(normalize(bearing + 1e-9), SUNSET), -1.0, 1.0)) / 3.14159265;
+    return acos(clamp(dot(safe_normalize(bearing + 1e-9), SUNSET), -1.0, 1.0)) / 3.14159265;
 }
 
 vec3 clear_sky(vec2 bearing, float height) {
-    vec2 pixels = vec2(textureSize(u_sky, 0)), place = vec2(from_sun(bearing), sqrt(height));
+    vec2 pixels = vec2(textureSize(u_sky, 0));
+    // A GPU's sin(0) may be a little below 0.
+    vec2 place = vec2(from_sun(bearing), sqrt(max(height, 0.0)));
     return textureLod(u_sky, (place * (pixels - 1.0) + 0.5) / pixels, 0.0).rgb;
 }
 

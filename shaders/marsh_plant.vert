@@ -19,7 +19,7 @@ void main() {
     vec2 corner = vec2(gl_VertexID & 1, (gl_VertexID >> 1) & 1) * 2.0 - 1.0;
     float width = in_card.z * in_card.w / in_picture.y;
     vec3 foot = vec3(in_card.x, u_floor, in_card.y);
-    vec2 away = normalize(foot.xz - u_eye.xz + 1e-6);
+    vec2 away = safe_normalize(foot.xz - u_eye.xz + 1e-6);
     vec3 point = foot + vec3(-away.y, 0.0, away.x) * width * corner.x / 2.0;
     point.y += in_card.w * corner.y;
     gl_Position = at_any_depth(to_clip(point));

@@ -34,8 +34,8 @@ void main() {
     vec3 to_eye = u_eye - v_point;
     // The side of the face that is seen, whichever way its normals were saved.
     vec3 face = cross(dFdx(v_point), dFdy(v_point));
-    face = normalize(face * sign(dot(face, to_eye)));
-    vec3 normal = normalize(v_normal * sign(dot(v_normal, face)) + 1e-6 * face);
+    face = safe_normalize(face * sign(dot(face, to_eye)));
+    vec3 normal = safe_normalize(v_normal * sign(dot(v_normal, face)) + 1e-6 * face);
     float sun = mix(1.0, sunlight(face), u_shadow_strength);
     // The ground has no depth of its own to hide what is sunk in it.
     if (texel.a < 0.5 || v_point.y < u_solid_floor - 1e-4 * u_radius) discard;

@@ -12,7 +12,7 @@ flat out vec2 v_shadow;
 void main() {
     vec3 seen = from_sun(orn_centre());
     float body = 0.42 * in_build.x * u_map_pixels / sun_reach();
-    gl_PointSize = clamp(1.2 * body * pow(u_each, 0.4), 2.5, 48.0);
+    gl_PointSize = clamp(1.2 * body * pow(max(u_each, 1.0), 0.4), 2.5, 48.0);
     gl_Position = vec4(seen, 1.0);
     v_shadow = vec2(1.0, seen.z) * min(1.4 * u_each * body * body / (gl_PointSize * gl_PointSize), 1.0);
 }

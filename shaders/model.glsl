@@ -34,7 +34,7 @@ Pose model_vertex(out vec3 point, out vec3 normal) {
     }
     Pose pose = orn_pose(1.3 * in_build.w);
     point = pose.centre + pose.turn * vertex[0] * pose.size;
-    normal = normalize(pose.turn * vertex[1] + 1e-6);
+    normal = safe_normalize(pose.turn * vertex[1] + 1e-6);
     v_uv = in_uv;
     return pose;
 }

@@ -19,7 +19,7 @@ void main() {
     Pose pose = model_vertex(point, normal);
     gl_Position = to_clip(point);
 
-    vec3 to_eye = normalize(u_eye - point), white = vec3(orn_light());
+    vec3 to_eye = safe_normalize(u_eye - point), white = vec3(orn_light());
     v_paint = in_paint;
     v_front = lit(white, normal, to_eye);
     v_back = lit(white, -normal, to_eye);

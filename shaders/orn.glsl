@@ -77,7 +77,7 @@ void orn_axes(out vec3 forward, out vec3 up) {
     // A fish leans less. In an upright plane it shows its side, and rolls over at the vertical.
     float lean = u_upright_plane ? max(5.0 * forward.y * forward.y - 4.75, 0.0) : 0.43;
     if (u_level_plane && orn_shape() != FISH) lean = 0.0;
-    vec3 fish_up = normalize(vec3(0.0, 1.0, 0.0) - forward * forward.y + lean * up);
+    vec3 fish_up = safe_normalize(vec3(0.0, 1.0, 0.0) - forward * forward.y + lean * up);
     // So does a walker, and any Orn that stands in a plane. On a level one they do not lean at all.
     float upright = u_upright_plane || u_level_plane ? orn_standing() : 0.0;
     if (orn_shape() == FISH || orn_shape() == WALKER) upright = 1.0;

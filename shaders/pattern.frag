@@ -2,6 +2,7 @@
 // The test pattern's grids, on an even grey that shows up any fault in a blend.
 
 #include "fisheye.glsl"
+#include "normalize.glsl"
 
 const vec3 GREY = vec3(0.5), WHITE = vec3(1.0);
 const vec3 BLUE = vec3(0.1, 0.25, 0.75), ORANGE = vec3(1.0, 0.6, 0.1);
@@ -25,10 +26,13 @@ float slope_of(float value) {
 
 // Lines of bearing and of elevation. Most bearings stop short of the poles, where they crowd.
 float graticule(vec3 way, float every, float width) {
-    float up = degrees(atan(way.y, length(way.xz))), turn = degrees(atan(way.x, -way.z));
+    // atan(0, 0) is undefined, and the middle pixel of a dome looks straight up.
+    float up = degrees(atan(way.y, length(way.xz) + 1e-12));
+    float turn = degrees(atan(way.x, 1e-12 - way.z));
     float slope = min(slope_of(turn), slope_of(mod(turn, 360.0)));  // Each has its jump.
     float bearing = line(turn, abs(up) < 80.0 ? every : 90.0, slope, width);
-    return max(bearing, abs(up) < 89.0 ? line(up, every, slope_of(up), width) : 0.0);
+    float elevation = line(up, every, slope_of(up), width);
+    return max(bearing, abs(up) < 89.0 ? elevation : 0.0);
 }
 
 void main() {
@@ -41,7 +45,7 @@ void main() {
     }
     vec3 across = u_corners[1] - u_corners[0], upward = u_corners[2] - u_corners[0];
     vec3 point = u_corners[0] + v_place.x * across + v_place.y * upward;
-    vec3 facing = abs(normalize(cross(across, upward))), paint = GREY;
+    vec3 facing = abs(safe_normalize(cross(across, upward))), paint = GREY;
     for (int axis = 0; axis < 3; axis++) {
         float on = line(point[axis], u_spacing, slope_of(point[axis]), 1.5);
         // A wall may lie all along one of the grid's planes.

@@ -19,8 +19,8 @@ void main() {
     vec3 middle = u_standing ? u_centre : from_plane(in_plane(u_centre), u_plane_level);
     vec3 to_eye = u_eye - middle, normal = from_plane(vec2(0.0), 1.0);
     // From behind a plane it is turned over, so that it still reads.
-    normal = u_standing ? normalize(to_eye + 1e-6) : normal * sign(dot(normal, to_eye));
-    vec3 right = normalize(cross(u_up, normal) + vec3(1e-6, 0.0, 0.0));
+    normal = u_standing ? safe_normalize(to_eye + 1e-6) : normal * sign(dot(normal, to_eye));
+    vec3 right = safe_normalize(cross(u_up, normal) + vec3(1e-6, 0.0, 0.0));
     vec3 up = cross(normal, right), along = abs(up * u_axes);
 
     // It is just clear of the place, where Orns gather: above it, or on a level floor in front.

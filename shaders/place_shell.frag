@@ -1,5 +1,6 @@
 #version 330 core
 // Nearly clear, with a line and a glow along its edges, its outline and where it meets the ground.
+#include "normalize.glsl"
 
 const int SPHERE = 0, BOX = 1, CYLINDER = 2;
 
@@ -24,7 +25,7 @@ float edge(float distance) {
 
 void main() {
     vec3 within = (1.0 - abs(v_place)) * v_extent.xyz;
-    float facing = dot(normalize(v_normal), normalize(v_to_eye));
+    float facing = dot(safe_normalize(v_normal), safe_normalize(v_to_eye));
     float outline = edge(0.5 * v_extent.x * facing * facing, length(v_to_eye) * v_extent.w);
     float rim = outline;
     if (SHAPE == BOX) {

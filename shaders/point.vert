@@ -35,13 +35,13 @@ void main() {
     vec3 forward, up;
     orn_axes(forward, up);
     vec3 centre = orn_centre() + forward * in_build.x * (nose - 0.5) / 2.0;
-    vec3 to_eye = u_eye - centre;
-    float distance = length(to_eye);
+    vec3 to_eye = safe_normalize(u_eye - centre);
+    float distance = length(u_eye - centre);
     gl_Position = to_clip(centre);
 
     vec2 along = on_screen(forward * (nose + 0.5) / 2.0);
     vec2 wide = on_screen(cross(up, forward) * form.x), high = on_screen(up * form.y);
-    vec2 axis = normalize(along + 1e-6), across = vec2(-axis.y, axis.x);
+    vec2 axis = safe_normalize(along + 1e-6), across = vec2(-axis.y, axis.x);
     vec2 size = vec2(
         length(vec3(length(along), dot(wide, axis), dot(high, axis))),
         length(vec2(dot(wide, across), dot(high, across))));
@@ -57,8 +57,7 @@ void main() {
     v_outline = vec4(drawn, form.z * drawn.x, form.w / drawn.x);
 
     // A point is lit as the side of the body that faces the eye, so a turning flock flashes.
-    to_eye /= distance;
-    vec3 normal = normalize(to_eye + 1.5 * up * dot(up, to_eye));
+    vec3 normal = safe_normalize(to_eye + 1.5 * up * dot(up, to_eye));
     vec3 light = lit(to_linear(orn_colour()) * orn_light(), normal, to_eye);
     v_colour.rgb = to_screen(mix(light, u_fog, fog_at(distance)));
     v_colour.a = cover * min(2.0 - 2.0 * orn_detail(), 1.0);

@@ -19,7 +19,7 @@ struct Pose {
 Pose orn_pose(float steadying) {
     vec3 centre = orn_centre(), forward, up;
     orn_axes(forward, up);
-    up = normalize(up + steadying * (vec3(0.0, 1.0, 0.0) - forward * forward.y));
+    up = safe_normalize(up + steadying * (vec3(0.0, 1.0, 0.0) - forward * forward.y));
     float away = distance(centre, u_eye);
     // One that flies into the eye shrinks away, rather than being sliced open.
     float size = in_build.x * smoothstep(0.6, 1.6, away / in_build.x);

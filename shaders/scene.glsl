@@ -1,5 +1,6 @@
 // What every part of the picture shares: the view, the light, the fog and the ground.
 // Colours arrive in sRGB, are lit and fogged in linear light, and leave in sRGB.
+#include "normalize.glsl"
 
 uniform mat4 u_matrix;        // from the world to clip space
 uniform vec3 u_eye;
@@ -30,7 +31,7 @@ vec3 eye_offset(vec3 direction) {
 }
 
 vec4 to_clip(vec3 point) {
-    if (u_eye_offset != 0.0) point -= eye_offset(normalize(point - u_eye));
+    if (u_eye_offset != 0.0) point -= eye_offset(safe_normalize(point - u_eye));
     return u_matrix * vec4(point, 1.0);
 }
 

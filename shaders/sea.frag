@@ -1,6 +1,7 @@
 #version 330 core
 // The surface overhead and the bed below, each fading into the water with distance.
 #include "dither.glsl"
+#include "normalize.glsl"
 
 uniform sampler2D u_shadows;
 uniform sampler2D u_detail_map;  // caustics, swell, grain and dots
@@ -16,7 +17,7 @@ flat in vec3 v_sun;
 out vec4 colour;
 
 void main() {
-    vec3 direction = normalize(v_direction);
+    vec3 direction = safe_normalize(v_direction);
     bool up = direction.y > 0.0;
     float distance = (up ? v_planes.x : v_planes.y) / max(abs(direction.y), 1e-3);
     vec2 place = v_eye + direction.xz * distance;
@@ -29,9 +30,10 @@ void main() {
 
     vec3 seen;
     if (up) {
-        // The sky shows only through Snell's window, 49° round the zenith. Waves break up its rim.
+        // The sky shows only through Snell's window, 49 degrees round the zenith.
+        // Waves break up its rim.
         vec2 slope = vec2(one.g, other.g) - 0.5;
-        vec3 bent = normalize(direction + 0.42 * vec3(slope.x, 0.0, slope.y));
+        vec3 bent = safe_normalize(direction + 0.42 * vec3(slope.x, 0.0, slope.y));
         float window = smoothstep(0.62, 0.8, bent.y + 0.3 * slope.x);
         float sun = pow(max(dot(bent, v_sun), 1e-6), 60.0);
         seen = v_water * (0.85 + 0.7 * (slope.x + slope.y)) + vec3(0.5, 0.6, 0.55) * one.r * other.r;

@@ -39,7 +39,7 @@ float shafts(vec3 eye, vec3 direction, float depth, float drift) {
 }
 
 void main() {
-    vec3 east = normalize(cross(u_sun, vec3(0.0, 0.0, 1.0)));
+    vec3 east = safe_normalize(cross(u_sun, vec3(0.0, 0.0, 1.0)));
     vec3 direction = mat3(east, cross(u_sun, east), u_sun) * in_vertex;
     vec3 eye = (u_eye + eye_offset(direction)) / u_size;
     // An eye that strays above the surface or under the bed still sees open water.

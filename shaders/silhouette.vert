@@ -35,7 +35,7 @@ void main() {
     // Ripples smear a reflection up and down.
     float height = centre.y - u_floor;
     centre.y += reflected * 0.06 * height * sin(3.0 * u_time + 2.4 * in_id);
-    vec3 to_eye = normalize(u_eye - centre), side = cross(up, forward);
+    vec3 to_eye = safe_normalize(u_eye - centre), side = cross(up, forward);
     gl_Position = to_clip(centre);
     vec2 ahead = on_screen(forward), above = on_screen(up), aside = on_screen(side);
 
@@ -68,9 +68,9 @@ void main() {
     // From the side, the body hides the wings' roots, and one wing the other.
     vec3 seen = to_eye * mat3(side, up, forward);
     float flank = abs(seen.x), spread = abs(seen.y * span.x), raised = abs(seen.x * span.y);
-    float clear = 1.0 - 0.06 * flank / (spread + raised + 0.12) - 0.28 * pow(flank + 1e-6, 24.0);
+    float clear = 1.0 - 0.06 * flank / (spread + raised + 0.12) - 0.28 * pow(max(flank, 1e-6), 24.0);
     float doubled = max(raised - spread, 0.0) / (raised + 1e-6) * flank * flank;
-    v_width.x *= 1.0 + 0.5 * pow(abs(seen.z) + 1e-6, 24.0);  // Head on, its breast shows.
+    v_width.x *= 1.0 + 0.5 * pow(max(abs(seen.z), 1e-6), 24.0);  // Head on, its breast shows.
     v_width.yz *= clear * (1.0 - 0.5 * doubled);
 
     vec3 reach_x = abs(x) + abs(cosine) * (v_length + BLUR) + abs(sine) * (v_width + BLUR);

@@ -29,6 +29,6 @@ void main() {
     float drawn = max(radius, 1.3 * distance / u_pixels_per_radian);
     v_opacity = 0.6 * radius / drawn * smoothstep(0.02, 0.08, away) * (1.0 - smoothstep(0.3, 0.5, away));
 
-    vec3 right = normalize(cross(offset, vec3(1e-4, 1.0, 0.0))), up = cross(right, offset) / distance;
+    vec3 right = safe_normalize(cross(offset, vec3(1e-4, 1.0, 0.0))), up = cross(right, offset) / distance;
     gl_Position = to_clip(u_eye + offset + (right * v_corner.x + up * v_corner.y) * drawn);
 }

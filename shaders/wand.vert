@@ -1,5 +1,6 @@
 #version 330 core
 // A capsule between two points of the room, never thinner than about a pixel.
+#include "normalize.glsl"
 
 uniform mat4 u_matrix;
 uniform vec3 u_eye;
@@ -17,9 +18,9 @@ flat out vec4 paint;
 flat out float finish;
 
 void main() {
-    vec3 along = in_end == in_start ? vec3(0.0, 0.0, 1.0) : normalize(in_end - in_start);
+    vec3 along = in_end == in_start ? vec3(0.0, 0.0, 1.0) : safe_normalize(in_end - in_start);
     vec3 other = abs(along.y) < 0.9 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0);
-    vec3 across = normalize(cross(other, along));
+    vec3 across = safe_normalize(cross(other, along));
     normal = mat3(across, cross(along, across), along) * in_normal;
     vec3 centre = mix(in_start, in_end, in_half);
     float radius = max(in_radius, 0.7 * distance(centre, u_eye) / u_pixels_per_radian);

@@ -17,7 +17,7 @@ void main() {
     vec4 inward = max(vec4(v_texel, 1.0 - v_texel), 1e-6);
     vec4 ramps = smoothstep(0.0, 1.0, inward / max(u_soft_edges, 1e-6));
     float share = ramps.x * ramps.y * ramps.z * ramps.w;
-    vec3 mask = texture(u_mask, vec2(v_place.x, 1.0 - v_place.y)).rgb * max(v_level, 0.0);
-    vec3 gain = pow(share, 1.0 / u_gamma) * pow(mask, vec3(1.0 / u_mask_gamma));
+    vec3 mask = texture(u_mask, vec2(v_place.x, 1.0 - v_place.y)).rgb * v_level;
+    vec3 gain = pow(max(share, 0.0), 1.0 / u_gamma) * pow(max(mask, 0.0), vec3(1.0 / u_mask_gamma));
     colour = vec4(texture(u_picture, v_texel).rgb * gain, 1.0);
 }
