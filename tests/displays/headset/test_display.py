@@ -78,7 +78,8 @@ def test_the_flock_keeps_the_display_time_between_its_ticks(wearing):
 def test_every_turn_is_a_step_about_the_head_and_the_horizon_stays_level(wearing):
     navigator, head = wearing.display.navigator, (0.5, 1.2, 0.3)
     wearing.display.screens[0].window.minimised = True
-    wearing.session.show = lambda eyes, paint: None
+    show = wearing.session.show
+    wearing.session.show = lambda eyes, paint: show((), paint)
     wearing.frame()
     place, yaws = navigator.transform.to_world(np.array(head)), []
     for push in 1, 1, 0, 1, 0, -1:

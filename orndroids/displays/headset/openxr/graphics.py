@@ -7,9 +7,9 @@ from typing import Any
 import moderngl
 import xr
 
+from orndroids.core.errors import OrndroidsError
 from orndroids.displays.headset.link import HeadsetError
 from orndroids.render import Target
-from orndroids.render.resources import GLResources
 
 _SRGB_FORMATS = 0x8C43, 0x8C41  # GL_SRGB8_ALPHA8 and GL_SRGB8
 
@@ -36,7 +36,7 @@ def graphics_binding() -> Any:
     return xr.GraphicsBindingOpenGLXlibKHR(display, visual.value, config, drawable, context)
 
 
-class Swapchain(GLResources):
+class Swapchain:
     """The images that one eye's pictures take turns in.
 
     Our pictures are in sRGB already, and OpenGL converts nothing unless asked. So the bytes are
@@ -44,7 +44,7 @@ class Swapchain(GLResources):
     """
 
     def __init__(self, ctx: moderngl.Context, session: xr.Session, size: tuple[int, int]) -> None:
-        super().__init__(ctx)
+        self._ctx = ctx
         offered = list(xr.enumerate_swapchain_formats(session))
         if not (formats := [each for each in _SRGB_FORMATS if each in offered]):
             raise HeadsetError("it takes no sRGB pictures")
@@ -63,13 +63,22 @@ class Swapchain(GLResources):
         self.whole = xr.SwapchainSubImage(self._handle, xr.Rect2Di(extent=xr.Extent2Di(*size)))
         images = xr.enumerate_swapchain_images(self._handle, xr.SwapchainImageOpenGLKHR)
         # The textures are the runtime's to free.
-        textures = [ctx.external_texture(each.image, size, 4, 0, "f1") for each in images]
-        self._framebuffers = [self.own(ctx.framebuffer([each])) for each in textures]
+        self._images = [ctx.external_texture(each.image, size, 4, 0, "f1") for each in images]
 
     def fill(self, picture: Target) -> None:
         """Copy a picture into the next image."""
         index = xr.acquire_swapchain_image(self._handle, xr.SwapchainImageAcquireInfo())
         xr.wait_swapchain_image(self._handle, xr.SwapchainImageWaitInfo(xr.INFINITE_DURATION))
-        picture.present(lambda: self._framebuffers[index])
+        # An image is ours only from here until its release. At other times it may have no storage.
+        try:
+            framebuffer = self._ctx.framebuffer([self._images[index]])
+        except moderngl.Error as error:
+            # No HeadsetError, since a new session would fail in the same way.
+            raise OrndroidsError(
+                f"OpenGL cannot draw into the headset's pictures ({error}). "
+                "Run Orndroids on the graphics card that drives the headset."
+            ) from error
+        picture.present(lambda: framebuffer)
         picture.use()  # moderngl would go on binding the image, even once it is freed.
+        framebuffer.release()
         xr.release_swapchain_image(self._handle, xr.SwapchainImageReleaseInfo())

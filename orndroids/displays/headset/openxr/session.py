@@ -23,8 +23,7 @@ class OpenXRSession:
     """It draws with the current OpenGL context, and closes the runtime when it is closed itself."""
 
     def __init__(self, runtime: Runtime, ctx: moderngl.Context, rest: Array) -> None:
-        self._runtime = runtime
-        self._swapchains: list[Swapchain] = []
+        self._runtime, self._ctx = runtime, ctx
         try:
             self._open(runtime.instance, runtime.system, ctx, rest)
         except HeadsetError as error:
@@ -50,7 +49,7 @@ class OpenXRSession:
             max(view.recommended_image_rect_width for view in views),
             max(view.recommended_image_rect_height for view in views),
         )
-        self._swapchains.extend(Swapchain(ctx, session, self._size) for _ in views)
+        self._swapchains = [Swapchain(ctx, session, self._size) for _ in views]
 
     def states(self) -> Iterator[str]:
         with reported(), suppress(xr.EventUnavailable):
@@ -111,6 +110,5 @@ class OpenXRSession:
         xr.end_frame(self._handle, xr.FrameEndInfo(self._time, self._blend_mode, layers=layers))
 
     def close(self) -> None:
-        for swapchain in self._swapchains:
-            swapchain.release()
+        self._ctx.finish()  # OpenXR frees a swapchain only once nothing is drawing into it.
         self._runtime.close()
