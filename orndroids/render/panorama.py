@@ -1,6 +1,7 @@
 """Pictures all round an eye inside the flock: cube maps, equirectangular ones and dome masters."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import moderngl
 import numpy as np
@@ -54,7 +55,7 @@ class Panorama(GLResources):
         self._turn = np.eye(3)  # from the world to the head
         self._extent = Extent()
         self._body = 1.0
-        self._faces: Target | None = None
+        self._faces: _Faces | None = None
         self._unwrap = self.whole_picture("panorama.frag")
 
     def follow(self, frame: Frame, seconds: float, camera: Camera | None = None) -> None:
@@ -94,7 +95,8 @@ class Panorama(GLResources):
     def draw_view(self, renderer: Renderer, view: View, target: Target, lag: float) -> None:
         """Draw all round the eye of a view, whose projection is that of one face of a cube."""
         if self.kind == "cubemap":
-            _draw_faces(renderer, view, target, lag)
+            for face in _face_views(view, target.size):
+                renderer.draw(face, target, lag)
             return
         program, (width, height) = self._unwrap.program, view.viewport[2:]
         across = max(width, 2 * height)
@@ -104,24 +106,53 @@ class Panorama(GLResources):
                 program, u_rim=view.rim, u_window=view.window, u_off_centre=view.off_centre
             )
         # Enough for the faces' centres to be as sharp as the picture.
-        face = min(across // 3 + 2, largest_picture(self.ctx) // 3)
-        self._faces = self._faces or self.own(Target(self.ctx, (1, 1), 0, target.transparent))
-        self._faces.resize((3 * face, 2 * face), target.samples)
-        _draw_faces(renderer, view, self._faces, lag)
+        side = min(across // 3 + 2, largest_picture(self.ctx) // 3)
+        self._faces = self._faces or self.own(_Faces(self.ctx, target.transparent))
+        self._faces.resize(side, target.wanted_samples)
+        self._faces.draw(renderer, view, lag)
         self._faces.texture.use(0)
         target.use(view.viewport)
         set_uniforms(program, u_turns=_TURNS, u_fisheye=self.kind == "fisheye")
         self._unwrap.render()
 
 
-def _draw_faces(renderer: Renderer, view: View, target: Target, lag: float) -> None:
-    xs = [target.size[0] * n // 3 for n in range(4)]
-    ys = [target.size[1], target.size[1] // 2, 0]
+class _Faces(GLResources):
+    """A cube's six faces in one texture.
+
+    They are drawn one at a time and copied in, so that only one has samples and depths.
+    """
+
+    def __init__(self, ctx: moderngl.Context, transparent: bool) -> None:
+        super().__init__(ctx)
+        self._face = self.own(Target(ctx, (1, 1), 0, transparent))
+        self._storage = self.own(GLResources(ctx))
+        self._size = 0, 0
+
+    def resize(self, side: int, samples: int) -> None:
+        self._face.resize((side, side), samples)
+        size = 3 * side, 2 * side
+        if size != self._size:
+            self._storage.release()
+            own, dtype = self._storage.own, "nu2" if self._face.transparent else "f1"
+            self.texture = own(self.ctx.texture(size, 4, dtype=dtype))
+            self._framebuffer = own(self.ctx.framebuffer([self.texture]))
+            self._size = size
+
+    def draw(self, renderer: Renderer, view: View, lag: float) -> None:
+        for face in _face_views(view, self._size):
+            renderer.draw(replace(face, viewport=self._face.viewport), self._face, lag)
+            self._framebuffer.viewport = face.viewport
+            self._face.present(lambda: self._framebuffer)
+
+
+def _face_views(view: View, size: tuple[int, int]) -> Iterator[View]:
+    """The faces that `view` needs, each with its viewport in a picture of this size."""
+    xs = [size[0] * n // 3 for n in range(4)]
+    ys = [size[1], size[1] // 2, 0]
     for index, turn in enumerate(_TURNS):
         if index == _DOWN and isinstance(view, FisheyeView) and not view.looks_down:
             continue
         row, column = divmod(index, 3)
         viewport = xs[column], ys[row + 1], xs[column + 1] - xs[column], ys[row] - ys[row + 1]
         matrix = np.column_stack([view.view[:, :3] @ turn, view.view[:, 3]])
-        face = View(matrix, view.projection, viewport, ys[1] / 2 + 1, view.eye_offset)
-        renderer.draw(face, target, lag)
+        yield View(matrix, view.projection, viewport, ys[1] / 2 + 1, view.eye_offset)

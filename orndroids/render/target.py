@@ -12,11 +12,25 @@ from orndroids.render.context import is_software, largest_picture
 from orndroids.render.resources import GLResources
 from orndroids.render.view import Viewport
 
+SAMPLE_MEMORY = 512 * 2**20  # bytes for one picture's samples: enough for 8 at 3840x2160
+_FEWEST_SAMPLES = 4  # Many drivers round any fewer up to this.
+
+
+def samples_that_fit(size: tuple[int, int], wanted: int, transparent: bool = False) -> int:
+    """The `wanted` samples per pixel, halved until they fit in SAMPLE_MEMORY, or else none."""
+    colour_bytes, depth_bytes = 8 if transparent else 4, 4
+    most = SAMPLE_MEMORY // (size[0] * size[1] * (colour_bytes + depth_bytes))
+    samples = wanted
+    while samples > most:
+        samples //= 2
+    return samples if samples >= _FEWEST_SAMPLES else 0
+
 
 class Target(GLResources):
     """A picture being drawn. Draw into `framebuffer`; then `present` or `read` it.
 
     A `transparent` one holds premultiplied colours, in 16 bits so that faint ones stay true.
+    It has fewer `samples` than its `wanted_samples` where the driver or the memory allows no more.
     """
 
     def __init__(
@@ -28,8 +42,10 @@ class Target(GLResources):
     ) -> None:
         super().__init__(ctx)
         self.size, self.samples, self.transparent = (0, 0), 0, transparent
+        self.wanted_samples = samples
         self._storage = GLResources(ctx)
-        self._copy = self.whole_picture("copy.frag")
+        self._defined = {"TRANSPARENT": 1} if transparent else {}
+        self._copy = self.whole_picture("copy.frag", **self._defined)
         self.resize(size, samples)
 
     @property
@@ -39,8 +55,11 @@ class Target(GLResources):
 
     def resize(self, size: tuple[int, int], samples: int | None = None) -> None:
         """Take a new size or number of samples, losing the picture. The same ones cost nothing."""
-        samples = self.samples if samples is None else min(samples, self.ctx.max_samples)
+        if samples is not None:
+            self.wanted_samples = samples
         size = (max(size[0], 1), max(size[1], 1))
+        offered = min(self.wanted_samples, self.ctx.max_samples)
+        samples = samples_that_fit(size, offered, self.transparent)
         if (size, samples) == (self.size, self.samples):
             return
         if max(size) > (limit := largest_picture(self.ctx)):
@@ -77,8 +96,8 @@ class Target(GLResources):
             make: Any = ctx.texture if software else ctx.renderbuffer
             colour = own(make(size, 4, samples=self.samples, dtype=dtype))
             if software:
-                mean = self._storage.whole_picture("resolve.frag", SAMPLES=self.samples)
-                self._direct = colour, mean
+                defined = self._defined | {"SAMPLES": self.samples}
+                self._direct = colour, self._storage.whole_picture("resolve.frag", **defined)
             self.framebuffer = own(ctx.framebuffer([colour], depth))
             self._resolved = own(ctx.framebuffer([self._texture]))
         else:

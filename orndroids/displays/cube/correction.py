@@ -58,7 +58,7 @@ class Correction(GLResources):
                 (2 * np.subtract((x, y), viewport[:2]) + size) / pixels - 1,
                 size / pixels,
             )
-        self._picture.resize((round(size[0]), round(size[1])), target.samples)
+        self._picture.resize((round(size[0]), round(size[1])), target.wanted_samples)
         paint(self._picture)
         self._picture.texture.use(0)
         self._mask.use(1)
