@@ -51,7 +51,9 @@ class MeshProps(GLResources):
         self._blobs = self.bare_array("mesh_blob.vert", "mesh_blob.frag")
         self._depths = self.own(ctx.depth_texture((_SCENERY_PIXELS,) * 2))
         self._orn_shadows = self.own(ctx.texture((_ORN_PIXELS,) * 2, 2, dtype="f2"))
-        self._scenery_map = self.own(ctx.framebuffer([], self._depths))
+        # OpenGL 3.3 takes depths alone only with the read buffer off, which moderngl cannot ask.
+        unused = self.own(ctx.renderbuffer(self._depths.size, 1))
+        self._scenery_map = self.own(ctx.framebuffer([unused], self._depths))
         self._orn_map = self.own(ctx.framebuffer([self._orn_shadows]))
         self._buffers: dict[Asset, _Buffers] = {}
         self._placed: list[tuple[_Buffers, dict[str, Any]]] = []

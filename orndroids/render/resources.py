@@ -7,6 +7,7 @@ import moderngl
 import numpy as np
 
 from orndroids.core.assets import SHADERS
+from orndroids.render.context import driver_errors
 
 # Blending that also adds up coverage, so that a picture which starts clear ends premultiplied.
 OVER: Any = (
@@ -43,7 +44,8 @@ class GLResources:
         sources: dict[str, Any] = {
             stages[file[-4:]]: _source(file).replace("\n", head, 1) for file in files
         }
-        return self.own(self.ctx.program(**sources))
+        with driver_errors():
+            return self.own(self.ctx.program(**sources))
 
     def bare_array(self, *files: str, **defined: int) -> moderngl.VertexArray:
         """A vertex array with no buffers yet, for the program of these files."""
@@ -62,7 +64,7 @@ class GLResources:
 
 
 def _source(file: str) -> str:
-    text = (SHADERS / file).read_text(encoding="utf-8")
+    text = (SHADERS / file).read_text(encoding="ascii")  # Some drivers refuse anything else.
     return re.sub(r'^#include "(.+)"$', lambda line: _source(line[1]), text, flags=re.MULTILINE)
 
 

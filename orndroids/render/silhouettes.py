@@ -8,6 +8,7 @@ import numpy as np
 
 from orndroids.core.frame import Floats, Stage
 from orndroids.render.bodies import BodyPass
+from orndroids.render.context import driver_errors
 from orndroids.render.extent import Extent
 from orndroids.render.instances import Instances
 from orndroids.render.resources import OVER, GLResources, set_uniforms
@@ -89,6 +90,7 @@ class SilhouettePass(BodyPass):
         ctx.enable(moderngl.DEPTH_TEST)
         ctx.blend_func = OVER
 
+    @driver_errors()
     def _make_layer(self, size: tuple[int, int]) -> None:
         if size != self._size:
             self._storage.release()

@@ -2,6 +2,9 @@ import pytest
 
 from orndroids.render import headless_context
 from tests.render.canvas import Canvas
+from tests.render.gl_errors import gl_errors_raise
+
+__all__ = ["gl_errors_raise"]
 
 
 @pytest.fixture(scope="module")

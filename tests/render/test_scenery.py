@@ -44,13 +44,18 @@ def test_multisampling_softens_edges(canvas):
 
 
 def test_fog_fades_a_far_body_but_not_its_beak(canvas):
-    def seen(fog):
-        stage = stage_of(look=PLAIN | {"fog": fog, "scale": 8})
+    def seen(fog, scale):
+        stage = stage_of(look=PLAIN | {"fog": fog, "scale": scale})
         return canvas.draw(frame_of((0, 0, -15), stage=stage), eye=(0, 0, 30))
 
-    clear, foggy = seen(0), seen(1)
+    # At 35 pixels it is a far body on every driver, and its beak is evenly bright.
+    clear, foggy = seen(0, 4), seen(1, 4)
     assert foggy[azure(clear)].mean() < 0.8 * clear[azure(clear)].mean()
     assert yellow(foggy).sum() == yellow(clear).sum() > 0
+    # At 70 its beak is shaded.
+    clear, foggy = seen(0, 8), seen(1, 8)
+    assert foggy[azure(clear)].mean() < 0.8 * clear[azure(clear)].mean()
+    assert foggy[yellow(clear)].mean() > 0.95 * clear[yellow(clear)].mean()
 
 
 def test_fog_is_mixed_in_linear_light(canvas):

@@ -158,11 +158,15 @@ class Recorder:
     def depth_texture(self, size: Any) -> Texture:
         return self.texture(size, 1, dtype="depth")
 
+    def renderbuffer(self, size: Any, components: int) -> Renderbuffer:
+        return Renderbuffer(size)
+
     def depth_renderbuffer(self, size: Any, samples: int = 0) -> Renderbuffer:
         return Renderbuffer(size)
 
     def framebuffer(self, colours: list[Any], depths: Any = None) -> Framebuffer:
-        (colour,) = colours or [None]
+        # No shader can read a renderbuffer's colours, and WebGL takes depths alone.
+        colour = colours[0] if isinstance(colours[0], Texture) else None
         for texture in (each for each in (colour, depths) if isinstance(each, Texture)):
             texture.drawn_into = True
         return Framebuffer(self, colour, depths)

@@ -9,6 +9,7 @@ import moderngl
 from moderngl_window.context.glfw import Window as GlfwWindow
 
 from orndroids.core.errors import OrndroidsError
+from orndroids.render.context import read_info
 from orndroids.ui.window.events import (
     Blur,
     Button,
@@ -83,6 +84,7 @@ class Window(GlfwWindow):
         loader = SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0)
         moderngl.init_context(loader)
         self._ctx = moderngl.get_context()
+        read_info(self._ctx)
 
     def __enter__(self) -> Self:
         return self
