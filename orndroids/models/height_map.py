@@ -12,18 +12,20 @@ from orndroids.core.errors import InputError
 from orndroids.core.files import real_path
 from orndroids.core.frame import Floats
 from orndroids.models.asset import Asset, vertex_normals
+from orndroids.models.elevation import levels_of
 from orndroids.models.folder import Folder, Stamp, stamp
 from orndroids.models.limits import MAX_TEXTURE
 from orndroids.models.loading import blaming
+from orndroids.models.pictures import as_rgba
 
 MAX_SAMPLES = 513  # along a side; a larger picture is scaled down to this
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "TGA", "WEBP", "GIF", "PPM")
 _UNDERSIDE = -1.01  # just below black, so that the block has a thickness everywhere
-_NO_DATA = -9999  # Elevation models mark their gaps with this, or less.
+_LONGEST_TEXTURE = 4096  # pixels along a side, as drawn
 
 
 def load_heights(path: str) -> Floats:
-    """(rows, columns) from -1 for black to 1 for white. The top row lies toward -z."""
+    """(rows, columns) from -1 at the bottom of its box to 1. The top row lies toward -z."""
     return _heights(path, stamp(Path(path)))
 
 
@@ -35,15 +37,21 @@ def load_terrain(path: str, texture: str | None = None) -> Asset:
 def load_texture(path: str) -> Image.Image:
     """A picture to lay over a height map."""
     with blaming(Path(path)):
-        return _picture(path, "RGB").convert("RGBA")
+        image = as_rgba(_picture(_read(path)), _LONGEST_TEXTURE)
+    image.putalpha(255)
+    return image
 
 
-def _picture(path: str, mode: str | None = None) -> Image.Image:
+def _read(path: str) -> bytes:
     file = real_path(Path(path))
     if not file.is_file():
         raise InputError("there is no such picture. Check the path.")
     if not (data := Folder(file).read(file)):
         raise InputError("the file is empty. Save it again.")
+    return data
+
+
+def _picture(data: bytes) -> Image.Image:
     too_large = InputError(
         f"it is larger than the limit of {MAX_TEXTURE + 1:,} pixels a side. Scale it down."
     )
@@ -53,35 +61,28 @@ def _picture(path: str, mode: str | None = None) -> Image.Image:
     except Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError:
+        if data.startswith((b"II", b"MM")):
+            raise InputError(
+                "this kind of TIFF cannot be read. Save it with one band of 16 or 32 bits, "
+                "as with: gdal_translate -b 1 -ot Float32"
+            ) from None
         raise InputError("it is not a picture. Save it as PNG, TIFF or JPEG.") from None
     if max(image.size) > MAX_TEXTURE + 1:
         raise too_large
-    return image.convert(mode) if mode else image
+    return image
 
 
 @lru_cache(maxsize=8)
 def _heights(path: str, _: Stamp) -> Floats:
     with blaming(Path(path)):
-        image = _picture(path)
+        image = _picture(data := _read(path))
         if min(image.size) < 2:
             raise InputError("a height map needs at least 2 pixels each way.")
-        levels = _levels(image)
+        levels = levels_of(image, data)
     if max(levels.shape) > MAX_SAMPLES:
         size = [max(round(side * MAX_SAMPLES / max(image.size)), 2) for side in image.size]
         levels = np.asarray(Image.fromarray(levels).resize(size, Image.Resampling.BILINEAR))
     return 2 * levels - 1
-
-
-def _levels(image: Image.Image) -> np.ndarray:
-    """From 0 to 1. Floats and signed numbers have no white, so they run from least to most."""
-    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
-        return np.asarray(image, np.float32) / 65535
-    if image.mode not in ("I", "F"):
-        return np.asarray(image.convert("L"), np.float32) / 255
-    values = np.asarray(image, np.float32)
-    known = np.isfinite(values) & (values > _NO_DATA)
-    low, high = values[known].min(), values[known].max()
-    return np.where(known, values - low, 0) / (high - low or 1)
 
 
 @lru_cache(maxsize=8)
@@ -105,8 +106,6 @@ def _terrain(path: str, texture: str | None, *_: Stamp) -> Asset:
     triangles = np.vstack(faces).astype("u4")
     normals = vertex_normals(vertices, triangles)
     picture = load_texture(texture) if texture else None
-    if picture:
-        picture.thumbnail((4096, 4096))
     return Asset(
         vertices=vertices,
         faces=triangles,
@@ -115,7 +114,7 @@ def _terrain(path: str, texture: str | None, *_: Stamp) -> Asset:
         uv=(vertices[:, ::2] * 0.999 + 1) / 2,  # short of the edge, where a texture repeats
         texture=np.array(picture) if picture else None,
         coloured=True,
-        two_sided=False,
+        two_sided=np.zeros(len(triangles), bool),
     )
 
 

@@ -4,10 +4,13 @@ import base64
 import io
 import json
 import struct
+import zlib
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import map_coordinates
 
+RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
 TRIANGLE = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
 # A box from -1 to 1, and its faces seen from outside.
 CORNERS = [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
@@ -17,8 +20,7 @@ _COMPONENTS = {"int8": 5120, "uint8": 5121, "uint16": 5123, "uint32": 5125, "flo
 
 
 def png(pixels):
-    Image.fromarray(np.array(pixels, np.uint8)).save(file := io.BytesIO(), "PNG")
-    return file.getvalue()
+    return picture(Image.fromarray(np.array(pixels, np.uint8)))
 
 
 def data_uri(data):
@@ -55,10 +57,16 @@ class Gltf(dict):
         self.add("nodes", mesh=self.add("meshes", primitives=[primitive]), **node or {})
         return primitive
 
+    def swatch(self, x, material, uv=(0.5, 0.5), **attributes):
+        """Add a triangle at some x. `uv` is one place in the texture, or three."""
+        attributes["TEXCOORD_0"] = self.array(np.broadcast_to(uv, (3, 2)))
+        self.shape(node={"translation": [x, 0, 0]}, attributes=attributes, material=material)
+
     def material(self, pixels=None, sampler=None, colour=None, **more):
-        paint = {"baseColorFactor": [*colour, 1]} if colour else {}
+        paint = {"baseColorFactor": [*colour, 1][:4]} if colour else {}
         if pixels is not None:
-            image = self.add("images", bufferView=self.view(png(pixels)))
+            data = pixels if isinstance(pixels, bytes) else png(pixels)
+            image = self.add("images", bufferView=self.view(data))
             wraps = {"sampler": self.add("samplers", **sampler)} if sampler else {}
             paint["baseColorTexture"] = {"index": self.add("textures", source=image, **wraps)}
         return self.add("materials", pbrMetallicRoughness=paint, **more)
@@ -97,3 +105,50 @@ def binary_stl(triangles, words=0, header=b""):
     rows = np.zeros(len(triangles), [("normal", "<f4", 3), ("at", "<f4", (3, 3)), ("word", "<u2")])
     rows["at"], rows["word"] = triangles, words
     return header.ljust(80) + struct.pack("<I", len(rows)) + rows.tobytes()
+
+
+def picture(image, kind="PNG", **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def deep_png(values):
+    """(H, W, channels) numbers as a PNG of 16 bits, which Pillow cannot write."""
+    height, width, channels = values.shape
+    header = struct.pack(">IIBB3x", width, height, 16, {2: 4, 3: 2, 4: 6}[channels])
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in values)
+    data = b"\x89PNG\r\n\x1a\n"
+    for chunk in b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND":
+        data += struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return data
+
+
+def tiff(values, no_data=None, deflated=False):
+    """One band of numbers in their own type and byte order, as GDAL writes an elevation model."""
+    order = ">" if values.dtype.byteorder == ">" else "<"
+    pixels = zlib.compress(values.tobytes()) if deflated else values.tobytes()
+    text = str(no_data).encode().ljust(31) + b"\0"
+    height, width = values.shape
+    numbers = {256: width, 257: height, 258: 8 * values.itemsize, 259: 8 if deflated else 1, 262: 1}
+    numbers |= {273: 40, 278: height, 279: len(pixels), 339: "uif".index(values.dtype.kind) + 1}
+    tags = [struct.pack(f"{order}HHII", tag, 4, 1, value) for tag, value in numbers.items()]
+    if no_data is not None:
+        tags.append(struct.pack(f"{order}HHII", 42113, 2, len(text), 8))
+    start = (b"MM" if order == ">" else b"II") + struct.pack(f"{order}HI", 42, 40 + len(pixels))
+    return start + text + pixels + struct.pack(f"{order}H", len(tags)) + b"".join(tags) + bytes(4)
+
+
+def sampled(texture, uv):
+    """(N, 3) from 0 to 255, as OpenGL samples a repeating texture with linear filtering."""
+    where = (uv * np.shape(texture)[1::-1] - 0.5).T[::-1]
+    channels = np.moveaxis(np.asarray(texture, float), 2, 0)[:3]
+    return np.transpose([map_coordinates(c, where, order=1, mode="grid-wrap") for c in channels])
+
+
+def painted(asset):
+    """The colour at the middle of each face, in order of x."""
+    colours = asset.colours[asset.faces].mean(axis=1) * 255
+    if asset.texture is not None:
+        colours *= sampled(asset.texture, asset.uv[asset.faces].mean(axis=1)) / 255
+    order = asset.vertices[asset.faces][:, :, 0].min(axis=1).argsort()
+    return list(map(tuple, np.rint(colours[order]).astype(int).tolist()))
