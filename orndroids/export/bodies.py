@@ -133,9 +133,9 @@ def _model(body: Body, tint: float) -> Surface:
     if tint and body.texture is not None:
         texture = body.texture.copy()
         texture[..., :3] = 255 * _faded(linear(texture[..., :3] / 255), mean, tint) ** (1 / 2.2)
-        return replace(surface, texture=texture)
+        surface = replace(surface, texture=texture)
     if tint and surface.shades is not None:
-        return replace(surface, shades=_faded(surface.shades, mean, tint))
+        surface = replace(surface, shades=_faded(surface.shades, mean, tint))
     return surface
 
 

@@ -58,7 +58,7 @@ def model_surface(model: Asset | Body, points: NDArray, normals: NDArray) -> Sur
         shades=None if (model.colours == 1).all() else linear(model.colours).astype("f4"),
         uv=None if model.texture is None else model.uv,
         texture=model.texture,
-        two_sided=model.two_sided,
+        two_sided=bool(np.any(model.two_sided)),
     )
 
 

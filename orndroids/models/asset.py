@@ -15,6 +15,7 @@ Faces = NDArray[np.uint32]
 # Each part's vertices, and its normals if the file gives them.
 Pose = list[tuple[np.ndarray, np.ndarray | None]]
 
+CLEAR = 0.1  # A material with less opacity is left out, and one with more is drawn solid.
 _CREASE = np.cos(np.radians(35))
 
 
@@ -40,7 +41,7 @@ class Asset:
     uv: Floats  # (V, 2), from the texture's top left corner; it repeats
     texture: NDArray[np.uint8] | None  # (H, W, 4), top row first; alpha under 128 is a hole
     coloured: bool  # whether the file has any colour or texture
-    two_sided: bool  # whether the backs of faces are meant to show
+    two_sided: NDArray[np.bool_]  # (F,) whether each face's back is meant to show
     clips: Mapping[str, Clip] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -58,8 +59,9 @@ class Part:
     normals: np.ndarray | None = None
     colours: np.ndarray | None = None  # (3,) or (V, 3)
     uv: np.ndarray | None = None
-    texture: Texture | None = None
+    texture: Texture | None = None  # only with `uv`
     two_sided: bool = True
+    opaque: np.ndarray | bool = True  # or (V,). A face with no opaque corner is left out.
 
 
 def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> Floats:
@@ -91,6 +93,10 @@ def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], P
             raise InputError("its faces use vertices that it does not have. Export it again.")
     if not any(face_normals(part.vertices, part.faces).any() for part in parts):
         raise InputError("it is empty: it has no triangles. Export a mesh, not points or lines.")
+    shown = [number for number, part in enumerate(parts) if _keep_visible(part)]
+    if not shown:
+        raise InputError("all of it is transparent. Make its materials opaque.")
+    parts = [parts[number] for number in shown]
 
     layouts = [_layout(part) for part in parts]
     starts = np.cumsum([0] + [len(rows) for rows, _ in layouts])
@@ -98,9 +104,8 @@ def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], P
     for part, (rows, _) in zip(parts, layouts, strict=True):
         colour = np.ones(3) if part.colours is None else part.colours
         colours.append(np.broadcast_to(colour, part.vertices.shape)[rows])
-        uvs.append(np.zeros((len(rows), 2)) if part.uv is None else part.uv[rows])
-    textures = [None if part.uv is None else part.texture for part in parts]
-    texture, uvs = pack(textures, [np.nan_to_num(uv, posinf=0, neginf=0) for uv in uvs])
+        uvs.append(_uv(part)[rows])
+    texture, uvs = pack([part.texture for part in parts], uvs, [faces for _, faces in layouts])
 
     def joined(pose: Pose) -> tuple[Floats, Floats]:
         vertices, normals = [], []
@@ -110,7 +115,8 @@ def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], P
         return np.vstack(vertices).astype("f4"), unit(np.vstack(normals))
 
     def posed(pose: Callable[[float], Pose], seconds: float) -> tuple[Floats, Floats]:
-        return joined(pose(seconds))
+        every_part = pose(seconds)
+        return joined([every_part[number] for number in shown])
 
     vertices, normals = joined([(part.vertices, part.normals) for part in parts])
     faces = [faces + start for (_, faces), start in zip(layouts, starts, strict=False)]
@@ -122,9 +128,27 @@ def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], P
         uv=np.vstack(uvs).astype("f4"),
         texture=texture,
         coloured=texture is not None or any(part.colours is not None for part in parts),
-        two_sided=any(part.two_sided for part in parts),
+        two_sided=np.repeat([part.two_sided for part in parts], [len(each) for each in faces]),
         clips={name: Clip(length, partial(posed, pose)) for name, (length, pose) in clips.items()},
     )
+
+
+def _uv(part: Part) -> np.ndarray:
+    if part.uv is None:
+        return np.zeros((len(part.vertices), 2))
+    return np.nan_to_num(part.uv.astype(float), posinf=0, neginf=0).clip(-1e6, 1e6)
+
+
+def _keep_visible(part: Part) -> bool:
+    """Take a part's transparent faces out, and say whether anything shows.
+
+    What cannot be seen must not count in a body's size, or stand in an Orn's way.
+    """
+    opaque = np.broadcast_to(part.opaque, len(part.vertices))
+    part.faces = part.faces[opaque[part.faces].any(axis=1)]
+    if not len(part.faces):
+        return False
+    return part.texture is None or part.texture.shows(_uv(part)[part.faces.ravel()])
 
 
 def _layout(part: Part) -> tuple[np.ndarray, np.ndarray]:

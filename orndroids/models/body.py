@@ -50,11 +50,12 @@ class Body:
     uv: Floats
     texture: NDArray[np.uint8] | None
     coloured: bool
-    two_sided: bool
+    two_sided: bool  # whether the backs of all its faces show
     moving: Loop
     resting: Loop
     stride: float  # its own lengths travelled in one turn of `moving`
     half_size: Floats  # (3,) at rest
+    backs: int = 0  # how many of its last vertices are copies that face the other way
 
     @property
     def has_holes(self) -> bool:
@@ -125,8 +126,34 @@ def _baked(asset: Asset, forward: str, up: str, moving: Clip | None, resting: Cl
         raise InputError('its animation is damaged. Export it again, or set model_clip = "none".')
     half_size = (high - low) / length / 2
     stride = stride_of(loop.vertices, loop.seconds, float(travel / length), -half_size[1])
-    paint = asset.colours, asset.uv, asset.texture, asset.coloured, asset.two_sided
-    return Body(asset.faces, *paint, loop, rest, stride, half_size)
+    paint = asset.colours, asset.uv, asset.texture, asset.coloured, bool(asset.two_sided.all())
+    body = Body(asset.faces, *paint, loop, rest, stride, half_size)
+    mixed = asset.two_sided.any() and not body.two_sided
+    return _with_backs(body, asset.faces[asset.two_sided]) if mixed else body
+
+
+def _with_backs(body: Body, faces: Faces) -> Body:
+    """A one-sided body in which some faces have a copy that is turned over.
+
+    To show every back instead would hide a cartoon inside the reversed shell that outlines it.
+    """
+    copied, corners = np.unique(faces, return_inverse=True)
+    count = len(body.colours)
+    rows = np.concatenate([np.arange(count), copied])
+
+    def doubled(loop: Loop) -> Loop:
+        normals = np.concatenate([loop.normals, -loop.normals[:, copied]], axis=1)
+        return Loop(loop.vertices[:, rows], normals, loop.seconds)
+
+    return replace(
+        body,
+        faces=np.vstack([body.faces, count + corners.reshape(-1, 3)[:, ::-1]]).astype("u4"),
+        colours=body.colours[rows],
+        uv=body.uv[rows],
+        moving=doubled(body.moving),
+        resting=doubled(body.resting),
+        backs=len(copied),
+    )
 
 
 def _bounds(unposed: Floats, posed: Floats) -> Floats:

@@ -9,10 +9,11 @@ from pathlib import Path
 from PIL import Image
 
 from orndroids.core.errors import InputError
-from orndroids.models.limits import ANY_MODEL, ATLAS, MAX_BYTES, MAX_PIXELS, MAX_TEXTURE, Limits
+from orndroids.models.limits import ANY_MODEL, MAX_BYTES, MAX_PIXELS, MAX_TEXTURE, MAX_TILE, Limits
+from orndroids.models.pictures import as_rgba
 
 Stamp = tuple[int, ...] | None
-_PICTURES = ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF", "GIF", "DDS")
+_PICTURES = ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF", "GIF", "PPM", "DDS")
 
 
 def stamp(path: Path) -> Stamp:
@@ -40,8 +41,8 @@ class Folder:
             raise InputError(f"it is larger than the limit of {MAX_BYTES / 1e6:g} MB.")
         return path.read_bytes()
 
-    def referred(self, name: str) -> bytes:
-        """The bytes of a file that the model names.
+    def find(self, name: str) -> Path | None:
+        """A file that the model names.
 
         Exporters leave their author's paths behind, so the name's shorter endings are tried too.
         """
@@ -49,9 +50,15 @@ class Folder:
         steps = [step for step in name.replace("\\", "/").split("/") if step not in ("", ".")]
         for start in range(len(steps))[-8:]:
             if path := _inside(root, steps[start:]):
-                return self.read(path)
+                return path
         if steps:
             self.stamps[root / steps[-1]] = stamp(root / steps[-1])
+        return None
+
+    def referred(self, name: str) -> bytes:
+        """The bytes of a file that the model names."""
+        if path := self.find(name):
+            return self.read(path)
         raise FileNotFoundError(
             f'it refers to "{name[:200]}", which is not in its folder. '
             "Nothing is read from elsewhere, so put that file beside it."
@@ -62,10 +69,11 @@ class Folder:
         try:
             return self.referred(name)
         except OSError as error:
-            self._warn(error)
+            self.warn(error)
             return None
 
-    def _warn(self, problem: object) -> None:
+    def warn(self, problem: object) -> None:
+        """Give a notice that names the model."""
         logging.getLogger("orndroids").warning("%s: %s", self.model, problem)
 
     def picture(self, data: bytes) -> Image.Image | None:
@@ -79,12 +87,11 @@ class Folder:
                 image = Image.open(io.BytesIO(data), formats=_PICTURES)
             self._pixels += image.width * image.height
             if max(image.size) <= MAX_TEXTURE and self._pixels <= MAX_PIXELS:
-                image.thumbnail((ATLAS, ATLAS))
-                return image.convert("RGBA")
+                return as_rgba(image, MAX_TILE)
         except Image.DecompressionBombError:
             pass
-        except (OSError, ValueError, SyntaxError):
-            self._warn("a texture cannot be read, and is left out. Save it as PNG or JPEG.")
+        except (OSError, ValueError, SyntaxError, NotImplementedError):
+            self.warn("a texture cannot be read, and is left out. Save it as PNG or JPEG.")
             return None
         raise too_large
 

@@ -85,16 +85,38 @@ def world_matrices(file: GltfFile, parents: dict[int, int | None], values: Value
     move, turn, scale = (
         np.reshape(
             [values.get((index, name), node.get(name, rest)) for index, node in enumerate(nodes)],
-            (len(nodes), 1, len(rest)),
-        ).astype(float)
+            (len(nodes), len(rest)),
+        )
         for name, rest in _AT_REST.items()
     )
-    turn /= np.linalg.norm(turn, axis=2, keepdims=True).clip(1e-30)
-    world = np.tile(np.eye(4), (len(nodes), 1, 1))
-    world[:, :3, :3], world[:, :3, 3] = rotate(turn, np.eye(3)).mT * scale, move[:, 0]
+    world = _matrices(move, turn, scale)
     for index, parent in parents.items():
         if "matrix" in nodes[index] and not any((index, name) in values for name in _AT_REST):
             world[index] = np.reshape(nodes[index]["matrix"], (4, 4)).T
         if parent is not None:
             world[index] = world[parent] @ world[index]
     return world
+
+
+def instance_matrices(file: GltfFile, node: dict[str, Any]) -> np.ndarray:
+    """(copies, 4, 4) where a node draws its mesh, in its own axes. Most draw it once."""
+    given = node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes")
+    if not given:
+        return np.eye(4)[None]
+    copies = len(file.array(next(iter(given.values()))))
+    file.folder.limits.check(triangles=copies)
+    move, turn, scale = (
+        file.array(given[name.upper()]) if name.upper() in given else np.tile(rest, (copies, 1))
+        for name, rest in _AT_REST.items()
+    )
+    return _matrices(move, turn, scale)
+
+
+def _matrices(move: np.ndarray, turn: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """(N, 4, 4) from translations, quaternions and scales."""
+    turn = turn.astype(float)[:, None]
+    turn /= np.linalg.norm(turn, axis=2, keepdims=True).clip(1e-30)
+    matrices = np.tile(np.eye(4), (len(move), 1, 1))
+    matrices[:, :3, :3] = rotate(turn, np.eye(3)).mT * scale[:, None]
+    matrices[:, :3, 3] = move
+    return matrices

@@ -24,6 +24,18 @@ _COMPRESSIONS = {
     "KHR_meshopt_compression": "meshopt",
     "KHR_texture_basisu": "Basis Universal (KTX2)",
 }
+_EXTENSIONS = {
+    "EXT_mesh_gpu_instancing",
+    "EXT_texture_webp",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_mesh_quantization",
+    "KHR_node_visibility",
+    "KHR_texture_transform",
+    # The scene lights every model, so these two change nothing.
+    "KHR_lights_punctual",
+    "KHR_materials_unlit",
+}
 
 
 class GltfFile:
@@ -41,6 +53,11 @@ class GltfFile:
         for name in self["extensionsRequired"]:
             if name in _COMPRESSIONS:
                 raise compressed(name)
+            if name not in _EXTENSIONS:
+                raise InputError(
+                    f"it requires the extension {name[:80]}, which Orndroids cannot read. "
+                    "Export it again without that."
+                )
         self._numbers = 0
         self.array = cache(self._array)
         self._buffer = cache(self._read_buffer)

@@ -11,7 +11,8 @@ MAX_CORNERS = 2000  # of a polygon
 MAX_NODES = 10_000
 MAX_TEXTURE = 8192  # pixels along a side, in the file
 MAX_PIXELS = 4 * MAX_TEXTURE**2  # of all the textures
-ATLAS = 2048  # pixels along a side, as drawn
+MAX_TILE = 2048  # pixels along a side of a texture, as drawn
+MAX_ATLAS = 2304  # and of the picture that holds them all, with their margins
 
 
 @dataclass(frozen=True)

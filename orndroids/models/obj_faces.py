@@ -1,7 +1,8 @@
 """Rewriting the lines of an OBJ that trimesh would misread.
 
 It fills the hollow of a concave polygon, such as the side of an arch, counts negative indices from
-the end of the file, and skips lines that are indented or have tabs.
+the end of the file, skips lines that are indented or have tabs, and drops the texture coordinates
+of a whole material if one face has none.
 """
 
 import re
@@ -10,17 +11,25 @@ import numpy as np
 
 from orndroids.models.limits import MAX_CORNERS, MAX_VERTICES, Limits, check_count
 
+# On lines of their own, and after vertices and faces. The name of a material may hold a #.
+_COMMENTS = re.compile(r"(?m)^([ \t]*(?:[vf][^#\n]*)?)#.*")
 
-def tidied(text: str, limits: Limits) -> str:
-    """An OBJ's vertices, materials and faces, with positive indices and convex polygons."""
+
+def tidied(text: str, limits: Limits) -> tuple[str, list[str]]:
+    """An OBJ's vertices and faces, with positive indices and convex polygons, and its materials.
+
+    The lines name each material by its place in that list.
+    """
     limits.check(triangles=text.count("\nf"), parts=len(set(re.findall("\nusemtl.*", text))))
     check_count(text.count("\nv "), MAX_VERTICES, "vertices")
     lines: list[str] = []
+    groups: dict[tuple[str, int, bool], int] = {}  # by material, and what their corners give
+    material, group = "", None
     points: list[list[str]] = []
     counts = {"v": 0, "vt": 0, "vn": 0}
     polygons: dict[int, list[int]] = {}  # their lines, by how many corners they have
     triangles = 0
-    for line in re.sub(r"(?m)(^|[ \t])#.*", "", text).replace("\\\n", " ").splitlines():
+    for line in _COMMENTS.sub(r"\1", text).replace("\\\n", " ").split("\n"):
         key, *words = line.split() or [""]
         if key == "f" and len(words) > 2:
             check_count(len(words), MAX_CORNERS, "corners to a face")
@@ -28,11 +37,17 @@ def tidied(text: str, limits: Limits) -> str:
                 limits.check(triangles)
             if "-" in line:
                 words = [_from_start(corner, counts) for corner in words]
+            if words[0].endswith("/"):
+                words = [corner.rstrip("/") for corner in words]
+            if (kind := (material, words[0].count("/"), "//" in words[0])) != group:
+                group = kind
+                lines.append(f"usemtl {groups.setdefault(group, len(groups))}")
             polygons.setdefault(len(words), []).append(len(lines))
         elif key in counts:
             counts[key] += 1
             points += [words[:3]] * (key == "v")
-        elif key != "usemtl":
+        else:
+            material = " ".join(words) if key == "usemtl" else material
             continue
         lines.append(" ".join((key, *words)))
 
@@ -44,7 +59,7 @@ def tidied(text: str, limits: Limits) -> str:
         for row, outline in zip(np.array(rows)[concave], outlines[concave], strict=True):
             corners = np.array(lines[row].split()[1:])
             lines[row] = "\n".join("f " + " ".join(corners[ear]) for ear in _ears(outline))
-    return "\n".join(lines)
+    return "\n".join(lines), [name for name, *_ in groups]
 
 
 def _from_start(corner: str, counts: dict[str, int]) -> str:

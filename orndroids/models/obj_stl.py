@@ -2,8 +2,6 @@
 
 import io
 import re
-from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,12 +9,9 @@ import numpy as np
 from orndroids.core.errors import InputError, import_extra
 from orndroids.core.files import decode
 from orndroids.models.asset import Asset, Part, join
-from orndroids.models.atlas import Texture
 from orndroids.models.folder import Folder
+from orndroids.models.mtl import Libraries
 from orndroids.models.obj_faces import tidied
-
-# What may stand between map_Kd and the file's name.
-_MAP_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+|[rgbmlz])(?=\s))+\s+)+")
 
 
 def read_stl(data: bytes, folder: Folder) -> Asset:
@@ -62,52 +57,28 @@ def read_obj(data: bytes, folder: Folder) -> Asset:
     """An OBJ file, with the colours and textures of its MTL files."""
     obj = import_extra("trimesh.exchange.obj", "models", "Reading OBJ")
     text = "\n" + decode(data)
-    geometry = tidied(text, folder.limits)
-    materials = _materials(text, folder)
-    folder.limits.check(parts=len(materials))
+    geometry, materials = tidied(text, folder.limits)
+    libraries = Libraries(text, folder)
 
-    # trimesh is shown only the materials' names, and so opens no file itself.
-    names = {"names": "".join(f"newmtl {name}\n" for name in materials)}
+    # trimesh is shown only the materials' numbers, and so opens no file itself.
+    names = {"names": "".join(f"newmtl {number}\n" for number in range(len(materials)))}
     parts = []
     for mesh in _meshes(obj.load_obj(io.StringIO("mtllib names\n" + geometry), resolver=names)):
-        corners = np.asarray(mesh["faces"])
+        corners, visual = np.asarray(mesh["faces"]), mesh["visual"]
         fans = [corners[:, [0, i, i + 1]] for i in range(1, corners.shape[1] - 1)]
         part = Part(mesh["vertices"], np.vstack(fans), mesh.get("vertex_normals"))
-        if visual := mesh["visual"]:
-            part.colours, part.texture = materials.get(visual.material.name, (None, None))
-            if visual.uv is not None and len(visual.uv) == len(part.vertices):
-                part.uv = visual.uv[:, :2] * (1, -1) + (0, 1)
-                # Exporters write a grey or a black beside a texture, and mean nothing by it.
-                part.colours = None if part.texture else part.colours
+        if visual.uv is not None and len(visual.uv) == len(part.vertices):
+            part.uv = visual.uv[:, :2]
+        libraries.paint(part, materials[int(visual.material.name)])
         if (colours := mesh.get("vertex_colors")) is not None:
             part.colours = colours[:, :3] / (255 if colours.max() > 1.5 else 1)
         parts.append(part)
+    if not any(part.opaque for part in parts):  # Some programs write opacity the other way round.
+        for part in parts:
+            part.opaque = True
     return join(parts, {})
 
 
 def _meshes(loaded: dict[str, Any]) -> list[dict[str, Any]]:
     meshes = loaded["geometry"].values() if "geometry" in loaded else [loaded]
     return [mesh for mesh in meshes if len(mesh.get("faces", ()))]
-
-
-def _materials(text: str, folder: Folder) -> dict[str, list[Any]]:
-    """The colour and the texture of each material in an OBJ's libraries. Either may be None."""
-
-    @cache
-    def texture(name: str) -> Texture | None:
-        data = folder.optional(name)
-        return Texture(image) if data is not None and (image := folder.picture(data)) else None
-
-    materials: dict[str, list[Any]] = {}
-    material: list[Any] = [None, None]
-    for library in dict.fromkeys(re.findall(r"\n[ \t]*mtllib[ \t]+(.*\S)", text)[:100]):
-        lines = decode(folder.optional(library) or b"")
-        for key, value in re.findall(r"(?im)^[ \t]*(newmtl|kd|map_kd)[ \t]+(.*\S)", lines):
-            if key.lower() == "newmtl":
-                material = materials.setdefault(" ".join(value.split()), [None, None])
-            elif key.lower() == "map_kd":
-                material[1] = texture(_MAP_OPTIONS.sub("", value).strip('"'))
-            else:
-                with suppress(ValueError):  # Spectral colours are left out.
-                    material[0] = np.resize(np.array(value.split()[:3], float), 3)
-    return materials

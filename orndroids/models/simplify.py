@@ -72,7 +72,9 @@ def _clustered(body: Body, cells: int) -> Body:
     keys = np.floor(np.hstack([body.resting.vertices[0], swing / 4]) * cells + 0.37).astype(
         np.int64
     )
-    _, cluster = np.unique(keys @ (1021 ** np.arange(6)), return_inverse=True)
+    # Nor may a sheet's two sides join, whose normals would cancel.
+    behind = np.arange(len(keys)) >= len(keys) - body.backs
+    _, cluster = np.unique(2 * (keys @ (1021 ** np.arange(6))) + behind, return_inverse=True)
     corners = cluster[body.faces]
     faces = corners[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]
     lowest_first = (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3
@@ -93,6 +95,7 @@ def _clustered(body: Body, cells: int) -> Body:
         colours=colours,
         uv=np.zeros((len(colours), 2), "f4"),
         texture=None,
+        backs=0,
         moving=merged(body.moving),
         resting=merged(body.resting),
     )

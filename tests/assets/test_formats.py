@@ -5,9 +5,21 @@ import pytest
 
 from orndroids.models import load_model
 from orndroids.models.asset import face_normals
-from tests.assets.makers import BOX, CORNERS, QUADS, TRIANGLE, Gltf, binary_stl, png
+from tests.assets.makers import (
+    BLUE,
+    BOX,
+    CORNERS,
+    GREEN,
+    QUADS,
+    RED,
+    TRIANGLE,
+    WHITE,
+    Gltf,
+    binary_stl,
+    painted,
+    png,
+)
 
-RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
 CHEQUER = np.kron([[RED, GREEN], [BLUE, WHITE]], np.ones((32, 32, 1)))
 
 
@@ -17,15 +29,6 @@ def triangles(asset):
 
 def area(asset):
     return np.linalg.norm(face_normals(asset.vertices, asset.faces), axis=1).sum() / 2
-
-
-def painted(asset):
-    """The colour at the middle of each face, in order of x."""
-    colours = asset.colours[asset.faces].mean(axis=1) * 255
-    if asset.texture is not None:
-        across, down = (asset.uv[asset.faces].mean(axis=1) % 1 * asset.texture.shape[1::-1]).T
-        colours *= asset.texture[down.astype(int), across.astype(int), :3] / 255
-    return list(map(tuple, np.rint(colours[triangles(asset)[:, :, 0].min(axis=1).argsort()])))
 
 
 @pytest.mark.parametrize("name", ["a.glb", "a.gltf"])
@@ -56,6 +59,39 @@ def test_strips_and_fans(tmp_path, mode, order):
     file.shape([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], order, mode=mode)
     asset = load_model(file.write(tmp_path / "a.glb"))
     assert np.allclose(face_normals(asset.vertices, asset.faces), [(0, 0, 1)] * 2)
+
+
+def test_instances_are_placed_within_their_node_and_move_with_it(tmp_path):
+    file, half = Gltf(), 0.5**0.5
+    copies = {
+        "TRANSLATION": file.array([(10, 0, 0), (20, 0, 0), (30, 0, 0)]),
+        "ROTATION": file.array([(0, 0, 0, 1), (0, 0, half, half), (0, 0, 0, 1)]),
+        "SCALE": file.array([(1, 1, 1), (2, 1, 1), (-1, 1, 1)]),
+    }
+    node = {"scale": [2, 2, 2], "extensions": {"EXT_mesh_gpu_instancing": {"attributes": copies}}}
+    attributes = {"NORMAL": file.array([(0, 0, 1)] * 3), "TEXCOORD_0": file.array([(0.2, 0.7)] * 3)}
+    file.shape(node=node, attributes=attributes, material=file.material(CHEQUER))
+    file.clip("rise", 0, "translation", [0, 1], [(0, 0, 0), (0, 8, 0)])
+    file["extensionsRequired"] = ["EXT_mesh_gpu_instancing"]
+    asset = load_model(file.write(tmp_path / "a.glb"))
+    expected = [
+        [(20, 0, 0), (22, 0, 0), (20, 2, 0)],
+        [(40, 0, 0), (40, 4, 0), (38, 0, 0)],
+        [(60, 2, 0), (58, 0, 0), (60, 0, 0)],  # The mirrored one still faces +z.
+    ]
+    assert np.allclose(triangles(asset), expected, atol=1e-4)
+    assert np.allclose(asset.normals, (0, 0, 1))
+    assert painted(asset) == [BLUE] * 3
+    assert np.allclose(asset.clips["rise"].pose(0.5)[0] - asset.vertices, (0, 4, 0), atol=1e-4)
+
+
+def test_a_hidden_node_hides_its_children(tmp_path):
+    file = Gltf()
+    file.shape(node={"translation": [5, 0, 0]})
+    file.shape(node={"children": [0], "extensions": {"KHR_node_visibility": {"visible": False}}})
+    file.shape()
+    file["extensionsRequired"] = ["KHR_node_visibility", "KHR_lights_punctual"]
+    assert np.array_equal(triangles(load_model(file.write(tmp_path / "a.glb"))), [TRIANGLE])
 
 
 def test_interleaved_quantised_and_sparse_vertices(tmp_path):
@@ -100,7 +136,7 @@ def test_each_material_keeps_its_colour_texture_and_wrapping(tmp_path):
 def test_alpha_cuts_holes_unless_the_material_is_opaque(tmp_path, mode, alpha):
     file = Gltf()
     material = file.material([[(9, 9, 9, 100), (9, 9, 9, 200)]], alphaMode=mode)
-    file.shape(attributes={"TEXCOORD_0": file.array([(0, 0)] * 3)}, material=material)
+    file.shape(attributes={"TEXCOORD_0": file.array([(0, 0), (1, 0), (0, 1)])}, material=material)
     assert load_model(file.write(tmp_path / "a.glb")).texture[0, :, 3].tolist() == [alpha, 255]
 
 

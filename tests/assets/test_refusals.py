@@ -56,6 +56,17 @@ def many_copies(file):
     file["nodes"] += [{"mesh": 1}] * 60
 
 
+def many_instances(file):
+    copies = {"attributes": {"SCALE": file.array(np.ones((60, 3)))}}
+    node = {"extensions": {"EXT_mesh_gpu_instancing": copies}}
+    file.shape(TRIANGLE, [0, 1, 2] * 20_000, node)
+
+
+def all_clear(file):
+    (primitive,) = file["meshes"][0]["primitives"]
+    primitive["material"] = file.material(colour=(1, 1, 1, 0), alphaMode="MASK")
+
+
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
@@ -65,6 +76,9 @@ def many_copies(file):
         (lambda f: f["accessors"][0].update(count=10**12), "3,000,000 vertices"),
         (lambda f: f["accessors"][0].update(count=4), "cut short"),
         (many_copies, "1,000,000 triangles"),
+        (many_instances, "1,000,000 triangles"),
+        (all_clear, "all of it is transparent"),
+        (lambda f: f.update(extensionsRequired=["EXT_made_up"]), "the extension EXT_made_up"),
         (lambda f: f["nodes"].extend([{"children": [0]}] * 2), "share a child"),
         (lambda f: f.shape(TRIANGLE, [0, 1, 3]), "vertices that it does not have"),
         (

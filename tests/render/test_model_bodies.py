@@ -112,6 +112,35 @@ def test_a_texture_is_upright_two_sided_and_has_holes(canvas, tmp_path):
         assert not changed(pixels, sky)[y, x]
 
 
+def test_each_material_shows_its_back_or_not(canvas, tmp_path):
+    file, card = Gltf(), np.array([(0, 1, 1), (0, 1, -1), (0, -1, 0)])
+    file.shape(card, material=file.material(colour=(1, 0, 0), doubleSided=True))
+    file.shape(card - (0, 2, 0), material=file.material(colour=(0, 1, 0)))
+    frame = after(0, stage_with(file.write(tmp_path / "a.glb")))
+    front, back = (canvas.draw(frame, eye=(0, 0, side)) for side in (4, -4))
+    assert min(coloured(side).sum() for side in (front, back)) > 1000
+    assert (coloured(front, 1).sum() > 1000, coloured(back, 1).sum()) == (True, 0)
+
+
+@pytest.mark.parametrize("obstacle", [False, True])
+def test_a_palettes_colours_are_drawn_unmixed(canvas, tmp_path, obstacle):
+    file, palette = Gltf(), np.tile(np.eye(3) * 255, (1, 85, 1))
+    material = file.material(palette, {"wrapS": 33071})
+    for x, texel in enumerate((0, 1, 254)):
+        file.swatch(x, material, ((texel + 0.5) / 255, 0.5))
+    path = file.write(tmp_path / "a.glb")
+    if obstacle:
+        volume = Volume("mesh", (0, 0, 0), (1.5, 0.5, 1e-6), file=str(path))
+        frame = frame_of([], stage=stage_of(look=PLAIN, obstacles=(volume,)))
+    else:
+        frame = after(0, stage_with(path, {"model_forward": "+x", "model_scale": 3}))
+    pixels = canvas.draw(frame)
+    for channel in range(3):
+        x, y = pixel_of(canvas, (channel - 1.2, -0.2, 0)).astype(int)
+        assert pixels[y, x, channel] > 120
+        assert np.delete(pixels[y, x], channel).max() < 25
+
+
 def test_it_keeps_its_size_and_colour_from_near_to_far(canvas, tmp_path):
     frame = after(
         0, stage_with(brick(tmp_path / "a.glb"), {"model_scale": 2, "model_clip": "none"})
