@@ -4,18 +4,24 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from PIL import Image
 
 from orndroids.core.errors import InputError, import_extra
 from orndroids.core.files import check_output, replacing
+from orndroids.core.text import printable, truncate
 from orndroids.lab.measures import MEASURES
 from orndroids.lab.series import Series
 
+if TYPE_CHECKING:
+    from orndroids.core.shaping import Line
+
 MAKER = "Orndroids plot"
 FRACTIONS = ("polarization", "milling", "purity")
+_IMAGE_EM = 96  # Pixels to the em, of text that is shown as an image. It is enough for print.
+_ANCHORS = {"left": (0, 0.5), "center": (0.5, 0.5), "right": (1, 0.5)}
 _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -55,10 +61,66 @@ def styled_page(size: tuple[float, float], **style: Any) -> Iterator[Any]:
         yield Figure(size, layout="constrained")
 
 
+def short_label(name: str, most: int) -> str:
+    """A user's name, cut at the width of so many letters."""
+    return printable(truncate(name, most))
+
+
+def use_system_fonts(page: Any) -> None:
+    """Give each text of a finished Figure the system's fonts for what matplotlib's own lacks."""
+    from matplotlib import font_manager
+    from matplotlib.text import Text
+
+    for text in page.findobj(Text):
+        words = "\n".join(map(printable, text.get_text().split("\n")))
+        text.set_text(words)
+        if words.isascii() or not text.get_visible():
+            continue
+        usual = font_manager.findfont(text.get_fontproperties())
+        if all(font_manager.get_font(usual).get_char_index(ord(c)) for c in printable(words)):
+            continue
+        from orndroids.core.shaping import shape
+
+        line = shape(printable(words), Path(usual))
+        line.warn_of_boxes()
+        faces = [face for face in line.faces if not face.is_coloured]
+        for path in {str(face.path) for face in faces}:
+            if all(known.fname != path for known in font_manager.fontManager.ttflist):
+                font_manager.fontManager.addfont(path)  # Its list is as old as its cache.
+        # These go first, or a word would be broken between the usual font's letters and theirs.
+        text.set_fontfamily([*(face.family for face in faces), *text.get_fontfamily()])
+        if any(face.is_coloured or face.is_variable for face in line.faces):
+            _show_as_image(page, text, line)
+
+
+def _show_as_image(page: Any, text: Any, line: "Line") -> None:
+    """Have a text only hold the place for a picture of it.
+
+    matplotlib can neither draw coloured emoji nor choose the weight of a variable font.
+    """
+    from matplotlib.colors import to_rgb
+    from matplotlib.image import BboxImage
+    from matplotlib.transforms import Bbox
+
+    ink = tuple(round(255 * channel) for channel in to_rgb(text.get_color()))
+    picture, _ = line.picture(_IMAGE_EM, ink)
+    picture = picture.crop(picture.getbbox()).rotate(text.get_rotation(), expand=True)
+
+    def place(renderer: Any) -> Any:
+        held = text.get_window_extent(renderer)
+        scale = renderer.points_to_pixels(text.get_fontsize()) / _IMAGE_EM
+        box = Bbox.from_bounds(0, 0, scale * picture.width, scale * picture.height)
+        return box.anchored(_ANCHORS[text.get_horizontalalignment()], held)
+
+    text.set_alpha(0)
+    image = BboxImage(place, resample=True, data=np.asarray(picture), zorder=10, in_layout=False)
+    page.add_artist(image)
+
+
 def save_page(page: Any, file: Path | BinaryIO, dpi: int = 110) -> None:
     """Write a Figure, as a PNG unless a name says otherwise."""
     with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.filterwarnings("ignore", "Glyph")  # The plot shows a box in its place.
+        warnings.filterwarnings("ignore", "Glyph")  # `use_system_fonts` has seen to those.
         if not isinstance(file, Path):
             page.savefig(file, dpi=dpi, format="png")
             return
@@ -72,6 +134,7 @@ def figure(path: Path, rows: int, columns: int, size: tuple[float, float]) -> It
     """Yield a grid of axes as a flat list, and save it afterwards."""
     with styled_page(size) as page:
         yield list(page.subplots(rows, columns, squeeze=False).flat)
+        use_system_fonts(page)
         save_page(page, path)
 
 
@@ -110,5 +173,5 @@ def plot_series(path: Path, series: Series) -> None:
         page, lines = grid[0].figure, list(grid[0].lines)
         page.suptitle(series.name)
         if len(lines) > 1:
-            labels = [*(style.name[:24] for style in styles), "all"]
+            labels = [*(short_label(style.name, 24) for style in styles), "all"]
             page.legend(lines, labels, loc="outside lower center", ncols=6)

@@ -4,11 +4,12 @@ from typing import Any
 
 import moderngl
 import numpy as np
-from font_source_sans_pro import font_files_ttf
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from orndroids.core.frame import Stage, Volume
 from orndroids.core.orientation import rotate
+from orndroids.core.text import truncate
+from orndroids.render.lettering import SEMIBOLD, Font
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.themes import srgb
 
@@ -54,11 +55,12 @@ class PlaceNames(GLResources):
 
 
 def _lettering(name: str) -> Image.Image:
-    text = " ".join(name.replace("_", " ").split())[:_MOST_CHARACTERS]
-    font = ImageFont.truetype(font_files_ttf["SourceSansProSemibold"], 0.66 * _LINE)
-    image = Image.new("L", (round(font.getlength(text)) + _LINE // 2, _LINE))
-    ImageDraw.Draw(image).text((image.width / 2, _LINE / 2), text, 255, font, "mm")
-    return image
+    """The coverage of a name, which is drawn in its place's colour. So emoji have only shades."""
+    text = truncate(" ".join(name.replace("_", " ").split()), _MOST_CHARACTERS)
+    font = Font(SEMIBOLD, 0.66 * _LINE)
+    image = Image.new("RGB", (round(font.length(text)) + _LINE // 2, _LINE))
+    font.draw(image, (image.width / 2, _LINE / 2), text, (255, 255, 255), "mm")
+    return image.convert("L")
 
 
 def _layout(stage: Stage, place: Volume, aspect: float) -> dict[str, Any]:

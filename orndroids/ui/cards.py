@@ -1,13 +1,14 @@
-"""Text on rounded cards, set by Pillow so that it needs no panel library."""
+"""Text on rounded cards, which needs no panel library."""
 
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from itertools import islice
 
 import moderngl
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from orndroids.core.text import truncate, wrap
+from orndroids.render.lettering import REGULAR, SEMIBOLD, Font
 from orndroids.ui import style
 from orndroids.ui.overlay import VERTEX, Box, Overlay
 from orndroids.ui.style import Rgba
@@ -101,23 +102,23 @@ class Cards:
         self._overlay.draw(texture, 0, 6, (*quad["place"][0], *quad["place"][2]))
 
 
-Run = tuple[float, int, str, ImageFont.FreeTypeFont, Rgba]  # x in pixels, line, text, font, ink
+Run = tuple[float, int, str, Font, Rgba]  # x in pixels, line, text, font, ink
 
 
 def typeset(card: Card, scale: float, widest: float, tallest: float = 1e4) -> Image.Image:
     """The card as an RGBA picture, `scale` pixels to the point, or fewer where it would not fit."""
     pad_x, pad_y = (round(pad * scale) for pad in PADDING)
     if isinstance(card.content, str):
-        font = _font(style.REGULAR, scale)
+        font = Font(REGULAR, TYPE_SIZE * scale)
         lines = _wrap(card.content, font, min(widest, WIDEST_TEXT) * scale - 2 * pad_x)
-        lengths = np.array([font.getlength(line.rstrip()) for line in lines])
+        lengths = np.array([font.length(line) for line in lines])
         indents = (lengths.max() - lengths) / 2 * card.centred
         runs: list[Run] = [
-            (indents[row], row, line.rstrip(), font, style.INK) for row, line in enumerate(lines)
+            (indents[row], row, line, font, style.INK) for row, line in enumerate(lines)
         ]
     else:
         runs, pad_x, pad_y = _tabulate(card.content, scale), 2 * pad_x, 2 * pad_y
-    width = round(max(x + font.getlength(text) for x, _, text, font, _ in runs)) + 2 * pad_x
+    width = round(max(x + font.length(text) for x, _, text, font, _ in runs)) + 2 * pad_x
     height = round((max(run[1] for run in runs) + 1) * LINE * scale) + 2 * pad_y
     # Pillow does not smooth shapes, so the outline is drawn large and reduced.
     outline = Image.new("L", (3 * width, 3 * height))
@@ -125,54 +126,31 @@ def typeset(card: Card, scale: float, widest: float, tallest: float = 1e4) -> Im
         (0, 0, 3 * width - 1, 3 * height - 1), 3 * style.ROUNDING * scale, _bytes(card.fill)[3]
     )
     image = Image.new("RGB", (width, height), _bytes(card.fill)[:3])
-    pen = ImageDraw.Draw(image)
     for x, row, text, font, ink in runs:
-        pen.text((pad_x + x, pad_y + (row + 0.5) * LINE * scale), text, _bytes(ink)[:3], font, "lm")
+        place = pad_x + x, pad_y + (row + 0.5) * LINE * scale
+        font.draw(image, place, text, _bytes(ink)[:3], "lm")
     image.putalpha(outline.reduce(3))
     if not isinstance(card.content, str):  # A table cannot be wrapped.
         image.thumbnail((max(widest * scale, 1), max(tallest * scale, 1)), Image.Resampling.LANCZOS)
     return image
 
 
-def paste_over(image: Image.Image, card: Image.Image, corner: tuple[int, int] = (0, 0)) -> None:
-    """Blend an RGBA card over a picture, which may be transparent itself."""
-    if image.has_transparency_data:
-        image.alpha_composite(card, corner)
-    else:
-        image.paste(card, corner, card)
-
-
 def _tabulate(columns: tuple[tuple[tuple[str, str], ...], ...], scale: float) -> list[Run]:
-    regular, bold = _font(style.REGULAR, scale), _font(style.SEMIBOLD, scale)
+    regular, bold = Font(REGULAR, TYPE_SIZE * scale), Font(SEMIBOLD, TYPE_SIZE * scale)
     runs: list[Run] = []
     left = 0.0
     for rows in columns:
-        tab = left + max(bold.getlength(term) for term, _ in rows) + 16 * scale
+        tab = left + max(bold.length(term) for term, _ in rows) + 16 * scale
         for row, (term, meaning) in enumerate(rows):
             runs.append((left, row, term, bold, style.INK if meaning else style.ACCENT))
             runs.append((tab, row, meaning, regular, style.FAINT))
-        left = tab + max(regular.getlength(meaning) for _, meaning in rows) + 40 * scale
+        left = tab + max(regular.length(meaning) for _, meaning in rows) + 40 * scale
     return runs
 
 
-def _wrap(text: str, font: ImageFont.FreeTypeFont, widest: float) -> list[str]:
-    lines: list[str] = []
-    for paragraph in text[:MOST_CHARACTERS].split("\n"):
-        rest = "".join(c if c.isprintable() else " " for c in paragraph)
-        while len(rest) > 1 and font.getlength(rest) > widest and len(lines) <= MOST_LINES:
-            fits = max(1, int(len(rest) * widest / font.getlength(rest)))
-            while fits > 1 and font.getlength(rest[:fits]) > widest:
-                fits -= 1
-            cut = rest.rfind(" ", fits // 2, fits) + 1 or fits
-            lines.append(rest[:cut])
-            rest = rest[cut:]
-        lines.append(rest)
+def _wrap(text: str, font: Font, widest: float) -> list[str]:
+    lines = list(islice(wrap(truncate(text, MOST_CHARACTERS), font.length, widest), MOST_LINES + 1))
     return lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES - 1], "…"]
-
-
-@cache
-def _font(path: Path, scale: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(path, TYPE_SIZE * scale)
 
 
 def _bytes(colour: Rgba) -> tuple[int, ...]:

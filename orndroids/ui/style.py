@@ -1,13 +1,6 @@
-"""The colours and type of everything that is written over the picture."""
-
-from pathlib import Path
-
-from font_source_sans_pro import font_files_ttf
+"""The colours and sizes of everything that is written over the picture."""
 
 Rgba = tuple[float, float, float, float]
-
-REGULAR = Path(font_files_ttf["SourceSansPro"])
-SEMIBOLD = Path(font_files_ttf["SourceSansProSemibold"])
 
 INK: Rgba = (0.93, 0.95, 0.98, 1.0)
 FAINT: Rgba = (0.64, 0.69, 0.77, 1.0)

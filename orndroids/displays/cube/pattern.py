@@ -2,17 +2,18 @@
 
 import moderngl
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from orndroids.displays.cube.walls.layout import Layout, Wall
 from orndroids.render import Target
+from orndroids.render.lettering import SEMIBOLD, Font
 from orndroids.render.resources import GLResources, set_uniforms
 from orndroids.render.view import Viewport
-from orndroids.ui.style import SEMIBOLD
 
 GREYS = (0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100)  # per cent of the full signal
 _SPACINGS = np.outer(10.0 ** np.arange(-2, 4), (1, 2, 5)).ravel()  # metres
 _CARD = (780, 210)
+_BLACK, _SILVER, _WHITE = (0, 0, 0), (192, 192, 192), (255, 255, 255)
 
 
 class Pattern(GLResources):
@@ -56,13 +57,13 @@ class Pattern(GLResources):
 
 def _card(name: str, words: str) -> Image.Image:
     card, (width, height) = Image.new("RGB", _CARD), _CARD
-    pen, small = ImageDraw.Draw(card), ImageFont.truetype(SEMIBOLD, 26)
-    size = min(72, 72 * (width - 40) / max(ImageFont.truetype(SEMIBOLD, 72).getlength(name), 1))
-    pen.text((width / 2, 48), name, "white", ImageFont.truetype(SEMIBOLD, size), "mm")
-    pen.text((width / 2, 108), words, "silver", small, "mm")
+    pen, small = ImageDraw.Draw(card), Font(SEMIBOLD, 26)
+    size = min(72, 72 * (width - 40) / max(Font(SEMIBOLD, 72).length(name), 1))
+    Font(SEMIBOLD, size).draw(card, (width / 2, 48), name, _WHITE, "mm")
+    small.draw(card, (width / 2, 108), words, _SILVER, "mm")
     step = width // len(GREYS)
     for index, percent in enumerate(GREYS):
         pen.rectangle((index * step, 135, (index + 1) * step, height), (round(2.55 * percent),) * 3)
-        ink = "black" if percent > 50 else "white"
-        pen.text(((index + 0.5) * step, 192), str(percent), ink, small, "mm")
+        ink = _BLACK if percent > 50 else _WHITE
+        small.draw(card, ((index + 0.5) * step, 192), str(percent), ink, "mm")
     return card

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import moderngl
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from orndroids.core.look import StereoMode
 from orndroids.displays.cube.outside import Outside
@@ -15,9 +15,9 @@ from orndroids.displays.cube.walls.layout import Layout
 from orndroids.displays.cube.wands import WandPass
 from orndroids.playback.commands import command
 from orndroids.render import Target, default_samples
+from orndroids.render.lettering import SEMIBOLD, Font
 from orndroids.render.resources import GLResources
 from orndroids.render.view import Viewport
-from orndroids.ui import style
 from orndroids.ui.screen import Screen
 from orndroids.ui.window import CursorMove, Window
 
@@ -117,7 +117,7 @@ class Preview(Screen):
     def _names(self, size: tuple[int, int], flat: Viewport) -> Image.Image:
         """The walls' names and outlines, on a transparent image."""
         scale = self.window.scale
-        font = ImageFont.truetype(style.SEMIBOLD, 14 * scale)
+        font = Font(SEMIBOLD, 14 * scale)
         sheet = Image.new("RGBA", size, (*_INK, 0))
         pen = ImageDraw.Draw(sheet)
         for wall, (x, y, width, height) in self._unfolded.placed(flat[2:]):
@@ -125,9 +125,9 @@ class Preview(Screen):
                 break
             left, top = flat[0] + x, size[1] - flat[1] - y - height
             pen.rectangle((left, top, left + width, top + height), outline=(*_INK, 46))
-            name = wall.name
-            if font.getlength(name) < width - 16 * scale and height > 40 * scale:
-                tag = (left, top, left + font.getlength(name) + 14 * scale, top + 23 * scale)
+            length = font.length(wall.name)
+            if length < width - 16 * scale and height > 40 * scale:
+                tag = (left, top, left + length + 14 * scale, top + 23 * scale)
                 pen.rectangle(tag, (11, 13, 19, 150))
-                pen.text((left + 7 * scale, top + 2 * scale), name, _INK, font)
+                font.draw(sheet, (left + 7 * scale, top + 2 * scale), wall.name, _INK, "la")
         return sheet

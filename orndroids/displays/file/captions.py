@@ -4,9 +4,10 @@ from functools import lru_cache
 
 from PIL import Image
 
+from orndroids.render.lettering import paste_over
 from orndroids.render.view import Viewport
 from orndroids.ui import style
-from orndroids.ui.cards import Card, paste_over, typeset
+from orndroids.ui.cards import Card, typeset
 
 _WIDTH, _HEIGHT = 400, 360  # points; the picture is at least this large, whatever its pixels
 _SMALLEST = 0.75  # pixels to the point, below which type cannot be read

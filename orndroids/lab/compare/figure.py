@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from orndroids.core.text import characters, printable, truncate, width
 from orndroids.lab.compare.notes import scales_differ
 from orndroids.lab.compare.sides import Side
 from orndroids.lab.members import Doubles, Members
-from orndroids.lab.plots import styled_page
+from orndroids.lab.plots import styled_page, use_system_fonts
 from orndroids.lab.tables.columns import length
 from orndroids.lab.tables.correlation import correlation
 from orndroids.lab.tables.neighbours import neighbours
@@ -52,12 +53,18 @@ def comparison_figure(a: Side, b: Side) -> Any:
             f"Distances are in each side's own {said}. Brighter is denser. Bands are 95% margins."
         )
         page.supxlabel(foot, size=11, color="#666666")
+        use_system_fonts(page)
     return page
 
 
 def _shortened(name: str) -> str:
-    name = "".join(c if c.isprintable() else " " for c in name)
-    return name if len(name) <= 36 else f"{name[:17]}…{name[-18:]}"
+    name = printable(name)
+    if width(name) <= 36:
+        return name
+    end = characters(name)[-18:]
+    while width("".join(end)) > 18:
+        del end[0]
+    return f"{truncate(name, 17)}…{''.join(end)}"
 
 
 def _late_frame(side: Side) -> Members:

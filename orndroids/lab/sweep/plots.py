@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.lab.plots import FRACTIONS, figure, label_measure
+from orndroids.core.text import printable
+from orndroids.lab.plots import FRACTIONS, figure, label_measure, short_label
 from orndroids.lab.sweep.results import Row
 from orndroids.trajectory.csv_file import from_text
 
@@ -73,7 +74,10 @@ def _error_bars(axes: Any, name: str, rows: list[Row], key: str) -> None:
         style |= {"marker": "o", "markersize": 4, "capsize": 3}
         lines.append(axes.errorbar(places, list(map(np.mean, seeds)), errors, **style))
     if tribes:
-        axes.legend(lines, ["all", *(from_text(each).rpartition(".")[0][:24] for each in tribes)])
+        labels = [short_label(from_text(each).rpartition(".")[0], 24) for each in tribes]
+        axes.legend(lines, ["all", *labels])
+    if places is ticks:  # Or the labels would be made only as they are drawn, in the usual font.
+        axes.set_xticks(range(len(ticks)), [*map(printable, ticks)])
     label_measure(axes, name)
 
 
@@ -99,4 +103,4 @@ def _short(value: str) -> str:
     try:
         return f"{float(value):.5g}"
     except ValueError:
-        return value
+        return printable(value)

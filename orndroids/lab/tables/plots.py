@@ -8,7 +8,7 @@ import numpy as np
 
 from orndroids.core.errors import InputError
 from orndroids.lab.members import Doubles
-from orndroids.lab.plots import check_plot, figure
+from orndroids.lab.plots import check_plot, figure, short_label
 from orndroids.lab.shape import AXES
 from orndroids.lab.tables.columns import Columns, length
 from orndroids.lab.tables.leaders import mean_leads
@@ -105,7 +105,8 @@ def _ranking(axes: Any, names: Sequence[Any], values: Doubles, margins: Doubles 
         return
     errors = None if margins is None else margins[order]
     axes.errorbar(values[order], range(len(order)), xerr=errors, fmt="o", markersize=4)
-    axes.set_yticks(range(len(order)), [str(names[at])[:16] for at in order], fontsize=7)
+    labels = [short_label(str(names[at]), 16) for at in order]
+    axes.set_yticks(range(len(order)), labels, fontsize=7)
 
 
 def _leaders(grid: Sequence[Any], table: Columns) -> None:
@@ -165,7 +166,7 @@ def plot_table(path: Path, name: str, table: Columns, title: str, *, by_tribe: b
         for at, tribe in enumerate(tribes or [""]):
             row = grid[at * across : (at + 1) * across]
             part = {n: c[table["tribe"] == tribe] for n, c in table.items()} if tribes else table
-            row[0].set_title(tribe[:40], loc="right" if name == "shape" else "left")
+            row[0].set_title(short_label(tribe, 40), loc="right" if name == "shape" else "left")
             if length(part):
                 draw(row, part)
             else:

@@ -6,6 +6,7 @@ import moderngl
 from slimgui import imgui, implot
 
 from orndroids.ui.overlay import Overlay
+from orndroids.ui.panel import words
 from orndroids.ui.window import Blur, Button, CursorMove, Event, Key, Text, Wheel
 
 _BUTTONS = {"left": 0, "right": 1, "middle": 2}
@@ -19,6 +20,7 @@ class Backend:
     def __init__(self, ctx: moderngl.Context) -> None:
         self._overlay = Overlay(ctx, imgui.INDEX_SIZE)
         self._textures: dict[int, moderngl.Texture] = {}
+        self._words: dict[int, moderngl.Texture] = {}
         self._context = imgui.create_context()
         self._plots = implot.create_context()
         self._io = imgui.get_io()
@@ -57,6 +59,7 @@ class Backend:
         self._io.display_size = points
         self._io.display_framebuffer_scale = scale, scale
         self._io.delta_time = max(seconds, 1e-4)
+        words.images.clear()
         imgui.new_frame()
 
     def end(self) -> None:
@@ -65,6 +68,11 @@ class Backend:
         self._laid_out = True
         for texture in imgui.get_draw_data().textures or ():
             self._serve(texture)
+        for name in self._words.keys() - words.images.keys():
+            self._words.pop(name).release()
+        for name in words.images.keys() - self._words.keys():
+            image = words.images[name]
+            self._words[name] = self._overlay.ctx.texture(image.size, 4, image.tobytes())
 
     def draw(self, screen: moderngl.Framebuffer) -> None:
         """Draw the last layout, as often as needed."""
@@ -82,7 +90,8 @@ class Backend:
                     ),
                 )
             for run in layer.commands:
-                texture = self._textures[run.tex_ref.get_tex_id()]
+                name = run.tex_ref.get_tex_id()
+                texture = self._words.get(name) or self._textures[name]
                 self._overlay.draw(texture, run.idx_offset, run.elem_count, run.clip_rect)
         self._overlay.end()
 

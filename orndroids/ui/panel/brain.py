@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from slimgui import imgui
 
+from orndroids.core.text import shorten
 from orndroids.ui import style
+from orndroids.ui.panel import words
 from orndroids.ui.panel.marks import arrowhead
-from orndroids.ui.panel.widgets import ink, plain
+from orndroids.ui.panel.widgets import ink
 
 if TYPE_CHECKING:
     from orndroids.simulation.inspection import BrainGraph
@@ -33,8 +35,8 @@ def layers(graph: "BrainGraph") -> list[list[str]]:
 def draw(graph: "BrainGraph", lit: Collection[str], fired: str) -> None:
     """Fill the width of the current window. A node's tooltip lists the ways out of it."""
     width = imgui.get_content_region_avail()[0]
-    names = {node: plain(text, 30) for node, text in graph.nodes.items()}
-    widths = {node: imgui.calc_text_size(text)[0] + 16 for node, text in names.items()}
+    names = {node: shorten(text, 30) for node, text in graph.nodes.items()}
+    widths = {node: words.size(text)[0] + 16 for node, text in names.items()}
     rows = [row for layer in layers(graph) for row in _wrapped(layer, widths, width)]
     left, top = imgui.get_cursor_screen_pos()
     middles = {}
@@ -58,10 +60,13 @@ def draw(graph: "BrainGraph", lit: Collection[str], fired: str) -> None:
         corners = tuple(middle - half), tuple(middle + half)
         fill, text = (style.ACCENT, style.CARD) if node in lit else ((0.17, 0.2, 0.28), style.INK)
         canvas.add_rect_filled(*corners, ink(fill), 7)
-        canvas.add_text(tuple(middle - half + (8, 2)), ink(text), names[node])
+        words.draw(canvas, tuple(middle - half + (8, 2)), ink(text), names[node])
         if imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(*corners):
             ways = [f"to {names[to]}: {why}" for at, to, why in graph.edges if at == node]
-            imgui.set_tooltip("\n".join(plain(line, 90) for line in (graph.nodes[node], *ways)))
+            if imgui.begin_tooltip():
+                lines = (shorten(line, 90) for line in (graph.nodes[node], *ways))
+                words.paragraph("\n".join(lines), imgui.get_io().display_size[0])
+                imgui.end_tooltip()
 
 
 def _wrapped(layer: list[str], widths: dict[str, float], room: float) -> list[list[str]]:

@@ -2,10 +2,12 @@
 
 from slimgui import imgui
 
+from orndroids.core.text import shorten
 from orndroids.playback.commands import Send
 from orndroids.playback.player import PlayerState
 from orndroids.render.colours import Rgb
-from orndroids.ui.panel.widgets import align_right, plain, slider, swatch
+from orndroids.ui.panel import words
+from orndroids.ui.panel.widgets import align_right, slider, swatch
 
 MOST_ENTRIES = 12
 
@@ -35,11 +37,11 @@ def legend(entries: list[tuple[str, Rgb]], title: str) -> None:
     """What the colours mean."""
     imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 1)
     if title:
-        imgui.text(plain(title, 24))
+        words.write(shorten(title, 24))
     shown = entries if len(entries) <= MOST_ENTRIES else entries[: MOST_ENTRIES - 1]
     for name, colour in shown:
         swatch(colour)
-        imgui.text(plain(name, 20))
+        words.write(shorten(name, 20))
     if hidden := len(entries) - len(shown):
         imgui.text_disabled(f"and {hidden} more")
     imgui.pop_style_var()

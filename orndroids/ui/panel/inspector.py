@@ -8,6 +8,7 @@ import numpy as np
 from slimgui import imgui
 
 from orndroids.core.frame import Frame
+from orndroids.core.text import shorten
 from orndroids.playback.commands import Send
 from orndroids.playback.player import PlayerState
 from orndroids.render import tribe_colours
@@ -15,9 +16,9 @@ from orndroids.render.picking import drawn_at, nearest_images
 from orndroids.render.rows import rows_of
 from orndroids.render.view import Array
 from orndroids.ui import style
-from orndroids.ui.panel import brain
+from orndroids.ui.panel import brain, words
 from orndroids.ui.panel.marks import Marks
-from orndroids.ui.panel.widgets import align_right, bar, figure, ink, number, plain, section, swatch
+from orndroids.ui.panel.widgets import align_right, bar, figure, ink, number, section, swatch
 
 if TYPE_CHECKING:
     from orndroids.simulation import Inspection
@@ -68,8 +69,8 @@ class Inspector:
             self._send("watch", None)
         imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
         swatch(tribe_colours(frame.stage)[tribe])
-        imgui.text(plain(frame.stage.tribes[tribe].name, 26))
-        figure("State", plain(frame.state_names[frame.state[row]], 22))
+        words.write(shorten(frame.stage.tribes[tribe].name, 26))
+        figure("State", shorten(frame.state_names[frame.state[row]], 22))
         if inspection:
             self._details(inspection)
         else:
@@ -83,7 +84,7 @@ class Inspector:
             brain.draw(inspection.graph, inspection.lit, inspection.fired)
             if inspection.fired:
                 imgui.text_disabled("Last fired")
-                imgui.text_wrapped(plain(inspection.fired, 160))
+                words.paragraph(shorten(inspection.fired, 160))
         # The senses come first, since the number of forces changes from tick to tick.
         if section("Senses", self._unfolded, self._heading):
             for name, value in inspection.senses.items():

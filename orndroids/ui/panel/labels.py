@@ -8,6 +8,7 @@ from slimgui import imgui
 from orndroids.render.view import Array
 from orndroids.ui import style
 from orndroids.ui.overlay import Box
+from orndroids.ui.panel import words
 from orndroids.ui.panel.widgets import ink, legible
 
 PADDING, GAP = (6, 1), 2  # points
@@ -34,7 +35,7 @@ def write_clear(
     wanted: Array, text: str, colour: Sequence[float], within: Box, taken: list[Box], reach: float
 ) -> None:
     """Write a label at or near a place, and add its box to `taken`. With no room, leave it out."""
-    half = np.array(imgui.calc_text_size(text)) / 2 + PADDING
+    half = np.array(words.size(text)) / 2 + PADDING
     if (middle := free_place(wanted, half, within, taken, reach)) is None:
         return
     taken.append((*(middle - half), *(middle + half)))
@@ -43,7 +44,7 @@ def write_clear(
 
 def write(middle: Array, text: str, colour: Sequence[float]) -> None:
     """Write a label with its middle at a place in the window."""
-    canvas, half = imgui.get_background_draw_list(), np.array(imgui.calc_text_size(text)) / 2
+    canvas, half = imgui.get_background_draw_list(), np.array(words.size(text)) / 2
     box = tuple(middle - half - PADDING), tuple(middle + half + PADDING)
     canvas.add_rect_filled(*box, ink(style.CARD, 0.85), 6)
-    canvas.add_text(tuple(middle - half), ink(legible(colour)), text)
+    words.draw(canvas, tuple(middle - half), ink(legible(colour)), text)

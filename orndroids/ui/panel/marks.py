@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from slimgui import imgui
 
 from orndroids.core.frame import Frame
+from orndroids.core.text import shorten
 from orndroids.render import View, tribe_colours
 from orndroids.render.picking import drawn_at, nearest_images
 from orndroids.render.rows import counts, sample_of
 from orndroids.render.view import Array
 from orndroids.ui import style
 from orndroids.ui.overlay import Box
-from orndroids.ui.panel import labels
-from orndroids.ui.panel.widgets import ink, plain
+from orndroids.ui.panel import labels, words
+from orndroids.ui.panel.widgets import ink
 from orndroids.ui.window import CursorMove
 
 FARTHEST = 2e4  # Points off the window beyond which a line is not worth drawing.
@@ -92,7 +93,7 @@ class Marks:
             self.canvas.add_line(tuple(tail), neck, ink(style.CARD, 0.7), 4.6)
             self.canvas.add_line(tuple(tail), neck, ink(colour), 2.4)
             arrowhead(self.canvas, tail, tip, ink(colour), head)
-            reach = np.array(imgui.calc_text_size(plain(text))) / 2 + (12, 6)
+            reach = np.array(words.size(shorten(text))) / 2 + (12, 6)
             self.label(tip + along * reach, text, colour)
 
     def label(
@@ -100,7 +101,7 @@ class Marks:
     ) -> None:
         """Words within `reach` points of a place in or near the view, drawn over all the lines."""
         if (np.abs(middle - self._corner - self.size / 2) < 0.56 * self.size).all():
-            self._labels.append((middle, plain(text), colour, reach))
+            self._labels.append((middle, shorten(text), colour, reach))
 
 
 def outline_tribes(marks: Marks, frame: Frame, lag: float) -> None:

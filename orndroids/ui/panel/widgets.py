@@ -6,10 +6,12 @@ from contextlib import contextmanager
 
 from slimgui import imgui, implot
 
+from orndroids.core.text import printable, shorten
+from orndroids.render.lettering import REGULAR, SEMIBOLD
 from orndroids.ui import style
+from orndroids.ui.panel import words
 from orndroids.ui.style import Rgba
 
-TYPE_SIZE = 18.0  # From ascender to descender, which is ImGui's measure.
 LABEL_WIDTH = 104.0
 DARK, LEGIBLE = 0.35, 0.62  # Lightnesses: a dot needs the first, and words the second.
 _CLEAR: Rgba = (0, 0, 0, 0)
@@ -27,8 +29,8 @@ def apply_theme() -> imgui.Font:
     """Set up the current context, and return the font for headings."""
     fonts, theme, colour = imgui.get_io().fonts, imgui.get_style(), imgui.Col
     _, heading = (
-        fonts.add_font_from_memory_ttf(path.read_bytes(), TYPE_SIZE)
-        for path in (style.REGULAR, style.SEMIBOLD)
+        fonts.add_font_from_memory_ttf(path.read_bytes(), words.TYPE_SIZE)
+        for path in (REGULAR, SEMIBOLD)
     )
     theme.window_padding, theme.frame_padding = (12, 10), (8, 3)
     theme.item_spacing, theme.item_inner_spacing = (6, 5), (6, 4)
@@ -83,8 +85,7 @@ def ink(colour: Sequence[float], opacity: float = 1.0) -> int:
 
 def plain(text: str, most: int = 40) -> str:
     """A user's words, on one line of a bounded length."""
-    shown = "".join(c if c.isprintable() else " " for c in text[: most + 1])
-    return shown if len(shown) <= most else shown[: most - 1] + "…"
+    return shorten(text, most)
 
 
 @contextmanager
@@ -115,9 +116,7 @@ def card(
 def explain(sentence: str) -> None:
     """Give the last item a tooltip."""
     if sentence and not imgui.is_item_active() and imgui.begin_item_tooltip():
-        imgui.push_text_wrap_pos(300)
-        imgui.text(sentence)
-        imgui.pop_text_wrap_pos()
+        words.paragraph(sentence, 300)
         imgui.end_tooltip()
 
 
@@ -133,14 +132,12 @@ def label(text: str, sentence: str = "", width: float = LABEL_WIDTH) -> None:
 
 def figure(name: str, value: str, sentence: str = "") -> None:
     """A row with a name on the left and a value on the right. A long name is cut short."""
-    width, shown = imgui.calc_text_size(value)[0], plain(name, 60)
-    room = imgui.get_content_region_avail()[0] - width - 10
-    while len(shown) > 2 and imgui.calc_text_size(shown)[0] > room:
-        shown = shown[:-2] + "…"
-    imgui.text_disabled(shown)
-    explain(sentence or plain(name, 200) * (shown != name))
+    width = words.size(value)[0]
+    shown = words.fit(shorten(name, 60), imgui.get_content_region_avail()[0] - width - 10)
+    words.write(shown, faint=True)
+    explain(sentence or shorten(name, 200) * (shown != name))
     align_right(width)
-    imgui.text(value)
+    words.write(value)
 
 
 def number(value: float) -> str:
@@ -170,17 +167,28 @@ def choice(
 ) -> str | None:
     """A drop-down list. Returns an option in the frame in which it is chosen."""
     chosen = None
-    x, y = imgui.get_cursor_screen_pos()
-    _chevron(x + imgui.calc_item_width() - 13, y + imgui.get_frame_height() / 2, down=True)
+    (x, y), canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+    right, bottom = x + imgui.calc_item_width(), y + imgui.get_frame_height()
+    _chevron(right - 13, (y + bottom) / 2, down=True)
     flags = imgui.ComboFlags.HEIGHT_LARGEST | imgui.ComboFlags.NO_ARROW_BUTTON
-    if imgui.begin_combo(f"##{name}", plain(shown, 21), flags):
-        for option in options:
-            imgui.push_style_color(imgui.Col.TEXT, style.ACCENT if option == shown else style.INK)
-            if imgui.selectable(option)[0]:
+    is_open = imgui.begin_combo(f"##{name}", "", flags)
+    # The words are not given as labels, of which ImGui hides whatever follows a "##".
+    pad_x, pad_y = imgui.get_style().frame_padding
+    canvas.push_clip_rect((x, y), (right, bottom), True)
+    words.draw(canvas, (x + pad_x, y + pad_y), ink(style.INK), shorten(shown, 21))
+    canvas.pop_clip_rect()
+    if is_open:
+        for index, option in enumerate(options):
+            imgui.push_id(index)
+            if imgui.selectable(f"##{printable(option)}")[0]:
                 chosen = option
-            imgui.pop_style_color()
+            imgui.pop_id()
             if describe and imgui.is_item_hovered():
                 explain(describe(option))
+            imgui.same_line(0, 0)
+            imgui.push_style_color(imgui.Col.TEXT, style.ACCENT if option == shown else style.INK)
+            words.write(printable(option))
+            imgui.pop_style_color()
         imgui.end_combo()
     return chosen
 
