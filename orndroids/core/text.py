@@ -21,7 +21,8 @@ _LEADING_VOWEL = re.compile("[\u0e40-\u0e44\u0ec0-\u0ec4]")  # Thai and Lao
 _FLAG_HALVES = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 _VIRAMA = 9  # The combining class of the signs that join Indian consonants.
 _LONGEST_CHARACTER = 12  # Code points. It bounds the work that a pile of marks can make.
-_NEVER_FIRST = "、。，．：；！？）」』】》〉ー々"  # noqa: RUF001
+# Closing punctuation, and Thai signs that end a syllable or a word.
+_NEVER_FIRST = "、。，．：；！？）」』】》〉ー々ะาๆฯ"  # noqa: RUF001
 
 # Unicode's bidirectional classes as single letters, so that its rules are regular expressions.
 # A is an Arabic letter, E a European digit and N an Arabic one. Any other class is a space.
