@@ -61,7 +61,7 @@ class Texture:
             np.unique(self.texels(np.linspace(low[axis], high[axis], 4 * count), axis, count))
             for axis, count in enumerate(size)
         )
-        return bool(self.solid[np.ix_(rows, columns)].any())
+        return bool(self.solid[rows].any(axis=0)[columns].any())
 
 
 _WHITE = Texture(Image.new("RGBA", (1, 1), "white"))

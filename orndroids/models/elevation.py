@@ -68,9 +68,11 @@ def _check_any(known: np.ndarray) -> None:
 
 def _elevations(values: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The heights in 16 bits and where they are known, or None if they are a picture's shades."""
-    found = np.unique(values[known]).astype(int)
+    present = np.zeros(_WHITE + 1, bool)
+    present[values[known]] = True
+    found = np.flatnonzero(present)
     if len(found) > 1 and (found[-1] < _HIGHEST_LAND or found[-1] - found[0] < _FLAT):
-        return values.astype(np.int32), known
+        return values, known
     # Metres again, if all the bright pixels are marks, or heights below zero that lost their sign.
     # A drawing of walls on a floor is as dark and as bright, but has few shades.
     signed = found.astype(np.uint16).view(np.int16)
@@ -79,7 +81,7 @@ def _elevations(values: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.n
     if (marks | land).all() and (land & (signed >= 0)).sum() > 4:
         if (land & (signed < 0)).sum() == 1:
             marks |= found == _WHITE
-        return values.view(np.int16).astype(np.int32), known & ~np.isin(values, found[marks])
+        return values.view(np.int16), known & ~np.isin(values, found[marks], kind="sort")
     return None
 
 
@@ -113,5 +115,7 @@ def _stretched(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     above = values - values[known].min()
     if above.dtype == np.int32:
         above = above.view(np.uint32)  # The difference may be too large for a sign.
-    levels = np.where(known, above, 0).astype(np.float32)
-    return levels / (levels.max() or 1)
+    levels = above.astype(np.float32, copy=False)
+    levels[~known] = 0
+    levels /= levels.max() or 1
+    return levels

@@ -15,6 +15,7 @@ from orndroids.models.gltf_animation import (
     Animation,
     Values,
     descend,
+    instance_count,
     instance_matrices,
     world_matrices,
 )
@@ -73,11 +74,10 @@ def _visible(file: GltfFile, parents: dict[int, int | None]) -> list[int]:
 
 
 def _primitives(file: GltfFile, nodes: list[int]) -> list[_Primitive]:
-    found: list[_Primitive] = []
-    triangles = vertices = 0
+    found, triangles, vertices = [], 0, 0
     for index in nodes:
         node = file["nodes"][index]
-        if "mesh" not in node or not len(instances := instance_matrices(file, node)):
+        if "mesh" not in node or not (copies := instance_count(file, node)):
             continue
         for primitive in file["meshes"][node["mesh"]]["primitives"]:
             mode, position = (
@@ -89,15 +89,16 @@ def _primitives(file: GltfFile, nodes: list[int]) -> list[_Primitive]:
             accessor = file["accessors"][position]
             if _DRACO in primitive.get("extensions", {}) and "bufferView" not in accessor:
                 raise compressed(_DRACO)
-            vertices += len(instances) * len(file.array(position))
+            vertices += copies * len(file.array(position))
             check_count(vertices, MAX_VERTICES, "vertices")
             corners = np.arange(accessor["count"])
             if "indices" in primitive:
                 corners = file.array(primitive["indices"])[:, 0]
-            found.append(_Primitive(index, primitive, _faces(corners, mode), instances))
-            triangles += len(instances) * len(found[-1].faces)
+            faces = _faces(corners, mode)
+            found.append((index, primitive, faces))
+            triangles += copies * len(faces)
             file.folder.limits.check(triangles, parts=len(found))
-    return found
+    return [_Primitive(*each, instance_matrices(file, file["nodes"][each[0]])) for each in found]
 
 
 def _faces(corners: np.ndarray, mode: int) -> np.ndarray:

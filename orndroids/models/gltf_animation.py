@@ -98,13 +98,20 @@ def world_matrices(file: GltfFile, parents: dict[int, int | None], values: Value
     return world
 
 
+def _instancing(node: dict[str, Any]) -> dict[str, int]:
+    return node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
+
+
+def instance_count(file: GltfFile, node: dict[str, Any]) -> int:
+    """How many copies of its mesh a node draws. Most draw one."""
+    return max((len(file.array(each)) for each in _instancing(node).values()), default=1)
+
+
 def instance_matrices(file: GltfFile, node: dict[str, Any]) -> np.ndarray:
-    """(copies, 4, 4) where a node draws its mesh, in its own axes. Most draw it once."""
-    given = node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes")
-    if not given:
+    """(copies, 4, 4) where they are, in the node's own axes."""
+    if not (given := _instancing(node)):
         return np.eye(4)[None]
-    copies = len(file.array(next(iter(given.values()))))
-    file.folder.limits.check(triangles=copies)
+    copies = instance_count(file, node)
     move, turn, scale = (
         file.array(given[name.upper()]) if name.upper() in given else np.tile(rest, (copies, 1))
         for name, rest in _AT_REST.items()

@@ -48,7 +48,7 @@ class GltfFile:
             version, _, length = struct.unpack_from("<3I", data, 4)
             data, self._binary = data[20 : 20 + length], data[28 + length :]
             _check_version(version)
-        self.json: dict[str, Any] = json.loads(decode(data).rstrip("\0"))
+        self.json: dict[str, Any] = _parsed(decode(data).rstrip("\0"))
         _check_version(self.json.get("asset", {}).get("version", 1))
         for name in self["extensionsRequired"]:
             if name in _COMPRESSIONS:
@@ -120,6 +120,21 @@ def compressed(extension: str) -> InputError:
         f"it is compressed with {_COMPRESSIONS[extension]}, which Orndroids cannot read. "
         "Export it again without compression."
     )
+
+
+def _parsed(text: str) -> Any:
+    def number(digits: str) -> float:
+        """glTF lets an index or a count be written as 3.0."""
+        value = float(digits)
+        return int(value) if value.is_integer() and abs(value) < 2**31 else value
+
+    try:
+        return json.loads(text, parse_float=number)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"it is damaged, or is not glTF: its JSON goes wrong at line {error.lineno}, "
+            f"column {error.colno}. Export it again."
+        ) from None
 
 
 def _check_version(version: object) -> None:

@@ -67,7 +67,7 @@ class Materials:
                 part.uv = _transformed(column(name), transform)
                 holes = self._source(base) if base and cutoff else None
                 sampling = self._sampling(use)
-                part.texture = self._texture(self._source(use), *sampling, holes, round(cutoff, 3))
+                part.texture = self._texture(self._source(use), *sampling, holes, round(cutoff, 2))
 
     def _source(self, use: dict[str, Any]) -> int | None:
         """The number of a texture's picture."""

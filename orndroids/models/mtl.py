@@ -45,8 +45,12 @@ class Libraries:
         lines = dict.fromkeys(re.findall(r"(?m)^[ \t]*mtllib[ \t]+(.*\S)", obj))
         names = (name for line in list(lines)[:_MOST_LIBRARIES] for name in self._files(line))
         for name in list(dict.fromkeys(names))[:_MOST_LIBRARIES]:
+            if (data := folder.optional(name)) is None:
+                continue
+            if not (materials := _parsed(decode(data))):
+                folder.warn(f'"{name[:200]}" holds no materials. Export it again.')
             # The first library that has a material is the one that counts.
-            self._materials = _parsed(decode(folder.optional(name) or b"")) | self._materials
+            self._materials = materials | self._materials
             folder.limits.check(parts=len(self._materials))
         self._by_plain_name = {_plain(name): each for name, each in self._materials.items()}
 

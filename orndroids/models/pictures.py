@@ -11,7 +11,7 @@ _NATIVE_ORDER = {"I;16BS": "I;16NS", "I;32BS": "I;32NS", "F;32BF": "F;32NF"}
 def grey_values(image: Image.Image) -> np.ndarray | None:
     """The numbers in a grey picture of more than 8 bits, in their own type. None for any other."""
     if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
-        return np.asarray(image).astype(np.uint16)
+        return np.asarray(image).astype(np.uint16, copy=False)
     if image.mode not in ("I", "F"):
         return None
     if not isinstance(image, TiffImageFile):

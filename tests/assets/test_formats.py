@@ -85,6 +85,12 @@ def test_instances_are_placed_within_their_node_and_move_with_it(tmp_path):
     assert np.allclose(asset.clips["rise"].pose(0.5)[0] - asset.vertices, (0, 4, 0), atol=1e-4)
 
 
+def test_whole_numbers_may_have_a_point(tmp_path):
+    (file := Gltf()).shape()
+    file["accessors"][0].update(count=3.0, bufferView=0.0)
+    assert np.array_equal(triangles(load_model(file.write(tmp_path / "a.gltf"))), [TRIANGLE])
+
+
 def test_a_hidden_node_hides_its_children(tmp_path):
     file = Gltf()
     file.shape(node={"translation": [5, 0, 0]})

@@ -101,6 +101,12 @@ def test_a_model_that_would_vanish_whole_is_opaque(tmp_path, lines):
     assert painted(load_model(write(tmp_path, "a"))) == [RED]
 
 
+def test_an_empty_library_gets_a_notice(tmp_path, caplog):
+    (tmp_path / "a.mtl").touch()
+    assert not load_model(write(tmp_path, "a")).coloured
+    assert '"a.mtl" holds no materials' in caplog.text
+
+
 def test_faces_of_one_material_may_give_different_things(tmp_path):
     (tmp_path / "a.png").write_bytes(png([[RED]]))
     (tmp_path / "a.mtl").write_text("newmtl a\nKd 0 0 1\nmap_Kd a.png")

@@ -40,6 +40,7 @@ def refusal(path):
         ("packed.obj", gzip.compress(OBJ.encode(), mtime=0), "Unpack it"),
         ("pointer.glb", b"version https://git-lfs", "git lfs pull"),
         ("page.glb", b"<html>", "damaged"),
+        ("typo.gltf", b'{\n"asset": oops}', "line 2, column 10"),
         ("deep.gltf", b"[" * 100_000, "damaged"),
         ("old.gltf", b'{"asset": {"version": "1.0"}}', "only glTF 2.0"),
     ],
