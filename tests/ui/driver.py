@@ -13,14 +13,18 @@ ROOT = Path(__file__).parents[2]
 
 
 class ProbedViewer(Program):
-    """`orndroids ARGUMENTS`, run by way of the probe. It is flying once this returns."""
+    """`orndroids ARGUMENTS`, run by way of the probe. It is flying once this returns.
 
-    def __init__(self, desktop, *arguments, cwd, env=None):
+    `first` is Python code to run in its process before the command.
+    """
+
+    def __init__(self, desktop, *arguments, cwd, env=None, first=""):
         self._folder = tempfile.TemporaryDirectory()
         self._report = Path(self._folder.name, "report.json")
         env = env or {}
         path = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(ROOT)]))
-        command = [sys.executable, "-m", "tests.ui.probe", self._report, *arguments]
+        program = f"{first}\nimport runpy\nrunpy.run_module('tests.ui.probe', run_name='__main__')"
+        command = [sys.executable, "-c", program, self._report, *arguments]
         super().__init__(desktop, command, cwd, env | {"PYTHONPATH": path})
         self.wait_for(self._report.exists, "the first frame")
         self.attach()

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
+import psutil
 from PIL import ImageGrab
 
 PATIENCE = 120  # Seconds. Only a failing test waits this long.
@@ -195,10 +196,16 @@ class Program:
 
     def end(self):
         """Stop it if it still runs. Asking first lets a launcher stop its own children."""
+        children = []
+        if self.process.poll() is None:
+            children = psutil.Process(self.process.pid).children(recursive=True)
         self.process.terminate()
         try:
             self.process.wait(10)
         except subprocess.TimeoutExpired:
             self.process.kill()
             self.process.wait()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
         self._log.close()
