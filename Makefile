@@ -2,13 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-# Without cached bytecode, every launch compiles the whole package, and the tests launch hundreds.
+# Without cached bytecode, every launch compiles the whole package, and the tests launch many.
 unexport PYTHONDONTWRITEBYTECODE
 
 # macOS always has a display. Elsewhere, one of two variables says so.
 HAS_DISPLAY := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
 
-.PHONY: run test compiled lint bench validate soak exports headset installs models gallery reference opengl windows
+.PHONY: run test compiled lint bench validate soak exports headset installs models gallery reference opengl windows test-tools
 
 run: opengl .venv/has-base
 	@test -e orndroids.toml || $(BIN)/orndroids init
@@ -20,7 +20,7 @@ else
 endif
 
 test:
-	@$(MAKE) --no-print-directory -j2 compiled windows lint
+	@$(MAKE) --no-print-directory -j2 compiled test-tools lint
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 compiled: .venv/has-test
@@ -45,7 +45,6 @@ soak: windows .venv/has-test
 	$(BIN)/python -m tests.soak
 
 exports: opengl .venv/has-test .venv/tools/ready
-	@sh .ci/system-packages chromium
 	ORNDROIDS_TOOLS=.venv/tools $(BIN)/pytest -rP tests/export/outside/check_*.py
 
 # Blender wants a NumPy of its own, and so an environment of its own.
@@ -79,6 +78,13 @@ opengl:
 
 windows: opengl
 	@sh .ci/system-packages xvfb xauth xdotool x11-utils openbox weston
+
+# A browser for exported pages, and fonts for text in every script.
+test-tools: windows
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
+		sh .ci/system-packages chromium
+	@sh .ci/system-packages fontconfig libfribidi0 \
+		fonts-noto-core fonts-noto-cjk fonts-noto-color-emoji
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

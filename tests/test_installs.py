@@ -11,7 +11,9 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+import venv
 import zipfile
+from importlib.metadata import Distribution, distribution
 from pathlib import Path
 
 import pytest
@@ -19,15 +21,41 @@ from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = "env/Scripts" if sys.platform == "win32" else "env/bin"
+OUR_OWN = "PYTHONPATH", "NUMBA_CACHE_DIR"  # They would lend it the checkout's code or kernels.
 DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
 
 
-def build_wheel(folder):
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
     """`build` makes the sdist, and then the wheel from that."""
-    subprocess.run(
-        [sys.executable, "-m", "build", "-o", folder, ROOT], check=True, capture_output=True
-    )
+    folder = tmp_path_factory.mktemp("built")
+    build = [sys.executable, "-m", "build", "--no-isolation", "-o", folder, ROOT]
+    subprocess.run(build, check=True, capture_output=True)
     return next(folder.glob("*.whl"))
+
+
+def needed_by(requirements, extras=()):
+    """The installed distributions that these requirements bring in, by name."""
+    found = {}
+    for needed in map(Requirement, requirements):
+        if not needed.marker or any(needed.marker.evaluate({"extra": e}) for e in ("", *extras)):
+            installed = distribution(needed.name)
+            found[installed.name] = installed
+            found |= needed_by(installed.requires or [], needed.extras)
+    return found
+
+
+def install_beside_links(folder, wheel):
+    """Install the wheel with links to what it declares, which is quicker than fetching all that."""
+    venv.create(folder / "env", symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / SCRIPTS / "python", "install"]
+    subprocess.run([*pip, "--no-deps", "--no-index", "--no-compile", wheel], check=True)
+    packages = next((folder / "env").rglob("site-packages"))
+    declared = Distribution.at(next(packages.glob("orndroids-*.dist-info"))).requires
+    for installed in needed_by(declared).values():
+        for name in {file.parts[0] for file in installed.files} - {"..", "__pycache__"}:
+            if not (packages / name).exists():
+                (packages / name).symlink_to(installed.locate_file(name))
 
 
 def install(folder, *requirements, python=sys.executable):
@@ -44,7 +72,7 @@ def install(folder, *requirements, python=sys.executable):
 
 def use(folder):
     def orndroids(*arguments, status=0):
-        environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
+        environment = {k: v for k, v in os.environ.items() if k not in OUR_OWN}
         done = subprocess.run(
             [folder / SCRIPTS / "orndroids", *arguments],
             **{"cwd": folder, "env": environment, "capture_output": True, "text": True},
@@ -54,9 +82,10 @@ def use(folder):
         return done.stdout + done.stderr
 
     orndroids("init", "classic")
-    orndroids("render", "orndroids.toml", "-o", "flock.png", "--size", "320x180")
+    first_launch = orndroids("render", "orndroids.toml", "-o", "flock.png", "--size", "320x180")
+    assert "Compiling" in first_launch
     assert (folder / "flock.png").stat().st_size > 10_000
-    orndroids("run", "classic", "--steps", "5", "-o", "run.gsd")
+    assert "Compiling" not in orndroids("run", "classic", "--steps", "5", "-o", "run.gsd")
     assert '"individuals": 25' in orndroids("measure", "run.gsd", "--json")
     assert "front" in orndroids("cube", "--describe", "--json")
     sweep = "sweep", "classic", "--vary", "cohesion.weight=1:2:2", "--steps", "2", "-o", "s.csv"
@@ -68,14 +97,14 @@ def use(folder):
     assert "webgl2" in (folder / "x.html").read_text("utf-8")
 
 
-def test_the_wheel_holds_what_is_read_at_run_time(tmp_path):
-    held = set(zipfile.ZipFile(build_wheel(tmp_path)).namelist())
+def test_the_wheel_holds_what_is_read_at_run_time(wheel):
+    held = set(zipfile.ZipFile(wheel).namelist())
     wanted = "py.typed _data/shaders/body.vert _data/configs/film.toml export/page/web/main.js"
     assert {f"orndroids/{name}" for name in wanted.split()} <= held
 
 
-def test_the_wheel_runs_from_another_folder_and_names_each_missing_extra(tmp_path):
-    install(tmp_path, build_wheel(tmp_path))
+def test_the_wheel_runs_from_another_folder_and_names_each_missing_extra(wheel, tmp_path):
+    install_beside_links(tmp_path, wheel)
     use(tmp_path)
 
 

@@ -11,16 +11,18 @@ from PIL import Image, ImageFilter
 from playwright.sync_api import expect, sync_playwright
 
 import orndroids
-from orndroids.cli import run
 from tests.export.outside.scenes import SCENES, source_of
 
-FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --use-angle=swiftshader --enable-unsafe-swiftshader"
-)
+FLAGS = [
+    *("--disable-gpu", "--use-angle=swiftshader", "--enable-unsafe-swiftshader"),
+    *("--no-first-run", "--disable-background-networking", "--disable-component-update"),
+    *("--disable-sync", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"),
+]
 DESK = {"viewport": {"width": 640, "height": 360}}
 PHONE = {"viewport": {"width": 320, "height": 568}, "has_touch": True, "is_mobile": True}
 NAME = "<img src=x onerror=alert(1)></script>"
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
 expect.set_options(timeout=60_000)
 
 
@@ -28,8 +30,7 @@ expect.set_options(timeout=60_000)
 def opened():
     """Opens a file, and on closing it asserts that it asked for nothing and met no error."""
     with sync_playwright() as playwright:
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
 
         @contextmanager
         def open_page(path, fragment="", device=DESK, script=""):
@@ -88,11 +89,11 @@ def time_of(page):
 
 
 @pytest.mark.parametrize("name", SCENES)
-def test_its_picture_is_that_of_render(name, opened, tmp_path):
+def test_its_picture_is_that_of_render(name, opened, command, tmp_path):
     # Both take one rate, since strides are counted from the frames that are drawn.
-    scene = [str(source_of(name, tmp_path)), "--seconds=1.6", "--fps=10", "--set=look.legend=false"]
-    assert run(["export", *scene, "-o", str(tmp_path / "page.html")]) == 0
-    assert run(["render", *scene, "-o", f"{tmp_path}/%d.png", "--size=640x360"]) == 0
+    scene = [source_of(name, tmp_path), "--seconds=1.6", "--fps=10", "--set=look.legend=false"]
+    command("export", *scene, "-o", "page.html")
+    command("render", *scene, "-o", "%d.png", "--size=640x360")
     with opened(tmp_path / "page.html", "#t=1.5") as page:
         (shown := picture(page)).save(tmp_path / "page.png")
         caption = page.locator("#captions").inner_text()
@@ -105,21 +106,21 @@ def test_its_picture_is_that_of_render(name, opened, tmp_path):
     assert mean < difference(shown.crop(box), early)[0]
 
 
-def test_between_two_frames_it_shows_the_tick_between(opened, tmp_path):
-    scene = [str(source_of("wrapping", tmp_path)), "--set=look.legend=false", "--set=look.trails=0"]
-    assert run(["export", *scene, "--seconds=2", "-o", str(tmp_path / "page.html")]) == 0
+def test_between_two_frames_it_shows_the_tick_between(opened, command, tmp_path):
+    scene = [source_of("wrapping", tmp_path), "--set=look.legend=false", "--set=look.trails=0"]
+    command("export", *scene, "--seconds=2", "-o", "page.html")
     with opened(tmp_path / "page.html", f"#t={91 / 60}") as page:
         shown, gaps = picture(page), []
     for tick in 90, 91, 92:
         path = tmp_path / f"{tick}.png"
-        assert run(["render", *scene, f"--steps={tick}", "--size=640x360", "-o", str(path)]) == 0
+        command("render", *scene, f"--steps={tick}", "--size=640x360", "-o", path)
         gaps.append(difference(shown, Image.open(path))[0])
     assert gaps[1] < 0.5 * min(gaps[0], gaps[2])
 
 
-def test_400_orns_for_20_seconds_fit_in_5_mb(opened, tmp_path):
+def test_400_orns_for_20_seconds_fit_in_5_mb(opened, command, tmp_path):
     path = tmp_path / "x.html"
-    assert run(["export", "default", "--seconds", "20", "-o", str(path)]) == 0
+    command("export", "default", "--seconds", "20", "-o", path)
     assert path.stat().st_size < 5e6
     with opened(path, "#t=20") as page:
         assert time_of(page) == 20
@@ -165,6 +166,22 @@ def test_a_mouse_orbits_pans_and_zooms(opened, flock):
         page.mouse.move(100, 100)
         page.mouse.wheel(0, -600)
         assert sphere(page)[2] == pytest.approx(width * 1.12**6, rel=0.2)
+
+
+def test_keys_zoom_reset_and_step(opened, flock):
+    with opened(flock, "#t=3.5") as page:
+        first, width = picture(page), sphere(page)[2]
+        page.keyboard.press("+")
+        assert sphere(page)[2] > width
+        page.keyboard.press("r")
+        assert picture(page) == first
+        page.keyboard.press("-")
+        assert sphere(page)[2] < width
+        page.mouse.dblclick(100, 100)
+        assert picture(page) == first
+        for key, time in (",", 3.5 - 1 / 30), (".", 3.5), ("ArrowLeft", 2.5), ("ArrowRight", 3.5):
+            page.keyboard.press(key)
+            assert time_of(page) == pytest.approx(time, abs=0.01)
 
 
 def test_fingers_orbit_and_pinch_on_a_small_screen(opened, flock):
@@ -217,9 +234,9 @@ def test_it_recovers_when_webgl_is_taken_away(opened, flock):
         assert picture(page) == first
 
 
-def test_a_phone_with_only_half_floats_shows_the_marsh(opened, tmp_path):
+def test_a_phone_with_only_half_floats_shows_the_marsh(opened, command, tmp_path):
     path = tmp_path / "marsh.html"
-    assert run(["export", str(source_of("marsh", tmp_path)), "--seconds=0", "-o", str(path)]) == 0
+    command("export", source_of("marsh", tmp_path), "--seconds=0", "-o", path)
     fewer = """{
         const { prototype } = WebGL2RenderingContext, real = prototype.getExtension;
         prototype.getExtension = function (name) {
