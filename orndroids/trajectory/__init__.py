@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from orndroids.core.errors import InputError, command_line
+from orndroids.core.errors import InputError, OrndroidsError, command_line
 from orndroids.trajectory.formats import OTHER_FORMATS, check_readable, ending
 from orndroids.trajectory.gsd_file import read_gsd
 from orndroids.trajectory.npy_file import read_npy
@@ -47,5 +48,9 @@ def open_trajectory(
     check_readable(path)
     if columns and ending(path) in _READERS:
         logging.getLogger("orndroids").warning("--columns applies only to tables.")
-    with np.errstate(all="ignore"):  # Whatever is not finite is refused by name.
+    # The error is raised outside the handler, so that what was read is freed first.
+    with suppress(MemoryError), np.errstate(all="ignore"):  # What is not finite is refused by name.
         return Trajectory(path, _READERS.get(ending(path), read_table)(path, options))
+    raise OrndroidsError(
+        f"{path}: there is not enough memory to read it. Close other programs, or split the file."
+    )

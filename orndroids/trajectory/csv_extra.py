@@ -24,11 +24,11 @@ def read_extra(table: TextTable, columns: list[int]) -> Rows:
     """Those of the columns that hold numbers, NaN where empty. People add columns of notes."""
     rows = {}
     for at in columns:
-        cells = np.strings.strip(np.strings.replace(table.cells[at], ",", "."))
-        cells[np.isin(np.strings.lower(cells).astype(object), list(MISSING))] = "nan"
+        cells = (cell.strip().lower().replace(",", ".") for cell in table.cells[at])
+        numbers = (np.nan if cell in MISSING else float(cell) for cell in cells)
         with suppress(ValueError):
             name = unescaped(from_text(table.names[at]))
-            rows[EXTRA + name] = from_text_file(cells.astype(float))
+            rows[EXTRA + name] = from_text_file(np.fromiter(numbers, float))
     return rows
 
 

@@ -1,7 +1,7 @@
 """Telling from a table's header which columns could have which role."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from orndroids.core.errors import InputError, suggest
 from orndroids.trajectory.units import UNITS, words
@@ -46,13 +46,15 @@ _PATTERNS = {
     "visible": ("visible",),
     "orndroids": ("orndroids",),
 }
-ROLES = (*(role for role in _PATTERNS if role != "orndroids"), "part", "likelihood")
+_TRIAL = "(?:trial|session|run|replicate|rep|experiment|video|movie|recording|arena|tank|well)"
+_TRIAL += f"(?:{_NUMBERED}|name)?"
+ROLES = (*(role for role in _PATTERNS if role != "orndroids"), "part", "likelihood", "trial")
 
 Candidates = dict[str, list[list[int]]]
 """For each role, groups of columns in order of preference. A group's names fit equally well."""
 
 
-def _bare(name: str) -> str:
+def bare_name(name: str) -> str:
     """A name without its case, punctuation or unit."""
     found = words(re.sub(r"[(\[].*", "", name[:100]))
     while len(found) > 1 and found[-1] in UNITS:
@@ -74,36 +76,51 @@ def parse_choices(text: str | None) -> dict[str, str]:
     return choices
 
 
-def _named(header: Sequence[str], name: str) -> list[int]:
+def named_columns(where: str, header: Sequence[str], name: str) -> list[int]:
     """The columns that a user's choice means: by name, or else by number from 1."""
-    for spelling in (str.strip, words, _bare):
+    for spelling in (str.strip, words, bare_name):
         if found := [at for at, cell in enumerate(header) if spelling(cell) == spelling(name)]:
             return found
-    return [at for at in range(len(header)) if str(at + 1) == name]
+    if found := [at for at in range(len(header)) if str(at + 1) == name]:
+        return found
+    raise InputError(f'{where}: there is no column "{name}". {suggest(name, header[:40])}')
+
+
+def trial_columns(header: Sequence[str]) -> list[int]:
+    """The columns whose names say that they tell trials apart."""
+    return [at for at, name in enumerate(header) if re.fullmatch(_TRIAL, bare_name(name))]
 
 
 def count_roles(row: Sequence[str], choices: dict[str, str]) -> int:
     """How many roles a row of cells names."""
-    bare = {_bare(cell) for cell in row}
-    chosen = sum(_bare(name) in bare for name in choices.values() if name and not name.isdigit())
+    bare = {bare_name(cell) for cell in row}
+    chosen = sum(
+        bare_name(name) in bare for name in choices.values() if name and not name.isdigit()
+    )
     patterns = ("|".join(each) for each in _PATTERNS.values())
     return chosen + sum(any(map(re.compile(each).fullmatch, bare)) for each in patterns)
 
 
-def find_candidates(where: str, header: Sequence[str], choices: dict[str, str]) -> Candidates:
-    """The columns that the user chose for each role, or else those whose names fit it."""
-    chosen: Candidates = {}
-    for role, name in choices.items():
-        if name and role in _PATTERNS:
-            chosen[role] = [_named(header, name)]
-            if not chosen[role][0]:
-                raise InputError(
-                    f'{where}: there is no column "{name}". {suggest(name, header[:40])}'
-                )
+def find_candidates(
+    where: str, header: Sequence[str], choices: dict[str, str], known: Mapping[str, Sequence[str]]
+) -> Candidates:
+    """The columns that the user chose for each role, or else those whose names fit it.
+
+    The patterns that are `known` for a tracker are tried before the general ones.
+    """
+    chosen = {
+        role: [named_columns(where, header, name)]
+        for role, name in choices.items()
+        if name and role in _PATTERNS
+    }
     taken = {at for (group,) in chosen.values() for at in group}
-    bare = ["" if at in taken else _bare(name) for at, name in enumerate(header)]
-    for role, patterns in _PATTERNS.items():
+    bare = ["" if at in taken else bare_name(name) for at, name in enumerate(header)]
+
+    def fitting(patterns: Sequence[str]) -> list[list[int]]:
         groups = ([at for at, name in enumerate(bare) if re.fullmatch(p, name)] for p in patterns)
-        if role not in choices and (found := list(filter(None, groups))):
+        return list(filter(None, groups))
+
+    for role, patterns in _PATTERNS.items():
+        if role not in choices and (found := fitting(known.get(role, ())) or fitting(patterns)):
             chosen[role] = found
     return {role: chosen[role] for role in _PATTERNS if role in chosen}

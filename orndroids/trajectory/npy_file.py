@@ -8,8 +8,9 @@ import numpy as np
 
 from orndroids.core.errors import InputError
 from orndroids.trajectory.formats import read_bytes
+from orndroids.trajectory.samples import erase_lost
 from orndroids.trajectory.sequence import MAX_MAGNITUDE, FrameReader, ReadOptions
-from orndroids.trajectory.tracks import tracks_reader, without_lost
+from orndroids.trajectory.tracks import gather, tracks_reader
 from orndroids.trajectory.units import frame_rate
 
 
@@ -30,9 +31,12 @@ def read_npy(path: Path, options: ReadOptions) -> FrameReader:
             f"{path}: it holds {array.dtype} of shape {array.shape}. Save numbers of shape "
             "(frames, individuals, 2 or 3)."
         )
-    tick, ids = np.nonzero(np.isfinite(array).all(axis=2))
-    position = np.pad(array[tick, ids].astype(float), ((0, 0), (0, 3 - array.shape[2])))
-    if not len(position) or np.abs(position).max() >= MAX_MAGNITUDE / 10:
+    position = array.astype(float)
+    position[~np.isfinite(position).all(axis=2)] = np.nan
+    if np.isnan(position).all() or np.nanmax(np.abs(position)) >= MAX_MAGNITUDE / 10:
         raise InputError(f"{path}: its positions are missing, or too large. Save it again.")
-    rows = {"id": ids, "tick": tick, "time": tick / frame_rate(options.rate), "position": position}
-    return tracks_reader(path, without_lost(path, rows), options.up)
+    tick = np.arange(len(position))
+    time = tick / frame_rate(options.rate)
+    rows = {"id": np.zeros_like(tick), "tick": tick, "time": time, "position": position}
+    erase_lost(path, rows)
+    return tracks_reader(path, gather(rows, np.arange(array.shape[1])), options.up)

@@ -18,10 +18,10 @@ _BODY_PART = re.compile(
 )
 _NOT_POSITION = re.compile(
     r"v|vel|velo|velocity|speed|acc|accel|acceleration|heading|dir|direction|err|error|sd|std|var|"
-    r"sigma|size|delta|diff|raw|fit|fitted|pred|predicted|true|est|corrected|cam|world|image"
+    r"sigma|size|delta|diff|raw|fit|fitted|pred|predicted|true|est|corrected|cam|world|image|"
+    r"rot|rotation|quat|quaternion|orientation|angle|angular|euler|gyro|magnetometer|force|gaze|"
+    r"step|displacement|shift|offset|scale|axis|ellipse|interest"
 )
-
-
 _DEGREES = dict.fromkeys(("lon", "long", "lng", "longitude"), "x")
 _DEGREES |= {"lat": "y", "latitude": "y", "alt": "z", "altitude": "z"}
 
@@ -32,6 +32,12 @@ class Point(NamedTuple):
     individual: str
     part: str
     columns: dict[str, int]
+    likelihood: int | None = None  # the column that says how sure the tracker was
+
+    @property
+    def name(self) -> str:
+        """Its individual and its part."""
+        return f"{self.individual} {self.part}".strip()
 
 
 def unnumbered(name: str) -> str:
@@ -50,11 +56,8 @@ def geographic_axis(name: str) -> str:
     return "".join(_DEGREES.get(word, "") for word in _split(name))
 
 
-def find_points(header: Sequence[str], above: Sequence[Sequence[str]] = ()) -> list[Point]:
-    """The points of a header such as `x1,y1,x2,y2`, `head.x,head.y` or `x,y,x,y`.
-
-    The rows `above` it may name them, as DeepLabCut's `individuals` and `bodyparts` do.
-    """
+def axis_columns(header: Sequence[str]) -> list[tuple[str, dict[str, int]]]:
+    """Each x and y of a header such as `x1,y1,x2,y2` or `x,y,x,y`: its name, and its columns."""
     found: dict[tuple[str, int], dict[str, int]] = {}
     repeats: Counter[str] = Counter()
     units: list[str] = []
@@ -68,26 +71,46 @@ def find_points(header: Sequence[str], above: Sequence[Sequence[str]] = ()) -> l
                 repeats[name] += 1
                 key = " ".join(word for word in split if word not in (axes[0], units[0], "pos"))
                 found.setdefault((key, repeats[name]), {})[axes[0]] = at
-    found = {key: columns for key, columns in found.items() if {"x", "y"} <= columns.keys()}
-    full = [[""] * len(header), *(row for row in above if len(row) == len(header))]
-    marks = {"bodyparts", "likelihood"} & {cell.strip().lower() for cell in (*full[-1], *header)}
-    if marks and len(full) > 1 and len({key for key, _ in found}) == 1:
-        who, parts = full[-2:]  # For one animal, `who` is the row that names the scorer.
-        points = [Point(who[at["x"]].strip(), parts[at["x"]].strip(), at) for at in found.values()]
-        # DeepLabCut keeps landmarks, such as the arena's corners, under "single".
-        return [point for point in points if point.individual != "single"] or points
-    names = [key for key, _ in found]
+    return [(key, columns) for (key, _), columns in found.items() if {"x", "y"} <= columns.keys()]
+
+
+def _is_quaternion(header: Sequence[str], columns: dict[str, int]) -> bool:
+    """Whether an x, y and z have a w of the same name before or after them."""
+    if "z" not in columns:
+        return False
+    w = ["w" if word == "z" else word for word in _split(unnumbered(header[columns["z"]]))]
+    beside = [at for at in (columns["x"] - 1, columns["z"] + 1) if 0 <= at < len(header)]
+    return any(_split(unnumbered(header[at])) == w for at in beside)
+
+
+def find_points(header: Sequence[str], above: Sequence[Sequence[str]] = ()) -> list[Point]:
+    """The points of a header that no known tracker wrote. The row `above` it may name them."""
+    found = axis_columns(header)
+    names = [name for name, _ in found]
     if len(set(names)) < len(names):
         over = [*(above[-1] if above else ()), *[""] * len(header)]
-        names = [" ".join(_split(over[columns["x"]])) for columns in found.values()]
-        if len(set(names)) < len(names) or not all(names):
+        names = [over[columns["x"]] for _, columns in found]
+        if len(set(names)) < len(names) or not all(map(_split, names)):
             names = [str(at + 1) for at in range(len(names))]
+    points = [Point(name, "", columns) for name, (_, columns) in zip(names, found, strict=True)]
+    return by_owner([point for point in points if not _is_quaternion(header, point.columns)])
+
+
+def by_owner(points: list[Point]) -> list[Point]:
+    """Each point as an individual, unless its name is a body part's: `Ada head`, or `Ada:LTOE`."""
+    if all(":" in point.name for point in points):
+        split = (point.name.rpartition(":") for point in points)
+        return [
+            point._replace(individual=owner, part=part)
+            for point, (owner, _, part) in zip(points, split, strict=True)
+        ]
+    names = [" ".join(_split(point.name)) for point in points]
     # What stands before a body part's name is its owner, who also owns other names that start so.
     owners = {name[: match.start()] for name in names if (match := _BODY_PART.search(name))}
     owned = [max(filter(name.startswith, owners), key=len, default=name) for name in names]
     return [
-        Point(owner.strip(), name.removeprefix(owner), columns)
-        for name, owner, columns in zip(names, owned, found.values(), strict=True)
+        point._replace(individual=owner.strip(), part=name.removeprefix(owner))
+        for point, name, owner in zip(points, names, owned, strict=True)
     ]
 
 
@@ -101,10 +124,16 @@ def is_chosen(where: str, names: list[str], part: str | None) -> NDArray[np.bool
 
 
 def chosen_points(where: str, points: list[Point], part: str | None, has_id: bool) -> list[Point]:
-    """Those of `--columns part=`: one body part, or with `all` every point as part of one body."""
-    names = [point.part or point.individual for point in points]
+    """Those of `--columns part=`.
+
+    It names one body part. With `all`, every point is part of one body. Left empty, it says that
+    the points are not, so that their names say whose they are.
+    """
     if part == "all":
-        return [point._replace(individual="") for point in points]
+        return [point._replace(individual="", part=point.name) for point in points]
+    if part == "" and len({point.individual for point in points}) == 1:
+        points = by_owner([point._replace(individual="") for point in points])
+    names = [point.part or point.individual for point in points]
     points = list(compress(points, is_chosen(where, names, part)))
     if has_id and len({point.individual for point in points}) > 1:
         raise InputError(

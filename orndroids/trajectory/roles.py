@@ -1,27 +1,24 @@
 """Settling which of a table's columns has which role."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from operator import eq
 
 from orndroids.core.errors import InputError
 from orndroids.trajectory.header import Candidates, find_candidates
-from orndroids.trajectory.points import (
-    Point,
-    chosen_points,
-    find_points,
-    geographic_axis,
-    unnumbered,
-)
+from orndroids.trajectory.points import Point, chosen_points, geographic_axis, unnumbered
 from orndroids.trajectory.table import TextTable
+from orndroids.trajectory.trackers import Tracker, recognise
 
 
 @dataclass(frozen=True)
 class ColumnRoles:
     """A table's columns, by their indices."""
 
+    tracker: Tracker
     columns: dict[str, int]  # by role, without the id and the positions
     ids: list[int]  # those that may tell individuals apart, in order of preference
+    empty_ids: list[int]  # those that would, if they held anything
+    other_times: list[int]  # those that could also be the time
     points: list[Point]
     geographic: bool  # whether x and y are longitude and latitude
 
@@ -31,24 +28,34 @@ def read_roles(table: TextTable, choices: dict[str, str], also: list[int]) -> Co
 
     An error says how to settle a doubt.
     """
-    found = find_candidates(table.where, table.names, choices)
+    tracker = recognise(table.names, table.above)
+    found = find_candidates(table.where, table.names, choices, tracker.columns)
     geographic = _degrees_as_axes(found, choices)
     if not geographic:
         _two_axes_as_x_and_y(found, choices)
-    wide = not geographic and not choices.get("x") and not _has_one_point(table, found)
-    if points := find_points(table.names, table.above) if wide else []:
+    wide = not geographic and not choices.get("x")
+    wide &= bool(tracker.header_rows) or not _has_one_point(table, found)
+    if points := tracker.points(table.names, table.above) if wide else []:
         found = {role: groups for role, groups in found.items() if role[-1] not in "xyz"}
-    _check_complete(table, found, choices, bool(points))
+    elif tracker.header_rows and wide:
+        found.pop("x", None)
+    _check_complete(table, tracker, found, choices, bool(points))
     wanted = {at for groups in found.values() for group in groups for at in group}
-    table.read(wanted | {*also} | {at for point in points for at in point.columns.values()})
+    wanted |= {at for point in points for at in point.columns.values()}
+    wanted |= {point.likelihood for point in points if point.likelihood is not None}
+    table.read(wanted | {*also})
 
-    columns, ids = {}, []
+    columns, ids, other_times = {}, [], []
+    empty_ids = [at for group in found.get("id", []) for at in group if table.is_empty(at)]
     for role, groups in found.items():
         filled = [[at for at in group if not table.is_empty(at)] for group in groups]
         if groups := list(filter(None, filled)) or (groups if role in ("x", "y") else []):
-            columns[role] = _only(table, role, groups[0])
-            ids += [group[0] for group in groups if role == "id"]
-    columns.pop("id", None)
+            if role == "id":
+                ids = [at for group in groups for at in group]
+            else:
+                columns[role] = _only(table, role, groups[0])
+            if role == "time":
+                other_times = [at for group in groups[1:] for at in group]
     if points:
         points = chosen_points(table.where, points, choices.get("part"), has_id=bool(ids))
     else:
@@ -62,7 +69,7 @@ def read_roles(table: TextTable, choices: dict[str, str], also: list[int]) -> Co
         points = [p._replace(columns={axis: p.columns[axis] for axis in "xy"}) for p in points]
     if not geographic:
         columns.pop("visible", None)
-    return ColumnRoles(columns, ids, points, geographic)
+    return ColumnRoles(tracker, columns, ids, empty_ids, other_times, points, geographic)
 
 
 def _degrees_as_axes(found: Candidates, choices: dict[str, str]) -> bool:
@@ -92,11 +99,13 @@ def _has_one_point(table: TextTable, found: Candidates) -> bool:
 
 
 def _check_complete(
-    table: TextTable, found: Candidates, choices: dict[str, str], wide: bool
+    table: TextTable, tracker: Tracker, found: Candidates, choices: dict[str, str], wide: bool
 ) -> None:
     if choices.get("part") and not wide and "keypoint" not in found:
         raise InputError(f"{table.where}: it has no columns for body parts. Leave out part=.")
     missing = [role for role in "xy" if role not in found and not wide]
+    if missing and tracker.no_positions:
+        raise InputError(f"{table.where}: {tracker.no_positions}")
     # With a row for each frame, and no ids, the rows' order serves.
     if not {"time", "date", "frame"} & found.keys() and ("id" in found or not wide):
         missing.append("time")
@@ -111,7 +120,7 @@ def _check_complete(
 
 def _only(table: TextTable, role: str, group: list[int]) -> int:
     """The first of columns whose names fit a role equally well, if they hold the same."""
-    if not all(np.array_equal(table.cells[group[0]], table.cells[at]) for at in group[1:]):
+    if not all(all(map(eq, table.cells[group[0]], table.cells[at])) for at in group[1:]):
         rivals = " or ".join(f'"{table.names[at]}" (column {at + 1})' for at in group[:4])
         flag = f"--columns {role}={group[0] + 1}"
         raise InputError(f"{table.where}: {role} could be {rivals}. Choose, as in {flag}")

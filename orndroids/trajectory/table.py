@@ -3,9 +3,10 @@
 import csv
 import logging
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,8 @@ MAX_TITLE_ROWS = 100
 MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SEPARATORS = (";", "\t", "|", ",", " ")  # Decimals split at commas, and prose at spaces.
 _NUMBER = re.compile(r"\s*[-+−]?(?:[\d.,]*\d\.?(?:e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
-_TEXT = np.dtypes.StringDType()
+_BATCH_CELLS = 20_000  # Few, so that the garbage collector seldom sees their rows.
+_BETWEEN_CELLS = "\x1f"
 _SUMMARY = re.compile(r"(?:grand |sub-?)?totals?:?|sum|mean|average", re.IGNORECASE)
 # These may be an animal's name, so they mark a summary only where they are written once.
 _STATISTIC = re.compile(
@@ -34,12 +36,49 @@ _STATISTIC = re.compile(
 Record = tuple[int, list[str]]  # a row's first line, and its cells
 
 
+class Cells:
+    """A column's cells. They are joined in batches, so they take about the room they do on disk.
+
+    A table's columns share one buffer, since many small ones are not given back to the system.
+    """
+
+    def __init__(self, buffer: bytearray, batch_rows: int) -> None:
+        self._buffer, self._batch_rows = buffer, batch_rows
+        self._starts, self._ends = array("q"), array("q")  # of each batch in the buffer
+        self._recent: tuple[int, list[str]] = (-1, [])
+
+    def append(self, batch: Iterable[str]) -> None:
+        """Add a batch of cells. Only the last may be short."""
+        self._starts.append(len(self._buffer))
+        self._buffer += _BETWEEN_CELLS.join(batch).encode()
+        self._ends.append(len(self._buffer))
+
+    def _batch(self, at: int) -> list[str]:
+        return self._buffer[self._starts[at] : self._ends[at]].decode().split(_BETWEEN_CELLS)
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(map(self._batch, range(len(self._starts))))
+
+    def __getitem__(self, row: int | np.integer) -> str:
+        batch, within = divmod(int(row), self._batch_rows)
+        if self._recent[0] != batch:
+            self._recent = batch, self._batch(batch)
+        return self._recent[1][within]
+
+    def containing(self, text: str) -> Iterator[tuple[int, str]]:
+        """Each row whose cell holds the text, and that cell."""
+        for at, (start, end) in enumerate(zip(self._starts, self._ends, strict=True)):
+            if self._buffer.find(text.encode(), start, end) >= 0:
+                cells = enumerate(self._batch(at), at * self._batch_rows)
+                yield from ((row, cell) for row, cell in cells if text in cell)
+
+
 class TextTable:
     """A table's header, found at once, and the cells of the columns that `read` is asked for."""
 
     def __init__(self, path: Path, choices: dict[str, str]) -> None:
         self.path = path
-        self._text = decode(read_bytes(path))
+        self._text = decode(read_bytes(path)).replace(_BETWEEN_CELLS, " ")
         if self._text.count("\0", 0, 1000) > 2 or not self._text.strip():
             raise InputError(
                 f"{path}: this is no table of text. Save it as CSV, with a header row."
@@ -53,36 +92,41 @@ class TextTable:
         self.comments = "\n".join(self.separator.join(row) for row in self.above)
         self.where = f"{path}, line {max(self._line, 1)}"
         self.names = [cell.strip() for cell in self._header]  # `read` adds a row of units
-        self.cells: dict[int, NDArray] = {}  # by column, each (rows,) strings
-        self.lines = np.zeros(0, np.int64)  # (rows,) where each row is in the file
-        self.ranks = np.zeros(0, np.intp)  # (rows,) its place in order, with empty rows counted
+        self.cells: dict[int, Cells] = {}  # by column
+        self.lines = np.zeros(0, np.int32)  # (rows,) where each row is in the file
         self.cut_short = False
+        self._empty_lines: list[int] = []  # of rows that have cells, all empty
 
     def read(self, columns: Iterable[int]) -> None:
         """Read these columns of every row of data."""
-        lines: list[int] = []
-        filled: list[bool] = []
-        batches: dict[int, list[NDArray]] = {at: [] for at in columns}
-        records = self._data(max(batches))
-        while batch := list(islice(records, 500)):  # Few, so that the collector seldom sees them.
-            lines += [line for line, row in batch if row]
-            filled += [bool(row) for _, row in batch]
-            for at, parts in batches.items():
-                parts.append(np.array([row[at] for _, row in batch if row], _TEXT))
+        batch_rows = max(50, _BATCH_CELLS // len(self.names))
+        buffer = bytearray()
+        self.cells = {at: Cells(buffer, batch_rows) for at in columns}
+        records = self._data(max(self.cells))
+        lines = []
+        while batch := list(islice(records, batch_rows)):
+            lines.append(np.array([line for line, _ in batch], np.int32))
+            for at, cells in self.cells.items():
+                cells.append([row[at] for _, row in batch])
         if not lines:
             raise InputError(f"{self.where}: no rows follow the header. Export the tracks again.")
-        self.cells = {at: np.concatenate(batches.pop(at)) for at in list(batches)}
-        self.lines, self.ranks, self._text = np.array(lines), np.flatnonzero(filled), ""
+        self.lines, self._text = np.concatenate(lines), ""
 
-    def distinct(self, column: int) -> tuple[list[str], NDArray[np.intp]]:
+    def ranks(self) -> NDArray[np.float64]:
+        """(rows,) each row's place in order, with empty rows counted."""
+        return np.arange(len(self.lines), dtype=float) + np.searchsorted(
+            self._empty_lines, self.lines
+        )
+
+    def distinct(self, column: int) -> tuple[list[str], NDArray[np.int32]]:
         """A column's distinct cells, and (rows,) indices into them."""
-        return factorise(self.cells[column].tolist())
+        return factorise(self.cells[column])
 
     def is_empty(self, column: int) -> bool:
         """Whether a column has no value in any row."""
         return all(cell.strip().lower() in MISSING for cell in self.cells[column])
 
-    def fault(self, column: int, row: int, why: str) -> InputError:
+    def fault(self, column: int, row: int | np.integer, why: str) -> InputError:
         """An error that points at one cell."""
         cell = self.cells[column][row].strip()[:40]
         where = f"{self.path}, line {self.lines[row]}"
@@ -103,10 +147,7 @@ class TextTable:
         )
 
     def _data(self, last_column: int) -> Iterator[Record]:
-        """The rows below the header, at its width, without comments, units and totals.
-
-        A row of empty cells is given as none.
-        """
+        """The rows below the header, at its width, without comments, units and totals."""
         width, last_line = len(self.names), self._text.count("\n") + 1
         started, totals = False, []
         is_lone = cache(lambda word: self._text.count(word) == 1)
@@ -115,7 +156,7 @@ class TextTable:
             if line <= self._line or row == self._header:
                 continue
             if not first and not "".join(row).strip():
-                yield line, []
+                self._empty_lines.append(line)
                 continue
             if line > last_line - 10:  # In a footer, the label may follow a column of numbers.
                 first = next((c for c in row[1:3] if _SUMMARY.fullmatch(c) and is_lone(c)), first)
@@ -146,13 +187,10 @@ class TextTable:
             log.warning(message, self.path, len(totals), totals[0])
 
 
-def factorise(labels: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
-    """The distinct labels, sorted, and each label's index among them.
-
-    np.unique would do, but it can crash on an array of StringDType.
-    """
+def factorise(labels: Sequence[str] | Cells) -> tuple[list[str], NDArray[np.int32]]:
+    """The distinct labels, sorted, and each label's index among them."""
     index = {label: at for at, label in enumerate(sorted(set(labels)))}
-    return list(index), np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
+    return list(index), np.fromiter(map(index.__getitem__, labels), np.int32)
 
 
 def _records(text: str, separator: str, path: Path | None = None) -> Iterator[Record]:

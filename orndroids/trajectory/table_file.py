@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,165 +11,259 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.core.errors import InputError
-from orndroids.trajectory.coordinates import local_metres
+from orndroids.trajectory import bodies, checks, identity
+from orndroids.trajectory.coordinates import project
 from orndroids.trajectory.csv_extra import extra_columns, read_extra
-from orndroids.trajectory.csv_file import VECTORS, from_text, read_metadata, whole_frames
+from orndroids.trajectory.csv_file import read_metadata, whole_frames
 from orndroids.trajectory.header import parse_choices
-from orndroids.trajectory.labels import NOBODY, point_ids, read_ids, read_names
-from orndroids.trajectory.likelihood import likelihood_columns, unlikely
+from orndroids.trajectory.labels import choose_trial, find_trials, point_ids, read_names
 from orndroids.trajectory.metadata import Rows
-from orndroids.trajectory.numbers import contains, read_numbers
-from orndroids.trajectory.points import is_chosen
+from orndroids.trajectory.numbers import decimal_mark, read_numbers
+from orndroids.trajectory.points import Point, is_chosen
 from orndroids.trajectory.roles import ColumnRoles, read_roles
+from orndroids.trajectory.samples import NOBODY, erase_lost, is_placed, is_seen, keep, track_order
 from orndroids.trajectory.sequence import FrameReader, ReadOptions
 from orndroids.trajectory.table import TextTable
-from orndroids.trajectory.times import read_times
-from orndroids.trajectory.tracks import by_track, step_speeds, take, tracks_reader, without_lost
+from orndroids.trajectory.times import Clock, check_clocks_agree, numeric_times, read_times
+from orndroids.trajectory.tracks import Tracks, gather, tracks_reader
 from orndroids.trajectory.units import METRES, is_per_second, unit_of
 
 log = logging.getLogger("orndroids")
 
+LIKELIHOOD = 0.6  # DeepLabCut's own default
+
 
 def read_table(path: Path, options: ReadOptions) -> FrameReader:
-    """Read the whole table, as a sample for each point of each row, and sort those into frames."""
-    choices = parse_choices(options.columns)
-    table = TextTable(path, choices)
-    extra = extra_columns(table)
-    roles = read_roles(table, choices, [*extra, *likelihood_columns(table)])
-    columns = dict(roles.columns)
-    own = read_metadata(table, columns.get("orndroids")) if options.up == "y" else None
-    rows, positions = _numbers(table, roles, options.rate)
-    rows |= {"row": np.arange(len(positions)), "id": np.zeros(len(positions), np.int64)}
-    rows |= read_extra(table, extra)
-    if roles.ids:
-        first_point = {"time": rows["time"], "position": positions[:, 0]}
-        columns["id"], rows["id"] = read_ids(table, roles.ids, first_point)
-    if "visible" in columns:  # Movebank's mark for an outlier.
-        labels, which = table.distinct(columns["visible"])
-        positions[np.array([label.strip().lower() == "false" for label in labels])[which]] = np.nan
-    positions[unlikely(table, roles.points, choices.get("likelihood"))] = np.nan
-    rows = _samples(table, roles, rows, positions)
-    called = _individuals_names(table, roles, columns.get("id"), rows)
-    if "keypoint" in columns:  # A row for each body part.
-        parts, which = table.distinct(columns["keypoint"])
-        rows["part"] = rows["part"] * len(parts) + which[rows["row"]]
-        rows = take(rows, is_chosen(table.where, parts, choices.get("part"))[which[rows["row"]]])
-    names: dict[str, Sequence[str]] = {"tribe": ["tracks"], "state": ["moving"]}
-    if own:
-        names = {"tribe": [tribe.name for tribe in own.stage.tribes], "state": own.states}
-        rows = take(rows, whole_frames(table, columns["orndroids"], own, rows))
-    else:
-        _announce(table, roles, columns)
-        rows = without_lost(path, rows)
-    for role in names.keys() & columns.keys():
-        known = names[role] if own else None
-        rows[role], names[role] = read_names(table, columns[role], rows["row"], role, known)
-    if not len(rows["id"]):
-        raise InputError(f"{path}: that body part has no position in any row. Choose another.")
-    rows = _without_repeats(table, rows)
-    if roles.geographic:
-        rows["position"][:, :2] = _projected(table, rows)
-    up = "z" if roles.geographic else options.up
-    return replace(tracks_reader(path, rows, up, own, names["tribe"], names["state"]), names=called)
+    """Read the whole table, check that reading against the data, and sort it into frames."""
+    return _Reader(path, options).read()
 
 
-def _individuals_names(
-    table: TextTable, roles: ColumnRoles, column: int | None, rows: Rows
-) -> dict[int, str]:
-    """By id, what the table calls each individual."""
-    ids, first = np.unique(rows["id"], return_index=True)
-    if len({point.individual for point in roles.points}) > 1:
-        called = [roles.points[part].individual for part in rows["part"][first]]
-    elif column is not None:
-        called = [from_text(table.cells[column][row].strip()) for row in rows["row"][first]]
-    else:
-        return {}
-    return dict(zip(ids.tolist(), called, strict=True))
+class _Reader:
+    """One table on its way to tracks. Each step changes the `rows`, as samples.py has them."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path, self.options = path, options
+        self.choices = parse_choices(options.columns)
+        self.table = table = TextTable(path, self.choices)
+        extra = extra_columns(table)
+        self.trial_columns, self.trial = find_trials(table, self.choices.get("trial"))
+        self.roles = read_roles(table, self.choices, [*extra, *self.trial_columns])
+        self.columns = dict(self.roles.columns)
+        # Our own recordings are as they say, and need no checks.
+        self.own = read_metadata(table, self.columns.get("orndroids"))
+        self.rows = {"row": np.arange(len(table.lines), dtype=np.int32)} | read_extra(table, extra)
+        self.names: identity.Names = {}
+        self.parts: list[str] = []  # if each has its own row
+
+    def read(self) -> FrameReader:
+        table, rows, roles = self.table, self.rows, self.roles
+        clock = self._read_numbers()
+        self._drop_unplaced()
+        self._read_individuals()
+        metadata = self.own if self.options.up == "y" else None
+        labels: dict[str, Sequence[str]] = {"tribe": ["tracks"], "state": ["moving"]}
+        if self.own:
+            keep(rows, whole_frames(table, self.columns["orndroids"], self.own, rows))
+        if metadata:
+            labels = {"tribe": [t.name for t in metadata.stage.tribes], "state": metadata.states}
+        for role in labels.keys() & self.columns.keys():
+            known = labels[role] if metadata else None
+            column = self.columns[role]
+            rows[role], labels[role] = read_names(table, column, rows["row"], role, known)
+        table.cells.clear()
+
+        self._sort_into_tracks()
+        points = self._choose_points()
+        if not metadata:
+            _announce(table, roles, self.columns, points)
+        individuals = bodies.centre_bodies(rows, points)
+        ids = point_ids(individuals) if len(individuals) > 1 else None
+        if ids is not None:
+            self.names = dict(zip(ids.tolist(), individuals, strict=True))
+        tracks = gather(rows, ids)
+        geographic = self._project_degrees(tracks, clock)
+        if not self.own:
+            tracks = checks.without_spikes(table, tracks)
+            if "velocity" in tracks.columns:
+                checks.check_velocities(table, tracks, clock, chosen="vx" in self.choices)
+            guessed_id = None if "id" in self.choices else self.columns.get("id")
+            checks.check_steps(table, tracks, guessed_id)
+        del tracks.columns["row"]
+        up = "z" if geographic else self.options.up
+        reader = tracks_reader(self.path, tracks, up, metadata, labels["tribe"], labels["state"])
+        present = np.sort(tracks.id[~tracks.followed]).tolist() if self.names else []
+        return replace(reader, names={each: self.names[each] for each in present})
+
+    def _read_numbers(self) -> Clock:
+        """Give the rows their times and positions, and any velocities and headings."""
+        table, rows, columns, points = self.table, self.rows, self.columns, self.roles.points
+        numeric = [at for role, at in columns.items() if re.fullmatch("[vh][xyz]", role)]
+        numeric += numeric_times(table, columns)
+        numeric += [at for point in points for at in point.columns.values()]
+        mark = decimal_mark(table, numeric)
+        times, clock = read_times(table, columns, mark, self.options.rate)
+        rows |= times
+        if self.roles.other_times and not self.options.rate:
+            check_clocks_agree(table, columns["time"], rows["time"], self.roles.other_times)
+
+        def read_vectors(axes: Collection[int], out: NDArray) -> None:
+            """Each axis in the unit of x, or beside degrees in metres."""
+            units = [METRES.get(unit_of(table.names[at])) for at in axes]
+            base = 1.0 if self.roles.geographic else units[0]
+            for axis, (at, unit) in enumerate(zip(axes, units, strict=True)):
+                out[:, axis] = read_numbers(table, at, mark)
+                out[:, axis] *= unit / base if unit and base else 1.0
+
+        axes = points[0].columns
+        for name, prefix in ("velocity", "v"), ("heading", "h"):
+            given = [columns.get(prefix + axis, -1) for axis in axes]
+            # Velocities in other units, such as pixels a frame, are derived afresh.
+            alike = is_per_second(table.names[given[0]], table.names[axes["x"]])
+            if -1 not in given and alike and not self.roles.geographic:
+                rows[name] = np.empty((len(table.lines), len(axes)), np.float32)
+                read_vectors(given, rows[name])
+        if "velocity" in rows:
+            rows["velocity"] *= clock.speedup
+        rows["position"] = position = np.empty((len(table.lines), len(points), len(axes)))
+        for at, point in enumerate(points):
+            read_vectors(point.columns.values(), position[:, at])
+            position[np.isnan(position[:, at]).any(axis=1), at] = np.nan
+        return clock
+
+    def _drop_unplaced(self) -> None:
+        """Leave out the rows with no time or position, and the points that the tracker doubts."""
+        table, rows = self.table, self.rows
+        if "visible" in self.columns:  # Movebank's mark for an outlier.
+            labels, which = table.distinct(self.columns["visible"])
+            hidden = np.array([label.strip().lower() == "false" for label in labels])
+            rows["position"][hidden[which]] = np.nan
+        rows["position"][np.isnan(rows["time"])] = np.nan
+        self._report_lacking(~is_seen(rows), "a time or a position")
+        _erase_unlikely(table, rows, self.roles.points, self.choices.get("likelihood"))
+        keep(rows, is_placed(rows))
+
+    def _report_lacking(self, lacking: NDArray[np.bool_], what: str) -> None:
+        """Say how many of (rows, points) samples lack something. All may not."""
+        if lacking.all():
+            raise InputError(f"{self.path}: no row has an id, time and position. Check --columns.")
+        if lacking.any():
+            line = self.table.lines[self.rows["row"][lacking.any(axis=1).argmax()]]
+            message = "%s: samples that lack %s are left out: %d, from line %d."
+            log.warning(message, self.path, what, np.count_nonzero(lacking), line)
+
+    def _read_individuals(self) -> None:
+        """Keep the chosen trial and body part, and give the rows their ids."""
+        table, rows = self.table, self.rows
+        trials = []
+        if self.trial_columns and (self.trial or not self.own):
+            trials = choose_trial(table, rows, self.trial_columns, self.trial)
+        if "keypoint" in self.columns and len(self.roles.points) == 1:
+            self.parts, which = table.distinct(self.columns["keypoint"])
+            rows["part"] = which[rows["row"]]
+            keep(rows, is_chosen(table.where, self.parts, self.choices.get("part"))[rows["part"]])
+            if not len(rows["row"]):
+                raise InputError(f"{self.path}: that body part is never seen. Choose another.")
+        rows["id"] = np.zeros(len(rows["row"]), np.int8)
+        if self.roles.ids:
+            self.columns["id"], self.names = identity.read_ids(table, rows, self.roles.ids)
+            self._report_lacking(rows["id"][:, None] == NOBODY, "an id")
+            keep(rows, rows["id"] != NOBODY)
+        if trials:
+            self.names = identity.separate_trials(rows, self.names, trials)
+
+    def _sort_into_tracks(self) -> None:
+        """Sort the rows, and leave each individual one for each of its instants."""
+        table, rows, divides = self.table, self.rows, self.roles.tracker.divides
+        # Among a lineage's cells, sorting by place brings a row and its copy together.
+        keep(rows, track_order(rows, *rows["position"][:, 0].T if divides else ()))
+        if not self.own:
+            checks.check_time_order(table, rows, self.columns)
+            erase_lost(self.path, rows)
+            keep(rows, is_placed(rows))
+        identity.drop_copies(table, rows)
+        if divides and "id" in self.columns:
+            identity.split_divisions(table, rows, self.names)
+        identity.settle_clashes(table, rows, [] if self.roles.ids else self.roles.empty_ids)
+
+    def _choose_points(self) -> list[Point]:
+        """The points of the rows that belong to animals."""
+        table, rows, points = self.table, self.rows, self.roles.points
+        if "part" in rows:
+            points = bodies.parts_side_by_side(table, rows, self.parts)
+        if len(points) > 1 and self.choices.get("part") != "all":
+            points = bodies.drop_landmarks(table, rows, points)
+            if "part" not in self.choices and "id" not in self.choices and not self.roles.ids:
+                bodies.check_grouping(table, rows, points)
+        if len({point.individual for point in points}) > 1 and rows["id"].any():
+            raise InputError(
+                f"{self.path}: trial=all needs a row for each individual, and this table has "
+                "columns for each. Choose one trial."
+            )
+        return points
+
+    def _project_degrees(self, tracks: Tracks, clock: Clock) -> bool:
+        """Turn any degrees into metres east and north, and say whether there were any."""
+        table, geographic = self.table, self.roles.geographic
+        if not (self.own or geographic or self.choices.get("x")):
+            geographic = checks.are_degrees(table, tracks, clock, self.roles.points[0].columns)
+        if not geographic:
+            return False
+        degrees = tracks.position[:, :2]
+        if (outside := (np.abs(degrees) > (360, 90)).any(axis=1)).any():
+            line = table.lines[tracks.columns["row"][tracks.row[outside]].min()]
+            raise InputError(
+                f"{self.path}, line {line}: this is no longitude and latitude in degrees. "
+                "If they are lengths, head their columns x and y."
+            )
+        for name in "velocity", "heading":
+            tracks.columns.pop(name, None)
+        if (stretch := project(degrees)) > 0.01:
+            log.warning(
+                "%s: so much of the Earth is not flat: lengths far out are up to %.0f%% too long.",
+                *(self.path, 100 * stretch),
+            )
+        return True
 
 
-def _announce(table: TextTable, roles: ColumnRoles, columns: dict[str, int]) -> None:
+def _erase_unlikely(table: TextTable, rows: Rows, points: list[Point], choice: str | None) -> None:
+    """Erase the points under the likelihood of `--columns likelihood=`."""
+    cutoff = np.nan
+    with suppress(ValueError):
+        cutoff = LIKELIHOOD if choice is None else float(choice or 0)
+    if not 0 <= cutoff <= 1:
+        raise InputError(f'--columns: likelihood must be a number from 0 to 1, not "{choice}".')
+    columns = {at: p.likelihood for at, p in enumerate(points) if p.likelihood is not None}
+    if not columns:
+        if choice:
+            raise InputError(f"{table.where}: it has no likelihoods. Leave out likelihood=.")
+        return
+    mark, seen = decimal_mark(table, list(columns.values())), np.count_nonzero(is_seen(rows))
+    for at, column in columns.items():
+        rows["position"][read_numbers(table, column, mark) < cutoff, at] = np.nan
+    erased = seen - np.count_nonzero(is_seen(rows))
+    remedy = "--columns likelihood=0 keeps them."
+    if erased == seen:
+        raise InputError(f"{table.path}: all its points have likelihoods under {cutoff}. {remedy}")
+    if erased:
+        message = "%s: points with a likelihood under %g are left out: %d of %d. %s"
+        log.warning(message, table.path, cutoff, erased, seen, remedy)
+
+
+def _announce(
+    table: TextTable, roles: ColumnRoles, columns: dict[str, int], points: list[Point]
+) -> None:
     """Say which columns were chosen."""
-    axes = roles.points[0].columns
+    axes = points[0].columns or roles.points[0].columns
     said = dict(
         zip(("lon", "lat", "alt") if roles.geographic else "xyz", axes.values(), strict=False)
     )
     early = {role: columns[role] for role in ("id", "time", "date", "frame") if role in columns}
     text = ", ".join(f"{role}={table.names[at]}" for role, at in (early | said | columns).items())
-    if (individuals := len({point.individual for point in roles.points})) > 1:
+    if (individuals := len({point.individual for point in points})) > 1:
         text += f", and likewise for {individuals} individuals"
-    if len(parts := dict.fromkeys(point.part or "?" for point in roles.points)) > 1:
-        text += f", as the mean of {', '.join(parts)} (--columns part=NAME takes one)"
-    log.info("%s: columns %s%s.", table.path, repr(text)[1:-1], "" if "z" in axes else ", and no z")
-
-
-def _numbers(table: TextTable, roles: ColumnRoles, rate: float | None) -> tuple[Rows, NDArray]:
-    """Each row's time, tick, velocity and heading, and (rows, points, 3) positions."""
-    columns, time = roles.columns, roles.columns.get("time")
-    numeric = [at for role, at in columns.items() if re.fullmatch("frame|[vh][xyz]", role)]
-    numeric += [] if time is None or len(contains(table, time, ":")) else [time]
-    numeric += [at for point in roles.points for at in point.columns.values()]
-    numbers = read_numbers(table, numeric, time)
-
-    def vectors(axes: Collection[int]) -> NDArray[np.float64]:
-        """(rows, 3), with each axis in the unit of x, or beside degrees in metres."""
-        units = [METRES.get(unit_of(table.names[at])) for at in axes]
-        base = 1.0 if roles.geographic else units[0]
-        scales = [unit / base if unit and base else 1.0 for unit in units]
-        stacked = np.column_stack([numbers[at] for at in axes]) * scales
-        return np.pad(stacked, ((0, 0), (0, 3 - len(axes))))
-
-    rows, axes = read_times(table, columns, numbers, rate), roles.points[0].columns
-    for name, prefix in VECTORS.items():
-        given = [columns.get(prefix + axis, -1) for axis in axes]
-        # Velocities in other units, such as pixels a frame, are derived afresh.
-        alike = is_per_second(table.names[given[0]], table.names[axes["x"]])
-        if -1 not in given and alike and not roles.geographic:
-            rows[name] = vectors(given)
-    return rows, np.stack([vectors(point.columns.values()) for point in roles.points], axis=1)
-
-
-def _samples(table: TextTable, roles: ColumnRoles, rows: Rows, positions: NDArray) -> Rows:
-    """A row for each point of each of the table's rows that says who was where, and when."""
-    row, part = np.indices(positions.shape[:2]).reshape(2, -1)
-    rows = take(rows, row) | {"position": positions.reshape(-1, 3), "part": part}
-    if len({point.individual for point in roles.points}) > 1:
-        rows["id"] = point_ids([point.individual for point in roles.points])[part]
-    lacking = np.isnan(rows["position"]).any(axis=1) | np.isnan(rows["time"])
-    lacking |= rows["id"] == NOBODY
-    if lacking.all():
-        raise InputError(f"{table.path}: no row has an id, time and position. Check --columns.")
-    if not lacking.any():
-        return rows
-    message = "%s: samples that lack an id, time or position are left out: %d, from line %d."
-    log.warning(message, table.path, np.count_nonzero(lacking), table.lines[row[lacking.argmax()]])
-    return take(rows, ~lacking)
-
-
-def _without_repeats(table: TextTable, rows: Rows) -> Rows:
-    """Without samples that repeat another. One that contradicts another is refused."""
-    rows, joined = by_track(rows)
-    again = joined & (np.diff(rows["time"]) <= 1e-9)
-    if (clash := again & (step_speeds(rows) > 0)).any():
-        first, second = sorted(table.lines[rows["row"][clash.argmax() :][:2]])
-        raise InputError(
-            f"{table.path}, line {second}: one individual is in two places at once, here and on "
-            f"line {first}. If a column tells individuals apart, give --columns id=NAME. If one "
-            "tells instants apart, give time=NAME, or frame=NAME with --rate. Or delete a row."
-        )
-    return take(rows, np.append(True, ~again))
-
-
-def _projected(table: TextTable, rows: Rows) -> NDArray[np.float64]:
-    """(S, 2) metres east and north, from positions in degrees."""
-    degrees = rows["position"][:, :2]
-    if (outside := (np.abs(degrees) > (360, 90)).any(axis=1)).any():
-        line = table.lines[rows["row"][outside].min()]
-        raise InputError(
-            f"{table.path}, line {line}: this is no longitude and latitude in degrees. "
-            "If they are lengths, head their columns x and y."
-        )
-    metres, stretch = local_metres(degrees)
-    if stretch > 0.01:
-        message = "%s: so much of the Earth is not flat: lengths far out are up to %.0f%% too long."
-        log.warning(message, table.path, 100 * stretch)
-    return metres
+    if len(parts := list(dict.fromkeys(point.part or "?" for point in points))) > 1:
+        listed = ", ".join(parts[:20]) + (f" and {len(parts) - 20} more" if parts[20:] else "")
+        text += f", as the mean of {listed} (--columns part=NAME takes one)"
+    whose = f"{roles.tracker.name}'s " if roles.tracker.name else ""
+    flat = "" if "z" in axes else ", and no z"
+    log.info("%s: %scolumns %s%s.", table.path, whose, repr(text)[1:-1], flat)

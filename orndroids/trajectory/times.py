@@ -4,13 +4,19 @@ import logging
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.core.errors import InputError
 from orndroids.trajectory.metadata import Rows
-from orndroids.trajectory.table import MISSING, TextTable, factorise
-from orndroids.trajectory.units import FRAMES, SECONDS, frame_rate, unit_of
+from orndroids.trajectory.numbers import read_numbers
+from orndroids.trajectory.sequence import MAX_MAGNITUDE
+from orndroids.trajectory.table import MISSING, TextTable
+from orndroids.trajectory.units import FRAMES, SECONDS, frame_rate, stated_rate, unit_of
 
 log = logging.getLogger("orndroids")
 
@@ -23,33 +29,93 @@ _STAMP = re.compile(
 )
 
 
+class Clock(NamedTuple):
+    """What is known of a table's times."""
+
+    is_dated: bool  # whether they are dates or times of day
+    is_assumed: bool  # whether nothing gave the frame rate
+    speedup: float  # how much faster --rate makes it than its own times do
+
+
+def numeric_times(table: TextTable, columns: dict[str, int]) -> list[int]:
+    """The columns of frames and times that hold plain numbers."""
+    found = [columns[role] for role in ("frame", "time") if role in columns]
+    return [at for at in found if at != columns.get("time") or not _has_colons(table, at)]
+
+
+def _has_colons(table: TextTable, column: int) -> bool:
+    return any(table.cells[column].containing(":"))
+
+
 def read_times(
-    table: TextTable, columns: dict[str, int], numbers: dict[int, NDArray], rate: float | None
-) -> Rows:
+    table: TextTable, columns: dict[str, int], mark: str, rate: float | None
+) -> tuple[Rows, Clock]:
     """Each row's `time` in seconds, and its `tick` if frames are numbered.
 
-    `numbers` has the columns that hold numbers. With no column for either, each row is a frame.
+    With no column for either, each row is a frame.
     """
-    time, frames = columns.get("time", -1), numbers.get(columns.get("frame", -1))
-    seconds = None
+    time = columns.get("time", -1)
+    # Clocks may count nanoseconds since 1970.
+    numbers = {
+        at: read_numbers(table, at, mark, MAX_MAGNITUDE * (1e4 if at == time else 0.1))
+        for at in numeric_times(table, columns)
+    }
+    frames, seconds, is_dated = numbers.get(columns.get("frame", -1)), None, False
     if time in numbers and unit_of(table.names[time]) in FRAMES:
         frames = numbers[time]
     elif (days := _day_numbers(table, columns, numbers)) is not None:
-        seconds = np.round((days - np.fmin.reduce(days)) * _DAY, 3)
+        seconds, is_dated = np.round((days - np.fmin.reduce(days)) * _DAY, 3), True
     elif time in numbers:
-        seconds = numbers[time] * _time_unit(table, time, numbers[time])
+        seconds = numbers[time]
+        seconds *= _time_unit(table, time, seconds)
+        is_dated = np.fmin.reduce(seconds) > 3e8  # Seconds since 1970.
     elif "time" in columns or ("date" in columns and frames is None):
         seconds = _clock_times(table, [columns[r] for r in ("date", "time") if r in columns])
+        is_dated = True
+
+    clock = Clock(is_dated, seconds is None and not (rate or stated_rate(table.comments)), 1.0)
     if seconds is not None and frames is None:
         if rate:
             log.warning("%s: it has times and no frame numbers, so --rate is not used.", table.path)
-        return {"time": np.where(np.abs(seconds) < 1e-12, 0, seconds)}
-    frames = table.ranks if frames is None else frames
-    if seconds is None or rate:
-        seconds = frames / frame_rate(rate, table.comments)
+        rows = {"time": seconds}
     else:
-        seconds = _unrounded(seconds, frames)
-    return {"time": np.where(np.abs(seconds) < 1e-12, 0, seconds), "tick": np.nan_to_num(frames)}
+        frames = table.ranks() if frames is None else frames
+        if seconds is None or rate:
+            rows = {"time": frames / frame_rate(rate, table.comments)}
+            if seconds is not None and _span(seconds) > 0 and _span(frames) > 0:
+                clock = clock._replace(speedup=_span(seconds) / _span(rows["time"]))
+        else:
+            rows = {"time": _unrounded(seconds, frames)}
+        np.nan_to_num(frames, copy=False)
+        rows["tick"] = frames.astype(np.int32 if np.abs(frames).max() < 2**31 else np.int64)
+    rows["time"][np.abs(rows["time"]) < 1e-12] = 0
+    return rows, clock
+
+
+def _span(values: NDArray) -> float:
+    return float(np.fmax.reduce(values) - np.fmin.reduce(values))
+
+
+def check_clocks_agree(table: TextTable, column: int, seconds: NDArray, others: list[int]) -> None:
+    """Refuse times with no unit, if a column of dates and times runs at quite another pace."""
+    if unit_of(table.names[column]) in SECONDS or _has_colons(table, column):
+        return
+    for other in (at for at in others if _has_colons(table, at)):
+        try:
+            steps = np.diff(_clock_times(table, [other], count=10_000))
+        except InputError:
+            continue
+        own = np.diff(seconds[: len(steps) + 1])
+        both = (own > 0) & (steps > 0)
+        # One that seldom moves is a coarse clock, or the start of a recording.
+        if 2 * both.sum() > (own > 0).sum():
+            ratio = np.median(own[both] / steps[both])
+            if not 0.5 < ratio < 2:
+                name, dated = table.names[column], table.names[other]
+                raise InputError(
+                    f"{table.where}: {name} counts {ratio:.3g} for each second of {dated}. Give "
+                    f"--columns time={dated}, or time={name} if that is in seconds."
+                )
 
 
 def _day_numbers(
@@ -123,11 +189,11 @@ def _unrounded(seconds: NDArray, frames: NDArray) -> NDArray:
     """Even times, where they are only rounded, as 0.03, 0.07, 0.1 are. That would jitter speeds."""
     if np.isfinite(seconds + frames).all() and np.ptp(frames) > 1:
         ends = [frames.argmin(), frames.argmax()]
-        even = np.interp(frames, frames[ends], seconds[ends])
         for digits in (2, 3):
-            rounded = np.array_equal(seconds.round(digits), seconds)
-            if rounded and 1e-6 < np.abs(even - seconds).max() < 10**-digits:
-                return even
+            if np.array_equal(seconds.round(digits), seconds):
+                even = np.interp(frames, frames[ends], seconds[ends])
+                if 1e-6 < np.abs(even - seconds).max() < 10**-digits:
+                    return even
     return seconds
 
 
@@ -147,37 +213,49 @@ def _midnights(dates: list[str]) -> dict[str, float]:
     return dict.fromkeys(dates, 0.0) if len(dates) == 1 else {}  # One day may be written any way.
 
 
-def _clock_times(table: TextTable, columns: list[int]) -> NDArray[np.float64]:
+def _date_and_seconds(cell: str) -> tuple[str | None, float]:
+    """A date as it is written, and the seconds into it. With None, they are seconds since 1970."""
+    if stamp := _STAMP.fullmatch(cell):
+        fields = [float(field) for field in stamp["clock"].replace(",", ".").split(":")]
+        # Two fields are hours and minutes beside a date, and otherwise minutes and seconds.
+        of_day = (stamp["date"] or stamp["half"]) and stamp["clock"][-3:-2] == ":"
+        hours, minutes, rest = [*fields, 0][:3] if of_day else [0, *fields][-3:]
+        if stamp["half"]:
+            hours = hours % 12 + 12 * (stamp["half"].lower() == "pm")
+        return stamp["date"] or "", 3600 * hours + 60 * minutes + rest
+    instant = datetime.fromisoformat(cell.replace("/", "-"))
+    return None, instant.replace(tzinfo=instant.tzinfo or UTC).timestamp()
+
+
+def _clock_times(
+    table: TextTable, columns: list[int], count: int | None = None
+) -> NDArray[np.float64]:
     """(rows,) seconds from the earliest of times such as 12:00:01.5 or 2024-05-01 12:00:01.5.
 
-    The date and the time of day may be two columns.
+    The date and the time of day may be two columns. A `count` takes only the first rows.
     """
-    parts = (map(str.strip, table.cells[at].tolist()) for at in columns)
-    cells = ("" if c[-1].lower() in MISSING else " ".join(c) for c in zip(*parts, strict=True))
-    distinct, which = factorise([cell.strip() for cell in cells])
-    stamps = list(map(_STAMP.fullmatch, distinct))
-    midnights = _midnights(sorted({stamp["date"] or "" for stamp in stamps if stamp}))
-    seconds = np.full(len(distinct), np.nan)
-    for at, (cell, stamp) in enumerate(zip(distinct, stamps, strict=True)):
-        if stamp and midnights:
-            fields = [float(field) for field in stamp["clock"].replace(",", ".").split(":")]
-            # Two fields are hours and minutes beside a date, and otherwise minutes and seconds.
-            of_day = (stamp["date"] or stamp["half"]) and stamp["clock"][-3:-2] == ":"
-            hours, minutes, rest = [*fields, 0][:3] if of_day else [0, *fields][-3:]
-            if stamp["half"]:
-                hours = hours % 12 + 12 * (stamp["half"].lower() == "pm")
-            seconds[at] = midnights[stamp["date"] or ""] + 3600 * hours + 60 * minutes + rest
-        elif cell:
+    why = "which is not a time, or could be two. Write seconds, 12:00:01.5 or "
+    why += "2024-05-31 12:00:01.5."
+    parse = lru_cache(maxsize=10_000)(_date_and_seconds)
+    seconds = np.full(len(table.lines[:count]), np.nan)
+    day = np.zeros(len(seconds), np.int32)
+    days: dict[str | None, int] = {None: 0}
+    rows = zip(*(map(str.strip, table.cells[at]) for at in columns), strict=True)
+    for row, cells in enumerate(islice(rows, count)):
+        if cells[-1].lower() not in MISSING:
             try:
-                instant = datetime.fromisoformat(cell.replace("/", "-"))
+                date, seconds[row] = parse(" ".join(cells).strip())
             except ValueError:
-                why = "which is not a time, or could be two. Write seconds, 12:00:01.5 or "
-                why += "2024-05-31 12:00:01.5."
-                raise table.fault(columns[0], int(np.argmax(which == at)), why) from None
-            seconds[at] = instant.replace(tzinfo=instant.tzinfo or UTC).timestamp()
-    ordered = np.sort(seconds[~np.isnan(seconds)])
+                raise table.fault(columns[0], row, why) from None
+            day[row] = days.setdefault(date, len(days))
+    dates = [date for date in days if date is not None]
+    midnights = _midnights(dates)
+    if dates and not midnights:
+        raise table.fault(columns[0], np.argmax(day > 0), why)
+    seconds += np.array([0, *map(midnights.get, dates)])[day]
+    ordered = np.unique(seconds[~np.isnan(seconds)])
     if "" in midnights and ordered[0] < 3600 and _DAY - 3600 < ordered[-1] < _DAY:
         # Times of day at both ends, with most of the day empty between, have passed midnight.
         gaps = np.diff(ordered)
         seconds[seconds <= ordered[gaps.argmax()]] += _DAY * (gaps.max() > _DAY / 2)
-    return np.round(seconds - np.fmin.reduce(seconds), 6)[which]
+    return np.round(seconds - np.fmin.reduce(seconds), 6)

@@ -55,15 +55,22 @@ def is_per_second(velocity: str, position: str) -> bool:
     return not other_time and (lengths[0] == lengths[1] or not all(lengths))
 
 
+def stated_rate(comments: str) -> float | None:
+    """The frames per second that comments state, if they do."""
+    for pattern in _STATED_RATES:
+        for number, divisor in re.findall(pattern, comments.lower()):
+            if (rate := float(number.replace(",", ".")) / int(divisor or 1)) > 1e-6:
+                return rate
+    return None
+
+
 def frame_rate(given: float | None, comments: str = "") -> float:
     """Frames per second: the user's, or else what the comments state, or else the default."""
     log = logging.getLogger("orndroids")
     if given:
         return given
-    for pattern in _STATED_RATES:
-        for number, divisor in re.findall(pattern, comments.lower()):
-            if (rate := float(number.replace(",", ".")) / int(divisor or 1)) > 1e-6:
-                log.info("The file states %g frames a second. --rate changes that.", rate)
-                return rate
+    if rate := stated_rate(comments):
+        log.info("The file states %g frames a second. --rate changes that.", rate)
+        return rate
     log.info("With no times in the file, frames are taken as 30 a second. --rate changes that.")
     return DEFAULT_RATE

@@ -32,6 +32,21 @@ DEEPLABCUT = table(
     + "\ncoords" + ",x,y,likelihood" * 5,
     "{f},{nose},9,0.9,{tail},11,0.9,{nose},16,0.9,{tail},14,0.9,7,7,1",
 )  # fmt: skip
+MOTIVE = table(
+    "Format Version,1.23,Take Name,two,Export Frame Rate,30\n\n"
+    ",Type" + ",Rigid Body" * 12 + ",Rigid Body Marker" * 3 + ",Marker" * 3
+    + "\n,Name" + ",a" * 6 + ",b" * 6 + ",a:Marker1" * 3 + ",Unlabeled 9" * 3
+    + "\n," + (",Rotation" * 3 + ",Position" * 3) * 2 + ",Position" * 6
+    + "\nFrame,Time (Seconds)" + ",X,Y,Z" * 6,
+    "{f},{t},{f},0,9,{x},10,1,{n},0,9,{x},15,1,{nose},10,1,{m},3,3",
+)  # fmt: skip
+MARKERS = table(
+    ",Type" + ",Marker" * 12
+    + "\n,Name" + "".join(f",{name}" * 3 for name in ("a:M1", "a:M2", "b:M1", "Unlabeled 9"))
+    + "\n," + ",Position" * 12
+    + "\nFrame,Time (Seconds)" + ",X,Y,Z" * 4,
+    "{f},{t},{nose},9,1,{tail},11,1,{x},15,1,{m},3,3",
+)  # fmt: skip
 SHAPES = {
     "idtracker.ai": table("seconds,x1,y1,x2,y2", "{t},{x},10,{x},15"),
     "idTracker": table("X1\tY1\tProbId1\tX2\tY2\tProbId2\t", "{x}\t10\tNaN\t{x}\t15\tNaN"),
@@ -57,6 +72,29 @@ SHAPES = {
         "track,frame_idx,instance.score,head.x,head.y,head.score,rump.x,rump.y,rump.score",
         "track_0,{f},1,{nose},9,1,{tail},11,1",
         "track_1,{f},1,{nose},16,1,{tail},14,1",
+    ),
+    "SLEAP with any names": table(
+        "track,frame_idx,instance.score,A.x,A.y,A.score,B.x,B.y,B.score",
+        "track_0,{f},1,{nose},9,1,{tail},11,1",
+        "track_1,{f},1,{nose},16,1,{tail},14,1",
+    ),
+    "Motive": MOTIVE,
+    "Motive's markers": MARKERS,
+    "Bonsai": table(
+        "Item1.RegionOfInterest.X,Item1.RegionOfInterest.Y,Item2.Centroid.X,Item2.Centroid.Y,"
+        "Item3.Centroid.X,Item3.Centroid.Y,Item4.Timestamp",
+        "0,{f},{x},10,{x},15,2024-05-31T12:00:0{t:.7f}+01:00",
+    ),
+    "CellProfiler": table(
+        "ImageNumber,ObjectNumber,Location_Center_X,Location_Center_Y,TrackObjects_Label_50,"
+        "TrackObjects_TrajectoryX_50,TrackObjects_TrajectoryY_50",
+        "{f},{n},{x},10,1,0.2,0",
+        "{f},{m},{x},15,2,0.2,0",
+    ),
+    "TRex with heads": table(
+        "id,frame,X (cm),Y (cm),X#wcentroid (cm),Y#wcentroid (cm),VX (cm/s),VY (cm/s)",
+        "0,{f},{nose},9,{x},10,2,19",
+        "1,{f},{nose},16,{x},15,2,19",
     ),
     "a row for each part": table(
         "time,individual,keypoint,x,y",
@@ -131,6 +169,8 @@ def test_what_deeplabcut_only_guessed_is_left_out(read, caplog):
     text = header + "0,0,5,0.99\n1,1,5,0.7\n2,500,300,0.01\n3,3,5,0.99\n"
     assert len(read(text)) == 3 and "under 0.6 are left out: 1 of 4" in caplog.text
     assert [len(read(text, columns=f"likelihood={at}")) for at in ("0", "", "0.9")] == [4, 4, 2]
+    with pytest.raises(InputError, match=r"all its points .* likelihood=0 keeps"):
+        read(text, columns="likelihood=1")
     with pytest.raises(InputError, match="from 0 to 1"):
         read(text, columns="likelihood=high")
 
@@ -150,11 +190,48 @@ def test_one_body_part_can_be_named(read, caplog):
     [
         "scorer,n,n,n,n\nbodyparts,p1,p1,p2,p2\ncoords,x,y,x,y",
         "frame,nose_x,nose_y,spine2_x,spine2_y",
+        "frame_idx,A.x,A.y,B.x,B.y,instance.score",
+        "fnum,l-base_x,l-base_y,r-edge_x,r-edge_y,l-base_ncams",
     ],
 )
 def test_the_parts_of_one_animal_are_not_a_group(read, header):
     tracks = read(table(header, "{f},{nose},9,{tail},11"))
     assert figures(tracks)[:3] == approx([1, 1, 6], rel=1e-5)
+
+
+def test_sleap_without_tracking_says_so(read):
+    with pytest.raises(InputError, match="line 3: track is empty"):
+        read(re.sub(r"track_\d", "", SHAPES["SLEAP"]))
+
+
+def test_cellprofilers_steps_are_not_positions(read):
+    with pytest.raises(InputError, match=r"are steps\. Export Location_Center_X"):
+        read(SHAPES["CellProfiler"].replace("Location_Center_", "Intensity"))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "TRACK_ID,FRAME,POSITION_X,POSITION_Y",
+        "TrackObjects_Label_15,ImageNumber,AreaShape_Center_X,AreaShape_Center_Y",
+    ],
+)
+def test_a_cell_that_divides_becomes_two_new_individuals(read, header):
+    # Each branch's frames and y. One daughter is lost for a frame, and the other divides again.
+    branches = [
+        (range(4), 0),
+        ([4, 5, 7, 8, 9], -2),
+        ([4, 5, 6], 2),
+        ([7, 8, 9], 1),
+        ([7, 8, 9], 3),
+    ]
+    rows = [f"7,{f},{f},{y}" for frames, y in branches for f in frames]
+    rows += [f"8,{f},{f},-20" for f in range(10)]
+    tracks = read("\n".join([header, *rows[::-1], rows[5]]), rate=1)
+    samples = tracks.to_dataframe().assign(y=lambda table: table.y - table.y.min() - 20)
+    found = [(list(each.tick), *set(each.y)) for _, each in samples.groupby("id")]
+    assert sorted(found) == sorted((list(f), y) for f, y in [*branches, (range(10), -20)])
+    assert sorted(tracks.names.values()) == ["7", "7.1", "7.2", "7.3", "7.4", "8"]
 
 
 def test_the_advice_on_several_points_with_an_id_leads_to_right_results(read):

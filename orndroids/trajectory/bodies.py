@@ -1,0 +1,181 @@
+"""From the points of sorted rows to one position for each individual."""
+
+import logging
+import re
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.core.errors import InputError
+from orndroids.trajectory.metadata import Rows
+from orndroids.trajectory.points import Point
+from orndroids.trajectory.samples import ENOUGH_SAMPLES, JUMP, is_placed, keep, some_of
+from orndroids.trajectory.table import TextTable
+
+
+def parts_side_by_side(table: TextTable, rows: Rows, parts: list[str]) -> list[Point]:
+    """Turn a row for each body part into a row for each body, with a point for each part."""
+    keep(rows, np.lexsort((rows["time"], rows["id"])))
+    first = np.append(True, (np.diff(rows["id"]) != 0) | (np.diff(rows["time"]) != 0))
+    part, single = rows.pop("part"), rows.pop("position")[:, 0]
+    used = np.unique(part)
+    if len(used) * first.sum() > 20 * len(part):
+        raise InputError(
+            f"{table.path}: most of its {len(used)} body parts are missing at any one time. If "
+            "that column names no body parts, give --columns keypoint="
+        )
+    keep(rows, first)
+    rows["position"] = np.full((len(rows["id"]), len(used), single.shape[1]), np.nan)
+    rows["position"][np.cumsum(first) - 1, np.searchsorted(used, part)] = single
+    return [Point("", parts[at], {}) for at in used]
+
+
+def _by_individual(points: list[Point]) -> dict[str, list[int]]:
+    owned: dict[str, list[int]] = {}
+    for at, point in enumerate(points):
+        owned.setdefault(point.individual, []).append(at)
+    return owned
+
+
+def _some_positions(rows: Rows) -> NDArray[np.float64]:
+    """(rows, P, 2 or 3) enough positions to judge by."""
+    return rows["position"][some_of(is_placed(rows), 2000)]
+
+
+def _range(position: NDArray) -> float:
+    """How widely (N, 2 or 3) positions range, without strays. NaN if there are none."""
+    seen = position[~np.isnan(position[:, 0])]
+    if not len(seen):
+        return np.nan
+    return float(np.linalg.norm(np.diff(np.quantile(seen, [0.1, 0.9], axis=0), axis=0)))
+
+
+def _separation(first: NDArray, second: NDArray) -> tuple[float, float]:
+    """Two points' median distance, and its interquartile range as a share of that."""
+    distance = np.linalg.norm(first - second, axis=1)
+    distance = distance[~np.isnan(distance)]
+    if len(distance) < ENOUGH_SAMPLES:
+        return np.nan, np.nan
+    low, middle, high = np.quantile(distance, [0.25, 0.5, 0.75])
+    return middle, (high - low) / middle
+
+
+def _are_numbered(points: list[Point]) -> bool:
+    """Whether the individuals' names differ only in their numbers, as `fish 1` and `fish 2` do."""
+    return len({re.sub(r"\d+", "", point.individual) for point in points}) == 1
+
+
+def drop_landmarks(table: TextTable, rows: Rows, points: list[Point]) -> list[Point]:
+    """Leave out the points that mark the arena, and give the others.
+
+    Among individuals with names, one is a landmark if it never moves at all. Among a body's parts,
+    those are that stay put while the rest travel together.
+    """
+    position = rows["position"]
+    fixed = np.zeros(len(points), bool)
+    if len(position) >= 10 and not _are_numbered(points):
+        fixed = (np.fmax.reduce(position) == np.fmin.reduce(position)).all(axis=1)
+    some = _some_positions(rows)
+    for parts in (parts for parts in _by_individual(points).values() if len(parts) > 2):
+        ranges = {at: size for at in parts if (size := _range(some[:, at])) >= 0}
+        order = sorted(ranges, key=ranges.__getitem__)
+        for split in reversed(range(1, len(order) - 1)):
+            still, slowest, fastest = order[split - 1], order[split], order[-1]
+            if ranges[slowest] > JUMP * ranges[still]:
+                apart, _ = _separation(some[:, slowest], some[:, fastest])
+                fixed[order[:split]] |= ranges[slowest] > apart
+                break
+    if fixed.all() or not fixed.any():
+        return points
+    logging.getLogger("orndroids").warning(
+        "%s: points that stay put are left out as landmarks: %s.",
+        *(table.path, ", ".join(p.part or p.individual for p in compress(points, fixed))),
+    )
+    rows["position"] = position[:, ~fixed]
+    return list(compress(points, ~fixed))
+
+
+def check_grouping(table: TextTable, rows: Rows, points: list[Point]) -> None:
+    """Refuse points whose names say one thing, and whose movements another."""
+    some, owned = _some_positions(rows), _by_individual(points)
+    names = ", ".join((point.part or point.individual) for point in points[:6])
+    if len(owned) == 1 and _wander_apart(some):
+        doubt = "are named like parts of one body, but move apart like several animals"
+    elif len(owned) == len(points) > 1 and not _are_numbered(points) and _turn_as_one(some):
+        doubt = "keep their distances as they turn, like parts of one body"
+    else:
+        return
+    raise InputError(
+        f"{table.where}: its points ({names}) {doubt}. Give --columns part=all for one body, "
+        "part=NAME for one point, or part= for several animals."
+    )
+
+
+def _wander_apart(position: NDArray) -> bool:
+    """Whether most points are about as far from the commonest as either of the two travels."""
+    first, *others = sorted(position.swapaxes(0, 1), key=lambda point: np.isnan(point).sum())
+    free = 0
+    for other in others:
+        apart, variation = _separation(first, other)
+        ranges = _range(first), _range(other)
+        free += variation > 0.5 and max(ranges) < 5 * apart and apart < 2 * min(ranges)
+    return free > len(others) / 2
+
+
+def _turn_as_one(position: NDArray) -> bool:
+    """Whether most points keep their distance from the first, while the way to them turns."""
+    first, *others = position.swapaxes(0, 1)
+    rigid = 0
+    for other in others:
+        apart, variation = _separation(first, other)
+        rigid += variation < 0.2 and _range(other - first) > apart / 2
+    return rigid > len(others) / 2
+
+
+def centre_bodies(rows: Rows, points: list[Point]) -> list[str]:
+    """Replace each individual's points by their centre, and give the individuals' names."""
+    owned = _by_individual(points)
+    if len(owned) < len(points):
+        rows["position"] = np.stack([_centre(rows, parts) for parts in owned.values()], axis=1)
+    return list(owned)
+
+
+def _centre(rows: Rows, parts: list[int]) -> NDArray[np.float64]:
+    """(R, 2 or 3) the mean of a body's parts.
+
+    The mean of those that are seen would jump whenever one went missing. So parts are added one by
+    one, and a missing part is put where it lay, from the others, before and after.
+    """
+    position = rows["position"]
+    counts = {at: np.count_nonzero(~np.isnan(position[:, at, 0])) for at in parts}
+    first, *others = sorted(parts, key=lambda at: -counts[at])
+    centre, added = position[:, first].copy(), np.ones(len(position), np.float32)
+    for at in others:
+        offset = position[:, at] - centre
+        _interpolate_gaps(offset, rows["id"], rows["time"])
+        known = ~np.isnan(offset[:, 0])
+        offset[~known] = 0
+        lacking = np.isnan(centre[:, 0])
+        centre[lacking] = position[lacking, at] - offset[lacking]
+        if counts[at] >= counts[first] / 10:  # One that is seldom seen may be a false detection.
+            added += known
+            offset /= added[:, None]
+            centre += offset
+    return centre
+
+
+def _interpolate_gaps(values: NDArray, ids: NDArray, time: NDArray) -> None:
+    """Fill (R, 2 or 3) values that are NaN from the same individual's before and after."""
+    missing = np.isnan(values[:, 0])
+    known, gaps = np.flatnonzero(~missing), np.flatnonzero(missing)
+    if not len(known):
+        return
+    following = np.searchsorted(known, gaps)
+    before, after = known[np.maximum(following - 1, 0)], known[following.clip(max=len(known) - 1)]
+    before = np.where(ids[before] == ids[gaps], before, after)
+    after = np.where(ids[after] == ids[gaps], after, before)
+    span = time[after] - time[before]
+    fraction = np.where(span > 0, (time[gaps] - time[before]) / span, 0)
+    fraction[ids[before] != ids[gaps]] = np.nan
+    values[gaps] = values[before] + fraction[:, None] * (values[after] - values[before])

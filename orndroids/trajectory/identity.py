@@ -1,0 +1,270 @@
+"""Who is who: the column that follows individuals, rows that repeat, and cells that divide."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.core.errors import InputError
+from orndroids.trajectory.csv_file import from_text
+from orndroids.trajectory.labels import folded, label_ids, tidy
+from orndroids.trajectory.metadata import Rows
+from orndroids.trajectory.samples import (
+    JUMP,
+    NOBODY,
+    SAME_INSTANT,
+    in_blocks,
+    is_seen,
+    keep,
+    median,
+    same_track,
+    speeds_between,
+    track_order,
+)
+from orndroids.trajectory.table import TextTable
+
+log = logging.getLogger("orndroids")
+
+FEW = 0.1  # Up to this share of rows may put an individual in a second place, as slips.
+LONGEST_GAP = 2  # frames, for which a cell's track may be lost and still go on
+
+Names = dict[int, str]  # by id, what the table calls each individual
+
+
+class _Reading:
+    """The tracks that a column makes, when each of its distinct `labels` has one of `ids`."""
+
+    def __init__(self, rows: Rows, column: int, labels: list[str], which: NDArray, ids: NDArray):
+        self.column = column
+        self.ids = ids[which]
+        rarest_first = np.argsort(np.bincount(which, minlength=len(labels)))
+        self.names = {int(ids[at]): from_text(labels[at].strip()) for at in rarest_first}
+        self._rows = rows | {"id": self.ids}
+
+    @cached_property
+    def following(self) -> NDArray[np.int32]:
+        """(R,) the same individual's next row, or -1."""
+        order = track_order(self._rows).astype(np.int32)
+        following = np.full(len(order), -1, np.int32)
+        following[order[:-1]] = np.where(same_track(self._rows, order), order[1:], -1)
+        following[self.ids == NOBODY] = -1
+        return following
+
+    @cached_property
+    def speeds(self) -> NDArray[np.float32]:
+        """(R,) the speed of the step to that row: infinite for two places at once, NaN for none."""
+        position, time = self._rows["position"], self._rows["time"]
+        point = np.count_nonzero(is_seen(self._rows), axis=0).argmax()
+
+        def block(at: NDArray[np.intp]) -> NDArray[np.float32]:
+            following = self.following[at]
+            return speeds_between(
+                position[:, point], time, at, np.where(following < 0, at, following)
+            )
+
+        return in_blocks(block, len(time))
+
+    @property
+    def clashes(self) -> int:
+        """How often an individual is in two places at once."""
+        return int(np.isinf(self.speeds).sum())
+
+
+def _read_column(table: TextTable, rows: Rows, column: int) -> _Reading:
+    """A column's reading. Names that differ only in case are one, unless they are seen together."""
+    labels, which = table.distinct(column)
+    which = which[rows["row"]]
+
+    def read(spelling: Callable[[str], str]) -> _Reading:
+        return _Reading(rows, column, labels, which, label_ids([*map(spelling, labels)]))
+
+    # Trackers give -1 to detections that are in no track, and those jump about.
+    for at in [at for at, label in enumerate(labels) if re.fullmatch(r"-1([.,]0+)?", tidy(label))]:
+        speeds = read(folded).speeds
+        if median(speeds[which == at]) > JUMP * median(speeds[which != at]) > 0:
+            labels[at] = ""
+    reading = read(folded)
+    if len({*map(tidy, labels)}) > len({*map(folded, labels)}):
+        return min(reading, read(tidy), key=lambda each: each.clashes)
+    return reading
+
+
+def _numbers_rows(table: TextTable, column: int) -> bool:
+    """Whether nearly every row has a value of its own in a column."""
+    hashes = np.fromiter(map(hash, table.cells[column]), np.int64, len(table.lines))
+    hashes.sort()
+    return bool(np.count_nonzero(hashes[1:] == hashes[:-1]) < FEW * len(hashes))
+
+
+def _smoother(table: TextTable, first: _Reading, second: _Reading) -> _Reading:
+    """The better of two readings. They are judged only by the steps in which they differ.
+
+    So one swap counts, however long the tracks are. The first wins if they do not conflict.
+    """
+    if max(first.clashes, second.clashes) > FEW * len(first.ids):
+        return first if first.clashes <= second.clashes else second
+    differ = first.following != second.following
+    steps = [np.isfinite(each.speeds) for each in (first, second)]
+    own = first.speeds[differ & steps[0]], second.speeds[differ & steps[1]]
+    if not len(own[0]):
+        return first if steps[0].any() else second
+    if not (differ & steps[0] & steps[1]).any():
+        # The first only joins some of the second's tracks, which is wrong if it takes jumps.
+        usual = second.speeds[steps[1]]
+        return second if len(usual) and own[0].mean() > 3 * usual.mean() else first
+    if own[0].mean() > 2 * own[1].mean():
+        return second
+    if own[1].mean() > 2 * own[0].mean():
+        return first
+    one, other = (table.names[each.column] for each in (first, second))
+    raise InputError(
+        f'{table.where}: "{one}" and "{other}" give different tracks, which are about as smooth. '
+        f"Choose, as in --columns id={one if one != other else first.column + 1}"
+    )
+
+
+def read_ids(table: TextTable, rows: Rows, columns: list[int]) -> tuple[int, Names]:
+    """Give the rows their `id`, or NOBODY, from the column that follows individuals.
+
+    Some trackers number their rows, or each frame's detections, in a column named `id`.
+    """
+    if len(columns) > 1:
+        columns = [at for at in columns if not _numbers_rows(table, at)] or columns[:1]
+    best = _read_column(table, rows, columns[0])
+    for column in columns[1:]:
+        best = _smoother(table, best, _read_column(table, rows, column))
+    rows["id"] = best.ids
+    return best.column, best.names
+
+
+def separate_trials(rows: Rows, names: Names, trials: list[str]) -> Names:
+    """Give an individual another id in each `trial`, and its name after the trial's."""
+    ids, rank = np.unique(rows["id"], return_inverse=True)
+    pairs, rows["id"] = np.unique(
+        rows.pop("trial") * np.int64(len(ids)) + rank, return_inverse=True
+    )
+    return {
+        at: f"{trials[pair // len(ids)]}/{names.get(ids[pair % len(ids)], '')}".rstrip("/")
+        for at, pair in enumerate(pairs)
+    }
+
+
+def _repeats(rows: Rows) -> NDArray[np.intp]:
+    """The sorted rows whose individual and instant are those of the row before."""
+    return 1 + np.flatnonzero(same_track(rows) & (np.diff(rows["time"]) <= SAME_INSTANT))
+
+
+def _drop(table: TextTable, rows: Rows, dropped: NDArray, what: str) -> None:
+    if len(dropped):
+        line = table.lines[rows["row"][dropped].min()]
+        log.warning("%s: %s are left out: %d, from line %d.", table.path, what, len(dropped), line)
+        kept = np.ones(len(rows["id"]), bool)
+        kept[dropped] = False
+        keep(rows, kept)
+
+
+def drop_copies(table: TextTable, rows: Rows) -> None:
+    """Leave out the sorted rows that repeat the one before, and contradict none of its points."""
+    position, again = rows["position"], _repeats(rows)
+
+    def agrees(at: NDArray[np.intp]) -> NDArray[np.bool_]:
+        return ~(np.abs(position[again[at]] - position[again[at] - 1]) > 0).any(axis=(1, 2))
+
+    copies = again[in_blocks(agrees, len(again))]
+    if position.shape[1] > 1:  # A copy may have points that the row before lacks.
+        for row in copies[::-1]:
+            np.fmax(position[row - 1], position[row], out=position[row - 1])
+    _drop(table, rows, copies, "repeated rows")
+
+
+def settle_clashes(table: TextTable, rows: Rows, empty_ids: list[int]) -> None:
+    """Where an individual is in two places at once, keep the one that lies on its track.
+
+    That is for a few slips. More mean that something else tells the rows apart, and are refused.
+    """
+    again = _repeats(rows)
+    if not len(again):
+        return
+    ids, clashes = np.unique(rows["id"][again], return_counts=True)
+    lengths = np.searchsorted(rows["id"], ids, "right") - np.searchsorted(rows["id"], ids)
+    doubled = ids[(clashes > 3) & (clashes > 2 * FEW * lengths)]
+    if len(doubled) or len(again) > FEW * len(rows["id"]):
+        at = again[np.argmax(np.isin(rows["id"][again], doubled))]
+        raise _clash_error(table, sorted(table.lines[rows["row"][at - 1 : at + 1]]), empty_ids)
+    position, joined, dropped = rows["position"], np.append(same_track(rows), False), []
+    for run in np.split(again, 1 + np.flatnonzero(np.diff(again) > 1)):
+        rivals = np.append(run[0] - 1, run)
+        beside = rivals[0] - 1 if joined[rivals[0] - 1] else rivals[-1] + joined[rivals[-1]]
+        distances = np.nansum(np.square(position[rivals] - position[beside]), axis=(1, 2))
+        dropped.append(np.delete(rivals, distances.argmin()))
+        position[rivals] = position[rivals[distances.argmin()]]  # For the next to go by.
+    _drop(table, rows, np.concatenate(dropped), "rows that repeat a time with another position")
+
+
+def _clash_error(table: TextTable, lines: list[int], empty_ids: list[int]) -> InputError:
+    where = f"{table.path}, line {lines[1]}"
+    if empty_ids:
+        return InputError(
+            f"{where}: {table.names[empty_ids[0]]} is empty, so this row and line {lines[0]}, of "
+            "the same instant, cannot be told apart. Run the tracker's step that gives identities, "
+            "and export again. If another column has them, give --columns id=NAME."
+        )
+    return InputError(
+        f"{where}: one individual is in two places at once, here and on line {lines[0]}. If a "
+        "column tells individuals apart, give --columns id=NAME. If one tells trials apart, give "
+        "trial=COLUMN:VALUE. If one tells instants apart, give time=NAME, or frame=NAME with "
+        "--rate."
+    )
+
+
+def split_divisions(table: TextTable, rows: Rows, names: Names) -> None:
+    """End each track of sorted rows where it divides, and give each daughter an id and a name."""
+    old = rows["id"]
+    dividing = np.unique(old[_repeats(rows)])
+    if not len(dividing):
+        return
+    rows["id"] = old.astype(np.int64)
+    highest = int(old.max())
+    for track in dividing:
+        own = slice(np.searchsorted(old, track), np.searchsorted(old, track, "right"))
+        branch = _branches(rows["position"][own, 0], rows["time"][own])
+        rows["id"][own] = np.where(branch > 0, highest + branch, track)
+        for number in range(1, branch.max() + 1):
+            names[highest + number] = f"{names.get(track, track)}.{number}"
+        highest += int(branch.max())
+    message = "%s: tracks that divide are split there, with a new id for each daughter: %d."
+    log.info(message, table.path, len(dividing))
+    keep(rows, track_order(rows))
+
+
+def _branches(position: NDArray, time: NDArray) -> NDArray[np.int64]:
+    """(N,) the branch of each sample of one lineage, from 0 for the founder.
+
+    The table has no links. Each frame's cells are matched to the last one's by least squared
+    distance, and one that is left over comes from the nearest.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    branch, numbers = np.zeros(len(time), np.int64), count()
+    frames = np.split(np.arange(len(time)), 1 + np.flatnonzero(np.diff(time) > SAME_INSTANT))
+    branch[frames[0]] = [next(numbers) for _ in frames[0]]
+    ends = dict.fromkeys(frames[0], 0)  # The last sample of each branch, and its frame.
+    for number, cells in enumerate(frames[1:], 1):
+        earlier = np.array(list(ends))
+        cost = np.square(position[cells, None] - position[earlier]).sum(axis=2)
+        source = earlier[cost.argmin(axis=1)]
+        # A branch that has missed a frame goes on only with a cell to which it is the nearest.
+        present = np.array([ends[end] == number - 1 or end in source for end in earlier])
+        matched, match = linear_sum_assignment(cost[:, present])
+        source[matched] = earlier[present][match]
+        children = Counter(source)
+        for cell, end in zip(cells, source, strict=True):
+            branch[cell] = branch[end] if children[end] == 1 else next(numbers)
+        ends = {e: at for e, at in ends.items() if e not in children and number - at <= LONGEST_GAP}
+        ends |= dict.fromkeys(cells, number)
+    return branch
