@@ -35,7 +35,7 @@ _HOMES = {
     "Group": "tick.group",
     "Mover": "movers",
     "Scene": "scene",
-    "Sensor": "sensors.sensor",
+    "Sensor": "sensors.names",  # The built-in names must be known before a user's class is.
     "Simulation": "simulation",
     "State": "brains.state",
     "Tribe": "scene",

@@ -70,11 +70,10 @@ def compare(
         sources = [
             tracks.open(each) if is_trajectory(each) else flags.load(each) for each in (a, b)
         ]
-    short = Path(a).name, Path(b).name
     found = comparing.compare(
         *sources,
         plot=plot,
-        names=names or (short if short[0] != short[1] else (a, b)),
+        names=names or (Path(a).name, Path(b).name),
         settle=settle,
         seconds=seconds,
         interval=interval,

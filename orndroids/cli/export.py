@@ -1,7 +1,6 @@
 """The command that takes a flight into 3D tools and browsers."""
 
 import logging
-import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -43,11 +42,12 @@ def export(
     camera
         As for render. Omitted: the timeline's keyframes if there are any, or the whole flock.
     """
-    from orndroids.core.files import check_output
+    from orndroids.core.outputs import check_output, stopping_like_ctrl_c
     from orndroids.export import plan_export, write_export
     from orndroids.export.plan import DEFAULT_SECONDS
     from orndroids.lab.console import progress
     from orndroids.playback.player import Player
+    from orndroids.scene.inputs import scene_inputs
     from orndroids.trajectory import is_trajectory
 
     check_output(output, scene, *flags.plugin)
@@ -55,6 +55,7 @@ def export(
     if is_trajectory(scene):
         recording = tracks.play(scene, flags.overrides())
         trajectory = recording.trajectory
+        check_output(output, *recording.inputs())
         if steps >= len(trajectory):
             raise InputError(f"--steps: {scene} has only {len(trajectory):,} frames.")
         start, orns = float(trajectory.times[steps]), len(trajectory[steps].id)
@@ -64,14 +65,14 @@ def export(
         seconds = rest if seconds is None else min(seconds, rest)
     else:
         loaded = flags.load(scene)
+        check_output(output, *scene_inputs(loaded))
         start, orns = steps / loaded.tick_rate, loaded.numB
         if seconds is None:
             seconds = max(loaded.schedule.end - start, DEFAULT_SECONDS)
     plan = plan_export(output, orns, seconds, fps, camera)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too keeps what there is.
     player = Player(recording or flown(loaded, start))
-    with progress("Exporting", plan.frames) as advance:
+    with stopping_like_ctrl_c(), progress("Exporting", plan.frames) as advance:
         write_export(plan, player, start, Path(scene).stem, advance)
     size = output.stat().st_size / 1e6
     print(f"Wrote {output} ({plan.frames:,} frames at {plan.fps:g} a second, {size:,.2f} MB).")

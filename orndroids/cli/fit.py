@@ -10,7 +10,7 @@ from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
 from orndroids.cli.options import Output
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError, command_line
-from orndroids.core.files import check_output, unused_path
+from orndroids.core.outputs import check_output, unfinished_path
 
 
 def fit(
@@ -57,7 +57,7 @@ def fit(
         load_plugin(path)
     result = fitting.fit(tracks.open(file), scene, effort=effort)
     if result.interrupted:  # Half a fit must not replace a whole one.
-        output = unused_path(output)
+        output = unfinished_path(output)
     result.save(output)
     if json:
         print(dumps({"output": str(output), **result.report}, indent=2))

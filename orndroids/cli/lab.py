@@ -1,5 +1,6 @@
 """The commands that give numbers of one flight: run and measure."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from json import dumps
 from pathlib import Path
@@ -65,6 +66,7 @@ def run(
     steps: Steps = 600,
     output: OptionalOutput = None,
     every: Count = 1,
+    force: bool = False,
     json: bool = False,
     flags: SceneFlags = NO_FLAGS,
 ) -> None:
@@ -80,17 +82,21 @@ def run(
         Record the flight in a .gsd, .csv or .xyz file.
     every
         Record the start, and then one tick in this many.
+    force
+        Replace the output even if it is not one of our recordings.
     json
         Print the measures as JSON.
     """
-    from orndroids.core.files import check_output
+    from orndroids.core.outputs import check_output
     from orndroids.lab import running
+    from orndroids.scene.inputs import scene_inputs
     from orndroids.trajectory import check_format
 
+    loaded = flags.load(scene)
     if output:
-        check_output(output, scene, *flags.plugin)
         check_format(output)
-    found = running.run(flags.load(scene), steps, output, every)
+        check_output(output, scene, *scene_inputs(loaded), kind="recording", force=force)
+    found = running.run(loaded, steps, output, every)
     title = f"After {steps:,} ticks ({found['time']:g} s), seed {found['seed']}."
     if output:
         title += f" {found['frames']:,} frames are in {output}."
@@ -109,6 +115,7 @@ def measure(
     skip: Annotated[float, Parameter(validator=validators.Number(gte=0))] = 0,
     min_count: Steps = 0,
     max_delay: float | None = None,
+    force: bool = False,
     json: bool = False,
     tracks: TrackFlags = NO_TRACK_FLAGS,
 ) -> None:
@@ -135,11 +142,13 @@ def measure(
         Leave out frames with fewer individuals than this.
     max_delay
         The most seconds by which a follower may turn after its leader. Omitted: 2.
+    force
+        Replace the output even if it is not one of our tables of measures.
     json
         Print the frames' means, or any other table's rows, as JSON.
     """
     from orndroids.core.errors import InputError
-    from orndroids.core.files import check_output
+    from orndroids.core.outputs import check_output, locked
     from orndroids.lab.measuring import measure_table
     from orndroids.lab.selection import Selection
     from orndroids.lab.tables import table_name
@@ -151,12 +160,14 @@ def measure(
         check_output(output, file)
         if output.suffix.lower() != ".csv":
             raise InputError(f"{output}: -o writes CSV, so end it in .csv. A picture is --plot.")
+        check_output(output, kind="table of measures", force=force)
     if plot:
         check_table_plot(name, plot, file)
-    chosen = Selection(tracks.open(file), every, skip, min_count, max_delay=max_delay)
-    columns, series = measure_table(name, chosen, plot, by_tribe=by_tribe)
-    if output:
-        write_csv(output, columns)
+    with locked(output) if output else nullcontext():
+        chosen = Selection(tracks.open(file), every, skip, min_count, max_delay=max_delay)
+        columns, series = measure_table(name, chosen, plot, by_tribe=by_tribe)
+        if output:
+            write_csv(output, columns)
     if series is None:
         _report_rows(columns, output, json)
         return

@@ -50,10 +50,11 @@ class SceneFlags:
 
     def run_plugins(self) -> None:
         """Run each plugin, once."""
+        from orndroids.core.paths import followed
         from orndroids.scene import load_plugin
 
         for path in self.plugin:
-            load_plugin(path)
+            load_plugin(followed(path))
 
     def load(self, source: str | Path) -> "Scene":
         """Run the plugins, then read a preset or a file with the flags applied."""

@@ -1,7 +1,6 @@
 """The commands that draw with no window: render and doctor."""
 
 import logging
-import signal
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter, validators
@@ -81,17 +80,18 @@ def render(
         Draw the forces, radii and neighbours of the Orn with this id.
     """
     from orndroids.cli.pair import open_pair
-    from orndroids.core.files import check_output
+    from orndroids.core.outputs import check_output, stopping_like_ctrl_c
     from orndroids.displays.cube.navigator import Navigator
     from orndroids.displays.cube.walls import load_layout
     from orndroids.displays.cube.walls.layout import warn_if_uncorrected
     from orndroids.displays.file.offline import open_renderer
-    from orndroids.displays.file.shot import DEFAULT_SECONDS, is_clip, plan_shot
+    from orndroids.displays.file.shot import DEFAULT_SECONDS, check_shot, is_clip, plan_shot
     from orndroids.lab.console import progress
     from orndroids.media.writers import numbered
     from orndroids.playback.player import Player
     from orndroids.playback.recorded import RecordedSource
     from orndroids.render.panorama import Dome
+    from orndroids.scene.inputs import scene_inputs
     from orndroids.trajectory import is_trajectory
 
     check_output(output, scene, beside, walls, *flags.plugin)
@@ -141,10 +141,13 @@ def render(
         warn_if_uncorrected(navigator.layout)
         _warn_of_camera_settings(look)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # It too leaves a playable clip.
-    with open_renderer(shot, navigator) as renderer:
+    opened = pair or source
+    inputs = scene, beside, walls, *(opened.inputs() if opened else scene_inputs(loaded))
+    check_shot(shot, *inputs)
+
+    with stopping_like_ctrl_c(), open_renderer(shot, navigator) as renderer:
         # The last ticks are left to the renderer, for trails and for the forces that it marks.
-        player = Player(pair or source or flown(loaded, start - look.trails - 2 / loaded.tick_rate))
+        player = Player(opened or flown(loaded, start - look.trails - 2 / loaded.tick_rate))
         with progress("Drawing", shot.frames or 1) as advance:
             renderer.write(player, start, advance)
     written = str(output)

@@ -10,7 +10,7 @@ from orndroids.cli.lab import NO_TRACK_FLAGS
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError, command_line
-from orndroids.core.files import check_output, write_text
+from orndroids.core.outputs import check_output, write_text
 
 if TYPE_CHECKING:
     from orndroids.playback.show_file import Show
@@ -78,12 +78,28 @@ def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) ->
     import tomlkit
 
     from orndroids.playback.show_file import find_show
+    from orndroids.scene.in_force import settings_in_force
 
+    heading = ""
     if path := find_show(scene):
         settings = _checked_show(path, flags).model_dump(mode="json", exclude_none=True)
     else:
-        settings = _resolved(flags.load(scene)).model_dump(mode="json", exclude_none=not json)
-    print(json_text.dumps(settings, indent=2) if json else tomlkit.dumps(settings).rstrip())
+        loaded = flags.load(scene)
+        settings = settings_in_force(loaded, exclude_none=not json)
+        if not settings.get("world", {}).get("size") or "growth" not in settings:
+            heading = _starting_values(loaded)
+    text = json_text.dumps(settings, indent=2) if json else heading + tomlkit.dumps(settings)
+    print(text.rstrip())
+
+
+def _starting_values(scene: "Scene") -> str:
+    return (
+        "# Keys that follow from what the timeline changes are left out. At the start,\n"
+        f"# the counts are {list(scene.counts)}, the world is {scene.stage.size:g} across, "
+        f"the growth is {scene.growth:g},\n"
+        f"# and Orns cruise at {scene.cruise.speed:g}, with a top speed of "
+        f"{scene.motion.max_speed:g}.\n"
+    )
 
 
 def _checked_show(path: Path, flags: SceneFlags) -> "Show":
@@ -105,17 +121,6 @@ def _checked_show(path: Path, flags: SceneFlags) -> "Show":
     if faults:
         raise InputError("\n".join(faults))
     return show
-
-
-def _resolved(loaded: "Scene") -> "Scene":
-    counted = zip(loaded.all_tribes, loaded.counts, strict=True)
-    return loaded.changed(
-        {
-            "tribes": [tribe.model_copy(update={"count": count}) for tribe, count in counted],
-            "world.size": loaded.stage.size,
-            "world.neighbours": None,
-        }
-    )
 
 
 def graph(

@@ -80,6 +80,7 @@ def sweep(
             steps=steps,
             average=average or max(1, steps // 4),
             measured=Measured.named(measure, plugin_functions(plugins), by_tribe=by_tribe),
+            folder=output.absolute().parent,
         )
         sweeping.sweep(plan, team, output, plot, measure, overwrite=force)
 

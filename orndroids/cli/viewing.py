@@ -19,6 +19,7 @@ from orndroids.cli.options import NO_FLAGS, SceneFlags
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError
 from orndroids.core.look import StereoMode
+from orndroids.core.paths import followed
 
 if TYPE_CHECKING:
     from orndroids.playback.player import Player
@@ -186,11 +187,13 @@ def open_player(
     from orndroids.simulation import Simulation
     from orndroids.trajectory import is_trajectory
 
+    if argument is not None and (path := followed(Path(argument))) != Path(argument):
+        argument = str(path)  # It comes from a sweep's table.
     if argument is not None and (recorded or is_trajectory(argument)):
         recording = tracks.play(argument, flags.overrides())
         return lambda: Player(recording, paused)
-    if argument is not None and (path := find_show(argument)):
-        show, changes = load_show(path), flags.overrides()
+    if argument is not None and (show_file := find_show(argument)):
+        show, changes = load_show(show_file), flags.overrides()
         flags.run_plugins()
         return lambda: Player(ShowSource(show, Path(argument).name, changes, tracks.play), paused)
     unsaved = argument is None and not DEFAULT_FILE.exists()

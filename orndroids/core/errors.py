@@ -2,11 +2,13 @@
 
 import difflib
 import importlib
+import logging
 import os
 import re
 import shlex
 import sys
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 
@@ -55,6 +57,12 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def _letters(word: str) -> str:
     return re.sub(r"[-_\s]", "", word).lower()
+
+
+@lru_cache(maxsize=256)
+def notify_once(message: str) -> None:
+    """Log a warning, but not again for the same message."""
+    logging.getLogger("orndroids").warning("%s", message)
 
 
 def command_line(*words: str | Path) -> str:

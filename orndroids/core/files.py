@@ -1,18 +1,12 @@
-"""Reading text in any common encoding, and replacing files atomically."""
+"""Reading users' text files, in any common encoding."""
 
-import codecs
 import errno
 import os
-import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 import charset_normalizer
 
-from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.core.errors import InputError
 
 # Where several can read a file, the lowest number wins. Left to itself, charset-normalizer takes a
 # short UTF-8 "5°" for "5Â°".
@@ -67,63 +61,3 @@ def real_path(path: Path) -> Path:
         why = "its symbolic links form a loop" if looped else error.strerror
         raise InputError(f"{path}: {why}. Check the path.") from error
     return Path(os.path.realpath(path))
-
-
-def check_output(path: Path, *inputs: Path | str | None) -> None:
-    """Refuse, before any work starts, an output that cannot be written or is an input."""
-    real_path(path)
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder. Give a file's name.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"{path}: no permission to write here. Choose another place.")
-    for source in inputs:
-        if source and path.exists() and Path(source).exists() and path.samefile(source):
-            raise InputError(f"{path}: the output would replace its own input. Name another file.")
-
-
-def unused_path(path: Path) -> Path:
-    """`path` if nothing is there, or else the first free one of name-2.ext, name-3.ext…"""
-    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    return next(name for name in names if not os.path.lexists(name))
-
-
-def write_text(path: Path, text: str) -> None:
-    """Write UTF-8, whole or not at all, with the line ends and BOM of the file it replaces."""
-    with replacing(path) as draft:
-        old = path.read_bytes() if path.is_file() else b""
-        newline = "\n" if b"\r" not in old else "\r\n" if b"\n" in old else "\r"
-        encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
-        draft.write_text(text, encoding, newline=newline)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds.
-
-    If `path` cannot be replaced, as on Windows while it is open, the finished file is kept beside
-    it, and the OrndroidsError says where.
-    """
-    target = real_path(path)  # Write through a link rather than over it.
-    draft = target.with_name(f".{target.stem}.{secrets.token_hex(4)}{path.suffix}")
-    kept = None
-    try:
-        yield draft
-        if target.exists() and not target.is_file():  # A device or a pipe must stay what it is.
-            target.write_bytes(draft.read_bytes())
-            return
-        with suppress(OSError):  # It may be new, or on a disk that has no permissions.
-            shutil.copymode(target, draft)
-        kept = draft if draft.exists() else None
-        draft.replace(target)
-    except OSError as error:
-        message = f"{path}: cannot be written: {error.strerror or error}."
-        if kept:
-            with suppress(OSError):
-                kept = draft.rename(unused_path(target))
-            message += f" Is it open in another program? The new file is kept as {kept}"
-        raise OrndroidsError(message) from error
-    finally:
-        if not kept and os.path.lexists(draft):
-            draft.unlink()

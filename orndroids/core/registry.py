@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
-from pydantic import GetJsonSchemaHandler
+from pydantic import GetJsonSchemaHandler, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import core_schema
 
 from orndroids.core.errors import suggest
-from orndroids.core.settings import KeyProblem, Settings, normalise_key
+from orndroids.core.settings import KeyProblem, Settings, normalise_key, problems
 
 
 class Registered(Settings):
@@ -18,6 +18,7 @@ class Registered(Settings):
 
     kind: ClassVar[str]
     kinds: ClassVar[dict[str, Any]]
+    other_names: ClassVar[tuple[str, ...]] = ()  # Those that are built in, but are no class's.
     listed: ClassVar[bool] = True  # Whether scene files may name it.
     usual_kind: ClassVar[str | None] = None  # What a table without `kind` means.
 
@@ -28,8 +29,9 @@ class Registered(Settings):
             cls.kinds = {}
         if not cls.listed:
             return
-        taken = cls.kind in cls.kinds and cls.kinds[cls.kind].keeps_name()
-        if taken or cls.kind in cls.shorthands():  # Other scenes still need the built-in.
+        built_in = [kind for kind, member in cls.kinds.items() if member.is_built_in()]
+        taken = map(normalise_key, (*built_in, *cls.shorthands(), *cls.other_names))
+        if normalise_key(cls.kind) in taken:  # Other scenes still need the built-in.
             logging.getLogger("orndroids").warning(
                 'Warning: "%s" is built in, so scene files call your %s "my_%s".',
                 *(cls.kind, cls.__name__, cls.kind),
@@ -43,9 +45,12 @@ class Registered(Settings):
         return cls.__module__.startswith("orndroids.")
 
     @classmethod
-    def keeps_name(cls) -> bool:
-        """Whether a user's class of the same name must take another."""
-        return cls.is_built_in()
+    def namesake_note(cls, name: str) -> str:
+        """A sentence on which is meant, if a built-in's name is a user's class's too. Else ""."""
+        for kind, member in cls.kinds.items():
+            if normalise_key(member.__name__) == normalise_key(name) != normalise_key(kind):
+                return f'"{name}" means the built-in. For your {member.__name__}, write "{kind}".'
+        return ""
 
     @classmethod
     def shorthands(cls) -> dict[str, dict[str, Any]]:
@@ -67,7 +72,13 @@ class Registered(Settings):
             return cls.parse(cls.shorthands()[normalise_key(name)] | keys)
         for kind, member in cls.kinds.items():
             if normalise_key(kind) == normalise_key(name):
-                return member.model_validate(keys)
+                try:
+                    return member.model_validate(keys)
+                except ValidationError as error:
+                    if not (note := cls.namesake_note(name)):
+                        raise
+                    path, why = problems(error)[0]
+                    raise KeyProblem(path, f"{why} {note}") from None
         fault = f'"{name}" is unknown.' if name else "this is missing."
         fix = " A kind of your own needs --plugin FILE.py."
         raise KeyProblem(

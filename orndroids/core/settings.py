@@ -29,6 +29,7 @@ MIN_LENGTH = 1e-4
 Length = Annotated[float, Field(ge=MIN_LENGTH, le=MAX_LENGTH)]
 Seconds = Annotated[float, Field(ge=0, le=1e6)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
+_LENGTH_FAULTS = "too_long", "too_short", "string_too_long", "string_too_short"
 
 
 class KeyProblem(ValueError):
@@ -107,10 +108,22 @@ def problems(error: ValidationError) -> list[tuple[KeyPath, str]]:
             message = str(cause)
         elif fault["type"] == "missing":
             message = "this is missing. Add it."
+        elif fault["type"] in _LENGTH_FAULTS:
+            message = _wrong_length(fault["ctx"], fault["input"])
         else:
             message = _plain(fault["type"], message) + f", not {_shown(fault['input'])}."
         found.append((path, message))
     return found
+
+
+def _wrong_length(limits: dict[str, Any], given: Any) -> str:
+    things = "characters" if isinstance(given, str) else "entries"
+    if "max_length" in limits:
+        most = limits["max_length"]
+        return f"this has {len(given):,} {things}, and the limit is {most:,}. Remove some."
+    if not len(given):
+        return "this is empty. Fill it in, or leave it out."
+    return f"this needs at least {limits['min_length']:,} {things}. Add some."
 
 
 def _plain(kind: str, message: str) -> str:

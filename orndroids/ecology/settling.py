@@ -4,14 +4,17 @@ import numpy as np
 
 from orndroids.core import rng
 from orndroids.core.columns import HEADING, ORIENTATION, POSITION, VELOCITY
+from orndroids.core.errors import notify_once
 from orndroids.core.frame import Floats, Integers
 from orndroids.core.orns import MAX_ORNS
 from orndroids.ecology.food import Food
+from orndroids.ecology.life import Life
 from orndroids.sensors.readings import ATE, BORN, HUNGER, HURT, WOUNDS
 from orndroids.steering.actions import ATTACKING, BREEDING, DAMAGED, EATING
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
 
+_USUAL_LIMIT = Life.model_fields["max_population"].default
 _INTENTS = EATING, ATTACKING, BREEDING, DAMAGED
 
 
@@ -100,7 +103,14 @@ def _live(tick: Tick, ages: bool) -> Integers:
 
 def _breed(tick: Tick, group: Group) -> None:
     orns, tribes = tick.orns, len(tick.constants.homes)
-    room = tick.trait_table.records["life"]["max_population"][:tribes] - orns.counts(tribes)
+    limits = tick.trait_table.records["life"]["max_population"][:tribes]
+    room = limits - orns.counts(tribes)
+    for tribe in np.flatnonzero((room <= 0) & (limits == _USUAL_LIMIT)):
+        if tribe in group.tribe:
+            notify_once(
+                f"{tick.constants.tribe_names[tribe]}: no more are born beyond {_USUAL_LIMIT:,}. "
+                "Set life.max_population for another limit."
+            )
     group = group.where((room > 0).take(group.tribe))
     group = group.where(group.random("birth") < group.trait("life", "birth_rate") * group.dt)
     if not len(group):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from orndroids.core.files import replacing, unused_path
+from orndroids.core.outputs import replacing, unfinished_path
 from orndroids.export.plan import Export, check_size, is_export, plan_export
 from orndroids.export.sampling import Sample, samples
 from orndroids.playback.player import Player
@@ -32,7 +32,7 @@ def write_export(
 ) -> None:
     """Write the file from a simulated time on, calling `advance(1)` for each frame.
 
-    An older file is replaced only by a whole export. Ctrl-C keeps the frames so far, beside it.
+    An older file is replaced only by a whole export. Ctrl-C keeps the frames so far.
     """
     writer, frames, poses = _writer(export, name), 0, 0
     try:
@@ -44,7 +44,7 @@ def write_export(
             advance(1)
     except KeyboardInterrupt:
         if frames:
-            with replacing(path := unused_path(export.path)) as draft:
+            with replacing(path := unfinished_path(export.path)) as draft:
                 writer.save(draft, frames)
             logging.getLogger("orndroids").warning("%s keeps the %d frames so far.", path, frames)
         raise

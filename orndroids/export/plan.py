@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orndroids.core.errors import InputError, import_extra, suggest
-from orndroids.core.files import check_output
 from orndroids.core.look import CameraMode
+from orndroids.core.outputs import check_output
 
 DEFAULT_SECONDS, DEFAULT_FPS = 5.0, 30.0
 PICTURE = 1280, 720  # whose shape the camera frames

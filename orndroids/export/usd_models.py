@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from pxr import Sdf, Usd, UsdGeom, UsdShade, Vt
 
-from orndroids.core.files import replacing
+from orndroids.core.outputs import replacing
 from orndroids.export.surfaces import Colour, Surface
 
 _TYPES = Sdf.ValueTypeNames
+_MOST_SHADES = 64  # of one textured surface, each of which needs a material
 
 
 class UsdModels:
@@ -45,10 +46,17 @@ class UsdModels:
                 upward = Vt.Vec2fArray.FromNumpy((surface.uv * (1, -1) + (0, 1)).astype("f4"))
                 primvars = UsdGeom.PrimvarsAPI(mesh)
                 primvars.CreatePrimvar("st", _TYPES.TexCoord2fArray, "vertex").Set(upward)
-            if (surface, paint) not in self._materials:
-                self._materials[surface, paint] = self._material(surface, paint)
-            UsdShade.MaterialBindingAPI.Apply(mesh.GetPrim()).Bind(self._materials[surface, paint])
+            self._bind(mesh.GetPrim(), surface, paint)
+            for number, (shade, faces) in enumerate(_shaded_faces(surface)):
+                binding = UsdShade.MaterialBindingAPI(mesh)
+                subset = binding.CreateMaterialBindSubset(f"part_{number}", faces)
+                self._bind(subset.GetPrim(), surface, tuple(np.multiply(shade, paint).tolist()))
         return model
+
+    def _bind(self, prim: Usd.Prim, surface: Surface, colour: Colour) -> None:
+        if (surface, colour) not in self._materials:
+            self._materials[surface, colour] = self._material(surface, colour)
+        UsdShade.MaterialBindingAPI.Apply(prim).Bind(self._materials[surface, colour])
 
     def save_textures(self, folder: Path) -> None:
         """Write the pictures that the materials name."""
@@ -98,6 +106,21 @@ class UsdModels:
             png = surface.png()
             self._textures[surface] = f"{self._name}-{hashlib.sha256(png).hexdigest()[:8]}.png", png
         return self._textures[surface][0]
+
+
+def _shaded_faces(surface: Surface) -> list[tuple[np.ndarray, Vt.IntArray]]:
+    """A textured surface's faces by their shade, since USD cannot multiply by vertex colours."""
+    if surface.texture is None or surface.shades is None:
+        return []
+    exact = surface.shades[surface.triangles].mean(axis=1)
+    shades, which = np.unique(exact, axis=0, return_inverse=True)
+    if len(shades) > _MOST_SHADES:
+        coarse = np.rint(np.sqrt(exact) * 3) ** 2 / 9
+        shades, which = np.unique(coarse, axis=0, return_inverse=True)
+    return [
+        (shade, Vt.IntArray.FromNumpy(np.flatnonzero(which == number).astype("i4")))
+        for number, shade in enumerate(shades)
+    ]
 
 
 def vectors(values: Any) -> Vt.Vec3fArray:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from orndroids.core.errors import InputError, import_extra
-from orndroids.core.files import check_output, replacing
+from orndroids.core.outputs import check_output, replacing
 from orndroids.core.text import printable, truncate
 from orndroids.lab.measures import MEASURES
 from orndroids.lab.series import Series

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from orndroids.core.errors import InputError
-from orndroids.core.files import check_output
 from orndroids.core.frame import Frame, Integers
 from orndroids.core.version import __version__
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure
 from orndroids.lab.series import summary
 from orndroids.scene import Scene
+from orndroids.scene.in_force import settings_in_force
 from orndroids.simulation import Simulation
 from orndroids.trajectory import write_trajectory
 
@@ -41,7 +41,7 @@ def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, 
 def fly(sim: Simulation, steps: int, output: Path | None, every: int) -> None:
     """Fly on for `steps` ticks, writing this instant and each `every`-th tick."""
     scene = sim.scene
-    writing = write_trajectory(output, scene.model_dump(mode="json")) if output else nullcontext()
+    writing = write_trajectory(output, settings_in_force(scene)) if output else nullcontext()
     with writing as write, progress("Flying", steps) as advance:
         next_look = 0.0
         for tick in range(steps + 1):
@@ -55,7 +55,6 @@ def fly(sim: Simulation, steps: int, output: Path | None, every: int) -> None:
 
 def record_trajectory(sim: Simulation, path: Path, seconds: float, fps: float | None) -> None:
     """Fly on, writing every tick, or else one in as many as comes nearest to `fps`."""
-    check_output(path)
     rate = sim.scene.tick_rate
     if not 0 <= seconds < np.inf:
         raise InputError(f"seconds: must be 0 or more, not {seconds}.")

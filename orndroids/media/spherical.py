@@ -12,7 +12,7 @@ from typing import BinaryIO, Literal, get_args
 
 import numpy as np
 
-from orndroids.core.files import replacing
+from orndroids.core.outputs import replacing
 
 EyeLayout = Literal["mono", "top-bottom", "left-right"]  # in the order of version 2's numbers
 

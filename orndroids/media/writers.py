@@ -1,6 +1,5 @@
 """Writing pictures one at a time into a clip, of the kind that its file's name asks for."""
 
-import itertools
 import logging
 import re
 from collections.abc import Callable, Iterator
@@ -10,7 +9,14 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from orndroids.core.errors import InputError, import_extra, suggest
-from orndroids.core.files import check_output, replacing
+from orndroids.core.outputs import (
+    check_output,
+    drafting,
+    locked,
+    put_in_place,
+    replacing,
+    unfinished_path,
+)
 from orndroids.media.animation import MAX_HELD_PIXELS, Animation
 from orndroids.media.spherical import EyeLayout
 from orndroids.media.video import Video
@@ -20,6 +26,7 @@ SUFFIXES = (".png", ".gif", ".webp", *VIDEOS)
 WITH_ALPHA = (".png", ".webp", ".webm")
 MAX_FPS = 1000
 _MAX_GIF_FPS = 50  # Browsers slow a faster one right down.
+_PLACEHOLDER = 987_654_321  # A frame's number that fills any field.
 _MAX_SIDE = {".webp": 16383, ".mp4": 16384, ".webm": 16384, ".gif": 65535}
 
 _log = logging.getLogger("orndroids")
@@ -71,39 +78,78 @@ def open_recording(
 ) -> Iterator[Recording]:
     """Open a .gif, .webp, .mp4 or .webm, or numbered pictures for a .png.
 
-    Frames of another size are fitted to `size`. Ctrl-C keeps those written so far. A clip
-    replaces an older file only once it is whole, and one with no frames leaves no file.
+    Frames of another size are fitted to `size`. A clip replaces an older one only once it is
+    whole. Ctrl-C keeps the frames so far, as name.partial.ext if the name is taken. A clip with no
+    frames leaves no file.
     A `transparent` clip takes RGBA frames.
     """
     check_recording(path, size, fps)
     suffix = path.suffix.lower()
     if suffix == ".png":
-        paths = (numbered(path, index) for index in itertools.count())
-        yield Recording(lambda image: save_picture(image, next(paths)), size)
+        with _open_sequence(path, size) as clip:
+            yield clip
         return
-    interruption = None
-    try:
-        with replacing(path) as draft:
-            encoder = (
-                Video(draft, size, fps, transparent, spherical)
-                if suffix in VIDEOS
-                else Animation(path, draft, fps)
-            )
-            clip = Recording(encoder.write, size)
-            try:
-                yield clip
-            except KeyboardInterrupt as error:
-                interruption = error
-            finally:
-                encoder.close()
-            if not clip.frames:
-                raise _Empty
-    except _Empty:
-        pass
+    with drafting(path) as draft:
+        encoder = (
+            Video(draft, size, fps, transparent, spherical)
+            if suffix in VIDEOS
+            else Animation(path, draft, fps)
+        )
+        clip, interruption = Recording(encoder.write, size), None
+        try:
+            yield clip
+        except KeyboardInterrupt as error:
+            interruption, path = error, unfinished_path(path)
+        finally:
+            encoder.close()
+        if clip.frames:
+            put_in_place(draft, path)
     if interruption:
         if clip.frames:
             _log.warning("%s keeps the %d frames drawn so far.", path, clip.frames)
         raise interruption
+
+
+@contextmanager
+def _open_sequence(path: Path, size: tuple[int, int]) -> Iterator[Recording]:
+    """Numbered pictures are one output, so they replace all of an older sequence or none."""
+    with locked(path):
+        older = sequence_files(path)
+        draft = unfinished_path(path, is_taken=lambda name: bool(sequence_files(name)))
+        clip = Recording(lambda image: save_picture(image, numbered(draft, clip.frames)), size)
+        try:
+            yield clip
+        except BaseException:
+            if clip.frames:
+                first = numbered(draft, 0)
+                _log.warning("The %d frames drawn so far begin with %s.", clip.frames, first)
+            raise
+        if older and clip.frames:
+            for index in range(clip.frames):
+                put_in_place(numbered(draft, index), numbered(path, index))
+            for index in older.keys() - range(clip.frames):
+                older[index].unlink()
+
+
+def check_sequence(path: Path, *inputs: Path | str | None) -> None:
+    """Refuse numbered pictures that would replace an input, or be mixed with other pictures."""
+    older = sequence_files(path)
+    for index, file in enumerate(older.values()):
+        check_output(file, *inputs)
+        if index not in older:
+            raise InputError(
+                f"{file}: this picture is numbered like the new ones, but is not part of a whole "
+                "sequence from 0. Move it away, or choose another name."
+            )
+
+
+def sequence_files(path: Path) -> dict[int, Path]:
+    """The pictures that `numbered` would name and that exist, by their numbers, in order."""
+    before, _, after = numbered(path, _PLACEHOLDER).name.rpartition(str(_PLACEHOLDER))
+    pattern = re.compile(rf"{re.escape(before)}([0-9]+){re.escape(after)}")
+    matches = filter(None, (pattern.fullmatch(file.name) for file in path.parent.iterdir()))
+    numbers = sorted({int(match[1]) for match in matches})
+    return {number: numbered(path, number) for number in numbers if numbered(path, number).exists()}
 
 
 def numbered(path: Path, index: int) -> Path:
@@ -116,7 +162,3 @@ def save_picture(image: Image.Image, path: Path) -> None:
     """Write one picture, whole or not at all."""
     with replacing(path) as draft:
         image.save(draft, compress_level=3)
-
-
-class _Empty(Exception):
-    """No frame was written."""

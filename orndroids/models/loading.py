@@ -3,7 +3,7 @@
 import struct
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +45,22 @@ def load_model(path: str | Path, limits: Limits = ANY_MODEL) -> Asset:
     if isinstance(asset, str):
         raise InputError(asset)
     return asset
+
+
+def files_of_model(path: Path) -> list[Path]:
+    """A model's own file, and its buffers, materials and textures, as far as it can be read."""
+    if path.suffix.lower() not in _READERS:
+        return [path]
+    real = real_path(path)
+    with _lock:
+        known = [stamps for (file, _), (_, stamps) in _cache.items() if file == real]
+    for stamps in known:  # A body is loaded under limits of its own.
+        if all(stamp(file) == then for file, then in stamps.items()):
+            return list(stamps)
+    folder = Folder(real)
+    with suppress(InputError), blaming(path):
+        _read(path, folder)
+    return list(folder.stamps)
 
 
 def _read(path: Path, folder: Folder) -> Asset:

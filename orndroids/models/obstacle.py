@@ -1,12 +1,11 @@
 """The triangles of an obstacle that comes from a file."""
 
-import logging
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from orndroids.core.errors import InputError
+from orndroids.core.errors import InputError, notify_once
 from orndroids.core.frame import Volume
 from orndroids.core.orientation import rotate
 from orndroids.models.asset import Asset, unit
@@ -50,13 +49,8 @@ def obstacle_asset_or_notice(volume: Volume) -> Asset | None:
     try:
         return obstacle_asset(volume)
     except InputError as error:
-        _notify(str(error))
+        notify_once(f"An obstacle is left out. {error}")
         return None
-
-
-@lru_cache(maxsize=256)
-def _notify(problem: str) -> None:
-    logging.getLogger("orndroids").warning("An obstacle is left out. %s", problem)
 
 
 @lru_cache(maxsize=16)

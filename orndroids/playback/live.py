@@ -18,8 +18,8 @@ from orndroids.playback.live_scene import LiveScene
 from orndroids.playback.measure_log import MeasureLog
 from orndroids.playback.scene_file import SceneFile
 from orndroids.playback.source import FAILURES, FrameSource
+from orndroids.playback.unsaved import UnsavedWork
 from orndroids.scene import load_scene
-from orndroids.scene.cues import with_keyframe
 from orndroids.simulation import Inspection, Simulation
 
 # One `play` may spend a third of the time that it plays, within these limits in seconds. Ticks that
@@ -114,7 +114,7 @@ class LiveSource(FrameSource):
             scene, self.solo, self._stale = self._live.scene, self._live.solo, False
             if scene is not self.scene:
                 self.scene, self.reads_cursor = scene, reads_cursor(scene)
-            self.room = self._sim.room
+            self.room, self.rules = self._sim.room, self._sim.rules_in_force()
             self.globals = {name: float(self._sim.variable(name)) for name in scene.globals}
             self.inspection = None  # A plugin's sensor may fail in either of these.
             with self._live.guarded(is_tick=False):
@@ -135,6 +135,9 @@ class LiveSource(FrameSource):
         self._stale = True
         return not self.problem
 
+    def close(self) -> None:
+        self._live.leave()
+
     def recover(self) -> bool:
         if undone := self._live.undo_reload():
             self.problem += "\nThe code from before that save is flying."
@@ -144,7 +147,7 @@ class LiveSource(FrameSource):
     @command
     def edit(self, changes: dict[str, Any]) -> None:
         """Change the scene's settings, by their dotted keys."""
-        self._live.apply(self._live.scene.changed(changes), self._live.solo)
+        self._live.edit(changes)
         self._stale = True
         for key in filter(lambda key: self._live.scene.schedule.holds(key, self.time), changes):
             log.info("The timeline has set %s, so this acts only before it does.", key)
@@ -157,9 +160,9 @@ class LiveSource(FrameSource):
     @command
     def add_keyframe(self, position: list[float], look_at: list[float], fov: float) -> None:
         """Have the timeline's camera be here at this time."""
-        scene = self._live.scene
-        at = round(looped(self.time, scene.schedule.loop), 2) + 0.0
-        self.edit({"timeline": with_keyframe(scene.timeline, at, position, look_at, fov)})
+        at = round(looped(self.time, self._live.scene.schedule.loop), 2) + 0.0
+        self._live.add_keyframe((at, position, look_at, fov))
+        self._stale = True
         log.info("Added a keyframe at %g s. 6 shows the timeline's camera, and Ctrl-S saves.", at)
 
     @command
@@ -189,7 +192,9 @@ class LiveSource(FrameSource):
     @command
     def open(self, source: str | Path) -> None:
         """Start afresh with a preset, by its name, or a scene file, by its Path."""
-        self._start(Simulation(load_scene(source)))
+        sim = Simulation(load_scene(source))
+        self._live.leave()
+        self._start(sim)
         self._file.opened(source, self._sim.scene)
         self.name, self.problem = Path(source).name, ""
 
@@ -202,6 +207,7 @@ class LiveSource(FrameSource):
             log.info("Solo is not saved: the file has all the rules.")
         if camera:
             self.edit(camera)
+        self._live.unsaved = UnsavedWork()
 
     def _ticks_to(self, time: float) -> int:
         """How many ticks lead to the first frame that is not before `time`."""

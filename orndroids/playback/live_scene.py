@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 from orndroids.core.errors import InputError
@@ -10,7 +11,9 @@ from orndroids.playback.remote_guard import RemoteGuard
 from orndroids.playback.scene_file import SaveWatcher, SceneFile
 from orndroids.playback.solo import soloed
 from orndroids.playback.source import FAILURES, message_of
+from orndroids.playback.unsaved import Keyframe, UnsavedWork
 from orndroids.scene import Scene, load_scene
+from orndroids.scene.cues import with_keyframe
 from orndroids.scene.plugins import PluginCode, plugin_error, reload_plugins
 from orndroids.simulation import Simulation
 
@@ -31,12 +34,35 @@ class LiveScene:
         """Go on with another simulation."""
         self._sim, self.scene = sim, sim.scene
         self.solo: str | None = None
+        self.unsaved = UnsavedWork()
         self._guard: RemoteGuard | None = None  # While the last change came from a distance.
 
     def apply(self, scene: Scene, solo: str | None) -> None:
         """Have the simulation change to a scene, perhaps with one rule alone."""
         self._sim.apply(soloed(scene, solo) if solo else scene)
         self.scene, self.solo, self._guard = scene, solo, None
+
+    def edit(self, changes: dict[str, Any]) -> None:
+        """Make a change that the user asked for in the window."""
+        self.apply(self.scene.changed(changes), self.solo)
+        self.unsaved = replace(self.unsaved, settings=self.unsaved.settings | changes)
+
+    def add_keyframe(self, keyframe: Keyframe) -> None:
+        """Add one that the user made in the window."""
+        timeline = with_keyframe(self.scene.timeline, *keyframe)
+        self.apply(self.scene.changed({"timeline": timeline}), self.solo)
+        self.unsaved = replace(self.unsaved, keyframes=(*self.unsaved.keyframes, keyframe))
+
+    def leave(self) -> None:
+        """Call before the scene is closed or replaced, so that no unsaved work is lost."""
+        self._keep(self.scene, self.unsaved)
+        self.unsaved = UnsavedWork()
+
+    def _keep(self, scene: Scene, unsaved: UnsavedWork) -> None:
+        if unsaved.keyframes:
+            self._file.save_aside(scene)
+        elif unsaved.settings:  # A file for every slider that was tried would only be litter.
+            log.info("Not saved. These flags bring your changes back: %s", unsaved.flags)
 
     def try_edit(
         self, changes: dict[str, Any], undone: Callable[[str], None], tick_seconds: float
@@ -91,10 +117,13 @@ class LiveScene:
 
     def _take_up(self, file: bool, plugins: bool) -> None:
         paths = [watcher.path for watcher in self._plugins if watcher.path and plugins]
+        earlier, old, unsaved = self._file.saved, self.scene, self.unsaved
         with self._all_or_nothing() as before:
             if plugins:
                 reload_plugins(paths)
-            scene = self._file.load() if file else self._rebuilt()
+            scene = saved = self._file.load() if file else self._rebuilt()
+            if file and earlier:
+                scene, unsaved = unsaved.laid_over(saved, earlier)
             self.apply(scene, None if file else self.solo)
             if plugins:  # One tick on trial, so that a paused flock shows the error too.
                 present = self._sim.snapshot()
@@ -105,8 +134,14 @@ class LiveScene:
             self._plugins_pending = False
             self._earlier.append(before)
         if file:
-            self._file.mark_playing(scene)
+            if not earlier:  # The work was on a preset, which the file now takes over from.
+                self._keep(old, unsaved)
+                unsaved = UnsavedWork()
+            self._file.mark_playing(saved)
+        self.unsaved = unsaved
         log.info("Applied %s.", ", ".join(map(str, [*paths, *[self._file.path] * file])))
+        if file and unsaved:
+            log.info("Kept from the window, and not yet saved: %s.", unsaved)
 
     def _rebuilt(self) -> Scene:
         """The scene, made of the classes that its kinds now name."""

@@ -42,6 +42,7 @@ class PlayerState:
     measures: MeasureLog
     scene: "Scene | None"  # None for a recording
     solo: str | None  # the rule that alone steers, whatever the scene says
+    rules: frozenset[str]  # those that steer any Orn at this instant
     globals: Mapping[str, float]
     inspection: "Inspection | None"
     tick_seconds: float  # real time that a tick takes, smoothed
@@ -115,6 +116,10 @@ class Player:
         self._source.run_to(time)
         self._source.refresh(self._watched, self._paused)
         self._publish()
+
+    def close(self) -> None:
+        """Call once it has advanced for the last time."""
+        self._source.close()
 
     @command
     def toggle_pause(self) -> None:

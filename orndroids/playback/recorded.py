@@ -2,14 +2,16 @@
 
 from copy import copy
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from orndroids.core.frame import Frame
+from orndroids.core.paths import stored_in
 from orndroids.core.room import Room
 from orndroids.core.settings import normalise_key
 from orndroids.playback.commands import command
 from orndroids.playback.source import FrameSource
-from orndroids.scene.model_files import check_models
+from orndroids.scene.inputs import check_models, files_named_in
 from orndroids.trajectory import Trajectory
 from orndroids.trajectory.presentation import Presentation
 
@@ -27,6 +29,11 @@ class RecordedSource(FrameSource):
         self.trajectory = trajectory
         self._time = self.span[0]
         self._look: dict[str, Any] = {}  # The user's changes, which outrank the timeline's.
+
+    def inputs(self) -> list[Path]:
+        stored = self.trajectory.metadata.as_json(with_scene=True)
+        with stored_in(self.trajectory.path.parent):
+            return files_named_in(stored | {"look": self.frame.stage.look.model_dump()})
 
     @property
     def time(self) -> float:

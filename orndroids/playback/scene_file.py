@@ -1,11 +1,13 @@
 """The scene file that a live Player watches, and saves to."""
 
 import logging
+import tempfile
 import time
 from pathlib import Path
 
 from orndroids.core.assets import PRESETS
-from orndroids.core.files import unused_path
+from orndroids.core.errors import OrndroidsError
+from orndroids.core.outputs import unused_path
 from orndroids.scene import Scene, load_scene, preset_names, save_scene
 
 DEFAULT_FILE = Path("orndroids.toml")
@@ -50,6 +52,7 @@ class SceneFile(SaveWatcher):
     """A scene's file, or None. `scene` is what was loaded from it, if that is what is playing."""
 
     destination: Path | None  # Where `save` writes, never a bundled preset. None is a new file.
+    saved: Scene | None  # What it held when it was last read or written, if that is playing.
     is_playing: bool
     pending: bool  # It has been saved, and the save is not playing.
 
@@ -84,16 +87,29 @@ class SceneFile(SaveWatcher):
         """Write the changes to the file that the scene came from, or all of it to a new file."""
         path = self.destination or unused_path(DEFAULT_FILE)
         unread_edit = self.destination and self._stamp() not in (self._reported, None)
-        save_scene(scene, path, since=self._saved if self.destination else None)
+        save_scene(scene, path, since=self.saved if self.destination else None)
         self._watch(path, scene)
         if unread_edit:
             self._reported = None
         log.info("Saved the settings to %s.", path)
         return path
 
+    def save_aside(self, scene: Scene) -> None:
+        """Write the whole scene to a new file, NAME.unsaved.toml, and leave this one as it is."""
+        own = self.destination or DEFAULT_FILE
+        for folder in (own.parent, Path(tempfile.gettempdir())):
+            path = unused_path(folder / f"{own.stem}.unsaved.toml")
+            try:
+                save_scene(scene, path)
+            except OrndroidsError as error:
+                log.warning("%s", error)
+            else:
+                log.warning("Your keyframes were not saved, so they are kept in %s.", path)
+                return
+
     def mark_playing(self, scene: Scene | None) -> None:
         """Note the file's scene that is playing, from which `save` counts changes."""
-        self._saved, path = scene, self.path if scene else None
+        self.saved, path = scene, self.path if scene else None
         self.is_playing, self.pending = bool(scene), False
         if path and path not in self.known:
             self.known += (path,)

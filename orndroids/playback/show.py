@@ -81,6 +81,9 @@ class ShowSource(FrameSource):
     def poll_files(self) -> bool:
         return not self._failed and self._inner.poll_files()
 
+    def close(self) -> None:
+        self._inner.close()
+
     def refresh(self, watched: int | None, paused: bool) -> None:
         self._paused = paused
         self._try(self._inner.refresh, watched, paused)
@@ -134,6 +137,7 @@ class ShowSource(FrameSource):
 
     def _change(self) -> None:
         """Go on to the next scene that opens, or else wait in the dark."""
+        self._inner.close()
         if not self._failed:
             self._failures.pop(self._number, None)
         count, has_waited = len(self._scenes), self._begins == math.inf

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from orndroids.core.frame import Frame, Stage
@@ -35,6 +36,9 @@ class SideBySide(FrameSource):
         ours, theirs = self.lead.commands(), self._other.commands()
         both = {name: partial(self._tell_both, name) for name in _FOR_BOTH if name in theirs}
         return ours | both | {n: call for n, call in commands_of(self).items() if n in ours}
+
+    def inputs(self) -> list[Path]:
+        return [path for source in self._sources for path in source.inputs()]
 
     @property
     def time(self) -> float:
@@ -88,6 +92,9 @@ class SideBySide(FrameSource):
 
     def poll_files(self) -> bool:
         return any([source.poll_files() for source in self._sources])  # noqa: C419
+
+    def close(self) -> None:
+        self.lead.close()
 
     def recover(self) -> bool:
         source, self._at_work = self._at_work, self.lead

@@ -40,6 +40,7 @@ def soloed(scene: Scene, rule: str) -> Scene:
     return scene.changed(
         {
             f"{rule}.enabled": True,
+            "growth": scene.growth,  # Omitted, it would fall to 1 beside a brain.
             "steering": (),
             "brain": alone(scene.brain or plain),
             "brains": {name: alone(brain) for name, brain in scene.library.items()},

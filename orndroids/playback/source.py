@@ -14,6 +14,7 @@ from orndroids.core.look import CameraMode
 from orndroids.core.room import Room
 from orndroids.playback.commands import Commands, command, commands_of
 from orndroids.playback.measure_log import MeasureLog
+from orndroids.scene.inputs import scene_inputs
 from orndroids.scene.plugins import plugin_error
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class FrameSource(ABC):
     tick_seconds = 0.0
     reads_cursor = False
     solo: str | None = None
+    rules: frozenset[str] = frozenset()
     globals: Mapping[str, float] = {}
     files: tuple[Path, ...] = ()
     save_path: Path | None = None
@@ -97,6 +99,10 @@ class FrameSource(ABC):
     def seek(self, time: float) -> None:
         """Jump to the nearest time within `span`."""
 
+    def inputs(self) -> list[Path]:
+        """The models and pictures that it needs, which no output may replace."""
+        return scene_inputs(self.scene) if self.scene else []
+
     def commands(self) -> Commands:
         """What it can be told to do, by name."""
         return commands_of(self)
@@ -112,6 +118,9 @@ class FrameSource(ABC):
     def poll_files(self) -> bool:
         """Take up any save of the files that are played, and say whether one was applied."""
         return False
+
+    def close(self) -> None:  # noqa: B027
+        """Keep any unsaved work, since it will be played no more."""
 
     def recover(self) -> bool:
         """After a failure, go back to code that worked. False if there is none."""

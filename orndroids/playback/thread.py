@@ -60,6 +60,7 @@ class PlayerThread:
             self._owed = self._owed and 0.0
         if hasattr(self, "player"):
             self.advance(0)
+            self._jobs.append(self._executor.submit(self.player.close))
         self._executor.shutdown(wait=False)
         return not wait(self._jobs, timeout).not_done
 

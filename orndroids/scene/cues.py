@@ -2,27 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from functools import cache
-from os import PathLike
+from os.path import isfile
 from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
-    TypeAdapter,
-    ValidationError,
     field_serializer,
     field_validator,
     model_validator,
 )
 
-from orndroids.core.paths import File
+from orndroids.core.paths import located, map_files, written_path
 from orndroids.core.settings import KeyProblem, Point, Reference, Settings, normalise_key, setting
 from orndroids.core.timeline import Ease
 from orndroids.sensors.captions import CaptionText
 
 MAX_CUES = 500
-_FILE_KEYS = "model", "file", "texture"
 _VALUE_TABLES = {"kind", "uniform", "normal"}  # A table with one of these keys is one value.
 
 
@@ -85,8 +80,7 @@ class Cue(Settings):
 
     @field_serializer("set", mode="wrap")
     def _write_files(self, changes: dict[str, Any], write: Any) -> Any:
-        files = {k: _file().dump_python(v) for k, v in changes.items() if _names_file(k, v)}
-        return write(changes | files)
+        return write(map_files(changes, written_path))
 
 
 def dotted_keys(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -96,20 +90,13 @@ def dotted_keys(given: Mapping[str, Any]) -> dict[str, Any]:
         if normalise_key(key) in map(normalise_key, flat):
             raise KeyProblem((key,), "this is given twice. Keep one.")
         flat[key] = value
-        if _names_file(key, value):
-            with suppress(ValidationError):  # The setting itself will say what is wrong.
-                flat[key] = _file().validate_python(value)
-    return flat
+    return map_files(flat, _found)
 
 
-def _names_file(key: str, value: Any) -> bool:
+def _found(name: str) -> str:
     """A file is found as the scene is read, while its folder is known."""
-    return isinstance(value, str | PathLike) and _plain(key).rpartition(".")[2] in _FILE_KEYS
-
-
-@cache
-def _file() -> TypeAdapter[str]:
-    return TypeAdapter(File)
+    path = located(name)
+    return path if isfile(path) else name  # noqa: PTH113  It may be too long to be a name.
 
 
 def with_keyframe(

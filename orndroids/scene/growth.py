@@ -12,6 +12,7 @@ from orndroids.core.settings import Settings
 if TYPE_CHECKING:
     from orndroids.scene.schema import Scene
 
+MAX_GROWTH = 150  # The grown keys are then still within their own limits.
 _ORNS, _TRIBE = 400, 80  # in the default scene
 _TICKS = 9  # Ticks a second for each unit of growth. With fewer, separation overshoots.
 
@@ -19,8 +20,8 @@ _TICKS = 9  # Ticks a second for each unit of growth. With fewer, separation ove
 GROWING = {("cruise", "speed"): 1, ("motion", "max_speed"): 1, ("motion", "max_force"): 2}
 
 
-def growth_of(scene: "Scene") -> float:
-    """How many times the flight is enlarged. A speed or a force that is given holds it back."""
+def usual_growth(scene: "Scene") -> float:
+    """The `growth` of a scene that omits it. A speed or a force that is given holds it back."""
     if not _is_plain(scene):
         return 1.0
     bulk = min(scene.numB / _ORNS, scene.numB / scene.numTribes / _TRIBE)

@@ -55,6 +55,8 @@ def _set(data: Any, steps: list[str], value: Any, key: str) -> Any:
     if not steps:
         return value
     step, *rest = steps
+    if data is None:  # An omitted table, as a full dump has it.
+        data = {}
     if isinstance(data, Settings):
         kind = {"kind": data.kind} if isinstance(data, Registered) else {}
         data = kind | {name: held for name, held in data if name in data.model_fields_set}

@@ -11,6 +11,7 @@ from typing import Any
 from orndroids.core.errors import InputError
 from orndroids.core.files import real_path
 from orndroids.core.registry import Registered
+from orndroids.scene.plugin_inputs import watch_plugin
 
 _PREFIX = "orndroids_plugin_"
 # By family and kind, the classes that no plugin defined, which come back if one gives up the name.
@@ -30,6 +31,7 @@ def load_plugin(path: Path) -> None:
     _others.update({key: kind for key, kind in _kinds().items() if not _is_plugins(kind)})
     sys.modules[name] = module = ModuleType(name)
     module.__file__ = str(path)
+    watch_plugin(path)
     vars(module)["print"] = partial(print, file=sys.stderr)  # Standard output may be JSON.
     try:
         # Python's cached bytecode would miss a second save within the same second.

@@ -14,12 +14,13 @@ from orndroids.core.files import read_text
 from orndroids.core.paths import relative_to
 from orndroids.core.settings import KeyPath, dotted, normalise_key, problems
 from orndroids.scene import toml_text
-from orndroids.scene.model_files import model_problems
+from orndroids.scene.inputs import model_problems
 from orndroids.scene.schema import Scene
 from orndroids.scene.warnings import scene_warnings
 
 MAX_BYTES = 1_000_000
 _MAX_ERRORS = 5
+OVERRULED = "the timeline sets this at 0 s, so no other value acts. Take it out of the timeline."
 
 
 def preset_names() -> list[str]:
@@ -55,7 +56,8 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
         scene = scene_from_text(text, str(source), changes)
     for path, why in model_problems(scene.stage):
         raise SceneError(f"{source}{_place(text, path, changes)}: {dotted(path)}: {why}")
-    for path, why in scene_warnings(scene):
+    overruled = [((key,), OVERRULED) for key in changes if scene.schedule.overrules(key)]
+    for path, why in (*scene_warnings(scene), *overruled):
         place = f"{source}{_place(text, path, changes)}: {dotted(path)}"
         logging.getLogger("orndroids").warning("Warning: %s: %s", place, why)
     return scene

@@ -12,8 +12,8 @@ from orndroids.core.errors import SceneError
 from orndroids.core.settings import KeyPath, KeyProblem, normalise_key
 from orndroids.core.timeline import Change, Plain, Timeline, Track, looped
 from orndroids.scene.cues import Cue
+from orndroids.scene.inputs import model_problems
 from orndroids.scene.keys import found_at
-from orndroids.scene.model_files import model_problems
 from orndroids.scene.tribes import TRAIT_NUMBERS, Traits, Tribe
 from orndroids.steering.overrides import Overrides
 
@@ -60,12 +60,33 @@ class Schedule:
         """The values of those `others` that have begun to change."""
         return {t.key: t.value(time, t.first) for t in self.others if t.in_force(time)}
 
+    def scene_at(self, time: float) -> "Scene":
+        """The scene with those values, and with no timeline."""
+        return self.plain.changed(self.values_at(time))
+
+    def key_times(self) -> list[float]:
+        """When the `others` begin and end their changes, and some times within eases of counts."""
+        times: set[float] = set()
+        for change in (change for track in self.others for change in track.changes):
+            count = _CHECKS if type(change.value) is int else 2
+            times.update(np.linspace(change.at, change.at + change.over, count).tolist())
+        return sorted(times)
+
     def holds(self, key: str, time: float) -> bool:
         """Whether a cue has by now taken a key out of the scene's hands."""
-        time = looped(time, self.loop)
-        cues = (cue for cue in self.cues if cue.at <= time)
-        begun = (_by_number(self.plain, given) for cue in cues for given in cue.set)
-        return normalise_key(key) in map(normalise_key, begun)
+        return any(cue.at <= looped(time, self.loop) for cue in self.cues_setting(key))
+
+    def overrules(self, key: str) -> bool:
+        """Whether a cue sets a key before the first tick, so that the scene's value never acts."""
+        return any(cue.at + cue.over == 0 for cue in self.cues_setting(key))
+
+    def cues_setting(self, key: str) -> list[Cue]:
+        """Those that set a key, or a list or a table that holds it."""
+
+        def prefix(dotted: str) -> str:
+            return normalise_key(_by_number(self.plain, dotted)) + "."
+
+        return [cue for cue in self.cues if prefix(key).startswith(tuple(map(prefix, cue.set)))]
 
     def due(self, after: float, until: float) -> Iterator[Cue]:
         """The cues whose time comes after one moment, and by another."""
@@ -108,17 +129,9 @@ class Schedule:
 
     def _check_overlaps(self, numbered: list[tuple[int, Cue]]) -> None:
         """Values that suit each other at the end of their eases may not on the way."""
-        times = {
-            time
-            for track in self.others
-            for change in track.changes
-            for time in np.linspace(
-                change.at, change.at + change.over, _CHECKS if type(change.value) is int else 2
-            ).tolist()
-        }
-        for time in sorted(times):
+        for time in self.key_times():
             try:
-                self.plain.changed(self.values_at(time))
+                self.scene_at(time)
             except SceneError as error:
                 number = [number for number, cue in numbered if cue.set and cue.at <= time][-1]
                 raise KeyProblem(("timeline", number, "set"), f"at {time:g} s, {error}") from None

@@ -32,7 +32,7 @@ from orndroids.core.settings import (
 )
 from orndroids.ecology.food import Food
 from orndroids.scene.cues import MAX_CUES, Cue
-from orndroids.scene.growth import grown_tables, growth_of
+from orndroids.scene.growth import MAX_GROWTH, grown_tables, usual_growth
 from orndroids.scene.keys import spelling_in, with_changes
 from orndroids.scene.parts import KeyName, Ramp, SensorName
 from orndroids.scene.references import check_references
@@ -48,7 +48,7 @@ from orndroids.world.props import Light, Place
 from orndroids.world.scent import Scent
 from orndroids.world.space import WorldSettings
 
-VERSION = 2
+VERSION = 3
 MAX_OBSTACLES = 100
 _NAMES_CHECKED = "names checked"
 _COUNT_KEY = r"tribes(\.\d+(\.count)?)?"
@@ -59,6 +59,14 @@ class _Basics(Settings):
     numTribes: int = setting(5, "How many tribes they are dealt into.", ge=1, le=MAX_TRIBES)
     seed: int = setting(0, "The same seed gives the same flight.", ge=0)
     tick_rate: float = setting(60.0, "Ticks in a simulated second.", unit="1/s", ge=0.1, le=10_000)
+    growth: float = setting(
+        1.0,
+        "Enlarges the flight, to keep large tribes lively. Omitted: a plain flock's follows the "
+        "counts, and any other's is 1.",
+        ge=1,
+        le=MAX_GROWTH,
+        slider=(1, 7),
+    )
     version: int = setting(VERSION, "Of the scene format.", ge=1)
     world: WorldSettings = WorldSettings()
 
@@ -99,7 +107,7 @@ class Scene(Traits, _Basics):
 
     @model_validator(mode="after")
     def _resolve(self, info: ValidationInfo) -> Self:
-        # Counts that follow from the tribes stay unset, so that they go on following them.
+        # Keys that follow from others stay unset, so that they go on following them.
         if self.tribes and "numTribes" not in self.model_fields_set:
             self.__dict__["numTribes"] = len(self.tribes)
         if self.numTribes < len(self.tribes):
@@ -111,6 +119,8 @@ class Scene(Traits, _Basics):
         if self.numB > MAX_ORNS:
             raise KeyProblem(("tribes",), f"the counts add up to more than {MAX_ORNS:,} Orns.")
         deal(self.numB, self.all_tribes)
+        if "growth" not in self.model_fields_set:
+            self.__dict__["growth"] = usual_growth(self)
         self.__dict__.update(grown_tables(self))
         if self.world.size is not None and self.world.neighbours is not None:
             raise KeyProblem(("world", "size"), "neighbours sets the size too. Keep one of them.")
@@ -193,11 +203,6 @@ class Scene(Traits, _Basics):
         return deal(self.numB, self.all_tribes)
 
     @property
-    def growth(self) -> float:
-        """How many times a plain flock's flight is enlarged, to keep large tribes lively."""
-        return growth_of(self)
-
-    @property
     def library(self) -> dict[str, Brain]:
         """Every brain that can be named."""
         return {"roam": ROAM, **self.brains}
@@ -243,6 +248,13 @@ class Scene(Traits, _Basics):
             places=tuple(place.volume(plane, name) for name, place in self.places.items()),
             scents=tuple((name, scent.colour) for name, scent in self.scents.items()),
         )
+
+    def as_given(self) -> dict[str, Any]:
+        """The keys that were given, as plain values. `Scene(**keys)` is this very scene again.
+
+        A full `model_dump` is not, since it fixes the keys that follow from others.
+        """
+        return self.model_dump(mode="json", exclude_unset=True)
 
     def changed(self, changes: Mapping[str, Any]) -> "Scene":
         """A checked copy with new values for some dotted keys, such as "cohesion.weight".

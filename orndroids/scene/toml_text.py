@@ -12,6 +12,10 @@ from orndroids.core.settings import KeyPath, normalise_key
 from orndroids.scene.keys import as_written
 
 _BOOLEAN = re.compile(r"(?im)^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)(?=[ \t]*(#|$))")
+# It starts like a number, and goes on with something that no number has.
+_MISTYPED_NUMBER = re.compile(
+    r"[=\[,]\s*((?>[-+]?\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?) ?[^\s,\]}\"'=]+)"
+)
 _FIXES = (
     (r"[“”‘’]", 'Use straight quotes: ".'),
     (r"[\xa0\u2000-\u200b\u202f\u3000]", "Retype its spaces: one is not a plain space."),
@@ -43,6 +47,8 @@ def parse(text: str, source: str) -> dict[str, Any]:
         number = min(int(found[1]), len(lines)) if found else len(lines)
         line = lines[number - 1]
         fix = next((fix for pattern, fix in _FIXES if re.search(pattern, line[:500])), None)
+        if not fix and (number_like := _MISTYPED_NUMBER.search(line[:500].partition("#")[0])):
+            fix = f'"{number_like[1]}" is not a number. Write digits, with no letters or units.'
         if problem.startswith(("Cannot", "Duplicate")):
             fix = "This key or table is given twice. Keep one."
         fix = fix or f"{problem}. A line is key = value, a [table] or a # comment."

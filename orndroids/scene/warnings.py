@@ -9,11 +9,14 @@ from orndroids.brains.state import Transition
 from orndroids.core.registry import Registered
 from orndroids.core.settings import KeyPath, extra_of
 from orndroids.movers import Motion, Mover
-from orndroids.scene.references import walk
+from orndroids.scene.references import references, walk
 from orndroids.scene.schema import Scene
 from orndroids.scene.workload import slow_keys
-from orndroids.steering import Patrol
+from orndroids.sensors.sensor import Sensor
+from orndroids.steering import Flock, Patrol
+from orndroids.steering.actions import Call
 from orndroids.steering.landing import Land, Perch
+from orndroids.world.sounds import INAUDIBLE
 from orndroids.world.space import World
 
 
@@ -39,6 +42,7 @@ def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
     yield from _idle_model_keys(scene)
     yield from _misfit_meshes(scene)
     yield from _idle_pieces(scene)
+    yield from _shared_names(scene)
 
 
 def _idle_rule_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
@@ -107,3 +111,24 @@ def _idle_pieces(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
             yield path, 'there is nothing to stand on. Add obstacles = [{ shape = "ground" }].'
         if isinstance(part, Perch) and "on_update" not in path:
             yield path, "this lasts for one tick. Put it in on_update."
+        if isinstance(part, Call) and part.loudness <= INAUDIBLE:
+            yield (
+                (*path, "loudness"),
+                f"a sound of {INAUDIBLE} or less is not heard. Raise it.",
+            )
+
+
+def _shared_names(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+    """Each use of a built-in whose name one of the user's classes has too."""
+    uses: list[tuple[KeyPath, type[Registered], str]] = []
+    for path, part in walk(scene):
+        if type(part) is Flock and len(part.rules) == 1:  # A rule's name stands for this.
+            uses.append((path, Flock, part.rules[0]))
+        elif isinstance(part, Registered) and part.is_built_in():
+            uses.append((path, type(part), part.kind))
+        elif path[-2:] == ("motion", "mover") and isinstance(part, str):
+            uses.append((path, Mover, part))
+    uses += [(path, Sensor, name) for path, name, role in references(scene) if role == "sensor"]
+    for path, family, name in uses:
+        if note := family.namesake_note(name):
+            yield path, note

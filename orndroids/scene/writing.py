@@ -9,7 +9,8 @@ from typing import Any
 
 from orndroids.core.assets import PRESETS
 from orndroids.core.errors import InputError, SceneError
-from orndroids.core.files import check_output, read_text, write_text
+from orndroids.core.files import read_text
+from orndroids.core.outputs import check_output, write_text
 from orndroids.core.paths import relative_to
 from orndroids.core.settings import KeyPath
 from orndroids.scene import toml_text
@@ -50,7 +51,11 @@ def edited_text(text: str, source: str, scene: Scene, since: Scene | None = None
     held, wanted = _values(own), _values(scene)
     base = _values(since) if since else held
     # A default that grows with numB is not written, or it would stop growing.
-    growing = {key for key in GROWING if is_omitted(scene, key) and is_omitted(since or own, key)}
+    growing: set[KeyPath] = {
+        key for key in GROWING if is_omitted(scene, key) and is_omitted(since or own, key)
+    }
+    if "growth" not in scene.model_fields_set | (since or own).model_fields_set:
+        growing.add(("growth",))
     changes = [key for key in _differences(base, wanted) if key not in growing]
     if any(key[0] == "tribes" and key[2:] in ((), ("count",)) for key in changes):
         changes += [(name,) for name in _TOTALS]  # Left out of the file, they follow the tribes.

@@ -89,3 +89,6 @@ class SensorNames(Mapping[str, Sensor]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+
+Sensor.other_names = tuple(name for name in SensorNames() if name not in Sensor.kinds)

@@ -17,11 +17,11 @@ from orndroids.core.orns import Orns
 from orndroids.core.room import Room
 from orndroids.core.settings import MAX_LENGTH
 from orndroids.scene import Scene, load_scene
-from orndroids.scene.model_files import check_models
+from orndroids.scene.inputs import check_models
 from orndroids.simulation import population, stages
 from orndroids.simulation.director import Director
 from orndroids.simulation.frames import frame_of
-from orndroids.simulation.inspection import Inspection, inspect
+from orndroids.simulation.inspection import Inspection, inspect, rules_in_force
 from orndroids.simulation.model import Model
 from orndroids.simulation.orn import Orn
 from orndroids.simulation.snapshot import Snapshot
@@ -200,6 +200,10 @@ class Simulation:
         """Why the watched Orn does what it does. None if there is none, or it has died."""
         row = self._now.orns.row_of(self._watched)
         return None if row is None else inspect(self._model, self._now, row, self._forces)
+
+    def rules_in_force(self) -> frozenset[str]:
+        """The names of the rules that steer any Orn at this instant."""
+        return rules_in_force(self._model, self._now)
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows a simulation as its picture, where there is OpenGL to draw it."""

@@ -11,6 +11,7 @@ from orndroids.core.settings import normalise_key
 from orndroids.scene.references import references
 from orndroids.sensors.readings import WOUNDS
 from orndroids.simulation.model import Model
+from orndroids.steering import Flock
 from orndroids.steering.behaviour import Attention
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
@@ -85,3 +86,22 @@ def _relevant_sensors(model: Model, now: Tick, tribe: int) -> list[str]:
         *(name for name, means in relevant.items() if means),
     ]
     return list({normalise_key(name): name for name in names}.values())
+
+
+def rules_in_force(model: Model, now: Tick) -> frozenset[str]:
+    """The rules that some Orn's state steers by, and that are switched on and have a weight."""
+    table = now.trait_table
+    found: set[str] = set()
+    for runner in model.runners:
+        tribes = list(runner.tribes)
+        for number, bound in runner.states.items():
+            flocks = [each for each, _ in bound.stack.behaviours if isinstance(each, Flock)]
+            rules = {rule for flock in flocks if flock.weight for rule in flock.rules} - found
+            if not rules or (len(runner.states) > 1 and number not in now.orns.state):
+                continue
+            rows = tribes if table.row_of_state is None else table.row_of_state[tribes, number]
+            for rule in rules:
+                settings = table.records[rule]
+                if (settings["enabled"] * settings["weight"])[rows].any():
+                    found.add(rule)
+    return frozenset(found)

@@ -4,15 +4,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
+
 from orndroids.brains.brain import StateChange
 from orndroids.brains.runner import BrainRunner
 from orndroids.core.frame import Frame
 from orndroids.scene import Scene
-from orndroids.scene.references import references
+from orndroids.scene.references import references, walk
 from orndroids.simulation import stages
 from orndroids.simulation.engine import Simulation
+from orndroids.steering.actions import Call
 from orndroids.tick.context import Tick
 from orndroids.tick.group import Group
+from orndroids.world import sounds
 
 
 def rehearse(scene: Scene) -> list[Frame]:
@@ -43,6 +47,8 @@ def _try_everything(sim: Simulation) -> None:
     sensors = {name for _, name, role in references(sim.scene) if role == "sensor"}
     trials: list[Callable[[Tick], None]] = [stages.sort_rows]
     trials += [partial(_sense, name) for name in sensors]
+    if any(isinstance(part, Call) for _, part in walk(sim.scene)):
+        trials.append(_hear_many_sounds)
     trials += [partial(_act, r, number) for r in sim._model.runners for number in r.states]
     for trial in trials:
         with suppress(Exception):
@@ -60,6 +66,11 @@ def _try_everything(sim: Simulation) -> None:
 
 def _sense(sensor: str, tick: Tick) -> None:
     Group(tick, tick.orns.rows_of()).sense(sensor)
+
+
+def _hear_many_sounds(tick: Tick) -> None:
+    many = sounds.made(np.zeros((sounds.FEW_SOUNDS + 1, 3), np.float32), 1, 1, 1)
+    sounds.loudest(tick.orns.position, tick.world, many)
 
 
 def _act(runner: BrainRunner, number: int, tick: Tick) -> None:

@@ -11,10 +11,11 @@ from pydantic import TypeAdapter
 
 from orndroids.core.columns import FRAME_COLUMNS, Column
 from orndroids.core.errors import InputError, SceneError
-from orndroids.core.files import check_output, replacing
 from orndroids.core.orns import MAX_ORNS, Orns
-from orndroids.core.paths import relative_to
+from orndroids.core.outputs import check_output, replacing
+from orndroids.core.paths import stored_in
 from orndroids.scene import Scene
+from orndroids.scene.inputs import scene_inputs
 from orndroids.simulation.director import Director
 from orndroids.simulation.migration import from_version_1
 from orndroids.simulation.model import Model
@@ -51,13 +52,14 @@ class Snapshot:
         return sum(array.nbytes for array in arrays)
 
     def write(self, path: Path) -> None:
-        check_output(path)
+        check_output(path, *scene_inputs(self.scene), kind="snapshot")
         columns = self.orns.columns.values()
-        following = {"numB", "numTribes"} - self.scene.model_fields_set  # They follow the tribes.
+        with stored_in(path.parent):
+            scene = self.scene.as_given()
         header = {
             "format": FORMAT,
             "version": VERSION,
-            "scene": self.scene.model_dump(mode="json", exclude=following),
+            "scene": scene,
             "next_id": self.orns.next_id,
             "columns": [{key: getattr(column, key) for key in _DECLARED} for column in columns],
             "state": {key: value for key, value in vars(self.state).items() if key not in _ARRAYS},
@@ -96,7 +98,7 @@ class Snapshot:
                 f"{path}: this is snapshot format {header['version']}, and we read up to "
                 f"{VERSION}. Upgrade Orndroids."
             )
-        with relative_to(path.parent):
+        with stored_in(path.parent):
             director = Director(Scene(**header["scene"]))
         stored = [
             (entry, np.ascontiguousarray(archive[f"column{at}"]))

@@ -113,7 +113,8 @@ def settle(model: Model, tick: Tick) -> None:
     if born:
         assign_first_states(model, tick)
     if len(state.sounds) or len(state.calls):
-        state.sounds = sounds.faded(np.vstack([state.sounds, state.calls]), tick.constants.dt)
+        in_the_air = np.vstack([state.sounds, state.calls])
+        state.sounds = sounds.faded(in_the_air, tick.constants.dt, tick.world)
         state.calls = sounds.SILENCE
     if len(state.scents):
         state.scents = tick.constants.scents.aged(state.scents, tick.constants.dt)

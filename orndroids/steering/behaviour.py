@@ -48,12 +48,6 @@ class Behaviour(Registered):
         """Add what it attends to for a group of one Orn."""
 
     @classmethod
-    def keeps_name(cls) -> bool:
-        # Plugins written for 1.0 may have these names, and their scenes must go on meaning them.
-        newer = "flow", "follow", "follow_scent", "land", "roll_wave", "sheet", "turn_wave"
-        return cls.is_built_in() and cls.kind not in (*newer, "orbit", "school")
-
-    @classmethod
     def shorthands(cls) -> dict[str, dict[str, Any]]:
         return {rule: {"kind": "flock", "rules": [rule]} for rule in RULES}
 

@@ -201,8 +201,8 @@ class Group(RowView):
 
     def call(self, loudness: float, carry: float, half_life: float) -> None:
         """Make a sound at each Orn. It halves in `carry` units, and in `half_life` seconds."""
-        places, state = self.position[np.argsort(self.random("call"))], self._tick.changing()
-        state.calls = np.vstack([state.calls, sounds.made(places, loudness, carry, half_life)])
+        state, calls = self._tick.changing(), sounds.made(self.position, loudness, carry, half_life)
+        state.calls = np.vstack([state.calls, calls])
 
     def lay(self, scent: str, amount: ArrayLike) -> None:
         """Leave (n,) amounts of a scent where they are, or the same for all."""

@@ -12,6 +12,7 @@ from orndroids.core.settings import Settings, setting
 from orndroids.kernels.arguments import Targets, TraitRows
 from orndroids.tick.context import Tick
 from orndroids.world.sight import nearest_in_sight, strongest
+from orndroids.world.sounds import loudest
 
 THREAT_REACH = 0.45  # Of the cursor's threat, as a share of the world's radius.
 VISITOR = "visitor"  # Not among the FINDERS, since a place or a tribe may have this name.
@@ -123,7 +124,7 @@ FINDERS: dict[str, Callable[[Tick], Targets]] = {
     "threat": _threat,
     "prey": partial(_orns, "chase"),
     "mate": partial(_orns, "own"),
-    "sound": lambda tick: strongest(tick.orns.position, tick.world, tick.state.sounds, False),
+    "sound": lambda tick: loudest(tick.orns.position, tick.world, tick.state.sounds),
     "light": lambda tick: strongest(tick.orns.position, tick.world, tick.constants.lights, True),
     "home": lambda tick: _fixed(tick.constants.homes, tick.orns.tribe),
     "cursor": partial(_cursor, None),

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.errors import InputError
 from orndroids.core.orientation import rotate
+from orndroids.core.paths import stored_in
 from orndroids.trajectory.coordinates import UPRIGHT
 from orndroids.trajectory.formats import opener
 from orndroids.trajectory.gsd_extra import CONTENTS, extra_rows
@@ -85,9 +86,11 @@ def read_gsd(path: Path, options: ReadOptions) -> FrameReader:
         rows = {name: turned(data, file_axes(metadata).T) for name, data in rows.items()}
         if file.chunk_exists(index, CONTENTS):
             read = partial(file.read_chunk, index)
-            rows |= extra_rows(read, len(rows["position"]), metadata.stage.plane)
+            with stored_in(folder):
+                rows |= extra_rows(read, len(rows["position"]), metadata.stage.plane)
         return rows
 
+    folder = path.absolute().parent
     with _reporting_damage(path):
         file = gsd.pygsd.GSDFile(_BoundedFile(opener(path)()))
         names = list(file.find_matching_chunk_names(METADATA)) if file.nframes else []

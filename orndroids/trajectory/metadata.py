@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from orndroids.core.errors import InputError
 from orndroids.core.frame import Plane, Stage, TribeStyle, Vector
 from orndroids.core.look import Look
-from orndroids.core.paths import relative_to
+from orndroids.core.paths import stored_in
 from orndroids.core.settings import dotted, problems
 from orndroids.core.timeline import Timeline, with_value
 
@@ -112,7 +112,7 @@ def parse_metadata(path: Path, stored: object) -> Metadata:
             f"than format {FORMAT}, which this version reads. Update Orndroids."
         )
     try:
-        with relative_to(path.parent):
+        with stored_in(path.parent):
             return Metadata.model_validate(stored)
     except ValidationError as error:
         key, why = problems(error)[0]

@@ -1,17 +1,17 @@
 """Streaming frames to a file, so that a kill loses neither them nor an older file."""
 
 import logging
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.core.files import real_path
 from orndroids.core.frame import Frame
+from orndroids.core.outputs import growing
+from orndroids.core.paths import map_files, stored_in, written_path
 from orndroids.core.version import __version__
 from orndroids.trajectory.csv_extra import add_columns
 from orndroids.trajectory.csv_file import csv_text
@@ -93,12 +93,10 @@ def write_trajectory(
 
     With `skip=True` the frame is not stored, and only lets GSD count laps of a wrapping world.
 
-    A new file is written in place. An older one is replaced only once all went well, and until
-    then the frames are in NAME.partial beside it.
+    The file is written as `growing` says. `scene` is a scene's keys, with its files' full paths.
     """
     check_format(path)
-    target = real_path(path)
-    draft = _unused_name(target) if target.is_file() else path
+    folder = path.absolute().parent
     writer: GsdWriter | _TextWriter | None = None
     flushed = -FLUSH_SECONDS
 
@@ -108,27 +106,20 @@ def write_trajectory(
             if isinstance(writer, GsdWriter):
                 writer.follow(frame)
             return
-        if writer is None:
-            seed = scene.get("seed") if scene else None
-            stage, states = frame.stage, frame.state_names
-            metadata = Metadata(
-                version=__version__, seed=seed, scene=scene, stage=stage, states=states
-            )
-            writer = _WRITERS[path.suffix.lower()](draft, metadata)
-        writer.write(frame)
+        with stored_in(folder):
+            writer = writer or _WRITERS[path.suffix.lower()](draft, _metadata(frame, scene))
+            writer.write(frame)
         if time.monotonic() - flushed >= FLUSH_SECONDS:
             writer.flush()
             flushed = time.monotonic()
 
     try:
-        try:
-            yield append
-        finally:
-            if writer:
-                writer.close()
-        if writer and draft != path:
-            shutil.copymode(target, draft)
-            draft.replace(target)
+        with growing(path) as draft:
+            try:
+                yield append
+            finally:
+                if writer:
+                    writer.close()
     except BaseException as error:
         if writer and draft.is_file():
             log.warning("The frames written so far are in %s.", draft)
@@ -138,6 +129,11 @@ def write_trajectory(
         raise
 
 
-def _unused_name(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}.partial{number or ''}") for number in count())
-    return next(name for name in names if not name.exists())
+def _metadata(first: Frame, scene: dict[str, Any] | None) -> Metadata:
+    return Metadata(
+        version=__version__,
+        seed=scene.get("seed") if scene else None,
+        scene=map_files(scene, written_path),
+        stage=first.stage,
+        states=first.state_names,
+    )

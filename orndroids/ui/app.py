@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -12,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
+from orndroids.core.outputs import stopping_like_ctrl_c
 from orndroids.playback.commands import command, commands_of
 from orndroids.playback.player import Player, PlayerState
 from orndroids.playback.thread import PlayerThread, sharing_the_gil
 from orndroids.render import Target
+from orndroids.render.rows import row_of
 from orndroids.ui import style
 from orndroids.ui.bindings import help_rows, is_quit
 from orndroids.ui.captions import caption_stacks
@@ -43,9 +44,7 @@ def play(display: Display, make_player: Callable[[], Player], *, then_exit: bool
     A tick or a compile cannot be interrupted. If one is under way then, this waits for it, or
     with `then_exit` ends the process.
     """
-    if then_exit:  # So that `kill` leaves a finished clip.
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    with Notices() as notices:
+    with stopping_like_ctrl_c(), Notices() as notices:
         app = App(display, notices, PlayerThread(make_player))
         try:
             with sharing_the_gil():
@@ -54,7 +53,7 @@ def play(display: Display, make_player: Callable[[], Player], *, then_exit: bool
             app.capture.stop_clip()
             if app.panel:
                 app.panel.release()
-            finished = app.thread.close(0.3 if then_exit and not app.has_saved else None)
+            finished = app.thread.close(0.3 if then_exit and not app.has_work_to_write else None)
     if not finished:
         sys.stdout.flush()
         os._exit(0)
@@ -70,7 +69,8 @@ class App:
         self.clock = FrameClock(self.window.refresh_rate)
         self.capture = Capture()
         self.panel = None if display.kiosk else _open_panel(display, self.send)
-        self.has_saved = self._help_shown = False
+        self.has_work_to_write = self._help_shown = False
+        self._is_closing_inspector = False  # The Player has yet to hear of it.
         self._cards = Cards(self.window.ctx)
         self._names = [screen.window.title for screen in display.screens]
         self._title, self._title_due = "", 0.0
@@ -117,6 +117,8 @@ class App:
         """Carry out a command, or queue it for the Player."""
         if name in ("scatter", "watch"):
             self._hint_seconds = 0.0
+        if name in ("add_keyframe", "save"):
+            self.has_work_to_write = True
         if name == "open":  # The camera goes to where the new scene starts it.
             self.commands["watch"](None)
             self.display.cameras.restart()
@@ -124,13 +126,25 @@ class App:
             camera = self.display.cameras.camera
             arguments = camera.eye.tolist(), camera.target.tolist(), camera.fov
         if name == "save":
-            self.has_saved, arguments = True, (self.display.cameras.free.settings(),)
+            arguments = (self.display.cameras.free.settings(),)
         self.commands[name](*arguments)
 
     @command
     def toggle_help(self) -> None:
         """Show or hide the keys."""
         self._help_shown = not self._help_shown
+
+    @command
+    def close_or_quit(self) -> None:
+        """Close the keys, or else the inspector, or else the window."""
+        is_inspecting = row_of(self.state.frame, self.state.watched) is not None
+        if self._help_shown:
+            self._help_shown = False
+        elif is_inspecting and not self._is_closing_inspector:
+            self.send("watch", None)
+            self._is_closing_inspector = True
+        else:
+            self.send("quit")
 
     def _is_leaving(self) -> bool:
         """Before there are controls, only the keys that quit are heard. The rest wait."""
@@ -205,6 +219,8 @@ class App:
         self.thread.advance(seconds)
         if self.state.tick_seconds < HEAD_START:
             self.thread.idle(HEAD_START)
+        if self.state.watched != before.watched:
+            self._is_closing_inspector = False
         if self.state.speed != before.speed:
             self.notices.say(f"Speed ×{self.state.speed:.3g}", 1.5)
         return played

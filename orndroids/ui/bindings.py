@@ -70,7 +70,8 @@ BINDINGS = {
         Binding("toggle_panel", "hide the panel", _any_of("tab")),
         Binding("toggle_fullscreen", "fullscreen", _any_of("f11")),
         Binding("toggle_help", "these keys", _any_of("h")),
-        Binding("quit", "quit", _any_of("escape", "ctrl+c")),
+        Binding("close_or_quit", "close this or the inspector, or quit", _any_of("escape")),
+        Binding("quit", "quit", _any_of("ctrl+c")),
     ),
     "Room": (
         _axis("back", "fly forward, back", "w/pad left y-", "z/pad left y+"),
@@ -140,7 +141,7 @@ def is_quit(event: Event, kiosk: bool = False) -> bool:
     return (
         isinstance(event, Key)
         and event.pressed
-        and event.chord in bindings_for({"quit"}, {}, kiosk)
+        and event.chord in bindings_for({"quit", "close_or_quit"}, {}, kiosk)
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from orndroids.core.errors import OrndroidsError
-from orndroids.core.files import check_output, unused_path
+from orndroids.core.outputs import check_output, unused_path
 from orndroids.media.writers import MAX_HELD_PIXELS, Recording, open_recording, save_picture
 from orndroids.playback.commands import command
 

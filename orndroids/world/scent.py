@@ -7,12 +7,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator
 
-from orndroids.core.errors import InputError, suggest
+from orndroids.core.errors import InputError, notify_once, suggest
 from orndroids.core.frame import Floats
 from orndroids.core.settings import Colour, Reference, Settings, setting
 from orndroids.world.space import World
 
 _CELLS = {2: 128, 3: 48}  # Along each side.
+_MOST_STEPPED = 16.0  # Faster diffusion would take too many small steps, and is a Gaussian blur.
 _FAINTEST = 1e-15  # Lower levels are 0, which keeps them out of the slow denormal numbers.
 
 
@@ -68,6 +69,8 @@ class ScentGrid:
         """The levels with amounts added at (n, 3) points. What lies beyond the grid is lost."""
         cells = np.rint(self._in_cells(points)).astype(int)
         inside = ((cells >= 0) & (self.shape[1:] > cells.T).T).all(axis=0)
+        if not inside.all() and self._world.settings.edges == "open":
+            notify_once("Scent that is laid beyond world.size is lost. Raise that, or add edges.")
         levels = levels.copy()
         added = (np.nan_to_num(amounts[inside]) / self._cell**self._world.dimensions).clip(0, 1e12)
         np.add.at(levels[self._number(scent)], tuple(cells[:, inside]), added.astype(np.float32))
@@ -86,14 +89,24 @@ class ScentGrid:
         """The levels after a tick's spreading and fading."""
         result = np.empty_like(levels)
         for level, scent, aged in zip(levels, self._scents, result, strict=True):
-            # An explicit step is stable, and smooth, while it moves at most a quarter each way.
-            flow = min(scent.spread * dt / self._cell**2, 4.0)
-            steps = math.ceil(4 * flow)
-            for axis in np.flatnonzero(self._world.free).tolist() * steps:
-                level = self._diffused(level, axis, flow / steps)
+            level = self._spread(level, scent.spread * dt / self._cell**2)
             np.multiply(level, self._open * 0.5 ** (dt / scent.half_life), out=aged)
         result[result < _FAINTEST] = 0
         return result
+
+    def _spread(self, level: Floats, flow: float) -> Floats:
+        """One scent's level after diffusion. `flow` is its coefficient, in cells² a tick."""
+        if flow > _MOST_STEPPED:
+            from scipy.ndimage import gaussian_filter
+
+            width = min(math.sqrt(2 * flow), max(self.shape[1:]))  # Then it is even anyway.
+            mode = "wrap" if self._world.period else "reflect"
+            return gaussian_filter(level, width * self._world.free, mode=mode, truncate=6)
+        # An explicit step is stable, and smooth, while it moves at most a quarter each way.
+        steps = math.ceil(4 * flow)
+        for axis in np.flatnonzero(self._world.free).tolist() * steps:
+            level = self._diffused(level, axis, flow / steps)
+        return level
 
     def _diffused(self, level: Floats, axis: int, share: float) -> Floats:
         moved, result = (level * share).swapaxes(0, axis), level * (1 - 2 * share)

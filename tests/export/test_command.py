@@ -93,6 +93,6 @@ def test_an_export_that_stops_loses_nothing(tmp_path, suffix, error):
         export(path, frames)
     assert path.read_text() == "precious"
     kept = [each for each in tmp_path.iterdir() if each != path]
-    assert [each.name for each in kept] == [f"old-2{suffix}"] * (error is KeyboardInterrupt)
+    assert [each.name for each in kept] == [f"old.partial{suffix}"] * (error is KeyboardInterrupt)
     if kept and suffix == ".glb":
         assert max(times[-1] for times, _, _ in Glb(kept[0]).tracks.values()) == pytest.approx(0.4)

@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from pxr import Usd
+from pxr import Usd, UsdGeom, UsdShade
 
 from orndroids.core.frame import Volume
 from tests.assets.makers import BLUE, GREEN, RED, Gltf, picture, sampled
@@ -48,6 +48,23 @@ def test_gltf_has_each_materials_colours(tmp_path):
     nodes = {node["name"]: node for node in glb["nodes"]}
     for name in "Orn 0", "obstacle_0_a":
         assert np.allclose(face_colours(glb, nodes[name]), [GREEN, BLUE, RED], atol=0.1)
+
+
+def test_usd_has_each_materials_colours(tmp_path):
+    path = export(tmp_path / "x.usda", flight_with(palette_model(tmp_path / "a.glb")))
+    stage = Usd.Stage.Open(str(path))
+    for name in "Orns/Prototypes/a_0", "Scenery/obstacle_0_a":
+        mesh = UsdGeom.Mesh(stage.GetPrimAtPath(f"/Flight/{name}/surface_0"))
+        corners = np.array(mesh.GetFaceVertexIndicesAttr().Get())[::3]
+        uv = np.array(UsdGeom.PrimvarsAPI(mesh).GetPrimvar("st").Get())[corners] * (1, -1)
+        colours = np.zeros((3, 3))
+        for subset in UsdGeom.Subset.GetAllGeomSubsets(mesh):
+            material, _ = UsdShade.MaterialBindingAPI(subset).ComputeBoundMaterial()
+            shader = UsdShade.Shader(material.GetPrim().GetChild("UVTexture"))
+            texture = np.asarray(Image.open(shader.GetInput("file").Get().resolvedPath))
+            faces = list(subset.GetIndicesAttr().Get())
+            colours[faces] = sampled(texture, uv[faces]) * list(shader.GetInput("scale").Get())[:3]
+        assert np.allclose(colours, [GREEN, BLUE, RED], atol=0.1)
 
 
 def test_a_tint_dyes_plain_and_textured_parts_alike(tmp_path):

@@ -131,11 +131,12 @@ def planned(tmp_path_factory):
 @given(st.binary(max_size=80) | st.text(',"\n\r01aformt').map(str.encode), st.booleans())
 def test_any_table_resumes_or_is_refused_untouched(planned, junk, headed):
     path, runs = planned
-    Results(path, runs, overwrite=True)
+    path.unlink(missing_ok=True)
+    Results(path, runs, [path.parent])
     content = path.read_bytes() * headed + junk
     path.write_bytes(content)
     try:
-        assert Results(path, runs, overwrite=False).pending() == runs
+        assert Results(path, runs, [path.parent]).pending() == runs
     except InputError:
         assert path.read_bytes() == content
 

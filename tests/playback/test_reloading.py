@@ -145,8 +145,9 @@ def test_the_scene_can_be_saved_while_the_plugin_is_broken(player):
     assert "SyntaxError" in state.problem
 
 
-def test_a_built_in_name_comes_back_when_a_plugin_gives_it_up(player):
+def test_a_plugin_that_takes_a_built_in_name_and_gives_it_up_leaves_the_built_in(player):
     save(player, PLUGIN + "class Follow(Shove): pass")
-    assert not Behaviour.kinds["follow"].is_built_in()
+    assert Behaviour.kinds["follow"].is_built_in() and "my_follow" in Behaviour.kinds
     save(player, PLUGIN)
+    assert "my_follow" not in Behaviour.kinds
     assert Behaviour.kinds["follow"].is_built_in()

@@ -76,14 +76,14 @@ def test_files_as_people_save_them(read, text):
         ("obstacles = [\n  {},\n  { radius = -1 },\n]", 3, "obstacles.1.radius"),
         ("numB = 9\n[[tribes]]\ncount = 3", 1, "add up to 3, not 9"),
         ("numTribes = 1\n[[tribes]]\n[[tribes]]", 1, "2 tribes are listed"),
-        ('version = "3"', 1, "scene format 3"),
+        ('version = "4"', 1, "scene format 4"),
         (
             "obstacles = [{ size = [9, 9, 9] }]",
             1,
             "a sphere has only centre, radius, rotation and colour",
         ),
         ('world.edges = "wrap"\nobstacles = [{ shape = "ground" }]', 2, "Use a box"),
-        ("hologram = 1\nversion = 3", 2, "scene format 3"),
+        ("hologram = 1\nversion = 4", 2, "scene format 4"),
     ],
 )
 def test_a_fault_names_the_file_the_line_and_the_fix(read, text, line, words):
@@ -180,7 +180,7 @@ def test_the_limits_that_the_manual_states():
 
     for keys, limit in ((nested, 8), (patrol, 1000), (ramps, 64)):
         Scene(**keys(limit))
-        with pytest.raises(SceneError, match=f"at most {limit} "):
+        with pytest.raises(SceneError, match=rf"(at most|limit is) {limit:,}\b"):
             Scene(**keys(limit + 1))
 
 
@@ -249,3 +249,59 @@ def test_any_valid_scene_stays_finite_slow_enough_and_inside(keys):
     assume(not (grounded and keys.get("world", {}).get("edges") == "wrap"))
     for frame in frames(Simulation(Scene(**keys)), 3, every=4):
         assert_within_limits(frame)
+
+
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        (f"obstacles = [{'{},' * 101}]", "obstacles: this has 101 entries, and the limit is 100."),
+        ('tribes = [{ name = "" }]', "name: this is empty."),
+        ("tribes = [{ home = [1, 2, 3, 4] }]", "home: this has 4 entries, and the limit is 3."),
+        ("numB = 40O", '"40O" is not a number.'),
+        ("tick_rate = 60 Hz  # fast", '"60 Hz" is not a number.'),
+        ("world = { size = 1.5km }", '"1.5km" is not a number.'),
+        ("look.pan = [1, 2l, 3]", '"2l" is not a number.'),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_lengths_and_mistyped_numbers_get_plain_sentences(text, sentence, tmp_path):
+    (tmp_path / "s.toml").write_text(text)
+    with pytest.raises(SceneError) as refusal:
+        load_scene(tmp_path / "s.toml")
+    assert "s.toml, line 1: " in str(refusal.value) and sentence in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["Möwe", "5°", "é", "“a” – €", "±×÷§", "鸟群", "سرب 🐦"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_a_short_file_with_a_few_symbols_is_decoded_rightly(name, encoding, tmp_path):
+    data = f'tribes = [{{ name = "{name}" }}]'.encode(encoding, "replace")
+    (tmp_path / "s.toml").write_bytes(data)
+    assert load_scene(tmp_path / "s.toml").tribes[0].name == data.decode(encoding).split('"')[1]
+
+
+@pytest.mark.parametrize(
+    ("family", "name", "text", "note"),
+    [
+        (
+            "Behaviour",
+            "Flow",
+            'steering = [{ kind = "flow", velocity = [1, 0, 0] }]',
+            'your Flow, write "my_flow"',
+        ),
+        ("Behaviour", "School", 'steering = ["school"]', 'your School, write "my_school"'),
+        ("Behaviour", "Cohesion", 'steering = ["cohesion"]', 'write "my_cohesion"'),
+        ("Behaviour", "Wind", 'steering = [{ kind = "wind", mine = 2 }]', 'write "my_wind"'),
+        ("Sensor", "Speed", 'captions = ["{speed}"]', 'your Speed, write "my_speed"'),
+        ("Sensor", "Light", 'captions = ["{light}"]', 'your Light, write "my_light"'),
+        ("Mover", "Constant", 'motion.mover = "constant"', 'write "my_constant"'),
+    ],
+)
+def test_a_users_class_never_replaces_a_built_in(family, name, text, note, command, tmp_path):
+    plugin = f"from orndroids import {family}\nclass {name}({family}):\n    mine: int = 1\n"
+    (tmp_path / "p.py").write_text(plugin)
+    (tmp_path / "s.toml").write_text(f"numB = 5\n{text}")
+    status = 2 if "mine" in text else 0
+    # The user's class has no method, so flying it would fail.
+    done = command("run", "s.toml", "--steps", 2, "--plugin", "p.py", status=status)
+    (line,) = (line for line in done.stderr.splitlines() if "s.toml, line 2" in line)
+    assert "means the built-in" in line and note in line

@@ -9,7 +9,7 @@ import pytest
 
 from orndroids import OrndroidsError, Scene, SceneError, load_scene
 from orndroids.core.assets import PRESETS
-from orndroids.core.files import replacing, unused_path
+from orndroids.core.outputs import replacing, unused_path
 from orndroids.scene import preset_names, save_scene
 from orndroids.scene.reading import scene_text
 from orndroids.scene.template import short_text, template_text

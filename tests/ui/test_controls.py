@@ -43,7 +43,7 @@ def test_the_help_lists_what_a_window_can_do_and_no_more():
     assert help_rows({"restart", "skip", "quit", "next_panes"}) == [
         [("Flock", ""), ("R", "restart")],
         [("Time", ""), ("Left, Right", "rewind, forward")],
-        [("Window", ""), ("Escape, Ctrl-C", "quit")],
+        [("Window", ""), ("Ctrl-C", "quit")],
         [("Room", ""), ("P", "walls, room or both")],
     ]
     keys = [keys for keys, _ in help_rows({"navigate"})[0]]

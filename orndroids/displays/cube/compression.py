@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from orndroids.core.columns import FRAME_COLUMNS
 from orndroids.core.frame import Frame, Stage
-from orndroids.core.paths import relative_to
+from orndroids.core.paths import stored_in
 from orndroids.core.timeline import Timeline
 from orndroids.render.individuals import drawn_extra
 
@@ -65,7 +65,7 @@ class FrameCodec:
     def decode(self, body: Bytes) -> Frame:
         """The frame, some of whose arrays are views of this body or of earlier ones."""
         at = 8 + int(body[:8].view("<i8")[0])
-        with relative_to(Path()):  # This computer may keep the same files elsewhere.
+        with stored_in(Path()):  # This computer may keep the same files elsewhere.
             tick, time, brightness, news, listed = _CONTENTS.validate_json(body[8:at].tobytes())
         self._constants = news or self._constants
         assert self._constants

@@ -6,16 +6,18 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from orndroids.core.outputs import check_output
 from orndroids.displays.file.offline import open_renderer
-from orndroids.displays.file.shot import plan_shot
+from orndroids.displays.file.shot import check_shot, plan_shot
 from orndroids.export import is_export, plan_export, write_export
 from orndroids.export.plan import DEFAULT_SECONDS
 from orndroids.lab.running import record_trajectory
 from orndroids.media.writers import VIDEOS, numbered
 from orndroids.playback.live import LiveSource
 from orndroids.playback.player import Player
+from orndroids.scene.inputs import scene_inputs
 from orndroids.simulation import Simulation
-from orndroids.trajectory import is_trajectory
+from orndroids.trajectory import check_format, is_trajectory
 
 MAX_INLINE_BYTES = 50_000_000  # A notebook holds what it shows, and a larger clip would choke it.
 
@@ -50,25 +52,32 @@ def record(
     seconds: float | None = None,
     fps: float | None = None,
     size: tuple[int, int] | None = None,
+    force: bool = False,
 ) -> Clip:
     """Fly a simulation on from where it is, and record it with no display.
 
     `path` ends in .gif, .webp, .mp4 or .webm for a clip, of five seconds unless `seconds` says
     otherwise, or in .png for a still or, with `seconds`, numbered pictures. With no path the clip
     is only shown in a notebook. A .glb, .usdc or .html is an export, which has no `size`. Nor
-    has a .gsd, .csv or .xyz, which is a trajectory, of every tick unless `fps` is given.
+    has a .gsd, .csv or .xyz, which is a trajectory, of every tick unless `fps` is given. A
+    trajectory replaces a file that is not one of our recordings only with `force`.
     """
     path = Path(path) if path else None
+    inputs = scene_inputs(sim.scene)
     if path and is_trajectory(path):
+        check_format(path)
+        check_output(path, *inputs, kind="recording", force=force)
         record_trajectory(sim, path, DEFAULT_SECONDS if seconds is None else seconds, fps)
         return Clip(path, path.suffix.lower()[1:], None)
     if path and is_export(path):
         export = plan_export(path, len(sim.frame().id), seconds, fps)
+        check_output(path, *inputs)
         write_export(export, Player(LiveSource(sim)), sim.time, path.stem)
         data = path.read_bytes() if path.stat().st_size <= MAX_INLINE_BYTES else None
         return Clip(path, path.suffix.lower()[1:], data)
     with tempfile.TemporaryDirectory() as folder:
         shot = plan_shot(path or Path(folder, "clip.webp"), seconds, fps, size)
+        check_shot(shot, *inputs)
         with open_renderer(shot) as renderer:
             renderer.write(Player(LiveSource(sim)), sim.time)
         kind = shot.path.suffix.lower()[1:]

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from orndroids.core.errors import InputError
 from orndroids.core.look import CameraMode, ProjectionName, StereoMode
+from orndroids.core.outputs import check_output
 from orndroids.media.spherical import EyeLayout
 from orndroids.media.video import even_size
-from orndroids.media.writers import VIDEOS, WITH_ALPHA, check_recording
+from orndroids.media.writers import VIDEOS, WITH_ALPHA, check_recording, check_sequence
 from orndroids.render.panorama import Dome
 
 MAX_SIDE = 32768  # pixels; no OpenGL draws more
@@ -107,6 +108,14 @@ def plan_shot(
     return Shot(
         path, pixels, fps, frames, projection, stereo, swap_eyes, camera, transparent, inspect, dome
     )
+
+
+def check_shot(shot: Shot, *inputs: Path | str | None) -> None:
+    """Refuse a shot that would replace one of the files that it is made from."""
+    if shot.frames and shot.path.suffix.lower() == ".png":
+        check_sequence(shot.path, *inputs)
+    else:
+        check_output(shot.path, *inputs)
 
 
 def parse_size(size: str | tuple[int, int]) -> tuple[int, int]:

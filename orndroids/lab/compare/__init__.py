@@ -22,6 +22,8 @@ from orndroids.lab.console import rounded, table_text
 from orndroids.lab.plots import check_plot, save_page
 from orndroids.lab.tables.columns import from_rows
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
+from orndroids.scene.inputs import scene_inputs
+from orndroids.simulation import Simulation
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -142,9 +144,10 @@ def compare(
         raise InputError(f"names: give one for each of the two sides, not {len(names)}.")
     if names[0] == names[1]:
         names = [f"A: {names[0]}", f"B: {names[1]}"]
-    if plot:
-        check_plot(Path(plot))
     sources = [opened(source, skip, min_count) for source in (a, b)]
+    if plot:
+        scenes = (source.scene for source in sources if isinstance(source, Simulation))
+        check_plot(Path(plot), *(path for scene in scenes for path in scene_inputs(scene)))
     found = Comparison(*sides_of(sources, names, settle, seconds, interval))
     if plot:
         save_page(found.figure, Path(plot), dpi=140)

@@ -37,7 +37,7 @@ class Draft:
             self.kept.add("world.size")
         self._shown = Presentation(survey.tracks).stage  # So that the two look alike.
         self.counts = self._counts()
-        if start and self.scene({}).growth > 1:
+        if start and "growth" not in self.kept and self.scene({}).growth > 1:
             self.kept |= _GROWTH
 
     def _counts(self) -> Keys:

@@ -42,9 +42,10 @@ class Forces:
         if rule == "boundary":  # It takes no neighbours, so every step can be done at once.
             tables = [self._all.fork()]
             tables[0][POSITION] = (self._position - centre).astype(np.float32)
-        # Other rules' radii would only slow the search. Roving stays, since growth depends on it.
-        others = {f"{name}.enabled": False for name in RULES if name not in (rule, "roving")}
-        constants = Model(scene.changed(others | {f"{rule}.weight": 1})).constants
+        # Other rules' radii would only slow the search.
+        others = {f"{name}.enabled": False for name in RULES if name != rule}
+        alone = scene.changed(others | {f"{rule}.weight": 1, "growth": scene.growth})
+        constants = Model(alone).constants
         state, flock = GlobalState(), Flock(rules=(rule,))
         forces = []
         for orns in tables:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from orndroids.core.files import check_output, write_text
+from orndroids.core.outputs import check_output, write_text
 from orndroids.core.paths import relative_to
 from orndroids.lab.fit import wording
 from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, applies, rounded, value_in

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from orndroids.core.errors import InputError, OrndroidsError
-from orndroids.core.files import check_output
+from orndroids.core.files import real_path
+from orndroids.core.outputs import check_output, growing
 from orndroids.lab.plots import check_plot, is_our_plot
 from orndroids.lab.sweep.plots import plot_sweep
-from orndroids.lab.sweep.results import Results, row_of
+from orndroids.lab.sweep.results import Results
 from orndroids.lab.sweep.spec import SweepSpec
 from orndroids.lab.sweep.workers import Workers
 
@@ -28,24 +29,30 @@ def sweep(
     source = str(spec.source)
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output}: a sweep's table is CSV. End the name in .csv.")
-    check_output(output, source, *spec.plugins)
+    check_output(output)
     runs = spec.runs()
+    inputs = [Path(source), *dict.fromkeys(path for run in runs for path in run.inputs)]
+    check_output(output, *inputs)
     if plot:
-        check_plot(plot, source, output)
+        check_plot(plot, output, *inputs)
     else:
-        plot = _default_plot(output)
-    results = Results(output, runs, overwrite=overwrite)
-    pending = results.pending()
-    if len(pending) < len(runs):
-        log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
+        plot = _default_plot(output, inputs)
+    parents = [path.parent for path in inputs]
+    folders = [*parents, *map(real_path, parents), Path.cwd(), Path.home()]
 
-    try:
-        for run, outcome in workers.outcomes(pending):
-            results.add(row_of(run, outcome))
-    except KeyboardInterrupt:
-        log.warning("%d runs are in %s. The same command resumes.", len(results.rows()), output)
-        raise
-    results.rewrite()
+    with growing(output, extend=not overwrite) as table:
+        results = Results(table, runs, folders)
+        pending = results.pending()
+        if len(pending) < len(runs):
+            log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
+        try:
+            for run, outcome in workers.outcomes(pending):
+                results.add(run, outcome)
+        except KeyboardInterrupt:
+            how = f"With -o {table} and no --force, it" if overwrite else "The same command"
+            log.warning("%d runs are in %s. %s resumes.", len(results.rows()), table, how)
+            raise
+        results.rewrite()
 
     rows, keys = results.rows(), [axis.key for axis in spec.axes]
     if plot:
@@ -65,13 +72,13 @@ def sweep(
         raise OrndroidsError("\n".join([heading, *lines]))
 
 
-def _default_plot(table: Path) -> Path | None:
+def _default_plot(table: Path, inputs: list[Path]) -> Path | None:
     """A PNG beside the table. None, with a warning, if it cannot be made or the name is taken."""
     plot = table.with_suffix(".png")
     try:
         if plot.exists() and not is_our_plot(plot):
             raise InputError(f"{plot} is some other picture. Name the plot with --plot.")
-        check_plot(plot)
+        check_plot(plot, *inputs)
     except OrndroidsError as error:
         log.warning("There will be no plot. %s", error)
         return None

@@ -12,7 +12,7 @@ from orndroids.lab.shape import SHAPE, shape
 from orndroids.scene.plugins import PluginCode, plugin_error
 
 USUAL = ("count", *MEASURES)
-RESERVED = ("seed", "error", "steps", "average", "command", "run", "version", "format")
+RESERVED = ("seed", "error", "steps", "average", "command", "run", "read", "version", "format")
 Measure = Callable[[Frame], Any]
 
 

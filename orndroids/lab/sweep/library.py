@@ -71,13 +71,13 @@ def sweep(
     runs = [replace(run, code=code) for run in runs]
     with local_workers(workers, len(runs)) as team:
         found = {id(run): outcome for run, outcome in team.outcomes(runs)}
-    errors = [found[id(run)] if isinstance(found[id(run)], str) else "" for run in runs]
+    errors = [found[id(run)].error for run in runs]
     if all(errors):
         raise OrndroidsError(f"Every run failed. The first: {errors[0]}")
     if failed := [error for error in errors if error]:
         message = "%d of %d runs failed, as the column `error` says. The first: %s"
         logging.getLogger("orndroids").warning(message, len(failed), len(runs), failed[0])
-    values = [{} if error else found[id(run)] for run, error in zip(runs, errors, strict=True)]
+    values = [found[id(run)].values for run in runs]
     points = pandas.DataFrame([run.point | {"seed": run.seed} for run in runs])
     figures = pandas.DataFrame(values, points.index, runs[0].columns, dtype=float)
     return pandas.concat([points, figures.assign(error=errors)], axis=1)

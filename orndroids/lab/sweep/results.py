@@ -2,51 +2,61 @@
 
 import csv
 import io
+import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from orndroids.core.errors import InputError, OrndroidsError
-from orndroids.core.files import read_text, replacing
+from orndroids.core.files import read_text
+from orndroids.core.outputs import replacing
+from orndroids.core.paths import located, stored_in, without_folders
 from orndroids.core.version import __version__
-from orndroids.lab.measures import Values
 from orndroids.lab.series import cell
-from orndroids.lab.sweep.columns import USUAL
-from orndroids.lab.sweep.spec import Run
+from orndroids.lab.sweep.spec import Outcome, Run, digest
 from orndroids.trajectory.csv_file import as_text
 
-FORMAT = 2  # A table of the usual measures, over one or two keys, is still written as format 1.
+FORMAT = 2
 MAX_TABLE_BYTES = 500_000_000
+_READ = "read"  # The column is there only if a plugin opened a file in flight.
+_AFRESH = "Name another file, or start afresh with --force."
 Row = dict[str, str]
 
 
-def row_of(run: Run, outcome: Values | str) -> Row:
-    """A run's row, from its measures or its error message."""
-    values, error = ({}, outcome) if isinstance(outcome, str) else (outcome, "")
-    return {
-        **{
-            key: v if re.fullmatch(r"-[\d.e+-]+", v) else as_text(v) for key, v in run.point.items()
-        },
-        "seed": str(run.seed),
-        **{as_text(name): cell(values.get(name)) for name in run.columns},
-        "error": as_text(" ".join(error.split())),
-        "steps": str(run.steps),
-        "average": str(run.average),
-        "command": run.command,
-        "run": run.fingerprint,
-        "version": __version__,
-        "format": str(1 if run.columns == USUAL and len(run.point) <= 2 else FORMAT),
-    }
-
-
 class Results:
-    """Rows are appended as runs end, and put in the sweep's order at the close."""
+    """Rows are appended as runs end, and put in the sweep's order at the close.
 
-    def __init__(self, path: Path, runs: list[Run], *, overwrite: bool) -> None:
-        self.path = path
-        self._runs = runs
-        self._header = list(row_of(runs[0], ""))
-        self._rows = {} if overwrite or not path.is_file() else self._earlier_rows()
+    `folders` are those whose names an error's message might hold.
+    """
+
+    def __init__(self, path: Path, runs: list[Run], folders: Iterable[Path]) -> None:
+        self.path, self._runs = path, runs
+        names = sorted({str(folder) for folder in folders if folder.name}, key=len, reverse=True)
+        self._folders = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, names))})([/\\]\S*)?[/\\]")
+        self._header = list(self._row_of(runs[0], Outcome({})))
+        self._rows = self._earlier_rows() if path.is_file() else {}
         self.rewrite()
+
+    def _row_of(self, run: Run, outcome: Outcome) -> Row:
+        point = {
+            key: value if re.fullmatch(r"-[\d.e+-]+", value) else as_text(value)
+            for key, value in run.point.items()
+        }
+        folder = self.path.parent
+        read = {without_folders(path, folder): checksum for path, checksum in outcome.read.items()}
+        return {
+            **point,
+            "seed": str(run.seed),
+            **{as_text(name): cell(outcome.values.get(name)) for name in run.columns},
+            "error": as_text(" ".join(self._folders.sub("", outcome.error).split())),
+            "steps": str(run.steps),
+            "average": str(run.average),
+            "command": run.command,
+            "run": run.fingerprint,
+            "version": __version__,
+            "format": str(FORMAT),
+            **({_READ: json.dumps(read)} if read else {}),
+        }
 
     def pending(self) -> list[Run]:
         """The runs that have no row yet."""
@@ -56,10 +66,13 @@ class Results:
         """The rows so far, in the sweep's order."""
         return [self._rows[r.fingerprint] for r in self._runs if r.fingerprint in self._rows]
 
-    def add(self, row: Row) -> None:
+    def add(self, run: Run, outcome: Outcome) -> None:
         """Append a row to the file at once, so that an interruption loses nothing."""
-        self._rows[row["run"]] = row
+        row = self._rows[run.fingerprint] = self._row_of(run, outcome)
         if not self.path.is_file():  # A pipe gets the table once, at the close.
+            return
+        if len(row) > len(self._header):
+            self.rewrite()
             return
         try:
             with self.path.open("a", encoding="utf-8", newline="") as file:
@@ -72,6 +85,7 @@ class Results:
 
     def rewrite(self) -> None:
         """Replace the file with the rows so far, in order."""
+        self._header = max([self._header, *map(list, self.rows())], key=len)
         with replacing(self.path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             table = csv.DictWriter(file, self._header)
             table.writeheader()
@@ -81,7 +95,7 @@ class Results:
         """The file's successful rows. A file that holds anything but this sweep is refused."""
         foreign = InputError(
             f"{self.path}: it holds something other than this sweep (another scene, key, measure "
-            "or length). Name another file, or start afresh with --force."
+            f"or length), or a file that the sweep reads has changed. {_AFRESH}"
         )
         text = read_text(self.path, MAX_TABLE_BYTES)
         try:
@@ -98,24 +112,28 @@ class Results:
                     f"newer than format {FORMAT}, which this version reads. Update Orndroids."
                 )
         planned = {run.fingerprint: run for run in self._runs}
-        if header not in ([], self._header) or any(len(line) != len(header) for line in lines):
+        is_ours = header in ([], self._header, [*self._header, _READ])
+        if not is_ours or any(len(line) != len(header) for line in lines):
             raise foreign
         if others := [row for row in rows if row["run"] not in planned]:
             if (release := others[0]["version"]) != __version__:
                 raise InputError(
                     f"{self.path}: its runs are from Orndroids {release[:20]!r}, and today's "
-                    "may differ. Name another file, or start afresh with --force."
+                    f"may differ. {_AFRESH}"
                 )
             raise foreign
         try:
-            return {
-                row["run"]: row_of(planned[row["run"]], _values(row, self._runs[0].columns))
-                for row in rows
-                if not row["error"]
-            }
-        except ValueError:
+            outcomes = {row["run"]: self._outcome_in(row) for row in rows if not row["error"]}
+        except (ValueError, AttributeError, RecursionError):
             raise foreign from None
+        for path, then in (each for outcome in outcomes.values() for each in outcome.read.items()):
+            if digest(path) != then:
+                raise InputError(f"{self.path}: its runs read {path}, which has changed. {_AFRESH}")
+        return {name: self._row_of(planned[name], outcome) for name, outcome in outcomes.items()}
 
-
-def _values(row: Row, columns: tuple[str, ...]) -> Values:
-    return {name: float(text) if (text := row[as_text(name)]) else None for name in columns}
+    def _outcome_in(self, row: Row) -> Outcome:
+        texts = {name: row[as_text(name)] for name in self._runs[0].columns}
+        values = {name: float(text) if text else None for name, text in texts.items()}
+        read = json.loads(row.get(_READ) or "{}")
+        with stored_in(self.path.parent):
+            return Outcome(values, read={Path(located(name)): then for name, then in read.items()})

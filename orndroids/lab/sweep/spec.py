@@ -3,20 +3,30 @@
 import hashlib
 import itertools
 import json
+import logging
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from orndroids.core.errors import InputError, SceneError, command_line
+from orndroids.core.paths import located, map_files, relative_to, without_folders
 from orndroids.core.settings import normalise_key
 from orndroids.core.version import __version__
+from orndroids.lab.measures import Values
 from orndroids.lab.sweep.columns import Measured
 from orndroids.lab.sweep.own_code import OwnCode
-from orndroids.scene import Scene, load_scene, parse_assignment
+from orndroids.models.folder import Stamp, stamp
+from orndroids.scene import Scene, load_scene, parse_assignment, preset_names
+from orndroids.scene.inputs import files_named_in
+from orndroids.scene.plugin_inputs import files_read_by
+from orndroids.scene.reading import OVERRULED
 
 MAX_RUNS = 100_000
 _SYNTAX = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B,C."
@@ -52,15 +62,24 @@ class Run:
     seed: int
     steps: int
     average: int
-    scene: dict[str, Any]  # without the seed; empty if the point is no valid scene
+    scene: dict[str, Any]  # as given, without the seed; empty if the point is no valid scene
     plugins: tuple[Path, ...]
-    command: str  # opens this run in the viewer
+    inputs: tuple[Path, ...]  # the files whose contents the fingerprint covers
+    command: str  # opens this run in the viewer, from the table's folder
     fingerprint: str
     error: str
     measured: Measured
     tribes: tuple[str, ...]
     columns: tuple[str, ...] = ()  # of measures, in the whole sweep's table
     code: OwnCode | None = None  # in a sweep from Python
+
+
+class Outcome(NamedTuple):
+    """A run's measures or its error, and by their paths, the checksums of what plugins read."""
+
+    values: Values
+    error: str = ""
+    read: Mapping[Path, str] = {}
 
 
 def parse_axis(text: str) -> Axis:
@@ -99,6 +118,7 @@ class SweepSpec:
     steps: int
     average: int
     measured: Measured = field(default_factory=Measured)
+    folder: Path | None = None  # of the table, whose rows then name no folder
 
     def runs(self) -> list[Run]:
         """Every run, in the table's order. A point that is no valid scene carries its error."""
@@ -112,6 +132,7 @@ class SweepSpec:
             raise InputError(f"{total:,} runs: a sweep has 1 to {MAX_RUNS:,}. Change the counts.")
         if self.average > self.steps:
             raise InputError(f"--average {self.average} is more than --steps {self.steps}.")
+        self._check_timeline()
         grid = itertools.product(*(axis.values for axis in self.axes))
         runs = [run for values in grid for run in self._runs_at(values)]
         if all(run.error for run in runs):
@@ -119,21 +140,42 @@ class SweepSpec:
         columns = self.measured.columns(tribe for run in runs for tribe in run.tribes)
         return [replace(run, columns=columns) for run in runs]
 
+    def _check_timeline(self) -> None:
+        """A key that the timeline sets at once would give the same row for every value."""
+        try:
+            scene = self._scene_with({})
+        except SceneError:  # Each run will say so, unless its own values mend it.
+            return
+        for key in (key.strip() for axis in self.axes for key in axis.key.split("+")):
+            if scene.schedule.overrules(key):
+                raise InputError(f"--vary {key}: {OVERRULED}")
+            for cue in scene.schedule.cues_setting(key)[:1]:
+                if cue.at < self.steps / scene.tick_rate:
+                    message = "Warning: --vary %s: the timeline takes this key over at %g s."
+                    logging.getLogger("orndroids").warning(message, key, cue.at)
+
     def _runs_at(self, values: tuple[Any, ...]) -> list[Run]:
-        point, assignments = {}, list(self.assignments)
+        point, assignments = {}, list(map(self._published, self.assignments))
+        changes: dict[str, Any] = {}
         for axis, value in zip(self.axes, values, strict=True):
+            changes |= axis.changes(value)
+            if self.folder:
+                value = self._published(axis.assignments(value)[0]).partition("=")[2]
             point[axis.key] = value
             assignments += axis.assignments(value)
-        scene, error = {}, ""
+        scene, error, inputs = {}, "", files_read_by(self.plugins)
         tribes: tuple[str, ...] = ()
         try:
-            loaded = self._scene_at(values)
-            scene = loaded.model_dump(mode="json", exclude={"seed"})
+            loaded = self._scene_with(changes)
+            scene = {key: value for key, value in loaded.as_given().items() if key != "seed"}
             tribes = tuple(tribe.name for tribe in loaded.stage.tribes)
+            inputs += files_named_in(scene)
         except SceneError as problem:
             error = str(problem)
-        code = [hashlib.sha256(path.read_bytes()).hexdigest() for path in self.plugins]
-        facts = [__version__, point, scene, code, self.steps, self.average]
+        # Files count by their contents, so that a sweep resumes after its folder has moved.
+        contents = [digest(path) for path in inputs]
+        settings = map_files(scene, lambda name: digest(Path(name)) or name)
+        facts = [__version__, point, settings, contents, self.steps, self.average]
         identity, words = json.dumps(facts, default=repr), self._viewing(assignments)
         return [
             Run(
@@ -143,6 +185,7 @@ class SweepSpec:
                 average=self.average,
                 scene=scene,
                 plugins=self.plugins,
+                inputs=tuple(inputs),
                 command=command_line(*words, "--seed", str(seed)) if words else "",
                 # The letter keeps a spreadsheet from reading 12e45 as a number.
                 fingerprint="r" + hashlib.sha256(f"{identity}{seed}".encode()).hexdigest()[:15],
@@ -153,19 +196,45 @@ class SweepSpec:
             for seed in self.seeds
         ]
 
-    def _scene_at(self, values: tuple[Any, ...]) -> Scene:
-        changes = dict(map(parse_assignment, self.assignments))
-        for axis, value in zip(self.axes, values, strict=True):
-            changes |= axis.changes(value)
+    def _scene_with(self, varied: dict[str, Any]) -> Scene:
+        changes = dict(map(parse_assignment, self.assignments)) | varied
         if isinstance(self.source, Scene):
             return self.source.changed(changes)
         return load_scene(self.source, **changes)
 
-    def _viewing(self, assignments: list[str]) -> list[str]:
-        """The words of a command that opens the scene, if it has a name."""
-        if not isinstance(self.source, str):
+    def _published(self, assignment: str) -> str:
+        """KEY=VALUE with no folder's name in any file that it names."""
+        if not self.folder or not isinstance(self.source, str):
+            return assignment
+        key, _, text = assignment.partition("=")
+        names: list[str] = []
+        map_files(dict([parse_assignment(assignment)]), names.append)
+        with relative_to(Path(self.source).parent, typed=names), suppress(ValueError):
+            for name in dict.fromkeys(name for name in names if re.search(r"[/\\]", name)):
+                text = text.replace(name, without_folders(located(name), self.folder))
+        return f"{key}={text}"
+
+    def _viewing(self, assignments: list[str]) -> list[str | Path]:
+        """The words of a command that opens the scene from the table's folder."""
+        if not self.folder or not isinstance(self.source, str):
             return []
-        source = str(Path(self.source).resolve()) if Path(self.source).is_file() else self.source
-        words = ["orndroids", "view", source]
-        words += [word for path in self.plugins for word in ("--plugin", str(path))]
+        words: list[str | Path] = ["orndroids", "view", self.source]
+        if self.source not in preset_names() and Path(self.source).is_file():
+            words[-1] = Path(without_folders(Path(self.source).absolute(), self.folder))
+        for plugin in self.plugins:
+            words += ["--plugin", without_folders(plugin, self.folder)]
         return words + [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def digest(path: Path) -> str:
+    """A checksum of a file's contents, or "" if it cannot be read."""
+    return _digest(path, stamp(path))
+
+
+@lru_cache(maxsize=1024)
+def _digest(path: Path, _: Stamp) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except (OSError, ValueError):
+        return ""

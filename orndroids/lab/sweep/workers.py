@@ -13,32 +13,37 @@ from typing import cast
 
 from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.lab.console import progress
-from orndroids.lab.measures import Values, mean_values
+from orndroids.lab.measures import mean_values
 from orndroids.lab.processes import new_process
 from orndroids.lab.ranks import join_mpi, launched_ranks
 from orndroids.lab.running import last_frames
 from orndroids.lab.sweep.columns import plugin_functions
 from orndroids.lab.sweep.own_code import NotPortable
-from orndroids.lab.sweep.spec import Run
+from orndroids.lab.sweep.spec import Outcome, Run, digest
 from orndroids.scene import Scene, load_plugin
+from orndroids.scene.plugin_inputs import files_read_by
 from orndroids.simulation import Simulation
 
+_DIED = Outcome({}, "its process died, perhaps for lack of memory.")
 
-def simulate(run: Run) -> Values | str:
-    """A run's measures, or its error message."""
+
+def simulate(run: Run) -> Outcome:
+    """Fly one run."""
     try:
         for path in run.plugins:
             load_plugin(path)
         functions = run.code.measures() if run.code else plugin_functions(run.plugins)
         sim = Simulation(Scene(**run.scene, seed=run.seed))
         frames = last_frames(sim, run.steps, run.average)
-        return mean_values([run.measured.values(frame, functions) for frame in frames])
+        values = mean_values([run.measured.values(frame, functions) for frame in frames])
+        in_flight = (path for path in files_read_by(run.plugins) if path not in run.inputs)
+        return Outcome(values, read={path: digest(path) for path in in_flight})
     except NotPortable:
         raise
     except OrndroidsError as error:
-        return str(error)
+        return Outcome({}, str(error))
     except Exception as error:  # A plugin may raise anything, and the other runs must go on.
-        return f"{type(error).__name__}: {error}"
+        return Outcome({}, f"{type(error).__name__}: {error}")
 
 
 @dataclass(frozen=True)
@@ -51,15 +56,15 @@ class Workers:
     count: int
     new_worker: Callable[[], Executor]
 
-    def outcomes(self, runs: list[Run]) -> Iterator[tuple[Run, Values | str]]:
+    def outcomes(self, runs: list[Run]) -> Iterator[tuple[Run, Outcome]]:
         """Each run's outcome as it ends, with a bar of progress. Those of no scene come first."""
-        refused = ((run, run.error) for run in runs if run.error)
+        refused = ((run, Outcome({}, run.error)) for run in runs if run.error)
         with progress("Sweeping", len(runs)) as advance:
             for outcome in chain(refused, self._flown([run for run in runs if not run.error])):
                 yield outcome
                 advance(1)
 
-    def _flown(self, runs: list[Run]) -> Iterator[tuple[Run, Values | str]]:
+    def _flown(self, runs: list[Run]) -> Iterator[tuple[Run, Outcome]]:
         """A worker that dies fails its own run alone."""
         waiting = runs[::-1]
         returned: list[Run] = []
@@ -83,10 +88,7 @@ class Workers:
                     returned.append(run)
                     continue
                 died = isinstance(problem, BrokenProcessPool)
-                yield (
-                    run,
-                    "its process died, perhaps for lack of memory." if died else future.result(),
-                )
+                yield run, _DIED if died else future.result()
                 if waiting:
                     start(self.new_worker() if died else worker)
         for run in (*returned, *waiting[::-1]):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.core.files import replacing
+from orndroids.core.outputs import replacing
 from orndroids.core.version import __version__
 from orndroids.lab.series import cell
 from orndroids.trajectory.csv_file import as_text

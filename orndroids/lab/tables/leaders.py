@@ -1,5 +1,6 @@
 """Who turns first, by the delayed correlation of headings."""
 
+import logging
 from collections import defaultdict
 from typing import Any
 
@@ -123,6 +124,9 @@ def _by_pair(sightings: NDArray) -> list[tuple[Any, NDArray]]:
     sightings = sightings[np.lexsort(sightings.T[::-1])]
     starts = np.flatnonzero(np.diff(sightings[:, :2], axis=0, prepend=-1).any(axis=1))
     counts = np.diff(starts, append=len(sightings))
+    if (usable := np.count_nonzero(counts >= FEWEST_INSTANTS)) > MOST_PAIRS:
+        message = "Of %d pairs, only the %d that are together longest are measured."
+        logging.getLogger("orndroids").warning(message, usable, MOST_PAIRS)
     kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_PAIRS])
     return [
         (sightings[start, :2].tolist(), sightings[start : start + count, 2])

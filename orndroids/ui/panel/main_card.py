@@ -7,13 +7,14 @@ from pathlib import Path
 from slimgui import imgui
 
 from orndroids.core.look import COLOURINGS, CameraMode
+from orndroids.core.text import shorten
 from orndroids.playback.commands import Send
 from orndroids.playback.player import FASTEST, SLOWEST, PlayerState
 from orndroids.render.camera_rig import MODES
 from orndroids.scene import RULES, Scene, preset_names
 from orndroids.scene.reading import scene_text
 from orndroids.scene.template import THREE_RULES
-from orndroids.ui.panel import census, plots, sliders, widgets
+from orndroids.ui.panel import census, plots, sliders, widgets, words
 from orndroids.ui.panel.widgets import (
     align_right,
     button_width,
@@ -21,7 +22,6 @@ from orndroids.ui.panel.widgets import (
     explain,
     figure,
     label,
-    plain,
     slider,
 )
 
@@ -55,7 +55,7 @@ class MainCard:
         if scene:
             _scene(state, scene, send)
         else:
-            imgui.text_disabled(plain(state.name, 32))
+            words.write(shorten(state.name, 32), faint=True)
         if brief:
             return
         for name in THREE_RULES if scene else ():
@@ -67,6 +67,7 @@ class MainCard:
         if scene and section("World"):
             sliders.table("world", scene.world, send)
             sliders.table("motion", scene.motion, send)
+            sliders.row(scene, "growth", send)
         if section("Look"):
             _camera(camera, outlines, send)
             sliders.table("look", state.frame.stage.look, send, colour_by=colourings(state))

@@ -30,8 +30,14 @@ def rule(name: str, state: PlayerState, send: Send, unfolded: set[str]) -> None:
     """A rule's switch, and its sliders folded under its name. The three have a solo button."""
     settings, is_solo = getattr(state.scene, name), state.solo == name
     silenced = state.solo not in (None, name) and name not in KEPT
+    enabled = settings.enabled or is_solo
+    # A brain, a tribe or the timeline may outrank the switch, which then shows what is in force.
+    is_overruled = not state.solo and (name in state.rules) != (enabled and settings.weight > 0)
     imgui.push_style_var(imgui.StyleVar.ALPHA, 0.45 if silenced else 1.0)
-    changed, enabled = imgui.checkbox(f"##{name}.enabled", settings.enabled or is_solo)
+    imgui.begin_disabled(is_overruled)
+    ticked = name in state.rules if is_overruled else enabled
+    changed, enabled = imgui.checkbox(f"##{name}.enabled", ticked)
+    imgui.end_disabled()
     if changed:
         send("edit", {f"{name}.enabled": enabled})
         if state.solo and name not in KEPT:  # Or the switch would seem to do nothing.
@@ -40,7 +46,10 @@ def rule(name: str, state: PlayerState, send: Send, unfolded: set[str]) -> None:
     width = imgui.get_content_region_avail()[0] - SOLO_WIDTH - 8 if name in THREE_RULES else 0
     is_open = fold(title_of(name), unfolded, style.INK if enabled else style.FAINT, width)
     imgui.pop_style_var()
-    explain(THREE_RULES.get(name) or (type(settings).__doc__ or "").partition("\n")[0])
+    meaning = THREE_RULES.get(name) or (type(settings).__doc__ or "").partition("\n")[0]
+    if is_overruled:
+        meaning += f"\nA brain, a tribe or the timeline has it {'on' if ticked else 'off'} for now."
+    explain(meaning)
     if name in THREE_RULES:
         align_right(SOLO_WIDTH)
         if button(f"Solo###{name}.solo", (SOLO_WIDTH, 0), lit=is_solo):
@@ -54,6 +63,13 @@ def rule(name: str, state: PlayerState, send: Send, unfolded: set[str]) -> None:
     if is_open:
         table(name, settings, send)
         imgui.spacing()
+
+
+def row(settings: Settings, key: str, send: Send) -> None:
+    """The control of one of the scene's top-level keys."""
+    value = _control(key, type(settings).model_fields[key], getattr(settings, key), ())
+    if value is not None:
+        send("edit", {key: value})
 
 
 def table(name: str, settings: Settings, send: Send, **choices: Sequence[str]) -> None:

@@ -83,11 +83,6 @@ def ink(colour: Sequence[float], opacity: float = 1.0) -> int:
     return imgui.get_color_u32(faded(colour, opacity))
 
 
-def plain(text: str, most: int = 40) -> str:
-    """A user's words, on one line of a bounded length."""
-    return shorten(text, most)
-
-
 @contextmanager
 def card(
     name: str,

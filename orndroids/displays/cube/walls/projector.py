@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from orndroids.core.errors import InputError
+from orndroids.core.outputs import indirect_inputs
 from orndroids.core.paths import File
 from orndroids.displays.cube.walls.dome import NO_SIDES, Sides
 from orndroids.displays.cube.walls.mask import read_mask
@@ -57,6 +58,7 @@ def _contents(read: Callable[[Path], bytes], name: object, what: str) -> bytes |
     try:
         path = Path(TypeAdapter(File).validate_python(name))
         if path.is_file():
+            indirect_inputs.add(path)
             return read(path)
         why = f"there is no file {path}. Give its path from the wall file's folder."
     except (InputError, OSError) as error:

@@ -8,7 +8,12 @@ function notify(text) {
 
 // Users' names and captions are only ever set as text.
 function showLegend([title, entries]) {
-  const item = (text) => Object.assign(document.createElement("li"), { textContent: text });
+  const item = (text) => {
+    const entry = document.createElement("li");
+    // A right-to-left name keeps its own order, and its swatch stays at the left.
+    entry.append(Object.assign(document.createElement("bdi"), { textContent: text }));
+    return entry;
+  };
   const items = entries.slice(0, MOST_IN_LEGEND).map(([name, colour]) => {
     const swatch = document.createElement("i"), entry = item(name);
     swatch.style.background = `rgb(${scale(colour, 255).map(Math.round)})`;

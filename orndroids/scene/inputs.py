@@ -1,10 +1,32 @@
-"""Checking that a scene's model files can be used, before anything flies."""
+"""The files that a scene or a recording needs, and whether its models can be used."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from orndroids.core.errors import InputError, SceneError
 from orndroids.core.frame import Stage
+from orndroids.core.paths import located, map_files
 from orndroids.core.settings import KeyPath, dotted
+
+if TYPE_CHECKING:
+    from orndroids.scene.schema import Scene
+
+
+def scene_inputs(scene: "Scene") -> list[Path]:
+    """Every file that a scene reads: models, what they refer to, height maps and textures."""
+    return files_named_in(scene.as_given())
+
+
+def files_named_in(tables: Mapping[str, Any]) -> list[Path]:
+    """The same for the plain values of a scene, or of a recording's description."""
+    named: list[Path] = []
+    map_files(tables, lambda name: named.append(Path(located(name))))
+    if not named:
+        return []
+    from orndroids.models.loading import files_of_model
+
+    return [file for path in dict.fromkeys(named) for file in files_of_model(path)]
 
 
 def model_problems(stage: Stage, since: Stage | None = None) -> Iterator[tuple[KeyPath, str]]:
