@@ -18,6 +18,9 @@ def parts_side_by_side(table: TextTable, rows: Rows, parts: list[str]) -> list[P
     """Turn a row for each body part into a row for each body, with a point for each part."""
     keep(rows, np.lexsort((rows["time"], rows["id"])))
     first = np.append(True, (np.diff(rows["id"]) != 0) | (np.diff(rows["time"]) != 0))
+    if first.all():
+        del rows["part"]
+        return [Point("", "", {})]
     part, single = rows.pop("part"), rows.pop("position")[:, 0]
     used = np.unique(part)
     if len(used) * first.sum() > 20 * len(part):
@@ -77,22 +80,36 @@ def drop_landmarks(table: TextTable, rows: Rows, points: list[Point]) -> list[Po
     if len(position) >= 10 and not _are_numbered(points):
         fixed = (np.fmax.reduce(position) == np.fmin.reduce(position)).all(axis=1)
     some = _some_positions(rows)
-    for parts in (parts for parts in _by_individual(points).values() if len(parts) > 2):
+    owned = _by_individual(points)
+    for parts in (parts for parts in owned.values() if len(parts) > 1):
         ranges = {at: size for at in parts if (size := _range(some[:, at])) >= 0}
         order = sorted(ranges, key=ranges.__getitem__)
-        for split in reversed(range(1, len(order) - 1)):
-            still, slowest, fastest = order[split - 1], order[split], order[-1]
-            if ranges[slowest] > JUMP * ranges[still]:
-                apart, _ = _separation(some[:, slowest], some[:, fastest])
-                fixed[order[:split]] |= ranges[slowest] > apart
-                break
+        gaps = [
+            at for at in range(1, len(order)) if ranges[order[at]] > JUMP * ranges[order[at - 1]]
+        ]
+        if not gaps:
+            continue
+        still, moving = order[: gaps[-1]], order[gaps[-1] :]
+        if len(moving) > 1:
+            fixed[still] |= (
+                ranges[moving[0]] > _separation(some[:, moving[0]], some[:, moving[1]])[0]
+            )
+        elif ranges[moving[0]] > _separation(some[:, moving[0]], some[:, still[-1]])[0] / 2:
+            name = points[moving[0]].part
+            raise InputError(
+                f"{table.where}: of its body parts, only {name} travels. If the others mark the "
+                f"arena, give --columns part={name}. For the mean of all, give part=all"
+            )
     if fixed.all() or not fixed.any():
         return points
     logging.getLogger("orndroids").warning(
-        "%s: points that stay put are left out as landmarks: %s.",
-        *(table.path, ", ".join(p.part or p.individual for p in compress(points, fixed))),
+        "%s: points that stay put are left out as landmarks: %s. --columns part=%s keeps them.",
+        table.path,
+        ", ".join(point.part or point.individual for point in compress(points, fixed)),
+        "all" if len(owned) == 1 else "",
     )
     rows["position"] = position[:, ~fixed]
+    keep(rows, is_placed(rows))
     return list(compress(points, ~fixed))
 
 

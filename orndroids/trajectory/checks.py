@@ -184,7 +184,7 @@ def _line(table: TextTable, tracks: Tracks, sample: np.integer) -> int:
 
 
 def _is_swap(tracks: Tracks, at: np.integer) -> bool:
-    """Whether the step from a sample is abrupt, and ends right where another individual was."""
+    """Whether the step from a sample is abrupt, and ends on a place that another has just left."""
     position = tracks.position
     step = position[at + 1] - position[at]
     length = np.linalg.norm(step)
@@ -192,8 +192,15 @@ def _is_swap(tracks: Tracks, at: np.integer) -> bool:
     changes = [np.linalg.norm(position[other + 1] - position[other] - step) for other in beside]
     if not median(np.array(changes)) > length / 2:
         return False
-    others = position[tracks.time == tracks.time[at]]
+    others = np.flatnonzero(tracks.time == tracks.time[at])
     if len(others) < 2:
         return False
-    nearest, second = np.partition(np.linalg.norm(others - position[at + 1], axis=1), 1)[:2]
+    distances = np.linalg.norm(position[others] - position[at + 1], axis=1)
+    nearest, second = np.partition(distances, 1)[:2]
+    other = others[distances.argmin()]
+    if (
+        tracks.continues[other]
+        and np.linalg.norm(position[other + 1] - position[other]) <= JUMP * nearest
+    ):
+        return False  # They only met.
     return bool(JUMP * nearest < length and 4 * nearest < second)

@@ -101,25 +101,26 @@ def _numbers_rows(table: TextTable, column: int) -> bool:
     return bool(np.count_nonzero(hashes[1:] == hashes[:-1]) < FEW * len(hashes))
 
 
-def _smoother(table: TextTable, first: _Reading, second: _Reading) -> _Reading:
+def _smoother(table: TextTable, time: NDArray, first: _Reading, second: _Reading) -> _Reading:
     """The better of two readings. They are judged only by the steps in which they differ.
 
-    So one swap counts, however long the tracks are. The first wins if they do not conflict.
+    So one swap counts, however long the tracks are. The first wins if nothing is against it.
     """
-    if max(first.clashes, second.clashes) > FEW * len(first.ids):
+    if max(first.clashes, second.clashes) > FEW * len(time):
         return first if first.clashes <= second.clashes else second
-    differ = first.following != second.following
-    steps = [np.isfinite(each.speeds) for each in (first, second)]
-    own = first.speeds[differ & steps[0]], second.speeds[differ & steps[1]]
-    if not len(own[0]):
-        return first if steps[0].any() else second
-    if not (differ & steps[0] & steps[1]).any():
-        # The first only joins some of the second's tracks, which is wrong if it takes jumps.
-        usual = second.speeds[steps[1]]
-        return second if len(usual) and own[0].mean() > 3 * usual.mean() else first
-    if own[0].mean() > 2 * own[1].mean():
+    steps = np.isfinite(first.speeds), np.isfinite(second.speeds)
+    if not (steps[0].any() and steps[1].any()):
+        return second if steps[1].any() else first
+    own = steps[0] & (first.following != second.following)
+    rivals = np.flatnonzero(own & steps[1])
+    rivals = rivals[time[first.following[rivals]] == time[second.following[rivals]]]
+    if not len(rivals):
+        # The first may join some of the second's tracks, which is wrong if that takes jumps.
+        fast = np.quantile(second.speeds[steps[1]], 0.99)
+        return second if own.any() and first.speeds[own].mean() > 3 * fast else first
+    if first.speeds[rivals].sum() > 2 * second.speeds[rivals].sum():
         return second
-    if own[1].mean() > 2 * own[0].mean():
+    if second.speeds[rivals].sum() >= 2 * first.speeds[rivals].sum():
         return first
     one, other = (table.names[each.column] for each in (first, second))
     raise InputError(
@@ -133,11 +134,11 @@ def read_ids(table: TextTable, rows: Rows, columns: list[int]) -> tuple[int, Nam
 
     Some trackers number their rows, or each frame's detections, in a column named `id`.
     """
-    if len(columns) > 1:
+    if len(columns) > 1 and np.ptp(rows["time"]):
         columns = [at for at in columns if not _numbers_rows(table, at)] or columns[:1]
     best = _read_column(table, rows, columns[0])
     for column in columns[1:]:
-        best = _smoother(table, best, _read_column(table, rows, column))
+        best = _smoother(table, rows["time"], best, _read_column(table, rows, column))
     rows["id"] = best.ids
     return best.column, best.names
 
@@ -224,15 +225,19 @@ def _clash_error(table: TextTable, lines: list[int], empty_ids: list[int]) -> In
 
 def split_divisions(table: TextTable, rows: Rows, names: Names) -> None:
     """End each track of sorted rows where it divides, and give each daughter an id and a name."""
-    old = rows["id"]
-    dividing = np.unique(old[_repeats(rows)])
+    old, position, again = rows["id"], rows["position"][:, 0], _repeats(rows)
+    dividing, first = np.unique(old[again], return_index=True)
     if not len(dividing):
+        return
+    # Sisters start side by side. Cells that only share an id, from two films, lie anywhere.
+    apart = np.linalg.norm(position[again[first]] - position[again[first] - 1], axis=1)
+    if median(apart) > np.linalg.norm(np.ptp(position, axis=0)) / 5:
         return
     rows["id"] = old.astype(np.int64)
     highest = int(old.max())
     for track in dividing:
         own = slice(np.searchsorted(old, track), np.searchsorted(old, track, "right"))
-        branch = _branches(rows["position"][own, 0], rows["time"][own])
+        branch = _branches(position[own], rows["time"][own])
         rows["id"][own] = np.where(branch > 0, highest + branch, track)
         for number in range(1, branch.max() + 1):
             names[highest + number] = f"{names.get(track, track)}.{number}"

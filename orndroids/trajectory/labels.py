@@ -49,9 +49,14 @@ def point_ids(names: list[str]) -> NDArray[np.signedinteger]:
     return ids if usable else factorise(names)[1]
 
 
-def find_trials(table: TextTable, choice: str | None) -> tuple[list[int], str | None]:
+def find_trials(table: TextTable, choices: dict[str, str]) -> tuple[list[int], str | None]:
     """The columns that tell trials apart, and the trial of `--columns trial=[COLUMN:]VALUE`."""
+    choice = choices.get("trial")
     columns = [] if choice == "" else trial_columns(table.names)
+    for role in ("id", "tribe", "state"):
+        if choices.get(role) and not choice:  # The user has given that column another meaning.
+            taken = named_columns(table.where, table.names, choices[role])
+            columns = [at for at in columns if at not in taken]
     column, colon, value = (choice or "").partition(":")
     if colon and (not columns or folded(column) in map(folded, table.names)):
         return named_columns(table.where, table.names, column)[:1], value

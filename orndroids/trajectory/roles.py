@@ -34,15 +34,17 @@ def read_roles(table: TextTable, choices: dict[str, str], also: list[int]) -> Co
     if not geographic:
         _two_axes_as_x_and_y(found, choices)
     wide = not geographic and not choices.get("x")
-    wide &= bool(tracker.header_rows) or not _has_one_point(table, found)
-    if points := tracker.points(table.names, table.above) if wide else []:
+    wide &= tracker.is_wide or not _has_one_point(table, found)
+    named = tracker.points(table.names, table.above)
+    if points := named if wide else []:
         found = {role: groups for role, groups in found.items() if role[-1] not in "xyz"}
-    elif tracker.header_rows and wide:
+    elif tracker.is_wide and wide:
         found.pop("x", None)
-    _check_complete(table, tracker, found, choices, bool(points))
+    _check_complete(table, tracker, {*found}, choices, bool(points))
+    likelihoods = {point.columns["x"]: point.likelihood for point in named}
     wanted = {at for groups in found.values() for group in groups for at in group}
     wanted |= {at for point in points for at in point.columns.values()}
-    wanted |= {point.likelihood for point in points if point.likelihood is not None}
+    wanted |= {at for at in likelihoods.values() if at is not None}
     table.read(wanted | {*also})
 
     columns, ids, other_times = {}, [], []
@@ -56,10 +58,13 @@ def read_roles(table: TextTable, choices: dict[str, str], also: list[int]) -> Co
                 columns[role] = _only(table, role, groups[0])
             if role == "time":
                 other_times = [at for group in groups[1:] for at in group]
+    # Again, since a column may have been empty.
+    _check_complete(table, tracker, {*columns, *(["id"] if ids else [])}, choices, bool(points))
     if points:
         points = chosen_points(table.where, points, choices.get("part"), has_id=bool(ids))
     else:
-        points = [Point("", "", {axis: columns.pop(axis) for axis in "xyz" if axis in columns})]
+        axes = {axis: columns.pop(axis) for axis in "xyz" if axis in columns}
+        points = [Point("", "", axes, likelihoods.get(axes["x"]))]
     x, y = (table.names[points[0].columns[axis]] for axis in "xy")
     if (degrees := geographic_axis(x) + geographic_axis(y)) == "yx":
         raise InputError(f"{table.where}: {x} and {y} are degrees. Give them as lat= and lon=.")
@@ -99,7 +104,7 @@ def _has_one_point(table: TextTable, found: Candidates) -> bool:
 
 
 def _check_complete(
-    table: TextTable, tracker: Tracker, found: Candidates, choices: dict[str, str], wide: bool
+    table: TextTable, tracker: Tracker, found: set[str], choices: dict[str, str], wide: bool
 ) -> None:
     if choices.get("part") and not wide and "keypoint" not in found:
         raise InputError(f"{table.where}: it has no columns for body parts. Leave out part=.")
@@ -107,7 +112,7 @@ def _check_complete(
     if missing and tracker.no_positions:
         raise InputError(f"{table.where}: {tracker.no_positions}")
     # With a row for each frame, and no ids, the rows' order serves.
-    if not {"time", "date", "frame"} & found.keys() and ("id" in found or not wide):
+    if not {"time", "date", "frame"} & found and ("id" in found or not wide):
         missing.append("time")
     if missing:
         raise InputError(

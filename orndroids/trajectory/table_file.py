@@ -46,7 +46,7 @@ class _Reader:
         self.choices = parse_choices(options.columns)
         self.table = table = TextTable(path, self.choices)
         extra = extra_columns(table)
-        self.trial_columns, self.trial = find_trials(table, self.choices.get("trial"))
+        self.trial_columns, self.trial = find_trials(table, self.choices)
         self.roles = read_roles(table, self.choices, [*extra, *self.trial_columns])
         self.columns = dict(self.roles.columns)
         # Our own recordings are as they say, and need no checks.
@@ -86,7 +86,7 @@ class _Reader:
             tracks = checks.without_spikes(table, tracks)
             if "velocity" in tracks.columns:
                 checks.check_velocities(table, tracks, clock, chosen="vx" in self.choices)
-            guessed_id = None if "id" in self.choices else self.columns.get("id")
+            guessed_id = None if geographic or "id" in self.choices else self.columns.get("id")
             checks.check_steps(table, tracks, guessed_id)
         del tracks.columns["row"]
         up = "z" if geographic else self.options.up
@@ -190,9 +190,9 @@ class _Reader:
         table, rows, points = self.table, self.rows, self.roles.points
         if "part" in rows:
             points = bodies.parts_side_by_side(table, rows, self.parts)
-        if len(points) > 1 and self.choices.get("part") != "all":
+        if len(points) > 1 and "part" not in self.choices:
             points = bodies.drop_landmarks(table, rows, points)
-            if "part" not in self.choices and "id" not in self.choices and not self.roles.ids:
+            if "id" not in self.choices and not self.roles.ids:
                 bodies.check_grouping(table, rows, points)
         if len({point.individual for point in points}) > 1 and rows["id"].any():
             raise InputError(

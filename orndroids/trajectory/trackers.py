@@ -20,6 +20,7 @@ class Tracker:
     header_rows: tuple[str, ...] = ()  # and each of these, some cell above those names
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # patterns by role
     points: Callable[[Header, Above], list[Point]] = find_points
+    is_wide: bool = False  # whether even a lone x and y are among those points
     no_positions: str = ""  # what to say if it has none
     divides: bool = False  # whether a cell's daughters keep its id
 
@@ -51,31 +52,44 @@ def _deeplabcut_points(header: Header, above: Above) -> list[Point]:
 def _motive_points(header: Header, above: Above) -> list[Point]:
     """The positions of rigid bodies and skeletons, or with neither, those of markers."""
     rows = _full_rows(header, above)
-    labelled = {cell.lower(): row for row in rows for cell in row[:2]}
-    if not {"type", "name"} <= labelled.keys():
-        return []
+    types, names = (
+        next(row for row in rows if label in map(bare_name, row)) for label in ("type", "name")
+    )
     bodies: list[Point] = []
     markers: list[Point] = []
     for _, columns in axis_columns(header):
         at = columns["x"]
         if any(row[at].lower() == "position" for row in rows):
-            individual, _, part = labelled["name"][at].partition(":")
-            is_marker = "marker" in labelled["type"][at].lower()
+            individual, _, part = names[at].partition(":")
+            is_marker = "marker" in types[at].lower()
             (markers if is_marker else bodies).append(Point(individual, part, columns))
     return bodies or [marker for marker in markers if marker.part] or markers
 
 
+def _vicon_points(header: Header, above: Above) -> list[Point]:
+    """TX, TY and TZ, whose object and segment are named above the rotation RX before them."""
+    names = above[-1] if above else []
+    points = []
+    for at in (at for at, name in enumerate(header[:-2]) if bare_name(name) == "tx"):
+        name = next(filter(None, reversed(names[: at + 1])), str(len(points)))
+        individual, _, part = name.removeprefix("Global Angle").strip().partition(":")
+        points.append(Point(individual, part, {"x": at, "y": at + 1, "z": at + 2}))
+    return points
+
+
 _TRACKERS = (
-    Tracker("DeepLabCut", (r"x\d*",), ("bodyparts",), points=_deeplabcut_points),
+    Tracker("DeepLabCut", ("x",), ("bodyparts",), points=_deeplabcut_points, is_wide=True),
     # The same, saved without its first column.
-    Tracker("DeepLabCut", (r"x\d*", "likelihood"), (".+",), points=_deeplabcut_points),
+    Tracker("DeepLabCut", ("x", "likelihood"), (".+",), points=_deeplabcut_points),
     Tracker(
         "Motive",
         ("x",),
         ("type", "name", "rigidbody.*|bone.*|marker"),
         points=_motive_points,
+        is_wide=True,
         no_positions="this export from Motive has no positions. Export it again with them.",
     ),
+    Tracker("Vicon", ("subframe", "tx"), points=_vicon_points, is_wide=True),
     Tracker("SLEAP", ("frameidx", "track|instancescore"), points=_one_body),
     Tracker("Anipose", (".+ncams",), columns={"frame": ("fnum",)}, points=_one_body),
     Tracker("Bonsai", (r"(?:item\d+|value).*x",), columns={"time": (".*timestamp",)}),

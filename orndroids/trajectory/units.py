@@ -35,6 +35,7 @@ _STATED_RATES = (
     rf"(?<![\d.]){_RATE} ?(?:{_RATE_NAME})\b",
     rf"\b(?:{_RATE_NAME}) +{_RATE}",
     rf"\b(?:recorded|sampled|filmed|tracked|captured) at {_RATE} ?hz\b",
+    rf"^(?:trajectories|objects|segments)\W+{_RATE}\b",  # Vicon's first two lines.
 )
 
 

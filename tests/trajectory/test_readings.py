@@ -61,6 +61,18 @@ def test_fragments_do_not_displace_the_id_that_joins_them(read):
     assert measured(read(csv(table), rate=1)) == approx([6, 2], rel=0.01)
 
 
+def test_a_label_that_changes_along_a_track_is_no_id(read):
+    table = walkers(count=1).rename(columns={"track": "id"})
+    table["label"] = np.where(table.frame // 20 % 2, "walks", "sniffs")
+    assert measured(read(csv(table), rate=1)) == approx([1, 2], rel=0.01)
+
+
+def test_a_bird_that_keeps_returning_to_its_mate_swaps_with_nobody(read):
+    rows = [("sitter", t, t % 3, 0) for t in range(99)]
+    rows += [("forager", t, (1, 500, 501)[t % 3] * (t < 98), 1) for t in range(99)]
+    assert measured(read(text("bird,t,x,y", rows)))[0] == 2
+
+
 def test_two_columns_that_differ_only_at_a_crossing_need_a_choice(read):
     rows = [
         (who, who if t < 5 else 1 - who, t, t, (t - 4.5) * (who - 0.5))
@@ -131,6 +143,13 @@ def test_a_trial_is_only_a_label_on_one_running_clock_or_when_told(read):
     assert measured(read(text("trial,t,x,y", [(t // 5, t, t, 0) for t in range(10)]))) == [1, 1]
     tanks = text("tank,id,t,x,y", [(who, who, t, t, who) for t in range(5) for who in (0, 1)])
     assert measured(read(tanks, columns="trial=")) == [2, 1]
+    assert measured(read(tanks, columns="id=tank")) == [2, 1]
+
+
+def test_two_films_with_the_same_ids_are_not_divisions(read):
+    films = pd.concat([walkers(frames=30), walkers(frames=30).assign(x=lambda t: 750 - t.x)])
+    with pytest.raises(InputError, match="two places at once"):
+        read(csv(films.set_axis(["FRAME", "TRACK_ID", "POSITION_X", "POSITION_Y"], axis=1)))
 
 
 # Repeated rows, and slips
@@ -222,6 +241,11 @@ def test_times_that_run_against_the_frames_are_refused(read):
     assert measured(read(text("Frame,Time,X,Y", films))) == [1, 1]
 
 
+def test_an_empty_column_is_no_time(read):
+    with pytest.raises(InputError, match="cannot tell which column is time"):
+        read(csv(walkers().drop(columns="frame").assign(time="")))
+
+
 def test_two_clocks_at_different_paces_need_a_choice(read):
     def table(step):
         return text("t,datetime,x,y", [(step * n, f"12:00:{n / 4}", n, 0) for n in range(9)])
@@ -301,9 +325,13 @@ def test_a_body_does_not_jump_when_parts_go_missing(read, shape):
 def test_an_arenas_corners_are_not_part_of_the_body(read, caplog):
     jitter = np.random.default_rng(3).normal(0, 1, (2, 300, 2))
     places = {"tl": jitter[0], "br": jitter[1] + 500} | points({"a": 3, "b": -3})
+    places["a"][:10] = places["b"][:10] = np.nan  # The animal has not been put in yet.
     assert measured(read(deeplabcut(places))) == approx([1, 60], rel=0.01)
     assert "landmarks: tl, br" in caplog.text
-    assert measured(read(deeplabcut(places), columns="part=all"))[1] < 40
+    assert measured(read(deeplabcut(places), columns="part=all"))[1] < 45
+    del places["b"]
+    with pytest.raises(InputError, match=r"only a travels.* part=a\."):
+        read(deeplabcut(places))
 
 
 def test_what_never_moves_or_is_no_place_is_no_animal(read):

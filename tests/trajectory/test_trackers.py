@@ -80,6 +80,15 @@ SHAPES = {
     ),
     "Motive": MOTIVE,
     "Motive's markers": MARKERS,
+    "Vicon's objects": table(
+        "Objects\n30\n,,Global Angle a:a,,,,,,Global Angle b:b,,,,,\n"
+        f"Frame,Sub Frame{',RX,RY,RZ,TX,TY,TZ' * 2}\n,{',rad,rad,rad,mm,mm,mm' * 2}",
+        "{f},0,{t},0,0,{x},10,1,0,{t},0,{x},15,1",
+    ),
+    "Vicon's markers": table(
+        "Trajectories\n30\n,,a:LFHD,,,a:C7,,,b:C7,,\nFrame,Sub Frame" + ",X,Y,Z" * 3,
+        "{f},0,{nose},9,1,{tail},11,1,{x},15,1",
+    ),
     "Bonsai": table(
         "Item1.RegionOfInterest.X,Item1.RegionOfInterest.Y,Item2.Centroid.X,Item2.Centroid.Y,"
         "Item3.Centroid.X,Item3.Centroid.Y,Item4.Timestamp",
@@ -248,7 +257,13 @@ def test_an_empty_row_of_a_wide_table_is_still_a_frame(read):
 
 @pytest.mark.parametrize(
     "comment",
-    ["# framerate: 12.5 fps", "#Frame rate (Hz) = 12,5", "Camera 2, at 12.5 fps", "FPS,25/2,,"],
+    [
+        "Trajectories,,,\n12.5,,,",
+        "# framerate: 12.5 fps",
+        "#Frame rate (Hz) = 12,5",
+        "Camera 2, at 12.5 fps",
+        "FPS,25/2,,",
+    ],
 )
 def test_a_stated_rate_is_used_unless_one_is_given(read, comment):
     text = table(comment + "\nid,frame,x,y", "1,{f},{x},10")
