@@ -84,17 +84,17 @@ def drop_landmarks(table: TextTable, rows: Rows, points: list[Point]) -> list[Po
     for parts in (parts for parts in owned.values() if len(parts) > 1):
         ranges = {at: size for at in parts if (size := _range(some[:, at])) >= 0}
         order = sorted(ranges, key=ranges.__getitem__)
-        gaps = [
-            at for at in range(1, len(order)) if ranges[order[at]] > JUMP * ranges[order[at - 1]]
-        ]
-        if not gaps:
+        sizes = np.array([ranges[at] for at in order])
+        gaps = 1 + np.flatnonzero(sizes[1:] > JUMP * sizes[:-1])
+        if not len(gaps):
             continue
         still, moving = order[: gaps[-1]], order[gaps[-1] :]
+        # A part travels if it ranges further than the body is long. One that only wags does not.
+        neighbour = moving[1] if len(moving) > 1 else still[-1]
+        apart, _ = _separation(some[:, moving[0]], some[:, neighbour])
         if len(moving) > 1:
-            fixed[still] |= (
-                ranges[moving[0]] > _separation(some[:, moving[0]], some[:, moving[1]])[0]
-            )
-        elif ranges[moving[0]] > _separation(some[:, moving[0]], some[:, still[-1]])[0] / 2:
+            fixed[still] |= ranges[moving[0]] > apart
+        elif ranges[moving[0]] > apart / 2:
             name = points[moving[0]].part
             raise InputError(
                 f"{table.where}: of its body parts, only {name} travels. If the others mark the "
