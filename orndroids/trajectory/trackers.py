@@ -69,7 +69,7 @@ def _motive_points(header: Header, above: Above) -> list[Point]:
 def _vicon_points(header: Header, above: Above) -> list[Point]:
     """TX, TY and TZ, whose object and segment are named above the rotation RX before them."""
     names = above[-1] if above else []
-    points = []
+    points: list[Point] = []
     for at in (at for at, name in enumerate(header[:-2]) if bare_name(name) == "tx"):
         name = next(filter(None, reversed(names[: at + 1])), str(len(points)))
         individual, _, part = name.removeprefix("Global Angle").strip().partition(":")
