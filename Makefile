@@ -39,7 +39,7 @@ bench: windows .venv/has-test .venv/has-bench
 
 validate: .venv/has-test
 	$(BIN)/pytest -n 2 -m slow
-	$(BIN)/python -m tests.engine.validate
+	$(BIN)/python -m tests.flock.validate
 
 soak: windows .venv/has-test
 	$(BIN)/python -m tests.soak
@@ -56,22 +56,22 @@ exports: opengl .venv/has-test .venv/tools/ready
 	npm install --silent --no-save --prefix $(@D) gltf-validator
 	@touch $@
 
-# Debian 13 has Monado 25. On an older system, tests/displays/headset/debian13.sh stands in.
+# Debian 13 has Monado 25. On an older system, tests/rooms/headset/debian13.sh stands in.
 headset: windows .venv/has-test .venv/has-headset
 	@sh .ci/system-packages monado-service libopenxr1-monado mesa-vulkan-drivers
-	$(BIN)/pytest tests/displays/headset
+	$(BIN)/pytest tests/rooms/headset
 
 installs: opengl .venv/has-test
 	$(BIN)/python -m tests.test_installs
 
 models: .venv/has-test
-	$(BIN)/python -m tests.models.remake
+	$(BIN)/python -m tests.presets.remake
 
 gallery: windows .venv/has-test
 	$(BIN)/python -m tests.render.gallery
 
 reference: .venv/has-base
-	$(BIN)/python -m tests.scenes.reference
+	$(BIN)/python -m tests.scene.reference
 
 opengl:
 	@sh .ci/system-packages libgl1 libegl1 libgl1-mesa-dri

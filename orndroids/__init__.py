@@ -6,47 +6,48 @@ Names load on first use, so importing the package brings in neither numba nor Op
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from orndroids.core.errors import InputError, OrndroidsError, SceneError
-from orndroids.core.version import __version__
+from orndroids.base import __version__
+from orndroids.base.errors import InputError, OrndroidsError, SceneError
 
 if TYPE_CHECKING:
+    from orndroids.base.columns import Column
+    from orndroids.base.frame import Frame
+    from orndroids.brains.actions import Action
     from orndroids.brains.state import State
-    from orndroids.core.columns import Column
-    from orndroids.core.frame import Frame
-    from orndroids.displays.file.notebook import record
-    from orndroids.displays.showing import show
+    from orndroids.filming.record import record
     from orndroids.lab.compare import compare
     from orndroids.lab.fit import fit
-    from orndroids.lab.library import load_trajectory, measure
-    from orndroids.lab.sweep.library import sweep
-    from orndroids.movers import Mover
+    from orndroids.lab.measuring import load_trajectory, measure
+    from orndroids.lab.sweep import sweep
+    from orndroids.orns.group import Group
     from orndroids.scene import Scene, Tribe, load_scene
-    from orndroids.sensors.sensor import Sensor
+    from orndroids.senses.sensors import Sensor
     from orndroids.simulation import Simulation
-    from orndroids.steering.actions import Action
     from orndroids.steering.behaviour import Behaviour
-    from orndroids.tick.group import Group
+    from orndroids.steering.movers import Mover
+    from orndroids.viewer.showing import show
+
 
 _HOMES = {
-    "Action": "steering.actions",
+    "Action": "brains.actions",
     "Behaviour": "steering.behaviour",
-    "Column": "core.columns",
-    "Frame": "core.frame",
-    "Group": "tick.group",
-    "Mover": "movers",
+    "Column": "base.columns",
+    "Frame": "base.frame",
+    "Group": "orns.group",
+    "Mover": "steering.movers",
     "Scene": "scene",
-    "Sensor": "sensors.names",  # The built-in names must be known before a user's class is.
+    "Sensor": "senses.sensors",
     "Simulation": "simulation",
     "State": "brains.state",
     "Tribe": "scene",
     "compare": "lab.compare",
     "fit": "lab.fit",
     "load_scene": "scene",
-    "load_trajectory": "lab.library",
-    "measure": "lab.library",
-    "record": "displays.file.notebook",
-    "show": "displays.showing",
-    "sweep": "lab.sweep.library",
+    "load_trajectory": "lab.measuring",
+    "measure": "lab.measuring",
+    "record": "filming.record",
+    "show": "viewer.showing",
+    "sweep": "lab.sweep",
 }
 
 __all__ = [

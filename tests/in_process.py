@@ -19,7 +19,7 @@ from unittest.mock import patch
 import numpy as np
 
 from orndroids import cli
-from orndroids.core.registry import Registered
+from orndroids.base.registry import Registered
 
 # Python, numba, Mesa, MPI and the window system read these only once in a process.
 READ_ONCE = ("PYTHON", "LC_", "LANG", "NUMBA_", "MESA_", "GALLIUM_", "LIBGL_", "force_gl_")

@@ -13,9 +13,9 @@ import pytest
 from pytest import approx
 from pythonosc.udp_client import SimpleUDPClient
 
-from tests.ui.driver import ProbedViewer
-from tests.ui.window.desktop import difference
-from tests.ui.window.fixtures import desktop  # noqa: F401
+from tests.viewer.driver import ProbedViewer
+from tests.viewer.window.desktop import difference
+from tests.viewer.window.fixtures import desktop  # noqa: F401
 
 pytest.importorskip("slimgui")
 

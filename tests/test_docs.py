@@ -18,8 +18,8 @@ from PIL import Image
 from orndroids import Simulation, load_scene, record
 from orndroids.cli import app
 from tests.in_process import run_function
-from tests.scenes.reference import reference_page
-from tests.ui.window.fixtures import desktop  # noqa: F401
+from tests.scene.reference import reference_page
+from tests.viewer.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CHANGELOG.md"]

@@ -99,7 +99,7 @@ def use(folder):
 
 def test_the_wheel_holds_what_is_read_at_run_time(wheel):
     held = set(zipfile.ZipFile(wheel).namelist())
-    wanted = "py.typed _data/shaders/body.vert _data/configs/film.toml export/page/web/main.js"
+    wanted = "py.typed _data/shaders/orns/body.vert _data/configs/film.toml export/page/web/main.js"
     assert {f"orndroids/{name}" for name in wanted.split()} <= held
 
 

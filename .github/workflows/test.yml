@@ -28,4 +28,5 @@ jobs:
         with:
           python-version: "3.13"
       - run: pip install -e ".[test]"
-      - run: pytest tests/engine tests/brains tests/scenes tests/lab tests/trajectory
+      - run: pytest tests/{flock,steering,senses,brains,world,simulation,scene,lab,formats}
+        shell: bash

@@ -1,5 +1,6 @@
 """What every kind of brain shares: named states, numbers for them, and a graph."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -7,13 +8,63 @@ from zlib import crc32
 
 import numpy as np
 
-from orndroids.brains.graph import BrainGraph
+from orndroids.base.columns import NO_STATE, STATE
+from orndroids.base.errors import suggest
+from orndroids.base.registry import AnyOf, Registered
+from orndroids.base.settings import KeyPath, KeyProblem, setting
 from orndroids.brains.state import State, as_mask
-from orndroids.core.columns import NO_STATE, STATE
-from orndroids.core.errors import suggest
-from orndroids.core.registry import AnyOf, Registered
-from orndroids.core.settings import KeyPath, KeyProblem, setting
-from orndroids.tick.group import Group
+from orndroids.orns.group import Group
+
+# A brain as a picture: nodes and edges, written as Mermaid or DOT.
+
+
+@dataclass(frozen=True)
+class BrainGraph:
+    """The first node is where Orns start."""
+
+    nodes: dict[str, str]  # A label for each name.
+    edges: list[tuple[str, str, str]]  # From, to and label.
+
+    def reachable(self, *starts: str) -> set[str]:
+        found, frontier = set(starts), set(starts)
+        while frontier := {to for at, to, _ in self.edges if at in frontier} - found:
+            found |= frontier
+        return found
+
+
+def _numbered(graph: BrainGraph, place: int) -> dict[str, str]:
+    """Plain names for the nodes, since users' own could be any text."""
+    return {name: f"n{place}_{number}" for number, name in enumerate(graph.nodes)}
+
+
+def as_mermaid(graphs: Mapping[str, BrainGraph]) -> str:
+    def quoted(text: str) -> str:
+        return '"' + (re.sub(r"[^\w .,?:+*/=-]", lambda c: f"#{ord(c[0])};", text) or " ") + '"'
+
+    lines = ["flowchart TD"]
+    for place, (title, graph) in enumerate(graphs.items()):
+        node = _numbered(graph, place)
+        lines.append(f"  subgraph brain{place}[{quoted(title)}]")
+        lines += [f"    {node[name]}({quoted(label)})" for name, label in graph.nodes.items()]
+        lines += [f"    {node[a]} -->|{quoted(why)}| {node[b]}" for a, b, why in graph.edges]
+        lines.append("  end")
+    return "\n".join(lines)
+
+
+def as_dot(graphs: Mapping[str, BrainGraph]) -> str:
+    def label(text: str) -> str:
+        printable = "".join(c if c.isprintable() else " " for c in text)
+        return 'label="' + re.sub(r'["\\]', r"\\\g<0>", printable).replace("&", "&amp;") + '"'
+
+    lines = ["digraph brains {", "  node [shape=box, style=rounded];"]
+    for place, (title, graph) in enumerate(graphs.items()):
+        node = _numbered(graph, place)
+        lines += [f"  subgraph cluster{place} {{", f"    {label(title)};"]
+        lines += [f"    {node[name]} [{label(text)}];" for name, text in graph.nodes.items()]
+        lines += [f"    {node[a]} -> {node[b]} [{label(why)}];" for a, b, why in graph.edges]
+        lines.append("  }")
+    return "\n".join([*lines, "}"])
+
 
 MAX_STATES = 256
 
@@ -105,3 +156,34 @@ class Brain(Registered):
             if state.transitions:
                 message = f"only a machine follows transitions; a {self.kind} chooses by itself."
                 raise KeyProblem(("states", name, "transitions"), message)
+
+
+# Checking how a scene's brains name each other.
+
+
+MAX_NESTING = 8
+
+
+def check_brains(library: Mapping[str, Brain], uses: Mapping[KeyPath, Brain | str | None]) -> None:
+    """Refuse a name that is not in the library, a brain inside itself, or one too large."""
+
+    def count_states(brain: Brain, path: KeyPath, outer: tuple[str, ...]) -> int:
+        states = len(brain.states)
+        for name, key in brain.inner_brains().items():
+            if name not in library:
+                known = [*brain.states, *getattr(brain, "questions", ()), *library]
+                message = f'there is no question, state or brain "{name}".'
+                raise KeyProblem((*path, *key), f"{message} {suggest(name, known)}")
+            if name in outer or len(outer) >= MAX_NESTING:
+                message = f"brains nest at most {MAX_NESTING} deep, and never inside themselves."
+                raise KeyProblem((*path, *key), message)
+            states += count_states(library[name], ("brains", name), (*outer, name))
+            if states > MAX_STATES:
+                raise KeyProblem(path, f"a brain has at most {MAX_STATES} states in all.")
+        return states
+
+    for path, use in uses.items():
+        if isinstance(use, Brain):
+            count_states(use, path, ())
+        elif use is not None and use not in library:
+            raise KeyProblem(path, f'there is no brain "{use}". {suggest(use, library)}')

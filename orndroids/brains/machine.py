@@ -8,14 +8,13 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from orndroids.brains.brain import Brain, StateChange, StateIndex, reason_code
-from orndroids.brains.graph import BrainGraph
+from orndroids.base.columns import STATE
+from orndroids.base.errors import InputError, suggest
+from orndroids.base.settings import setting
+from orndroids.brains.actions import GoStraight, Stop, TurnRandomly
+from orndroids.brains.brain import Brain, BrainGraph, StateChange, StateIndex, reason_code
 from orndroids.brains.state import State, Transition, as_mask
-from orndroids.core.columns import STATE
-from orndroids.core.errors import InputError, suggest
-from orndroids.core.settings import setting
-from orndroids.steering.actions import GoStraight, Stop, TurnRandomly
-from orndroids.tick.group import Group
+from orndroids.orns.group import Group
 
 START = "start"
 _ANY = "(any state)"

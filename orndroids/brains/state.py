@@ -6,17 +6,17 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids.core import rng
-from orndroids.core.columns import Column
-from orndroids.core.errors import InputError
-from orndroids.core.registry import Registered
-from orndroids.core.settings import Seconds, Settings, Span, setting
-from orndroids.sensors.expressions import Condition, holds
-from orndroids.sensors.readings import ENTERED
-from orndroids.steering.actions import AnyAction
+from orndroids.base import rng
+from orndroids.base.columns import Column
+from orndroids.base.errors import InputError
+from orndroids.base.registry import Registered
+from orndroids.base.settings import Seconds, Settings, Span, setting
+from orndroids.brains.actions import AnyAction
+from orndroids.orns.group import Group
+from orndroids.senses.expressions import Condition, holds
+from orndroids.senses.sensors import ENTERED
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.steering.overrides import FlightTables, Overrides
-from orndroids.tick.group import Group
 
 TIMER_DRAW = Column("timer_draw")  # In [0, 1), drawn on entering a state.
 

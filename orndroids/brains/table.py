@@ -7,12 +7,11 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
-from orndroids.brains.brain import Brain, StateChange, StateIndex
-from orndroids.brains.graph import BrainGraph
-from orndroids.core.columns import Column
-from orndroids.core.settings import KeyProblem, setting
-from orndroids.sensors.expressions import Condition, holds
-from orndroids.tick.group import Group
+from orndroids.base.columns import Column
+from orndroids.base.settings import KeyProblem, setting
+from orndroids.brains.brain import Brain, BrainGraph, StateChange, StateIndex
+from orndroids.orns.group import Group
+from orndroids.senses.expressions import Condition, holds
 
 MAX_BITS = 16
 PERCEPTS = Column("percepts", np.int32)  # The latest answers as bits. One for each table.

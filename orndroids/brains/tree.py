@@ -6,14 +6,20 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from orndroids.brains.brain import MAX_STATES, Brain, StateChange, StateIndex, reason_code
-from orndroids.brains.graph import BrainGraph
+from orndroids.base.columns import STATE
+from orndroids.base.errors import suggest
+from orndroids.base.settings import KeyPath, KeyProblem, Settings, setting
+from orndroids.brains.brain import (
+    MAX_STATES,
+    Brain,
+    BrainGraph,
+    StateChange,
+    StateIndex,
+    reason_code,
+)
 from orndroids.brains.machine import START
-from orndroids.core.columns import STATE
-from orndroids.core.errors import suggest
-from orndroids.core.settings import KeyPath, KeyProblem, Settings, setting
-from orndroids.sensors.expressions import Condition, holds
-from orndroids.tick.group import Group
+from orndroids.orns.group import Group
+from orndroids.senses.expressions import Condition, holds
 
 MAX_DEPTH = 32
 

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from cyclopts import App
 
-from orndroids.cli.lab import NO_TRACK_FLAGS, Steps, TrackFlags
-from orndroids.cli.options import NO_FLAGS, SceneFlags
-from orndroids.core.errors import InputError
+from orndroids.base.errors import InputError
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, Steps, TrackFlags
 
 if TYPE_CHECKING:
-    from orndroids.trajectory import Trajectory
+    from orndroids.formats.trajectory import Trajectory
 
 
 def compare(
@@ -56,9 +55,9 @@ def compare(
     min_count
         Leave out a file's frames with fewer individuals than this.
     """
+    from orndroids.formats.opening import is_trajectory
     from orndroids.lab import compare as comparing
     from orndroids.lab.plots import check_plot
-    from orndroids.trajectory import is_trajectory
 
     if plot:
         check_plot(plot, a, b)

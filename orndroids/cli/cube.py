@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
-from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
-from orndroids.cli.options import NO_FLAGS, SceneFlags
+from orndroids.base.errors import InputError
+from orndroids.base.look import StereoMode
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, TrackFlags
 from orndroids.cli.viewing import ATTENDED, InstallationFlags, open_player
-from orndroids.core.errors import InputError
-from orndroids.core.look import StereoMode
 
 if TYPE_CHECKING:
-    from orndroids.displays.cube.trackers import Tracker
-    from orndroids.displays.cube.walls.layout import Layout
+    from orndroids.rooms.trackers import Tracker
+    from orndroids.rooms.walls.layout import Layout
+
 
 Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
@@ -62,7 +62,7 @@ class TrackerFlags:
 
     def open(self, layout: "Layout") -> "Tracker | None":
         """Start tracking, if asked to."""
-        from orndroids.displays.cube.trackers import Tracker, TrackerOptions
+        from orndroids.rooms.trackers import Tracker, TrackerOptions
 
         if self.tracker is None:
             if self != NO_TRACKER:
@@ -131,11 +131,11 @@ def cube(
     patience
         Seconds to wait for a silent MPI rank before ending the job.
     """
-    from orndroids.displays.cube.walls import load_layout
-    from orndroids.displays.cube.walls.layout import geometry, warn_if_uncorrected
+    from orndroids.rooms.walls import load_layout
+    from orndroids.rooms.walls.layout import geometry, warn_if_uncorrected
 
     if headset:
-        from orndroids.displays.headset.opening import open_headset
+        from orndroids.rooms.headset.display import open_headset
 
         for_walls = {
             "--walls": walls != "cube",
@@ -153,17 +153,17 @@ def cube(
     if describe or json:
         return _describe(load_layout(walls), json)
 
-    from orndroids.displays.cube.cluster import Cluster
-    from orndroids.displays.cube.screens import WallScreen, arranged, run_wall
-    from orndroids.lab.ranks import launched_ranks
+    from orndroids.base.mpi import launched_ranks
+    from orndroids.rooms.cube.cluster import Cluster
+    from orndroids.rooms.cube.screens import WallScreen, arranged, run_wall
 
     cluster = Cluster(patience) if launched_ranks() > 1 else None
     if cluster and cluster.rank:
         return run_wall(cluster, installation.kiosk)
 
-    from orndroids.displays.cube.display import CubeDisplay
-    from orndroids.displays.cube.preview import Preview
-    from orndroids.ui.window import Window
+    from orndroids.rooms.cube.display import CubeDisplay
+    from orndroids.rooms.cube.preview import Preview
+    from orndroids.viewer.window import Window
 
     with ExitStack() as stack:
         if cluster:
@@ -198,7 +198,7 @@ def cube(
 
 
 def _refuse_with_headset(given: list[str]) -> None:
-    from orndroids.lab.ranks import launched_ranks
+    from orndroids.base.mpi import launched_ranks
 
     if given := given + ["mpiexec"] * (launched_ranks() > 1):
         raise InputError(f"{given[0]} is for walls, and a headset has none. Leave one of them out.")
@@ -209,7 +209,7 @@ def _describe(layout: "Layout", as_json: bool) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from orndroids.displays.cube.walls.native import describe
+    from orndroids.rooms.walls.native import describe
 
     if as_json:
         print(json_module.dumps(describe(layout)))

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 
-from orndroids.core.errors import OrndroidsError
-from orndroids.core.version import __version__
+from orndroids.base import __version__
+from orndroids.base.errors import OrndroidsError
 from orndroids.render import Renderer, headless_context, is_software
-from orndroids.render.context import largest_picture
+from orndroids.render.gl.context import largest_picture
 
 _OPTIONAL = (
     ("Panel", "slimgui", "the viewer runs without its panel"),
@@ -45,7 +45,7 @@ def findings() -> Iterator[tuple[str, str]]:
 
 def _simulation() -> str:
     try:
-        from orndroids.kernels.threads import thread_count
+        from orndroids.jit.threads import thread_count
     except ImportError as error:
         raise OrndroidsError(f"numba cannot be loaded ({error}). Install it again.") from error
     numba, numpy = metadata.version("numba"), metadata.version("numpy")

@@ -6,11 +6,10 @@ from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
-from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
-from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
+from orndroids.base.errors import InputError
+from orndroids.base.look import CameraMode
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, Output, SceneFlags, TrackFlags
 from orndroids.cli.pictures import flown
-from orndroids.core.errors import InputError
-from orndroids.core.look import CameraMode
 
 
 def export(
@@ -42,13 +41,13 @@ def export(
     camera
         As for render. Omitted: the timeline's keyframes if there are any, or the whole flock.
     """
-    from orndroids.core.outputs import check_output, stopping_like_ctrl_c
+    from orndroids.base.outputs import check_output, stopping_like_ctrl_c
     from orndroids.export import plan_export, write_export
     from orndroids.export.plan import DEFAULT_SECONDS
+    from orndroids.formats.opening import is_trajectory
     from orndroids.lab.console import progress
-    from orndroids.playback.player import Player
     from orndroids.scene.inputs import scene_inputs
-    from orndroids.trajectory import is_trajectory
+    from orndroids.viewer.player.player import Player
 
     check_output(output, scene, *flags.plugin)
     recording = None

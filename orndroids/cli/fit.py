@@ -6,11 +6,10 @@ from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
-from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
-from orndroids.cli.options import Output
-from orndroids.core.assets import PRESETS
-from orndroids.core.errors import InputError, command_line
-from orndroids.core.outputs import check_output, unfinished_path
+from orndroids.base.errors import InputError, command_line
+from orndroids.base.files import PRESETS
+from orndroids.base.outputs import check_output, unfinished_path
+from orndroids.cli.options import NO_TRACK_FLAGS, Output, TrackFlags
 
 
 def fit(

@@ -1,62 +1,27 @@
 """The commands that give numbers of one flight: run and measure."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter, validators
 
-from orndroids.cli.options import NO_FLAGS, OptionalOutput, SceneFlags
+from orndroids.cli.options import (
+    NO_FLAGS,
+    NO_TRACK_FLAGS,
+    Count,
+    OptionalOutput,
+    SceneFlags,
+    Steps,
+    TrackFlags,
+)
 
 if TYPE_CHECKING:
     from orndroids.lab.tables.columns import Columns
-    from orndroids.playback.recorded import RecordedSource
-    from orndroids.trajectory import Trajectory
+
 
 ROWS_SHOWN = 40
-Count = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**12))]
-Steps = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**12))]
-
-
-@Parameter(name="*", group="Tracks")
-@dataclass(frozen=True, kw_only=True)
-class TrackFlags:
-    """How to read real animals' tracks, and other programs' files.
-
-    Parameters
-    ----------
-    columns
-        Which column is which, by name or number, such as id=bird,time=t,x=east,y=north.
-        part=NAME takes one body part, and not their mean.
-    up
-        The axis of the data that points up: x, y, z, -x, -y or -z. Omitted: y, but flat tracks
-        are shown level, from above.
-    rate
-        Frames per second, for a file that only numbers its frames.
-    """
-
-    columns: str | None = None
-    up: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    rate: float | None = None
-
-    def open(self, path: str | Path) -> "Trajectory":
-        """Open a recording or tracks."""
-        from orndroids.trajectory import open_trajectory
-
-        return open_trajectory(path, self.columns, "y" if self.up is None else self.up, self.rate)
-
-    def play(self, path: str | Path, changes: dict[str, Any]) -> "RecordedSource":
-        """Open a recording or tracks to be shown, with changes to the look and the room."""
-        from orndroids.playback.recorded import RecordedSource
-
-        source = RecordedSource(self.open(path), keep_up=self.up is not None)
-        source.edit(changes)
-        return source
-
-
-NO_TRACK_FLAGS = TrackFlags()
 
 
 def run(
@@ -87,10 +52,10 @@ def run(
     json
         Print the measures as JSON.
     """
-    from orndroids.core.outputs import check_output
+    from orndroids.base.outputs import check_output
+    from orndroids.formats.recordings.writing import check_format
     from orndroids.lab import running
     from orndroids.scene.inputs import scene_inputs
-    from orndroids.trajectory import check_format
 
     loaded = flags.load(scene)
     if output:
@@ -147,10 +112,10 @@ def measure(
     json
         Print the frames' means, or any other table's rows, as JSON.
     """
-    from orndroids.core.errors import InputError
-    from orndroids.core.outputs import check_output, locked
+    from orndroids.base.errors import InputError
+    from orndroids.base.outputs import check_output, locked
     from orndroids.lab.measuring import measure_table
-    from orndroids.lab.selection import Selection
+    from orndroids.lab.series import Selection
     from orndroids.lab.tables import table_name
     from orndroids.lab.tables.columns import write_csv
     from orndroids.lab.tables.plots import check_table_plot

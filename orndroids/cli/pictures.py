@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter, validators
 
-from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
-from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
-from orndroids.core.errors import InputError
-from orndroids.core.look import CameraMode, Look, ProjectionName, StereoMode
+from orndroids.base.errors import InputError
+from orndroids.base.look import CameraMode, Look, ProjectionName, StereoMode
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, Output, SceneFlags, TrackFlags
 
 if TYPE_CHECKING:
-    from orndroids.playback.live import LiveSource
     from orndroids.scene import Scene
+    from orndroids.viewer.player.live import LiveSource
+
 
 _SETTLED = 600  # ticks before a still, by which the tribes have formed
 _TICKS_AT_ONCE = 30  # between reports of progress
@@ -79,20 +79,20 @@ def render(
     inspect
         Draw the forces, radii and neighbours of the Orn with this id.
     """
-    from orndroids.cli.pair import open_pair
-    from orndroids.core.outputs import check_output, stopping_like_ctrl_c
-    from orndroids.displays.cube.navigator import Navigator
-    from orndroids.displays.cube.walls import load_layout
-    from orndroids.displays.cube.walls.layout import warn_if_uncorrected
-    from orndroids.displays.file.offline import open_renderer
-    from orndroids.displays.file.shot import DEFAULT_SECONDS, check_shot, is_clip, plan_shot
+    from orndroids.base.outputs import check_output, stopping_like_ctrl_c
+    from orndroids.cli.options import open_pair
+    from orndroids.filming.offline import open_renderer
+    from orndroids.filming.shot import DEFAULT_SECONDS, check_shot, is_clip, plan_shot
+    from orndroids.formats.opening import is_trajectory
+    from orndroids.formats.pictures.clips import numbered
     from orndroids.lab.console import progress
-    from orndroids.media.writers import numbered
-    from orndroids.playback.player import Player
-    from orndroids.playback.recorded import RecordedSource
     from orndroids.render.panorama import Dome
+    from orndroids.rooms.cube.navigator import Navigator
+    from orndroids.rooms.walls import load_layout
+    from orndroids.rooms.walls.layout import warn_if_uncorrected
     from orndroids.scene.inputs import scene_inputs
-    from orndroids.trajectory import is_trajectory
+    from orndroids.viewer.player.player import Player
+    from orndroids.viewer.player.recorded import RecordedSource
 
     check_output(output, scene, beside, walls, *flags.plugin)
     if walls and projection != "cube":
@@ -160,8 +160,8 @@ def render(
 def flown(scene: "Scene", time: float) -> "LiveSource":
     """A simulation of the scene, flown up to a time behind a progress bar."""
     from orndroids.lab.console import progress
-    from orndroids.playback.live import LiveSource
     from orndroids.simulation import Simulation
+    from orndroids.viewer.player.live import LiveSource
 
     sim, ticks = Simulation(scene), max(int(time * scene.tick_rate), 0)
     with progress("Flying", ticks) as advance:

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Literal
 
 from cyclopts import App
 
-from orndroids.cli.lab import NO_TRACK_FLAGS
-from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
-from orndroids.core.assets import PRESETS
-from orndroids.core.errors import InputError, command_line
-from orndroids.core.outputs import check_output, write_text
+from orndroids.base.errors import InputError, command_line
+from orndroids.base.files import PRESETS
+from orndroids.base.outputs import check_output, write_text
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, Output, SceneFlags
 
 if TYPE_CHECKING:
-    from orndroids.playback.show_file import Show
     from orndroids.scene import Scene
+    from orndroids.scene.show import Show
 
 
 def register(app: App) -> None:
@@ -44,9 +43,8 @@ def init(
     full
         Add every other key, as a comment.
     """
-    from orndroids.core.paths import relative_to
-    from orndroids.scene.template import short_text, template_text
-    from orndroids.scene.writing import edited_text
+    from orndroids.base.paths import relative_to
+    from orndroids.scene.saving import edited_text, short_text, template_text
 
     check_output(output, preset, *PRESETS.glob("*.toml"))
     if output.exists() and not force:
@@ -77,8 +75,8 @@ def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) ->
     """
     import tomlkit
 
-    from orndroids.playback.show_file import find_show
-    from orndroids.scene.in_force import settings_in_force
+    from orndroids.scene.saving import settings_in_force
+    from orndroids.scene.show import find_show
 
     heading = ""
     if path := find_show(scene):
@@ -104,9 +102,9 @@ def _starting_values(scene: "Scene") -> str:
 
 def _checked_show(path: Path, flags: SceneFlags) -> "Show":
     """Playing a show skips a scene that will not load, so this is where to hear of it."""
-    from orndroids.playback.show_file import load_show
+    from orndroids.formats.opening import is_trajectory
     from orndroids.scene import load_scene
-    from orndroids.trajectory import is_trajectory
+    from orndroids.scene.show import load_show
 
     show, faults = load_show(path), []
     flags.run_plugins()
@@ -135,7 +133,7 @@ def graph(
     format
         Mermaid, for Markdown pages, or DOT, for Graphviz.
     """
-    from orndroids.brains.graph import as_dot, as_mermaid
+    from orndroids.brains.brain import as_dot, as_mermaid
     from orndroids.simulation.model import brain_of
 
     loaded = flags.load(scene)

@@ -7,8 +7,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
-from orndroids.cli.lab import Count
-from orndroids.cli.options import NO_FLAGS, Output, SceneFlags
+from orndroids.cli.options import NO_FLAGS, Count, Output, SceneFlags
 
 
 def sweep(
@@ -60,7 +59,7 @@ def sweep(
     """
     if "numba" not in sys.modules:  # Each core flies a run of its own, so threads would only clash.
         os.environ.setdefault("NUMBA_NUM_THREADS", "1")
-    from orndroids.lab import sweep as sweeping
+    from orndroids.lab.sweep import sweep_to_file
     from orndroids.lab.sweep.columns import Measured, plugin_functions
     from orndroids.lab.sweep.spec import SweepSpec, parse_axis
     from orndroids.lab.sweep.workers import start_workers
@@ -82,7 +81,7 @@ def sweep(
             measured=Measured.named(measure, plugin_functions(plugins), by_tribe=by_tribe),
             folder=output.absolute().parent,
         )
-        sweeping.sweep(plan, team, output, plot, measure, overwrite=force)
+        sweep_to_file(plan, team, output, plot, measure, overwrite=force)
 
 
 def register(app: App) -> None:

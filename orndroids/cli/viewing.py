@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING
 
 from cyclopts import App, Parameter
 
-from orndroids.cli.lab import NO_TRACK_FLAGS, TrackFlags
-from orndroids.cli.options import NO_FLAGS, SceneFlags
-from orndroids.core.assets import PRESETS
-from orndroids.core.errors import InputError
-from orndroids.core.look import StereoMode
-from orndroids.core.paths import followed
+from orndroids.base.errors import InputError
+from orndroids.base.files import PRESETS
+from orndroids.base.look import StereoMode
+from orndroids.base.paths import followed
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, TrackFlags
 
 if TYPE_CHECKING:
-    from orndroids.playback.player import Player
-    from orndroids.ui.display import Display
+    from orndroids.viewer.player.player import Player
+    from orndroids.viewer.window.display import Display
+
 
 SMALLEST_SIDE, LARGEST_SIDE = 64, 8192
 
@@ -48,7 +48,7 @@ class InstallationFlags:
         self, display: "Display", make_player: Callable[[], "Player"], then_exit: bool
     ) -> None:
         """Show a Player on a display until a window is closed."""
-        from orndroids.ui.app import play
+        from orndroids.viewer.app import play
 
         def make() -> "Player":
             player = make_player()
@@ -63,7 +63,7 @@ class InstallationFlags:
         with ExitStack() as stack:
             inputs = []
             if self.osc is not None:
-                from orndroids.playback.osc import OscInput
+                from orndroids.rooms.osc import OscInput
 
                 inputs.append(osc := stack.enter_context(closing(OscInput(self.osc))))
                 logging.getLogger("orndroids").info("Listening for OSC on %s:%d.", *osc.address)
@@ -102,18 +102,18 @@ class WindowFlags:
 
     def show(self, make_player: Callable[[], "Player"], installation: InstallationFlags) -> None:
         """Open the viewer on a Player."""
-        from orndroids.displays.file.shot import parse_size
-        from orndroids.playback.thread import sharing_the_gil
-        from orndroids.ui.window import Window
+        from orndroids.filming.shot import parse_size
+        from orndroids.viewer.player.player import sharing_the_gil
+        from orndroids.viewer.window import Window
 
         size = parse_size(self.size)
         if not SMALLEST_SIDE <= min(size) <= max(size) <= LARGEST_SIDE:
             raise InputError(f"--size: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE}.")
         with sharing_the_gil(), ThreadPoolExecutor(1) as meanwhile:  # The driver takes 0.1 s.
-            for name in "displays.desktop", "ui.app", "ui.panel":
+            for name in "viewer.desktop", "viewer.app", "viewer.panel":
                 meanwhile.submit(import_module, f"orndroids.{name}")
             window = Window("Orndroids", size, fullscreen=self.fullscreen, stereo=self.stereo)
-        from orndroids.displays.desktop import DesktopDisplay
+        from orndroids.viewer.desktop import DesktopDisplay
 
         with DesktopDisplay(window, self.stereo, self.swap_eyes) as display:
             installation.play(display, make_player, then_exit=True)
@@ -145,8 +145,8 @@ def view(
     if scene is None or beside is None:
         window.show(open_player(scene, flags, tracks, window.paused), installation)
         return
-    from orndroids.cli.pair import open_pair
-    from orndroids.playback.player import Player
+    from orndroids.cli.options import open_pair
+    from orndroids.viewer.player.player import Player
 
     pair = open_pair(scene, beside, flags, tracks)
     window.show(lambda: Player(pair(), window.paused), installation)
@@ -179,13 +179,13 @@ def open_player(
     recorded: bool = False,
 ) -> Callable[[], "Player"]:
     """Read a scene, a show or a trajectory now, and leave the slow start of flying for later."""
-    from orndroids.playback.live import LiveSource
-    from orndroids.playback.player import Player
-    from orndroids.playback.scene_file import DEFAULT_FILE, SceneFile
-    from orndroids.playback.show import ShowSource
-    from orndroids.playback.show_file import find_show, load_show
+    from orndroids.formats.opening import is_trajectory
+    from orndroids.scene.show import find_show, load_show
     from orndroids.simulation import Simulation
-    from orndroids.trajectory import is_trajectory
+    from orndroids.viewer.player.live import LiveSource
+    from orndroids.viewer.player.live_scene import DEFAULT_FILE, SceneFile
+    from orndroids.viewer.player.player import Player
+    from orndroids.viewer.player.show import ShowSource
 
     if argument is not None and (path := followed(Path(argument))) != Path(argument):
         argument = str(path)  # It comes from a sweep's table.

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from orndroids.core.outputs import replacing, unfinished_path
-from orndroids.export.plan import Export, check_size, is_export, plan_export
-from orndroids.export.sampling import Sample, samples
-from orndroids.playback.player import Player
+from orndroids.base.outputs import replacing, unfinished_path
+from orndroids.export.plan import Export, Sample, check_size, is_export, plan_export, samples
+from orndroids.viewer.player.player import Player
 
 __all__ = ["Export", "is_export", "plan_export", "write_export"]
 

@@ -1,26 +1,93 @@
 """The bodies of a flight, each 1 long and facing +x, and which one each Orn has."""
 
-from dataclasses import replace
+import io
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 
-from orndroids.core.columns import WING_FOLD
-from orndroids.core.frame import Frame, Stage
-from orndroids.core.look import Shape
-from orndroids.export.surfaces import Surface, linear, model_surface
-from orndroids.models import Body, phases
-from orndroids.models.asset import unit
-from orndroids.models.simplify import mean_colour
-from orndroids.render.colours import orn_colours
-from orndroids.render.individuals import drawn_lengths, drawn_scales, individual
-from orndroids.render.meshes import orn_mesh, standing_bird
-from orndroids.render.model_tribes import ModelTribes, TribeModel
-from orndroids.render.number_scale import NumberScale
-from orndroids.render.surfaces import FEET
+from orndroids.base.columns import WING_FOLD
+from orndroids.base.frame import Floats, Frame, Stage
+from orndroids.base.look import Shape
+from orndroids.formats.meshes.asset import Asset, unit
+from orndroids.formats.meshes.body import Body, phases
+from orndroids.formats.meshes.simplify import mean_colour
+from orndroids.render.gl.meshes import FEET
+from orndroids.render.orns.colours import NumberScale, orn_colours
+from orndroids.render.orns.model_tribes import ModelTribes, TribeModel
+from orndroids.render.orns.shapes import orn_mesh, standing_bird
+from orndroids.render.rows import drawn_lengths, drawn_scales, individual
 from orndroids.render.themes import THEMES, srgb
+
+# Meshes and colours as 3D tools take them.
+
+
+Colour = tuple[float, ...]  # in linear light
+WHITE = 1.0, 1.0, 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Triangles of one material, whose colour is multiplied by `shades` and by `texture`."""
+
+    points: Floats  # (P, V, 3): the first pose is at rest, and any others are a loop of movement
+    normals: Floats  # (P, V, 3)
+    triangles: NDArray[np.uint32]  # (T, 3)
+    colour: Colour = WHITE
+    tint: float = 0.0  # how much of its Orn's colour it takes instead
+    shades: Floats | None = None  # (V, 3), in linear light
+    uv: Floats | None = None  # (V, 2), from the top left
+    texture: NDArray[np.uint8] | None = None  # (H, W, 4), in sRGB; alpha under 128 is a hole
+    two_sided: bool = False
+
+    @cached_property
+    def has_holes(self) -> bool:
+        return self.texture is not None and bool(self.texture[..., 3].min() < 128)
+
+    @cached_property
+    def plain(self) -> "Surface":
+        """The same, all of one colour."""
+        return replace(self, shades=None, uv=None, texture=None)
+
+    def painted(self, packed: int) -> Colour:
+        """Its material's colour on an Orn whose own is given as packed RGBA bytes."""
+        return _mixed(self.colour, int(packed), self.tint)
+
+    def png(self) -> bytes:
+        """The texture as a file's bytes."""
+        assert self.texture is not None
+        Image.fromarray(self.texture).save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
+
+
+def model_surface(model: Asset | Body, points: NDArray, normals: NDArray) -> Surface:
+    """A user's model in its own colours, in some poses."""
+    return Surface(
+        points,
+        normals,
+        model.faces,
+        shades=None if (model.colours == 1).all() else linear(model.colours).astype("f4"),
+        uv=None if model.texture is None else model.uv,
+        texture=model.texture,
+        two_sided=bool(np.any(model.two_sided)),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _mixed(own: Colour, packed: int, tint: float) -> Colour:
+    orn = linear(np.array([packed], np.uint32).view(np.uint8)[:3] / 255)
+    return tuple((tint * orn + np.multiply(own, 1 - tint)).round(5).tolist())
+
+
+def linear(colour: ArrayLike) -> NDArray[np.float64]:
+    """Linear light from sRGB, both from 0 to 1."""
+    colour = np.asarray(colour, float)
+    return np.where(colour <= 0.04045, colour / 12.92, ((colour + 0.055) / 1.055) ** 2.4)
+
 
 POSES = 12  # of a model's moving clip
 _BEAK_GROWTH = 0.2  # in body lengths, as at a cruising speed

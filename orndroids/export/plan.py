@@ -1,13 +1,23 @@
 """What to export: a file, its length and its rate, checked before any work."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from orndroids.core.errors import InputError, import_extra, suggest
-from orndroids.core.look import CameraMode
-from orndroids.core.outputs import check_output
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.base.errors import InputError, import_extra, suggest
+from orndroids.base.frame import Floats, Frame
+from orndroids.base.look import CameraMode
+from orndroids.base.outputs import check_output
+from orndroids.render import Camera, CameraRig
+from orndroids.render.camera.ground import GroundController
+from orndroids.render.camera.rig import as_shown
+from orndroids.render.rows import id_order, lengths_of, rows_among, take
+from orndroids.viewer.player.player import Player
 
 DEFAULT_SECONDS, DEFAULT_FPS = 5.0, 30.0
 PICTURE = 1280, 720  # whose shape the camera frames
@@ -100,3 +110,55 @@ def check_size(path: Path, orns: int, poses: int) -> None:
             f"{limits.poses // max(orns, 1):,} frames of {orns:,} Orns. "
             f"Give fewer --seconds or a lower --fps.{other}"
         )
+
+
+# A Player's flight at even times, with each Orn matched to the sample before.
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One instant of an export."""
+
+    frame: Frame  # Its quaternions keep the signs that they had in the sample before.
+    camera: Camera
+    camera_mode: CameraMode
+    before: NDArray[np.intp]  # (N,) each Orn's row in that sample, or -1 if it did not fly here
+
+
+def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
+    """The export's samples, from a simulated time on."""
+    cameras, last = CameraRig(GroundController(PICTURE), export.camera), None
+    for index in range(export.frames):
+        player.run_to(start + index / export.fps)
+        frame, lag = take(player.state.frame, id_order(player.state.frame.id)), player.state.lag
+        cameras.update(frame, 1 / export.fps if index else 0, lag)
+        position = frame.position
+        if lag:  # A tick moves an Orn along the velocity that it ends with.
+            position = frame.stage.wrapped(position - frame.velocity * np.float32(lag))
+        frame = replace(as_shown(frame, lag), position=position, time=frame.time - lag)
+        before = np.full(len(frame.id), -1)
+        if last is not None and len(last.id):
+            before = _rows_before(frame, last)
+            frame = replace(frame, orientation=_orientations(frame, lag, last, before))
+        yield Sample(last := frame, cameras.camera, cameras.mode, before)
+
+
+def _rows_before(frame: Frame, last: Frame) -> NDArray[np.intp]:
+    rows = rows_among(frame.id, last.id)
+    step = frame.position - last.position[rows]
+    top_speed = max((tribe.max_speed for tribe in frame.stage.tribes), default=0.0)
+    speed = np.maximum(lengths_of(frame.velocity), lengths_of(last.velocity)[rows]).clip(top_speed)
+    within_reach = lengths_of(step) <= 2 * speed * (frame.time - last.time)
+    wrapped = (frame.stage.wrapped(step) != step).any(axis=1)
+    return np.where((last.id[rows] == frame.id) & within_reach & ~wrapped, rows, -1)
+
+
+def _orientations(frame: Frame, lag: float, last: Frame, before: NDArray[np.intp]) -> Floats:
+    """(N, 4) quaternions `lag` seconds back, each with the sign that is nearer to its last."""
+    now = frame.orientation
+    then = np.where(before[:, None] < 0, now, last.orientation[before])
+    now = now * np.copysign(1, np.einsum("ij,ij->i", now, then))[:, None]
+    if not lag:
+        return now
+    mixed = now + (then - now) * np.float32(lag / (frame.time + lag - last.time))
+    return mixed / np.linalg.norm(mixed, axis=1, keepdims=True)

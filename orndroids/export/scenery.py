@@ -11,23 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from orndroids.core.frame import Stage
+from orndroids.base.frame import Stage
+from orndroids.export.bodies import Surface, linear, model_surface
 from orndroids.export.plan import PICTURE
-from orndroids.export.surfaces import Surface, linear, model_surface
-from orndroids.models import Asset
-from orndroids.models.obstacle import fit, obstacle_asset_or_notice
-from orndroids.render import Camera, meshes
-from orndroids.render.props import scenery_rows
+from orndroids.formats.meshes.asset import Asset
+from orndroids.formats.meshes.obstacle import fit, obstacle_asset_or_notice
+from orndroids.render import Camera
+from orndroids.render.orns.shapes import box, cylinder, grid, sphere
+from orndroids.render.scenery.props import scenery_rows
 from orndroids.render.themes import THEMES, srgb
 
 ASPECT = PICTURE[0] / PICTURE[1]
 _GROUND_WIDTH = 4  # in widths of the world
 _SOLIDS: dict[str, Callable[[], Any]] = {
-    "sphere": partial(meshes.sphere, 32),
-    "bead": partial(meshes.sphere, 6),
-    "box": meshes.box,
-    "cylinder": meshes.cylinder,
-    "ground": partial(meshes.grid, 1),
+    "sphere": partial(sphere, 32),
+    "bead": partial(sphere, 6),
+    "box": box,
+    "cylinder": cylinder,
+    "ground": partial(grid, 1),
 }
 
 

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from PIL import Image
 
-from orndroids.core.errors import InputError, import_extra
-from orndroids.core.outputs import check_output, replacing
-from orndroids.core.text import printable, truncate
+from orndroids.base.errors import InputError, import_extra
+from orndroids.base.outputs import check_output, replacing
+from orndroids.base.text import printable, truncate
 from orndroids.lab.measures import MEASURES
 from orndroids.lab.series import Series
 
 if TYPE_CHECKING:
-    from orndroids.core.shaping import Line
+    from orndroids.base.shaping import Line
+
 
 MAKER = "Orndroids plot"
 FRACTIONS = ("polarization", "milling", "purity")
@@ -79,7 +80,7 @@ def use_system_fonts(page: Any) -> None:
         usual = font_manager.findfont(text.get_fontproperties())
         if all(font_manager.get_font(usual).get_char_index(ord(c)) for c in printable(words)):
             continue
-        from orndroids.core.shaping import shape
+        from orndroids.base.shaping import shape
 
         line = shape(printable(words), Path(usual))
         line.warn_of_boxes()

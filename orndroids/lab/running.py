@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.core.errors import InputError
-from orndroids.core.frame import Frame, Integers
-from orndroids.core.version import __version__
+from orndroids.base import __version__
+from orndroids.base.errors import InputError
+from orndroids.base.frame import Frame, Integers
+from orndroids.formats.recordings.writing import write_trajectory
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure
 from orndroids.lab.series import summary
 from orndroids.scene import Scene
-from orndroids.scene.in_force import settings_in_force
+from orndroids.scene.saving import settings_in_force
 from orndroids.simulation import Simulation
-from orndroids.trajectory import write_trajectory
 
 SAMPLES = 50
 

@@ -1,9 +1,9 @@
 """What is drawn for a setting that a scene leaves to the theme."""
 
-from orndroids.core.frame import Stage
-from orndroids.core.timeline import with_value
-from orndroids.render.colours import tribe_colours
-from orndroids.render.framing import field_of_view, starting_elevation
+from orndroids.base.frame import Stage
+from orndroids.base.timeline import with_value
+from orndroids.render.camera.framing import field_of_view, starting_elevation
+from orndroids.render.orns.colours import tribe_colours
 
 
 def default_of(key: str, stage: Stage) -> float | str | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from font_source_sans_pro import font_files_ttf
 from PIL import Image, ImageDraw, ImageFont
 
-from orndroids.core.text import printable
+from orndroids.base.text import printable
 
 REGULAR = Path(font_files_ttf["SourceSansPro"])
 SEMIBOLD = Path(font_files_ttf["SourceSansProSemibold"])
@@ -30,7 +30,7 @@ class Font:
         text = printable(text)
         if in_own_font(text):
             return self._own.getlength(text)
-        from orndroids.core.shaping import shape
+        from orndroids.base.shaping import shape
 
         return shape(text, self._path).length * self._size
 
@@ -50,7 +50,7 @@ class Font:
 
     def picture(self, text: str, ink: Ink) -> tuple[Image.Image, tuple[int, int]]:
         """A line as an RGBA picture, and where in it the baseline starts."""
-        from orndroids.core.shaping import shape
+        from orndroids.base.shaping import shape
 
         return shape(printable(text), self._path).picture(self._size, ink)
 

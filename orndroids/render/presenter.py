@@ -1,16 +1,19 @@
 """From a frame to a finished picture: upload, stereo and multisample resolve, for every display."""
 
+import io
 from collections.abc import Callable
 from typing import get_args
 
 import moderngl
 
-from orndroids.core.frame import Frame
-from orndroids.core.look import StereoMode
-from orndroids.render.context import default_samples
+from orndroids.base.frame import Frame
+from orndroids.base.look import StereoMode
+from orndroids.render.camera.ground import GroundController
+from orndroids.render.camera.rig import CameraRig
+from orndroids.render.gl.context import default_samples, headless_context
+from orndroids.render.gl.resources import GLResources, set_uniforms
+from orndroids.render.gl.target import Target
 from orndroids.render.renderer import Renderer
-from orndroids.render.resources import GLResources, set_uniforms
-from orndroids.render.target import Target
 
 Paint = Callable[[int, Target], None]
 """Draws all that one eye sees. The side is -1 for the left eye, 1 for the right and 0 for mono."""
@@ -42,7 +45,7 @@ class Presenter(GLResources):
             self.own(Target(ctx, (1, 1), eye_samples, transparent))
             for _ in range(2 if stereo else 0)
         ]
-        self._compose = self.whole_picture("stereo.frag") if stereo else None
+        self._compose = self.whole_picture("post/stereo.frag") if stereo else None
         self._frame: Frame | None = None
         self._drawn: object = None
 
@@ -93,3 +96,20 @@ class Presenter(GLResources):
             back_buffer("both")
         else:
             self.target.present(back_buffer)
+
+
+def png_of(frame: Frame, size: tuple[int, int] = (800, 450)) -> bytes:
+    """The frame from the orbit camera, drawn with no display."""
+    with headless_context() as ctx:
+        presenter, cameras = (
+            Presenter(ctx, samples=8, live=False),
+            CameraRig(GroundController(size)),
+        )
+        cameras.update(frame, 0)
+        presenter.upload(frame)
+        presenter.resize(size)
+        view = cameras.camera.view(presenter.target.viewport)
+        presenter.draw(lambda _, target: presenter.renderer.draw(view, target))
+        file = io.BytesIO()
+        presenter.target.read().save(file, "PNG")
+        return file.getvalue()

@@ -7,25 +7,52 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from orndroids.core.frame import Frame, Stage
-from orndroids.render.backdrop import Backdrop
-from orndroids.render.bodies import BodyPass
-from orndroids.render.context import is_software
-from orndroids.render.extent import Extent, body_length, grid_cell, ground_level, ground_obstacle
-from orndroids.render.fade import Fade
-from orndroids.render.instances import Instances
-from orndroids.render.marsh import Marsh
-from orndroids.render.places import Places
-from orndroids.render.props import Props
-from orndroids.render.resources import OVER, GLResources
-from orndroids.render.scents import Scents
-from orndroids.render.shade import Shade
-from orndroids.render.silhouettes import SilhouettePass
-from orndroids.render.surfaces import FEET
-from orndroids.render.target import Target
+from orndroids.base.frame import Frame, Stage
+from orndroids.render.camera.framing import (
+    Extent,
+    body_length,
+    grid_cell,
+    ground_level,
+    ground_obstacle,
+)
+from orndroids.render.camera.view import View
+from orndroids.render.gl.context import is_software
+from orndroids.render.gl.meshes import FEET
+from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
+from orndroids.render.gl.target import Target
+from orndroids.render.orns.bodies import BodyPass, Shade
+from orndroids.render.orns.instances import Instances
+from orndroids.render.orns.silhouettes import SilhouettePass
+from orndroids.render.orns.trails import Trails
+from orndroids.render.scenery.backdrop import Backdrop
+from orndroids.render.scenery.marsh import Marsh
+from orndroids.render.scenery.places import Places
+from orndroids.render.scenery.props import Props
+from orndroids.render.scenery.scents import Scents
 from orndroids.render.themes import THEMES, srgb
-from orndroids.render.trails import Trails
-from orndroids.render.view import View
+
+
+class Fade(GLResources):
+    """The brightness is interpolated between frames, as the Orns are."""
+
+    _before = _now = 1.0
+
+    @cached_property
+    def _cover(self) -> moderngl.VertexArray:
+        return self.whole_picture("post/fade.frag")
+
+    def upload(self, frame: Frame) -> None:
+        """Take the next frame's brightness."""
+        self._before, self._now = self._now, frame.brightness
+
+    def draw(self, lag: float) -> None:
+        """Darken the viewport. `lag` is the share of the way back to the frame before."""
+        if (brightness := self._now + (self._before - self._now) * lag) < 1:
+            self.ctx.enable_only(moderngl.BLEND)
+            self.ctx.blend_func = OVER
+            set_uniforms(self._cover.program, u_brightness=brightness)
+            self._cover.render()
+
 
 _GROUND_TINT = 0.6  # The rest is the theme's, which keeps the ground in its light.
 
@@ -41,7 +68,7 @@ class Renderer(GLResources):
         super().__init__(ctx)
         self.overlay: Callable[[View, Target], None] | None = None  # draws over each view
         self.overrides: dict[str, Any] = {}  # uniforms that stand in for a frame's own
-        self._blank = self.whole_picture("blank.frag") if transparent else None
+        self._blank = self.whole_picture("common/blank.frag") if transparent else None
         self._instances = self.own(Instances(ctx))
         self.scale = self._instances.scale  # for a legend of the colours that are drawn
         self._backdrop = self.own(Backdrop(ctx, self._instances))
@@ -71,7 +98,7 @@ class Renderer(GLResources):
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
-        """The uploaded Orns, as shaders/orn.glsl reads them."""
+        """The uploaded Orns, as shaders/orns/orn.glsl reads them."""
         return self._instances.columns
 
     def upload(self, frame: Frame) -> None:
@@ -169,7 +196,7 @@ class Renderer(GLResources):
 
 
 def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
-    """The uniforms that all views of a frame share. shaders/scene.glsl describes them."""
+    """The uniforms that all views of a frame share. shaders/common/scene.glsl describes them."""
     look, theme = stage.look, THEMES[stage.look.theme]
     ground = ground_obstacle(stage)
     tint = srgb(ground.colour if ground and ground.colour else theme.ground)

@@ -7,10 +7,11 @@ plain flock flies as an enlargement of the default scene, which takes the same t
 
 from typing import TYPE_CHECKING, Any
 
-from orndroids.core.settings import Settings
+from orndroids.base.settings import Settings
 
 if TYPE_CHECKING:
     from orndroids.scene.schema import Scene
+
 
 MAX_GROWTH = 150  # The grown keys are then still within their own limits.
 _ORNS, _TRIBE = 400, 80  # in the default scene

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orndroids.core.errors import InputError, SceneError
-from orndroids.core.frame import Stage
-from orndroids.core.paths import located, map_files
-from orndroids.core.settings import KeyPath, dotted
+from orndroids.base.errors import InputError, SceneError
+from orndroids.base.frame import Stage
+from orndroids.base.paths import located, map_files
+from orndroids.base.settings import KeyPath, dotted
 
 if TYPE_CHECKING:
     from orndroids.scene.schema import Scene
@@ -24,7 +24,7 @@ def files_named_in(tables: Mapping[str, Any]) -> list[Path]:
     map_files(tables, lambda name: named.append(Path(located(name))))
     if not named:
         return []
-    from orndroids.models.loading import files_of_model
+    from orndroids.formats.meshes.loading import files_of_model
 
     return [file for path in dict.fromkeys(named) for file in files_of_model(path)]
 
@@ -34,7 +34,7 @@ def model_problems(stage: Stage, since: Stage | None = None) -> Iterator[tuple[K
     checked = {None, *(since.models if since else ())}
     for number, (tribe, settings) in enumerate(zip(stage.tribes, stage.models, strict=True)):
         if settings and settings not in checked:
-            from orndroids.models import load_body
+            from orndroids.formats.meshes.body import load_body
 
             checked.add(settings)
             try:

@@ -8,14 +8,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from orndroids.core.assets import PRESETS
-from orndroids.core.errors import InputError, SceneError, suggest
-from orndroids.core.files import read_text
-from orndroids.core.paths import relative_to
-from orndroids.core.settings import KeyPath, dotted, normalise_key, problems
-from orndroids.scene import toml_text
+from orndroids.base.errors import InputError, SceneError, suggest
+from orndroids.base.files import PRESETS, read_text
+from orndroids.base.paths import relative_to
+from orndroids.base.settings import KeyPath, dotted, normalise_key, problems
 from orndroids.scene.inputs import model_problems
 from orndroids.scene.schema import Scene
+from orndroids.scene.toml import is_show, line_of, parse_toml
 from orndroids.scene.warnings import scene_warnings
 
 MAX_BYTES = 1_000_000
@@ -72,7 +71,7 @@ def texts_in(value: Any) -> set[str]:
 
 def scene_from_text(text: str, source: str, changes: Mapping[str, Any] = {}) -> Scene:
     """The scene in TOML text, with some dotted keys replaced. `source` names it in errors."""
-    if toml_text.is_show(tables := toml_text.parse(text, source)):
+    if is_show(tables := parse_toml(text, source)):
         raise SceneError(f"{source}: this is a show, which only view and cube play. Name a scene.")
     try:
         return Scene.with_changes(tables, changes)
@@ -102,9 +101,9 @@ def _place(text: str, path: KeyPath, changes: Mapping[str, Any]) -> str:
         key.startswith(c) or c.startswith(key) for c in (normalise_key(c) + "." for c in changes)
     ):
         return ", as overridden"
-    line = toml_text.line_of(text, path)
+    line = line_of(text, path)
     if line is None and path in (("numB",), ("numTribes",)):  # The other one is at fault.
-        line = toml_text.line_of(text, ("numB",)) or toml_text.line_of(text, ("tribes",))
+        line = line_of(text, ("numB",)) or line_of(text, ("tribes",))
     return f", line {line}" if line else ""
 
 

@@ -1,26 +1,25 @@
 """The scene: a complete, frozen description of a simulation."""
 
+import keyword
 import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Annotated, Any, Self
 
-from pydantic import ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
-from orndroids.brains.brain import Brain
-from orndroids.brains.library import check_brains
-from orndroids.brains.machine import ROAM
-from orndroids.brains.state import State
-from orndroids.core.distribution import largest
-from orndroids.core.errors import SceneError, suggest
-from orndroids.core.frame import Stage, TribeStyle
-from orndroids.core.look import COLOURINGS, Look
-from orndroids.core.model_settings import ModelSettings
-from orndroids.core.orns import MAX_ORNS, MAX_TRIBES
-from orndroids.core.registry import AnyOf
-from orndroids.core.room import Room
-from orndroids.core.settings import (
+from orndroids.base.distribution import largest
+from orndroids.base.errors import SceneError, suggest
+from orndroids.base.frame import Stage, TribeStyle
+from orndroids.base.look import COLOURINGS, Look, ModelSettings, Room
+from orndroids.base.registry import AnyOf
+from orndroids.base.settings import (
     KeyPath,
     KeyProblem,
     Settings,
@@ -30,23 +29,48 @@ from orndroids.core.settings import (
     refuse_newer,
     setting,
 )
-from orndroids.ecology.food import Food
-from orndroids.scene.cues import MAX_CUES, Cue
+from orndroids.brains.brain import Brain, check_brains
+from orndroids.brains.ecology import Food
+from orndroids.brains.machine import ROAM
+from orndroids.brains.state import State
+from orndroids.flock.tribes import deal, scale_counts
+from orndroids.orns.table import MAX_ORNS, MAX_TRIBES
+from orndroids.orns.targets import FINDERS, VISITOR
 from orndroids.scene.growth import MAX_GROWTH, grown_tables, usual_growth
-from orndroids.scene.keys import spelling_in, with_changes
-from orndroids.scene.parts import KeyName, Ramp, SensorName
-from orndroids.scene.references import check_references
-from orndroids.scene.schedule import Schedule
-from orndroids.scene.tribes import TRAIT_NUMBERS, BrainOrName, Traits, Tribe, deal, scale_counts
-from orndroids.sensors.captions import Caption
-from orndroids.sensors.names import SensorNames
-from orndroids.sensors.sensor import AnySensor
+from orndroids.scene.keys import check_references, spelling_in, with_changes
+from orndroids.scene.timeline import MAX_CUES, Cue, Ramp, Schedule
+from orndroids.scene.tribes import TRAIT_NUMBERS, BrainOrName, Traits, Tribe
+from orndroids.senses.expressions import Caption
+from orndroids.senses.sensors import AnySensor, SensorNames
 from orndroids.steering.behaviour import AnyBehaviour
-from orndroids.tick.targets import FINDERS, VISITOR
-from orndroids.world.obstacle import Obstacle, check_triangles, obstacle_volumes
-from orndroids.world.props import Light, Place
+from orndroids.world.obstacles import Obstacle, check_triangles, obstacle_volumes
+from orndroids.world.places import Light, Place
 from orndroids.world.scent import Scent
 from orndroids.world.space import WorldSettings
+
+# Small parts of a scene: ramps, the names of its variables, and its key bindings.
+
+
+_KEY = re.compile(r"[a-gi-z0-9]|f[1-9]|f10|enter|space|up|down|left|right")
+
+
+def _sensor_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]\w{0,59}", name, re.ASCII) or keyword.iskeyword(name.lower()):
+        raise ValueError("conditions cannot read this name. Use one word, such as pollen_load.")
+    return name
+
+
+def _key_name(name: str) -> str:
+    if not _KEY.fullmatch(name := name.strip().lower()):
+        raise ValueError(
+            "this key cannot be bound. Use a letter other than H, a digit, F1 to F10, "
+            "enter, space, up, down, left or right."
+        )
+    return name
+
+
+SensorName = Annotated[str, AfterValidator(_sensor_name)]
+KeyName = Annotated[str, AfterValidator(_key_name)]
 
 VERSION = 3
 MAX_OBSTACLES = 100
@@ -118,7 +142,7 @@ class Scene(Traits, _Basics):
             self.__dict__["numB"] = sum(own_counts)
         if self.numB > MAX_ORNS:
             raise KeyProblem(("tribes",), f"the counts add up to more than {MAX_ORNS:,} Orns.")
-        deal(self.numB, self.all_tribes)
+        deal(self.numB, [tribe.count for tribe in self.all_tribes])
         if "growth" not in self.model_fields_set:
             self.__dict__["growth"] = usual_growth(self)
         self.__dict__.update(grown_tables(self))
@@ -200,7 +224,7 @@ class Scene(Traits, _Basics):
     @property
     def counts(self) -> tuple[int, ...]:
         """How many Orns each tribe starts with."""
-        return deal(self.numB, self.all_tribes)
+        return deal(self.numB, [tribe.count for tribe in self.all_tribes])
 
     @property
     def library(self) -> dict[str, Brain]:

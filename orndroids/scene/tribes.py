@@ -1,21 +1,19 @@
-"""What a tribe can have of its own, and how Orns are dealt among tribes."""
+"""What a tribe can have of its own."""
 
-from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
+from orndroids.base.distribution import VariedSettings
+from orndroids.base.look import ModelSettings, Shape
+from orndroids.base.registry import AnyOf
+from orndroids.base.settings import Colour, Length, Point, setting
 from orndroids.brains.brain import Brain
-from orndroids.core.distribution import VariedSettings
-from orndroids.core.look import Shape
-from orndroids.core.model_settings import ModelSettings
-from orndroids.core.orns import MAX_ORNS
-from orndroids.core.registry import AnyOf
-from orndroids.core.settings import Colour, KeyProblem, Length, Point, setting
-from orndroids.ecology.life import Life
+from orndroids.brains.ecology import Life
+from orndroids.orns.data import Relation
+from orndroids.orns.table import MAX_ORNS
+from orndroids.orns.targets import Cursor
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.steering.overrides import FlightTables, Overrides
-from orndroids.tick.context import Relation
-from orndroids.tick.targets import Cursor
-from orndroids.world.props import PlaceName
+from orndroids.world.places import PlaceName
 from orndroids.world.sight import Senses
 
 BrainOrName = Annotated[Brain | str, AnyOf(Brain, names=True)]
@@ -58,39 +56,3 @@ class Tribe(Traits, Overrides, ModelSettings, _Identity):
     """One tribe. It may also have any of the scene's tables from `motion` to `life`."""
 
     inherited: ClassVar[tuple[str, ...]] = tuple(Traits.model_fields)
-
-
-def deal(total: int, tribes: Sequence[Tribe]) -> tuple[int, ...]:
-    """Each tribe's count. Those without their own share the rest, one Orn at a time."""
-    fixed = sum(tribe.count or 0 for tribe in tribes)
-    sharing = sum(tribe.count is None for tribe in tribes)
-    if not sharing and total < len(tribes):
-        raise KeyProblem(("numB",), f"{total} is too few: {len(tribes)} tribes need one Orn each.")
-    if not sharing and total != fixed:
-        raise KeyProblem(
-            ("numB",),
-            f"the tribes' own counts add up to {fixed}, not {total}. "
-            "Leave out numB, or one tribe's count so that it takes the rest.",
-        )
-    if total < fixed + sharing and fixed:
-        message = (
-            f"the tribes' own counts and one Orn for each other need at least {fixed + sharing}."
-        )
-        raise KeyProblem(("numB",), f"{total} is too few: {message}")
-    if total < sharing:
-        message = f"{sharing} tribes need {sharing} Orns, and numB is {total}."
-        raise KeyProblem(("numTribes",), f"{message} Lower numTribes or raise numB.")
-    each, spare = divmod(total - fixed, max(sharing, 1))
-    shares = iter([each + (place < spare) for place in range(sharing)])
-    return tuple(tribe.count or next(shares) for tribe in tribes)
-
-
-def scale_counts(counts: Sequence[int], total: int) -> list[int]:
-    """Counts of at least 1 that add up to `total`, as nearly in the same ratio as can be."""
-    exact = [count * total / sum(counts) for count in counts]
-    scaled = [max(int(share), 1) for share in exact]
-    while missing := total - sum(scaled):
-        step = 1 if missing > 0 else -1
-        movable = (index for index, count in enumerate(scaled) if count + step > 0)
-        scaled[max(movable, key=lambda index: step * (exact[index] - scaled[index]))] += step
-    return scaled

@@ -4,22 +4,22 @@ import math
 
 import numpy as np
 
-from orndroids.core import rng
-from orndroids.core.columns import HEADING, ID, NO_STATE, ORIENTATION, POSITION, STATE, VELOCITY
-from orndroids.core.frame import Frame, Integers
-from orndroids.core.orientation import from_heading
-from orndroids.kernels import obstacles
-from orndroids.kernels.arguments import Kinematics
-from orndroids.kernels.geometry import JUST_UNDER
-from orndroids.kernels.threads import parallel_for
-from orndroids.sensors.readings import BORN, ENTERED, HUNGER
-from orndroids.simulation import stages
+from orndroids.base import rng
+from orndroids.base.columns import HEADING, ID, NO_STATE, ORIENTATION, POSITION, STATE, VELOCITY
+from orndroids.base.frame import Frame, Integers
+from orndroids.base.orientation import from_heading
+from orndroids.formats.trajectory import into_plane
+from orndroids.jit.records import Kinematics
+from orndroids.jit.threads import parallel_for
+from orndroids.jit.vectors import JUST_UNDER
+from orndroids.orns.data import Tick
+from orndroids.orns.group import Group
+from orndroids.senses.sensors import BORN, ENTERED, HUNGER
 from orndroids.simulation.model import Model
+from orndroids.simulation.step import assign_first_states, sort_rows
 from orndroids.steering.flock import WANDER
-from orndroids.tick.context import Tick
-from orndroids.tick.group import Group
-from orndroids.trajectory.coordinates import into_plane
-from orndroids.world.freeing import free_from_meshes
+from orndroids.world import obstacles
+from orndroids.world.space import free_from_meshes
 
 
 def populate(model: Model, tick: Tick) -> None:
@@ -107,7 +107,7 @@ def carry_over(old: Model, new: Model, tick: Tick) -> None:
         _after_placing(new, tick)
     else:
         _leave_meshes(tick)
-        stages.assign_first_states(new, tick)
+        assign_first_states(new, tick)
 
 
 def ease_over(old: Model, new: Model, tick: Tick) -> None:
@@ -216,5 +216,5 @@ def _after_placing(model: Model, tick: Tick) -> None:
         parallel_for(obstacles.lift_out, len(orns), placed, world.convex, world.record)
         _leave_meshes(tick)
         orns[ORIENTATION] = from_heading(orns.heading, world.settings.plane)
-    stages.sort_rows(tick)
-    stages.assign_first_states(model, tick)
+    sort_rows(tick)
+    assign_first_states(model, tick)

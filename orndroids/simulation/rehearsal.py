@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
+from orndroids.base.frame import Frame
+from orndroids.brains.actions import Call
 from orndroids.brains.brain import StateChange
-from orndroids.brains.runner import BrainRunner
-from orndroids.core.frame import Frame
+from orndroids.orns.data import Tick
+from orndroids.orns.group import Group
 from orndroids.scene import Scene
-from orndroids.scene.references import references, walk
-from orndroids.simulation import stages
-from orndroids.simulation.engine import Simulation
-from orndroids.steering.actions import Call
-from orndroids.tick.context import Tick
-from orndroids.tick.group import Group
+from orndroids.scene.keys import references, walk
+from orndroids.simulation.runner import BrainRunner
+from orndroids.simulation.simulation import Simulation
+from orndroids.simulation.step import sort_rows
 from orndroids.world import sounds
 
 
@@ -45,7 +45,7 @@ def rehearse(scene: Scene) -> list[Frame]:
 def _try_everything(sim: Simulation) -> None:
     present = sim.snapshot()
     sensors = {name for _, name, role in references(sim.scene) if role == "sensor"}
-    trials: list[Callable[[Tick], None]] = [stages.sort_rows]
+    trials: list[Callable[[Tick], None]] = [sort_rows]
     trials += [partial(_sense, name) for name in sensors]
     if any(isinstance(part, Call) for _, part in walk(sim.scene)):
         trials.append(_hear_many_sounds)

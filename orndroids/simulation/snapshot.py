@@ -9,17 +9,69 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from orndroids.core.columns import FRAME_COLUMNS, Column
-from orndroids.core.errors import InputError, SceneError
-from orndroids.core.orns import MAX_ORNS, Orns
-from orndroids.core.outputs import check_output, replacing
-from orndroids.core.paths import stored_in
+from orndroids.base.columns import FRAME_COLUMNS, ORIENTATION, Column
+from orndroids.base.errors import InputError, SceneError
+from orndroids.base.orientation import banked
+from orndroids.base.outputs import check_output, replacing
+from orndroids.base.paths import stored_in
+from orndroids.brains import actions
+from orndroids.brains.planner import FACTS
+from orndroids.brains.state import TIMER_DRAW
+from orndroids.brains.table import PERCEPTS
+from orndroids.orns.data import GlobalState
+from orndroids.orns.group import COASTING, VARIABLE
+from orndroids.orns.table import MAX_ORNS, Orns
 from orndroids.scene import Scene
 from orndroids.scene.inputs import scene_inputs
-from orndroids.simulation.director import Director
-from orndroids.simulation.migration import from_version_1
-from orndroids.simulation.model import Model
-from orndroids.tick.state import GlobalState
+from orndroids.senses.sensors import ATE, BORN, ENTERED, HUNGER, HURT, WOUNDS
+from orndroids.simulation.model import Director, Model
+from orndroids.simulation.runner import REASON
+from orndroids.steering import CircleWander, Patrol, TimedWander, wanders
+from orndroids.steering.flock import WANDER
+
+# Reading snapshots of format 1, whose columns had only names.
+
+
+_UNCHANGED = *FRAME_COLUMNS, ATE, BORN, ENTERED, HUNGER, HURT, REASON, WANDER, WOUNDS
+_RENAMED = {
+    "luck": TIMER_DRAW,
+    "standing": COASTING,
+    "intent to eat": actions.EATING,
+    "intent to attack": actions.ATTACKING,
+    "intent to breed": actions.BREEDING,
+    "intent to suffer": actions.DAMAGED,
+}
+
+
+def from_version_1(
+    model: Model, stored: dict[str, np.ndarray], now: dict[str, Any]
+) -> tuple[dict[Column, np.ndarray], dict[str, Any]]:
+    """The declared columns and the global state's plain fields."""
+    pairs = [*((column.name, column) for column in _UNCHANGED), *_RENAMED.items()]
+    # All uses of a behaviour shared one column, so each gets a copy.
+    for behaviour, owner in (each for bound in model.states for each in bound.stack.behaviours):
+        if isinstance(behaviour, CircleWander):
+            pairs.append(("circle_wander", wanders.CIRCLE_TARGET.of(owner)))
+        if isinstance(behaviour, TimedWander):
+            pairs.append(("wander decision", wanders.DECISION_DUE.of(owner)))
+            pairs.append(("wander course", wanders.COURSE.of(owner)))
+        if isinstance(behaviour, Patrol):
+            pairs.append((f"visits {hash(behaviour.waypoints):x}", behaviour.visits))
+    for name, array in stored.items():
+        kind, _, owner = name.partition(" ")
+        if kind in ("facts", "percepts"):
+            pairs.append((name, (FACTS if kind == "facts" else PERCEPTS).of(owner)))
+        if kind == "memory":
+            pairs.append((name, Column(f"{VARIABLE.name}/{owner}", array.dtype, array.shape[1:])))
+    arrays = {column: stored[name] for name, column in pairs if name in stored}
+
+    top = model.constants.traits.records["motion"]["max_speed"].take(stored["tribe"])
+    lean = stored["acceleration"] / top[:, None]
+    arrays[ORIENTATION] = banked(stored["heading"], lean, model.scene.world.plane)
+    if hand := now.pop("hand"):
+        now |= {"cursor": hand[0], "cursor_mode": "threat" if hand[1] else "lure"}
+    return arrays, now
+
 
 FORMAT, VERSION = "orndroids snapshot", 2
 _ARRAYS = [field.name for field in fields(GlobalState) if field.type is np.ndarray]

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from orndroids.core.frame import Floats
-from orndroids.kernels.convex import SKIN
+from orndroids.base.frame import Floats
+from orndroids.orns.data import Tick, VisitorHead
+from orndroids.orns.group import Group
 from orndroids.steering.visitor import directions, dots, least_gaps, nearby
-from orndroids.tick.context import Tick
-from orndroids.tick.group import Group
-from orndroids.tick.state import VisitorHead
+from orndroids.world.convex import SKIN
 from orndroids.world.space import World
 
 _SMOOTHING_SECONDS = 0.15  # Of the head's velocity: it is placed once a frame, and not each tick.

@@ -1,22 +1,11 @@
 """Behaviours, which map a group of Orns to forces, and how their forces stack."""
 
-from orndroids.steering import variables  # noqa: F401 (defining an action registers it)
 from orndroids.steering.environment import AvoidObstacles, Roost, Wind
 from orndroids.steering.fields import Flow, FollowScent
 from orndroids.steering.flock import Flock
-from orndroids.steering.following import Follow
-from orndroids.steering.goals import (
-    Arrive,
-    Evade,
-    Flee,
-    GoTo,
-    Patrol,
-    Pursue,
-    Seek,
-)
+from orndroids.steering.following import Follow, School
+from orndroids.steering.goals import Arrive, Evade, Flee, GoTo, Orbit, Patrol, Pursue, Seek
 from orndroids.steering.landing import Land
-from orndroids.steering.orbit import Orbit
-from orndroids.steering.school import School
 from orndroids.steering.sheet import Sheet
 from orndroids.steering.wanders import CircleWander, TimedWander
 from orndroids.steering.waves import RollWave, TurnWave

@@ -5,14 +5,12 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from orndroids.core.errors import InputError
-from orndroids.core.frame import Floats
-from orndroids.core.registry import AnyOf, Registered
-from orndroids.core.settings import setting
-from orndroids.kernels.flocking import RULES
-from orndroids.tick.group import Group
-
-MAX_WEIGHT = 1e4
+from orndroids.base.errors import InputError
+from orndroids.base.frame import Floats
+from orndroids.base.registry import AnyOf, Registered
+from orndroids.base.settings import setting
+from orndroids.flock.rules import MAX_WEIGHT, RULES
+from orndroids.orns.group import Group
 
 
 @dataclass

@@ -5,15 +5,52 @@ from typing import ClassVar
 
 import numpy as np
 
-from orndroids.core.frame import Floats
-from orndroids.core.settings import Length, Point, Seconds, setting
-from orndroids.kernels import goals, obstacles
-from orndroids.kernels.arguments import Bodies
-from orndroids.kernels.records import record_of
-from orndroids.kernels.threads import parallel_for
-from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
-from orndroids.tick.group import Group
+from orndroids.base.frame import Floats, Integers
+from orndroids.base.settings import Length, Point, Seconds, setting
+from orndroids.flock.rules import MAX_WEIGHT
+from orndroids.jit.compiling import kernel
+from orndroids.jit.records import Bodies, Record, record_of
+from orndroids.jit.simd import lane, load, store, vec
+from orndroids.jit.threads import parallel_for
+from orndroids.jit.vectors import (
+    ONE,
+    across,
+    dot,
+    length,
+    shortest,
+    unit,
+)
+from orndroids.orns.group import Group
+from orndroids.steering.behaviour import Behaviour, blank_forces
+from orndroids.world import obstacles
 from orndroids.world.space import World
+
+
+@kernel
+def roost(
+    start: int,
+    stop: int,
+    rows: Integers,
+    bodies: Bodies,
+    centre: Floats,
+    radius: float,
+    thickness: float,
+    world: Record,
+    forces: Floats,
+) -> None:
+    """Wheel back when beyond the roost's radius, and sink or climb toward its height."""
+    for place in range(start, stop):
+        row = rows[place]
+        offset = shortest(load(centre, 0) - load(bodies.position, row), world)
+        level, facing = offset * vec(1, 0, 1), load(bodies.heading, row)
+        force = vec(0, max(min(lane(offset, 1) / thickness, ONE), -ONE), 0)
+        beyond = length(level) / radius - 1
+        if beyond > 0:
+            leaving = (1 - dot(unit(level), facing)) / 2
+            force += unit(across(unit(level), facing) * vec(1, 0, 1)) * (
+                leaving * min(4 * beyond, 1)
+            )
+        store(forces, place, force)
 
 
 class AvoidObstacles(Behaviour):
@@ -49,7 +86,7 @@ class Roost(Behaviour):
         world, forces = group.world, blank_forces(group)
         radius, centre = self.radius or world.radius / 2, np.array([self.centre], np.float32)
         shape = centre, radius, self.thickness or radius, world.record
-        parallel_for(goals.roost, len(group), group.rows, group.bodies, *shape, forces)
+        parallel_for(roost, len(group), group.rows, group.bodies, *shape, forces)
         return forces
 
 

@@ -1,16 +1,16 @@
-"""Fields: a flow to follow, and laying and following scents."""
+"""Following a field: a flow, or a scent."""
 
 import math
 
 import numpy as np
 
-from orndroids.core.frame import Floats
-from orndroids.core.orientation import from_heading, rotate
-from orndroids.core.settings import Length, setting
-from orndroids.sensors.expressions import Amount, evaluate
-from orndroids.steering.actions import Action
-from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour
-from orndroids.tick.group import Group
+from orndroids.base.frame import Floats
+from orndroids.base.orientation import from_heading, rotate
+from orndroids.base.settings import Length, setting
+from orndroids.flock.rules import MAX_WEIGHT
+from orndroids.orns.group import Group
+from orndroids.senses.expressions import Amount, evaluate
+from orndroids.steering.behaviour import Behaviour
 from orndroids.world.scent import ScentName
 
 
@@ -30,16 +30,6 @@ class Flow(Behaviour):
     def force(self, group: Group) -> Floats:
         parts = [evaluate(part, group, str(axis)) for axis, part in enumerate(self.velocity)]
         return _finite(np.stack(parts, axis=1)) - group.velocity
-
-
-class Lay(Action):
-    """Leave a scent behind."""
-
-    scent: ScentName = setting(..., "A name in `scents`.")
-    rate: Amount = setting("1", "The amount: a number or an expression.", unit="1/s")
-
-    def act(self, group: Group) -> None:
-        group.lay(self.scent, _finite(evaluate(self.rate, group)) * group.dt)
 
 
 class FollowScent(Behaviour):

@@ -4,16 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from orndroids.core.columns import Column
-from orndroids.core.frame import Floats
-from orndroids.core.settings import setting
-from orndroids.kernels import flocking
-from orndroids.kernels.flocking import RULES, RuleForces, RuleName
-from orndroids.kernels.sums import NEAREST, WHOLE_TRIBE
-from orndroids.kernels.threads import parallel_for
-from orndroids.kernels.wandering import Wandering
+from orndroids.base.columns import Column
+from orndroids.base.frame import Floats
+from orndroids.base.settings import setting
+from orndroids.flock.rules import RULES, RuleForces, RuleName, flock
+from orndroids.flock.sums import NEAREST, WHOLE_TRIBE
+from orndroids.flock.wander import Wandering
+from orndroids.jit.threads import parallel_for
+from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Attention, Behaviour, blank_forces
-from orndroids.tick.group import Group
 
 WANDER = Column("wander", shape=(3,), resets="scatter")  # The target's offset, as a unit vector.
 
@@ -42,7 +41,7 @@ class Flock(Behaviour):
         if chosen & _BITS["wander"] and group.traits.table["wander"]["enabled"].any():
             wandering = Wandering(group.writable(WANDER), group.stream("wander"))
         parallel_for(
-            flocking.flock,
+            flock,
             len(group),
             *(group.rows, chosen, group.bodies, group.traits),
             group.neighbour_sums() if chosen & _NEIGHBOURLY else _NO_SUMS,

@@ -1,17 +1,18 @@
-"""Following a leader, loosely or in a formation."""
+"""Following: a leader, loosely or in a formation, or a school's informed members."""
 
 import math
 from typing import Literal
 
 import numpy as np
 
-from orndroids.core.columns import Column
-from orndroids.core.frame import Floats
-from orndroids.core.orientation import from_heading, rotate
-from orndroids.core.settings import Length, setting
-from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour
+from orndroids.base.columns import Column
+from orndroids.base.frame import Floats
+from orndroids.base.orientation import from_heading, rotate
+from orndroids.base.settings import Length, Point, setting
+from orndroids.flock.rules import MAX_WEIGHT
+from orndroids.orns.group import Group
+from orndroids.steering.behaviour import Attention, Behaviour
 from orndroids.steering.goals import Target
-from orndroids.tick.group import Group
 
 FORMATION_AXIS = Column("formation_axis", shape=(3,), resets="scatter")  # Its forward.
 _CLOSING = 1.2  # The share of the way to its slot that an Orn wishes to close in a second.
@@ -76,3 +77,27 @@ class Follow(Behaviour):
 def _unit(vectors: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
     length = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.where(length > 1e-4, vectors / np.maximum(length, 1e-4), otherwise)
+
+
+class School(Behaviour):
+    """Turn from tribe-mates that are too close, or else toward and along with those in range."""
+
+    repulsion: Length = setting(1.0, "Anyone this close is all that counts.", unit="units")
+    radius: Length = setting(6.0, "How far it senses the others.", unit="units")
+    preferred: Point = setting(
+        (0.0, 0.0, 0.0), "The way that it wants to go. At length 1 that counts as much as they do."
+    )
+
+    def force(self, group: Group) -> Floats:
+        near = group.neighbours(max(self.radius, self.repulsion), tribes="mates")
+        toward = near.offset / np.maximum(near.distance, np.float32(1e-9))[:, None]
+        social = near.sum(toward + near.heading) + group.heading
+        close = np.flatnonzero(near.distance < self.repulsion)
+        social[near.owner[close]] = 0
+        np.subtract.at(social, near.owner[close], toward[close])
+        social /= np.maximum(np.linalg.norm(social, axis=1, keepdims=True), 1e-9)
+        return social + np.array(self.preferred, np.float32)
+
+    def add_attention(self, orn: Group, attention: Attention) -> None:
+        attention.radii |= {"repulsion": self.repulsion, "school": self.radius}
+        attention.neighbours.update(orn.neighbours(self.radius, tribes="mates").id.tolist())

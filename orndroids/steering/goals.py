@@ -1,24 +1,107 @@
 """Behaviours that steer toward a target, or away from one."""
 
 import math
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 from zlib import crc32
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
-from orndroids.core.columns import Column
-from orndroids.core.frame import Floats
-from orndroids.core.settings import Length, Point, Reference, Seconds, normalise_key, setting
-from orndroids.kernels import goals
-from orndroids.kernels.arguments import Bodies, Targets
-from orndroids.kernels.goals import Approach
-from orndroids.kernels.threads import parallel_for
-from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour, blank_forces
-from orndroids.tick.group import Group
-from orndroids.tick.targets import FINDERS, VISITOR
+from orndroids.base.columns import Column
+from orndroids.base.frame import Floats, Integers
+from orndroids.base.settings import Length, Point, Reference, Seconds, normalise_key, setting
+from orndroids.flock.rules import MAX_WEIGHT
+from orndroids.jit.compiling import inline, kernel
+from orndroids.jit.records import Bodies, Record, Targets, TraitRows
+from orndroids.jit.simd import Vec, load, store, vec
+from orndroids.jit.threads import parallel_for
+from orndroids.jit.vectors import (
+    TINY,
+    dot,
+    flattened,
+    length,
+    shortest,
+    traits_of,
+    unit,
+)
+from orndroids.orns.group import Group
+from orndroids.orns.targets import FINDERS, VISITOR
+from orndroids.steering.behaviour import Behaviour, blank_forces
 from orndroids.world import routes
+from orndroids.world.obstacles import is_clear
+from orndroids.world.routes import CLEARANCE, Routes, measure_ways_to, next_corner
 from orndroids.world.space import World
+
+# Steering toward and away from things, straight or by the shortest way round obstacles.
+
+
+class Approach(NamedTuple):
+    """How to make for a target."""
+
+    pace: float  # A share of top speed. A negative one flees.
+    within: float = math.inf  # Targets further than this are ignored.
+    slowing: float = 0.0  # The distance at which to start slowing, or 0 not to.
+    gain: float = 1.0  # The weight that the force will be given, per second.
+    foresight: float = 0.0  # The most seconds by which to lead a moving target.
+
+
+@inline
+def _slowed(
+    speed: float, offset: Vec, moving: Vec, how: Approach, max_force: float, world: Record
+) -> float:
+    """The speed to ask for, so as to come to rest on the target without passing it."""
+    slowing = max(how.slowing, speed * speed / max_force, 2 * speed * world.dt)
+    if length(offset) >= slowing:
+        return speed
+    # The velocity trails its wish by 1 / gain seconds, so wish for that of where it will then be.
+    travel = dot(moving, unit(offset)) / max(how.gain, TINY)
+    return speed * (length(offset) - travel) / slowing
+
+
+@kernel
+def steer_to_targets(
+    start: int,
+    stop: int,
+    remaining: Floats,
+    rows: Integers,
+    bodies: Bodies,
+    traits: TraitRows,
+    targets: Targets,
+    how: Approach,
+    routes: Routes,
+    world: Record,
+    forces: Floats,
+) -> None:
+    """Reynolds's steering: the wished velocity less the present one. `remaining` is scratch."""
+    measured = -1
+    for place in range(start, stop):
+        row = rows[place]
+        store(forces, place, vec(0, 0, 0))
+        target = targets.index[row]
+        if target < 0:
+            continue
+        here, moving = load(bodies.position, row), load(bodies.velocity, row)
+        offset = flattened(shortest(load(targets.points, target) - here, world), world)
+        motion = traits_of(traits, row).motion
+        distance, top = length(offset), motion.max_speed
+        if distance > how.within:
+            continue
+        if how.foresight:
+            ahead, drift = min(distance / top, how.foresight), load(targets.velocity, target)
+            # A fast threat is never foreseen beyond the Orn, which would then flee at it.
+            if how.pace < 0:
+                ahead = min(ahead, 0.5 * distance / (length(drift) + TINY))
+            offset += drift * ahead
+        if len(remaining) and not is_clear(routes.obstacles, here, offset, CLEARANCE / 8, world):
+            if target != measured:
+                measure_ways_to(here + offset, routes, world, remaining)
+                measured = target
+            offset = next_corner(here, offset, routes, world, remaining)
+        speed = top * how.pace
+        if how.slowing:
+            speed = _slowed(speed, offset, moving, how, motion.max_force, world)
+        store(forces, place, unit(offset) * speed - moving)
+
 
 VISITS = Column("visits", np.int32)  # One for each list of waypoints.
 _POINT: TypeAdapter[Point] = TypeAdapter(Point)
@@ -54,7 +137,7 @@ def approach(group: Group, targets: Targets, how: Approach, routed: bool = False
 
         def approach_chunk(start: int, stop: int) -> None:
             scratch = np.empty(len(ways.corners), np.float32)
-            goals.approach(start, stop, scratch, *state, how, ways, world.record, forces)
+            steer_to_targets(start, stop, scratch, *state, how, ways, world.record, forces)
 
         parallel_for(approach_chunk, len(group))
         return forces
@@ -148,3 +231,35 @@ class Patrol(_Paced):
         index[group.rows] = (first + visits) % len(points)
         targets = Targets(points, 0 * points, index, np.zeros(0, np.float32))
         return approach(group, targets, Approach(self.pace), routed=True)
+
+
+# Circling a target, as a bait ball mills round a diver.
+
+
+_CLOSING, _GAIN = 1.0, 2.0  # 1/s: the wished speed for each unit of gap, and how fast it is reached
+
+
+class Orbit(Behaviour):
+    """Keep to a hollow ball round a target, or to a ring in a plane, and circle in it."""
+
+    target: Target = setting((0.0, 0.0, 0.0), "A point, or any other target.")
+    radius: Length = setting(8.0, "To the middle of the ball's wall.", unit="units")
+    thickness: Length = setting(2.0, "Of that wall, within which it is free.", unit="units")
+    swirl: Point = setting(
+        (0.0, 0.0, 0.0),
+        "A push anticlockwise about this axis, as strong as it is long.",
+        unit="units/s²",
+    )
+
+    def force(self, group: Group) -> Floats:
+        offset = group.offset_to(self.target)
+        distance = np.linalg.norm(offset, axis=1, keepdims=True)
+        inward = offset / np.maximum(distance, 1e-9)  # zero where there is no target
+        closing = (group.velocity * inward).sum(axis=1, keepdims=True)
+        gap, half = distance - self.radius, self.thickness / 2
+        top = group.trait("motion", "max_speed")[:, None]
+        wished = np.clip((gap - gap.clip(-half, half)) * _CLOSING, -top, top)
+        around = (group.velocity**2).sum(axis=1, keepdims=True) - closing**2
+        centripetal = around / np.maximum(distance, self.radius)
+        swirl = np.cross(inward, np.array(self.swirl, np.float32))
+        return inward * (centripetal + (wished - closing) * _GAIN) + swirl

@@ -1,4 +1,4 @@
-"""Landing on the ground or on top of obstacles, perching there, and taking off again."""
+"""Landing on the ground or on top of obstacles."""
 
 import math
 from typing import Annotated, ClassVar
@@ -6,18 +6,16 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import AfterValidator
 
-from orndroids.core.columns import Column
-from orndroids.core.frame import Floats
-from orndroids.core.settings import Length, normalise_key, setting
-from orndroids.kernels.arguments import Targets
-from orndroids.kernels.goals import Approach
-from orndroids.movers.ground import fold_wings
-from orndroids.sensors.readings import ENTERED, gap_below, is_near_ground
-from orndroids.steering.actions import Action
-from orndroids.steering.behaviour import MAX_WEIGHT, Behaviour
-from orndroids.steering.goals import approach
-from orndroids.tick.group import Group
-from orndroids.world.props import PlaceReference
+from orndroids.base.columns import Column
+from orndroids.base.frame import Floats
+from orndroids.base.settings import Length, normalise_key, setting
+from orndroids.flock.rules import MAX_WEIGHT
+from orndroids.jit.records import Targets
+from orndroids.orns.group import Group
+from orndroids.senses.sensors import ENTERED, gap_below
+from orndroids.steering.behaviour import Behaviour
+from orndroids.steering.goals import Approach, approach
+from orndroids.world.places import PlaceReference
 from orndroids.world.space import FLOORS
 
 LANDING_SPOT = Column("landing_spot", shape=(3,))
@@ -113,31 +111,3 @@ class Land(Behaviour):
             scale = reach * (0.6 + 0.4 * group.random("inward")) / np.maximum(out, 1e-6)
             points[:, ::2] *= np.where(out > reach, scale, 1)[:, None]
         return world.shortest(points)
-
-
-class Perch(Action):
-    """Stand still and level, with wings folded, if at a surface. It belongs in `on_update`."""
-
-    def act(self, group: Group) -> None:
-        position = group.position
-        gap = gap_below(group, position)
-        near = is_near_ground(group, gap)
-        if not len(group := group.where(near)):
-            return
-        position[near, 1] -= gap[near] * (np.abs(gap[near]) > 2e-3) * min(group.dt / 0.08, 1)
-        group.position, group.velocity = position[near], 0
-        group.heading = group.heading * _LEVEL + (1e-6, 0, 0)
-        group.coast()
-        fold_wings(group)
-
-
-class TakeOff(Action):
-    """Spring up and forward. It belongs in `on_enter`."""
-
-    pace: float = setting(0.6, "Its speed, as a share of max_speed.", gt=0, le=1)
-    climb: float = setting(50.0, "Above the level.", unit="°", ge=0, le=89)
-
-    def act(self, group: Group) -> None:
-        group.heading = group.heading * _LEVEL + (1e-6, 0, 0)
-        group.heading = group.heading + np.array([0, math.tan(math.radians(self.climb)), 0])
-        group.velocity = group.heading * self.pace * group.trait("motion", "max_speed")[:, None]

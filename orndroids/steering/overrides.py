@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 from pydantic import model_serializer
 
-from orndroids.core.settings import Settings
-from orndroids.movers import Motion
-from orndroids.steering import rules
+from orndroids.base.settings import Settings
+from orndroids.flock import rules
+from orndroids.steering.movers import Motion
 
 
 class FlightTables(Settings):

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from orndroids.core.frame import Floats
-from orndroids.core.settings import setting
+from orndroids.base.frame import Floats
+from orndroids.base.settings import setting
+from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Behaviour
-from orndroids.tick.group import Group
 
 LOOK_AHEAD = 1.2  # seconds
 COMFORT = 1.7  # The gap that an Orn aims for, as a multiple of the least that it may leave.

@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator
 
-from orndroids.core import rng
-from orndroids.core.columns import Column
-from orndroids.core.frame import Floats
-from orndroids.core.settings import Point, Seconds, Span, setting
-from orndroids.kernels.records import record_of
-from orndroids.kernels.threads import parallel_for
-from orndroids.kernels.wandering import Wandering, circle_wander
-from orndroids.steering.behaviour import MAX_WEIGHT, Attention, Behaviour, blank_forces
+from orndroids.base import rng
+from orndroids.base.columns import Column
+from orndroids.base.frame import Floats
+from orndroids.base.settings import Point, Seconds, Span, setting
+from orndroids.flock.rules import MAX_WEIGHT, WanderCircle
+from orndroids.flock.wander import Wandering, circle_wander
+from orndroids.jit.records import record_of
+from orndroids.jit.threads import parallel_for
+from orndroids.orns.group import Group
+from orndroids.steering.behaviour import Attention, Behaviour, blank_forces
 from orndroids.steering.flock import wander_target
-from orndroids.steering.rules import WanderCircle
-from orndroids.tick.group import Group
 from orndroids.world.space import FLAT_AXIS
 
 # Each use of a behaviour has its own.

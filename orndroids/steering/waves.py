@@ -6,18 +6,121 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import AfterValidator
 
-from orndroids.core import rng
-from orndroids.core.columns import Column
-from orndroids.core.frame import Floats
-from orndroids.core.orientation import level_up
-from orndroids.core.settings import Length, Point, Seconds, Span, setting
-from orndroids.kernels import waves
-from orndroids.kernels.threads import parallel_for
-from orndroids.kernels.waves import ARRIVED, MESSAGE, NEVER, STARTED
-from orndroids.steering.behaviour import MAX_WEIGHT, blank_forces
-from orndroids.steering.coarse import _Coarse
+from orndroids.base import rng
+from orndroids.base.columns import Column
+from orndroids.base.frame import Floats, Integers
+from orndroids.base.orientation import level_up
+from orndroids.base.settings import Length, Point, Seconds, Span, setting
+from orndroids.flock.rules import MAX_WEIGHT
+from orndroids.jit.compiling import inline, kernel
+from orndroids.jit.records import Bodies, Record, TraitRows
+from orndroids.jit.simd import Vec, load, store, vec
+from orndroids.jit.threads import parallel_for
+from orndroids.jit.vectors import length, shortest, traits_of, u32
+from orndroids.orns.group import Group
+from orndroids.steering.behaviour import blank_forces
+from orndroids.steering.cells import Cells, _Coarse
 from orndroids.steering.wanders import at_most_a_half_turn
-from orndroids.tick.group import Group
+
+# Waves that pass through a flock, as each Orn copies a neighbour.
+#
+# Each Orn keeps a row of numbers about the last wave to reach it: when that wave started, when it
+# arrived, and then its message. Only a newer wave is copied, so none can come round again.
+
+
+STARTED, ARRIVED, MESSAGE = range(3)
+NEVER = -1e9  # seconds
+
+
+@inline
+def _arrival(waves: np.ndarray, source: int, offset: Vec, speed: float, world: Record) -> float:
+    return waves[source, ARRIVED] + length(shortest(offset, world)) / speed
+
+
+@kernel
+def find_sources(
+    cells: Cells,
+    bodies: Bodies,
+    waves: np.ndarray,
+    speed: float,
+    world: Record,
+    first: Integers,
+    sources: Integers,
+) -> None:
+    """For each cell, the row of the neighbour from whom the newest wave would come soonest.
+
+    `first` starts as -1 for each cell, and gets the Orn in it that had its newest wave first.
+    """
+    for row in range(len(waves)):
+        cell = u32(cells.of[row])
+        held = first[cell]
+        lead = waves[row, STARTED] - waves[held, STARTED]
+        if held < 0 or lead > 0 or (lead == 0 and waves[row, ARRIVED] < waves[held, ARRIVED]):
+            first[cell] = row
+    for cell in range(len(first)):
+        newest, soonest, centre = -math.inf, math.inf, load(cells.centre, cell)
+        for other in cells.around[cell]:
+            if other < 0 or waves[first[other], STARTED] < newest:
+                continue
+            row = first[other]
+            due = _arrival(waves, row, load(bodies.position, row) - centre, speed, world)
+            if waves[row, STARTED] > newest or due < soonest:
+                newest, soonest, sources[cell] = waves[row, STARTED], due, row
+
+
+@kernel
+def copy_waves(
+    cells: Cells,
+    bodies: Bodies,
+    before: np.ndarray,
+    speed: float,
+    world: Record,
+    sources: Integers,
+    rows: Integers,
+    time: float,
+    after: np.ndarray,
+    newest: np.ndarray,
+) -> None:
+    """Each Orn copies its cell's source, once the wave has had time to cross the gap.
+
+    For each of their tribes, `newest` is raised to the start of its last wave.
+    """
+    for row in rows:
+        source, own = sources[u32(cells.of[row])], u32(bodies.tribe[row])
+        if before[source, STARTED] > newest[own]:
+            newest[own] = before[source, STARTED]
+        if before[source, STARTED] > before[row, STARTED]:
+            gap = load(bodies.position, source) - load(bodies.position, row)
+            due = _arrival(before, source, gap, speed, world)
+            if due <= time:
+                for field in range(before.shape[1]):
+                    after[row, field] = before[source, field]
+                # A wave that has waited at a split goes on from now, with no leap to catch up.
+                after[row, ARRIVED] = max(due, time - world.dt)
+
+
+@kernel
+def follow_bearings(
+    start: int,
+    stop: int,
+    rows: Integers,
+    bodies: Bodies,
+    traits: TraitRows,
+    waves: np.ndarray,
+    floor: float,
+    forces: Floats,
+) -> None:
+    """Cruising speed along the bearing in each Orn's message, less its velocity.
+
+    Below the height `floor`, it also wishes to climb.
+    """
+    for place in range(start, stop):
+        row = rows[place]
+        bearing = vec(waves[row, MESSAGE], waves[row, MESSAGE + 1], waves[row, MESSAGE + 2])
+        pull = bearing * traits_of(traits, row).cruise.speed - load(bodies.velocity, row)
+        pull += vec(0, min(max(floor - bodies.position[row, 1], 0), 12) * 0.8, 0)
+        store(forces, place, pull if waves[row, STARTED] > NEVER else vec(0, 0, 0))
+
 
 # The last wave to reach each Orn. A turn's message is a bearing, and a roll's is its side.
 TURN = Column("turn_wave", np.float64, (5,), (NEVER, NEVER, 0, 0, 0), resets="scatter")
@@ -43,9 +146,9 @@ class _Wave(_Coarse):
         cells, newest = self.cells(group), np.full(len(group.tribe_names), -np.inf)
         shared = cells, group.bodies, self._before(group), self.speed, group.world.record
         first, sources = np.full((2, len(cells.centre)), -1, np.int32)
-        waves.find_sources(*shared, first, sources)
+        find_sources(*shared, first, sources)
         after = group.writable(self.column)
-        waves.copy_waves(*shared, sources, group.rows, group.time, after, newest)
+        copy_waves(*shared, sources, group.rows, group.time, after, newest)
         return {tribe: time for tribe, time in enumerate(newest.tolist()) if time >= NEVER}
 
     def _start(self, group: Group, place: int, *message: float) -> None:
@@ -82,7 +185,7 @@ class TurnWave(_Wave):
             self._forget_old_turns(group)
         forces, state = blank_forces(group), (group.bodies, group.traits, group.writable(TURN))
         floor = self.centre[1] - self._radius(group) if group.world.dimensions == 3 else -math.inf
-        parallel_for(waves.follow_bearings, len(group), group.rows, *state, floor, forces)
+        parallel_for(follow_bearings, len(group), group.rows, *state, floor, forces)
         return forces
 
     def _forget_old_turns(self, group: Group) -> None:

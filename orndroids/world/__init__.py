@@ -1,1 +1,1 @@
-"""Space, the things in it, and searches for who is near or in sight of whom."""
+"""Space, and the things in it: obstacles, places, routes, sounds and scents."""

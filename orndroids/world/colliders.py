@@ -5,13 +5,13 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from orndroids.core.frame import Floats, Volume
-from orndroids.core.orientation import rotate
-from orndroids.kernels.meshes import OFF_PLANE, measure_cells
-from orndroids.kernels.threads import parallel_for
-from orndroids.kernels.triangles import MESH, Meshes
-from orndroids.models.asset import face_normals
-from orndroids.models.obstacle import fit, obstacle_asset, terrain_height
+from orndroids.base.frame import Floats, Volume
+from orndroids.base.orientation import rotate
+from orndroids.formats.meshes.asset import face_normals
+from orndroids.formats.meshes.obstacle import fit, obstacle_asset, obstacle_mesh, terrain_height
+from orndroids.jit.threads import parallel_for
+from orndroids.world.meshes import OFF_PLANE, measure_cells
+from orndroids.world.triangles import MESH, Meshes
 
 _PER_LEAF = 4  # triangles, at most
 _CELLS = 64**3  # in one mesh's grid, at most
@@ -140,3 +140,24 @@ def floor_under(floors: Floors, points: np.ndarray) -> np.ndarray:
     """(n,) the height of the highest floor at each point's x and z, or minus infinity."""
     heights = [terrain_height(f, points) if f.file else f.centre[1] for f in floors]
     return np.max(np.broadcast_arrays(np.full(len(points), -np.inf), *heights), axis=0)
+
+
+# The spots on top of a mesh that are fit to stand on.
+
+
+_SPOTS = 4096
+_LEVEL = 0.8  # the cosine of the steepest slope
+
+
+def level_spots(volume: Volume) -> Floats:
+    """(n, 3) points spread over a mesh's level faces, or failing those, over its least steep."""
+    mesh, draws = obstacle_mesh(volume), np.random.default_rng(0)
+    if mesh is None:
+        return np.array([volume.centre], np.float32)
+    normals = face_normals(mesh.vertices, mesh.faces)
+    seen_from_above = abs(normals[:, 1])
+    level = seen_from_above > _LEVEL * np.linalg.norm(normals, axis=1)
+    areas = np.cumsum(seen_from_above * (level if level.any() else 1))
+    faces = mesh.faces[np.searchsorted(areas, draws.random(_SPOTS) * areas[-1])]
+    weights = draws.dirichlet(np.ones(3), _SPOTS)
+    return np.einsum("nc,ncx->nx", weights, mesh.vertices[faces]).astype(np.float32)

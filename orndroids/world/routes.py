@@ -2,14 +2,70 @@
 
 import math
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from orndroids.core.frame import Floats, Volume
-from orndroids.core.orientation import rotate
-from orndroids.kernels.arguments import Records
-from orndroids.kernels.goals import CLEARANCE, Routes, link_corners
+from orndroids.base.frame import Floats, Volume
+from orndroids.base.orientation import rotate
+from orndroids.jit.compiling import inline, kernel
+from orndroids.jit.records import Record, Records
+from orndroids.jit.simd import Vec, load
+from orndroids.jit.vectors import (
+    length,
+    shortest,
+    unit,
+)
+from orndroids.world.obstacles import Obstacles, is_clear
 from orndroids.world.space import World
+
+CLEARANCE = 1.0  # Of the corners that routes turn at. Their straights keep half of it.
+
+
+class Routes(NamedTuple):
+    """Ways round the obstacles. With no corners, every way is straight."""
+
+    obstacles: Obstacles
+    corners: Floats  # (C, 3)
+    between: Floats  # (C, C) the length of the shortest way from each to each
+
+
+@kernel
+def link_corners(corners: Floats, obstacles: Obstacles, world: Record, lengths: Floats) -> None:
+    """The length of each clear straight between two corners, and 0 where there is none."""
+    for one in range(len(corners)):
+        for other in range(one):
+            offset = shortest(load(corners, other) - load(corners, one), world)
+            if is_clear(obstacles, load(corners, one), offset, CLEARANCE / 2, world):
+                lengths[one, other] = lengths[other, one] = length(offset)
+
+
+@inline
+def measure_ways_to(goal: Vec, routes: Routes, world: Record, remaining: Floats) -> None:
+    """The length of the shortest way from every corner to the goal."""
+    obstacles, corners, between = routes
+    for corner in range(len(corners)):
+        remaining[corner] = math.inf
+    for last in range(len(corners)):
+        offset = shortest(goal - load(corners, last), world)
+        if is_clear(obstacles, load(corners, last), offset, 0.0, world):
+            for corner in range(len(corners)):
+                remaining[corner] = min(remaining[corner], between[last, corner] + length(offset))
+
+
+@inline
+def next_corner(here: Vec, direct: Vec, routes: Routes, world: Record, remaining: Floats) -> Vec:
+    """The offset to aim along: toward the best corner in view, as long as the whole way."""
+    obstacles, corners, _ = routes
+    shortest_way, aim = math.inf, direct
+    for corner in range(len(corners)):
+        offset = shortest(load(corners, corner) - here, world)
+        way = length(offset) + remaining[corner]
+        worth_it = way < shortest_way and length(offset) > CLEARANCE / 4
+        if worth_it and is_clear(obstacles, here, offset, CLEARANCE / 8, world):
+            shortest_way, aim = way, unit(offset) * way
+    return aim
+
 
 _FINE = 16  # With more obstacles than this, routes in 3D turn at fewer corners.
 _CANDIDATES, _MOST_SHORTCUTS = 4000, 160  # corners near meshes: tried, and kept

@@ -7,9 +7,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator
 
-from orndroids.core.errors import InputError, notify_once, suggest
-from orndroids.core.frame import Floats
-from orndroids.core.settings import Colour, Reference, Settings, setting
+from orndroids.base.errors import InputError, notify_once, suggest
+from orndroids.base.frame import Floats
+from orndroids.base.settings import Colour, Reference, Settings, setting
 from orndroids.world.space import World
 
 _CELLS = {2: 128, 3: 48}  # Along each side.

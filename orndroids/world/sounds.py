@@ -1,14 +1,88 @@
 """Sounds in the air, as rows of x, y, z, loudness, carry and half-life, and hearing the loudest."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from orndroids.core.errors import InputError
-from orndroids.core.frame import Floats, Integers
-from orndroids.kernels import hearing
-from orndroids.kernels.arguments import Targets
-from orndroids.kernels.threads import parallel_for
+from orndroids.base.errors import InputError
+from orndroids.base.frame import Floats, Integers
+from orndroids.jit.compiling import inline, kernel
+from orndroids.jit.records import Record, Targets
+from orndroids.jit.simd import Vec, greater, lesser, load, store, vec
+from orndroids.jit.threads import parallel_for
+from orndroids.jit.vectors import ZERO, dot, shortest
 from orndroids.world.sight import strongest
 from orndroids.world.space import World
+
+# Finding the loudest of many sounds exactly, by branch and bound in a tree of boxes.
+
+
+class SoundTree(NamedTuple):
+    """Node 1 is the root, and node k has the children 2k and 2k + 1. The last half are sounds."""
+
+    centre: Floats  # (nodes, 3) of the box round a node's sounds
+    half_size: Floats  # (nodes, 3)
+    most: Floats  # (nodes, 2) their greatest loudness and carry squared; 0 where there are none
+
+
+@kernel
+def build_tree(sounds: Floats, tree: SoundTree) -> None:
+    """Fill a tree of zeros from rows of x, y, z, loudness and carry."""
+    centre, half_size, most = tree
+    leaves = len(most) // 2
+    for number in range(len(sounds)):
+        sound, node = sounds[number], leaves + number
+        store(centre, node, vec(sound[0], sound[1], sound[2]))
+        most[node, 0], most[node, 1] = sound[3], sound[4] * sound[4]
+    for node in range(leaves - 1, 0, -1):
+        left = 2 * node
+        right = left + 1 if most[left + 1, 0] else left
+        first, second = load(centre, left), load(centre, right)
+        low = lesser(first - load(half_size, left), second - load(half_size, right))
+        high = greater(first + load(half_size, left), second + load(half_size, right))
+        store(centre, node, (low + high) * 0.5)
+        store(half_size, node, (high - low) * 0.5)
+        for column in range(2):
+            most[node, column] = max(most[left, column], most[right, column])
+
+
+@inline
+def _most_heard(tree: SoundTree, node: int, here: Vec, world: Record) -> float:
+    """No sound of a node is louder here. For a single sound, it is the level."""
+    loudness, carry = tree.most[node, 0], tree.most[node, 1]
+    if not loudness:
+        return ZERO
+    offset = abs(shortest(load(tree.centre, node) - here, world))
+    gap = greater(offset - load(tree.half_size, node), vec(0, 0, 0))
+    return loudness * carry / (carry + dot(gap, gap))
+
+
+@kernel
+def hear_loudest(
+    start: int, stop: int, position: Floats, tree: SoundTree, world: Record, heard: Targets
+) -> None:
+    """For each position, the number of the loudest sound and its level."""
+    leaves = len(tree.most) // 2
+    for row in range(start, stop):
+        here, level, loudest = load(position, row), ZERO, -1
+        # `waiting` has a bit for each step down: whether the other child is still to be tried.
+        node, waiting, most = 1, 0, _most_heard(tree, 1, here, world)
+        while True:
+            if most > level and node < leaves:
+                left = _most_heard(tree, 2 * node, here, world)
+                right = _most_heard(tree, 2 * node + 1, here, world)
+                node, waiting, most = 2 * node + (right > left), 2 * waiting + 1, max(left, right)
+                continue
+            if most > level:
+                level, loudest = most, node - leaves
+            if not waiting:
+                break
+            while not waiting & 1:
+                node, waiting = node >> 1, waiting >> 1
+            node, waiting = node ^ 1, waiting - 1
+            most = _most_heard(tree, node, here, world)
+        heard.index[row], heard.reading[row] = loudest, level
+
 
 MAX_SOUNDS = 10_000_000
 INAUDIBLE = 0.01  # A sound that has faded to this is gone.
@@ -47,7 +121,7 @@ def loudest(position: Floats, world: World, sounds: np.ndarray) -> Targets:
     count = len(position)
     heard = Targets(points, 0 * points, np.empty(count, np.int32), np.empty(count, np.float32))
     tree = _tree(sounds.astype(np.float32))
-    parallel_for(hearing.hear_loudest, count, position, tree, world.record, heard, grain=1024)
+    parallel_for(hear_loudest, count, position, tree, world.record, heard, grain=1024)
     return heard
 
 
@@ -76,10 +150,10 @@ def _z_order(points: np.ndarray) -> Integers:
     return np.argsort(np.take(spread, cells.astype(int)) @ (4, 2, 1), kind="stable")
 
 
-def _tree(sounds: Floats) -> hearing.SoundTree:
+def _tree(sounds: Floats) -> SoundTree:
     """Boxes round each pair of sounds in the list, round each pair of those boxes, and so on."""
     leaves = 1 << (len(sounds) - 1).bit_length()
     centre, half_size = np.zeros((2, 2 * leaves, 3), np.float32)
-    tree = hearing.SoundTree(centre, half_size, np.zeros((2 * leaves, 2), np.float32))
-    hearing.build_tree(sounds, tree)
+    tree = SoundTree(centre, half_size, np.zeros((2 * leaves, 2), np.float32))
+    build_tree(sounds, tree)
     return tree

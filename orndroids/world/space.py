@@ -8,15 +8,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids.core import rng
-from orndroids.core.frame import Edges, Floats, Integers, Plane, Stage, Volume
-from orndroids.core.orientation import rotate
-from orndroids.core.settings import MAX_LENGTH, MIN_LENGTH, Settings, setting
-from orndroids.kernels.arguments import Records
-from orndroids.kernels.convex import OBSTACLE, SHAPES, SKIN
-from orndroids.kernels.meshes import OFF_PLANE, mesh_distances, negate_inside
-from orndroids.kernels.obstacles import Obstacles, cast_rays, depths
-from orndroids.kernels.threads import parallel_for
+from orndroids.base import rng
+from orndroids.base.frame import Edges, Floats, Integers, Plane, Stage, Volume
+from orndroids.base.orientation import rotate
+from orndroids.base.settings import MAX_LENGTH, MIN_LENGTH, Settings, setting
+from orndroids.jit.records import Kinematics, Records
+from orndroids.jit.threads import parallel_for
+from orndroids.world.convex import OBSTACLE, SHAPES, SKIN
+from orndroids.world.meshes import OFF_PLANE, mesh_distances, negate_inside
+from orndroids.world.obstacles import Obstacles, cast_rays, depths
 
 FLAT_AXIS: dict[str, int | None] = {"none": None, "xz": 1, "xy": 2}
 NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE))
@@ -159,7 +159,7 @@ class World:
     def _perches_on(self, mesh: Volume) -> Floats:
         """Points level with a mesh's top, over its level spots that are open to the sky."""
         if mesh not in self._perches:
-            from orndroids.world.perches import level_spots
+            from orndroids.world.colliders import level_spots
 
             spots = self.shortest(level_spots(mesh) * self.free)
             above = spots.copy()
@@ -248,3 +248,42 @@ def top_of(volume: Volume) -> float:
     """A height that is just clear of a volume."""
     rise = np.abs(rotate(volume.rotation, np.diag(volume.half_size))[:, 1]).sum()
     return volume.centre[1] + float(rise) + SKIN
+
+
+# Keeping Orns out of meshes where no face bars their way.
+
+
+_WAYS = np.vstack([np.eye(3), -np.eye(3)]).astype(np.float32)
+_GAP = 0.1  # units beyond the surface
+_ROUNDS = 64
+
+
+def free_from_meshes(world: World, position: Floats) -> None:
+    """Move each buried point, in place, along an axis to the nearest open air in the world."""
+    rows = np.flatnonzero(world.clearance(position) < SKIN / 2)
+    ways = _WAYS[(_WAYS * world.free).any(axis=1)]
+    # Along each way, how far it is to the next surface, which may only lead into another obstacle.
+    exits = np.column_stack([world.cast(position[rows], way) for way in ways]) + _GAP
+    for _ in range(_ROUNDS):
+        exits[np.isinf(exits).all(axis=1)] = _GAP  # It only grazes an edge.
+        nearest = exits.argmin(axis=1)
+        reach = exits[np.arange(len(rows)), nearest]
+        tried = world.shortest(position[rows] + ways[nearest] * reach[:, None])
+        beyond = world.soft & (np.linalg.norm(tried, axis=1) >= world.radius)
+        is_free = ~beyond & (world.clearance(tried) > SKIN)
+        position[rows[is_free]] = tried[is_free]
+        further = np.where(beyond, np.inf, world.cast(tried, ways[nearest]))
+        # A ray gets nowhere from inside a convex obstacle.
+        exits[np.arange(len(rows)), nearest] += np.where(further > 0, further, reach) + _GAP
+        if not len(rows := rows[~is_free]):
+            break
+        exits = exits[~is_free]
+
+
+def turn_back_from_meshes(world: World, before: Floats, after: Kinematics) -> None:
+    """Undo each step that got into a mesh and crossed no face: by a hole, or by wrapping round."""
+    rows = np.flatnonzero(world.is_in_mesh(after.position))
+    rows = rows[~world.is_in_mesh(before[rows])]
+    after.position[rows] = before[rows]
+    after.velocity[rows] *= -1
+    after.heading[rows] *= -1

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from orndroids.core.room import Room
-from orndroids.displays.cube.cluster import Cluster
-from orndroids.displays.cube.navigator import Navigator
-from orndroids.displays.cube.packet import PacketCodec
-from orndroids.displays.cube.projection import wall_views
-from orndroids.displays.cube.walls import load_layout
-from tests.displays.cube.flocks import flock
-from tests.displays.cube.launcher import MPIEXEC, mpiexec
+from orndroids.base.look import Room
+from orndroids.rooms.cube.cluster import Cluster
+from orndroids.rooms.cube.navigator import Navigator
+from orndroids.rooms.cube.packet import PacketCodec
+from orndroids.rooms.cube.projection import wall_views
+from orndroids.rooms.walls import load_layout
+from tests.rooms.cube.flocks import flock
+from tests.rooms.cube.launcher import MPIEXEC, mpiexec
 
 SIDES = (360, 720)  # In software the walls' cost is mostly pixels, so the ratio grows with size.
 INSTANTS = 8
@@ -50,8 +50,8 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
 def bytes_per_orn(count: int) -> float:
     """The mean over two seconds of the default scene, as a display is given them."""
     from orndroids import Simulation, load_scene
-    from orndroids.playback.live import LiveSource
-    from orndroids.playback.player import Player
+    from orndroids.viewer.player.live import LiveSource
+    from orndroids.viewer.player.player import Player
 
     sim, codec, sent = Simulation(load_scene("default", numB=count)), PacketCodec(), 0
     player, navigator = Player(LiveSource(sim, "default", None)), Navigator(CUBE, Room())

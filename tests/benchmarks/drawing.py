@@ -12,9 +12,9 @@ import moderngl
 import numpy as np
 
 from orndroids import Simulation, load_scene
-from orndroids.playback.live import LiveSource
 from orndroids.render import Camera, OrbitController, Renderer, Target, headless_context
-from orndroids.render.meshes import orn_mesh
+from orndroids.render.orns.shapes import orn_mesh
+from orndroids.viewer.player.live import LiveSource
 from tests.export.scenes import everything
 from tests.render.waits import WAITS, counted
 

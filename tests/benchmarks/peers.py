@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 
 from orndroids import Behaviour, Simulation
 from orndroids.scene import RULES
-from tests.engine.flocks import accelerations
+from tests.simulation.flocks import accelerations
 
 THREE_RULES = ("cohesion", "separation", "alignment")
 

@@ -15,9 +15,9 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from orndroids import Simulation, load_scene
-from orndroids.kernels.threads import GRAIN, parallel_for
+from orndroids.jit.threads import GRAIN, parallel_for
 from tests.benchmarks import peers
-from tests.engine.flocks import NEAREST
+from tests.simulation.flocks import NEAREST
 
 ROUNDS = 7
 RELEASE = "4f205f8"  # 1.0.0

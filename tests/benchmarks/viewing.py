@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 
-from tests.ui.window.desktop import MISSING, Desktop
+from tests.viewer.window.desktop import MISSING, Desktop
 
 BARE_WINDOW = """
 import time, numba, moderngl, moderngl_window
@@ -23,7 +23,7 @@ import time
 from orndroids.cli import main, viewing
 play = viewing.InstallationFlags.play
 def timed(*arguments, **named):
-    from orndroids.ui.app import App
+    from orndroids.viewer.app import App
     draw_frame = App._frame
     def frame(viewer, seconds):
         draw_frame(viewer, seconds)
@@ -40,9 +40,9 @@ main()
 OWN_TIME = """
 import statistics, time
 from orndroids.cli import main
-from orndroids.ui.app import App
+from orndroids.viewer.app import App
 from orndroids.render import Presenter
-from orndroids.ui.window import Window
+from orndroids.viewer.window import Window
 draw_frame, spent = App._frame, []
 def frame(viewer, seconds):
     viewer.panel.main.unfolded.add("Measures")
@@ -60,7 +60,7 @@ main()
 # The same ticks with no window and with one, in turn. 64 of them hold one sorting of the rows.
 KEEPING_UP = """
 import sys, time, orndroids
-from orndroids.ui.app import App
+from orndroids.viewer.app import App
 sim = orndroids.Simulation(orndroids.load_scene("default", numB=int(sys.argv[1])))
 sim.step(64)
 start, ticks, shown = sim.snapshot(), int(sys.argv[2]), []
@@ -91,7 +91,7 @@ print("at", (len(shown) - 1) / seconds)
 # The time between frames while the camera is dragged round a flock with slow ticks.
 DRAGGING = """
 import time, numpy as np, orndroids
-from orndroids.ui.app import App
+from orndroids.viewer.app import App
 draw_frame, times = App._frame, []
 def frame(viewer, seconds):
     viewer.send("orbit", 0.2 * seconds, 0)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from orndroids import InputError, Scene, SceneError, Simulation, State, load_scene
-from orndroids.brains.search import Facts, Operator, cheapest_plan, first_steps
-from tests.engine.flocks import bare, frames
+from orndroids.brains.planner import Facts, Operator, cheapest_plan, first_steps
+from tests.simulation.flocks import bare, frames
 
 
 def names(sim):

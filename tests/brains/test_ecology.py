@@ -5,8 +5,8 @@ import pytest
 
 from orndroids import Simulation, load_scene
 from tests.brains.test_brains import machine
-from tests.brains.test_senses import readings
-from tests.engine.flocks import bare, frames
+from tests.senses.test_senses import readings
+from tests.simulation.flocks import bare, frames
 
 ALL_ROUND = {"field_of_view": 360}
 

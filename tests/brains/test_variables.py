@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from orndroids import Action, Behaviour, InputError, Scene, SceneError, Simulation, load_scene
 from tests.brains.test_brains import at_heights, goes, machine, names
-from tests.brains.test_senses import readings
-from tests.engine.flocks import accelerations, bare, frames
+from tests.senses.test_senses import readings
+from tests.simulation.flocks import accelerations, bare, frames
 
 
 def test_actions_set_variables_in_order_and_conditions_read_them(tmp_path):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from orndroids.core.room import Room
+from orndroids.base.look import Room
 from orndroids.export import plan_export, write_export
-from orndroids.playback.player import Player
-from orndroids.playback.source import FrameSource
+from orndroids.viewer.player.player import Player
+from orndroids.viewer.player.source import FrameSource
 from tests.render.frames import frame_of, stage_of
 
 SIZE, LENGTH, FPS = 20.0, 1.2, 10

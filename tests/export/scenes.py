@@ -6,10 +6,9 @@ from typing import get_args
 import numpy as np
 import trimesh
 
-from orndroids.core.columns import WING_FOLD
-from orndroids.core.frame import TribeStyle, Volume
-from orndroids.core.look import Look, Shape
-from orndroids.core.model_settings import ModelSettings
+from orndroids.base.columns import WING_FOLD
+from orndroids.base.frame import TribeStyle, Volume
+from orndroids.base.look import Look, ModelSettings, Shape
 from tests.render.frames import frame_of, stage_of
 
 THEMES = get_args(Look.model_fields["theme"].annotation)

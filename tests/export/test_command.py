@@ -3,10 +3,10 @@ import sys
 import numpy as np
 import pytest
 
+from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.cli import run
-from orndroids.core.errors import InputError, OrndroidsError
 from orndroids.export import plan, plan_export
-from orndroids.trajectory import open_trajectory
+from orndroids.formats.opening import open_trajectory
 from tests.export.flights import export, frame_at
 from tests.export.readers import Glb
 from tests.render.frames import frame_of

@@ -4,7 +4,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 import orndroids
-from orndroids.core.orientation import roll_of
+from orndroids.base.orientation import roll_of
 from tests.export import flights
 from tests.export.flights import CIRCLES, FPS, LENGTH, WRAPS, export, frame_at, places
 from tests.export.readers import Glb

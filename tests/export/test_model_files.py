@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 from pxr import Usd, UsdGeom, UsdShade
 
-from orndroids.core.frame import Volume
-from tests.assets.makers import BLUE, GREEN, RED, Gltf, picture, sampled
+from orndroids.base.frame import Volume
 from tests.export.flights import export
 from tests.export.readers import Glb, Page
+from tests.formats.meshes.makers import BLUE, GREEN, RED, Gltf, picture, sampled
 from tests.render.frames import frame_of, stage_of
 
 

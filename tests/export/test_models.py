@@ -8,11 +8,11 @@ import trimesh
 from PIL import Image
 from pxr import Usd, UsdGeom, UsdUtils
 
-from orndroids.core.frame import Volume
-from orndroids.models import load_body, phases
-from tests.assets.makers import Gltf, brick
+from orndroids.base.frame import Volume
+from orndroids.formats.meshes.body import load_body, phases
 from tests.export.flights import FPS, export
 from tests.export.readers import Glb
+from tests.formats.meshes.makers import Gltf, brick
 from tests.render.frames import frame_of, stage_of
 
 PIXELS = [[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (9, 9, 9)]]

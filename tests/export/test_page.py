@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import orndroids
-from orndroids.core.assets import SHADERS
+from orndroids.base.files import SHADERS
 from orndroids.export import page
-from orndroids.export.page.glsl import web_sources
 from orndroids.export.page.recorder import Recorder
+from orndroids.export.page.steps import web_sources
 from orndroids.render import Camera, Renderer, Target, View
 from tests.export.flights import FPS, LENGTH, export, frame_at
 from tests.export.readers import Page
@@ -123,7 +123,7 @@ def test_names_stay_text_and_the_page_has_all_that_it_needs(tmp_path):
     assert "innerHTML" not in texts["script"]
     links = [given[key] for _, given, _ in read.tags for key in ("src", "href") if key in given]
     assert all(link.startswith("data:") for link in links)
-    main = (SHADERS / "point.frag").read_text("utf-8").partition("\n")[2]
+    main = (SHADERS / "orns/point.frag").read_text("utf-8").partition("\n")[2]
     assert any(main in "".join(text) for _, _, text in read.tags)
 
 

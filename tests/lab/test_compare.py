@@ -10,8 +10,8 @@ from PIL import Image
 from pytest import approx
 
 from orndroids import InputError, Simulation, compare, load_scene, load_trajectory, record
+from tests.formats.frames import frame_of, recorded
 from tests.lab.test_tables import circling, followers
-from tests.trajectory.frames import frame_of, recorded
 
 RADII = np.linspace(2, 5, 7)
 

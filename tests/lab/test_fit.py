@@ -103,7 +103,7 @@ def test_an_interrupted_fit_replaces_nothing(rows, orndroids, tmp_path, monkeypa
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("orndroids.lab.fit.flights.Flights.fly", interrupt)
+    monkeypatch.setattr("orndroids.lab.fit.refinement.Flights.fly", interrupt)
     write(tmp_path / "t.csv", rows[:1500])
     (tmp_path / "fitted.toml").write_text("# Mine.")
     assert "interrupted" in orndroids("fit", "t.csv", "--force", *ROUGH, status=130).out

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from orndroids import OrndroidsError, load_trajectory, measure
-from tests.trajectory.frames import flight, recorded
+from tests.formats.frames import flight, recorded
 
 ROOKS = "bird,n,E,N\na,0,0,0\na,1,1,0\na,2,2,0\nb,1,0,4\nc,1,5,5\nc,2,5,7\n"
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from orndroids.core.frame import Stage, TribeStyle
+from orndroids.base.frame import Stage, TribeStyle
 from orndroids.lab.measures import Measures, mean_values, measure
-from tests.trajectory.frames import frame_of
+from tests.formats.frames import frame_of
 
 ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 RING = np.column_stack([np.cos(ANGLES), np.zeros(12), np.sin(ANGLES)])

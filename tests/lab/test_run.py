@@ -13,11 +13,11 @@ import pytest
 from PIL import Image
 
 from orndroids import Scene, Simulation, load_scene
-from orndroids.core.errors import InputError
+from orndroids.base.errors import InputError
+from orndroids.formats.opening import open_trajectory
 from orndroids.lab.measures import MEASURES, measure
-from orndroids.trajectory import open_trajectory
+from tests.formats.frames import FORMATS, flight, recorded
 from tests.lab.processes import started, wait_until
-from tests.trajectory.frames import FORMATS, flight, recorded
 
 each_format = pytest.mark.parametrize("ending", FORMATS)
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and devices")

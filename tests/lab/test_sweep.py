@@ -17,7 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from orndroids.core.errors import InputError
+from orndroids.base.errors import InputError
 from orndroids.lab.measures import MEASURES
 from orndroids.lab.sweep import workers
 from orndroids.lab.sweep.results import Results

@@ -13,9 +13,9 @@ import pytest
 from pytest import approx
 
 from orndroids import InputError, OrndroidsError, Simulation, load_scene, measure, sweep
-from orndroids.lab.sweep.own_code import OwnCode
+from orndroids.lab.sweep.columns import OwnCode
+from tests.formats.frames import frame_of
 from tests.lab.test_sweep import flown, rows  # noqa: F401
-from tests.trajectory.frames import frame_of
 
 PLUGIN = "def top(frame):\n    return frame.position[:, 1].max()\n"
 VARY = {"numB": np.array([6, 9]), "numTribes": range(1, 3), "world.edges": ["wrap", "soft"]}

@@ -15,9 +15,9 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from orndroids import InputError, load_trajectory, measure
-from orndroids.core.frame import Stage, TribeStyle
+from orndroids.base.frame import Stage, TribeStyle
 from orndroids.lab.tables import TABLES
-from tests.trajectory.frames import flight, frame_of, recorded
+from tests.formats.frames import flight, frame_of, recorded
 
 ONE = (TribeStyle("one"),)
 

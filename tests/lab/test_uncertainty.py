@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from orndroids.lab.uncertainty import Estimate, estimate_mean
+from orndroids.lab.series import Estimate, estimate_mean
 
 
 @pytest.mark.parametrize(("length", "correlation_time"), [(200, 0.01), (100, 5), (2000, 30)])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from orndroids.render import Camera, OrbitController, Renderer, Target
-from orndroids.render.resources import GLResources
+from orndroids.render.gl.resources import GLResources
 
 
 class Canvas(GLResources):

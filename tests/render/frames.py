@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from orndroids.core.frame import Frame, Stage, TribeStyle
-from orndroids.core.look import Look
+from orndroids.base.frame import Frame, Stage, TribeStyle
+from orndroids.base.look import Look
 
 PLAIN = {"trails": 0, "fog": 0, "ground": False, "origin": False}
 

@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 
 from orndroids import Simulation, load_scene
-from orndroids.displays.file.offline import open_renderer
-from orndroids.displays.file.shot import plan_shot
-from orndroids.playback.live import LiveSource
-from orndroids.playback.player import Player
+from orndroids.filming.offline import open_renderer
+from orndroids.filming.shot import plan_shot
+from orndroids.viewer.player.live import LiveSource
+from orndroids.viewer.player.player import Player
 
 FOLDER = Path(__file__).parents[2] / "docs" / "images"
 ANIMATION_BYTES = 1_950_000

@@ -9,7 +9,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from orndroids.cli import run
-from tests.engine.solids import arch, write_obj
+from tests.world.solids import arch, write_obj
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -13,7 +13,7 @@ import time
 from collections import Counter, defaultdict
 from statistics import median
 
-from tests.ui.window.desktop import Desktop
+from tests.viewer.window.desktop import Desktop
 
 SECONDS = 3  # of each scene
 
@@ -24,11 +24,12 @@ def measure(show):
     from numba.core import event
 
     from orndroids.cli import run
-    from orndroids.playback import show_file
-    from orndroids.playback.player import Player
-    from orndroids.ui.app import App
+    from orndroids.scene import show as show_file
+    from orndroids.scene.show import find_show, load_show
+    from orndroids.viewer.app import App
+    from orndroids.viewer.player.player import Player
 
-    load, scenes = show_file.load_show, show_file.load_show(show_file.find_show(show)).scenes
+    load, scenes = show_file.load_show, load_show(find_show(show)).scenes
     brief = tuple(entry.model_copy(update={"duration": SECONDS}) for entry in scenes)
     show_file.load_show = lambda path: load(path).model_copy(update={"scenes": brief, "fade": 1})
     times, names, counts = defaultdict(list), {}, Counter()

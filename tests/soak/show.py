@@ -10,10 +10,10 @@ import time
 from functools import partial
 from pathlib import Path
 
-from tests.displays.cube.launcher import mpiexec
-from tests.playback.datagrams import message
+from tests.rooms.cube.launcher import mpiexec
+from tests.rooms.datagrams import message
 from tests.soak.memory import ROUNDS, early_and_late, growth, resident_megabytes
-from tests.ui.window.desktop import Desktop
+from tests.viewer.window.desktop import Desktop
 
 WALLS = """
 [[walls]]

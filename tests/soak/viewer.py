@@ -11,8 +11,8 @@ from pathlib import Path
 
 from orndroids.scene import preset_names
 from tests.soak.memory import ROUNDS, early_and_late, growth, resident_megabytes
-from tests.ui.driver import ProbedViewer
-from tests.ui.window.desktop import Desktop
+from tests.viewer.driver import ProbedViewer
+from tests.viewer.window.desktop import Desktop
 
 SIZE = (1000, 640)
 KEYS = [*"rrsovhx12345", "space", "space", "period", "Left", "Right", "Up", "Down", "Tab", "ctrl+s"]

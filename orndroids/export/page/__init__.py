@@ -1,24 +1,61 @@
 """A flight as one web page, which makes the real renderer's calls again in WebGL."""
 
+import base64
+import hashlib
+import html
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from string import Template
 from typing import Any, cast
 
 import moderngl
 import numpy as np
 
-from orndroids.core.frame import Floats, Frame
-from orndroids.export.page.document import document
+from orndroids.base import __version__
+from orndroids.base.frame import Floats, Frame
 from orndroids.export.page.packing import ColumnPacker, Table, compressed, pack
 from orndroids.export.page.recorder import SIZE, Framebuffer, Recorder, RecordingView
 from orndroids.export.page.steps import Steps
-from orndroids.export.plan import Export
-from orndroids.export.sampling import Sample
+from orndroids.export.plan import Export, Sample
 from orndroids.render import Renderer, Target, View
-from orndroids.render.colours import legend, legend_title
-from orndroids.render.extent import Extent
-from orndroids.render.individuals import lengths_of
+from orndroids.render.camera.framing import Extent
+from orndroids.render.orns.colours import legend, legend_title
+from orndroids.render.rows import lengths_of
+
+# The page's text: its markup, style, scripts, shaders and data, with nothing left outside.
+
+
+_SCRIPTS = "flight", "camera", "flock", "resources", "replay", "controls", "main"
+
+
+def document(title: str, programs: list[tuple[str, str]], data: bytes) -> str:
+    """The whole page. Its policy lets no other script run, and lets nothing be fetched."""
+    script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
+    style = _read("page.css")
+    shaders = (
+        f'<script type="x-shader/x-{stage}">{source}</script>'
+        for program in programs
+        for stage, source in zip(("vertex", "fragment"), program, strict=True)
+    )
+    return Template(_read("page.html")).substitute(
+        title=html.escape(title),
+        version=__version__,
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        shaders="\n".join(shaders),
+        data=base64.b64encode(data).decode(),
+    )
+
+
+def _read(name: str) -> str:
+    return (Path(__file__).with_name("web") / name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
 class PageWriter:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.core.frame import Floats
+from orndroids.base.frame import Floats
 
 _ESCAPE = -128  # In place of a difference that one byte cannot hold.
 _STRIDES = 0, 1, 2, 4, 16, 24, 36  # bytes of a texel, a quad's indices or a vertex. 0 is no filter.

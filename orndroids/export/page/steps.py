@@ -4,12 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.export.page.glsl import web_sources
-from orndroids.export.page.objects import Program, Texture
 from orndroids.export.page.packing import Table
-from orndroids.export.page.recorder import Call, Framebuffer
+from orndroids.export.page.recorder import Call, Framebuffer, Program, Texture
 from orndroids.render import View
-from orndroids.render.flock_buffers import FORMATS
+from orndroids.render.orns.instances import FORMATS
+
+# The renderer's programs, as WebGL 2 takes them.
+
+
+_PRECISE = "float", "int", "sampler2D", "sampler2DShadow", "sampler3D"
+_HEAD = "#version 300 es\n" + "".join(f"precision highp {each};\n" for each in _PRECISE)
+
+
+def web_sources(program: Program) -> tuple[str, str]:
+    """A program's vertex and fragment shaders, under the first lines that GLSL ES asks for."""
+    vertex, fragment = (program.sources[f"{stage}_shader"] for stage in ("vertex", "fragment"))
+    return _HEAD + vertex.partition("\n")[2], _HEAD + fragment.partition("\n")[2]
+
 
 _FLOCK = {f"in_{name}" for name in FORMATS}
 _IDENTITY = np.eye(4).ravel().tolist()

@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from orndroids.core.dataframes import import_pandas
-from orndroids.core.errors import InputError, OrndroidsError
-from orndroids.core.version import __version__
+from orndroids.base import __version__
+from orndroids.base.errors import InputError, OrndroidsError
+from orndroids.base.frame import import_pandas
 from orndroids.lab.compare.figure import comparison_figure
-from orndroids.lab.compare.notes import notes
-from orndroids.lab.compare.sides import Side, name_of, opened, sides_of
+from orndroids.lab.compare.sides import Side, name_of, notes, opened, sides_of
 from orndroids.lab.console import rounded, table_text
 from orndroids.lab.plots import check_plot, save_page
 from orndroids.lab.tables.columns import from_rows

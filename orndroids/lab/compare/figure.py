@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.core.text import characters, printable, truncate, width
-from orndroids.lab.compare.notes import scales_differ
-from orndroids.lab.compare.sides import Side
-from orndroids.lab.members import Doubles, Members
+from orndroids.base.text import characters, printable, truncate, width
+from orndroids.lab.compare.sides import Side, scales_differ
+from orndroids.lab.measures import Doubles, Members
 from orndroids.lab.plots import styled_page, use_system_fonts
 from orndroids.lab.tables.columns import length
-from orndroids.lab.tables.correlation import correlation
-from orndroids.lab.tables.neighbours import neighbours
+from orndroids.lab.tables.pairs import correlation, neighbours
 from orndroids.lab.tables.plots import LABELS, draw_correlation, draw_density, draw_map
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
 

@@ -5,20 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from orndroids.core.errors import InputError
+from orndroids.base.errors import InputError
+from orndroids.formats.opening import open_trajectory
+from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import slow_progress
 from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, rounded
 from orndroids.lab.fit.estimate import CLEAR, Regressed, regress
-from orndroids.lab.fit.flights import Flights
-from orndroids.lab.fit.forecast import forecast
-from orndroids.lab.fit.refinement import Refinement
+from orndroids.lab.fit.refinement import Flights, Refinement
+from orndroids.lab.fit.regression import forecast
 from orndroids.lab.fit.result import Fit
 from orndroids.lab.fit.survey import MATCHED, Summary, Survey, means, spread, summarise
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.reading import scene_text
-from orndroids.trajectory import Trajectory, open_trajectory
-
-__all__ = ["Fit", "fit"]
 
 _ROWS, _STEPS = 32_000, 400  # The most that the regression takes.
 _FLIGHTS, _WORK = 150, 1.5e8  # The most for the refinement: flights, and Orns times ticks.

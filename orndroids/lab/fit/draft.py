@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from orndroids.core.errors import InputError, SceneError
-from orndroids.core.look import Look
-from orndroids.core.settings import extra_of
-from orndroids.lab.fit.samples import Samples
-from orndroids.lab.fit.survey import Survey, means
+from orndroids.base.errors import InputError, SceneError
+from orndroids.base.look import Look
+from orndroids.base.settings import extra_of
+from orndroids.formats.tracks.presentation import Presentation
+from orndroids.lab.fit.survey import Samples, Survey, means
 from orndroids.scene import Scene
 from orndroids.scene.growth import GROWING
-from orndroids.trajectory.presentation import Presentation
 
 Keys = dict[str, Any]  # Values by dotted key.
 

@@ -6,12 +6,127 @@ in the flock. So the residual is modelled too, as an autoregression, and what is
 error in predicting each step from the past alone: the prediction-error method.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
-from orndroids.lab.fit.shared import SharedForces
-from orndroids.lab.members import Doubles
+from orndroids.base.columns import FRAME_COLUMNS, HEADING, ID, POSITION, TRIBE, VELOCITY
+from orndroids.base.frame import Floats, Stage
+from orndroids.flock.rules import RULES
+from orndroids.lab.fit.draft import SOCIAL
+from orndroids.lab.fit.survey import Samples, Survey
+from orndroids.lab.measures import Doubles
+from orndroids.orns.data import GlobalState, Tick
+from orndroids.orns.group import Group
+from orndroids.orns.table import Orns
+from orndroids.scene import Scene
+from orndroids.simulation.model import Model
+from orndroids.steering import Flock
+
+# The force that the engine's rules would put on each animal, at a weight of 1.
+
+
+def unit(vectors: Doubles) -> Doubles:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-30)
+
+
+class Forces:
+    """Samples as the engine's tables. `lead` is as for `Samples.velocity`."""
+
+    def __init__(self, samples: Samples, lead: float = 0.0) -> None:
+        self.velocity = samples.velocity(lead)
+        self.heading = unit(self.velocity)
+        given: dict = {POSITION: samples.position, VELOCITY: self.velocity, HEADING: self.heading}
+        given |= {TRIBE: samples.tribe, ID: np.arange(len(samples))}
+        arrays = {column: column.blank(len(samples)) for column in FRAME_COLUMNS}
+        for column, values in given.items():
+            arrays[column][:] = values
+        self._frames = [Orns({c: a[rows] for c, a in arrays.items()}) for rows in samples.frames]
+        self._all, self._position = Orns(arrays), arrays[POSITION]
+
+    def of(self, rule: Any, scene: Scene, centre: ArrayLike = 0) -> Doubles:
+        """(S, 3) one rule's force, if the world's middle is at `centre` among the samples."""
+        tables = self._frames
+        if rule == "boundary":  # It takes no neighbours, so every step can be done at once.
+            tables = [self._all.fork()]
+            tables[0][POSITION] = (self._position - centre).astype(np.float32)
+        # Other rules' radii would only slow the search.
+        others = {f"{name}.enabled": False for name in RULES if name != rule}
+        alone = scene.changed(others | {f"{rule}.weight": 1, "growth": scene.growth})
+        constants = Model(alone).constants
+        state, flock = GlobalState(), Flock(rules=(rule,))
+        forces = []
+        for orns in tables:
+            tick = Tick(constants, orns, state).begin()
+            forces.append(flock.force(Group(tick, orns.rows_of())))
+            state = tick.state  # It remembers how far away the nearest lie.
+        return np.concatenate(forces, dtype=float) * constants.world.free
+
+
+# Forces that a whole tribe shares and that no rule explains: a wind, a goal, a slow current.
+#
+# The regression must not mistake them for the rules, so it allows each tribe its own at each step.
+
+
+_FEWEST_FOR_CURRENTS = 20  # animals in a tribe
+_NEAR_TOP_SPEED = 0.9
+# Row i is the way that a wave along axis i pushes, as in the roving rule.
+TRANSVERSE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
+
+
+class SharedForces:
+    """A push, and a transverse wave along each axis, of any strength and phase.
+
+    The waves are as long as roving's, for a tribe whose members each have `spacing` of room.
+    """
+
+    def __init__(self, samples: Samples, stage: Stage, free: Floats, spacing: float) -> None:
+        self.samples, group, count = samples, samples.group, len(samples)
+        self.heading = unit(np.nan_to_num(samples.before))
+        self.known = ~np.isnan(samples.acceleration[:, 0])
+        # At the top speed, a force along the heading has no effect.
+        top = _NEAR_TOP_SPEED * samples.top_speed
+        self.flat_out = np.linalg.norm(np.nan_to_num(samples.before), axis=1) > top
+
+        sizes = np.bincount(group)
+        room = np.sqrt(sizes / np.pi) if free.sum() == 2 else np.cbrt(0.75 * sizes / np.pi)
+        anchor = samples.position[np.unique(group, return_index=True)[1]]
+        offset = stage.wrapped(samples.position - anchor[group])
+        phase = offset * (np.pi / 2 / spacing / room)[group, None]
+        waves = np.array([np.sin(phase), np.cos(phase)]) * free
+        waves *= (samples.members >= _FEWEST_FOR_CURRENTS)[group, None]
+        pushes = np.eye(3) * (samples.members > 1)[group, None, None]
+        shapes = np.concatenate([pushes, *(waves[..., None] * TRANSVERSE)], axis=1) * free
+        shapes = self._felt(shapes.transpose(1, 0, 2)).transpose(1, 2, 0)  # (S, 3, 9)
+
+        places = np.broadcast_to((group * 9)[:, None, None] + np.arange(9), shapes.shape)
+        rows = np.arange(0, shapes.size + 1, 9)
+        self._basis = csr_array((shapes.ravel(), places.ravel(), rows), (3 * count, 9 * len(sizes)))
+        self._basis.eliminate_zeros()
+        by_group = csr_array((np.ones(count), (group, np.arange(count))))
+        products = (shapes.transpose(0, 2, 1) @ shapes).reshape(count, -1)
+        self._inverse = np.linalg.pinv((by_group @ products).reshape(-1, 9, 9), 1e-8, True)
+
+    def _felt(self, forces: Doubles) -> Doubles:
+        forces, rows = np.where(self.known[:, None], forces, 0), self.flat_out
+        along = (forces[..., rows, :] * self.heading[rows]).sum(axis=-1, keepdims=True)
+        forces[..., rows, :] -= along * self.heading[rows]
+        return forces
+
+    def _strengths(self, felt: Doubles) -> Doubles:
+        return (self._inverse @ (self._basis.T @ felt.ravel()).reshape(-1, 9, 1))[..., 0]
+
+    def removed(self, forces: Doubles) -> Doubles:
+        """(S, 3) the part of some forces that nothing shared could account for."""
+        felt = self._felt(forces)
+        return felt - (self._basis @ self._strengths(felt).ravel()).reshape(-1, 3)
+
+    def pushes(self, forces: Doubles) -> Doubles:
+        """(groups, 3) the push that best accounts for some forces, along with the waves."""
+        return self._strengths(self._felt(forces))[:, :3]
+
 
 _LAGS = 8
 _ROUNDS = 25  # of fitting the weights and the autoregression in turn
@@ -125,3 +240,35 @@ def _least_squares(matrix: Doubles, wanted: Doubles) -> Doubles:
         used = used[used != weights.argmin()]
         weights[:] = 0
     return weights / scale
+
+
+# How well scenes predict each animal's next acceleration, in time that the fit did not see.
+
+
+def forecast(
+    scenes: dict[str, Scene], survey: Survey, samples: Samples, centre: Doubles
+) -> dict[str, float] | None:
+    """The typical error along one axis, in units/s², of each scene. One is the "baseline".
+
+    As in the regression, each may also use the animal's own past, and a push that its tribe shares.
+    """
+    if samples.history(0).size < FEWEST_ROWS or scenes["baseline"].motion.mover != "force":
+        return None
+    forces = Forces(samples)
+    left = {name: samples.acceleration - _force(s, forces, centre) for name, s in scenes.items()}
+    shared = SharedForces(samples, survey.stage, survey.free, scenes["fitted"].cohesion.spacing)
+    plain = Regression(shared)
+    plain.set("", left["baseline"])
+    regression, errors = Regression(shared, plain.trust(plain.solve([]))), {}
+    for name, residual in left.items():
+        regression.set("", residual)
+        errors[name] = regression.typical_error(regression.solve([]))
+    return errors
+
+
+def _force(scene: Scene, forces: Forces, centre: Doubles) -> Doubles:
+    total = np.zeros_like(forces.velocity)
+    for rule in (*SOCIAL, "dodge", "cruise", "boundary"):
+        if (table := getattr(scene, rule)).enabled and table.weight:
+            total += table.weight * forces.of(rule, scene, centre)
+    return total

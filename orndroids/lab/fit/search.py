@@ -6,12 +6,9 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
 from orndroids.lab.fit.draft import SOCIAL, Draft, Keys
-from orndroids.lab.fit.forces import Forces
-from orndroids.lab.fit.regression import Regression, Solution
-from orndroids.lab.fit.samples import Samples
-from orndroids.lab.fit.shared import SharedForces
-from orndroids.lab.fit.survey import means
-from orndroids.lab.members import Doubles
+from orndroids.lab.fit.regression import Forces, Regression, SharedForces, Solution
+from orndroids.lab.fit.survey import Samples, means
+from orndroids.lab.measures import Doubles
 
 _GRID = 6  # points, across a size's range
 

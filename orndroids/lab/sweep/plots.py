@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.core.text import printable
+from orndroids.base.text import printable
+from orndroids.formats.tracks.own_csv import from_text
 from orndroids.lab.plots import FRACTIONS, figure, label_measure, short_label
 from orndroids.lab.sweep.results import Row
-from orndroids.trajectory.csv_file import from_text
 
 MOST_PANELS = 24  # of one measure
 

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from orndroids.core.errors import InputError, OrndroidsError
-from orndroids.core.files import read_text
-from orndroids.core.outputs import replacing
-from orndroids.core.paths import located, stored_in, without_folders
-from orndroids.core.version import __version__
+from orndroids.base import __version__
+from orndroids.base.errors import InputError, OrndroidsError
+from orndroids.base.files import read_text
+from orndroids.base.outputs import replacing
+from orndroids.base.paths import located, stored_in, without_folders
+from orndroids.formats.tracks.own_csv import as_text
 from orndroids.lab.series import cell
 from orndroids.lab.sweep.spec import Outcome, Run, digest
-from orndroids.trajectory.csv_file import as_text
 
 FORMAT = 2
 MAX_TABLE_BYTES = 500_000_000

@@ -15,17 +15,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from orndroids.core.errors import InputError, SceneError, command_line
-from orndroids.core.paths import located, map_files, relative_to, without_folders
-from orndroids.core.settings import normalise_key
-from orndroids.core.version import __version__
+from orndroids.base import __version__
+from orndroids.base.errors import InputError, SceneError, command_line
+from orndroids.base.paths import located, map_files, relative_to, without_folders
+from orndroids.base.settings import normalise_key
+from orndroids.formats.meshes.folder import Stamp, stamp
 from orndroids.lab.measures import Values
-from orndroids.lab.sweep.columns import Measured
-from orndroids.lab.sweep.own_code import OwnCode
-from orndroids.models.folder import Stamp, stamp
+from orndroids.lab.sweep.columns import Measured, OwnCode
 from orndroids.scene import Scene, load_scene, parse_assignment, preset_names
 from orndroids.scene.inputs import files_named_in
-from orndroids.scene.plugin_inputs import files_read_by
+from orndroids.scene.plugins import files_read_by
 from orndroids.scene.reading import OVERRULED
 
 MAX_RUNS = 100_000

@@ -3,26 +3,68 @@
 import logging
 import multiprocessing
 import os
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import chain
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
 from typing import cast
 
-from orndroids.core.errors import InputError, OrndroidsError
+from orndroids.base.errors import InputError, OrndroidsError
+from orndroids.base.mpi import join_mpi, launched_ranks
 from orndroids.lab.console import progress
 from orndroids.lab.measures import mean_values
-from orndroids.lab.processes import new_process
-from orndroids.lab.ranks import join_mpi, launched_ranks
 from orndroids.lab.running import last_frames
-from orndroids.lab.sweep.columns import plugin_functions
-from orndroids.lab.sweep.own_code import NotPortable
+from orndroids.lab.sweep.columns import NotPortable, plugin_functions
 from orndroids.lab.sweep.spec import Outcome, Run, digest
 from orndroids.scene import Scene, load_plugin
-from orndroids.scene.plugin_inputs import files_read_by
+from orndroids.scene.plugins import files_read_by
 from orndroids.simulation import Simulation
+
+# Worker processes that start without running the user's script again.
+#
+# A worker imports this before numba, so it imports nothing of ours.
+
+
+class _Process(SpawnProcess):
+    def start(self) -> None:
+        """Hide the main module, which a child would run, main guard or not."""
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            super().start()
+        finally:
+            sys.modules["__main__"] = main
+
+
+class _Context(SpawnContext):
+    """Spawned, since a forked child dies if its parent has run a threaded kernel."""
+
+    Process = _Process
+
+
+def new_process() -> Executor:
+    """One process, which starts when it is first given work."""
+    return ProcessPoolExecutor(1, _Context(), _init_process)
+
+
+def _init_process() -> None:
+    """Leave Ctrl-C to the parent, and never outlive it."""
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    os.environ.setdefault("NUMBA_NUM_THREADS", "1")  # The other cores have runs of their own.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
 
 _DIED = Outcome({}, "its process died, perhaps for lack of memory.")
 

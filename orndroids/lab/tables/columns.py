@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.core.outputs import replacing
-from orndroids.core.version import __version__
+from orndroids.base import __version__
+from orndroids.base.outputs import replacing
+from orndroids.formats.tracks.own_csv import as_text
 from orndroids.lab.series import cell
-from orndroids.trajectory.csv_file import as_text
 
 Columns = dict[str, NDArray]
 

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.lab.members import Doubles, Members
-from orndroids.lab.selection import Selection
+from orndroids.lab.measures import Doubles, Members
+from orndroids.lab.series import Selection, student_margin
 from orndroids.lab.tables.columns import Columns, from_rows, rows_of, stacked
-from orndroids.lab.uncertainty import student_margin
 
 SMALL_GROUP = 20  # In one no larger, everyone is paired with everyone.
 NEAREST = 6  # In a larger one, each is paired with this many.

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.core.errors import InputError
-from orndroids.lab.members import Doubles
+from orndroids.base.errors import InputError
+from orndroids.lab.measures import AXES, Doubles
 from orndroids.lab.plots import check_plot, figure, short_label
-from orndroids.lab.shape import AXES
 from orndroids.lab.tables.columns import Columns, length
 from orndroids.lab.tables.leaders import mean_leads
-from orndroids.lab.tables.neighbours import CELLS
+from orndroids.lab.tables.pairs import CELLS
 from orndroids.lab.tables.samples import BINS, DISTRIBUTED
 
 LABELS = {

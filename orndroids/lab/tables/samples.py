@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from orndroids.lab.members import Doubles, Members
-from orndroids.lab.selection import Selection
+from orndroids.lab.measures import Doubles, Members
+from orndroids.lab.series import Selection
 from orndroids.lab.tables.columns import Columns, stacked
 
 DISTRIBUTED = ("speed", "spacing", "turning_rate")

@@ -10,7 +10,7 @@ import pytest
 from scipy.spatial import KDTree
 
 import orndroids
-from orndroids.core.orientation import rotate
+from orndroids.base.orientation import rotate
 from tests.export.outside.scenes import SCENES, scene_named
 
 HERE = Path(__file__).parent

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import orndroids
-from tests.engine import solids
+from tests.world import solids
 
 SCENES = {
     "default": "default",

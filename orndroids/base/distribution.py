@@ -1,0 +1,119 @@
+"""Settings that may differ from Orn to Orn: `{ uniform = [4, 8] }` or `{ normal = [6, 1] }`."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from pydantic import ValidationError, field_serializer, field_validator
+from pydantic.fields import FieldInfo
+
+from orndroids.base import rng
+from orndroids.base.frame import Integers
+from orndroids.base.settings import Settings, extra_of, normalise_key, problems
+
+_DEVIATIONS = 4  # A normal draw is cut off at this many.
+_FORMS = "Write { uniform = [low, high] } or { normal = [mean, deviation] }."
+
+
+class Distribution(float):
+    """A value that is drawn once for each Orn. As a number, it is its mean."""
+
+    shape: str  # "uniform" or "normal"
+    parameters: tuple[float, float]
+
+    def __new__(cls, shape: str, first: float, second: float) -> Self:
+        made = super().__new__(cls, (first + second) / 2 if shape == "uniform" else first)
+        made.shape, made.parameters = shape, (first, second)
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Distribution, (self.shape, *self.parameters)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Distribution) and self.as_table() == other.as_table()
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self.shape, self.parameters))
+
+    def __repr__(self) -> str:
+        return repr(self.as_table())
+
+    def as_table(self) -> dict[str, list[float]]:
+        """As a scene file has it."""
+        return {self.shape: list(self.parameters)}
+
+    def draw(self, stream: np.uint64, ids: Integers) -> np.ndarray:
+        """(n,) a value for each id."""
+        (first, second), (u, v) = self.parameters, rng.uniform(stream, ids, 2)
+        if self.shape == "uniform":
+            return first + (second - first) * u
+        standard = np.sqrt(-2 * np.log1p(-u)) * np.cos(2 * np.pi * v)
+        return first + second * standard.clip(-_DEVIATIONS, _DEVIATIONS)
+
+
+def largest(value: float) -> float:
+    """The most that a number, or any draw from a distribution, can be."""
+    if not isinstance(value, Distribution):
+        return value
+    first, second = value.parameters
+    return second if value.shape == "uniform" else first + _DEVIATIONS * second
+
+
+def limits_of(field: FieldInfo) -> tuple[float, float]:
+    """The least and the most that a numeric setting may be."""
+    found = {
+        name: getattr(m, name)
+        for m in field.metadata
+        for name in ("ge", "gt", "le")
+        if hasattr(m, name)
+    }
+    return found.get("ge", found.get("gt", -np.inf) + 1e-6), found.get("le", np.inf)
+
+
+class VariedSettings(Settings):
+    """Settings of which those declared with `varies=True` may be distributions."""
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _parse(cls, given: Any, check: Any, info: Any) -> Any:
+        field = cls.model_fields[info.field_name]
+        given = given.as_table() if isinstance(given, Distribution) else given
+        if isinstance(given, list) and extra_of(field).get("varies"):
+            raise ValueError(f"must be a number or a distribution. {_FORMS}")
+        if field.annotation is not float or not isinstance(given, Mapping):
+            return check(given)
+        if not extra_of(field).get("varies"):
+            raise ValueError("must be one number. This key cannot differ from Orn to Orn.")
+        try:
+            ((shape, pair),) = given.items()
+            first, second = map(float, pair if isinstance(pair, list | tuple) else ())
+            shape = ("uniform", "normal")[("uniform", "normal").index(normalise_key(shape))]
+        except (ValueError, TypeError):
+            raise ValueError(f"this is no distribution. {_FORMS}") from None
+        if not (first <= second if shape == "uniform" else 0 <= second < 1e9):
+            fault = (
+                "the lower limit comes first" if shape == "uniform" else "a deviation is 0 or more"
+            )
+            raise ValueError(f"{fault}. {_FORMS}")
+        try:
+            check(first), check(second if shape == "uniform" else first)
+        except ValidationError as error:
+            raise ValueError(problems(error)[0][1]) from None
+        return Distribution(shape, first, second)
+
+    @field_serializer("*", mode="wrap")
+    def _write(self, value: Any, write: Any) -> Any:
+        return value.as_table() if isinstance(value, Distribution) else write(value)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> Any:
+        pair = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
+        schema = handler(core)
+        for key in handler.resolve_ref_schema(schema).get("properties", {}).values():
+            if key.get("varies"):
+                key |= {"type": ["number", "object"], "additionalProperties": False}
+                key["properties"] = {"uniform": pair, "normal": pair}
+        return schema

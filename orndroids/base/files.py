@@ -1,0 +1,73 @@
+"""The bundled shaders and presets, and reading users' text files in any common encoding."""
+
+import errno
+import os
+from pathlib import Path
+
+import charset_normalizer
+
+from orndroids.base.errors import InputError
+
+# Where the bundled shaders and presets are, in a wheel or in a checkout.
+
+
+_PACKAGE = Path(__file__).parents[1]
+_ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
+
+SHADERS = _ROOT / "shaders"
+PRESETS = _ROOT / "configs"
+SHOWS = PRESETS / "shows"
+
+# Where several can read a file, the lowest number wins. Left to itself, charset-normalizer takes a
+# short UTF-8 "5°" for "5Â°".
+_ENCODINGS = {
+    "utf_8": 0,
+    "utf_16": 0,
+    "utf_32": 0,
+    "cp1252": 1,
+    "latin_1": 2,
+    "utf_16_le": 3,
+    "utf_16_be": 3,
+}
+_MOST_MESS = 3.0  # Rules out only a reading that is full of NULs, and never one for its symbols.
+
+
+def decode(data: bytes) -> str:
+    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes.
+
+    Bytes that are no text at all give one replacement character.
+    """
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=list(_ENCODINGS), threshold=_MOST_MESS, preemptive_behaviour=False
+    )
+    text = str(min(readings, key=lambda each: _ENCODINGS[each.encoding], default="\ufffd"))
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """A user's text file, refused if it is missing, unreadable or larger than `max_bytes`."""
+    real_path(path)
+    too_large = InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB.")
+    try:
+        if path.stat().st_size > max_bytes:
+            raise too_large
+        with path.open("rb") as file:
+            data = file.read() if path.is_file() else file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
+    if len(data) > max_bytes:
+        raise too_large
+    return decode(data)
+
+
+def real_path(path: Path) -> Path:
+    """The absolute path with links followed, which need not exist. A loop is an InputError."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        looped = error.errno == errno.ELOOP or getattr(error, "winerror", None) == 1921
+        why = "its symbolic links form a loop" if looped else error.strerror
+        raise InputError(f"{path}: {why}. Check the path.") from error
+    return Path(os.path.realpath(path))

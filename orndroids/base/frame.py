@@ -1,0 +1,202 @@
+"""One instant of a flock: all that drawing, measuring and saving ever see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orndroids.base.errors import import_extra
+from orndroids.base.look import Look, ModelSettings, Shape
+from orndroids.base.orientation import banked
+from orndroids.base.paths import File
+from orndroids.base.timeline import Timeline, with_value
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.integer]
+Vector = tuple[float, float, float]
+Viewport = tuple[int, int, int, int]  # x, y, width and height in pixels, from the bottom left
+Edges = Literal["soft", "wrap", "open"]
+Plane = Literal["none", "xz", "xy"]
+
+
+@dataclass(frozen=True)
+class TribeStyle:
+    """What a picture needs to know of a tribe. None leaves the choice to the look."""
+
+    name: str
+    colour: str | None = None  # "#rrggbb"
+    shape: Shape | None = None
+    length: float = 1.0  # of a body
+    max_speed: float = 1.0
+    model: ModelSettings | None = None  # its own keys; `Stage.models` has those in force
+
+
+@dataclass(frozen=True)
+class Volume:
+    """An obstacle or a place. A cylinder's axis is y. The ground is all below its centre.
+
+    The contents of a mesh's or a height map's `file` are stretched to fill the box.
+    """
+
+    shape: Literal["sphere", "box", "cylinder", "ground", "mesh", "heightmap"]
+    centre: Vector
+    half_size: Vector  # along x, y and z, so a radius for round shapes
+    rotation: tuple[float, float, float, float] = (0, 0, 0, 1)  # a quaternion x, y, z, w
+    colour: str | None = None  # "#rrggbb"
+    name: str = ""
+    file: File | None = None
+    texture: File | None = None  # a picture laid over a height map
+    hollow: bool = False  # whether a mesh is only its faces, with air inside
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What stays the same from frame to frame, unless a timeline changes it. The y axis points up.
+
+    The world is centred on the origin and `size` across: a ball when its edges are soft, a cube
+    when they wrap. An open world has no edge, and `size` is only the scale of the action.
+    """
+
+    tribes: tuple[TribeStyle, ...]
+    size: float
+    edges: Edges = "open"
+    plane: Plane = "none"
+    obstacles: tuple[Volume, ...] = ()
+    lights: tuple[Vector, ...] = ()
+    look: Look = field(default_factory=Look)
+    # Another program's periodic box: the one to three vectors along which it repeats.
+    lattice: tuple[Vector, ...] = ()
+    places: tuple[Volume, ...] = ()
+    scents: tuple[tuple[str, str | None], ...] = ()  # each one's name and colour
+    timeline: Timeline = field(default_factory=Timeline)
+    # The outermost places that real tracks reach. The camera holds them all, and stays put.
+    outline: tuple[Vector, ...] = ()
+
+    def at(self, time: float) -> "Stage":
+        """The stage as its timeline has it at a time. It is this one if nothing differs."""
+        stage = self
+        for track in self.timeline.tracks:
+            stage = with_value(stage, track.key.split("."), track.value(time, track.first))
+        return stage
+
+    @cached_property
+    def models(self) -> tuple[ModelSettings | None, ...]:
+        """Each tribe's model, or None for a built-in shape."""
+        models = []
+        for tribe in self.tribes:
+            own = tribe.model or ModelSettings.model_construct()
+            wanted = own.model or (self.look.model and not tribe.shape)
+            models.append(own.over(self.look) if wanted else None)
+        return tuple(models)
+
+    @property
+    def periods(self) -> NDArray[np.float64]:
+        """(K, 3) vectors along which the world repeats. K is 0 unless it wraps."""
+        if self.edges == "wrap" and not self.lattice:
+            return self.size * np.eye(3)
+        return np.array(self.lattice, float).reshape(-1, 3)
+
+    def wrapped(self, offsets: NDArray) -> NDArray:
+        """(N, 3) offsets the short way round, or positions moved into the periodic box."""
+        if self.lattice:
+            laps = np.round(offsets @ np.linalg.pinv(self.periods))
+            return (offsets - laps @ self.periods).astype(offsets.dtype)
+        if self.edges == "wrap":
+            return offsets - self.size * np.round(offsets / self.size)
+        return offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One instant, owning its arrays, with a row per Orn in order of id.
+
+    Only a frame that a Player publishes may share a simulation's arrays, in their own order.
+    """
+
+    position: Floats  # (N, 3)
+    velocity: Floats  # (N, 3), per second
+    heading: Floats  # (N, 3), unit vectors, kept at rest
+    acceleration: Floats  # (N, 3), smoothed, for banking
+    tribe: Integers  # (N,), into stage.tribes
+    id: Integers  # (N,), never reused
+    state: Integers  # (N,), into state_names
+    state_names: tuple[str, ...]
+    tick: int
+    time: float  # seconds
+    stage: Stage
+    food: Floats = field(default_factory=lambda: np.zeros((0, 3), np.float32))  # ripe morsels
+    # (N, 4) quaternions x, y, z, w that turn +x to the heading and +y to the body's up.
+    # Omitted: banked to suit the acceleration.
+    orientation: Floats = None  # type: ignore[assignment]
+    # Ids of tracked animals whose velocity, or heading, the data does not give. Their rows hold
+    # finite stand-ins to draw, which measures leave out.
+    unknown_velocity: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    unknown_heading: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    # Further (N, …) arrays by name: the scene's variables, exported columns, traits that differ
+    # from Orn to Orn (such as "body.length"), and whatever `look.colour_by` names.
+    extra: dict[str, np.ndarray] = field(default_factory=dict)
+    # By name, (x, y, z) levels on a grid over the cube that is `stage.size` across.
+    scents: dict[str, Floats] = field(default_factory=dict)
+    captions: tuple[str, ...] = ()
+    brightness: float = 1.0  # Of the whole picture, which a show fades. 0 is black.
+
+    def __post_init__(self) -> None:
+        if self.orientation is None:
+            top = np.array([tribe.max_speed or 1 for tribe in self.stage.tribes] or [1])
+            lean = self.acceleration / top.take(self.tribe, mode="clip")[:, None]
+            object.__setattr__(self, "orientation", banked(self.heading, lean, self.stage.plane))
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each Orn, with the columns of our CSV. What is unknown is NaN."""
+        return frames_as_dataframe([self])
+
+
+# pandas, which is an extra, and a frame as the columns of our CSV.
+
+
+def import_pandas() -> ModuleType:
+    """pandas, or an error that says how to install it."""
+    return import_extra("pandas", "pandas", "A DataFrame")
+
+
+def frames_as_dataframe(frames: Iterable["Frame"], description: str = "") -> Any:
+    """A row for each Orn in each frame. The first holds `description`, under `orndroids`."""
+    pandas = import_pandas()
+    parts = [_columns(frame) for frame in frames]
+    table = {
+        name: np.concatenate([part.get(name, np.full(len(part["id"]), np.nan)) for part in parts])
+        for name in dict.fromkeys(name for part in parts for name in part)
+    }
+    table["orndroids"][:1] = description
+    return pandas.DataFrame(table)
+
+
+def _columns(frame: "Frame") -> dict[str, np.ndarray]:
+    count = len(frame.id)
+    columns = {
+        "tick": np.full(count, frame.tick),
+        "time": np.full(count, frame.time),
+        "id": frame.id.astype(np.int64),
+        "tribe": np.array([tribe.name for tribe in frame.stage.tribes], object)[frame.tribe],
+        "state": np.array(frame.state_names, object)[frame.state],
+    }
+    for prefix, vectors, unknown in (
+        ("", frame.position, []),
+        ("v", frame.velocity, frame.unknown_velocity),
+        ("h", frame.heading, frame.unknown_heading),
+    ):
+        known = np.where(np.isin(frame.id, unknown)[:, None], np.nan, vectors)
+        columns |= {prefix + axis: values for axis, values in zip("xyz", known.T, strict=True)}
+    columns["orndroids"] = np.full(count, "", object)
+    for name, values in frame.extra.items():
+        if values.ndim == 1 and values.dtype.kind in "biuf":
+            columns[f"extra.{name}" if name in columns else name] = values
+    return columns

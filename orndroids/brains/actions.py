@@ -1,0 +1,184 @@
+"""What a state can do besides steering: on entry, on every tick, or on exit."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator
+
+from orndroids.base.columns import Column
+from orndroids.base.errors import InputError
+from orndroids.base.registry import AnyOf, Registered
+from orndroids.base.settings import Length, Reference, setting
+from orndroids.orns.group import Group
+from orndroids.senses.expressions import Amount, evaluate
+from orndroids.senses.sensors import WOUNDS, gap_below, is_near_ground
+from orndroids.steering.fields import _finite
+from orndroids.steering.landing import _LEVEL
+from orndroids.steering.movers import fold_wings
+from orndroids.world.scent import ScentName
+
+# Who means to do each in this tick. All are settled together, after everyone has moved.
+EATING, ATTACKING, BREEDING, DAMAGED = (
+    Column(name, bool, resets="tick") for name in ("eating", "attacking", "breeding", "damaged")
+)
+
+
+class Action(Registered):
+    """Something done to a group. Subclass it, declare any settings as fields, and write `act`."""
+
+    def act(self, group: Group) -> None:
+        raise InputError(f"The action {type(self).__name__} needs an act(self, group) method.")
+
+
+AnyAction = Annotated[Action, AnyOf(Action)]
+
+
+class Stop(Action):
+    """Stand still for this tick, whatever the steering, and keep the heading."""
+
+    def act(self, group: Group) -> None:
+        group.velocity = 0
+        group.coast()
+
+
+class GoStraight(Action):
+    """Set off along the heading at cruising speed."""
+
+    def act(self, group: Group) -> None:
+        group.velocity = group.heading * group.trait("cruise", "speed")[:, None]
+
+
+class TurnRandomly(Action):
+    """Face a new random direction."""
+
+    def act(self, group: Group) -> None:
+        group.heading = group.random_directions(self.kind)
+
+
+class Call(Action):
+    """Make a sound, which fades with distance and with time."""
+
+    loudness: float = setting(1.0, "The reading beside the caller, at first.", gt=0, le=1e6)
+    carry: Length = setting(6.0, "The distance at which it halves.", unit="units")
+    half_life: float = setting(0.5, "The time in which it halves.", unit="s", ge=1e-3, le=1e6)
+
+    def act(self, group: Group) -> None:
+        group.call(self.loudness, self.carry, self.half_life)
+
+
+class Send(Action):
+    """Send an event to everyone, as `sim.send` does, unless it is already on its way."""
+
+    event: str = setting(..., "Its name.")
+
+    def act(self, group: Group) -> None:
+        group.send(self.event)
+
+
+class TakeDamage(Action):
+    """Lose health."""
+
+    amount: float = setting(0.1, "Each time, out of 1.", ge=0, le=1)
+
+    def act(self, group: Group) -> None:
+        group.set(WOUNDS, group.get(WOUNDS) + np.float32(self.amount))
+        group.set(DAMAGED, True)
+
+
+class Eat(Action):
+    """Eat the nearest morsel in sight, if within reach. Of several Orns, the nearest gets it."""
+
+    def act(self, group: Group) -> None:
+        group.set(EATING, True)
+
+
+class Attack(Action):
+    """Bite the nearest prey in sight, if within reach. The nearest biter eats a kill."""
+
+    def act(self, group: Group) -> None:
+        group.set(ATTACKING, True)
+
+
+class Breed(Action):
+    """Give birth at the tribe's birth rate, if grown and fed."""
+
+    def act(self, group: Group) -> None:
+        group.set(BREEDING, True)
+
+
+# Actions that change variables.
+
+
+class _VariableReference(Reference):
+    role = "variable"
+
+
+VariableName = Annotated[str, AfterValidator(lambda name: _VariableReference(name))]
+
+
+class Set(Action):
+    """Give a variable a value. A global takes that of the Orn with the lowest id."""
+
+    variable: VariableName = setting(..., "A name in `variables` or `globals`.")
+    to: Amount = setting(..., "A number or an expression.")
+
+    def act(self, group: Group) -> None:
+        values = evaluate(self.to, group, self.variable)
+        if self.variable in group.globals:
+            group.set_global(self.variable, values[np.argmin(group.id)])
+        else:
+            group.remember(self.variable, values)
+
+
+class Add(Action):
+    """Add to a variable. A global gets the sum over all who do so."""
+
+    variable: VariableName = setting(..., "A name in `variables` or `globals`.")
+    amount: Amount = setting("1", "A number or an expression. With `* dt`, it is a rate.")
+
+    def act(self, group: Group) -> None:
+        amounts = evaluate(self.amount, group, self.variable)
+        if self.variable in group.globals:
+            total = np.sum(amounts, dtype=float)
+            group.set_global(self.variable, group.globals[self.variable] + total)
+        else:
+            group.remember(self.variable, group.recall(self.variable) + amounts)
+
+
+class Lay(Action):
+    """Leave a scent behind."""
+
+    scent: ScentName = setting(..., "A name in `scents`.")
+    rate: Amount = setting("1", "The amount: a number or an expression.", unit="1/s")
+
+    def act(self, group: Group) -> None:
+        group.lay(self.scent, _finite(evaluate(self.rate, group)) * group.dt)
+
+
+class Perch(Action):
+    """Stand still and level, with wings folded, if at a surface. It belongs in `on_update`."""
+
+    def act(self, group: Group) -> None:
+        position = group.position
+        gap = gap_below(group, position)
+        near = is_near_ground(group, gap)
+        if not len(group := group.where(near)):
+            return
+        position[near, 1] -= gap[near] * (np.abs(gap[near]) > 2e-3) * min(group.dt / 0.08, 1)
+        group.position, group.velocity = position[near], 0
+        group.heading = group.heading * _LEVEL + (1e-6, 0, 0)
+        group.coast()
+        fold_wings(group)
+
+
+class TakeOff(Action):
+    """Spring up and forward. It belongs in `on_enter`."""
+
+    pace: float = setting(0.6, "Its speed, as a share of max_speed.", gt=0, le=1)
+    climb: float = setting(50.0, "Above the level.", unit="°", ge=0, le=89)
+
+    def act(self, group: Group) -> None:
+        group.heading = group.heading * _LEVEL + (1e-6, 0, 0)
+        group.heading = group.heading + np.array([0, math.tan(math.radians(self.climb)), 0])
+        group.velocity = group.heading * self.pace * group.trait("motion", "max_speed")[:, None]

@@ -1,1 +1,0 @@
-"""Plain data and small tools that every other package builds on."""

@@ -1,3 +1,0 @@
-"""The product's version."""
-
-__version__ = "1.2.0"

@@ -1,1 +1,0 @@
-"""Headsets, through OpenXR. Only the modules in `openxr` need the extra."""

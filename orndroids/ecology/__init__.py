@@ -1,1 +1,0 @@
-"""Food, hunger, wounds, death and birth."""

@@ -1,0 +1,1 @@
+"""Flights in GSD, CSV and extended XYZ: writing ours, and reading ours and other programs'."""

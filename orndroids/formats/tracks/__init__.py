@@ -1,0 +1,1 @@
+"""Real animals' tracks, from trackers' tables and arrays. Start with reading.py."""

@@ -1,0 +1,1 @@
+"""What kernels are built from: compiling, threads, SIMD packs, vectors and records."""

@@ -1,1 +1,0 @@
-"""The compiled loops. No other package imports numba."""

@@ -1,0 +1,1 @@
+"""Cameras: a pose, and the ways of framing a flock."""

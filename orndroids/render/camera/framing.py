@@ -1,0 +1,134 @@
+"""The ball that holds the action, and where a camera stands so that it fills the picture."""
+
+import math
+
+import numpy as np
+
+from orndroids.base.frame import Frame, Stage, Volume
+from orndroids.render.rows import id_order
+from orndroids.render.themes import THEMES
+
+# The ball that holds the action, which the camera frames and the fog and ground go by.
+
+
+_SAMPLE = 1024  # Orns enough to place a flock of any size.
+_EASE = 1.5  # seconds
+
+
+class Extent:
+    """A bounded world stays put. In an open one, the ball follows the flock smoothly."""
+
+    def __init__(self) -> None:
+        self.centre = np.zeros(3)
+        self.radius = 1.0
+        self._world: tuple[object, ...] | None = None
+
+    def follow(self, frame: Frame, seconds: float) -> None:
+        """Catch up with `frame` for that long. A new world is taken at once."""
+        stage = frame.stage
+        world = (stage.size, stage.edges, stage.plane)
+        roams = stage.edges == "open" and not stage.outline
+        if roams and len(frame.position):
+            centre, radius = _flock_ball(frame)
+        elif roams and world == self._world:
+            return
+        else:
+            centre, radius = np.zeros(3), stage.size / 2
+        if world != self._world:
+            self.centre, self.radius, self._world = centre, radius, world
+        self.radius += (radius - self.radius) * -math.expm1(-seconds / _EASE)
+        if seconds > 0:
+            # The further the flock is ahead, the quicker the chase, so that none outruns it.
+            urgency = 1 + (8 * np.linalg.norm(centre - self.centre) / self.radius) ** 2
+            gained = -math.expm1(-seconds * urgency / _EASE)
+            self.centre = self.centre + (centre - self.centre) * gained
+
+
+def body_length(stage: Stage) -> float:
+    """How long the commonest kind of Orn is drawn."""
+    lengths = sorted(tribe.length for tribe in stage.tribes) or [stage.size / 30]
+    return lengths[(len(lengths) - 1) // 2] * stage.look.scale
+
+
+def grid_cell(stage: Stage) -> float:
+    """How far apart the ground's lines are."""
+    return stage.size / 8
+
+
+def ground_obstacle(stage: Stage) -> Volume | None:
+    """The highest obstacle whose shape is "ground"."""
+    grounds = (each for each in stage.obstacles if each.shape == "ground")
+    return max(grounds, key=lambda each: each.centre[1], default=None)
+
+
+def ground_level(stage: Stage, extent: Extent) -> float:
+    """The y at which the ground is drawn. It follows a free flock, unless things stand on it."""
+    if ground := ground_obstacle(stage):
+        return ground.centre[1]
+    if stage.plane == "xz":
+        return float(extent.centre[1]) - 0.6 * body_length(stage)
+    if stage.edges == "open" and (stage.look.from_ground or THEMES[stage.look.theme].marsh):
+        return -min(12 + 0.12 * stage.size, stage.size / 2)
+    return float(extent.centre[1]) - extent.radius * (1.0 if stage.edges == "wrap" else 0.85)
+
+
+def _flock_ball(frame: Frame) -> tuple[np.ndarray, float]:
+    sample = frame.position[id_order(frame.id)[:: 1 + len(frame.id) // _SAMPLE]].astype(float)
+    centre = np.quantile(sample, [0.05, 0.5, 0.95], axis=0).mean(axis=0)
+    reach = np.quantile(np.linalg.norm(sample - centre, axis=1), 0.95)
+    return centre, max(1.4 * float(reach), 6 * body_length(frame.stage))
+
+
+# Half the picture's shorter side, by plane and by whether the edges wrap. A soft edge turns Orns
+# back before they reach it, while a wrapping cube is full to its corners.
+_HALF_SIDES = {("none", False): 0.93, ("none", True): 1.62, ("xy", False): 0.95, ("xy", True): 1.08}
+_ANGLES = np.linspace(0, math.tau, 48, endpoint=False)
+_DISC = np.cos(_ANGLES), np.sin(_ANGLES)
+_SQUARE = np.array([1.05, 1.05]), np.array([-1.05, 1.05])  # its right side, with a margin
+_MARGIN = 1.06
+
+
+def field_of_view(stage: Stage) -> float:
+    """In degrees. A longer lens keeps the far side of a level world nearly as large as the near."""
+    return stage.look.field_of_view or (20.0 if stage.plane == "xz" else 40.0)
+
+
+def starting_elevation(stage: Stage, aspect: float | None) -> float:
+    """In degrees. A level world is tilted until it is about the shape of the picture."""
+    if stage.look.elevation is not None:
+        return stage.look.elevation
+    wraps = stage.edges == "wrap"
+    if stage.plane == "xz":
+        tilt = math.degrees(math.asin(min(1 / (aspect or 16 / 9), 1)))
+        return min(max(tilt, 30) + 4, 85) if wraps else min(max(tilt, 30), 70)
+    return 0 if stage.plane == "xy" else 20 if wraps else THEMES[stage.look.theme].elevation
+
+
+def fit(stage: Stage, elevation: float, aspect: float | None) -> tuple[float, float]:
+    """Half the picture's shorter side at the target, and how far below the centre to aim.
+
+    With no `aspect`, it fits a square, and so any picture.
+    """
+    wraps = stage.edges == "wrap"
+    if stage.outline:
+        right, above, near = _outline(stage)
+    elif stage.plane == "xz":
+        (right, near), above = _SQUARE if wraps else _DISC, np.zeros(1)
+    else:
+        return _HALF_SIDES[stage.plane, wraps], 0.0
+    sine, cosine = math.sin(math.radians(elevation)), math.cos(math.radians(elevation))
+    up, closer = above * cosine - near * sine, above * sine + near * cosine
+    lens = math.tan(math.radians(field_of_view(stage) / 2))
+    wide, high = lens * max(aspect or 1, 1), lens / min(aspect or 1, 1)
+    # The camera backs away until the outline is inside the top, bottom and sides of its frustum.
+    top, bottom = (up + high * closer).max(), (high * closer - up).max()
+    distance = max((top + bottom) / (2 * high), (abs(right) / wide + closer).max())
+    return float(distance * lens), float(bottom - top) / 2
+
+
+def _outline(stage: Stage) -> np.ndarray:
+    """(3, K) how far its points are to the right, up and near at the start, with a margin."""
+    x, y, z = np.transpose(stage.outline) / (stage.size / 2) * _MARGIN
+    azimuth = math.radians(stage.look.azimuth)
+    sine, cosine = math.sin(azimuth), math.cos(azimuth)
+    return np.array([x * cosine - z * sine, y, x * sine + z * cosine])

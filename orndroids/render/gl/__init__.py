@@ -1,0 +1,1 @@
+"""OpenGL itself: contexts, programs, framebuffers and meshes."""

@@ -1,0 +1,1 @@
+"""Drawing the Orns: their shapes, colours, levels of detail and trails."""

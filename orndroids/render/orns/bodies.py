@@ -1,0 +1,210 @@
+"""Drawing the Orns: whole bodies near the eye, and a point each further off."""
+
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import moderngl
+import numpy as np
+
+from orndroids.base.frame import Frame, Stage
+from orndroids.base.look import Shape
+from orndroids.render.camera.framing import Extent, body_length
+from orndroids.render.camera.view import View
+from orndroids.render.gl.context import is_software, largest_picture
+from orndroids.render.gl.meshes import VERTEX_FORMAT
+from orndroids.render.gl.resources import GLResources, set_uniforms
+from orndroids.render.orns.instances import Instances
+from orndroids.render.orns.level_of_detail import DepthOrder, Selection, in_view
+from orndroids.render.orns.shapes import orn_mesh, standing_bird
+from orndroids.render.rows import SHAPES, Rows, id_order
+
+if TYPE_CHECKING:
+    from orndroids.render.orns.model_bodies import ModelPass
+
+
+# The shade that a large flock casts on itself, which gives it form.
+
+
+_CELLS = 24  # along each side of a box around the action
+_SAMPLE = 8192
+_FEWEST = 1000  # A smaller flock lets nearly all the light through.
+_UNIT = 1  # of textures
+
+_PADDED = _CELLS + 2
+# Smooths along one axis, so that an Orn passing from cell to cell makes no flicker.
+_BLUR = ((2 * np.eye(_CELLS) + np.eye(_CELLS, k=1) + np.eye(_CELLS, k=-1)) / 4).astype("f4")
+_BLUR = np.pad(_BLUR, ((0, 0), (1, 1)))
+# The same along y, and then adds up all the cells above and half of its own.
+_OVERHEAD = (np.triu(np.ones((_CELLS, _CELLS))) - np.eye(_CELLS) / 2).astype("f4") @ _BLUR
+
+
+class Shade(GLResources):
+    """A coarse map of how much light comes down through the Orns overhead."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__(ctx)
+        self._texture = self.own(ctx.texture3d((_CELLS,) * 3, 1))
+        self._texture.repeat_x = self._texture.repeat_y = self._texture.repeat_z = False
+        self._box = np.zeros(4)
+
+    def upload(self, frame: Frame, extent: Extent) -> None:
+        """Map the light for a frame."""
+        count, stage = len(frame.position), frame.stage
+        if count < _FEWEST or not stage.look.shadows or stage.plane != "none":
+            self._box = np.zeros(4)
+            return
+        corner, width = extent.centre - extent.radius, 2 * extent.radius
+        sample = frame.position.take(id_order(frame.id)[:_SAMPLE], axis=0)
+        cells = (sample.T.copy() - corner.astype("f4")[:, None]) * np.float32(_CELLS / width)
+        # Those outside the box fall in a layer of cells around it.
+        x, y, z = (cells + 1).clip(0, _CELLS + 1).astype(np.intp)
+        crowd = np.bincount((z * _PADDED + y) * _PADDED + x, minlength=_PADDED**3).astype("f4")
+        crowd = (_BLUR @ crowd.reshape(_PADDED, -1)).reshape(-1, _PADDED) @ _BLUR.T
+        overhead = _OVERHEAD @ crowd.reshape(_CELLS, _PADDED, _CELLS)
+        cover = (body_length(stage) * _CELLS / width) ** 2 * count / min(count, _SAMPLE)
+        self._texture.write(
+            (255 / (1 + np.float32(0.2 * cover) * overhead)).astype(np.uint8).tobytes()
+        )
+        self._box = np.append(corner, 1 / width)
+
+    def use(self) -> dict[str, Any]:
+        """Bind the map, and give the uniforms by which shaders/orns/orn.glsl reads it."""
+        self._texture.use(_UNIT)
+        return {"u_light_map": _UNIT, "u_light_box": self._box}
+
+
+_REACH, _MODEL_REACH = 1.3, 4  # lengths outside a view, for wings and legs, and for shadows
+_CROSSFADE = 0.88  # Bodies are opaque within this much of the distance at which they end.
+_NEAR = 6  # So many times as large as the smallest, a body is finer and is lit at each pixel.
+
+# Drivers drop a point whose centre is outside the viewport, which would show along the edge
+# between two walls. So points get a viewport this much larger all round, and a scissor trims it.
+_MARGIN = 24  # pixels
+
+
+class BodyPass(GLResources):
+    """For each view, `prepare` and then `draw`.
+
+    Points are drawn from the whole flock's buffers, so Python's work goes only by the bodies.
+    """
+
+    _POINT_SHADERS = "orns/point.vert", "orns/point.frag"
+
+    def __init__(self, ctx: moderngl.Context, instances: Instances, live: bool) -> None:
+        super().__init__(ctx)
+        self._instances, self._order = instances, DepthOrder(instances, live)
+        self._software = is_software(ctx)
+        self._cheap = live and self._software
+        self._largest = largest_picture(ctx)
+        self._index = self.own(ctx.buffer(reserve=4, dynamic=True))
+        self._indexed: Rows | None = None
+        program = self.program(*self._POINT_SHADERS)
+        self._points = self.own(ctx.vertex_array(program, [], self._index))
+        self._bodies: dict[tuple[Shape, bool, bool, bool], moderngl.VertexArray] = {}
+
+    @cached_property
+    def _models(self) -> "ModelPass":
+        from orndroids.render.orns.model_bodies import ModelPass
+
+        return self.own(ModelPass(self._instances, self._cheap))
+
+    def _body(self, shape: Shape, near: bool) -> moderngl.VertexArray:
+        """What draws a shape, compiled when first needed. Only flocks that use a feature pay."""
+        key = shape, near, self._instances.folding, bool(self._uniforms["u_light_box"][3])
+        if key not in self._bodies:
+            self._bodies[key] = self._body_array(*key)
+        return self._bodies[key]
+
+    def _body_array(
+        self, shape: Shape, near: bool, folding: bool, shaded: bool
+    ) -> moderngl.VertexArray:
+        mesh, ctx = orn_mesh(shape, near), self.ctx
+        content: list[tuple[Any, ...]] = []
+        if folding and shape == "bird":
+            mesh, standing = standing_bird(near)
+            vertices = self.own(ctx.buffer(standing.vertices))
+            content.append((vertices, "3f 3f 12x", "in_standing_vertex", "in_standing_normal"))
+        content.append((self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT))
+        defined = {"FOLDING": int(folding), "NEAR": int(near), "SHADED": int(shaded)}
+        fragment = "orns/body.frag" if near else "common/tint.frag"
+        program = self.program("orns/body.vert", fragment, SHAPE=SHAPES.index(shape), **defined)
+        return self.own(ctx.vertex_array(program, content, self.own(ctx.buffer(mesh.triangles))))
+
+    def prepare(self, view: View, stage: Stage, extent: Extent, uniforms: dict[str, Any]) -> None:
+        """Choose the Orns that need bodies."""
+        instances = self._instances
+        if not instances.count:
+            return
+        # An Orn turns into a point at so many of its own lengths from the eye.
+        limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._smallest_body()
+        smallest_near = _NEAR * self._smallest_body()
+        near = view.pixels_per_radian / smallest_near
+        self._levels = {True: (0.0, near), False: (near, limit)}
+        self._spans = {True: (0.0, limit * _CROSSFADE), False: (limit * _CROSSFADE, limit)}
+        self._uniforms: dict[str, Any] = uniforms | {
+            "u_detail": self._spans[False],
+            "u_smallest_near": smallest_near,
+        }
+        self._reach = np.inf  # Culling would only add work to a view that holds most of the flock.
+        if (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2:
+            self._reach = instances.longest * (_MODEL_REACH if instances.models else _REACH)
+            behind = instances.fastest * instances.reach[0] * uniforms["u_lag"]
+            self._reach += abs(view.eye_offset) + behind
+
+        self._order.face(view.eye)
+        self._selection = Selection(instances, self._order, view, limit, self._reach)
+        if instances.models:
+            self._models.prepare(self._selection, self._uniforms, stage.look.full_detail)
+
+    def draw(self, view: View) -> None:
+        """Draw the opaque bodies, the points, and the bodies that are fading into points."""
+        if not self._instances.count:
+            return
+        self.ctx.disable(moderngl.BLEND)
+        self._draw_bodies(opaque=True)
+        self.ctx.enable(moderngl.BLEND)
+        rows, (_, count) = (
+            self._order.rows,
+            self._order.split(self._spans[True][1] * self._instances.shortest),
+        )
+        if self._software and self._reach < np.inf:  # A GPU drops the points out of view sooner.
+            rows = rows[:count][in_view(self._order.places(0)[:, :count], view, self._reach)]
+            count = len(rows)
+        set_uniforms(self._points.program, **self._uniforms)
+        self._draw_points(view, rows, count)
+        self._draw_bodies(opaque=False)
+
+    def _smallest_body(self) -> float:
+        """The length in pixels below which an Orn is a point. Bodies are slow in software."""
+        return float(np.interp(self._instances.count, (1000, 5000), (10, 24))) if self._cheap else 7
+
+    def _draw_bodies(self, opaque: bool) -> None:
+        span = self._spans[opaque]
+        for shape, near in product(self._instances.shapes, self._levels):
+            if picked := self._selection.pick(
+                SHAPES.index(shape), (span, self._levels[near]), opaque
+            ):
+                array = self._body(shape, near)
+                set_uniforms(array.program, **self._uniforms, **picked.uniforms)
+                self._instances.draw_instances(array, picked.rows)
+        if self._instances.models:
+            self._models.draw(span, opaque)
+
+    def _draw_points(self, view: View, rows: Rows, count: int) -> None:
+        """Draw the first `count` of some rows."""
+        if not count and not view.replayed:
+            return
+        if rows is not self._indexed:
+            self._index.orphan(4 * max(len(rows), 1))  # An earlier view may still be reading it.
+            self._index.write(rows.astype(np.uint32))
+            self._indexed = rows
+        x, y, width, height = view.viewport
+        pad = min(_MARGIN, (self._largest - max(width, height)) // 2)
+        set_uniforms(self._points.program, u_pixels=(width, height), u_margin=pad)
+        picture = self.ctx.fbo
+        picture.viewport = x - pad, y - pad, width + 2 * pad, height + 2 * pad
+        picture.scissor, picture.depth_mask = view.viewport, False
+        self._instances.draw_points(self._points, count)
+        picture.scissor, picture.depth_mask = None, True  # type: ignore[assignment]
+        picture.viewport = view.viewport

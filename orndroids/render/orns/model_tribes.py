@@ -1,0 +1,96 @@
+"""The tribes that are drawn as users' models, and what that adds to their Orns' columns."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from orndroids.base.errors import OrndroidsError
+from orndroids.base.frame import Frame, Integers, Stage
+from orndroids.base.look import ModelSettings
+from orndroids.formats.meshes.body import Body, load_body, phases, stride
+from orndroids.formats.meshes.simplify import mean_colour, mean_thickness
+from orndroids.render.gl.meshes import FEET
+from orndroids.render.orns.colours import colouring
+from orndroids.render.rows import lengths_of
+
+_POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class TribeModel:
+    """A body, and the tribes that draw it with the same settings."""
+
+    settings: ModelSettings
+    body: Body
+    tribes: list[int]
+
+    def tint(self, frame: Frame) -> float:
+        """How much of its Orn's colour it takes. A colour that says something must be seen."""
+        if self.settings.model_tint is not None:
+            return self.settings.model_tint
+        return float(not self.body.coloured or colouring(frame) != "tribe")
+
+    def fill(self, frame: Frame, columns: dict[str, np.ndarray], elapsed: float) -> None:
+        """Write its Orns' rows of the columns that `Instances` sends to the GPU."""
+        rows = np.flatnonzero(np.isin(frame.tribe, self.tribes))
+        build, body, look = columns["build"], self.body, frame.stage.look
+        scale = self.settings.model_scale or 1
+        speed = lengths_of(frame.velocity[rows])
+        turns = speed * scale / build[rows, 0] / stride(body, self.settings)
+        columns["gait"][rows, 0] = phases(frame, rows, body, self.settings)
+        columns["gait"][rows, 1] = turns * elapsed
+        self._colour(frame, rows, columns["colour"])
+
+        # The shaders stand an Orn up for the built-in legs, and for a length that is not scaled.
+        lift = body.half_size[1] - FEET
+        if frame.stage.plane == "xz":
+            build[rows, 3] = 1
+        else:
+            lift += 0.16 / look.scale * (1 - 1 / scale)
+        columns["position"][rows, 1] += lift * build[rows, 0] * build[rows, 3]
+
+    def _colour(self, frame: Frame, rows: Integers, packed: np.ndarray) -> None:
+        """Its points' and trails' colour, from which model.vert takes the mean out again."""
+        rgba, tint = packed.view(np.uint8).reshape(-1, 4), self.tint(frame)
+        light = (1 - tint) * mean_colour(self.body) ** 2.2 + tint * (
+            np.arange(256)[:, None] / 255
+        ) ** 2.2
+        rgba[rows, :3] = np.rint(255 * light ** (1 / 2.2))[rgba[rows, :3], range(3)]
+        rgba[rows, 3] = np.minimum(np.sqrt(mean_thickness(self.body)) * 12, 15).astype(int) @ (
+            1,
+            16,
+        )
+
+
+class ModelTribes:
+    """Loads a stage's models, and again when their files change."""
+
+    def __init__(self) -> None:
+        self._bodies: dict[ModelSettings, Body | None] = {}
+        self._noticed: set[str] = set()
+        self._next_poll = 0.0
+
+    def of(self, stage: Stage) -> list[TribeModel]:
+        """Those that can be drawn. One that has gone leaves a notice, and its tribes a shape."""
+        wanted = [settings for settings in dict.fromkeys(stage.models) if settings]
+        if wanted != list(self._bodies) or time.monotonic() > self._next_poll:
+            self._bodies = {settings: self._load(settings) for settings in wanted}
+            self._next_poll = time.monotonic() + _POLL_SECONDS
+        return [
+            TribeModel(settings, body, [n for n, own in enumerate(stage.models) if own == settings])
+            for settings, body in self._bodies.items()
+            if body
+        ]
+
+    def _load(self, settings: ModelSettings) -> Body | None:
+        try:
+            return load_body(settings)
+        except OrndroidsError as error:
+            earlier = self._bodies.get(settings)
+            if str(error) not in self._noticed:
+                self._noticed.add(str(error))
+                instead = "The model is drawn as it was" if earlier else "A plain shape is drawn"
+                logging.getLogger("orndroids").warning("%s %s instead.", error, instead)
+            return earlier

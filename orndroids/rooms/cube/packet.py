@@ -1,0 +1,215 @@
+"""Frame packets: all that a wall needs for one picture, and the same as bytes for MPI."""
+
+from dataclasses import dataclass, replace
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from orndroids.base.columns import FRAME_COLUMNS
+from orndroids.base.frame import Frame, Stage
+from orndroids.base.paths import stored_in
+from orndroids.base.timeline import Timeline
+from orndroids.render.rows import drawn_extra
+from orndroids.rooms.cube.room_transform import RoomTransform
+from orndroids.rooms.person import MAX_WANDS, Head, Wand, wand_rows, wands_of
+
+# A frame as few bytes: only what is drawn, only what has changed, and no finer than is seen.
+
+
+Bytes = NDArray[np.uint8]
+Key = tuple[str, str]  # "" for a frame's own array, or "extra" or "scents"; and the array's name
+Arrays = dict[Key, np.ndarray]
+Constants = tuple[Stage, tuple[str, ...], tuple[Key, ...]]  # with the states' and arrays' names
+# The tick, the time, the brightness, the constants if they have changed, and the key, type and
+# shape of each array that has.
+_CONTENTS = TypeAdapter(
+    tuple[int, float, float, Constants | None, list[tuple[Key, str, list[int]]]]
+)
+
+_COLUMNS = {column.name: column for column in FRAME_COLUMNS}
+_ALWAYS_DRAWN = ("position", "velocity", "orientation", "tribe", "id", "food")
+_ONE = np.float32(32767)
+
+
+class FrameCodec:
+    """One end of a stream of frames. Columns that are not drawn come out blank."""
+
+    def __init__(self) -> None:
+        self._constants: Constants | None = None
+        self._arrays: Arrays = {}
+
+    def encode(self, frame: Frame) -> Bytes:
+        """The length of the contents, the contents as JSON, and the arrays that they list."""
+        arrays = _drawn_arrays(frame)
+        changed = {
+            key: _narrowed(key, values)
+            for key, values in arrays.items()
+            if key not in self._arrays or not _same(values, self._arrays[key])
+        }
+        stage = replace(frame.stage, timeline=Timeline())  # The leader has already obeyed it.
+        constants = stage, frame.state_names, tuple(arrays)
+        listed = [(key, each.dtype.str, list(each.shape)) for key, each in changed.items()]
+        news = None if constants == self._constants else constants
+        contents = _CONTENTS.dump_json(
+            (int(frame.tick), float(frame.time), frame.brightness, news, listed)
+        )
+        self._constants, self._arrays = constants, arrays
+        parts = np.array([len(contents)], "<i8"), np.frombuffer(contents, np.uint8)
+        return np.concatenate(
+            [
+                piece
+                for part in (*parts, *changed.values())
+                for piece in (part.ravel().view(np.uint8), np.zeros(-part.nbytes % 8, np.uint8))
+            ]
+        )
+
+    def decode(self, body: Bytes) -> Frame:
+        """The frame, some of whose arrays are views of this body or of earlier ones."""
+        at = 8 + int(body[:8].view("<i8")[0])
+        with stored_in(Path()):  # This computer may keep the same files elsewhere.
+            tick, time, brightness, news, listed = _CONTENTS.validate_json(body[8:at].tobytes())
+        self._constants = news or self._constants
+        assert self._constants
+        stage, state_names, keys = self._constants
+        for key, dtype, shape in listed:
+            at += -at % 8
+            values = np.frombuffer(body, dtype, prod(shape), at).reshape(shape)
+            self._arrays[key] = _widened(key, values)
+            at += values.nbytes
+        self._arrays = {key: self._arrays[key] for key in keys}
+        count = len(self._arrays["", "id"])
+        fields: dict[str, Any] = {
+            name: np.broadcast_to(column.blank(1), (count, *column.shape))
+            for name, column in _COLUMNS.items()
+        }
+        for (group, name), values in self._arrays.items():
+            (fields.setdefault(group, {}) if group else fields)[name] = values
+        return Frame(
+            **fields,
+            state_names=state_names,
+            tick=tick,
+            time=time,
+            stage=stage,
+            brightness=brightness,
+        )
+
+
+def _drawn_arrays(frame: Frame) -> Arrays:
+    coloured_by = {"heading", "state"} & {frame.stage.look.colour_by}
+    return (
+        {("", name): getattr(frame, name) for name in (*_ALWAYS_DRAWN, *coloured_by)}
+        | {("extra", name): values for name, values in drawn_extra(frame).items()}
+        | {("scents", name): levels for name, levels in frame.scents.items()}
+    )
+
+
+def _same(new: np.ndarray, old: np.ndarray) -> bool:
+    # What changes at every tick shows it in its first row.
+    alike = new.dtype == old.dtype and np.array_equal(new[:1], old[:1])
+    return new is old or (alike and np.array_equal(new, old))
+
+
+def _narrowed(key: Key, values: np.ndarray) -> np.ndarray:
+    """Positions stay whole, since a viewer may stand beside an Orn in a world of any size."""
+    match key:
+        case "", "orientation" | "heading":  # to within 0.004 degrees
+            steps = values * _ONE
+            return np.rint(steps.clip(-_ONE, _ONE, out=steps), out=steps).astype("<i2")
+        case "", "velocity":  # bfloat16: within 0.4%, at any speed
+            bits = np.ascontiguousarray(values, np.float32).view(np.uint32) + 0x8000
+            return np.right_shift(bits, 16, out=bits).astype("<u2")
+        case "", "tribe" | "id" | "state":
+            least, most = int(values.min(initial=0)), int(values.max(initial=0))
+            return values.astype(np.min_scalar_type(min(least, -most - 1) if least else most))
+        case "", _:
+            return np.asarray(values, "<f4")
+    return values
+
+
+def _widened(key: Key, values: np.ndarray) -> np.ndarray:
+    match key:
+        case "", "orientation" | "heading":
+            return values / _ONE
+        case "", "velocity":
+            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+        case "", "tribe" | "id" | "state" as name:
+            return values.astype(_COLUMNS[name].dtype)
+    return values
+
+
+# Every computer runs the same Orndroids, which they check at the start, so there is no version.
+HEADER = np.dtype(
+    [
+        ("body_bytes", "<i8"),  # zero when the frame is the one sent before
+        ("lag", "<f8"),
+        ("origin", "<f8", 3),
+        ("yaw", "<f8"),
+        ("scale", "<f8"),
+        ("head", "<f8", 3),
+        ("rotation", "<f8", (3, 3)),
+        ("swap_eyes", "?"),
+        ("test_pattern", "?"),
+        ("wands", "<f8", (MAX_WANDS, 8)),  # The rows that are not in use have a style of -1.
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class FramePacket:
+    """A frame, the seconds by which the picture trails it, the room's place, and the head."""
+
+    frame: Frame
+    lag: float
+    transform: RoomTransform
+    head: Head
+    swap_eyes: bool = False
+    wands: tuple[Wand, ...] = ()
+    test_pattern: bool = False
+
+    def view_fields(self) -> tuple[object, ...]:
+        """All but the frame, as plain values in the header's order."""
+        room, head = self.transform, self.head
+        place = room.origin.tolist(), room.yaw, room.scale
+        pose = head.position.tolist(), head.rotation.tolist()
+        return self.lag, *place, *pose, self.swap_eyes, self.test_pattern, wand_rows(self.wands)
+
+
+class PacketCodec:
+    """One end of a stream of packets, as headers and bodies that leave out what has not changed."""
+
+    def __init__(self) -> None:
+        self._frames = FrameCodec()
+        self._frame: Frame | None = None
+
+    def pack(self, packet: FramePacket) -> tuple[Bytes, Bytes]:
+        """The header and the body, which is empty while the frame stays the same."""
+        body = np.zeros(0, np.uint8)
+        if packet.frame is not self._frame:
+            body, self._frame = self._frames.encode(packet.frame), packet.frame
+        return np.array([(len(body), *packet.view_fields())], HEADER).view(np.uint8), body
+
+    def unpack(self, header: Bytes, body: Bytes) -> FramePacket:
+        """The packet. With no body, its frame is the same as before."""
+        fields = header.view(HEADER)[0].copy()
+        if len(body):
+            self._frame = self._frames.decode(body)
+        assert self._frame
+        transform = RoomTransform(fields["origin"], float(fields["yaw"]), float(fields["scale"]))
+        head, lag = Head(fields["head"], fields["rotation"]), float(fields["lag"])
+        wands = wands_of(fields["wands"])
+        swap_eyes, test_pattern = bool(fields["swap_eyes"]), bool(fields["test_pattern"])
+        return FramePacket(self._frame, lag, transform, head, swap_eyes, wands, test_pattern)
+
+
+class Loopback:
+    """Both ends in one process, so that its walls draw the very values that a cluster's would."""
+
+    def __init__(self) -> None:
+        self._sender, self._receiver = PacketCodec(), PacketCodec()
+
+    def __call__(self, packet: FramePacket) -> FramePacket:
+        return self._receiver.unpack(*self._sender.pack(packet))

@@ -1,0 +1,79 @@
+"""Off-axis projection: each wall is a window on the world, for an eye anywhere in the room."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from orndroids.base.frame import Viewport
+from orndroids.render.camera.view import Array, View, frustum
+from orndroids.render.panorama import FisheyeView
+from orndroids.rooms.cube.packet import FramePacket
+from orndroids.rooms.walls.dome import DomeShape
+from orndroids.rooms.walls.layout import Layout, Wall
+
+NEAR, FAR = 0.05, 20_000.0  # metres
+CLOSEST = 0.005  # An eye on a wall, or behind it, is taken to be this far in front.
+
+_SIDES = {"left": -1, "right": 1}
+
+
+def off_axis(wall: Wall, eye: Array) -> tuple[Array, Array]:
+    """Kooima's view and projection matrices, for row vectors in the room."""
+    depth = max(wall.distance(eye), CLOSEST)
+    eye = eye + (depth - wall.distance(eye)) * wall.axes[2]
+    view = np.eye(4)
+    view[:3, :3] = wall.axes.T
+    view[3, :3] = -eye @ wall.axes.T
+
+    lower_left, lower_right, _, upper_left = (wall.corners - eye) @ wall.axes.T
+    # A wall that was measured leans a little. Undoing that keeps its corners on its neighbours'.
+    shear = np.eye(4)
+    shear[1, 0] = -(upper_left[0] - lower_left[0]) / (upper_left[1] - lower_left[1])
+    left, right = np.array([lower_left[0], lower_right[0]]) + shear[1, 0] * lower_left[1]
+    bounds = np.array([left, right, lower_left[1], upper_left[1]]) * NEAR / depth
+    return view, shear @ frustum(*bounds, NEAR, FAR)  # type: ignore[call-arg]
+
+
+def wall_views(
+    layout: Layout, placed: Iterable[tuple[Wall, Viewport]], packet: FramePacket, side: int = 0
+) -> Iterator[View]:
+    """The world through each wall, for the left eye (−1), the right (1) or between them (0)."""
+    to_room = packet.transform.to_room()
+    for wall, viewport in placed:
+        if min(viewport[2:]) < 1:
+            continue
+        own_side = _SIDES.get(wall.eye, side) * (-1 if packet.swap_eyes else 1)
+        eye = packet.head.eye(own_side, layout.eye_separation)
+        if wall.dome:
+            yield _through_dome(wall.dome, eye, to_room, viewport)
+            continue
+        view, projection = off_axis(wall, eye)
+        # From the room and not the eye, so that an Orn has the same detail on both sides of a seam.
+        per_metre = np.sqrt(np.prod(np.divide(viewport[2:], wall.size)))
+        yield View(to_room @ view, projection, viewport, float(per_metre * layout.reach))
+
+
+def _through_dome(dome: DomeShape, eye: Array, to_room: Array, viewport: Viewport) -> FisheyeView:
+    view = np.eye(4)
+    view[:3, :3], view[3, :3] = dome.rotation, -eye @ dome.rotation
+    off_centre = (eye - dome.centre) @ dome.rotation / dome.radius
+    off_centre /= max(1, np.linalg.norm(off_centre) / (1 - CLOSEST / dome.radius))
+    face, rim = frustum(-NEAR, NEAR, -NEAR, NEAR, NEAR, FAR), np.radians(dome.aperture / 2)
+    per_radian = viewport[3] / np.ptp(dome.window[:, 1]) / rim
+    seen = to_room @ view, face, viewport, float(per_radian)
+    return FisheyeView(*seen, rim=rim, window=dome.window, off_centre=off_centre)
+
+
+def fitted(wall: Wall, viewport: Viewport) -> Viewport:
+    """The part of a viewport that a picture takes: all, but for a dome's, which stays round."""
+    if not wall.dome:
+        return viewport
+    room = np.array(viewport[2:])
+    spare = np.floor((room - (room / wall.size).min() * np.array(wall.size)) / 2 + 1e-6)
+    return pixel_box(np.concatenate([viewport[:2] + spare, viewport[:2] + room - spare]))
+
+
+def pixel_box(box: Array) -> Viewport:
+    """A viewport from left, bottom, right and top. Boxes that touch still touch when rounded."""
+    left, bottom, right, top = np.floor(box + 0.5 + 1e-4).astype(int).tolist()
+    return left, bottom, right - left, top - bottom

@@ -1,0 +1,141 @@
+"""The windows of real walls, and the loop of a computer that draws one under MPI."""
+
+import logging
+from dataclasses import replace
+from typing import cast, get_args
+
+import numpy as np
+
+from orndroids.base.errors import InputError
+from orndroids.base.look import StereoMode
+from orndroids.render import Target, default_samples
+from orndroids.rooms.cube.cluster import Cluster
+from orndroids.rooms.cube.packet import FramePacket
+from orndroids.rooms.cube.painter import WallPainter
+from orndroids.rooms.cube.projection import fitted, pixel_box, wall_views
+from orndroids.rooms.cube.unfolding import Unfolded
+from orndroids.rooms.cube.wands import WandPass
+from orndroids.rooms.walls.layout import Layout
+from orndroids.rooms.walls.projector import mesh_nodes
+from orndroids.viewer.window import Window
+from orndroids.viewer.window.bindings import is_quit
+from orndroids.viewer.window.display import Screen
+from orndroids.viewer.window.window import PLATFORM
+
+# Where windows go that their file does not place: in this much of the desktop, title bars apart.
+_DESKTOP = (1200, 720)
+_CORNER = (40, 60)
+_TITLE_BAR = 32
+
+
+class WallScreen(Screen):
+    """One of a layout's windows, each of its walls in its viewport."""
+
+    def __init__(self, layout: Layout, index: int, order: int = 0) -> None:
+        self._layout, self._output = layout, layout.outputs[index]
+        self._walls = layout.walls_of(index)
+        window = _wall_window(layout, index, order)
+        stereo = cast(StereoMode | None, self._output.stereo)
+        super().__init__(window, stereo, default_samples(window.ctx))
+        self._painter = WallPainter(self.presenter.renderer, layout)
+        self._wands = WandPass(self.presenter.renderer)
+
+    def draw(self, packet: FramePacket) -> None:
+        """Draw the picture for the next `present`."""
+        if not self.begin(packet.frame):
+            return
+        self._wands.place(packet.wands, packet.transform)
+        boxes = np.array([wall.viewport for wall in self._walls]) * np.tile(
+            self.presenter.eye_size, 2
+        )
+        boxes[:, 2:] += boxes[:, :2]
+        placed = list(zip(self._walls, map(pixel_box, boxes), strict=True))
+        packet = replace(packet, swap_eyes=packet.swap_eyes != self._output.swap_eyes)
+
+        def paint(side: int, target: Target) -> None:
+            target.framebuffer.clear(0, 0, 0, 1)
+            self._painter.draw(placed, target, packet, side, self.presenter.target.size)
+
+        # No view tells where a warp puts things, so a warped wall cannot be pointed at.
+        plain = [(wall, fitted(wall, box)) for wall, box in placed if not wall.projector.mesh]
+        self.views = list(wall_views(self._layout, plain, packet))
+        self.presenter.draw(paint, key=packet.view_fields())
+
+
+def run_wall(cluster: Cluster, kiosk: bool = False) -> None:
+    """Draw one window of the room that rank 0 announces, until anyone leaves."""
+    with cluster.ending_together("starting"):
+        layout = cluster.hear_layout()
+    if layout is None:
+        return
+    with cluster.ending_together(f'wall "{wall_names(layout, cluster.rank - 1)}"'):
+        screen = WallScreen(layout, cluster.rank - 1)
+        with screen.window as window:
+            window.cursor &= not kiosk
+            while cluster.roll_call(
+                any(is_quit(e, kiosk) for e in window.poll()) or window.closing
+            ):
+                screen.draw(cluster.receive())
+                if not window.minimised:
+                    screen.present()
+                window.ctx.finish()  # or the barrier would pass with the picture still unpainted
+                cluster.barrier()
+                window.swap()
+
+
+def _wall_window(layout: Layout, index: int, order: int) -> Window:
+    """Open a layout's window. `order` counts those that this computer has opened before it."""
+    output = layout.outputs[index]
+    size, position = output.size, output.position
+    if size is None:
+        size, position = _default_place(layout, index)
+    window = Window(
+        f"Orndroids: {wall_names(layout, index)}",
+        size,
+        position=output.position or position,
+        decorated=output.border,
+        stereo=output.stereo,
+        vsync=order == 0,  # Each window that waits for the display would halve the frame rate.
+    )
+    if PLATFORM.wayland and not output.fullscreen and index == 0:
+        logging.getLogger("orndroids").warning(
+            "Wayland lets no program place its windows. Move them by hand, give each wall a "
+            "monitor and --fullscreen, or set XDG_SESSION_TYPE=x11 to go through XWayland."
+        )
+    if output.fullscreen:
+        window.fill_monitor(order if output.monitor is None else output.monitor)
+    window.cursor = output.border and not output.fullscreen
+    return window
+
+
+def wall_names(layout: Layout, index: int) -> str:
+    """What to call one of a layout's windows."""
+    return ", ".join(wall.name for wall in layout.walls_of(index))
+
+
+def arranged(layout: Layout, stereo: str | None, fullscreen: bool) -> Layout:
+    """The layout with the command line's choices in place of its file's."""
+    outputs = []
+    for index, output in enumerate(layout.outputs):
+        mode = None if stereo == "off" else stereo or output.stereo
+        if mode not in (None, *get_args(StereoMode)):
+            raise InputError(
+                f'wall "{wall_names(layout, index)}": its stereo is "{mode}", which Orndroids '
+                f"lacks. Choose --stereo off, {', '.join(get_args(StereoMode))}."
+            )
+        outputs.append(replace(output, stereo=mode, fullscreen=fullscreen or output.fullscreen))
+    walls = [replace(wall, eye="both") if stereo == "off" else wall for wall in layout.walls]
+    return replace(layout, walls=tuple(walls), outputs=tuple(outputs))
+
+
+def _default_place(layout: Layout, index: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    first = next(at for at, wall in enumerate(layout.walls) if wall.output == index)
+    _, (x, y, width, height) = Unfolded(layout).placed(_DESKTOP)[first]
+    if (width > height) != np.greater(*layout.walls[first].size):  # It is turned when unfolded.
+        width, height = height, width
+    top = _DESKTOP[1] - y - height
+    if mesh := layout.walls[first].projector.mesh:  # It was made for a projector of this shape.
+        aspect = float(np.clip(np.abs(mesh_nodes(mesh)[..., 0]).max(), 0.25, 4))
+        width, height = min(width, round(height * aspect)), min(height, round(width / aspect))
+    top += round(top / max(height, 1)) * _TITLE_BAR * layout.outputs[index].border
+    return (max(width, 1), max(height, 1)), (_CORNER[0] + x, _CORNER[1] + top)

@@ -1,0 +1,1 @@
+"""Headsets, through OpenXR. Only openxr.py needs the extra."""

@@ -1,0 +1,193 @@
+"""Our own wall file: TOML, or the same keys in JSON as `--describe --json` prints them."""
+
+from dataclasses import asdict
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import ValidationError, model_validator
+
+from orndroids.base.errors import InputError
+from orndroids.base.frame import Vector
+from orndroids.base.look import StereoMode
+from orndroids.base.settings import (
+    KeyPath,
+    Point,
+    Settings,
+    dotted,
+    normalise_key,
+    problems,
+    setting,
+)
+from orndroids.rooms.walls.dome import SIDE_NAMES, DomeShape, Sides
+from orndroids.rooms.walls.layout import (
+    EYE_SEPARATION,
+    FOOT,
+    WHOLE,
+    Eye,
+    Fractions,
+    Layout,
+    Output,
+    Wall,
+    checked_layout,
+    dome_corners,
+    geometry,
+    number,
+    vector,
+)
+from orndroids.rooms.walls.projector import GAMMA, Projector, projector_files
+
+VERSION = 2
+_METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": FOOT, "in": FOOT / 12}
+
+
+class _SidesTable(Settings):
+    left: float = setting(0.0, "A fraction of the width.", ge=0, le=1)
+    bottom: float = setting(0.0, "A fraction of the height.", ge=0, le=1)
+    right: float = setting(0.0, "A fraction of the width.", ge=0, le=1)
+    top: float = setting(0.0, "A fraction of the height.", ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _fit(self) -> Self:
+        if max(self.left + self.right, self.bottom + self.top) > 1 + 1e-6:
+            raise ValueError(
+                "two opposite sides add up to more than 1, which is the whole picture."
+            )
+        return self
+
+    @property
+    def sides(self) -> Sides:
+        return self.left, self.bottom, self.right, self.top
+
+
+class _ScreenTable(Settings):
+    name: str = setting("", "What messages and pictures call it.")
+    window: str | None = setting(None, "Its window on the desktop, as WIDTHxHEIGHT+X+Y.")
+    monitor: int | None = setting(None, "Fill this monitor instead, counting from 0.", ge=0)
+    viewport: Fractions | None = setting(None, "Its part of a window that walls share.")
+    eye: Eye = setting("both", "One eye only, where each has a projector of its own.")
+    mesh: str | None = setting(None, "A warp mesh, in Paul Bourke's format.")
+    mask: str | None = setting(None, "A picture of the share of light that each pixel gives.")
+    soft_edges: _SidesTable = setting({}, "How far in it fades.", validate_default=True)
+    gamma: float | None = setting(None, "Its projector's, if not the file's.", ge=1, le=4)
+    gamma_corrected: bool = setting(False, "The mask and the mesh already allow for gamma.")
+
+
+class _WallTable(_ScreenTable):
+    lower_left: Point
+    lower_right: Point
+    upper_left: Point
+
+
+class _DomeTable(_ScreenTable):
+    radius: float
+    centre: Point = setting((0, 0, 0), "The centre of its sphere.")
+    tilt: float = setting(0.0, "Degrees by which its zenith leans forward.")
+    aperture: float = setting(180.0, "Degrees from rim to rim.")
+    crop: _SidesTable = setting({}, "What the picture leaves out.", validate_default=True)
+
+
+class _WallFile(Settings):
+    version: int = setting(VERSION, "The format's version.", ge=1)
+    units: Literal["m", "cm", "mm", "ft", "in"] = setting("m", "The unit of every length.")
+    head: Point | None = setting(None, "Where an untracked head rests.")
+    eye_separation: float | None = setting(None, "From pupil to pupil.")
+    stereo: Literal["off", StereoMode] = setting("off", "How the walls' windows show two eyes.")
+    swap_eyes: bool = setting(False, "Exchange the eyes' pictures.")
+    gamma: float = setting(GAMMA, "The projectors' light is the signal to this power.", ge=1, le=4)
+    walls: tuple[_WallTable, ...] = ()
+    domes: tuple[_DomeTable, ...] = ()
+
+
+def read_native(document: dict[str, Any]) -> Layout:
+    """The walls in order, then the domes. Those with a viewport share a window that both name."""
+    file = _validated(document)
+    metres = _METRES[file.units]
+
+    def scaled(point: Point) -> Vector:
+        return vector(metres * np.array(point))
+
+    walls: list[Wall] = []
+    outputs: dict[object, tuple[int, Output]] = {}
+    tables: list[_WallTable | _DomeTable] = [*file.walls, *file.domes]
+    for index, table in enumerate(tables):
+        if isinstance(table, _DomeTable):
+            kind, count, radius = (
+                "dome",
+                index - len(file.walls) + 1,
+                round(metres * table.radius, 9),
+            )
+            dome = DomeShape(
+                scaled(table.centre), radius, table.tilt, table.aperture, table.crop.sides
+            )
+            a, b, c = dome_corners(dome)
+        else:
+            kind, count, dome = "wall", index + 1, None
+            a, b, c = map(scaled, (table.lower_left, table.lower_right, table.upper_left))
+        name = table.name.strip() or f"{kind} {count}"
+        output = _output(table, f'{kind} "{name}"', file)
+        slot, _ = outputs.setdefault(output if table.viewport else index, (len(outputs), output))
+        mesh, mask = projector_files(table.mesh, table.mask, f'{kind} "{name}"')
+        blend = table.soft_edges.sides, table.gamma or file.gamma, table.gamma_corrected
+        place = slot, table.viewport or WHOLE, table.eye
+        walls.append(Wall(name, a, b, c, *place, dome, Projector(mesh, mask, *blend)))
+    apart = EYE_SEPARATION if file.eye_separation is None else metres * file.eye_separation
+    head = scaled(file.head) if file.head else None
+    return checked_layout(walls, [output for _, output in outputs.values()], head, round(apart, 9))
+
+
+def describe(layout: Layout) -> dict[str, Any]:
+    """The geometry alone, in metres, in keys that `read_native` reads back."""
+    keys = ("name", "lower_left", "lower_right", "upper_left")
+    walls = [{key: getattr(wall, key) for key in keys} for wall in layout.walls if not wall.dome]
+    domes = [
+        {"name": wall.name, **asdict(dome), "crop": dict(zip(SIDE_NAMES, dome.crop, strict=True))}
+        for wall in layout.walls
+        if (dome := wall.dome)
+    ]
+    room = {"walls": walls, "eye_separation": layout.eye_separation}
+    return room | {"domes": domes} if domes else room
+
+
+def _output(table: _ScreenTable, what: str, file: _WallFile) -> Output:
+    size, position = geometry(table.window, f"{what}: window") if table.window else (None, None)
+    return Output(
+        size,
+        position,
+        fullscreen=table.monitor is not None,
+        monitor=table.monitor,
+        border=position is None,
+        stereo=None if file.stereo == "off" else file.stereo,
+        swap_eyes=file.swap_eyes,
+    )
+
+
+def _validated(document: dict[str, Any]) -> _WallFile:
+    # The version comes first, since a newer file's keys would only be reported as unknown.
+    version = number(_lookup(document, "version") or VERSION, "version")
+    if version > VERSION:
+        raise InputError(
+            f"this is a version {version:g} wall file, and this Orndroids reads up to "
+            f"version {VERSION}. Update Orndroids."
+        )
+    try:
+        return _WallFile.model_validate(document)
+    except ValidationError as error:
+        path, why = problems(error)[0]
+        raise InputError(f"{_key_label(document, path)}: {why}") from None
+
+
+def _key_label(document: dict[str, Any], path: KeyPath) -> str:
+    """A key as a message shows it, with a wall's name in place of its number."""
+    match path:
+        case ("walls" | "domes" as kind, int(index), *rest):
+            table = _lookup(document, kind)[index]
+            name = _lookup(table, "name") if isinstance(table, dict) else None
+            wall = f'{kind[:-1]} "{name}"' if name else f"{kind[:-1]} {index + 1}"
+            if len(rest) == 2 and isinstance(rest[1], int):
+                return f"{wall}: {rest[0]}, number {rest[1] + 1}"
+            return f"{wall}: {dotted(tuple(rest))}" if rest else wall
+    return dotted(path)
+
+
+def _lookup(table: dict[str, Any], key: str) -> Any:
+    return next((value for name, value in table.items() if normalise_key(name) == key), None)

@@ -1,0 +1,324 @@
+"""Sensors, which give a number for each Orn: the contract, the built-in ones, and their names."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from orndroids.base.columns import Column
+from orndroids.base.errors import InputError, suggest
+from orndroids.base.frame import Floats
+from orndroids.base.registry import AnyOf, Registered
+from orndroids.base.settings import Length, normalise_key, setting
+from orndroids.orns.group import Group
+from orndroids.orns.targets import VISITOR
+
+# The contract of a sensor.
+
+
+class Sensor(Registered):
+    """A number for each Orn. Subclass it, declare any settings as fields, and write `read`.
+
+    Conditions and `group.sense` know it by its class's name in snake_case.
+    """
+
+    # A sensor is handed the Orns as they were at the start of the tick. One that reads only what
+    # an Orn's own brain has just done may ask for them as they are.
+    live: ClassVar[bool] = False
+
+    def read(self, group: Group) -> ArrayLike:
+        """(n,) numbers or truth values, or one for all."""
+        raise InputError(f"The sensor {type(self).__name__} needs a read(self, group) method.")
+
+
+AnySensor = Annotated[Sensor, AnyOf(Sensor)]
+
+
+# The built-in sensors.
+
+
+HUNGER = Column("hunger")
+WOUNDS = Column("wounds")  # 1 less the health
+HURT = Column("hurt")  # 1 if it took damage in the last tick
+ATE = Column("ate")  # 1 if it ate in the last tick
+BORN = Column("born", np.int64)  # a tick
+ENTERED = Column("entered", np.int64)  # the tick at which it entered its state
+
+
+class Hunger(Sensor):
+    """0 when full, 1 when starving."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.get(HUNGER)
+
+
+class Health(Sensor):
+    """1 when whole. At 0 it dies."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return 1 - group.get(WOUNDS)
+
+
+class Hurt(Sensor):
+    """Whether it took damage in the last tick."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.get(HURT)
+
+
+class Ate(Sensor):
+    """Whether it ate in the last tick."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.get(ATE)
+
+
+class Age(Sensor):
+    """Seconds since its birth."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return (group.tick - group.get(BORN)) * group.dt
+
+
+class TimeInState(Sensor):
+    """Seconds since it entered its state."""
+
+    live: ClassVar[bool] = True
+
+    def read(self, group: Group) -> np.ndarray:
+        return (group.tick - group.get(ENTERED)) * group.dt
+
+
+class Time(Sensor):
+    """Seconds since the start."""
+
+    def read(self, group: Group) -> float:
+        return group.time
+
+
+class Speed(Sensor):
+    """Units per second."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return np.linalg.norm(group.velocity, axis=1)
+
+
+class Height(Sensor):
+    """Its y."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.position[:, 1]
+
+
+class X(Sensor):
+    """Its x."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.position[:, 0]
+
+
+class Y(Height):
+    """The same as `height`."""
+
+
+class Z(Sensor):
+    """Its z."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.position[:, 2]
+
+
+class Altitude(Sensor):
+    """Its height above the ground or the obstacle below it, else infinite."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.world.altitude(group.position)
+
+
+class Grounded(Sensor):
+    """Whether it stands, or could stand, on the ground or on top of an obstacle."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return is_near_ground(group, gap_below(group, group.position))
+
+
+def gap_below(group: Group, points: Floats) -> Floats:
+    """(n,) how far each Orn, if at its point, would have to sink to stand on the surface."""
+    if group.world.flat_axis == 1:
+        return np.zeros(len(group), np.float32)
+    return group.world.altitude(points) - (0.16 * group.trait("body", "length") + 0.03)
+
+
+def is_near_ground(group: Group, gap: Floats) -> np.ndarray:
+    """(n,) whether each gap is small enough to step down."""
+    return gap < 0.3 * group.trait("body", "length")
+
+
+class NeighbourCount(Sensor):
+    """How many tribe-mates are within 3 units. In `sensors`, it takes a `radius`."""
+
+    radius: Length = setting(3.0, "How far it counts.", unit="units")
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.neighbours(self.radius).count
+
+
+class Dt(Sensor):
+    """Seconds in a tick."""
+
+    def read(self, group: Group) -> float:
+        return group.dt
+
+
+class Chance(Sensor):
+    """A fresh draw between 0 and 1, for each condition in each tick."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.random(f"chance{group.owner}")
+
+
+# Sensors of one named thing: a target, a place, a tribe, a state, a variable or a scent.
+
+
+class _OfSubject(Sensor):
+    listed: ClassVar[bool] = False  # Scenes know these by names such as `in_pen`, not as kinds.
+
+    subject: str = setting(..., "The thing's name.")
+
+
+class Level(_OfSubject):
+    def read(self, group: Group) -> np.ndarray:
+        return group.locate(self.subject).reading.take(group.rows)
+
+
+class Sees(_OfSubject):
+    def read(self, group: Group) -> np.ndarray:
+        return group.locate(self.subject, in_sight=True).index.take(group.rows) >= 0
+
+
+class Distance(_OfSubject):
+    def read(self, group: Group) -> np.ndarray:
+        found = group.locate(self.subject)
+        if len(found.reading):
+            return found.reading.take(group.rows)
+        distance = np.linalg.norm(group.offset_to(self.subject), axis=1)
+        return np.where(found.index.take(group.rows) >= 0, distance, np.inf)
+
+
+class Inside(_OfSubject):
+    def read(self, group: Group) -> np.ndarray:
+        return group.world.is_inside(self.subject, group.position)
+
+
+class OfTribe(_OfSubject):
+    def read(self, group: Group) -> np.ndarray:
+        return group.tribe == group.tribe_names.index(self.subject)
+
+
+class InState(_OfSubject):
+    def read(self, group: Group) -> np.ndarray:
+        return group.in_state(self.subject)
+
+
+class Variable(_OfSubject):
+    live: ClassVar[bool] = True
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.recall(self.subject)
+
+
+class Global(_OfSubject):
+    def read(self, group: Group) -> float:
+        return group.globals[self.subject]
+
+
+class Smell(_OfSubject):
+    def read(self, group: Group) -> np.ndarray:
+        return group.smell(self.subject)
+
+
+_TARGETS = {
+    "food": "a ripe morsel in sight",
+    "threat": "an Orn in sight of a tribe that it flees, or the cursor's threat close by",
+    "prey": "an Orn in sight of a tribe that it chases",
+    "mate": "a tribe-mate in sight",
+    "lure": "the cursor's lure, while it is held",
+    "cursor": "the cursor, while it is in the window",
+}
+_OF_VISITOR = (
+    ("sees_visitor", "Whether someone is there, in the Cube or a headset.", Sees),
+    ("visitor_distance", "To that visitor's head, else infinite.", Distance),
+)
+Entry = tuple[str, str, Callable[[], Sensor]]  # A name, its meaning, and what makes the sensor.
+
+
+@dataclass
+class SensorNames(Mapping[str, Sensor]):
+    """Every sensor of a scene, by its name in any spelling. Each is made when first asked for."""
+
+    own: Mapping[str, Sensor] = field(default_factory=dict)
+    variables: Collection[str] = ()
+    globals: Collection[str] = ()
+    scents: Collection[str] = ()
+    places: Collection[str] = ()
+    tribes: Collection[str] = ()
+    states: Collection[str] = ()
+    _made: dict[str, Sensor] = field(default_factory=dict)
+
+    def entries(self) -> Iterator[Entry]:
+        """All of them. Of two with one name, the first counts."""
+        for kind, member in Sensor.kinds.items():
+            if not any(setting.is_required() for setting in member.model_fields.values()):
+                yield kind, (member.__doc__ or "").partition("\n")[0], member
+        for name, meaning, sensor, subject in self._of_subjects():
+            yield name, meaning, partial(sensor, subject=subject)
+        for name in self.own:
+            yield name, "", partial(self.own.__getitem__, name)
+        # These come last, so that a scene's own "visitor" keeps its meaning.
+        for name, meaning, sensor in _OF_VISITOR:
+            yield name, meaning, partial(sensor, subject=VISITOR)
+
+    def _of_subjects(self) -> Iterator[tuple[str, str, type[Sensor], str]]:
+        yield "light", "The brightest light that no obstacle shades.", Level, "light"
+        yield "sound", "The loudest sound, faded by distance and time.", Level, "sound"
+        yield "home_distance", "How far its tribe's home is.", Distance, "home"
+        for name, thing in _TARGETS.items():
+            yield f"sees_{name}", f"Whether there is {thing}.", Sees, name
+            yield f"{name}_distance", "To the nearest such, else infinite.", Distance, name
+        for name in self.variables:
+            yield name, "An Orn's own number.", Variable, name
+        for name in self.globals:
+            yield name, "The scene's number.", Global, name
+        for name in self.scents:
+            yield name, "The scent's level where it is.", Smell, name
+        for name in self.places:
+            yield f"in_{name}", "Whether it is inside the place.", Inside, name
+            yield f"{name}_distance", "To the place's centre.", Distance, name
+        for name in self.tribes:
+            yield f"is_{name}", "Whether it is of the tribe.", OfTribe, name
+            yield f"sees_{name}", "Whether another of the tribe is in sight.", Sees, name
+            yield f"{name}_distance", "To the nearest other of the tribe.", Distance, name
+        for name in self.states:
+            yield f"is_{name}", "Whether it is in the state.", InState, name
+
+    def __getitem__(self, name: str) -> Sensor:
+        if name not in self._made:
+            wanted = normalise_key(str(name))
+            found = (make for known, _, make in self.entries() if normalise_key(known) == wanted)
+            if (make := next(found, None)) is None:
+                raise InputError(f'there is no sensor "{name}". {suggest(str(name), self)}')
+            self._made[name] = make()
+        return self._made[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(re.sub("[ -]", "_", name) for name, _, _ in self.entries()))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+Sensor.other_names = tuple(name for name in SensorNames() if name not in Sensor.kinds)

@@ -1,0 +1,162 @@
+"""The panel's main card."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from slimgui import imgui
+
+from orndroids.base.look import COLOURINGS, CameraMode
+from orndroids.base.text import shorten
+from orndroids.render.camera.rig import MODES
+from orndroids.scene import RULES, Scene, preset_names
+from orndroids.scene.reading import scene_text
+from orndroids.scene.saving import THREE_RULES
+from orndroids.viewer.panel import plots, sliders, widgets, words
+from orndroids.viewer.panel.plots import census_rows, has_census
+from orndroids.viewer.panel.widgets import (
+    align_right,
+    button_width,
+    choice,
+    explain,
+    figure,
+    label,
+    slider,
+)
+from orndroids.viewer.player.player import FASTEST, SLOWEST, PlayerState
+from orndroids.viewer.player.source import Send
+
+SHORT_LABEL = 52.0
+MOST_ORNS, MOST_TRIBES = 100_000, 50  # on the sliders; larger counts can be typed
+_WHOLE = re.compile(r"\s*(\d{1,18}|\d{1,3}(,\d{3}){1,5})\s*")  # 1000, or 1,000
+_CAMERAS = "Whole flock", "Follow a tribe", "Chase an Orn", "Orn's eyes", "Tour", "Timeline"
+_PRESETS = {name: name for name in preset_names()}
+CAMERA_NAMES = dict(zip(MODES, _CAMERAS, strict=True))
+
+
+class MainCard:
+    """The scene, its counts and the three rules, with everything else folded away."""
+
+    def __init__(self, send: Send, heading: imgui.Font) -> None:
+        self._send, self._heading = send, heading
+        self.unfolded: set[str] = {"States"}  # The headings that are open.
+
+    def fill(
+        self, state: PlayerState, camera: CameraMode, outlines: bool, rate: float, brief: bool
+    ) -> None:
+        """Lay out the card's rows. A `brief` card ends at its buttons."""
+        scene, send = state.scene, self._send
+        imgui.align_text_to_frame_padding()
+        imgui.push_font(self._heading, 21)
+        imgui.text("Orndroids")
+        imgui.pop_font()
+        align_right(44)
+        if imgui.button("Keys", (44, 0)):
+            send("toggle_help")
+        if scene:
+            _scene(state, scene, send)
+        else:
+            words.write(shorten(state.name, 32), faint=True)
+        if brief:
+            return
+        for name in THREE_RULES if scene else ():
+            sliders.rule(name, state, send, self.unfolded)
+        section = partial(widgets.section, unfolded=self.unfolded, heading=self._heading)
+        if scene and section("Other rules"):
+            for name in (name for name in RULES if name not in THREE_RULES):
+                sliders.rule(name, state, send, self.unfolded)
+        if scene and section("World"):
+            sliders.table("world", scene.world, send)
+            sliders.table("motion", scene.motion, send)
+            sliders.row(scene, "growth", send)
+        if section("Look"):
+            _camera(camera, outlines, send)
+            sliders.table("look", state.frame.stage.look, send, colour_by=colourings(state))
+        if section("Measures"):
+            plots.measures(state)
+        if section("Time"):
+            _time(state, rate, send)
+        if has_census(state) and section("States"):
+            census_rows(state)
+
+
+def colourings(state: PlayerState) -> list[str]:
+    """What Orns can be coloured by: the usual four, variables, and traits that vary."""
+    names = [name for name, values in state.frame.extra.items() if values.ndim == 1]
+    if state.scene:
+        names = [*state.scene.variables, *(name for name in names if "." in name)]
+    return list(dict.fromkeys([*COLOURINGS, *names, state.frame.stage.look.colour_by]))
+
+
+def _scene(state: PlayerState, scene: Scene, send: Send) -> None:
+    listed = max(1, len(scene.tribes))
+    label("Scene", "Start your own scene, or one of the bundled ones.", SHORT_LABEL)
+    scenes = {path.name: path for path in state.files} | _PRESETS
+    if chosen := choice("preset", state.name, list(scenes), lambda name: _summary(scenes[name])):
+        send("open", scenes[chosen])
+    label("Orns", "numB: how many Orns. Those already flying stay.", SHORT_LABEL)
+    if (orns := _count("numB", scene.numB, (listed, MOST_ORNS))) is not None:
+        too_few = isinstance(orns, int) and 0 < orns < scene.numTribes
+        send("edit", {"numB": orns} | ({"numTribes": orns} if too_few else {}))
+    label("Tribes", "numTribes: how many tribes the Orns are dealt to.", SHORT_LABEL)
+    span = listed, max(listed, min(MOST_TRIBES, scene.numB))
+    if (tribes := _count("numTribes", scene.numTribes, span)) is not None:
+        send("edit", {"numTribes": tribes})
+
+    size = button_width(3)
+    if widgets.button("Scatter", size, lit=True):
+        send("scatter")
+    imgui.same_line()
+    if imgui.button("Play###Pause" if state.paused else "Pause###Pause", size):
+        send("toggle_pause")
+    imgui.same_line()
+    if imgui.button("Save", size):
+        send("save")
+    explain(f"Write your changes and the camera to {state.save_path or 'a new file'}.")
+
+
+def _summary(source: str | Path) -> str:
+    if isinstance(source, Path):
+        return f"Your own file, {source}."
+    return scene_text(source).partition("\n")[0].removeprefix("# ")
+
+
+def _count(key: str, count: int, span: tuple[int, int]) -> int | str | None:
+    """A slider and a box to type in. What is typed is left for the scene to judge."""
+    imgui.set_next_item_width(-68)
+    slid = slider(key, count, span, logarithmic=True)
+    imgui.same_line()
+    imgui.set_next_item_width(-1)
+    _, typed = imgui.input_text(f"##{key} typed", str(count), imgui.InputTextFlags.AUTO_SELECT_ALL)
+    if imgui.is_item_deactivated_after_edit():
+        return int(typed.replace(",", "")) if _WHOLE.fullmatch(typed) else typed
+    rounded = count if slid is None else round(float(f"{slid:.2g}"))
+    return None if rounded == count else rounded
+
+
+def _camera(mode: CameraMode, outlines: bool, send: Send) -> None:
+    label("Camera", "Keys 1 to 6. Choose one again for the next tribe.")
+    names = list(CAMERA_NAMES.values())
+    if chosen := choice("camera", CAMERA_NAMES[mode], names):
+        send("camera", MODES[names.index(chosen)])
+    label("Outlines", "Outline each tribe and give its size.")
+    if imgui.checkbox("##outlines", outlines)[0]:
+        send("toggle_outlines")
+
+
+def _time(state: PlayerState, frame_rate: float, send: Send) -> None:
+    size = button_width(2)
+    if imgui.button("Rewind", size):
+        send("skip", -1.0)
+    explain("Go back a second. The timeline goes further.")
+    imgui.same_line()
+    if imgui.button("Step", size):
+        send("step")
+    label("Speed", "Simulated seconds in each real one.", SHORT_LABEL)
+    shown = f"×{state.speed:.2g}"
+    if speed := slider("speed", state.speed, (SLOWEST, FASTEST), shown, logarithmic=True):
+        send("set_speed", 1.0 if abs(speed - 1) < 0.08 else speed)
+    figure("Tick", f"{state.frame.tick}")
+    if state.scene:
+        figure("Tick time", f"{1000 * state.tick_seconds:.2f} ms")
+    figure("Frame time", f"{1000 / frame_rate:.1f} ms")

@@ -1,0 +1,166 @@
+"""The one table of what keys, the mouse and the gamepad do. The help is made from it."""
+
+from collections.abc import Container, Mapping
+from typing import Any, Literal, NamedTuple
+
+from orndroids.render.camera.rig import MODES
+from orndroids.viewer.window.events import Event, Key
+
+
+class Binding(NamedTuple):
+    """Inputs, each with the arguments that it sends to a command.
+
+    A "press" sends once, and a "repeat" again while the key is down. The others add an argument.
+    "hold" sends each frame, with seconds × strength last. "point" sends each frame, with the
+    world's point under the cursor first, and None on release. "pick" sends the id under it.
+    """
+
+    command: str
+    meaning: str
+    inputs: dict[str, tuple[Any, ...]]
+    trigger: Literal["press", "repeat", "hold", "point", "pick"] = "press"
+
+
+def _any_of(*inputs: str) -> dict[str, tuple[Any, ...]]:
+    return dict.fromkeys(inputs, ())
+
+
+def _axis(axis: str, meaning: str, less: str, more: str) -> Binding:
+    """Held inputs that push one of the room's axes each way. A slash parts alternatives."""
+    ways = dict.fromkeys(less.split("/"), (axis, -1)) | dict.fromkeys(more.split("/"), (axis, 1))
+    return Binding("navigate", meaning, ways, "hold")
+
+
+# A window has the bindings whose commands it knows: a recording has no "scatter".
+BINDINGS = {
+    "Flock": (
+        Binding("scatter", "scatter", _any_of("click", "r", "pad a")),
+        Binding("restart", "restart", _any_of("r", "pad a")),
+        Binding("watch", "inspect an Orn", _any_of("right click"), "pick"),
+        Binding("lure", "lure (hold), threaten (hold)", {"l": (False,), "t": (True,)}, "point"),
+        Binding("toggle_outlines", "outline the tribes", _any_of("o")),
+    ),
+    "Time": (
+        Binding("toggle_pause", "pause", _any_of("space", "pad start")),
+        Binding("step", "one tick", _any_of("period"), "repeat"),
+        Binding("skip", "rewind, forward", {"left": (-1.0,), "right": (1.0,)}, "repeat"),
+        Binding("change_speed", "slower, faster", {"down": (0.5,), "up": (2.0,)}),
+        Binding("next_scene", "the show's next scene", _any_of("n")),
+    ),
+    "Files": (
+        Binding("screenshot", "screenshot", _any_of("s", "f12")),
+        Binding("toggle_clip", "start or stop a clip", _any_of("v")),
+        Binding("save", "save the settings", _any_of("ctrl+s", "cmd+s")),
+    ),
+    "Camera": (
+        Binding("orbit", "turn", _any_of("drag")),
+        Binding("pan", "pan", _any_of("right drag")),
+        Binding("zoom", "zoom", _any_of("wheel")),
+        Binding(
+            "camera", "whole flock; again resets", dict.fromkeys(("1", "home", "pad y"), MODES[:1])
+        ),
+        Binding("camera", "follow a tribe; again, the next", {"2": ("follow",)}),
+        Binding("camera", "chase an Orn, see as it does", {"3": ("chase",), "4": ("eyes",)}),
+        Binding("camera", "tour", {"5": ("tour",)}),
+        Binding("camera", "the timeline's camera", {"6": ("timeline",)}),
+        Binding("add_keyframe", "add this view to the timeline", _any_of("k")),
+        Binding("swap_eyes", "swap the eyes, in stereo", _any_of("x", "i")),
+    ),
+    "Window": (
+        Binding("toggle_panel", "hide the panel", _any_of("tab")),
+        Binding("toggle_fullscreen", "fullscreen", _any_of("f11")),
+        Binding("toggle_help", "these keys", _any_of("h")),
+        Binding("close_or_quit", "close this or the inspector, or quit", _any_of("escape")),
+        Binding("quit", "quit", _any_of("ctrl+c")),
+    ),
+    "Room": (
+        _axis("back", "fly forward, back", "w/pad left y-", "z/pad left y+"),
+        _axis("right", "fly left, right", "a/pad left x-", "d/pad left x+"),
+        _axis("up", "sink, rise", "c/pad right y+", "f/pad right y-"),
+        _axis("turn", "turn left, right", "q/pad right x-", "e/pad right x+"),
+        _axis("grow", "shrink, enlarge", "minus/pad left bumper", "equal/pad right bumper"),
+        _axis("head right", "head left, right", "shift+left", "shift+right"),
+        _axis("head back", "head forward, back", "shift+up", "shift+down"),
+        _axis("head up", "head down, up", "page_down", "page_up"),
+        Binding("next_panes", "walls, room or both", _any_of("p")),
+        Binding("toggle_test_pattern", "test pattern", _any_of("g")),
+    ),
+}
+# A kiosk has only inputs that start like these, but for the pause; and a scene's own keys.
+_KIOSK_INPUTS = "click", "pad "
+_KIOSK_QUIT = Binding("quit", "quit", _any_of("ctrl+q"))
+ALIASES = {
+    "kp_enter": "enter",
+    **{f"kp_{digit}": str(digit) for digit in range(10)},
+    "kp_subtract": "minus",
+    "kp_add": "equal",
+    "middle drag": "right drag",
+}
+_LABELS = {"period": ". (full stop)", "minus": "−", "equal": "+"}
+
+
+def bindings_for(
+    commands: Container[str], keys: Mapping[str, str] = {}, kiosk: bool = False
+) -> dict[str, tuple[Binding, tuple[Any, ...]]]:
+    """By input, its binding and its arguments, for a window that has these commands.
+
+    `keys` are a scene's own, each with its event. They come before the table's.
+    """
+    table = [binding for section in BINDINGS.values() for binding in section]
+    if kiosk:
+        table = [*map(_for_visitors, table), _KIOSK_QUIT]
+    return {
+        name: (binding, arguments)
+        for binding in (*table, *_scene_bindings(keys))
+        if binding.command in commands
+        for name, arguments in binding.inputs.items()
+    }
+
+
+def _for_visitors(binding: Binding) -> Binding:
+    inputs = binding.inputs if binding.command != "toggle_pause" else {}
+    kept = {name: sent for name, sent in inputs.items() if name.startswith(_KIOSK_INPUTS)}
+    return binding._replace(inputs=kept)
+
+
+def help_rows(
+    commands: Container[str], keys: Mapping[str, str] = {}
+) -> list[list[tuple[str, str]]]:
+    """For each section, its title and then a (keys, meaning) row for each binding that applies."""
+    sections = []
+    for title, section in {"This scene": _scene_bindings(keys), **BINDINGS}.items():
+        taken = keys if title in BINDINGS else ()
+        rows = [_row(binding, taken) for binding in section if binding.command in commands]
+        if rows := [row for row in rows if row[0]]:
+            sections.append([(title, ""), *rows])
+    return sections
+
+
+def is_quit(event: Event, kiosk: bool = False) -> bool:
+    """Whether an event is a key that quits, for a window with no other controls."""
+    return (
+        isinstance(event, Key)
+        and event.pressed
+        and event.chord in bindings_for({"quit", "close_or_quit"}, {}, kiosk)
+    )
+
+
+def _scene_bindings(keys: Mapping[str, str]) -> tuple[Binding, ...]:
+    return tuple(
+        Binding(
+            "send_event", " ".join(event.replace("_", " ").split())[:40] or "–", {key: (event,)}
+        )
+        for key, event in keys.items()
+    )
+
+
+def _row(binding: Binding, taken: Container[str]) -> tuple[str, str]:
+    """A binding's inputs and meaning, without the keys that are taken and what they meant."""
+    names = [name for name in binding.inputs if not name.startswith(("pad ", "cmd+"))]
+    meanings = binding.meaning.split(", ")
+    if len(meanings) == len(names):
+        meanings = [each for name, each in zip(names, meanings, strict=True) if name not in taken]
+    words = (
+        _LABELS.get(n) or n.replace("_", " ").replace("+", "-") for n in names if n not in taken
+    )
+    return ", ".join(w.title() if "-" in w else w.capitalize() for w in words), ", ".join(meanings)

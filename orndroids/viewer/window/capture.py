@@ -1,0 +1,117 @@
+"""Screenshots and clips, under names that are not yet taken."""
+
+import importlib.util
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from PIL import Image
+
+from orndroids.base.errors import OrndroidsError
+from orndroids.base.outputs import check_output, unused_path
+from orndroids.formats.pictures.clips import (
+    MAX_HELD_PIXELS,
+    Recording,
+    open_recording,
+    save_picture,
+)
+from orndroids.viewer.player.source import command
+
+VIDEO_FPS, ANIMATION_FPS = 30, 20
+ANIMATION_SIDE = 720  # pixels; an animation is held in memory until it ends
+
+log = logging.getLogger("orndroids")
+
+
+def fresh_path(suffix: str) -> Path:
+    """A name in the current folder, from the date and time, that no file has."""
+    return unused_path(Path(time.strftime("orndroids-%Y%m%d-%H%M%S") + suffix))
+
+
+class Capture:
+    """Saves the pictures that have been asked for, as they are drawn."""
+
+    def __init__(self) -> None:
+        self._screenshots = 0
+        self._clip_wanted = False
+        self._clip: Recording | None = None
+        self._open = ExitStack()
+        self._path = Path()
+        self._fps, self._frames, self._most_frames = VIDEO_FPS, 0, float("inf")
+        self._seconds = 0.0
+
+    @property
+    def clip_seconds(self) -> float | None:
+        """The length so far of the clip being recorded, if any."""
+        return self._frames / self._fps if self._clip else None
+
+    @command
+    def screenshot(self) -> None:
+        """Save the next picture."""
+        self._screenshots += 1
+
+    @command
+    def toggle_clip(self) -> None:
+        """Start a clip with the next picture, or end the one that is running."""
+        if self._clip_wanted:
+            self.stop_clip()
+        else:
+            self._clip_wanted = True
+
+    def paced(self, seconds: float) -> float:
+        """A frame's seconds. While recording, a slow machine slows down rather than skips."""
+        return min(seconds, 1 / self._fps) if self._clip else seconds
+
+    def take(self, read: Callable[[], Image.Image], seconds: float) -> None:
+        """Call after each picture is drawn, with the real seconds that it adds to the last."""
+        while self._screenshots:
+            self._screenshots -= 1
+            with _reporting():
+                check_output(path := fresh_path(".png"))
+                save_picture(read(), path)
+                log.info("Saved %s.", path)
+        if self._clip_wanted:
+            self._seconds += seconds
+            self._clip_wanted = False
+            with _reporting():
+                self._add_frame(read)
+                self._clip_wanted = self._frames < self._most_frames
+            if not self._clip_wanted:
+                self.stop_clip()
+
+    def stop_clip(self) -> None:
+        """Finish any clip."""
+        clip, self._clip, self._clip_wanted = self._clip, None, False
+        with _reporting():
+            self._open.close()
+            if clip and self._frames:
+                log.info("Saved %s: %.1f seconds.", self._path, self._frames / self._fps)
+
+    def _add_frame(self, read: Callable[[], Image.Image]) -> None:
+        if self._clip is None:
+            self._clip = self._start(read())
+        if self._seconds * self._fps > self._frames - 0.5:
+            self._clip.write(read())
+            self._frames += 1
+
+    def _start(self, first: Image.Image) -> Recording:
+        self._frames, self._seconds = 0, 0.0
+        if importlib.util.find_spec("av"):
+            self._path, self._fps = fresh_path(".mp4"), VIDEO_FPS
+        else:
+            self._path, self._fps = fresh_path(".webp"), ANIMATION_FPS
+            first.thumbnail((ANIMATION_SIDE, ANIMATION_SIDE))
+            self._most_frames = MAX_HELD_PIXELS // (first.width * first.height)
+            log.info('Recording a small WebP. For MP4, run: pip install ".[video]"')
+        return self._open.enter_context(open_recording(self._path, first.size, self._fps))
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    """A full disk or a read-only folder costs the picture, and not the flight."""
+    try:
+        yield
+    except (OrndroidsError, OSError) as error:
+        log.warning("%s", error)

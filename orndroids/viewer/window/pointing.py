@@ -1,0 +1,101 @@
+"""The point of the world that the cursor is over."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from orndroids.base.frame import Frame, Volume
+from orndroids.base.orientation import rotate
+from orndroids.render import View
+from orndroids.render.camera.view import Array, drawn_at, pick
+from orndroids.render.rows import row_of, sample_of, take
+from orndroids.viewer.window.events import CursorMove
+
+MOST_ORNS = 5000  # Of a larger flock, a sample is dense enough to give the depth.
+_ROUND_AXES = {"sphere": [0, 1, 2], "cylinder": [0, 2]}
+
+
+class DeskInputs(NamedTuple):
+    """What the mouse and the gamepad are doing in one frame, for a display that draws wands."""
+
+    cursor: CursorMove
+    point: Callable[[], Array | None]  # Finds what it points at in the world, if anything.
+    holding: Literal["lure", "threat"] | None
+    pad: Mapping[str, float]
+
+
+def point_under(
+    frame: Frame, lag: float, view: View, pixel: Array, reach: float | None, depth: float
+) -> Array:
+    """Where the ray through a pixel meets a flat world, or else the first Orn or obstacle.
+
+    An Orn counts within `reach` pixels, or with None not at all. A ray that meets nothing ends at
+    `depth` in the view.
+    """
+    stage, (eye, direction) = frame.stage, view.ray((pixel[0], pixel[1]))
+    axis = {"xz": 1, "xy": 2}.get(stage.plane)
+    if axis is not None and eye[axis] * direction[axis] < -1e-3 * abs(eye[axis]):
+        return eye - direction * eye[axis] / direction[axis]
+    default = depth / view.project(eye + direction)[2]
+    hits = []
+    for obstacle in stage.obstacles:
+        distance = distance_to(obstacle, eye, direction)
+        # The ground runs to the horizon, far behind the Orns that are seen against it.
+        if distance < default or obstacle.shape != "ground":
+            hits.append(distance)
+        elif np.isfinite(distance):
+            centre = eye + direction * default if stage.edges == "open" else 0
+            if np.hypot(*(eye + direction * distance - centre)[::2]) < stage.size / 2:
+                hits.append(distance)
+    if reach is not None:
+        if len(frame.id) > MOST_ORNS:
+            frame = take(frame, sample_of(frame, MOST_ORNS))
+        if (row := row_of(frame, pick(frame, lag, view, pixel, reach))) is not None:
+            hits.append(float((drawn_at(frame, row, lag) - eye) @ direction))
+    nearest = min(hits, default=np.inf)
+    return eye + direction * (nearest if np.isfinite(nearest) else default)
+
+
+def distance_to(volume: Volume, eye: Array, direction: Array) -> float:
+    """How far along a ray it enters a volume. Infinite if it misses, or starts inside."""
+    start, way = eye - volume.centre, direction
+    if volume.shape == "ground":
+        return float(-start[1] / way[1]) if way[1] < 0 < start[1] else np.inf
+    if any(volume.rotation[:3]):
+        start, way = rotate(np.multiply(volume.rotation, (-1, -1, -1, 1)), [start, way])
+    if volume.file:
+        return _distance_to_mesh(volume, start, way)
+    # In these units it is the cube from -1 to 1, or the part of that within a radius of 1.
+    start, way = np.divide([start, way], volume.half_size)
+    way = np.where(way == 0, 1e-30, way)
+    faces = (np.array([[-1], [1]]) - start) / way
+    enters, leaves = faces.min(axis=0).max(), faces.max(axis=0).min()
+    if axes := _ROUND_AXES.get(volume.shape):
+        start, way = start[axes], way[axes]
+        middle = -(start @ way) / (way @ way)
+        if (miss := np.sum((start + way * middle) ** 2)) > 1:
+            return np.inf
+        half = np.sqrt((1 - miss) / (way @ way))
+        enters, leaves = max(enters, middle - half), min(leaves, middle + half)
+    return float(enters) if 0 < enters <= leaves else np.inf
+
+
+def _distance_to_mesh(volume: Volume, start: Array, way: Array) -> float:
+    """The same for a file's triangles, with the ray in the volume's own axes."""
+    from orndroids.formats.meshes.obstacle import fit, obstacle_asset_or_notice
+
+    if (asset := obstacle_asset_or_notice(volume)) is None:
+        return np.inf
+    middle, scale = fit(volume, asset)
+    start, way = start / scale + middle, way / scale
+    # Seen along the ray, it is the origin, and only a face that lies all round that can be hit.
+    axes = np.linalg.svd(way[None])[2][1:].T
+    x, y = (asset.vertices @ axes.astype("f4") - start @ axes).T
+    sides = ((x > 0) + 2 * (y > 0)).astype(np.uint8)[asset.faces.T]
+    faces = asset.faces[(sides[0] ^ sides[1]) | (sides[1] ^ sides[2]) == 3]
+    weights = np.cross(x[faces], y[faces])
+    hit = ((weights >= 0).all(axis=1) | (weights <= 0).all(axis=1)) & weights.any(axis=1)
+    along = (asset.vertices[faces[hit]] - start) @ way / (way @ way)
+    distances = (along * weights[hit]).sum(axis=1) / weights[hit].sum(axis=1)
+    return float(distances[distances > 0].min(initial=np.inf))

@@ -1,3 +1,0 @@
-from tests.ui.window.fixtures import desktop
-
-__all__ = ["desktop"]

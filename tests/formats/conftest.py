@@ -1,0 +1,13 @@
+import pytest
+
+from orndroids.formats.opening import open_trajectory
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "tracks.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return open_trajectory(path, **options)
+
+    return read

@@ -1,0 +1,112 @@
+"""The five cameras, and picking."""
+
+import numpy as np
+import pytest
+
+from orndroids.render import Camera, CameraRig
+from orndroids.render.camera.rig import MODES
+from orndroids.render.camera.view import pick
+from orndroids.render.rows import take
+from orndroids.scene import load_scene
+from orndroids.simulation import Simulation
+
+
+def film(cameras, sim, ticks):
+    path = []
+    for _ in range(ticks):
+        sim.step()
+        cameras.update(sim.frame(), 1 / 60, watched=7)
+        path.append(cameras.camera)
+    return path
+
+
+def test_every_change_of_camera_glides_and_arrives():
+    sim, cameras = Simulation("classic"), CameraRig()
+    sim.step(600)
+    path, ends = film(cameras, sim, 1), {}
+    for mode in (*MODES[1:4], "orbit"):
+        cameras.choose(mode)
+        path += film(cameras, sim, 150)
+        ends[mode] = cameras.camera, sim.frame()
+    strides = np.linalg.norm(np.diff([camera.eye for camera in path], axis=0), axis=1)
+    assert strides.max() < 0.05 * np.linalg.norm(path[0].eye)
+
+    camera, frame = ends["follow"]
+    seen = camera.view((0, 0, 100, 100)).project(frame.position[frame.tribe == frame.tribe[7]])
+    assert ((seen[:, :2] > 0) & (seen[:, :2] < 100)).all()
+    camera, frame = ends["chase"]
+    assert camera.view((0, 0, 100, 100)).project(frame.position[7])[:2] == pytest.approx(50, abs=12)
+    assert (frame.position[7] - camera.eye) @ frame.heading[7] > 0
+    camera, frame = ends["eyes"]
+    assert np.linalg.norm(camera.eye - frame.position[7]) < 2
+    sight = camera.target - camera.eye
+    assert sight @ frame.heading[7] > 0.9 * np.linalg.norm(sight)
+
+
+def test_the_tour_visits_the_tribes_in_turn_without_a_cut():
+    sim, cameras = Simulation("classic"), CameraRig()
+    cameras.update(sim.frame(), 0)
+    cameras.choose("tour")
+    eyes, visited = [], []
+    for _ in range(1140):
+        cameras.update(sim.frame(), 0.1)
+        eyes.append(cameras.camera.eye)
+        if cameras._shot == "chase" and cameras._subject % 3 not in visited:
+            visited.append(cameras._subject % 3)
+    assert visited == [0, 1, 2]
+    assert np.linalg.norm(np.diff(eyes, axis=0), axis=1).max() < 0.12 * np.linalg.norm(eyes[0])
+
+
+def test_with_nobody_watched_the_eyes_are_those_of_one_who_sees_its_tribe():
+    sim, cameras = Simulation("default"), CameraRig()
+    sim.step(900)
+    cameras.choose("eyes")
+    cameras.update(sim.frame(), 5)
+    mates = sim.frame().position[sim.frame().tribe == sim.frame().tribe[0]]
+    assert np.mean(cameras.camera.view((0, 0, 100, 100)).project(mates)[:, 2] > 0) > 0.7
+
+
+@pytest.mark.parametrize("heading", [(0, 1, 0), (0, -1, 0), (0, 0, 1), (1, 1, 1)])
+@pytest.mark.parametrize("mode", MODES)
+def test_cameras_survive_any_heading_and_the_last_death(mode, heading):
+    sim, cameras = Simulation(load_scene("classic", numB=1, numTribes=1)), CameraRig()
+    sim.place(velocity=[heading])
+    cameras.choose(mode)
+    for rows in ([0], [0], []):
+        frame = take(sim.frame(), np.array(rows, int))
+        for seconds in (0, 2):
+            cameras.update(frame, seconds)
+            assert np.isfinite(cameras.camera.view((0, 0, 64, 64)).matrix).all()
+
+
+def test_picking_takes_the_foremost_and_never_one_behind_the_eye():
+    sim = Simulation(load_scene("classic", numB=3, **{"world.edges": "open"}))
+    sim.place(position=[(0, 0, -5), (0, 0, 5), (0, 0, 30)])
+    view = Camera(np.array([0.0, 0, 20]), np.zeros(3)).view((0, 0, 400, 400))
+    assert pick(sim.frame(), 0, view, np.array([200, 200]), 20) == 1
+    assert pick(sim.frame(), 0, view, np.array([20, 20]), 20) is None
+
+
+def test_choosing_a_camera_again_moves_the_inspector_to_the_next_tribe():
+    frame, cameras = Simulation("classic").frame(), CameraRig(mode="chase")
+    assert cameras.update(frame, 0, watched=7) is None
+    cameras.choose("chase")
+    assert frame.tribe[cameras.update(frame, 0, watched=7)] == (frame.tribe[7] + 1) % 3
+    assert cameras.update(frame, 0, watched=7) is None, "while the Player has yet to hear of it"
+
+
+@pytest.mark.parametrize("preset", ["classic", "flat", "obstacles"])
+def test_a_saved_camera_starts_where_it_was_left(preset):
+    scene, moved, fresh = load_scene(preset), CameraRig(), CameraRig()
+    moved.update(Simulation(scene).frame(), 0)
+    assert moved.free.settings() == {}
+    moved.free.orbit(1.3, 0.1)
+    moved.free.zoom(3)
+    moved.free.pan(0.2, -0.1)
+    left = moved.free.camera
+    saved = Simulation(scene.changed(moved.free.settings())).frame()
+    for cameras in (moved, fresh):
+        cameras.update(saved, 0)
+        assert cameras.camera.eye == pytest.approx(left.eye, abs=0.05)
+        assert cameras.camera.target == pytest.approx(left.target, abs=0.05)
+        assert cameras.free.settings() == {}

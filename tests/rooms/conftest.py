@@ -1,0 +1,3 @@
+from tests.viewer.window.fixtures import desktop
+
+__all__ = ["desktop"]
