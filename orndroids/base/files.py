@@ -1,7 +1,9 @@
 """The bundled shaders and presets, and reading users' text files in any common encoding."""
 
 import errno
+import hashlib
 import os
+from functools import lru_cache
 from pathlib import Path
 
 import charset_normalizer
@@ -41,6 +43,7 @@ def decode(data: bytes) -> str:
         data, cp_isolation=list(_ENCODINGS), threshold=_MOST_MESS, preemptive_behaviour=False
     )
     text = str(min(readings, key=lambda each: _ENCODINGS[each.encoding], default="\ufffd"))
+    del readings  # Each holds a copy of the text, which may be large.
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -71,3 +74,18 @@ def real_path(path: Path) -> Path:
         why = "its symbolic links form a loop" if looped else error.strerror
         raise InputError(f"{path}: {why}. Check the path.") from error
     return Path(os.path.realpath(path))
+
+
+def digest(path: Path) -> str:
+    """A checksum of a file's contents, or "" if it cannot be read."""
+    try:
+        status = path.stat()
+        return _digest(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    except (OSError, ValueError):
+        return ""
+
+
+@lru_cache(maxsize=1024)
+def _digest(path: Path, _status: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -48,3 +48,15 @@ def rotate(orientation: ArrayLike, vector: ArrayLike) -> NDArray[np.float32]:
     quaternion, vector = np.asarray(orientation, np.float32), np.asarray(vector, np.float32)
     axis, w = quaternion[..., :3], quaternion[..., 3:]
     return vector + 2 * np.cross(axis, np.cross(axis, vector) + w * vector)
+
+
+def unit(vectors: ArrayLike, otherwise: ArrayLike = 0, shortest: float = 0.0) -> NDArray:
+    """(…, D) vectors scaled to length 1, in their own precision.
+
+    One that is no longer than `shortest`, or is not finite, has no direction and gives `otherwise`.
+    """
+    vectors = np.asarray(vectors)
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    has_direction = np.isfinite(lengths) & (lengths > shortest)
+    directions = vectors / np.where(has_direction, lengths, 1)
+    return np.where(has_direction, directions, np.asarray(otherwise, directions.dtype))

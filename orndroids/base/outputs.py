@@ -1,7 +1,7 @@
 """The rules that every output follows.
 
 - It never replaces a file that its job reads.
-- A table, a recording or a snapshot replaces only one of its own kind, unless it is forced.
+- A table, a recording, a snapshot or a fit replaces only one of its own kind, unless it is forced.
 - While it is unfinished, it replaces nothing.
 - A file that grows as its job runs has one writer at a time.
 """
@@ -22,7 +22,7 @@ from typing import Any, Literal
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import real_path
 
-Kind = Literal["recording", "table of measures", "snapshot"]
+Kind = Literal["recording", "table of measures", "snapshot", "fitted scene"]
 
 # How each kind of file that we write begins.
 _BEGINNINGS: dict[Kind, bytes] = {
@@ -31,6 +31,7 @@ _BEGINNINGS: dict[Kind, bytes] = {
     rb"|\xdfe\xdfe\xdfe\xdfe.{40}orndroids ",
     "table of measures": rb"[\w,]*,(polarization|standard_error|axis_angle|density|correlation"
     rb"|turning_rate),([\w,]*,)?version\r?\n",
+    "fitted scene": rb"# Fitted to ",
     "snapshot": rb"PK\x03\x04.{26}header\.npy",
 }
 _BEGINNING_BYTES = 65_536
@@ -154,7 +155,7 @@ def put_in_place(draft: Path, path: Path) -> None:
 
 
 @contextmanager
-def growing(path: Path, *, extend: bool = False) -> Iterator[Path]:
+def streaming(path: Path, *, extend: bool = False) -> Iterator[Path]:
     """Yield where to write a file bit by bit, so that a kill loses neither it nor an older one.
 
     That is `path` if it is free, or if the job is to `extend` it. Otherwise it is name.partial.ext,

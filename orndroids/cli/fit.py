@@ -8,7 +8,7 @@ from cyclopts import App, Parameter, validators
 
 from orndroids.base.errors import InputError, command_line
 from orndroids.base.files import PRESETS
-from orndroids.base.outputs import check_output, unfinished_path
+from orndroids.base.outputs import check_output, stopping_like_ctrl_c, unfinished_path
 from orndroids.cli.options import NO_TRACK_FLAGS, Output, TrackFlags
 
 
@@ -54,10 +54,11 @@ def fit(
 
     for path in plugin:
         load_plugin(path)
-    result = fitting.fit(tracks.open(file), scene, effort=effort)
+    with stopping_like_ctrl_c():
+        result = fitting.fit(tracks.open(file), scene, effort=effort)
     if result.interrupted:  # Half a fit must not replace a whole one.
         output = unfinished_path(output)
-    result.save(output)
+    result.save(output, force=force)
     if json:
         print(dumps({"output": str(output), **result.report}, indent=2))
     else:

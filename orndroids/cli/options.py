@@ -89,12 +89,12 @@ class TrackFlags:
     ----------
     columns
         Which column is which, by name or number, such as id=bird,time=t,x=east,y=north.
-        part=NAME takes one body part, and not their mean.
+        part=NAME takes one body part, and not their mean. trial=VALUE takes one trial.
     up
         The axis of the data that points up: x, y, z, -x, -y or -z. Omitted: y, but flat tracks
         are shown level, from above.
     rate
-        Frames per second, for a file that only numbers its frames.
+        Frames per second, for a file that numbers its frames. It replaces the file's times.
     """
 
     columns: str | None = None

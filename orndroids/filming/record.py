@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from orndroids.base.outputs import check_output
+from orndroids.base.outputs import check_output, stopping_like_ctrl_c
 from orndroids.export import is_export, plan_export, write_export
 from orndroids.export.plan import DEFAULT_SECONDS
 from orndroids.filming.offline import open_renderer
@@ -46,6 +46,7 @@ class Clip:
         return f'<img src="data:image/{self._kind};base64,{data}" alt="A flock of Orns">'
 
 
+@stopping_like_ctrl_c()
 def record(
     sim: Simulation,
     path: str | Path | None = None,

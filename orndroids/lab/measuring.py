@@ -6,7 +6,9 @@ from typing import Any
 
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, import_pandas
+from orndroids.base.outputs import check_output
 from orndroids.formats.opening import open_trajectory
+from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.plots import plot_series
 from orndroids.lab.series import Selection, Series, measure_series, series_of
 from orndroids.lab.tables import make_table, table_name
@@ -18,6 +20,10 @@ def measure_table(
     name: str, chosen: Selection, plot: Path | None, *, by_tribe: bool
 ) -> tuple[Columns, Series | None]:
     """The table and, if it is that of frames, their series, which also has every tribe's."""
+    if plot and isinstance(chosen.frames, Trajectory) and chosen.frames.metadata.version:
+        from orndroids.scene.inputs import recording_inputs  # Other people's tracks need no scene.
+
+        check_output(plot, *recording_inputs(chosen.frames))
     if name == "frames":
         series = series_of(chosen)
         if plot:

@@ -10,6 +10,7 @@ import numpy as np
 from orndroids.base import __version__
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Integers
+from orndroids.base.outputs import stopping_like_ctrl_c
 from orndroids.formats.recordings.writing import write_trajectory
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure
@@ -42,7 +43,7 @@ def fly(sim: Simulation, steps: int, output: Path | None, every: int) -> None:
     """Fly on for `steps` ticks, writing this instant and each `every`-th tick."""
     scene = sim.scene
     writing = write_trajectory(output, settings_in_force(scene)) if output else nullcontext()
-    with writing as write, progress("Flying", steps) as advance:
+    with stopping_like_ctrl_c(), writing as write, progress("Flying", steps) as advance:
         next_look = 0.0
         for tick in range(steps + 1):
             if write and (tick % every == 0 or tick >= next_look):

@@ -6,16 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 from orndroids.base.errors import InputError, SceneError
 from orndroids.base.frame import Stage
-from orndroids.base.paths import located, map_files
+from orndroids.base.paths import located, map_files, stored_in
 from orndroids.base.settings import KeyPath, dotted
 
 if TYPE_CHECKING:
+    from orndroids.formats.trajectory import Trajectory
     from orndroids.scene.schema import Scene
 
 
 def scene_inputs(scene: "Scene") -> list[Path]:
     """Every file that a scene reads: models, what they refer to, height maps and textures."""
     return files_named_in(scene.as_given())
+
+
+def recording_inputs(trajectory: "Trajectory") -> list[Path]:
+    """The same for the scene that a recording was made from."""
+    stored = trajectory.metadata.as_json(with_scene=True)
+    with stored_in(trajectory.path.parent):
+        return files_named_in(stored)
 
 
 def files_named_in(tables: Mapping[str, Any]) -> list[Path]:

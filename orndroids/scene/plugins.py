@@ -24,7 +24,7 @@ from orndroids.base.registry import Registered
 # unseen.
 
 
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL
 _KERNEL_CACHES = ".nbi", ".nbc"
 _read_by: dict[Path, set[str]] = {}
 
@@ -66,7 +66,7 @@ def _users_file(opened: str | bytes, plugin: Path) -> Path | None:
     folders = set(path.parent.parts) - set(plugin.parts)
     if (
         any(path.is_relative_to(str(folder)) for folder in installed)
-        or any(folder.startswith(".") or folder.endswith("-packages") for folder in folders)
+        or any(folder.endswith("-packages") for folder in folders)
         or path.suffix in _KERNEL_CACHES
     ):
         return None

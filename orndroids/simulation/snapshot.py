@@ -1,6 +1,7 @@
 """A simulation's whole state, and its file: a zip of NumPy arrays and JSON, with no pickle."""
 
 import json
+import logging
 import zipfile
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -11,6 +12,7 @@ from pydantic import TypeAdapter
 
 from orndroids.base.columns import FRAME_COLUMNS, ORIENTATION, Column
 from orndroids.base.errors import InputError, SceneError
+from orndroids.base.files import digest
 from orndroids.base.orientation import banked
 from orndroids.base.outputs import check_output, replacing
 from orndroids.base.paths import stored_in
@@ -104,7 +106,8 @@ class Snapshot:
         return sum(array.nbytes for array in arrays)
 
     def write(self, path: Path) -> None:
-        check_output(path, *scene_inputs(self.scene), kind="snapshot")
+        inputs = scene_inputs(self.scene)
+        check_output(path, *inputs, kind="snapshot")
         columns = self.orns.columns.values()
         with stored_in(path.parent):
             scene = self.scene.as_given()
@@ -112,6 +115,7 @@ class Snapshot:
             "format": FORMAT,
             "version": VERSION,
             "scene": scene,
+            "checksums": [digest(file) for file in inputs],
             "next_id": self.orns.next_id,
             "columns": [{key: getattr(column, key) for key in _DECLARED} for column in columns],
             "state": {key: value for key, value in vars(self.state).items() if key not in _ARRAYS},
@@ -152,6 +156,8 @@ class Snapshot:
             )
         with stored_in(path.parent):
             director = Director(Scene(**header["scene"]))
+        if "checksums" in header:
+            _warn_of_other_files(path, director.scene, header["checksums"])
         stored = [
             (entry, np.ascontiguousarray(archive[f"column{at}"]))
             for at, entry in enumerate(header["columns"])
@@ -192,6 +198,14 @@ class Snapshot:
         _require(((orns.tribe >= 0) & (orns.tribe < model.scene.numTribes)).all())
         for runner in model.runners:
             _require(np.isin(orns.state[orns.rows_of(runner.tribes)], runner.index.span).all())
+
+
+def _warn_of_other_files(path: Path, scene: Scene, checksums: list[str]) -> None:
+    """A model may have been edited since, or be another of the same name that lies nearby."""
+    for file in scene_inputs(scene):
+        if digest(file) not in checksums:
+            message = "Warning: %s was saved with another %s, so the flight may go on differently."
+            logging.getLogger("orndroids").warning(message, path, file)
 
 
 def _require(sound: object) -> None:

@@ -155,3 +155,26 @@ def test_a_figure_of_two_files_of_one_name_names_no_folder(command, tmp_path):
         command("run", "classic", "--steps", 30, "-o", f"{folder}/a.gsd")
     command("compare", "alice/a.gsd", "secret/a.gsd", "--plot", "a.svg")
     assert not names_a_folder(tmp_path / "a.svg", tmp_path)
+
+
+def test_a_snapshot_says_when_a_model_nearby_is_not_its_own(tmp_path, caplog):
+    home = make_project(tmp_path / PRIVATE).parent
+    path = written(home / "land.toml", tmp_path / "a.npz")
+    (home / "later.obj").rename(tmp_path / "later.obj")
+    Simulation.load(path)
+    assert not caplog.text
+    (tmp_path / "later.obj").write_text(TETRAHEDRON.replace("v 3", "v 5"))
+    Simulation.load(path)
+    assert f"saved with another {tmp_path / 'later.obj'}" in caplog.text
+
+
+def test_a_sweeps_errors_name_no_folder_and_its_commands_lead_to_typed_files(command, tmp_path):
+    make_project(tmp_path)
+    (tmp_path / "out").mkdir()
+    places = ["/srv/alice smith/wind.txt", "secret grant/parts/wind.txt"]
+    (tmp_path / "p.py").write_text(f"def wind(frame):\n    open({places}[len(frame.id) % 2])")
+    flags = "--plugin", "p.py", "--measure", "wind", "--set", "look.model=later.obj"
+    command("sweep", "classic", *flags, "--vary", "numB=4,5", *BRIEF, "-o", "out/t.csv", status=1)
+    assert not names_a_folder(tmp_path / "out/t.csv", tmp_path)
+    for row in csv.DictReader((tmp_path / "out/t.csv").read_text().splitlines()):
+        assert row["error"].endswith("'wind.txt'") and "look.model=../later.obj" in row["command"]

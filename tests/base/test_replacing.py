@@ -232,3 +232,43 @@ def test_a_forced_sweep_replaces_a_finished_table_only_when_it_ends(command, tmp
     command("sweep", "classic", "--vary", "numB=8", *BRIEF, "-o", "t.csv", "--force")
     (row,) = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
     assert (row["numB"], row["format"]) == ("8", "2")
+
+
+def test_no_plot_replaces_a_picture_that_a_recording_needs(command, tmp_path):
+    command("run", make_project(tmp_path), "--steps", 9, "-o", "a.gsd")
+    for job in (("measure", "a.gsd"), ("compare", "a.gsd", "a.gsd")):
+        assert "its own input" in command(*job, "--plot", "hills.png", status=2).stderr
+
+
+def test_a_sweep_spares_what_its_workers_read_and_a_good_table_when_all_fail(command, tmp_path):
+    (tmp_path / "p.py").write_text("def size(frame):\n    return len(open('map.png', 'rb').read())")
+    (tmp_path / "map.png").write_bytes(b"precious")
+    sweep = "sweep", "classic", "--vary", "numB=5", "--plugin", "p.py", "--measure", "size", *BRIEF
+    assert "its own input" in command(*sweep, "--plot", "map.png", status=1).stderr
+    assert (tmp_path / "map.png").read_bytes() == b"precious"
+
+    finished = (tmp_path / "results.csv").read_text()
+    (tmp_path / "map.png").unlink()
+    assert "results.partial.csv has the errors" in command(*sweep, "--force", status=1).stderr
+    assert (tmp_path / "results.csv").read_text() == finished
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["a.webp", "a.glb", "a.gsd"])
+def test_a_kill_leaves_what_record_had_made_and_nothing_else(name, tmp_path):
+    class Kill(Action):
+        listed = False
+
+        def act(self, group):
+            if group.tick == 9:
+                assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+                signal.raise_signal(signal.SIGTERM)
+
+    sim = Simulation(Scene(numB=5, brain={"start": "a", "states": {"a": {"on_update": [Kill()]}}}))
+    earlier = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            orndroids.record(sim, tmp_path / name, seconds=9, size=(64, 48))
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    assert [path.name for path in tmp_path.iterdir()] == [name]

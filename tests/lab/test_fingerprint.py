@@ -10,7 +10,7 @@ import eager
 import package.part
 
 HERE = Path(__file__).parent
-(HERE / "at_start.txt").read_text()
+(HERE / ".hidden/at_start.txt").open("r+").read()
 
 
 def level(frame):
@@ -25,7 +25,7 @@ OWN_FILES = {
     "code/eager.py": "def read(path):\n    return len(path.read_text())\n",
     "code/package/part.py": "",
     "code/lazy.py": "",
-    "code/at_start.txt": "",
+    "code/.hidden/at_start.txt": "",
     "code/in_flight4.txt": "",
 }
 

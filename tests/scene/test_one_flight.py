@@ -218,3 +218,10 @@ def test_a_key_that_the_timeline_takes_later_is_swept_with_a_warning(command, tm
     assert "takes this key over at 0.1 s" in done.stderr
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
     assert rows[0]["speed"] != rows[1]["speed"]
+
+
+def test_a_sweep_of_a_key_that_every_tribe_overrides_says_so(command, tmp_path):
+    (tmp_path / "own.toml").write_text("numB = 9\ntribes = [{ cohesion.weight = 2 }]")
+    axes = "--vary", "cohesion.weight=0,9", "--vary", "alignment.weight=0,9"
+    said = command("sweep", "own.toml", *axes, "--seeds", 1, "--steps", 9, "--workers", 1).stderr
+    assert "every value of cohesion.weight gave the same" in said and "alignment" not in said

@@ -77,7 +77,7 @@ def restyled(table, rng, path=()):
     return "".join([*comments, *sections])
 
 
-@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stride", [1])
 @pytest.mark.parametrize("old", preset_names())
 def test_any_preset_can_be_saved_over_any_other_in_any_style(old, stride, tmp_path):
     path, rng = tmp_path / "s.toml", random.Random(old)

@@ -11,7 +11,7 @@ from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import real_path
 from orndroids.base.frame import Frame
-from orndroids.base.outputs import growing
+from orndroids.base.outputs import streaming
 from orndroids.base.paths import map_files, stored_in, written_path
 from orndroids.formats.metadata import Metadata
 from orndroids.formats.recordings.csv import add_columns, csv_text
@@ -92,7 +92,7 @@ def write_trajectory(
 
     With `skip=True` the frame is not stored, and only lets GSD count laps of a wrapping world.
 
-    The file is written as `growing` says. `scene` is a scene's keys, with its files' full paths.
+    The file is written as `streaming` says. `scene` is a scene's keys, with its files' full paths.
     """
     check_format(path)
     folder = path.absolute().parent
@@ -113,7 +113,7 @@ def write_trajectory(
             flushed = time.monotonic()
 
     try:
-        with growing(path) as draft:
+        with streaming(path) as draft:
             try:
                 yield append
             finally:

@@ -15,13 +15,15 @@ import numpy as np
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.frame import import_pandas
+from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.compare.figure import comparison_figure
 from orndroids.lab.compare.sides import Side, name_of, notes, opened, sides_of
 from orndroids.lab.console import rounded, table_text
 from orndroids.lab.plots import check_plot, save_page
+from orndroids.lab.series import Selection
 from orndroids.lab.tables.columns import from_rows
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
-from orndroids.scene.inputs import scene_inputs
+from orndroids.scene.inputs import recording_inputs, scene_inputs
 from orndroids.simulation import Simulation
 
 if TYPE_CHECKING:
@@ -145,9 +147,14 @@ def compare(
         names = [f"A: {names[0]}", f"B: {names[1]}"]
     sources = [opened(source, skip, min_count) for source in (a, b)]
     if plot:
-        scenes = (source.scene for source in sources if isinstance(source, Simulation))
-        check_plot(Path(plot), *(path for scene in scenes for path in scene_inputs(scene)))
+        check_plot(Path(plot), *_inputs(sources[0]), *_inputs(sources[1]))
     found = Comparison(*sides_of(sources, names, settle, seconds, interval))
     if plot:
         save_page(found.figure, Path(plot), dpi=140)
     return found
+
+
+def _inputs(source: Simulation | Selection) -> list[Path]:
+    if isinstance(source, Simulation):
+        return scene_inputs(source.scene)
+    return recording_inputs(source.frames) if isinstance(source.frames, Trajectory) else []

@@ -20,7 +20,7 @@ SOCIAL = "separation", "alignment", "cohesion"
 _LOOK = "colour_by", "trails", "fog", "shadows", "origin", "elevation", "field_of_view"
 _SIZES = "radius", "spacing", "nearest"
 _ALWAYS = {"world.plane", *(f"{rule}.{key}" for rule in SOCIAL for key in ("weight", *_SIZES))}
-# Setting any of these would stop a scene from growing with its count.
+# Setting any of these would stop a scene from streaming with its count.
 _GROWTH = {".".join(key) for key in GROWING} | {"world.size", "world.edges", "roving.enabled"}
 _GROWTH |= {"cohesion.neighbourhood", "alignment.neighbourhood", "tick_rate"}
 

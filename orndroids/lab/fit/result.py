@@ -95,9 +95,10 @@ class Fit:
             found[key] |= {"margin": rounded(margin, 2), "settled": bool(settled and value)}
         return found
 
-    def save(self, path: str | Path) -> None:
-        """Write the scene, with comments."""
-        check_output(path := Path(path), self.draft.survey.tracks.path)
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write the scene, with comments. Only with `force` does it replace one that is no fit."""
+        path = Path(path)
+        check_output(path, self.draft.survey.tracks.path, kind="fitted scene", force=force)
         with relative_to(path.parent):
             write_text(path, scene_text(self.scene, self.report, self.start_text))
 

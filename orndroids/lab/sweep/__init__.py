@@ -13,11 +13,11 @@ import numpy as np
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import real_path
 from orndroids.base.frame import import_pandas
-from orndroids.base.outputs import check_output, growing
+from orndroids.base.outputs import check_output, indirect_inputs, stopping_like_ctrl_c, streaming
 from orndroids.lab.plots import check_plot, is_our_plot
 from orndroids.lab.sweep.columns import USUAL, Measure, Measured, OwnCode
 from orndroids.lab.sweep.plots import plot_sweep
-from orndroids.lab.sweep.results import Results
+from orndroids.lab.sweep.results import Results, Row
 from orndroids.lab.sweep.spec import Axis, SweepSpec
 from orndroids.lab.sweep.workers import Workers, local_workers
 from orndroids.scene import Scene, load_scene
@@ -54,21 +54,28 @@ def sweep_to_file(
     parents = [path.parent for path in inputs]
     folders = [*parents, *map(real_path, parents), Path.cwd(), Path.home()]
 
-    with growing(output, extend=not overwrite) as table:
+    with stopping_like_ctrl_c(), streaming(output, extend=not overwrite) as table:
         results = Results(table, runs, folders)
         pending = results.pending()
         if len(pending) < len(runs):
             log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
         try:
             for run, outcome in workers.outcomes(pending):
+                indirect_inputs.update(outcome.read)
                 results.add(run, outcome)
         except KeyboardInterrupt:
             how = f"With -o {table} and no --force, it" if overwrite else "The same command"
             log.warning("%d runs are in %s. %s resumes.", len(results.rows()), table, how)
             raise
         results.rewrite()
+        if table != output and all(row["error"] for row in results.rows()):
+            raise OrndroidsError(
+                f"Every run failed, so {output} is left as it was. {table} has the errors. "
+                f"The first: {results.rows()[0]['error']}"
+            )
 
     rows, keys = results.rows(), [axis.key for axis in spec.axes]
+    _warn_of_idle_keys(rows, keys, runs[0].columns)
     if plot:
         title = Path(source).stem
         if len(spec.seeds) > 1:
@@ -84,6 +91,18 @@ def sweep_to_file(
         ]
         heading = f"{len(failed)} of {len(rows)} runs failed. The table's error column says why."
         raise OrndroidsError("\n".join([heading, *lines]))
+
+
+def _warn_of_idle_keys(rows: list[Row], keys: list[str], columns: Sequence[str]) -> None:
+    """Flights that differ at all soon differ in their measures, so equal rows mean no effect."""
+    flown = [row for row in rows if not row["error"]]
+    for key in keys:
+        others = [name for name in (*keys, "seed") if name != key]
+        points = {tuple(row[name] for name in others) for row in flown}
+        results = {tuple(row.get(name) for name in (*others, *columns)) for row in flown}
+        if len(results) == len(points) < len(flown):
+            message = "Warning: every value of %s gave the same measures. Is it overridden?"
+            log.warning(message, key)
 
 
 def _default_plot(table: Path, inputs: list[Path]) -> Path | None:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
-from orndroids.base.files import read_text
+from orndroids.base.files import digest, read_text
 from orndroids.base.outputs import replacing
 from orndroids.base.paths import located, stored_in, without_folders
 from orndroids.formats.tracks.own_csv import as_text
 from orndroids.lab.series import cell
-from orndroids.lab.sweep.spec import Outcome, Run, digest
+from orndroids.lab.sweep.spec import Outcome, Run
 
 FORMAT = 2
 MAX_TABLE_BYTES = 500_000_000
@@ -31,8 +31,10 @@ class Results:
 
     def __init__(self, path: Path, runs: list[Run], folders: Iterable[Path]) -> None:
         self.path, self._runs = path, runs
-        names = sorted({str(folder) for folder in folders if folder.name}, key=len, reverse=True)
-        self._folders = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, names))})([/\\]\S*)?[/\\]")
+        # The folders of a path that starts at the root or in one of these, or that is in quotes.
+        starts = sorted((str(folder) for folder in folders if folder.name), key=len, reverse=True)
+        start = "|".join([*map(re.escape, starts), "[A-Za-z]:", ""])
+        self._folders = re.compile(rf"(?<![\w.])({start})(?=[/\\])[^:']*[/\\]|(?<= ')[^':]*[/\\]")
         self._header = list(self._row_of(runs[0], Outcome({})))
         self._rows = self._earlier_rows() if path.is_file() else {}
         self.rewrite()

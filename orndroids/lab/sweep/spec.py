@@ -9,7 +9,6 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +16,9 @@ import numpy as np
 
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, SceneError, command_line
+from orndroids.base.files import digest
 from orndroids.base.paths import located, map_files, relative_to, without_folders
 from orndroids.base.settings import normalise_key
-from orndroids.formats.meshes.folder import Stamp, stamp
 from orndroids.lab.measures import Values
 from orndroids.lab.sweep.columns import Measured, OwnCode
 from orndroids.scene import Scene, load_scene, parse_assignment, preset_names
@@ -209,8 +208,9 @@ class SweepSpec:
         names: list[str] = []
         map_files(dict([parse_assignment(assignment)]), names.append)
         with relative_to(Path(self.source).parent, typed=names), suppress(ValueError):
-            for name in dict.fromkeys(name for name in names if re.search(r"[/\\]", name)):
-                text = text.replace(name, without_folders(located(name), self.folder))
+            for name in dict.fromkeys(names):
+                if re.search(r"[/\\]", name) or Path(located(name)).is_file():
+                    text = text.replace(name, without_folders(located(name), self.folder))
         return f"{key}={text}"
 
     def _viewing(self, assignments: list[str]) -> list[str | Path]:
@@ -223,17 +223,3 @@ class SweepSpec:
         for plugin in self.plugins:
             words += ["--plugin", without_folders(plugin, self.folder)]
         return words + [word for assignment in assignments for word in ("--set", assignment)]
-
-
-def digest(path: Path) -> str:
-    """A checksum of a file's contents, or "" if it cannot be read."""
-    return _digest(path, stamp(path))
-
-
-@lru_cache(maxsize=1024)
-def _digest(path: Path, _: Stamp) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    except (OSError, ValueError):
-        return ""

@@ -17,12 +17,13 @@ from types import ModuleType
 from typing import cast
 
 from orndroids.base.errors import InputError, OrndroidsError
+from orndroids.base.files import digest
 from orndroids.base.mpi import join_mpi, launched_ranks
 from orndroids.lab.console import progress
 from orndroids.lab.measures import mean_values
 from orndroids.lab.running import last_frames
 from orndroids.lab.sweep.columns import NotPortable, plugin_functions
-from orndroids.lab.sweep.spec import Outcome, Run, digest
+from orndroids.lab.sweep.spec import Outcome, Run
 from orndroids.scene import Scene, load_plugin
 from orndroids.scene.plugins import files_read_by
 from orndroids.simulation import Simulation

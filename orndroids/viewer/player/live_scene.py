@@ -99,7 +99,10 @@ class SceneFile(SaveWatcher):
         """Write the changes to the file that the scene came from, or all of it to a new file."""
         path = self.destination or unused_path(DEFAULT_FILE)
         unread_edit = self.destination and self._stamp() not in (self._reported, None)
-        save_scene(scene, path, since=self.saved if self.destination else None)
+        try:
+            save_scene(scene, path, since=self.saved if self.destination else None)
+        except InputError as error:
+            raise InputError(f"Nothing was saved. {error}") from None
         self._watch(path, scene)
         if unread_edit:
             self._reported = None

@@ -7,11 +7,10 @@ from typing import Any
 
 from orndroids.base.frame import Frame
 from orndroids.base.look import Room
-from orndroids.base.paths import stored_in
 from orndroids.base.settings import normalise_key
 from orndroids.formats.tracks.presentation import Presentation
 from orndroids.formats.trajectory import Trajectory
-from orndroids.scene.inputs import check_models, files_named_in
+from orndroids.scene.inputs import check_models, files_named_in, recording_inputs
 from orndroids.viewer.player.source import FrameSource, command
 
 
@@ -30,9 +29,8 @@ class RecordedSource(FrameSource):
         self._look: dict[str, Any] = {}  # The user's changes, which outrank the timeline's.
 
     def inputs(self) -> list[Path]:
-        stored = self.trajectory.metadata.as_json(with_scene=True)
-        with stored_in(self.trajectory.path.parent):
-            return files_named_in(stored | {"look": self.frame.stage.look.model_dump()})
+        look = self.frame.stage.look.model_dump()
+        return recording_inputs(self.trajectory) + files_named_in(look)
 
     @property
     def time(self) -> float:

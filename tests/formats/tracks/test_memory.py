@@ -37,7 +37,7 @@ def write(path, shape, size):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("size", [15e6, pytest.param(58e6, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("size", [58e6])
 def test_the_peak_over_that_of_a_small_table(tmp_path, shape, size):
     paths = [write(tmp_path / f"{each}.csv", shape, each) for each in (1e5, size)]
     output = subprocess.check_output([sys.executable, "-c", PEAKS, *paths], text=True)
