@@ -185,7 +185,7 @@ class App:
             if self._is_leaving():
                 return
             self.window.back_buffer().clear(*style.BLANK)
-            self._overlay([self._waiting("Starting.")])
+            self.draw_overlays([self._waiting("Starting.")])
             self.window.swap()
             self.window.title = self._names[0] + " - compiling" * bool(self.notices.compiling)
         self.state = self.thread.player.state
@@ -207,7 +207,7 @@ class App:
         self._cut(self.state)
         seconds = 0.0
         while not self.closing:
-            self._frame(seconds)
+            self.draw_frame(seconds)
             seconds = self.display.wait(self.clock)
 
     def send(self, name: str, *arguments: Any) -> None:
@@ -255,7 +255,8 @@ class App:
         if state.cuts:
             self.display.cameras.cut(state.frame, state.camera)
 
-    def _frame(self, seconds: float) -> None:
+    def draw_frame(self, seconds: float) -> None:
+        """Read the user, advance the Player by `seconds`, and draw one frame in every window."""
         self.controls.update(self.state, seconds)
         self._hint_seconds = 0.0 if self.state.frame.captions else self._hint_seconds - seconds
         seconds = self.capture.paced(seconds)
@@ -275,7 +276,7 @@ class App:
                 self.capture.take(self._captured, played)
             screen.present()
             if screen is self.screen:
-                self._overlay(self._messages())
+                self.draw_overlays(self._messages())
         for screen in visible:
             screen.window.swap()
         self._retitle()
@@ -322,7 +323,8 @@ class App:
             self.notices.say(f"Speed ×{self.state.speed:.3g}", 1.5)
         return played
 
-    def _overlay(self, stacks: list[CardStack]) -> None:
+    def draw_overlays(self, stacks: list[CardStack]) -> None:
+        """Draw the panel and some cards over the first window's picture."""
         if not self.window.minimised:
             back_buffer = self.window.back_buffer()
             if self.panel:

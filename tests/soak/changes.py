@@ -57,7 +57,7 @@ def measure(show):
     link = moderngl.Context.program
     moderngl.Context.program = lambda *a, **k: counts.update([("shaders", cut[0])]) or link(*a, **k)
     event.register("numba:compile", Compiles())
-    App._frame = timed(App._frame, lambda app: app.state)
+    App.draw_frame = timed(App.draw_frame, lambda app: app.state)
     Player.advance = timed(Player.advance, lambda player: player.state)
     leave, os._exit = os._exit, lambda _: None
     run([show, "--kiosk", "--size", "640x360"])
@@ -67,7 +67,7 @@ def measure(show):
     )
     print("|---|---|---|---|---|---|")
     for number in sorted(names)[1:-1]:
-        both = (times[kind, number] for kind in ("_frame", "advance"))
+        both = (times[kind, number] for kind in ("draw_frame", "advance"))
         cells = [f"{pick(each):.0f} ms" for each in both for pick in (max, median)]
         compiled = f"{counts['kernels', number]} kernels, {counts['shaders', number]} shaders"
         print(f"| {' | '.join([names[number], *cells, compiled])} |", flush=True)

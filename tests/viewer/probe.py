@@ -140,7 +140,7 @@ def describe(app):
 
 
 def report_frames(report):
-    draw_frame, draft, frames = App._frame, report.with_suffix(".draft"), 0
+    draw_frame, draft, frames = App.draw_frame, report.with_suffix(".draft"), 0
 
     def frame(app, seconds):
         nonlocal frames
@@ -149,7 +149,7 @@ def report_frames(report):
         draft.write_text(json.dumps(describe(app) | {"frames": frames}))
         draft.replace(report)
 
-    App._frame = frame
+    App.draw_frame = frame
 
 
 if __name__ == "__main__":

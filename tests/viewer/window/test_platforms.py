@@ -15,7 +15,7 @@ from tests.viewer.window.desktop import PATIENCE
 BRIEF = """
 import numpy as np, orndroids, orndroids.cli
 from orndroids.viewer.app import App
-frame = App._frame
+frame = App.draw_frame
 def brief(app, seconds):
     frame(app, seconds)
     for screen in app.display.screens if app.state.frame.tick > 3 else ():
@@ -23,7 +23,7 @@ def brief(app, seconds):
         pixels = np.frombuffer(screen.window.ctx.screen.read((0, 0, *screen.window.pixels)), "u1")
         print("drawn" if pixels.std() > 5 else "blank", flush=True)
         app.display.quit()
-App._frame = brief
+App.draw_frame = brief
 """
 
 # No driver here has a right buffer, so the front buffer stands in for it.
