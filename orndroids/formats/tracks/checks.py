@@ -13,9 +13,12 @@ from orndroids.base.errors import InputError
 from orndroids.formats.metadata import Rows
 from orndroids.formats.tracks.frames import Tracks
 from orndroids.formats.tracks.header import DEFAULT_RATE, LENGTHS, unit_of
+from orndroids.formats.tracks.roles import ColumnRoles
 from orndroids.formats.tracks.samples import (
     ENOUGH_SAMPLES,
+    FEWEST_SAMPLES,
     JUMP,
+    cosine,
     in_blocks,
     median,
     same_track,
@@ -43,6 +46,24 @@ def check_time_order(table: TextTable, rows: Rows, columns: dict[str, int]) -> N
             f"{table.path}, line {line}: {time} goes back while {frame} goes on. Give --rate to go "
             "by the frames, or --columns frame= to go by the times."
         )
+
+
+def check_movement(table: TextTable, tracks: Tracks, roles: ColumnRoles) -> None:
+    """Refuse positions that never change, if other columns could be the tracks.
+
+    They are then likely to be placeholders, or fixed places such as nests.
+    """
+    used = len(roles.columns) + len(roles.ids) + sum(len(point.columns) for point in roles.points)
+    if len(table.names) - used < 2 or np.count_nonzero(tracks.followed) < FEWEST_SAMPLES:
+        return
+    for values in tracks.position.T:
+        if (tracks.followed[:-1] & (values[1:] != values[:-1])).any():
+            return
+    x, y = (table.names[roles.points[0].columns[axis]] for axis in "xy")
+    raise InputError(
+        f"{table.where}: no position ever changes, so {x} and {y} may not be the tracks. Name "
+        f"those with --columns x=NAME,y=NAME, or give x={x},y={y} to keep these."
+    )
 
 
 def are_degrees(table: TextTable, tracks: Tracks, clock: Clock, axes: dict[str, int]) -> bool:
@@ -93,7 +114,7 @@ def check_velocities(table: TextTable, tracks: Tracks, clock: Clock, chosen: boo
     stated = (before + after) / 2
     # Noise in the positions does not bias this slope, so smoothed velocities pass.
     slope = np.nan_to_num(np.vdot(moved, stated) / np.vdot(stated, stated))
-    agreement, persistence = _cosine(moved, stated), _cosine(before, after)
+    agreement, persistence = cosine(moved, stated), cosine(before, after)
     # The more that velocities change between samples, the less the positions can show of them.
     tolerance = 1.1 + 2 * (1 - persistence)
     testable = persistence > 0.8 or agreement > 0.7 or not stated.any()
@@ -114,12 +135,6 @@ def check_velocities(table: TextTable, tracks: Tracks, clock: Clock, chosen: boo
         "--columns vx=NAME,vy=NAME keeps them.",
         table.path,
     )
-
-
-def _cosine(first: NDArray, second: NDArray) -> float:
-    """How alike two arrays of vectors are, from -1 to 1, whatever their scales."""
-    sizes = np.linalg.norm(first) * np.linalg.norm(second)
-    return float(np.vdot(first, second) / sizes) if sizes else 0.0
 
 
 def _speeds(tracks: Tracks) -> NDArray[np.float32]:

@@ -129,8 +129,12 @@ _PATTERNS = {
     "visible": ("visible",),
     "orndroids": ("orndroids",),
 }
-_TRIAL = "(?:trial|session|run|replicate|rep|experiment|video|movie|recording|arena|tank|well)"
-_TRIAL += f"(?:{_NUMBERED}|name)?"
+_TRIAL_WORD = "(?:trial|session|run|replicate|rep|experiment|video|movie|recording|arena|tank|well)"
+_TRIAL = f"{_TRIAL_WORD}(?:{_NUMBERED}|name)?"
+# The file or footage that a row came from. It may also be one picture, and so no trial.
+_FOOTAGE = f"(?:{_TRIAL_WORD}|vid|clip|film|scene|sequence|dataset)"
+_SOURCE = f"(?:{_FOOTAGE}|(?:{_FOOTAGE}|source|input|data)?(?:file|path|filepath)|f(?=name))"
+_SOURCE += f"(?:{_NUMBERED}|name)?"
 ROLES = (*(role for role in _PATTERNS if role != "orndroids"), "part", "likelihood", "trial")
 
 Candidates = dict[str, list[list[int]]]
@@ -170,8 +174,14 @@ def named_columns(where: str, header: Sequence[str], name: str) -> list[int]:
 
 
 def trial_columns(header: Sequence[str]) -> list[int]:
-    """The columns whose names say that they tell trials apart."""
-    return [at for at, name in enumerate(header) if re.fullmatch(_TRIAL, bare_name(name))]
+    """The columns that are named like a trial, and then those named like the rows' source file."""
+    found = [at for at, name in enumerate(header) if re.fullmatch(_SOURCE, bare_name(name))]
+    return sorted(found, key=lambda at: not names_a_trial(header[at]))
+
+
+def names_a_trial(name: str) -> bool:
+    """Whether a column is named like a trial, and not merely like a file."""
+    return bool(re.fullmatch(_TRIAL, bare_name(name)))
 
 
 def count_roles(row: Sequence[str], choices: dict[str, str]) -> int:
@@ -216,6 +226,8 @@ _BODY_PART = re.compile(
     r"\b(?:(?:left|right|front|fore|hind|mid|upper|lower) ?)?(?:head|nose|snout|beak|eye|ear|neck|"
     r"body|thorax|abdomen|spine|back|hip|shoulder|tail|tailbase|wing|fin|leg|paw|foot|antenna)\b"
 )
+_SIDE = re.compile(r"left|right|front|fore|hind|mid|upper|lower|[lr]|[lr][fh]|[fh][lr]")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)|(?<=pos)(?=[xyz])")
 _NOT_POSITION = re.compile(
     r"v|vel|velo|velocity|speed|acc|accel|acceleration|heading|dir|direction|err|error|sd|std|var|"
     r"sigma|size|delta|diff|raw|fit|fitted|pred|predicted|true|est|corrected|cam|world|image|"
@@ -247,7 +259,7 @@ def unnumbered(name: str) -> str:
 
 def _split(name: str) -> list[str]:
     """The words and numbers of a name such as `X_Arena0_Ind1`, without a unit in brackets."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)|(?<=pos)", " ", name[:100])
+    spaced = _WORD_BREAK.sub(" ", name[:100])
     return words(re.sub(r"[(\[]\s*[^\W\d]+\s*[)\]]", "", spaced))
 
 
@@ -269,7 +281,8 @@ def axis_columns(header: Sequence[str]) -> list[tuple[str, dict[str, int]]]:
             units.append(unit_of(name) if unit_of(name) in LENGTHS - {"m"} else "")
             if units[-1] == units[0]:  # Others are the same points again, say in pixels.
                 repeats[name] += 1
-                key = " ".join(word for word in split if word not in (axes[0], units[0], "pos"))
+                ignored = axes[0], units[0], "pos", "position"
+                key = " ".join(word for word in split if word not in ignored)
                 found.setdefault((key, repeats[name]), {})[axes[0]] = at
     return [(key, columns) for (key, _), columns in found.items() if {"x", "y"} <= columns.keys()]
 
@@ -314,6 +327,20 @@ def by_owner(points: list[Point]) -> list[Point]:
     ]
 
 
+def as_several_bodies(points: list[Point]) -> list[Point]:
+    """One body's points, dealt to the owners that their names give: `m1_nose`, or `Nose_1`."""
+    points = by_owner([point._replace(individual="") for point in points])
+    if len({point.individual for point in points}) > 1:
+        return points
+    regrouped = []
+    for point in points:
+        part, _, owner = point.part.rpartition(" ")
+        if not part or _SIDE.fullmatch(owner) or _BODY_PART.fullmatch(owner):
+            return points
+        regrouped.append(point._replace(individual=owner, part=part))
+    return regrouped
+
+
 def is_chosen(where: str, names: list[str], part: str | None) -> NDArray[np.bool_]:
     """Which of the body parts' names `--columns part=` takes: all, unless it gives one."""
     wanted = "".join(words(part or "all"))
@@ -332,7 +359,7 @@ def chosen_points(where: str, points: list[Point], part: str | None, has_id: boo
     if part == "all":
         return [point._replace(individual="", part=point.name) for point in points]
     if part == "" and len({point.individual for point in points}) == 1:
-        points = by_owner([point._replace(individual="") for point in points])
+        points = as_several_bodies(points)
     names = [point.part or point.individual for point in points]
     points = list(compress(points, is_chosen(where, names, part)))
     if has_id and len({point.individual for point in points}) > 1:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from orndroids.base.errors import InputError, suggest
 from orndroids.formats.metadata import MAX_NAMES, Rows
-from orndroids.formats.tracks.header import named_columns, trial_columns
+from orndroids.formats.tracks.header import named_columns, names_a_trial, trial_columns
 from orndroids.formats.tracks.own_csv import from_text
 from orndroids.formats.tracks.samples import (
     JUMP,
@@ -91,7 +91,9 @@ def choose_trial(table: TextTable, rows: Rows, columns: list[int], choice: str |
     With `all`, each row is given its `trial`, and the result is their names.
     """
     labels = {at: table.distinct(at) for at in columns}
-    columns = [at for at in columns if len({*map(folded, labels[at][0])}) > 1] or columns[:1]
+    varied = [at for at in columns if len({*map(folded, labels[at][0])}) > 1]
+    # A column of file names serves only where no column of trials does.
+    columns = [at for at in varied if names_a_trial(table.names[at])] or varied or columns[:1]
     names, trial = [""], np.zeros(len(rows["row"]), np.int32)
     for at in columns:
         cells, which = labels.pop(at)

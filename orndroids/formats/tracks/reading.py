@@ -16,10 +16,17 @@ from orndroids.base.errors import InputError
 from orndroids.formats.metadata import Rows
 from orndroids.formats.streams import read_bytes
 from orndroids.formats.tracks import checks, identity
+from orndroids.formats.tracks.bodies import (
+    centre_bodies,
+    check_grouping,
+    drop_landmarks,
+    parts_side_by_side,
+)
 from orndroids.formats.tracks.frames import Tracks, gather, tracks_reader
 from orndroids.formats.tracks.header import (
     METRES,
     Point,
+    as_several_bodies,
     frame_rate,
     is_chosen,
     is_per_second,
@@ -31,14 +38,10 @@ from orndroids.formats.tracks.own_csv import extra_columns, read_extra, read_met
 from orndroids.formats.tracks.roles import ColumnRoles, read_roles
 from orndroids.formats.tracks.samples import (
     NOBODY,
-    centre_bodies,
-    check_grouping,
-    drop_landmarks,
     erase_lost,
     is_placed,
     is_seen,
     keep,
-    parts_side_by_side,
     track_order,
 )
 from orndroids.formats.tracks.table import TextTable, decimal_mark, read_numbers
@@ -101,6 +104,8 @@ class _Reader:
         if ids is not None:
             self.names = dict(zip(ids.tolist(), individuals, strict=True))
         tracks = gather(rows, ids)
+        if not (self.own or self.choices.get("x") or self.choices.get("lon")):
+            checks.check_movement(table, tracks, roles)
         geographic = self._project_degrees(tracks, clock)
         if not self.own:
             tracks = checks.without_spikes(table, tracks)
@@ -210,6 +215,8 @@ class _Reader:
         table, rows, points = self.table, self.rows, self.roles.points
         if "part" in rows:
             points = parts_side_by_side(table, rows, self.parts)
+            if self.choices.get("part") == "" and not self.roles.ids:
+                points = as_several_bodies(points)
         if len(points) > 1 and "part" not in self.choices:
             points = drop_landmarks(table, rows, points)
             if "id" not in self.choices and not self.roles.ids:

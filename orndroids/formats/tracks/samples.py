@@ -6,18 +6,13 @@ There may be millions, so arrays are changed in place, and long sums are done in
 """
 
 import logging
-import re
 from collections.abc import Callable, Iterator
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.base.errors import InputError
 from orndroids.formats.metadata import Rows
-from orndroids.formats.tracks.header import Point
-from orndroids.formats.tracks.table import TextTable
 
 log = logging.getLogger("orndroids")
 
@@ -25,6 +20,7 @@ NOBODY = -1  # the id of a row that has none
 LOST_MARKS = (0, -1, -999, -9999)  # What trackers write as x and y when they lose an animal.
 JUMP = 10  # A step at this many times the usual speed was not the animal's own.
 ENOUGH_SAMPLES = 50  # to tell what is usual
+FEWEST_SAMPLES = 10  # to say that something never happens
 SAME_INSTANT = 1e-9  # seconds
 _BLOCK = 50_000
 
@@ -121,188 +117,7 @@ def median(values: NDArray) -> float:
     return float(np.median(values, overwrite_input=True)) if len(values) else np.nan
 
 
-# From the points of sorted rows to one position for each individual.
-
-
-def parts_side_by_side(table: TextTable, rows: Rows, parts: list[str]) -> list[Point]:
-    """Turn a row for each body part into a row for each body, with a point for each part."""
-    keep(rows, np.lexsort((rows["time"], rows["id"])))
-    first = np.append(True, (np.diff(rows["id"]) != 0) | (np.diff(rows["time"]) != 0))
-    if first.all():
-        del rows["part"]
-        return [Point("", "", {})]
-    part, single = rows.pop("part"), rows.pop("position")[:, 0]
-    used = np.unique(part)
-    if len(used) * first.sum() > 20 * len(part):
-        raise InputError(
-            f"{table.path}: most of its {len(used)} body parts are missing at any one time. If "
-            "that column names no body parts, give --columns keypoint="
-        )
-    keep(rows, first)
-    rows["position"] = np.full((len(rows["id"]), len(used), single.shape[1]), np.nan)
-    rows["position"][np.cumsum(first) - 1, np.searchsorted(used, part)] = single
-    return [Point("", parts[at], {}) for at in used]
-
-
-def _by_individual(points: list[Point]) -> dict[str, list[int]]:
-    owned: dict[str, list[int]] = {}
-    for at, point in enumerate(points):
-        owned.setdefault(point.individual, []).append(at)
-    return owned
-
-
-def _some_positions(rows: Rows) -> NDArray[np.float64]:
-    """(rows, P, 2 or 3) enough positions to judge by."""
-    return rows["position"][some_of(is_placed(rows), 2000)]
-
-
-def _range(position: NDArray) -> float:
-    """How widely (N, 2 or 3) positions range, without strays. NaN if there are none."""
-    seen = position[~np.isnan(position[:, 0])]
-    if not len(seen):
-        return np.nan
-    return float(np.linalg.norm(np.diff(np.quantile(seen, [0.1, 0.9], axis=0), axis=0)))
-
-
-def _separation(first: NDArray, second: NDArray) -> tuple[float, float]:
-    """Two points' median distance, and its interquartile range as a share of that."""
-    distance = np.linalg.norm(first - second, axis=1)
-    distance = distance[~np.isnan(distance)]
-    if len(distance) < ENOUGH_SAMPLES:
-        return np.nan, np.nan
-    low, middle, high = np.quantile(distance, [0.25, 0.5, 0.75])
-    return middle, (high - low) / middle
-
-
-def _are_numbered(points: list[Point]) -> bool:
-    """Whether the individuals' names differ only in their numbers, as `fish 1` and `fish 2` do."""
-    return len({re.sub(r"\d+", "", point.individual) for point in points}) == 1
-
-
-def drop_landmarks(table: TextTable, rows: Rows, points: list[Point]) -> list[Point]:
-    """Leave out the points that mark the arena, and give the others.
-
-    Among individuals with names, one is a landmark if it never moves at all. Among a body's parts,
-    those are that stay put while the rest travel together.
-    """
-    position = rows["position"]
-    fixed = np.zeros(len(points), bool)
-    if len(position) >= 10 and not _are_numbered(points):
-        fixed = (np.fmax.reduce(position) == np.fmin.reduce(position)).all(axis=1)
-    some = _some_positions(rows)
-    owned = _by_individual(points)
-    for parts in (parts for parts in owned.values() if len(parts) > 1):
-        ranges = {at: size for at in parts if (size := _range(some[:, at])) >= 0}
-        order = sorted(ranges, key=ranges.__getitem__)
-        sizes = np.array([ranges[at] for at in order])
-        gaps = 1 + np.flatnonzero(sizes[1:] > JUMP * sizes[:-1])
-        if not len(gaps):
-            continue
-        still, moving = order[: gaps[-1]], order[gaps[-1] :]
-        # A part travels if it ranges further than the body is long. One that only wags does not.
-        neighbour = moving[1] if len(moving) > 1 else still[-1]
-        apart, _ = _separation(some[:, moving[0]], some[:, neighbour])
-        if len(moving) > 1:
-            fixed[still] |= ranges[moving[0]] > apart
-        elif ranges[moving[0]] > apart / 2:
-            name = points[moving[0]].part
-            raise InputError(
-                f"{table.where}: of its body parts, only {name} travels. If the others mark the "
-                f"arena, give --columns part={name}. For the mean of all, give part=all"
-            )
-    if fixed.all() or not fixed.any():
-        return points
-    logging.getLogger("orndroids").warning(
-        "%s: points that stay put are left out as landmarks: %s. --columns part=%s keeps them.",
-        table.path,
-        ", ".join(point.part or point.individual for point in compress(points, fixed)),
-        "all" if len(owned) == 1 else "",
-    )
-    rows["position"] = position[:, ~fixed]
-    keep(rows, is_placed(rows))
-    return list(compress(points, ~fixed))
-
-
-def check_grouping(table: TextTable, rows: Rows, points: list[Point]) -> None:
-    """Refuse points whose names say one thing, and whose movements another."""
-    some, owned = _some_positions(rows), _by_individual(points)
-    names = ", ".join((point.part or point.individual) for point in points[:6])
-    if len(owned) == 1 and _wander_apart(some):
-        doubt = "are named like parts of one body, but move apart like several animals"
-    elif len(owned) == len(points) > 1 and not _are_numbered(points) and _turn_as_one(some):
-        doubt = "keep their distances as they turn, like parts of one body"
-    else:
-        return
-    raise InputError(
-        f"{table.where}: its points ({names}) {doubt}. Give --columns part=all for one body, "
-        "part=NAME for one point, or part= for several animals."
-    )
-
-
-def _wander_apart(position: NDArray) -> bool:
-    """Whether most points are about as far from the commonest as either of the two travels."""
-    first, *others = sorted(position.swapaxes(0, 1), key=lambda point: np.isnan(point).sum())
-    free = 0
-    for other in others:
-        apart, variation = _separation(first, other)
-        ranges = _range(first), _range(other)
-        free += variation > 0.5 and max(ranges) < 5 * apart and apart < 2 * min(ranges)
-    return free > len(others) / 2
-
-
-def _turn_as_one(position: NDArray) -> bool:
-    """Whether most points keep their distance from the first, while the way to them turns."""
-    first, *others = position.swapaxes(0, 1)
-    rigid = 0
-    for other in others:
-        apart, variation = _separation(first, other)
-        rigid += variation < 0.2 and _range(other - first) > apart / 2
-    return rigid > len(others) / 2
-
-
-def centre_bodies(rows: Rows, points: list[Point]) -> list[str]:
-    """Replace each individual's points by their centre, and give the individuals' names."""
-    owned = _by_individual(points)
-    if len(owned) < len(points):
-        rows["position"] = np.stack([_centre(rows, parts) for parts in owned.values()], axis=1)
-    return list(owned)
-
-
-def _centre(rows: Rows, parts: list[int]) -> NDArray[np.float64]:
-    """(R, 2 or 3) the mean of a body's parts.
-
-    The mean of those that are seen would jump whenever one went missing. So parts are added one by
-    one, and a missing part is put where it lay, from the others, before and after.
-    """
-    position = rows["position"]
-    counts = {at: np.count_nonzero(~np.isnan(position[:, at, 0])) for at in parts}
-    first, *others = sorted(parts, key=lambda at: -counts[at])
-    centre, added = position[:, first].copy(), np.ones(len(position), np.float32)
-    for at in others:
-        offset = position[:, at] - centre
-        _interpolate_gaps(offset, rows["id"], rows["time"])
-        known = ~np.isnan(offset[:, 0])
-        offset[~known] = 0
-        lacking = np.isnan(centre[:, 0])
-        centre[lacking] = position[lacking, at] - offset[lacking]
-        if counts[at] >= counts[first] / 10:  # One that is seldom seen may be a false detection.
-            added += known
-            offset /= added[:, None]
-            centre += offset
-    return centre
-
-
-def _interpolate_gaps(values: NDArray, ids: NDArray, time: NDArray) -> None:
-    """Fill (R, 2 or 3) values that are NaN from the same individual's before and after."""
-    missing = np.isnan(values[:, 0])
-    known, gaps = np.flatnonzero(~missing), np.flatnonzero(missing)
-    if not len(known):
-        return
-    following = np.searchsorted(known, gaps)
-    before, after = known[np.maximum(following - 1, 0)], known[following.clip(max=len(known) - 1)]
-    before = np.where(ids[before] == ids[gaps], before, after)
-    after = np.where(ids[after] == ids[gaps], after, before)
-    span = time[after] - time[before]
-    fraction = np.where(span > 0, (time[gaps] - time[before]) / span, 0)
-    fraction[ids[before] != ids[gaps]] = np.nan
-    values[gaps] = values[before] + fraction[:, None] * (values[after] - values[before])
+def cosine(first: NDArray, second: NDArray) -> float:
+    """How alike two arrays of vectors are, from -1 to 1, whatever their scales."""
+    sizes = np.linalg.norm(first) * np.linalg.norm(second)
+    return float(np.vdot(first, second) / sizes) if sizes else 0.0

@@ -172,8 +172,14 @@ def _time_unit(table: TextTable, column: int, times: NDArray[np.float64]) -> flo
     if unit := SECONDS.get(unit_of(name)):
         return unit
     if (huge := np.abs(times) > 1e11).any():  # Seconds since 1970 are far fewer.
-        why = f"which is too large for seconds. Name the unit in its header, as `{name} (ms)`."
-        raise table.fault(column, int(huge.argmax()), why)
+        row = int(huge.argmax())
+        likely = next(
+            (unit for unit in ("ms", "us") if abs(times[row]) * SECONDS[unit] < 1e11), "ns"
+        )
+        why = (
+            f"which is too large for seconds. Name the unit in its header, as `{name} ({likely})`."
+        )
+        raise table.fault(column, row, why)
     if re.search(r"[(\[]", name):
         log.warning("%s: the unit of %r is unknown, so it is taken as seconds.", table.path, name)
     elif 30_000 < np.fmin.reduce(times) <= np.fmax.reduce(times) < 60_000:

@@ -15,6 +15,7 @@ for path in sys.argv[1:]:
     print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], len(last.id))
 """
 COUNT = 500
+SIZE = 58e6  # bytes
 SHAPES = {
     "long": ("id,frame,x,y", "".join(f"{at},{{0}},%.1f,%.1f\n" for at in range(COUNT))),
     "wide": (
@@ -37,13 +38,12 @@ def write(path, shape, size):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("size", [58e6])
-def test_the_peak_over_that_of_a_small_table(tmp_path, shape, size):
-    paths = [write(tmp_path / f"{each}.csv", shape, each) for each in (1e5, size)]
+def test_the_peak_over_that_of_a_small_table(tmp_path, shape):
+    paths = [write(tmp_path / f"{each}.csv", shape, each) for each in (1e5, SIZE)]
     output = subprocess.check_output([sys.executable, "-c", PEAKS, *paths], text=True)
     small, _, large, count = map(int, output.split())
     assert count == COUNT
-    assert size < 1024 * (large - small) <= 5 * size
+    assert SIZE < 1024 * (large - small) <= 5 * SIZE
 
 
 def test_running_out_of_memory_names_the_table(tmp_path, command, monkeypatch):

@@ -132,6 +132,21 @@ def test_trials_are_not_pooled_unasked(read):
         read(table, columns="trial=July/1")
 
 
+@pytest.mark.parametrize("name", ["filename", "File", "video_path", "source_file", "clip_id"])
+def test_rows_from_several_files_are_trials(read, name):
+    table = walkers().assign(**{name: lambda rows: rows.track // 3})
+    with pytest.raises(InputError, match=rf"{name} shows 2 trials.* trial=0"):
+        read(csv(table))
+    assert measured(read(csv(table), columns="trial=1")) == approx([3, 60], rel=0.01)
+
+
+def test_a_picture_for_each_frame_is_no_trial(read):
+    table = walkers().assign(filename=lambda rows: rows.frame.astype(str) + ".png")
+    assert measured(read(csv(table))) == approx([6, 60], rel=0.01)
+    table["trial"] = table.track // 3
+    assert measured(read(csv(table), columns="trial=1")) == approx([3, 60], rel=0.01)
+
+
 def test_any_column_can_choose_the_trial(read):
     table = text("month,n,id,time,x,y", trials())
     with pytest.raises(InputError, match="trial=COLUMN:VALUE"):
@@ -180,7 +195,25 @@ def test_one_wild_fix_is_left_out_and_other_jumps_are_reported(read, caplog):
     assert len(read(csv(table))) == 300 and "comes from 2 jumps" in caplog.text
 
 
+@pytest.mark.parametrize("fixed", [-1, "track"])
+def test_positions_that_never_change_are_not_taken_unasked(read, fixed):
+    table = walkers().rename(columns={"x": "bb_left", "y": "bb_top"})
+    table["x"] = table["y"] = table.get(fixed, fixed)
+    with pytest.raises(InputError, match=r"no position ever changes.* x=NAME,y=NAME"):
+        read(csv(table))
+    assert measured(read(csv(table), columns="x=bb_left,y=bb_top")) == approx([6, 60], rel=0.01)
+    assert measured(read(csv(table), columns="x=x,y=y")) == [6, 0]
+
+
 # Velocities and clocks
+
+
+@pytest.mark.parametrize(("unit", "digits"), [("ms", 3), ("us", 6), ("ns", 9)])
+def test_a_huge_time_is_advised_the_unit_that_makes_it_a_date(read, unit, digits):
+    rows = [((1_700_000_000 + n) * 10**digits, 100 * n, 0) for n in range(5)]
+    with pytest.raises(InputError, match=rf"as `time \({unit}\)`"):
+        read(text("time,x,y", rows))
+    assert measured(read(text(f"time ({unit}),x,y", rows))) == approx([1, 100])
 
 
 def with_velocities(scale=(1, 1), rate=25):
@@ -362,3 +395,87 @@ def test_body_parts_that_wander_apart_need_a_choice(read, caplog):
     tracks = read(deeplabcut(places), columns="part=")
     assert measured(tracks[::10]) == approx([2, 60], rel=0.02)
     assert "2 individuals, as the mean of head, tail" in caplog.text
+
+
+def two_animals(offsets, name):
+    """The points of two animals that go their own ways, named by a pattern of part and number."""
+    table, places = walkers(count=2), {}
+    for who in (0, 1):
+        own = points(offsets, table[table.track == who])
+        places |= {name.format(part, who + 1): place for part, place in own.items()}
+    return places
+
+
+@pytest.mark.parametrize("shape", [wide, deeplabcut])
+@pytest.mark.parametrize("name", ["{}_{}", "{}{}"])
+@pytest.mark.parametrize("offsets", [{"Nose": 3, "Ear_left": -3}, {"head": 0}])
+def test_sets_of_parts_that_move_apart_need_a_choice(read, shape, name, offsets):
+    table = shape(two_animals(offsets, name))
+    with pytest.raises(InputError, match=r"like several animals.* part= for several"):
+        read(table)
+    assert measured(read(table, columns="part=")) == approx([2, 60], rel=0.01)
+
+
+def test_sets_of_parts_with_a_row_each_can_be_several_animals(read):
+    places = two_animals({"nose": 3, "tail": -3}, "{}_{}")
+    rows = [(t, name, *at) for name, place in places.items() for t, at in enumerate(place)]
+    table = text("frame,keypoint,x,y", rows)
+    with pytest.raises(InputError, match="like several animals"):
+        read(table)
+    assert measured(read(table, columns="part=")) == approx([2, 60], rel=0.01)
+
+
+def test_numbered_parts_of_one_body_stay_one_animal(read):
+    offsets = {"leg_1": 4, "leg_2": 1, "wing_1": -1, "wing_2": -4}
+    assert measured(read(wide(points(offsets)))) == approx([1, 60], rel=0.01)
+
+
+def test_two_cameras_views_are_noticed(read, caplog):
+    read(deeplabcut(points({"nose_top": 4, "tail_top": 1, "nose_side": -1, "tail_side": -4})))
+    assert "several cameras' views (side, top)" in caplog.text
+
+
+@pytest.mark.parametrize("names", [("1", "2"), ("min", "max"), ("tl", "tr", "br", "bl")])
+def test_the_corners_of_a_box_need_a_choice(read, names):
+    centre = points({"centre": 0})["centre"]
+    half = np.random.default_rng(4).uniform(8, 14, centre.shape)
+    ways = [(-1, -1), (1, 1)] if len(names) == 2 else [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    table = wide({name: centre + half * way for name, way in zip(names, ways, strict=True)})
+    with pytest.raises(InputError, match=r"corners of a box.* part=all"):
+        read(table)
+    assert measured(read(table, columns="part=all")) == approx([1, 60], rel=0.01)
+
+
+@pytest.mark.parametrize("change", ["none", "noise", "lag"])
+def test_a_track_and_its_filtered_copy_need_a_choice(read, change):
+    random = np.random.default_rng(5)
+    path = points({"path": 0})["path"][np.cumsum(np.arange(150) // 25 % 2 + 1)]
+    copies = {
+        "none": path,
+        "noise": path + random.normal(0, 0.3, path.shape),
+        "lag": pd.DataFrame(path).ewm(alpha=0.3).mean().to_numpy(),
+    }
+    table = wide({"measured": path, "kalman": copies[change]})
+    with pytest.raises(InputError, match=r"measured, kalman.* two versions.* part=NAME"):
+        read(table)
+    assert measured(read(table, columns="part=kalman"))[0] == 1
+
+
+def test_two_animals_side_by_side_or_in_two_arenas_are_two(read):
+    t = np.arange(300.0)
+    ada, bob = (
+        np.column_stack([2 * t, 0 * t]),
+        np.column_stack([2 * t + np.sin(t / 20) / 2, 3 + 0 * t]),
+    )
+    assert measured(read(wide({"Ada": ada, "Bob": bob})))[0] == 2
+    first = 50 * np.column_stack([np.cos(t / 20), np.sin(t / 20)])
+    second = 50 * np.column_stack([np.cos(t / 13), np.sin(t / 9)]) + 200
+    assert measured(read(wide({"1": first, "2": second})))[0] == 2
+
+
+def test_a_part_is_named_without_the_word_position(read):
+    places = points({"Centre position": 0, "Head position": 3})
+    with pytest.raises(InputError, match=r"no body part.*centre") as refusal:
+        read(wide(places), columns="part=centr")
+    assert "ition" not in str(refusal.value).partition("no body part")[2]
+    assert measured(read(wide(places), columns="part=centre")) == approx([1, 60], rel=0.01)
