@@ -64,13 +64,30 @@ def largest(value: float) -> float:
 
 def limits_of(field: FieldInfo) -> tuple[float, float]:
     """The least and the most that a numeric setting may be."""
-    found = {
-        name: getattr(m, name)
-        for m in field.metadata
-        for name in ("ge", "gt", "le")
-        if hasattr(m, name)
-    }
+    found = {}
+    for constraint in field.metadata:
+        for name in ("ge", "gt", "le"):
+            if hasattr(constraint, name):
+                found[name] = getattr(constraint, name)
     return found.get("ge", found.get("gt", -np.inf) + 1e-6), found.get("le", np.inf)
+
+
+def _read_distribution(table: Mapping[str, Any]) -> tuple[str, float, float]:
+    """The shape and the two numbers of a table such as `{ uniform = [4, 8] }`."""
+    unreadable = ValueError(f"this is no distribution. {_FORMS}")
+    try:
+        ((name, pair),) = table.items()
+        shape = normalise_key(name)
+        first, second = map(float, pair)
+    except (ValueError, TypeError):
+        raise unreadable from None
+    if shape not in ("uniform", "normal") or not isinstance(pair, list | tuple):
+        raise unreadable
+    if shape == "uniform" and not first <= second:
+        raise ValueError(f"the lower limit comes first. {_FORMS}")
+    if shape == "normal" and not 0 <= second < 1e9:
+        raise ValueError(f"a deviation is 0 or more. {_FORMS}")
+    return shape, first, second
 
 
 class VariedSettings(Settings):
@@ -87,19 +104,11 @@ class VariedSettings(Settings):
             return check(given)
         if not extra_of(field).get("varies"):
             raise ValueError("must be one number. This key cannot differ from Orn to Orn.")
+        shape, first, second = _read_distribution(given)
         try:
-            ((shape, pair),) = given.items()
-            first, second = map(float, pair if isinstance(pair, list | tuple) else ())
-            shape = ("uniform", "normal")[("uniform", "normal").index(normalise_key(shape))]
-        except (ValueError, TypeError):
-            raise ValueError(f"this is no distribution. {_FORMS}") from None
-        if not (first <= second if shape == "uniform" else 0 <= second < 1e9):
-            fault = (
-                "the lower limit comes first" if shape == "uniform" else "a deviation is 0 or more"
-            )
-            raise ValueError(f"{fault}. {_FORMS}")
-        try:
-            check(first), check(second if shape == "uniform" else first)
+            check(first)
+            if shape == "uniform":
+                check(second)
         except ValidationError as error:
             raise ValueError(problems(error)[0][1]) from None
         return Distribution(shape, first, second)

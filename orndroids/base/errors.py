@@ -24,15 +24,38 @@ _SYNONYMS = {
 
 
 class OrndroidsError(Exception):
-    """A failure that is not due to the input, such as a full disk. Exit status 1."""
+    """Any error whose message names its fix, such as a full disk. A command exits with 1.
+
+    Examples
+    --------
+    >>> try:
+    ...     load_scene("no-such-preset")
+    ... except OrndroidsError as error:
+    ...     print(str(error)[:47])
+    no-such-preset: there is no such preset or file
+    """
 
 
 class InputError(OrndroidsError, ValueError):
-    """A wrong file, flag or argument. Exit status 2."""
+    """A wrong file, flag or argument. It is a ValueError too. A command exits with 2.
+
+    Examples
+    --------
+    >>> sim.step(-1)
+    Traceback (most recent call last):
+    orndroids.base.errors.InputError: step needs a whole number of ticks, 0 or more, not -1.
+    """
 
 
 class SceneError(InputError):
-    """A scene that cannot be run. The message names the file, line and key where known."""
+    """A scene that cannot be run. The message names the file, line and key where known.
+
+    Examples
+    --------
+    >>> Scene(cohesion={"wieght": 2})
+    Traceback (most recent call last):
+    orndroids.base.errors.SceneError: Scene.cohesion.wieght: unknown key. Did you mean "weight"?
+    """
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -43,13 +66,13 @@ def suggest(word: str, known: Iterable[str]) -> str:
     known = list(known)
     names = {_letters(name): name for name in known}
     word = _letters(word)
-    longer = [name for name in names if len(word) > 2 and name.startswith(word)]
-    guesses = [
-        *names.keys() & {_SYNONYMS.get(word, word)},
-        *(name for name in names if sorted(name) == sorted(word)),
-        *difflib.get_close_matches(word, names, n=1, cutoff=0.8 if len(word) > 4 else 0.75),
-        *longer * (len(longer) == 1),
-    ]
+    meant = _SYNONYMS.get(word, word)
+    guesses = [name for name in names if name == meant]
+    guesses += [name for name in names if sorted(name) == sorted(word)]  # Swapped letters.
+    guesses += difflib.get_close_matches(word, names, n=1, cutoff=0.8 if len(word) > 4 else 0.75)
+    completions = [name for name in names if name.startswith(word)]
+    if len(word) > 2 and len(completions) == 1:
+        guesses += completions
     if guesses:
         return f'Did you mean "{names[guesses[0]]}"?'
     return f"Choose from: {', '.join(dict.fromkeys(known))}." if known else "None is defined."
@@ -79,6 +102,7 @@ def _quoted(word: str | Path) -> str:
         return shlex.quote(text)
     if re.fullmatch(r"[\w./\\:=+-]+", text):
         return text
+    # Windows wants each quote doubled, and so each backslash that comes before one.
     return '"' + re.sub(r'(\\*)("|$)', lambda end: 2 * end[1] + 2 * end[2], text) + '"'
 
 

@@ -10,9 +10,7 @@ import charset_normalizer
 
 from orndroids.base.errors import InputError
 
-# Where the bundled shaders and presets are, in a wheel or in a checkout.
-
-
+# A wheel has the shaders and presets inside the package, and a checkout has them beside it.
 _PACKAGE = Path(__file__).parents[1]
 _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,50 +116,83 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One instant, owning its arrays, with a row per Orn in order of id.
+    """One instant of a flock, with a row for each of its N Orns, in order of id.
 
-    Only a frame that a Player publishes may share a simulation's arrays, in their own order.
+    `Simulation.frame` gives one, and a trajectory is a sequence of them. It owns its arrays.
+
+    Attributes
+    ----------
+    position, velocity, acceleration
+        (N, 3) float32, in units, units/s and units/s², with y up. The acceleration is smoothed.
+    heading
+        (N, 3) unit vectors. An Orn at rest keeps its heading.
+    orientation
+        (N, 4) quaternions x, y, z, w, which turn +x to the heading and +y to the body's up.
+    id, tribe, state
+        (N,) integers. An id is never reused, and `state_names[state[i]]` is a state's name.
+    tick, time
+        The ticks and the simulated seconds since the start.
+    food
+        (M, 3) positions of the ripe morsels.
+    extra
+        Further (N, …) arrays by name: variables, exported columns, traits that differ from Orn to
+        Orn (such as "body.length"), and whatever `look.colour_by` names.
+    scents
+        By name, (x, y, z) levels on a grid over the cube that is `stage.size` across.
+    captions
+        The lines of text that are shown.
+    stage
+        The world, the tribes' names and colours, the obstacles and the look.
+
+    Examples
+    --------
+    >>> frame = Simulation("classic").frame()
+    >>> frame.position.shape, np.bincount(frame.tribe).tolist()
+    ((25, 3), [9, 8, 8])
     """
 
-    position: Floats  # (N, 3)
-    velocity: Floats  # (N, 3), per second
-    heading: Floats  # (N, 3), unit vectors, kept at rest
-    acceleration: Floats  # (N, 3), smoothed, for banking
-    tribe: Integers  # (N,), into stage.tribes
-    id: Integers  # (N,), never reused
-    state: Integers  # (N,), into state_names
+    # A frame that the viewer draws is the exception: it shares a simulation's arrays, in any order.
+    position: Floats
+    velocity: Floats
+    heading: Floats
+    acceleration: Floats
+    tribe: Integers
+    id: Integers
+    state: Integers
     state_names: tuple[str, ...]
     tick: int
-    time: float  # seconds
+    time: float
     stage: Stage
-    food: Floats = field(default_factory=lambda: np.zeros((0, 3), np.float32))  # ripe morsels
-    # (N, 4) quaternions x, y, z, w that turn +x to the heading and +y to the body's up.
-    # Omitted: banked to suit the acceleration.
-    orientation: Floats = None  # type: ignore[assignment]
+    food: Floats = field(default_factory=lambda: np.zeros((0, 3), np.float32))
+    orientation: Floats = None  # type: ignore[assignment]  # Omitted: banked by the acceleration.
     # Ids of tracked animals whose velocity, or heading, the data does not give. Their rows hold
     # finite stand-ins to draw, which measures leave out.
     unknown_velocity: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
     unknown_heading: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
-    # Further (N, …) arrays by name: the scene's variables, exported columns, traits that differ
-    # from Orn to Orn (such as "body.length"), and whatever `look.colour_by` names.
     extra: dict[str, np.ndarray] = field(default_factory=dict)
-    # By name, (x, y, z) levels on a grid over the cube that is `stage.size` across.
     scents: dict[str, Floats] = field(default_factory=dict)
     captions: tuple[str, ...] = ()
     brightness: float = 1.0  # Of the whole picture, which a show fades. 0 is black.
 
     def __post_init__(self) -> None:
         if self.orientation is None:
-            top = np.array([tribe.max_speed or 1 for tribe in self.stage.tribes] or [1])
-            lean = self.acceleration / top.take(self.tribe, mode="clip")[:, None]
+            top_speeds = np.array([tribe.max_speed or 1 for tribe in self.stage.tribes] or [1])
+            lean = self.acceleration / top_speeds.take(self.tribe, mode="clip")[:, None]
             object.__setattr__(self, "orientation", banked(self.heading, lean, self.stage.plane))
 
     def to_dataframe(self) -> "DataFrame":
-        """A row for each Orn, with the columns of our CSV. What is unknown is NaN."""
+        """The frame as a pandas DataFrame. It needs the extra "pandas".
+
+        Returns
+        -------
+        A row for each Orn, with the columns of a CSV recording. What is unknown is NaN.
+
+        Examples
+        --------
+        >>> frame.to_dataframe()[["x", "y", "z"]].shape
+        (25, 3)
+        """
         return frames_as_dataframe([self])
-
-
-# pandas, which is an extra, and a frame as the columns of our CSV.
 
 
 def import_pandas() -> ModuleType:
@@ -167,14 +200,15 @@ def import_pandas() -> ModuleType:
     return import_extra("pandas", "pandas", "A DataFrame")
 
 
-def frames_as_dataframe(frames: Iterable["Frame"], description: str = "") -> Any:
+def frames_as_dataframe(frames: Iterable["Frame"], description: str = "") -> "DataFrame":
     """A row for each Orn in each frame. The first holds `description`, under `orndroids`."""
     pandas = import_pandas()
     parts = [_columns(frame) for frame in frames]
-    table = {
-        name: np.concatenate([part.get(name, np.full(len(part["id"]), np.nan)) for part in parts])
-        for name in dict.fromkeys(name for part in parts for name in part)
-    }
+    table = {}
+    for name in dict.fromkeys(name for part in parts for name in part):
+        # An extra number may be missing from some frames.
+        pieces = [part.get(name, np.full(len(part["id"]), np.nan)) for part in parts]
+        table[name] = np.concatenate(pieces)
     table["orndroids"][:1] = description
     return pandas.DataFrame(table)
 

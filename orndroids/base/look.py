@@ -9,7 +9,11 @@ from orndroids.base.errors import InputError
 from orndroids.base.paths import File
 from orndroids.base.settings import KeyProblem, Point, Reference, Settings, normalise_key, setting
 
-# The keys, of the look or of a tribe, that give Orns a body from a model file.
+Shape = Literal["arrow", "bird", "fish", "walker", "insect"]
+CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour", "timeline"]
+ProjectionName = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
+StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
+COLOURINGS = "tribe", "state", "speed", "heading"
 
 
 def _read_axis(given: Any) -> str:
@@ -63,20 +67,15 @@ class ModelSettings(Settings):
 
     def model_keys(self) -> dict[str, Any]:
         """Those of these keys that have a value."""
-        return {k: v for k in ModelSettings.model_fields if (v := getattr(self, k)) is not None}
+        values = {key: getattr(self, key) for key in ModelSettings.model_fields}
+        return {key: value for key, value in values.items() if value is not None}
 
     def over(self, look: "ModelSettings") -> "ModelSettings":
-        """A tribe's keys, and the look's for the rest, unless those are about another file."""
-        another = self.model and look.model and self.model != look.model
-        keys = ({} if another else look.model_keys()) | self.model_keys()
+        """A tribe's keys laid over the look's. The look's are ignored if it has another file."""
+        keys = self.model_keys()
+        if not self.model or look.model in (None, self.model):
+            keys = look.model_keys() | keys
         return ModelSettings.model_construct(**keys)
-
-
-Shape = Literal["arrow", "bird", "fish", "walker", "insect"]
-CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour", "timeline"]
-ProjectionName = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
-StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
-COLOURINGS = "tribe", "state", "speed", "heading"
 
 
 class _Colouring(Reference):

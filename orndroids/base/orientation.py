@@ -2,6 +2,8 @@
 
 A body's +x axis is its heading, +y its up and +z its right. It is level when its up is nearest to
 the world's y; or to z in an upright plane, which is seen from there.
+
+This runs in float32 on every Orn, in ticks and in frames, so it does without SciPy's Rotation.
 """
 
 import numpy as np
@@ -23,9 +25,12 @@ def from_heading(heading: ArrayLike, plane: str, roll: ArrayLike = 0.0) -> NDArr
         yaw, pitch, half = 0 * x, np.arctan2(y, x) / 2, half + np.float32(np.pi / 4)
     else:
         yaw, pitch = np.arctan2(-z, x) / 2, np.arctan2(y, np.hypot(x, z)) / 2
-    (sy, cy), (sp, cp), (s, c) = ((np.sin(angle), np.cos(angle)) for angle in (yaw, pitch, half))
-    x, y, z, w = sy * sp, sy * cp, cy * sp, cy * cp
-    return np.stack([x * c + w * s, y * c + z * s, z * c - y * s, w * c - x * s], axis=1)
+    # The product of three quaternions, each from half its angle: yaw, then pitch, then roll.
+    sin_yaw, cos_yaw, sin_pitch, cos_pitch = np.sin(yaw), np.cos(yaw), np.sin(pitch), np.cos(pitch)
+    x, y, z, w = sin_yaw * sin_pitch, sin_yaw * cos_pitch, cos_yaw * sin_pitch, cos_yaw * cos_pitch
+    sin, cos = np.sin(half), np.cos(half)
+    parts = x * cos + w * sin, y * cos + z * sin, z * cos - y * sin, w * cos - x * sin
+    return np.stack(parts, axis=1)
 
 
 def banked(heading: ArrayLike, lean: ArrayLike, plane: str) -> NDArray[np.float32]:

@@ -69,8 +69,8 @@ def _is_among(path: Path, *inputs: Path | str | None) -> bool:
     """Whether a file is one of these inputs or of the indirect ones, under any name."""
     if not path.is_file():
         return False
-    sources = filter(os.path.isfile, filter(None, (*inputs, *indirect_inputs)))
-    return any(map(path.samefile, sources))
+    sources = [source for source in (*inputs, *indirect_inputs) if source]
+    return any(path.samefile(source) for source in filter(os.path.isfile, sources))
 
 
 def _holds_work(path: Path) -> bool:
@@ -101,7 +101,9 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8, whole or not at all, with the line ends and BOM of the file it replaces."""
     with replacing(path) as draft:
         old = path.read_bytes() if path.is_file() else b""
-        newline = "\n" if b"\r" not in old else "\r\n" if b"\n" in old else "\r"
+        newline = "\n"
+        if b"\r" in old:
+            newline = "\r\n" if b"\n" in old else "\r"
         encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
         draft.write_text(text, encoding, newline=newline)
 
@@ -206,7 +208,9 @@ def stopping_like_ctrl_c() -> Iterator[None]:
     def interrupt(received: int, frame: Any) -> None:
         signal.signal(received, signal.SIG_IGN)  # A closing terminal sends its signal twice.
         handler = signal.getsignal(signal.SIGINT)
-        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+        if not callable(handler):  # A background job ignores Ctrl-C.
+            raise KeyboardInterrupt
+        handler(signal.SIGINT, frame)
 
     for number in numbers:
         signal.signal(number, interrupt)

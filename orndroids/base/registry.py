@@ -14,10 +14,14 @@ from orndroids.base.settings import KeyProblem, Settings, normalise_key, problem
 
 
 class Registered(Settings):
-    """A direct subclass heads a family. Defining a class below it adds a kind, in snake_case."""
+    """The base of a family, such as Behaviour or Sensor, which subclasses this directly.
+
+    Defining a further subclass registers it: scene files then know it by its name in snake_case,
+    which is its `kind`.
+    """
 
     kind: ClassVar[str]
-    kinds: ClassVar[dict[str, Any]]
+    kinds: ClassVar[dict[str, Any]]  # The family's classes, by kind.
     other_names: ClassVar[tuple[str, ...]] = ()  # Those that are built in, but are no class's.
     listed: ClassVar[bool] = True  # Whether scene files may name it.
     usual_kind: ClassVar[str | None] = None  # What a table without `kind` means.
@@ -32,21 +36,21 @@ class Registered(Settings):
         built_in = [kind for kind, member in cls.kinds.items() if member.is_built_in()]
         taken = map(normalise_key, (*built_in, *cls.shorthands(), *cls.other_names))
         if normalise_key(cls.kind) in taken:  # Other scenes still need the built-in.
-            logging.getLogger("orndroids").warning(
-                'Warning: "%s" is built in, so scene files call your %s "my_%s".',
-                *(cls.kind, cls.__name__, cls.kind),
-            )
+            message = 'Warning: "%s" is built in, so scene files call your %s "my_%s".'
+            logging.getLogger("orndroids").warning(message, cls.kind, cls.__name__, cls.kind)
             cls.kind = f"my_{cls.kind}"
-        if cls.kind == cls.usual_kind or not (Registered in cls.__bases__ or cls.kind[0] == "_"):
+        is_abstract = Registered in cls.__bases__ or cls.kind.startswith("_")
+        if cls.kind == cls.usual_kind or not is_abstract:
             cls.kinds[cls.kind] = cls
 
     @classmethod
     def is_built_in(cls) -> bool:
+        """Whether the class is Orndroids' own, and not a user's."""
         return cls.__module__.startswith("orndroids.")
 
     @classmethod
     def namesake_note(cls, name: str) -> str:
-        """A sentence on which is meant, if a built-in's name is a user's class's too. Else ""."""
+        """If a user's class has this built-in's name, a sentence on which is meant. Else ""."""
         for kind, member in cls.kinds.items():
             if normalise_key(member.__name__) == normalise_key(name) != normalise_key(kind):
                 return f'"{name}" means the built-in. For your {member.__name__}, write "{kind}".'
@@ -67,7 +71,8 @@ class Registered(Settings):
         if not isinstance(given, Mapping):
             raise ValueError('must be a name, or a table such as { kind = "…" }.')
         keys = {key: value for key, value in given.items() if normalise_key(str(key)) != "kind"}
-        name = str(next((given[key] for key in given if key not in keys), cls.usual_kind or ""))
+        named = [value for key, value in given.items() if key not in keys]
+        name = str(named[0]) if named else cls.usual_kind or ""
         if normalise_key(name) in cls.shorthands():
             return cls.parse(cls.shorthands()[normalise_key(name)] | keys)
         for kind, member in cls.kinds.items():

@@ -18,7 +18,7 @@ _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 @lru_cache(maxsize=64)
 def key(seed: int, purpose: str, tick: int) -> np.uint64:
-    """The key of one stream of draws, which has a value for every id."""
+    """The key of a stream of random draws. A stream has one draw for each id."""
     digest = blake2b(f"{seed}/{tick}/{purpose}".encode(), digest_size=8).digest()
     return np.uint64(int.from_bytes(digest, "little"))
 
@@ -38,7 +38,7 @@ def uniform(stream: np.uint64, ids: Integers, width: int = 1) -> NDArray[np.floa
 
 
 def directions(stream: np.uint64, ids: Integers, flat_axis: int | None = None) -> Floats:
-    """(n, 3) unit vectors with no preferred direction, square to `flat_axis` if one is given."""
+    """(n, 3) unit vectors with no preferred direction, and none along any `flat_axis`."""
     turn, rise = uniform(stream, ids, 2)
     along = 2 * rise - 1 if flat_axis is None else np.zeros_like(rise)
     across = np.sqrt(1 - along**2)

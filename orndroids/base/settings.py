@@ -41,7 +41,7 @@ class KeyProblem(ValueError):
 
 
 class Reference(str):
-    """Text in a setting that names another part of the scene, which checks that it exists."""
+    """Text in a setting that names another part of the scene. The scene checks that it exists."""
 
     role = ""  # What it must name, such as a "place".
 
@@ -62,7 +62,7 @@ def setting(
 ) -> Any:
     """Declare a field. `limits` (ge, gt, le…) are enforced; `slider` is the useful range.
 
-    One that `varies` may be a distribution. With `only_with=(key, value)`, it acts only while
+    A field that `varies` may be a distribution. With `only_with=(key, value)`, it acts only while
     another key of its table has that value.
     """
     given = {"unit": unit, "slider": slider, "varies": varies, "only_with": only_with}
@@ -77,7 +77,7 @@ def extra_of(field: FieldInfo) -> dict[str, Any]:
 
 @lru_cache(maxsize=4096)
 def normalise_key(key: str) -> str:
-    """One spelling for keys that differ in case, word separators or side of the Atlantic."""
+    """One spelling for keys that differ in case, separators, or British and American spelling."""
     plain = re.sub(r"[-_\s]", "", key).lower()
     return plain.replace("our", "or").replace("centre", "center").replace("alize", "alise")
 
@@ -88,8 +88,10 @@ def dotted(path: KeyPath) -> str:
 
 
 def refuse_newer(tables: Any, what: str, version: int) -> None:
-    """Check this first, since a newer file's unknown keys are not its author's mistakes."""
-    for key, value in tables.items() if isinstance(tables, Mapping) else ():
+    """Refuse a file of a later format. Call this first, so that its new keys are not blamed."""
+    if not isinstance(tables, Mapping):
+        return
+    for key, value in tables.items():
         is_version = normalise_key(str(key)) == "version"
         if is_version and re.fullmatch(r"\s*\d+\.?\d*\s*", str(value)) and float(value) > version:
             message = f"this is {what} format {value}, and we read up to {version}."
@@ -127,6 +129,7 @@ def _wrong_length(limits: dict[str, Any], given: Any) -> str:
 
 
 def _plain(kind: str, message: str) -> str:
+    """What a value must be, from the type and the message of pydantic's error."""
     wanted = {
         "int": "a whole number",
         "float": "a number",
@@ -140,7 +143,8 @@ def _plain(kind: str, message: str) -> str:
 
 
 def _shown(value: object) -> str:
-    return text if len(text := repr(value)) <= 40 else text[:39] + "…"
+    text = repr(value)
+    return text if len(text) <= 40 else text[:39] + "…"
 
 
 if TYPE_CHECKING:
@@ -190,6 +194,7 @@ def _names_by_normalised_key(settings: type[Settings]) -> dict[str, str]:
 
 
 def _respell_value(key: str, value: Any, annotation: Any) -> Any:
+    """A value with each choice in its usual spelling, and with "5e2" as a number."""
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is dict and get_origin(parts[1]) is Literal and isinstance(value, Mapping):
         return {name: _respell_value(key, held, parts[1]) for name, held in value.items()}

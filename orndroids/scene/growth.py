@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 MAX_GROWTH = 150  # The grown keys are then still within their own limits.
-_ORNS, _TRIBE = 400, 80  # in the default scene
-_TICKS = 9  # Ticks a second for each unit of growth. With fewer, separation overshoots.
+_USUAL_COUNT, _USUAL_TRIBE = 400, 80  # Orns in the default scene, and in each of its tribes
+_TICKS_PER_GROWTH = 9  # Ticks a second. With fewer, separation overshoots.
 
 # The keys whose defaults grow, and by what power of the growth.
 GROWING = {("cruise", "speed"): 1, ("motion", "max_speed"): 1, ("motion", "max_force"): 2}
@@ -25,8 +25,9 @@ def usual_growth(scene: "Scene") -> float:
     """The `growth` of a scene that omits it. A speed or a force that is given holds it back."""
     if not _is_plain(scene):
         return 1.0
-    bulk = min(scene.numB / _ORNS, scene.numB / scene.numTribes / _TRIBE)
-    limits = [bulk ** (1 / 3 if scene.world.plane == "none" else 1 / 2), scene.tick_rate / _TICKS]
+    times_as_many = min(scene.numB / _USUAL_COUNT, scene.numB / scene.numTribes / _USUAL_TRIBE)
+    dimensions = 3 if scene.world.plane == "none" else 2
+    limits = [times_as_many ** (1 / dimensions), scene.tick_rate / _TICKS_PER_GROWTH]
     for (name, key), power in GROWING.items():
         if not is_omitted(scene, (name, key)):
             table = getattr(scene, name)

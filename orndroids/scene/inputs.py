@@ -38,8 +38,8 @@ def files_named_in(tables: Mapping[str, Any]) -> list[Path]:
 
 
 def model_problems(stage: Stage, since: Stage | None = None) -> Iterator[tuple[KeyPath, str]]:
-    """The key and the fault of each model that cannot be loaded, but for those in use `since`."""
-    checked = {None, *(since.models if since else ())}
+    """The key and the fault of each model file that cannot be loaded, unless `since` has it too."""
+    checked = set(since.models) if since else set()
     for number, (tribe, settings) in enumerate(zip(stage.tribes, stage.models, strict=True)):
         if settings and settings not in checked:
             from orndroids.formats.meshes.body import load_body

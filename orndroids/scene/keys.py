@@ -9,39 +9,58 @@ from orndroids.base.settings import KeyPath, KeyProblem, Reference, Settings, no
 
 
 def spelling_in(table: Mapping[str, Any], key: str) -> str:
-    """How `table` spells a key, which is `key` itself if it lacks it."""
-    return (
-        key
-        if key in table
-        else next((own for own in table if normalise_key(own) == normalise_key(key)), key)
-    )
+    """How `table` spells a key, or `key` itself if the table lacks it."""
+    if key in table:
+        return key
+    return next((own for own in table if normalise_key(own) == normalise_key(key)), key)
 
 
 def as_written(data: Any, path: KeyPath) -> KeyPath:
     """The longest prefix of a path that exists in nested tables and lists, in their spelling."""
-    if not path:
-        return ()
-    step = spelling_in(data, str(path[0])) if isinstance(data, Mapping) else path[0]
-    steps = (
-        data if isinstance(data, Mapping) else range(len(data)) if isinstance(data, list) else ()
-    )
-    return (step, *as_written(data[step], path[1:])) if step in steps else ()
+    written = []
+    for step in path:
+        if isinstance(data, Mapping):
+            step = spelling_in(data, str(step))
+            exists = step in data
+        else:
+            exists = isinstance(data, list) and step in range(len(data))
+        if not exists:
+            break
+        written.append(step)
+        data = data[step]
+    return tuple(written)
 
 
 def found_at(settings: Settings, key: str) -> tuple[str, Any]:
-    """A dotted key in its usual spelling, and its value or None. A vector's part is the vector."""
+    """A dotted key in its usual spelling, and its value or None.
+
+    For a part of a vector, such as "look.pan.0", they are the whole vector's.
+    """
     data: Any = settings
     steps = []
     for step in key.split("."):
-        if isinstance(data, tuple) and all(isinstance(part, float) for part in data) and data:
+        if _is_vector(data):
             break
-        table = vars(data) if isinstance(data, Settings) else data
-        table = table if isinstance(table, Mapping) else {}
         if isinstance(data, tuple):
-            table, step = {str(at): item for at, item in enumerate(data)}, str(int(step))
-        steps.append(spelling_in(table, step))
-        data = getattr(data, "kind", None) if steps[-1] == "kind" else table.get(steps[-1])
+            step = str(int(step))
+        children = _children(data)
+        step = spelling_in(children, step)
+        steps.append(step)
+        data = getattr(data, "kind", None) if step == "kind" else children.get(step)
     return ".".join(steps), data
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, tuple) and bool(value) and all(isinstance(x, float) for x in value)
+
+
+def _children(value: Any) -> Mapping[str, Any]:
+    """What settings, a table or a list hold, by the next step of a dotted key."""
+    if isinstance(value, Settings):
+        return vars(value)
+    if isinstance(value, tuple):
+        return {str(index): item for index, item in enumerate(value)}
+    return value if isinstance(value, Mapping) else {}
 
 
 def with_changes(data: Any, changes: Mapping[str, Any]) -> Any:
@@ -58,8 +77,8 @@ def _set(data: Any, steps: list[str], value: Any, key: str) -> Any:
     if data is None:  # An omitted table, as a full dump has it.
         data = {}
     if isinstance(data, Settings):
-        kind = {"kind": data.kind} if isinstance(data, Registered) else {}
-        data = kind | {name: held for name, held in data if name in data.model_fields_set}
+        given = {name: held for name, held in data if name in data.model_fields_set}
+        data = {"kind": data.kind, **given} if isinstance(data, Registered) else given
     if isinstance(data, list | tuple):
         if not (step.isdecimal() and int(step) < len(data)):
             raise SceneError(f'{key}: "{step}" must number one of {len(data)} entries, from 0.')
@@ -69,9 +88,6 @@ def _set(data: Any, steps: list[str], value: Any, key: str) -> Any:
         raise SceneError(f'{key}: {data!r} is not a table, so it has no key "{step}".')
     step = spelling_in(data, step)
     return {**data, step: _set(data.get(step, {}), rest, value, key)}
-
-
-# Checking the names that a scene's settings give to its other parts.
 
 
 def walk(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
@@ -98,7 +114,7 @@ def references(settings: Any) -> Iterator[tuple[KeyPath, str, str]]:
 def check_references(
     settings: Settings, known: Mapping[str, Callable[[], Collection[str]]]
 ) -> None:
-    """Refuse a name that is not among those `known` for its role. Sensors forgive spelling."""
+    """Refuse a name that is not `known` for its role. A sensor's may be in any spelling."""
     spellings: dict[str, set[str]] = {}
     for path, name, role in references(settings):
         spelt = normalise_key if role in ("sensor", "colouring") else str

@@ -18,64 +18,12 @@ from orndroids.base.files import real_path
 from orndroids.base.outputs import indirect_inputs
 from orndroids.base.registry import Registered
 
-# Noting the files that plugins read: their own, the user's modules that they import, and data.
-#
-# Python reports every file that it opens to an audit hook. Those that a library opens in C go
-# unseen.
-
-
+_PREFIX = "orndroids_plugin_"
+# By family and kind, the classes that no plugin defined. They come back if a plugin drops the name.
+_kinds_without_plugins: dict[tuple[type[Registered], str], Any] = {}
 _WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL
 _KERNEL_CACHES = ".nbi", ".nbc"
 _read_by: dict[Path, set[str]] = {}
-
-
-def watch_plugin(plugin: Path) -> None:
-    """From now on, note what the code in this file reads."""
-    if not _read_by:
-        sys.addaudithook(_on_event)
-    _read_by.setdefault(plugin, {str(plugin)})
-    indirect_inputs.add(plugin)
-
-
-def files_read_by(plugins: Iterable[Path]) -> list[Path]:
-    """The files that some plugins have read so far in this process, with their own, in order."""
-    return [Path(file) for plugin in plugins for file in sorted(_read_by.get(plugin, ()))]
-
-
-def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "open" or isinstance(arguments[0], int) or arguments[2] & _WRITING:
-        return
-    callers, frame = set(), sys._getframe().f_back
-    while frame:
-        callers.add(frame.f_code.co_filename)
-        frame = frame.f_back
-    for plugin, files in list(_read_by.items()):
-        if not callers.isdisjoint(files) and (path := _users_file(arguments[0], plugin)):
-            files.add(str(path))
-            indirect_inputs.add(path)
-
-
-def _users_file(opened: str | bytes, plugin: Path) -> Path | None:
-    """The file that was opened. None if it is a library's, the system's or a cache."""
-    name = os.path.abspath(os.fsdecode(opened))  # noqa: PTH100  As tracebacks have it.
-    if name.endswith(".pyc"):
-        with suppress(ValueError):
-            name = importlib.util.source_from_cache(name)
-    path = Path(name)
-    installed = Path(__file__).parents[1], sysconfig.get_path("stdlib"), "/proc", "/sys"
-    folders = set(path.parent.parts) - set(plugin.parts)
-    if (
-        any(path.is_relative_to(str(folder)) for folder in installed)
-        or any(folder.endswith("-packages") for folder in folders)
-        or path.suffix in _KERNEL_CACHES
-    ):
-        return None
-    return path if os.path.isfile(name) else None  # noqa: PTH113  It may be too long to be a name.
-
-
-_PREFIX = "orndroids_plugin_"
-# By family and kind, the classes that no plugin defined, which come back if one gives up the name.
-_others: dict[tuple[type, str], Any] = {}
 
 
 def load_plugin(path: Path) -> None:
@@ -88,10 +36,12 @@ def load_plugin(path: Path) -> None:
         raise InputError(f"{path}: there is no such plugin file. Check the path.")
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # So that it can import the files beside it.
-    _others.update({key: kind for key, kind in _kinds().items() if not _is_plugins(kind)})
+    _kinds_without_plugins.update(
+        {key: kind for key, kind in _kinds().items() if not _is_from_plugin(kind)}
+    )
     sys.modules[name] = module = ModuleType(name)
     module.__file__ = str(path)
-    watch_plugin(path)
+    _watch(path)
     vars(module)["print"] = partial(print, file=sys.stderr)  # Standard output may be JSON.
     try:
         # Python's cached bytecode would miss a second save within the same second.
@@ -117,13 +67,13 @@ class PluginCode:
     """The plugins as they were at one time: their modules, and their classes by family and kind."""
 
     modules: dict[str, ModuleType]
-    kinds: dict[tuple[type, str], Any]
+    kinds: dict[tuple[type[Registered], str], Any]
 
     @classmethod
     def in_use(cls) -> "PluginCode":
         """The plugins as they are."""
         modules = {name: m for name, m in sys.modules.copy().items() if name.startswith(_PREFIX)}
-        return cls(modules, {key: kind for key, kind in _kinds().items() if _is_plugins(kind)})
+        return cls(modules, {key: kind for key, kind in _kinds().items() if _is_from_plugin(kind)})
 
     @property
     def paths(self) -> list[Path]:
@@ -136,12 +86,12 @@ class PluginCode:
         for name in present.modules:
             del sys.modules[name]
         sys.modules.update(self.modules)
-        for family in Registered.__subclasses__():
-            for kind in [kind for of, kind in present.kinds | self.kinds if of is family]:
-                if member := self.kinds.get((family, kind), _others.get((family, kind))):
-                    family.kinds[kind] = member
-                else:
-                    del family.kinds[kind]
+        for family, kind in present.kinds | self.kinds:
+            member = self.kinds.get((family, kind)) or _kinds_without_plugins.get((family, kind))
+            if member:
+                family.kinds[kind] = member
+            else:
+                del family.kinds[kind]
 
 
 def reload_plugins(paths: list[Path]) -> None:
@@ -151,10 +101,55 @@ def reload_plugins(paths: list[Path]) -> None:
         load_plugin(path)
 
 
-def _kinds() -> dict[tuple[type, str], Any]:
+def _kinds() -> dict[tuple[type[Registered], str], Any]:
     families = Registered.__subclasses__()
     return {(family, kind): member for family in families for kind, member in family.kinds.items()}
 
 
-def _is_plugins(member: type) -> bool:
+def _is_from_plugin(member: type) -> bool:
     return member.__module__.startswith(_PREFIX)
+
+
+# The files that plugins read: their own, the user's modules that they import, and data. Python
+# reports each file that it opens to an audit hook. Those that a library opens in C go unseen.
+
+
+def _watch(plugin: Path) -> None:
+    """From now on, note what the code in this file reads."""
+    if not _read_by:
+        sys.addaudithook(_on_event)
+    _read_by.setdefault(plugin, {str(plugin)})
+    indirect_inputs.add(plugin)
+
+
+def files_read_by(plugins: Iterable[Path]) -> list[Path]:
+    """The files that some plugins have read so far in this process, with their own, in order."""
+    return [Path(file) for plugin in plugins for file in sorted(_read_by.get(plugin, ()))]
+
+
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "open" or isinstance(arguments[0], int) or arguments[2] & _WRITING:
+        return
+    callers = {frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe())}
+    for plugin, files in list(_read_by.items()):
+        if not callers.isdisjoint(files) and (path := _users_file(arguments[0], plugin)):
+            files.add(str(path))
+            indirect_inputs.add(path)
+
+
+def _users_file(opened: str | bytes, plugin: Path) -> Path | None:
+    """The file that was opened. None if it is a library's, the system's or a kernel's cache."""
+    name = os.path.abspath(os.fsdecode(opened))  # noqa: PTH100  As tracebacks have it.
+    if name.endswith(".pyc"):
+        with suppress(ValueError):
+            name = importlib.util.source_from_cache(name)
+    path = Path(name)
+    installed = Path(__file__).parents[1], sysconfig.get_path("stdlib"), "/proc", "/sys"
+    folders = set(path.parent.parts) - set(plugin.parts)
+    if (
+        any(path.is_relative_to(str(folder)) for folder in installed)
+        or any(folder.endswith("-packages") for folder in folders)
+        or path.suffix in _KERNEL_CACHES
+    ):
+        return None
+    return path if os.path.isfile(name) else None  # noqa: PTH113  It may be too long to be a name.

@@ -28,8 +28,10 @@ def preset_names() -> list[str]:
 
 
 def _file_of(source: str | Path) -> Path:
+    if not isinstance(source, str):
+        return source
     presets = {normalise_key(name): PRESETS / f"{name}.toml" for name in preset_names()}
-    return presets.get(normalise_key(source), Path(source)) if isinstance(source, str) else source
+    return presets.get(normalise_key(source), Path(source))
 
 
 def scene_text(source: str | Path) -> str:
@@ -45,10 +47,23 @@ def scene_text(source: str | Path) -> str:
 
 
 def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
-    """Read a preset by its name, or a TOML file by its path.
+    """Read a preset or a scene file.
 
-    Keyword arguments replace its keys: `numB=25`, or `**{"cohesion.weight": 2}` for a dotted one.
-    Raises SceneError, which names the file, the line and the key.
+    Parameters
+    ----------
+    source
+        A preset's name, or the path of a TOML file. A Path always means a file.
+    **changes
+        Keys to replace, such as `numB=25`. A dotted key goes in `**{"cohesion.weight": 2}`.
+
+    Returns
+    -------
+    The checked scene. A fault raises SceneError, which names the file, the line and the key.
+
+    Examples
+    --------
+    >>> load_scene("classic", numB=30).counts
+    (10, 10, 10)
     """
     text = scene_text(source)
     with relative_to(_file_of(source).parent, typed=texts_in(changes)):
@@ -64,14 +79,17 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
 
 def texts_in(value: Any) -> set[str]:
     """All the text among nested values."""
-    if isinstance(value, Mapping | list | tuple):
-        return set().union(*map(texts_in, value.values() if isinstance(value, Mapping) else value))
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return {text for item in value for text in texts_in(item)}
     return {str(value)}
 
 
 def scene_from_text(text: str, source: str, changes: Mapping[str, Any] = {}) -> Scene:
     """The scene in TOML text, with some dotted keys replaced. `source` names it in errors."""
-    if is_show(tables := parse_toml(text, source)):
+    tables = parse_toml(text, source)
+    if is_show(tables):
         raise SceneError(f"{source}: this is a show, which only view and cube play. Name a scene.")
     try:
         return Scene.with_changes(tables, changes)
@@ -85,9 +103,8 @@ def scene_from_text(text: str, source: str, changes: Mapping[str, Any] = {}) -> 
 
 def _with_fix(path: KeyPath, why: str) -> str:
     """A top-level key added at the end of a file lands in whatever table comes last."""
-    misplaced = len(path) > 1 and normalise_key(str(path[-1])) in map(
-        normalise_key, Scene.model_fields
-    )
+    top_level = {normalise_key(name) for name in Scene.model_fields}
+    misplaced = len(path) > 1 and normalise_key(str(path[-1])) in top_level
     if "states" in path[-3:-2] and path[-1] in ("senses", "cursor", "life"):
         return "a state can set only `motion` and the rules. Give this to the tribe."
     if misplaced and why.startswith("unknown key"):
@@ -96,11 +113,12 @@ def _with_fix(path: KeyPath, why: str) -> str:
 
 
 def _place(text: str, path: KeyPath, changes: Mapping[str, Any]) -> str:
+    """Where a key was given, as words to follow the file's name."""
     key = normalise_key(dotted(path)) + "."
-    if any(
-        key.startswith(c) or c.startswith(key) for c in (normalise_key(c) + "." for c in changes)
-    ):
-        return ", as overridden"
+    for changed in changes:
+        other = normalise_key(changed) + "."
+        if key.startswith(other) or other.startswith(key):
+            return ", as overridden"
     line = line_of(text, path)
     if line is None and path in (("numB",), ("numTribes",)):  # The other one is at fault.
         line = line_of(text, ("numB",)) or line_of(text, ("tribes",))

@@ -48,10 +48,11 @@ from orndroids.world.places import Light, Place
 from orndroids.world.scent import Scent
 from orndroids.world.space import WorldSettings
 
-# Small parts of a scene: ramps, the names of its variables, and its key bindings.
-
-
-_KEY = re.compile(r"[a-gi-z0-9]|f[1-9]|f10|enter|space|up|down|left|right")
+VERSION = 3
+MAX_OBSTACLES = 100
+_NAMES_CHECKED = "names checked"
+_COUNT_KEY = r"tribes(\.\d+(\.count)?)?"
+_BINDABLE_KEY = re.compile(r"[a-gi-z0-9]|f[1-9]|f10|enter|space|up|down|left|right")
 
 
 def _sensor_name(name: str) -> str:
@@ -61,7 +62,8 @@ def _sensor_name(name: str) -> str:
 
 
 def _key_name(name: str) -> str:
-    if not _KEY.fullmatch(name := name.strip().lower()):
+    name = name.strip().lower()
+    if not _BINDABLE_KEY.fullmatch(name):
         raise ValueError(
             "this key cannot be bound. Use a letter other than H, a digit, F1 to F10, "
             "enter, space, up, down, left or right."
@@ -71,11 +73,6 @@ def _key_name(name: str) -> str:
 
 SensorName = Annotated[str, AfterValidator(_sensor_name)]
 KeyName = Annotated[str, AfterValidator(_key_name)]
-
-VERSION = 3
-MAX_OBSTACLES = 100
-_NAMES_CHECKED = "names checked"
-_COUNT_KEY = r"tribes(\.\d+(\.count)?)?"
 
 
 class _Basics(Settings):
@@ -96,7 +93,17 @@ class _Basics(Settings):
 
 
 class Scene(Traits, _Basics):
-    """Everything about a simulation but its state. Omitted keys equal the `default` preset's."""
+    """Everything about a simulation but its state. Omitted keys equal the `default` preset's.
+
+    Its keyword arguments are the keys of a scene file, with dicts for tables and lists for lists.
+    docs/reference.md has them all, with their units. A scene is frozen: `changed` makes another.
+
+    Examples
+    --------
+    >>> scene = Scene(numB=25, numTribes=3, cohesion={"weight": 2}, world={"plane": "xz"})
+    >>> scene.counts, scene.cohesion.weight
+    ((9, 8, 8), 2.0)
+    """
 
     food: Food = Food()
     look: Look = Look()
@@ -131,27 +138,15 @@ class Scene(Traits, _Basics):
 
     @model_validator(mode="after")
     def _resolve(self, info: ValidationInfo) -> Self:
-        # Keys that follow from others stay unset, so that they go on following them.
-        if self.tribes and "numTribes" not in self.model_fields_set:
-            self.__dict__["numTribes"] = len(self.tribes)
-        if self.numTribes < len(self.tribes):
-            message = f"{len(self.tribes)} tribes are listed, which is more than {self.numTribes}."
-            raise KeyProblem(("numTribes",), f"{message} Leave out numTribes, or remove a tribe.")
-        own_counts = [tribe.count or 0 for tribe in self.all_tribes]
-        if all(own_counts) and "numB" not in self.model_fields_set:
-            self.__dict__["numB"] = sum(own_counts)
-        if self.numB > MAX_ORNS:
-            raise KeyProblem(("tribes",), f"the counts add up to more than {MAX_ORNS:,} Orns.")
-        deal(self.numB, [tribe.count for tribe in self.all_tribes])
+        """Work out the keys that follow from others, and check the keys against each other.
+
+        Those are put in `__dict__` and stay unset, so that a changed copy works them out again.
+        """
+        self._fill_in_counts()
         if "growth" not in self.model_fields_set:
             self.__dict__["growth"] = usual_growth(self)
         self.__dict__.update(grown_tables(self))
-        if self.world.size is not None and self.world.neighbours is not None:
-            raise KeyProblem(("world", "size"), "neighbours sets the size too. Keep one of them.")
-        for place, obstacle in enumerate(self.obstacles):
-            if (obstacle.shape, self.world.edges) == ("ground", "wrap"):
-                message = "the top of a wrapping world would lead underground. Use a box."
-                raise KeyProblem(("obstacles", place, "shape"), message)
+        self._check_world()
         if info.context == _NAMES_CHECKED:
             return self
         check_triangles(self.obstacles)
@@ -162,16 +157,42 @@ class Scene(Traits, _Basics):
             self.__dict__["schedule"] = Schedule(self)
         return self
 
+    def _fill_in_counts(self) -> None:
+        if self.tribes and "numTribes" not in self.model_fields_set:
+            self.__dict__["numTribes"] = len(self.tribes)
+        if self.numTribes < len(self.tribes):
+            message = f"{len(self.tribes)} tribes are listed, which is more than {self.numTribes}."
+            raise KeyProblem(("numTribes",), f"{message} Leave out numTribes, or remove a tribe.")
+        own_counts = [tribe.count for tribe in self.all_tribes]
+        if all(own_counts) and "numB" not in self.model_fields_set:
+            self.__dict__["numB"] = sum(filter(None, own_counts))
+        if self.numB > MAX_ORNS:
+            raise KeyProblem(("tribes",), f"the counts add up to more than {MAX_ORNS:,} Orns.")
+        deal(self.numB, own_counts)  # It refuses counts that do not add up.
+
+    def _check_world(self) -> None:
+        if self.world.size is not None and self.world.neighbours is not None:
+            raise KeyProblem(("world", "size"), "neighbours sets the size too. Keep one of them.")
+        for index, obstacle in enumerate(self.obstacles):
+            if obstacle.shape == "ground" and self.world.edges == "wrap":
+                message = "the top of a wrapping world would lead underground. Use a box."
+                raise KeyProblem(("obstacles", index, "shape"), message)
+
     def _check_names(self) -> None:
         """Each name means one thing, and each that is used means something."""
         tribes, sensors = [str(tribe.name) for tribe in self.all_tribes], self.sensor_names()
-        for name in self.places.keys() & {*tribes, *FINDERS, "anything", "ground", "obstacles"}:
-            raise KeyProblem(("places", name), "this name already means a target. Choose another.")
-        tables = [t for t in ("variables", "globals", "scents", "sensors") if getattr(self, t)]
-        uses = Counter(normalise_key(name) for name, _, _ in sensors.entries()) if tables else {}
-        for table, name in ((t, name) for t in tables for name in getattr(self, t)):
-            if uses[normalise_key(name)] > 1 or normalise_key(name) in ("true", "false"):
-                raise KeyProblem((table, name), "another sensor has this name. Choose another.")
+        targets = {*tribes, *FINDERS, "anything", "ground", "obstacles"}
+        for name in self.places:
+            if name in targets:
+                message = "this name already means a target. Choose another."
+                raise KeyProblem(("places", name), message)
+        tables = "variables", "globals", "scents", "sensors"
+        own_sensors = [(table, name) for table in tables for name in getattr(self, table)]
+        if own_sensors:
+            uses = Counter(normalise_key(name) for name, _, _ in sensors.entries())
+            for table, name in own_sensors:
+                if uses[normalise_key(name)] > 1 or normalise_key(name) in ("true", "false"):
+                    raise KeyProblem((table, name), "another sensor has this name. Choose another.")
         known = {
             "sensor": lambda: sensors,
             "colouring": lambda: [*COLOURINGS, *sensors, *TRAIT_NUMBERS, "length", "body.length"],
@@ -223,7 +244,13 @@ class Scene(Traits, _Basics):
 
     @property
     def counts(self) -> tuple[int, ...]:
-        """How many Orns each tribe starts with."""
+        """How many Orns each tribe starts with.
+
+        Examples
+        --------
+        >>> Scene(numB=25, numTribes=3).counts
+        (9, 8, 8)
+        """
         return deal(self.numB, [tribe.count for tribe in self.all_tribes])
 
     @property
@@ -240,10 +267,11 @@ class Scene(Traits, _Basics):
 
     def states_of(self, tribe: Tribe) -> list[State]:
         """Those of the tribe's brain and its inner brains."""
-        brains = [
-            self.library[b] if isinstance(b, str) else b for b in [tribe.brain or self.brain] if b
-        ]
-        for brain in brains:
+        chosen = tribe.brain or self.brain
+        if not chosen:
+            return []
+        brains = [self.library[chosen] if isinstance(chosen, str) else chosen]
+        for brain in brains:  # The list grows as inner brains are found.
             brains += [self.library[name] for name in brain.inner_brains()]
         return [state for brain in brains for state in brain.states.values()]
 
@@ -253,13 +281,14 @@ class Scene(Traits, _Basics):
             for state in self.states_of(tribe)
         ]
         top = max(map(largest, [self.traits_of(tribe).motion.max_speed, *speeds]))
-        model = ModelSettings(**keys) if (keys := tribe.model_keys()) else None
+        keys = tribe.model_keys()
+        body = ModelSettings(**keys) if keys else None
         name, length = str(tribe.name), float(tribe.length)
-        return TribeStyle(name, tribe.colour, tribe.shape, length, top, model)
+        return TribeStyle(name, tribe.colour, tribe.shape, length, top, body)
 
     @cached_property
     def stage(self) -> Stage:
-        """What pictures need of it."""
+        """What drawing needs of it: the world, the tribes' styles, the scenery and the look."""
         plane = self.world.plane
         return Stage(
             tribes=tuple(map(self._style, self.all_tribes)),
@@ -281,9 +310,22 @@ class Scene(Traits, _Basics):
         return self.model_dump(mode="json", exclude_unset=True)
 
     def changed(self, changes: Mapping[str, Any]) -> "Scene":
-        """A checked copy with new values for some dotted keys, such as "cohesion.weight".
+        """A checked copy with some new values.
 
-        If every tribe has its own count, a new numB scales them.
+        Parameters
+        ----------
+        changes
+            New values by dotted key, such as "cohesion.weight" or "tribes.0.count". If every tribe
+            has its own count, a new numB scales them.
+
+        Returns
+        -------
+        The new scene. A wrong key or value raises SceneError.
+
+        Examples
+        --------
+        >>> Scene().changed({"numB": 50, "cohesion.weight": 2}).cohesion.weight
+        2.0
         """
         try:
             return Scene.with_changes(self, changes)
@@ -295,9 +337,9 @@ class Scene(Traits, _Basics):
     def with_changes(
         cls, data: Any, changes: Mapping[str, Any], names_checked: bool = False
     ) -> Self:
-        """As `changed`, from a scene or a file's tables, but raising ValidationError.
+        """A scene from another, or from a file's tables, with changes. It raises ValidationError.
 
-        A timeline's values are tried when it is read, so in flight they have `names_checked`.
+        `names_checked` skips the slow checks, for a timeline's values, which were tried already.
         """
         validate = partial(cls.model_validate, context=_NAMES_CHECKED if names_checked else None)
         others = dict(changes)
@@ -305,7 +347,9 @@ class Scene(Traits, _Basics):
         try:
             return validate(with_changes(data, changes))
         except ValidationError as error:
-            if total is None or any(re.fullmatch(_COUNT_KEY, normalise_key(k)) for k in others):
+            # A new numB does not fit tribes that all have their own counts. Those are scaled.
+            sets_counts = any(re.fullmatch(_COUNT_KEY, normalise_key(key)) for key in others)
+            if total is None or sets_counts:
                 raise
             try:
                 scene = validate(with_changes(data, others))
@@ -313,9 +357,14 @@ class Scene(Traits, _Basics):
                 raise error from None
             if not all(tribe.count for tribe in scene.all_tribes):
                 raise
-        total = _Basics.model_validate({"numB": total}).numB
-        counts = scale_counts(scene.counts, max(total, scene.numTribes))
-        scaled = {f"tribes.{index}.count": count for index, count in enumerate(counts)}
-        if "numB" in scene.model_fields_set or total < scene.numTribes:
-            scaled["numB"] = total
-        return validate(with_changes(scene, scaled))
+        return validate(with_changes(scene, _scaled_counts(scene, total)))
+
+
+def _scaled_counts(scene: Scene, given_total: Any) -> dict[str, int]:
+    """The changes that share a new numB among the tribes in their present proportions."""
+    total = _Basics.model_validate({"numB": given_total}).numB
+    counts = scale_counts(scene.counts, max(total, scene.numTribes))
+    changes = {f"tribes.{index}.count": count for index, count in enumerate(counts)}
+    if "numB" in scene.model_fields_set or total < scene.numTribes:
+        changes["numB"] = total
+    return changes

@@ -12,9 +12,6 @@ from orndroids.base.errors import SceneError
 from orndroids.base.settings import KeyPath, normalise_key
 from orndroids.scene.keys import as_written
 
-# Parsing TOML with errors that say how to fix it, and finding the line of a key.
-
-
 _BOOLEAN = re.compile(r"(?im)^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)(?=[ \t]*(#|$))")
 # It starts like a number, and goes on with something that no number has.
 _MISTYPED_NUMBER = re.compile(
@@ -31,6 +28,13 @@ _FIXES = (
     (r'"[^"]*\\', "Put text with a backslash in single quotes."),
     (r"=\s*(?!true|false|nan|inf)[A-Za-z]", 'Put text in quotes, as in key = "text".'),
 )
+_STRING = r""""(?:\\.|[^"\\])*"|'[^']*'"""
+_KEY = re.compile(rf"(\[*)((?:{_STRING}|[\w \t.-])+)(?:\]+|=[ \t]*)")  # `key = ` or `[header]`
+_SCALAR = re.compile(
+    rf'''(?s)"""(?:\\.|[^\\])*?"{{3,5}}|\'{{3}}.*?\'{{3,5}}|{_STRING}|[^]}},#\n]*[^]}},#\s]'''
+)
+_GAP = re.compile(r"(?:[\s,]|#.*)*")
+_REST_OF_LINE = re.compile(r".*\n?")
 
 
 def _lower_booleans(text: str) -> str:
@@ -50,14 +54,21 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         found = re.match(r"line (\d+)", place)
         number = min(int(found[1]), len(lines)) if found else len(lines)
         line = lines[number - 1]
-        fix = next((fix for pattern, fix in _FIXES if re.search(pattern, line[:500])), None)
-        if not fix and (number_like := _MISTYPED_NUMBER.search(line[:500].partition("#")[0])):
-            fix = f'"{number_like[1]}" is not a number. Write digits, with no letters or units.'
-        if problem.startswith(("Cannot", "Duplicate")):
-            fix = "This key or table is given twice. Keep one."
-        fix = fix or f"{problem}. A line is key = value, a [table] or a # comment."
+        fix = _fix_for(line[:500], problem)
         shown = line.strip()[:80].replace("\t", " ")
         raise SceneError(f"{source}, line {number}: cannot read `{shown}`. {fix}") from None
+
+
+def _fix_for(line: str, problem: str) -> str:
+    """How to mend a line, given tomllib's complaint about it."""
+    if problem.startswith(("Cannot", "Duplicate")):
+        return "This key or table is given twice. Keep one."
+    for pattern, fix in _FIXES:
+        if re.search(pattern, line):
+            return fix
+    if mistyped := _MISTYPED_NUMBER.search(line.partition("#")[0]):
+        return f'"{mistyped[1]}" is not a number. Write digits, with no letters or units.'
+    return f"{problem}. A line is key = value, a [table] or a # comment."
 
 
 def is_show(tables: dict[str, Any]) -> bool:
@@ -69,10 +80,15 @@ def line_of(text: str, path: KeyPath) -> int | None:
     """The number of the line that sets a key, or else the nearest table that encloses it."""
     text = _lower_booleans(text)
     lines, whole = text.split("\n"), as_written(tomllib.loads(text), path)
+    if not whole:
+        return None
 
     @cache
     def reached(count: int) -> tuple[bool, int]:
-        """Whether the key is in the shortest valid prefix of at least `count` lines; its length."""
+        """Parse the first `count` lines, or as many more as make valid TOML.
+
+        Returns whether they hold the key, and how many lines that was.
+        """
         for end in range(count, min(count + 50, len(lines)) + 1):
             for closing in ("", "\n]"):  # A list may run over several lines.
                 with suppress(tomllib.TOMLDecodeError):
@@ -81,21 +97,11 @@ def line_of(text: str, path: KeyPath) -> int | None:
         return False, count
 
     first = bisect_left(range(len(lines)), True, key=lambda count: reached(count)[0])
-    return reached(first)[1] if whole else None
+    return reached(first)[1]
 
 
-# Setting one key in valid TOML text, and leaving every other character as it is.
-#
-# tomlkit only formats here: its own editing writes invalid TOML among dotted and inline tables.
-
-
-_STRING = r""""(?:\\.|[^"\\])*"|'[^']*'"""
-_KEY = re.compile(rf"(\[*)((?:{_STRING}|[\w \t.-])+)(?:\]+|=[ \t]*)")  # `key = ` or `[header]`
-_SCALAR = re.compile(
-    rf'''(?s)"""(?:\\.|[^\\])*?"{{3,5}}|\'{{3}}.*?\'{{3,5}}|{_STRING}|[^]}},#\n]*[^]}},#\s]'''
-)
-_GAP = re.compile(r"(?:[\s,]|#.*)*")
-_REST_OF_LINE = re.compile(r".*\n?")
+# Editing in place. tomlkit only formats here, since its own editing writes invalid TOML among
+# dotted keys and inline tables.
 
 
 class _Entry(NamedTuple):
@@ -116,12 +122,13 @@ def set_key(text: str, path: KeyPath, value: Any) -> str:
     for entry in inside:
         if value is not None and entry.path == path and entry.value_start is not None:
             return text[: entry.value_start] + _formatted(value, entry.inline) + text[entry.end :]
-    header = any(e.path == path and e.value_start is None for e in inside)
-    refill = header and isinstance(value, dict)  # The header stays, and so its place in a list.
+    # A table that has a header keeps it, and so keeps its place in a list.
+    has_header = any(entry.path == path and entry.value_start is None for entry in inside)
+    refill = has_header and isinstance(value, dict)
     for entry in sorted(inside, key=lambda entry: -entry.start):
-        if not (
-            (entry.inline and len(entry.parent) >= len(path)) or (refill and entry.path == path)
-        ):
+        goes_with_its_parent = entry.inline and len(entry.parent) >= len(path)
+        is_kept_header = refill and entry.path == path
+        if not (goes_with_its_parent or is_kept_header):
             text = _without(text, entry)
     if refill:
         for key, item in value.items():
@@ -139,10 +146,14 @@ def append_table(text: str, key: str, table: dict[str, Any]) -> str:
         gap = "\n  " if "\n" in text[listed.start : listed.end] else " "
         if items and (line := re.compile(r"[ \t]*,[ \t]*(#.*)?(?=\n)").match(text, at)):
             return f"{text[: line.end()]}{gap}{_formatted(table, True)},{text[line.end() :]}"
-        return f"{text[:at]}{',' * bool(items)}{gap}{_formatted(table, True)}{text[at:]}"
+        comma = "," if items else ""
+        return f"{text[:at]}{comma}{gap}{_formatted(table, True)}{text[at:]}"
     lines = "".join(f"{name} = {_formatted(value, False)}\n" for name, value in table.items())
-    text += "\n" * (text[-1:] not in "\n")
-    return f"{text}\n[[{key}]]\n{lines}"
+    return f"{_with_last_newline(text)}\n[[{key}]]\n{lines}"
+
+
+def _with_last_newline(text: str) -> str:
+    return text + "\n" if text and not text.endswith("\n") else text
 
 
 def _without(text: str, entry: _Entry) -> str:
@@ -165,13 +176,15 @@ def _with_new_key(text: str, path: KeyPath, value: Any) -> str:
     siblings = [e for e in entries if e.parent == parent and e.value_start is not None]
     if table and table.value_start is not None:
         at = siblings[-1].end if siblings else table.value_start + 1
-        return f"{text[:at]}{',' * bool(siblings)} {key} = {_formatted(value, True)}{text[at:]}"
-    text += "\n" * (text[-1:] not in "\n")
+        comma = "," if siblings else ""
+        return f"{text[:at]}{comma} {key} = {_formatted(value, True)}{text[at:]}"
+    text = _with_last_newline(text)
     if value and (path == ("tribes",) or path[:-1] == ("brains",)):  # Clearest under headers.
         for step in reversed(path):
             value = {step: value}
         return f"{text}\n{tomlkit.dumps(value)}"
-    if last := siblings[-1] if siblings else table:
+    last = siblings[-1] if siblings else table
+    if last:
         at = _end_of(_REST_OF_LINE, text, last.end)
     else:  # After the file's opening comment, unless that introduces the first table.
         at = _end_of(re.compile(r"(?:(?:#.*\n)*(?:\n|\Z))?"), text, 0)
@@ -199,11 +212,16 @@ def _scan(text: str) -> list[_Entry]:
     last_index: dict[KeyPath, int] = {}  # Of each [[array of tables]].
 
     def read_value(path: KeyPath, parent: KeyPath, start: int, at: int, inline: bool) -> int:
+        """Note the value at an offset, and all within it. Returns where the next entry starts."""
         if text[at] in "[{":
             end, index = _end_of(_GAP, text, at + 1), 0
             while text[end] not in "]}":
-                _, key, after = _read_key(text, end) if text[at] == "{" else ("", (index,), end)
-                end, index = read_value(path + key, path, end, after, True), index + 1
+                if text[at] == "{":
+                    _, key, after = _read_key(text, end)
+                else:
+                    key, after = (index,), end
+                end = read_value(path + key, path, end, after, inline=True)
+                index += 1
             end += 1
         else:
             end = _end_of(_SCALAR, text, at)

@@ -53,6 +53,15 @@ class _Identity(VariedSettings):
 
 
 class Tribe(Traits, Overrides, ModelSettings, _Identity):
-    """One tribe. It may also have any of the scene's tables from `motion` to `life`."""
+    """One tribe. It may also have any of the scene's tables from `motion` to `life`.
+
+    Its keys are those of an entry of `[[tribes]]` in a scene file. What it omits is the scene's.
+
+    Examples
+    --------
+    >>> gulls = Tribe(name="gulls", count=40, colour="teal", cohesion={"weight": 2})
+    >>> Scene(tribes=[gulls, Tribe(count=5)]).numB
+    45
+    """
 
     inherited: ClassVar[tuple[str, ...]] = tuple(Traits.model_fields)

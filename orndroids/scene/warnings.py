@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from orndroids.base.look import ModelSettings
 from orndroids.base.registry import Registered
 from orndroids.base.settings import KeyPath, extra_of
 from orndroids.brains.actions import Call, Perch
@@ -15,6 +16,7 @@ from orndroids.brains.planner import Planner
 from orndroids.brains.state import Transition
 from orndroids.scene.keys import references, walk
 from orndroids.scene.schema import Scene
+from orndroids.scene.tribes import Traits, Tribe
 from orndroids.senses.sensors import Sensor
 from orndroids.steering import Flock, Patrol, Seek
 from orndroids.steering.landing import Land
@@ -22,25 +24,150 @@ from orndroids.steering.movers import Motion, Mover
 from orndroids.world.sounds import INAUDIBLE
 from orndroids.world.space import World
 
-# Rough counts of the work in a tick, to warn of a scene that would seem to hang.
-
-
-# About a second's work on two cores, in each kind's own unit.
+# How many of each take about a second on two cores.
 _PAIRS, _SIGHTINGS, _RAYS, _PLAN_STEPS = 1e9, 2e8, 1e8, 2e7
 _THINGS = 2.5e6  # Orns and morsels, which are drawn as well
-_SEARCHES = [
-    *(
-        (name, key)
-        for name in ("cohesion", "separation", "alignment")
-        for key in ("radius", "nearest")
-    ),
+_SOCIAL_RULES = "cohesion", "separation", "alignment"
+# The keys that say how far a search for neighbours goes.
+_SEARCH_KEYS = [
+    *product(_SOCIAL_RULES, ("radius", "nearest")),
     ("dodge", "radius"),
     ("senses", "sight"),
 ]
+
+Problem = tuple[KeyPath, str]  # a key, and what is wrong with it
 Cost = tuple[KeyPath, float, str]  # a key, the seconds that it adds to a tick, and advice
 
 
-def slow_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
+def scene_warnings(scene: Scene) -> Iterator[Problem]:
+    """Each key that deserves a warning, and why."""
+    yield from slow_keys(scene)
+    yield from _unused_brains(scene)
+    yield from _idle_rule_keys(scene)
+    yield from _points_in_obstacles(scene)
+    yield from _idle_model_keys(scene)
+    yield from _misfit_meshes(scene)
+    yield from _idle_pieces(scene)
+    yield from _shared_names(scene)
+
+
+def _unused_brains(scene: Scene) -> Iterator[Problem]:
+    """States that no transition leads to, and brains that nobody has."""
+    used = {str(value) for cue in scene.timeline for value in cue.set.values()}
+    for key, brain in scene.brain_keys().items():
+        if isinstance(brain, str):
+            used.add(brain)
+        elif isinstance(brain, Brain):
+            used.update(brain.inner_brains())
+            for state in brain.unreachable():
+                yield (*key, "states", state), "this state is unreachable."
+    for name in scene.brains:
+        if name not in used:
+            why = f'nobody has this brain. Add brain = "{name}" to a tribe or the top.'
+            yield ("brains", name), why
+
+
+def _traits_in_use(scene: Scene, tribe: Tribe) -> list[Traits]:
+    """A tribe's own traits, and those of each of its states that overrides any."""
+    overrides = [state.overrides() for state in scene.states_of(tribe)]
+    return [scene.traits_of(tribe), *(scene.traits_of(tribe, each) for each in overrides if each)]
+
+
+def _idle_rule_keys(scene: Scene) -> Iterator[Problem]:
+    """Keys such as a radius, which act only with a choice that no tribe or state has made."""
+    in_use = [traits for tribe in scene.all_tribes for traits in _traits_in_use(scene, tribe)]
+    for name in _SOCIAL_RULES:
+        rule = getattr(scene, name)
+        for key, field in type(rule).model_fields.items():
+            other, needed = extra_of(field).get("only_with", ("", ""))
+            if (
+                other
+                and getattr(rule, key) != field.default
+                and all(getattr(getattr(traits, name), other) != needed for traits in in_use)
+            ):
+                yield (name, key), f'this acts only with {name}.{other} = "{needed}".'
+
+
+def _idle_model_keys(scene: Scene) -> Iterator[Problem]:
+    """Keys such as `model_scale`, where there is no model file."""
+    if scene.timeline:  # It may name one later.
+        return
+    files = scene.stage.models
+    unused: dict[KeyPath, ModelSettings] = {
+        ("tribes", number): tribe for number, tribe in enumerate(scene.tribes) if not files[number]
+    }
+    if not any(files):
+        unused[("look",)] = scene.look
+    for path, table in unused.items():
+        for key in table.model_keys():
+            yield (*path, key), "no model is drawn here. Name one, or leave out the tribe's shape."
+
+
+def _points_in_obstacles(scene: Scene) -> Iterator[Problem]:
+    world = World(scene.world, scene.stage, 1 / scene.tick_rate)
+    if not world.shapes:
+        return
+    for path, patrol in walk(scene):
+        if isinstance(patrol, Patrol):
+            depths = world.clearance(np.array(patrol.waypoints, np.float32) * world.free)
+            for index in np.flatnonzero(depths < 0).tolist():
+                why = "this waypoint is inside an obstacle, where no Orn can go. Move it out."
+                yield (*path, "waypoints", index), why
+
+
+def _misfit_meshes(scene: Scene) -> Iterator[Problem]:
+    """Files come in all units, and one in millimetres may swallow the world."""
+    world = scene.stage.size
+    for place, volume in enumerate(scene.stage.obstacles):
+        side = 2 * max(volume.half_size)
+        if volume.shape == "mesh" and not world / 200 < side < 20 * world:
+            why = f"it is {side:.3g} units long, in a world {world:.3g} across. Set its size."
+            yield ("obstacles", place, "file"), why
+
+
+def _idle_pieces(scene: Scene) -> Iterator[Problem]:
+    """Events that nothing hears, and behaviours and actions that cannot work where they are."""
+    parts = list(walk(scene))
+    heard = {part.on for _, part in parts if isinstance(part, Transition)}
+    if all(part.is_built_in() for _, part in parts if isinstance(part, Registered)):
+        sent: dict[KeyPath, str | None] = {("keys", key): to for key, to in scene.keys.items()}
+        sent |= {("timeline", at, "send"): cue.send for at, cue in enumerate(scene.timeline)}
+        for path, event in sent.items():
+            if event is not None and event not in heard:
+                yield path, f'no transition has on = "{event}".'
+    for path, part in parts:
+        walks = isinstance(part, Motion) and Mover.parse(part.mover).walks
+        if (walks or isinstance(part, Land)) and not (scene.obstacles or scene.world.plane == "xz"):
+            yield path, 'there is nothing to stand on. Add obstacles = [{ shape = "ground" }].'
+        if isinstance(part, Perch) and "on_update" not in path:
+            yield path, "this lasts for one tick. Put it in on_update."
+        if isinstance(part, Call) and part.loudness <= INAUDIBLE:
+            yield (
+                (*path, "loudness"),
+                f"a sound of {INAUDIBLE} or less is not heard. Raise it.",
+            )
+
+
+def _shared_names(scene: Scene) -> Iterator[Problem]:
+    """Each use of a built-in whose name one of the user's classes has too."""
+    uses: list[tuple[KeyPath, type[Registered], str]] = []
+    for path, part in walk(scene):
+        if type(part) is Flock and len(part.rules) == 1:  # A rule's name stands for this.
+            uses.append((path, Flock, part.rules[0]))
+        elif isinstance(part, Registered) and part.is_built_in():
+            uses.append((path, type(part), part.kind))
+        elif path[-2:] == ("motion", "mover") and isinstance(part, str):
+            uses.append((path, Mover, part))
+    uses += [(path, Sensor, name) for path, name, role in references(scene) if role == "sensor"]
+    for path, family, name in uses:
+        if note := family.namesake_note(name):
+            yield path, note
+
+
+# Rough counts of the work in a tick, to warn of a scene that would seem to hang.
+
+
+def slow_keys(scene: Scene) -> Iterator[Problem]:
     """Each key that makes a tick take a second or more, and what to do about it."""
     slow: dict[KeyPath, str] = {}
     for key, seconds, advice in _costs(scene):
@@ -52,8 +179,8 @@ def slow_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
 def tick_cost(scene: Scene, with_timeline: bool = False) -> float:
     """About how many seconds a tick takes, perhaps at the worst moment of the timeline."""
     schedule = scene.schedule
-    ends = {c.at + c.over for track in schedule.others for c in track.changes if with_timeline}
-    later = [tick_cost(schedule.plain.changed(schedule.values_at(time))) for time in ends]
+    times = schedule.key_times() if with_timeline else []
+    later = [tick_cost(schedule.scene_at(time)) for time in times]
     searching = max((seconds for _, seconds, _ in _costs(scene)), default=0.0)
     return max([(scene.numB + scene.food.count) / _THINGS + searching, *later])
 
@@ -75,9 +202,7 @@ def _within(scene: Scene, radius: float) -> float:
 def _searches(scene: Scene) -> Iterator[Cost]:
     tracks = [track for track, _ in scene.schedule.traits]
     for place, (tribe, count) in enumerate(zip(scene.all_tribes, scene.counts, strict=True)):
-        states = filter(None, (state.overrides() for state in scene.states_of(tribe)))
-        in_use = [scene.traits_of(tribe, overrides) for overrides in ({}, *states)]
-        for traits, (name, key) in product(in_use, _SEARCHES):
+        for traits, (name, key) in product(_traits_in_use(scene, tribe), _SEARCH_KEYS):
             rule, own = getattr(traits, name), key in tribe.overrides().get(name, ())
             path: KeyPath = ("tribes", place, name, key) if own else (name, key)
             later: Any = (c.value for t in tracks if t.key == f"{name}.{key}" for c in t.changes)
@@ -85,7 +210,7 @@ def _searches(scene: Scene) -> Iterator[Cost]:
             askers, kind = count if own else scene.numB, getattr(rule, "neighbourhood", "radius")
             if name == "senses":
                 # One who faces out of the flock finds nobody, and so looks at all in range.
-                met = _within(scene, value) * (rule.field_of_view <= 180)
+                met = _within(scene, value) if rule.field_of_view <= 180 else 0
                 is_used = bool(scene.brain or tribe.brain or tribe.relations)
                 seconds = askers ** (2 / 3) * met / _SIGHTINGS
             elif key == "nearest":
@@ -113,117 +238,3 @@ def _brains_and_obstacles(scene: Scene) -> Iterator[Cost]:
             corners = 8 * obstacles
             advice = f"{scene.numB:,} Orns each find a way round {obstacles} obstacles. Use fewer"
             yield path, scene.numB * corners * (obstacles + corners / 20) / _RAYS, advice
-
-
-def scene_warnings(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    """Each key that deserves a warning, and why."""
-    yield from slow_keys(scene)
-    held = scene.brain_keys()
-    brains = {key: brain for key, brain in held.items() if isinstance(brain, Brain)}
-    for key, brain in brains.items():
-        for state in brain.unreachable():
-            yield (*key, "states", state), "this state is unreachable."
-    used = {name for name in held.values() if isinstance(name, str)}
-    used.update(value for cue in scene.timeline for value in map(str, cue.set.values()))
-    used.update(*(brain.inner_brains() for brain in brains.values()))
-    for name in (name for name in scene.brains if name not in used):
-        yield (
-            ("brains", name),
-            f'nobody has this brain. Add brain = "{name}" to a tribe or the top.',
-        )
-
-    yield from _idle_rule_keys(scene)
-    yield from _points_in_obstacles(scene)
-    yield from _idle_model_keys(scene)
-    yield from _misfit_meshes(scene)
-    yield from _idle_pieces(scene)
-    yield from _shared_names(scene)
-
-
-def _idle_rule_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    in_use = [
-        scene.traits_of(tribe, overrides)
-        for tribe in scene.all_tribes
-        for overrides in (
-            {},
-            *filter(None, (state.overrides() for state in scene.states_of(tribe))),
-        )
-    ]
-    for name in ("cohesion", "separation", "alignment"):
-        rule = getattr(scene, name)
-        for key, field in type(rule).model_fields.items():
-            other, needed = extra_of(field).get("only_with", ("", ""))
-            if (
-                other
-                and getattr(rule, key) != field.default
-                and all(getattr(getattr(traits, name), other) != needed for traits in in_use)
-            ):
-                yield (name, key), f'this acts only with {name}.{other} = "{needed}".'
-
-
-def _idle_model_keys(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    models = scene.stage.models
-    unused = [(("tribes", at), tribe) for at, tribe in enumerate(scene.tribes) if not models[at]]
-    for path, table in [*unused, *[(("look",), scene.look)] * (not any(models))]:
-        for key in table.model_keys() if not scene.timeline else ():
-            yield (*path, key), "no model is drawn here. Name one, or leave out the tribe's shape."
-
-
-def _points_in_obstacles(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    world = World(scene.world, scene.stage, 1 / scene.tick_rate)
-    for path, patrol in walk(scene) if world.shapes else ():
-        if isinstance(patrol, Patrol):
-            depths = world.clearance(np.array(patrol.waypoints, np.float32) * world.free)
-            for place in np.flatnonzero(depths < 0).tolist():
-                why = "this waypoint is inside an obstacle, where no Orn can go. Move it out."
-                yield (*path, "waypoints", place), why
-
-
-def _misfit_meshes(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    """Files come in all units, and one in millimetres may swallow the world."""
-    world = scene.stage.size
-    for place, volume in enumerate(scene.stage.obstacles):
-        if (
-            volume.shape == "mesh"
-            and not world / 200 < (side := 2 * max(volume.half_size)) < 20 * world
-        ):
-            why = f"it is {side:.3g} units long, in a world {world:.3g} across. Set its size."
-            yield ("obstacles", place, "file"), why
-
-
-def _idle_pieces(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    parts = list(walk(scene))
-    heard = {part.on for _, part in parts if isinstance(part, Transition)}
-    if all(part.is_built_in() for _, part in parts if isinstance(part, Registered)):
-        sent: dict[KeyPath, str | None] = {("keys", key): to for key, to in scene.keys.items()}
-        sent |= {("timeline", at, "send"): cue.send for at, cue in enumerate(scene.timeline)}
-        for path, event in sent.items():
-            if event is not None and event not in heard:
-                yield path, f'no transition has on = "{event}".'
-    for path, part in parts:
-        walks = isinstance(part, Motion) and Mover.parse(part.mover).walks
-        if (walks or isinstance(part, Land)) and not (scene.obstacles or scene.world.plane == "xz"):
-            yield path, 'there is nothing to stand on. Add obstacles = [{ shape = "ground" }].'
-        if isinstance(part, Perch) and "on_update" not in path:
-            yield path, "this lasts for one tick. Put it in on_update."
-        if isinstance(part, Call) and part.loudness <= INAUDIBLE:
-            yield (
-                (*path, "loudness"),
-                f"a sound of {INAUDIBLE} or less is not heard. Raise it.",
-            )
-
-
-def _shared_names(scene: Scene) -> Iterator[tuple[KeyPath, str]]:
-    """Each use of a built-in whose name one of the user's classes has too."""
-    uses: list[tuple[KeyPath, type[Registered], str]] = []
-    for path, part in walk(scene):
-        if type(part) is Flock and len(part.rules) == 1:  # A rule's name stands for this.
-            uses.append((path, Flock, part.rules[0]))
-        elif isinstance(part, Registered) and part.is_built_in():
-            uses.append((path, type(part), part.kind))
-        elif path[-2:] == ("motion", "mover") and isinstance(part, str):
-            uses.append((path, Mover, part))
-    uses += [(path, Sensor, name) for path, name, role in references(scene) if role == "sensor"]
-    for path, family, name in uses:
-        if note := family.namesake_note(name):
-            yield path, note

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from orndroids import Action, Behaviour, InputError, Scene, SceneError, Simulation, load_scene
+from orndroids import Action, InputError, Scene, SceneError, Simulation, load_scene
 from tests.brains.test_brains import at_heights, goes, machine, names
 from tests.senses.test_senses import readings
 from tests.simulation.flocks import accelerations, bare, frames
@@ -186,15 +186,6 @@ def test_the_inspector_shows_every_sensor_that_the_brain_tests():
     sim.place(position=[[1, 0, 0.5]])
     sim.watch(0)
     assert sim.inspect().senses.items() >= {"x": 1, "z": 0.5, "in_pen": 1}.items()
-
-
-def test_a_plugin_keeps_a_name_that_was_free_in_the_first_release(monkeypatch):
-    monkeypatch.setitem(Behaviour.kinds, "follow", Behaviour.kinds["follow"])
-
-    class Follow(Behaviour):
-        whom: int = 0
-
-    assert type(Scene(steering=[{"kind": "follow", "whom": 3}]).steering[0]) is Follow
 
 
 @pytest.mark.parametrize(

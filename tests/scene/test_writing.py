@@ -77,9 +77,8 @@ def restyled(table, rng, path=()):
     return "".join([*comments, *sections])
 
 
-@pytest.mark.parametrize("stride", [1])
 @pytest.mark.parametrize("old", preset_names())
-def test_any_preset_can_be_saved_over_any_other_in_any_style(old, stride, tmp_path):
+def test_any_preset_can_be_saved_over_any_other_in_any_style(old, tmp_path):
     path, rng = tmp_path / "s.toml", random.Random(old)
     own = (PRESETS / f"{old}.toml").read_text("utf-8")
     names = list(preset_names())
