@@ -82,7 +82,7 @@ def test_any_preset_can_be_saved_over_any_other_in_any_style(old, tmp_path):
     path, rng = tmp_path / "s.toml", random.Random(old)
     own = (PRESETS / f"{old}.toml").read_text("utf-8")
     names = list(preset_names())
-    for new in (names[names.index(old) :] + names[: names.index(old)])[::stride]:
+    for new in names:
         scene = load_scene(new).changed({"cohesion.weight": 2.5, "motion.max_speed": 3.5})
         for text in (own, restyled(tomllib.loads(own), rng).rstrip()):
             path.write_text(text, "utf-8")
