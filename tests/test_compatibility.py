@@ -685,7 +685,7 @@ def test_the_roles_for_body_parts(tmp_path):
 
 # Formats. The folder holds a file of each version of each, as the release of that time wrote it.
 
-SCENES = ["scene-v1.toml", "scene-v2.toml", "scene-v2-every-key.toml"]
+SCENES = ["scene-v1.toml", "scene-v2.toml", "scene-v2-every-key.toml", "scene-v3.toml"]
 # Each snapshot's tick, seed, counts in tribes, and first Orn's place then and 20 ticks later.
 SNAPSHOTS = {
     "snapshot-v1.npz": (90, 4, [11, 3], [-1.8007, 0, 11.9116], [-2.5926, 0, 11.2956]),
@@ -718,7 +718,8 @@ OTHERS += ["snapshot-v1-brains-later.npy"]
 
 def test_every_file_of_a_format_is_opened_here():
     listed = [*SCENES, *SNAPSHOTS, *TRAJECTORIES, *SWEEPS, *OTHERS]
-    assert sorted(path.name for path in FORMATS.iterdir()) == sorted(listed)
+    stored = [path for path in FORMATS.iterdir() if path.is_file() and path.suffix != ".py"]
+    assert sorted(path.name for path in stored) == sorted(listed)
 
 
 # How `check` writes what these files abbreviate.
