@@ -1,1 +1,1 @@
-"""Numbers from flocks: measures, runs without a window, sweeps and their plots."""
+"""Numbers from flocks: measures, runs without a window, comparisons, sweeps and fits."""

@@ -1,4 +1,4 @@
-"""What the lab shows in a terminal: progress on standard error, and a table of measures."""
+"""Output for a terminal or a notebook: progress on standard error, and tables of numbers."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -43,8 +43,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
 @contextmanager
 def slow_progress(label: str, total: int) -> Iterator[Callable[[], None]]:
-    """`progress` in single steps. Where no bar can show, as in a log, it prints a line at times."""
-    console, done, due = Console(stderr=True), 0, 0.0
+    """`progress` in single steps. Where no bar can show, it prints a line every 15 seconds."""
+    console = Console(stderr=True)
+    done, due = 0, 0.0
     logged = not (console.is_terminal or console.is_jupyter)
 
     def advance() -> None:
@@ -64,7 +65,9 @@ def _progress_in_a_cell(label: str, total: int) -> Iterator[Callable[[int], None
     """A line that appears after two seconds. Rich would leave a widget behind for every bar."""
     from IPython.display import DisplayHandle
 
-    line, done, shown, due = DisplayHandle(), 0, False, monotonic() + 2
+    line = DisplayHandle()
+    done, shown = 0, False
+    due = monotonic() + 2
 
     def advance(count: int) -> None:
         nonlocal done, shown, due
@@ -85,16 +88,18 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
     """A row for the whole flock, and one for each tribe if there are several; then any states."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
     table.add_column("", overflow="ellipsis", no_wrap=True, max_width=16)
-    for name in ("count", *MEASURES):
+    names = ("count", *MEASURES)
+    for name in names:
         table.add_column(_HEADINGS.get(name, name), justify="right", min_width=6)
+    table.add_row("all", *(rounded(summary[name]) for name in names))
+    if summary.get("frames", 0) > 1 and "uncertainty" in summary:
+        margins = [summary["uncertainty"][name]["margin"] for name in names]
+        table.add_row("± 95%", *(rounded(margin, 2) for margin in margins))
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
-    for values in ({**summary, "name": "all"}, *tribes):
-        label = Text(_printable(values["name"]))
-        table.add_row(label, *(rounded(values[key]) for key in ("count", *MEASURES)))
-        if values["name"] == "all" and summary.get("frames", 0) > 1 and "uncertainty" in values:
-            margins = (values["uncertainty"][key]["margin"] for key in ("count", *MEASURES))
-            table.add_row("± 95%", *("-" if m is None else rounded(m, 2) for m in margins))
-    print(f"{title}\n{_drawn(table)}", end="")
+    for tribe in tribes:
+        label = Text(_printable(tribe["name"]))
+        table.add_row(label, *(rounded(tribe[name]) for name in names))
+    print(f"{title}\n{_rendered(table)}", end="")
     if len(summary.get("states", ())) > 1:
         print(f"States: {_listed(summary['states'])}")
         for tribe in tribes:
@@ -112,10 +117,10 @@ def table_text(headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     for row in rows:
         cells = (_printable(str(v)) if isinstance(v, str | int) else rounded(v) for v in row)
         table.add_row(*map(Text, cells))
-    return _drawn(table, width=1000, color_system=None)
+    return _rendered(table, width=1000, color_system=None)
 
 
-def _drawn(table: Table, **options: Any) -> str:
+def _rendered(table: Table, **options: Any) -> str:
     console = Console(force_jupyter=False, **options)
     with console.capture() as drawn:  # Rich would answer a closed pipe by exiting itself.
         console.print(table)
@@ -131,7 +136,11 @@ def _printable(name: str) -> str:
 
 
 def rounded(value: float | None, digits: int = 3) -> str:
-    """To so many significant figures, or a dash for no value."""
+    """A number as text, to so many significant figures, or a dash for no value."""
     if value is None:
         return "-"
-    return f"{value:.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}" if value else "0"
+    if value == 0:
+        return "0"
+    if abs(value) >= 10**digits:
+        return f"{value:.0f}"
+    return f"{value:.{digits}g}"

@@ -1,4 +1,8 @@
-"""The measures of one instant, shared by the panel, `run`, `measure` and `sweep`."""
+"""The measures of one frame, shared by the panel, `run`, `measure`, `sweep` and `fit`.
+
+`Measures` has the formulas, and `Members` the geometry that they share. The viewer imports this
+module, so SciPy is imported only inside the functions that need it.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,28 +14,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.base.frame import Frame
-
-Values = dict[str, float | None]
-
-
-# A flock or a tribe at one instant, and the geometry that measures share.
-
+from orndroids.base.orientation import unit
 
 Doubles = NDArray[np.float64]
+Values = dict[str, float | None]  # Measures by name. None is no value.
 
-PAIR_SAMPLE = 1000  # Measures over all pairs look at no more Orns than this.
+MEASURES = (
+    "polarization",
+    "milling",
+    "speed",
+    "nearest_neighbour_distance",
+    "groups",
+    "purity",
+    "correlation_length",
+    "extent",
+)
+AXES = ("major", "middle", "minor")
+SHAPE_SIZES = (*AXES, "axis_angle")  # Those that have a mean. A direction's sign is arbitrary.
+SHAPE = SHAPE_SIZES + tuple(f"{name}_{axis}" for name in ("heading", *AXES) for axis in "xyz")
+
+# For `groups`, each member is linked to so many of its nearest, within so many median spacings.
+LINK_NEIGHBOURS = 8
+LINK_SPACINGS = 4.0
+_PAIR_SAMPLE = 1000  # Measures over all pairs look at no more Orns than this.
 
 
 class Members:
-    """The `rows` of a frame that are of one tribe, or all. Distances go the short way round."""
+    """One tribe in a frame, or the whole flock, in double precision.
 
-    def __init__(self, frame: Frame, tribe: int | None = None):
+    `rows` picks them from the frame's arrays. In a wrapping world, distances go the short way.
+    """
+
+    def __init__(self, frame: Frame, tribe: int | None = None) -> None:
         self.frame = frame
         self.rows = slice(None) if tribe is None else np.flatnonzero(frame.tribe == tribe)
+        self.count = len(frame.id[self.rows])
         self._periods = frame.stage.periods
         self._tilted = np.count_nonzero(self._periods) > len(self._periods)
         self._sides = np.abs(self._periods).sum(axis=0)  # 0 along an axis that does not wrap
-        self.count = len(frame.id[self.rows])
 
     @cached_property
     def id(self) -> NDArray[np.integer]:
@@ -49,7 +69,8 @@ class Members:
     def mean_heading(self) -> Doubles | None:
         """The unit vector along the sum of the known headings, unless they cancel."""
         total = self.heading[self.has_heading].sum(axis=0)
-        return total / length if (length := np.linalg.norm(total)) > 1e-6 * self.count else None
+        length = np.linalg.norm(total)
+        return total / length if length > 1e-6 * self.count else None
 
     @cached_property
     def has_velocity(self) -> NDArray[np.bool_]:
@@ -65,27 +86,29 @@ class Members:
 
     @cached_property
     def offsets(self) -> Doubles:
-        """From the centre. A group that lies across wrapped faces is first put back together."""
+        """(count, 3) positions from the centre. A group split by wrapping is first rejoined."""
         position = self.position
-        if len(self._periods):
+        if len(self._periods):  # The centre is a circular mean along each period.
             phase = np.exp(2j * np.pi * position @ np.linalg.pinv(self._periods)).sum(axis=0)
             centre = np.angle(phase) / (2 * np.pi) @ self._periods
             position = self.frame.stage.wrapped(position - centre)
         return position - position.mean(axis=0)
 
     def even_sample(self, most: int, turn: int = 0) -> NDArray[np.intp]:
-        """The rows of at most so many, with each tribe's share. Each `turn` gives other ones."""
-        stride = -(-self.count // most) or 1
+        """Up to `most` rows, with each tribe in proportion. Each `turn` gives different ones."""
+        stride = max(1, math.ceil(self.count / most))
         # Tribes are dealt in rotation, so a plain stride could take only one of them.
         by_tribe = np.argsort(self.frame.tribe[self.rows], kind="stable")
         return np.sort(by_tribe[turn % stride :: stride])
 
     @cached_property
     def sample(self) -> NDArray[np.intp]:
-        return self.even_sample(PAIR_SAMPLE)
+        """The rows that measures over all pairs look at."""
+        return self.even_sample(_PAIR_SAMPLE)
 
     @cached_property
     def pair_distances(self) -> Doubles:
+        """The distance of each pair in `sample`, in the order of `np.triu_indices`."""
         from scipy.spatial.distance import pdist
 
         position = self.position[self.sample]
@@ -95,9 +118,13 @@ class Members:
             first, second = np.triu_indices(len(position), 1)
             offsets = self.frame.stage.wrapped(position[first] - position[second])
             return np.linalg.norm(offsets, axis=1)
-        gaps = (pdist(axis[:, None]) for axis in position.T)
-        sides = zip(gaps, self._sides, strict=True)
-        return np.sqrt(sum((gap - L * np.round(gap / L) if L else gap) ** 2 for gap, L in sides))
+        squares = 0
+        for coordinate, side in zip(position.T, self._sides, strict=True):
+            gap = pdist(coordinate[:, None])
+            if side:
+                gap -= side * np.round(gap / side)
+            squares += gap**2
+        return np.sqrt(squares)
 
     @cached_property
     def _tree(self) -> Any:
@@ -124,67 +151,19 @@ class Members:
         return distance, other % self.count
 
     def within(self, rows: NDArray[np.intp], radius: float) -> tuple[NDArray[np.intp], Doubles]:
-        """For each other member within a radius of one of those rows: which, and its offset."""
+        """For each neighbour within a radius of those rows: its index in `rows`, and its offset."""
         found = self._tree.query_ball_point(self._tree.data[rows], radius, return_sorted=False)
         owner = np.repeat(np.arange(len(rows)), [len(each) for each in found])
         other = np.fromiter(chain.from_iterable(found), np.intp, len(owner)) % self.count
-        owner, other = owner[other != rows[owner]], other[other != rows[owner]]
+        is_other = other != rows[owner]
+        owner, other = owner[is_other], other[is_other]
         return owner, self.frame.stage.wrapped(self.position[other] - self.position[rows[owner]])
 
     @cached_property
     def nearest(self) -> tuple[Doubles, NDArray[np.intp]]:
+        """The distance to, and the row of, each member's nearest other."""
         distance, other = self.search(1)
         return distance[:, 0], other[:, 0]
-
-
-# A group's heading, and the principal axes of its shape.
-
-
-AXES = ("major", "middle", "minor")
-SHAPE_SIZES = (*AXES, "axis_angle")  # Those that have a mean. A direction's sign is arbitrary.
-SHAPE = (*SHAPE_SIZES, *(f"{name}_{axis}" for name in ("heading", *AXES) for axis in "xyz"))
-
-
-def shape(members: Members) -> Values:
-    """The values that SHAPE names.
-
-    `major`, `middle` and `minor` are the standard deviations of position along the principal axes,
-    whose unit vectors point forwards. `axis_angle` is the degrees from the heading to the major
-    axis: 0 in single file, and 90 in line abreast.
-    """
-    values: Values = dict.fromkeys(SHAPE)
-    heading = members.mean_heading
-    directions = {} if heading is None else {"heading": heading}
-    if members.count > 1:
-        variances, axes = np.linalg.eigh(members.offsets.T @ members.offsets / members.count)
-        variances[variances < 1e-13 * variances[-1]] = 0
-        for name, variance, axis in zip(AXES, variances[::-1], axes.T[::-1], strict=True):
-            values[name] = float(np.sqrt(variance))
-            # Where two are equally long, as in a ring, any pair of directions would do.
-            if np.count_nonzero(np.abs(variances - variance) <= 1e-6 * variances[-1]) == 1:
-                forwards = 0 if heading is None else round(axis @ heading, 9)
-                directions[name] = axis * np.sign(forwards or axis[np.abs(axis).argmax()])
-    if heading is not None and "major" in directions:
-        values["axis_angle"] = math.degrees(
-            math.acos(min(1.0, float(heading @ directions["major"])))
-        )
-    for name, vector in directions.items():
-        values |= {f"{name}_{x}": float(part) + 0.0 for x, part in zip("xyz", vector, strict=True)}
-    return values
-
-
-MEASURES = (
-    "polarization",
-    "milling",
-    "speed",
-    "nearest_neighbour_distance",
-    "groups",
-    "purity",
-    "correlation_length",
-    "extent",
-)
-LINK_NEIGHBOURS = 8
-LINK_SPACINGS = 4.0
 
 
 class Measures(Members):
@@ -194,7 +173,9 @@ class Measures(Members):
     of one Orn. Members whose velocity or heading is unknown are left out of what needs it.
     """
 
-    def __init__(self, frame: Frame, tribe: int | None = None, whole: "Measures | None" = None):
+    def __init__(
+        self, frame: Frame, tribe: int | None = None, whole: "Measures | None" = None
+    ) -> None:
         super().__init__(frame, tribe)
         self._tribe = tribe
         self._whole = whole
@@ -217,9 +198,8 @@ class Measures(Members):
         """|Σ r × u| / N, with r the unit offset from the centre: 1 when all circle one axis."""
         if not self.count or not np.ptp(self.position, axis=0).any():
             return None
-        radius = np.linalg.norm(self.offsets, axis=1, keepdims=True)
-        outward = self.offsets / np.where(radius > 0, radius, 1)
-        return _mean_length(np.cross(outward, self.frame.heading[self.rows])[self.has_heading])
+        circling = np.cross(unit(self.offsets), self.frame.heading[self.rows])
+        return _mean_length(circling[self.has_heading])
 
     @cached_property
     def speed(self) -> float | None:
@@ -230,7 +210,10 @@ class Measures(Members):
     @cached_property
     def nearest_neighbour_distance(self) -> float | None:
         """The mean distance to the nearest other member."""
-        return float(self.nearest[0].mean()) if self.count > 1 else None
+        if self.count < 2:
+            return None
+        distance, _ = self.nearest
+        return float(distance.mean())
 
     @cached_property
     def purity(self) -> float | None:
@@ -238,8 +221,11 @@ class Measures(Members):
         tribes = self.frame.tribe
         if not self.count or len(tribes) < 2:
             return None
-        whole = self if self._tribe is None else self._whole or Measures(self.frame)
-        return float(np.mean(tribes[whole.nearest[1][self.rows]] == tribes[self.rows]))
+        whole = self if self._tribe is None else self._whole
+        if whole is None:
+            whole = Measures(self.frame)
+        _, nearest = whole.nearest
+        return float(np.mean(tribes[nearest[self.rows]] == tribes[self.rows]))
 
     @cached_property
     def groups(self) -> int:
@@ -254,9 +240,9 @@ class Measures(Members):
             return 0
         distance, other = self.search(min(LINK_NEIGHBOURS, self.count - 1))
         row, rank = np.nonzero(distance <= LINK_SPACINGS * np.median(distance[:, 0]))
-        links = coo_array((np.ones(len(row)), (row, other[row, rank])), (self.count,) * 2)
-        _, cluster = connected_components(links, directed=False)
-        return int(np.count_nonzero(np.bincount(cluster) > 1))
+        links = coo_array((np.ones(len(row)), (row, other[row, rank])), (self.count, self.count))
+        _, labels = connected_components(links, directed=False)
+        return int(np.count_nonzero(np.bincount(labels) > 1))
 
     @cached_property
     def extent(self) -> float | None:
@@ -295,17 +281,17 @@ class Measures(Members):
         # The first shell is widened until one odd pair cannot decide it.
         shell = shell.clip(min=np.searchsorted(np.bincount(shell).cumsum(), len(departure) / 2))
         pairs = np.bincount(shell)
-        radius, correlation = (
-            np.bincount(shell, summed)[pairs > 0] / pairs[pairs > 0]
-            for summed in (distance, products)
-        )
-        # C(r) crosses zero only if it starts above it and later falls to it.
-        if (first := int(np.argmax(correlation <= 0))) == 0:
+        filled = pairs > 0
+        radius = np.bincount(shell, distance)[filled] / pairs[filled]
+        correlation = np.bincount(shell, products)[filled] / pairs[filled]
+        first = int(np.argmax(correlation <= 0))
+        if first == 0:  # C(r) never falls to zero, or does not start above it.
             return None
         return float(np.interp(0, correlation[[first, first - 1]], radius[[first, first - 1]]))
 
 
 def _mean_length(vectors: NDArray[np.floating]) -> float | None:
+    """The length of the mean of some unit vectors."""
     if not len(vectors):
         return None
     return min(1.0, float(np.linalg.norm(vectors.mean(axis=0, dtype=np.float64))))
@@ -321,5 +307,45 @@ def measure(frame: Frame) -> tuple[Values, list[Values]]:
 
 def mean_values(series: list[Values]) -> Values:
     """Each measure's mean over the instants at which it has a value."""
-    known = {name: [v for at in series if (v := at[name]) is not None] for name in series[0]}
-    return {name: float(np.mean(values)) if values else None for name, values in known.items()}
+    means: Values = {}
+    for name in series[0]:
+        values = [instant[name] for instant in series]
+        known = [value for value in values if value is not None]
+        means[name] = float(np.mean(known)) if known else None
+    return means
+
+
+def shape(members: Members) -> Values:
+    """A group's heading and the principal axes of its shape: the values that SHAPE names.
+
+    `major`, `middle` and `minor` are the standard deviations of position along the principal axes,
+    whose unit vectors point forwards. `axis_angle` is the degrees from the heading to the major
+    axis: 0 in single file, and 90 in line abreast.
+    """
+    values: Values = dict.fromkeys(SHAPE)
+    heading = members.mean_heading
+    directions = {} if heading is None else {"heading": heading}
+    if members.count > 1:
+        variances, axes = np.linalg.eigh(members.offsets.T @ members.offsets / members.count)
+        largest = variances[-1]
+        variances[variances < 1e-13 * largest] = 0
+        for name, variance, axis in zip(AXES, variances[::-1], axes.T[::-1], strict=True):
+            values[name] = float(np.sqrt(variance))
+            # Where two are equally long, as in a ring, any pair of directions would do.
+            if np.count_nonzero(np.abs(variances - variance) <= 1e-6 * largest) == 1:
+                directions[name] = _forwards(axis, heading)
+    if heading is not None and "major" in directions:
+        cosine = min(1.0, float(heading @ directions["major"]))
+        values["axis_angle"] = math.degrees(math.acos(cosine))
+    for name, vector in directions.items():
+        for letter, part in zip("xyz", vector, strict=True):
+            values[f"{name}_{letter}"] = float(part) + 0.0  # This turns -0.0 into 0.0.
+    return values
+
+
+def _forwards(axis: Doubles, heading: Doubles | None) -> Doubles:
+    """An axis or its reverse: along the heading, or else with its largest part positive."""
+    along = 0 if heading is None else round(axis @ heading, 9)
+    if along == 0:
+        along = axis[np.abs(axis).argmax()]
+    return axis * np.sign(along)

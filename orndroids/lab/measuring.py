@@ -1,8 +1,8 @@
-"""Making a table of measures and its figure, for the command `measure` and for the function."""
+"""`measure`: a table of measures and its figure, for the function and for the command."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, import_pandas
@@ -15,11 +15,107 @@ from orndroids.lab.tables import make_table, table_name
 from orndroids.lab.tables.columns import Columns, from_rows
 from orndroids.lab.tables.plots import check_table_plot, plot_table
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+load_trajectory = open_trajectory
+
+
+@overload
+def measure(
+    source: Frame,
+    table: None = None,
+    *,
+    by_tribe: bool = False,
+    every: int = 1,
+    skip: float = 0,
+    min_count: int = 0,
+    max_delay: float | None = None,
+    plot: None = None,
+) -> dict[str, Any]: ...
+
+
+@overload
+def measure(
+    source: Frame | Sequence[Frame] | str | Path,
+    table: str | None = None,
+    *,
+    by_tribe: bool = False,
+    every: int = 1,
+    skip: float = 0,
+    min_count: int = 0,
+    max_delay: float | None = None,
+    plot: str | Path | None = None,
+) -> "DataFrame": ...
+
+
+def measure(
+    source: Frame | Sequence[Frame] | str | Path,
+    table: str | None = None,
+    *,
+    by_tribe: bool = False,
+    every: int = 1,
+    skip: float = 0,
+    min_count: int = 0,
+    max_delay: float | None = None,
+    plot: str | Path | None = None,
+) -> "dict[str, Any] | DataFrame":
+    """Measure the order, speed, spacing and size of a flock, in one frame or over time.
+
+    Parameters
+    ----------
+    source
+        A Frame, a list of frames, what `load_trajectory` gives, or a file's path.
+    table
+        Which table to make: "frames", "means", "shape", "distributions", "correlation",
+        "neighbours", "leaders", "individuals" or "samples". Omitted: "frames".
+    by_tribe
+        Measure each tribe alone, and add the column `tribe`.
+    every
+        Measure one frame in this many.
+    skip
+        Leave out this many seconds at the start.
+    min_count
+        Leave out frames with fewer individuals than this.
+    max_delay
+        The most seconds by which a follower may turn after its leader. Omitted: 2.
+    plot
+        Draw the table in this .png, .svg or .pdf file.
+
+    Returns
+    -------
+    dict or pandas.DataFrame
+        A single Frame, with no `table` or `plot`, gives a dict of the measures, with a list of
+        each tribe's under "tribes". Anything else gives the table. Lengths are in the frames'
+        units, times in seconds and angles in degrees. No value is None in a dict, and NaN in a
+        table.
+
+    Examples
+    --------
+    >>> sim = Simulation("classic")
+    >>> first = sim.frame()
+    >>> measure(first)["count"]
+    25
+    >>> sim.step(30)
+    >>> measure([first, sim.frame()])["time"].tolist()
+    [0.0, 0.5]
+    """
+    if isinstance(source, Frame) and not table and not plot:
+        return measure_series([source]).means()
+    pandas = import_pandas()
+    name = table_name(table or "frames")
+    plot = Path(plot) if plot else None
+    if plot:
+        check_table_plot(name, plot)
+    chosen = Selection(as_frames(source), every, skip, min_count, max_delay=max_delay)
+    columns, _ = measure_table(name, chosen, plot, by_tribe=by_tribe)
+    return pandas.DataFrame(columns)
+
 
 def measure_table(
     name: str, chosen: Selection, plot: Path | None, *, by_tribe: bool
 ) -> tuple[Columns, Series | None]:
-    """The table and, if it is that of frames, their series, which also has every tribe's."""
+    """Make a table and plot it. The table "frames" also gives its Series, with every tribe."""
     if plot and isinstance(chosen.frames, Trajectory) and chosen.frames.metadata.version:
         from orndroids.scene.inputs import recording_inputs  # Other people's tracks need no scene.
 
@@ -35,48 +131,16 @@ def measure_table(
     return table, None
 
 
-# `measure` from Python: what the command gives, as a dict or a DataFrame.
-
-
-load_trajectory = open_trajectory
-
-
-def measure(
-    source: Frame | Sequence[Frame] | str | Path,
-    table: str | None = None,
-    *,
-    by_tribe: bool = False,
-    every: int = 1,
-    skip: float = 0,
-    min_count: int = 0,
-    max_delay: float | None = None,
-    plot: str | Path | None = None,
-) -> Any:
-    """Measure a frame, giving a dict, or tracks, giving a DataFrame with a row for each frame.
-
-    Tracks are what `load_trajectory` gives, a list of frames, or a file's path. `table` asks for
-    another DataFrame: "means", "shape", "distributions", "correlation", "neighbours", "leaders",
-    "individuals" or "samples". The other arguments are the flags of `orndroids measure`.
-    """
-    if isinstance(source, Frame) and not table and not plot:
-        return measure_series([source]).means()
-    pandas, name = import_pandas(), table_name(table or "frames")
-    if plot:
-        check_table_plot(name, Path(plot))
-    chosen = Selection(as_frames(source), every, skip, min_count, max_delay=max_delay)
-    columns, _ = measure_table(name, chosen, Path(plot) if plot else None, by_tribe=by_tribe)
-    return pandas.DataFrame(columns)
-
-
 def as_frames(source: Any) -> Sequence[Frame]:
     """A sequence of frames, from a file's path, a frame or anything that yields frames."""
     if isinstance(source, str | Path):
         return open_trajectory(source)
     if isinstance(source, Frame):
         return [source]
-    frames = (
-        source if isinstance(source, Sequence) or not hasattr(source, "__iter__") else [*source]
-    )
+    if hasattr(source, "__iter__") and not isinstance(source, Sequence):
+        frames = list(source)
+    else:
+        frames = source
     if not isinstance(frames, Sequence) or (frames and not isinstance(frames[0], Frame)):
         raise InputError(
             f"This {type(source).__name__} is not frames. Give sim.frame(), a list of frames, or "

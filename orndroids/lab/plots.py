@@ -1,4 +1,7 @@
-"""Plots of measures, with matplotlib from the extra `plot`."""
+"""What all plots share (style, fonts and saving), and the plot of measures against time.
+
+They need matplotlib, from the extra `plot`.
+"""
 
 import warnings
 from collections.abc import Iterator
@@ -19,8 +22,8 @@ if TYPE_CHECKING:
     from orndroids.base.shaping import Line
 
 
-MAKER = "Orndroids plot"
-FRACTIONS = ("polarization", "milling", "purity")
+FRACTIONS = ("polarization", "milling", "purity")  # Measures that run from 0 to 1.
+_MAKER = "Orndroids plot"  # Marks a PNG as ours.
 _IMAGE_EM = 96  # Pixels to the em, of text that is shown as an image. It is enough for print.
 _ANCHORS = {"left": (0, 0.5), "center": (0.5, 0.5), "right": (1, 0.5)}
 _STYLE = {
@@ -47,7 +50,7 @@ def is_our_plot(path: Path) -> bool:
     """Whether a picture is one of these plots, and so may be replaced unasked."""
     try:
         with Image.open(path) as image:
-            return image.info.get("Software") == MAKER
+            return image.info.get("Software") == _MAKER
     except (OSError, ValueError, Image.DecompressionBombError):
         return False
 
@@ -95,7 +98,7 @@ def use_system_fonts(page: Any) -> None:
 
 
 def _show_as_image(page: Any, text: Any, line: "Line") -> None:
-    """Have a text only hold the place for a picture of it.
+    """Hide a text, and show a picture of it in its place.
 
     matplotlib can neither draw coloured emoji nor choose the weight of a variable font.
     """
@@ -108,10 +111,10 @@ def _show_as_image(page: Any, text: Any, line: "Line") -> None:
     picture = picture.crop(picture.getbbox()).rotate(text.get_rotation(), expand=True)
 
     def place(renderer: Any) -> Any:
-        held = text.get_window_extent(renderer)
+        extent = text.get_window_extent(renderer)
         scale = renderer.points_to_pixels(text.get_fontsize()) / _IMAGE_EM
         box = Bbox.from_bounds(0, 0, scale * picture.width, scale * picture.height)
-        return box.anchored(_ANCHORS[text.get_horizontalalignment()], held)
+        return box.anchored(_ANCHORS[text.get_horizontalalignment()], extent)
 
     text.set_alpha(0)
     image = BboxImage(place, resample=True, data=np.asarray(picture), zorder=10, in_layout=False)
@@ -126,7 +129,7 @@ def save_page(page: Any, file: Path | BinaryIO, dpi: int = 110) -> None:
             page.savefig(file, dpi=dpi, format="png")
             return
         with replacing(file) as draft:
-            tag = {"Software": MAKER} if file.suffix.lower() == ".png" else None
+            tag = {"Software": _MAKER} if file.suffix.lower() == ".png" else None
             page.savefig(draft, dpi=dpi, metadata=tag)
 
 
@@ -146,24 +149,30 @@ def label_measure(axes: Any, name: str) -> None:
         axes.text(0.5, 0.5, "no value", color="grey", ha="center", transform=axes.transAxes)
         axes.set_yticks([])
     low, high = axes.get_ylim()
-    low = low if axes.dataLim.y0 < 0 and name not in MEASURES else 0
-    axes.set_ylim((-0.02, 1.02) if name in FRACTIONS else (low, max(0, 1.05 * high)))
+    if name in FRACTIONS:
+        axes.set_ylim(-0.02, 1.02)
+    elif axes.dataLim.y0 < 0 and name not in MEASURES:
+        axes.set_ylim(low, max(0, 1.05 * high))
+    else:
+        axes.set_ylim(0, max(0, 1.05 * high))
 
 
 def plot_series(path: Path, series: Series) -> None:
     """Each measure against time: the whole flock in black, and up to ten tribes in colour."""
-    times, styles = series.times, series.stage.tribes
+    styles = series.stage.tribes
+    if not 1 < len(styles) <= 10:
+        styles = ()
     names = [name for name in series.whole[0] if name != "extent"]
 
-    def draw(axes: Any, series: list[float | None], **style: Any) -> None:
+    def draw(axes: Any, by_frame: list[float | None], **style: Any) -> None:
         """A line with gaps where there is no value, and a dot for a value between two gaps."""
-        values = np.array(series, float)
+        values = np.array(by_frame, float)
         gap = np.isnan(np.pad(values, 1, constant_values=np.nan))
-        axes.plot(times, values, marker=".", markevery=list(gap[:-2] & gap[2:]), **style)
+        axes.plot(series.times, values, marker=".", markevery=list(gap[:-2] & gap[2:]), **style)
 
     with figure(path, 4, 2, (10, 9)) as grid:
         for axes, name in zip(grid, names, strict=True):
-            for at, style in enumerate(styles if 1 < len(styles) <= 10 else ()):
+            for at, style in enumerate(styles):
                 values = [tribes[at][name] for tribes in series.tribes]
                 draw(axes, values, color=style.colour, linewidth=1)
             draw(axes, [whole[name] for whole in series.whole], color="#222222")
@@ -173,6 +182,6 @@ def plot_series(path: Path, series: Series) -> None:
             axes.set_xlabel("time (s)")
         page, lines = grid[0].figure, list(grid[0].lines)
         page.suptitle(series.name)
-        if len(lines) > 1:
-            labels = [*(short_label(style.name, 24) for style in styles), "all"]
-            page.legend(lines, labels, loc="outside lower center", ncols=6)
+        if styles:
+            labels = [short_label(style.name, 24) for style in styles]
+            page.legend(lines, [*labels, "all"], loc="outside lower center", ncols=6)

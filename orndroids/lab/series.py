@@ -15,61 +15,14 @@ from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Doubles, Measures, Values, measure
 
-# The uncertainty of a mean over frames, each of which is much like the last.
-
-
-class Estimate(NamedTuple):
-    """A mean. The true one is within `margin` of it 95% of the time, if the flock is steady."""
-
-    mean: float | None = None
-    standard_error: float | None = None
-    margin: float | None = None
-    independent_frames: float | None = None  # how many would give as small an error
-
-
-def estimate_mean(series: Iterable[float | None]) -> Estimate:
-    """The mean of values in order of time, without any None or NaN.
-
-    Its variance is the sum of the autocovariances, taken in pairs of lags while those are positive
-    and made to fall (Geyer's initial monotone sequence). The margin is Student's, with a degree of
-    freedom for each window of that width. Fewer than four values give no error.
-    """
-    values = np.array(list(series), float)
-    values = values[np.isfinite(values)]
-    if (count := len(values)) < 4:
-        return Estimate(float(values.mean()) if count else None)
-    mean = float(values.mean())
-    if np.ptp(values) <= 1e-6 * abs(mean):  # Only float32's rounding.
-        return Estimate(mean, 0.0, 0.0, float(count))
-    power = np.abs(np.fft.rfft(values - mean, 2 * count)) ** 2
-    covariance = np.fft.irfft(power)[: count - count % 2] / count
-    pairs = np.minimum.accumulate(covariance.reshape(-1, 2).sum(axis=1))
-    pairs = pairs[pairs > 0]
-    window = min(max(1, 4 * len(pairs) - 1), 0.75 * count)
-    # Departures from the series' own mean are too small, by that mean's variance at every lag.
-    variance = max(2 * pairs.sum() - covariance[0], covariance[0]) / (count - window)
-    error = float(np.sqrt(variance))
-    margin = student_margin(error, count / window)
-    return Estimate(mean, error, margin, float(max(1, covariance[0] / variance)))
-
-
-def student_margin(standard_error: float, degrees_of_freedom: float) -> float:
-    """Half the width of a 95% confidence interval."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(degrees_of_freedom, 0.975) * standard_error)
-
-
-# Choosing the frames of a trajectory that are measured.
-
-
-KEPT_ROWS = 1_000_000  # about 100 MB
-PROBES = 100
+_CACHED_ROWS = 1_000_000  # of the frames that a Selection keeps: about 100 MB
+_FRAME_OVERHEAD = 50  # A frame takes as much memory as this many more rows.
+_PROBES = 100  # frames that `Selection.typical` looks at
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Each `every`-th frame after `skip` seconds that has `min_count` individuals."""
+    """The frames to measure: each `every`-th after `skip` seconds, if it has `min_count` Orns."""
 
     frames: Sequence[Frame]
     every: int = 1
@@ -78,7 +31,7 @@ class Selection:
     tribe: int | None = None  # whose members are measured, or everyone
     max_delay: float | None = None  # the seconds over which a follower is looked for
     # A table may go through the frames several times, so the first of them are read only once.
-    _kept: dict[int, Frame] = field(default_factory=dict, repr=False)
+    _cached: dict[int, Frame] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.every, int | np.integer) or self.every < 1:
@@ -99,16 +52,17 @@ class Selection:
 
     @cached_property
     def times(self) -> Doubles:
-        """Of all the frames, in seconds."""
+        """The times of all the frames, chosen or not, in seconds."""
         if isinstance(self.frames, Trajectory):
             return self.frames.times
         return np.array([frame.time for frame in self.frames])
 
     @cached_property
     def indices(self) -> range:
-        """The frames' numbers, whatever their counts."""
+        """The numbers of the chosen frames, before `min_count` is applied."""
         late = np.flatnonzero(self.times >= self.times[0] + self.skip - 1e-9)
-        return range(late[0] if len(late) else len(self.times), len(self.times), self.every)
+        first = late[0] if len(late) else len(self.times)
+        return range(first, len(self.times), self.every)
 
     @cached_property
     def interval(self) -> float:
@@ -131,17 +85,18 @@ class Selection:
         for at, (_, members) in enumerate(self.members()):
             if at >= due and members.count >= fewest:
                 found.append(float(measure(members)))
-                due = at + len(self.indices) / PROBES
+                due = at + len(self.indices) / _PROBES
         return float(np.median(found or [0.0]))
 
     def __iter__(self) -> Iterator[tuple[int, Frame]]:
         """Each frame's number and the frame, read one at a time."""
-        found, kept = False, 0
+        found, rows = False, 0
         with progress("Measuring", len(self.indices)) as advance:
             for index in self.indices:
-                frame = self._kept.get(index) or self.frames[index]
-                if (kept := kept + len(frame.id) + 50) < KEPT_ROWS and not frame.scents:
-                    self._kept[index] = frame
+                frame = self._cached.get(index) or self.frames[index]
+                rows += len(frame.id) + _FRAME_OVERHEAD
+                if rows < _CACHED_ROWS and not frame.scents:
+                    self._cached[index] = frame
                 if len(frame.stage.tribes) != len(self.stage.tribes):
                     raise InputError(f"Frame {index} has other tribes. Measure each part alone.")
                 if len(frame.id) >= self.min_count:
@@ -161,11 +116,6 @@ def summary(stage: Stage, whole: Values, tribes: list[Values]) -> dict[str, Any]
     return {**whole, "tribes": [{"name": tribe.name, **values} for tribe, values in named]}
 
 
-def cell(value: float | None) -> str:
-    """A measure in a table: empty where it has no value."""
-    return "" if value is None else f"{value:.9g}"
-
-
 @dataclass(frozen=True)
 class Series:
     """The measures of some of a trajectory's frames, whose numbers are `indices`."""
@@ -180,26 +130,38 @@ class Series:
 
     def means(self) -> dict[str, Any]:
         """What was measured, and each measure's mean over the frames, with its uncertainty."""
-        facts = {"frames": len(self.times), "individuals": self.individuals}
         tribes = [_means(tribe) for tribe in zip(*self.tribes, strict=True)]
-        means = summary(self.stage, _means(self.whole), tribes)
-        return {"version": __version__, **facts, "duration": float(np.ptp(self.times)), **means}
+        return {
+            "version": __version__,
+            "frames": len(self.times),
+            "individuals": self.individuals,
+            "duration": float(np.ptp(self.times)),
+            **summary(self.stage, _means(self.whole), tribes),
+        }
 
     def rows(self, *, by_tribe: bool) -> list[dict[str, Any]]:
         """A row for each frame, or for each tribe in each frame."""
-        labels = [{"tribe": tribe.name} for tribe in self.stage.tribes] if by_tribe else [{}]
-        figures = self.tribes if by_tribe else [[whole] for whole in self.whole]
-        return [
-            {"frame": index, "time": time, **label, **values}
-            for index, time, found in zip(self.indices, self.times, figures, strict=True)
-            for label, values in zip(labels, found, strict=True)
-        ]
+        rows = []
+        for at, index in enumerate(self.indices):
+            when: dict[str, Any] = {"frame": index, "time": self.times[at]}
+            if by_tribe:
+                for tribe, values in zip(self.stage.tribes, self.tribes[at], strict=True):
+                    rows.append(when | {"tribe": tribe.name} | values)
+            else:
+                rows.append(when | self.whole[at])
+        return rows
 
 
 def _means(series: Sequence[Values]) -> dict[str, Any]:
-    found = {name: estimate_mean(at[name] for at in series)._asdict() for name in series[0]}
-    means = {name: estimate.pop("mean") for name, estimate in found.items()}
-    return (series[0] if len(series) == 1 else means) | {"uncertainty": found}
+    """Each measure's mean, with the rest of its Estimate under `uncertainty`."""
+    means, uncertainty = {}, {}
+    for name in series[0]:
+        estimate = estimate_mean(values[name] for values in series)._asdict()
+        means[name] = estimate.pop("mean")
+        uncertainty[name] = estimate
+    if len(series) == 1:  # One frame's counts stay whole numbers.
+        means = series[0]
+    return means | {"uncertainty": uncertainty}
 
 
 def measure_series(
@@ -220,8 +182,52 @@ def series_of(chosen: Selection) -> Series:
         wholes.append(whole)
         tribes.append(by_tribe)
     for name in MEASURES:
-        if 0 < (valued := sum(whole[name] is not None for whole in wholes)) < 0.9 * len(wholes):
+        valued = sum(whole[name] is not None for whole in wholes)
+        if 0 < valued < 0.9 * len(wholes):
             message = "%s has a value in only %d of %d frames. Its mean is of those."
             logging.getLogger("orndroids").info(message, name, valued, len(wholes))
     times = chosen.times[indices].tolist()
     return Series(chosen.name, chosen.stage, len(seen), indices, times, wholes, tribes)
+
+
+class Estimate(NamedTuple):
+    """A mean. The true one is within `margin` of it 95% of the time, if the flock is steady."""
+
+    mean: float | None = None
+    standard_error: float | None = None
+    margin: float | None = None
+    independent_frames: float | None = None  # how many would give as small an error
+
+
+def estimate_mean(series: Iterable[float | None]) -> Estimate:
+    """The mean of a time series, each of whose values is much like the last. Gaps are left out.
+
+    Its variance is the sum of the autocovariances, taken in pairs of lags while those are positive
+    and made to fall (Geyer's initial monotone sequence). The margin is Student's, with a degree of
+    freedom for each window of that width. Fewer than four values give no error.
+    """
+    values = np.array(list(series), float)
+    values = values[np.isfinite(values)]
+    count = len(values)
+    if count < 4:
+        return Estimate(float(values.mean()) if count else None)
+    mean = float(values.mean())
+    if np.ptp(values) <= 1e-6 * abs(mean):  # Only float32's rounding.
+        return Estimate(mean, 0.0, 0.0, float(count))
+    power = np.abs(np.fft.rfft(values - mean, 2 * count)) ** 2
+    covariance = np.fft.irfft(power)[: count - count % 2] / count
+    pairs = np.minimum.accumulate(covariance.reshape(-1, 2).sum(axis=1))
+    pairs = pairs[pairs > 0]
+    window = min(max(1, 4 * len(pairs) - 1), 0.75 * count)
+    # Departures from the series' own mean are too small, by that mean's variance at every lag.
+    variance = max(2 * pairs.sum() - covariance[0], covariance[0]) / (count - window)
+    error = float(np.sqrt(variance))
+    margin = student_margin(error, count / window)
+    return Estimate(mean, error, margin, float(max(1, covariance[0] / variance)))
+
+
+def student_margin(standard_error: float, degrees_of_freedom: float) -> float:
+    """Half the width of a 95% confidence interval."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, 0.975) * standard_error)

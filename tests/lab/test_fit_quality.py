@@ -9,8 +9,6 @@ import pytest
 from orndroids import fit, load_scene
 from tests.lab.noisy import noisy_rows, weight_errors, weights, write
 
-pytestmark = pytest.mark.slow
-
 ONE = {"numB": 150, "numTribes": 1}
 RADII = {"alignment.neighbourhood": "radius", "cohesion.neighbourhood": "radius"}
 RADII |= {"cohesion.radius": 6}
@@ -26,8 +24,15 @@ FLIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed, given", [(11, False), (12, True)], ids=["alone", "with a scene"])
-@pytest.mark.parametrize("name", FLIGHTS)
+def cases():
+    """Each flight with and without a starting scene. The ordinary suite runs a cheap one."""
+    for name in FLIGHTS:
+        for seed, given, how in ((11, False, "alone"), (12, True, "with a scene")):
+            marks = () if (name, given) == ("flat", False) else pytest.mark.slow
+            yield pytest.param(name, seed, given, marks=marks, id=f"{name}-{how}")
+
+
+@pytest.mark.parametrize("name, seed, given", list(cases()))
 def test_hidden_weights_are_recovered(name, seed, given, tmp_path):
     preset, changes, hidden, recording = FLIGHTS[name]
     start = load_scene(preset).changed(changes | weights(1, 1, 1))
@@ -64,6 +69,7 @@ STRETCHES = "all", "first half", "second half, mirrored", "middle, in pixels at 
 STRETCHES += "every other frame, in metres", "a third of the fish"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STRETCHES)
 def test_a_scene_fitted_to_a_real_mill_mills(name, samples, orndroids, tmp_path):
     film = np.loadtxt(samples / "tracks/sunbleak_mill.csv", delimiter=",", skiprows=1)

@@ -5,12 +5,14 @@ import base64
 import io
 import json
 import re
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from IPython.display import DisplayHandle
 from PIL import Image
 from pytest import approx
+from rich.console import Console
 
 from orndroids import load_scene
 from orndroids.lab import console
@@ -48,7 +50,7 @@ def test_the_notebook_goes_from_tracks_to_a_scene_and_a_figure(tmp_path, monkeyp
 
 def test_only_long_work_shows_progress_in_a_cell_and_it_is_then_cleared(monkeypatch):
     lines = []
-    monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
+    monkeypatch.setattr(console, "Console", partial(Console, force_jupyter=True))
     monkeypatch.setattr(console, "monotonic", count().__next__)
     for method in ("display", "update"):
         monkeypatch.setattr(DisplayHandle, method, lambda _, line, raw: lines.extend(line.values()))

@@ -156,16 +156,17 @@ def test_processes_stopped_by_ctrl_c_and_by_a_kill_resume_to_the_same_table(
         "    orndroids.Simulation.__init__ = hold\n"
     )
     words = (*SWEEP, "--plugin", "hold.py")
-    for done, blow in ((2, signal.SIGINT), (3, signal.SIGKILL)):
-        with started(tmp_path, *words, "--workers", 4 - done) as sweep:
+    stops = (2, 2, signal.SIGINT), (1, 3, signal.SIGKILL), (1, 4, signal.SIGTERM)
+    for count, done, blow in stops:
+        with started(tmp_path, *words, "--workers", count) as sweep:
             wait_until(lambda done=done: Path("results.csv").exists() and len(rows()) == done)
             (os.killpg if blow == signal.SIGINT else os.kill)(sweep.pid, blow)
             said = sweep.communicate(timeout=200)[1]  # It returns once no worker holds the pipe.
-        assert "Traceback" not in said
-        assert sweep.returncode == (130 if blow == signal.SIGINT else -blow)
-        assert ("The same command resumes" in said) == (blow == signal.SIGINT)
+        assert "Traceback" not in said and "leaked" not in said
+        assert sweep.returncode == (-blow if blow == signal.SIGKILL else 130)
+        assert ("The same command resumes" in said) == (blow != signal.SIGKILL)
     orndroids(*words)
-    assert len(flown) == 3
+    assert len(flown) == 2
     orndroids(*words, "-o", "straight.csv")
     assert rows() == rows("straight.csv")
 

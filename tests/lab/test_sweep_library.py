@@ -13,7 +13,7 @@ import pytest
 from pytest import approx
 
 from orndroids import InputError, OrndroidsError, Simulation, load_scene, measure, sweep
-from orndroids.lab.sweep.columns import OwnCode
+from orndroids.lab.sweep.columns import UserCode
 from tests.formats.frames import frame_of
 from tests.lab.test_sweep import flown, rows  # noqa: F401
 
@@ -68,13 +68,14 @@ def test_figures_of_three_keys_and_of_tribes(orndroids, flown):  # noqa: F811
 
 def test_a_closure_survives_the_journey_to_another_process():
     axis = 1
-    code = OwnCode({"low": lambda frame: frame.position[:, axis].min()}, "")
+    code = UserCode({"low": lambda frame: frame.position[:, axis].min()}, "")
     assert pickle.loads(pickle.dumps(code)).measures()["low"](frame_of([[1, 2, 3]])) == 2
 
 
 def test_a_script_with_no_main_guard_runs_its_closures_and_classes_in_parallel(tmp_path):
     (tmp_path / "script.py").write_text(
-        "import os, orndroids\n"
+        "import os, sys, orndroids\n"
+        "os.environ.pop('NUMBA_NUM_THREADS', None)\n"
         "print('once')\n"
         "class Rise(orndroids.Behaviour):\n"
         "    lift: float = 1\n"
@@ -85,11 +86,13 @@ def test_a_script_with_no_main_guard_runs_its_closures_and_classes_in_parallel(t
         "scene = orndroids.Scene(numB=9, numTribes=1, tribes=[{}])\n"
         "vary = {'tribes.0.steering': [[Rise(lift=900)], [Rise(lift=-900)]]}\n"
         "own = {'up': along(1), 'pid': lambda frame: os.getpid()}\n"
+        "own['threads'] = lambda frame: sys.modules['numba'].config.NUMBA_NUM_THREADS\n"
         "table = orndroids.sweep(scene, vary, seeds=1, steps=60, measures=own, workers=2)\n"
-        "print(*(table.up > 0), len({*table.pid, os.getpid()}))\n"
+        "print(*(table.up > 0), len({*table.pid, os.getpid()}), table.threads.max())\n"
     )
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True)
-    assert done.stdout.split() == [b"once", b"True", b"False", b"3"], done.stderr.decode()
+    assert done.stdout.split() == [b"once", b"True", b"False", b"3", b"1.0"], done.stderr.decode()
+    assert b"Warning" not in done.stderr
 
 
 def test_code_that_cannot_travel_runs_here(caplog, monkeypatch):

@@ -4,7 +4,7 @@ import base64
 import html
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,111 +14,27 @@ import numpy as np
 
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
-from orndroids.base.frame import import_pandas
+from orndroids.base.frame import Frame, import_pandas
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.compare.figure import comparison_figure
 from orndroids.lab.compare.sides import Side, name_of, notes, opened, sides_of
 from orndroids.lab.console import rounded, table_text
 from orndroids.lab.plots import check_plot, save_page
-from orndroids.lab.series import Selection
+from orndroids.lab.series import Estimate, Selection
 from orndroids.lab.tables.columns import from_rows
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
+from orndroids.scene import Scene
 from orndroids.scene.inputs import recording_inputs, scene_inputs
 from orndroids.simulation import Simulation
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 
-@dataclass(frozen=True, repr=False)
-class Comparison:
-    """What `compare` found. It prints as a table, and a notebook shows its figure too."""
-
-    a: Side
-    b: Side
-
-    @cached_property
-    def notes(self) -> list[str]:
-        """Reasons for care, such as that the units may differ."""
-        return list(dict.fromkeys(notes(self.a, self.b)))
-
-    @cached_property
-    def rows(self) -> list[dict[str, Any]]:
-        """For each measure, both means and B − A, each with its 95% margin."""
-        rows = []
-        for (name, a), b in zip(self.a.means.items(), self.b.means.values(), strict=True):
-            change = None if a.mean is None or b.mean is None else b.mean - a.mean
-            margin = (
-                None if a.margin is None or b.margin is None else math.hypot(a.margin, b.margin)
-            )
-            row = {"measure": name, "a": a.mean, "a_margin": a.margin, "b": b.mean}
-            row |= {"b_margin": b.margin, "difference": change, "margin": margin}
-            rounding = 1e-6 * abs(a.mean or 0)
-            rows.append(
-                row | {"differs": margin is not None and abs(change or 0) > margin + rounding}
-            )
-        return rows
-
-    @cached_property
-    def overlap(self) -> dict[str, float | None]:
-        """The area that the two distributions of each quantity share: 1 if they are the same."""
-        shared: dict[str, float | None] = dict.fromkeys(DISTRIBUTED)
-        for name in DISTRIBUTED:
-            sets = self.a.samples[name], self.b.samples[name]
-            if all(map(len, sets)):
-                edges = bin_edges(*sets)
-                lower = np.minimum(*(density(values, edges) for values in sets))
-                shared[name] = min(1.0, float(lower @ np.diff(edges)))
-        return shared
-
-    @cached_property
-    def figure(self) -> Any:
-        """The matplotlib Figure, to restyle or to save."""
-        return comparison_figure(self.a, self.b)
-
-    def to_dataframe(self) -> "DataFrame":
-        """The table, with a row for each measure."""
-        return import_pandas().DataFrame(from_rows(self.rows)).set_index("measure")
-
-    def to_dict(self) -> dict[str, Any]:
-        """All of it, as `--json` prints it."""
-        sides = {"version": __version__, "a": self.a.facts(), "b": self.b.facts()}
-        keys = "difference", "margin", "differs"
-        changes = {row["measure"]: {key: row[key] for key in keys} for row in self.rows}
-        return sides | {"measures": changes, "overlap": self.overlap, "notes": self.notes}
-
-    def __repr__(self) -> str:
-        lines = []
-        for letter, side in zip("AB", (self.a, self.b), strict=True):
-            called = letter if side.name == letter else f"{letter}, {side.name!r}"
-            about = "({kind}): {frames:,} frames over {duration:.4g} s".format(**side.facts())
-            lines.append(f"{called} {about}.")
-        cells = []
-        for row in self.rows:
-            name, a, a_margin, b, b_margin, change, margin, differs = row.values()
-            figures = a, rounded(a_margin, 2), b, rounded(b_margin, 2), change, rounded(margin, 2)
-            cells.append([name, *figures, "*" * differs])
-        table = table_text(["", "A", "±", "B", "±", "B − A", "±", ""], cells)
-        shared = (
-            f"{name} {share:.0%}" for name, share in self.overlap.items() if share is not None
-        )
-        lines += [table.rstrip("\n"), "± is a 95% margin, and * is a difference beyond it."]
-        lines.append(f"Overlap of the distributions: {', '.join(shared) or 'unknown'}.")
-        return "\n".join([*lines, *self.notes])
-
-    def _repr_html_(self) -> str:
-        text = f"<pre>{html.escape(repr(self))}</pre>"
-        try:
-            save_page(self.figure, picture := io.BytesIO())
-        except OrndroidsError as error:
-            return f"{text}<p>{html.escape(str(error))}</p>"
-        source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
-        return f'<img src="{source}" alt="Two flocks compared" style="max-width:100%">{text}'
-
-
 def compare(
-    a: Any,
-    b: Any,
+    a: Scene | Simulation | Frame | Iterable[Frame] | str | Path,
+    b: Scene | Simulation | Frame | Iterable[Frame] | str | Path,
     *,
     plot: str | Path | None = None,
     names: Sequence[str] | None = None,
@@ -127,12 +43,40 @@ def compare(
     interval: float | None = None,
     skip: float = 0,
     min_count: int = 0,
-) -> Comparison:
-    """Compare two flocks, each a scene, a simulation, tracks, a list of frames, or a path.
+) -> "Comparison":
+    """Measure two flocks in the same way, and say where they differ.
 
-    A scene flies for `settle` seconds, and is then measured for `seconds`, or else 20. Of the
-    others, the first `skip` seconds and frames with fewer than `min_count` individuals are left
-    out. Both are measured every `interval` seconds, or else about every 0.1.
+    Parameters
+    ----------
+    a, b
+        Each is a Scene, a Simulation, what `load_trajectory` gives, a list of frames, a preset's
+        name or a file's path. A Simulation is flown on from where it is.
+    plot
+        Draw the figure in this .png, .svg or .pdf file.
+    names
+        What to call the two. Omitted: their files' names, or "A" and "B".
+    settle
+        The seconds that a scene flies before it is measured.
+    seconds
+        For how long a scene is measured. Omitted: 20.
+    interval
+        The seconds between measured frames. Omitted: about 0.1.
+    skip
+        Leave out this many seconds at the start of tracks or frames.
+    min_count
+        Leave out those of their frames that have fewer individuals than this.
+
+    Returns
+    -------
+    Comparison
+        The table, the figure, and any reasons for care.
+
+    Examples
+    --------
+    >>> more = load_scene("classic", numB=40)
+    >>> found = compare("classic", more, settle=0, seconds=0.2)
+    >>> found.to_dict()["measures"]["count"]["difference"]
+    15.0
     """
     for flag, value in {"settle": settle, "skip": skip}.items():
         if not 0 <= value < math.inf:
@@ -140,7 +84,9 @@ def compare(
     for flag, given in {"seconds": seconds, "interval": interval}.items():
         if given is not None and not 0 < given < math.inf:
             raise InputError(f"--{flag}: must be above 0 seconds, not {given}.")
-    names = [*map(str, names or (name_of(a, "A"), name_of(b, "B")))]
+    if not names:
+        names = [name_of(a, "A"), name_of(b, "B")]
+    names = [str(name) for name in names]
     if len(names) != 2:
         raise InputError(f"names: give one for each of the two sides, not {len(names)}.")
     if names[0] == names[1]:
@@ -155,6 +101,181 @@ def compare(
 
 
 def _inputs(source: Simulation | Selection) -> list[Path]:
+    """The files that a side is read from, which a plot must not replace."""
     if isinstance(source, Simulation):
         return scene_inputs(source.scene)
     return recording_inputs(source.frames) if isinstance(source.frames, Trajectory) else []
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """What `compare` found. It prints as a table, and a notebook shows its figure too.
+
+    Attributes
+    ----------
+    a, b
+        The two sides, each with its `name`, and by measure, its `means`.
+
+    Examples
+    --------
+    >>> found = compare([frame], [frame], names=["before", "after"])
+    >>> found.a.name, found.b.means["count"].mean
+    ('before', 25.0)
+    """
+
+    a: Side
+    b: Side
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Reasons for care, as sentences, such as that the two sides' units may differ.
+
+        Examples
+        --------
+        >>> compare([frame], [frame]).notes[0]
+        "Tracks keep their file's unit of length, so the two sides' units may differ."
+        """
+        return list(dict.fromkeys(notes(self.a, self.b)))
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """The table, as a dict for each measure.
+
+        `a` and `b` are the means, and `a_margin` and `b_margin` their 95% margins. `difference`
+        is B − A, `margin` is its margin, and `differs` says that it lies beyond that.
+
+        Examples
+        --------
+        >>> row = compare([frame], [frame]).rows[0]
+        >>> row["measure"], row["a"], row["difference"], row["differs"]
+        ('count', 25.0, 0.0, False)
+        """
+        return [_row(name, a, self.b.means[name]) for name, a in self.a.means.items()]
+
+    @cached_property
+    def overlap(self) -> dict[str, float | None]:
+        """How much of the two distributions of "speed", "spacing" and "turning_rate" is shared.
+
+        Each is from 0 to 1, or None if a side has no samples of it.
+
+        Examples
+        --------
+        >>> round(compare([frame], [frame]).overlap["spacing"], 3)
+        1.0
+        """
+        shared: dict[str, float | None] = dict.fromkeys(DISTRIBUTED)
+        for name in DISTRIBUTED:
+            a, b = self.a.samples[name], self.b.samples[name]
+            if len(a) and len(b):
+                edges = bin_edges(a, b)
+                lower = np.minimum(density(a, edges), density(b, edges))
+                shared[name] = min(1.0, float(lower @ np.diff(edges)))
+        return shared
+
+    @cached_property
+    def figure(self) -> "Figure":
+        """The matplotlib Figure, 14 inches wide in the shape of a slide, to restyle or to save.
+
+        Examples
+        --------
+        >>> compare("classic", "flat").figure.savefig("both.pdf")  # doctest: +SKIP
+        """
+        return comparison_figure(self.a, self.b)
+
+    def to_dataframe(self) -> "DataFrame":
+        """The table as a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns of `rows`, indexed by measure.
+
+        Examples
+        --------
+        >>> list(compare([frame], [frame]).to_dataframe())
+        ['a', 'a_margin', 'b', 'b_margin', 'difference', 'margin', 'differs']
+        """
+        return import_pandas().DataFrame(from_rows(self.rows)).set_index("measure")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole comparison in plain values, as `orndroids compare --json` prints it.
+
+        Returns
+        -------
+        dict
+            Each side's means under "a" and "b", and their differences under "measures".
+
+        Examples
+        --------
+        >>> list(compare([frame], [frame]).to_dict())
+        ['version', 'a', 'b', 'measures', 'overlap', 'notes']
+        """
+        measures = {}
+        for row in self.rows:
+            measures[row["measure"]] = {
+                key: row[key] for key in ("difference", "margin", "differs")
+            }
+        return {
+            "version": __version__,
+            "a": self.a.facts(),
+            "b": self.b.facts(),
+            "measures": measures,
+            "overlap": self.overlap,
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        lines = []
+        for letter, side in {"A": self.a, "B": self.b}.items():
+            called = letter if side.name == letter else f"{letter}, {side.name!r}"
+            about = "({kind}): {frames:,} frames over {duration:.4g} s".format(**side.facts())
+            lines.append(f"{called} {about}.")
+        cells = [
+            [
+                row["measure"],
+                row["a"],
+                rounded(row["a_margin"], 2),
+                row["b"],
+                rounded(row["b_margin"], 2),
+                row["difference"],
+                rounded(row["margin"], 2),
+                "*" if row["differs"] else "",
+            ]
+            for row in self.rows
+        ]
+        lines.append(table_text(["", "A", "±", "B", "±", "B − A", "±", ""], cells).rstrip("\n"))
+        lines.append("± is a 95% margin, and * is a difference beyond it.")
+        known = {name: share for name, share in self.overlap.items() if share is not None}
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in known.items())
+        lines.append(f"Overlap of the distributions: {shares or 'unknown'}.")
+        return "\n".join(lines + self.notes)
+
+    def _repr_html_(self) -> str:
+        text = f"<pre>{html.escape(repr(self))}</pre>"
+        picture = io.BytesIO()
+        try:
+            save_page(self.figure, picture)
+        except OrndroidsError as error:
+            return f"{text}<p>{html.escape(str(error))}</p>"
+        source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+        return f'<img src="{source}" alt="Two flocks compared" style="max-width:100%">{text}'
+
+
+def _row(name: str, a: Estimate, b: Estimate) -> dict[str, Any]:
+    difference, margin, differs = None, None, False
+    if a.mean is not None and b.mean is not None:
+        difference = b.mean - a.mean
+        if a.margin is not None and b.margin is not None:
+            margin = math.hypot(a.margin, b.margin)
+            rounding = 1e-6 * abs(a.mean)
+            differs = abs(difference) > margin + rounding
+    return {
+        "measure": name,
+        "a": a.mean,
+        "a_margin": a.margin,
+        "b": b.mean,
+        "b_margin": b.margin,
+        "difference": difference,
+        "margin": margin,
+        "differs": differs,
+    }

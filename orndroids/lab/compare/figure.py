@@ -14,34 +14,35 @@ from orndroids.lab.tables.pairs import correlation, neighbours
 from orndroids.lab.tables.plots import LABELS, draw_correlation, draw_density, draw_map
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
 
-COLOURS = "#0072b2", "#d55e00"  # which colour-blind readers can tell apart
-MOST_ARROWS = 3000
+_COLOURS = "#0072b2", "#d55e00"  # which colour-blind readers can tell apart
+_MOST_ARROWS = 3000
+# For a flat world, the matrix that takes its points to the page.
+_VIEWS = {"xy": np.array([[1, 0], [0, 1], [0, 0]]), "xz": np.array([[1, 0], [0, 0], [0, -1]])}
 
 
 def comparison_figure(a: Side, b: Side) -> Any:
     """A matplotlib Figure in the shape of a slide."""
-    sides, scaled = (a, b), scales_differ(a, b)
-    units = [(side.spacing or 1) if scaled else 1 for side in sides]
+    sides = (a, b)
+    scaled = scales_differ(a, b)
+    units: list[float] = [1, 1]  # of length, on each side
+    if scaled:
+        units = [side.spacing or 1 for side in sides]
     with styled_page((14, 7.875), **{"font.size": 12, "axes.titlesize": 12}) as page:
         page.get_layout_engine().set(w_pad=0.12, h_pad=0.07, rect=(0, 0, 1, 0.98))
         top, bottom = page.subfigures(2, 1, height_ratios=(1.2, 1), hspace=0.03)
         halves = top.subfigures(1, 2, wspace=0.03)
-        lefts, rights = zip(*(half.subplots(1, 2) for half in halves), strict=True)
-        _snapshots(lefts, sides, units)
-        for half, right, side, colour, unit in zip(
-            halves, rights, sides, COLOURS, units, strict=True
-        ):
-            half.suptitle(_shortened(side.name), color=colour, size=20, weight="bold")
-            right.set_title("where neighbours are")
-            if length(table := neighbours(side.chosen)):
-                draw_map(right, table, unit=unit, interpolation="bicubic")
-            else:
-                right.set_axis_off()
+        panels = [half.subplots(1, 2) for half in halves]
+        _draw_arrows([left for left, _ in panels], sides, units)
+        for at, side in enumerate(sides):
+            halves[at].suptitle(_shortened(side.name), color=_COLOURS[at], size=20, weight="bold")
+            _, right = panels[at]
+            _draw_neighbours(right, side, units[at])
+
         order, *spreads, curve = bottom.subplots(1, 5)
-        _order(order, sides)
+        _draw_order(order, sides)
         for axes, name in zip(spreads, DISTRIBUTED, strict=True):
-            _distribution(axes, name, sides, [1, 1] if name == "turning_rate" else units)
-        for side, colour, unit in zip(sides, COLOURS, units, strict=True):
+            _draw_distribution(axes, name, sides, [1, 1] if name == "turning_rate" else units)
+        for side, colour, unit in zip(sides, _COLOURS, units, strict=True):
             draw_correlation(curve, correlation(side.chosen), unit, color=colour)
         curve.set(xlabel="distance r", ylabel="", xlim=(0, None), title="velocity correlation C(r)")
         spreads[0].set_xlabel("spacings per second" if scaled else "distance per second")
@@ -56,6 +57,7 @@ def comparison_figure(a: Side, b: Side) -> Any:
 
 
 def _shortened(name: str) -> str:
+    """A long name without its middle."""
     name = printable(name)
     if width(name) <= 36:
         return name
@@ -66,36 +68,37 @@ def _shortened(name: str) -> str:
 
 
 def _late_frame(side: Side) -> Members:
-    """One of the usual count."""
+    """A frame from three quarters of the way through, with at least the median count."""
     counts = side.frames["count"]
     usual = np.flatnonzero(counts >= np.median(counts))
-    return Members(side.chosen.frames[int(side.frames["frame"][usual[len(usual) * 3 // 4]])])
+    row = usual[len(usual) * 3 // 4]
+    return Members(side.chosen.frames[int(side.frames["frame"][row])])
 
 
 def _projected(members: Members, unit: float) -> tuple[Doubles, Doubles]:
-    """(n, 2) places and headings, seen from where the most of both can be seen."""
+    """(n, 2) positions and headings, projected on the plane in which both vary most."""
     if not members.count:
         return np.zeros((0, 2)), np.zeros((0, 2))
-    shown = members.even_sample(MOST_ARROWS)
+    shown = members.even_sample(_MOST_ARROWS)
     place, heading = members.offsets[shown] / unit, members.heading[shown]
-    plane = {"xy": np.eye(3)[:, :2], "xz": np.array([[1, 0], [0, 0], [0, -1]])}
-    view = plane.get(members.frame.stage.plane)
+    view = _VIEWS.get(members.frame.stage.plane)
     if view is None:
         spread = sum(each.T @ each / (np.sum(each**2) or 1) for each in (place, heading))
-        view = np.linalg.eigh(spread)[1][:, :0:-1]
+        _, axes = np.linalg.eigh(spread)  # From the least variance to the most.
+        view = axes[:, [2, 1]]
     place = place @ view
     return place - (place.min(axis=0) + place.max(axis=0)) / 2, heading @ view
 
 
-def _snapshots(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[float]) -> None:
+def _draw_arrows(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[float]) -> None:
     """An arrow for each individual. Flocks of like size are drawn to one scale."""
-    frames = [*map(_late_frame, sides)]
-    views = [*map(_projected, frames, units)]
+    frames = [_late_frame(side) for side in sides]
+    views = [_projected(members, unit) for members, unit in zip(frames, units, strict=True)]
     reaches = [1.08 * np.abs(place).max(initial=0) or 1 for place, _ in views]
     if max(reaches) < 3 * min(reaches):
         reaches = [max(reaches)] * 2
     for axes, members, (place, heading), reach, colour in zip(
-        grid, frames, views, reaches, COLOURS, strict=True
+        grid, frames, views, reaches, _COLOURS, strict=True
     ):
         axes.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
         axes.set_title(f"{members.count:,} individuals, at {members.frame.time:.4g} s")
@@ -106,9 +109,18 @@ def _snapshots(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[float
         axes.quiver(*place.T, *heading.T, color=colour, **arrows, **heads)
 
 
-def _order(axes: Any, sides: Sequence[Side]) -> None:
+def _draw_neighbours(axes: Any, side: Side, unit: float) -> None:
+    axes.set_title("where neighbours are")
+    table = neighbours(side.chosen)
+    if length(table):
+        draw_map(axes, table, unit=unit, interpolation="bicubic")
+    else:
+        axes.set_axis_off()
+
+
+def _draw_order(axes: Any, sides: Sequence[Side]) -> None:
     """A dot for each frame, and a ring at the mean."""
-    for side, colour in zip(sides, COLOURS, strict=True):
+    for side, colour in zip(sides, _COLOURS, strict=True):
         x, y = side.frames["polarization"], side.frames["milling"]
         faint = float(np.clip(40 / len(x), 0.1, 0.6))
         axes.scatter(x, y, 14, colour, alpha=faint, linewidths=0, rasterized=len(x) > 2000)
@@ -118,11 +130,11 @@ def _order(axes: Any, sides: Sequence[Side]) -> None:
     axes.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
 
 
-def _distribution(axes: Any, name: str, sides: Sequence[Side], units: Sequence[float]) -> None:
+def _draw_distribution(axes: Any, name: str, sides: Sequence[Side], units: Sequence[float]) -> None:
     sets = [side.samples[name] / unit for side, unit in zip(sides, units, strict=True)]
     edges = bin_edges(*sets)
     heights = [density(values, edges) for values in sets]
-    for height, colour in zip(heights, COLOURS, strict=True):
+    for height, colour in zip(heights, _COLOURS, strict=True):
         draw_density(axes, edges, height, color=colour)
     low, high = sorted(height.max() for height in heights)
     if 0 < 4 * low < high:  # A fixed speed is one spike, which would flatten the other side.

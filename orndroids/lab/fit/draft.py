@@ -1,4 +1,4 @@
-"""The scene that a fit works on: what the user gave, under the keys that the fit may set."""
+"""The scene that a fit works on: the user's starting scene, with the fitted keys set in it."""
 
 import math
 from typing import Any
@@ -10,28 +10,33 @@ from orndroids.base.errors import InputError, SceneError
 from orndroids.base.look import Look
 from orndroids.base.settings import extra_of
 from orndroids.formats.tracks.presentation import Presentation
-from orndroids.lab.fit.survey import Samples, Survey, means
+from orndroids.lab.fit.survey import Samples, Survey
 from orndroids.scene import Scene
 from orndroids.scene.growth import GROWING
 
 Keys = dict[str, Any]  # Values by dotted key.
 
 SOCIAL = "separation", "alignment", "cohesion"
+# The keys of the look that are copied from the way the tracks are shown.
 _LOOK = "colour_by", "trails", "fog", "shadows", "origin", "elevation", "field_of_view"
-_SIZES = "radius", "spacing", "nearest"
-_ALWAYS = {"world.plane", *(f"{rule}.{key}" for rule in SOCIAL for key in ("weight", *_SIZES))}
+_RULE_KEYS = "weight", "radius", "spacing", "nearest"
+_ALWAYS_FITTED = {"world.plane"} | {f"{rule}.{key}" for rule in SOCIAL for key in _RULE_KEYS}
 # Setting any of these would stop a scene from streaming with its count.
 _GROWTH = {".".join(key) for key in GROWING} | {"world.size", "world.edges", "roving.enabled"}
 _GROWTH |= {"cohesion.neighbourhood", "alignment.neighbourhood", "tick_rate"}
 
 
 class Draft:
-    """Makes scenes from fitted keys. The three rules' weights and sizes, the count and the plane
-    are always the fit's. Any other key that `start` gives is kept."""
+    """Makes scenes from fitted keys.
+
+    The three rules' weights and sizes, the count and the plane are always fitted. Any other key
+    that `start` gives is `kept`.
+    """
 
     def __init__(self, survey: Survey, start: Scene | None) -> None:
-        self.survey, self.start = survey, start or Scene()
-        self.kept = _given(self.start) - _ALWAYS
+        self.survey = survey
+        self.start = start or Scene()
+        self.kept = _given_keys(self.start) - _ALWAYS_FITTED
         if "world.neighbours" in self.kept:
             self.kept.add("world.size")
         self._shown = Presentation(survey.tracks).stage  # So that the two look alike.
@@ -40,17 +45,20 @@ class Draft:
             self.kept |= _GROWTH
 
     def _counts(self) -> Keys:
+        """The keys that give the scene as many Orns and tribes as the tracks have."""
         counts, listed = self.survey.counts.tolist(), self.start.tribes
         if len(counts) == 1 and not listed and "numTribes" in self.kept:
             return {"numB": counts[0], "numTribes": min(self.start.numTribes, counts[0])}
         if listed and len(counts) != self.start.numTribes:
             return {"numB": sum(counts)}
-        tribes = [tribe.model_dump(exclude_unset=True) for tribe in listed]
-        tribes += [{}] * (len(counts) - len(tribes))
-        length = rounded(self._shown.tribes[0].length)
-        tribes = [
-            {"length": length} | own | {"count": n} for own, n in zip(tribes, counts, strict=True)
-        ]
+        length = significant(self._shown.tribes[0].length)
+        tribes = []
+        for at, count in enumerate(counts):
+            tribe = {"length": length}
+            if at < len(listed):
+                tribe |= listed[at].model_dump(exclude_unset=True)
+            tribe["count"] = count
+            tribes.append(tribe)
         if len(counts) == 1:
             del tribes[0]["count"]
         return {"numB": sum(counts), "numTribes": len(counts), "tribes": tribes}
@@ -60,6 +68,7 @@ class Draft:
         return {key: value for key, value in keys.items() if key not in self.kept}
 
     def scene(self, keys: Keys) -> Scene:
+        """The starting scene, with the tracks' counts and those of `keys` that are free."""
         try:
             return self.start.changed(self.counts | self.free(keys))
         except SceneError as error:
@@ -78,7 +87,7 @@ class Draft:
         # As near to 60 a second as gives a step from 2 to 16 ticks.
         ticks = np.clip(60, 2 / samples.interval, 16 / samples.interval)
         keys: Keys = {
-            "tick_rate": float(np.clip(rounded(ticks, 2), 0.1, 10_000)),
+            "tick_rate": float(np.clip(significant(ticks, 2), 0.1, 10_000)),
             "world.plane": survey.plane,
             "world.edges": "soft",
             "world.size": 2 * reach,
@@ -96,17 +105,14 @@ class Draft:
             "boundary.weight": 2.5 * speed * rate,
             "boundary.margin": 0.35,
         }
-        found = means(survey.summary)
-        if found.get("radius", reach) > reach / 2:  # They fill the arena.
+        if survey.means.get("radius", reach) > reach / 2:  # They fill the arena.
             keys["world.start"] = "uniform"
-        if found.get("polarization", 1) < 0.5:  # As a whole tribe, they would align.
+        if survey.means.get("polarization", 1) < 0.5:  # The whole tribe's would align them.
             keys |= {"alignment.neighbourhood": "radius", "alignment.radius": 3 * length}
         usual_look = Look()
-        keys |= {
-            f"look.{k}": v
-            for k, v in self._shown.look
-            if k in _LOOK and v != getattr(usual_look, k)
-        }
+        for name, value in self._shown.look:
+            if name in _LOOK and value != getattr(usual_look, name):
+                keys[f"look.{name}"] = value
         keys |= {f"{rule}.weight": 1.2 * speed * rate for rule in ("separation", "cohesion")}
         if len(survey.counts) > 1:
             keys["dodge.radius"] = 0.6 * length
@@ -131,24 +137,29 @@ def value_in(scene: Scene, key: str) -> Any:
     """The value of a table's dotted key, or None if it has no effect in this scene."""
     name, own = key.split(".")
     table = getattr(scene, name)
-    idle = not getattr(table, "enabled", True) or not applies(scene, key)
-    idle |= name == "boundary" and scene.world.edges != "soft"
-    idle |= key == "cohesion.spacing" and table.neighbourhood == "radius"
-    return (
-        None
-        if idle or (own != "weight" and not getattr(table, "weight", 1))
-        else getattr(table, own)
-    )
+    if not getattr(table, "enabled", True) or not applies(scene, key):
+        return None
+    if name == "boundary" and scene.world.edges != "soft":
+        return None
+    if key == "cohesion.spacing" and table.neighbourhood == "radius":
+        return None
+    if own != "weight" and not getattr(table, "weight", 1):
+        return None
+    return getattr(table, own)
 
 
-def rounded(value: Any, digits: int = 3) -> Any:
+def significant(value: Any, digits: int = 3) -> Any:
+    """A float rounded to so many significant figures. Anything else is left as it is."""
     return float(f"{value:.{digits}g}") if isinstance(value, float | np.floating) else value
 
 
-def _given(table: BaseModel, prefix: str = "") -> set[str]:
+def _given_keys(table: BaseModel, prefix: str = "") -> set[str]:
     """The dotted keys that were written out."""
     keys = set()
     for name in table.model_fields_set:
         value = getattr(table, name)
-        keys |= _given(value, f"{name}.") if isinstance(value, BaseModel) else {prefix + name}
+        if isinstance(value, BaseModel):
+            keys |= _given_keys(value, f"{name}.")
+        else:
+            keys.add(prefix + name)
     return keys

@@ -9,20 +9,196 @@ from scipy.optimize import least_squares
 from scipy.sparse import csr_array, hstack
 
 from orndroids.base.frame import Integers
+from orndroids.base.orientation import unit
 from orndroids.lab.fit.draft import SOCIAL, Draft, Keys
-from orndroids.lab.fit.regression import FEWEST_ROWS, TRANSVERSE, Forces, Regression, unit
-from orndroids.lab.fit.search import Search
-from orndroids.lab.fit.survey import Samples, means
+from orndroids.lab.fit.regression import FEWEST_ROWS, TRANSVERSE, Forces, Regression
+from orndroids.lab.fit.search import RuleSearch
+from orndroids.lab.fit.survey import Samples
 from orndroids.lab.measures import Doubles
+
+CLEAR_EVIDENCE = 0.1  # With this much, the accelerations alone decide the social rules.
+_PARTS = 4  # of the time, each left out in turn to see how the weights vary
+_STUDENT = 3.18  # standard errors in a 95% margin, for that many
+_BIAS = 0.08  # Averaging frames blurs the forces, which lowers a weight by up to this share.
+_NOW = " now"  # Marks a force that is worked out with the present velocity, not the last step's.
+_FEWEST_PUSHES = 20  # from which a steady pull can be recognised
+_STEADY = 0.3  # A steady pull's strength varies by less than this share.
+_STRETCH = 110  # Steps over which a current is near enough to a parabola in time.
+
+
+@dataclass
+class Regressed:
+    """What the regression found."""
+
+    keys: Keys
+    baseline: Keys  # The same with no social rules.
+    margins: dict[str, float] = field(default_factory=dict)  # For each key that the data bears on.
+    evidence: float | None = None  # The social rules' gain in log-likelihood, for each sample.
+    centre: Doubles = field(default_factory=lambda: np.zeros(3))  # of the arena
+
+
+def regress(
+    draft: Draft, samples: Samples, effort: float, advance: Callable[[], None]
+) -> Regressed:
+    """Fit the rules to the accelerations. With too few, or with no force mover, give a guess."""
+    guess = draft.first_guess(samples)
+    social_off = {f"{rule}.weight": 0.0 for rule in SOCIAL}
+    if draft.scene(guess).motion.mover != "force":
+        guess = {key: value for key, value in guess.items() if key.split(".")[0] not in SOCIAL}
+        guess["motion.max_speed"] = draft.survey.speed
+        return Regressed(guess, guess | social_off)
+    if samples.history(0).size < FEWEST_ROWS:
+        is_alone = draft.survey.counts.max() < 2
+        return Regressed(guess | social_off if is_alone else guess, guess | social_off)
+
+    quick = effort < 0.5
+    search = RuleSearch(draft, samples, guess | social_off, quick, advance)
+    tries = round(np.clip(60 * effort, 10, 100))
+    search.discount_outliers()
+    search.improve_arena(tries)
+    baseline = _Weights(search).keys()
+    passes = [True] if quick else [True, True, False]
+    for thorough in passes:
+        if not thorough and search.evidence() < CLEAR_EVIDENCE:
+            break  # The radii are too vague to be worth polishing.
+        for rule in search.rules():
+            search.improve(rule, thorough)
+        if not quick:
+            search.improve_arena(tries)
+            search.discount_outliers()
+    evidence = search.evidence()
+
+    weights = _Weights(search)
+    if "alignment" in search.terms and weights.tribe_alignment() > weights.found["alignment"]:
+        search.terms.remove("alignment")
+        weights = _Weights(search)
+    keys, margins = weights.keys(), weights.margins()
+    for rule in search.terms:
+        if rule in SOCIAL:
+            margins |= search.size_margin(rule)
+    return Regressed(keys, baseline | social_off, margins, evidence, search.centre)
+
+
+class _Weights:
+    """The search's terms, weighed once more with the velocities that the engine would have used."""
+
+    def __init__(self, search: RuleSearch) -> None:
+        self.search, self.samples, self.draft = search, search.samples, search.draft
+        self.scene = search.draft.scene(search.keys)
+        # The engine's velocity is half a tick behind its position.
+        lead = max(0.5 - 0.5 / (self.scene.tick_rate * self.samples.interval), 0)
+        self.forces = Forces(self.samples, lead)
+        self.columns = {"thrust": self.forces.heading, "drag": -self.forces.velocity}
+        for rule in search.found_rules():
+            self.columns[rule] = self.forces.of(rule, self.scene, search.centre)
+        self._weigh(np.ones(len(self.samples), bool))
+
+    def _weigh(self, used: np.ndarray) -> None:
+        """Set `found` and `residual` from the samples that are `used`."""
+        search, terms = self.search, self.search.terms
+        regression = Regression(search.shared, search.trust * used)
+        for name in terms:
+            regression.set(name, search.columns[name])
+            regression.set(name + _NOW, self.columns[name])
+        solved = regression.solve([name + _NOW for name in terms], terms).weights
+        self.found = {name: solved[name + _NOW] for name in terms}
+        self.residual = self.samples.acceleration - sum(
+            self.found[name] * self.columns[name] for name in terms
+        )
+        self.used = used
+
+    def tribe_alignment(self) -> float:
+        """The weight of alignment with the whole tribe, which looks like drag and a shared push."""
+        scene, survey, shared = self.scene, self.draft.survey, self.search.shared
+        rule, kept = scene.alignment, self.draft.kept
+        # In a tribe with no order, chance alone would pass for alignment.
+        order = survey.means.get("polarization", 0) - 0.5 / math.sqrt(survey.counts.min())
+        local = "alignment.neighbourhood" in kept and rule.neighbourhood != "tribe"
+        if order < 0.5 or local or not rule.enabled:
+            return 0.0
+        drag = self.found["drag"]
+        if not scene.cruise.enabled:
+            return drag
+        if "cruise.weight" in kept:
+            return max(drag - scene.cruise.weight, 0)
+        if "cruise.speed" in kept and scene.cruise.speed:
+            return max(drag - self.found["thrust"] / scene.cruise.speed, 0)
+        velocity = self.samples.group_means(self.forces.velocity)
+        push = shared.pushes(self.residual)
+        used = shared.known & ~shared.flat_out & self.used
+        return _part_along(self.samples, push, velocity, used, drag, self.found["thrust"])
+
+    def _rule_keys(self) -> Keys:
+        """The rules' weights, with thrust and drag turned into the cruise rule."""
+        found, speed = self.found, self.draft.survey.speed
+        keys = {f"{name}.weight": found[name] for name in self.search.found_rules()}
+        drag = found["drag"]
+        if "alignment" not in found and (weight := self.tribe_alignment()):
+            keys |= {"alignment.weight": weight}
+            drag -= weight
+        cruise = float(np.clip(found["thrust"] / max(drag, 1e-30), 0.6 * speed, 1.25 * speed))
+        weight = max(found["thrust"] / cruise, 0.05 * speed / self.draft.survey.spacing)
+        return keys | {"cruise.speed": cruise, "cruise.weight": weight}
+
+    def keys(self) -> Keys:
+        keys = self.search.keys | self._rule_keys()
+        if "alignment" not in self.found and keys["alignment.weight"]:
+            keys["alignment.neighbourhood"] = "tribe"
+        return keys | self._wander_and_roving(keys)
+
+    def margins(self) -> dict[str, float]:
+        """Half the width of each weight's 95% range, by the jackknife."""
+        whole, step = self._rule_keys(), self.samples.step
+        edges = np.quantile(step[self.search.regression.rows], np.linspace(0, 1, _PARTS + 1))
+        if len(set(edges)) <= _PARTS:  # Too short a time to divide, so divide the animals.
+            part = self.samples.id % _PARTS
+        else:
+            part = np.searchsorted(edges[1:-1], step)
+        parts = []
+        for left_out in range(_PARTS):
+            self._weigh(part != left_out)
+            parts.append(self._rule_keys())
+        margins = {}
+        for key, value in whole.items():
+            spread = np.std([keys.get(key, 0) for keys in parts])
+            if spread or not value:  # One that never moves was held at a limit.
+                chance = _STUDENT * math.sqrt(_PARTS - 1) * spread
+                margins[key] = math.hypot(chance, _BIAS * value)
+        return margins
+
+    def _wander_and_roving(self, keys: Keys) -> Keys:
+        """Wander as strong as each animal's own residual, and roving as the shared residual."""
+        samples, shared, survey = self.samples, self.search.shared, self.draft.survey
+        rows = samples.history(3)
+        if not rows.size:
+            return {}
+        own = shared.removed(self.residual)
+        own -= shared.heading * (own * shared.heading).sum(axis=1, keepdims=True)
+        lagged = [np.mean((own[rows[0]] * own[back]).sum(axis=1)) for back in rows]
+        # Over these lags, the second differences of noise cancel.
+        variance = max(lagged[0] + 2 * lagged[1] + 2 * lagged[2], 1e-300) / 5
+        fading = -math.log(np.clip(lagged[3] / variance, 0.2, 0.8)) / (3 * samples.interval)
+        found = {"wander.weight": 2 * math.sqrt(variance)}
+        found["wander.jitter"] = min(math.degrees(math.sqrt(fading)), 3600)
+
+        push = shared.pushes(self.residual)
+        if "alignment" not in self.found:
+            push -= keys["alignment.weight"] * samples.group_means(self.forces.velocity)
+        now, earlier = push[samples.group[rows[0]]], push[samples.group[rows[3]]]
+        lasting = np.mean((now * earlier).sum(axis=1))
+        if lasting > variance * (0.25 + 4 / survey.counts.min()) and survey.counts.min() > 1:
+            radius = self.scene.stage.size / 2
+            # The engine lengthens the interval by the root of the world's radius.
+            interval = 1.3 * radius / survey.speed / math.sqrt(radius / 18)
+            found |= {"roving.enabled": True, "roving.weight": math.sqrt(lasting)}
+            found["roving.interval"] = float(np.clip(interval, 0.01, 1e6))
+        return found
+
 
 # Telling alignment with the whole tribe from a pull toward a goal. Both push all of it alike.
 
 
-_FEWEST_PUSHES, _STEADY = 20, 0.3  # A steady pull's strength varies by less than this share.
-_SLOW = 110  # Steps over which a current is near enough to a parabola in time.
-
-
-def part_along(
+def _part_along(
     samples: Samples, push: Doubles, velocity: Doubles, used: np.ndarray, most: float, thrust: float
 ) -> float:
     """How much of the tribes' (groups, 3) pushes is a multiple of their velocities, up to `most`.
@@ -44,7 +220,8 @@ def part_along(
     if pull <= 0.2 * thrust:
         return plain
     reach = 0.75 * pull / np.sqrt(squares / weight.sum())
-    if (flat := ~velocity.any(axis=0)).any():  # A wave across the plane pushes all of it alike.
+    flat = ~velocity.any(axis=0)
+    if flat.any():  # A wave across the plane pushes all of it alike.
         first = np.unique(samples.group, return_index=True)[1][rows]
         curves = _parabolas(samples.step[first], samples.tribe[first])
         left = (push - (plain - reach / 2) * velocity) / pull
@@ -60,7 +237,7 @@ def part_along(
 
 def _parabolas(step: Integers, tribe: Integers) -> csr_array:
     """(n, terms) 1, t and t² for each tribe in each stretch of time."""
-    stretches = max(round(np.ptp(step) / _SLOW), 1)
+    stretches = max(round(np.ptp(step) / _STRETCH), 1)
     stretch, time = np.divmod((step - step.min()) * stretches / (np.ptp(step) + 1), 1)
     piece = np.unique(tribe * stretches + stretch, return_inverse=True)[1]
     values = np.polynomial.legendre.legvander(2 * time - 1, 2).ravel()
@@ -69,7 +246,10 @@ def _parabolas(step: Integers, tribe: Integers) -> csr_array:
 
 
 def _current(push: Doubles, velocity: Doubles, curves: csr_array, way: np.ndarray) -> Doubles:
-    """(n, 3) the sum of `curves` along `way` that best leaves a pull of steady strength, near 1."""
+    """(n, 3) the sum of `curves` along `way` that best leaves a pull of steady strength, near 1.
+
+    The unknowns `x` are the multiple of the velocity, the strength less 1, and the curves' weights.
+    """
 
     def current(x: Doubles) -> Doubles:
         return np.outer(curves @ x[2:], way)
@@ -80,171 +260,10 @@ def _current(push: Doubles, velocity: Doubles, curves: csr_array, way: np.ndarra
     def misfit(x: Doubles) -> Doubles:
         return np.linalg.norm(pull(x), axis=1) - 1 - x[1]
 
-    def slopes(x: Doubles) -> csr_array:
+    def jacobian(x: Doubles) -> csr_array:
         toward = unit(pull(x))
         shared = np.column_stack([(toward * velocity).sum(axis=1), np.ones(len(push))])
         return -hstack([csr_array(shared), curves * (toward @ way)[:, None]], format="csr")
 
     start = np.zeros(2 + curves.shape[1])
-    return current(least_squares(misfit, start, slopes, loss="soft_l1", f_scale=0.1).x)
-
-
-CLEAR = 0.1  # With this much evidence, the accelerations alone decide the social rules.
-_PARTS = 4  # of the time, each left out in turn to see how the weights vary
-_STUDENT = 3.18  # standard errors in a 95% margin, for that many
-_BIAS = 0.08  # Averaging frames blurs the forces, which lowers a weight by up to this share.
-_NOW = " now"  # Marks a force that is worked out with the present velocity, not the last step's.
-
-
-@dataclass
-class Regressed:
-    keys: Keys
-    baseline: Keys  # The same with no social rules.
-    margins: dict[str, float] = field(default_factory=dict)  # For each key that the data bears on.
-    evidence: float | None = None  # The social rules' gain in log-likelihood, for each sample.
-    centre: Doubles = field(default_factory=lambda: np.zeros(3))
-
-
-def regress(draft: Draft, samples: Samples, effort: float, tell: Callable[[], None]) -> Regressed:
-    """Fit the rules to the accelerations, if there are enough and the mover accelerates."""
-    guess = draft.first_guess(samples)
-    silent = {f"{rule}.weight": 0.0 for rule in SOCIAL}
-    if draft.scene(guess).motion.mover != "force":
-        guess = {key: value for key, value in guess.items() if key.split(".")[0] not in SOCIAL}
-        guess["motion.max_speed"] = draft.survey.speed
-        return Regressed(guess, guess | silent)
-    if samples.history(0).size < FEWEST_ROWS:
-        return Regressed(guess | (silent if draft.survey.counts.max() < 2 else {}), guess | silent)
-
-    search = Search(draft, samples, guess | silent, effort < 0.5, tell)
-    tries = round(np.clip(60 * effort, 10, 100))
-    search.discount_outliers()
-    search.improve_arena(tries)
-    baseline = _Weights(search).keys()
-    for thorough in (True, True, False) if effort >= 0.5 else (True,):
-        if not thorough and search.evidence() < CLEAR:
-            break  # The radii are too vague to be worth polishing.
-        for rule in search.rules():
-            search.improve(rule, thorough)
-        if effort >= 0.5:
-            search.improve_arena(tries)
-            search.discount_outliers()
-    evidence = search.evidence()
-
-    weights = _Weights(search)
-    if "alignment" in search.terms and weights.with_tribe() > weights.found["alignment"]:
-        search.terms.remove("alignment")
-        weights = _Weights(search)
-    keys, margins = weights.keys(), weights.margins()
-    for rule in (name for name in search.terms if name in SOCIAL):
-        margins |= search.size_margin(rule)
-    return Regressed(keys, baseline | silent, margins, evidence, search.centre)
-
-
-class _Weights:
-    """The search's terms, weighed once more with the velocities that the engine would have used."""
-
-    def __init__(self, search: Search) -> None:
-        self.search, self.samples, self.draft = search, search.samples, search.draft
-        self.scene = scene = search.draft.scene(search.keys)
-        # The engine's velocity is half a tick behind its position.
-        lead = max(0.5 - 0.5 / (scene.tick_rate * self.samples.interval), 0)
-        self.forces = forces = Forces(self.samples, lead)
-        self.columns = {"thrust": forces.heading, "drag": -forces.velocity}
-        self.columns |= {rule: forces.of(rule, scene, search.centre) for rule in search.terms[2:]}
-        self._weigh(np.ones(len(self.samples), bool))
-
-    def _weigh(self, used: np.ndarray) -> None:
-        search, terms = self.search, self.search.terms
-        regression = Regression(search.shared, search.trust * used)
-        for name in terms:
-            regression.set(name, search.columns[name])
-            regression.set(name + _NOW, self.columns[name])
-        solved = regression.solve([name + _NOW for name in terms], terms).weights
-        self.found = {name: solved[name + _NOW] for name in terms}
-        self.residual = self.samples.acceleration - sum(
-            self.found[name] * self.columns[name] for name in terms
-        )
-        self.used = used
-
-    def with_tribe(self) -> float:
-        """The weight of alignment with the whole tribe, which looks like drag and a shared push."""
-        scene, survey, shared = self.scene, self.draft.survey, self.search.shared
-        rule, kept = scene.alignment, self.draft.kept
-        # In a tribe with no order, chance alone would pass for alignment.
-        order = means(survey.summary).get("polarization", 0) - 0.5 / math.sqrt(survey.counts.min())
-        local = "alignment.neighbourhood" in kept and rule.neighbourhood != "tribe"
-        if order < 0.5 or local or not rule.enabled:
-            return 0.0
-        drag = self.found["drag"]
-        if not scene.cruise.enabled:
-            return drag
-        if "cruise.weight" in kept:
-            return max(drag - scene.cruise.weight, 0)
-        if "cruise.speed" in kept and scene.cruise.speed:
-            return max(drag - self.found["thrust"] / scene.cruise.speed, 0)
-        velocity = self.samples.group_means(self.forces.velocity)
-        push, used = shared.pushes(self.residual), shared.known & ~shared.flat_out & self.used
-        return part_along(self.samples, push, velocity, used, drag, self.found["thrust"])
-
-    def _rules(self) -> Keys:
-        found, speed = self.found, self.draft.survey.speed
-        keys = {f"{name}.weight": found[name] for name in self.search.terms[2:]}
-        drag = found["drag"]
-        if "alignment" not in found and (weight := self.with_tribe()):
-            keys |= {"alignment.weight": weight}
-            drag -= weight
-        cruise = float(np.clip(found["thrust"] / max(drag, 1e-30), 0.6 * speed, 1.25 * speed))
-        weight = max(found["thrust"] / cruise, 0.05 * speed / self.draft.survey.spacing)
-        return keys | {"cruise.speed": cruise, "cruise.weight": weight}
-
-    def keys(self) -> Keys:
-        keys = self.search.keys | self._rules()
-        if "alignment" not in self.found and keys["alignment.weight"]:
-            keys["alignment.neighbourhood"] = "tribe"
-        return keys | self._whims(keys)
-
-    def margins(self) -> dict[str, float]:
-        """Half the width of each weight's 95% range, by the jackknife."""
-        whole, step, parts = self._rules(), self.samples.step, []
-        edges = np.quantile(step[self.search.regression.rows], np.linspace(0, 1, _PARTS + 1))
-        if len(set(edges)) <= _PARTS:  # Too short a time to divide, so divide the animals.
-            part = self.samples.id % _PARTS
-        else:
-            part = np.searchsorted(edges[1:-1], step)
-        for left_out in range(_PARTS):
-            self._weigh(part != left_out)
-            parts.append(self._rules())
-        spreads = {key: np.std([keys.get(key, 0) for keys in parts]) for key in whole}
-        return {
-            key: math.hypot(_STUDENT * math.sqrt(_PARTS - 1) * spread, _BIAS * whole[key])
-            for key, spread in spreads.items()
-            if spread or not whole[key]  # One that never moves was held at a limit.
-        }
-
-    def _whims(self, keys: Keys) -> Keys:
-        """Wander and roving as strong as what is left over, of each animal's own and shared."""
-        samples, shared, survey = self.samples, self.search.shared, self.draft.survey
-        if not (rows := samples.history(3)).size:
-            return {}
-        own = shared.removed(self.residual)
-        own -= shared.heading * (own * shared.heading).sum(axis=1, keepdims=True)
-        lagged = [np.mean((own[rows[0]] * own[back]).sum(axis=1)) for back in rows]
-        # Over these lags, the second differences of noise cancel.
-        variance = max(lagged[0] + 2 * lagged[1] + 2 * lagged[2], 1e-300) / 5
-        fading = -math.log(np.clip(lagged[3] / variance, 0.2, 0.8)) / (3 * samples.interval)
-        whims = {"wander.weight": 2 * math.sqrt(variance)}
-        whims["wander.jitter"] = min(math.degrees(math.sqrt(fading)), 3600)
-
-        push = shared.pushes(self.residual)
-        if "alignment" not in self.found:
-            push -= keys["alignment.weight"] * samples.group_means(self.forces.velocity)
-        groups = samples.group[rows[0]], samples.group[rows[3]]
-        lasting = np.mean((push[groups[0]] * push[groups[1]]).sum(axis=1))
-        if lasting > variance * (0.25 + 4 / survey.counts.min()) and survey.counts.min() > 1:
-            radius = self.scene.stage.size / 2
-            # The engine lengthens the interval by the root of the world's radius.
-            interval = 1.3 * radius / survey.speed / math.sqrt(radius / 18)
-            whims |= {"roving.enabled": True, "roving.weight": math.sqrt(lasting)}
-            whims["roving.interval"] = float(np.clip(interval, 0.01, 1e6))
-        return whims
+    return current(least_squares(misfit, start, jacobian, loss="soft_l1", f_scale=0.1).x)

@@ -1,4 +1,8 @@
-"""Many runs of one scene, over some keys and several seeds."""
+"""Many runs of one scene, over some keys and several seeds.
+
+`sweep` is the function, and `sweep_to_file` is the command. Both list their runs with `spec` and
+hand them to `workers`.
+"""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,10 +19,10 @@ from orndroids.base.files import real_path
 from orndroids.base.frame import import_pandas
 from orndroids.base.outputs import check_output, indirect_inputs, stopping_like_ctrl_c, streaming
 from orndroids.lab.plots import check_plot, is_our_plot
-from orndroids.lab.sweep.columns import USUAL, Measure, Measured, OwnCode
+from orndroids.lab.sweep.columns import USUAL, Measure, Measured, UserCode
 from orndroids.lab.sweep.plots import plot_sweep
 from orndroids.lab.sweep.results import Results, Row
-from orndroids.lab.sweep.spec import Axis, SweepSpec
+from orndroids.lab.sweep.spec import Axis, Outcome, Run, SweepSpec
 from orndroids.lab.sweep.workers import Workers, local_workers
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.plugins import PluginCode
@@ -28,97 +32,6 @@ if TYPE_CHECKING:
 
 
 log = logging.getLogger("orndroids")
-
-
-def sweep_to_file(
-    spec: SweepSpec,
-    workers: Workers,
-    output: Path,
-    plot: Path | None,
-    plotted: Sequence[str],
-    *,
-    overwrite: bool,
-) -> None:
-    """Simulate the runs that `output` lacks, and plot it. Failures raise once all are saved."""
-    source = str(spec.source)
-    if output.suffix.lower() != ".csv":
-        raise InputError(f"{output}: a sweep's table is CSV. End the name in .csv.")
-    check_output(output)
-    runs = spec.runs()
-    inputs = [Path(source), *dict.fromkeys(path for run in runs for path in run.inputs)]
-    check_output(output, *inputs)
-    if plot:
-        check_plot(plot, output, *inputs)
-    else:
-        plot = _default_plot(output, inputs)
-    parents = [path.parent for path in inputs]
-    folders = [*parents, *map(real_path, parents), Path.cwd(), Path.home()]
-
-    with stopping_like_ctrl_c(), streaming(output, extend=not overwrite) as table:
-        results = Results(table, runs, folders)
-        pending = results.pending()
-        if len(pending) < len(runs):
-            log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
-        try:
-            for run, outcome in workers.outcomes(pending):
-                indirect_inputs.update(outcome.read)
-                results.add(run, outcome)
-        except KeyboardInterrupt:
-            how = f"With -o {table} and no --force, it" if overwrite else "The same command"
-            log.warning("%d runs are in %s. %s resumes.", len(results.rows()), table, how)
-            raise
-        results.rewrite()
-        if table != output and all(row["error"] for row in results.rows()):
-            raise OrndroidsError(
-                f"Every run failed, so {output} is left as it was. {table} has the errors. "
-                f"The first: {results.rows()[0]['error']}"
-            )
-
-    rows, keys = results.rows(), [axis.key for axis in spec.axes]
-    _warn_of_idle_keys(rows, keys, runs[0].columns)
-    if plot:
-        title = Path(source).stem
-        if len(spec.seeds) > 1:
-            title += f": mean of {len(spec.seeds)} seeds" + " ± standard deviation" * (
-                len(keys) < 2
-            )
-        plot_sweep(plot, title, keys, plotted, rows)
-    print(f"{len(rows)} runs are in {output}" + (f", and plotted in {plot}." if plot else "."))
-    if failed := [row for row in rows if row["error"]]:
-        lines = [
-            f"  {' '.join(f'{key}={row[key]}' for key in (*keys, 'seed'))}: {row['error']}"
-            for row in failed[:10]
-        ]
-        heading = f"{len(failed)} of {len(rows)} runs failed. The table's error column says why."
-        raise OrndroidsError("\n".join([heading, *lines]))
-
-
-def _warn_of_idle_keys(rows: list[Row], keys: list[str], columns: Sequence[str]) -> None:
-    """Flights that differ at all soon differ in their measures, so equal rows mean no effect."""
-    flown = [row for row in rows if not row["error"]]
-    for key in keys:
-        others = [name for name in (*keys, "seed") if name != key]
-        points = {tuple(row[name] for name in others) for row in flown}
-        results = {tuple(row.get(name) for name in (*others, *columns)) for row in flown}
-        if len(results) == len(points) < len(flown):
-            message = "Warning: every value of %s gave the same measures. Is it overridden?"
-            log.warning(message, key)
-
-
-def _default_plot(table: Path, inputs: list[Path]) -> Path | None:
-    """A PNG beside the table. None, with a warning, if it cannot be made or the name is taken."""
-    plot = table.with_suffix(".png")
-    try:
-        if plot.exists() and not is_our_plot(plot):
-            raise InputError(f"{plot} is some other picture. Name the plot with --plot.")
-        check_plot(plot, *inputs)
-    except OrndroidsError as error:
-        log.warning("There will be no plot. %s", error)
-        return None
-    return plot
-
-
-# A sweep from Python.
 
 
 def sweep(
@@ -132,53 +45,89 @@ def sweep(
     by_tribe: bool = False,
     workers: int | None = None,
 ) -> "DataFrame":
-    """Fly a scene with every combination of some keys' values, and give a row for each run.
+    """Fly a scene with every combination of some keys' values, and measure each run.
 
-    `seeds` is how many, counting up from the scene's, or a list. Each measure is a mean over the
-    last `average` ticks, or else the last quarter. `measures` adds columns: by name, functions that
-    take a Frame and give a number. A run that fails has its reason under `error`.
+    Parameters
+    ----------
+    scene
+        A Scene, a preset's name or a TOML file.
+    vary
+        The values to try, by dotted key. Keys that are joined by + take each value together.
+    seeds
+        How many seeds at each point, counting up from the scene's, or else a list of them.
+    steps
+        How many ticks each run flies.
+    measures
+        More columns: by name, functions that take a Frame and give a number or None. A list may
+        hold named functions, and names from the table "shape", such as "major".
+    average
+        Each measure is a mean over this many last ticks. Omitted: a quarter of the run.
+    by_tribe
+        Add the built-in measures of each tribe, in columns such as "TRIBE.speed".
+    workers
+        How many processes share the runs. Omitted: one for each core. With 1, they are flown in
+        this process. A script needs no main guard.
 
-        sweep("classic", {"numB": [10, 20]}, measures={"top": lambda f: f.position[:, 1].max()})
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each run, with its keys' values, `seed`, the measures and `error`, which is empty
+        unless the run failed. Lengths are in the scene's units, and speeds in units per second.
 
-    Runs are shared among `workers` processes, one for each core unless it is given. With 1 they
-    are flown in this process.
+    Examples
+    --------
+    >>> top = {"top": lambda frame: frame.position[:, 1].max()}
+    >>> table = sweep("classic", {"numB": [10, 20]}, seeds=1, steps=8, measures=top, workers=1)
+    >>> table["count"].tolist()
+    [10.0, 20.0]
     """
     pandas = import_pandas()
+    vary = vary or {}
     if not isinstance(scene, Scene | str | PathLike):
         raise InputError(f"scene: give a Scene, a preset or a path, not {type(scene).__name__}.")
-    if not isinstance(vary := vary or {}, Mapping):
+    if not isinstance(vary, Mapping):
         raise InputError(f'vary: write {{"key": [values]}}, not {vary!r}.')
-    counts = {"steps": steps, "average": average, "workers": workers}
-    for name, count in (counts | ({} if isinstance(seeds, Iterable) else {"seeds": seeds})).items():
-        if count is not None and (not isinstance(count, int | np.integer) or count < 1):
-            raise InputError(f"{name}: must be a whole number from 1, not {count!r}.")
-    first = (scene if isinstance(scene, Scene) else load_scene(scene)).seed
-    names, own = _named(measures or (), vary)
+    _check_count("steps", steps)
+    _check_count("average", average)
+    _check_count("workers", workers)
+    if isinstance(seeds, Iterable):
+        seed_list: Sequence[int] = [index(seed) for seed in seeds]
+    else:
+        _check_count("seeds", seeds)
+        first = scene.seed if isinstance(scene, Scene) else load_scene(scene).seed
+        seed_list = range(first, first + seeds)
+
+    names, functions = _name_measures(measures or (), vary)
     spec = SweepSpec(
         source=scene,
         assignments=(),
         plugins=tuple(path for path in PluginCode.in_use().paths if path.is_file()),
         axes=tuple(_axis(key, values) for key, values in vary.items()),
-        seeds=[*map(index, seeds)] if isinstance(seeds, Iterable) else range(first, first + seeds),
+        seeds=seed_list,
         steps=int(steps),
         average=int(average or max(1, steps // 4)),
-        measured=Measured.named(names, own, by_tribe=by_tribe),
+        measured=Measured.named(names, functions, by_tribe=by_tribe),
     )
     runs = spec.runs()
-    code = OwnCode(own, "".join(str(run.scene) for run in runs[:: len(spec.seeds)]))
-    runs = [replace(run, code=code) for run in runs]
-    with local_workers(workers, len(runs)) as team:
-        found = {id(run): outcome for run, outcome in team.outcomes(runs)}
-    errors = [found[id(run)].error for run in runs]
+    one_for_each_point = runs[:: len(seed_list)]
+    code = UserCode(functions, "".join(str(run.scene) for run in one_for_each_point))
+    outcomes = _outcomes_in_order(runs, code, workers)
+
+    errors = [outcome.error for outcome in outcomes]
     if all(errors):
         raise OrndroidsError(f"Every run failed. The first: {errors[0]}")
     if failed := [error for error in errors if error]:
         message = "%d of %d runs failed, as the column `error` says. The first: %s"
-        logging.getLogger("orndroids").warning(message, len(failed), len(runs), failed[0])
-    values = [found[id(run)].values for run in runs]
+        log.warning(message, len(failed), len(runs), failed[0])
     points = pandas.DataFrame([run.point | {"seed": run.seed} for run in runs])
-    figures = pandas.DataFrame(values, points.index, runs[0].columns, dtype=float)
-    return pandas.concat([points, figures.assign(error=errors)], axis=1)
+    values = [outcome.values for outcome in outcomes]
+    measured = pandas.DataFrame(values, points.index, runs[0].columns, dtype=float)
+    return pandas.concat([points, measured.assign(error=errors)], axis=1)
+
+
+def _check_count(name: str, count: object) -> None:
+    if count is not None and (not isinstance(count, int | np.integer) or count < 1):
+        raise InputError(f"{name}: must be a whole number from 1, not {count!r}.")
 
 
 def _axis(key: str, values: Iterable[Any]) -> Axis:
@@ -188,17 +137,128 @@ def _axis(key: str, values: Iterable[Any]) -> Axis:
     return Axis(key, tuple(plain), is_text=False)
 
 
-def _named(measures: Any, keys: Iterable[str]) -> tuple[list[str], dict[str, Measure]]:
-    """The names of all the measures asked for, and the user's own functions."""
+def _name_measures(measures: Any, keys: Iterable[str]) -> tuple[list[str], dict[str, Measure]]:
+    """The names of all the measures asked for, and the user's own functions by name."""
+    if isinstance(measures, str) or callable(measures):
+        measures = [measures]
     if isinstance(measures, Mapping):
         pairs = list(measures.items())
-    else:
-        listed = [measures] if isinstance(measures, str) or callable(measures) else measures
-        pairs = [(getattr(each, "__name__", each), each) for each in listed]
-    own = {name: function for name, function in pairs if function != name}
-    for name, function in own.items():
+    else:  # A built-in measure is given as its name, and so is paired with itself.
+        pairs = [(getattr(each, "__name__", each), each) for each in measures]
+    functions = {name: function for name, function in pairs if function != name}
+    for name, function in functions.items():
         if not callable(function) or not isinstance(name, str) or name == "<lambda>":
             raise InputError(f'measures: write {{"name": function}}, not {name!r}: {function!r}.')
-        if name in (*USUAL, *keys):
+        if name in USUAL or name in keys:
             raise InputError(f'The table has its own "{name}". Give your measure another name.')
-    return [name for name, _ in pairs], own
+    return [name for name, _ in pairs], functions
+
+
+def _outcomes_in_order(runs: list[Run], code: UserCode, count: int | None) -> list[Outcome]:
+    runs = [replace(run, code=code) for run in runs]
+    with local_workers(count, len(runs), code) as workers:
+        by_run = {id(run): outcome for run, outcome in workers.outcomes(runs)}
+    return [by_run[id(run)] for run in runs]
+
+
+def sweep_to_file(
+    spec: SweepSpec,
+    workers: Workers,
+    output: Path,
+    plot: Path | None,
+    plotted: Sequence[str],
+    *,
+    overwrite: bool,
+) -> None:
+    """Simulate the runs that the table `output` lacks, and plot the measures named in `plotted`.
+
+    If any run fails, that is raised once all the rows are saved.
+    """
+    source = Path(str(spec.source))
+    if output.suffix.lower() != ".csv":
+        raise InputError(f"{output}: a sweep's table is CSV. End the name in .csv.")
+    check_output(output)
+    runs = spec.runs()
+    inputs = [source, *dict.fromkeys(path for run in runs for path in run.inputs)]
+    check_output(output, *inputs)
+    if plot:
+        check_plot(plot, output, *inputs)
+    else:
+        plot = _default_plot(output, inputs)
+
+    rows = _fill_table(output, runs, workers, inputs, overwrite)
+    keys = [axis.key for axis in spec.axes]
+    _warn_of_idle_keys(rows, keys, runs[0].columns)
+    if plot:
+        title = source.stem
+        if len(spec.seeds) > 1:
+            title += f": mean of {len(spec.seeds)} seeds"
+            if len(keys) < 2:
+                title += " ± standard deviation"
+        plot_sweep(plot, title, keys, plotted, rows)
+        print(f"{len(rows)} runs are in {output}, and plotted in {plot}.")
+    else:
+        print(f"{len(rows)} runs are in {output}.")
+
+    if failed := [row for row in rows if row["error"]]:
+        lines = [f"{len(failed)} of {len(rows)} runs failed. The table's error column says why."]
+        for row in failed[:10]:
+            point = " ".join(f"{key}={row[key]}" for key in [*keys, "seed"])
+            lines.append(f"  {point}: {row['error']}")
+        raise OrndroidsError("\n".join(lines))
+
+
+def _fill_table(
+    output: Path, runs: list[Run], workers: Workers, inputs: list[Path], overwrite: bool
+) -> list[Row]:
+    """Add each missing run to the file as it ends, and return all the rows."""
+    parents = [path.parent for path in inputs]
+    private_folders = [*parents, *map(real_path, parents), Path.cwd(), Path.home()]
+    with stopping_like_ctrl_c(), streaming(output, extend=not overwrite) as table:
+        results = Results(table, runs, private_folders)
+        pending = results.pending()
+        if len(pending) < len(runs):
+            log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
+        try:
+            for run, outcome in workers.outcomes(pending):
+                indirect_inputs.update(outcome.read)
+                results.add(run, outcome)
+        except KeyboardInterrupt:
+            how = f"With -o {table} and no --force, it" if overwrite else "The same command"
+            log.warning("%d runs are in %s. %s resumes.", len(results.rows()), table, how)
+            raise
+        results.rewrite()
+        rows = results.rows()
+        if table != output and all(row["error"] for row in rows):
+            raise OrndroidsError(
+                f"Every run failed, so {output} is left as it was. {table} has the errors. "
+                f"The first: {rows[0]['error']}"
+            )
+    return rows
+
+
+def _warn_of_idle_keys(rows: list[Row], keys: list[str], columns: Sequence[str]) -> None:
+    """Warn of a key that had no effect. Flights that differ at all soon differ in measures."""
+    flown = [row for row in rows if not row["error"]]
+
+    def distinct(names: list[str]) -> int:
+        return len({tuple(map(row.get, names)) for row in flown})
+
+    for key in keys:
+        others = [name for name in [*keys, "seed"] if name != key]
+        was_varied = distinct(others) < len(flown)
+        if was_varied and distinct([*others, *columns]) == distinct(others):
+            log.warning("Warning: every value of %s gave the same measures. Is it overridden?", key)
+
+
+def _default_plot(table: Path, inputs: list[Path]) -> Path | None:
+    """A PNG beside the table. None, with a warning, if it cannot be made or the name is taken."""
+    plot = table.with_suffix(".png")
+    try:
+        if plot.exists() and not is_our_plot(plot):
+            raise InputError(f"{plot} is some other picture. Name the plot with --plot.")
+        check_plot(plot, *inputs)
+    except OrndroidsError as error:
+        log.warning("There will be no plot. %s", error)
+        return None
+    return plot

@@ -1,25 +1,32 @@
-"""What a sweep measures in each run, with the user's own code on its way to the workers."""
+"""What a sweep measures in each run, and how the user's own code reaches the workers."""
 
 import math
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from orndroids.base.errors import InputError, OrndroidsError, import_extra, suggest
+import cloudpickle
+
+from orndroids.base.errors import InputError, OrndroidsError, suggest
 from orndroids.base.frame import Frame
 from orndroids.base.registry import Registered
 from orndroids.lab.measures import MEASURES, SHAPE, Measures, Values, shape
 from orndroids.scene.plugins import PluginCode, plugin_error
 
-USUAL = ("count", *MEASURES)
-RESERVED = ("seed", "error", "steps", "average", "command", "run", "read", "version", "format")
+USUAL = ("count", *MEASURES)  # Every sweep has these columns.
+_RESERVED = ("seed", "error", "steps", "average", "command", "run", "read", "version", "format")
+
 Measure = Callable[[Frame], Any]
 
 
 @dataclass(frozen=True)
 class Measured:
-    """The usual measures, any of the shape's, and the user's own. With `by_tribe`, each tribe's."""
+    """The measures of a sweep: the usual ones, any of the group's shape, and the user's own.
+
+    With `by_tribe`, those that are built in are also taken of each tribe.
+    """
 
     of_shape: tuple[str, ...] = ()
     own: tuple[str, ...] = ()
@@ -27,52 +34,53 @@ class Measured:
 
     @classmethod
     def named(cls, names: Iterable[str], own: Mapping[str, Any], *, by_tribe: bool) -> "Measured":
-        """Those with these names, which are built in or are among the user's `own`."""
+        """The measures with these names, which are built in or are among the user's `own`."""
         names = [name for name in dict.fromkeys(names) if name not in USUAL]
         for name in names:
-            if name not in (*SHAPE, *own):
+            if name not in SHAPE and name not in own:
                 raise InputError(
                     f'--measure: "{name}" is unknown. {suggest(name, (*USUAL, *SHAPE, *own))} '
                     "One of your own is a function of a frame, in --plugin FILE.py."
                 )
-            if name in RESERVED:
+            if name in _RESERVED:
                 raise InputError(f'The table has its own "{name}". Give your measure another name.')
-        of_shape = tuple(name for name in names if name not in own)
-        return cls(of_shape, tuple(name for name in names if name in own), by_tribe)
+        return cls(
+            of_shape=tuple(name for name in names if name not in own),
+            own=tuple(name for name in names if name in own),
+            by_tribe=by_tribe,
+        )
 
     def columns(self, tribes: Iterable[str]) -> tuple[str, ...]:
-        """Their names, given every tribe's. A tribe's speed is TRIBE.speed."""
-        built_in = *USUAL, *self.of_shape
-        each = [f"{tribe}.{name}" for tribe in dict.fromkeys(tribes) for name in built_in]
-        return (*built_in, *self.own, *each * self.by_tribe)
+        """The columns' names, given the tribes'. A tribe's speed is TRIBE.speed."""
+        built_in = USUAL + self.of_shape
+        columns = built_in + self.own
+        if self.by_tribe:
+            for tribe in dict.fromkeys(tribes):
+                columns += tuple(f"{tribe}.{name}" for name in built_in)
+        return columns
 
     def values(self, frame: Frame, functions: Mapping[str, Measure]) -> Values:
-        """Of one instant."""
+        """Each column's value in one frame."""
         whole = Measures(frame)
-        found = self._built_in(whole)
-        found |= {name: _number(name, functions[name], frame) for name in self.own}
-        for index, tribe in enumerate(frame.stage.tribes if self.by_tribe else ()):
-            values = self._built_in(whole.tribe(index))
-            found |= {f"{tribe.name}.{name}": value for name, value in values.items()}
-        return found
+        values = self._built_in(whole)
+        for name in self.own:
+            values[name] = _call_measure(name, functions[name], frame)
+        if self.by_tribe:
+            for index, tribe in enumerate(frame.stage.tribes):
+                for name, value in self._built_in(whole.tribe(index)).items():
+                    values[f"{tribe.name}.{name}"] = value
+        return values
 
     def _built_in(self, members: Measures) -> Values:
-        form = shape(members) if self.of_shape else {}
-        return members.values() | {name: form[name] for name in self.of_shape}
+        values = members.values()
+        if self.of_shape:
+            of_shape = shape(members)
+            values |= {name: of_shape[name] for name in self.of_shape}
+        return values
 
 
-def plugin_functions(paths: Sequence[Any]) -> dict[str, Measure]:
-    """The public functions that those plugins, which are loaded, define or import."""
-    modules = dict(zip((code := PluginCode.in_use()).paths, code.modules.values(), strict=True))
-    return {
-        name: member
-        for path in paths
-        for name, member in vars(modules[path]).items()
-        if callable(member) and not isinstance(member, type) and name[0] != "_" and name != "print"
-    }
-
-
-def _number(name: str, function: Measure, frame: Frame) -> float | None:
+def _call_measure(name: str, function: Measure, frame: Frame) -> float | None:
+    """The number that a user's function gives, or None if it is not finite."""
     try:
         value = function(frame)
     except Exception as error:
@@ -86,43 +94,65 @@ def _number(name: str, function: Measure, frame: Frame) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-# A notebook's or a script's functions and classes, on their way to other processes.
+def plugin_functions(paths: Sequence[Path]) -> dict[str, Measure]:
+    """The public functions that some loaded plugins define or import, by name."""
+    plugins = PluginCode.in_use()
+    modules = dict(zip(plugins.paths, plugins.modules.values(), strict=True))
+    functions = {}
+    for path in paths:
+        for name, member in vars(modules[path]).items():
+            is_public = not name.startswith("_") and name != "print"  # `print` is the loader's.
+            if is_public and callable(member) and not isinstance(member, type):
+                functions[name] = member
+    return functions
 
 
 class NotPortable(Exception):
-    """The code works only in the process that it came from."""
+    """The user's code works only in the process that it came from."""
 
 
-class OwnCode:
-    """The user's measures, and the behaviours, sensors and so on that no plugin file holds.
+class UserCode:
+    """A script's or notebook's measures, and the behaviours, sensors and so on that it defines.
 
-    cloudpickle sends them by value, so lambdas and closures arrive whole.
+    They are pickled by value, so lambdas and closures arrive whole. A worker unpickles them only
+    when it asks for `measures`, since they may refer to plugins that it has yet to load.
     """
 
     def __init__(self, measures: Mapping[str, Measure], scenes_text: str) -> None:
-        of_plugins = PluginCode.in_use().kinds.values()
-        classes = [
-            member
-            for family in Registered.__subclasses__()
-            for kind, member in family.kinds.items()
-            if not member.is_built_in() and member not in of_plugins
-            if member.__module__ == "__main__" or kind in scenes_text
-        ]
-        self._code: Any = dict(measures), classes
+        self._code: Any = (dict(measures), _user_classes(scenes_text))
         self._pickled = b""
 
+    def pickled(self) -> bytes:
+        """The code as bytes. Raises NotPortable if it cannot be pickled."""
+        if not self._pickled:
+            try:
+                self._pickled = cloudpickle.dumps(self._code)
+            except Exception as error:  # Such as a closure that holds an open file.
+                raise NotPortable(str(error)) from None
+        return self._pickled
+
     def __getstate__(self) -> dict[str, Any]:
-        try:
-            if any(self._code) and not self._pickled:
-                self._pickled = import_extra("cloudpickle", "pandas", "That").dumps(self._code)
-        except Exception as error:  # Such as a closure that holds an open file.
-            raise NotPortable(str(error)) from None
-        return {"_code": None if self._pickled else self._code, "_pickled": self._pickled}
+        return {"_code": None, "_pickled": self.pickled()}
 
     def measures(self) -> dict[str, Measure]:
-        """The functions, by name. In another process, this also defines the classes."""
-        try:
-            self._code = self._code or pickle.loads(self._pickled)
-        except Exception as error:  # Such as a function of a module that cannot be imported.
-            raise NotPortable(str(error)) from None
-        return self._code[0]
+        """The functions, by name. In a worker, this also defines the classes."""
+        if self._code is None:
+            try:
+                self._code = pickle.loads(self._pickled)
+            except Exception as error:  # Such as a function of a module that cannot be imported.
+                raise NotPortable(str(error)) from None
+        functions, _ = self._code
+        return functions
+
+
+def _user_classes(scenes_text: str) -> list[type]:
+    """The registered classes of no plugin that the main script defines, or that the scenes name."""
+    of_plugins = PluginCode.in_use().kinds.values()
+    classes = []
+    for family in Registered.__subclasses__():
+        for kind, member in family.kinds.items():
+            if member.is_built_in() or member in of_plugins:
+                continue
+            if member.__module__ == "__main__" or kind in scenes_text:
+                classes.append(member)
+    return classes

@@ -20,13 +20,14 @@ from orndroids.base.files import digest
 from orndroids.base.paths import located, map_files, relative_to, without_folders
 from orndroids.base.settings import normalise_key
 from orndroids.lab.measures import Values
-from orndroids.lab.sweep.columns import Measured, OwnCode
+from orndroids.lab.sweep.columns import Measured, UserCode
 from orndroids.scene import Scene, load_scene, parse_assignment, preset_names
 from orndroids.scene.inputs import files_named_in
 from orndroids.scene.plugins import files_read_by
 from orndroids.scene.reading import OVERRULED
 
-MAX_RUNS = 100_000
+_MAX_RUNS = 100_000
+_WHOLE_NUMBER_KEYS = {normalise_key(key) for key in ("numB", "numTribes", "count", "neighbours")}
 _SYNTAX = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B,C."
 
 
@@ -34,29 +35,33 @@ _SYNTAX = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B
 class Axis:
     """A key, or several joined by + that move together, and its values.
 
-    With `is_text`, they are as `--set` takes them.
+    With `is_text`, the values are text, as `--set` takes them.
     """
 
     key: str
     values: tuple[Any, ...]
     is_text: bool = True
 
+    @property
+    def keys(self) -> list[str]:
+        return [key.strip() for key in self.key.split("+")]
+
     def changes(self, value: Any) -> dict[str, Any]:
         """The value of each of its keys."""
         if self.is_text:
             return dict(map(parse_assignment, self.assignments(value)))
-        return {key.strip(): value for key in self.key.split("+")}
+        return dict.fromkeys(self.keys, value)
 
     def assignments(self, value: str) -> list[str]:
         """KEY=VALUE for each of its keys."""
-        return [f"{key.strip()}={value}" for key in self.key.split("+")]
+        return [f"{key}={value}" for key in self.keys]
 
 
 @dataclass(frozen=True)
 class Run:
     """One point with one seed: all that a worker on another machine needs."""
 
-    point: dict[str, Any]
+    point: dict[str, Any]  # the value on each axis
     seed: int
     steps: int
     average: int
@@ -64,20 +69,20 @@ class Run:
     plugins: tuple[Path, ...]
     inputs: tuple[Path, ...]  # the files whose contents the fingerprint covers
     command: str  # opens this run in the viewer, from the table's folder
-    fingerprint: str
-    error: str
+    fingerprint: str  # a hash of all that decides its result
+    error: str  # why the point is no valid scene
     measured: Measured
     tribes: tuple[str, ...]
     columns: tuple[str, ...] = ()  # of measures, in the whole sweep's table
-    code: OwnCode | None = None  # in a sweep from Python
+    code: UserCode | None = None  # in a sweep from Python
 
 
 class Outcome(NamedTuple):
-    """A run's measures or its error, and by their paths, the checksums of what plugins read."""
+    """A run's measures, or its error."""
 
     values: Values
     error: str = ""
-    read: Mapping[Path, str] = {}
+    read: Mapping[Path, str] = {}  # the checksum of each file that a plugin read in flight
 
 
 def parse_axis(text: str) -> Axis:
@@ -86,20 +91,19 @@ def parse_axis(text: str) -> Axis:
     if not key or not span:
         raise InputError(f"--vary {text}: {_SYNTAX}")
     if ":" not in span:
-        return Axis(key, tuple(dict.fromkeys(filter(None, map(str.strip, span.split(","))))))
+        listed = [value.strip() for value in span.split(",") if value.strip()]
+        return Axis(key, tuple(dict.fromkeys(listed)))
     try:
         start, stop, count = map(float, span.split(":"))
     except ValueError:
         raise InputError(f"--vary {text}: {_SYNTAX}") from None
-    if not math.isfinite(stop - start) or not count.is_integer() or not 1 <= count <= MAX_RUNS:
+    if not math.isfinite(stop - start) or not count.is_integer() or not 1 <= count <= _MAX_RUNS:
         raise InputError(
-            f"--vary {text}: START and STOP must be finite, and COUNT from 1 to {MAX_RUNS:,}."
+            f"--vary {text}: START and STOP must be finite, and COUNT from 1 to {_MAX_RUNS:,}."
         )
     values = np.linspace(start, stop, int(count))
-    values[np.abs(values) < 1e-12 * abs(stop - start)] = 0
-    if normalise_key(key.rpartition(".")[2]) in map(
-        normalise_key, ("numB", "numTribes", "count", "neighbours")
-    ):
+    values[np.abs(values) < 1e-12 * abs(stop - start)] = 0  # Or rounding would leave 1e-17.
+    if normalise_key(key.rpartition(".")[2]) in _WHOLE_NUMBER_KEYS:
         values = values.round()
     return Axis(key, tuple(dict.fromkeys(f"{value:.12g}" for value in values)))
 
@@ -116,18 +120,18 @@ class SweepSpec:
     steps: int
     average: int
     measured: Measured = field(default_factory=Measured)
-    folder: Path | None = None  # of the table, whose rows then name no folder
+    folder: Path | None = None  # the table's, to which the paths in its rows are relative
 
     def runs(self) -> list[Run]:
         """Every run, in the table's order. A point that is no valid scene carries its error."""
-        keys = [normalise_key(key.strip()) for axis in self.axes for key in axis.key.split("+")]
+        keys = [normalise_key(key) for key in self._varied_keys()]
         if "seed" in keys:
             raise InputError("--vary seed: use --seeds for how many, and --seed for the first.")
         if len(set(keys)) < len(keys):
             raise InputError(f"Give each --vary different keys. {_SYNTAX}")
         total = math.prod(len(axis.values) for axis in self.axes) * len(self.seeds)
-        if not 0 < total <= MAX_RUNS:
-            raise InputError(f"{total:,} runs: a sweep has 1 to {MAX_RUNS:,}. Change the counts.")
+        if not 0 < total <= _MAX_RUNS:
+            raise InputError(f"{total:,} runs: a sweep has 1 to {_MAX_RUNS:,}. Change the counts.")
         if self.average > self.steps:
             raise InputError(f"--average {self.average} is more than --steps {self.steps}.")
         self._check_timeline()
@@ -138,30 +142,38 @@ class SweepSpec:
         columns = self.measured.columns(tribe for run in runs for tribe in run.tribes)
         return [replace(run, columns=columns) for run in runs]
 
+    def _varied_keys(self) -> list[str]:
+        return [key for axis in self.axes for key in axis.keys]
+
     def _check_timeline(self) -> None:
         """A key that the timeline sets at once would give the same row for every value."""
         try:
             scene = self._scene_with({})
         except SceneError:  # Each run will say so, unless its own values mend it.
             return
-        for key in (key.strip() for axis in self.axes for key in axis.key.split("+")):
+        for key in self._varied_keys():
             if scene.schedule.overrules(key):
                 raise InputError(f"--vary {key}: {OVERRULED}")
-            for cue in scene.schedule.cues_setting(key)[:1]:
-                if cue.at < self.steps / scene.tick_rate:
-                    message = "Warning: --vary %s: the timeline takes this key over at %g s."
-                    logging.getLogger("orndroids").warning(message, key, cue.at)
+            cues = scene.schedule.cues_setting(key)
+            if cues and cues[0].at < self.steps / scene.tick_rate:
+                message = "Warning: --vary %s: the timeline takes this key over at %g s."
+                logging.getLogger("orndroids").warning(message, key, cues[0].at)
 
     def _runs_at(self, values: tuple[Any, ...]) -> list[Run]:
-        point, assignments = {}, list(map(self._published, self.assignments))
+        """A run for each seed, at the point that has one value on each axis."""
+        point: dict[str, Any] = {}
         changes: dict[str, Any] = {}
+        assignments = [self._without_folders(assignment) for assignment in self.assignments]
         for axis, value in zip(self.axes, values, strict=True):
             changes |= axis.changes(value)
             if self.folder:
-                value = self._published(axis.assignments(value)[0]).partition("=")[2]
+                assignment = self._without_folders(axis.assignments(value)[0])
+                _, _, value = assignment.partition("=")
             point[axis.key] = value
             assignments += axis.assignments(value)
-        scene, error, inputs = {}, "", files_read_by(self.plugins)
+
+        scene, error = {}, ""
+        inputs = files_read_by(self.plugins)
         tribes: tuple[str, ...] = ()
         try:
             loaded = self._scene_with(changes)
@@ -170,11 +182,13 @@ class SweepSpec:
             inputs += files_named_in(scene)
         except SceneError as problem:
             error = str(problem)
+
         # Files count by their contents, so that a sweep resumes after its folder has moved.
         contents = [digest(path) for path in inputs]
         settings = map_files(scene, lambda name: digest(Path(name)) or name)
         facts = [__version__, point, settings, contents, self.steps, self.average]
-        identity, words = json.dumps(facts, default=repr), self._viewing(assignments)
+        identity = json.dumps(facts, default=repr)
+        words = self._view_command(assignments)
         return [
             Run(
                 point=point,
@@ -200,20 +214,20 @@ class SweepSpec:
             return self.source.changed(changes)
         return load_scene(self.source, **changes)
 
-    def _published(self, assignment: str) -> str:
+    def _without_folders(self, assignment: str) -> str:
         """KEY=VALUE with no folder's name in any file that it names."""
         if not self.folder or not isinstance(self.source, str):
             return assignment
         key, _, text = assignment.partition("=")
         names: list[str] = []
-        map_files(dict([parse_assignment(assignment)]), names.append)
+        map_files(dict([parse_assignment(assignment)]), names.append)  # Only to list them.
         with relative_to(Path(self.source).parent, typed=names), suppress(ValueError):
             for name in dict.fromkeys(names):
                 if re.search(r"[/\\]", name) or Path(located(name)).is_file():
                     text = text.replace(name, without_folders(located(name), self.folder))
         return f"{key}={text}"
 
-    def _viewing(self, assignments: list[str]) -> list[str | Path]:
+    def _view_command(self, assignments: list[str]) -> list[str | Path]:
         """The words of a command that opens the scene from the table's folder."""
         if not self.folder or not isinstance(self.source, str):
             return []
@@ -222,4 +236,6 @@ class SweepSpec:
             words[-1] = Path(without_folders(Path(self.source).absolute(), self.folder))
         for plugin in self.plugins:
             words += ["--plugin", without_folders(plugin, self.folder)]
-        return words + [word for assignment in assignments for word in ("--set", assignment)]
+        for assignment in assignments:
+            words += ["--set", assignment]
+        return words

@@ -1,4 +1,4 @@
-"""The tables that `measure` makes, by name."""
+"""The tables that `measure` makes. Each is a function of a Selection, listed in TABLES."""
 
 import logging
 from collections.abc import Callable
@@ -14,31 +14,14 @@ from orndroids.lab.tables.leaders import leaders, mean_leads
 from orndroids.lab.tables.pairs import correlation, neighbours
 from orndroids.lab.tables.samples import QUANTITIES, distributions, frame_samples, samples
 
-# A row for each individual.
-
-
+# What a table needs if it is not to be empty.
+_NEEDS = {
+    "correlation": "three individuals whose velocities differ",
+    "neighbours": "two individuals in different places, and a heading",
+    "leaders": "two individuals that turn alike, together in 12 frames or more",
+}
 _MEANS = [f"{name}{ending}" for name in QUANTITIES for ending in ("", "_margin")]
-COLUMNS = ("id", "name", "tribe", "frames", "first", "last", *_MEANS, "lead")
-
-
-def individuals(chosen: Selection) -> Columns:
-    """When each was seen, the mean of each quantity with its margin, and how early it turns."""
-    table, lead = samples(chosen), mean_leads(leaders(chosen))
-    order = np.argsort(table["id"], kind="stable")
-    ids, starts = np.unique(table["id"][order], return_index=True)
-    tribes: dict[int, int] = {}
-    for _, frame in chosen:
-        tribes.update(zip(frame.id.tolist(), frame.tribe.tolist(), strict=True))
-    rows = []
-    for who, own in zip(ids.tolist(), np.split(order, starts[1:]), strict=False):
-        first, last = table["time"][own[[0, -1]]]
-        tribe = chosen.stage.tribes[tribes[who] if chosen.tribe is None else chosen.tribe]
-        row = {"id": who, "name": chosen.name_of(who), "tribe": tribe.name, "frames": len(own)}
-        for name in QUANTITIES:
-            found = estimate_mean(table[name][own])
-            row |= {name: found.mean, f"{name}_margin": found.margin}
-        rows.append(row | {"first": first, "last": last, "lead": lead.get(who)})
-    return from_rows(rows, COLUMNS)
+_INDIVIDUAL_COLUMNS = ("id", "name", "tribe", "frames", "first", "last", *_MEANS, "lead")
 
 
 def frames(chosen: Selection) -> Columns:
@@ -57,16 +40,49 @@ def shapes(chosen: Selection) -> Columns:
 
 def frames_in_full(chosen: Selection) -> Columns:
     """The table of frames, with the group's shape and its members' mean turning rate."""
-    rates = (rows["turning_rate"] for rows in frame_samples(chosen))
-    turning = [np.nanmean(each) if np.isfinite(each).any() else np.nan for each in rates]
+    turning = []
+    for rows in frame_samples(chosen):
+        rates = rows["turning_rate"]
+        turning.append(np.nanmean(rates) if np.isfinite(rates).any() else np.nan)
     sizes = {name: column for name, column in shapes(chosen).items() if name in SHAPE_SIZES}
     return frames(chosen) | {"turning_rate": np.array(turning)} | sizes
 
 
 def means(chosen: Selection) -> Columns:
     """A row for each measure: its mean over the frames, and how uncertain that is."""
-    _, _, *series = frames_in_full(chosen).items()
-    return from_rows([{"measure": name, **estimate_mean(at)._asdict()} for name, at in series])
+    rows = []
+    for name, column in frames_in_full(chosen).items():
+        if name not in ("frame", "time"):
+            rows.append({"measure": name, **estimate_mean(column)._asdict()})
+    return from_rows(rows)
+
+
+def individuals(chosen: Selection) -> Columns:
+    """A row for each individual: when it was seen, its means, and how early it turns."""
+    table = samples(chosen)
+    leads = mean_leads(leaders(chosen))
+    tribe_of: dict[int, int] = {}
+    for _, frame in chosen:
+        tribe_of.update(zip(frame.id.tolist(), frame.tribe.tolist(), strict=True))
+    by_id = np.argsort(table["id"], kind="stable")
+    ids, starts = np.unique(table["id"][by_id], return_index=True)
+    rows = []
+    for individual, own in zip(ids.tolist(), np.split(by_id, starts[1:]), strict=False):
+        tribe = tribe_of[individual] if chosen.tribe is None else chosen.tribe
+        row = {
+            "id": individual,
+            "name": chosen.name_of(individual),
+            "tribe": chosen.stage.tribes[tribe].name,
+            "frames": len(own),
+            "first": table["time"][own[0]],
+            "last": table["time"][own[-1]],
+            "lead": leads.get(individual),
+        }
+        for name in QUANTITIES:
+            estimate = estimate_mean(table[name][own])
+            row |= {name: estimate.mean, f"{name}_margin": estimate.margin}
+        rows.append(row)
+    return from_rows(rows, _INDIVIDUAL_COLUMNS)
 
 
 TABLES: dict[str, Callable[[Selection], Columns]] = {
@@ -79,11 +95,6 @@ TABLES: dict[str, Callable[[Selection], Columns]] = {
     "leaders": leaders,
     "individuals": individuals,
     "samples": samples,
-}
-_NEEDS = {
-    "correlation": "three individuals whose velocities differ",
-    "neighbours": "two individuals in different places, and a heading",
-    "leaders": "two individuals that turn alike, together in 12 frames or more",
 }
 
 

@@ -1,4 +1,4 @@
-"""A table as arrays by name, with NaN for no value, and its ways out."""
+"""A table as arrays by name, with NaN for no value: making, joining and writing one."""
 
 import csv
 import math
@@ -12,22 +12,23 @@ from numpy.typing import NDArray
 from orndroids.base import __version__
 from orndroids.base.outputs import replacing
 from orndroids.formats.tracks.own_csv import as_text
-from orndroids.lab.series import cell
 
 Columns = dict[str, NDArray]
 
 
 def from_rows(rows: Sequence[Mapping[str, Any]], names: Iterable[str] = ()) -> Columns:
     """Rows as columns: those named, or else the first row's."""
-    return {
-        name: np.array([np.nan if row[name] is None else row[name] for row in rows])
-        for name in names or rows[0]
-    }
+    table = {}
+    for name in names or rows[0]:
+        table[name] = np.array([np.nan if row[name] is None else row[name] for row in rows])
+    return table
 
 
 def stacked(parts: Sequence[Columns]) -> Columns:
     """Tables with the same columns, one below another."""
-    filled = [part for part in parts if length(part)] or parts[:1]
+    filled = [part for part in parts if length(part)]  # An empty column may have the wrong dtype.
+    if not filled:
+        return dict(parts[0])
     return {name: np.concatenate([part[name] for part in filled]) for name in filled[0]}
 
 
@@ -43,8 +44,13 @@ def rows_of(table: Columns) -> Iterator[dict[str, Any]]:
         yield dict(zip(table, known, strict=True))
 
 
+def cell(value: float | None) -> str:
+    """A measure as text in a CSV file: empty where it has no value."""
+    return "" if value is None else f"{value:.9g}"
+
+
 def write_csv(path: Path, table: Columns) -> None:
-    """With a last column for our version. Times and ids keep every digit."""
+    """Write the table, with a last column for our version. Times and ids keep every digit."""
 
     def text(name: str, value: Any) -> str:
         if isinstance(value, str):
@@ -55,4 +61,5 @@ def write_csv(path: Path, table: Columns) -> None:
         writer = csv.writer(file)
         writer.writerow([*table, "version"])
         for row in rows_of(table):
-            writer.writerow([*map(text, row, row.values()), __version__])
+            cells = [text(name, value) for name, value in row.items()]
+            writer.writerow([*cells, __version__])

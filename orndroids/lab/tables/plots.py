@@ -11,7 +11,7 @@ from orndroids.lab.measures import AXES, Doubles
 from orndroids.lab.plots import check_plot, figure, short_label
 from orndroids.lab.tables.columns import Columns, length
 from orndroids.lab.tables.leaders import mean_leads
-from orndroids.lab.tables.pairs import CELLS
+from orndroids.lab.tables.pairs import MAP_SIDE
 from orndroids.lab.tables.samples import BINS, DISTRIBUTED
 
 LABELS = {
@@ -21,7 +21,8 @@ LABELS = {
     "ahead": "distance ahead of the centre",
     "lead": "turns before its neighbours by (s)",
 }
-_NAMED_BARS = 40  # More than this are a histogram.
+_MOST_NAMED = 40  # More individuals than this are drawn as a histogram.
+_MOST_TRIBES = 10
 
 
 def draw_density(axes: Any, edges: Doubles, density: Doubles, **style: Any) -> None:
@@ -36,8 +37,8 @@ def draw_correlation(axes: Any, table: Columns, unit: float = 1, **style: Any) -
     """C(r), in a band of its margin."""
     r, mean, margin = table["distance"] / unit, table["correlation"], table["margin"]
     (line,) = axes.plot(r, mean, linewidth=1.8, **style)
-    limits = np.clip([mean - margin, mean + margin], min(-1, *mean, 0), max(1, *mean, 0))
-    axes.fill_between(r, *limits, color=line.get_color(), alpha=0.2, linewidth=0)
+    low, high = np.clip([mean - margin, mean + margin], min([-1, *mean]), max([1, *mean]))
+    axes.fill_between(r, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     axes.axhline(0, color="#888888", linewidth=0.8, zorder=1)
     axes.set_ylabel("velocity correlation C(r)")
 
@@ -45,13 +46,13 @@ def draw_correlation(axes: Any, table: Columns, unit: float = 1, **style: Any) -
 def draw_map(axes: Any, table: Columns, view: str = "top", unit: float = 1, **style: Any) -> Any:
     """Neighbours round an individual that faces up the page, or in a side view to the right."""
     rows = table["view"] == view
-    density = table["density"][rows].reshape(CELLS, CELLS)
-    reach = table["ahead"].max() * CELLS / (CELLS - 1) / unit
+    density = table["density"][rows].reshape(MAP_SIDE, MAP_SIDE)
+    reach = table["ahead"].max() * MAP_SIDE / (MAP_SIDE - 1) / unit
     top = view == "top"
     image = axes.imshow(
         density if top else density.T,
         origin="lower",
-        extent=(-reach, reach) * 2,
+        extent=(-reach, reach, -reach, reach),
         cmap="magma",
         vmin=0,
         **style,
@@ -63,10 +64,12 @@ def draw_map(axes: Any, table: Columns, view: str = "top", unit: float = 1, **st
     return image
 
 
-def _shape(grid: Sequence[Any], table: Columns) -> None:
-    for axes, names in zip(grid, ([f"heading_{x}" for x in "xyz"], AXES), strict=False):
-        for name in names:
-            axes.plot(table["time"], table[name], label=name.removeprefix("heading_"))
+def _plot_shape(grid: Sequence[Any], table: Columns) -> None:
+    for letter in "xyz":
+        grid[0].plot(table["time"], table[f"heading_{letter}"], label=letter)
+    for name in AXES:
+        grid[1].plot(table["time"], table[name], label=name)
+    for axes in grid[:2]:
         axes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1))
     grid[2].plot(table["time"], table["axis_angle"])
     grid[0].set(ylabel="group's heading", ylim=(-1.05, 1.05))
@@ -76,29 +79,32 @@ def _shape(grid: Sequence[Any], table: Columns) -> None:
         axes.set_xlabel("time (s)")
 
 
-def _distributions(grid: Sequence[Any], table: Columns) -> None:
+def _plot_distributions(grid: Sequence[Any], table: Columns) -> None:
     for axes, name in zip(grid, DISTRIBUTED, strict=True):
-        if (rows := table["quantity"] == name).any():
+        rows = table["quantity"] == name
+        if rows.any():
             draw_density(axes, np.append(0, table["high"][rows]), table["density"][rows])
         axes.set(xlabel=LABELS[name], ylabel="probability density")
 
 
-def _correlation(grid: Sequence[Any], table: Columns) -> None:
+def _plot_correlation(grid: Sequence[Any], table: Columns) -> None:
     draw_correlation(grid[0], table)
     grid[0].set(xlabel="distance r", xlim=(0, None))
 
 
-def _neighbours(grid: Sequence[Any], table: Columns) -> None:
+def _plot_neighbours(grid: Sequence[Any], table: Columns) -> None:
     for axes, view in zip(grid, ("top", "side"), strict=False):
         image = draw_map(axes, table, view, vmax=table["density"].max())
     unit = "volume" if len(grid) > 1 else "area"
     axes.figure.colorbar(image, ax=axes, label=f"neighbours per unit of {unit}")
 
 
-def _ranking(axes: Any, names: Sequence[Any], values: Doubles, margins: Doubles | None) -> None:
+def _draw_ranking(
+    axes: Any, names: Sequence[Any], values: Doubles, margins: Doubles | None
+) -> None:
     """A dot for each individual, highest first, or a histogram if there are many."""
     order = np.argsort(values)[: np.count_nonzero(np.isfinite(values))]
-    if len(order) > _NAMED_BARS:
+    if len(order) > _MOST_NAMED:
         axes.hist(values[order], BINS)
         axes.set_ylabel("individuals")
         return
@@ -108,42 +114,41 @@ def _ranking(axes: Any, names: Sequence[Any], values: Doubles, margins: Doubles 
     axes.set_yticks(range(len(order)), labels, fontsize=7)
 
 
-def _leaders(grid: Sequence[Any], table: Columns) -> None:
+def _plot_leaders(grid: Sequence[Any], table: Columns) -> None:
     leads = mean_leads(table)
     names: dict[int, str] = {}
     for role in ("leader", "follower"):
         names |= dict(zip(table[role].tolist(), table[f"{role}_name"], strict=True))
-    _ranking(grid[0], [names[who] for who in leads], np.array(list(leads.values())), None)
+    _draw_ranking(grid[0], [names[who] for who in leads], np.array(list(leads.values())), None)
     grid[0].set_xlabel(LABELS["lead"])
     clear = table["delay"] > table["margin"]
-    sorts = {"beyond its margin": table["delay"][clear], "within it": table["delay"][~clear]}
     grid[1].hist(
-        [*sorts.values()],
+        [table["delay"][clear], table["delay"][~clear]],
         20,
         range=(0, table["delay"].max() or 1),
         stacked=True,
-        label=[*sorts],
+        label=["beyond its margin", "within it"],
         color=["C0", "#cccccc"],
     )
     grid[1].set(xlabel="follower's delay (s)", ylabel="pairs")
     grid[1].legend()
 
 
-def _individuals(grid: Sequence[Any], table: Columns) -> None:
+def _plot_individuals(grid: Sequence[Any], table: Columns) -> None:
     for axes, name in zip(grid, LABELS, strict=True):
-        _ranking(axes, table["name"].tolist(), table[name], table.get(f"{name}_margin"))
+        _draw_ranking(axes, table["name"].tolist(), table[name], table.get(f"{name}_margin"))
         axes.set_xlabel(LABELS[name])
 
 
+# For each table, what draws it and how many panels that needs.
 _FIGURES: dict[str, tuple[Callable[[Sequence[Any], Columns], None], int]] = {
-    "shape": (_shape, 3),
-    "distributions": (_distributions, 3),
-    "correlation": (_correlation, 1),
-    "neighbours": (_neighbours, 2),
-    "leaders": (_leaders, 2),
-    "individuals": (_individuals, 5),
+    "shape": (_plot_shape, 3),
+    "distributions": (_plot_distributions, 3),
+    "correlation": (_plot_correlation, 1),
+    "neighbours": (_plot_neighbours, 2),
+    "leaders": (_plot_leaders, 2),
+    "individuals": (_plot_individuals, 5),
 }
-MOST_TRIBES = 10
 
 
 def check_table_plot(name: str, path: Path, *inputs: Path | None) -> None:
@@ -159,12 +164,17 @@ def plot_table(path: Path, name: str, table: Columns, title: str, *, by_tribe: b
     draw, across = _FIGURES[name]
     if name == "neighbours":
         across = len(set(table["view"])) or 1
-    tribes = [*dict.fromkeys(table["tribe"].tolist())][:MOST_TRIBES] if by_tribe else []
-    down = len(tribes) or 1
+    parts = {}  # Each row's table, by its title.
+    if by_tribe:
+        for tribe in list(dict.fromkeys(table["tribe"].tolist()))[:_MOST_TRIBES]:
+            rows = table["tribe"] == tribe
+            parts[tribe] = {key: column[rows] for key, column in table.items()}
+    if not parts:
+        parts[""] = table
+    down = len(parts)
     with figure(path, down, across, (2.4 + 3.2 * across, 0.4 + 4.2 * down)) as grid:
-        for at, tribe in enumerate(tribes or [""]):
+        for at, (tribe, part) in enumerate(parts.items()):
             row = grid[at * across : (at + 1) * across]
-            part = {n: c[table["tribe"] == tribe] for n, c in table.items()} if tribes else table
             row[0].set_title(short_label(tribe, 40), loc="right" if name == "shape" else "left")
             if length(part):
                 draw(row, part)

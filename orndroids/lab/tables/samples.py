@@ -11,7 +11,7 @@ from orndroids.lab.tables.columns import Columns, stacked
 DISTRIBUTED = ("speed", "spacing", "turning_rate")
 QUANTITIES = (*DISTRIBUTED, "centre_distance", "ahead", "alignment")
 BINS = 40
-POOLED_SAMPLES = 2_000_000  # A distribution is of an even sample of about this many, at most.
+_MOST_POOLED = 2_000_000  # A distribution is of an even sample of about this many, at most.
 
 
 def frame_samples(chosen: Selection) -> Iterator[Columns]:
@@ -22,7 +22,10 @@ def frame_samples(chosen: Selection) -> Iterator[Columns]:
         speed = np.linalg.norm(now.velocity, axis=1)
         forwards = np.full(3, np.nan) if now.mean_heading is None else now.mean_heading
         in_company = now.count > 1
-        found = {
+        yield {
+            "frame": np.full(now.count, index),
+            "time": np.full(now.count, now.frame.time),
+            "id": now.id,
             "speed": np.where(now.has_velocity, speed, np.nan),
             "spacing": now.nearest[0] if in_company else unknown,
             "turning_rate": _turning_rates(before, now, chosen.interval) if before else unknown,
@@ -30,15 +33,14 @@ def frame_samples(chosen: Selection) -> Iterator[Columns]:
             "ahead": now.offsets @ forwards if in_company else unknown,
             "alignment": np.where(now.has_heading & in_company, now.heading @ forwards, np.nan),
         }
-        when = {"frame": np.full(now.count, index), "time": np.full(now.count, now.frame.time)}
-        yield when | {"id": now.id} | found
         before = now
 
 
 def _turning_rates(before: Members, now: Members, interval: float) -> Doubles:
     """Degrees a second since the frame before, for those whose heading is known in both."""
     rates = np.full(now.count, np.nan)
-    if 0 < (seconds := now.frame.time - before.frame.time) <= 1.5 * interval:
+    seconds = now.frame.time - before.frame.time
+    if 0 < seconds <= 1.5 * interval:
         _, then, here = np.intersect1d(before.id, now.id, assume_unique=True, return_indices=True)
         old, new = before.heading[then], now.heading[here]
         angle = np.arctan2(np.linalg.norm(np.cross(old, new), axis=1), (old * new).sum(axis=1))
@@ -56,7 +58,7 @@ def pooled(chosen: Selection) -> dict[str, Doubles]:
     """The known speeds, spacings and turning rates of everyone, in no order."""
     found: dict[str, list[Doubles]] = {name: [] for name in DISTRIBUTED}
     for at, rows in enumerate(frame_samples(chosen)):
-        stride = 1 + len(rows["id"]) * len(chosen.indices) // POOLED_SAMPLES
+        stride = 1 + len(rows["id"]) * len(chosen.indices) // _MOST_POOLED
         for name, parts in found.items():
             values = rows[name][at % stride :: stride]
             parts.append(values[np.isfinite(values)])
@@ -65,11 +67,16 @@ def pooled(chosen: Selection) -> dict[str, Doubles]:
 
 def bin_edges(*sets: Doubles) -> Doubles:
     """Even bins from 0 that hold all but the tail of each set, and then one for any rest."""
-    filled = [values for values in sets if len(values)]
-    top = max((min(np.quantile(values, [0.99, 0.9]) * [1, 2]) for values in filled), default=0)
-    most = max((values.max() for values in filled), default=0)
+    top, most = 0.0, 0.0
+    for values in sets:
+        if len(values):
+            nearly_all, bulk = np.quantile(values, [0.99, 0.9])
+            top = max(top, min(nearly_all, 2 * bulk))
+            most = max(most, values.max())
+    if top == 0:
+        top = most or 1
     # The slack puts a constant, such as a fixed speed, in the middle of a bin.
-    edges = np.linspace(0, (top or most or 1) * BINS / (BINS - 2.5), BINS + 1)
+    edges = np.linspace(0, top * BINS / (BINS - 2.5), BINS + 1)
     return np.append(edges, most) if most > edges[-1] else edges
 
 
@@ -84,7 +91,14 @@ def distributions(chosen: Selection) -> Columns:
     for name, values in pooled(chosen).items():
         edges = bin_edges(values)
         counts = np.histogram(values, edges)[0]
-        bins = {"quantity": np.full(len(counts), name), "low": edges[:-1], "high": edges[1:]}
-        bins |= {"samples": counts, "density": density(values, edges)}
-        parts.append(bins if len(values) else {key: each[:0] for key, each in bins.items()})
+        bins = {
+            "quantity": np.full(len(counts), name),
+            "low": edges[:-1],
+            "high": edges[1:],
+            "samples": counts,
+            "density": density(values, edges),
+        }
+        if not len(values):
+            bins = {key: column[:0] for key, column in bins.items()}
+        parts.append(bins)
     return stacked(parts)
