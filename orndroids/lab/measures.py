@@ -345,7 +345,7 @@ def shape(members: Members) -> Values:
 
 def _forwards(axis: Doubles, heading: Doubles | None) -> Doubles:
     """An axis or its reverse: along the heading, or else with its largest part positive."""
-    along = 0 if heading is None else round(axis @ heading, 9)
+    along = 0 if heading is None else round(float(axis @ heading), 9)
     if along == 0:
         along = axis[np.abs(axis).argmax()]
     return axis * np.sign(along)
