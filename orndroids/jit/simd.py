@@ -3,6 +3,9 @@
 A pack of 3 is a vector in space, and a pack of `LANES` holds one number for each of several
 neighbours. A plain number fills every lane, and comparisons give masks. Writing the packs out
 leaves nothing to LLVM's vectoriser, which gives up on short loops.
+
+The functions here write LLVM instructions, and can be called only from compiled code. Any edit to
+this file, even to a comment, makes every kernel compile again.
 """
 
 import operator
@@ -21,7 +24,7 @@ from orndroids.base.frame import Floats, Integers
 from orndroids.jit.compiling import inline
 
 
-def _features() -> str:
+def _cpu_features() -> str:
     with suppress(RuntimeError):
         return binding.get_host_cpu_features().flatten()
     return ""
@@ -30,7 +33,7 @@ def _features() -> str:
 LANES = 8
 WIDEST = 16
 # The most floats that this processor takes at once, for work whose results do not depend on it.
-WIDE = WIDEST if "+avx512f" in _features() else LANES
+WIDE = WIDEST if "+avx512f" in _cpu_features() else LANES
 Vec = Any  # A pack of 3.
 Lanes = Any  # A pack of LANES, or a mask of them.
 
@@ -52,6 +55,9 @@ class _PackModel(models.PrimitiveModel):
         super().__init__(manager, pack, pack.llvm)
 
 
+# Operators, and functions that work lane by lane or across the lanes.
+
+
 def _pack_of(builder: Any, numbers: list[Any]) -> Any:
     packed = ir.Constant(ir.VectorType(_FLOAT, len(numbers)), ir.Undefined)
     for at, number in enumerate(numbers):
@@ -60,26 +66,33 @@ def _pack_of(builder: Any, numbers: list[Any]) -> Any:
 
 
 def _operation(function: Any, arity: int, emit: Callable[..., Any], result: Any = None) -> Any:
-    """Teach numba `function` for any mix of packs and numbers. `result` maps the pack's type."""
+    """Teach numba `function` for any mix of packs and numbers.
 
-    def first_pack(kinds: Any) -> Any:
-        return next((kind for kind in reversed(kinds) if isinstance(kind, Pack)), None)
+    `emit(builder, *packs)` writes its instructions. `result` gives the type that it returns from
+    the pack's type, if those differ.
+    """
+
+    def last_pack(kinds: Any) -> Any:
+        packs = [kind for kind in kinds if isinstance(kind, Pack)]
+        return packs[-1] if packs else None  # Not the first, which for `where` is a mask.
 
     def infer(*kinds: Any) -> Any:
-        if (pack := first_pack(kinds)) is None:
-            return None
-        return result(pack) if result else pack
+        pack = last_pack(kinds)
+        if pack is None or result is None:
+            return pack
+        return result(pack)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        width = first_pack(signature.args).width
-        packs = [
-            value
-            if isinstance(kind, Pack)
-            else _pack_of(builder, [context.cast(builder, value, kind, types.float32)] * width)
-            for kind, value in zip(signature.args, values, strict=True)
-        ]
+        width = last_pack(signature.args).width
+        packs = []
+        for kind, value in zip(signature.args, values, strict=True):
+            if not isinstance(kind, Pack):
+                number = context.cast(builder, value, kind, types.float32)
+                value = _pack_of(builder, [number] * width)
+            packs.append(value)
         return emit(builder, *packs)
 
+    # numba reads the number of arguments from the typer's signature.
     typers = {1: lambda a: infer(a), 2: lambda a, b: infer(a, b), 3: lambda a, b, c: infer(a, b, c)}
     type_callable(function)(lambda context: typers[arity])
     for kinds in product((Pack, types.Number), repeat=arity):
@@ -89,13 +102,15 @@ def _operation(function: Any, arity: int, emit: Callable[..., Any], result: Any 
 
 
 def _function(arity: int, emit: Callable[..., Any], result: Any = None) -> Any:
+    """A new function of packs, defined as in `_operation`."""
+
     def compiled_only(*packs: Any) -> Any:
         raise TypeError("packs exist only inside kernels")
 
     return _operation(compiled_only, arity, emit, result)
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def _llvm_function(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *packs: Any) -> Any:
         shape = packs[0].type
         signature = ir.FunctionType(shape, [shape] * len(packs))
@@ -107,20 +122,25 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
-def shuffle(builder: Any, pack: Any, lanes: Any) -> Any:
+def _shuffle(builder: Any, pack: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(pack, pack, ir.VectorType(_INDEX, len(lanes))(list(lanes)))
 
 
-def _choosing(sign: str) -> Callable[..., Any]:
+def _choose(sign: str) -> Callable[..., Any]:
     """Unlike LLVM's minimum and maximum, this ignores NaN, and so is one instruction."""
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
 
 
-def _reducing(combine: Callable[..., Any]) -> Any:
+def _reduction(combine: Callable[..., Any]) -> Any:
+    """A function that combines all the lanes of a pack into one number, half with half."""
+
     def emit(builder: Any, pack: Any) -> Any:
-        while (width := pack.type.count) > 3:
-            halves = range(width // 2), range(width // 2, width)
-            pack = combine(builder, *(shuffle(builder, pack, half) for half in halves))
+        width = pack.type.count
+        while width > 3:
+            low = _shuffle(builder, pack, range(width // 2))
+            high = _shuffle(builder, pack, range(width // 2, width))
+            pack = combine(builder, low, high)
+            width //= 2
         running, *rest = (builder.extract_element(pack, _INDEX(at)) for at in range(width))
         for number in rest:
             running = combine(builder, running, number)
@@ -133,34 +153,50 @@ def _bits(builder: Any, mask: Any) -> Any:
     return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
 
 
-for _name, _instruction in (
-    ("add", "fadd"),
-    ("sub", "fsub"),
-    ("mul", "fmul"),
-    ("truediv", "fdiv"),
-    ("and_", "and_"),
-    ("or_", "or_"),
-):
-    for _spelling in (_name, "i" + _name.rstrip("_")):
-        _operation(getattr(operator, _spelling), 2, getattr(ir.IRBuilder, _instruction))
-for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
-    _operation(
-        getattr(operator, _name),
-        2,
-        lambda builder, a, b, sign=_sign: builder.fcmp_ordered(sign, a, b),
-        lambda pack: Pack(pack.width, mask=True),
-    )
-_operation(operator.neg, 1, ir.IRBuilder.fneg)
-_operation(abs, 1, _llvm("fabs"))
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
 
-root = _function(1, _llvm("sqrt"))
-rounded = _function(1, _llvm("rint"))
-multiply_add = _function(3, _llvm("fmuladd"))
+
+def _define_operators() -> None:
+    for plain, in_place, emit in (
+        (operator.add, operator.iadd, ir.IRBuilder.fadd),
+        (operator.sub, operator.isub, ir.IRBuilder.fsub),
+        (operator.mul, operator.imul, ir.IRBuilder.fmul),
+        (operator.truediv, operator.itruediv, ir.IRBuilder.fdiv),
+        (operator.and_, operator.iand, ir.IRBuilder.and_),
+        (operator.or_, operator.ior, ir.IRBuilder.or_),
+    ):
+        _operation(plain, 2, emit)
+        _operation(in_place, 2, emit)
+    for compare, sign in (
+        (operator.lt, "<"),
+        (operator.le, "<="),
+        (operator.eq, "=="),
+        (operator.ne, "!="),
+        (operator.ge, ">="),
+        (operator.gt, ">"),
+    ):
+        _operation(compare, 2, _comparison(sign), lambda pack: Pack(pack.width, mask=True))
+    _operation(operator.neg, 1, ir.IRBuilder.fneg)
+    _operation(abs, 1, _llvm_function("fabs"))
+
+
+_define_operators()
+
+root = _function(1, _llvm_function("sqrt"))
+rounded = _function(1, _llvm_function("rint"))
+multiply_add = _function(3, _llvm_function("fmuladd"))
 where = _function(3, ir.IRBuilder.select, lambda pack: Pack(pack.width))  # (mask, then, otherwise)
-lesser, greater = _function(2, _choosing("<")), _function(2, _choosing(">"))  # Lane by lane.
-total, least, greatest = map(_reducing, (ir.IRBuilder.fadd, _choosing("<"), _choosing(">")))
-bits = _function(1, _bits, lambda mask: types.int64)  # Lane 0 is the lowest bit.
-yzx = _function(1, lambda builder, pack: shuffle(builder, pack, (1, 2, 0)))
+lesser = _function(2, _choose("<"))  # Of two packs, lane by lane.
+greater = _function(2, _choose(">"))
+total = _reduction(ir.IRBuilder.fadd)  # Of one pack's lanes.
+least = _reduction(_choose("<"))
+greatest = _reduction(_choose(">"))
+bits = _function(1, _bits, lambda mask: types.int64)  # A mask as an integer, with lane 0 lowest.
+yzx = _function(1, lambda builder, pack: _shuffle(builder, pack, (1, 2, 0)))  # (y, z, x)
+
+
+# Loading and storing packs, and getting at their lanes.
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, pack: Pack) -> Any:
@@ -191,7 +227,7 @@ def _loader(pack_in: Callable[[Any], Pack]) -> Any:
 
 
 load = _loader(_pack_in)  # A row of an (n, 3) array as a vector, or `LANES` of a flat one.
-load_wide = _loader(lambda array: Pack(WIDE))
+load_wide = _loader(lambda array: Pack(WIDE))  # `WIDE` numbers of a flat array.
 
 
 @intrinsic
@@ -253,21 +289,31 @@ def splat(typing: Any, number: Any) -> Any:
 @intrinsic
 def lowest_bit(typing: Any, mask: Any) -> Any:
     """The first lane that is set in the result of `bits`."""
-    return mask(mask), lambda _, builder, __, values: builder.cttz(*values, ir.IntType(1)(0))
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return mask(mask), lower
 
 
 @intrinsic
 def count_bits(typing: Any, mask: Any) -> Any:
     """How many lanes are set in the result of `bits`."""
-    return mask(mask), lambda _, builder, __, values: builder.ctpop(*values)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return mask(mask), lower
 
 
 @intrinsic
 def lane(typing: Any, pack: Any, index: Any) -> Any:
     """One number of a pack."""
-    return types.float32(pack, index), lambda _, builder, __, values: builder.extract_element(
-        *values
-    )
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(values[0], values[1])
+
+    return types.float32(pack, index), lower
 
 
 # Loading and storing several rows of an array at once, as a pack for each of its columns.
@@ -287,10 +333,13 @@ def _row_loader(width: int) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             pointer, left = _rows_at(context, builder, signature, values, width)
             padded = cgutils.alloca_once(builder, Pack(LANES * width).llvm, zfill=True)
-            with builder.if_then(short := builder.icmp_signed("<", left, left.type(LANES * width))):
+            short = builder.icmp_signed("<", left, left.type(LANES * width))
+            with builder.if_then(short):
                 cgutils.raw_memcpy(builder, padded, pointer, left, 4)
             rows = builder.load(builder.select(short, padded, pointer), align=4)
-            packs = [shuffle(builder, rows, range(at, LANES * width, width)) for at in range(width)]
+            packs = [
+                _shuffle(builder, rows, range(at, LANES * width, width)) for at in range(width)
+            ]
             return context.make_tuple(builder, signature.return_type, packs)
 
         return types.UniTuple(Pack(LANES), width)(array, types.intp, types.intp), lower
@@ -310,7 +359,8 @@ def store_quads(typing: Any, array: Any, first: Any, stop: Any, packs: Any) -> A
         def joined(a: Any, b: Any, lanes: list[int]) -> Any:
             return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
 
-        (x, y, z, w), both = cgutils.unpack_tuple(builder, values[3]), list(range(2 * LANES))
+        x, y, z, w = cgutils.unpack_tuple(builder, values[3])
+        both = list(range(2 * LANES))
         order = [column * LANES + row for row in range(LANES) for column in range(4)]
         rows = joined(joined(x, y, both), joined(z, w, both), order)
         pointer, left = _rows_at(context, builder, signature, values, 4)
@@ -348,11 +398,12 @@ def scatter_triples(values: Floats, rows: Integers, packs: tuple) -> None:
 
 @intrinsic
 def lane_numbers(typing: Any) -> Any:
-    """Room on the stack for a whole number for each lane, until the calling function returns."""
+    """A scratch array of `LANES` integers on the stack, which lasts until its caller returns."""
     kind = types.Array(types.uint32, 1, "C")
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array, size = context.make_array(kind)(context, builder), context.get_value_type(types.intp)
+        array = context.make_array(kind)(context, builder)
+        size = context.get_value_type(types.intp)
         data = cgutils.alloca_once(builder, ir.IntType(32), size=LANES)
         populate_array(array, data, [size(LANES)], [size(4)], size(4), None)
         return array._getvalue()

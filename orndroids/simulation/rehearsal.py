@@ -1,4 +1,4 @@
-"""Flying a little of everything in a scene, so that none of its kernels is compiled later on."""
+"""Flying a little of everything in a scene, to compile its kernels before they are needed."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +9,7 @@ import numpy as np
 from orndroids.base.frame import Frame
 from orndroids.brains.actions import Call
 from orndroids.brains.brain import StateChange
+from orndroids.jit import workers
 from orndroids.orns.data import Tick
 from orndroids.orns.group import Group
 from orndroids.scene import Scene
@@ -25,17 +26,16 @@ def rehearse(scene: Scene) -> list[Frame]:
     Returns a frame of each setting that the timeline switches to, for drawing to prepare with.
     """
     frames = []
-    times = sorted({0.0, *(cue.at for cue in scene.timeline if cue.set)})
+    cues = [cue for cue in scene.timeline if cue.set]
+    times = sorted({0.0, *(cue.at for cue in cues)})
     with suppress(Exception, SystemExit):  # What fails in this odd flight may not in a real one.
-        hurried = [
-            {"at": times.index(cue.at) / scene.tick_rate, "set": cue.set}
-            for cue in scene.timeline
-            if cue.set
-        ]
-        sim = Simulation(scene.changed({"timeline": hurried}))
+        one_a_tick = [{"at": times.index(cue.at) / scene.tick_rate, "set": cue.set} for cue in cues]
+        sim = Simulation(scene.changed({"timeline": one_a_tick}))
+        workers.expect("orndroids.simulation.precompile:compile_rehearsal", scene.as_given)
         for time in times:
-            values = [v for cue in scene.timeline if cue.at == time for v in cue.set.values()]
-            if not time or not all(type(value) in (int, float) for value in values):
+            values = [value for cue in cues if cue.at == time for value in cue.set.values()]
+            only_numbers_change = all(type(value) in (int, float) for value in values)
+            if time == 0 or not only_numbers_change:
                 frames.append(sim.frame())
                 _try_everything(sim)
             sim.step()
@@ -49,7 +49,8 @@ def _try_everything(sim: Simulation) -> None:
     trials += [partial(_sense, name) for name in sensors]
     if any(isinstance(part, Call) for _, part in walk(sim.scene)):
         trials.append(_hear_many_sounds)
-    trials += [partial(_act, r, number) for r in sim._model.runners for number in r.states]
+    for runner in sim._model.runners:
+        trials += [partial(_act, runner, number) for number in runner.states]
     for trial in trials:
         with suppress(Exception):
             sim._change(trial)

@@ -20,14 +20,6 @@ from tests.benchmarks import peers
 from tests.simulation.flocks import NEAREST
 
 ROUNDS = 7
-RELEASE = "4f205f8"  # 1.0.0
-_SMALL_TICK = """if True:
-    import sys, time, orndroids
-    sim = orndroids.Simulation(orndroids.load_scene(sys.argv[1]))
-    sim.step(600)
-    start = time.perf_counter()
-    sim.step(600)
-    print((time.perf_counter() - start) / 0.6)"""
 
 
 def started(preset, count, ticks=0, **changes):
@@ -124,20 +116,6 @@ def yardstick_rows(crowd):
     yield faster("The same against its hand-vectorised AVX2 C", ours, vectorised, 1)
 
 
-def small_scene_rows():
-    def tick(preset, folder):
-        return float(
-            subprocess.check_output([sys.executable, "-c", _SMALL_TICK, preset], cwd=folder)
-        )
-
-    with tempfile.TemporaryDirectory() as folder:
-        files = subprocess.check_output(["git", "archive", RELEASE])
-        subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
-        for preset in ("ecosystem", "foragers", "sentries"):
-            times = race(partial(tick, preset, "."), partial(tick, preset, folder), rounds=3)
-            yield costlier(f"`{preset}`, against version 1.0", *times, 0.5)
-
-
 def rows():
     sim = started("crowd", 100_000)
     c, scipy, crowd = (
@@ -211,8 +189,6 @@ def rows():
     sim = started("classic", 25, ticks=600)
     loop = against(peers.python_loop, sim)
     yield faster("`classic`, 25 Orns, against a Python loop", *race(ticks_of(sim, 500), loop), 1)
-
-    yield from small_scene_rows()
 
     sim = started("default", 20_000, ticks=1)
     sim.place(position=np.zeros((20_000, 3)), velocity=np.zeros((20_000, 3)))

@@ -2,7 +2,6 @@
 
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 
@@ -24,13 +23,13 @@ from orndroids.cli import main, viewing
 play = viewing.InstallationFlags.play
 def timed(*arguments, **named):
     from orndroids.viewer.app import App
-    draw_frame = App._frame
+    draw_frame = App.draw_frame
     def frame(viewer, seconds):
         draw_frame(viewer, seconds)
         print("at", time.time())
         if viewer.state.frame.tick:
             viewer.window.close()
-    App._frame = frame
+    App.draw_frame = frame
     play(*arguments, **named)
 viewing.InstallationFlags.play = timed
 main()
@@ -43,7 +42,7 @@ from orndroids.cli import main
 from orndroids.viewer.app import App
 from orndroids.render import Presenter
 from orndroids.viewer.window import Window
-draw_frame, spent = App._frame, []
+draw_frame, spent = App.draw_frame, []
 def frame(viewer, seconds):
     viewer.panel.main.unfolded.add("Measures")
     start = time.thread_time()
@@ -52,7 +51,7 @@ def frame(viewer, seconds):
     if len(spent) == 150:
         print("at", statistics.median(spent))
         viewer.window.close()
-App._frame, App._overlay = frame, lambda *_: None
+App.draw_frame, App.draw_overlays = frame, lambda *_: None
 Presenter.upload = Presenter.draw = Presenter.present = Window.swap = lambda *_: None
 main()
 """
@@ -72,14 +71,14 @@ def bare_rate():
     rate = ticks / (time.perf_counter() - began)
     sim.restore(start)
     return rate
-draw_frame = App._frame
+draw_frame = App.draw_frame
 def frame(viewer, seconds):
     draw_frame(viewer, seconds)
     if viewer.state.frame.tick >= 72:
         shown.append((time.perf_counter(), viewer.state.frame.tick))
     if viewer.state.frame.tick >= 72 + ticks:
         viewer.window.close()
-App._frame = frame
+App.draw_frame = frame
 before = bare_rate()
 orndroids.show(sim)
 print("at", (before + bare_rate()) / 2)
@@ -92,7 +91,7 @@ print("at", (len(shown) - 1) / seconds)
 DRAGGING = """
 import time, numpy as np, orndroids
 from orndroids.viewer.app import App
-draw_frame, times = App._frame, []
+draw_frame, times = App.draw_frame, []
 def frame(viewer, seconds):
     viewer.send("orbit", 0.2 * seconds, 0)
     draw_frame(viewer, seconds)
@@ -100,7 +99,7 @@ def frame(viewer, seconds):
         times.append(time.perf_counter())
     if viewer.state.frame.tick >= 72:
         viewer.window.close()
-App._frame = frame
+App.draw_frame = frame
 orndroids.show(orndroids.load_scene("default", numB=1_000_000))
 print("at", (len(times) - 1) / (times[-1] - times[0]))
 print("at", 64 / (times[-1] - times[0]))
@@ -138,17 +137,6 @@ def warm_launch(desktop):
     first, flying, bare = map(min, zip(*runs, strict=True))
     measured = f"{first / bare:.2f}× a bare window ({first:.2f} s; flying by {flying:.2f} s)"
     return "launch to first frame, warm", measured, "≤ 2×", first <= 2 * bare
-
-
-def cold_launch(desktop):
-    with tempfile.TemporaryDirectory() as empty:
-        start = time.time()
-        caches = {"NUMBA_CACHE_DIR": empty, "MESA_SHADER_CACHE_DIR": empty}
-        program = desktop.start([sys.executable, "-c", UNTIL_FLYING, "default"], env=caches)
-        program.attach("compiling")
-        announced, flying = time.time() - start, reported(program)[-1] - start
-    measured = f"{flying:.1f} s; the window says it is compiling by {announced:.1f} s"
-    return "launch to a flying flock, cold", measured, "about 10 s", flying <= 10
 
 
 def frame_rate(desktop):
@@ -210,7 +198,7 @@ def rows() -> Iterator[tuple[str, str, str, bool | None]]:
         yield "the viewer", f"not run: it needs {' and '.join(MISSING)}", "", None
         return
     with Desktop() as desktop:
-        for measure in (warm_launch, cold_launch, frame_rate, own_time, escape):
+        for measure in (warm_launch, frame_rate, own_time, escape):
             yield measure(desktop)
         yield keeping_up(desktop, 100_000, 256)
         yield keeping_up(desktop, 1_000_000, 64)

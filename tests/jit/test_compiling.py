@@ -11,7 +11,7 @@ from orndroids import Simulation, load_scene
 OPTIONS = {"_nrt", "no_cfunc_wrapper", "forceinline", "no_cpython_wrapper"}
 PROGRAM = """
 import numba, numpy as np
-from numba.core import caching
+from numba.core import caching, codegen
 
 def changed(*arguments, **named):
     raise RuntimeError("changed")
@@ -52,6 +52,7 @@ else:
         ("", OPTIONS, True),
         ("drop('_nrt', 'no_cpython_wrapper')", {"forceinline", "no_cfunc_wrapper"}, True),
         ("drop('forceinline', 'no_cfunc_wrapper')", {"_nrt", "no_cpython_wrapper"}, None),
+        ("codegen.CPUCodeLibrary.get_defined_functions = changed", OPTIONS, True),
         ("numba.core.event = None", set(), None),
         ("remove(caching, 'FunctionCache')", OPTIONS, None),
         ("caching.FunctionCache.__init__ = changed", OPTIONS, None),
@@ -96,10 +97,10 @@ def test_the_width_of_the_search_changes_no_bit(tmp_path):
         from orndroids.jit import simd
         simd.WIDE = int(sys.argv[1])
         import orndroids
-        from orndroids.flock import grid as clusters
+        from orndroids.flock import grid
         sim = orndroids.Simulation(orndroids.load_scene("crowd", numB=10_000))
         sim.step(30)
-        print(clusters.WIDE, sim.frame().position.tobytes().hex())"""
+        print(grid.WIDE, sim.frame().position.tobytes().hex())"""
     flights = []
     for width in ("8", "16"):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / width)}
