@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` is instant."""
 
+import difflib
 import errno
 import gc
 import io
@@ -13,64 +14,83 @@ from cyclopts import App, CycloptsError, Parameter
 
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
-from orndroids.cli import compare, cube, export, fit, lab, pictures, scenes, sweep, viewing
+from orndroids.base.files import PRESETS
+from orndroids.cli import cube, doctor, lab, pictures, scenes, viewing
 
-# How `--help` shows a flag: in a user's words, and not Python's.
+COMMANDS = (
+    viewing.view,
+    viewing.replay,
+    cube.cube,
+    scenes.init,
+    scenes.presets,
+    scenes.check,
+    scenes.graph,
+    pictures.render,
+    pictures.export,
+    lab.run,
+    lab.measure,
+    lab.compare,
+    lab.fit,
+    lab.sweep,
+    doctor.doctor,
+)
 
-
+# `--help` calls a flag's value by a user's word, and not by its Python type.
 _PLACEHOLDERS = {"STR": "VALUE", "INT": "N", "FLOAT": "NUMBER", "PATH": "FILE", "CHOICE": "VALUE"}
-_EMPTY = "()", '""', "False"
+_UNSHOWN_DEFAULTS = "()", '""', "False"
 
 
-class HelpFormatter:
-    """cyclopts's own, with tidied entries. It is imported only when help is asked for."""
+class _HelpFormatter:
+    """cyclopts's own formatter, with tidied entries. That is imported only when help is printed."""
 
     def __call__(self, console: Any, options: Any, panel: Any) -> None:
-        _default()(console, options, panel.copy(entries=list(map(_tidied, panel.entries))))
+        from cyclopts.help import DefaultFormatter
+
+        entries = [_tidied(entry) for entry in panel.entries]
+        DefaultFormatter()(console, options, panel.copy(entries=entries))
 
     def render_usage(self, console: Any, options: Any, usage: Any) -> None:
+        from cyclopts.help import DefaultFormatter
+
         usage.plain = _in_plain_words(usage.plain)
-        _default().render_usage(console, options, usage)
-
-
-def _default() -> Any:
-    from cyclopts.help import DefaultFormatter
-
-    return DefaultFormatter()
+        DefaultFormatter().render_usage(console, options, usage)
 
 
 def _in_plain_words(text: str) -> str:
-    return re.sub(rf"\b({'|'.join(_PLACEHOLDERS)})\b\.*", lambda type: _PLACEHOLDERS[type[1]], text)
+    types = "|".join(_PLACEHOLDERS)
+    return re.sub(rf"\b({types})\b\.*", lambda match: _PLACEHOLDERS[match[1]], text)
 
 
 def _tidied(entry: Any) -> Any:
     text = getattr(entry.description, "primary_renderable", None)
-    if text is not None:  # A docstring's line ends are not the terminal's.
+    if text is not None:  # Let the terminal wrap the lines, and not the docstring.
         text.plain = " ".join(text.plain.split())
-    default = None if entry.default in _EMPTY else entry.default
-    if default and default.startswith("("):
+    default = None if entry.default in _UNSHOWN_DEFAULTS else entry.default
+    if default and default.startswith("("):  # a tuple of names
         default = ", ".join(re.findall(r"'(.*?)'", default))
-    return entry.copy(default=default, metavar=entry.metavar and _in_plain_words(entry.metavar))
+    metavar = _in_plain_words(entry.metavar) if entry.metavar else entry.metavar
+    return entry.copy(default=default, metavar=metavar)
 
 
 app = App(
     name="orndroids",
     help="Watch tribes of Orns flock. SCENE is a preset's name or a TOML file.",
     help_format="plaintext",
-    help_formatter=HelpFormatter(),
+    help_formatter=_HelpFormatter(),
     version=f"orndroids {__version__}",
     default_parameter=Parameter(negative=()),
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for _module in (viewing, scenes, pictures, export, lab, compare, fit, sweep, cube):
-    _module.register(app)
+app.default(viewing.view)
+for _command in COMMANDS:
+    app.command(_command)
 
 
 def run(arguments: list[str]) -> int:
     """Run one command, and return its exit status."""
     try:
-        viewing.refuse_mistyped_command(app, arguments)
+        _refuse_mistyped_command(arguments)
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (CycloptsError, InputError) as error:
@@ -92,6 +112,20 @@ def run(arguments: list[str]) -> int:
             return _fail(error, 1)
         raise
     return 0
+
+
+def _refuse_mistyped_command(arguments: list[str]) -> None:
+    """The first word is a scene unless it is a command, so a typo would be taken for a scene."""
+    if not arguments:
+        return
+    word = arguments[0]
+    if word.startswith("-") or "." in word or word in app or os.path.lexists(word):
+        return
+    commands = [name for name in app if not name.startswith("-")]
+    presets = [path.stem for path in PRESETS.glob("*.toml")]
+    close = difflib.get_close_matches(word.lower(), commands + presets, n=1)
+    if close and close[0] in commands:
+        raise InputError(f'"{word}" is not a command, preset or file. Did you mean "{close[0]}"?')
 
 
 def _is_closed_pipe(error: Exception) -> bool:
@@ -118,13 +152,14 @@ def _fail(message: object, status: int) -> int:
 
 def main() -> None:
     """The `orndroids` command. Notices go to standard error, through the package's logger."""
-    gc.set_threshold(400_000)  # Imports make many objects that last, and sweeping them is wasted.
+    gc.set_threshold(400_000)  # Imports make many lasting objects, not worth collecting.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them is slow.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Redirected output is a file for other programs, whatever the system's code page.
-            chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
-            stream.reconfigure(encoding=None if chosen else "utf-8", errors="backslashreplace")
+            keeps_encoding = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            encoding = None if keeps_encoding else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     notices = logging.getLogger("orndroids")
     notices.addHandler(_NoticeHandler())
     notices.setLevel(logging.INFO)

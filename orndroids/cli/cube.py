@@ -1,23 +1,28 @@
-"""The command for rooms of screens: cube."""
+"""The command `cube`, for rooms of screens and headsets."""
 
-import json as json_module
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
+from json import dumps
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from cyclopts import App, Parameter, validators
+from cyclopts import Parameter, validators
 
 from orndroids.base.errors import InputError
 from orndroids.base.look import StereoMode
-from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, TrackFlags
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, Signed, TrackFlags
 from orndroids.cli.viewing import ATTENDED, InstallationFlags, open_player
 
 if TYPE_CHECKING:
+    from orndroids.rooms.cube.preview import Preview
     from orndroids.rooms.trackers import Tracker
     from orndroids.rooms.walls.layout import Layout
+    from orndroids.viewer.player.player import Player
 
-
-Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+_View = Literal["both", "unfolded", "outside", "windows"]
+_Stereo = Literal["off", StereoMode] | None
+_PreparePlayer = Callable[[], Callable[[], "Player"]]  # `open_player`, with its arguments given
 
 
 @Parameter(name="*", group="Tracking")
@@ -84,9 +89,9 @@ def cube(
     walls: str = "cube",
     describe: bool = False,
     json: bool = False,
-    view: Literal["both", "unfolded", "outside", "windows"] = "both",
+    view: _View = "both",
     size: str = "1400x760",
-    stereo: Literal["off", StereoMode] | None = None,
+    stereo: _Stereo = None,
     swap_eyes: bool = False,
     fullscreen: bool = False,
     paused: bool = False,
@@ -132,76 +137,133 @@ def cube(
         Seconds to wait for a silent MPI rank before ending the job.
     """
     from orndroids.rooms.walls import load_layout
-    from orndroids.rooms.walls.layout import geometry, warn_if_uncorrected
 
+    windows = _Windows(view, size, stereo, fullscreen, swap_eyes, test_pattern)
+    prepare_player = partial(open_player, scene, flags, tracks, paused)
     if headset:
-        from orndroids.rooms.headset.display import open_headset
+        _refuse_with_headset(walls, describe or json, windows, tracking)
+        _play_in_headset(windows, prepare_player, installation)
+    elif describe or json:
+        _describe(load_layout(walls), json)
+    else:
+        _play_on_walls(walls, windows, patience, tracking, prepare_player, installation)
 
-        for_walls = {
-            "--walls": walls != "cube",
-            "--describe": describe or json,
-            "--view": view != "both",
-            "--stereo": stereo not in (None, "off"),
-            "--swap-eyes": swap_eyes,
-            "--test-pattern": test_pattern,
-            "--tracker": tracking != NO_TRACKER,
-        }
-        _refuse_with_headset([flag for flag, given in for_walls.items() if given])
-        make_player = open_player(scene, flags, tracks, paused)
-        with open_headset(*geometry(size, "--size"), fullscreen) as worn:
-            return installation.play(worn, make_player, then_exit=True)
-    if describe or json:
-        return _describe(load_layout(walls), json)
 
+@dataclass(frozen=True)
+class _Windows:
+    """The flags that say how the windows open."""
+
+    view: _View
+    size: str
+    stereo: _Stereo
+    fullscreen: bool
+    swap_eyes: bool
+    test_pattern: bool
+
+
+def _play_on_walls(
+    walls: str,
+    windows: _Windows,
+    patience: float,
+    tracking: TrackerFlags,
+    prepare_player: _PreparePlayer,
+    installation: InstallationFlags,
+) -> None:
     from orndroids.base.mpi import launched_ranks
     from orndroids.rooms.cube.cluster import Cluster
     from orndroids.rooms.cube.screens import WallScreen, arranged, run_wall
 
     cluster = Cluster(patience) if launched_ranks() > 1 else None
-    if cluster and cluster.rank:
-        return run_wall(cluster, installation.kiosk)
+    if cluster and cluster.rank:  # This process draws one wall, and needs none of the rest.
+        run_wall(cluster, installation.kiosk)
+        return
 
     from orndroids.rooms.cube.display import CubeDisplay
-    from orndroids.rooms.cube.preview import Preview
-    from orndroids.viewer.window import Window
+    from orndroids.rooms.walls import load_layout
+    from orndroids.rooms.walls.layout import geometry, warn_if_uncorrected
 
     with ExitStack() as stack:
         if cluster:
             stack.enter_context(cluster.leading())
-        layout, (points, position) = load_layout(walls), geometry(size, "--size")
+        layout = load_layout(walls)
+        points, position = geometry(windows.size, "--size")
         if cluster:
             cluster.check_size(layout)
-        if cluster or view == "windows":
-            layout = arranged(layout, stereo, fullscreen)
+        if cluster or windows.view == "windows":
+            layout = arranged(layout, windows.stereo, windows.fullscreen)
         else:
             warn_if_uncorrected(layout)
         if tracker := tracking.open(layout):
             stack.enter_context(closing(tracker))
-        make_player = open_player(scene, flags, tracks, paused)
+        make_player = prepare_player()
+
         screens: list[Preview] | list[WallScreen]
-        if view == "windows" and not cluster:
+        if windows.view == "windows" and not cluster:
             screens = [WallScreen(layout, index, index) for index in range(len(layout.outputs))]
-        else:  # Beside real walls, it is the operator's console, and the flags are for the walls.
-            mode, full = None if cluster or stereo == "off" else stereo, fullscreen and not cluster
-            window = Window(
-                "Orndroids",
-                points,
-                position=position,
-                fullscreen=full,
-                stereo=mode,
-                vsync=not cluster,
-            )
-            screens = [Preview(window, layout, "both" if view == "windows" else view, mode)]
-        display = stack.enter_context(CubeDisplay(layout, screens, swap_eyes, tracker, cluster))
-        display.test_pattern = test_pattern
-        return installation.play(display, make_player, then_exit=cluster is None)
+        else:
+            screens = [_open_preview(layout, windows, points, position, cluster is not None)]
+        display = CubeDisplay(layout, screens, windows.swap_eyes, tracker, cluster)
+        stack.enter_context(display)
+        display.test_pattern = windows.test_pattern
+        installation.play(display, make_player, then_exit=cluster is None)
 
 
-def _refuse_with_headset(given: list[str]) -> None:
+def _open_preview(
+    layout: "Layout",
+    windows: _Windows,
+    points: tuple[int, int],
+    position: tuple[int, int] | None,
+    is_console: bool,
+) -> "Preview":
+    """One window that shows the whole room.
+
+    Beside a cluster's walls it is the operator's console, and the flags are meant for the walls.
+    """
+    from orndroids.rooms.cube.preview import Preview
+    from orndroids.viewer.window import Window
+
+    stereo = None if is_console or windows.stereo == "off" else windows.stereo
+    window = Window(
+        "Orndroids",
+        points,
+        position=position,
+        fullscreen=windows.fullscreen and not is_console,
+        stereo=stereo,
+        vsync=not is_console,
+    )
+    return Preview(window, layout, "both" if windows.view == "windows" else windows.view, stereo)
+
+
+def _play_in_headset(
+    windows: _Windows, prepare_player: _PreparePlayer, installation: InstallationFlags
+) -> None:
+    from orndroids.rooms.headset.display import open_headset
+    from orndroids.rooms.walls.layout import geometry
+
+    make_player = prepare_player()
+    points, position = geometry(windows.size, "--size")
+    with open_headset(points, position, windows.fullscreen) as display:
+        installation.play(display, make_player, then_exit=True)
+
+
+def _refuse_with_headset(
+    walls: str, describe: bool, windows: _Windows, tracking: TrackerFlags
+) -> None:
     from orndroids.base.mpi import launched_ranks
 
-    if given := given + ["mpiexec"] * (launched_ranks() > 1):
-        raise InputError(f"{given[0]} is for walls, and a headset has none. Leave one of them out.")
+    only_for_walls = {
+        "--walls": walls != "cube",
+        "--describe": describe,
+        "--view": windows.view != "both",
+        "--stereo": windows.stereo not in (None, "off"),
+        "--swap-eyes": windows.swap_eyes,
+        "--test-pattern": windows.test_pattern,
+        "--tracker": tracking != NO_TRACKER,
+        "mpiexec": launched_ranks() > 1,
+    }
+    for flag, is_given in only_for_walls.items():
+        if is_given:
+            raise InputError(f"{flag} is for walls, and a headset has none. Leave one of them out.")
 
 
 def _describe(layout: "Layout", as_json: bool) -> None:
@@ -212,16 +274,17 @@ def _describe(layout: "Layout", as_json: bool) -> None:
     from orndroids.rooms.walls.native import describe
 
     if as_json:
-        print(json_module.dumps(describe(layout)))
+        print(dumps(describe(layout)))
         return
 
     def point(coordinates: tuple[float, ...]) -> str:
         return " ".join(f"{value:6.3f}" for value in coordinates)
 
     table = Table("wall", "lower left", "lower right", "upper left", box=None, pad_edge=False)
-    for wall in (wall for wall in layout.walls if not wall.dome):
-        corners = map(point, (wall.lower_left, wall.lower_right, wall.upper_left))
-        table.add_row(Text(wall.name), *corners)
+    for wall in layout.walls:
+        if not wall.dome:
+            corners = map(point, (wall.lower_left, wall.lower_right, wall.upper_left))
+            table.add_row(Text(wall.name), *corners)
     if table.rows:
         Console(width=200).print(table)
     for wall in layout.walls:
@@ -235,7 +298,3 @@ def _describe(layout: "Layout", as_json: bool) -> None:
     head = ", ".join(f"{value:.3f}" for value in layout.head)
     print(f"\nIn metres. The head rests at ({head}), its eyes {layout.eye_separation:g} apart.")
     print(f"For a computer to each window: mpiexec -n {len(layout.outputs) + 1} orndroids cube …")
-
-
-def register(app: App) -> None:
-    app.command(cube)

@@ -1,15 +1,12 @@
-"""A check of this machine: what works, and the fix for what does not."""
+"""The command `doctor`: what works on this machine, and the fix for what does not."""
 
 import os
 import platform
 import sys
 from collections.abc import Iterator
-from importlib import metadata
 
 from orndroids.base import __version__
 from orndroids.base.errors import OrndroidsError
-from orndroids.render import Renderer, headless_context, is_software
-from orndroids.render.gl.context import largest_picture
 
 _OPTIONAL = (
     ("Panel", "slimgui", "the viewer runs without its panel"),
@@ -23,8 +20,19 @@ _OPTIONAL = (
 )
 
 
-def findings() -> Iterator[tuple[str, str]]:
+def doctor() -> None:
+    """Check this machine: OpenGL, the display and the extras."""
+    for heading, line in _findings():
+        print(f"{heading:<12}{line}", flush=True)
+
+
+def _findings() -> Iterator[tuple[str, str]]:
     """A heading and a line for each part. Raises OrndroidsError last, if there is no OpenGL."""
+    from importlib import metadata
+
+    from orndroids.render import Renderer, headless_context, is_software
+    from orndroids.render.gl.context import largest_picture
+
     yield "Orndroids", __version__
     yield "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"
     yield "Simulation", _simulation()
@@ -44,6 +52,8 @@ def findings() -> Iterator[tuple[str, str]]:
 
 
 def _simulation() -> str:
+    from importlib import metadata
+
     try:
         from orndroids.jit.threads import thread_count
     except ImportError as error:

@@ -1,27 +1,22 @@
-"""The flags that several commands share, and opening what they name."""
+"""The flags that several commands share, and the `Opener` that they make."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from orndroids.formats.opening import is_trajectory
-from orndroids.simulation import Simulation
-from orndroids.viewer.player.live import LiveSource
-from orndroids.viewer.player.live_scene import SceneFile
-from orndroids.viewer.player.side_by_side import SideBySide, look_changes
-from orndroids.viewer.player.source import FrameSource
+from orndroids.base.errors import InputError
 
 if TYPE_CHECKING:
-    from orndroids.formats.trajectory import Trajectory
-    from orndroids.scene import Scene
+    from orndroids.scene.opening import Opener
     from orndroids.viewer.player.recorded import RecordedSource
-
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 OptionalOutput = Annotated[Path | None, Parameter(name=["--output", "-o"])]
+Count = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**12))]
+Steps = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**12))]
+Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]  # It may start with a minus.
 
 
 @Parameter(name="*", group="Scene")
@@ -43,41 +38,23 @@ class SceneFlags:
         A Python file of your own behaviours and states, which is run. Repeat it for more.
     """
 
-    numB: Annotated[str | None, Parameter(name="--numB", allow_leading_hyphen=True)] = None
-    numTribes: Annotated[str | None, Parameter(name="--numTribes", allow_leading_hyphen=True)] = (
-        None
-    )
-    seed: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    numB: Annotated[Signed, Parameter(name="--numB")] = None
+    numTribes: Annotated[Signed, Parameter(name="--numTribes")] = None
+    seed: Signed = None
     set: tuple[str, ...] = ()
     plugin: tuple[Path, ...] = ()
 
-    def overrides(self) -> dict[str, Any]:
-        """The flags as dotted keys and values."""
-        from orndroids.scene import parse_assignment
-
+    def assignments(self) -> tuple[str, ...]:
+        """Every change, as KEY=VALUE."""
         named = {"numB": self.numB, "numTribes": self.numTribes, "seed": self.seed}
         given = [f"{key}={value}" for key, value in named.items() if value is not None]
-        return dict(map(parse_assignment, (*self.set, *given)))
+        return (*self.set, *given)
 
-    def run_plugins(self) -> None:
-        """Run each plugin, once."""
-        from orndroids.base.paths import followed
-        from orndroids.scene import load_plugin
+    def changes(self) -> dict[str, Any]:
+        """Every change, by its dotted key."""
+        from orndroids.scene import parse_assignment
 
-        for path in self.plugin:
-            load_plugin(followed(path))
-
-    def load(self, source: str | Path) -> "Scene":
-        """Run the plugins, then read a preset or a file with the flags applied."""
-        from orndroids.scene import load_scene
-
-        self.run_plugins()
-        return load_scene(source, **self.overrides())
-
-
-NO_FLAGS = SceneFlags()
-Count = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**12))]
-Steps = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**12))]
+        return dict(map(parse_assignment, self.assignments()))
 
 
 @Parameter(name="*", group="Tracks")
@@ -98,42 +75,35 @@ class TrackFlags:
     """
 
     columns: str | None = None
-    up: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    up: Signed = None
     rate: float | None = None
 
-    def open(self, path: str | Path) -> "Trajectory":
-        """Open a recording or tracks."""
-        from orndroids.formats.opening import open_trajectory
-
-        return open_trajectory(path, self.columns, "y" if self.up is None else self.up, self.rate)
-
     def play(self, path: str | Path, changes: dict[str, Any]) -> "RecordedSource":
-        """Open a recording or tracks to be shown, with changes to the look and the room."""
+        """Open a recording or tracks for a Player, with changes to the look and the room."""
         from orndroids.viewer.player.recorded import RecordedSource
 
-        source = RecordedSource(self.open(path), keep_up=self.up is not None)
-        source.edit(changes)
-        return source
+        opener = replace(opener_of(tracks=self), changes=changes)
+        return RecordedSource.of(opener.recording(path), opener)
 
 
+NO_FLAGS = SceneFlags()
 NO_TRACK_FLAGS = TrackFlags()
 
 
-def open_pair(
-    first: str, second: str, flags: SceneFlags, tracks: TrackFlags
-) -> Callable[[], SideBySide]:
-    """Read both now, and leave the slow start of a simulation for later."""
-    changes = flags.overrides()
-    if is_trajectory(first) != is_trajectory(second):  # The rest are for the scene.
-        changes = look_changes(changes)
+def opener_of(flags: SceneFlags = NO_FLAGS, tracks: TrackFlags = NO_TRACK_FLAGS) -> "Opener":
+    """What opens a command's scenes, recordings and shows, with these flags applied."""
+    from orndroids.scene.opening import Opener
 
-    def read(argument: str) -> Callable[[], FrameSource]:
-        if is_trajectory(argument):
-            recording = tracks.play(argument, changes)
-            return lambda: recording
-        scene = flags.load(argument)
-        file = SceneFile.of(argument, scene)
-        return lambda: LiveSource(Simulation(scene), Path(argument).name, file)
+    return Opener(
+        changes=flags.changes(),
+        plugins=flags.plugin,
+        columns=tracks.columns,
+        up=tracks.up,
+        rate=tracks.rate,
+    )
 
-    left, right = read(first), read(second)
-    return lambda: SideBySide(left(), right())
+
+def refuse_existing(output: Path, force: bool) -> None:
+    """Raise InputError if the output exists, unless --force was given."""
+    if output.exists() and not force:
+        raise InputError(f"{output}: this file exists. Name another with -o, or add --force.")

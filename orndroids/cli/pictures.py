@@ -1,21 +1,28 @@
-"""The commands that draw with no window: render and doctor."""
+"""The commands that write a flight to a file with no window: `render` and `export`."""
 
 import logging
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import App, Parameter, validators
+from cyclopts import Parameter, validators
 
 from orndroids.base.errors import InputError
 from orndroids.base.look import CameraMode, Look, ProjectionName, StereoMode
-from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, Output, SceneFlags, TrackFlags
+from orndroids.base.outputs import check_output, stopping_like_ctrl_c
+from orndroids.cli.options import (
+    NO_FLAGS,
+    NO_TRACK_FLAGS,
+    Output,
+    SceneFlags,
+    Steps,
+    TrackFlags,
+    opener_of,
+)
 
 if TYPE_CHECKING:
-    from orndroids.scene import Scene
-    from orndroids.viewer.player.live import LiveSource
-
-
-_SETTLED = 600  # ticks before a still, by which the tribes have formed
-_TICKS_AT_ONCE = 30  # between reports of progress
+    from orndroids.filming.footage import Footage
+    from orndroids.filming.shot import Shot
+    from orndroids.rooms.cube.navigator import Navigator
 
 
 def render(
@@ -79,116 +86,121 @@ def render(
     inspect
         Draw the forces, radii and neighbours of the Orn with this id.
     """
-    from orndroids.base.outputs import check_output, stopping_like_ctrl_c
-    from orndroids.cli.options import open_pair
+    from orndroids.filming.footage import Footage
     from orndroids.filming.offline import open_renderer
-    from orndroids.filming.shot import DEFAULT_SECONDS, check_shot, is_clip, plan_shot
-    from orndroids.formats.opening import is_trajectory
-    from orndroids.formats.pictures.clips import numbered
+    from orndroids.filming.shot import check_shot, is_clip, plan_shot
     from orndroids.lab.console import progress
     from orndroids.render.panorama import Dome
+
+    check_output(output, scene, beside, walls, *flags.plugin)
+    _check_projection(projection, walls, beside)
+    footage = Footage(opener_of(flags, tracks), scene, beside)
+    if is_clip(output, seconds):
+        start, seconds = footage.clip_span(steps or 0, seconds)
+    else:
+        start = footage.still_time(steps)
+    shot = plan_shot(
+        output,
+        seconds=seconds,
+        fps=fps,
+        size=size,
+        projection=projection,
+        stereo=stereo,
+        swap_eyes=swap_eyes,
+        camera=camera,
+        transparent=transparent,
+        inspect=inspect,
+        dome=Dome(tilt, aperture),
+    )
+    navigator = _navigator(walls or "cube", footage) if projection == "cube" else None
+    check_shot(shot, scene, beside, walls, *footage.inputs())
+
+    with stopping_like_ctrl_c(), open_renderer(shot, navigator) as renderer:
+        player = footage.player(start, for_pictures=True)
+        with progress("Drawing", shot.frames or 1) as advance:
+            renderer.write(player, start, advance)
+    _print_written(shot)
+
+
+def export(
+    scene: str = "default",
+    /,
+    *,
+    output: Output,
+    steps: Steps = 0,
+    seconds: float | None = None,
+    fps: float | None = None,
+    camera: CameraMode | None = None,
+    flags: SceneFlags = NO_FLAGS,
+    tracks: TrackFlags = NO_TRACK_FLAGS,
+) -> None:
+    """Write a flight for a 3D tool, or as a web page.
+
+    Parameters
+    ----------
+    scene
+        A preset's name, a TOML file, or a recorded flight or table of tracks.
+    output
+        A .glb, a .usdc or .usda for a large flock, or a .html page that plays by itself.
+    steps
+        Ticks to fly, or recorded frames to skip, before the first frame.
+    seconds
+        How long the flight is. Omitted: 5, or the rest of the recording or the timeline.
+    fps
+        Frames per second. Omitted: 30.
+    camera
+        As for render. Omitted: the timeline's keyframes if there are any, or the whole flock.
+    """
+    from orndroids.export import plan_export, write_export
+    from orndroids.filming.footage import Footage
+    from orndroids.lab.console import progress
+
+    check_output(output, scene, *flags.plugin)
+    footage = Footage(opener_of(flags, tracks), scene)
+    check_output(output, *footage.inputs())
+    start, seconds = footage.export_span(steps, seconds)
+    plan = plan_export(output, footage.count_at(steps), seconds, fps, camera)
+
+    player = footage.player(start)
+    with stopping_like_ctrl_c(), progress("Exporting", plan.frames) as advance:
+        write_export(plan, player, start, Path(scene).stem, advance)
+    size = output.stat().st_size / 1e6
+    print(f"Wrote {output} ({plan.frames:,} frames at {plan.fps:g} a second, {size:,.2f} MB).")
+
+
+def _check_projection(projection: ProjectionName, walls: str | None, beside: str | None) -> None:
+    if walls and projection != "cube":
+        raise InputError("--walls is for the unfolded walls. Add --projection cube.")
+    if beside and projection != "perspective":
+        raise InputError(f"--projection {projection} shows one flock. Leave out {beside}.")
+
+
+def _navigator(walls: str, footage: "Footage") -> "Navigator":
+    """What places the walls in the flock, for --projection cube."""
     from orndroids.rooms.cube.navigator import Navigator
     from orndroids.rooms.walls import load_layout
     from orndroids.rooms.walls.layout import warn_if_uncorrected
-    from orndroids.scene.inputs import scene_inputs
-    from orndroids.viewer.player.player import Player
-    from orndroids.viewer.player.recorded import RecordedSource
 
-    check_output(output, scene, beside, walls, *flags.plugin)
-    if walls and projection != "cube":
-        raise InputError("--walls is for the unfolded walls. Add --projection cube.")
-    clip = is_clip(output, seconds)
-    if beside and projection != "perspective":
-        raise InputError(f"--projection {projection} shows one flock. Leave out {beside}.")
-    pair = open_pair(scene, beside, flags, tracks)() if beside else None
-    source = pair.lead if pair else None
-    if not pair and is_trajectory(scene):
-        source = tracks.play(scene, flags.overrides())
-    if isinstance(source, RecordedSource):
-        trajectory = source.trajectory
-        first = (0 if clip else len(trajectory) // 2) if steps is None else steps
-        if first >= len(trajectory):
-            raise InputError(f"--steps: {source.name} has only {len(trajectory):,} frames.")
-        look, room = source.frame.stage.look, source.room
-        start = float(trajectory.times[first])
-        if clip and seconds is None:
-            seconds = float(trajectory.times[-1] - start) or None
-    else:
-        loaded = (source and source.scene) or flags.load(scene)
-        ticks = (0 if clip else _SETTLED) if steps is None else steps
-        look, room, start = loaded.look, loaded.room, ticks / loaded.tick_rate
-        if clip and seconds is None and loaded.schedule.end > start + DEFAULT_SECONDS:
-            seconds = loaded.schedule.end - start
-    if pair and steps is None and not clip:
-        start = pair.with_trails(start)
-    dome = Dome(tilt, aperture)
-    shot = plan_shot(
-        output,
-        seconds,
-        fps,
-        size,
-        projection,
-        stereo,
-        swap_eyes,
-        camera,
-        transparent,
-        inspect,
-        dome,
-    )
-    navigator = None
-    if projection == "cube":
-        navigator = Navigator(load_layout(walls or "cube"), room)
-        warn_if_uncorrected(navigator.layout)
-        _warn_of_camera_settings(look)
-
-    opened = pair or source
-    inputs = scene, beside, walls, *(opened.inputs() if opened else scene_inputs(loaded))
-    check_shot(shot, *inputs)
-
-    with stopping_like_ctrl_c(), open_renderer(shot, navigator) as renderer:
-        # The last ticks are left to the renderer, for trails and for the forces that it marks.
-        player = Player(opened or flown(loaded, start - look.trails - 2 / loaded.tick_rate))
-        with progress("Drawing", shot.frames or 1) as advance:
-            renderer.write(player, start, advance)
-    written = str(output)
-    if shot.frames and output.suffix.lower() == ".png":
-        written = f"{numbered(output, 0)} to {numbered(output, shot.frames - 1)}"
-    length = f", {shot.frames:,} frames" if shot.frames else ""
-    print(f"Wrote {written} ({shot.size[0]}x{shot.size[1]}{length}).")
-
-
-def flown(scene: "Scene", time: float) -> "LiveSource":
-    """A simulation of the scene, flown up to a time behind a progress bar."""
-    from orndroids.lab.console import progress
-    from orndroids.simulation import Simulation
-    from orndroids.viewer.player.live import LiveSource
-
-    sim, ticks = Simulation(scene), max(int(time * scene.tick_rate), 0)
-    with progress("Flying", ticks) as advance:
-        while chunk := min(ticks - sim.tick, _TICKS_AT_ONCE):
-            sim.step(chunk)
-            advance(chunk)
-    return LiveSource(sim)
-
-
-def _warn_of_camera_settings(look: Look) -> None:
+    navigator = Navigator(load_layout(walls), footage.room)
+    warn_if_uncorrected(navigator.layout)
+    look, usual = footage.look, Look()
     keys = "azimuth", "elevation", "zoom", "pan"
-    if ignored := [f"look.{key}" for key in keys if getattr(look, key) != getattr(Look(), key)]:
+    ignored = [f"look.{key}" for key in keys if getattr(look, key) != getattr(usual, key)]
+    if ignored:
         logging.getLogger("orndroids").warning(
             "--projection cube ignores %s. Place the room with room.start, room.yaw and "
             "room.orn_length.",
             ", ".join(ignored),
         )
+    return navigator
 
 
-def doctor() -> None:
-    """Check this machine: OpenGL, the display and the extras."""
-    from orndroids.cli.doctor import findings
+def _print_written(shot: "Shot") -> None:
+    from orndroids.formats.pictures.clips import numbered
 
-    for heading, line in findings():
-        print(f"{heading:<12}{line}", flush=True)
-
-
-def register(app: App) -> None:
-    for command in (render, doctor):
-        app.command(command)
+    files, facts = str(shot.path), f"{shot.size[0]}x{shot.size[1]}"
+    if shot.frames:
+        facts += f", {shot.frames:,} frames"
+        if shot.is_numbered:
+            files = f"{numbered(shot.path, 0)} to {numbered(shot.path, shot.frames - 1)}"
+    print(f"Wrote {files} ({facts}).")

@@ -1,24 +1,18 @@
 """Commands about scene files: `init`, `presets`, `check` and `graph`."""
 
-import json as json_text
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
-
-from cyclopts import App
 
 from orndroids.base.errors import InputError, command_line
 from orndroids.base.files import PRESETS
 from orndroids.base.outputs import check_output, write_text
-from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, Output, SceneFlags
+from orndroids.cli.options import NO_FLAGS, Output, SceneFlags, opener_of, refuse_existing
 
 if TYPE_CHECKING:
     from orndroids.scene import Scene
+    from orndroids.scene.opening import Opener
     from orndroids.scene.show import Show
-
-
-def register(app: App) -> None:
-    for command in (init, presets, check, graph):
-        app.command(command)
 
 
 def init(
@@ -47,9 +41,8 @@ def init(
     from orndroids.scene.saving import edited_text, short_text, template_text
 
     check_output(output, preset, *PRESETS.glob("*.toml"))
-    if output.exists() and not force:
-        raise InputError(f"{output}: this file exists. Name another with -o, or add --force.")
-    scene = flags.load(preset)
+    refuse_existing(output, force)
+    scene = opener_of(flags).scene(preset)
     text = template_text(preset) if full else short_text(preset)
     with relative_to(output.parent):
         write_text(output, edited_text(text, preset, scene))
@@ -59,8 +52,10 @@ def init(
 
 def presets() -> None:
     """List the bundled scenes."""
-    for path in sorted(PRESETS.glob("*.toml"), key=lambda path: (path.stem != "default", path)):
-        print(f"{path.stem:<17}{path.read_text('utf-8').splitlines()[0].removeprefix('# ')}")
+    paths = sorted(PRESETS.glob("*.toml"), key=lambda path: (path.stem != "default", path))
+    for path in paths:
+        first_line = path.read_text("utf-8").splitlines()[0]
+        print(f"{path.stem:<17}{first_line.removeprefix('# ')}")
 
 
 def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) -> None:
@@ -76,49 +71,20 @@ def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) ->
     import tomlkit
 
     from orndroids.scene.saving import settings_in_force
-    from orndroids.scene.show import find_show
+    from orndroids.scene.show import Show
 
+    opener = opener_of(flags)
+    opened = opener.scene_or_show(scene)
     heading = ""
-    if path := find_show(scene):
-        settings = _checked_show(path, flags).model_dump(mode="json", exclude_none=True)
+    if isinstance(opened, Show):
+        _check_entries(opened, scene, opener)
+        settings = opened.model_dump(mode="json", exclude_none=True)
     else:
-        loaded = flags.load(scene)
-        settings = settings_in_force(loaded, exclude_none=not json)
+        settings = settings_in_force(opened, exclude_none=not json)
         if not settings.get("world", {}).get("size") or "growth" not in settings:
-            heading = _starting_values(loaded)
-    text = json_text.dumps(settings, indent=2) if json else heading + tomlkit.dumps(settings)
+            heading = _starting_values(opened)
+    text = dumps(settings, indent=2) if json else heading + tomlkit.dumps(settings)
     print(text.rstrip())
-
-
-def _starting_values(scene: "Scene") -> str:
-    return (
-        "# Keys that follow from what the timeline changes are left out. At the start,\n"
-        f"# the counts are {list(scene.counts)}, the world is {scene.stage.size:g} across, "
-        f"the growth is {scene.growth:g},\n"
-        f"# and Orns cruise at {scene.cruise.speed:g}, with a top speed of "
-        f"{scene.motion.max_speed:g}.\n"
-    )
-
-
-def _checked_show(path: Path, flags: SceneFlags) -> "Show":
-    """Playing a show skips a scene that will not load, so this is where to hear of it."""
-    from orndroids.formats.opening import is_trajectory
-    from orndroids.scene import load_scene
-    from orndroids.scene.show import load_show
-
-    show, faults = load_show(path), []
-    flags.run_plugins()
-    for number, entry in enumerate(show.scenes, 1):
-        try:
-            if is_trajectory(entry.scene):
-                NO_TRACK_FLAGS.play(entry.scene, entry.set)
-            else:
-                load_scene(entry.scene, **entry.set | flags.overrides())
-        except InputError as error:
-            faults.append(f"{path}: scene {number}: {error}")
-    if faults:
-        raise InputError("\n".join(faults))
-    return show
 
 
 def graph(
@@ -136,10 +102,40 @@ def graph(
     from orndroids.brains.brain import as_dot, as_mermaid
     from orndroids.simulation.model import brain_of
 
-    loaded = flags.load(scene)
-    brains = [brain_of(loaded, tribe) for tribe in loaded.all_tribes]
+    loaded = opener_of(flags).scene(scene)
+    brains = [(tribe.name, brain_of(loaded, tribe)) for tribe in loaded.all_tribes]
     graphs = {}
-    for brain in brains:
-        users = (t.name for t, own in zip(loaded.all_tribes, brains, strict=True) if own == brain)
-        graphs[", ".join(map(str, users))] = brain.graph(loaded.library)
+    for _, brain in brains:  # Tribes that share a brain share a diagram.
+        title = ", ".join(str(name) for name, own in brains if own == brain)
+        graphs[title] = brain.graph(loaded.library)
     print(as_dot(graphs) if format == "dot" else as_mermaid(graphs))
+
+
+def _starting_values(scene: "Scene") -> str:
+    return (
+        "# Keys that follow from what the timeline changes are left out. At the start,\n"
+        f"# the counts are {list(scene.counts)}, the world is {scene.stage.size:g} across, "
+        f"the growth is {scene.growth:g},\n"
+        f"# and Orns cruise at {scene.cruise.speed:g}, with a top speed of "
+        f"{scene.motion.max_speed:g}.\n"
+    )
+
+
+def _check_entries(show: "Show", name: str, opener: "Opener") -> None:
+    """Playing a show skips an entry that will not open, so this is where a user hears of it."""
+    from orndroids.scene import Scene
+    from orndroids.scene.show import find_show
+
+    faults = []
+    for number, entry in enumerate(show.scenes, 1):
+        entry_opener = opener.for_entry(entry)
+        try:
+            opened = entry_opener.scene_or_recording(entry.scene)
+            if not isinstance(opened, Scene):
+                from orndroids.viewer.player.recorded import RecordedSource
+
+                RecordedSource.of(opened, entry_opener)  # It checks the changes to the look.
+        except InputError as error:
+            faults.append(f"{find_show(name)}: scene {number}: {error}")
+    if faults:
+        raise InputError("\n".join(faults))

@@ -1,9 +1,7 @@
 """The commands that open the viewer: `view`, `replay`, and the bare `orndroids`."""
 
-import difflib
 import gc
 import logging
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -12,13 +10,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
 from orndroids.base.errors import InputError
-from orndroids.base.files import PRESETS
 from orndroids.base.look import StereoMode
 from orndroids.base.paths import followed
-from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, TrackFlags
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, TrackFlags, opener_of
 
 if TYPE_CHECKING:
     from orndroids.viewer.player.player import Player
@@ -65,7 +62,8 @@ class InstallationFlags:
             if self.osc is not None:
                 from orndroids.rooms.osc import OscInput
 
-                inputs.append(osc := stack.enter_context(closing(OscInput(self.osc))))
+                osc = stack.enter_context(closing(OscInput(self.osc)))
+                inputs.append(osc)
                 logging.getLogger("orndroids").info("Listening for OSC on %s:%d.", *osc.address)
             if self.kiosk:
                 display.become_kiosk()
@@ -109,7 +107,8 @@ class WindowFlags:
         size = parse_size(self.size)
         if not SMALLEST_SIDE <= min(size) <= max(size) <= LARGEST_SIDE:
             raise InputError(f"--size: each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE}.")
-        with sharing_the_gil(), ThreadPoolExecutor(1) as meanwhile:  # The driver takes 0.1 s.
+        # The driver takes 0.1 s to open a window, which is time enough for these imports.
+        with sharing_the_gil(), ThreadPoolExecutor(1) as meanwhile:
             for name in "viewer.desktop", "viewer.app", "viewer.panel":
                 meanwhile.submit(import_module, f"orndroids.{name}")
             window = Window("Orndroids", size, fullscreen=self.fullscreen, stereo=self.stereo)
@@ -142,14 +141,7 @@ def view(
     beside
         A second scene, recording or table of tracks, to play side by side with the first.
     """
-    if scene is None or beside is None:
-        window.show(open_player(scene, flags, tracks, window.paused), installation)
-        return
-    from orndroids.cli.options import open_pair
-    from orndroids.viewer.player.player import Player
-
-    pair = open_pair(scene, beside, flags, tracks)
-    window.show(lambda: Player(pair(), window.paused), installation)
+    window.show(open_player(scene, flags, tracks, window.paused, beside), installation)
 
 
 def replay(
@@ -168,64 +160,34 @@ def replay(
     file
         A .gsd, .csv or .xyz file. Of the scene, only --set look.KEY=VALUE applies.
     """
-    window.show(open_player(file, flags, tracks, window.paused, recorded=True), installation)
+    from orndroids.viewer.player.player import Player
+
+    source = tracks.play(_found_again(file), flags.changes())
+    window.show(lambda: Player(source, window.paused), installation)
 
 
 def open_player(
-    argument: str | None,
+    name: str | None,
     flags: SceneFlags,
     tracks: TrackFlags,
     paused: bool,
-    recorded: bool = False,
+    beside: str | None = None,
 ) -> Callable[[], "Player"]:
-    """Read a scene, a show or a trajectory now, and leave the slow start of flying for later."""
-    from orndroids.formats.opening import is_trajectory
-    from orndroids.scene.show import find_show, load_show
-    from orndroids.simulation import Simulation
-    from orndroids.viewer.player.live import LiveSource
-    from orndroids.viewer.player.live_scene import DEFAULT_FILE, SceneFile
+    """Read what a command names now, and return the slow part: a function that makes its Player."""
+    from orndroids.viewer.player.opening import prepare_default, prepare_pair, prepare_source
     from orndroids.viewer.player.player import Player
-    from orndroids.viewer.player.show import ShowSource
 
-    if argument is not None and (path := followed(Path(argument))) != Path(argument):
-        argument = str(path)  # It comes from a sweep's table.
-    if argument is not None and (recorded or is_trajectory(argument)):
-        recording = tracks.play(argument, flags.overrides())
-        return lambda: Player(recording, paused)
-    if argument is not None and (show_file := find_show(argument)):
-        show, changes = load_show(show_file), flags.overrides()
-        flags.run_plugins()
-        return lambda: Player(ShowSource(show, Path(argument).name, changes, tracks.play), paused)
-    unsaved = argument is None and not DEFAULT_FILE.exists()
-    source = "default" if unsaved else DEFAULT_FILE if argument is None else argument
-    scene = flags.load(source)
-    file = SceneFile(DEFAULT_FILE) if unsaved else SceneFile.of(source, scene)
-
-    def make() -> Player:
-        if unsaved:  # Said only once there is a window, so that an error stands alone.
-            print(
-                f"This is the default scene. `orndroids init` writes ./{DEFAULT_FILE}: "
-                "edit it, and each save is applied at once.",
-                flush=True,
-            )
-        return Player(LiveSource(Simulation(scene), Path(source).name, file), paused)
-
-    return make
+    opener = opener_of(flags, tracks)
+    if name is None:
+        start = prepare_default(opener)
+    elif beside is None:
+        start = prepare_source(_found_again(name), opener)
+    else:
+        start = prepare_pair(name, beside, opener)
+    return lambda: Player(start(), paused)
 
 
-def refuse_mistyped_command(app: App, arguments: list[str]) -> None:
-    """A first word is a scene unless it is a command, so a slip would be taken for a scene."""
-    word = arguments[0] if arguments else "-"
-    if word.startswith("-") or word in app or os.path.lexists(word):
-        return
-    commands = [name for name in app if not name.startswith("-")]
-    presets = [path.stem for path in PRESETS.glob("*.toml")]
-    close = difflib.get_close_matches(word.lower(), commands + presets, n=1)
-    if close and close[0] in commands and "." not in word:
-        raise InputError(f'"{word}" is not a command, preset or file. Did you mean "{close[0]}"?')
-
-
-def register(app: App) -> None:
-    app.default(view)
-    for command in (view, replay):
-        app.command(command)
+def _found_again(name: str) -> str:
+    """A command from a sweep's table has checksums for its folders' names. Put the names back."""
+    path = followed(Path(name))
+    return name if path == Path(name) else str(path)

@@ -13,13 +13,13 @@ __all__ = ["Export", "is_export", "plan_export", "write_export"]
 
 
 class Writer(Protocol):
-    """Holds a flight until it is saved. An `add` that is interrupted leaves those before it."""
+    """Holds a flight until it is saved. An interrupted `add` must not spoil the earlier frames."""
 
     def add(self, sample: Sample) -> None:
         """Take the next frame."""
 
     def save(self, path: Path, frames: int) -> None:
-        """Write so many of the frames."""
+        """Write the first `frames` frames."""
 
 
 def write_export(
@@ -33,7 +33,8 @@ def write_export(
 
     An older file is replaced only by a whole export. Ctrl-C keeps the frames so far.
     """
-    writer, frames, poses = _writer(export, name), 0, 0
+    writer = _writer(export, name)
+    frames = poses = 0
     try:
         for sample in samples(export, player, start):
             poses += len(sample.frame.id)
@@ -43,7 +44,8 @@ def write_export(
             advance(1)
     except KeyboardInterrupt:
         if frames:
-            with replacing(path := unfinished_path(export.path)) as draft:
+            path = unfinished_path(export.path)
+            with replacing(path) as draft:
                 writer.save(draft, frames)
             logging.getLogger("orndroids").warning("%s keeps the %d frames so far.", path, frames)
         raise

@@ -1,4 +1,4 @@
-"""What to export: a file, its length and its rate, checked before any work."""
+"""Planning an export before any work is done, and sampling a flight at the planned times."""
 
 import logging
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from orndroids.base.errors import InputError, import_extra, suggest
 from orndroids.base.frame import Floats, Frame
 from orndroids.base.look import CameraMode
+from orndroids.base.orientation import unit
 from orndroids.base.outputs import check_output
 from orndroids.render import Camera, CameraRig
 from orndroids.render.camera.ground import GroundController
@@ -20,27 +21,27 @@ from orndroids.render.rows import id_order, lengths_of, rows_among, take
 from orndroids.viewer.player.player import Player
 
 DEFAULT_SECONDS, DEFAULT_FPS = 5.0, 30.0
-PICTURE = 1280, 720  # whose shape the camera frames
+PICTURE = 1280, 720  # The camera frames the flock for a picture of this shape.
 MAX_FPS = 240
 MAX_FRAMES = 50_000  # Beyond this, glTF's single-precision times could not place a jump.
 _LARGE = 50e6  # bytes, from which a file's size is announced
 
 
-class Limits(NamedTuple):
-    """A pose is one Orn in one frame. An export is held in memory until it is whole."""
+class Capacity(NamedTuple):
+    """What a format can hold, since it is built in memory. A pose is one Orn in one frame."""
 
     orns: int
     poses: int
     bytes_per_pose: int
 
 
-_USD = Limits(5_000_000, 100_000_000, 32)
-LIMITS = {
-    ".glb": Limits(50_000, 20_000_000, 20),
-    ".html": Limits(100_000, 10_000_000, 8),
+_USD = Capacity(5_000_000, 100_000_000, 32)
+CAPACITIES = {
+    ".glb": Capacity(50_000, 20_000_000, 20),
+    ".html": Capacity(100_000, 10_000_000, 8),
     ".usdc": _USD,
     ".usd": _USD,
-    ".usda": Limits(_USD.orns, 10_000_000, 130),
+    ".usda": Capacity(_USD.orns, 10_000_000, 130),
 }
 
 
@@ -56,7 +57,7 @@ class Export:
 
 def is_export(path: Path) -> bool:
     """Whether a file's name asks for an export, and not for a picture."""
-    return path.suffix.lower() in LIMITS
+    return path.suffix.lower() in CAPACITIES
 
 
 def plan_export(
@@ -69,10 +70,10 @@ def plan_export(
     """Fill in what was left out, and refuse what could not be written for so many Orns."""
     suffix = path.suffix.lower()
     if not is_export(path):
-        advice = "Use .glb, which is glTF in one file." if suffix == ".gltf" else ""
-        raise InputError(
-            f"{path}: not a kind of file that can be exported. {advice or suggest(suffix, LIMITS)}"
-        )
+        advice = suggest(suffix, CAPACITIES)
+        if suffix == ".gltf":
+            advice = "Use .glb, which is glTF in one file."
+        raise InputError(f"{path}: not a kind of file that can be exported. {advice}")
     check_output(path)
     fps = DEFAULT_FPS if fps is None else fps
     if not 0.1 <= fps <= MAX_FPS:
@@ -87,7 +88,8 @@ def plan_export(
     check_size(path, orns, orns * frames)
     if suffix.startswith(".usd"):
         import_extra("pxr.Usd", "usd", f"Writing {suffix}")
-    if (size := orns * frames * LIMITS[suffix].bytes_per_pose) > _LARGE:
+    size = orns * frames * CAPACITIES[suffix].bytes_per_pose
+    if size > _LARGE:
         logging.getLogger("orndroids").warning(
             f"{path} will be about {size / 1e6:,.0f} MB. "
             "Fewer --seconds, a lower --fps or fewer Orns would make it smaller."
@@ -98,26 +100,23 @@ def plan_export(
 def check_size(path: Path, orns: int, poses: int) -> None:
     """Refuse more Orns, or more poses in all, than the file's kind can hold."""
     suffix = path.suffix.lower()
-    limits = LIMITS[suffix]
-    other = "" if limits is _USD else " A .usdc holds more."
-    if orns > limits.orns:
+    most = CAPACITIES[suffix]
+    other = "" if most is _USD else " A .usdc holds more."
+    if orns > most.orns:
         raise InputError(
-            f"{path}: {suffix} holds up to {limits.orns:,} Orns, not {orns:,}. Use fewer.{other}"
+            f"{path}: {suffix} holds up to {most.orns:,} Orns, not {orns:,}. Use fewer.{other}"
         )
-    if poses > limits.poses:
+    if poses > most.poses:
         raise InputError(
-            f"{path}: {suffix} holds up to {limits.poses:,} poses, which is "
-            f"{limits.poses // max(orns, 1):,} frames of {orns:,} Orns. "
+            f"{path}: {suffix} holds up to {most.poses:,} poses, which is "
+            f"{most.poses // max(orns, 1):,} frames of {orns:,} Orns. "
             f"Give fewer --seconds or a lower --fps.{other}"
         )
 
 
-# A Player's flight at even times, with each Orn matched to the sample before.
-
-
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One instant of an export."""
+    """One instant of an export, with each Orn matched to the sample before."""
 
     frame: Frame  # Its quaternions keep the signs that they had in the sample before.
     camera: Camera
@@ -127,23 +126,31 @@ class Sample:
 
 def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
     """The export's samples, from a simulated time on."""
-    cameras, last = CameraRig(GroundController(PICTURE), export.camera), None
-    for index in range(export.frames):
-        player.run_to(start + index / export.fps)
-        frame, lag = take(player.state.frame, id_order(player.state.frame.id)), player.state.lag
-        cameras.update(frame, 1 / export.fps if index else 0, lag)
-        position = frame.position
-        if lag:  # A tick moves an Orn along the velocity that it ends with.
-            position = frame.stage.wrapped(position - frame.velocity * np.float32(lag))
-        frame = replace(as_shown(frame, lag), position=position, time=frame.time - lag)
+    cameras = CameraRig(GroundController(PICTURE), export.camera)
+    times = (start + index / export.fps for index in range(export.frames))
+    last: Frame | None = None
+    for state in player.states_at(times):
+        frame, lag = take(state.frame, id_order(state.frame.id)), state.lag
+        cameras.update(frame, 0 if last is None else 1 / export.fps, lag)
+        frame = _moved_back(frame, lag)
         before = np.full(len(frame.id), -1)
         if last is not None and len(last.id):
             before = _rows_before(frame, last)
             frame = replace(frame, orientation=_orientations(frame, lag, last, before))
-        yield Sample(last := frame, cameras.camera, cameras.mode, before)
+        last = frame
+        yield Sample(frame, cameras.camera, cameras.mode, before)
+
+
+def _moved_back(frame: Frame, lag: float) -> Frame:
+    """The frame with the positions, stage and time of `lag` seconds earlier."""
+    position = frame.position
+    if lag:  # A tick moves an Orn along the velocity that it ends with.
+        position = frame.stage.wrapped(position - frame.velocity * np.float32(lag))
+    return replace(as_shown(frame, lag), position=position, time=frame.time - lag)
 
 
 def _rows_before(frame: Frame, last: Frame) -> NDArray[np.intp]:
+    """(N,) each Orn's row in the last frame, or -1 if it has since been born, jumped or wrapped."""
     rows = rows_among(frame.id, last.id)
     step = frame.position - last.position[rows]
     top_speed = max((tribe.max_speed for tribe in frame.stage.tribes), default=0.0)
@@ -161,4 +168,4 @@ def _orientations(frame: Frame, lag: float, last: Frame, before: NDArray[np.intp
     if not lag:
         return now
     mixed = now + (then - now) * np.float32(lag / (frame.time + lag - last.time))
-    return mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
+    return unit(mixed)

@@ -30,30 +30,33 @@ if TYPE_CHECKING:
     from orndroids.viewer.panel.offscreen import OffscreenMarks
 
 
-_RUN_UP = 60  # frames seen before the first picture, so that it has trails
+_RUN_UP = 60  # frames that are seen, but not drawn, before the first picture, for its trails
 _MAX_SAMPLED_PIXELS = 4096 * 4096  # Larger pictures are smooth enough, and samples cost gigabytes.
 
 
 class OfflineRenderer:
-    """Draws one shot. For the "cube" projection, give the `room` whose walls are unfolded."""
+    """Draws one shot. The "cube" projection needs the `navigator` of the walls to unfold."""
 
-    def __init__(self, ctx: moderngl.Context, shot: Shot, room: Navigator | None = None) -> None:
-        self._shot, self._room = shot, room
+    def __init__(
+        self, ctx: moderngl.Context, shot: Shot, navigator: Navigator | None = None
+    ) -> None:
+        self._shot, self._navigator = shot, navigator
         samples = 8 if shot.size[0] * shot.size[1] <= _MAX_SAMPLED_PIXELS else 0
         self._presenter = Presenter(
             ctx, shot.stereo, samples, live=False, transparent=shot.transparent
         )
         self._presenter.resize(shot.size)
+        renderer = self._presenter.renderer
         self._orbit = GroundController(self._presenter.eye_size)
-        self._cameras = CameraRig(room or self._orbit, shot.camera)
+        self._cameras = CameraRig(navigator or self._orbit, shot.camera)
         self._panes: Panes | None = None
-        self._unfolded = Unfolded(room.layout) if room else None
-        self._painter = WallPainter(self._presenter.renderer, room.layout) if room else None
+        self._unfolded = Unfolded(navigator.layout) if navigator else None
+        self._painter = WallPainter(renderer, navigator.layout) if navigator else None
         kind = shot.projection
         self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind, shot.dome)
-        self.marks = None if shot.inspect is None else _open_marks(ctx)
-        if self.marks and shot.camera != "eyes":
-            self._presenter.renderer.overlay = self.marks.draw
+        self._marks = None if shot.inspect is None else _open_marks(ctx)
+        if self._marks and shot.camera != "eyes":
+            renderer.overlay = self._marks.draw
 
     def write(
         self, player: Player, start: float, advance: Callable[[int], None] = lambda _: None
@@ -72,48 +75,63 @@ class OfflineRenderer:
 
     def pictures(self, player: Player, start: float) -> Iterator[Image.Image]:
         """The shot's pictures, one at a time."""
-        shot, presenter, look = self._shot, self._presenter, player.state.frame.stage.look
-        # On a dome, a wall or one eye's half, a card would be out of place.
-        flat = shot.projection == "perspective" and not shot.stereo
-        last = math.inf  # the time that the picture last showed
+        shot, trails = self._shot, player.state.frame.stage.look.trails
         if player.state.panes:
-            self._panes = Panes(presenter, self._orbit)
-        if self.marks:
+            self._panes = Panes(self._presenter, self._orbit)
+        if self._marks:
             player.watch(shot.inspect)
             player.advance(0)
-        for index in range(-_RUN_UP if look.trails else 0, shot.frames or 1):
-            time = start + index * (look.trails / _RUN_UP if index < 0 else 1 / shot.fps)
-            player.run_to(time)
-            frame, lag = player.state.frame, player.state.lag
-            shown = frame.time - lag
-            presenter.upload(frame)
-            if self._room:
-                self._room.room = player.state.room
-            if self._panes:
-                self._panes.follow(player.state, max(shown - last, 0))
-            self._cameras.update(frame, max(shown - last, 0), lag, shot.inspect)
-            if self.marks:
-                self.marks.follow(player.state, max(shown - last, 0))
-                if index == 0:
-                    _check_inspected(player.state)
-            if self._panorama:
-                camera = None if self._cameras.mode == "orbit" else self._cameras.camera
-                self._panorama.follow(as_shown(frame, lag), max(shown - last, 0), camera)
-            last = shown
+
+        def time_of(index: int) -> float:
+            return start + index * (trails / _RUN_UP if index < 0 else 1 / shot.fps)
+
+        indices = range(-_RUN_UP if trails else 0, shot.frames or 1)
+        last_shown = math.inf  # So that no time has passed at the first frame.
+        for index, state in zip(indices, player.states_at(map(time_of, indices)), strict=True):
+            shown = state.frame.time - state.lag
+            self._follow(state, max(shown - last_shown, 0))
+            last_shown = shown
+            if index == 0 and self._marks:
+                _check_inspected(state)
             if index >= 0:
-                presenter.draw(partial(self._paint, frame, lag), shot.swap_eyes)
-                picture = presenter.target.read()
-                if flat:
-                    annotate(picture, frame, presenter.renderer)
-                if flat and self._panes:
-                    labels = (pane.label for pane in player.state.panes)
-                    add_labels(picture, dict(zip(self._panes.viewports, labels, strict=True)))
-                yield picture
+                yield self._draw(state)
+
+    def release(self) -> None:
+        """Free what does not go with the OpenGL context."""
+        if self._marks:
+            self._marks.release()
+
+    def _follow(self, state: PlayerState, seconds: float) -> None:
+        """Upload a frame, and move the cameras on by the `seconds` since the last one."""
+        self._presenter.upload(state.frame)
+        if self._navigator:
+            self._navigator.room = state.room
+        if self._panes:
+            self._panes.follow(state, seconds)
+        self._cameras.update(state.frame, seconds, state.lag, self._shot.inspect)
+        if self._marks:
+            self._marks.follow(state, seconds)
+        if self._panorama:
+            camera = None if self._cameras.mode == "orbit" else self._cameras.camera
+            self._panorama.follow(as_shown(state.frame, state.lag), seconds, camera)
+
+    def _draw(self, state: PlayerState) -> Image.Image:
+        shot, presenter = self._shot, self._presenter
+        presenter.draw(partial(self._paint, state.frame, state.lag), shot.swap_eyes)
+        picture = presenter.target.read()
+        # On a dome, a wall or one eye's half, text would be out of place.
+        if shot.projection == "perspective" and not shot.stereo:
+            annotate(picture, state.frame, presenter.renderer)
+            if self._panes:
+                labels = (pane.label for pane in state.panes)
+                add_labels(picture, dict(zip(self._panes.viewports, labels, strict=True)))
+        return picture
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
         renderer, camera = self._presenter.renderer, self._cameras.camera
-        if self._room and self._unfolded and self._painter:
-            self._unfolded.draw(self._painter, target, self._room.packet(frame, camera, lag), side)
+        if self._navigator and self._unfolded and self._painter:
+            packet = self._navigator.packet(frame, camera, lag)
+            self._unfolded.draw(self._painter, target, packet, side)
         elif self._panes:
             self._panes.draw(camera, side, target)
         elif self._panorama:
@@ -123,15 +141,14 @@ class OfflineRenderer:
 
 
 @contextmanager
-def open_renderer(shot: Shot, room: Navigator | None = None) -> Iterator[OfflineRenderer]:
+def open_renderer(shot: Shot, navigator: Navigator | None = None) -> Iterator[OfflineRenderer]:
     """An offline renderer in an OpenGL context of its own, which is freed when the block ends."""
     with headless_context() as ctx:
-        renderer = OfflineRenderer(ctx, shot, room)
+        renderer = OfflineRenderer(ctx, shot, navigator)
         try:
             yield renderer
         finally:
-            if renderer.marks:
-                renderer.marks.release()
+            renderer.release()
 
 
 def _open_marks(ctx: moderngl.Context) -> "OffscreenMarks":

@@ -1,4 +1,4 @@
-"""Pictures and clips from Python, which show inline in a notebook."""
+"""`orndroids.record`: pictures, clips, exports and recordings from Python."""
 
 import base64
 import html
@@ -8,9 +8,8 @@ from pathlib import Path
 
 from orndroids.base.outputs import check_output, stopping_like_ctrl_c
 from orndroids.export import is_export, plan_export, write_export
-from orndroids.export.plan import DEFAULT_SECONDS
 from orndroids.filming.offline import open_renderer
-from orndroids.filming.shot import check_shot, plan_shot
+from orndroids.filming.shot import DEFAULT_SECONDS, check_shot, plan_shot
 from orndroids.formats.opening import is_trajectory
 from orndroids.formats.pictures.clips import VIDEOS, numbered
 from orndroids.formats.recordings.writing import check_format
@@ -25,11 +24,22 @@ MAX_INLINE_BYTES = 50_000_000  # A notebook holds what it shows, and a larger cl
 
 @dataclass(frozen=True)
 class Clip:
-    """What `record` made. In a notebook, it plays."""
+    """What `record` made. As the last value of a notebook's cell, it plays there.
+
+    Attributes
+    ----------
+    path
+        The file that was written, or None if `record` was given none.
+
+    Examples
+    --------
+    >>> orndroids.record(sim, "flight.csv", seconds=0.1).path.name
+    'flight.csv'
+    """
 
     path: Path | None
-    _kind: str = field(repr=False)
-    _data: bytes | None = field(repr=False)
+    _kind: str = field(repr=False)  # the file's ending, without its dot
+    _data: bytes | None = field(repr=False)  # None if it is not to be shown
 
     def _repr_html_(self) -> str:
         if self._kind == "html" and self._data:
@@ -58,31 +68,74 @@ def record(
 ) -> Clip:
     """Fly a simulation on from where it is, and record it with no display.
 
-    `path` ends in .gif, .webp, .mp4 or .webm for a clip, of five seconds unless `seconds` says
-    otherwise, or in .png for a still or, with `seconds`, numbered pictures. With no path the clip
-    is only shown in a notebook. A .glb, .usdc or .html is an export, which has no `size`. Nor
-    has a .gsd, .csv or .xyz, which is a trajectory, of every tick unless `fps` is given. A
-    trajectory replaces a file that is not one of our recordings only with `force`.
+    Parameters
+    ----------
+    sim
+        The simulation. It is left where the recording ends.
+    path
+        The file to write. Its ending chooses what is made:
+
+        - .gif, .webp, .mp4 or .webm: a clip;
+        - .png: a still or, with `seconds`, numbered pictures;
+        - .glb, .usdc or .html: an export, for a 3D tool or a browser;
+        - .gsd, .csv or .xyz: a trajectory, for `load_trajectory`.
+
+        With no path, a clip is made only to be shown in a notebook.
+    seconds
+        Simulated seconds to record. Omitted: 5, or none for a .png.
+    fps
+        Frames per second. Omitted: 30, but 25 for a GIF, and every tick for a trajectory.
+    size
+        (width, height) of a picture or a clip, in pixels. Omitted: (1280, 720), or half of that
+        for a .gif or a .webp.
+    force
+        Let a trajectory replace a file that is not one of our recordings.
+
+    Returns
+    -------
+    Clip
+        It has the file's `path`, and plays in a notebook.
+
+    Examples
+    --------
+    >>> clip = orndroids.record(sim, "flight.gsd", seconds=1, fps=10)
+    >>> len(orndroids.load_trajectory(clip.path))
+    11
+    >>> orndroids.record(sim, "flock.gif", seconds=3, size=(480, 270))  # doctest: +SKIP
     """
-    path = Path(path) if path else None
-    inputs = scene_inputs(sim.scene)
-    if path and is_trajectory(path):
+    if not path:
+        with tempfile.TemporaryDirectory() as folder:
+            shown = _film(sim, Path(folder, "clip.webp"), seconds, fps, size)
+            return Clip(None, "webp", shown.read_bytes())
+
+    path = Path(path)
+    kind = path.suffix.lower().removeprefix(".")
+    if is_trajectory(path):
         check_format(path)
-        check_output(path, *inputs, kind="recording", force=force)
+        check_output(path, *scene_inputs(sim.scene), kind="recording", force=force)
         record_trajectory(sim, path, DEFAULT_SECONDS if seconds is None else seconds, fps)
-        return Clip(path, path.suffix.lower()[1:], None)
-    if path and is_export(path):
+        return Clip(path, kind, None)
+    if is_export(path):
         export = plan_export(path, len(sim.frame().id), seconds, fps)
-        check_output(path, *inputs)
+        check_output(path, *scene_inputs(sim.scene))
         write_export(export, Player(LiveSource(sim)), sim.time, path.stem)
-        data = path.read_bytes() if path.stat().st_size <= MAX_INLINE_BYTES else None
-        return Clip(path, path.suffix.lower()[1:], data)
-    with tempfile.TemporaryDirectory() as folder:
-        shot = plan_shot(path or Path(folder, "clip.webp"), seconds, fps, size)
-        check_shot(shot, *inputs)
-        with open_renderer(shot) as renderer:
-            renderer.write(Player(LiveSource(sim)), sim.time)
-        kind = shot.path.suffix.lower()[1:]
-        shown = numbered(shot.path, 0) if kind == "png" and shot.frames else shot.path
-        data = None if path and shown.stat().st_size > MAX_INLINE_BYTES else shown.read_bytes()
-        return Clip(shot.path if path else None, kind, data)
+        shown = path
+    else:
+        shown = _film(sim, path, seconds, fps, size)
+    fits_inline = shown.stat().st_size <= MAX_INLINE_BYTES
+    return Clip(path, kind, shown.read_bytes() if fits_inline else None)
+
+
+def _film(
+    sim: Simulation,
+    path: Path,
+    seconds: float | None,
+    fps: float | None,
+    size: tuple[int, int] | None,
+) -> Path:
+    """Draw a picture or a clip, and return its file: of numbered pictures, the first."""
+    shot = plan_shot(path, seconds, fps, size)
+    check_shot(shot, *scene_inputs(sim.scene))
+    with open_renderer(shot) as renderer:
+        renderer.write(Player(LiveSource(sim)), sim.time)
+    return numbered(path, 0) if shot.is_numbered else path

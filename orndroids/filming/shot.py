@@ -25,6 +25,10 @@ _SIZES = {
     "fisheye": (1024, 1024),
     "cube": (1280, 960),
 }
+# Formats that are held in memory, and are mostly put on web pages. They start at half that size.
+_ANIMATIONS = ".gif", ".webp"
+
+log = logging.getLogger("orndroids")
 
 
 @dataclass(frozen=True)
@@ -44,18 +48,23 @@ class Shot:
     dome: Dome | None = None
 
     @property
+    def is_numbered(self) -> bool:
+        """Whether it is a clip that is written as numbered pictures."""
+        return self.frames is not None and self.path.suffix.lower() == ".png"
+
+    @property
     def spherical(self) -> EyeLayout | None:
-        """How a player is to find the eyes in an equirectangular picture. None for any other."""
-        layouts: dict[str | None, EyeLayout] = {
-            "side-by-side": "left-right",
-            "top-bottom": "top-bottom",
-        }
-        return layouts.get(self.stereo, "mono") if self.projection == "equirect" else None
+        """Where the eyes are in an equirectangular video, for its metadata. Otherwise None."""
+        if self.projection != "equirect":
+            return None
+        if self.stereo == "side-by-side":
+            return "left-right"
+        return "top-bottom" if self.stereo == "top-bottom" else "mono"
 
 
 def is_clip(path: Path, seconds: float | None) -> bool:
     """Whether more than one picture is wanted."""
-    return seconds is not None or path.suffix.lower() in (".gif", ".webp", *VIDEOS)
+    return seconds is not None or path.suffix.lower() in (*_ANIMATIONS, *VIDEOS)
 
 
 def plan_shot(
@@ -81,22 +90,19 @@ def plan_shot(
     if dome and dome != Dome() and projection != "fisheye":
         raise InputError("--tilt and --aperture are for a dome. Add --projection fisheye.")
     if stereo == "interlaced" and suffix != ".png":
-        _notice(f"{suffix} blurs neighbouring rows together. Interlaced stereo is exact in .png.")
-    if size is None:
-        # Formats that are held in memory, and are mostly put on web pages, start smaller.
-        width, height = (
-            side // (2 if suffix in (".gif", ".webp") else 1) for side in _SIZES[projection]
+        log.warning(
+            "%s blurs neighbouring rows together. Interlaced stereo is exact in .png.", suffix
         )
-        if projection != "perspective":
-            width, height = _pair_size(stereo, width, height)
-        size = width, height
-    pixels = even_size(parse_size(size)) if suffix in VIDEOS else parse_size(size)
+    pixels = _default_size(suffix, projection, stereo) if size is None else parse_size(size)
+    if suffix in VIDEOS:
+        pixels = even_size(pixels)
     _warn_of_stretching(projection, stereo, pixels)
     if fps is not None and suffix == ".png" and seconds is None:
-        _notice("--fps does nothing for one picture. Add --seconds for numbered pictures.")
+        log.warning("--fps does nothing for one picture. Add --seconds for numbered pictures.")
     if swap_eyes and not stereo:
-        _notice("--swap-eyes does nothing without --stereo.")
-    fps = (25 if suffix == ".gif" else 30) if fps is None else fps
+        log.warning("--swap-eyes does nothing without --stereo.")
+    if fps is None:
+        fps = 25 if suffix == ".gif" else 30
     check_recording(path, pixels, fps)
     if transparent:
         _check_alpha(path, stereo)
@@ -111,7 +117,7 @@ def plan_shot(
 
 def check_shot(shot: Shot, *inputs: Path | str | None) -> None:
     """Refuse a shot that would replace one of the files that it is made from."""
-    if shot.frames and shot.path.suffix.lower() == ".png":
+    if shot.is_numbered:
         check_sequence(shot.path, *inputs)
     else:
         check_output(shot.path, *inputs)
@@ -149,24 +155,36 @@ def _count_frames(seconds: float, fps: float) -> int:
         )
     frames = max(round(seconds * fps), 1)
     if not math.isclose(frames, seconds * fps):
-        _notice(f"{seconds:g} s at {fps:g} frames a second is rounded to {frames:,} frames.")
+        log.warning(f"{seconds:g} s at {fps:g} frames a second is rounded to {frames:,} frames.")
     return frames
 
 
-def _pair_size(stereo: StereoMode | None, width: int, height: int) -> tuple[int, int]:
-    return width * (1 + (stereo == "side-by-side")), height * (1 + (stereo == "top-bottom"))
+def _default_size(
+    suffix: str, projection: ProjectionName, stereo: StereoMode | None
+) -> tuple[int, int]:
+    width, height = _SIZES[projection]
+    if suffix in _ANIMATIONS:
+        width, height = width // 2, height // 2
+    if projection == "perspective":  # Its two eyes share the one picture.
+        return width, height
+    return _both_eyes(stereo, width, height)
+
+
+def _both_eyes(stereo: StereoMode | None, width: int, height: int) -> tuple[int, int]:
+    """The size of a picture in which each eye has this size."""
+    if stereo == "side-by-side":
+        return 2 * width, height
+    if stereo == "top-bottom":
+        return width, 2 * height
+    return width, height
 
 
 def _warn_of_stretching(
     projection: ProjectionName, stereo: StereoMode | None, size: tuple[int, int]
 ) -> None:
-    width, height = _pair_size(stereo, *_SIZES[projection])
+    width, height = _both_eyes(stereo, *_SIZES[projection])
     if projection in ("cubemap", "equirect") and size[0] * height != size[1] * width:
-        _notice(
+        log.warning(
             f"This {projection} picture is stretched to fill {size[0]}x{size[1]}. "
             f"Players expect the shape of {width}x{height}."
         )
-
-
-def _notice(text: str) -> None:
-    logging.getLogger("orndroids").warning(text)

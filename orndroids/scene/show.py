@@ -25,11 +25,11 @@ from orndroids.scene.toml import is_show, line_of, parse_toml
 
 VERSION = 1
 MAX_SCENES = 200
-DURATION = 60.0  # seconds
+DURATION = 60.0  # seconds that a scene plays for, unless the show says
 
 
 class ShowEntry(Settings):
-    """One of a show's `[[scenes]]`. A name alone will do."""
+    """One of a show's `[[scenes]]`. It may be written as just a name."""
 
     scene: str = setting(..., "A preset, a scene file or a recording.", min_length=1)
     duration: float | None = setting(None, "With both its fades.", unit="s", ge=0.01, le=1e6)
@@ -83,9 +83,12 @@ def find_show(argument: str | Path) -> Path | None:
     """The file of a bundled show's name, or the argument if it is a TOML file that lists scenes."""
     if argument in [path.stem for path in SHOWS.glob("*.toml")]:
         return SHOWS / f"{argument}.toml"
+    if argument in preset_names():
+        return None
+    path = Path(argument)
     with suppress(InputError, OSError):  # Loading it as a scene will say what is wrong.
-        if argument not in preset_names() and (path := Path(argument)).is_file():
-            return path if is_show(parse_toml(read_text(path, MAX_BYTES), "")) else None
+        if path.is_file() and is_show(parse_toml(read_text(path, MAX_BYTES), "")):
+            return path
     return None
 
 
@@ -98,6 +101,5 @@ def load_show(path: Path) -> Show:
     except ValidationError as error:
         key, why = problems(error)[0]
         line = line_of(text, key)
-        raise InputError(
-            f"{path}{f', line {line}' if line else ''}: {dotted(key)}: {why}"
-        ) from None
+        place = f"{path}, line {line}" if line else path
+        raise InputError(f"{place}: {dotted(key)}: {why}") from None

@@ -27,107 +27,94 @@ from orndroids.viewer.window.controls import Controls
 from orndroids.viewer.window.events import ButtonName
 from orndroids.viewer.window.window import LONGEST_FRAME
 
-# What stands in for a window in a notebook: a hidden OpenGL context, and the browser's events.
-
+SIZE = 800, 450  # points; the user can drag its corner
+MOST_VIEWS = 6  # Each holds an OpenGL context, and a cell may be run any number of times.
+_FRAME, _IDLE = 1 / 30, 0.2  # seconds between pictures, and between looks at a paused flock
+_NEED_WINDOW = {"save", "add_keyframe", "watch", "toggle_fullscreen", "quit"}
 
 _BUTTONS: dict[int, ButtonName] = {1: "left", 2: "right", 3: "middle"}
 _KEYS = {" ": "space", ".": "period"}
 _NOTCH = 100  # of a browser's wheel, in points
 
 
-class CellWindow:
-    """It has as much of a Window as a Screen and the Controls use. `resources` will close it."""
-
-    minimised = False
-
-    def __init__(self, points: tuple[int, int], resources: ExitStack) -> None:
-        self.ctx = resources.enter_context(headless_context())
-        self._largest, self._sharp = largest_picture(self.ctx), not is_software(self.ctx)
-        self.points = self.pixels = points
-        self.scale = 1.0
-        self._events: deque[Event] = deque()
-        self._held: set[str] = set()
-
-    def make_current(self) -> None:
-        """Its user does that, since other cells draw too."""
-
-    def poll(self) -> list[Event]:
-        """The events since the last call."""
-        return [self._events.popleft() for _ in range(len(self._events))]
-
-    def take(self, event: dict[str, Any]) -> None:
-        """Queue one of jupyter_rfb's events. Any thread may call this."""
-        match kind := event.get("type") or event["event_type"]:
-            case "resize":
-                self.points = width, height = max(event["width"], 1), max(event["height"], 1)
-                ratio = event.get("ratio", 1.0) if self._sharp else 1.0
-                self.scale = min(ratio, self._largest / max(self.points))
-                self.pixels = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
-            case "pointer_down" | "pointer_up" if event["button"] in _BUTTONS:
-                button = _BUTTONS[event["button"]]
-                self._events.append(Button(button, kind == "pointer_down", event["x"], event["y"]))
-            case "pointer_move":
-                self._events.append(CursorMove(event["x"], event["y"]))
-            case "pointer_leave":
-                # A key that comes up after the cell has lost the keyboard is never heard of.
-                self._events.extend([CursorLeave(), *(Key(name, False) for name in self._held)])
-                self._held.clear()
-            case "wheel":
-                self._events.append(Wheel(-event["dy"] / _NOTCH))
-            case "key_down" if not {"Control", "Meta"} & {*event.get("modifiers", ())}:
-                self._events.append(Key(name := _key_name(event), True, name in self._held))
-                self._held.add(name)
-            case "key_up":
-                self._events.append(Key(_key_name(event), False))
-                self._held.discard(_key_name(event))
-
-
-def _key_name(event: dict[str, Any]) -> str:
-    return _KEYS.get(event["key"], event["key"].lower().removeprefix("arrow"))
-
-
-SIZE = 800, 450  # points; the user can drag its corner
-MOST_VIEWS = 6  # Each holds an OpenGL context, and a cell may be run any number of times.
-_FRAME, _IDLE = 1 / 30, 0.2  # seconds between pictures, and between looks at a paused flock
-_NEED_WINDOW = {"save", "add_keyframe", "watch", "toggle_fullscreen", "quit"}
-
-
 class LiveView(RemoteFrameBuffer):
-    """A simulation that flies while its cell is in view and no other cell is running."""
+    """The viewer in a notebook's cell, as `orndroids.show` returns it.
 
-    _open: ClassVar[list["LiveView"]] = []
+    The flock flies while the cell is in view and no other cell is running. Showing the same
+    simulation again closes this view, and only the newest six views stay open.
+
+    Attributes
+    ----------
+    sim
+        The Simulation. The view shows whatever other cells do to it.
+
+    Examples
+    --------
+    >>> view = orndroids.show(sim)  # doctest: +SKIP
+    >>> view.sim.scatter()  # doctest: +SKIP
+    """
+
+    _open: ClassVar[list["LiveView"]] = []  # oldest first
     sim: Simulation
 
     def __init__(
         self, sim: Simulation, player: Player, stereo: StereoMode | None, swap_eyes: bool
     ) -> None:
-        for view in [v for v in self._open if v.sim is sim] + self._open[: 1 - MOST_VIEWS]:
-            view.close()
+        self._make_room_for(sim)
+        self.sim, self.player = sim, player
         self._resources = ExitStack()
-        self._timer: asyncio.TimerHandle | None = None
-        self.sim, self.player, self._window = sim, player, CellWindow(SIZE, self._resources)
+        self._window = _CellWindow(SIZE, self._resources)
         with self._window.ctx:
-            self._display = DesktopDisplay(cast(Window, self._window), stereo, swap_eyes)
-        self._commands = player.commands | self._display.commands()
+            self.desktop = DesktopDisplay(cast(Window, self._window), stereo, swap_eyes)
+        self._commands = player.commands | self.desktop.commands()
         known = self._commands.keys() - _NEED_WINDOW
-        self._controls = Controls(self._display, known, self.command, gamepad=False)
-        self._display.follow(player.state, 0)
-        self._thread, self._loop = threading.get_ident(), None
-        with suppress(RuntimeError):
+        self._controls = Controls(self.desktop, known, self.command, gamepad=False)
+        self.desktop.follow(player.state, 0)
+
+        self._cells_thread = threading.get_ident()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        with suppress(RuntimeError):  # Outside a kernel, there is none.
             self._loop = asyncio.get_running_loop()
-        self._drawn: object = None
-        self._last, self._state = time.monotonic(), sim.snapshot().state
-        self._shown_by: int | None = -1  # the number of the cell's run
+        self._timer: asyncio.TimerHandle | None = None
+        self._drawn: object = None  # All that the last picture depended on.
+        self._drawn_at = time.monotonic()
+        self._sim_state = sim.snapshot().state  # To notice when another cell has changed it.
+        self._shown_by: int | None = -1  # The execution count of the cell that last showed it.
         super().__init__(css_width=f"{SIZE[0]}px", css_height=f"{SIZE[1]}px", cursor="grab")
         self._open.append(self)
         self._picture = self._draw(0)
 
+    @classmethod
+    def _make_room_for(cls, sim: Simulation) -> None:
+        """Close any view of this simulation, and the oldest of too many."""
+        surplus = len(cls._open) + 1 - MOST_VIEWS
+        for age, view in enumerate(list(cls._open)):
+            if age < surplus or view.sim is sim:
+                view.close()
+
     def command(self, name: str, *arguments: Any) -> None:
-        """Do what a key or the mouse would, such as "toggle_pause" or "scatter"."""
+        """Do what a key or the mouse would. It shows in the next picture.
+
+        Parameters
+        ----------
+        name
+            Such as "toggle_pause", "step", "scatter" or "set_speed".
+        *arguments
+            The command's own. "set_speed" takes the simulated seconds in a real one.
+
+        Examples
+        --------
+        >>> view.command("set_speed", 0.5)  # doctest: +SKIP
+        """
         self._commands[name](*arguments)
 
     def close(self) -> None:
-        """Stop the flight where it is, and free OpenGL."""
+        """Stop the flight where it is, and free the view's OpenGL context. `sim` can still be used.
+
+        Examples
+        --------
+        >>> view.close()  # doctest: +SKIP
+        """
         if self in self._open:
             self._open.remove(self)
             self.sim.beckon(None)
@@ -135,64 +122,143 @@ class LiveView(RemoteFrameBuffer):
             super().close()
 
     def handle_event(self, event: dict[str, Any]) -> None:
+        """Take an event from the browser. jupyter_rfb calls this."""
         self._window.take(event)
         self.request_draw()
 
     def get_frame(self) -> np.ndarray | None:
+        """The next (height, width, 3) picture, or None if there is none. jupyter_rfb calls this."""
         # JupyterLab sends widgets' messages to a thread of their own. Going back to the cells'
         # thread keeps the flight from running into their code.
-        if self._loop and threading.get_ident() != self._thread:
+        if self._loop and threading.get_ident() != self._cells_thread:
             self._loop.call_soon_threadsafe(self._push)
             return None
         return self._next()
 
     def _push(self) -> None:
-        if (pixels := self._next()) is not None:
+        pixels = self._next()
+        if pixels is not None:
             self.send_frame(pixels)
 
     def _next(self) -> np.ndarray | None:
         """The next picture, unless nothing has changed."""
         if self not in self._open:
             return None
-        before, self._last = self._last, time.monotonic()
-        picture = self._draw(min(self._last - before, LONGEST_FRAME))
+        before, self._drawn_at = self._drawn_at, time.monotonic()
+        picture = self._draw(min(self._drawn_at - before, LONGEST_FRAME))
+        self._schedule_next(is_moving=picture is not None)
+        if picture is None:
+            return None
+        self._picture = picture
+        return np.asarray(picture)
+
+    def _schedule_next(self, is_moving: bool) -> None:
         if self._timer:
             self._timer.cancel()
-        if self._loop:
+        if self._loop is None:
+            return
+        if is_moving:
             # A request waits for the browser, so that a slow link or a hidden cell costs nothing.
-            due = (self._last + _FRAME - time.monotonic(), self.request_draw)
-            self._timer = self._loop.call_later(*due if picture else (_IDLE, self._push))
-        self._picture = picture or self._picture
-        return np.asarray(picture) if picture else None
+            delay = self._drawn_at + _FRAME - time.monotonic()
+            self._timer = self._loop.call_later(delay, self.request_draw)
+        else:
+            self._timer = self._loop.call_later(_IDLE, self._push)
 
     def _draw(self, seconds: float) -> Image.Image | None:
-        if self.sim.snapshot().state is not self._state:
+        """Advance the Player, and draw a picture if it would differ from the last."""
+        if self.sim.snapshot().state is not self._sim_state:
             self.player.send("catch_up")
         self._controls.update(self.player.state, seconds)
         self.player.advance(seconds)
-        state, self._state = self.player.state, self.sim.snapshot().state
-        self._display.follow(state, seconds)
-        screen, camera = self._display.screens[0], self._display.cameras.camera
+        self._sim_state = self.sim.snapshot().state
+        state = self.player.state
+        self.desktop.follow(state, seconds)
+
+        screen, camera = self.desktop.screens[0], self.desktop.cameras.camera
         view = self._window.pixels, camera.view((0, 0, 1, 1)).matrix.tobytes()
-        drawn = state.frame, state.lag, state.problem, view, self._display.eyes_swapped
+        drawn = state.frame, state.lag, state.problem, view, self.desktop.eyes_swapped
         if drawn == self._drawn:
             return None
         self._drawn = drawn
         with self._window.ctx:
-            self._display.draw(state, 0)
+            self.desktop.draw(state, 0)
             picture = screen.presenter.target.read()
         if not screen.split:
-            frame = (
-                replace(state.frame, captions=(state.problem,)) if state.problem else state.frame
-            )
+            frame = state.frame
+            if state.problem:
+                frame = replace(frame, captions=(state.problem,))
             annotate(picture, frame, screen.presenter.renderer)
         return picture
 
     def _ipython_display_(self) -> None:
-        """Once for each run of a cell, with a still for wherever there is no kernel."""
+        """Show the widget once in each run of a cell, with a still for readers with no kernel."""
         run = getattr(get_ipython(), "execution_count", None)
         if run != self._shown_by and self._picture:
-            self._shown_by, still = run, io.BytesIO()
+            self._shown_by = run
+            still = io.BytesIO()
             self._picture.save(still, "PNG")
             bundle, _ = self._repr_mimebundle_()
             display(bundle | {"image/png": still.getvalue()}, raw=True)
+
+
+class _CellWindow:
+    """A stand-in for a Window: a hidden OpenGL context, and the browser's events.
+
+    It has only what a Screen and the Controls use. `resources` will close the context.
+    """
+
+    minimised = False
+
+    def __init__(self, points: tuple[int, int], resources: ExitStack) -> None:
+        self.ctx = resources.enter_context(headless_context())
+        self._largest = largest_picture(self.ctx)
+        self._is_software = is_software(self.ctx)
+        self.points = self.pixels = points
+        self.scale = 1.0
+        self._events: deque[Event] = deque()
+        self._held: set[str] = set()
+
+    def make_current(self) -> None:
+        """Does nothing: the view enters `ctx` whenever it draws, since other cells draw too."""
+
+    def poll(self) -> list[Event]:
+        """The events since the last call."""
+        return [self._events.popleft() for _ in range(len(self._events))]
+
+    def take(self, event: dict[str, Any]) -> None:
+        """Queue one of jupyter_rfb's events. Any thread may call this."""
+        kind = event.get("type") or event["event_type"]
+        match kind:
+            case "resize":
+                self._resize(max(event["width"], 1), max(event["height"], 1), event.get("ratio", 1))
+            case "pointer_down" | "pointer_up" if event["button"] in _BUTTONS:
+                button = _BUTTONS[event["button"]]
+                self._events.append(Button(button, kind == "pointer_down", event["x"], event["y"]))
+            case "pointer_move":
+                self._events.append(CursorMove(event["x"], event["y"]))
+            case "pointer_leave":
+                self._events.append(CursorLeave())
+                # The browser will not report a key that is released outside the cell.
+                self._events.extend(Key(name, False) for name in self._held)
+                self._held.clear()
+            case "wheel":
+                self._events.append(Wheel(-event["dy"] / _NOTCH))
+            case "key_down" if {"Control", "Meta"}.isdisjoint(event.get("modifiers", ())):
+                name = _key_name(event)
+                self._events.append(Key(name, True, name in self._held))
+                self._held.add(name)
+            case "key_up":
+                name = _key_name(event)
+                self._events.append(Key(name, False))
+                self._held.discard(name)
+
+    def _resize(self, width: int, height: int, pixels_per_point: float) -> None:
+        if self._is_software:  # It is too slow for a HiDPI screen's pixels.
+            pixels_per_point = 1.0
+        self.points = width, height
+        self.scale = min(pixels_per_point, self._largest / max(width, height))
+        self.pixels = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
+
+
+def _key_name(event: dict[str, Any]) -> str:
+    return _KEYS.get(event["key"], event["key"].lower().removeprefix("arrow"))

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from orndroids.base.errors import InputError, OrndroidsError, import_extra
 from orndroids.base.look import StereoMode
-from orndroids.scene import Scene, load_scene
+from orndroids.scene import Scene
+from orndroids.scene.opening import Opener
 from orndroids.simulation import Simulation
 from orndroids.viewer.app import play
 from orndroids.viewer.desktop import DesktopDisplay
@@ -28,60 +29,95 @@ def show(
     swap_eyes: bool = False,
     window: bool | None = None,
 ) -> "LiveView | None":
-    """Open the viewer on a simulation, a scene, a preset's name or a scene file.
+    """Open the viewer, in a window or in a notebook's cell.
 
-    It returns when the window is closed. In a notebook, unless `window` is true, it plays in the
-    cell and returns that view at once. A simulation flies on from where it is, and is left where
-    the viewer stopped. A file is watched for changes.
+    Parameters
+    ----------
+    subject
+        A simulation, a scene, a preset's name or a scene file. A simulation flies on from where it
+        is, and is left where the viewer stopped. A file is applied again whenever it is saved.
+    stereo
+        How the two eyes' pictures are put together, such as "anaglyph" or "side-by-side".
+    swap_eyes
+        Give each eye the other's picture.
+    window
+        True for a window, and False for a notebook's cell. Omitted: the cell, if this is running
+        in a notebook.
+
+    Returns
+    -------
+    LiveView or None
+        In a notebook, the view in the cell, at once. Otherwise None, when the window is closed.
+
+    Examples
+    --------
+    >>> orndroids.show("classic")  # doctest: +SKIP
+    >>> orndroids.show(sim, stereo="anaglyph")  # doctest: +SKIP
     """
     name, file = "scene", None
     if isinstance(subject, str | Path):
-        source, subject = subject, load_scene(subject)
-        name, file = Path(source).name, SceneFile.of(source, subject)
-    given = subject
-
-    def simulation() -> Simulation:
-        return given if isinstance(given, Simulation) else Simulation(given)
+        scene = Opener().scene(subject)
+        name, file = Path(subject).name, SceneFile.of(subject, scene)
+        subject = scene
 
     if not window and _plays_in_cell(asked=window is False):
         from orndroids.viewer.notebook import LiveView
 
         if stereo == "quad-buffer":
             raise InputError("Quad-buffer stereo needs a window. Add window=True.")
-        sim = simulation()
+        sim = _simulation_of(subject)
         view = LiveView(sim, Player(LiveSource(sim, name, file)), stereo, swap_eyes)
         view._ipython_display_()
         return view
 
-    players: list[Player] = []
+    player: Player | None = None
 
-    def make_player() -> Player:
-        players.append(Player(LiveSource(simulation(), name, file)))
-        return players[0]
+    def make_player() -> Player:  # It is called on the Player's thread, once the window is open.
+        nonlocal player
+        player = Player(LiveSource(_simulation_of(subject), name, file))
+        return player
 
     try:
         with DesktopDisplay(Window("Orndroids", stereo=stereo), stereo, swap_eyes) as display:
             play(display, make_player)
     finally:
-        if isinstance(given, Simulation):
-            if players and players[0].state.solo and players[0].state.scene:
-                given.apply(players[0].state.scene)
-            given.beckon(None)
-            given.watch(None)
+        if isinstance(subject, Simulation):
+            _hand_back(subject, player)
     return None
 
 
-def _plays_in_cell(asked: bool) -> bool:
-    """Whether this is a notebook that can. Without the extra, a window will do if one can open."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+def _simulation_of(subject: Simulation | Scene) -> Simulation:
+    return subject if isinstance(subject, Simulation) else Simulation(subject)
+
+
+def _hand_back(sim: Simulation, player: Player | None) -> None:
+    """Leave the caller's simulation without the viewer's solo, lure or inspection."""
+    if player and player.state.solo and player.state.scene:
+        sim.apply(player.state.scene)
+    sim.beckon(None)
+    sim.watch(None)
+
+
+def _in_notebook() -> bool:
+    if "IPython" not in sys.modules:
+        return False
+    shell = sys.modules["IPython"].get_ipython()
     # Spyder's console has a kernel too, but shows no widgets.
-    if not (asked or (hasattr(shell, "kernel") and "Spyder" not in type(shell).__name__)):
+    return hasattr(shell, "kernel") and "Spyder" not in type(shell).__name__
+
+
+def _has_display() -> bool:
+    return sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
+
+
+def _plays_in_cell(asked: bool) -> bool:
+    """Whether to play in a cell. Without the notebook extra, a window will do if one can open."""
+    if not (asked or _in_notebook()):
         return False
     try:
         import_extra("jupyter_rfb", "notebook", "A live view in a notebook")
     except OrndroidsError as error:
-        has_display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-        if asked or not has_display:
+        if asked or not _has_display():
             raise
         logging.getLogger("orndroids").warning("%s\nA window opens instead.", error)
         return False

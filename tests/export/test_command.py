@@ -63,7 +63,7 @@ def test_usd_names_its_extra(tmp_path, monkeypatch):
 
 
 def test_births_cannot_outgrow_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setitem(plan.LIMITS, ".glb", plan.Limits(5, 1000, 20))
+    monkeypatch.setitem(plan.CAPACITIES, ".glb", plan.Capacity(5, 1000, 20))
     with pytest.raises(InputError, match="up to 5 Orns"):
         export(
             tmp_path / "x.glb", lambda time: frame_of(np.zeros((round(10 * time), 3)), time=time)

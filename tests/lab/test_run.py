@@ -16,6 +16,7 @@ from orndroids import Scene, Simulation, load_scene
 from orndroids.base.errors import InputError
 from orndroids.formats.opening import open_trajectory
 from orndroids.lab.measures import MEASURES, measure
+from orndroids.lab.running import fly, last_frames
 from tests.formats.frames import FORMATS, flight, recorded
 from tests.lab.processes import started, wait_until
 
@@ -200,3 +201,12 @@ def test_what_has_no_value_is_null_empty_and_plotted_as_such(orndroids):
         assert [found[name], *(row[name] for row in rows)] == [None, "", ""]
     assert (found["nearest_neighbour_distance"], found["groups"]) == pytest.approx((3, 0.5))
     assert Path("m.svg").read_text().count("<!-- no value -->") == 4
+
+
+def test_fly_yields_the_frames_at_the_ticks_asked_for_and_reports_every_step():
+    sim, alone, steps = Simulation("classic"), Simulation("classic"), []
+    frames = list(fly(sim, [0, 3, 3, 10], steps.append))
+    alone.step(10)
+    assert [frame.tick for frame in frames] == [0, 3, 3, 10] and steps == [1] * 10
+    assert np.array_equal(frames[-1].position, alone.frame().position)
+    assert [frame.tick for frame in last_frames(sim, 200, 101)] == list(range(114, 211, 3))

@@ -1,4 +1,4 @@
-"""The two sides of a comparison: frames at one interval, and what is measured of them."""
+"""The two sides of a comparison: their frames at one interval, their measures, and caveats."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,16 +10,17 @@ import numpy as np
 
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame
-from orndroids.formats.opening import is_trajectory
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import progress
 from orndroids.lab.measures import Doubles
 from orndroids.lab.measuring import as_frames
+from orndroids.lab.running import fly
 from orndroids.lab.series import Estimate, Selection, estimate_mean
 from orndroids.lab.tables import frames_in_full
 from orndroids.lab.tables.columns import Columns
 from orndroids.lab.tables.samples import pooled
-from orndroids.scene import Scene, load_scene
+from orndroids.scene import Scene
+from orndroids.scene.opening import Opener
 from orndroids.simulation import Simulation
 
 USUAL_INTERVAL = 0.1  # seconds between frames, unless a side is short or has fewer
@@ -27,11 +28,13 @@ LONGEST_INTERVAL = 1.0  # between a scene's frames, however rare the other side'
 FEWEST_FRAMES = 100  # that a side is thinned to
 MOST_ROWS = 5_000_000  # of a scene's frames, which are held in memory
 SECONDS = 20.0  # of a scene's flight
+OTHER_UNITS = 3.0  # Spacings further apart than this factor are probably in different units.
+FEW_FRAMES = 5  # independent ones, below which a margin is itself in doubt
 
 
 @dataclass(frozen=True)
 class Side:
-    """`kind` is "scene", "recording", "tracks" or, for a list of them, "frames"."""
+    """One of the two flocks. `kind` is "scene", "recording", "tracks" or, for a list, "frames"."""
 
     name: str
     kind: str
@@ -42,13 +45,13 @@ class Side:
         """A row of measures for each frame."""
         table = frames_in_full(self.chosen)
         spacing = table["nearest_neighbour_distance"]
-        return table | {
-            "spacings_per_second": table["speed"] / np.where(spacing > 0, spacing, np.nan)
-        }
+        spacing = np.where(spacing > 0, spacing, np.nan)
+        return table | {"spacings_per_second": table["speed"] / spacing}
 
     @cached_property
     def means(self) -> dict[str, Estimate]:
-        _, _, *series = self.frames.items()
+        """Each measure's mean over the frames, with its uncertainty."""
+        series = list(self.frames.items())[2:]  # The first two columns say which frame a row is.
         return {name: estimate_mean(values) for name, values in series}
 
     @cached_property
@@ -61,13 +64,20 @@ class Side:
         return self.means["nearest_neighbour_distance"].mean
 
     def facts(self) -> dict[str, Any]:
-        """As `--json` prints them."""
+        """What `--json` prints about this side."""
         times = self.frames["time"]
-        facts = {"name": self.name, "kind": self.kind, "frames": len(times)}
-        facts |= {"duration": float(np.ptp(times)), "interval": self.chosen.interval}
-        errors = {name: estimate._asdict() for name, estimate in self.means.items()}
-        means = {name: estimate.pop("mean") for name, estimate in errors.items()}
-        return facts | means | {"uncertainty": errors}
+        facts: dict[str, Any] = {
+            "name": self.name,
+            "kind": self.kind,
+            "frames": len(times),
+            "duration": float(np.ptp(times)),
+            "interval": self.chosen.interval,
+        }
+        uncertainty = {}
+        for name, estimate in self.means.items():
+            uncertainty[name] = estimate._asdict()
+            facts[name] = uncertainty[name].pop("mean")
+        return facts | {"uncertainty": uncertainty}
 
 
 def name_of(source: Any, otherwise: str) -> str:
@@ -78,12 +88,14 @@ def name_of(source: Any, otherwise: str) -> str:
 
 
 def opened(source: Any, skip: float, min_count: int) -> Simulation | Selection:
-    """A flight that has yet to be flown, or frames that there already are."""
-    if isinstance(source, str | Path) and not is_trajectory(source):
-        source = load_scene(source)
-    if isinstance(source, Scene | Simulation):
-        return Simulation(source) if isinstance(source, Scene) else source
-    if not isinstance(source, str | Path | Frame | Iterable):
+    """A simulation that is still to be flown, or the chosen frames of anything else."""
+    if isinstance(source, str | Path):
+        source = Opener().scene_or_recording(source)
+    if isinstance(source, Scene):
+        return Simulation(source)
+    if isinstance(source, Simulation):
+        return source
+    if not isinstance(source, Frame | Iterable):
         kind = type(source).__name__
         raise InputError(f"compare takes scenes, simulations, tracks and paths, not {kind}.")
     return Selection(as_frames(source), skip=skip, min_count=min_count)
@@ -96,54 +108,54 @@ def sides_of(
     seconds: float | None,
     interval: float | None,
 ) -> list[Side]:
-    """Both at one interval, as nearly as they allow, since a turning rate depends on it."""
-    stored = {at: each for at, each in enumerate(sources) if isinstance(each, Selection)}
+    """Sample both at one interval, as nearly as they allow, since turning rates depend on it."""
     if interval is None:
-        spans = [np.ptp(each.times[each.indices]) for each in stored.values() if each.interval]
-        shortest = min(seconds or SECONDS, *spans, np.inf)
-        own = (each.interval for each in stored.values())
-        interval = max(min(USUAL_INTERVAL, shortest / FEWEST_FRAMES), *own, 0)
-    for at, each in stored.items():
-        stored[at] = replace(each, every=max(1, round(interval / (each.interval or interval))))
-    reached = max((each.interval for each in stored.values()), default=0) or interval
+        interval = _usual_interval([s for s in sources if isinstance(s, Selection)], seconds)
+    sources = [_thinned(s, interval) if isinstance(s, Selection) else s for s in sources]
+    # Stored frames can only be thinned by whole numbers, so a scene follows the interval they got.
+    longest = max((s.interval for s in sources if isinstance(s, Selection)), default=0)
+    scene_interval = min(longest or interval, LONGEST_INTERVAL)
     sides = []
-    for at, (name, source) in enumerate(zip(names, sources, strict=True)):
+    for name, source in zip(names, sources, strict=True):
         if isinstance(source, Simulation):
-            frames = _flight(source, settle, seconds, min(reached, LONGEST_INTERVAL))
+            frames = _flown_frames(source, settle, seconds, scene_interval)
             sides.append(Side(name, "scene", Selection(frames)))
         elif isinstance(source.frames, Trajectory):
-            ours = source.frames.metadata.version is not None
-            sides.append(Side(name, "recording" if ours else "tracks", stored[at]))
+            is_ours = source.frames.metadata.version is not None
+            sides.append(Side(name, "recording" if is_ours else "tracks", source))
         else:
-            sides.append(Side(name, "frames", stored[at]))
+            sides.append(Side(name, "frames", source))
     return sides
 
 
-def _flight(sim: Simulation, settle: float, seconds: float | None, interval: float) -> list[Frame]:
+def _usual_interval(stored: list[Selection], seconds: float | None) -> float:
+    """Short enough to give each side enough frames, but no shorter than a side's own."""
+    durations = [np.ptp(side.times[side.indices]) for side in stored if side.interval]
+    shortest = min([seconds or SECONDS, *durations])
+    wanted = min(USUAL_INTERVAL, shortest / FEWEST_FRAMES)
+    return max([wanted, *(side.interval for side in stored)])
+
+
+def _thinned(side: Selection, interval: float) -> Selection:
+    every = round(interval / side.interval) if side.interval else 1
+    return replace(side, every=max(1, every))
+
+
+def _flown_frames(
+    sim: Simulation, settle: float, seconds: float | None, interval: float
+) -> list[Frame]:
+    """Fly for `settle` seconds, and then take a frame in each `interval` for `seconds`."""
     rate = sim.scene.tick_rate
-    stride, unseen = max(1, round(interval * rate)), round(settle * rate)
-    wanted = (seconds or max(SECONDS, FEWEST_FRAMES * interval)) * rate / stride
-    count = round(min(wanted, max(4, MOST_ROWS / sim.scene.numB)))
-    frames = []
-    with progress("Flying", unseen + count * stride) as advance:
-        for tick in range(unseen + count * stride + 1):
-            if tick:
-                sim.step()
-                advance(1)
-            if tick >= unseen and (tick - unseen) % stride == 0:
-                frames.append(replace(sim.frame(), scents={}, extra={}))
-    return frames
-
-
-# What a reader must know before setting two sides' figures against each other.
-
-
-OTHER_UNITS = 3.0  # Spacings further apart than this factor are probably in different units.
-FEW_FRAMES = 5  # independent ones, below which a margin is itself in doubt
-
-
-def _factor(one: float | None, other: float | None) -> float:
-    return max(one / other, other / one) if one and other else 1.0
+    if not seconds:
+        seconds = max(SECONDS, FEWEST_FRAMES * interval)
+    stride = max(1, round(interval * rate))
+    affordable = max(4, MOST_ROWS / sim.scene.numB)
+    intervals = round(min(seconds * rate / stride, affordable))
+    first = sim.tick + round(settle * rate)
+    last = first + intervals * stride
+    with progress("Flying", last - sim.tick) as advance:
+        frames = fly(sim, range(first, last + 1, stride), advance)
+        return [replace(frame, scents={}, extra={}) for frame in frames]
 
 
 def scales_differ(a: Side, b: Side) -> bool:
@@ -152,7 +164,7 @@ def scales_differ(a: Side, b: Side) -> bool:
 
 
 def notes(a: Side, b: Side) -> Iterator[str]:
-    """A sentence or two for each doubt."""
+    """A sentence or two for each reason to be careful in comparing the two sides' figures."""
     if scales_differ(a, b):
         yield (
             f"One spacing is {_factor(a.spacing, b.spacing):,.1f} times the other, so the units "
@@ -171,7 +183,12 @@ def notes(a: Side, b: Side) -> Iterator[str]:
             "rate is lower over a longer interval."
         )
     for side in a, b:
-        steady = (side.means[name].independent_frames for name in ("polarization", "milling"))
-        if min((count for count in steady if count), default=FEW_FRAMES) < FEW_FRAMES:
-            fix = " More --seconds would narrow them." * (side.kind == "scene")
+        counts = [side.means[name].independent_frames for name in ("polarization", "milling")]
+        if any(count < FEW_FRAMES for count in counts if count):
+            fix = " More --seconds would narrow them." if side.kind == "scene" else ""
             yield f"{side.name!r} changes slowly for its length, so its margins are rough.{fix}"
+
+
+def _factor(one: float | None, other: float | None) -> float:
+    """The larger over the smaller, or 1 if either is unknown or 0."""
+    return max(one / other, other / one) if one and other else 1.0

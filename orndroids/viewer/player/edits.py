@@ -1,4 +1,4 @@
-"""Changes to a scene in flight: a solo, unsaved work, and guarding against remote ones."""
+"""Three kinds of change to a scene in flight: a solo rule, unsaved work, and remote edits."""
 
 import json
 import logging
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from time import thread_time
-from typing import Any
+from typing import Any, NamedTuple
 
 from orndroids.base.distribution import Distribution
 from orndroids.base.errors import InputError, SceneError, command_line
@@ -23,90 +23,100 @@ from orndroids.scene.warnings import tick_cost
 from orndroids.steering import Flock
 from orndroids.viewer.player.source import FAILURES, message_of
 
-# A scene in which one rule alone steers.
+KEPT = ("cruise", "boundary")  # Rules that a solo keeps, or Orns would stop or press on the edge.
 
+# Limits on remote edits.
+MOST_COST = 0.06  # Estimated seconds of a tick, or twice the user's own scene's if that is more.
+MOST_NEW_VALUES = 5000
+SLOW_TICK = 0.25  # seconds
+SLOW_TICKS = 3  # in a row, since the first ones may have had to compile
 
-KEPT = ("cruise", "boundary")  # Without them, Orns would come to rest or press against the edge.
+log = logging.getLogger("orndroids")
 
 
 def soloed(scene: Scene, rule: str) -> Scene:
-    """The scene with that rule switched on, and in the place of all steering in every state."""
+    """The scene in which that rule is switched on, and replaces all steering in every state."""
     steering = (Flock.model_validate({"rules": (rule, *KEPT)}),)
 
-    def alone(brain: Any) -> Any:
-        if not isinstance(brain, Brain):
+    def with_solo(brain: Any) -> Any:
+        if not isinstance(brain, Brain):  # It is a brain's name, or None.
             return brain
-        states = {n: s.model_copy(update={"steering": steering}) for n, s in brain.states.items()}
+        states = {
+            name: state.model_copy(update={"steering": steering})
+            for name, state in brain.states.items()
+        }
         return brain.model_copy(update={"states": states})
 
-    plain = Machine(start="flocking", states={"flocking": State()})
+    plain_brain = Machine(start="flocking", states={"flocking": State()})
     tribes = [
-        tribe.model_copy(update={"steering": (), "brain": alone(tribe.brain)})
+        tribe.model_copy(update={"steering": (), "brain": with_solo(tribe.brain)})
         for tribe in scene.tribes
     ]
+    # The timeline must not bring back what the solo has replaced.
     replaced = re.compile(rf"(tribes\.[^.]+\.)?(steering|brains?|{rule}\.enabled)(\.|$)")
-    timeline = [
-        cue.model_copy(
-            update={
-                "set": {k: v for k, v in cue.set.items() if not replaced.match(normalise_key(k))}
-            }
-        )
-        for cue in scene.timeline
-    ]
+    timeline = []
+    for cue in scene.timeline:
+        kept = {key: new for key, new in cue.set.items() if not replaced.match(normalise_key(key))}
+        timeline.append(cue.model_copy(update={"set": kept}))
     return scene.changed(
         {
             f"{rule}.enabled": True,
             "growth": scene.growth,  # Omitted, it would fall to 1 beside a brain.
             "steering": (),
-            "brain": alone(scene.brain or plain),
-            "brains": {name: alone(brain) for name, brain in scene.library.items()},
+            "brain": with_solo(scene.brain or plain_brain),
+            "brains": {name: with_solo(brain) for name, brain in scene.library.items()},
             "tribes": tribes,
             "timeline": timeline,
         }
     )
 
 
-# Work that was done in the window, and that no file holds yet.
+class Keyframe(NamedTuple):
+    """A place for the timeline's camera, in the order of `with_keyframe`'s arguments."""
 
+    at: float
+    position: list[float]
+    look_at: list[float]
+    fov: float
 
-Keyframe = tuple[float, list[float], list[float], float]  # As `with_keyframe` takes them.
-
-log = logging.getLogger("orndroids")
+    def added_to(self, scene: Scene) -> Scene:
+        return scene.changed({"timeline": with_keyframe(scene.timeline, *self)})
 
 
 @dataclass(frozen=True)
 class UnsavedWork:
-    """The panel's changes by their dotted keys, and the keyframes in the order of adding."""
+    """Work done in the window that no file holds yet: settings by dotted key, and keyframes."""
 
     settings: dict[str, Any] = field(default_factory=dict)
     keyframes: tuple[Keyframe, ...] = ()
 
     def laid_over(self, saved: Scene, earlier: Scene) -> tuple[Scene, "UnsavedWork"]:
-        """The scene that an editor has saved, with this work in it, and what is still unsaved.
+        """Merge this work into a scene that an editor has saved. Also returns what was merged.
 
-        A key whose value in the file differs from its `earlier` one is the file's.
+        Where the file has changed a key since its `earlier` save, the file wins.
         """
         scene, kept = saved, {}
         for key, value in self.settings.items():
             try:
                 if _given(saved, key) == _given(earlier, key):
-                    scene, kept[key] = scene.changed({key: value}), value
+                    scene = scene.changed({key: value})
+                    kept[key] = value
             except SceneError as error:
                 log.warning("%s no longer fits, and is dropped. %s", _flags({key: value}), error)
         for keyframe in self.keyframes:
-            scene = scene.changed({"timeline": with_keyframe(scene.timeline, *keyframe)})
+            scene = keyframe.added_to(scene)
         return scene, replace(self, settings=kept)
 
     def __bool__(self) -> bool:
         return bool(self.settings or self.keyframes)
 
     def __str__(self) -> str:
-        keyframes = [f"the keyframe at {keyframe[0]:g} s" for keyframe in self.keyframes]
+        keyframes = [f"the keyframe at {keyframe.at:g} s" for keyframe in self.keyframes]
         return ", ".join([*self.settings, *keyframes])
 
     @property
     def flags(self) -> str:
-        """The flags that make its changes of settings again."""
+        """The command-line flags that would repeat its changes of settings."""
         return _flags(self.settings)
 
 
@@ -130,55 +140,63 @@ def _flags(settings: dict[str, Any]) -> str:
     return command_line(*words)
 
 
-MOST_COST = 0.06  # Estimated seconds of a tick, unless twice the user's own scene's is more.
-MOST_NEW_VALUES = 5000
-SLOW_TICK, SLOW_TICKS = 0.25, 3  # Seconds, and how many in a row: the first ones may compile.
-
-
 class RemoteGuard:
-    """Refuses what it can foresee, and takes back the rest. `own` is the user's scene."""
+    """Keeps remote edits, such as those sent by OSC, from stopping the flight.
+
+    It refuses an edit that looks too costly or names a file, and undoes one after which ticks fail
+    or crawl. `own` is the scene as the local user last had it.
+    """
 
     def __init__(self, own: Scene, tick_seconds: float) -> None:
         self._own = own
         self._most_cost = max(MOST_COST, 2 * tick_cost(own))
-        self._most_values = len(list(walk(own))) + MOST_NEW_VALUES
-        self._slow_tick, self._slow_ticks = max(SLOW_TICK, 4 * tick_seconds), 0
-        self._earlier: list[Scene] = []  # To go back to, the last first.
+        self._most_values = len(_values(own)) + MOST_NEW_VALUES
+        self._slow_tick = max(SLOW_TICK, 4 * tick_seconds)
+        self._slow_ticks = 0  # in a row
+        self._fallbacks: list[Scene] = []  # Scenes to go back to, the last one first.
 
     def changed(self, scene: Scene, changes: Mapping[str, Any]) -> Scene:
-        """As `Scene.changed`, but stricter."""
+        """`scene.changed(changes)`, or an InputError if a remote sender may not ask for that."""
         changed = scene.changed(changes)
         if tick_cost(changed, with_timeline=changed.timeline != scene.timeline) > self._most_cost:
             raise InputError("this would make ticks too slow. Only the scene file may ask for it.")
-        values = [value for _, value in walk(changed)]
+        values = _values(changed)
         if len(values) > self._most_values:
             raise InputError("the scene has grown too large.")
-        # A plugin may declare a file as a Path, and not as a File.
-        if (paths := _paths(values)) and paths - _paths([value for _, value in walk(scene)]):
+        # `File` settings refuse remote names themselves, but a plugin may declare a plain Path.
+        paths = _paths(values)
+        if paths and not paths <= _paths(_values(scene)):
             raise InputError("a file cannot be named from a distance.")
         return changed
 
     def remember(self, scene: Scene, undone: Callable[[str], None]) -> None:
-        """Note the scene that a change has replaced, and who should hear if it comes back."""
-        self._earlier, self._undone = [self._own, scene], undone
+        """Note the scene that an edit has replaced, and what to call if the edit is undone."""
+        self._fallbacks = [self._own, scene]
+        self._undone = undone
 
     @contextmanager
     def watching(self, is_tick: bool, apply: Callable[[Scene], None]) -> Iterator[None]:
-        """If the block fails or ticks crawl, go back by one change, and next time by them all."""
+        """If the block fails or ticks crawl, undo the last edit, and the next time all of them."""
         started = thread_time()
         try:
             yield
-            if is_tick and self._earlier:
-                is_slow = thread_time() - started > self._slow_tick
-                self._slow_ticks = (self._slow_ticks + 1) * is_slow
-                if self._slow_ticks >= SLOW_TICKS:
-                    raise InputError("ticks became too slow.")
+            if is_tick and self._fallbacks:
+                self._check_pace(thread_time() - started)
         except FAILURES as error:
-            if not self._earlier:
+            if not self._fallbacks:
                 raise
-            apply(self._earlier.pop())
+            apply(self._fallbacks.pop())
             self._slow_ticks = 0
             self._undone(f"its change was taken back: {message_of(error)}")
+
+    def _check_pace(self, tick_seconds: float) -> None:
+        self._slow_ticks = self._slow_ticks + 1 if tick_seconds > self._slow_tick else 0
+        if self._slow_ticks >= SLOW_TICKS:
+            raise InputError("ticks became too slow.")
+
+
+def _values(scene: Scene) -> list[Any]:
+    return [value for _, value in walk(scene)]
 
 
 def _paths(values: list[Any]) -> set[PathLike[str]]:

@@ -1,4 +1,4 @@
-"""The scene of a live simulation, as the panel, its file and its plugins change it."""
+"""The scene of a live simulation: watching and saving its file, and applying changes to it."""
 
 import logging
 import tempfile
@@ -14,13 +14,9 @@ from orndroids.base.files import PRESETS
 from orndroids.base.outputs import unused_path
 from orndroids.scene import Scene, load_scene, preset_names, save_scene
 from orndroids.scene.plugins import PluginCode, plugin_error, reload_plugins
-from orndroids.scene.timeline import with_keyframe
 from orndroids.simulation import Simulation
 from orndroids.viewer.player.edits import Keyframe, RemoteGuard, UnsavedWork, soloed
 from orndroids.viewer.player.source import FAILURES, message_of
-
-# The scene file that a live Player watches, and saves to.
-
 
 DEFAULT_FILE = Path("orndroids.toml")
 POLL_INTERVAL = 0.12  # seconds
@@ -31,18 +27,22 @@ log = logging.getLogger("orndroids")
 def file_stamp(path: Path) -> tuple[int, ...] | None:
     """Something that changes when a file is saved. None if there is no such file."""
     try:
-        status = path.stat() if path.is_file() else None
+        if not path.is_file():
+            return None
+        status = path.stat()
     except OSError:
         return None
-    return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class SaveWatcher:
     """Notices saves by any editor. The file need not exist yet, and with None there is none."""
 
     def __init__(self, path: Path | None) -> None:
-        self.path, self._next_poll = path, 0.0
-        self._reported = self._seen = self._stamp()  # Its stamps at the last save and last poll.
+        self.path = path
+        self._next_poll = 0.0
+        self._seen = self._stamp()  # at the last poll
+        self._reported = self._seen  # at the last save that `was_saved` reported
 
     def was_saved(self) -> bool:
         """True once after each save."""
@@ -50,7 +50,7 @@ class SaveWatcher:
             return False
         self._next_poll = time.monotonic() + POLL_INTERVAL
         before, self._seen = self._seen, self._stamp()
-        # A file must look the same twice running: editors empty or remove it while they save.
+        # A file must look the same at two polls: editors empty or remove it while they save.
         if self._seen is None or self._seen != before or self._seen == self._reported:
             return False
         self._reported = self._seen
@@ -61,12 +61,15 @@ class SaveWatcher:
 
 
 class SceneFile(SaveWatcher):
-    """A scene's file, or None. `scene` is what was loaded from it, if that is what is playing."""
+    """The file that a live source watches and saves to, or None.
+
+    `scene` is what was loaded from it. With None, something else is playing, such as a preset.
+    """
 
     destination: Path | None  # Where `save` writes, never a bundled preset. None is a new file.
     saved: Scene | None  # What it held when it was last read or written, if that is playing.
     is_playing: bool
-    pending: bool  # It has been saved, and the save is not playing.
+    pending: bool  # It has been saved, and that save is not applied yet.
 
     def __init__(self, path: Path | None, scene: Scene | None = None) -> None:
         self.known: tuple[Path, ...] = ()  # Every file that has been played or saved.
@@ -74,12 +77,12 @@ class SceneFile(SaveWatcher):
 
     @classmethod
     def of(cls, source: str | Path, scene: Scene) -> "SceneFile":
-        """The file of a SCENE argument, which for a preset's name is none."""
+        """The file that a user's SCENE argument names. A preset has none."""
         is_file = source not in preset_names() and Path(source).exists()
         return cls(Path(source), scene) if is_file else cls(None)
 
     def opened(self, source: str | Path, scene: Scene) -> None:
-        """Note that a file is playing, or else a preset, which must not be saved over the file."""
+        """Note that a file is now playing, or a preset, which must not be saved over the file."""
         if isinstance(source, Path):
             self._watch(source, scene)
         else:
@@ -98,13 +101,13 @@ class SceneFile(SaveWatcher):
     def save(self, scene: Scene) -> Path:
         """Write the changes to the file that the scene came from, or all of it to a new file."""
         path = self.destination or unused_path(DEFAULT_FILE)
-        unread_edit = self.destination and self._stamp() not in (self._reported, None)
+        has_unread_save = bool(self.destination) and self._stamp() not in (self._reported, None)
         try:
             save_scene(scene, path, since=self.saved if self.destination else None)
         except InputError as error:
             raise InputError(f"Nothing was saved. {error}") from None
         self._watch(path, scene)
-        if unread_edit:
+        if has_unread_save:  # The editor's changes are still to be applied.
             self._reported = None
         log.info("Saved the settings to %s.", path)
         return path
@@ -124,11 +127,16 @@ class SceneFile(SaveWatcher):
 
     def mark_playing(self, scene: Scene | None) -> None:
         """Note the file's scene that is playing, from which `save` counts changes."""
-        self.saved, path = scene, self.path if scene else None
-        self.is_playing, self.pending = bool(scene), False
-        if path and path not in self.known:
-            self.known += (path,)
-        self.destination = None if path and path.resolve().parent == PRESETS.resolve() else path
+        self.saved = scene
+        self.is_playing = scene is not None
+        self.pending = False
+        self.destination = None
+        if scene is None or self.path is None:
+            return
+        if self.path not in self.known:
+            self.known += (self.path,)
+        if self.path.resolve().parent != PRESETS.resolve():
+            self.destination = self.path
 
     def _watch(self, path: Path | None, scene: Scene | None) -> None:
         super().__init__(path)
@@ -136,13 +144,16 @@ class SceneFile(SaveWatcher):
 
 
 class LiveScene:
-    """`scene` is the user's. While a rule is `solo`, the simulation flies a variant of it."""
+    """Applies changes from the panel, remote senders, the scene's file and its plugins.
+
+    `scene` is the user's. While a rule is `solo`, the simulation flies a variant of it.
+    """
 
     def __init__(self, sim: Simulation, file: SceneFile) -> None:
         self._file = file
         self._plugins = [SaveWatcher(path) for path in PluginCode.in_use().paths]
-        self._plugins_pending = False  # They have been saved, and the save is not in use.
-        self._earlier: list[PluginCode] = []  # What each reload replaced.
+        self._plugins_pending = False  # They have been saved, and that save is not applied yet.
+        self._earlier_code: list[PluginCode] = []  # What each reload replaced.
         self.start(sim)
 
     def start(self, sim: Simulation) -> None:
@@ -150,7 +161,7 @@ class LiveScene:
         self._sim, self.scene = sim, sim.scene
         self.solo: str | None = None
         self.unsaved = UnsavedWork()
-        self._guard: RemoteGuard | None = None  # While the last change came from a distance.
+        self._guard: RemoteGuard | None = None  # Set while the last change was a remote one.
 
     def apply(self, scene: Scene, solo: str | None) -> None:
         """Have the simulation change to a scene, perhaps with one rule alone."""
@@ -163,17 +174,16 @@ class LiveScene:
         self.unsaved = replace(self.unsaved, settings=self.unsaved.settings | changes)
 
     def add_keyframe(self, keyframe: Keyframe) -> None:
-        """Add one that the user made in the window."""
-        timeline = with_keyframe(self.scene.timeline, *keyframe)
-        self.apply(self.scene.changed({"timeline": timeline}), self.solo)
+        """Add a keyframe that the user made in the window."""
+        self.apply(keyframe.added_to(self.scene), self.solo)
         self.unsaved = replace(self.unsaved, keyframes=(*self.unsaved.keyframes, keyframe))
 
     def leave(self) -> None:
         """Call before the scene is closed or replaced, so that no unsaved work is lost."""
-        self._keep(self.scene, self.unsaved)
+        self._rescue(self.scene, self.unsaved)
         self.unsaved = UnsavedWork()
 
-    def _keep(self, scene: Scene, unsaved: UnsavedWork) -> None:
+    def _rescue(self, scene: Scene, unsaved: UnsavedWork) -> None:
         if unsaved.keyframes:
             self._file.save_aside(scene)
         elif unsaved.settings:  # A file for every slider that was tried would only be litter.
@@ -182,14 +192,15 @@ class LiveScene:
     def try_edit(
         self, changes: dict[str, Any], undone: Callable[[str], None], tick_seconds: float
     ) -> None:
-        """Make a change that came from a distance, under a `RemoteGuard`."""
-        guard, before = self._guard or RemoteGuard(self.scene, tick_seconds), self.scene
+        """Make a remote change, under a `RemoteGuard`."""
+        before = self.scene
+        guard = self._guard or RemoteGuard(before, tick_seconds)
         self.apply(guard.changed(before, changes), self.solo)
         guard.remember(before, undone)
         self._guard = guard
 
     def guarded(self, is_tick: bool) -> AbstractContextManager[None]:
-        """A block of work that may show such a change to have been a bad one."""
+        """A block whose failure or slowness undoes the last remote change, if there was one."""
         return self._guard.watching(is_tick, self._go_back) if self._guard else nullcontext()
 
     def _go_back(self, scene: Scene) -> None:
@@ -198,68 +209,76 @@ class LiveScene:
         self._guard = guard
 
     def poll(self) -> bool:
-        """Take up a save of the scene file or of a plugin, and say whether there was one.
+        """Apply a save of the scene file or of a plugin, and return whether there was one.
 
         A broken save raises InputError and changes nothing. It is tried again with the next
         save of the other file, since a class must be renamed in both.
         """
         file_saved = self._file.was_saved()
-        plugin_saved = any([watcher.was_saved() for watcher in self._plugins])  # noqa: C419
+        plugins_saved = [watcher for watcher in self._plugins if watcher.was_saved()]
+        plugin_saved = bool(plugins_saved)
         if not (file_saved or plugin_saved):
             return False
         self._plugins_pending |= plugin_saved
-        pending = self._file.pending, self._plugins_pending
+        file_pending, plugins_pending = self._file.pending, self._plugins_pending
         try:
-            self._take_up(*pending)
+            self._reload(file_pending, plugins_pending)
         except InputError:
-            if pending != (file_saved, plugin_saved):
-                self._take_up(file_saved, plugin_saved)
+            if (file_pending, plugins_pending) != (file_saved, plugin_saved):
+                self._reload(file_saved, plugin_saved)  # The new save may work by itself.
             raise
         return True
 
     def undo_reload(self) -> bool:
         """Go back to the plugins' code from before the last reload, if the scene can."""
-        if not self._earlier:
+        if not self._earlier_code:
             return False
         try:
             with self._all_or_nothing():
-                self._earlier.pop().use()
+                self._earlier_code.pop().use()
                 self.apply(self._rebuilt(), self.solo)
         except InputError:
             return False
         self._plugins_pending = True
         return True
 
-    def _take_up(self, file: bool, plugins: bool) -> None:
-        paths = [watcher.path for watcher in self._plugins if watcher.path and plugins]
-        earlier, old, unsaved = self._file.saved, self.scene, self.unsaved
-        with self._all_or_nothing() as before:
+    def _reload(self, file: bool, plugins: bool) -> None:
+        """Read the scene file, the plugins or both again, and keep the window's unsaved work."""
+        paths = [watcher.path for watcher in self._plugins if watcher.path] if plugins else []
+        last_saved, old_scene, unsaved = self._file.saved, self.scene, self.unsaved
+        with self._all_or_nothing() as old_code:
             if plugins:
                 reload_plugins(paths)
-            scene = saved = self._file.load() if file else self._rebuilt()
-            if file and earlier:
-                scene, unsaved = unsaved.laid_over(saved, earlier)
+            scene = loaded = self._file.load() if file else self._rebuilt()
+            if file and last_saved:
+                scene, unsaved = unsaved.laid_over(loaded, last_saved)
             self.apply(scene, None if file else self.solo)
-            if plugins:  # One tick on trial, so that a paused flock shows the error too.
-                present = self._sim.snapshot()
-                self._sim.step()
-                self._sim.frame()
-                self._sim.restore(present)
+            if plugins:
+                self._try_a_tick()
         if plugins:
             self._plugins_pending = False
-            self._earlier.append(before)
+            self._earlier_code.append(old_code)
+        applied = [str(path) for path in paths]
         if file:
-            if not earlier:  # The work was on a preset, which the file now takes over from.
-                self._keep(old, unsaved)
+            if not last_saved:  # The work was on a preset, which the file now takes over from.
+                self._rescue(old_scene, unsaved)
                 unsaved = UnsavedWork()
-            self._file.mark_playing(saved)
+            self._file.mark_playing(loaded)
+            applied.append(str(self._file.path))
         self.unsaved = unsaved
-        log.info("Applied %s.", ", ".join(map(str, [*paths, *[self._file.path] * file])))
+        log.info("Applied %s.", ", ".join(applied))
         if file and unsaved:
             log.info("Kept from the window, and not yet saved: %s.", unsaved)
 
+    def _try_a_tick(self) -> None:
+        """Run one tick and undo it, so that a paused flock shows a plugin's error too."""
+        present = self._sim.snapshot()
+        self._sim.step()
+        self._sim.frame()
+        self._sim.restore(present)
+
     def _rebuilt(self) -> Scene:
-        """The scene, made of the classes that its kinds now name."""
+        """The scene, built again from the classes that the plugins now define."""
         try:
             return Scene(**self.scene.model_dump(exclude_unset=True))
         except InputError:
@@ -269,15 +288,18 @@ class LiveScene:
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[PluginCode]:
-        code, snapshot, own = PluginCode.in_use(), self._sim.snapshot(), (self.scene, self.solo)
+        """Yield the plugins' code. A failure restores it, with the scene and the simulation."""
+        code, snapshot = PluginCode.in_use(), self._sim.snapshot()
+        scene, solo = self.scene, self.solo
         try:
             yield code
         except FAILURES as error:
-            reloaded, message = PluginCode.in_use() != code, message_of(error)
+            was_reloaded = PluginCode.in_use() != code
+            message = message_of(error)
             code.use()
             self._sim.restore(snapshot)
-            self.scene, self.solo = own
-            placed = plugin_error(error) or any(str(path) in message for path in code.paths)
-            if reloaded and not placed:
+            self.scene, self.solo = scene, solo
+            names_a_plugin = plugin_error(error) or any(str(path) in message for path in code.paths)
+            if was_reloaded and not names_a_plugin:
                 message = f"With {', '.join(map(str, code.paths))} as saved: {message}"
             raise InputError(message) from error

@@ -1,72 +1,42 @@
-"""The one Player behind the window, the walls and a video file."""
+"""The one Player behind the window, the walls and a video file, and the thread that runs it."""
 
 import logging
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-from orndroids.base.frame import Frame
-from orndroids.base.look import CameraMode, Room
 from orndroids.viewer.player.source import (
     FAILURES,
     Commands,
     FrameSource,
-    MeasureLog,
-    Pane,
+    SourceState,
     command,
     commands_of,
     message_of,
 )
 
-if TYPE_CHECKING:
-    from orndroids.scene import Scene
-    from orndroids.simulation import Inspection
-
-
 SLOWEST, FASTEST = 1 / 16, 8.0
-EVERY_FRAME = "hover", "lure", "visit"  # Commands that a display may send without end.
+EVERY_FRAME = "hover", "lure", "visit"  # Commands that a display may send in every frame.
+MOST_OWED = 0.1  # Seconds. A thread that falls further behind drops the rest.
+# Between its kernels a tick waits this long for the GIL, many times. Python's own wait is 5 ms.
+SWITCH_INTERVAL = 0.0002
 
 log = logging.getLogger("orndroids")
 
 
-@dataclass(frozen=True, eq=False)
-class PlayerState:
-    """All that displays and the panel may read. Nothing in it changes once it is published."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlayerState(SourceState):
+    """All that displays and the panel may read: the source's state, and how it is being played."""
 
     paused: bool
     speed: float  # simulated seconds in a real one
     watched: int | None  # the id of the Orn under inspection
-    frame: Frame  # in any order of rows, and the same object for as long as nothing changes
-    lag: float  # simulated seconds by which the picture trails the frame
-    span: tuple[float, float]  # the times that "seek" can reach
-    panes: tuple[Pane, ...]  # none, or two flocks side by side, of which one has `frame`
-    name: str
-    room: Room
-    problem: str  # an error that stays on the screen until it is fixed
-    measures: MeasureLog
-    scene: "Scene | None"  # None for a recording
-    solo: str | None  # the rule that alone steers, whatever the scene says
-    rules: frozenset[str]  # those that steer any Orn at this instant
-    globals: Mapping[str, float]
-    inspection: "Inspection | None"
-    tick_seconds: float  # real time that a tick takes, smoothed
-    reads_cursor: bool  # whether "hover" can make any difference
-    files: tuple[Path, ...]  # the user's own scene files
-    save_path: Path | None  # None: "save" writes a new file
-    cuts: int  # goes up whenever a show starts a scene
-    camera: CameraMode | None  # the one that the show wants for this scene
-    status: tuple[str, ...]  # words for the title bar
-
-
-DESCRIBED = tuple(field.name for field in fields(PlayerState)[3:])
-"""The fields that are the source's attributes of the same names."""
 
 
 class Input(Protocol):
@@ -77,7 +47,7 @@ class Input(Protocol):
         """A few words for the title bar."""
 
     def poll(self, state: PlayerState, commands: Commands) -> None:
-        """These `commands` act at once, on what `state` describes, and raise their errors."""
+        """Call any of `commands`. They act at once, and raise their errors to the caller."""
 
 
 class Player:
@@ -91,12 +61,12 @@ class Player:
         self._paused, self._speed = paused, 1.0
         self._halted = False  # It was paused by an error, and not by the user.
         self._watched: int | None = None
-        self._cuts = source.cuts
+        self._cuts = source.state.cuts
         self.inputs: list[Input] = []
         self._queue: deque[tuple[str, tuple[Any, ...]]] = deque()
         self._handlers = source.commands() | commands_of(self)
         self.commands: Commands = {name: partial(self.send, name) for name in self._handlers}
-        self.previews = source.previews  # Black frames to draw first, so that shaders are compiled.
+        self.previews = source.previews
         source.refresh(None, paused)
         self._publish()
 
@@ -110,13 +80,7 @@ class Player:
             each.poll(self.state, self._handlers)
         if self._source.poll_files() and self._halted:
             self._paused = self._halted = False
-        for _ in range(len(self._queue)):
-            name, arguments = self._queue.popleft()
-            try:
-                if not self._superseded(name, arguments):
-                    self._handlers[name](*arguments)
-            except FAILURES as error:
-                log.warning("%s", message_of(error))
+        self._apply_queued()
         if not self._paused:
             self._pause_on_error(self._source.play, seconds * self._speed)
         self._pause_on_error(self._source.refresh, self._watched, self._paused)
@@ -127,6 +91,12 @@ class Player:
         self._source.run_to(time)
         self._source.refresh(self._watched, self._paused)
         self._publish()
+
+    def states_at(self, times: Iterable[float]) -> Iterator[PlayerState]:
+        """Run to each simulated time in turn, and yield the state there."""
+        for time in times:
+            self.run_to(time)
+            yield self.state
 
     def close(self) -> None:
         """Call once it has advanced for the last time."""
@@ -151,12 +121,12 @@ class Player:
 
     @command
     def skip(self, seconds: float) -> None:
-        """Pause, so many seconds forward or back."""
+        """Pause, and move by `seconds`: back if it is negative."""
         self.seek(self._source.time + seconds)
 
     @command
     def set_speed(self, speed: float) -> None:
-        """Play so many simulated seconds in a real one."""
+        """Set the simulated seconds that pass in a real one."""
         self._speed = min(max(speed, SLOWEST), FASTEST)
 
     @command
@@ -169,13 +139,28 @@ class Player:
         """Inspect one Orn, or none."""
         self._watched = id
 
-    def _superseded(self, name: str, arguments: tuple[Any, ...]) -> bool:
-        """A dragged slider can send faster than a large flock changes. Its last value will do."""
+    def _apply_queued(self) -> None:
+        for _ in range(len(self._queue)):  # Those that arrive meanwhile wait for the next advance.
+            name, arguments = self._queue.popleft()
+            try:
+                if not self._is_superseded(name, arguments):
+                    self._handlers[name](*arguments)
+            except FAILURES as error:
+                log.warning("%s", message_of(error))
+
+    def _is_superseded(self, name: str, arguments: tuple[Any, ...]) -> bool:
+        """Whether the next command in the queue seeks again, or edits the same keys again.
+
+        A dragged slider can send faster than a large flock changes, and its last value will do.
+        """
         if name not in ("seek", "edit"):
             return False
-        for later, its in self._queue.copy():
-            if later not in EVERY_FRAME:
-                return later == name and (name == "seek" or {*arguments[0]} == {*its[0]})
+        for next_name, next_arguments in self._queue.copy():
+            if next_name in EVERY_FRAME:
+                continue
+            if next_name != name:
+                return False
+            return name == "seek" or set(arguments[0]) == set(next_arguments[0])
         return False
 
     def _pause_on_error(self, action: Callable[..., None], *arguments: Any) -> None:
@@ -188,25 +173,19 @@ class Player:
                 self._paused = self._halted = True
 
     def _publish(self) -> None:
-        source = self._source
-        if source.cuts != self._cuts:  # The id would mean another Orn.
-            self._cuts, self._watched = source.cuts, None
-        described = {name: getattr(source, name) for name in DESCRIBED}
-        described["status"] += tuple(each.status for each in self.inputs)
-        self.state = PlayerState(self._paused, self._speed, self._watched, **described)
-
-
-# Running a Player beside the drawing, so that a slow tick or a compile never stops a window.
-
-
-MOST_OWED = 0.1  # Seconds. Time beyond this is dropped rather than caught up.
-# Between its kernels a tick waits this long for the GIL, many times. Python's own wait is 5 ms.
-SWITCH_INTERVAL = 0.0002
+        state = self._source.state
+        if state.cuts != self._cuts:  # In the new scene, the id would mean another Orn.
+            self._cuts, self._watched = state.cuts, None
+        if self.inputs:
+            state = replace(state, status=(*state.status, *(each.status for each in self.inputs)))
+        self.state = PlayerState(
+            **vars(state), paused=self._paused, speed=self._speed, watched=self._watched
+        )
 
 
 @contextmanager
 def sharing_the_gil() -> Iterator[None]:
-    """Within the block, a thread that comes back from C soon has its turn."""
+    """Switch threads more often within the block, so that a tick waits less for the GIL."""
     usual = sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_INTERVAL)
     try:
@@ -216,16 +195,19 @@ def sharing_the_gil() -> Iterator[None]:
 
 
 class PlayerThread:
-    """Makes a Player on a thread of its own, and advances it there, one call at a time."""
+    """Makes a Player on a thread of its own, and advances it there, one call at a time.
+
+    So a slow tick or a compile never stops the window.
+    """
 
     player: Player  # from when `idle` is first true
 
     def __init__(self, make: Callable[[], Player]) -> None:
         self._executor = ThreadPoolExecutor(1, "orndroids-player")
         self._jobs: deque[Future[None]] = deque()
-        self._jobs.append(self._executor.submit(lambda: setattr(self, "player", make())))
+        self._jobs.append(self._executor.submit(self._make_player, make))
         self._lock = threading.Lock()
-        self._owed: float | None = None  # the seconds of a call that waits for its turn
+        self._owed: float | None = None  # seconds for the queued advance, if there is one
 
     def idle(self, timeout: float | None) -> bool:
         """Wait up to `timeout` seconds for all calls to end. Their exceptions are raised here."""
@@ -241,18 +223,23 @@ class PlayerThread:
         """
         with self._lock:
             if self._owed is None:
+                self._owed = 0.0
                 self._jobs.append(self._executor.submit(self._play_owed))
-            self._owed = min((self._owed or 0.0) + seconds, MOST_OWED)
+            self._owed = min(self._owed + seconds, MOST_OWED)
 
     def close(self, timeout: float | None) -> bool:
         """Apply any commands that still wait, and end. False if that outlasts `timeout`."""
         with self._lock:
-            self._owed = self._owed and 0.0
+            if self._owed is not None:
+                self._owed = 0.0
         if hasattr(self, "player"):
             self.advance(0)
             self._jobs.append(self._executor.submit(self.player.close))
         self._executor.shutdown(wait=False)
         return not wait(self._jobs, timeout).not_done
+
+    def _make_player(self, make: Callable[[], Player]) -> None:
+        self.player = make()
 
     def _play_owed(self) -> None:
         with self._lock:

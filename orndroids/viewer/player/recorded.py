@@ -1,5 +1,6 @@
-"""A trajectory as a frame source, played in a loop."""
+"""A recording, or real animals' tracks, as a frame source that plays in a loop."""
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from orndroids.base.settings import normalise_key
 from orndroids.formats.tracks.presentation import Presentation
 from orndroids.formats.trajectory import Trajectory
 from orndroids.scene.inputs import check_models, files_named_in, recording_inputs
+from orndroids.scene.opening import Opener
 from orndroids.viewer.player.source import FrameSource, command
 
 
@@ -21,12 +23,21 @@ class RecordedSource(FrameSource):
     """
 
     def __init__(self, trajectory: Trajectory, keep_up: bool = False) -> None:
-        self.is_tracks = trajectory.metadata.is_tracks
-        self._presented = Presentation(trajectory, keep_up) if self.is_tracks else lambda it: it
-        super().__init__(trajectory.path.name, self._presented(trajectory[0]), Room())
         self.trajectory = trajectory
+        self.is_tracks = trajectory.metadata.is_tracks
+        self.span = float(trajectory.times[0]), float(trajectory.times[-1])
+        self._presentation = Presentation(trajectory, keep_up) if self.is_tracks else None
         self._time = self.span[0]
-        self._look: dict[str, Any] = {}  # The user's changes, which outrank the timeline's.
+        self._look: dict[str, Any] = {}  # The user's changes, which override the timeline's.
+        super().__init__(trajectory.path.name, self._presented(trajectory[0]), Room())
+        self.update_state(span=self.span)
+
+    @classmethod
+    def of(cls, trajectory: Trajectory, opener: Opener) -> "RecordedSource":
+        """The source of what an opener has opened, with the opener's changes applied."""
+        source = cls(trajectory, keep_up=opener.up is not None)
+        source.edit(opener.changes)
+        return source
 
     def inputs(self) -> list[Path]:
         look = self.frame.stage.look.model_dump()
@@ -36,16 +47,13 @@ class RecordedSource(FrameSource):
     def time(self) -> float:
         return self._time
 
-    @property
-    def span(self) -> tuple[float, float]:
-        return float(self.trajectory.times[0]), float(self.trajectory.times[-1])
-
     def run_to(self, time: float) -> None:
-        self._time = min(max(float(time), self.span[0]), self.span[1])
+        first, last = self.span
+        self._time = min(max(float(time), first), last)
         if self._time != self.frame.time:
-            self.frame = self._with_look(self._presented(self.trajectory.at(self._time)))
-            self.measures = self.measures.recorded(self.frame)
-        self.problem = ""
+            frame = self._with_look(self._presented(self.trajectory.at(self._time)))
+            self.update_state(frame=frame, measures=self.state.measures.recorded(frame))
+        self.update_state(problem="")
 
     def play(self, seconds: float) -> None:
         first, last = self.span
@@ -53,16 +61,15 @@ class RecordedSource(FrameSource):
 
     def step(self) -> None:
         times = self.trajectory.times
-        self.run_to(times[times.searchsorted(self._time, "right") % len(times)])
+        following = times.searchsorted(self._time, "right") % len(times)
+        self.run_to(times[following])
 
     def seek(self, time: float) -> None:
         self.run_to(time)
 
     def copy(self) -> "RecordedSource":
-        """Another that plays on from here, whose changes leave this one alone."""
-        other = copy(self)
-        other._look = dict(self._look)
-        return other
+        """An independent source that plays on from here."""
+        return copy(self)
 
     @command
     def restart(self) -> None:
@@ -70,25 +77,34 @@ class RecordedSource(FrameSource):
         self.run_to(self.span[0])
 
     @command
-    def edit(self, changes: dict[str, Any]) -> None:
+    def edit(self, changes: Mapping[str, Any]) -> None:
         """Change `look.*` and `room.*` settings, by their dotted keys."""
-        look, room = {}, {normalise_key(key): value for key, value in self.room}
+        room = {normalise_key(key): value for key, value in self.state.room}
+        look_changes = {}
         for key, value in changes.items():
             if normalise_key(key).startswith("room."):
-                room[normalise_key(key).partition(".")[2]] = value
+                room[normalise_key(key).removeprefix("room.")] = value
             else:
-                look[key] = value
-        checked, keys = self.frame.stage.look.changed(look), set(map(normalise_key, look))
-        check_models(replace(self.frame.stage, look=checked), since=self.frame.stage)
-        self.room = Room(**room)
-        self._look |= {key: value for key, value in checked if normalise_key(f"look.{key}") in keys}
+                look_changes[key] = value  # `Look.changed` refuses any key that is not a look's.
+        stage = self.frame.stage
+        look = stage.look.changed(look_changes)
+        check_models(replace(stage, look=look), since=stage)
+        self.update_state(room=Room(**room))
+        given = set(map(normalise_key, look_changes))
+        changed = {key: value for key, value in look if normalise_key(f"look.{key}") in given}
+        self._look = self._look | changed  # A new dict, since copies share the old one.
         self.frame = self._with_look(self.frame)
 
+    def _presented(self, frame: Frame) -> Frame:
+        return self._presentation(frame) if self._presentation else frame
+
     def _with_look(self, frame: Frame) -> Frame:
+        """The frame with the user's look, and without the timeline's tracks for the same keys."""
         if not self._look:
             return frame
         stage = frame.stage
-        tracks = (t for t in stage.timeline.tracks if t.key.removeprefix("look.") not in self._look)
-        timeline = replace(stage.timeline, tracks=tuple(tracks))
+        overridden = {f"look.{key}" for key in self._look}
+        tracks = tuple(track for track in stage.timeline.tracks if track.key not in overridden)
+        timeline = replace(stage.timeline, tracks=tracks)
         look = stage.look.model_copy(update=self._look)
         return replace(frame, stage=replace(stage, look=look, timeline=timeline))

@@ -1,8 +1,8 @@
-"""A show as a frame source: scenes in turn, with fades, and none that can stop the rest."""
+"""A show as a frame source: its scenes in turn, with fades, skipping any that fails."""
 
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,15 +10,13 @@ from typing import Any
 
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame
-from orndroids.base.settings import normalise_key
-from orndroids.formats.opening import is_trajectory
-from orndroids.scene import load_scene
+from orndroids.scene import Scene
+from orndroids.scene.opening import Opener
 from orndroids.scene.show import DURATION, Show, ShowEntry
 from orndroids.simulation import Simulation
 from orndroids.simulation.rehearsal import rehearse
 from orndroids.viewer.player.live import LiveSource, WorldCursor
 from orndroids.viewer.player.live_scene import SceneFile, file_stamp
-from orndroids.viewer.player.player import DESCRIBED
 from orndroids.viewer.player.recorded import RecordedSource
 from orndroids.viewer.player.source import (
     FAILURES,
@@ -30,39 +28,214 @@ from orndroids.viewer.player.source import (
     message_of,
 )
 
-# One scene of a show, loaded and compiled ahead of its turn.
+RETRY = 5.0  # Seconds between tries, while no scene will play.
+
+log = logging.getLogger("orndroids")
 
 
-OpenRecording = Callable[[str, dict[str, Any]], RecordedSource]
+class ShowSource(FrameSource):
+    """Plays one scene's source at a time. It raises InputError if no scene can be played.
+
+    Its clock counts the seconds that it is asked to play, so a slow scene ends on time too.
+    """
+
+    # Of the scene that is playing. Times are on the clock, which starts again with each scene.
+    _playing: FrameSource
+    _failed: bool
+    _clock: float
+    _begins: float  # When its fade in starts: -inf for no fade, and inf to stay dark.
+    _ends: float
+    _fade: float
+
+    def __init__(self, show: Show, name: str, opener: Opener) -> None:
+        self._show, self._name = show, name
+        self._cursor = WorldCursor()
+        self._scenes = [_PreparedScene(entry, opener.for_entry(entry)) for entry in show.scenes]
+        self._failures: dict[int, str] = {}  # The last message that was logged, by scene number.
+        self._number = -1
+        self._cuts = 0
+        self._paused = False
+        self._unfaded: Frame | None = None  # The scene's frame that ours was made from.
+
+        # Every scene is opened now, so that none has to load or compile in front of an audience.
+        playable = [number for number in range(len(self._scenes)) if self._open(number)]
+        if not playable or not self._open(playable[0]):
+            raise InputError(f"{name}: none of its scenes can be played. Fix those named above.")
+        self._begins = -math.inf  # The first is seen at once, even if it starts paused.
+        self.state = self._playing.state
+        previews = [frame for number in playable for frame in self._scenes[number].previews]
+        self.previews = [replace(frame, brightness=0.0) for frame in previews]
+
+    def commands(self) -> Commands:
+        forwarded = {name: partial(self._forward, name) for name in command_names(LiveSource)}
+        return forwarded | commands_of(self._cursor) | {"next_scene": self.next_scene}
+
+    @property
+    def time(self) -> float:
+        return self._playing.time
+
+    def run_to(self, time: float) -> None:
+        seconds = time - self.time
+        self._try(self._playing.run_to, time)
+        self._advance_clock(seconds)
+
+    def play(self, seconds: float) -> None:
+        self._try(self._playing.play, seconds)
+        self._advance_clock(seconds)
+
+    def step(self) -> None:
+        before = self.time
+        self._try(self._playing.step)
+        self._advance_clock(self._show.fade if self._failed else max(self.time - before, 0))
+
+    def seek(self, time: float) -> None:
+        self._try(self._playing.seek, time)
+
+    def poll_files(self) -> bool:
+        return not self._failed and self._playing.poll_files()
+
+    def close(self) -> None:
+        self._playing.close()
+
+    def refresh(self, watched: int | None, paused: bool) -> None:
+        self._paused = paused
+        self._try(self._playing.refresh, watched, paused)
+        problem = self._playing.state.problem
+        if self._all_have_failed:
+            problem = f"No scene can be played.\n{self._failures[self._number]}"
+        self.state = replace(
+            self._playing.state,
+            frame=self._faded_frame(),
+            problem=problem,
+            cuts=self._cuts,
+            camera=self._scenes[self._number].entry.camera,
+            status=(f"{self._name}, scene {self._number + 1} of {len(self._scenes)}",),
+        )
+
+    @command
+    def next_scene(self) -> None:
+        """Fade to the next scene now, or cut to it while paused."""
+        if self._paused:
+            self._change_scene()
+            self._begins = -math.inf
+        else:
+            self._fade_out()
+
+    def _forward(self, name: str, *arguments: Any) -> None:
+        if handler := self._playing.commands().get(name):  # A recording has only some commands.
+            handler(*arguments)
+
+    def _advance_clock(self, seconds: float) -> None:
+        self._clock += seconds
+        if self._clock > self._ends - 1e-9:
+            self._change_scene()
+
+    def _try(self, action: Callable[..., None], *arguments: Any) -> None:
+        """Call the scene, unless it has failed. After a failure, its last picture fades out."""
+        if self._failed:
+            return
+        try:
+            action(*arguments)
+        except FAILURES as error:
+            if self._playing.recover():
+                log.warning("%s", message_of(error))
+                return
+            self._failed = True
+            self._log_failure(self._number, error)
+            self._fade_out()
+
+    def _change_scene(self) -> None:
+        """Go on to the next scene that opens, or else wait in the dark and try again."""
+        self._playing.close()
+        if not self._failed:
+            self._failures.pop(self._number, None)
+        has_waited = self._begins == math.inf
+        if has_waited or not self._all_have_failed:
+            count = len(self._scenes)
+            for ahead in range(1, count + 1):
+                if self._open((self._number + ahead) % count):
+                    return
+        self._failed = True
+        self._begins, self._ends = math.inf, self._clock + RETRY
+
+    @property
+    def _all_have_failed(self) -> bool:
+        return self._failed and len(self._failures) == len(self._scenes)
+
+    def _open(self, number: int) -> bool:
+        """Start a scene, and return whether it could be opened."""
+        scene = self._scenes[number]
+        try:
+            self._playing = scene.start(self._cursor)
+        except FAILURES as error:
+            self._log_failure(number, error)
+            return False
+        self._number, self._failed = number, False
+        self._cuts += 1
+        self._clock = self._begins = 0.0
+        self._ends = scene.entry.duration or self._show.duration or scene.length
+        self._fade = min(self._show.fade, self._ends / 2)
+        return True
+
+    def _log_failure(self, number: int, error: BaseException) -> None:
+        """A failure that comes again in every lap is logged only once."""
+        why, name = message_of(error), self._scenes[number].name
+        if why != self._failures.get(number):
+            log.warning("Skipping scene %d of %s, %s: %s", number + 1, self._name, name, why)
+        self._failures[number] = why
+
+    def _fade_out(self) -> None:
+        """End the scene early. A fade in that is still under way is reversed."""
+        self._ends = min(self._ends, self._clock + min(self._fade, self._clock - self._begins))
+
+    def _faded_frame(self) -> Frame:
+        """The scene's frame at the fade's brightness: the same object while neither changes."""
+        frame, lag = self._playing.frame, self._playing.state.lag
+        # A frame is for the moment that the picture will have reached after `lag`.
+        brightness = self._brightness_at(self._clock + lag)
+        is_between_ticks = lag > 0 and not self._failed
+        if frame is self._unfaded and (is_between_ticks or brightness == self.frame.brightness):
+            return self.frame
+        self._unfaded = frame
+        return frame if brightness == 1 else replace(frame, brightness=brightness)
+
+    def _brightness_at(self, clock: float) -> float:
+        if not self._fade:
+            return 1.0 if clock >= self._begins else 0.0
+        to_nearer_end = min(clock - self._begins, self._ends - clock)
+        share = min(max(to_nearer_end / self._fade, 0.0), 1.0)
+        return float(share * share * (3 - 2 * share))  # smoothstep
 
 
-class PreparedScene:
-    """Keeps the start of a flight, to play from at every turn. `changes` outrank the entry's."""
+class _PreparedScene:
+    """One entry of a show, loaded and compiled once, and played from its start at every turn."""
 
-    def __init__(
-        self, entry: ShowEntry, changes: Mapping[str, Any], open_recording: OpenRecording
-    ) -> None:
+    def __init__(self, entry: ShowEntry, opener: Opener) -> None:
         self.entry, self.name = entry, Path(entry.scene).name
         self.length = DURATION  # Seconds to play for, unless the show says.
         self.previews: list[Frame] = []
-        self._changes, self._open_recording = changes, open_recording
+        self._opener = opener
         self._start: Callable[[WorldCursor], FrameSource] | None = None
         self._stamp: object = None
 
-    def open(self, cursor: WorldCursor) -> FrameSource:
+    def start(self, cursor: WorldCursor) -> FrameSource:
         """The flight at its start. It is loaded the first time, and after its file has changed."""
         stamp = file_stamp(Path(self.entry.scene))
         if self._start is None or stamp != self._stamp:
-            self._start = None
-            self._start = self._recording() if is_trajectory(self.entry.scene) else self._scene()
+            self._start = None  # If loading fails, the next turn tries again.
+            opened = self._opener.scene_or_recording(self.entry.scene)
+            if isinstance(opened, Scene):
+                self._start = self._prepare_scene(opened)
+            else:
+                self._start = self._prepare_recording(RecordedSource.of(opened, self._opener))
             self._stamp = stamp
         return self._start(cursor)
 
-    def _scene(self) -> Callable[[WorldCursor], FrameSource]:
-        scene = load_scene(self.entry.scene, **{**self.entry.set, **self._changes})
+    def _prepare_scene(self, scene: Scene) -> Callable[[WorldCursor], FrameSource]:
         sim = Simulation(scene)
         sim.step(round(self.entry.start * scene.tick_rate))
-        snapshot, self.previews = sim.snapshot(), rehearse(scene)
+        snapshot = sim.snapshot()
+        self.previews = rehearse(scene)
 
         def start(cursor: WorldCursor) -> FrameSource:
             sim.restore(snapshot)
@@ -71,170 +244,9 @@ class PreparedScene:
 
         return start
 
-    def _recording(self) -> Callable[[WorldCursor], FrameSource]:
-        # The command line's other keys are for the scenes that still fly.
-        tables = "look.", "room."
-        drawn = {k: v for k, v in self._changes.items() if normalise_key(k).startswith(tables)}
-        recording = self._open_recording(self.entry.scene, self.entry.set | drawn)
-        recording.run_to(recording.span[0] + self.entry.start)
-        self.length = recording.span[1] - recording.time or DURATION
-        self.previews = [recording.frame]
-        return lambda cursor: recording.copy()
-
-
-RETRY = 5.0  # Seconds between tries, while no scene will play.
-
-log = logging.getLogger("orndroids")
-
-
-class ShowSource(FrameSource):
-    """Prepares every scene at once, and raises InputError if none can be played.
-
-    Its clock counts the seconds that it is asked to play, so a slow scene ends on time too.
-    """
-
-    # Of the scene that is playing. Times are on the clock, which starts again with each.
-    _inner: FrameSource
-    _failed: bool
-    _clock: float
-    _begins: float
-    _ends: float
-    _fade: float
-
-    def __init__(
-        self, show: Show, name: str, changes: Mapping[str, Any], open_recording: OpenRecording
-    ) -> None:
-        self._show, self._name, self._cursor = show, name, WorldCursor()
-        self._scenes = [PreparedScene(entry, changes, open_recording) for entry in show.scenes]
-        self._failures: dict[int, str] = {}  # By number, the last that was logged.
-        self._number, self._cuts, self._paused = -1, 0, False
-        self._unfaded: Frame | None = None
-        opened = [number for number in range(len(self._scenes)) if self._open(number)]
-        if not opened or not self._open(opened[0]):
-            raise InputError(f"{name}: none of its scenes can be played. Fix those named above.")
-        self._begins = -math.inf  # The first is seen at once, even if it starts paused.
-        super().__init__(name, self._inner.frame, self._inner.room)
-        scenes = (self._scenes[number] for number in opened)
-        self.previews = [replace(f, brightness=0.0) for scene in scenes for f in scene.previews]
-
-    def commands(self) -> Commands:
-        passed = {name: partial(self._pass_on, name) for name in command_names(LiveSource)}
-        return passed | commands_of(self._cursor) | {"next_scene": self.next_scene}
-
-    @property
-    def time(self) -> float:
-        return self._inner.time
-
-    @property
-    def span(self) -> tuple[float, float]:
-        return self._inner.span
-
-    def run_to(self, time: float) -> None:
-        self._go_on(time - self.time, self._inner.run_to, time)
-
-    def play(self, seconds: float) -> None:
-        self._go_on(seconds, self._inner.play, seconds)
-
-    def step(self) -> None:
-        before = self.time
-        self._try(self._inner.step)
-        self._go_on(self._show.fade if self._failed else max(self.time - before, 0), lambda: None)
-
-    def seek(self, time: float) -> None:
-        self._try(self._inner.seek, time)
-
-    def poll_files(self) -> bool:
-        return not self._failed and self._inner.poll_files()
-
-    def close(self) -> None:
-        self._inner.close()
-
-    def refresh(self, watched: int | None, paused: bool) -> None:
-        self._paused = paused
-        self._try(self._inner.refresh, watched, paused)
-        inner, frame = self._inner, self.frame
-        # A frame is for the moment that the picture will have reached after `lag`.
-        brightness = self._brightness_at(self._clock + inner.lag)
-        is_still = self._failed or not inner.lag  # and not just between two ticks
-        if inner.frame is not self._unfaded or (is_still and brightness != frame.brightness):
-            self._unfaded = frame = inner.frame
-            frame = frame if brightness == 1 else replace(frame, brightness=brightness)
-        vars(self).update({name: getattr(inner, name) for name in DESCRIBED if name != "span"})
-        self.frame, self.cuts, self.camera = frame, self._cuts, self._camera
-        self.status = (f"{self._name}, scene {self._number + 1} of {len(self._scenes)}",)
-        if self._all_fail:
-            self.problem = f"No scene can be played.\n{self._failures[self._number]}"
-
-    @command
-    def next_scene(self) -> None:
-        """Fade to the next scene now, or while paused cut to it."""
-        if self._paused:
-            self._change()
-            self._begins = -math.inf
-        else:
-            self._fade_out()
-
-    def _pass_on(self, name: str, *arguments: Any) -> None:
-        if handler := self._inner.commands().get(name):  # A recording cannot be scattered.
-            handler(*arguments)
-
-    def _go_on(self, seconds: float, action: Callable[..., None], *arguments: Any) -> None:
-        self._try(action, *arguments)
-        self._clock += seconds
-        if self._clock > self._ends - 1e-9:
-            self._change()
-
-    def _try(self, action: Callable[..., None], *arguments: Any) -> None:
-        """After a failure, the scene's last picture fades out."""
-        try:
-            if not self._failed:
-                action(*arguments)
-        except FAILURES as error:
-            if self._inner.recover():
-                log.warning("%s", message_of(error))
-                return
-            self._failed = True
-            self._note_failure(self._number, error)
-            self._fade_out()
-
-    def _fade_out(self) -> None:
-        self._ends = min(self._ends, self._clock + min(self._fade, self._clock - self._begins))
-
-    def _change(self) -> None:
-        """Go on to the next scene that opens, or else wait in the dark."""
-        self._inner.close()
-        if not self._failed:
-            self._failures.pop(self._number, None)
-        count, has_waited = len(self._scenes), self._begins == math.inf
-        following = ((self._number + on) % count for on in range(1, count + 1))
-        if (self._all_fail and not has_waited) or not any(map(self._open, following)):
-            self._failed, self._begins, self._ends = True, math.inf, self._clock + RETRY
-
-    @property
-    def _all_fail(self) -> bool:
-        return self._failed and len(self._failures) == len(self._scenes)
-
-    def _open(self, number: int) -> bool:
-        scene = self._scenes[number]
-        try:
-            self._inner = scene.open(self._cursor)
-        except FAILURES as error:
-            self._note_failure(number, error)
-            return False
-        self._number, self._camera, self._failed = number, scene.entry.camera, False
-        self._clock = self._begins = 0.0
-        self._ends = scene.entry.duration or self._show.duration or scene.length
-        self._fade, self._cuts = min(self._show.fade, self._ends / 2), self._cuts + 1
-        return True
-
-    def _note_failure(self, number: int, error: BaseException) -> None:
-        """The same failure, lap after lap, is logged once."""
-        why, name = message_of(error), self._scenes[number].name
-        if why != self._failures.get(number):
-            log.warning("Skipping scene %d of %s, %s: %s", number + 1, self._name, name, why)
-        self._failures[number] = why
-
-    def _brightness_at(self, clock: float) -> float:
-        inside = min(clock - self._begins, self._ends - clock)
-        share = min(max(inside / self._fade, 0.0), 1.0) if self._fade else self._begins <= clock
-        return float(share * share * (3 - 2 * share))
+    def _prepare_recording(self, source: RecordedSource) -> Callable[[WorldCursor], FrameSource]:
+        first, last = source.span
+        source.run_to(first + self.entry.start)
+        self.length = last - source.time if source.time < last else DURATION
+        self.previews = [source.frame]
+        return lambda cursor: source.copy()

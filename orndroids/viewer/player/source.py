@@ -1,11 +1,11 @@
-"""What a Player plays: a simulation or a recording."""
+"""What a Player plays: the `FrameSource`, the state that it gives, and the commands it takes."""
 
 import logging
 import sysconfig
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -24,9 +24,14 @@ if TYPE_CHECKING:
     from orndroids.scene import Scene
     from orndroids.simulation import Inspection
 
+FAILURES = Exception, SystemExit  # Users' code may raise anything, and the window must survive it.
 
-# Commands: calls by name with plain arguments, which every kind of input sends.
-
+# For the panel's plots. Times are simulated seconds.
+INTERVAL = 0.25  # between readings
+WINDOW = 30.0  # of readings that are kept
+LONGEST_REGROUPING = 90.0  # after a scatter, beyond which it is no longer timed
+MOST_ORNS = 800  # in the sample that is measured
+REGROUPED_POLARIZATION, REGROUPED_PURITY = 0.9, 0.95
 
 Commands = dict[str, Callable[..., None]]
 Send = Callable[..., None]
@@ -36,34 +41,163 @@ _Method = TypeVar("_Method", bound=Callable[..., None])
 
 
 def command(method: _Method) -> _Method:
-    """Mark a method as the command of the same name."""
+    """Mark a method as a command: a call by name, with plain arguments, that any input may send."""
     method.is_command = True  # type: ignore[attr-defined]
     return method
 
 
-def commands_of(*owners: Any) -> Commands:
-    """The marked methods of some objects, by name."""
-    return {name: getattr(owner, name) for owner in owners for name in command_names(type(owner))}
-
-
 def command_names(kind: type) -> list[str]:
-    """The names of a class's marked methods."""
+    """The names of a class's commands."""
     return [name for name in dir(kind) if hasattr(getattr(kind, name), "is_command")]
 
 
-# Measures over time, for the panel's plots.
-#
-# Recording only copies a sample of the flock. Nothing is measured until somebody looks.
+def commands_of(*owners: object) -> Commands:
+    """The commands of some objects, by name."""
+    return {name: getattr(owner, name) for owner in owners for name in command_names(type(owner))}
 
 
-INTERVAL, WINDOW = 0.25, 30.0  # simulated seconds
-LONGEST_REGROUPING = 90.0
-MOST_ORNS = 800
-REGROUPED_POLARIZATION, REGROUPED_PURITY = 0.9, 0.95
+def message_of(error: BaseException) -> str:
+    """The text to show for a failure, with the last line of the user's code in its traceback."""
+    if message := plugin_error(error):
+        return message
+    if isinstance(error, OrndroidsError | OSError):
+        return str(error)
+    package = str(Path(__file__).parents[2])
+    libraries = package, sysconfig.get_path("purelib"), sysconfig.get_path("stdlib")
+    calls = traceback.extract_tb(error.__traceback__)
+    users_calls = [call for call in calls if not call.filename.startswith(libraries)]
+    last = users_calls[-1] if users_calls else calls[-1]
+    return f"{last.filename}, line {last.lineno}, in {last.name}: {type(error).__name__}: {error}"
+
+
+class Pane(NamedTuple):
+    """One of two flocks that are shown side by side."""
+
+    label: str
+    frame: Frame
+    lag: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SourceState:
+    """All that a source tells the displays. The defaults are right for a recording."""
+
+    name: str
+    frame: Frame  # in any order of rows, and the same object for as long as nothing changes
+    room: Room
+    measures: "MeasureLog"
+    lag: float = 0.0  # simulated seconds by which the picture trails the frame
+    span: tuple[float, float] = (0.0, 0.0)  # the first and last times that "seek" can reach
+    problem: str = ""  # an error that stays on the screen until it is fixed
+
+    # Of a simulation.
+    scene: "Scene | None" = None
+    solo: str | None = None  # the rule that alone steers, whatever the scene says
+    rules: frozenset[str] = frozenset()  # those that steer any Orn at this instant
+    globals: Mapping[str, float] = field(default_factory=dict)
+    inspection: "Inspection | None" = None
+    tick_seconds: float = 0.0  # real time that a tick takes, smoothed
+    reads_cursor: bool = False  # whether "hover" can make any difference
+    files: tuple[Path, ...] = ()  # the user's own scene files
+    save_path: Path | None = None  # None: "save" writes a new file
+
+    # Of a show.
+    cuts: int = 0  # goes up whenever it starts a scene
+    camera: CameraMode | None = None  # the one that it wants for this scene
+    status: tuple[str, ...] = ()  # words for the title bar
+
+    # Of two sources side by side.
+    panes: tuple[Pane, ...] = ()  # One of them has `frame`.
+
+
+class FrameSource(ABC):
+    """Frames along a timeline, in simulated seconds. Only its Player calls it.
+
+    `state` is up to date after `refresh`. It is replaced and never changed, so that another
+    thread can go on reading an earlier one.
+    """
+
+    is_tracks = False  # Whether it plays real animals, which have no look of their own.
+    previews: Sequence[Frame] = ()  # Black frames to draw first, so that shaders are compiled.
+
+    def __init__(self, name: str, frame: Frame, room: Room) -> None:
+        measures = MeasureLog().recorded(frame)
+        self.state = SourceState(name=name, frame=frame, room=room, measures=measures)
+
+    def update_state(self, **changes: Any) -> None:
+        """Replace `state` with one in which these fields differ."""
+        self.state = replace(self.state, **changes)
+
+    @property
+    def frame(self) -> Frame:
+        return self.state.frame
+
+    @frame.setter
+    def frame(self, frame: Frame) -> None:
+        self.update_state(frame=frame)
+
+    @property
+    @abstractmethod
+    def time(self) -> float:
+        """The time that the picture shows."""
+
+    @abstractmethod
+    def run_to(self, time: float) -> None:
+        """Go on to exactly this time, however long that takes."""
+
+    @abstractmethod
+    def play(self, seconds: float) -> None:
+        """Go on by `seconds`, or by less where the machine cannot keep up."""
+
+    @abstractmethod
+    def step(self) -> None:
+        """Go one frame on."""
+
+    @abstractmethod
+    def seek(self, time: float) -> None:
+        """Jump to the nearest time within `state.span`."""
+
+    def refresh(self, watched: int | None, paused: bool) -> None:  # noqa: B027
+        """Bring `state` up to date. `watched` is the id of the Orn to inspect."""
+
+    def inputs(self) -> list[Path]:
+        """The model files and pictures that it reads, which no output may replace."""
+        return scene_inputs(self.state.scene) if self.state.scene else []
+
+    def commands(self) -> Commands:
+        """What it can be told to do, by name."""
+        return commands_of(self)
+
+    @command
+    def try_edit(self, changes: dict[str, Any], undone: Callable[[str], None]) -> None:
+        """Apply a remote `edit`. If it breaks the flight, undo it and call `undone(reason)`."""
+        self.commands()["edit"](changes)
+
+    def poll_files(self) -> bool:
+        """Apply any new save of the files that are played, and return whether there was one."""
+        return False
+
+    def close(self) -> None:  # noqa: B027
+        """Keep any unsaved work, since the source will not be played again."""
+
+    def recover(self) -> bool:
+        """After a failure, go back to plugin code that worked. False if there is none."""
+        return False
+
+    def report(self, error: BaseException) -> None:
+        """Log an error, and keep it as `state.problem` until it is fixed."""
+        self.update_state(problem=message_of(error))
+        logging.getLogger("orndroids").error("%s", self.state.problem)
+
+
+# The measures in a source's state, which the panel plots.
 
 
 class Reading:
-    """One instant. A measure that has no meaning there is NaN, which plots as a gap."""
+    """The measures of one instant. One that has no meaning there is NaN, which plots as a gap.
+
+    Taking a reading only copies a sample of the flock. Nothing is measured until it is asked for.
+    """
 
     def __init__(self, frame: Frame) -> None:
         self.time = frame.time
@@ -72,12 +206,15 @@ class Reading:
 
     @cached_property
     def polarization(self) -> float:
-        """Within tribes, each counted by its size. One that has none is left out."""
-        whole = Measures(self._sample)
-        tribes = [whole.tribe(int(index)) for index in np.unique(self._sample.tribe)]
-        known = [(t.polarization, t.count) for t in tribes if t.polarization is not None]
-        values, counts = np.reshape(known, (-1, 2)).T
-        return float(np.average(values, weights=counts)) if known else np.nan
+        """The mean of the tribes' own polarizations, weighted by their sizes."""
+        flock = Measures(self._sample)
+        values, sizes = [], []
+        for index in np.unique(self._sample.tribe):
+            tribe = flock.tribe(int(index))
+            if tribe.polarization is not None:
+                values.append(tribe.polarization)
+                sizes.append(tribe.count)
+        return float(np.average(values, weights=sizes)) if values else np.nan
 
     @cached_property
     def purity(self) -> float:
@@ -87,9 +224,10 @@ class Reading:
 
     @property
     def regrouped(self) -> bool:
-        """Whether the tribes fly as one and apart."""
-        aligned = self.polarization >= REGROUPED_POLARIZATION
-        return aligned and not self.purity < REGROUPED_PURITY
+        """Whether each tribe is aligned, and apart from the others."""
+        if not self.polarization >= REGROUPED_POLARIZATION:
+            return False
+        return bool(np.isnan(self.purity) or self.purity >= REGROUPED_PURITY)
 
 
 @dataclass(frozen=True)
@@ -106,140 +244,38 @@ class MeasureLog:
 
     def recorded(self, frame: Frame) -> "MeasureLog":
         """The log with a reading of the frame if one is due, and none from after it."""
-        log, now = self, frame.time
-        if log.scattered_at is not None and now < log.scattered_at:
-            log = MeasureLog(log.recent)
-        if log.recent and now < log.recent[-1].time:
-            log = MeasureLog(
-                _until(log.recent, now), log.scattered_at, _until(log.since_scatter, now)
-            )
+        now = frame.time
+        log = self._rewound_to(now)
         if log.recent and now < log.recent[-1].time + INTERVAL - 1e-9:
             return log
         reading = Reading(frame)
         if log.scattered_at is not None and now <= log.scattered_at + LONGEST_REGROUPING:
             log = replace(log, since_scatter=(*log.since_scatter, reading))
-        return replace(log, recent=(*log.recent[-round(WINDOW / INTERVAL) - 1 :], reading))
+        kept = round(WINDOW / INTERVAL) + 1
+        return replace(log, recent=(*log.recent[-kept:], reading))
 
     def until(self, time: float) -> tuple[Reading, ...]:
-        """The recent readings up to a time, of which there is always one."""
+        """The recent readings up to a time, or the first one if all are later."""
         return _until(self.recent, time) or self.recent[:1]
 
     def regrouping_seconds(self) -> float | None:
         """From the last scatter until the tribes had re-formed, if they have."""
-        done = next((reading for reading in self.since_scatter if reading.regrouped), None)
-        return None if done is None or self.scattered_at is None else done.time - self.scattered_at
+        if self.scattered_at is None:
+            return None
+        for reading in self.since_scatter:
+            if reading.regrouped:
+                return reading.time - self.scattered_at
+        return None
+
+    def _rewound_to(self, time: float) -> "MeasureLog":
+        log = self
+        if log.scattered_at is not None and time < log.scattered_at:
+            log = MeasureLog(log.recent)
+        if log.recent and time < log.recent[-1].time:
+            recent, since_scatter = _until(log.recent, time), _until(log.since_scatter, time)
+            log = MeasureLog(recent, log.scattered_at, since_scatter)
+        return log
 
 
 def _until(readings: tuple[Reading, ...], time: float) -> tuple[Reading, ...]:
     return tuple(reading for reading in readings if reading.time <= time)
-
-
-FAILURES = Exception, SystemExit  # Users' code may raise anything, and a window outlives it.
-
-
-def message_of(error: BaseException) -> str:
-    """What to show of a failure: with the last line of the user's code that it passed, if any."""
-    if placed := plugin_error(error):
-        return placed
-    if isinstance(error, OrndroidsError | OSError):
-        return str(error)
-    libraries = str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("purelib", "stdlib"))
-    calls = traceback.extract_tb(error.__traceback__)
-    last = ([call for call in calls if not call.filename.startswith(libraries)] or calls)[-1]
-    return f"{last.filename}, line {last.lineno}, in {last.name}: {type(error).__name__}: {error}"
-
-
-class Pane(NamedTuple):
-    """One of two flocks that are shown side by side."""
-
-    label: str
-    frame: Frame
-    lag: float
-
-
-class FrameSource(ABC):
-    """Frames along a timeline. Times are simulated seconds. Only its Player calls it."""
-
-    is_tracks = False  # Whether it plays real animals, which have no look of their own.
-    panes: tuple[Pane, ...] = ()
-
-    # A recording has none of these.
-    scene: "Scene | None" = None
-    inspection: "Inspection | None" = None
-    tick_seconds = 0.0
-    reads_cursor = False
-    solo: str | None = None
-    rules: frozenset[str] = frozenset()
-    globals: Mapping[str, float] = {}
-    files: tuple[Path, ...] = ()
-    save_path: Path | None = None
-
-    # Only a show has these.
-    cuts = 0
-    camera: CameraMode | None = None
-    status: tuple[str, ...] = ()
-    previews: Sequence[Frame] = ()
-
-    def __init__(self, name: str, frame: Frame, room: Room) -> None:
-        self.name, self.frame, self.room = name, frame, room
-        self.lag = 0.0
-        self.problem = ""
-        self.measures = MeasureLog().recorded(frame)
-
-    @property
-    @abstractmethod
-    def time(self) -> float:
-        """The time that the picture shows."""
-
-    @property
-    @abstractmethod
-    def span(self) -> tuple[float, float]:
-        """The first and last times that `seek` can reach."""
-
-    @abstractmethod
-    def run_to(self, time: float) -> None:
-        """Go on to exactly this time, however long that takes."""
-
-    @abstractmethod
-    def play(self, seconds: float) -> None:
-        """Go on by `seconds`, or by less where the machine cannot keep up."""
-
-    @abstractmethod
-    def step(self) -> None:
-        """Go one frame on."""
-
-    @abstractmethod
-    def seek(self, time: float) -> None:
-        """Jump to the nearest time within `span`."""
-
-    def inputs(self) -> list[Path]:
-        """The models and pictures that it needs, which no output may replace."""
-        return scene_inputs(self.scene) if self.scene else []
-
-    def commands(self) -> Commands:
-        """What it can be told to do, by name."""
-        return commands_of(self)
-
-    @command
-    def try_edit(self, changes: dict[str, Any], undone: Callable[[str], None]) -> None:
-        """As `edit`, for someone who must not stop the show. `undone` hears if it is taken back."""
-        self.commands()["edit"](changes)
-
-    def refresh(self, watched: int | None, paused: bool) -> None:  # noqa: B027
-        """Bring `frame` and all that describes it up to date."""
-
-    def poll_files(self) -> bool:
-        """Take up any save of the files that are played, and say whether one was applied."""
-        return False
-
-    def close(self) -> None:  # noqa: B027
-        """Keep any unsaved work, since it will be played no more."""
-
-    def recover(self) -> bool:
-        """After a failure, go back to code that worked. False if there is none."""
-        return False
-
-    def report(self, error: BaseException) -> None:
-        """Log an error, and keep it as `problem` until it is fixed."""
-        self.problem = message_of(error)
-        logging.getLogger("orndroids").error("%s", self.problem)

@@ -38,7 +38,7 @@ def test_a_drag_orbits_the_wheel_zooms_and_a_click_scatters(view):
         tell(view, "pointer_up", button=1, x=path[-1], y=40)
         return view.get_frame()
 
-    cameras, before = view._display.cameras, view.sim.frame()
+    cameras, before = view.desktop.cameras, view.sim.frame()
     assert view.get_frame() is None  # It is paused, so there is nothing to send.
     turned = pointer(80, 35)
     assert cameras.free.settings() == {"look.azimuth": 100}
@@ -55,16 +55,20 @@ def test_it_shows_what_other_cells_do_and_survives_their_drawing(view):
     assert view.get_frame().mean() > 180 and view.player.state.scene is view.sim.scene
 
 
-def test_a_message_on_another_thread_is_drawn_on_the_cells_thread(view, monkeypatch):
+def test_a_message_on_another_thread_is_drawn_on_the_cells_thread():
     async def kernel():
-        monkeypatch.setattr(view, "_loop", asyncio.get_running_loop())
-        monkeypatch.setattr(view, "send_frame", lambda _: sent.append(threading.get_ident()))
-        press(view, ".")
-        assert await asyncio.to_thread(view.get_frame) is None
+        view = orndroids.show(sim, window=False)
+        try:
+            tell(view, "resize", width=160, height=90, ratio=1)
+            view.send_frame = lambda _: sent.append(threading.get_ident())
+            press(view, ".")
+            assert await asyncio.to_thread(view.get_frame) is None
+        finally:
+            view.close()
 
-    sent, tick = [], view.sim.tick
+    sent, sim = [], Simulation("classic")
     asyncio.run(kernel())
-    assert sent == [threading.get_ident()] and view.sim.tick == tick + 1
+    assert sent == [threading.get_ident()] and sim.tick == 1
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):

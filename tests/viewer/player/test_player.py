@@ -87,12 +87,13 @@ def test_history_holds_thirty_seconds_or_what_memory_allows():
 
 
 def test_picking_while_paused_shows_the_coming_forces_and_moves_nobody():
-    player = fly(player_of(), 1)
+    sim = Simulation("classic")
+    player = fly(Player(live.LiveSource(sim)), 1)
     player.send("toggle_pause")
     player.send("watch", 4)
     player.advance(0)
     shown = player.state.inspection.forces
-    assert np.array_equal(player._source._sim.frame().position, unwatched(60))
+    assert np.array_equal(sim.frame().position, unwatched(60))
     before = player.state.frame.velocity[4]
     player.send("step")
     player.advance(0)
@@ -113,8 +114,9 @@ def test_a_failing_behaviour_pauses_the_flight_and_says_why(monkeypatch):
     def fail():
         raise OrndroidsError("Mine returned NaN.")
 
-    player = fly(player_of(), 1)
-    monkeypatch.setattr(player._source._sim, "step", fail)
+    sim = Simulation("classic")
+    player = fly(Player(live.LiveSource(sim)), 1)
+    monkeypatch.setattr(sim, "step", fail)
     fly(player, 1)
     assert (player.state.paused, player.state.problem, player.state.frame.tick) == (
         True,

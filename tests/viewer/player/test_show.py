@@ -10,11 +10,12 @@ import pytest
 
 from orndroids import Behaviour, InputError, Simulation, load_scene
 from orndroids.cli import run
-from orndroids.cli.options import NO_TRACK_FLAGS
 from orndroids.jit import compiling
 from orndroids.rooms.cube.packet import FrameCodec
+from orndroids.scene.opening import Opener
 from orndroids.scene.show import find_show, load_show
 from orndroids.simulation.rehearsal import rehearse
+from orndroids.viewer.player.live import History
 from orndroids.viewer.player.player import Player
 from orndroids.viewer.player.show import RETRY, ShowSource
 from tests.viewer.player.players import fly
@@ -48,7 +49,7 @@ class NotedInShow(Behaviour):
 def show_player(text, paused=False, **changes):
     Path("show.toml").write_text(text)
     show = load_show(Path("show.toml"))
-    source = ShowSource(show, "show", changes, NO_TRACK_FLAGS.play)
+    source = ShowSource(show, "show", Opener(changes=changes))
     return Player(source, paused)
 
 
@@ -102,13 +103,18 @@ def test_changes_last_for_one_turn_and_a_saved_file_is_read_at_the_next():
     assert [len(s.frame.id) for s in watch(player, 0.7)][3::8] == [30, 11, 25]
 
 
-def test_a_scene_that_has_ended_is_freed_at_once():
+def test_a_scene_that_has_ended_is_freed_at_once(monkeypatch):
+    histories, keep = [], History.keep
+    monkeypatch.setattr(
+        History, "keep", lambda it, sim: histories.append(weakref.ref(it)) or keep(it, sim)
+    )
     player = show_player(TWO)
     player.send("try_edit", {"numB": 9}, print)
     gc.disable()
     try:
         frame = weakref.ref(fly(player, 0.5).state.frame)
-        history = weakref.ref(player._source._inner._history)
+        history = histories[-1]
+        assert history() is not None
         fly(player, 0.6)
         assert frame() is history() is None
     finally:

@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 
 from orndroids.base.errors import InputError
-from orndroids.cli.options import SceneFlags, TrackFlags, open_pair
+from orndroids.cli.options import SceneFlags, TrackFlags
+from orndroids.cli.viewing import open_player
 from orndroids.filming.offline import open_renderer
 from orndroids.filming.shot import plan_shot
 from orndroids.render import Camera
 from orndroids.render.camera.framing import body_length
-from orndroids.viewer.player.player import Player
 from tests.formats.tracks.test_presentation import mill, table
 from tests.viewer.player.players import fly
 
 
 def pair(first, second, *changes, **flags):
     flags = SceneFlags(set=changes, **flags)
-    return Player(open_pair(str(first), str(second), flags, TrackFlags())())
+    return open_player(str(first), flags, TrackFlags(), paused=False, beside=str(second))()
 
 
 def times(player):
