@@ -225,7 +225,9 @@ def test_it_runs_with_nowhere_to_cache_and_no_home(process, tmp_path):
     shutil.copytree(PRESETS, tmp_path / "configs")
     ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(orndroids.__file__).parent, tmp_path / "orndroids", ignore=ignored)
-    (blocked := tmp_path / "orndroids/kernels/__pycache__").touch()
+    for package in (tmp_path / "orndroids").rglob("__init__.py"):
+        (package.parent / "__pycache__").touch()
+    blocked = tmp_path / "orndroids/__pycache__"
     homeless = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked / "none"))
     assert "Compiling" in process("run", "roam", "--steps", "1", env=homeless).stderr
     assert not list(tmp_path.rglob("*.nbi"))
