@@ -1,4 +1,7 @@
-"""Brains, which choose a state for each Orn, and the runners that apply their choices."""
+"""Brains, which choose a state for each Orn. Each kind has a file.
+
+Start with state.py, and then machine.py. simulation/runner.py applies their choices.
+"""
 
 from orndroids.brains.machine import Machine
 from orndroids.brains.planner import Planner

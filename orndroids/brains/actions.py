@@ -1,4 +1,7 @@
-"""What a state can do besides steering: on entry, on every tick, or on exit."""
+"""What a state can do besides steering: on entry, on every tick, or on exit.
+
+The first line of each action's docstring is shown in docs/reference.md.
+"""
 
 import math
 from typing import Annotated
@@ -11,27 +14,61 @@ from orndroids.base.errors import InputError
 from orndroids.base.registry import AnyOf, Registered
 from orndroids.base.settings import Length, Reference, setting
 from orndroids.orns.group import Group
-from orndroids.senses.expressions import Amount, evaluate
+from orndroids.senses.expressions import Amount, evaluate, finite_or_zero
 from orndroids.senses.sensors import WOUNDS, gap_below, is_near_ground
-from orndroids.steering.fields import _finite
-from orndroids.steering.landing import _LEVEL
+from orndroids.steering.landing import HORIZONTAL
 from orndroids.steering.movers import fold_wings
 from orndroids.world.scent import ScentName
 
-# Who means to do each in this tick. All are settled together, after everyone has moved.
-EATING, ATTACKING, BREEDING, DAMAGED = (
-    Column(name, bool, resets="tick") for name in ("eating", "attacking", "breeding", "damaged")
-)
+# Who means to do each in this tick. ecology.py settles them all, after everyone has moved.
+EATING = Column("eating", bool, resets="tick")
+ATTACKING = Column("attacking", bool, resets="tick")
+BREEDING = Column("breeding", bool, resets="tick")
+DAMAGED = Column("damaged", bool, resets="tick")
+
+_SETTLING = 0.08  # Seconds in which a perching Orn sinks most of the way to its surface.
 
 
 class Action(Registered):
-    """Something done to a group. Subclass it, declare any settings as fields, and write `act`."""
+    """Something done to a group. Subclass it, declare any settings as fields, and write `act`.
+
+    A state lists actions in `on_enter`, `on_update` and `on_exit`. Scene files know one by its
+    class's name in snake_case.
+
+    Examples
+    --------
+    >>> class Jump(Action):
+    ...     speed: float = 3.0
+    ...
+    ...     def act(self, group):
+    ...         group.velocity = group.velocity + (0, self.speed, 0)
+    >>> startled = State(on_enter=[Jump(speed=5)])
+    """
 
     def act(self, group: Group) -> None:
+        """Change the Orns, or the world.
+
+        Parameters
+        ----------
+        group
+            The Orns that are entering the state, are in it, or are leaving it.
+
+        Examples
+        --------
+        >>> class Count(Action):
+        ...     def act(self, group):
+        ...         group.remember("times", group.recall("times") + 1)
+        >>> Count().act(group)
+        >>> float(group.recall("times")[0])
+        1.0
+        """
         raise InputError(f"The action {type(self).__name__} needs an act(self, group) method.")
 
 
 AnyAction = Annotated[Action, AnyOf(Action)]
+
+
+# Moving.
 
 
 class Stop(Action):
@@ -56,6 +93,45 @@ class TurnRandomly(Action):
         group.heading = group.random_directions(self.kind)
 
 
+class Perch(Action):
+    """Stand still and level, with wings folded, if at a surface. It belongs in `on_update`."""
+
+    def act(self, group: Group) -> None:
+        position = group.position
+        gap = gap_below(group, position)
+        near = is_near_ground(group, gap)
+        group = group.where(near)
+        if not len(group):
+            return
+        position, gap = position[near], gap[near]
+        position[:, 1] -= np.where(np.abs(gap) > 2e-3, gap, 0) * min(group.dt / _SETTLING, 1)
+        group.position = position
+        group.velocity = 0
+        _level_out(group)
+        group.coast()
+        fold_wings(group)
+
+
+class TakeOff(Action):
+    """Spring up and forward. It belongs in `on_enter`."""
+
+    pace: float = setting(0.6, "Its speed, as a share of max_speed.", gt=0, le=1)
+    climb: float = setting(50.0, "Above the level.", unit="°", ge=0, le=89)
+
+    def act(self, group: Group) -> None:
+        _level_out(group)
+        group.heading = group.heading + np.array([0, math.tan(math.radians(self.climb)), 0])
+        group.velocity = group.heading * self.pace * group.trait("motion", "max_speed")[:, None]
+
+
+def _level_out(group: Group) -> None:
+    # The tiny part gives a heading to one that faces straight up or down.
+    group.heading = group.heading * HORIZONTAL + (1e-6, 0, 0)
+
+
+# Signalling.
+
+
 class Call(Action):
     """Make a sound, which fades with distance and with time."""
 
@@ -74,6 +150,19 @@ class Send(Action):
 
     def act(self, group: Group) -> None:
         group.send(self.event)
+
+
+class Lay(Action):
+    """Leave a scent behind."""
+
+    scent: ScentName = setting(..., "A name in `scents`.")
+    rate: Amount = setting("1", "The amount: a number or an expression.", unit="1/s")
+
+    def act(self, group: Group) -> None:
+        group.lay(self.scent, finite_or_zero(evaluate(self.rate, group)) * group.dt)
+
+
+# Living.
 
 
 class TakeDamage(Action):
@@ -107,7 +196,7 @@ class Breed(Action):
         group.set(BREEDING, True)
 
 
-# Actions that change variables.
+# Changing variables.
 
 
 class _VariableReference(Reference):
@@ -144,41 +233,3 @@ class Add(Action):
             group.set_global(self.variable, group.globals[self.variable] + total)
         else:
             group.remember(self.variable, group.recall(self.variable) + amounts)
-
-
-class Lay(Action):
-    """Leave a scent behind."""
-
-    scent: ScentName = setting(..., "A name in `scents`.")
-    rate: Amount = setting("1", "The amount: a number or an expression.", unit="1/s")
-
-    def act(self, group: Group) -> None:
-        group.lay(self.scent, _finite(evaluate(self.rate, group)) * group.dt)
-
-
-class Perch(Action):
-    """Stand still and level, with wings folded, if at a surface. It belongs in `on_update`."""
-
-    def act(self, group: Group) -> None:
-        position = group.position
-        gap = gap_below(group, position)
-        near = is_near_ground(group, gap)
-        if not len(group := group.where(near)):
-            return
-        position[near, 1] -= gap[near] * (np.abs(gap[near]) > 2e-3) * min(group.dt / 0.08, 1)
-        group.position, group.velocity = position[near], 0
-        group.heading = group.heading * _LEVEL + (1e-6, 0, 0)
-        group.coast()
-        fold_wings(group)
-
-
-class TakeOff(Action):
-    """Spring up and forward. It belongs in `on_enter`."""
-
-    pace: float = setting(0.6, "Its speed, as a share of max_speed.", gt=0, le=1)
-    climb: float = setting(50.0, "Above the level.", unit="°", ge=0, le=89)
-
-    def act(self, group: Group) -> None:
-        group.heading = group.heading * _LEVEL + (1e-6, 0, 0)
-        group.heading = group.heading + np.array([0, math.tan(math.radians(self.climb)), 0])
-        group.velocity = group.heading * self.pace * group.trait("motion", "max_speed")[:, None]

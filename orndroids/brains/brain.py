@@ -1,77 +1,23 @@
-"""What every kind of brain shares: named states, numbers for them, and a graph."""
+"""What every kind of brain shares: named states, changes between them, and a graph."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from orndroids.base.columns import NO_STATE, STATE
 from orndroids.base.errors import suggest
+from orndroids.base.frame import Integers
 from orndroids.base.registry import AnyOf, Registered
 from orndroids.base.settings import KeyPath, KeyProblem, setting
 from orndroids.brains.state import State, as_mask
 from orndroids.orns.group import Group
 
-# A brain as a picture: nodes and edges, written as Mermaid or DOT.
-
-
-@dataclass(frozen=True)
-class BrainGraph:
-    """The first node is where Orns start."""
-
-    nodes: dict[str, str]  # A label for each name.
-    edges: list[tuple[str, str, str]]  # From, to and label.
-
-    def reachable(self, *starts: str) -> set[str]:
-        found, frontier = set(starts), set(starts)
-        while frontier := {to for at, to, _ in self.edges if at in frontier} - found:
-            found |= frontier
-        return found
-
-
-def _numbered(graph: BrainGraph, place: int) -> dict[str, str]:
-    """Plain names for the nodes, since users' own could be any text."""
-    return {name: f"n{place}_{number}" for number, name in enumerate(graph.nodes)}
-
-
-def as_mermaid(graphs: Mapping[str, BrainGraph]) -> str:
-    def quoted(text: str) -> str:
-        return '"' + (re.sub(r"[^\w .,?:+*/=-]", lambda c: f"#{ord(c[0])};", text) or " ") + '"'
-
-    lines = ["flowchart TD"]
-    for place, (title, graph) in enumerate(graphs.items()):
-        node = _numbered(graph, place)
-        lines.append(f"  subgraph brain{place}[{quoted(title)}]")
-        lines += [f"    {node[name]}({quoted(label)})" for name, label in graph.nodes.items()]
-        lines += [f"    {node[a]} -->|{quoted(why)}| {node[b]}" for a, b, why in graph.edges]
-        lines.append("  end")
-    return "\n".join(lines)
-
-
-def as_dot(graphs: Mapping[str, BrainGraph]) -> str:
-    def label(text: str) -> str:
-        printable = "".join(c if c.isprintable() else " " for c in text)
-        return 'label="' + re.sub(r'["\\]', r"\\\g<0>", printable).replace("&", "&amp;") + '"'
-
-    lines = ["digraph brains {", "  node [shape=box, style=rounded];"]
-    for place, (title, graph) in enumerate(graphs.items()):
-        node = _numbered(graph, place)
-        lines += [f"  subgraph cluster{place} {{", f"    {label(title)};"]
-        lines += [f"    {node[name]} [{label(text)}];" for name, text in graph.nodes.items()]
-        lines += [f"    {node[a]} -> {node[b]} [{label(why)}];" for a, b, why in graph.edges]
-        lines.append("  }")
-    return "\n".join([*lines, "}"])
-
-
 MAX_STATES = 256
-
-
-def reason_code(text: str) -> int:
-    """The number that stands for a reason in the table of Orns."""
-    return crc32(text.encode(errors="replace"))
+_MAX_NESTING = 8
 
 
 class StateChange(NamedTuple):
@@ -79,7 +25,12 @@ class StateChange(NamedTuple):
 
     group: Group
     number: int  # Of the new state.
-    reason: Any  # A code for all, or (n,) codes, which `Brain.reason_text` reads.
+    reason: int | np.ndarray  # A code for all, or (n,) codes, which `Brain.reason_text` reads.
+
+
+def reason_code(text: str) -> int:
+    """The number that stands for a reason in the table of Orns."""
+    return crc32(text.encode(errors="replace"))
 
 
 @dataclass
@@ -92,21 +43,43 @@ class StateIndex:
     inner: dict[str, "StateIndex"] = field(default_factory=dict)
     span: range = range(0)  # Of all those numbers.
 
-    def admitted(self, name: str, group: Group) -> np.ndarray:
-        """Who may enter a state. One who has no state yet has nowhere else to be."""
-        state = self.brain.states[name]
-        accepted = state.accepts(group.owned_by(f"{self.name}/{name}"))
-        mask = as_mask(accepted, group, f"{type(state).__name__}.accepts")
-        return mask | (group.get(STATE) == NO_STATE)
+    def contains(self, numbers: np.ndarray) -> np.ndarray:
+        """(n,) whether each number is that of a state of this brain, or of an inner one."""
+        return (numbers >= self.span.start) & (numbers < self.span.stop)
 
-    def send(
-        self, group: Group, name: str, reason: Any, again: Any = False
-    ) -> Iterator[StateChange]:
-        """Move into a state those who are elsewhere or are to enter it `again`, if it lets them."""
-        if len(places := ((group.get(STATE) != self.numbers[name]) | again).nonzero()[0]):
-            places = places[self.admitted(name, group.take(places))]
-            codes = reason_code(reason) if isinstance(reason, str) else reason[places]
-            yield StateChange(group.take(places), self.numbers[name], codes)
+    def admitted(self, name: str, group: Group, places: Integers) -> Integers:
+        """Those of some places in a group whose Orns may enter a state."""
+        state = self.brain.states[name]
+        asking = group.take(places).owned_by(f"{self.name}/{name}")
+        accepted = state.accepts(asking)
+        if accepted is True:
+            return places
+        mask = as_mask(accepted, asking, f"{type(state).__name__}.accepts")
+        # One who has no state yet has nowhere else to be.
+        return places[mask | (asking.get(STATE) == NO_STATE)]
+
+    def send(self, group: Group, name: str, reason: str) -> Iterator[StateChange]:
+        """Move into a state those who are elsewhere, if it lets them in."""
+        (places,) = (group.get(STATE) != self.numbers[name]).nonzero()
+        if len(places):
+            entering = group.take(self.admitted(name, group, places))
+            yield StateChange(entering, self.numbers[name], reason_code(reason))
+
+
+@dataclass(frozen=True)
+class BrainGraph:
+    """A brain as a picture. The first node is where Orns start."""
+
+    nodes: dict[str, str]  # A label for each name.
+    edges: list[tuple[str, str, str]]  # From, to and label.
+
+    def reachable(self, *starts: str) -> set[str]:
+        """The nodes that edges lead to from these, and these themselves."""
+        found, frontier = set(starts), set(starts)
+        while frontier:
+            frontier = {to for at, to, _ in self.edges if at in frontier} - found
+            found |= frontier
+        return found
 
 
 class Brain(Registered):
@@ -132,7 +105,10 @@ class Brain(Registered):
 
     def reason_text(self, code: int) -> str:
         """The reason that a code stands for, or "" if it is not one of this brain's."""
-        return next((text for text in self.reasons() if reason_code(text) == code), "")
+        for text in self.reasons():
+            if reason_code(text) == code:
+                return text
+        return ""
 
     def path_to(self, name: str, reason: str) -> list[str]:
         """The other nodes of its graph that led to a state or an inner brain."""
@@ -158,12 +134,6 @@ class Brain(Registered):
                 raise KeyProblem(("states", name, "transitions"), message)
 
 
-# Checking how a scene's brains name each other.
-
-
-MAX_NESTING = 8
-
-
 def check_brains(library: Mapping[str, Brain], uses: Mapping[KeyPath, Brain | str | None]) -> None:
     """Refuse a name that is not in the library, a brain inside itself, or one too large."""
 
@@ -174,8 +144,8 @@ def check_brains(library: Mapping[str, Brain], uses: Mapping[KeyPath, Brain | st
                 known = [*brain.states, *getattr(brain, "questions", ()), *library]
                 message = f'there is no question, state or brain "{name}".'
                 raise KeyProblem((*path, *key), f"{message} {suggest(name, known)}")
-            if name in outer or len(outer) >= MAX_NESTING:
-                message = f"brains nest at most {MAX_NESTING} deep, and never inside themselves."
+            if name in outer or len(outer) >= _MAX_NESTING:
+                message = f"brains nest at most {_MAX_NESTING} deep, and never inside themselves."
                 raise KeyProblem((*path, *key), message)
             states += count_states(library[name], ("brains", name), (*outer, name))
             if states > MAX_STATES:
@@ -187,3 +157,46 @@ def check_brains(library: Mapping[str, Brain], uses: Mapping[KeyPath, Brain | st
             count_states(use, path, ())
         elif use is not None and use not in library:
             raise KeyProblem(path, f'there is no brain "{use}". {suggest(use, library)}')
+
+
+# Writing graphs as text.
+
+
+def as_mermaid(graphs: Mapping[str, BrainGraph]) -> str:
+    """A Mermaid flowchart, with a box round each titled graph."""
+
+    def quoted(text: str) -> str:
+        escaped = re.sub(r"[^\w .,?:+*/=-]", lambda found: f"#{ord(found[0])};", text)
+        return f'"{escaped}"' if escaped else '" "'
+
+    lines = ["flowchart TD"]
+    for place, (title, graph) in enumerate(graphs.items()):
+        node = _node_ids(graph, place)
+        lines.append(f"  subgraph brain{place}[{quoted(title)}]")
+        lines += [f"    {node[name]}({quoted(label)})" for name, label in graph.nodes.items()]
+        lines += [f"    {node[a]} -->|{quoted(why)}| {node[b]}" for a, b, why in graph.edges]
+        lines.append("  end")
+    return "\n".join(lines)
+
+
+def as_dot(graphs: Mapping[str, BrainGraph]) -> str:
+    """The same in Graphviz's DOT."""
+
+    def label(text: str) -> str:
+        printable = "".join(letter if letter.isprintable() else " " for letter in text)
+        escaped = printable.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+        return f'label="{escaped}"'
+
+    lines = ["digraph brains {", "  node [shape=box, style=rounded];"]
+    for place, (title, graph) in enumerate(graphs.items()):
+        node = _node_ids(graph, place)
+        lines += [f"  subgraph cluster{place} {{", f"    {label(title)};"]
+        lines += [f"    {node[name]} [{label(text)}];" for name, text in graph.nodes.items()]
+        lines += [f"    {node[a]} -> {node[b]} [{label(why)}];" for a, b, why in graph.edges]
+        lines.append("  }")
+    return "\n".join([*lines, "}"])
+
+
+def _node_ids(graph: BrainGraph, place: int) -> dict[str, str]:
+    """Plain names for the nodes, since users' own could be any text."""
+    return {name: f"n{place}_{number}" for number, name in enumerate(graph.nodes)}

@@ -1,4 +1,8 @@
-"""Goal-oriented action planning."""
+"""Goal-oriented action planning.
+
+A situation is a set of facts, held as the bits of a number. One search runs backward from a goal,
+and serves every situation at once. So a tick costs the same however many the Orns are in.
+"""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
@@ -9,16 +13,16 @@ from pydantic import model_validator
 
 from orndroids.base.columns import STATE, Column
 from orndroids.base.errors import suggest
+from orndroids.base.frame import Integers
 from orndroids.base.settings import KeyPath, KeyProblem, Settings, Span, setting
 from orndroids.brains.brain import Brain, BrainGraph, StateChange, StateIndex
 from orndroids.brains.state import has_lasted
 from orndroids.orns.group import Group
 from orndroids.senses.expressions import Condition, holds
 
-# Cheapest plans over situations, each a set of facts held as the bits of a number.
-#
-# One search runs backward from a goal, and serves every situation at once. So a tick costs the same
-# however many different situations the Orns are in.
+_MAX_FACTS = 16
+_MAX_STEPS = 64
+FACTS = Column("facts", np.int32)  # A bit for each fact. One for each planner.
 
 
 class Facts(NamedTuple):
@@ -28,62 +32,20 @@ class Facts(NamedTuple):
     true: int
 
     def met(self, situation: Any) -> Any:
-        return situation & self.which == self.true
+        """Whether they hold in a situation, or in each of an array of them."""
+        return (situation & self.which) == self.true
 
     def applied(self, situation: Any) -> Any:
-        return situation & ~self.which | self.true
+        """The situation once they have been made to hold."""
+        return (situation & ~self.which) | self.true
 
 
 class Operator(NamedTuple):
+    """A `Step`, in bits."""
+
     needs: Facts
     gives: Facts
     cost: float
-
-
-@lru_cache(maxsize=256)
-def first_steps(goal: Facts, operators: tuple[Operator, ...], facts: int) -> np.ndarray:
-    """For each of the 2^facts situations, the place in `operators` that starts its cheapest plan.
-
-    Of equals, it is the earliest. It is -1 where the goal is met or out of reach.
-    """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    situations = np.arange(1 << facts, dtype=np.int32)
-    after = np.tile(situations[:, None], len(operators))
-    for place, (needs, gives, _) in enumerate(operators):
-        after[:, place] = np.where(needs.met(situations), gives.applied(situations), situations)
-    useful, prices = (
-        after != situations[:, None],
-        np.array([each.cost for each in operators], float),
-    )
-    starts = np.concatenate([[0], useful.sum(axis=1).cumsum()]).astype(np.int32)
-    edges = np.broadcast_to(prices, after.shape)[useful], after[useful], starts
-    backward = csr_array(edges, shape=(len(situations),) * 2).T.tocsr()
-    to_go = dijkstra(backward, indices=situations[goal.met(situations)], min_only=True)
-
-    first = np.full(len(situations), -1, np.int8)
-    if operators:
-        is_best = useful & (prices + to_go[after] <= to_go[:, None] + 1e-6)
-        planned = (to_go > 0) & np.isfinite(to_go)
-        first[planned] = is_best.argmax(axis=1)[planned]
-    return first
-
-
-def cheapest_plan(
-    start: int, goal: Facts, operators: tuple[Operator, ...], facts: int
-) -> list[int]:
-    """The places in `operators` of the cheapest way to the goal. Empty if met or out of reach."""
-    first, plan = first_steps(goal, operators, facts), []
-    while (place := int(first[start])) >= 0:
-        plan.append(place)
-        start = operators[place].gives.applied(start)
-    return plan
-
-
-MAX_FACTS = 16
-MAX_STEPS = 64
-FACTS = Column("facts", np.int32)  # A bit for each fact. One for each planner.
 
 
 class Step(Settings):
@@ -97,10 +59,29 @@ class Step(Settings):
 
 
 class Planner(Brain):
-    """Takes the first step of the cheapest plan for the first goal that is unmet and possible."""
+    """Takes the first step of the cheapest plan for the first goal that is unmet and possible.
+
+    Examples
+    --------
+    >>> brain = Planner(
+    ...     facts={"found": "sees_food"},
+    ...     steps={
+    ...         "search": {"gives": {"found": True}},
+    ...         "eat": {"needs": {"found": True}, "gives": {"fed": True}, "until": "ate"},
+    ...     },
+    ...     goals=[{"fed": True}],
+    ...     otherwise="search",
+    ...     states={
+    ...         "search": State(steering=["cruise", "wander"]),
+    ...         "eat": State(steering=[Seek(target="food")], on_update=["eat"]),
+    ...     },
+    ... )
+    >>> Simulation(Scene(brain=brain)).orn(0).state  # There is no food to see.
+    'search'
+    """
 
     facts: dict[str, Condition] = setting({}, "Facts that are sensed. Any others are remembered.")
-    steps: dict[str, Step] = setting(..., "By the name of a state.", max_length=MAX_STEPS)
+    steps: dict[str, Step] = setting(..., "By the name of a state.", max_length=_MAX_STEPS)
     goals: tuple[dict[str, bool], ...] = setting(
         ..., "Most urgent first. A goal's remembered facts are forgotten once it is met."
     )
@@ -110,8 +91,8 @@ class Planner(Brain):
     def _check_names(self) -> Self:
         self._refuse_transitions()
         self._require_state(self.otherwise, "otherwise")
-        if len(self._bits) > MAX_FACTS:
-            message = f"a planner has at most {MAX_FACTS} facts, not {len(self._bits)}."
+        if len(self._bits) > _MAX_FACTS:
+            message = f"a planner has at most {_MAX_FACTS} facts, not {len(self._bits)}."
             raise KeyProblem(("steps",), message)
         asked: list[tuple[KeyPath, dict[str, bool]]] = []
         for name, step in self.steps.items():
@@ -126,17 +107,23 @@ class Planner(Brain):
 
     @cached_property
     def _bits(self) -> dict[str, int]:
-        given = (fact for step in self.steps.values() for fact in step.gives)
-        return {fact: 1 << at for at, fact in enumerate(dict.fromkeys([*self.facts, *given]))}
+        """Each fact's bit. The sensed facts have the lowest."""
+        facts = list(self.facts)
+        for step in self.steps.values():
+            facts += step.gives
+        return {fact: 1 << place for place, fact in enumerate(dict.fromkeys(facts))}
 
     def _facts(self, values: dict[str, bool]) -> Facts:
-        bits = self._bits
-        return Facts(sum(bits[f] for f in values), sum(bits[f] for f in values if values[f]))
+        which = sum(self._bits[fact] for fact in values)
+        true = sum(self._bits[fact] for fact in values if values[fact])
+        return Facts(which, true)
 
     @cached_property
     def _operators(self) -> tuple[Operator, ...]:
-        steps = self.steps.values()
-        return tuple(Operator(self._facts(s.needs), self._facts(s.gives), s.cost) for s in steps)
+        return tuple(
+            Operator(self._facts(step.needs), self._facts(step.gives), step.cost)
+            for step in self.steps.values()
+        )
 
     @cached_property
     def _goals(self) -> list[Facts]:
@@ -145,68 +132,144 @@ class Planner(Brain):
     @property
     def search_size(self) -> int:
         """How many steps, over all situations and goals, planning may have to weigh."""
-        return len(self.goals) * len(self.steps) << len(self._bits)
+        return len(self.goals) * len(self.steps) * 2 ** len(self._bits)
 
     def choose(self, group: Group, index: StateIndex) -> Iterator[StateChange]:
-        situations, finished = self._situations(group, index)
-        chosen = np.full(len(group), -1)
-        for goal in self._goals:
-            if (idle := chosen < 0).any():
-                chosen[idle] = first_steps(goal, self._operators, len(self._bits))[situations[idle]]
+        column, numbers = FACTS.of(index.name), group.get(STATE)
+        situations = group.get(column) & (2 ** len(self._bits) - 1)
+        finished = self._finish_steps(group, index, numbers, situations)
+        self._sense_facts(group, index, situations)
+        group.set(column, situations)
+
         names = [str(self.otherwise), *self.steps]
-        for place in np.flatnonzero(np.bincount(chosen + 1)):
-            alike = chosen + 1 == place
-            yield from index.send(
-                group.where(alike), names[place], situations[alike], finished[alike]
-            )
+        chosen = self._next_steps(situations) + 1  # Each Orn's place in `names`.
+        wanted = np.array([index.numbers[name] for name in names]).take(chosen)
+        # One that has finished a step, and needs it again, enters its state anew.
+        (moving,) = ((wanted != numbers) | finished).nonzero()
+        for choice in sorted(set(chosen[moving].tolist())):
+            name = names[choice]
+            places = index.admitted(name, group, moving[chosen[moving] == choice])
+            yield StateChange(group.take(places), index.numbers[name], situations[places])
 
-    def reason_text(self, code: int) -> str:
-        """A planner's code is the situation, from which the plan follows."""
-        if code >> len(self._bits):
-            return ""
-        for goal, facts in zip(self.goals, self._goals, strict=True):
-            if plan := cheapest_plan(code, facts, self._operators, len(self._bits)):
-                names = list(self.steps)
-                return f"{' > '.join(names[place] for place in plan)}, for {_spelt(goal)}"
-        return "no plan"
-
-    def _situations(self, group: Group, index: StateIndex) -> tuple[np.ndarray, np.ndarray]:
-        """Each Orn's facts, and whether it has just finished a step that achieved something."""
-        column = FACTS.of(index.name)
-        situations, numbers = group.get(column) & (1 << len(self._bits)) - 1, group.get(STATE)
-        finished = np.zeros(len(group), bool)
-        sensed = (1 << len(self.facts)) - 1
+    def _finish_steps(
+        self, group: Group, index: StateIndex, numbers: Integers, situations: Integers
+    ) -> np.ndarray:
+        """Put finished steps' effects in `situations`. Returns (n,) whose memory that changed."""
+        changed = np.zeros(len(group), bool)
+        remembered = ~self._sensed_bits
         for (name, step), operator in zip(self.steps.items(), self._operators, strict=True):
-            if operator.gives.which > sensed and (doing := numbers == index.numbers[name]).any():
-                busy = group.where(doing)
-                doing[doing] = has_lasted(step.takes, busy) & holds(step.until or "true", busy)
-                after = operator.gives.applied(situations[doing])
-                finished[doing] = (after ^ situations[doing]) > sensed
-                situations[doing] = after
-        situations &= ~sensed
+            if not operator.gives.which & remembered:
+                continue
+            (places,) = (numbers == index.numbers[name]).nonzero()
+            if not len(places):
+                continue
+            busy = group.take(places)
+            done = has_lasted(step.takes, busy)
+            if step.until:
+                done &= holds(step.until, busy)
+            places = places[done]
+            if len(places):
+                before = situations[places]
+                after = operator.gives.applied(before)
+                changed[places] = (after & remembered) != (before & remembered)
+                situations[places] = after
+        return changed
+
+    def _sense_facts(self, group: Group, index: StateIndex, situations: Integers) -> None:
+        """Bring the sensed facts in `situations` up to date, and forget each goal that is met."""
+        situations &= ~self._sensed_bits
         for fact, condition in self.facts.items():
             situations[holds(condition, group, f"{index.name}/{fact}")] |= self._bits[fact]
         for goal in self._goals:
-            situations[goal.met(situations)] &= ~goal.which | sensed
-        group.set(column, situations)
-        return situations, finished
+            remembered = goal.which & ~self._sensed_bits
+            situations[goal.met(situations)] &= ~remembered
+
+    @property
+    def _sensed_bits(self) -> int:
+        return 2 ** len(self.facts) - 1
+
+    def _next_steps(self, situations: Integers) -> Integers:
+        """(n,) the place in `steps` that starts the plan for the first goal with one, or -1."""
+        chosen = np.full(len(situations), -1)
+        for goal in self._goals:
+            (idle,) = (chosen < 0).nonzero()
+            if not len(idle):
+                break
+            chosen[idle] = first_steps(goal, self._operators, len(self._bits))[situations[idle]]
+        return chosen
+
+    def reason_text(self, code: int) -> str:
+        """A planner's code is the situation, from which the plan follows."""
+        if code >= 2 ** len(self._bits):
+            return ""
+        names = list(self.steps)
+        for goal, facts in zip(self.goals, self._goals, strict=True):
+            if plan := cheapest_plan(code, facts, self._operators, len(self._bits)):
+                steps = " > ".join(names[place] for place in plan)
+                return f"{steps}, for {_in_words(goal)}"
+        return "no plan"
 
     def graph(self, library: Mapping[str, Brain]) -> BrainGraph:
         goals = {f"(goal {place})": goal for place, goal in enumerate(self.goals, 1)}
         wants = {name: step.needs for name, step in self.steps.items()} | goals
         nodes = {name: name for name in (str(self.otherwise), *self.states)}
-        nodes |= {name: f"goal: {_spelt(goal)}" for name, goal in goals.items()}
-        edges = [
-            (name, other, _spelt(shared))
-            for name, step in self.steps.items()
-            for other, needs in wants.items()
-            if other != name and (shared := dict(sorted(step.gives.items() & needs.items())))
-        ]
+        nodes |= {name: f"goal: {_in_words(goal)}" for name, goal in goals.items()}
+        edges = []
+        for name, step in self.steps.items():
+            for other, needs in wants.items():
+                shared = step.gives.items() & needs.items()
+                if shared and other != name:
+                    edges.append((name, other, _in_words(dict(sorted(shared)))))
         return BrainGraph(nodes, edges)
 
     def unreachable(self) -> list[str]:
         return [name for name in self.states if name not in (*self.steps, self.otherwise)]
 
 
-def _spelt(facts: dict[str, bool]) -> str:
+def _in_words(facts: dict[str, bool]) -> str:
     return " and ".join(fact if true else f"not {fact}" for fact, true in facts.items())
+
+
+# The search.
+
+
+@lru_cache(maxsize=256)
+def first_steps(goal: Facts, operators: tuple[Operator, ...], facts: int) -> np.ndarray:
+    """For each of the 2^facts situations, the place in `operators` that starts its cheapest plan.
+
+    Of equals, it is the earliest. It is -1 where the goal is met or out of reach.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    # A graph with a node for each situation, and an edge for each operator that changes it.
+    situations = np.arange(2**facts, dtype=np.int32)
+    after = np.tile(situations[:, None], len(operators))
+    for place, (needs, gives, _) in enumerate(operators):
+        after[:, place] = np.where(needs.met(situations), gives.applied(situations), situations)
+    is_edge = after != situations[:, None]
+    costs = np.array([operator.cost for operator in operators], float)
+    edge_costs = np.broadcast_to(costs, after.shape)[is_edge]
+    starts = np.concatenate([[0], is_edge.sum(axis=1).cumsum()]).astype(np.int32)
+    forward = csr_array((edge_costs, after[is_edge], starts), shape=(2**facts, 2**facts))
+    goals = situations[goal.met(situations)]
+    cost_to_go = dijkstra(forward.T.tocsr(), indices=goals, min_only=True)
+
+    first = np.full(len(situations), -1, np.int8)
+    if operators:
+        is_best = is_edge & (costs + cost_to_go[after] <= cost_to_go[:, None] + 1e-6)
+        has_plan = (cost_to_go > 0) & np.isfinite(cost_to_go)
+        first[has_plan] = is_best.argmax(axis=1)[has_plan]
+    return first
+
+
+def cheapest_plan(
+    situation: int, goal: Facts, operators: tuple[Operator, ...], facts: int
+) -> list[int]:
+    """The places in `operators` of the cheapest way to the goal. Empty if met or out of reach."""
+    first = first_steps(goal, operators, facts)
+    plan: list[int] = []
+    while first[situation] >= 0:
+        plan.append(int(first[situation]))
+        situation = operators[plan[-1]].gives.applied(situation)
+    return plan

@@ -1,10 +1,14 @@
-"""Expressions such as `hunger > 0.5`, and captions that hold them. None is run as Python."""
+"""Expressions such as `hunger > 0.5`, and captions that hold them. None is run as Python.
+
+Python's parser reads the text, and each part that is allowed becomes a function of a group. That
+function gives an array with a value for each Orn, or one value for all.
+"""
 
 import ast
 import re
 import warnings
 from collections.abc import Callable
-from functools import lru_cache, reduce
+from functools import lru_cache
 from numbers import Real
 from typing import Annotated, Any, NamedTuple
 
@@ -14,8 +18,10 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validato
 from orndroids.base.settings import Reference, Settings, normalise_key, setting
 from orndroids.orns.group import Group
 
-MAX_CHARACTERS = 300
-Formula = Callable[[Group], Any]
+_MAX_CHARACTERS = 300
+_MAX_PARTS = 100
+_TRUTH_VALUES = {"true": True, "false": False}
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")  # In a caption.
 
 _OPERATORS: dict[type, np.ufunc] = {
     ast.And: np.logical_and,
@@ -33,7 +39,11 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.Div: np.divide,
 }
 _FUNCTIONS: dict[str, np.ufunc] = {
-    **{name: getattr(np, name) for name in ("abs", "sqrt", "exp", "sin", "cos")},
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "sin": np.sin,
+    "cos": np.cos,
     "min": np.minimum,
     "max": np.maximum,
 }
@@ -49,96 +59,42 @@ _GRAMMAR = (
 )
 
 
-class Parsed(NamedTuple):
-    formula: Formula
-    sensors: tuple[str, ...]
+_Formula = Callable[[Group], Any]
 
 
-class Expression(Reference):
+# Expressions in settings.
+
+
+class _Expression(Reference):
     """The text of an expression. The scene checks that the sensors which it names exist."""
 
     def names(self) -> dict[str, str]:
-        return dict.fromkeys(parse(self).sensors, "sensor")
+        return dict.fromkeys(_parse(self).sensors, "sensor")
 
 
-def _apply(operator: ast.AST, *operands: Formula) -> Formula:
-    if (function := _OPERATORS.get(type(operator))) is None:
-        raise ValueError(f"this condition has an operator that is not allowed. {_GRAMMAR}")
-    if len(operands) == 1:
-        return lambda group: function(operands[0](group))
-    return lambda group: reduce(function, (operand(group) for operand in operands))
+def _read_expression(text: str) -> str:
+    _parse(text)
+    return _Expression(text)
 
 
-def _number(node: ast.AST) -> Formula:
-    formula = _formula(node)
-    return lambda group: np.multiply(formula(group), 1.0)  # NumPy will not subtract truths.
+def _number_as_text(given: Any) -> Any:
+    return str(given) if isinstance(given, Real) else given
 
 
-def _formula(node: ast.AST) -> Formula:
-    match node:
-        case ast.Constant(value=int() | float() as number):
-            return lambda group: float(number)
-        case ast.Name(id=word) if (truth := normalise_key(word)) in ("true", "false"):
-            return lambda group: truth == "true"
-        case ast.Name(id=word):
-            return lambda group: group.reading(word)
-        case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _AGGREGATES:
-            inner, reduced = _number(argument), _AGGREGATES[name]
-            return lambda group: group.once(
-                node, lambda everyone: reduced(np.broadcast_to(inner(everyone), len(everyone)))
-            )
-        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if (
-            name in _FUNCTIONS and len(arguments) == _FUNCTIONS[name].nin
-        ):
-            operands = list(map(_number, arguments))
-            return lambda group: _FUNCTIONS[name](*(operand(group) for operand in operands))
-        case ast.Call(func=ast.Name(id=name)) if name in _FUNCTIONS | _AGGREGATES:
-            takes = "two numbers" if name in ("min", "max") else "one number"
-            raise ValueError(f"in a condition, {name}( ) takes {takes}.")
-        case ast.BoolOp(op=operator, values=values):
-            return _apply(operator, *map(_formula, values))
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return _apply(ast.Sub(), lambda group: 0.0, _number(operand))
-        case ast.UnaryOp(op=operator, operand=operand):
-            return _apply(operator, _formula(operand))
-        case ast.BinOp(left=left, op=operator, right=right):
-            return _apply(operator, _number(left), _number(right))
-        case ast.Compare(left=left, ops=operators, comparators=rest):
-            sides = [_formula(side) for side in (left, *rest)]
-            links = [_apply(op, *sides[at : at + 2]) for at, op in enumerate(operators)]
-            return links[0] if len(links) == 1 else _apply(ast.And(), *links)
-    raise ValueError(f"this condition has a part that is not allowed. {_GRAMMAR}")
+Condition = Annotated[str, AfterValidator(_read_expression)]
+# A number, or an expression that gives one.
+Amount = Annotated[Condition, BeforeValidator(_number_as_text, str | float)]
 
 
-@lru_cache(maxsize=4096)
-def parse(text: str) -> Parsed:
-    """Raises ValueError, with the fix, for anything but an expression."""
-    if len(text) > MAX_CHARACTERS:
-        raise ValueError(f"a condition has at most {MAX_CHARACTERS} characters. Split it up.")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(" ".join(text.lower().split()), mode="eval")
-    except (SyntaxError, ValueError):
-        raise ValueError(f"{text!r} cannot be read as a condition. {_GRAMMAR}") from None
-    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
-    if len(nodes) > 100:
-        raise ValueError("a condition has at most 100 parts. Split it up.")
-    called = [node.func for node in nodes if isinstance(node, ast.Call)]
-    words = dict.fromkeys(n.id for n in nodes if isinstance(n, ast.Name) and n not in called)
-    sensors = tuple(word for word in words if normalise_key(word) not in ("true", "false"))
-    return Parsed(_formula(tree.body), sensors)
-
-
-def value_of(expression: str, group: Group, owner: str = "") -> Any:
-    """An expression's (n,) values, or one for all. Each `owner` and text has its own `chance`."""
-    with np.errstate(all="ignore"):
-        return parse(expression).formula(group.owned_by(f"{group.owner}/{owner}/{expression}"))
+# Evaluating.
 
 
 def evaluate(expression: str, group: Group, owner: str = "") -> np.ndarray:
-    """(n,) the same, always for each Orn."""
-    value = value_of(expression, group, owner)
-    return value if np.ndim(value) else np.full(len(group), value)
+    """(n,) an expression's value for each Orn. Each `owner` and text has its own `chance`."""
+    value = _value_of(expression, group, owner)
+    if isinstance(value, np.ndarray) and value.ndim:
+        return value
+    return np.full(len(group), value)
 
 
 def holds(condition: str, group: Group, owner: str = "") -> np.ndarray:
@@ -146,43 +102,134 @@ def holds(condition: str, group: Group, owner: str = "") -> np.ndarray:
     return evaluate(condition, group, owner).astype(bool)
 
 
-def _checked(text: str) -> str:
-    parse(text)
-    return Expression(text)
+def finite_or_zero(values: np.ndarray) -> np.ndarray:
+    """The values, with 0 where an expression had none or a huge one, as at a whirlpool's eye."""
+    return np.where(np.abs(values) < 1e9, values, 0)
 
 
-Condition = Annotated[str, AfterValidator(_checked)]
-# A number, or an expression that gives one.
-Amount = Annotated[
-    Condition,
-    BeforeValidator(lambda given: str(given) if isinstance(given, Real) else given, str | float),
-]
+@np.errstate(all="ignore")
+def _value_of(expression: str, group: Group, owner: str = "") -> Any:
+    """An expression's (n,) values, or one for all."""
+    return _parse(expression).formula(group.owned_by(f"{group.owner}/{owner}/{expression}"))
+
+
+# Parsing.
+
+
+class _Parsed(NamedTuple):
+    formula: _Formula
+    sensors: tuple[str, ...]
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> _Parsed:
+    """Raises ValueError, with the fix, for anything but an expression."""
+    if len(text) > _MAX_CHARACTERS:
+        raise ValueError(f"a condition has at most {_MAX_CHARACTERS} characters. Split it up.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(" ".join(text.lower().split()), mode="eval")
+    except (SyntaxError, ValueError):
+        raise ValueError(f"{text!r} cannot be read as a condition. {_GRAMMAR}") from None
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
+    if len(nodes) > _MAX_PARTS:
+        raise ValueError(f"a condition has at most {_MAX_PARTS} parts. Split it up.")
+    functions = [node.func for node in nodes if isinstance(node, ast.Call)]
+    words = [node.id for node in nodes if isinstance(node, ast.Name) and node not in functions]
+    sensors = [word for word in dict.fromkeys(words) if normalise_key(word) not in _TRUTH_VALUES]
+    return _Parsed(_formula(tree.body), tuple(sensors))
+
+
+def _formula(node: ast.AST) -> _Formula:
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return lambda group: float(number)
+        case ast.Name(id=word) if normalise_key(word) in _TRUTH_VALUES:
+            truth = _TRUTH_VALUES[normalise_key(word)]
+            return lambda group: truth
+        case ast.Name(id=sensor):
+            return lambda group: group.reading(sensor)
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _AGGREGATES:
+            return _aggregate(name, arguments)
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _FUNCTIONS:
+            if len(arguments) != _FUNCTIONS[name].nin:
+                raise _wrong_arguments(name)
+            return _apply(_FUNCTIONS[name], [_number(argument) for argument in arguments])
+        case ast.Call(func=ast.Name(id=name)) if name in _FUNCTIONS or name in _AGGREGATES:
+            raise _wrong_arguments(name)
+        case ast.BoolOp(op=operator, values=values):
+            return _operation(operator, [_formula(value) for value in values])
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return _apply(np.subtract, [lambda group: 0.0, _number(operand)])
+        case ast.UnaryOp(op=operator, operand=operand):
+            return _operation(operator, [_formula(operand)])
+        case ast.BinOp(left=left, op=operator, right=right):
+            return _operation(operator, [_number(left), _number(right)])
+        case ast.Compare(left=left, ops=operators, comparators=rest):
+            # `a < b < c` means `a < b and b < c`.
+            sides = [_formula(side) for side in (left, *rest)]
+            links = [_operation(each, sides[at : at + 2]) for at, each in enumerate(operators)]
+            return links[0] if len(links) == 1 else _apply(np.logical_and, links)
+    raise ValueError(f"this condition has a part that is not allowed. {_GRAMMAR}")
+
+
+def _number(node: ast.AST) -> _Formula:
+    """A formula that gives 1 for true and 0 for false, since NumPy will not subtract those."""
+    formula = _formula(node)
+    return lambda group: np.multiply(formula(group), 1.0)
+
+
+def _operation(operator: ast.AST, operands: list[_Formula]) -> _Formula:
+    if type(operator) not in _OPERATORS:
+        raise ValueError(f"this condition has an operator that is not allowed. {_GRAMMAR}")
+    return _apply(_OPERATORS[type(operator)], operands)
+
+
+def _apply(function: np.ufunc, operands: list[_Formula]) -> _Formula:
+    """A function of one operand or two. More are combined from the left, as in `a or b or c`."""
+    last = operands[-1]
+    if len(operands) == 1:
+        return lambda group: function(last(group))
+    first = operands[0] if len(operands) == 2 else _apply(function, operands[:-1])
+    return lambda group: function(first(group), last(group))
+
+
+def _aggregate(name: str, arguments: list[ast.expr]) -> _Formula:
+    if len(arguments) != 1:
+        raise _wrong_arguments(name)
+    argument = _number(arguments[0])
+
+    def over_everyone(everyone: Group) -> Any:
+        return _AGGREGATES[name](np.broadcast_to(argument(everyone), len(everyone)))
+
+    return lambda group: group.once(over_everyone, over_everyone)
+
+
+def _wrong_arguments(function: str) -> ValueError:
+    takes = "two numbers" if function in ("min", "max") else "one number"
+    return ValueError(f"in a condition, {function}( ) takes {takes}.")
 
 
 # Captions: text with live numbers, such as "{count(in_pen)} of {count(is_sheep)} penned".
 
 
-_FIELD = re.compile(r"\{([^{}]*)\}")
-
-
-class Template(Reference):
+class _Template(Reference):
     """Text with expressions in braces."""
 
     def names(self) -> dict[str, str]:
-        return {name: "sensor" for part in _FIELD.findall(self) for name in parse(part).sensors}
+        names: dict[str, str] = {}
+        for expression in _PLACEHOLDER.findall(self):
+            names |= _Expression(expression).names()
+        return names
 
 
-def filled(text: str, everyone: Group) -> str:
-    """The text with each expression replaced by its value."""
-    return _FIELD.sub(lambda field: _spelt(value_of(field[1], everyone)), text)
+def _read_template(text: str) -> str:
+    for expression in _PLACEHOLDER.findall(text):
+        _parse(expression)
+    return _Template(text)
 
 
-def _checked_caption(text: str) -> str:
-    (template := Template(text)).names()
-    return template
-
-
-CaptionText = Annotated[str, AfterValidator(_checked_caption)]
+CaptionText = Annotated[str, AfterValidator(_read_template)]
 
 
 class Caption(Settings):
@@ -204,14 +251,19 @@ class Caption(Settings):
 
     def shown(self, everyone: Group) -> str:
         """The text as it now reads, or "" while it is hidden."""
-        if self.when and not np.any(value_of(self.when, everyone)):
+        if self.when and not np.any(_value_of(self.when, everyone)):
             return ""
         return filled(self.text, everyone)
 
 
-def _spelt(values: Any) -> str:
+def filled(text: str, everyone: Group) -> str:
+    """The text with each expression in braces replaced by its value."""
+    return _PLACEHOLDER.sub(lambda found: _format_mean(_value_of(found[1], everyone)), text)
+
+
+def _format_mean(values: Any) -> str:
     with np.errstate(all="ignore"):
-        number = float(np.sum(values) / np.size(values)) if np.size(values) else np.nan
-    if not np.isfinite(number):
+        mean = float(np.sum(values) / np.size(values)) if np.size(values) else np.nan
+    if not np.isfinite(mean):
         return "–"
-    return f"{number:,.0f}" if number.is_integer() or abs(number) >= 100 else f"{number:.3g}"
+    return f"{mean:,.0f}" if mean.is_integer() or abs(mean) >= 100 else f"{mean:.3g}"

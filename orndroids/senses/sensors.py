@@ -1,4 +1,4 @@
-"""Sensors, which give a number for each Orn: the contract, the built-in ones, and their names."""
+"""Sensors, which give a number for each Orn: the base class, the built-in ones, and their names."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -17,13 +17,35 @@ from orndroids.base.settings import Length, normalise_key, setting
 from orndroids.orns.group import Group
 from orndroids.orns.targets import VISITOR
 
-# The contract of a sensor.
+HUNGER = Column("hunger")
+WOUNDS = Column("wounds")  # 1 less the health
+HURT = Column("hurt")  # 1 if it took damage in the last tick
+ATE = Column("ate")  # 1 if it ate in the last tick
+BORN = Column("born", np.int64)  # a tick
+ENTERED = Column("entered", np.int64)  # the tick at which it entered its state
+
+# The targets that have the sensors `sees_NAME` and `NAME_distance`.
+_TARGETS = {
+    "food": "a ripe morsel in sight",
+    "threat": "an Orn in sight of a tribe that it flees, or the cursor's threat close by",
+    "prey": "an Orn in sight of a tribe that it chases",
+    "mate": "a tribe-mate in sight",
+    "lure": "the cursor's lure, while it is held",
+    "cursor": "the cursor, while it is in the window",
+}
 
 
 class Sensor(Registered):
     """A number for each Orn. Subclass it, declare any settings as fields, and write `read`.
 
     Conditions and `group.sense` know it by its class's name in snake_case.
+
+    Examples
+    --------
+    >>> class FromOrigin(Sensor):
+    ...     def read(self, group):
+    ...         return np.linalg.norm(group.position, axis=1)
+    >>> scene = Scene(captions=["{count(from_origin > 10)} have strayed"])
     """
 
     # A sensor is handed the Orns as they were at the start of the tick. One that reads only what
@@ -31,22 +53,33 @@ class Sensor(Registered):
     live: ClassVar[bool] = False
 
     def read(self, group: Group) -> ArrayLike:
-        """(n,) numbers or truth values, or one for all."""
+        """Each Orn's reading.
+
+        Parameters
+        ----------
+        group
+            n Orns, as they were at the start of the tick. It can only be read.
+
+        Returns
+        -------
+        array_like
+            (n,) numbers or truth values, or one for all.
+
+        Examples
+        --------
+        >>> class Climbing(Sensor):
+        ...     def read(self, group):
+        ...         return group.velocity[:, 1] > 0
+        >>> Climbing().read(group).shape
+        (25,)
+        """
         raise InputError(f"The sensor {type(self).__name__} needs a read(self, group) method.")
 
 
 AnySensor = Annotated[Sensor, AnyOf(Sensor)]
 
 
-# The built-in sensors.
-
-
-HUNGER = Column("hunger")
-WOUNDS = Column("wounds")  # 1 less the health
-HURT = Column("hurt")  # 1 if it took damage in the last tick
-ATE = Column("ate")  # 1 if it ate in the last tick
-BORN = Column("born", np.int64)  # a tick
-ENTERED = Column("entered", np.int64)  # the tick at which it entered its state
+# The built-in sensors. The first line of each docstring is shown in docs/reference.md.
 
 
 class Hunger(Sensor):
@@ -150,7 +183,8 @@ def gap_below(group: Group, points: Floats) -> Floats:
     """(n,) how far each Orn, if at its point, would have to sink to stand on the surface."""
     if group.world.flat_axis == 1:
         return np.zeros(len(group), np.float32)
-    return group.world.altitude(points) - (0.16 * group.trait("body", "length") + 0.03)
+    standing_height = 0.16 * group.trait("body", "length") + 0.03
+    return group.world.altitude(points) - standing_height
 
 
 def is_near_ground(group: Group, gap: Floats) -> np.ndarray:
@@ -182,6 +216,7 @@ class Chance(Sensor):
 
 
 # Sensors of one named thing: a target, a place, a tribe, a state, a variable or a scent.
+# `SensorNames` says what each means.
 
 
 class _OfSubject(Sensor):
@@ -190,70 +225,61 @@ class _OfSubject(Sensor):
     subject: str = setting(..., "The thing's name.")
 
 
-class Level(_OfSubject):
+class _Strength(_OfSubject):
     def read(self, group: Group) -> np.ndarray:
         return group.locate(self.subject).reading.take(group.rows)
 
 
-class Sees(_OfSubject):
+class _Sees(_OfSubject):
     def read(self, group: Group) -> np.ndarray:
         return group.locate(self.subject, in_sight=True).index.take(group.rows) >= 0
 
 
-class Distance(_OfSubject):
+class _Distance(_OfSubject):
     def read(self, group: Group) -> np.ndarray:
         found = group.locate(self.subject)
-        if len(found.reading):
+        if len(found.reading):  # Sight has measured it already.
             return found.reading.take(group.rows)
         distance = np.linalg.norm(group.offset_to(self.subject), axis=1)
         return np.where(found.index.take(group.rows) >= 0, distance, np.inf)
 
 
-class Inside(_OfSubject):
+class _Inside(_OfSubject):
     def read(self, group: Group) -> np.ndarray:
         return group.world.is_inside(self.subject, group.position)
 
 
-class OfTribe(_OfSubject):
+class _OfTribe(_OfSubject):
     def read(self, group: Group) -> np.ndarray:
         return group.tribe == group.tribe_names.index(self.subject)
 
 
-class InState(_OfSubject):
+class _InState(_OfSubject):
     def read(self, group: Group) -> np.ndarray:
         return group.in_state(self.subject)
 
 
-class Variable(_OfSubject):
+class _Variable(_OfSubject):
     live: ClassVar[bool] = True
 
     def read(self, group: Group) -> np.ndarray:
         return group.recall(self.subject)
 
 
-class Global(_OfSubject):
+class _Global(_OfSubject):
     def read(self, group: Group) -> float:
         return group.globals[self.subject]
 
 
-class Smell(_OfSubject):
+class _Smell(_OfSubject):
     def read(self, group: Group) -> np.ndarray:
         return group.smell(self.subject)
 
 
-_TARGETS = {
-    "food": "a ripe morsel in sight",
-    "threat": "an Orn in sight of a tribe that it flees, or the cursor's threat close by",
-    "prey": "an Orn in sight of a tribe that it chases",
-    "mate": "a tribe-mate in sight",
-    "lure": "the cursor's lure, while it is held",
-    "cursor": "the cursor, while it is in the window",
-}
-_OF_VISITOR = (
-    ("sees_visitor", "Whether someone is there, in the Cube or a headset.", Sees),
-    ("visitor_distance", "To that visitor's head, else infinite.", Distance),
-)
-Entry = tuple[str, str, Callable[[], Sensor]]  # A name, its meaning, and what makes the sensor.
+# The names by which scenes know them.
+
+
+_Entry = tuple[str, str, Callable[[], Sensor]]  # A name, its meaning, and what makes the sensor.
 
 
 @dataclass
@@ -269,56 +295,62 @@ class SensorNames(Mapping[str, Sensor]):
     states: Collection[str] = ()
     _made: dict[str, Sensor] = field(default_factory=dict)
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[_Entry]:
         """All of them. Of two with one name, the first counts."""
         for kind, member in Sensor.kinds.items():
             if not any(setting.is_required() for setting in member.model_fields.values()):
-                yield kind, (member.__doc__ or "").partition("\n")[0], member
+                first_line, _, _ = (member.__doc__ or "").partition("\n")
+                yield kind, first_line, member
         for name, meaning, sensor, subject in self._of_subjects():
             yield name, meaning, partial(sensor, subject=subject)
         for name in self.own:
             yield name, "", partial(self.own.__getitem__, name)
         # These come last, so that a scene's own "visitor" keeps its meaning.
-        for name, meaning, sensor in _OF_VISITOR:
-            yield name, meaning, partial(sensor, subject=VISITOR)
+        sees, distance = partial(_Sees, subject=VISITOR), partial(_Distance, subject=VISITOR)
+        yield "sees_visitor", "Whether someone is there, in the Cube or a headset.", sees
+        yield "visitor_distance", "To that visitor's head, else infinite.", distance
 
     def _of_subjects(self) -> Iterator[tuple[str, str, type[Sensor], str]]:
-        yield "light", "The brightest light that no obstacle shades.", Level, "light"
-        yield "sound", "The loudest sound, faded by distance and time.", Level, "sound"
-        yield "home_distance", "How far its tribe's home is.", Distance, "home"
+        yield "light", "The brightest light that no obstacle shades.", _Strength, "light"
+        yield "sound", "The loudest sound, faded by distance and time.", _Strength, "sound"
+        yield "home_distance", "How far its tribe's home is.", _Distance, "home"
         for name, thing in _TARGETS.items():
-            yield f"sees_{name}", f"Whether there is {thing}.", Sees, name
-            yield f"{name}_distance", "To the nearest such, else infinite.", Distance, name
+            yield f"sees_{name}", f"Whether there is {thing}.", _Sees, name
+            yield f"{name}_distance", "To the nearest such, else infinite.", _Distance, name
         for name in self.variables:
-            yield name, "An Orn's own number.", Variable, name
+            yield name, "An Orn's own number.", _Variable, name
         for name in self.globals:
-            yield name, "The scene's number.", Global, name
+            yield name, "The scene's number.", _Global, name
         for name in self.scents:
-            yield name, "The scent's level where it is.", Smell, name
+            yield name, "The scent's level where it is.", _Smell, name
         for name in self.places:
-            yield f"in_{name}", "Whether it is inside the place.", Inside, name
-            yield f"{name}_distance", "To the place's centre.", Distance, name
+            yield f"in_{name}", "Whether it is inside the place.", _Inside, name
+            yield f"{name}_distance", "To the place's centre.", _Distance, name
         for name in self.tribes:
-            yield f"is_{name}", "Whether it is of the tribe.", OfTribe, name
-            yield f"sees_{name}", "Whether another of the tribe is in sight.", Sees, name
-            yield f"{name}_distance", "To the nearest other of the tribe.", Distance, name
+            yield f"is_{name}", "Whether it is of the tribe.", _OfTribe, name
+            yield f"sees_{name}", "Whether another of the tribe is in sight.", _Sees, name
+            yield f"{name}_distance", "To the nearest other of the tribe.", _Distance, name
         for name in self.states:
-            yield f"is_{name}", "Whether it is in the state.", InState, name
+            yield f"is_{name}", "Whether it is in the state.", _InState, name
 
     def __getitem__(self, name: str) -> Sensor:
         if name not in self._made:
-            wanted = normalise_key(str(name))
-            found = (make for known, _, make in self.entries() if normalise_key(known) == wanted)
-            if (make := next(found, None)) is None:
-                raise InputError(f'there is no sensor "{name}". {suggest(str(name), self)}')
-            self._made[name] = make()
+            self._made[name] = self._make(str(name))
         return self._made[name]
 
+    def _make(self, name: str) -> Sensor:
+        for known, _, make in self.entries():
+            if normalise_key(known) == normalise_key(name):
+                return make()
+        raise InputError(f'there is no sensor "{name}". {suggest(name, self)}')
+
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(re.sub("[ -]", "_", name) for name, _, _ in self.entries()))
+        names = [re.sub("[ -]", "_", name) for name, _, _ in self.entries()]
+        return iter(dict.fromkeys(names))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
 
+# So that a user's class cannot take one of these names.
 Sensor.other_names = tuple(name for name in SensorNames() if name not in Sensor.kinds)

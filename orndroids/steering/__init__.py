@@ -1,36 +1,63 @@
-"""Behaviours, which map a group of Orns to forces, and how their forces stack."""
+"""Behaviours, which give each Orn of a group a steering force. Each family has one file.
 
-from orndroids.steering.environment import AvoidObstacles, Roost, Wind
-from orndroids.steering.fields import Flow, FollowScent
-from orndroids.steering.flock import Flock
-from orndroids.steering.following import Follow, School
-from orndroids.steering.goals import Arrive, Evade, Flee, GoTo, Orbit, Patrol, Pursue, Seek
-from orndroids.steering.landing import Land
-from orndroids.steering.sheet import Sheet
-from orndroids.steering.wanders import CircleWander, TimedWander
-from orndroids.steering.waves import RollWave, TurnWave
+To add a behaviour, put a class like this in any file of this folder, or in a new one:
 
-__all__ = [
-    "Arrive",
-    "AvoidObstacles",
-    "CircleWander",
-    "Evade",
-    "Flee",
-    "Flock",
-    "Flow",
-    "Follow",
-    "FollowScent",
-    "GoTo",
-    "Land",
-    "Orbit",
-    "Patrol",
-    "Pursue",
-    "RollWave",
-    "Roost",
-    "School",
-    "Seek",
-    "Sheet",
-    "TimedWander",
-    "TurnWave",
-    "Wind",
-]
+    from orndroids.base.frame import Floats
+    from orndroids.base.settings import setting
+    from orndroids.orns.group import Group
+    from orndroids.steering.behaviour import Behaviour
+
+    class Brake(Behaviour):
+        '''Slow down.'''
+
+        drag: float = setting(0.5, "The share of its speed that it loses.", unit="1/s", ge=0)
+
+        def force(self, group: Group) -> Floats:
+            return -self.drag * group.velocity
+
+Nothing else needs editing, since every file here is imported. Scenes can name it at once, as in
+`steering = [{ kind = "brake", drag = 2 }]`, and it is exported as `orndroids.steering.Brake`.
+`make reference` puts it in the manual.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import TYPE_CHECKING, Any
+
+from orndroids.steering.behaviour import Behaviour
+
+for _file in iter_modules(__path__):
+    import_module(f"{__name__}.{_file.name}")
+
+# Defining a subclass has registered it as a kind.
+_BUILT_IN = {behaviour.__name__: behaviour for behaviour in Behaviour.kinds.values()}
+globals().update(_BUILT_IN)
+__all__ = sorted(_BUILT_IN)
+
+# Only for type checkers, which cannot follow the loop above. They accept a behaviour that is not
+# listed here too, but do not check its settings.
+if TYPE_CHECKING:
+    from orndroids.steering.environment import AvoidObstacles as AvoidObstacles
+    from orndroids.steering.environment import Roost as Roost
+    from orndroids.steering.environment import Wind as Wind
+    from orndroids.steering.fields import Flow as Flow
+    from orndroids.steering.fields import FollowScent as FollowScent
+    from orndroids.steering.flock import Flock as Flock
+    from orndroids.steering.following import Follow as Follow
+    from orndroids.steering.following import School as School
+    from orndroids.steering.goals import Arrive as Arrive
+    from orndroids.steering.goals import Evade as Evade
+    from orndroids.steering.goals import Flee as Flee
+    from orndroids.steering.goals import GoTo as GoTo
+    from orndroids.steering.goals import Orbit as Orbit
+    from orndroids.steering.goals import Patrol as Patrol
+    from orndroids.steering.goals import Pursue as Pursue
+    from orndroids.steering.goals import Seek as Seek
+    from orndroids.steering.landing import Land as Land
+    from orndroids.steering.sheet import Sheet as Sheet
+    from orndroids.steering.wanders import CircleWander as CircleWander
+    from orndroids.steering.wanders import TimedWander as TimedWander
+    from orndroids.steering.waves import RollWave as RollWave
+    from orndroids.steering.waves import TurnWave as TurnWave
+
+    def __getattr__(name: str) -> Any: ...

@@ -1,4 +1,4 @@
-"""The contract of a behaviour."""
+"""The base class of every behaviour."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
@@ -24,9 +24,23 @@ class Attention:
 
 
 class Behaviour(Registered):
-    """A way to steer. Subclass it, declare any settings as annotated fields, and write `force`."""
+    """A way to steer. Subclass it, declare any settings as annotated fields, and write `force`.
 
-    # The reflexes, of "obstacles" and "boundary", that a state which has it goes without.
+    Scene files know it by its class's name in snake_case.
+
+    Examples
+    --------
+    >>> class Drag(Behaviour):
+    ...     rate: float = 0.5
+    ...
+    ...     def force(self, group):
+    ...         return -self.rate * group.velocity
+    >>> scene = Scene(steering=["flock", Drag(rate=2)])
+    >>> scene == Scene(steering=["flock", {"kind": "drag", "rate": 2}])
+    True
+    """
+
+    # The reflexes, of "obstacles" and "boundary", that are left out of a state which has it.
     replaces_reflexes: ClassVar[tuple[str, ...]] = ()
 
     weight: float = setting(1.0, "Multiplies its force.", ge=0, le=MAX_WEIGHT)
@@ -35,18 +49,66 @@ class Behaviour(Registered):
     )
 
     def force(self, group: Group) -> np.ndarray:
-        """An (n, 3) acceleration in units/s², before `weight`."""
+        """The steering force on each Orn. It is called once a tick for each state that has it.
+
+        Parameters
+        ----------
+        group
+            The n Orns to steer.
+
+        Returns
+        -------
+        ndarray
+            (n, 3) accelerations in units/s², before `weight` multiplies them.
+
+        Examples
+        --------
+        >>> Wind(push=(2, 0, 0)).force(group)[0].tolist()
+        [2.0, 0.0, 0.0]
+        """
         raise InputError(f"The behaviour {type(self).__name__} needs a force(self, group) method.")
 
     def applies_to(self, group: Group) -> bool:
-        """Whether there is anything to do in this tick. If not, `force` is not called."""
+        """Whether there is anything to do in this tick. If not, `force` is not called.
+
+        Parameters
+        ----------
+        group
+            The Orns that `force` would be given.
+
+        Examples
+        --------
+        >>> Seek(target="lure").applies_to(group)  # Nobody is holding the lure.
+        False
+        """
         return True
 
     def add_attention(self, orn: Group, attention: Attention) -> None:
-        """Add what it attends to for a group of one Orn."""
+        """Tell the inspector what to draw round the Orn that it is watching.
+
+        Parameters
+        ----------
+        orn
+            A group of that one Orn.
+        attention
+            Add to its `neighbours`, a set of ids, and its `radii`, named lengths in units.
+
+        Examples
+        --------
+        >>> class Shy(Behaviour):
+        ...     def add_attention(self, orn, attention):
+        ...         attention.radii["personal space"] = 2.0
+        """
 
     @classmethod
     def shorthands(cls) -> dict[str, dict[str, Any]]:
+        """Each rule's name, which stands for a `flock` of that rule alone.
+
+        Examples
+        --------
+        >>> Behaviour.shorthands()["cohesion"]
+        {'kind': 'flock', 'rules': ['cohesion']}
+        """
         return {rule: {"kind": "flock", "rules": [rule]} for rule in RULES}
 
 
@@ -54,5 +116,5 @@ AnyBehaviour = Annotated[Behaviour, AnyOf(Behaviour)]
 
 
 def blank_forces(group: Group) -> Floats:
-    """(n, 3) room for a kernel's result."""
+    """An (n, 3) array for a kernel to fill."""
     return np.empty((len(group.rows), 3), np.float32)

@@ -1,4 +1,4 @@
-"""Behaviours that answer the environment: obstacles, a roost and the wind."""
+"""Behaviours that respond to the environment: obstacles, a roost and the wind."""
 
 import math
 from typing import ClassVar
@@ -9,52 +9,26 @@ from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import Length, Point, Seconds, setting
 from orndroids.flock.rules import MAX_WEIGHT
 from orndroids.jit.compiling import kernel
-from orndroids.jit.records import Bodies, Record, record_of
+from orndroids.jit.records import Bodies, Record
 from orndroids.jit.simd import lane, load, store, vec
 from orndroids.jit.threads import parallel_for
-from orndroids.jit.vectors import (
-    ONE,
-    across,
-    dot,
-    length,
-    shortest,
-    unit,
-)
+from orndroids.jit.vectors import ONE, across, dot, f32, length, shortest, to_the_right, unit
 from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Behaviour, blank_forces
-from orndroids.world import obstacles
+from orndroids.world.convex import BOX, first_hit, from_centre, surface
+from orndroids.world.meshes import mesh_hit
+from orndroids.world.obstacles import Obstacles
 from orndroids.world.space import World
 
 
-@kernel
-def roost(
-    start: int,
-    stop: int,
-    rows: Integers,
-    bodies: Bodies,
-    centre: Floats,
-    radius: float,
-    thickness: float,
-    world: Record,
-    forces: Floats,
-) -> None:
-    """Wheel back when beyond the roost's radius, and sink or climb toward its height."""
-    for place in range(start, stop):
-        row = rows[place]
-        offset = shortest(load(centre, 0) - load(bodies.position, row), world)
-        level, facing = offset * vec(1, 0, 1), load(bodies.heading, row)
-        force = vec(0, max(min(lane(offset, 1) / thickness, ONE), -ONE), 0)
-        beyond = length(level) / radius - 1
-        if beyond > 0:
-            leaving = (1 - dot(unit(level), facing)) / 2
-            force += unit(across(unit(level), facing) * vec(1, 0, 1)) * (
-                leaving * min(4 * beyond, 1)
-            )
-        store(forces, place, force)
-
-
 class AvoidObstacles(Behaviour):
-    """Swerve from the first obstacle ahead. Every state with reflexes has it by default."""
+    """Swerve from the first obstacle ahead. Every state with reflexes has it by default.
+
+    Examples
+    --------
+    >>> wary = AvoidObstacles(look_ahead=2, clearance=1)
+    >>> scene = Scene(obstacles=[{"shape": "box"}], steering=["flock", wary])
+    """
 
     replaces_reflexes: ClassVar[tuple[str, ...]] = ("obstacles",)
 
@@ -67,14 +41,64 @@ class AvoidObstacles(Behaviour):
         return group.by_terrain(self._swerve)
 
     def _swerve(self, group: Group, bodies: Bodies, world: World) -> Floats:
-        forces, rule = blank_forces(group), record_of(AvoidObstacles, self)
-        state = group.rows, bodies, world.obstacles, rule, world.record
-        parallel_for(obstacles.avoid, len(group), *state, forces)
+        forces = blank_forces(group)
+        parallel_for(
+            _avoid_obstacles,
+            len(forces),
+            group.rows,
+            bodies,
+            world.obstacles,
+            self.look_ahead,
+            self.clearance,
+            world.record,
+            forces,
+        )
         return forces
 
 
+@kernel
+def _avoid_obstacles(
+    start: int,
+    stop: int,
+    rows: Integers,
+    bodies: Bodies,
+    obstacles: Obstacles,
+    look_ahead: float,
+    clearance: float,
+    world: Record,
+    forces: Floats,
+) -> None:
+    """Steer along and away from the first surface ahead, harder the nearer it is."""
+    convex, meshes = obstacles
+    seconds, padding = f32(look_ahead), f32(clearance)
+    for place in range(start, stop):
+        row = rows[place]
+        here, facing = load(bodies.position, row), load(bodies.heading, row)
+        reach = length(load(bodies.velocity, row)) * seconds + padding
+        travelled, which = first_hit(convex, here, facing, reach, padding, world)
+        travelled, normal = mesh_hit(meshes, here, facing, travelled, padding, world)
+        along = across(facing, normal)
+        if which >= 0 and dot(normal, normal) == 0:  # No mesh comes before the convex obstacle.
+            obstacle, hit = convex[which], here + facing * travelled
+            normal = surface(obstacle, hit, world)[1]
+            along = across(facing, normal)
+            # Favour a box's nearer edge, or a goal behind would hold it here.
+            if obstacle.shape == BOX:
+                along += unit(across(from_centre(obstacle, hit, world), normal))
+        force = vec(0, 0, 0)
+        if dot(normal, normal) != 0:
+            along = unit(along) if length(along) > 1e-3 else to_the_right(facing, world)
+            force = (along + normal * -dot(facing, normal)) * (1 - travelled / reach) ** 2
+        store(forces, place, force)
+
+
 class Roost(Behaviour):
-    """Stay over a roost: wheel back beyond its radius, and keep near its height."""
+    """Stay over a roost: wheel back beyond its radius, and keep near its height.
+
+    Examples
+    --------
+    >>> scene = Scene(steering=["flock", Roost(centre=(0, 5, 0), radius=12, weight=4)])
+    """
 
     centre: Point = setting((0.0, 0.0, 0.0), "Where it is.", unit="units")
     radius: Length | None = setting(None, "Omitted: half the world's radius.", unit="units")
@@ -83,15 +107,55 @@ class Roost(Behaviour):
     )
 
     def force(self, group: Group) -> Floats:
-        world, forces = group.world, blank_forces(group)
-        radius, centre = self.radius or world.radius / 2, np.array([self.centre], np.float32)
-        shape = centre, radius, self.thickness or radius, world.record
-        parallel_for(roost, len(group), group.rows, group.bodies, *shape, forces)
+        radius = self.radius or group.world.radius / 2
+        forces = blank_forces(group)
+        parallel_for(
+            _keep_to_roost,
+            len(group),
+            group.rows,
+            group.bodies,
+            np.array([self.centre], np.float32),
+            radius,
+            self.thickness or radius,
+            group.world.record,
+            forces,
+        )
         return forces
 
 
+@kernel
+def _keep_to_roost(
+    start: int,
+    stop: int,
+    rows: Integers,
+    bodies: Bodies,
+    centre: Floats,
+    radius: float,
+    thickness: float,
+    world: Record,
+    forces: Floats,
+) -> None:
+    """Sink or climb toward the roost's height. Beyond its radius, turn back without slowing."""
+    for place in range(start, stop):
+        row = rows[place]
+        offset = shortest(load(centre, 0) - load(bodies.position, row), world)
+        level, facing = offset * vec(1, 0, 1), load(bodies.heading, row)
+        force = vec(0, max(min(lane(offset, 1) / thickness, ONE), -ONE), 0)
+        beyond = length(level) / radius - 1
+        if beyond > 0:
+            leaving = (1 - dot(unit(level), facing)) / 2
+            sideways = unit(across(unit(level), facing) * vec(1, 0, 1))
+            force += sideways * (leaving * min(4 * beyond, 1))
+        store(forces, place, force)
+
+
 class Wind(Behaviour):
-    """A push that is the same everywhere, in gusts."""
+    """A push that is the same everywhere, in gusts.
+
+    Examples
+    --------
+    >>> scene = Scene(steering=["flock", Wind(push=(3, 0, 0), gusts=0.5)])
+    """
 
     push: Point = setting((1.0, 0.0, 0.0), "Its direction and mean strength.", unit="units/s²")
     gusts: float = setting(0.0, "How far it swings about the mean, as a share.", ge=0, le=10)

@@ -1,4 +1,4 @@
-"""Following a field: a flow, or a scent."""
+"""Behaviours that follow a field: a flow, or a scent."""
 
 import math
 
@@ -9,18 +9,18 @@ from orndroids.base.orientation import from_heading, rotate
 from orndroids.base.settings import Length, setting
 from orndroids.flock.rules import MAX_WEIGHT
 from orndroids.orns.group import Group
-from orndroids.senses.expressions import Amount, evaluate
+from orndroids.senses.expressions import Amount, evaluate, finite_or_zero
 from orndroids.steering.behaviour import Behaviour
 from orndroids.world.scent import ScentName
 
 
-def _finite(values: np.ndarray) -> np.ndarray:
-    """Where an expression has no value, as at the eye of a whirlpool, it counts as 0."""
-    return np.where(np.abs(values) < 1e9, values, 0)
-
-
 class Flow(Behaviour):
-    """Come to match a flow field's velocity."""
+    """Come to match a flow field's velocity.
+
+    Examples
+    --------
+    >>> scene = Scene(steering=["separation", Flow(velocity=("-z", 0, "x"))])
+    """
 
     weight: float = setting(2.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
     velocity: tuple[Amount, Amount, Amount] = setting(
@@ -29,11 +29,16 @@ class Flow(Behaviour):
 
     def force(self, group: Group) -> Floats:
         parts = [evaluate(part, group, str(axis)) for axis, part in enumerate(self.velocity)]
-        return _finite(np.stack(parts, axis=1)) - group.velocity
+        return finite_or_zero(np.stack(parts, axis=1)) - group.velocity
 
 
 class FollowScent(Behaviour):
-    """Smell ahead to either side, and turn toward where a scent is stronger."""
+    """Smell ahead to either side, and turn toward where a scent is stronger.
+
+    Examples
+    --------
+    >>> scene = Scene(scents={"trail": {}}, steering=["cruise", FollowScent(scent="trail")])
+    """
 
     weight: float = setting(12.0, "How strongly.", unit="units/s²", ge=-MAX_WEIGHT, le=MAX_WEIGHT)
     scent: ScentName = setting(..., "A name in `scents`.")
@@ -43,12 +48,15 @@ class FollowScent(Behaviour):
 
     def force(self, group: Group) -> Floats:
         orientation = from_heading(group.heading, group.world.settings.plane)
-        axes = [(0, 0, 1), (0, 1, 0)][: group.world.dimensions - 1]
-        sides = np.array([sign * rotate(orientation, axis) for axis in axes for sign in (1, -1)])
+        right = rotate(orientation, (0, 0, 1))
+        if group.world.dimensions == 2:
+            sides = np.array([right, -right])
+        else:
+            up = rotate(orientation, (0, 1, 0))
+            sides = np.array([right, -right, up, -up])
         angle = math.radians(self.angle)
-        probes = group.position + self.reach * (
-            math.cos(angle) * group.heading + math.sin(angle) * sides
-        )
+        directions = math.cos(angle) * group.heading + math.sin(angle) * sides
+        probes = group.position + self.reach * directions
         levels = group.smell(self.scent, probes.reshape(-1, 3)).reshape(len(sides), -1, 1)
-        # By Weber's law, it answers the difference as a share of the whole.
+        # By Weber's law, it responds to the difference as a share of the whole.
         return (sides * levels).sum(axis=0) / (levels.sum(axis=0) + self.threshold)

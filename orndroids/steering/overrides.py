@@ -31,22 +31,30 @@ class Overrides(Settings):
     inherited: ClassVar[tuple[str, ...]] = tuple(FlightTables.model_fields)
 
     def overrides(self) -> dict[str, dict[str, Any]]:
-        """By table, the keys that it sets for itself."""
-        tables = ((name, getattr(self, name)) for name in self._table_names())
-        own = ((name, table) for name, table in tables if table.model_fields_set)
-        return {name: {key: getattr(t, key) for key in t.model_fields_set} for name, t in own}
+        """The keys that it sets for itself, by table.
+
+        Examples
+        --------
+        >>> State(motion={"max_speed": 3}).overrides()
+        {'motion': {'max_speed': 3.0}}
+        """
+        given = {}
+        for name in self._table_names():
+            table = getattr(self, name)
+            if table.model_fields_set:
+                given[name] = {key: getattr(table, key) for key in table.model_fields_set}
+        return given
 
     @classmethod
     @cache
     def _table_names(cls) -> list[str]:
-        defaults = {name: field.default for name, field in cls.model_fields.items()}
-        return [name for name in cls.inherited if isinstance(defaults[name], Settings)]
+        fields = cls.model_fields
+        return [name for name in cls.inherited if isinstance(fields[name].default, Settings)]
 
     @model_serializer(mode="wrap")
     def _without_inherited(self, write: Any, info: Any) -> Any:
         tables = self._table_names()
         written = {key: value for key, value in write(self).items() if key not in tables}
-        options = {"mode": info.mode, "exclude_unset": True}
-        return written | {
-            name: getattr(self, name).model_dump(**options) for name in self.overrides()
-        }
+        for name in self.overrides():
+            written[name] = getattr(self, name).model_dump(mode=info.mode, exclude_unset=True)
+        return written

@@ -12,7 +12,7 @@ from orndroids.jit.simd import Vec, lane, vec, where
 from orndroids.jit.vectors import cross, dot, length, shortest, unit
 
 SHAPES = ("sphere", "box", "cylinder", "ground")
-SPHERE, BOX, CYLINDER, GROUND = range(4)
+_SPHERE, BOX, _CYLINDER, _GROUND = range(4)
 OBSTACLE = np.dtype(
     [
         ("shape", "i4"),
@@ -27,26 +27,14 @@ SKIN = 0.02  # Orns stop this far from a surface.
 
 @inline
 def from_centre(obstacle: Record, point: Vec, world: Record) -> Vec:
+    """The offset from an obstacle's centre to a point."""
     return shortest(point - vec(obstacle.centre[0], obstacle.centre[1], obstacle.centre[2]), world)
-
-
-@inline
-def _from_box(offset: Vec, half: Vec) -> tuple[float, Vec]:
-    sign = where(offset < 0, vec(-1, -1, -1), 1)
-    beyond = abs(offset) - half
-    outside = where(beyond > 0, beyond, 0)
-    distance = length(outside)
-    if distance > 1e-6:
-        return distance, sign * outside / distance
-    x, y, z = lane(beyond, 0), lane(beyond, 1), lane(beyond, 2)
-    face = vec(1, 0, 0) if x >= max(y, z) else vec(0, 1, 0) if y >= z else vec(0, 0, 1)
-    return max(x, y, z), sign * face
 
 
 @inline
 def surface(obstacle: Record, point: Vec, world: Record) -> tuple[float, Vec]:
     """The distance to an obstacle, negative inside it, and the outward normal."""
-    if obstacle.shape == GROUND:
+    if obstacle.shape == _GROUND:
         return lane(point, 1) - obstacle.centre[1], vec(0, 1, 0)
     offset = rotated(obstacle, from_centre(obstacle, point, world), -1)
     distance, normal = _upright_surface(obstacle, offset)
@@ -60,20 +48,6 @@ def rotated(obstacle: Record, vector: Vec, way: int) -> Vec:
         return vector
     axis = vec(obstacle.rotation[0], obstacle.rotation[1], obstacle.rotation[2]) * way
     return vector + cross(axis, cross(axis, vector) + vector * obstacle.rotation[3]) * 2
-
-
-@inline
-def _upright_surface(obstacle: Record, offset: Vec) -> tuple[float, Vec]:
-    half = obstacle.half_size
-    if obstacle.shape == BOX:
-        return _from_box(offset, vec(half[0], half[1], half[2]))
-    radial = offset if obstacle.shape == SPHERE else offset * vec(1, 0, 1)
-    outward = unit(radial) if length(radial) > 1e-6 else vec(1, 0, 0)
-    if obstacle.shape == SPHERE:
-        return length(radial) - half[0], outward
-    # A cylinder is a rectangle swept round its axis.
-    distance, way = _from_box(vec(length(radial), lane(offset, 1), 0), vec(half[0], half[1], 1e9))
-    return distance, outward * lane(way, 0) + way * vec(0, 1, 0)
 
 
 @inline
@@ -96,3 +70,34 @@ def first_hit(
             if travelled >= nearest:
                 break
     return nearest, which
+
+
+@inline
+def _upright_surface(obstacle: Record, offset: Vec) -> tuple[float, Vec]:
+    """`surface`, in the obstacle's own axes."""
+    half = obstacle.half_size
+    if obstacle.shape == BOX:
+        return _from_box(offset, vec(half[0], half[1], half[2]))
+    radial = offset if obstacle.shape == _SPHERE else offset * vec(1, 0, 1)
+    outward = unit(radial) if length(radial) > 1e-6 else vec(1, 0, 0)
+    if obstacle.shape == _SPHERE:
+        return length(radial) - half[0], outward
+    # A cylinder is a rectangle swept round its axis.
+    distance, way = _from_box(vec(length(radial), lane(offset, 1), 0), vec(half[0], half[1], 1e9))
+    return distance, outward * lane(way, 0) + way * vec(0, 1, 0)
+
+
+@inline
+def _from_box(offset: Vec, half: Vec) -> tuple[float, Vec]:
+    sign = where(offset < 0, vec(-1, -1, -1), 1)
+    beyond = abs(offset) - half
+    outside = where(beyond > 0, beyond, 0)
+    distance = length(outside)
+    if distance > 1e-6:
+        return distance, sign * outside / distance
+    x, y, z = lane(beyond, 0), lane(beyond, 1), lane(beyond, 2)
+    if x >= max(y, z):  # It is inside, so the nearest face counts.
+        return x, sign * vec(1, 0, 0)
+    if y >= z:
+        return y, sign * vec(0, 1, 0)
+    return z, sign * vec(0, 0, 1)

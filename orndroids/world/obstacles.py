@@ -1,4 +1,4 @@
-"""Obstacles of every shape: their settings, what they hide, and steering and sliding round them."""
+"""Obstacles of every shape: their settings, what they hide, and sliding along them."""
 
 import math
 from dataclasses import replace
@@ -8,33 +8,28 @@ import numpy as np
 from pydantic import model_validator
 
 from orndroids.base.errors import InputError
-from orndroids.base.frame import Floats, Integers, Plane, Volume
+from orndroids.base.frame import Floats, Plane, Volume
 from orndroids.base.orientation import rotate
 from orndroids.base.paths import File
 from orndroids.base.settings import MAX_LENGTH, MIN_LENGTH, KeyProblem, Length, setting
 from orndroids.jit.compiling import inline, kernel
-from orndroids.jit.records import Bodies, Kinematics, Record, Records
-from orndroids.jit.simd import Vec, load, store, vec
+from orndroids.jit.records import Kinematics, Record, Records
+from orndroids.jit.simd import Vec, load, store
 from orndroids.jit.vectors import (
     JUST_UNDER,
-    across,
     dot,
     length,
     limited,
     shortest,
-    to_the_right,
     unit,
 )
-from orndroids.world.convex import BOX, SKIN, first_hit, from_centre, surface
-from orndroids.world.meshes import mesh_contact, mesh_hit
+from orndroids.world.convex import SKIN, first_hit, surface
+from orndroids.world.meshes import Meshes, mesh_contact, mesh_hit
 from orndroids.world.places import Shaped
-from orndroids.world.triangles import Meshes
 
-# An obstacle's settings: a plain shape, a mesh or a height map.
-
-
-MAX_TRIANGLES = 2_000_000  # of all a scene's obstacles together
-_TERRAIN_WIDTH, _TERRAIN_RISE = 60.0, 1 / 6  # units; and its height, as a share of that
+_MAX_TRIANGLES = 2_000_000  # of all a scene's obstacles together
+_TERRAIN_WIDTH = 60.0  # units, of a height map that is given no size
+_TERRAIN_RISE = 1 / 6  # its height, as a share of its width
 
 
 class Obstacle(Shaped):
@@ -63,14 +58,15 @@ class Obstacle(Shaped):
         if not self.file:
             example = "arch.obj" if self.shape == "mesh" else "hills.png"
             raise KeyProblem(("shape",), f'a {self.shape} needs a file. Add file = "{example}".')
-        if self.shape == "heightmap" and any(self.rotation[::2]):
+        if self.shape == "heightmap" and (self.rotation[0] or self.rotation[2]):
             raise KeyProblem(("rotation",), "a heightmap turns only about y. Give one number.")
         try:
             volume = self.volume("none")
         except InputError as error:
             key = "texture" if str(error).startswith(f"{self.texture}:") else "file"
             raise KeyProblem((key,), str(error)) from None
-        if not MIN_LENGTH <= (side := 2 * max(volume.half_size)) <= MAX_LENGTH:
+        side = 2 * max(volume.half_size)
+        if not MIN_LENGTH <= side <= MAX_LENGTH:
             raise KeyProblem(("file",), f"it would be {side:.3g} units long. Set its size.")
         return self
 
@@ -88,15 +84,14 @@ class Obstacle(Shaped):
         size = self.size
         if self.shape == "heightmap":
             rows, columns = np.subtract(load_heights(self.file).shape, 1)
-            middle, half = (
-                np.zeros(3),
-                np.array([columns, _TERRAIN_RISE * max(rows, columns), rows]),
-            )
+            middle = np.zeros(3)
+            half = np.array([columns, _TERRAIN_RISE * max(rows, columns), rows])
             size = size or _TERRAIN_WIDTH
-        longest = 2 * half.max()
-        scale = self.scale * (
-            size / (2 * half) if isinstance(size, tuple) else (size or longest) / longest
-        )
+        scale = self.scale
+        if isinstance(size, tuple):
+            scale *= size / (2 * half)
+        elif size is not None:
+            scale *= size / (2 * half.max())
         centre = self.centre + rotate(volume.rotation, middle * scale).astype(float)
         return replace(
             volume, centre=tuple(centre.tolist()), half_size=tuple((half * scale).tolist())
@@ -105,15 +100,18 @@ class Obstacle(Shaped):
 
 def check_triangles(obstacles: tuple[Obstacle, ...]) -> None:
     """Refuse more triangles than can be drawn and searched."""
-    if volumes := [each.volume("none") for each in obstacles if each.file]:
-        from orndroids.formats.meshes.obstacle import obstacle_asset
+    volumes = [each.volume("none") for each in obstacles if each.file]
+    if not volumes:
+        return
+    from orndroids.formats.meshes.obstacle import obstacle_asset
 
-        if (count := sum(len(obstacle_asset(each).faces) for each in volumes)) > MAX_TRIANGLES:
-            raise KeyProblem(
-                ("obstacles",),
-                f"together they have {count:,} triangles, and the limit is {MAX_TRIANGLES:,}. "
-                "Simplify the meshes, or scale the height maps' pictures down.",
-            )
+    count = sum(len(obstacle_asset(each).faces) for each in volumes)
+    if count > _MAX_TRIANGLES:
+        raise KeyProblem(
+            ("obstacles",),
+            f"together they have {count:,} triangles, and the limit is {_MAX_TRIANGLES:,}. "
+            "Simplify the meshes, or scale the height maps' pictures down.",
+        )
 
 
 def obstacle_volumes(
@@ -125,6 +123,9 @@ def obstacle_volumes(
     if feet and not wraps and all(each.shape != "ground" for each in volumes):
         volumes.append(Volume("ground", (0, min(feet), 0), (1, 1, 1)))
     return tuple(volumes)
+
+
+# Obstacles in kernels.
 
 
 class Obstacles(NamedTuple):
@@ -141,49 +142,19 @@ def is_empty(obstacles: Obstacles) -> bool:
 
 @inline
 def is_clear(obstacles: Obstacles, origin: Vec, offset: Vec, padding: float, world: Record) -> bool:
+    """Whether a straight line keeps `padding` from every obstacle."""
     direction, reach = unit(offset), length(offset)
     convex, meshes = obstacles
     for index in range(len(convex)):
-        if first_hit(convex[index : index + 1], origin, direction, reach, padding, world)[1] >= 0:
+        _, which = first_hit(convex[index : index + 1], origin, direction, reach, padding, world)
+        if which >= 0:
             return False
     # A bare ray costs much less than a padded one, and settles most.
-    for attempt in range(1 + (padding > 0)):
-        if mesh_hit(meshes, origin, direction, reach, attempt * padding, world)[0] < reach:
+    for attempt in range(2 if padding > 0 else 1):
+        travelled, _ = mesh_hit(meshes, origin, direction, reach, attempt * padding, world)
+        if travelled < reach:
             return False
     return True
-
-
-@kernel
-def avoid(
-    start: int,
-    stop: int,
-    rows: Integers,
-    bodies: Bodies,
-    obstacles: Obstacles,
-    rule: Record,
-    world: Record,
-    forces: Floats,
-) -> None:
-    """Steer along and away from the first surface ahead, harder the nearer it is."""
-    convex, meshes = obstacles
-    for place in range(start, stop):
-        row = rows[place]
-        here, facing = load(bodies.position, row), load(bodies.heading, row)
-        reach = length(load(bodies.velocity, row)) * rule.look_ahead + rule.clearance
-        travelled, which = first_hit(convex, here, facing, reach, rule.clearance, world)
-        travelled, normal = mesh_hit(meshes, here, facing, travelled, rule.clearance, world)
-        force, along = vec(0, 0, 0), across(facing, normal)
-        if which >= 0 and not dot(normal, normal):
-            obstacle, hit = convex[which], here + facing * travelled
-            normal = surface(obstacle, hit, world)[1]
-            along = across(facing, normal)
-            # Favour a box's nearer edge, or a goal behind would hold it here.
-            if obstacle.shape == BOX:
-                along += unit(across(from_centre(obstacle, hit, world), normal))
-        if dot(normal, normal):
-            along = unit(along) if length(along) > 1e-3 else to_the_right(facing, world)
-            force = (along + normal * -dot(facing, normal)) * (1 - travelled / reach) ** 2
-        store(forces, place, force)
 
 
 @inline
@@ -196,7 +167,7 @@ def collide(
         origin, moving = load(before, row), load(velocity, row)
         step, speed = shortest(load(position, row) - origin, world), length(moving)
         touched = buried = blocked = False
-        for _ in range(6):
+        for _ in range(6):  # A push out of one obstacle may lead into another.
             blocked = False
             for obstacle in obstacles.convex:
                 distance, normal = surface(obstacle, origin, world)
@@ -232,7 +203,7 @@ def lift_out(
 
 
 @kernel
-def depths(points: Floats, convex: Records, world: Record, least: Floats) -> None:
+def convex_distances(points: Floats, convex: Records, world: Record, least: Floats) -> None:
     """Each point's distance from the nearest convex obstacle."""
     for row in range(len(points)):
         least[row] = math.inf

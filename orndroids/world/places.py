@@ -1,4 +1,4 @@
-"""The things that a scene stands in its world: places, lights, and obstacles' plain shapes."""
+"""Named places, and the plain shapes that they share with obstacles."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -8,17 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from orndroids.base.frame import Plane, Volume
 from orndroids.base.settings import Colour, KeyProblem, Length, Point, Reference, Settings, setting
 
-_Degrees = Annotated[float, Field(ge=-360, le=360)]
-Rotation = Annotated[
-    tuple[_Degrees, _Degrees, _Degrees],
-    BeforeValidator(
-        lambda given: (0, given, 0) if isinstance(given, int | float | str) else given,
-        float | list[float],
-    ),
-]
-
-
-_BOX = 4.0, 4.0, 4.0
+_BOX_SIZE = 4.0, 4.0, 4.0
+# The keys that each shape uses, besides centre and colour.
 _KEYS = {
     "sphere": ["radius", "rotation"],
     "box": ["size", "rotation"],
@@ -28,6 +19,16 @@ _KEYS = {
 }
 
 
+def _one_number_about_y(given: Any) -> Any:
+    return (0, given, 0) if isinstance(given, int | float | str) else given
+
+
+_Degrees = Annotated[float, Field(ge=-360, le=360)]
+_Angles = Annotated[
+    tuple[_Degrees, _Degrees, _Degrees], BeforeValidator(_one_number_about_y, float | list[float])
+]
+
+
 class Shaped(Settings):
     """What obstacles and places have in common."""
 
@@ -35,8 +36,8 @@ class Shaped(Settings):
     centre: Point = setting((0.0, 0.0, 0.0), "Where it is.", unit="units")
     radius: Length = setting(2.0, "Of a sphere or cylinder.", unit="units")
     height: Length = setting(8.0, "Of a cylinder.", unit="units")
-    size: tuple[Length, Length, Length] = setting(_BOX, "Of a box.", unit="units")
-    rotation: Rotation = setting(
+    size: tuple[Length, Length, Length] = setting(_BOX_SIZE, "Of a box.", unit="units")
+    rotation: _Angles = setting(
         (0.0, 0.0, 0.0), "About x, then y, then z. One number turns it about y.", unit="°"
     )
     colour: Colour | None = setting(None, 'Such as "#3fa7ff" or "teal". Omitted: the theme\'s.')
@@ -45,9 +46,10 @@ class Shaped(Settings):
     def _check_keys_suit_shape(self) -> Self:
         used = _KEYS.get(self.shape, [])
         for key, field in type(self).model_fields.items():
-            # Stored scenes give every shape a box's size.
-            given = getattr(self, key) not in (field.default, *[_BOX] * (key == "size"))
-            if given and key not in ("shape", "centre", "colour", *used):
+            value = getattr(self, key)
+            if key == "size" and value == _BOX_SIZE:
+                continue  # Stored scenes give every shape a box's size.
+            if value != field.default and key not in ("shape", "centre", "colour", *used):
                 takes = ", ".join(["centre", *used])
                 raise KeyProblem(
                     (key,), f"a {self.shape} has only {takes} and colour. Is `shape` right?"
@@ -56,21 +58,28 @@ class Shaped(Settings):
 
     def volume(self, plane: Plane, name: str = "") -> Volume:
         """Its geometry. In a flat world it turns only within the plane."""
-        size = {
-            "box": np.broadcast_to(self.size or _BOX, 3).tolist(),
-            "cylinder": (2 * self.radius, self.height, 2 * self.radius),
-        }.get(self.shape, (2 * self.radius,) * 3)
-        kept = {"xz": (0, 1, 0), "xy": (0, 0, 1)}.get(plane, 1)
-        half = np.radians(self.rotation) * kept / 2
-        (a, b, c), (d, e, f) = np.sin(half).tolist(), np.cos(half).tolist()
-        turn = (
-            a * e * f - d * b * c,
-            d * b * f + a * e * c,
-            d * e * c - a * b * f,
-            d * e * f + a * b * c,
-        )
-        half_size = size[0] / 2, size[1] / 2, size[2] / 2
-        return Volume(self.shape, self.centre, half_size, turn, self.colour, name)
+        if self.shape == "box":
+            x, y, z = np.broadcast_to(self.size or _BOX_SIZE, 3).tolist()
+            half_size = x / 2, y / 2, z / 2
+        elif self.shape == "cylinder":
+            half_size = self.radius, self.height / 2, self.radius
+        else:
+            half_size = self.radius, self.radius, self.radius
+        turning_axes = {"none": (1, 1, 1), "xz": (0, 1, 0), "xy": (0, 0, 1)}[plane]
+        rotation = _quaternion(np.radians(self.rotation) * turning_axes)
+        return Volume(self.shape, self.centre, half_size, rotation, self.colour, name)
+
+
+def _quaternion(angles: np.ndarray) -> tuple[float, float, float, float]:
+    """Of turns about x, then y, then z, in radians. Importing SciPy for it would slow a launch."""
+    sin_x, sin_y, sin_z = np.sin(angles / 2).tolist()
+    cos_x, cos_y, cos_z = np.cos(angles / 2).tolist()
+    return (
+        sin_x * cos_y * cos_z - cos_x * sin_y * sin_z,
+        cos_x * sin_y * cos_z + sin_x * cos_y * sin_z,
+        cos_x * cos_y * sin_z - sin_x * sin_y * cos_z,
+        cos_x * cos_y * cos_z + sin_x * sin_y * sin_z,
+    )
 
 
 class Place(Shaped):

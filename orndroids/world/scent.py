@@ -36,23 +36,27 @@ class ScentGrid:
     """A scene's scents, whose levels are a (scents, x, y, z) array over the world's cube."""
 
     def __init__(self, scents: Mapping[str, Scent], world: World) -> None:
-        self.names, self._scents, self._world = tuple(scents), tuple(scents.values()), world
+        self.names = tuple(scents)
+        self._scents = tuple(scents.values())
+        self._world = world
         side = _CELLS[world.dimensions]
-        self.shape = (len(scents), *(side if free else 1 for free in world.free))
+        sides = [side if free else 1 for free in world.free]
+        self.shape = (len(scents), *sides)
         self._cell = 2 * world.radius / side
-        self._open: Floats | float = (
-            1.0  # 0 beyond the world, and in obstacles so that none seeps in.
-        )
-        if scents:
-            cells = np.indices(self.shape[1:]).reshape(3, -1).T
-            centres = ((cells + 0.5) * self._cell - world.radius) * world.free
-            clear = world.clearance(np.ascontiguousarray(centres, np.float32)) > 0
-            clear &= np.linalg.norm(centres, axis=1) < (
-                world.radius + self._cell if world.soft else np.inf
-            )
-            self._open = clear.reshape(self.shape[1:]).astype(np.float32)
+        self._open = self._open_cells() if scents else np.ones(0, np.float32)
+
+    def _open_cells(self) -> Floats:
+        """1 for each cell that can hold scent, and 0 beyond the world and in obstacles."""
+        world = self._world
+        cells = np.indices(self.shape[1:]).reshape(3, -1).T
+        centres = ((cells + 0.5) * self._cell - world.radius) * world.free
+        is_open = world.clearance(np.ascontiguousarray(centres, np.float32)) > 0
+        if world.soft:
+            is_open &= np.linalg.norm(centres, axis=1) < world.radius + self._cell
+        return is_open.reshape(self.shape[1:]).astype(np.float32)
 
     def blank(self) -> Floats:
+        """Levels of 0 everywhere."""
         return np.zeros(self.shape, np.float32)
 
     def _number(self, scent: str) -> int:
@@ -68,7 +72,8 @@ class ScentGrid:
     def laid(self, levels: Floats, scent: str, points: Floats, amounts: np.ndarray) -> Floats:
         """The levels with amounts added at (n, 3) points. What lies beyond the grid is lost."""
         cells = np.rint(self._in_cells(points)).astype(int)
-        inside = ((cells >= 0) & (self.shape[1:] > cells.T).T).all(axis=0)
+        sides = np.array(self.shape[1:])[:, None]
+        inside = ((cells >= 0) & (cells < sides)).all(axis=0)
         if not inside.all() and self._world.settings.edges == "open":
             notify_once("Scent that is laid beyond world.size is lost. Raise that, or add edges.")
         levels = levels.copy()
@@ -104,15 +109,22 @@ class ScentGrid:
             return gaussian_filter(level, width * self._world.free, mode=mode, truncate=6)
         # An explicit step is stable, and smooth, while it moves at most a quarter each way.
         steps = math.ceil(4 * flow)
-        for axis in np.flatnonzero(self._world.free).tolist() * steps:
-            level = self._diffused(level, axis, flow / steps)
+        axes = np.flatnonzero(self._world.free).tolist()
+        for _ in range(steps):
+            for axis in axes:
+                level = self._diffused(level, axis, flow / steps)
         return level
 
     def _diffused(self, level: Floats, axis: int, share: float) -> Floats:
-        moved, result = (level * share).swapaxes(0, axis), level * (1 - 2 * share)
-        along, wraps = result.swapaxes(0, axis), bool(self._world.period)
+        """The level once each cell has passed a share of its own each way along an axis."""
+        result = level * (1 - 2 * share)
+        along, moved = result.swapaxes(0, axis), (level * share).swapaxes(0, axis)
         along[1:] += moved[:-1]
         along[:-1] += moved[1:]
-        along[0] += moved[-wraps]
-        along[-1] += moved[wraps - 1]
+        if self._world.period:
+            along[0] += moved[-1]
+            along[-1] += moved[0]
+        else:  # What would leave the grid stays.
+            along[0] += moved[0]
+            along[-1] += moved[-1]
         return result

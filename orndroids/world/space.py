@@ -16,19 +16,32 @@ from orndroids.jit.records import Kinematics, Records
 from orndroids.jit.threads import parallel_for
 from orndroids.world.convex import OBSTACLE, SHAPES, SKIN
 from orndroids.world.meshes import OFF_PLANE, mesh_distances, negate_inside
-from orndroids.world.obstacles import Obstacles, cast_rays, depths
+from orndroids.world.obstacles import Obstacles, cast_rays, convex_distances
 
 FLAT_AXIS: dict[str, int | None] = {"none": None, "xz": 1, "xy": 2}
 NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE))
 FLOORS = "ground", "heightmap"
 
+# What kernels know of a world.
 _RECORD = np.dtype(
     [
-        *((name, "f4") for name in ("radius", "period", "dt", "root_dt", "growth")),
-        *((name, "f4") for name in ("free_x", "free_y", "free_z")),
-        *((name, "i4") for name in ("soft", "planar")),
+        ("radius", "f4"),
+        ("period", "f4"),  # The width of a world that wraps, or else 0.
+        ("dt", "f4"),
+        ("root_dt", "f4"),
+        ("growth", "f4"),
+        ("free_x", "f4"),  # 1 along an axis on which Orns can move, or else 0.
+        ("free_y", "f4"),
+        ("free_z", "f4"),
+        ("soft", "i4"),
+        ("planar", "i4"),
     ]
 )
+
+# For freeing Orns from meshes.
+_WAYS_OUT = np.vstack([np.eye(3), -np.eye(3)]).astype(np.float32)
+_GAP = 0.1  # units beyond the surface
+_ROUNDS = 64
 
 
 class WorldSettings(Settings):
@@ -51,25 +64,41 @@ class WorldSettings(Settings):
     )
 
     def width(self, count: int, tribes: int) -> float:
-        """The world's size for `count` Orns: room for their bulk, and for gaps between tribes."""
+        """The world's size for `count` Orns: enough for their bulk, and for gaps between tribes."""
         flat = self.plane != "none"
+        root = math.sqrt if flat else math.cbrt
         if self.size is not None:
             return self.size
         if self.neighbours is None:
-            root = math.sqrt if flat else math.cbrt
             return 2 * (1 + 1.55 * root(count) + 4.2 * root(tribes))
         unit_balls = max(count - 1, 1) / self.neighbours
         if self.edges == "wrap":
-            return (
-                math.sqrt(unit_balls * math.pi) if flat else math.cbrt(unit_balls * math.pi / 0.75)
-            )
-        return 2 * (math.sqrt(unit_balls) if flat else math.cbrt(unit_balls))
+            return root(unit_balls * math.pi if flat else unit_balls * math.pi / 0.75)
+        return 2 * root(unit_balls)
 
 
 class World:
-    """The world's settings for one flock. `record` and `obstacles` are what kernels read.
+    """The world of one flock: its size, edges, obstacles and places. Points are (n, 3) float32.
 
-    `floors` are for a `footprint`: the ground and the height maps that its walkers stand on.
+    Attributes
+    ----------
+    radius
+        Half its size, in units.
+    period
+        Its size if it wraps, or else 0.
+    soft
+        Whether it is a ball that turns Orns back.
+    dimensions, flat_axis, free
+        2 or 3; the axis across a flat world, or None; and (3,) 0 on that axis and 1 on the others.
+    shapes, places
+        The volumes of its obstacles, and of its places by name.
+    record, obstacles
+        The same, as kernels read it. `convex` is the obstacles without the meshes.
+
+    Examples
+    --------
+    >>> group.world.dimensions, group.world.soft
+    (3, True)
     """
 
     def __init__(
@@ -80,42 +109,60 @@ class World:
         floors: tuple[Volume, ...] | None = None,
         growth: float = 1,
     ) -> None:
-        size, self.places = stage.size, {place.name: place for place in stage.places}
-        self.settings, self.radius, self._made_from = settings, size / 2, (stage, dt)
-        self.flat_axis = FLAT_AXIS[settings.plane]
-        self.dimensions = 3 if self.flat_axis is None else 2
-        self.free = np.array([axis != self.flat_axis for axis in range(3)], np.float32)
-        self.period = size if settings.edges == "wrap" else 0.0
+        """`floors` are for a `footprint`: the ground and height maps that its walkers stand on."""
+        self.settings, self._stage, self._dt = settings, stage, dt
+        self.radius = stage.size / 2
+        self.period = stage.size if settings.edges == "wrap" else 0.0
         self.soft = settings.edges == "soft"
-        fields = self.radius, self.period, dt, math.sqrt(dt), growth, *self.free, self.soft
-        self.record = np.array([(*fields, self.dimensions == 2)], _RECORD)[0]
+        self.flat_axis = FLAT_AXIS[settings.plane]
+        planar = self.flat_axis is not None
+        self.dimensions = 2 if planar else 3
+        self.free = np.array([axis != self.flat_axis for axis in range(3)], np.float32)
+        fields = self.radius, self.period, dt, math.sqrt(dt), growth, *self.free, self.soft, planar
+        self.record = np.array([fields], _RECORD)[0]
 
-        # A level world has no use for ground.
-        self.shapes = [o for o in stage.obstacles if (o.shape, settings.plane) != ("ground", "xz")]
-        self.obstacles = self.convex = Obstacles(
-            self._records([o for o in self.shapes if not o.file])
-        )
+        self.places = {place.name: place for place in stage.places}
+        self._places = {name: self._records([place]) for name, place in self.places.items()}
+
+        self.shapes = list(stage.obstacles)
+        if settings.plane == "xz":  # A level world has no use for ground.
+            self.shapes = [each for each in self.shapes if each.shape != "ground"]
+        self.convex = Obstacles(self._records([each for each in self.shapes if not each.file]))
+        self.obstacles = self.convex
         self._solids = None  # Whole meshes: a cross-section cannot tell a fence from a block.
-        if files := [each for each in self.shapes if each.file]:
+        files = [each for each in self.shapes if each.file]
+        if files:
             from orndroids.world.colliders import build_meshes
 
             meshes = build_meshes(files, self.flat_axis, floors)
-            self.obstacles = self.convex._replace(meshes=meshes)
+            self.obstacles = Obstacles(self.convex.convex, meshes)
             if floors is None:
-                self._solids = build_meshes([o for o in files if not o.hollow], None, None)
-        # Whether an Orn could get into one of them without crossing a face.
-        self.may_leak = any(self.period or (o.shape == "mesh" and not o.hollow) for o in files)
+                self._solids = build_meshes([each for each in files if not each.hollow], None, None)
+        # Whether an Orn could get into a mesh without crossing a face: by wrapping, or by a hole.
+        has_solid_mesh = any(each.shape == "mesh" and not each.hollow for each in files)
+        self.may_leak = has_solid_mesh or bool(files and self.period)
         self._perches: dict[Volume, Floats] = {}
-        self._places = {name: self._records([place]) for name, place in self.places.items()}
+
+    @cached_property
+    def geometry_key(self) -> tuple[object, ...]:
+        """The same for worlds of one size with the same obstacles, while their meshes live."""
+        convex, meshes = self.obstacles
+        key = self.record.tobytes(), convex.tobytes()
+        if meshes is None:
+            return key
+        return *key, meshes.records.tobytes(), id(meshes.corners)
 
     def _records(self, volumes: list[Volume]) -> Records:
-        """In a plane, a volume is its outline there."""
+        """Convex volumes as kernels read them. In a plane, a volume is its outline there."""
         records = np.zeros(len(volumes), OBSTACLE)
         for row, each in enumerate(volumes):
-            geometry = self.free * each.centre, np.where(self.free, each.half_size, 1e9)
+            centre = self.free * each.centre
+            half_size = np.where(self.free, each.half_size, 1e9)
             turned = any(each.rotation[:3])
-            records[row] = SHAPES.index(each.shape), *geometry, turned, each.rotation
+            records[row] = SHAPES.index(each.shape), centre, half_size, turned, each.rotation
         return records
+
+    # Offsets, and random points. A `stream` and (n,) `ids` fix the draws, as in base/rng.py.
 
     def shortest(self, offsets: np.ndarray) -> np.ndarray:
         """Offsets by the shortest way. For positions, that is their place inside the cube."""
@@ -140,7 +187,8 @@ class World:
         else:
             local = (2 * rng.uniform(stream, ids, 3).T - 1).astype(np.float32)
         if volume.shape == "cylinder" and self.flat_axis != 2:
-            local[:, ::2] = (rng.directions(~stream, ids, 1) * np.abs(local[:, :1]) ** 0.5)[:, ::2]
+            in_disc = rng.directions(~stream, ids, 1) * np.abs(local[:, :1]) ** 0.5
+            local[:, [0, 2]] = in_disc[:, [0, 2]]
         points = rotate(volume.rotation, local * volume.half_size * self.free) + volume.centre
         return np.ascontiguousarray(self.shortest(points * self.free), np.float32)
 
@@ -148,12 +196,13 @@ class World:
         """Points level with a volume's top, above the part of it that is fit to stand on."""
         if volume.file:
             spots = self._perches_on(volume)
-            return spots[(rng.uniform(stream, ids)[0] * len(spots)).astype(int) % len(spots)]
-        inset = 0.45 if volume.shape == "sphere" and not volume.name else 0.9
-        points = self.within(
-            replace(volume, half_size=inset * np.array(volume.half_size)), stream, ids
-        )
-        points[:, 1] = top_of(volume) * self.free[1]
+            picked = (rng.uniform(stream, ids)[0] * len(spots)).astype(int)
+            return spots[picked % len(spots)]
+        is_solid_ball = volume.shape == "sphere" and not volume.name  # Only places have names.
+        share = 0.45 if is_solid_ball else 0.9
+        middle = replace(volume, half_size=share * np.array(volume.half_size))
+        points = self.within(middle, stream, ids)
+        points[:, 1] = _top_of(volume) * self.free[1]
         return points
 
     def _perches_on(self, mesh: Volume) -> Floats:
@@ -163,11 +212,14 @@ class World:
 
             spots = self.shortest(level_spots(mesh) * self.free)
             above = spots.copy()
-            above[:, 1] = top_of(mesh) * self.free[1]
+            above[:, 1] = _top_of(mesh) * self.free[1]
             is_open = self.altitude(above) > above[:, 1] - spots[:, 1] - SKIN
-            is_open &= np.linalg.norm(spots, axis=1) < (0.9 * self.radius if self.soft else np.inf)
+            if self.soft:
+                is_open &= np.linalg.norm(spots, axis=1) < 0.9 * self.radius
             self._perches[mesh] = above[is_open] if is_open.any() else above
         return self._perches[mesh]
+
+    # Obstacles and places.
 
     def clearance(self, points: Floats) -> Floats:
         """Each point's distance from the nearest obstacle, negative inside one.
@@ -192,7 +244,7 @@ class World:
     def _distances(self, points: Floats, volumes: Records) -> Floats:
         least = np.full(len(points), np.inf, np.float32)
         if len(volumes):
-            depths(points, volumes, self.record, least)
+            convex_distances(points, volumes, self.record, least)
         return least
 
     def is_inside(self, place: str, points: Floats) -> np.ndarray:
@@ -225,26 +277,26 @@ class World:
             return self
         from orndroids.world.colliders import floor_under
 
-        stage, dt = self._made_from
         floors = tuple(each for each in self.shapes if each.shape in FLOORS)
 
         def is_wall(each: Volume) -> bool:
             floor = floor_under(floors, np.array([each.centre]))[0]
             stands = each.centre[1] - each.half_size[1] < floor + 1 or np.isinf(floor)
-            return each.shape == "mesh" or (stands and not any(each.rotation[0:3:2]))
+            is_upright = each.rotation[0] == 0 and each.rotation[2] == 0
+            return each.shape == "mesh" or (stands and is_upright)
 
         others = [each for each in self.shapes if each.shape not in FLOORS]
         walls = tuple(filter(is_wall, others)) if self.flat_axis is None else ()
         flat = self.settings.model_copy(update={"plane": "xz"})
-        return World(flat, replace(stage, obstacles=walls, places=()), dt, floors)
+        return World(flat, replace(self._stage, obstacles=walls, places=()), self._dt, floors)
 
     @cached_property
     def ceiling(self) -> float:
         """A height that is clear of every obstacle."""
-        return max(map(top_of, self.shapes), default=0.0)
+        return max(map(_top_of, self.shapes), default=0.0)
 
 
-def top_of(volume: Volume) -> float:
+def _top_of(volume: Volume) -> float:
     """A height that is just clear of a volume."""
     rise = np.abs(rotate(volume.rotation, np.diag(volume.half_size))[:, 1]).sum()
     return volume.centre[1] + float(rise) + SKIN
@@ -253,15 +305,10 @@ def top_of(volume: Volume) -> float:
 # Keeping Orns out of meshes where no face bars their way.
 
 
-_WAYS = np.vstack([np.eye(3), -np.eye(3)]).astype(np.float32)
-_GAP = 0.1  # units beyond the surface
-_ROUNDS = 64
-
-
 def free_from_meshes(world: World, position: Floats) -> None:
     """Move each buried point, in place, along an axis to the nearest open air in the world."""
     rows = np.flatnonzero(world.clearance(position) < SKIN / 2)
-    ways = _WAYS[(_WAYS * world.free).any(axis=1)]
+    ways = _WAYS_OUT[(_WAYS_OUT * world.free).any(axis=1)]
     # Along each way, how far it is to the next surface, which may only lead into another obstacle.
     exits = np.column_stack([world.cast(position[rows], way) for way in ways]) + _GAP
     for _ in range(_ROUNDS):
@@ -275,9 +322,9 @@ def free_from_meshes(world: World, position: Floats) -> None:
         further = np.where(beyond, np.inf, world.cast(tried, ways[nearest]))
         # A ray gets nowhere from inside a convex obstacle.
         exits[np.arange(len(rows)), nearest] += np.where(further > 0, further, reach) + _GAP
-        if not len(rows := rows[~is_free]):
+        rows, exits = rows[~is_free], exits[~is_free]
+        if not len(rows):
             break
-        exits = exits[~is_free]
 
 
 def turn_back_from_meshes(world: World, before: Floats, after: Kinematics) -> None:

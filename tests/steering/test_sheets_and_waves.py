@@ -6,7 +6,9 @@ import pytest
 from orndroids import Behaviour, Simulation, load_scene
 from orndroids.base.orientation import roll_of
 from orndroids.scene import RULES
-from orndroids.steering import Sheet, TurnWave
+from orndroids.steering import TurnWave
+from orndroids.steering.cells import cells_of
+from orndroids.steering.sheet import fit_patches
 from orndroids.steering.waves import ARRIVED, MESSAGE, STARTED, TURN
 
 NO_RULES = {f"{rule}.enabled": False for rule in RULES}
@@ -38,10 +40,11 @@ def test_patches_equal_brute_force(edges):
     position = random.uniform(-16, 16, (700, 3))
     position[:, 1] = 0.3 * position[:, 1] / 16 + 3 * np.sin(position[:, 0] * np.pi / 16)
     sim.place(position=position, velocity=random.normal(size=(700, 3)))
-    frame, sheet = sim.frame(), Sheet(reach=3)
+    frame = sim.frame()
 
     def fit(group):
-        cells, (patches, _) = sheet.cells(group), sheet._fit(group)
+        cells = cells_of(group, 3.0)
+        _, patches = fit_patches(group.bodies, cells, group.world.record)
         of = cells.of[group.rows]
         return cells.size, cells.centre[of], *(column[of] for column in patches)
 
