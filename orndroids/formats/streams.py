@@ -41,8 +41,8 @@ def check_readable(path: Path) -> None:
                 start = file.read(8)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
-    found = (name for name, first, _ in _NOT_READ if start.startswith(first))
-    if name := OTHER_FORMATS.get(ending(path)) or next(found, None):
+    by_contents = next((name for name, first, _ in _NOT_READ if start.startswith(first)), None)
+    if name := OTHER_FORMATS.get(ending(path), by_contents):
         raise InputError(
             f"{path}: this is {name}, a format that Orndroids does not read. It reads CSV and "
             "other tables of text, GSD, extended XYZ and .npy, each also as .gz. Export one."
@@ -59,7 +59,8 @@ def read_bytes(path: Path) -> bytes:
         data = io.BytesIO()
         try:
             while block := stream.read(1 << 20):
-                if data.write(block) and data.tell() > MAX_BYTES:
+                data.write(block)
+                if data.tell() > MAX_BYTES:
                     raise too_large
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{path}: its gzip data is damaged. Copy it again.") from error
@@ -70,5 +71,7 @@ def opener(path: Path, convert: Callable[[bytes], bytes] | None = None) -> Calla
     """A function that opens the file. One that is compressed or converted is held in memory."""
     if not convert and path.suffix.lower() != ".gz":
         return lambda: path.open("rb")
-    data = (convert or bytes)(read_bytes(path))
+    data = read_bytes(path)
+    if convert:
+        data = convert(data)
     return lambda: io.BytesIO(data)

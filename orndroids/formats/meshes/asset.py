@@ -1,4 +1,4 @@
-"""A model as one mesh with one texture, joined from the parts that a file has."""
+"""A model file as one mesh with one texture, joined from the parts that it has."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.base import orientation
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Floats
 from orndroids.formats.meshes.atlas import Texture, pack
@@ -16,12 +17,12 @@ Faces = NDArray[np.uint32]
 Pose = list[tuple[np.ndarray, np.ndarray | None]]
 
 CLEAR = 0.1  # A material with less opacity is left out, and one with more is drawn solid.
-_CREASE = np.cos(np.radians(35))
+_CREASE = np.cos(np.radians(35))  # A face further than this from a vertex's normal is sharp.
 
 
 @dataclass(frozen=True)
-class Clip:
-    """An animation. `pose(seconds)` gives the asset's (V, 3) vertices and normals."""
+class Animation:
+    """One of a file's clips. `pose(seconds)` gives the asset's (V, 3) vertices and normals."""
 
     seconds: float
     pose: Callable[[float], tuple[Floats, Floats]]
@@ -29,7 +30,7 @@ class Clip:
 
 @dataclass(frozen=True, eq=False)
 class Asset:
-    """A model at rest, in its file's own axes and units. The arrays are shared and read-only.
+    """A mesh at rest, in its file's own axes and units. The arrays are shared and read-only.
 
     A point's colour is that of its vertices times that of the texture, both in sRGB.
     """
@@ -42,7 +43,7 @@ class Asset:
     texture: NDArray[np.uint8] | None  # (H, W, 4), top row first; alpha under 128 is a hole
     coloured: bool  # whether the file has any colour or texture
     two_sided: NDArray[np.bool_]  # (F,) whether each face's back is meant to show
-    clips: Mapping[str, Clip] = field(default_factory=dict)
+    clips: Mapping[str, Animation] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -64,28 +65,8 @@ class Part:
     opaque: np.ndarray | bool = True  # or (V,). A face with no opaque corner is left out.
 
 
-def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> Floats:
-    """(V, 3) the mean normal of the faces around each vertex, weighted by area."""
-    around = np.repeat(face_normals(vertices, faces), 3, axis=0)
-    sums = [np.bincount(faces.ravel(), axis, len(vertices)) for axis in around.T]
-    return unit(np.stack(sums, axis=1))
-
-
-def face_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """(F, 3) normals, each as long as twice its face's area."""
-    a, b, c = vertices.astype(float)[faces.T]
-    return np.cross(b - a, c - a)
-
-
-def unit(vectors: np.ndarray) -> Floats:
-    """(N, 3) unit vectors. One with no direction points up."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    usable = np.isfinite(lengths) & (lengths > 0)
-    return np.where(usable, vectors / np.where(usable, lengths, 1), (0, 1, 0)).astype("f4")
-
-
 def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], Pose]]]) -> Asset:
-    """One asset of all the parts. Each clip is its length, and what poses the parts."""
+    """One asset of all the parts. Each clip is its seconds, and a function that poses the parts."""
     for part in parts:
         if not np.isfinite(part.vertices.astype("f4")).all():
             raise InputError("some of its vertices are infinite or not numbers. Export it again.")
@@ -93,15 +74,18 @@ def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], P
             raise InputError("its faces use vertices that it does not have. Export it again.")
     if not any(face_normals(part.vertices, part.faces).any() for part in parts):
         raise InputError("it is empty: it has no triangles. Export a mesh, not points or lines.")
-    shown = [number for number, part in enumerate(parts) if _keep_visible(part)]
+    for part in parts:
+        _drop_clear_faces(part)
+    shown = [number for number, part in enumerate(parts) if _shows(part)]
     if not shown:
         raise InputError("all of it is transparent. Make its materials opaque.")
     parts = [parts[number] for number in shown]
 
     layouts = [_layout(part) for part in parts]
-    starts = np.cumsum([0] + [len(rows) for rows, _ in layouts])
-    colours, uvs = [], []
-    for part, (rows, _) in zip(parts, layouts, strict=True):
+    colours, uvs, all_faces, start = [], [], [], 0
+    for part, (rows, faces) in zip(parts, layouts, strict=True):
+        all_faces.append(faces + start)
+        start += len(rows)
         colour = np.ones(3) if part.colours is None else part.colours
         colours.append(np.broadcast_to(colour, part.vertices.shape)[rows])
         uvs.append(_uv(part)[rows])
@@ -119,36 +103,37 @@ def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], P
         return joined([every_part[number] for number in shown])
 
     vertices, normals = joined([(part.vertices, part.normals) for part in parts])
-    faces = [faces + start for (_, faces), start in zip(layouts, starts, strict=False)]
     return Asset(
         vertices=vertices,
-        faces=np.vstack(faces).astype("u4"),
+        faces=np.vstack(all_faces).astype("u4"),
         normals=normals,
         colours=np.nan_to_num(np.vstack(colours)).clip(0, 1).astype("f4"),
         uv=np.vstack(uvs).astype("f4"),
         texture=texture,
         coloured=texture is not None or any(part.colours is not None for part in parts),
-        two_sided=np.repeat([part.two_sided for part in parts], [len(each) for each in faces]),
-        clips={name: Clip(length, partial(posed, pose)) for name, (length, pose) in clips.items()},
+        two_sided=np.repeat([part.two_sided for part in parts], list(map(len, all_faces))),
+        clips={
+            name: Animation(length, partial(posed, pose)) for name, (length, pose) in clips.items()
+        },
     )
 
 
-def _uv(part: Part) -> np.ndarray:
-    if part.uv is None:
-        return np.zeros((len(part.vertices), 2))
-    return np.nan_to_num(part.uv.astype(float), posinf=0, neginf=0).clip(-1e6, 1e6)
+def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> Floats:
+    """(V, 3) the mean normal of the faces around each vertex, weighted by area."""
+    around = np.repeat(face_normals(vertices, faces), 3, axis=0)
+    sums = [np.bincount(faces.ravel(), axis, len(vertices)) for axis in around.T]
+    return unit(np.stack(sums, axis=1))
 
 
-def _keep_visible(part: Part) -> bool:
-    """Take a part's transparent faces out, and say whether anything shows.
+def face_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(F, 3) normals, each as long as twice its face's area."""
+    a, b, c = vertices.astype(float)[faces.T]
+    return np.cross(b - a, c - a)
 
-    What cannot be seen must not count in a body's size, or stand in an Orn's way.
-    """
-    opaque = np.broadcast_to(part.opaque, len(part.vertices))
-    part.faces = part.faces[opaque[part.faces].any(axis=1)]
-    if not len(part.faces):
-        return False
-    return part.texture is None or part.texture.shows(_uv(part)[part.faces.ravel()])
+
+def unit(normals: np.ndarray) -> Floats:
+    """(N, 3) normals at length 1, as float32. One with no direction points up."""
+    return orientation.unit(normals, otherwise=(0, 1, 0)).astype("f4")
 
 
 def _layout(part: Part) -> tuple[np.ndarray, np.ndarray]:
@@ -166,3 +151,22 @@ def _layout(part: Part) -> tuple[np.ndarray, np.ndarray]:
         keys = np.where(on_crease, len(part.vertices) + np.arange(len(keys)), keys)
     _, first, faces = np.unique(keys, return_index=True, return_inverse=True)
     return corners.ravel()[first], faces.reshape(-1, 3)
+
+
+def _drop_clear_faces(part: Part) -> None:
+    """What cannot be seen must not count in a body's size, or stand in an Orn's way."""
+    opaque = np.broadcast_to(part.opaque, len(part.vertices))
+    part.faces = part.faces[opaque[part.faces].any(axis=1)]
+
+
+def _shows(part: Part) -> bool:
+    """Whether a part has faces, and they are not all holes in its texture."""
+    if not len(part.faces):
+        return False
+    return part.texture is None or part.texture.shows(_uv(part)[part.faces.ravel()])
+
+
+def _uv(part: Part) -> np.ndarray:
+    if part.uv is None:
+        return np.zeros((len(part.vertices), 2))
+    return np.nan_to_num(part.uv.astype(float), posinf=0, neginf=0).clip(-1e6, 1e6)

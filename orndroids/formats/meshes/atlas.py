@@ -1,4 +1,4 @@
-"""Packing the textures of several materials into one, so that a model is drawn in one call.
+"""Packing the textures of several materials into one, so that a mesh is drawn in one call.
 
 Texels are copied as they are for as long as there is room, since in a palette each is a colour of
 its own. When room is short, the largest textures are scaled down first.
@@ -11,8 +11,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from orndroids.formats.meshes.folder import MAX_ATLAS, MAX_TILE, resized
 
@@ -50,16 +48,13 @@ class Texture:
 
     def shows(self, uv: np.ndarray) -> bool:
         """Whether there is anything but holes in the box round some coordinates."""
-        size = self.size
-        columns, rows = (self.texels(uv[:, axis], axis, size[axis]) for axis in (0, 1))
-        if self.solid[rows, columns].any():
+        width, height = self.size
+        if self.solid[self.texels(uv[:, 1], 1, height), self.texels(uv[:, 0], 0, width)].any():
             return True
         low = uv.min(axis=0)
-        high = np.minimum(uv.max(axis=0), np.maximum(low, 0) + 2)
-        columns, rows = (
-            np.unique(self.texels(np.linspace(low[axis], high[axis], 4 * count), axis, count))
-            for axis, count in enumerate(size)
-        )
+        high = np.minimum(uv.max(axis=0), np.maximum(low, 0) + 2)  # Two repeats show everything.
+        columns = np.unique(self.texels(np.linspace(low[0], high[0], 4 * width), 0, width))
+        rows = np.unique(self.texels(np.linspace(low[1], high[1], 4 * height), 1, height))
         return bool(self.solid[rows].any(axis=0)[columns].any())
 
 
@@ -84,7 +79,10 @@ def pack(
     uvs = list(uvs)
     for part, texture in enumerate(textures):
         users.setdefault(texture or _WHITE, []).append(part)
-        uvs[part] = _gathered(texture, uvs[part], faces[part]) if texture else 0 * uvs[part] + 0.5
+        if texture:
+            uvs[part] = _gathered(texture, uvs[part], faces[part])
+        else:
+            uvs[part] = np.full_like(uvs[part], 0.5)
     first = next(iter(users))
     if len(users) == 1 and first.wrap == ("repeat", "repeat"):
         times = _enlargement(first)
@@ -103,7 +101,13 @@ def pack(
         largest *= 0.9
 
     atlas = np.full((height, width, 4), 255, np.uint8)
-    for texture, corner, density, start, size in zip(users, corners, *tiles, strict=True):
+    for at, texture in enumerate(users):
+        corner, density, start, size = (
+            corners[at],
+            tiles.density[at],
+            tiles.start[at],
+            tiles.size[at],
+        )
         (left, top), (right, bottom) = corner, corner + size
         atlas[top:bottom, left:right] = _pixels(texture, density, start, size)
         for part in users[texture]:
@@ -116,6 +120,9 @@ def _gathered(texture: Texture, uv: np.ndarray, faces: np.ndarray) -> np.ndarray
 
     On a sharp texture, an island within one texel goes to its middle, where nothing blends in.
     """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     edges = faces[:, :2].ravel(), faces[:, 1:].ravel()
     links = coo_array((np.ones(2 * len(faces)), edges), shape=(len(uv), len(uv)))
     count, islands = connected_components(links, directed=False)
@@ -136,7 +143,7 @@ def _gathered(texture: Texture, uv: np.ndarray, faces: np.ndarray) -> np.ndarray
 
 
 def _enlargement(texture: Texture) -> int:
-    """Every picture is drawn with blending, which then softens only the rims of sharp texels."""
+    """The enlargement of a sharp texture, so that blending softens only its texels' rims."""
     if not texture.sharp:
         return 1
     return int(np.clip(MAX_TILE // 2 // texture.size.max(), 1, _MOST_ENLARGED))

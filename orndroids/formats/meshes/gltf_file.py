@@ -1,4 +1,4 @@
-"""The container of glTF 2.0 and GLB: its JSON, and the arrays that its accessors describe."""
+"""The container of glTF 2.0 and GLB: its JSON, its accessors' arrays, and its materials."""
 
 import base64
 import json
@@ -34,10 +34,14 @@ _EXTENSIONS = {
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_transform",
-    # The scene lights every model, so these two change nothing.
+    # The scene lights every mesh, so these two change nothing.
     "KHR_lights_punctual",
     "KHR_materials_unlit",
 }
+
+_WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
+_NEAREST = 9728
+_BLACK = 0.02  # in linear light
 
 
 class GltfFile:
@@ -54,7 +58,7 @@ class GltfFile:
         _check_version(self.json.get("asset", {}).get("version", 1))
         for name in self["extensionsRequired"]:
             if name in _COMPRESSIONS:
-                raise compressed(name)
+                raise compression_error(name)
             if name not in _EXTENSIONS:
                 raise InputError(
                     f"it requires the extension {name[:80]}, which Orndroids cannot read. "
@@ -70,13 +74,14 @@ class GltfFile:
     def view(self, index: int) -> memoryview:
         """The bytes of a buffer view."""
         view = self["bufferViews"][index]
-        return self._buffer(view["buffer"])[view.get("byteOffset", 0) :][: view["byteLength"]]
+        start = view.get("byteOffset", 0)
+        return self._buffer(view["buffer"])[start : start + view["byteLength"]]
 
     def _read_buffer(self, index: int) -> memoryview:
         buffer = self["buffers"][index]
         if "uri" not in buffer:
             return memoryview(self._binary)
-        return memoryview(fetch(buffer["uri"], self.folder.referred))
+        return memoryview(_fetch(buffer["uri"], self.folder.referred))
 
     def _array(self, index: int) -> np.ndarray:
         """(count, width) values. Normalized integers become fractions."""
@@ -102,26 +107,24 @@ class GltfFile:
         index = where["bufferView"]
         stride = self["bufferViews"][index].get("byteStride") or width * kind.itemsize
         start, data = where.get("byteOffset", 0), self.view(index)
-        if min(stride, start) < 0 or start + (count - 1) * stride + width * kind.itemsize > len(
-            data
-        ):
+        end = start + (count - 1) * stride + width * kind.itemsize
+        if min(stride, start) < 0 or end > len(data):
             raise InputError("its data is cut short. Copy it or export it again.")
         return np.ndarray((count, width), kind, data, start, (stride, kind.itemsize))
 
 
-def fetch(uri: str, read: Callable[[str], _Read]) -> bytes | _Read:
-    """The bytes that a URI holds, or what `read` makes of the file's name that it gives."""
-    if uri.startswith("data:"):
-        return base64.b64decode(unquote(uri.partition(",")[2]) + "==")
-    return read(unquote(uri))
-
-
-def compressed(extension: str) -> InputError:
-    """The error for a kind of compression."""
+def compression_error(extension: str) -> InputError:
     return InputError(
         f"it is compressed with {_COMPRESSIONS[extension]}, which Orndroids cannot read. "
         "Export it again without compression."
     )
+
+
+def _fetch(uri: str, read: Callable[[str], _Read]) -> bytes | _Read:
+    """The bytes that a URI holds, or what `read` makes of the file's name that it gives."""
+    if uri.startswith("data:"):
+        return base64.b64decode(unquote(uri.partition(",")[2]) + "==")
+    return read(unquote(uri))
 
 
 def _parsed(text: str) -> Any:
@@ -144,16 +147,8 @@ def _check_version(version: object) -> None:
         raise InputError("only glTF 2.0 can be read, and this is not. Export it again as 2.0.")
 
 
-# The colours, textures and transparency of glTF's materials.
-
-
-_WRAPS: dict[int, Wrap] = {33071: "clamp", 33648: "mirror"}
-_NEAREST = 9728
-_BLACK = 0.02  # in linear light
-
-
 class Materials:
-    """Paints parts. Each picture is decoded once."""
+    """Gives parts their materials. Each picture is decoded once."""
 
     def __init__(self, file: GltfFile) -> None:
         self._file = file
@@ -161,13 +156,13 @@ class Materials:
         self._texture = cache(self._make_texture)
 
     def paint(self, part: Part, primitive: dict[str, Any], copies: int) -> None:
-        """Give so many copies of a primitive its colours, texture and transparency."""
+        """Give a part its primitive's colours, texture and transparency, for each copy."""
         file, attributes = self._file, primitive["attributes"]
         material = file["materials"][primitive["material"]] if "material" in primitive else {}
-        old = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {})
-        new = material.get("pbrMetallicRoughness", {})
-        factor = new.get("baseColorFactor") or old.get("diffuseFactor")
-        base = new.get("baseColorTexture") or old.get("diffuseTexture")
+        glossy = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {})
+        metallic = material.get("pbrMetallicRoughness", {})
+        factor = metallic.get("baseColorFactor") or glossy.get("diffuseFactor")
+        base = metallic.get("baseColorTexture") or glossy.get("diffuseTexture")
         part.two_sided = bool(material.get("doubleSided"))
 
         def column(name: str) -> np.ndarray:
@@ -179,7 +174,8 @@ class Materials:
         if "COLOR_0" in attributes:
             colours = column("COLOR_0")
             rgba[:, : colours.shape[1]] *= colours
-        light, alpha, use = rgba[:, :3], rgba[:, 3], base
+        light, alpha = rgba[:, :3], rgba[:, 3]
+        use = base  # the texture that is drawn
 
         # Scans and cartoons are often black, with all their colour in what they give off.
         glow, glow_map = _emission(material), material.get("emissiveTexture")
@@ -202,8 +198,10 @@ class Materials:
             if name in attributes:
                 part.uv = _transformed(column(name), transform)
                 holes = self._source(base) if base and cutoff else None
-                sampling = self._sampling(use)
-                part.texture = self._texture(self._source(use), *sampling, holes, round(cutoff, 2))
+                wrap, sharp = self._sampling(use)
+                part.texture = self._texture(
+                    self._source(use), wrap, sharp, holes, round(cutoff, 2)
+                )
 
     def _source(self, use: dict[str, Any]) -> int | None:
         """The number of a texture's picture."""
@@ -229,8 +227,9 @@ class Materials:
         if not (image := self._picture(source)):
             return None
         mask = self._picture(holes)
-        image = with_holes(image, (mask or image).getchannel("A"), cutoff if mask else 0)
-        return Texture(image, wrap, sharp)
+        if not mask:  # A cutoff of 0 makes it solid.
+            mask, cutoff = image, 0
+        return Texture(with_holes(image, mask.getchannel("A"), cutoff), wrap, sharp)
 
     def _read_picture(self, index: int | None) -> Image.Image | None:
         if index is None:
@@ -238,7 +237,7 @@ class Materials:
         file, image = self._file, self._file["images"][index]
         if "uri" not in image:
             return file.folder.picture(bytes(file.view(image["bufferView"])))
-        data = fetch(image["uri"], file.folder.optional)
+        data = _fetch(image["uri"], file.folder.optional)
         return None if data is None else file.folder.picture(data)
 
 

@@ -25,10 +25,10 @@ def obstacle_mesh(volume: Volume) -> Asset | None:
     if volume.colour:
         colour = np.frombuffer(bytes.fromhex(volume.colour[1:]), np.uint8) / np.float32(255)
         colours = np.broadcast_to(colour, colours.shape)
+    turned = rotate(volume.rotation, (asset.vertices - middle) * scale)
     return replace(
         asset,
-        vertices=rotate(volume.rotation, (asset.vertices - middle) * scale)
-        + np.array(volume.centre, "f4"),
+        vertices=turned + np.array(volume.centre, "f4"),
         normals=unit(rotate(volume.rotation, asset.normals / scale)),
         colours=colours,
         coloured=asset.coloured or bool(volume.colour),
@@ -45,7 +45,7 @@ def obstacle_asset(volume: Volume) -> Asset:
 
 
 def obstacle_asset_or_notice(volume: Volume) -> Asset | None:
-    """The same, for a picture, which can do without it."""
+    """The same for drawing, which can do without it: None, with a notice, if it cannot be read."""
     try:
         return obstacle_asset(volume)
     except InputError as error:
@@ -62,7 +62,9 @@ def bounds(asset: Asset) -> tuple[np.ndarray, np.ndarray]:
 
 def fit(volume: Volume, asset: Asset) -> tuple[np.ndarray, np.ndarray]:
     """The point of an asset that goes to a volume's centre, and its scale along each axis."""
-    middle, half = (np.zeros(3), np.ones(3)) if volume.shape == "heightmap" else bounds(asset)
+    if volume.shape == "heightmap":  # It runs from -1 to 1, whatever its heights.
+        return np.zeros(3), np.array(volume.half_size, float)
+    middle, half = bounds(asset)
     return middle, volume.half_size / half
 
 
@@ -70,8 +72,9 @@ def terrain_height(volume: Volume, points: np.ndarray) -> np.ndarray:
     """(n,) a height map's y below or above each point, or minus infinity beyond its edge."""
     assert volume.file
     heights = load_heights(volume.file)
-    back = np.multiply(volume.rotation, (-1, -1, -1, 1))
-    x, _, z = (rotate(back, points - volume.centre) / volume.half_size).T
-    places = np.rint((np.clip([z, x], -1, 1).T + 1) / 2 * np.subtract(heights.shape, 1))
-    level = volume.centre[1] + volume.half_size[1] * heights[*places.T.astype(int)]
+    inverse = np.multiply(volume.rotation, (-1, -1, -1, 1))
+    x, _, z = (rotate(inverse, points - volume.centre) / volume.half_size).T
+    rows = np.rint((z.clip(-1, 1) + 1) / 2 * (heights.shape[0] - 1)).astype(int)
+    columns = np.rint((x.clip(-1, 1) + 1) / 2 * (heights.shape[1] - 1)).astype(int)
+    level = volume.centre[1] + volume.half_size[1] * heights[rows, columns]
     return np.where(np.maximum(abs(x), abs(z)) <= 1, level, -np.inf)

@@ -1,18 +1,21 @@
-"""Cheaper versions of a body, for when it is small on the screen."""
+"""Levels of detail: cheaper versions of a body, for when it is small on the screen."""
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from orndroids.base.frame import Floats
 from orndroids.formats.meshes.asset import face_normals, vertex_normals
 from orndroids.formats.meshes.body import Body, Loop
 
-_CELLS = 128, 48, 20, 8  # along a body's length
-_BLUR = 4  # details along an edge
-_WORTHWHILE = 0.6  # of the cost of the level before
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_CELLS = 128, 48, 20, 8  # along a body's length, for each level
+_BLUR = 4  # the details that one edge blurs
+_WORTHWHILE = 0.6  # A level must cost less than this share of the one before.
 
 
 @lru_cache(maxsize=16)
@@ -22,11 +25,12 @@ def levels_of_detail(body: Body) -> list[tuple[float, Body]]:
     # Without their texture, feathers and fins are solid cards, which only distance hides.
     for cells in _CELLS[-2:] if body.has_holes else _CELLS:
         simpler = _clustered(body, cells)
-        if len(simpler.faces) and _cost(simpler) < _WORTHWHILE * _cost(levels[-1][1]):
+        last_detail, last_body = levels[-1]
+        if len(simpler.faces) and _cost(simpler) < _WORTHWHILE * _cost(last_body):
             # Colours and creases blur along whole edges, which may be far longer than a cell.
             corners = simpler.resting.vertices[0, simpler.faces]
             edge = np.median(np.linalg.norm(corners[:, 0] - corners[:, 1], axis=1))
-            levels.append((min(cells, _BLUR / edge, levels[-1][0]), simpler))
+            levels.append((min(cells, _BLUR / edge, last_detail), simpler))
     return levels
 
 
@@ -52,16 +56,16 @@ def _cost(body: Body) -> int:
 @lru_cache(maxsize=1)
 def _face_colours(body: Body) -> tuple[np.ndarray, np.ndarray]:
     """(F, 3) each face's colour, and (F,) the area of it that is not a hole."""
-    spots = (1 + 3 * np.eye(3)) / 6
+    spots = (1 + 3 * np.eye(3)) / 6  # three points inside a triangle, as weights of its corners
     colours = spots @ body.colours[body.faces]
     areas = np.linalg.norm(face_normals(body.resting.vertices[0], body.faces), axis=1)
     if body.texture is not None:
         across, down = np.moveaxis(spots @ body.uv[body.faces] % 1, 2, 0)
         height, width, _ = body.texture.shape
-        texels = body.texture[
-            (down * height).astype(int) % height, (across * width).astype(int) % width
-        ]
-        colours, areas = colours * texels[..., :3] / 255, areas * texels[..., 3].mean(axis=1)
+        rows, columns = (down * height).astype(int) % height, (across * width).astype(int) % width
+        texels = body.texture[rows, columns]
+        colours = colours * texels[..., :3] / 255
+        areas = areas * texels[..., 3].mean(axis=1)
     return colours.mean(axis=1), areas + 1e-12
 
 
@@ -69,13 +73,14 @@ def _clustered(body: Body, cells: int) -> Body:
     """Vertex clustering: those that share a cell become one, coloured like the faces round them."""
     # Vertices must also move alike, or legs that touch at rest would be webbed together.
     swing = body.moving.vertices[0] - body.moving.vertices[len(body.moving.vertices) // 2]
-    keys = np.floor(np.hstack([body.resting.vertices[0], swing / 4]) * cells + 0.37).astype(
-        np.int64
-    )
+    features = np.hstack([body.resting.vertices[0], swing / 4])
+    keys = np.floor(features * cells + 0.37).astype(np.int64)
     # Nor may a sheet's two sides join, whose normals would cancel.
     behind = np.arange(len(keys)) >= len(keys) - body.backs
-    _, cluster = np.unique(2 * (keys @ (1021 ** np.arange(6))) + behind, return_inverse=True)
+    cell = keys @ (1021 ** np.arange(6))  # one number for the six
+    _, cluster = np.unique(2 * cell + behind, return_inverse=True)
     corners = cluster[body.faces]
+    # Faces that have collapsed are dropped, and so are those that now repeat another.
     faces = corners[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]
     lowest_first = (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3
     faces = np.unique(np.take_along_axis(faces, lowest_first, axis=1), axis=0)
@@ -86,7 +91,8 @@ def _clustered(body: Body, cells: int) -> Body:
 
     def merged(loop: Loop) -> Loop:
         vertices = np.array([to_vertices @ frame for frame in loop.vertices], "f4")
-        return Loop(vertices, np.array([vertex_normals(v, faces) for v in vertices]), loop.seconds)
+        normals = np.array([vertex_normals(frame, faces) for frame in vertices])
+        return Loop(vertices, normals, loop.seconds)
 
     colours = (to_faces @ face_colours).astype("f4")
     return replace(
@@ -101,6 +107,8 @@ def _clustered(body: Body, cells: int) -> Body:
     )
 
 
-def _means(groups: np.ndarray, members: np.ndarray, weights: np.ndarray) -> csr_array:
+def _means(groups: np.ndarray, members: np.ndarray, weights: np.ndarray) -> "csr_array":
     """The matrix that takes the members' values to each group's weighted mean."""
+    from scipy.sparse import csr_array
+
     return csr_array((weights / np.bincount(groups, weights)[groups], (groups, members)))

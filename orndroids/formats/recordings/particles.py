@@ -30,7 +30,7 @@ def particles_reader(
     """Frames from `read`, which gives positions about the centre of any `lattice`."""
     read, indices = lru_cache(maxsize=3)(read), sample_indices(len(times))
     # Velocities that are all zero stand for none.
-    stated = any(read(index).get("velocity", np.zeros(0)).any() for index in indices)
+    stated = any("velocity" in frame and frame["velocity"].any() for frame in map(read, indices))
 
     def rows(index: int) -> Rows:
         found = {name: column for name, column in read(index).items() if name != "state"}
@@ -40,13 +40,15 @@ def particles_reader(
             others = [(read(at), times[at] - times[index]) for at in near]
             found["velocity"] = _central_differences(found, others, box)
         found["position"] = box.wrapped(found["position"])
-        return {name: c @ UPRIGHT[up] if c.shape[1:] == (3,) else c for name, c in found.items()}
+        for name, column in found.items():
+            if column.shape[1:] == (3,):
+                found[name] = column @ UPRIGHT[up]
+        return found
 
     frames = list(map(rows, indices))
-    count = max(
-        (int(frame["tribe"].max(initial=0)) for frame in frames if "tribe" in frame), default=0
-    )
-    tribes = [*types, *map(str, range(len(types), min(count, MAX_NAMES) + 1))]
+    highest = [int(frame["tribe"].max(initial=0)) for frame in frames if "tribe" in frame]
+    count = min(max(highest, default=0), MAX_NAMES) + 1
+    tribes = [*types, *map(str, range(len(types), count))]  # Types with no name are numbered.
     return FrameReader(times, ticks, rows, fitted_metadata(path, frames, tribes, ["moving"]))
 
 
@@ -64,12 +66,14 @@ def _central_differences(frame: Rows, others: list[tuple[Rows, float]], box: Sta
 def _matches(frame: Rows, other: Rows) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The rows of the same particles in two frames: by id, or else by row."""
     if "id" in frame and "id" in other:
-        return np.intersect1d(frame["id"], other["id"], return_indices=True)[1:]
+        _, here, there = np.intersect1d(frame["id"], other["id"], return_indices=True)
+        return here, there
     rows = np.arange(min(len(frame["position"]), len(other["position"])))
     if len(rows) and len(frame["position"]) != len(other["position"]):
         from scipy.spatial import KDTree
 
         # Rows may have shifted, so trust only one whose particle is still the nearest, both ways.
         for first, second in ((frame, other), (other, frame)):
-            rows = rows[KDTree(first["position"]).query(second["position"][rows])[1] == rows]
+            _, nearest = KDTree(first["position"]).query(second["position"][rows])
+            rows = rows[nearest == rows]
     return rows, rows

@@ -1,11 +1,17 @@
-"""Streaming frames to a file, so that a kill loses neither them nor an older file."""
+"""Streaming frames to GSD, CSV or XYZ, so that a kill loses neither them nor an older file."""
 
+import json
 import logging
+import re
+import shutil
+import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
@@ -14,74 +20,16 @@ from orndroids.base.frame import Frame
 from orndroids.base.outputs import streaming
 from orndroids.base.paths import map_files, stored_in, written_path
 from orndroids.formats.metadata import Metadata
-from orndroids.formats.recordings.csv import add_columns, csv_text
 from orndroids.formats.recordings.gsd import GsdWriter
 from orndroids.formats.recordings.xyz import xyz_text
-from orndroids.formats.trajectory import scalar_extra
+from orndroids.formats.tracks.own_csv import as_text, names_a_role
+from orndroids.formats.trajectory import escaped, formatted_rows, number_format, scalar_extra
 
 log = logging.getLogger("orndroids")
 
+
 FLUSH_SECONDS = 0.2  # GSD's flush waits for the disk, which is too slow for every small frame.
-
-
-class _TextWriter:
-    """Hands the system one whole frame at a time, and takes back one that did not fit."""
-
-    def __init__(self, path: Path, metadata: Metadata) -> None:
-        self._path, self._file = path, path.open("wb", buffering=0)
-        self._metadata: Metadata | None = metadata
-        self._whole_bytes = 0
-
-    def _text(self, frame: Frame) -> str:
-        return xyz_text(frame, self._metadata)
-
-    def write(self, frame: Frame) -> None:
-        data = rest = memoryview(self._text(frame).encode())
-        while rest:
-            rest = rest[self._file.write(rest) :]
-        self._whole_bytes += len(data)
-        self._metadata = None
-
-    def flush(self) -> None:
-        """Nothing is held back."""
-
-    def close(self) -> None:
-        with self._file, suppress(OSError):  # A pipe cannot be truncated.
-            self._file.truncate(self._whole_bytes)
-
-
-class _CsvWriter(_TextWriter):
-    """Adds a column when a frame first has one of the `extra`, as when a bird first perches."""
-
-    _extra: tuple[str, ...] = ()
-
-    def _text(self, frame: Frame) -> str:
-        new = [name for name in scalar_extra(frame) if name not in self._extra]
-        if self._metadata:
-            self._extra = tuple(new)
-        elif new and self._path.is_file():  # A pipe's header has gone.
-            self._file.close()  # Windows cannot replace an open file.
-            try:
-                add_columns(real_path(self._path), new)
-            finally:
-                self._file = self._path.open("ab", buffering=0)
-                self._whole_bytes = self._file.tell()
-            self._extra += tuple(new)
-        return csv_text(frame, self._metadata, self._extra)
-
-
-_WRITERS: dict[str, type[GsdWriter | _TextWriter]] = {
-    ".gsd": GsdWriter,
-    ".csv": _CsvWriter,
-    ".xyz": _TextWriter,
-    ".extxyz": _TextWriter,
-}
-
-
-def check_format(path: Path) -> None:
-    """Refuse a name whose ending is no format's."""
-    if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"{path}: end the name in .gsd, .csv or .xyz, which chooses the format.")
+_CSV_HEADER = "tick,time,id,tribe,state,x,y,z,vx,vy,vz,hx,hy,hz,orndroids"
 
 
 @contextmanager
@@ -106,7 +54,8 @@ def write_trajectory(
                 writer.follow(frame)
             return
         with stored_in(folder):
-            writer = writer or _WRITERS[path.suffix.lower()](draft, _metadata(frame, scene))
+            if writer is None:
+                writer = _WRITERS[path.suffix.lower()](draft, _metadata(frame, scene))
             writer.write(frame)
         if time.monotonic() - flushed >= FLUSH_SECONDS:
             writer.flush()
@@ -128,6 +77,12 @@ def write_trajectory(
         raise
 
 
+def check_format(path: Path) -> None:
+    """Refuse a name whose ending is no format's."""
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"{path}: end the name in .gsd, .csv or .xyz, which chooses the format.")
+
+
 def _metadata(first: Frame, scene: dict[str, Any] | None) -> Metadata:
     return Metadata(
         version=__version__,
@@ -136,3 +91,116 @@ def _metadata(first: Frame, scene: dict[str, Any] | None) -> Metadata:
         stage=first.stage,
         states=first.state_names,
     )
+
+
+class _TextWriter:
+    """Writes extended XYZ, unbuffered. A frame that did not fit is cut off on closing."""
+
+    def __init__(self, path: Path, metadata: Metadata) -> None:
+        self._path, self._file = path, path.open("wb", buffering=0)
+        self._metadata: Metadata | None = metadata  # until the first frame is written
+        self._whole_bytes = 0
+
+    def _text(self, frame: Frame) -> str:
+        return xyz_text(frame, self._metadata)
+
+    def write(self, frame: Frame) -> None:
+        data = rest = memoryview(self._text(frame).encode())
+        while rest:
+            rest = rest[self._file.write(rest) :]
+        self._whole_bytes += len(data)
+        self._metadata = None
+
+    def flush(self) -> None:
+        """Nothing is buffered."""
+
+    def close(self) -> None:
+        with self._file, suppress(OSError):  # A pipe cannot be truncated.
+            self._file.truncate(self._whole_bytes)
+
+
+class _CsvWriter(_TextWriter):
+    """Writes CSV. It adds a column when a frame has a new `extra`, as when a bird first perches."""
+
+    _extra: tuple[str, ...] = ()
+
+    def _text(self, frame: Frame) -> str:
+        new = [name for name in scalar_extra(frame) if name not in self._extra]
+        if self._metadata:
+            self._extra = tuple(new)
+        elif new and self._path.is_file():  # A pipe cannot be rewritten.
+            self._file.close()  # Windows cannot replace an open file.
+            try:
+                _add_columns(real_path(self._path), new)
+            finally:
+                self._file = self._path.open("ab", buffering=0)
+                self._whole_bytes = self._file.tell()
+            self._extra += tuple(new)
+        return _csv_text(frame, self._metadata, self._extra)
+
+
+_WRITERS: dict[str, type[GsdWriter | _TextWriter]] = {
+    ".gsd": GsdWriter,
+    ".csv": _CsvWriter,
+    ".xyz": _TextWriter,
+    ".extxyz": _TextWriter,
+}
+
+
+# CSV, which spreadsheets open as it is, and which is read back as a table of tracks
+
+
+def _csv_text(frame: Frame, metadata: Metadata | None, extra: Sequence[str]) -> str:
+    """One frame's rows, with columns for the `extra` named.
+
+    Its first row holds its count as JSON. The first frame is given the `metadata`, and a header.
+    """
+    stored = metadata.as_json(with_scene=False) if metadata else {}
+    stored["count"] = len(frame.id)
+    description = np.full(len(frame.id), "", object)
+    description[:1] = _quoted(json.dumps(stored, separators=(",", ":")))
+    tribes = np.array([_quoted(as_text(tribe.name)) for tribe in frame.stage.tribes], object)
+    states = np.array([_quoted(as_text(name)) for name in frame.state_names], object)
+
+    columns = [frame.id.astype(object), tribes[frame.tribe], states[frame.state]]
+    columns += [frame.position, frame.velocity, frame.heading, description]
+    row_format = f"{frame.tick},{frame.time!r},%d,%s,%s" + ",%.9g" * 9 + ",%s"
+    scalars = scalar_extra(frame)
+    for name in extra:
+        row_format += ","
+        if name in scalars:
+            row_format += number_format(scalars[name])
+            columns.append(scalars[name])
+    header = f"{_CSV_HEADER}{_headings(extra)}\n" if metadata else ""
+    return header + formatted_rows(row_format, columns)
+
+
+def _add_columns(path: Path, names: list[str]) -> None:
+    """Give the rows written so far empty cells under new headings. A kill loses nothing."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        wider = Path(folder, path.name)
+        added, in_quotes = _headings(names).encode(), False
+        with path.open("rb") as old, wider.open("wb") as new:
+            for line in old:
+                if line.count(b'"') % 2:  # A name may hold a line break.
+                    in_quotes = not in_quotes
+                if in_quotes:
+                    new.write(line)
+                else:
+                    new.write(line[:-1] + added + b"\n")
+                    added = b"," * len(names)
+        shutil.copymode(path, wider)
+        wider.replace(path)
+
+
+def _headings(extra: Sequence[str]) -> str:
+    """The header's cells for these of a frame's `extra`, each after a comma."""
+    text = ""
+    for name in extra:
+        cell = as_text(escaped(name, names_a_role))
+        text += "," + (cell if re.fullmatch(r"[\w.]+", cell) else _quoted(cell))
+    return text
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

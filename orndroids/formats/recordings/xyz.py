@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -24,6 +24,7 @@ from orndroids.formats.trajectory import (
     FrameReader,
     ReadOptions,
     escaped,
+    formatted_rows,
     from_text_file,
     number_format,
     scalar_extra,
@@ -32,12 +33,18 @@ from orndroids.formats.trajectory import (
 
 log = logging.getLogger("orndroids")
 
-_WRITTEN = {"pos": POSITION, "velo": VELOCITY} | {c.name: c for c in (ID, TRIBE, HEADING, STATE)}
+
+_PROPERTIES = "species:S:1:pos:R:3:velo:R:3:id:I:1:tribe:I:1:heading:R:3:state:I:1"
+_ROW = "X %.9g %.9g %.9g %.9g %.9g %.9g %d %d %.9g %.9g %.9g %d"
+_WRITTEN = {
+    "pos": POSITION,
+    "velo": VELOCITY,
+    "id": ID,
+    "tribe": TRIBE,
+    "heading": HEADING,
+    "state": STATE,
+}
 _READ = _WRITTEN | {"vel": VELOCITY, "velocities": VELOCITY, "velocity": VELOCITY}
-_PROPERTIES = "species:S:1" + "".join(
-    f":{name}:R:3" if column.shape else f":{name}:I:1" for name, column in _WRITTEN.items()
-)
-_ROW = "X" + "".join(" %.9g" * 3 if column.shape else " %d" for column in _WRITTEN.values())
 # Names to which we or ASE give a meaning.
 _TAKEN = {*_READ, "species", "symbols", "z", "numbers", "positions", "momenta", "masses", "tags"}
 _TAKEN |= {"charge", "charges", "forces", "stresses", "energies", "magmoms", "move_mask"}
@@ -59,9 +66,9 @@ def xyz_text(frame: Frame, metadata: Metadata | None) -> str:
         stored = json.dumps(metadata.as_json(with_scene=False), separators=(",", ":"))
         comment += f' Orndroids="{quote(stored, safe=":")}"'
     columns = [getattr(frame, column.name) for column in _WRITTEN.values()]
-    table = np.column_stack([*columns, *extra.values()])
-    row = _ROW + "".join(f" {number_format(values)}" for values in extra.values()) + "\n"
-    return f"{len(table)}\n{comment}\n" + row * len(table) % tuple(table.ravel().tolist())
+    row_format = _ROW + "".join(f" {number_format(values)}" for values in extra.values())
+    rows = formatted_rows(row_format, [*columns, *extra.values()])
+    return f"{len(frame.id)}\n{comment}\n{rows}"
 
 
 def read_xyz(path: Path, options: ReadOptions) -> FrameReader:
@@ -72,27 +79,27 @@ def read_xyz(path: Path, options: ReadOptions) -> FrameReader:
     opened = opener(path, None if plain else lambda data: decode(data).encode())
     with opened() as file:
         frames = list(_index(path, file))
-    first = frames[0][2] if frames else {"": ""}
+    ours = bool(frames) and "orndroids" in frames[0].keys
 
     def rows(index: int) -> Rows:
-        offset, count, keys = frames[index]
+        entry = frames[index]
         with opened() as file:
-            file.seek(offset)
-            found = _parse(list(islice(file, count)), keys.get("properties"), "orndroids" in first)
-        return found if "orndroids" in first else _in_box(found, keys)
+            file.seek(entry.offset)
+            found = _parse(list(islice(file, entry.rows)), entry.keys.get("properties"), ours)
+        return found if ours else _in_box(found, entry.keys)
 
     try:
-        ticks = np.array([int(keys.get("tick", at)) for at, (*_, keys) in enumerate(frames)], int)
-        if all("time" in keys for *_, keys in frames) and (
-            "orndroids" in first or not options.rate
-        ):
-            times = np.array([float(keys["time"].rstrip(",;")) for *_, keys in frames])
+        ticks = np.array([int(entry.keys.get("tick", at)) for at, entry in enumerate(frames)], int)
+        is_timed = all("time" in entry.keys for entry in frames)
+        if is_timed and (ours or not options.rate):
+            times = np.array([float(entry.keys["time"].rstrip(",;")) for entry in frames])
         else:
-            times = np.arange(len(frames)) / frame_rate(options.rate, first[""])
-        if "orndroids" not in first:
+            comment = frames[0].comment if frames else ""
+            times = np.arange(len(frames)) / frame_rate(options.rate, comment)
+        if not ours:
             return particles_reader(path, options.up, times, ticks, rows)
         check_unused(options)
-        metadata = parse_metadata(path, json.loads(unquote(first["orndroids"])))
+        metadata = parse_metadata(path, json.loads(unquote(frames[0].keys["orndroids"])))
         return FrameReader(times, ticks, rows, metadata)
     except InputError:
         raise
@@ -100,8 +107,17 @@ def read_xyz(path: Path, options: ReadOptions) -> FrameReader:
         raise InputError(f"{path}: damaged extended XYZ ({error}). Record it again.") from error
 
 
-def _index(path: Path, file: BinaryIO) -> Iterator[tuple[int, int, dict[str, str]]]:
-    """Each whole frame's offset, count and keys. The key "" is the start of its comment."""
+class _Entry(NamedTuple):
+    """Where a frame's rows are, and what its comment line says."""
+
+    offset: int
+    rows: int
+    comment: str
+    keys: dict[str, str]
+
+
+def _index(path: Path, file: BinaryIO) -> Iterator[_Entry]:
+    """An entry for each whole frame."""
     number, ours = 0, False
     for line in file:
         number += 1
@@ -115,7 +131,7 @@ def _index(path: Path, file: BinaryIO) -> Iterator[tuple[int, int, dict[str, str
         last = file.readline()
         pairs = re.findall(r'(?<!\w)(\w+) ?= ?(?:"([^"]*)"|(\S+))', last.decode(errors="replace"))
         keys = {key.lower(): quoted or bare for key, quoted, bare in pairs}
-        keys[""] = last[:200].decode(errors="replace")
+        comment = last[:200].decode(errors="replace")
         ours = ours or "orndroids" in keys
         offset, count, found = file.tell(), int(line), 0
         for row in islice(file, count):
@@ -128,39 +144,33 @@ def _index(path: Path, file: BinaryIO) -> Iterator[tuple[int, int, dict[str, str
             log.warning("%s: the last frame is cut short, and is left out.", path)
             return
         number += 1 + count
-        yield offset, count, keys
+        yield _Entry(offset, count, comment, keys)
 
 
 def _parse(lines: list[bytes], properties: str | None, ours: bool) -> Rows:
     """A frame's columns. With no `properties` it is plain XYZ, whose further cells are unnamed."""
-    fields = (properties or "species:S:1:pos:R:3").lower().split(":")
-    widths = [int(width) for width in fields[2::3]]
-    cells = [line.split()[: None if properties else 4] for line in lines]
+    cells = [line.split() for line in lines]
+    if not properties:
+        properties, cells = "species:S:1:pos:R:3", [row[:4] for row in cells]
+    fields = properties.split(":")
+    names, kinds, widths = fields[::3], fields[1::3], [int(width) for width in fields[2::3]]
     if min(widths, default=0) < 1 or any(len(row) != sum(widths) for row in cells):
         raise ValueError("its rows do not match its Properties")
     table = np.array(cells, dtype=object).reshape(len(cells), sum(widths))
-    found = {
-        name: table[:, end - width : end].astype(np.float64)
-        for name, kind, width, end in zip(
-            fields[::3], fields[1::3], widths, np.cumsum(widths), strict=True
-        )
-        if kind in ("r", "i")
-    }
-    if {"momenta", "masses"} <= found.keys():
+
+    found, rows = {}, {}
+    for name, kind, width, end in zip(names, kinds, widths, np.cumsum(widths), strict=True):
+        if kind.upper() not in ("R", "I"):
+            continue
+        values = found[name.lower()] = table[:, end - width : end].astype(np.float64)
+        if ours and width == 1 and name.lower() not in _TAKEN:
+            rows[EXTRA + unescaped(unquote(name))] = from_text_file(values[:, 0])
+    if "momenta" in found and "masses" in found:
         found.setdefault("velo", found["momenta"] / found["masses"])
-    rows = {c.name: found[n].reshape(len(lines), *c.shape) for n, c in _READ.items() if n in found}
-    return rows | (_extra(table, properties) if ours and properties else {})
-
-
-def _extra(table: np.ndarray, properties: str) -> Rows:
-    """The further columns of a frame of ours that hold one number each."""
-    fields = properties.split(":")
-    ends = np.cumsum([int(width) for width in fields[2::3]])
-    return {
-        EXTRA + unescaped(unquote(name)): from_text_file(table[:, end - 1].astype(np.float64))
-        for name, kind, width, end in zip(*(fields[at::3] for at in range(3)), ends, strict=True)
-        if name.lower() not in _TAKEN and kind + width in ("R1", "I1")
-    }
+    for name, column in _READ.items():
+        if name in found:
+            rows[column.name] = found[name].reshape(len(lines), *column.shape)
+    return rows
 
 
 def _in_box(rows: Rows, keys: dict[str, str]) -> Rows:

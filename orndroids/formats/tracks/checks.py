@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from orndroids.base.errors import InputError
 from orndroids.formats.metadata import Rows
 from orndroids.formats.tracks.frames import Tracks
-from orndroids.formats.tracks.header import DEFAULT_RATE, LENGTHS, unit_of
+from orndroids.formats.tracks.header import DEFAULT_RATE, LENGTHS, last_word
 from orndroids.formats.tracks.roles import ColumnRoles
 from orndroids.formats.tracks.samples import (
     ENOUGH_SAMPLES,
@@ -30,7 +30,8 @@ from orndroids.formats.tracks.times import Clock
 
 log = logging.getLogger("orndroids")
 
-FASTEST_DEGREES = 1e-3  # a second, which is about 110 m/s
+
+_FASTEST_DEGREES = 1e-3  # a second, which is about 110 m/s
 
 
 def check_time_order(table: TextTable, rows: Rows, columns: dict[str, int]) -> None:
@@ -76,17 +77,18 @@ def are_degrees(table: TextTable, tracks: Tracks, clock: Clock, axes: dict[str, 
     flat = tracks.position[:, :2]
     low, high = flat.min(axis=0), flat.max(axis=0)
     reach, at = np.maximum(-low, high), some_of(tracks.followed)
-    if unit_of(x) in LENGTHS or (reach > (360, 90)).any() or reach.max() < 3 or not len(at):
+    if last_word(x) in LENGTHS or (reach > (360, 90)).any() or reach.max() < 3 or not len(at):
         return False
     steps = np.linalg.norm(flat[at + 1] - flat[at], axis=1)
     fast = np.quantile(steps / (tracks.time[at + 1] - tracks.time[at]), 0.95)
-    if not 0 < fast < FASTEST_DEGREES or np.array_equal(flat[at].round(2), flat[at]):
+    if not 0 < fast < _FASTEST_DEGREES or np.array_equal(flat[at].round(2), flat[at]):
         return False
     is_far = reach.max() > 10 * (high - low).max()
     if is_far and clock.is_dated:
-        message = "%s: %s and %s look like degrees, and are read as longitude and latitude. If "
-        message += "they are lengths, give --columns x=%s,y=%s"
-        log.warning(message, table.path, x, y, x, y)
+        log.warning(
+            f"{table.path}: {x} and {y} look like degrees, and are read as longitude and "
+            f"latitude. If they are lengths, give --columns x={x},y={y}"
+        )
         return True
     if is_far or clock.is_dated:
         raise InputError(
@@ -99,7 +101,8 @@ def are_degrees(table: TextTable, tracks: Tracks, clock: Clock, axes: dict[str, 
 def check_velocities(table: TextTable, tracks: Tracks, clock: Clock, chosen: bool) -> None:
     """Drop the file's velocities if its positions contradict them, unless the user chose them."""
     at, velocity = some_of(tracks.continues), tracks.columns["velocity"]
-    before, after = (velocity[tracks.row[each]].astype(float) for each in (at, at + 1))
+    before = velocity[tracks.row[at]].astype(float)
+    after = velocity[tracks.row[at + 1]].astype(float)
     span = tracks.time[at + 1] - tracks.time[at]
     moved = (tracks.position[at + 1] - tracks.position[at]) / span[:, None]
     speeds = np.linalg.norm(moved, axis=1)
@@ -137,16 +140,6 @@ def check_velocities(table: TextTable, tracks: Tracks, clock: Clock, chosen: boo
     )
 
 
-def _speeds(tracks: Tracks) -> NDArray[np.float32]:
-    """(S,) the speed from each sample to the next, or 0 at a gap or an end."""
-
-    def block(at: NDArray[np.intp]) -> NDArray[np.float32]:
-        speeds = speeds_between(tracks.position, tracks.time, at, at + tracks.continues[at])
-        return np.nan_to_num(speeds, posinf=0)
-
-    return in_blocks(block, len(tracks.id))
-
-
 def without_spikes(table: TextTable, tracks: Tracks) -> Tracks:
     """Without lone samples that a track goes to and returns from far faster than any other step."""
     speeds, position = _speeds(tracks), tracks.position
@@ -154,8 +147,9 @@ def without_spikes(table: TextTable, tracks: Tracks) -> Tracks:
         return tracks
     slower = np.minimum(speeds, np.roll(speeds, 1))  # of the steps to a sample and from it
     at = np.flatnonzero(slower > JUMP * np.median(speeds[some_of(speeds > 0)]))
-    away, back = (np.linalg.norm(position[e] - position[at - 1], axis=1) for e in (at, at + 1))
-    at = at[away > JUMP * back]
+    away = np.linalg.norm(position[at] - position[at - 1], axis=1)
+    across = np.linalg.norm(position[at + 1] - position[at - 1], axis=1)
+    at = at[away > JUMP * across]
     speeds[at] = speeds[at - 1] = 0
     at = at[slower[at] > JUMP * speeds.max()]
     if not len(at):
@@ -186,16 +180,16 @@ def check_steps(table: TextTable, tracks: Tracks, guessed_id: int | None) -> Non
                 f"column of tracks with --columns id=NAME, or give id={name} to keep this one."
             )
     jumps = speeds > JUMP * np.quantile(speeds[some_of(speeds > 0)], 0.95)
-    if (share := speeds.sum(where=jumps, dtype=float) / speeds.sum(dtype=float)) > 0.2:
+    share = speeds.sum(where=jumps, dtype=float) / speeds.sum(dtype=float)
+    if share > 0.2:
         log.warning(
             "%s: %.0f%% of the mean speed comes from %d jumps, the largest on line %d. They may be "
             "the tracker's mistakes.",
-            *(table.path, 100 * share, jumps.sum(), _line(table, tracks, speeds.argmax() + 1)),
+            table.path,
+            100 * share,
+            jumps.sum(),
+            _line(table, tracks, speeds.argmax() + 1),
         )
-
-
-def _line(table: TextTable, tracks: Tracks, sample: np.integer) -> int:
-    return int(table.lines[tracks.columns["row"][tracks.row[sample]]])
 
 
 def _is_swap(tracks: Tracks, at: np.integer) -> bool:
@@ -213,9 +207,22 @@ def _is_swap(tracks: Tracks, at: np.integer) -> bool:
     distances = np.linalg.norm(position[others] - position[at + 1], axis=1)
     nearest, second = np.partition(distances, 1)[:2]
     other = others[distances.argmin()]
-    if (
-        tracks.continues[other]
-        and np.linalg.norm(position[other + 1] - position[other]) <= JUMP * nearest
-    ):
-        return False  # They only met.
+    if tracks.continues[other]:
+        others_step = np.linalg.norm(position[other + 1] - position[other])
+        if others_step <= JUMP * nearest:
+            return False  # They only met.
     return bool(JUMP * nearest < length and 4 * nearest < second)
+
+
+def _speeds(tracks: Tracks) -> NDArray[np.float32]:
+    """(S,) the speed from each sample to the next, or 0 at a gap or an end."""
+
+    def block(at: NDArray[np.intp]) -> NDArray[np.float32]:
+        speeds = speeds_between(tracks.position, tracks.time, at, tracks.next_sample(at))
+        return np.nan_to_num(speeds, posinf=0)
+
+    return in_blocks(block, len(tracks.id))
+
+
+def _line(table: TextTable, tracks: Tracks, sample: np.integer) -> int:
+    return int(table.lines[tracks.columns["row"][tracks.row[sample]]])

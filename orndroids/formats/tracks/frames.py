@@ -16,7 +16,10 @@ from orndroids.formats.metadata import Metadata, Rows, fitted_metadata, sample_i
 from orndroids.formats.tracks.samples import blocks, in_blocks, is_seen, some_of
 from orndroids.formats.trajectory import UPRIGHT, FrameReader
 
-GAP_INTERVALS = 2.5  # An individual unseen for longer than this has gone, and may come back.
+log = logging.getLogger("orndroids")
+
+
+_GAP_INTERVALS = 2.5  # An individual unseen for longer than this has gone, and may come back.
 
 Indices = NDArray[np.integer]
 
@@ -50,8 +53,12 @@ class Tracks:
     @cached_property
     def continues(self) -> NDArray[np.bool_]:
         """(S,) whether it is seen again with no gap. The last is False, so index -1 is too."""
-        longest = GAP_INTERVALS * self.interval
+        longest = _GAP_INTERVALS * self.interval
         return self.followed & np.append(np.diff(self.time) <= longest, False)
+
+    def next_sample(self, at: Indices) -> Indices:
+        """The sample that continues each of these, or the same one at a gap or an end."""
+        return np.where(self.continues[at], at + 1, at)
 
     def without(self, at: Indices) -> "Tracks":
         """The tracks without these samples."""
@@ -78,7 +85,7 @@ class Tracks:
 
     @cached_property
     def _bridged(self) -> NDArray[np.bool_]:
-        """Like `continues`, but a sample with gaps on both sides has only the far ones to go by."""
+        """Like `continues`, but also across the gaps on both sides of a lone sample."""
         alone = ~(self.continues | np.roll(self.continues, 1))
         return self.continues | (self.followed & (alone | np.roll(alone, -1)))
 
@@ -96,7 +103,7 @@ class Tracks:
         for other in changes[which - 1], changes[which] + 1:
             other = other.clip(0, len(self.id) - 1)
             own = self.id[other] == self.id[at]
-            found.append(np.nan_to_num(self.velocity(other)) * own[:, None])
+            found.append(np.where(own[:, None], np.nan_to_num(self.velocity(other)), 0))
         return found
 
 
@@ -109,16 +116,79 @@ def gather(rows: Rows, point_ids: NDArray | None = None) -> Tracks:
     counts = np.count_nonzero(seen, axis=0)
     row = np.concatenate([np.flatnonzero(column).astype(np.int32) for column in seen.T])
     points = rows.pop("position")
-    # Whole pixels are short in a file, and lose nothing in half the room.
-    exact = not any(
-        (np.abs(each) > 1e6).any() or (each % 1 > 0).any() for each in points.swapaxes(0, 1)
-    )
+    # Whole pixels are short in a file, and float32 holds them exactly in half the memory.
+    exact = all(map(_are_small_and_whole, points.swapaxes(0, 1)))
     position = np.empty((len(row), points.shape[2]), np.float32 if exact else np.float64)
     for point, end in enumerate(np.cumsum(counts)):
         for axis in range(points.shape[2]):
             position[end - counts[point] : end, axis] = points[:, point, axis][seen[:, point]]
     del points, rows["id"]
     return Tracks(np.repeat(point_ids, counts), rows.pop("time")[row], position, row, rows)
+
+
+def tracks_reader(
+    path: Path,
+    tracks: Tracks,
+    up: str,
+    metadata: Metadata | None = None,
+    tribes: Sequence[str] = ("tracks",),
+    states: Sequence[str] = ("moving",),
+) -> FrameReader:
+    """Sort samples into frames. With no `metadata`, they are centred and given a fitted stage."""
+    times = np.unique(tracks.time)
+    resampled = not _shares_one_clock(tracks, times)
+    sample, time = None, tracks.time
+    if resampled:
+        sample, time = _even_clock(tracks)
+        message = "%s: its clocks differ, so it is resampled at %.4g Hz."
+        log.info(message, path, 1 / tracks.interval)
+        times = np.unique(time)
+    order: Indices = np.argsort(time)
+    starts = np.append(np.searchsorted(time, times, sorter=order), len(order))
+    if sample is not None:
+        order = sample[order]
+    numbered = tracks.columns.pop("tick", None)
+    if numbered is None or resampled:
+        ticks = np.arange(len(times))
+    else:
+        ticks = numbered[tracks.row[order[starts[:-1]]]].astype(np.int64)
+    del numbered
+    upright = UPRIGHT[up][: tracks.position.shape[1]]  # This also gives flat tracks a third axis.
+
+    def frame(index: int) -> Rows:
+        at = np.sort(order[starts[index] : starts[index + 1]])
+        rows = _frame(tracks, at, times[index] if resampled else None)
+        return {name: each @ upright if each.ndim == 2 else each for name, each in rows.items()}
+
+    if metadata is None:
+        # In float32, map coordinates would lose their detail.
+        tracks.position -= (tracks.position.min(axis=0) + tracks.position.max(axis=0)) / 2
+        # The frames that reach farthest show which axes are flat.
+        extremes = [tracks.time[axis.argmax()] for axis in tracks.position.T]
+        farthest = np.searchsorted(times, extremes)
+        indices = {*sample_indices(len(times)), *farthest.clip(0, len(times) - 1)}
+        metadata = fitted_metadata(path, list(map(frame, sorted(indices))), tribes, states)
+    return FrameReader(times, ticks, frame, metadata)
+
+
+def _frame(tracks: Tracks, at: Indices, time: float | None) -> Rows:
+    """The frame of these samples. Given a `time`, each is carried along its track to it."""
+    position, velocity = tracks.position[at], tracks.velocity(at)
+    if time is not None:
+        following = tracks.next_sample(at)
+        span = tracks.time[following] - tracks.time[at]
+        fraction = ((time - tracks.time[at]) / np.where(span > 0, span, 1)).clip(0, 1)[:, None]
+        position = position + fraction * (tracks.position[following] - position)
+        velocity = velocity + fraction * (tracks.velocity(following) - velocity)
+    rows = {name: column[tracks.row[at]] for name, column in tracks.columns.items()}
+    rows |= {"id": tracks.id[at].astype(np.int64), "position": position, "velocity": velocity}
+    rows["heading"] = heading = np.nan_to_num(rows.get("heading", velocity))
+    # At rest an animal keeps its heading. Until it moves, it is drawn facing the way it will go.
+    resting = ~heading.any(axis=1)
+    if "heading" not in tracks.columns and resting.any():
+        rows["facing"] = heading.copy()
+        heading[resting], rows["facing"][resting] = tracks.moves_around(at[resting])
+    return rows
 
 
 def _shares_one_clock(tracks: Tracks, times: NDArray) -> bool:
@@ -135,16 +205,18 @@ def _shares_one_clock(tracks: Tracks, times: NDArray) -> bool:
 def _even_clock(tracks: Tracks) -> tuple[Indices, NDArray[np.float64]]:
     """Each individual at each tick of a clock that fits the samples: its sample, and the time."""
     start, interval, count = tracks.time.min(), tracks.interval, len(tracks.id)
+    # The ticks fall at the circular mean of the samples' places within an interval.
     phases = (2j * np.pi * (tracks.time[at] - start) / interval for at in blocks(count))
     start += interval * np.angle(sum(np.exp(each).sum() for each in phases)) / (2 * np.pi)
 
     # A sample serves the ticks up to the next sample. A track's ends reach half a tick further.
     def first_tick(at: Indices) -> NDArray[np.float64]:
-        return np.ceil((tracks.time[at] - start) / interval - 0.5 * ~tracks.continues[at - 1])
+        reach = np.where(tracks.continues[at - 1], 0, 0.5)
+        return np.ceil((tracks.time[at] - start) / interval - reach)
 
     def ticks_served(at: Indices) -> Indices:
-        leads = tracks.continues[at]
-        stop = np.ceil((tracks.time[at + leads] - start) / interval + 0.5 * ~leads)
+        reach = np.where(tracks.continues[at], 0, 0.5)
+        stop = np.ceil((tracks.time[tracks.next_sample(at)] - start) / interval + reach)
         return (stop - first_tick(at)).astype(np.int8)
 
     sample = np.repeat(np.arange(count, dtype=np.int32), in_blocks(ticks_served, count))
@@ -156,62 +228,5 @@ def _even_clock(tracks: Tracks) -> tuple[Indices, NDArray[np.float64]]:
     return sample, in_blocks(times, len(sample))
 
 
-def _frame(tracks: Tracks, at: Indices, time: float | None) -> Rows:
-    """The frame of these samples. Given a `time`, each is carried along its track to it."""
-    position, velocity = tracks.position[at], tracks.velocity(at)
-    if time is not None:
-        following = at + tracks.continues[at]
-        span = tracks.time[following] - tracks.time[at]
-        fraction = ((time - tracks.time[at]) / np.where(span > 0, span, 1)).clip(0, 1)[:, None]
-        position = position + fraction * (tracks.position[following] - position)
-        velocity = velocity + fraction * (tracks.velocity(following) - velocity)
-    rows = {name: column[tracks.row[at]] for name, column in tracks.columns.items()}
-    rows |= {"id": tracks.id[at].astype(np.int64), "position": position, "velocity": velocity}
-    rows["heading"] = heading = np.nan_to_num(rows.get("heading", velocity))
-    # At rest an animal keeps its heading. Until it moves, it is drawn facing the way it will go.
-    if "heading" not in tracks.columns and (resting := ~heading.any(axis=1)).any():
-        rows["facing"] = heading.copy()
-        heading[resting], rows["facing"][resting] = tracks.moves_around(at[resting])
-    return rows
-
-
-def tracks_reader(
-    path: Path,
-    tracks: Tracks,
-    up: str,
-    metadata: Metadata | None = None,
-    tribes: Sequence[str] = ("tracks",),
-    states: Sequence[str] = ("moving",),
-) -> FrameReader:
-    """Sort samples into frames. With no `metadata`, they are centred and given a fitted stage."""
-    times = np.unique(tracks.time)
-    resampled = not _shares_one_clock(tracks, times)
-    sample, time = _even_clock(tracks) if resampled else (None, tracks.time)
-    if resampled:
-        message = "%s: its clocks differ, so it is resampled at %.4g Hz."
-        logging.getLogger("orndroids").info(message, path, 1 / tracks.interval)
-        times = np.unique(time)
-    order: Indices = np.argsort(time)
-    starts = np.append(np.searchsorted(time, times, sorter=order), len(order))
-    order = order if sample is None else sample[order]
-    numbered = tracks.columns.pop("tick", None)
-    if numbered is None or resampled:
-        ticks = np.arange(len(times))
-    else:
-        ticks = numbered[tracks.row[order[starts[:-1]]]].astype(np.int64)
-    del numbered
-    upright = UPRIGHT[up][: tracks.position.shape[1]]  # This also gives flat tracks a third axis.
-
-    def frame(index: int) -> Rows:
-        at = np.sort(order[starts[index] : starts[index + 1]])
-        rows = _frame(tracks, at, times[index] if resampled else None)
-        return {name: c @ upright if c.ndim == 2 else c for name, c in rows.items()}
-
-    if metadata is None:
-        # In float32, map coordinates would lose their detail.
-        tracks.position -= (tracks.position.min(axis=0) + tracks.position.max(axis=0)) / 2
-        # The frames that reach farthest show which axes are flat.
-        farthest = np.searchsorted(times, [tracks.time[c.argmax()] for c in tracks.position.T])
-        indices = {*sample_indices(len(times)), *farthest.clip(0, len(times) - 1)}
-        metadata = fitted_metadata(path, list(map(frame, sorted(indices))), tribes, states)
-    return FrameReader(times, ticks, frame, metadata)
+def _are_small_and_whole(values: NDArray) -> bool:
+    return not ((np.abs(values) > 1e6).any() or (values % 1 > 0).any())

@@ -1,4 +1,4 @@
-"""Who is who: the column that follows individuals, rows that repeat, and cells that divide."""
+"""Who is who in a table: its individuals, trials and tribes, and rows that repeat or divide."""
 
 import logging
 import re
@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,137 +29,30 @@ from orndroids.formats.tracks.samples import (
 )
 from orndroids.formats.tracks.table import MISSING, TextTable, factorise
 
-# A table's columns of labels: individuals, trials, tribes and states.
-
-
-def tidy(label: str) -> str:
-    """A label without what cannot be seen: padding, and how its accents are encoded."""
-    return " ".join(unicodedata.normalize("NFC", label).strip("\0").split())
-
-
-def folded(label: str) -> str:
-    """Also without its case, the width of its letters, or a full stop after it."""
-    return tidy(unicodedata.normalize("NFKC", label)).casefold().rstrip(".")
-
-
-def label_ids(labels: Sequence[str]) -> NDArray[np.signedinteger]:
-    """An id for each label: its own number if all are numbers, or else its rank. Or NOBODY."""
-    names, rank = factorise(labels)
-    # A row is commented out if it starts with # and an id that other rows have.
-    bare = {name for name in names if not name.startswith("#")}
-    known = [n.lower() not in MISSING and (n in bare or n.lstrip("# ") not in bare) for n in names]
-    try:
-        numbers = np.array([float(n.replace(",", ".")) for n in np.array(names, object)[known]])
-    except ValueError:
-        numbers = np.array([np.nan])
-    ids = np.where(known, np.cumsum(known) - 1, NOBODY)
-    whole = ((numbers >= 0) & (numbers < 1e15) & (numbers % 1 == 0)).all()
-    if whole and not any(re.fullmatch(r"[1-9]\d{0,2}[.,]000|.*_.*", name) for name in names):
-        ids[known] = numbers
-    return ids[rank].astype(np.min_scalar_type(-1 - ids.max(initial=0)))  # Small, to save memory.
-
-
-def point_ids(names: list[str]) -> NDArray[np.signedinteger]:
-    """An id for each of a wide table's individuals, from their names."""
-    ids = label_ids(names)
-    usable = ids.min() > NOBODY and len(set(ids)) == len(names)  # A bird may be called Nan.
-    return ids if usable else factorise(names)[1]
-
-
-def find_trials(table: TextTable, choices: dict[str, str]) -> tuple[list[int], str | None]:
-    """The columns that tell trials apart, and the trial of `--columns trial=[COLUMN:]VALUE`."""
-    choice = choices.get("trial")
-    columns = [] if choice == "" else trial_columns(table.names)
-    for role in ("id", "tribe", "state"):
-        if choices.get(role) and not choice:  # The user has given that column another meaning.
-            taken = named_columns(table.where, table.names, choices[role])
-            columns = [at for at in columns if at not in taken]
-    column, colon, value = (choice or "").partition(":")
-    if colon and (not columns or folded(column) in map(folded, table.names)):
-        return named_columns(table.where, table.names, column)[:1], value
-    if choice and not columns:
-        raise InputError(
-            f"{table.where}: no column is named like a trial. Name it too, as in "
-            f"--columns trial=COLUMN:{choice}"
-        )
-    return columns, choice
-
-
-def choose_trial(table: TextTable, rows: Rows, columns: list[int], choice: str | None) -> list[str]:
-    """Keep the rows of the chosen trial. Trials that overlap in time need a choice.
-
-    With `all`, each row is given its `trial`, and the result is their names.
-    """
-    labels = {at: table.distinct(at) for at in columns}
-    varied = [at for at in columns if len({*map(folded, labels[at][0])}) > 1]
-    # A column of file names serves only where no column of trials does.
-    columns = [at for at in varied if names_a_trial(table.names[at])] or varied or columns[:1]
-    names, trial = [""], np.zeros(len(rows["row"]), np.int32)
-    for at in columns:
-        cells, which = labels.pop(at)
-        pairs = trial.astype(np.int64) * len(cells) + which[rows["row"]]
-        used = np.unique(pairs)
-        joined = [f"{names[p // len(cells)]}/{tidy(cells[p % len(cells)])}" for p in used]
-        names, rank = factorise(joined)
-        trial = rank[np.searchsorted(used, pairs)]
-    names = [name.removeprefix("/") for name in names]
-    heading = "/".join(table.names[at] for at in columns)
-    if choice == "all":
-        rows["trial"] = trial
-        return names
-    if choice:
-        wanted = [folded(name) == folded(choice) for name in names]
-        if not any(wanted):
-            raise InputError(
-                f'{table.path}: no row has "{choice}" as its {heading}. '
-                f"{suggest(choice, names[:40])}"
-            )
-        keep(rows, np.array(wanted)[trial])
-    elif len(named := [name for name in names if name.lower() not in MISSING]) > 1:
-        first, last = np.full(len(names), np.inf), np.full(len(names), -np.inf)
-        np.minimum.at(first, trial, rows["time"])
-        np.maximum.at(last, trial, rows["time"])
-        order = [at for at in np.argsort(first) if names[at].lower() not in MISSING]
-        if (first[order][1:] < last[order][:-1]).any() or not np.diff(first[order]).all():
-            raise InputError(
-                f"{table.path}: {heading} shows {len(named)} trials whose times overlap "
-                f"({', '.join(named[:8])}). Choose one, as in --columns trial={named[0]}, or give "
-                "trial=all to read them as one group. If they are no trials, give trial="
-            )
-    return []
-
-
-def read_names(
-    table: TextTable, column: int, rows: NDArray, role: str, known: Sequence[str] | None
-) -> tuple[NDArray[np.int16], Sequence[str]]:
-    """The tribe or state in each of `rows` as an index, and the names: any `known` ones."""
-    cells, which = table.distinct(column)
-    which = which[rows]
-    counts = np.bincount(which, minlength=len(cells))
-    found = list(map(from_text, cells))
-    if known is None:  # Spellings that differ only in case are one name: the commonest.
-        spellings = {folded(found[at]): tidy(found[at]) for at in np.argsort(counts) if counts[at]}
-        known = sorted(spellings.values())
-    if len(known) > MAX_NAMES:
-        raise InputError(
-            f"{table.path}: {table.names[column]} has over {MAX_NAMES} values, too many for a "
-            f"{role}. Leave it out with --columns {role}="
-        )
-    index = {spell(name): at for spell in (folded, str) for at, name in enumerate(known)}
-    listed = [index.get(name, index.get(folded(name), -1)) for name in found]
-    indices = np.array(listed, np.int16)[which]
-    if indices.min() < 0:
-        why = "which the orndroids column does not list. Fix it, or delete that column."
-        raise table.fault(column, rows[indices.argmin()], why)
-    return indices, [name or "unnamed" for name in known]
-
-
 log = logging.getLogger("orndroids")
 
-FEW = 0.1  # Up to this share of rows may put an individual in a second place, as slips.
-LONGEST_GAP = 2  # frames, for which a cell's track may be lost and still go on
+
+_FEW = 0.1  # Up to this share of rows may put an individual in a second place, by mistake.
+_LONGEST_GAP = 2  # frames, for which a cell's track may be lost and still go on
 
 Names = dict[int, str]  # by id, what the table calls each individual
+
+
+# The column that follows individuals
+
+
+def read_ids(table: TextTable, rows: Rows, columns: list[int]) -> tuple[int, Names]:
+    """Give the rows their `id`, or NOBODY, from the column that follows individuals.
+
+    Some trackers number their rows, or each frame's detections, in a column named `id`.
+    """
+    if len(columns) > 1 and np.ptp(rows["time"]):
+        columns = [at for at in columns if not _numbers_rows(table, at)] or columns[:1]
+    best = _read_column(table, rows, columns[0])
+    for column in columns[1:]:
+        best = _better_reading(table, rows["time"], best, _read_column(table, rows, column))
+    rows["id"] = best.ids
+    return best.column, best.names
 
 
 class _Reading:
@@ -188,10 +81,8 @@ class _Reading:
         point = np.count_nonzero(is_seen(self._rows), axis=0).argmax()
 
         def block(at: NDArray[np.intp]) -> NDArray[np.float32]:
-            following = self.following[at]
-            return speeds_between(
-                position[:, point], time, at, np.where(following < 0, at, following)
-            )
+            following = np.where(self.following[at] < 0, at, self.following[at])
+            return speeds_between(position[:, point], time, at, following)
 
         return in_blocks(block, len(time))
 
@@ -207,16 +98,18 @@ def _read_column(table: TextTable, rows: Rows, column: int) -> _Reading:
     which = which[rows["row"]]
 
     def read(spelling: Callable[[str], str]) -> _Reading:
-        return _Reading(rows, column, labels, which, label_ids([*map(spelling, labels)]))
+        return _Reading(rows, column, labels, which, _label_ids(list(map(spelling, labels))))
 
     # Trackers give -1 to detections that are in no track, and those jump about.
-    for at in [at for at, label in enumerate(labels) if re.fullmatch(r"-1([.,]0+)?", tidy(label))]:
-        speeds = read(folded).speeds
+    for at, label in enumerate(labels):
+        if not re.fullmatch(r"-1([.,]0+)?", _tidy(label)):
+            continue
+        speeds = read(_folded).speeds
         if median(speeds[which == at]) > JUMP * median(speeds[which != at]) > 0:
             labels[at] = ""
-    reading = read(folded)
-    if len({*map(tidy, labels)}) > len({*map(folded, labels)}):
-        return min(reading, read(tidy), key=lambda each: each.clashes)
+    reading = read(_folded)
+    if len({*map(_tidy, labels)}) > len({*map(_folded, labels)}):
+        return min(reading, read(_tidy), key=lambda each: each.clashes)
     return reading
 
 
@@ -224,75 +117,204 @@ def _numbers_rows(table: TextTable, column: int) -> bool:
     """Whether nearly every row has a value of its own in a column."""
     hashes = np.fromiter(map(hash, table.cells[column]), np.int64, len(table.lines))
     hashes.sort()
-    return bool(np.count_nonzero(hashes[1:] == hashes[:-1]) < FEW * len(hashes))
+    return bool(np.count_nonzero(hashes[1:] == hashes[:-1]) < _FEW * len(hashes))
 
 
-def _smoother(table: TextTable, time: NDArray, first: _Reading, second: _Reading) -> _Reading:
+def _better_reading(table: TextTable, time: NDArray, first: _Reading, second: _Reading) -> _Reading:
     """The better of two readings. They are judged only by the steps in which they differ.
 
     So one swap counts, however long the tracks are. The first wins if nothing is against it.
     """
-    if max(first.clashes, second.clashes) > FEW * len(time):
+    if max(first.clashes, second.clashes) > _FEW * len(time):
         return first if first.clashes <= second.clashes else second
-    steps = np.isfinite(first.speeds), np.isfinite(second.speeds)
-    if not (steps[0].any() and steps[1].any()):
-        return second if steps[1].any() else first
-    own = steps[0] & (first.following != second.following)
-    rivals = np.flatnonzero(own & steps[1])
+    first_steps, second_steps = np.isfinite(first.speeds), np.isfinite(second.speeds)
+    if not second_steps.any():
+        return first
+    if not first_steps.any():
+        return second
+    own = first_steps & (first.following != second.following)
+    rivals = np.flatnonzero(own & second_steps)
     rivals = rivals[time[first.following[rivals]] == time[second.following[rivals]]]
     if not len(rivals):
         # The first may join some of the second's tracks, which is wrong if that takes jumps.
-        fast = np.quantile(second.speeds[steps[1]], 0.99)
+        fast = np.quantile(second.speeds[second_steps], 0.99)
         return second if own.any() and first.speeds[own].mean() > 3 * fast else first
     if first.speeds[rivals].sum() > 2 * second.speeds[rivals].sum():
         return second
     if second.speeds[rivals].sum() >= 2 * first.speeds[rivals].sum():
         return first
-    one, other = (table.names[each.column] for each in (first, second))
+    one, other = table.names[first.column], table.names[second.column]
     raise InputError(
         f'{table.where}: "{one}" and "{other}" give different tracks, which are about as smooth. '
         f"Choose, as in --columns id={one if one != other else first.column + 1}"
     )
 
 
-def read_ids(table: TextTable, rows: Rows, columns: list[int]) -> tuple[int, Names]:
-    """Give the rows their `id`, or NOBODY, from the column that follows individuals.
+def point_ids(names: list[str]) -> NDArray[np.signedinteger]:
+    """An id for each of a wide table's individuals, from their names."""
+    ids = _label_ids(names)
+    usable = ids.min() > NOBODY and len(set(ids)) == len(names)  # A bird may be called Nan.
+    return ids if usable else factorise(names)[1]
 
-    Some trackers number their rows, or each frame's detections, in a column named `id`.
+
+# Labels
+
+
+def read_names(
+    table: TextTable, column: int, rows: NDArray, role: str, known: Sequence[str] | None
+) -> tuple[NDArray[np.int16], Sequence[str]]:
+    """The tribe or state in each of `rows` as an index, and the names: any `known` ones."""
+    cells, which = table.distinct(column)
+    which = which[rows]
+    counts = np.bincount(which, minlength=len(cells))
+    found = list(map(from_text, cells))
+    if known is None:  # Spellings that differ only in case are one name: the commonest.
+        spellings = {
+            _folded(found[at]): _tidy(found[at]) for at in np.argsort(counts) if counts[at]
+        }
+        known = sorted(spellings.values())
+    if len(known) > MAX_NAMES:
+        raise InputError(
+            f"{table.path}: {table.names[column]} has over {MAX_NAMES} values, too many for a "
+            f"{role}. Leave it out with --columns {role}="
+        )
+    index = {_folded(name): at for at, name in enumerate(known)}
+    index |= {name: at for at, name in enumerate(known)}
+    listed = [index.get(name, index.get(_folded(name), -1)) for name in found]
+    indices = np.array(listed, np.int16)[which]
+    if indices.min() < 0:
+        why = "which the orndroids column does not list. Fix it, or delete that column."
+        raise table.fault(column, rows[indices.argmin()], why)
+    return indices, [name or "unnamed" for name in known]
+
+
+def _label_ids(labels: Sequence[str]) -> NDArray[np.signedinteger]:
+    """An id for each label: its own number if all are numbers, or else its rank. Or NOBODY."""
+    names, rank = factorise(labels)
+    # A row is commented out if it starts with # and an id that other rows have.
+    plain = {name for name in names if not name.startswith("#")}
+    commented = {name for name in names if name not in plain and name.lstrip("# ") in plain}
+    known = [name.lower() not in MISSING and name not in commented for name in names]
+    try:
+        numbers = np.array([float(name.replace(",", ".")) for name in compress(names, known)])
+    except ValueError:
+        numbers = np.array([np.nan])
+    ids = np.where(known, np.cumsum(known) - 1, NOBODY)
+    are_whole = ((numbers >= 0) & (numbers < 1e15) & (numbers % 1 == 0)).all()
+    # `float` would read 1.000 as 1, and 1_2 as 12.
+    if are_whole and not any(re.fullmatch(r"[1-9]\d{0,2}[.,]000|.*_.*", name) for name in names):
+        ids[known] = numbers
+    smallest_signed_type = np.min_scalar_type(-1 - ids.max(initial=0))  # to save memory
+    return ids[rank].astype(smallest_signed_type)
+
+
+def _tidy(label: str) -> str:
+    """A label without what cannot be seen: padding, and how its accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", label).strip("\0").split())
+
+
+def _folded(label: str) -> str:
+    """A tidy label without its case, the width of its letters, or a full stop after it."""
+    return _tidy(unicodedata.normalize("NFKC", label)).casefold().rstrip(".")
+
+
+# Trials
+
+
+def find_trials(table: TextTable, choices: dict[str, str]) -> tuple[list[int], str | None]:
+    """The columns that tell trials apart, and the trial of `--columns trial=[COLUMN:]VALUE`."""
+    choice = choices.get("trial")
+    columns = [] if choice == "" else trial_columns(table.names)
+    for role in ("id", "tribe", "state"):
+        if choices.get(role) and not choice:  # The user has given that column another meaning.
+            taken = named_columns(table.where, table.names, choices[role])
+            columns = [at for at in columns if at not in taken]
+    column, colon, value = (choice or "").partition(":")
+    if colon and (not columns or _folded(column) in map(_folded, table.names)):
+        return named_columns(table.where, table.names, column)[:1], value
+    if choice and not columns:
+        raise InputError(
+            f"{table.where}: no column is named like a trial. Name it too, as in "
+            f"--columns trial=COLUMN:{choice}"
+        )
+    return columns, choice
+
+
+def choose_trial(table: TextTable, rows: Rows, columns: list[int], choice: str | None) -> list[str]:
+    """Keep the rows of the chosen trial. Trials that overlap in time need a choice.
+
+    With `all`, each row is given its `trial`, and the result is their names.
     """
-    if len(columns) > 1 and np.ptp(rows["time"]):
-        columns = [at for at in columns if not _numbers_rows(table, at)] or columns[:1]
-    best = _read_column(table, rows, columns[0])
-    for column in columns[1:]:
-        best = _smoother(table, rows["time"], best, _read_column(table, rows, column))
-    rows["id"] = best.ids
-    return best.column, best.names
+    labels = {at: table.distinct(at) for at in columns}
+    varied = [at for at in columns if len({*map(_folded, labels[at][0])}) > 1]
+    # A column of file names serves only where no column of trials does.
+    columns = [at for at in varied if names_a_trial(table.names[at])] or varied or columns[:1]
+    names, trial = _joined_labels(rows, [labels.pop(at) for at in columns])
+    heading = "/".join(table.names[at] for at in columns)
+    if choice == "all":
+        rows["trial"] = trial
+        return names
+    if choice:
+        wanted = [_folded(name) == _folded(choice) for name in names]
+        if not any(wanted):
+            raise InputError(
+                f'{table.path}: no row has "{choice}" as its {heading}. '
+                f"{suggest(choice, names[:40])}"
+            )
+        keep(rows, np.array(wanted)[trial])
+    elif _trials_overlap(names, trial, rows["time"]):
+        named = [name for name in names if name.lower() not in MISSING]
+        raise InputError(
+            f"{table.path}: {heading} shows {len(named)} trials whose times overlap "
+            f"({', '.join(named[:8])}). Choose one, as in --columns trial={named[0]}, or give "
+            "trial=all to read them as one group. If they are no trials, give trial="
+        )
+    return []
 
 
 def separate_trials(rows: Rows, names: Names, trials: list[str]) -> Names:
     """Give an individual another id in each `trial`, and its name after the trial's."""
     ids, rank = np.unique(rows["id"], return_inverse=True)
-    pairs, rows["id"] = np.unique(
-        rows.pop("trial") * np.int64(len(ids)) + rank, return_inverse=True
-    )
-    return {
-        at: f"{trials[pair // len(ids)]}/{names.get(ids[pair % len(ids)], '')}".rstrip("/")
-        for at, pair in enumerate(pairs)
-    }
+    combined = rows.pop("trial") * np.int64(len(ids)) + rank
+    pairs, rows["id"] = np.unique(combined, return_inverse=True)
+    renamed = {}
+    for new_id, pair in enumerate(pairs):
+        trial, old = divmod(pair, len(ids))
+        renamed[new_id] = f"{trials[trial]}/{names.get(ids[old], '')}".rstrip("/")
+    return renamed
 
 
-def _repeats(rows: Rows) -> NDArray[np.intp]:
-    """The sorted rows whose individual and instant are those of the row before."""
-    return 1 + np.flatnonzero(same_track(rows) & (np.diff(rows["time"]) <= SAME_INSTANT))
+def _joined_labels(
+    rows: Rows, columns: list[tuple[list[str], NDArray]]
+) -> tuple[list[str], NDArray]:
+    """The distinct names such as `May/2` that some columns' labels make, and each row's index."""
+    names, index = [""], np.zeros(len(rows["row"]), np.int32)
+    for labels, which in columns:
+        pairs = index.astype(np.int64) * len(labels) + which[rows["row"]]
+        used = np.unique(pairs)
+        joined = []
+        for pair in used:
+            name, label = divmod(pair, len(labels))
+            joined.append(f"{names[name]}/{_tidy(labels[label])}")
+        names, rank = factorise(joined)
+        index = rank[np.searchsorted(used, pairs)]
+    return [name.removeprefix("/") for name in names], index
 
 
-def _drop(table: TextTable, rows: Rows, dropped: NDArray, what: str) -> None:
-    if len(dropped):
-        line = table.lines[rows["row"][dropped].min()]
-        log.warning("%s: %s are left out: %d, from line %d.", table.path, what, len(dropped), line)
-        kept = np.ones(len(rows["id"]), bool)
-        kept[dropped] = False
-        keep(rows, kept)
+def _trials_overlap(names: list[str], trial: NDArray, time: NDArray) -> bool:
+    """Whether a trial starts before another has ended, or at the same instant as another."""
+    named = [at for at, name in enumerate(names) if name.lower() not in MISSING]
+    if len(named) < 2:
+        return False
+    starts, ends = np.full(len(names), np.inf), np.full(len(names), -np.inf)
+    np.minimum.at(starts, trial, time)
+    np.maximum.at(ends, trial, time)
+    order = sorted(named, key=starts.__getitem__)
+    starts, ends = starts[order], ends[order]
+    return bool((starts[1:] < ends[:-1]).any() or (starts[1:] == starts[:-1]).any())
+
+
+# Sorted rows that share an individual and an instant
 
 
 def drop_copies(table: TextTable, rows: Rows) -> None:
@@ -312,41 +334,31 @@ def drop_copies(table: TextTable, rows: Rows) -> None:
 def settle_clashes(table: TextTable, rows: Rows, empty_ids: list[int]) -> None:
     """Where an individual is in two places at once, keep the one that lies on its track.
 
-    That is for a few slips. More mean that something else tells the rows apart, and are refused.
+    That is for a few mistakes. More mean that something else tells the rows apart, and are refused.
     """
     again = _repeats(rows)
     if not len(again):
         return
     ids, clashes = np.unique(rows["id"][again], return_counts=True)
     lengths = np.searchsorted(rows["id"], ids, "right") - np.searchsorted(rows["id"], ids)
-    doubled = ids[(clashes > 3) & (clashes > 2 * FEW * lengths)]
-    if len(doubled) or len(again) > FEW * len(rows["id"]):
+    doubled = ids[(clashes > 3) & (clashes > 2 * _FEW * lengths)]
+    if len(doubled) or len(again) > _FEW * len(rows["id"]):
         at = again[np.argmax(np.isin(rows["id"][again], doubled))]
         raise _clash_error(table, sorted(table.lines[rows["row"][at - 1 : at + 1]]), empty_ids)
-    position, joined, dropped = rows["position"], np.append(same_track(rows), False), []
+    position, dropped = rows["position"], []
+    joined = np.append(same_track(rows), False)  # whether each row's track goes on in the next
     for run in np.split(again, 1 + np.flatnonzero(np.diff(again) > 1)):
         rivals = np.append(run[0] - 1, run)
-        beside = rivals[0] - 1 if joined[rivals[0] - 1] else rivals[-1] + joined[rivals[-1]]
+        if joined[rivals[0] - 1]:
+            beside = rivals[0] - 1
+        elif joined[rivals[-1]]:
+            beside = rivals[-1] + 1
+        else:
+            beside = rivals[-1]
         distances = np.nansum(np.square(position[rivals] - position[beside]), axis=(1, 2))
         dropped.append(np.delete(rivals, distances.argmin()))
-        position[rivals] = position[rivals[distances.argmin()]]  # For the next to go by.
+        position[rivals] = position[rivals[distances.argmin()]]  # The next run is compared with it.
     _drop(table, rows, np.concatenate(dropped), "rows that repeat a time with another position")
-
-
-def _clash_error(table: TextTable, lines: list[int], empty_ids: list[int]) -> InputError:
-    where = f"{table.path}, line {lines[1]}"
-    if empty_ids:
-        return InputError(
-            f"{where}: {table.names[empty_ids[0]]} is empty, so this row and line {lines[0]}, of "
-            "the same instant, cannot be told apart. Run the tracker's step that gives identities, "
-            "and export again. If another column has them, give --columns id=NAME."
-        )
-    return InputError(
-        f"{where}: one individual is in two places at once, here and on line {lines[0]}. If a "
-        "column tells individuals apart, give --columns id=NAME. If one tells trials apart, give "
-        "trial=COLUMN:VALUE. If one tells instants apart, give time=NAME, or frame=NAME with "
-        "--rate."
-    )
 
 
 def split_divisions(table: TextTable, rows: Rows, names: Names) -> None:
@@ -396,6 +408,40 @@ def _branches(position: NDArray, time: NDArray) -> NDArray[np.int64]:
         children = Counter(source)
         for cell, end in zip(cells, source, strict=True):
             branch[cell] = branch[end] if children[end] == 1 else next(numbers)
-        ends = {e: at for e, at in ends.items() if e not in children and number - at <= LONGEST_GAP}
+        ends = {
+            end: frame
+            for end, frame in ends.items()
+            if end not in children and number - frame <= _LONGEST_GAP
+        }
         ends |= dict.fromkeys(cells, number)
     return branch
+
+
+def _repeats(rows: Rows) -> NDArray[np.intp]:
+    """The sorted rows whose individual and instant are those of the row before."""
+    return 1 + np.flatnonzero(same_track(rows) & (np.diff(rows["time"]) <= SAME_INSTANT))
+
+
+def _drop(table: TextTable, rows: Rows, dropped: NDArray, what: str) -> None:
+    if len(dropped):
+        line = table.lines[rows["row"][dropped].min()]
+        log.warning("%s: %s are left out: %d, from line %d.", table.path, what, len(dropped), line)
+        kept = np.ones(len(rows["id"]), bool)
+        kept[dropped] = False
+        keep(rows, kept)
+
+
+def _clash_error(table: TextTable, lines: list[int], empty_ids: list[int]) -> InputError:
+    where = f"{table.path}, line {lines[1]}"
+    if empty_ids:
+        return InputError(
+            f"{where}: {table.names[empty_ids[0]]} is empty, so this row and line {lines[0]}, of "
+            "the same instant, cannot be told apart. Run the tracker's step that gives identities, "
+            "and export again. If another column has them, give --columns id=NAME."
+        )
+    return InputError(
+        f"{where}: one individual is in two places at once, here and on line {lines[0]}. If a "
+        "column tells individuals apart, give --columns id=NAME. If one tells trials apart, give "
+        "trial=COLUMN:VALUE. If one tells instants apart, give time=NAME, or frame=NAME with "
+        "--rate."
+    )

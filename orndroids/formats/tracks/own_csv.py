@@ -9,46 +9,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.formats.metadata import Metadata, Rows, parse_metadata
-from orndroids.formats.tracks.header import count_roles, unnumbered
-from orndroids.formats.tracks.table import MISSING, TextTable, contains
+from orndroids.formats.tracks.header import count_roles
+from orndroids.formats.tracks.points import unnumbered
+from orndroids.formats.tracks.table import MISSING, TextTable
 from orndroids.formats.trajectory import (
     EXTRA,
     from_text_file,
     unescaped,
 )
 
-# Our own CSV, which spreadsheets open as it is, and which is read back as a table of tracks.
-
-
 log = logging.getLogger("orndroids")
 
-VECTORS = {"position": "", "velocity": "v", "heading": "h"}  # The prefixes of their x, y and z.
+
 _FORMULA = re.compile(r"\s*[=+\-@]|['\t\r]")
-
-
-def as_text(name: str) -> str:
-    """A name that no spreadsheet takes for a formula, by the usual leading apostrophe."""
-    return f"'{name}" if _FORMULA.match(name) else name
-
-
-def from_text(cell: str) -> str:
-    """The name that `as_text` was given."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
-
-
-def names_a_role(heading: str) -> bool:
-    """Whether a column so headed would be read as a position, a time or the like."""
-    return bool(count_roles([heading, unnumbered(heading)], {}))
 
 
 def read_metadata(table: TextTable, column: int | None) -> Metadata | None:
     """The metadata in a table's `orndroids` column, if it has any."""
-    if column is None or not len(rows := contains(table, column, '"format"')):
+    if column is None:
+        return None
+    row, cell = next(table.cells[column].containing('"format"'), (0, ""))
+    if not cell:
         return None
     try:
-        stored = json.loads(table.cells[column][rows[0]])
+        stored = json.loads(cell)
     except (ValueError, RecursionError):
-        raise table.fault(column, rows[0], "which is damaged. Empty that cell.") from None
+        raise table.fault(column, row, "which is damaged. Empty that cell.") from None
     return parse_metadata(table.path, stored)
 
 
@@ -62,7 +48,8 @@ def whole_frames(
     times = np.unique(rows["time"])
     if len(times) < 2:
         return np.ones(len(rows["time"]), bool)
-    before, last = (np.flatnonzero(rows["time"] == time) for time in times[-2:])
+    before = np.flatnonzero(rows["time"] == times[-2])
+    last = np.flatnonzero(rows["time"] == times[-1])
 
     def lacks_rows(frame: NDArray[np.intp]) -> bool:
         cells = "".join(table.cells[column][row] for row in rows["row"][frame])
@@ -71,12 +58,14 @@ def whole_frames(
 
     if metadata.format == 1:  # It has no counts, so a cut shows only as a lack of the last ids.
         earlier, ids = np.sort(rows["id"][before]), np.sort(rows["id"][last])
-        cut = table.cut_short or (len(ids) < len(earlier) and (ids == earlier[: len(ids)]).all())
+        lacks_last_ids = len(ids) < len(earlier) and np.array_equal(ids, earlier[: len(ids)])
+        cut = table.cut_short or lacks_last_ids
     else:
         cut = lacks_rows(last) and not lacks_rows(before)
-    if cut:
-        log.warning("%s: the last frame is cut short, and is left out.", table.path)
-    return (rows["time"] != times[-1]) | (not cut)
+    if not cut:
+        return np.ones(len(rows["time"]), bool)
+    log.warning("%s: the last frame is cut short, and is left out.", table.path)
+    return rows["time"] != times[-1]
 
 
 def extra_columns(table: TextTable) -> list[int]:
@@ -87,7 +76,7 @@ def extra_columns(table: TextTable) -> list[int]:
 
 
 def read_extra(table: TextTable, columns: list[int]) -> Rows:
-    """Those of the columns that hold numbers, NaN where empty. People add columns of notes."""
+    """Those of the columns that hold numbers, NaN where empty. Others may be people's notes."""
     rows = {}
     for at in columns:
         cells = (cell.strip().lower().replace(",", ".") for cell in table.cells[at])
@@ -96,3 +85,18 @@ def read_extra(table: TextTable, columns: list[int]) -> Rows:
             name = unescaped(from_text(table.names[at]))
             rows[EXTRA + name] = from_text_file(np.fromiter(numbers, float))
     return rows
+
+
+def names_a_role(heading: str) -> bool:
+    """Whether a column so headed would be read as a position, a time or the like."""
+    return bool(count_roles([heading, unnumbered(heading)], {}))
+
+
+def as_text(name: str) -> str:
+    """A name that no spreadsheet takes for a formula, by the usual leading apostrophe."""
+    return f"'{name}" if _FORMULA.match(name) else name
+
+
+def from_text(cell: str) -> str:
+    """The name that `as_text` was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell

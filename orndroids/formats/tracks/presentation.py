@@ -30,7 +30,10 @@ _LOOKS: dict[Plane, dict[str, Any]] = {
 
 
 class Presentation:
-    """Call it on a trajectory's frames. With `keep_up`, flat tracks are not laid level."""
+    """Turns and centres a trajectory's frames when it is called on them, and fits their stage.
+
+    With `keep_up`, flat tracks are not laid level.
+    """
 
     def __init__(self, trajectory: Trajectory, keep_up: bool = False) -> None:
         stage, frames = trajectory.stage, _sample(trajectory)
@@ -42,7 +45,7 @@ class Presentation:
         low, high = np.quantile(points, [_STRAYS, 1 - _STRAYS], axis=0)
         self._middle = ((low + high) / 2).astype("f4")
         if stage.lattice:  # A periodic box is about the origin already.
-            self._middle *= low == high
+            self._middle[low != high] = 0
         inside = points.clip(low, high) - self._middle
         self.stage = _fitted(stage, frames, inside @ self._turn)
 
@@ -50,12 +53,12 @@ class Presentation:
         turn, stage = self._turn, self.stage
         if frame.stage.lattice:
             stage = replace(stage, lattice=_vectors(frame.stage.periods @ turn))
-        turned = {n: getattr(frame, n) @ turn for n in ("velocity", "heading", "acceleration")}
+        vectors = "velocity", "heading", "acceleration"
+        turned = {name: getattr(frame, name) @ turn for name in vectors}
         if stage.plane != frame.stage.plane:
             turned["orientation"] = None
-        return replace(
-            frame, **turned, position=(frame.position - self._middle) @ turn, stage=stage
-        )
+        position = (frame.position - self._middle) @ turn
+        return replace(frame, **turned, position=position, stage=stage)
 
 
 def _sample(trajectory: Trajectory) -> list[Frame]:
@@ -73,25 +76,34 @@ def _fitted(stage: Stage, frames: list[Frame], points: NDArray) -> Stage:
     crowds = [frame.position for frame in frames if len(frame.id) > 1]
     count = max(map(len, crowds), default=1)
     width = float(np.ptp(points, axis=0).max()) or stage.size
-    spacing = float(np.median([_spacing(each) for each in crowds] or [0])) or width
-    spread = float(np.median([np.ptp(each, axis=0).max() for each in crowds] or [0])) or width
+    spacing = _typical([_spacing(crowd) for crowd in crowds], otherwise=width)
+    spread = _typical([np.ptp(crowd, axis=0).max() for crowd in crowds], otherwise=width)
+    reach = float(np.linalg.norm(points, axis=1).max())
     # The camera goes along with a group that would be a dot on its own route.
     if not stage.lattice and spread < width / 4 and spacing < width / 100:
         width = 2 * spread
-    elif stage.edges == "open" and (reach := float(np.linalg.norm(points, axis=1).max())):
+    elif stage.edges == "open" and reach:
         stage = replace(stage, size=2 * reach, outline=_outline(points))
 
     # Bodies pile up sooner in depth than in a plane.
     length = spacing * (0.6 if stage.plane == "none" else 1.4)
-    length = min(max(length, width / max(50, 2 * count**0.5)), width / 24)
+    shortest, longest = width / max(50, 2 * count**0.5), width / 24
+    length = min(max(length, shortest), longest)
     # Trails are as long as there is room for, so a few animals show their paths.
-    speed = np.mean([np.linalg.norm(f.velocity, axis=1).mean() for f in frames] or [0])
+    speeds = [np.linalg.norm(frame.velocity, axis=1).mean() for frame in frames]
+    speed = np.mean(speeds) if speeds else 0
     trails = min(1.6 * width / max(count, 4) ** 0.5 / speed, 600) if speed else 0
     look = _LOOKS[stage.plane] | {"trails": float(f"{trails:.2g}")}
     if len(stage.tribes) > 1:
         look["colour_by"] = "tribe"
     tribes = tuple(replace(tribe, length=length) for tribe in stage.tribes)
     return replace(stage, tribes=tribes, look=stage.look.model_copy(update=look))
+
+
+def _typical(lengths: list[float], otherwise: float) -> float:
+    """The median of some lengths, unless there are none or it is zero."""
+    middle = float(np.median(lengths)) if lengths else 0.0
+    return middle or otherwise
 
 
 def _spacing(position: NDArray) -> float:

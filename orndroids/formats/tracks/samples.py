@@ -16,34 +16,14 @@ from orndroids.formats.metadata import Rows
 
 log = logging.getLogger("orndroids")
 
+
 NOBODY = -1  # the id of a row that has none
-LOST_MARKS = (0, -1, -999, -9999)  # What trackers write as x and y when they lose an animal.
+_LOST_MARKS = (0, -1, -999, -9999)  # What trackers write as x and y when they lose an animal.
 JUMP = 10  # A step at this many times the usual speed was not the animal's own.
 ENOUGH_SAMPLES = 50  # to tell what is usual
 FEWEST_SAMPLES = 10  # to say that something never happens
 SAME_INSTANT = 1e-9  # seconds
 _BLOCK = 50_000
-
-
-def blocks(count: int) -> Iterator[NDArray[np.intp]]:
-    """The indices below `count`, a block at a time."""
-    return (np.arange(at, min(at + _BLOCK, count)) for at in range(0, count, _BLOCK))
-
-
-def in_blocks(function: Callable[[NDArray[np.intp]], NDArray], count: int) -> NDArray:
-    """`function(np.arange(count))`, with the temporary arrays of only a block at a time."""
-    result = np.empty(max(count, 0), function(np.arange(0)).dtype)
-    for at in blocks(count):
-        result[at] = function(at)
-    return result
-
-
-def some_of(chosen: NDArray[np.bool_], most: int = 20_000) -> NDArray[np.intp]:
-    """The indices of the chosen, or of a fair sample of them if there are many."""
-    if (count := np.count_nonzero(chosen)) <= most:
-        return np.flatnonzero(chosen)
-    drawn = np.random.default_rng(0).integers(len(chosen), size=most * len(chosen) // count)
-    return np.unique(drawn[chosen[drawn]])
 
 
 def keep(rows: Rows, which: NDArray) -> None:
@@ -60,13 +40,16 @@ def is_seen(rows: Rows) -> NDArray[np.bool_]:
 
 
 def is_placed(rows: Rows) -> NDArray[np.bool_]:
-    """(R,) whether any point has one."""
+    """(R,) whether any point has a position."""
     return np.asarray(is_seen(rows).any(axis=1))
 
 
-def track_order(rows: Rows, *ties: NDArray) -> NDArray[np.intp]:
-    """The order of the rows by id, part and time, and then by any `ties`."""
-    return np.lexsort([*ties, *(rows[name] for name in ("time", "part", "id") if name in rows)])
+def track_order(rows: Rows, by_place: bool = False) -> NDArray[np.intp]:
+    """The order of the rows by id, part and time, and then, if asked, by position."""
+    keys = [rows[name] for name in ("time", "part", "id") if name in rows]
+    if by_place:
+        keys = [*rows["position"][:, 0].T, *keys]
+    return np.lexsort(keys)
 
 
 def same_track(rows: Rows, order: NDArray | slice = slice(None)) -> NDArray[np.bool_]:
@@ -84,24 +67,17 @@ def speeds_between(position: NDArray, time: NDArray, start: NDArray, end: NDArra
     return (distance / (time[end] - time[start])).astype(np.float32)
 
 
-def step_speeds(position: NDArray, time: NDArray, order: NDArray) -> NDArray:
-    """The speeds from each row to the next, in this order."""
-    return in_blocks(
-        lambda at: speeds_between(position, time, order[at], order[at + 1]), len(order) - 1
-    )
-
-
 def erase_lost(path: Path, rows: Rows) -> None:
     """In sorted rows, erase the positions at a mark such as 0, 0, if tracks jump to it."""
     position = rows["position"]
-    for mark in LOST_MARKS:
+    for mark in _LOST_MARKS:
         marked = (position[:, :, 0] == mark) & (position[:, :, 1] == mark)
         if not marked.any():
             continue
         jumps, usual = [], []
         for point, seen in enumerate(is_seen(rows).T):
             order = np.flatnonzero(seen)
-            speeds = step_speeds(position[:, point], rows["time"], order)
+            speeds = _step_speeds(position[:, point], rows["time"], order)
             moves, at_mark = same_track(rows, order) & (speeds > 0), marked[order, point]
             jumps.append(speeds[moves & (at_mark[1:] != at_mark[:-1])])
             usual.append(speeds[moves & ~at_mark[1:] & ~at_mark[:-1]])
@@ -109,6 +85,40 @@ def erase_lost(path: Path, rows: Rows) -> None:
             message = "%s: tracks jump to %d, %d, so it is taken to mean lost. Left out: %d."
             log.warning(message, path, mark, mark, np.count_nonzero(marked))
             position[marked] = np.nan
+
+
+def _step_speeds(position: NDArray, time: NDArray, order: NDArray) -> NDArray:
+    """The speeds from each row to the next, in this order."""
+
+    def block(at: NDArray[np.intp]) -> NDArray:
+        return speeds_between(position, time, order[at], order[at + 1])
+
+    return in_blocks(block, len(order) - 1)
+
+
+# Arithmetic on long arrays
+
+
+def blocks(count: int) -> Iterator[NDArray[np.intp]]:
+    """The indices below `count`, a block at a time."""
+    return (np.arange(at, min(at + _BLOCK, count)) for at in range(0, count, _BLOCK))
+
+
+def in_blocks(function: Callable[[NDArray[np.intp]], NDArray], count: int) -> NDArray:
+    """`function(np.arange(count))`, with the temporary arrays of only a block at a time."""
+    result = np.empty(max(count, 0), function(np.arange(0)).dtype)
+    for at in blocks(count):
+        result[at] = function(at)
+    return result
+
+
+def some_of(chosen: NDArray[np.bool_], most: int = 20_000) -> NDArray[np.intp]:
+    """The indices where a mask is true, or a random sample of about `most` of them."""
+    count = np.count_nonzero(chosen)
+    if count <= most:
+        return np.flatnonzero(chosen)
+    drawn = np.random.default_rng(0).integers(len(chosen), size=most * len(chosen) // count)
+    return np.unique(drawn[chosen[drawn]])
 
 
 def median(values: NDArray) -> float:

@@ -1,4 +1,4 @@
-"""Finding the separator, the header and the cells of a text table, however it was saved."""
+"""A text table, however it was saved: its separator, its header, its cells and its numbers."""
 
 import csv
 import logging
@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +16,16 @@ from numpy.typing import NDArray
 from orndroids.base.errors import InputError
 from orndroids.base.files import decode
 from orndroids.formats.streams import MAX_BYTES, read_bytes
-from orndroids.formats.tracks.header import count_roles, find_points
+from orndroids.formats.tracks.header import count_roles
+from orndroids.formats.tracks.points import find_points
 from orndroids.formats.trajectory import MAX_MAGNITUDE
 
 log = logging.getLogger("orndroids")
 
-MAX_TITLE_ROWS = 100
+
+_MAX_TITLE_ROWS = 100
 MISSING = {"", "-", "–", "—", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
-_SEPARATORS = (";", "\t", "|", ",", " ")  # Decimals split at commas, and prose at spaces.
+_SEPARATORS = (";", "\t", "|", ",", " ")  # The first wins a tie: decimals may hold commas.
 _NUMBER = re.compile(r"\s*[-+−]?(?:[\d.,]*\d\.?(?:e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
 _BATCH_CELLS = 20_000  # Few, so that the garbage collector seldom sees their rows.
 _BETWEEN_CELLS = "\x1f"
@@ -35,9 +38,16 @@ _STATISTIC = re.compile(
 
 Record = tuple[int, list[str]]  # a row's first line, and its cells
 
+_TIDY = str.maketrans({"−": "-", "\u00a0": None, "\u202f": None, " ": None, "'": None, "’": None})
+_SWAP_MARKS = str.maketrans(",.", ".,")
+_GROUPED = {  # By decimal mark, a number whose thousands are marked.
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
 
-class Cells:
-    """A column's cells. They are joined in batches, so they take about the room they do on disk.
+
+class TextColumn:
+    """A column's cells, joined in batches so that they take little more memory than on disk.
 
     A table's columns share one buffer, since many small ones are not given back to the system.
     """
@@ -85,14 +95,15 @@ class TextTable:
             )
         csv.field_size_limit(MAX_BYTES)  # Our metadata is one cell, of any length.
         guesses = (_guess_header(self._text[:2_000_000], each, choices) for each in _SEPARATORS)
-        _, self.separator, above, (self._line, self._header) = max(guesses, key=lambda g: g[0])
+        best = max(guesses, key=lambda guess: guess.score)
+        self.separator, self._line, self._header = best.separator, best.line, best.header
         if self._has_row_names():
             self._header.insert(0, "")
-        self.above = [row for _, row in above]
+        self.above = [row for _, row in best.above]
         self.comments = "\n".join(self.separator.join(row) for row in self.above)
         self.where = f"{path}, line {max(self._line, 1)}"
         self.names = [cell.strip() for cell in self._header]  # `read` adds a row of units
-        self.cells: dict[int, Cells] = {}  # by column
+        self.cells: dict[int, TextColumn] = {}  # by column
         self.lines = np.zeros(0, np.int32)  # (rows,) where each row is in the file
         self.cut_short = False
         self._empty_lines: list[int] = []  # of rows that have cells, all empty
@@ -101,7 +112,7 @@ class TextTable:
         """Read these columns of every row of data."""
         batch_rows = max(50, _BATCH_CELLS // len(self.names))
         buffer = bytearray()
-        self.cells = {at: Cells(buffer, batch_rows) for at in columns}
+        self.cells = {at: TextColumn(buffer, batch_rows) for at in columns}
         records = self._data(max(self.cells))
         lines = []
         while batch := list(islice(records, batch_rows)):
@@ -114,9 +125,8 @@ class TextTable:
 
     def ranks(self) -> NDArray[np.float64]:
         """(rows,) each row's place in order, with empty rows counted."""
-        return np.arange(len(self.lines), dtype=float) + np.searchsorted(
-            self._empty_lines, self.lines
-        )
+        empty_above = np.searchsorted(self._empty_lines, self.lines)
+        return np.arange(len(self.lines), dtype=float) + empty_above
 
     def distinct(self, column: int) -> tuple[list[str], NDArray[np.int32]]:
         """A column's distinct cells, and (rows,) indices into them."""
@@ -139,41 +149,50 @@ class TextTable:
         """
         lines = self._text[:100_000].split("\n")[self._line : self._line + 20]
         rows = [row for _, row in _records("\n".join(lines), self.separator)]
-        return (
-            {len(row) for row in rows} == {len(self._header) + 1}
-            and len({row[0] for row in rows}) == len(rows)
-            and any(row[-1].strip() for row in rows)
-            and all(line[0] == '"' and line.count('"') < 2 * len(rows[0]) for line in lines if line)
+        if {len(row) for row in rows} != {len(self._header) + 1}:
+            return False
+        are_distinct = len({row[0] for row in rows}) == len(rows)
+        last_is_used = any(row[-1].strip() for row in rows)
+        all_quoted = 2 * len(rows[0])
+        only_names_quoted = all(
+            line[0] == '"' and line.count('"') < all_quoted for line in lines if line
         )
+        return are_distinct and last_is_used and only_names_quoted
 
     def _data(self, last_column: int) -> Iterator[Record]:
         """The rows below the header, at its width, without comments, units and totals."""
         width, last_line = len(self.names), self._text.count("\n") + 1
         started, totals = False, []
-        is_lone = cache(lambda word: self._text.count(word) == 1)
+        occurs_once = cache(lambda word: self._text.count(word) == 1)
         for line, row in _records(self._text, self.separator, self.path):
-            first = (row[0] or next(filter(None, row), "")).strip()
             if line <= self._line or row == self._header:
                 continue
+            first = row[0] or next(filter(None, row), "")  # the first cell that holds anything
+            first = first.strip()
             if not first and not "".join(row).strip():
                 self._empty_lines.append(line)
                 continue
             if line > last_line - 10:  # In a footer, the label may follow a column of numbers.
-                first = next((c for c in row[1:3] if _SUMMARY.fullmatch(c) and is_lone(c)), first)
+                labels = (cell for cell in row[1:3] if _SUMMARY.fullmatch(cell))
+                first = next(filter(occurs_once, labels), first)
             if not first[:1].isdigit():
-                if len(row) == 1 or (first.startswith("#") and not _is_data(row[1:], width - 1)):
+                is_comment = first.startswith("#") and not _is_data(row[1:], width - 1)
+                if is_comment or len(row) == 1:
                     continue
-                if _SUMMARY.fullmatch(first) or (_STATISTIC.fullmatch(first) and is_lone(first)):
+                if _SUMMARY.fullmatch(first) or (
+                    _STATISTIC.fullmatch(first) and occurs_once(first)
+                ):
                     totals.append(line)
                     continue
                 if not started and _is_units(row):
-                    units = zip(self._header, [*row, *[""] * width], strict=False)
+                    units = zip(self._header, _padded(row, width), strict=False)
                     self.names = [f"{name.strip()} {unit.strip()}".strip() for name, unit in units]
                     continue
             if line == last_line and len(row) <= last_column:
                 log.warning("%s: the last row is cut short, and is left out.", self.path)
                 self.cut_short = True
                 continue
+            # With spaces between cells, nothing shows which cell a short row lacks.
             if "".join(row[width:]).strip() or (self.separator == " " and len(row) <= last_column):
                 raise InputError(
                     f"{self.path}, line {line}: {len(row)} cells under a header of {width}. Write "
@@ -181,16 +200,65 @@ class TextTable:
                     "From R, write it with row.names = FALSE."
                 )
             started = True
-            yield line, row if len(row) >= width else row + [""] * (width - len(row))
+            yield line, row if len(row) >= width else _padded(row, width)
         if totals:
             message = "%s: rows of totals or means are left out: %d, the first on line %d."
             log.warning(message, self.path, len(totals), totals[0])
 
 
-def factorise(labels: Sequence[str] | Cells) -> tuple[list[str], NDArray[np.int32]]:
+def factorise(labels: Sequence[str] | TextColumn) -> tuple[list[str], NDArray[np.int32]]:
     """The distinct labels, sorted, and each label's index among them."""
     index = {label: at for at, label in enumerate(sorted(set(labels)))}
     return list(index), np.fromiter(map(index.__getitem__, labels), np.int32)
+
+
+# Rows, and which of them is the header
+
+
+class _Guess(NamedTuple):
+    """Where the header is, if cells are parted by this separator."""
+
+    # Whether rows of data fit under it, how many roles it names, and a row's share of numbers.
+    score: tuple[bool, int, float]
+    separator: str
+    above: list[Record]
+    line: int
+    header: list[str]
+
+
+def _guess_header(text: str, separator: str, choices: dict[str, str]) -> _Guess:
+    """The first row that names most roles. With none, columns are named by number."""
+    records = list(islice(_records(text, separator), _MAX_TITLE_ROWS + 6)) or [(0, [""])]
+    data = [at for at, (_, row) in enumerate(records) if _is_data(row) and row[0][:1] != "#"]
+    best, best_score = 0, (False, 0, 0.0)
+    for at, (_, row) in enumerate(records[: _MAX_TITLE_ROWS + 1]):
+        if len(row) < 2 or at in data:
+            continue
+        if separator == " ":
+            row[:] = _with_units_joined(row)
+        roles = count_roles(row[:500], choices)
+        if find_points(row[:500]):
+            roles += 2
+        fits = any(at < below and len(records[below][1]) >= len(row) - 1 for below in data)
+        if (fits, roles, 0.0) > best_score:
+            best, best_score = at, (fits, roles, 0.0)
+    if not data or best_score >= (True, 2, 0.0):
+        return _Guess(best_score, separator, records[:best], *records[best])
+
+    # No row is clearly a header, so take the one above the data, if it is as wide.
+    first = data[0]
+    line, row = records[first]
+    score = True, 1, sum(bool(_NUMBER.fullmatch(cell)) for cell in row) / len(row)
+    if first > 0 and len(records[first - 1][1]) == len(row):
+        return _Guess(score, separator, records[: first - 1], *records[first - 1])
+    names = [f"column {number + 1}" for number in range(len(row))]
+    return _Guess(score, separator, records[:first], line - 1, names)
+
+
+def _with_units_joined(row: list[str]) -> list[str]:
+    """The names in a header that was split at spaces, such as `# id frame x [cm] y [in cm]`."""
+    cells = re.findall(r"[^\0]+?(?:\0?[(\[].{0,20}?[)\]])?(?=\0|$)", "\0".join(row))
+    return [cell.replace("\0", " ") for cell in cells if cell.strip("#%")]
 
 
 def _records(text: str, separator: str, path: Path | None = None) -> Iterator[Record]:
@@ -221,56 +289,19 @@ def _is_data(row: list[str], width: int = 2) -> bool:
 
 def _is_units(row: list[str]) -> bool:
     """Whether a row below the header has words and no numbers."""
-    return not any(map(_NUMBER.fullmatch, row)) and not {c.strip().lower() for c in row} <= MISSING
+    has_words = any(cell.strip().lower() not in MISSING for cell in row)
+    return has_words and not any(map(_NUMBER.fullmatch, row))
 
 
-def _guess_header(
-    text: str, separator: str, choices: dict[str, str]
-) -> tuple[tuple[bool, int, float], str, list[Record], Record]:
-    """A score for the separator, the separator, the rows above the header, and the header.
-
-    The header is the first row that names most roles. With none, columns are named by number.
-    """
-    records = list(islice(_records(text, separator), MAX_TITLE_ROWS + 6)) or [(0, [""])]
-    data = [at for at, (_, row) in enumerate(records) if _is_data(row) and row[0][:1] != "#"]
-    best = (False, 0, 0.0), 0
-    for at, (_, row) in enumerate(records[: MAX_TITLE_ROWS + 1]):
-        if len(row) > 1 and at not in data:
-            if separator == " ":  # As in `# id frame x [cm] y [in cm]`.
-                cells = re.findall(r"[^\0]+?(?:\0?[(\[].{0,20}?[)\]])?(?=\0|$)", "\0".join(row))
-                row[:] = [cell.replace("\0", " ") for cell in cells if cell.strip("#%")]
-            named = count_roles(row[:500], choices) + 2 * bool(find_points(row[:500]))
-            fits = any(at < below and len(records[below][1]) >= len(row) - 1 for below in data)
-            best = max(best, ((fits, named, 0.0), at), key=lambda guess: guess[0])
-    score, at = best
-    if data and score < (True, 2, 0.0):
-        line, row = records[at := data[0]]
-        score = True, 1, sum(bool(_NUMBER.fullmatch(cell)) for cell in row) / len(row)
-        if not at or len(records[at - 1][1]) != len(row):
-            names = [f"column {number + 1}" for number in range(len(row))]
-            return score, separator, records[:at], (line - 1, names)
-        at -= 1
-    return score, separator, records[:at], records[at]
+def _padded(row: list[str], width: int) -> list[str]:
+    return row + [""] * (width - len(row))
 
 
 # Numbers as people write them. What could mean two things is refused.
 
 
-_TIDY = str.maketrans({"−": "-", "\u00a0": None, "\u202f": None, " ": None, "'": None, "’": None})
-_SWAP_MARKS = str.maketrans(",.", ".,")
-_GROUPED = {
-    ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
-}
-
-
-def contains(table: TextTable, column: int, text: str) -> NDArray[np.intp]:
-    """The rows whose cell in this column holds the text."""
-    return np.fromiter((row for row, _ in table.cells[column].containing(text)), np.intp)
-
-
 def decimal_mark(table: TextTable, columns: list[int]) -> str:
-    """A comma, if some number can only be read so, or if the table's style says so."""
+    """The columns' decimal mark. It is a comma if some number, or the separator, says so."""
     ambiguous = None
     for at in columns:
         for row, written in table.cells[at].containing(","):
@@ -280,7 +311,8 @@ def decimal_mark(table: TextTable, columns: list[int]) -> str:
                     return ","
             elif "." in cell or cell.count(",") > 1:
                 return "."
-            ambiguous = ambiguous or (at, row)
+            if ambiguous is None:
+                ambiguous = at, row
     if ambiguous is None:
         return "."
     points = (cell.strip() for at in columns for _, cell in table.cells[at].containing("."))
@@ -309,12 +341,14 @@ def read_numbers(
 
     numbers = np.fromiter(parsed(), float, len(table.lines))
     numbers[np.isinf(numbers)] = np.nan  # Some trackers write inf for "not seen".
-    if (huge := (numbers >= limit) | (numbers <= -limit)).any():
+    huge = (numbers >= limit) | (numbers <= -limit)
+    if huge.any():
         raise table.fault(column, huge.argmax(), "which is too large. Use a larger unit.")
     return numbers
 
 
 def _number(cell: str, mark: str) -> float:
+    """A cell that `float` refuses: one that is missing, or has grouped digits."""
     cell = cell.strip().translate(_TIDY)
     if cell.lower() in MISSING:
         return np.nan

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from orndroids.base.errors import InputError, OrndroidsError
-from orndroids.formats.pictures import clips as animation
+from orndroids.formats.pictures import clips
 from orndroids.formats.pictures.clips import open_recording
 
 CLIPS = (".gif", ".webp", ".mp4", ".webm")
@@ -104,7 +104,7 @@ def test_streamed_formats_hold_no_pictures(tmp_path, suffix):
 
 
 def test_a_gif_of_unknown_length_stops_at_the_limit_and_says_so(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(animation, "MAX_HELD_PIXELS", 64 * 48 * 3)
+    monkeypatch.setattr(clips, "MAX_HELD_PIXELS", 64 * 48 * 3)
     with open_recording(tmp_path / "a.gif", (64, 48), 25) as clip:
         for index in range(9):
             clip.write(card(index))
