@@ -1,7 +1,6 @@
 """Captions, labels and a legend, written on a finished picture."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw
 
@@ -13,15 +12,19 @@ from orndroids.render.orns.colours import Rgb, colouring, legend, legend_title
 from orndroids.viewer.window import style
 from orndroids.viewer.window.cards import Card, typeset
 
-if TYPE_CHECKING:
-    pass
+_LEAST_WIDTH, _LEAST_HEIGHT = 400, 360  # Type is scaled so that a picture has this many points.
+_LEAST_SCALE = 0.75  # pixels to the point, below which type cannot be read
+
+_MOST_LINES, _MOST_CHARACTERS = 16, 30
+_INK = (232, 236, 244)  # It also edges each swatch, or a dark one would vanish on the card.
 
 
-# A scene's captions at the top of a picture.
-
-
-_WIDTH, _HEIGHT = 400, 360  # points; the picture is at least this large, whatever its pixels
-_SMALLEST = 0.75  # pixels to the point, below which type cannot be read
+def annotate(picture: Image.Image, frame: Frame, renderer: Renderer) -> None:
+    """Write the frame's captions and any legend on its picture."""
+    below = add_captions(picture, frame.captions)
+    if frame.stage.look.legend and colouring(frame) != "tribe":
+        entries = legend(frame, renderer.scale)
+        add_legend(picture, entries, legend_title(frame), below)
 
 
 def add_captions(image: Image.Image, captions: tuple[str, ...]) -> int:
@@ -40,31 +43,19 @@ def add_labels(image: Image.Image, labels: dict[Viewport, str]) -> None:
         paste_over(image, card, (x + (width - card.width) // 2, image.height - y - height + top))
 
 
-@lru_cache(maxsize=2)
-def _card(text: str, size: tuple[int, int]) -> tuple[Image.Image, int]:
-    """The card and its top. A long text is set smaller, to keep within a third of the height."""
-    width, height = size
-    scale = max(min(width / _WIDTH, height / _HEIGHT), _SMALLEST)
-    while True:
-        widest = max(width / scale - 2 * style.MARGIN, 60)
-        card = typeset(Card(text, (*style.CARD[:3], 0.8), centred=True), scale, widest)
-        if card.height <= height / 3 or scale == _SMALLEST:
-            return card, round(style.MARGIN * scale)
-        scale = max(0.85 * scale, _SMALLEST)
-
-
-_MOST_LINES, _MOST_CHARACTERS = 16, 30
-_INK = (232, 236, 244)  # It also edges each swatch, or a dark one would vanish on the card.
-
-
 def add_legend(
     image: Image.Image, entries: list[tuple[str, Rgb]], title: str = "", below: int = 0
 ) -> None:
     """Write labels and their colours on a card at the bottom right, below a row of pixels."""
     size = max(min(image.size) // 42, 11)
     font, line = Font(REGULAR, size), 1.4 * size
-    room = int((image.height - below - 2.5 * size) / line) if below else _MOST_LINES
-    rows = ([(title, None)] * bool(title) + [*entries])[: max(min(room, _MOST_LINES), 0)]
+    most_rows = _MOST_LINES
+    if below:
+        most_rows = min(int((image.height - below - 2.5 * size) / line), _MOST_LINES)
+    rows: list[tuple[str, Rgb | None]] = list(entries)
+    if title:
+        rows.insert(0, (title, None))
+    rows = rows[: max(most_rows, 0)]
     if not rows:
         return
     labels = [truncate(" ".join(label.split()), _MOST_CHARACTERS) for label, _ in rows]
@@ -85,9 +76,14 @@ def add_legend(
     paste_over(image, card)
 
 
-def annotate(picture: Image.Image, frame: Frame, renderer: Renderer) -> None:
-    """Write the frame's captions and any legend on its picture."""
-    below = add_captions(picture, frame.captions)
-    if frame.stage.look.legend and colouring(frame) != "tribe":
-        entries = legend(frame, renderer.scale)
-        add_legend(picture, entries, legend_title(frame), below)
+@lru_cache(maxsize=2)
+def _card(text: str, size: tuple[int, int]) -> tuple[Image.Image, int]:
+    """The card and its top. A long text is set smaller, to keep within a third of the height."""
+    width, height = size
+    scale = max(min(width / _LEAST_WIDTH, height / _LEAST_HEIGHT), _LEAST_SCALE)
+    while True:
+        widest = max(width / scale - 2 * style.MARGIN, 60)
+        card = typeset(Card(text, (*style.CARD[:3], 0.8), centred=True), scale, widest)
+        if card.height <= height / 3 or scale == _LEAST_SCALE:
+            return card, round(style.MARGIN * scale)
+        scale = max(0.85 * scale, _LEAST_SCALE)

@@ -1,4 +1,4 @@
-"""The viewer: one window with one perspective view, or two flocks side by side."""
+"""The desktop's display: one window with one perspective view, or two flocks side by side."""
 
 import math
 from dataclasses import replace
@@ -8,103 +8,17 @@ import numpy as np
 
 from orndroids.base.frame import Frame, Viewport
 from orndroids.base.look import StereoMode
+from orndroids.base.orientation import unit
 from orndroids.render import Camera, CameraRig, OrbitController, Presenter, Target, View
 from orndroids.render.camera.framing import grid_cell
 from orndroids.render.camera.ground import GroundController
-from orndroids.render.camera.view import unit
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.side_by_side import share_a_scale
 from orndroids.viewer.window import Window, style
 from orndroids.viewer.window.cards import Card, CardStack
 from orndroids.viewer.window.display import Display, Screen
 
-# Flocks side by side in one picture, through one camera.
-
-
-_GAP = 3  # pixels
-
-
-class Panes:
-    """Call `lay_out` for the picture's size, `follow` before the cameras move, and then `draw`.
-
-    The presenter's renderer draws the state's own frame, and `orbit` is the camera that frames it.
-    """
-
-    def __init__(self, presenter: Presenter, orbit: OrbitController) -> None:
-        self._presenter, self._orbit = presenter, orbit
-        self._other = presenter.another_renderer()
-        self._uploaded: Frame | None = None
-        self._framings = OrbitController(), OrbitController()  # of each flock, were it alone
-        self.lay_out()
-
-    def lay_out(self, covered: int = 0) -> None:
-        """Share out the picture, but for so many pixels at its left."""
-        right, top = self._presenter.eye_size
-        self._covered = left = min(covered, right // 2)
-        width, height = right - left, top
-        if width >= height:
-            width = max((width - _GAP) // 2, 1)
-            corners = (left, 0), (right - width, 0)
-        else:
-            height = max((height - _GAP) // 2, 1)
-            corners = (left, top - height), (left, 0)
-        self.viewports: list[Viewport] = [(*corner, width, height) for corner in corners]
-        for controller in self._orbit, *self._framings:
-            controller.size = width, height
-
-    def follow(self, state: PlayerState, seconds: float) -> None:
-        """Take up the state, and stand the camera far enough back to hold either flock."""
-        self._state, frames = state, [pane.frame for pane in state.panes]
-        self._lead = frames.index(state.frame)
-        shared = share_a_scale(*(frame.stage for frame in frames))
-        if (other := frames[1 - self._lead]) is not self._uploaded:
-            self._other.overrides["u_cell"] = grid_cell((state.frame if shared else other).stage)
-            self._other.upload(other)
-            self._uploaded = other
-        for framing, frame in zip(self._framings, frames, strict=True):
-            framing.follow(frame, seconds)
-        needs = [_half_side(framing.camera) for framing in self._framings]
-        self._orbit.stand_back = max(needs) / needs[self._lead] if shared else 1.0
-        self._magnified = 1.0 if shared else needs[1 - self._lead] / needs[self._lead]
-
-    def lead_view(self, camera: Camera) -> View:
-        """The view of the state's own frame."""
-        return self._view(self._lead, camera, 0)
-
-    def draw(self, camera: Camera, side: int, target: Target) -> None:
-        """Paint all that one eye sees."""
-        target.use()
-        target.framebuffer.clear(alpha=float(not target.transparent))
-        for index, pane in enumerate(self._state.panes):
-            renderer = self._presenter.renderer if index == self._lead else self._other
-            renderer.draw(self._view(index, camera, side), target, pane.lag)
-
-    def _view(self, index: int, camera: Camera, side: int) -> View:
-        if index != self._lead:
-            camera = self._carried(camera)
-        view = camera.view(self.viewports[index], side)
-        return view.widened(self._covered) if view.viewport[0] == self._covered else view
-
-    def _carried(self, camera: Camera) -> Camera:
-        """The lead's camera, taken to the other flock. One in another plane keeps its own angle."""
-        ours, theirs = (self._framings[at].camera for at in (self._lead, 1 - self._lead))
-        target = theirs.target + (camera.target - ours.target) * self._magnified
-        back, up = (camera.eye - camera.target) * self._magnified, np.array(camera.up, float)
-        if len({pane.frame.stage.plane for pane in self._state.panes}) > 1:
-            tilt = _elevation(theirs) - _elevation(ours)
-            tilt = min(tilt, math.pi / 2 - _elevation(camera))
-            axis = unit(np.cross(back, up))
-            back, up = (v * math.cos(tilt) + np.cross(axis, v) * math.sin(tilt) for v in (back, up))
-        return replace(camera, eye=target + back, target=target, up=up)
-
-
-def _elevation(camera: Camera) -> float:
-    x, y, z = camera.eye - camera.target
-    return math.atan2(y, math.hypot(x, z))
-
-
-def _half_side(camera: Camera) -> float:
-    return math.dist(camera.eye, camera.target) * math.tan(math.radians(camera.fov) / 2)
+_GAP = 3  # pixels between two panes
 
 
 class DesktopDisplay(Display):
@@ -131,22 +45,26 @@ class DesktopDisplay(Display):
                 view = self._view(state, covered, side) if side else screen.views[0]
                 screen.presenter.renderer.draw(view, target, state.lag)
 
-        if screen.begin(state.frame):
-            if state.panes:
-                self._panes.lay_out(self._pixels(covered))
-            screen.views = [
-                self._panes.lead_view(camera) if state.panes else self._view(state, covered)
-            ]
-            key = state.lag, state.panes, screen.views[0].matrix.tobytes()
-            screen.presenter.draw(paint, self.eyes_swapped, key)
+        if not screen.begin(state.frame):
+            return
+        if state.panes:
+            self._panes.lay_out(self._pixels(covered))
+            screen.views = [self._panes.lead_view(camera)]
+        else:
+            screen.views = [self._view(state, covered)]
+        key = state.lag, state.panes, screen.views[0].matrix.tobytes()
+        screen.presenter.draw(paint, self.eyes_swapped, key)
 
     def labels(self, state: PlayerState) -> list[CardStack]:
         screen = self.screens[0]
         if not state.panes or screen.split:
             return []
-        (across, down), scale, stacks = screen.window.pixels, screen.window.scale, []
+        across, down = screen.window.pixels
+        scale = screen.window.scale
+        stacks = []
         for pane, (x, y, width, height) in zip(state.panes, self._panes.viewports, strict=True):
-            top, sides = (down - y - height) / scale, (x / scale, (across - x - width) / scale)
+            top = (down - y - height) / scale
+            sides = x / scale, (across - x - width) / scale
             cards = [(Card(pane.label, centred=True), 1.0)]
             stacks.append(
                 CardStack(cards, top + style.MARGIN, 0.0, sides, (x + width / 2) / across)
@@ -154,11 +72,11 @@ class DesktopDisplay(Display):
         return stacks
 
     @cached_property
-    def _panes(self) -> Panes:
+    def _panes(self) -> "Panes":
         return Panes(self.screens[0].presenter, self._orbit)
 
     def _view(self, state: PlayerState, covered: float, side: int = 0) -> View:
-        """Real tracks fill the picture to its edges, and so keep clear of the panel."""
+        """One eye's view. Real tracks fill it to its edges, so theirs keeps clear of the panel."""
         left = below = 0
         if covered and state.frame.stage.outline:
             left, below = self._pixels(covered), self._pixels(style.TIMELINE_HEIGHT)
@@ -168,5 +86,98 @@ class DesktopDisplay(Display):
         return view.widened(left, below) if left else view
 
     def _pixels(self, points: float) -> int:
-        """How many the panel takes from an eye's picture, with so many points."""
+        """The pixels of an eye's picture that so many points of the panel cover."""
         return 0 if self.screens[0].split else round(points * self.screens[0].window.scale)
+
+
+class Panes:
+    """Two flocks side by side in one picture, through one camera.
+
+    Call `lay_out` for the picture's size, `follow` before the cameras move, and then `draw`.
+    The lead pane holds the state's own frame: the presenter's renderer draws it, and `orbit`
+    frames it.
+    """
+
+    def __init__(self, presenter: Presenter, orbit: OrbitController) -> None:
+        self._presenter, self._orbit = presenter, orbit
+        self._other = presenter.another_renderer()
+        self._uploaded: Frame | None = None
+        self._framings = OrbitController(), OrbitController()  # of each flock, were it alone
+        self.lay_out()
+
+    def lay_out(self, covered: int = 0) -> None:
+        """Divide the picture between the panes, except for `covered` pixels at its left."""
+        right, top = self._presenter.eye_size
+        self._covered = left = min(covered, right // 2)
+        width, height = right - left, top
+        if width >= height:
+            width = max((width - _GAP) // 2, 1)
+            corners = (left, 0), (right - width, 0)
+        else:
+            height = max((height - _GAP) // 2, 1)
+            corners = (left, top - height), (left, 0)
+        self.viewports: list[Viewport] = [(*corner, width, height) for corner in corners]
+        for controller in self._orbit, *self._framings:
+            controller.size = width, height
+
+    def follow(self, state: PlayerState, seconds: float) -> None:
+        """Take a new state, and move the camera far enough back to hold either flock."""
+        self._state = state
+        frames = [pane.frame for pane in state.panes]
+        self._lead = frames.index(state.frame)
+        other = frames[1 - self._lead]
+        same_scale = share_a_scale(frames[0].stage, frames[1].stage)
+        if other is not self._uploaded:
+            grid_stage = state.frame.stage if same_scale else other.stage
+            self._other.overrides["u_cell"] = grid_cell(grid_stage)
+            self._other.upload(other)
+            self._uploaded = other
+        for framing, frame in zip(self._framings, frames, strict=True):
+            framing.follow(frame, seconds)
+        sizes = [_half_side(framing.camera) for framing in self._framings]
+        lead_size, other_size = sizes[self._lead], sizes[1 - self._lead]
+        self._orbit.stand_back = max(sizes) / lead_size if same_scale else 1.0
+        self._other_scale = 1.0 if same_scale else other_size / lead_size
+
+    def lead_view(self, camera: Camera) -> View:
+        """The view of the state's own frame."""
+        return self._view(self._lead, camera, 0)
+
+    def draw(self, camera: Camera, side: int, target: Target) -> None:
+        """Paint all that one eye sees."""
+        target.use()
+        target.framebuffer.clear(alpha=0.0 if target.transparent else 1.0)
+        for index, pane in enumerate(self._state.panes):
+            renderer = self._presenter.renderer if index == self._lead else self._other
+            renderer.draw(self._view(index, camera, side), target, pane.lag)
+
+    def _view(self, index: int, camera: Camera, side: int) -> View:
+        if index != self._lead:
+            camera = self._other_camera(camera)
+        view = camera.view(self.viewports[index], side)
+        return view.widened(self._covered) if view.viewport[0] == self._covered else view
+
+    def _other_camera(self, camera: Camera) -> Camera:
+        """The lead's camera, moved to the other flock. One in another plane keeps its own angle."""
+        ours = self._framings[self._lead].camera
+        theirs = self._framings[1 - self._lead].camera
+        target = theirs.target + (camera.target - ours.target) * self._other_scale
+        back = (camera.eye - camera.target) * self._other_scale
+        up = np.array(camera.up, float)
+        if len({pane.frame.stage.plane for pane in self._state.panes}) > 1:
+            tilt = _elevation(theirs) - _elevation(ours)
+            tilt = min(tilt, math.pi / 2 - _elevation(camera))
+            axis = unit(np.cross(back, up))  # at right angles to both
+            back = back * math.cos(tilt) + np.cross(axis, back) * math.sin(tilt)
+            up = up * math.cos(tilt) + np.cross(axis, up) * math.sin(tilt)
+        return replace(camera, eye=target + back, target=target, up=up)
+
+
+def _elevation(camera: Camera) -> float:
+    x, y, z = camera.eye - camera.target
+    return math.atan2(y, math.hypot(x, z))
+
+
+def _half_side(camera: Camera) -> float:
+    """Half of the view's shorter side at the camera's target, in world units."""
+    return math.dist(camera.eye, camera.target) * math.tan(math.radians(camera.fov) / 2)

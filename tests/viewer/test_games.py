@@ -93,11 +93,11 @@ def test_a_broken_plugin_never_closes_the_window(open_viewer, tmp_path):
 
 
 def test_labels_keep_clear_of_cards_and_of_one_another():
-    from orndroids.viewer.panel.marks import FAR, free_place
+    from orndroids.viewer.panel.marks import LABEL_REACH, free_place
 
     taken, half = [(0, 0, 260, 400)], np.array([35, 10])
     for _ in RULES:  # All their arrows end in a corner, under a card.
-        middle = free_place(np.array([250.0, 5]), half, (0, 0, 800, 600), taken, FAR)
+        middle = free_place(np.array([250.0, 5]), half, (0, 0, 800, 600), taken, LABEL_REACH)
         taken.append((*(middle - half), *(middle + half)))
     covered = np.zeros((800, 600), int)
     for left, top, right, bottom in np.array(taken, int):
@@ -107,12 +107,12 @@ def test_labels_keep_clear_of_cards_and_of_one_another():
 
 
 def test_readings_and_distributions_in_words():
-    from orndroids.viewer.panel.inspector import reading
-    from orndroids.viewer.panel.sliders import shifted, spelt
+    from orndroids.viewer.panel.inspector import format_reading
+    from orndroids.viewer.panel.sliders import format_value, shifted
 
     senses = {"sees_food": 1.0, "in_pen": 0.0, "food_distance": np.inf, "altitude": np.inf}
     senses |= {"age": 12345.6, "x": -0.0, "mine": np.nan, "hunger": 1.0}
     shown = ["yes", "no", "none", "∞", "12,346", "0", "–", "1"]
-    assert [reading(*sense) for sense in senses.items()] == shown
-    assert spelt(shifted(Distribution("uniform", 4, 8), -5, 0, 100)) == "0 to 4"
-    assert spelt(shifted(Distribution("normal", 6, 1), 0.1, 0, 100)) == "6.1 ± 1"
+    assert [format_reading(*sense) for sense in senses.items()] == shown
+    assert format_value(shifted(Distribution("uniform", 4, 8), -5, 0, 100)) == "0 to 4"
+    assert format_value(shifted(Distribution("normal", 6, 1), 0.1, 0, 100)) == "6.1 ± 1"

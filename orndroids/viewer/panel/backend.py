@@ -20,7 +20,7 @@ class Backend:
     def __init__(self, ctx: moderngl.Context) -> None:
         self._overlay = Overlay(ctx, imgui.INDEX_SIZE)
         self._textures: dict[int, moderngl.Texture] = {}
-        self._words: dict[int, moderngl.Texture] = {}
+        self._word_textures: dict[int, moderngl.Texture] = {}
         self._context = imgui.create_context()
         self._plots = implot.create_context()
         self._io = imgui.get_io()
@@ -50,7 +50,7 @@ class Backend:
                 self._io.clear_input_keys()
             case Key(name, pressed, repeat=False) if name != "tab":
                 key = getattr(imgui.Key, f"KEY_{_RENAMED.get(name, name).upper()}", None)
-                key = _MODIFIERS.get(name.partition("_")[2], key)
+                key = _MODIFIERS.get(name.partition("_")[2], key)  # as in "left_control"
                 if key and (self.typing or not pressed):
                     self._io.add_key_event(key, pressed)
 
@@ -67,12 +67,12 @@ class Backend:
         imgui.render()
         self._laid_out = True
         for texture in imgui.get_draw_data().textures or ():
-            self._serve(texture)
-        for name in self._words.keys() - words.images.keys():
-            self._words.pop(name).release()
-        for name in words.images.keys() - self._words.keys():
+            self._update_texture(texture)
+        for name in self._word_textures.keys() - words.images.keys():
+            self._word_textures.pop(name).release()
+        for name in words.images.keys() - self._word_textures.keys():
             image = words.images[name]
-            self._words[name] = self._overlay.ctx.texture(image.size, 4, image.tobytes())
+            self._word_textures[name] = self._overlay.ctx.texture(image.size, 4, image.tobytes())
 
     def draw(self, screen: moderngl.Framebuffer) -> None:
         """Draw the last layout, as often as needed."""
@@ -81,17 +81,15 @@ class Backend:
         self._overlay.begin(screen, self._io.display_framebuffer_scale[0])
         for layer in imgui.get_draw_data().commands_lists:
             if layer.idx_buffer_size:
+                vertex_bytes = layer.vtx_buffer_size * imgui.VERTEX_SIZE
+                index_bytes = layer.idx_buffer_size * imgui.INDEX_SIZE
                 self._overlay.load(
-                    ctypes.string_at(
-                        layer.vtx_buffer_data, layer.vtx_buffer_size * imgui.VERTEX_SIZE
-                    ),
-                    ctypes.string_at(
-                        layer.idx_buffer_data, layer.idx_buffer_size * imgui.INDEX_SIZE
-                    ),
+                    ctypes.string_at(layer.vtx_buffer_data, vertex_bytes),
+                    ctypes.string_at(layer.idx_buffer_data, index_bytes),
                 )
             for run in layer.commands:
                 name = run.tex_ref.get_tex_id()
-                texture = self._words.get(name) or self._textures[name]
+                texture = self._word_textures.get(name) or self._textures[name]
                 self._overlay.draw(texture, run.idx_offset, run.elem_count, run.clip_rect)
         self._overlay.end()
 
@@ -100,7 +98,8 @@ class Backend:
         implot.destroy_context(self._plots)
         imgui.destroy_context(self._context)
 
-    def _serve(self, wanted: imgui.TextureData) -> None:
+    def _update_texture(self, wanted: imgui.TextureData) -> None:
+        """Create, fill or free one of ImGui's font textures, as it asks."""
         status = imgui.TextureStatus
         if wanted.status == status.WANT_CREATE:
             texture = self._overlay.ctx.texture((wanted.width, wanted.height), 4)

@@ -9,13 +9,22 @@ import numpy as np
 from slimgui import imgui
 
 from orndroids.base.frame import Frame
+from orndroids.base.orientation import unit
 from orndroids.base.text import shorten
 from orndroids.render import tribe_colours
 from orndroids.render.camera.view import Array, drawn_at, nearest_images
 from orndroids.render.rows import rows_of
 from orndroids.viewer.panel import words
 from orndroids.viewer.panel.marks import Marks, arrowhead
-from orndroids.viewer.panel.widgets import align_right, bar, figure, ink, number, section, swatch
+from orndroids.viewer.panel.widgets import (
+    align_right,
+    bar,
+    figure,
+    format_number,
+    packed_colour,
+    section,
+    swatch,
+)
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import Send
 from orndroids.viewer.window import style
@@ -24,88 +33,9 @@ if TYPE_CHECKING:
     from orndroids.brains.brain import BrainGraph
     from orndroids.simulation import Inspection
 
-
-# A brain as a graph, in layers from its start, with the present state or path lit.
-
-
-NODE_HEIGHT, ROW, GAP = 22.0, 46.0, 8.0
+NODE_HEIGHT, ROW_HEIGHT, NODE_GAP = 22.0, 46.0, 8.0
+NODE_FILL = (0.17, 0.2, 0.28)
 MOST_NODES = 60
-
-
-def layers(graph: "BrainGraph") -> list[list[str]]:
-    """Nodes by their distance from the first. Those it cannot reach start again below."""
-    unplaced = list(graph.nodes)[:MOST_NODES]
-    found: list[list[str]] = []
-    layer: list[str] = []
-    while unplaced:
-        onward = dict.fromkeys(end for node in layer for at, end, _ in graph.edges if at == node)
-        layer = [node for node in onward if node in unplaced] or unplaced[:1]
-        unplaced = [node for node in unplaced if node not in layer]
-        found.append(layer)
-    return found
-
-
-def draw(graph: "BrainGraph", lit: Collection[str], fired: str) -> None:
-    """Fill the width of the current window. A node's tooltip lists the ways out of it."""
-    width = imgui.get_content_region_avail()[0]
-    names = {node: shorten(text, 30) for node, text in graph.nodes.items()}
-    widths = {node: words.size(text)[0] + 16 for node, text in names.items()}
-    rows = [row for layer in layers(graph) for row in _wrapped(layer, widths, width)]
-    left, top = imgui.get_cursor_screen_pos()
-    middles = {}
-    for index, row in enumerate(rows):
-        gap = (width - sum(widths[node] for node in row)) / len(row)
-        x = left + gap / 2
-        for node in row:
-            middles[node] = np.array([x + widths[node] / 2, top + NODE_HEIGHT / 2 + index * ROW])
-            x += widths[node] + gap
-    imgui.dummy((width, len(rows) * ROW - ROW + NODE_HEIGHT + 10))
-
-    canvas = imgui.get_window_draw_list()
-    for start, end, condition in graph.edges:
-        if start != end and start in middles and end in middles:
-            taken = end in lit and (start in lit or (bool(fired) and condition == fired))
-            _edge(
-                middles[start], middles[end], ink(style.ACCENT) if taken else ink(style.FAINT, 0.6)
-            )
-    for node, middle in middles.items():
-        half = np.array([widths[node], NODE_HEIGHT]) / 2
-        corners = tuple(middle - half), tuple(middle + half)
-        fill, text = (style.ACCENT, style.CARD) if node in lit else ((0.17, 0.2, 0.28), style.INK)
-        canvas.add_rect_filled(*corners, ink(fill), 7)
-        words.draw(canvas, tuple(middle - half + (8, 2)), ink(text), names[node])
-        if imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(*corners):
-            ways = [f"to {names[to]}: {why}" for at, to, why in graph.edges if at == node]
-            if imgui.begin_tooltip():
-                lines = (shorten(line, 90) for line in (graph.nodes[node], *ways))
-                words.paragraph("\n".join(lines), imgui.get_io().display_size[0])
-                imgui.end_tooltip()
-
-
-def _wrapped(layer: list[str], widths: dict[str, float], room: float) -> list[list[str]]:
-    rows: list[list[str]] = [[]]
-    for node in layer:
-        if rows[-1] and sum(widths[other] + GAP for other in (*rows[-1], node)) > room:
-            rows.append([])
-        rows[-1].append(node)
-    return rows
-
-
-def _edge(start: np.ndarray, end: np.ndarray, colour: int) -> None:
-    """Edges down the page keep left and edges up it keep right, so a pair never overlaps."""
-    down = 1.0 if end[1] >= start[1] else -1.0
-    leaving = np.array([0.0, down])
-    arriving = leaving if end[1] != start[1] else -leaving
-    aside = np.array([-6 * (down if end[1] != start[1] else np.sign(start[0] - end[0])), 0])
-    first = start + leaving * NODE_HEIGHT / 2 + aside
-    last = end - arriving * NODE_HEIGHT / 2 + aside
-    rows_skipped = max(abs(end[1] - start[1]) / ROW - 1, 0)
-    bow = aside * 9 * min(rows_skipped, 2)
-    pull = first + leaving * 14 + bow, last - arriving * 18 + bow
-    canvas = imgui.get_window_draw_list()
-    canvas.add_bezier_cubic(tuple(first), tuple(pull[0]), tuple(pull[1]), tuple(last), colour, 1.4)
-    arrowhead(canvas, pull[1], last, colour, 7)
-
 
 MOST_NEIGHBOURS = 60  # that are drawn
 LONGEST_ARROW = 170.0  # points
@@ -137,10 +67,11 @@ class Inspector:
 
     def rescale(self, inspection: "Inspection | None", seconds: float) -> None:
         """Arrows share a scale that shrinks at once and grows back slowly, so they stay steady."""
-        strongest = max(map(_length, inspection.forces.values() if inspection else ()), default=0.0)
+        forces = inspection.forces.values() if inspection else ()
+        strongest = max((_length(force) for force in forces), default=0.0)
         self._strongest = max(strongest, self._strongest * math.exp(-seconds / 2), 1e-9)
 
-    def card(self, state: PlayerState, row: int) -> None:
+    def fill(self, state: PlayerState, row: int) -> None:
         """Fill the card."""
         frame, inspection = state.frame, state.inspection
         tribe = int(frame.tribe[row])
@@ -165,18 +96,18 @@ class Inspector:
     def _details(self, inspection: "Inspection") -> None:
         imgui.spacing()
         if section("Brain", self._unfolded, self._heading):
-            draw(inspection.graph, inspection.lit, inspection.fired)
+            _draw_brain(inspection.graph, inspection.lit, inspection.fired)
             if inspection.fired:
                 imgui.text_disabled("Last fired")
                 words.paragraph(shorten(inspection.fired, 160))
         # The senses come first, since the number of forces changes from tick to tick.
         if section("Senses", self._unfolded, self._heading):
             for name, value in inspection.senses.items():
-                figure(name.replace("_", " "), reading(name, value))
+                figure(name.replace("_", " "), format_reading(name, value))
             figure("neighbours", f"{len(inspection.neighbours):,}")
             figure("field of view", f"{inspection.field_of_view:.0f}°")
             for name, radius in inspection.radii.items():
-                figure(f"{name} radius", number(radius))
+                figure(f"{name} radius", format_number(radius))
         if section("Forces", self._unfolded, self._heading):
             if not inspection.forces:
                 imgui.text_disabled("None.")
@@ -195,43 +126,51 @@ class Inspector:
         per_unit = marks.points_per_radian / depth
         length = frame.stage.tribes[frame.tribe[row]].length * frame.stage.look.scale
         if inspection:
-            _neighbours(marks, state, place, inspection)
+            _mark_neighbours(marks, state, place, inspection)
             for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
                 if (share := _length(force) / self._strongest) > WEAKEST:
                     # By the square root, or one hard dodge would leave nothing else to see.
                     reach = min(LONGEST_ARROW, marks.size.min() / 3) * math.sqrt(share) / per_unit
                     marks.arrow(place, place + force / _length(force) * reach, name, colour)
-            _reach(marks, frame, row, place, inspection)
+            _mark_radii(marks, frame, row, place, inspection)
         radius = max(0.6 * length * per_unit, 7)
-        marks.canvas.add_circle((x, y), radius, ink(style.CARD, 0.6), 0, 4.0)
-        marks.canvas.add_circle((x, y), radius, ink(style.INK), 0, 2.0)
+        marks.canvas.add_circle((x, y), radius, packed_colour(style.CARD, 0.6), 0, 4.0)
+        marks.canvas.add_circle((x, y), radius, packed_colour(style.INK), 0, 2.0)
         marks.keep_clear(np.array([x, y]), min(radius, 20))
 
 
-def reading(sensor: str, value: float) -> str:
+def format_reading(sensor: str, value: float) -> str:
     """A sensor's reading in words: yes or no, "none" for the distance to nothing, or a number."""
-    if isinstance(value, bool) or (sensor.startswith(("sees_", "in_", "is_")) and value in (0, 1)):
+    is_flag = sensor.startswith(("sees_", "in_", "is_")) and value in (0, 1)
+    if is_flag or isinstance(value, bool):
         return "yes" if value else "no"
-    return "none" if value == math.inf and sensor.endswith("distance") else number(value)
+    if value == math.inf and sensor.endswith("distance"):
+        return "none"
+    return format_number(value)
 
 
-def _neighbours(marks: Marks, state: PlayerState, place: Array, inspection: "Inspection") -> None:
+def _mark_neighbours(
+    marks: Marks, state: PlayerState, place: Array, inspection: "Inspection"
+) -> None:
     rows = rows_of(state.frame, inspection.neighbours[:MOST_NEIGHBOURS])
     others = nearest_images(state.frame, drawn_at(state.frame, rows, state.lag), place)
     start = tuple(marks.place(place))
     for x, y in marks.place(others):
         if not np.isnan(x):
-            marks.canvas.add_line(start, (x, y), ink(style.INK, 0.5), 1.0)
-            marks.canvas.add_circle_filled((x, y), 2.5, ink(style.INK))
+            marks.canvas.add_line(start, (x, y), packed_colour(style.INK, 0.5), 1.0)
+            marks.canvas.add_circle_filled((x, y), 2.5, packed_colour(style.INK))
     if inspection.wander_target is not None:
         target = inspection.wander_target + place - inspection.position
-        marks.path([place, target], ink(style.ACCENT, 0.5))
-        if not np.isnan(spot := marks.place(target)).any():
-            marks.canvas.add_ngon(tuple(spot), 6, ink(style.ACCENT), 4, 2.0)
+        marks.path([place, target], packed_colour(style.ACCENT, 0.5))
+        spot = marks.place(target)
+        if not np.isnan(spot).any():
+            marks.canvas.add_ngon(tuple(spot), 6, packed_colour(style.ACCENT), 4, 2.0)
             marks.label(spot - (0, 20), "wander target", style.ACCENT)
 
 
-def _reach(marks: Marks, frame: Frame, row: int, place: Array, inspection: "Inspection") -> None:
+def _mark_radii(
+    marks: Marks, frame: Frame, row: int, place: Array, inspection: "Inspection"
+) -> None:
     """Each radius as a ring, and the field of view as a fan within the widest."""
     if not inspection.radii:
         return
@@ -242,19 +181,19 @@ def _reach(marks: Marks, frame: Frame, row: int, place: Array, inspection: "Insp
 
     def arc(middle: Array, radius: float, degrees: float) -> Array:
         turn = np.radians(np.linspace(-degrees / 2, degrees / 2, 65))[:, None]
-        along, across = (axis / max(_length(axis), 1e-9) for axis in (middle, aside))
-        return place + radius * (np.cos(turn) * along + np.sin(turn) * across)
+        return place + radius * (np.cos(turn) * unit(middle) + np.sin(turn) * unit(aside))
 
     # In space, a ring is its ball's outline, and the fan is the slice of a cone that faces us.
     if inspection.field_of_view < 360:
         widest = max(inspection.radii.values())
         fan = np.vstack([place, arc(ahead, widest, inspection.field_of_view)])
-        marks.path([fan[1], place, fan[-1]], ink(RING, 0.7))
-        if not np.isnan(seen := marks.place(fan)).any():
-            marks.canvas.add_concave_poly_filled(seen, ink(RING, 0.12))
+        marks.path([fan[1], place, fan[-1]], packed_colour(RING, 0.7))
+        seen = marks.place(fan)
+        if not np.isnan(seen).any():
+            marks.canvas.add_concave_poly_filled(seen, packed_colour(RING, 0.12))
     for name, radius in inspection.radii.items():
         ring = arc(np.cross(normal, aside), radius, 360)
-        marks.path(ring, ink(RING, 0.6))
+        marks.path(ring, packed_colour(RING, 0.6))
         seen = marks.place(ring)
         if not np.isnan(seen).any() and np.ptp(seen, axis=0).max() > 150:
             marks.label(seen[seen[:, 1].argmax()], f"{name} radius", RING)
@@ -262,3 +201,95 @@ def _reach(marks: Marks, frame: Frame, row: int, place: Array, inspection: "Insp
 
 def _length(vector: np.ndarray) -> float:
     return float(np.linalg.norm(vector))
+
+
+# The brain's graph.
+
+
+def _draw_brain(graph: "BrainGraph", lit: Collection[str], fired: str) -> None:
+    """A brain as a graph across the card, with the present state or path lit."""
+    width = imgui.get_content_region_avail()[0]
+    names = {node: shorten(text, 30) for node, text in graph.nodes.items()}
+    widths = {node: words.size(text)[0] + 16 for node, text in names.items()}
+    rows = []
+    for layer in _brain_layers(graph):
+        rows += _wrap_layer(layer, widths, width)
+    left, top = imgui.get_cursor_screen_pos()
+    middles = {}
+    for index, row in enumerate(rows):
+        gap = (width - sum(widths[node] for node in row)) / len(row)
+        x = left + gap / 2
+        for node in row:
+            middles[node] = np.array(
+                [x + widths[node] / 2, top + NODE_HEIGHT / 2 + index * ROW_HEIGHT]
+            )
+            x += widths[node] + gap
+    imgui.dummy((width, len(rows) * ROW_HEIGHT - ROW_HEIGHT + NODE_HEIGHT + 10))
+
+    canvas = imgui.get_window_draw_list()
+    for start, end, condition in graph.edges:
+        if start != end and start in middles and end in middles:
+            taken = end in lit and (start in lit or (bool(fired) and condition == fired))
+            colour = packed_colour(style.ACCENT) if taken else packed_colour(style.FAINT, 0.6)
+            _draw_edge(middles[start], middles[end], colour)
+    for node, middle in middles.items():
+        half = np.array([widths[node], NODE_HEIGHT]) / 2
+        corners = tuple(middle - half), tuple(middle + half)
+        fill = style.ACCENT if node in lit else NODE_FILL
+        text = style.CARD if node in lit else style.INK
+        canvas.add_rect_filled(*corners, packed_colour(fill), 7)
+        words.draw(canvas, tuple(middle - half + (8, 2)), packed_colour(text), names[node])
+        if imgui.is_window_hovered() and imgui.is_mouse_hovering_rect(*corners):
+            exits = [f"to {names[end]}: {why}" for start, end, why in graph.edges if start == node]
+            if imgui.begin_tooltip():
+                lines = (shorten(line, 90) for line in (graph.nodes[node], *exits))
+                words.paragraph("\n".join(lines), imgui.get_io().display_size[0])
+                imgui.end_tooltip()
+
+
+def _brain_layers(graph: "BrainGraph") -> list[list[str]]:
+    """Nodes by their distance from the first. Those it cannot reach start again below."""
+    unplaced = list(graph.nodes)[:MOST_NODES]
+    layers: list[list[str]] = []
+    layer: list[str] = []
+    while unplaced:
+        successors: list[str] = []
+        for node in layer:
+            successors += [end for start, end, _ in graph.edges if start == node]
+        layer = [node for node in dict.fromkeys(successors) if node in unplaced]
+        if not layer:
+            layer = unplaced[:1]
+        unplaced = [node for node in unplaced if node not in layer]
+        layers.append(layer)
+    return layers
+
+
+def _wrap_layer(layer: list[str], widths: dict[str, float], width: float) -> list[list[str]]:
+    rows: list[list[str]] = [[]]
+    for node in layer:
+        if rows[-1] and sum(widths[other] + NODE_GAP for other in (*rows[-1], node)) > width:
+            rows.append([])
+        rows[-1].append(node)
+    return rows
+
+
+def _draw_edge(start: np.ndarray, end: np.ndarray, colour: int) -> None:
+    """Edges that go down keep left and those that go up keep right, so a pair never overlaps."""
+    if end[1] == start[1]:  # Within a row, it loops below the nodes.
+        leaving, arriving = np.array([0.0, 1.0]), np.array([0.0, -1.0])
+        side = np.sign(start[0] - end[0])
+    else:
+        side = 1.0 if end[1] > start[1] else -1.0
+        leaving = arriving = np.array([0.0, side])
+    aside = np.array([-6 * side, 0])
+    first = start + leaving * NODE_HEIGHT / 2 + aside
+    last = end - arriving * NODE_HEIGHT / 2 + aside
+    rows_skipped = max(abs(end[1] - start[1]) / ROW_HEIGHT - 1, 0)
+    bow = aside * 9 * min(rows_skipped, 2)
+    first_control = first + leaving * 14 + bow
+    last_control = last - arriving * 18 + bow
+    canvas = imgui.get_window_draw_list()
+    canvas.add_bezier_cubic(
+        tuple(first), tuple(first_control), tuple(last_control), tuple(last), colour, 1.4
+    )
+    arrowhead(canvas, last_control, last, colour, 7)

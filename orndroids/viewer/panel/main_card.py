@@ -13,25 +13,25 @@ from orndroids.scene import RULES, Scene, preset_names
 from orndroids.scene.reading import scene_text
 from orndroids.scene.saving import THREE_RULES
 from orndroids.viewer.panel import plots, sliders, widgets, words
-from orndroids.viewer.panel.plots import census_rows, has_census
+from orndroids.viewer.panel.plots import has_state_rows, state_rows
 from orndroids.viewer.panel.widgets import (
     align_right,
-    button_width,
+    button_size,
     choice,
-    explain,
     figure,
     label,
     slider,
+    tooltip,
 )
 from orndroids.viewer.player.player import FASTEST, SLOWEST, PlayerState
 from orndroids.viewer.player.source import Send
 
 SHORT_LABEL = 52.0
 MOST_ORNS, MOST_TRIBES = 100_000, 50  # on the sliders; larger counts can be typed
-_WHOLE = re.compile(r"\s*(\d{1,18}|\d{1,3}(,\d{3}){1,5})\s*")  # 1000, or 1,000
+_WHOLE_NUMBER = re.compile(r"\s*(\d{1,18}|\d{1,3}(,\d{3}){1,5})\s*")  # 1000, or 1,000
 _CAMERAS = "Whole flock", "Follow a tribe", "Chase an Orn", "Orn's eyes", "Tour", "Timeline"
 _PRESETS = {name: name for name in preset_names()}
-CAMERA_NAMES = dict(zip(MODES, _CAMERAS, strict=True))
+_CAMERA_NAMES = dict(zip(MODES, _CAMERAS, strict=True))
 
 
 class MainCard:
@@ -54,33 +54,35 @@ class MainCard:
         if imgui.button("Keys", (44, 0)):
             send("toggle_help")
         if scene:
-            _scene(state, scene, send)
+            _scene_rows(state, scene, send)
         else:
             words.write(shorten(state.name, 32), faint=True)
         if brief:
             return
-        for name in THREE_RULES if scene else ():
-            sliders.rule(name, state, send, self.unfolded)
+        if scene:
+            for name in THREE_RULES:
+                sliders.rule(name, state, send, self.unfolded)
         section = partial(widgets.section, unfolded=self.unfolded, heading=self._heading)
         if scene and section("Other rules"):
-            for name in (name for name in RULES if name not in THREE_RULES):
-                sliders.rule(name, state, send, self.unfolded)
+            for name in RULES:
+                if name not in THREE_RULES:
+                    sliders.rule(name, state, send, self.unfolded)
         if scene and section("World"):
             sliders.table("world", scene.world, send)
             sliders.table("motion", scene.motion, send)
             sliders.row(scene, "growth", send)
         if section("Look"):
-            _camera(camera, outlines, send)
-            sliders.table("look", state.frame.stage.look, send, colour_by=colourings(state))
+            _camera_rows(camera, outlines, send)
+            sliders.table("look", state.frame.stage.look, send, colour_by=_colourings(state))
         if section("Measures"):
-            plots.measures(state)
+            plots.measure_rows(state)
         if section("Time"):
-            _time(state, rate, send)
-        if has_census(state) and section("States"):
-            census_rows(state)
+            _time_rows(state, rate, send)
+        if has_state_rows(state) and section("States"):
+            state_rows(state)
 
 
-def colourings(state: PlayerState) -> list[str]:
+def _colourings(state: PlayerState) -> list[str]:
     """What Orns can be coloured by: the usual four, variables, and traits that vary."""
     names = [name for name, values in state.frame.extra.items() if values.ndim == 1]
     if state.scene:
@@ -88,22 +90,24 @@ def colourings(state: PlayerState) -> list[str]:
     return list(dict.fromkeys([*COLOURINGS, *names, state.frame.stage.look.colour_by]))
 
 
-def _scene(state: PlayerState, scene: Scene, send: Send) -> None:
+def _scene_rows(state: PlayerState, scene: Scene, send: Send) -> None:
     listed = max(1, len(scene.tribes))
     label("Scene", "Start your own scene, or one of the bundled ones.", SHORT_LABEL)
     scenes = {path.name: path for path in state.files} | _PRESETS
     if chosen := choice("preset", state.name, list(scenes), lambda name: _summary(scenes[name])):
         send("open", scenes[chosen])
     label("Orns", "numB: how many Orns. Those already flying stay.", SHORT_LABEL)
-    if (orns := _count("numB", scene.numB, (listed, MOST_ORNS))) is not None:
-        too_few = isinstance(orns, int) and 0 < orns < scene.numTribes
-        send("edit", {"numB": orns} | ({"numTribes": orns} if too_few else {}))
+    if (orns := _count_row("numB", scene.numB, (listed, MOST_ORNS))) is not None:
+        changes = {"numB": orns}
+        if isinstance(orns, int) and 0 < orns < scene.numTribes:
+            changes["numTribes"] = orns
+        send("edit", changes)
     label("Tribes", "numTribes: how many tribes the Orns are dealt to.", SHORT_LABEL)
     span = listed, max(listed, min(MOST_TRIBES, scene.numB))
-    if (tribes := _count("numTribes", scene.numTribes, span)) is not None:
+    if (tribes := _count_row("numTribes", scene.numTribes, span)) is not None:
         send("edit", {"numTribes": tribes})
 
-    size = button_width(3)
+    size = button_size(3)
     if widgets.button("Scatter", size, lit=True):
         send("scatter")
     imgui.same_line()
@@ -112,7 +116,7 @@ def _scene(state: PlayerState, scene: Scene, send: Send) -> None:
     imgui.same_line()
     if imgui.button("Save", size):
         send("save")
-    explain(f"Write your changes and the camera to {state.save_path or 'a new file'}.")
+    tooltip(f"Write your changes and the camera to {state.save_path or 'a new file'}.")
 
 
 def _summary(source: str | Path) -> str:
@@ -121,34 +125,36 @@ def _summary(source: str | Path) -> str:
     return scene_text(source).partition("\n")[0].removeprefix("# ")
 
 
-def _count(key: str, count: int, span: tuple[int, int]) -> int | str | None:
-    """A slider and a box to type in. What is typed is left for the scene to judge."""
+def _count_row(key: str, count: int, span: tuple[int, int]) -> int | str | None:
+    """A slider and a box to type in. Returns a new count, or text for the scene to refuse."""
     imgui.set_next_item_width(-68)
     slid = slider(key, count, span, logarithmic=True)
     imgui.same_line()
     imgui.set_next_item_width(-1)
     _, typed = imgui.input_text(f"##{key} typed", str(count), imgui.InputTextFlags.AUTO_SELECT_ALL)
     if imgui.is_item_deactivated_after_edit():
-        return int(typed.replace(",", "")) if _WHOLE.fullmatch(typed) else typed
-    rounded = count if slid is None else round(float(f"{slid:.2g}"))
+        return int(typed.replace(",", "")) if _WHOLE_NUMBER.fullmatch(typed) else typed
+    if slid is None:
+        return None
+    rounded = round(float(f"{slid:.2g}"))  # to two significant figures
     return None if rounded == count else rounded
 
 
-def _camera(mode: CameraMode, outlines: bool, send: Send) -> None:
+def _camera_rows(mode: CameraMode, outlines: bool, send: Send) -> None:
     label("Camera", "Keys 1 to 6. Choose one again for the next tribe.")
-    names = list(CAMERA_NAMES.values())
-    if chosen := choice("camera", CAMERA_NAMES[mode], names):
+    names = list(_CAMERA_NAMES.values())
+    if chosen := choice("camera", _CAMERA_NAMES[mode], names):
         send("camera", MODES[names.index(chosen)])
     label("Outlines", "Outline each tribe and give its size.")
     if imgui.checkbox("##outlines", outlines)[0]:
         send("toggle_outlines")
 
 
-def _time(state: PlayerState, frame_rate: float, send: Send) -> None:
-    size = button_width(2)
+def _time_rows(state: PlayerState, frame_rate: float, send: Send) -> None:
+    size = button_size(2)
     if imgui.button("Rewind", size):
         send("skip", -1.0)
-    explain("Go back a second. The timeline goes further.")
+    tooltip("Go back a second. The timeline goes further.")
     imgui.same_line()
     if imgui.button("Step", size):
         send("step")

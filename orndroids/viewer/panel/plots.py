@@ -9,7 +9,7 @@ from slimgui import imgui, implot
 
 from orndroids.render import tribe_colours
 from orndroids.render.rows import counts
-from orndroids.viewer.panel.widgets import bar, figure, legible, number
+from orndroids.viewer.panel.widgets import bar, figure, format_number, legible
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import (
     LONGEST_REGROUPING,
@@ -19,35 +19,9 @@ from orndroids.viewer.player.source import (
 )
 from orndroids.viewer.window import style
 
-# How many Orns are in each state, and the scene's globals.
-
-
 MOST_STATES = 10  # Of more, only those with Orns in them are listed.
 
-
-def has_census(state: PlayerState) -> bool:
-    """Whether there is anything to count."""
-    return len(state.frame.state_names) > 1 or bool(state.globals)
-
-
-def census_rows(state: PlayerState) -> None:
-    """A row for each state, with a bar for its share, and one for each global."""
-    names = state.frame.state_names
-    imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
-    if len(names) > 1:
-        for name, count in zip(names, counts(state.frame.state, len(names)).tolist(), strict=True):
-            if count or len(names) <= MOST_STATES:
-                bar(count / max(len(state.frame.id), 1), style.ACCENT)
-                figure(name, f"{count:,}")
-    if state.globals:
-        imgui.separator_text("Globals")
-    for name, value in state.globals.items():
-        figure(name.replace("_", " "), number(value), f"In a scene file: globals.{name}")
-    imgui.pop_style_var()
-    imgui.spacing()
-
-
-HEIGHT = 46
+PLOT_HEIGHT = 46
 MOST_LINES = 12
 
 _SHARES = (
@@ -56,7 +30,7 @@ _SHARES = (
 )
 
 
-def measures(state: PlayerState) -> None:
+def measure_rows(state: PlayerState) -> None:
     """Three plots, and the time that the last regrouping took."""
     readings = state.measures.until(state.frame.time)
     ago = np.array([reading.time - readings[-1].time for reading in readings])
@@ -71,14 +45,36 @@ def measures(state: PlayerState) -> None:
         column[: len(reading.populations)] = reading.populations[: len(colours)]
     figure("Populations", f"{len(state.frame.id):,}", "A line for each tribe.")
     _plot("populations", ago, list(zip(sizes, colours, strict=True)), max(1.15 * sizes.max(), 1))
-    _regrouping(state)
+    _regrouping_row(state)
+
+
+def has_state_rows(state: PlayerState) -> bool:
+    """Whether the scene has several states, or any globals."""
+    return len(state.frame.state_names) > 1 or bool(state.globals)
+
+
+def state_rows(state: PlayerState) -> None:
+    """A row for each state, with a bar for its share, and one for each global."""
+    names = state.frame.state_names
+    imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
+    if len(names) > 1:
+        for name, count in zip(names, counts(state.frame.state, len(names)).tolist(), strict=True):
+            if count or len(names) <= MOST_STATES:
+                bar(count / max(len(state.frame.id), 1), style.ACCENT)
+                figure(name, f"{count:,}")
+    if state.globals:
+        imgui.separator_text("Globals")
+    for name, value in state.globals.items():
+        figure(name.replace("_", " "), format_number(value), f"In a scene file: globals.{name}")
+    imgui.pop_style_var()
+    imgui.spacing()
 
 
 def _plot(
     name: str, ago: NDArray, lines: list[tuple[NDArray, Sequence[float]]], top: float
 ) -> None:
     flags = implot.PlotFlags.CANVAS_ONLY | implot.PlotFlags.NO_INPUTS
-    if implot.begin_plot(f"##{name}", (-1, HEIGHT), flags):
+    if implot.begin_plot(f"##{name}", (-1, PLOT_HEIGHT), flags):
         bare = implot.AxisFlags.NO_DECORATIONS
         implot.setup_axes(None, None, bare, bare)
         implot.setup_axes_limits(-WINDOW, 0, -0.04 * top, 1.06 * top, implot.Cond.ALWAYS)
@@ -87,7 +83,7 @@ def _plot(
         implot.end_plot()
 
 
-def _regrouping(state: PlayerState) -> None:
+def _regrouping_row(state: PlayerState) -> None:
     since = state.measures.scattered_at
     if since is None or since > state.frame.time:
         return

@@ -1,4 +1,4 @@
-"""Controls made from a table of settings' own schema."""
+"""The panel's controls for settings, made from their schema."""
 
 import math
 from collections.abc import Sequence
@@ -11,19 +11,14 @@ from orndroids.base.distribution import Distribution, limits_of
 from orndroids.base.registry import choices_of
 from orndroids.base.settings import Settings, extra_of
 from orndroids.scene.saving import THREE_RULES
-from orndroids.viewer.panel.widgets import align_right, button, choice, explain, fold, label, slider
+from orndroids.viewer.panel.widgets import align_right, button, choice, fold, label, slider, tooltip
 from orndroids.viewer.player.edits import KEPT
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import Send
 from orndroids.viewer.window import style
 
 SOLO_WIDTH = 48.0
-_FIRST = ("weight", "neighbourhood", "radius")
-
-
-def title_of(key: str) -> str:
-    """A key as a label."""
-    return key.replace("_", " ").capitalize()
+_FIRST_KEYS = ("weight", "neighbourhood", "radius")
 
 
 def rule(name: str, state: PlayerState, send: Send, unfolded: set[str]) -> None:
@@ -31,11 +26,11 @@ def rule(name: str, state: PlayerState, send: Send, unfolded: set[str]) -> None:
     settings, is_solo = getattr(state.scene, name), state.solo == name
     silenced = state.solo not in (None, name) and name not in KEPT
     enabled = settings.enabled or is_solo
-    # A brain, a tribe or the timeline may outrank the switch, which then shows what is in force.
-    is_overruled = not state.solo and (name in state.rules) != (enabled and settings.weight > 0)
+    # A brain, a tribe or the timeline may override the switch, which then shows what is in force.
+    is_overridden = not state.solo and (name in state.rules) != (enabled and settings.weight > 0)
     imgui.push_style_var(imgui.StyleVar.ALPHA, 0.45 if silenced else 1.0)
-    imgui.begin_disabled(is_overruled)
-    ticked = name in state.rules if is_overruled else enabled
+    imgui.begin_disabled(is_overridden)
+    ticked = name in state.rules if is_overridden else enabled
     changed, enabled = imgui.checkbox(f"##{name}.enabled", ticked)
     imgui.end_disabled()
     if changed:
@@ -44,17 +39,17 @@ def rule(name: str, state: PlayerState, send: Send, unfolded: set[str]) -> None:
             send("set_solo", None)
     imgui.same_line()
     width = imgui.get_content_region_avail()[0] - SOLO_WIDTH - 8 if name in THREE_RULES else 0
-    is_open = fold(title_of(name), unfolded, style.INK if enabled else style.FAINT, width)
+    is_open = fold(_title_of(name), unfolded, style.INK if enabled else style.FAINT, width)
     imgui.pop_style_var()
     meaning = THREE_RULES.get(name) or (type(settings).__doc__ or "").partition("\n")[0]
-    if is_overruled:
+    if is_overridden:
         meaning += f"\nA brain, a tribe or the timeline has it {'on' if ticked else 'off'} for now."
-    explain(meaning)
+    tooltip(meaning)
     if name in THREE_RULES:
         align_right(SOLO_WIDTH)
         if button(f"Solo###{name}.solo", (SOLO_WIDTH, 0), lit=is_solo):
             send("set_solo", None if is_solo else name)
-        explain(
+        tooltip(
             "Bring the other rules back."
             if is_solo
             else f"Let {name} alone steer, until you press this again. Orns still keep up their "
@@ -78,21 +73,28 @@ def table(name: str, settings: Settings, send: Send, **choices: Sequence[str]) -
     `choices` gives those of keys that are free text.
     """
     fields = type(settings).model_fields
-    first = [key for key in _FIRST if key in fields]
+    first = [key for key in _FIRST_KEYS if key in fields]
     rest = [key for key in fields if key not in (*first, "enabled")]
-    for key in first + sorted(rest, key=lambda key: fields[key].annotation is bool):
+    rest.sort(key=lambda key: fields[key].annotation is bool)  # Switches go last.
+    for key in first + rest:
         path, field = f"{name}.{key}", fields[key]
-        other, needed = extra_of(field).get("only_with", ("", None))
-        if getattr(settings, other, needed) != needed:
-            continue
+        if condition := extra_of(field).get("only_with"):
+            other_key, needed = condition
+            if getattr(settings, other_key, needed) != needed:
+                continue
         value = _control(path, field, getattr(settings, key), choices.get(key) or choices_of(field))
         if value is not None:
             send("edit", {path: value})
 
 
+def _title_of(key: str) -> str:
+    """A key as a label."""
+    return key.replace("_", " ").capitalize()
+
+
 def _control(path: str, field: FieldInfo, value: Any, choices: Sequence[str]) -> Any:
     """Draw one setting, and return its new value if the user changed it."""
-    title = title_of(path.rpartition(".")[2])
+    title = _title_of(path.rpartition(".")[2])
     extra: Any = field.json_schema_extra or {}
     sentence = f"{field.description}\nIn a scene file: {path}"
     if field.annotation is bool:
@@ -100,20 +102,21 @@ def _control(path: str, field: FieldInfo, value: Any, choices: Sequence[str]) ->
         changed, value = imgui.checkbox(f"##{path}", value)
     elif choices and isinstance(value, str):
         label(title, sentence)
-        changed, value = True, choice(path, value, choices)
+        value = choice(path, value, choices)
+        changed = value is not None
     elif "slider" in extra:
         label(title, sentence)
         moved = _slider(path, field, value, extra["slider"], extra.get("unit", ""))
         changed, value = moved != value, moved
     else:
         return None
-    explain(sentence)
+    tooltip(sentence)
     return value if changed else None
 
 
 def _slider(path: str, field: FieldInfo, value: float | None, span: list[float], unit: str) -> Any:
-    shown = "automatic" if value is None else spelt(value)
-    with_unit = f"{shown}{' ' * (unit != '°')}{unit}".rstrip()
+    shown = "automatic" if value is None else format_value(value)
+    with_unit = shown + unit if unit in ("", "°") else f"{shown} {unit}"
     if value is not None and imgui.calc_text_size(with_unit)[0] < imgui.calc_item_width() - 6:
         shown = with_unit
     if (moved := slider(path, span[0] if value is None else value, span, shown)) is None:
@@ -127,7 +130,7 @@ def _slider(path: str, field: FieldInfo, value: float | None, span: list[float],
     return round(moved, decimals)
 
 
-def spelt(value: float) -> str:
+def format_value(value: float) -> str:
     """A number, or a distribution as "4 to 8" or "6 ± 1"."""
     if not isinstance(value, Distribution):
         return f"{value:.5g}"
@@ -137,7 +140,10 @@ def spelt(value: float) -> str:
 
 def shifted(value: Distribution, by: float, least: float, most: float) -> Distribution:
     """The distribution moved as a whole, as far as a setting's limits allow."""
-    (first, second), uniform = value.parameters, value.shape == "uniform"
-    by = min(max(by, least - first), most - (second if uniform else first))
-    first, second = (round(end, 9) for end in (first + by, second + by * uniform))
-    return Distribution(value.shape, first, second)
+    first, second = value.parameters
+    is_range = value.shape == "uniform"  # Otherwise they are a mean and a spread.
+    highest = second if is_range else first
+    by = min(max(by, least - first), most - highest)
+    if is_range:
+        second += by
+    return Distribution(value.shape, round(first + by, 9), round(second, 9))

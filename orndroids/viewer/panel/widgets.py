@@ -25,13 +25,16 @@ _CARD_FLAGS = (
 )
 
 
+# The theme and colours.
+
+
 def apply_theme() -> imgui.Font:
     """Set up the current context, and return the font for headings."""
     fonts, theme, colour = imgui.get_io().fonts, imgui.get_style(), imgui.Col
-    _, heading = (
-        fonts.add_font_from_memory_ttf(path.read_bytes(), words.TYPE_SIZE)
-        for path in (REGULAR, SEMIBOLD)
-    )
+    fonts.add_font_from_memory_ttf(
+        REGULAR.read_bytes(), words.TYPE_SIZE
+    )  # The first is the default.
+    heading = fonts.add_font_from_memory_ttf(SEMIBOLD.read_bytes(), words.TYPE_SIZE)
     theme.window_padding, theme.frame_padding = (12, 10), (8, 3)
     theme.item_spacing, theme.item_inner_spacing = (6, 5), (6, 4)
     theme.window_rounding, theme.popup_rounding = style.ROUNDING, 6
@@ -62,25 +65,28 @@ def apply_theme() -> imgui.Font:
     return heading
 
 
-def faded(colour: Sequence[float], opacity: float = 1.0) -> Rgba:
-    """An RGB or RGBA colour at another opacity."""
-    return colour[0], colour[1], colour[2], opacity
-
-
 def legible(colour: Sequence[float]) -> Rgba:
-    """A colour for words or a line on a card: its hue, paled until it shows there."""
+    """A colour for text or a line on a card, lightened until it shows there."""
     lightness = _lightness(colour)
     white = (LEGIBLE - lightness) / (1 - lightness) if lightness < LEGIBLE else 0.0
-    return faded([channel + white * (1 - channel) for channel in colour])
+    return _with_opacity([channel + white * (1 - channel) for channel in colour])
+
+
+def packed_colour(colour: Sequence[float], opacity: float = 1.0) -> int:
+    """A colour as the 32-bit integer that ImGui's draw lists take."""
+    return imgui.get_color_u32(_with_opacity(colour, opacity))
+
+
+def _with_opacity(colour: Sequence[float], opacity: float = 1.0) -> Rgba:
+    """An RGB or RGBA colour at another opacity."""
+    return colour[0], colour[1], colour[2], opacity
 
 
 def _lightness(colour: Sequence[float]) -> float:
     return 0.21 * colour[0] + 0.72 * colour[1] + 0.07 * colour[2]
 
 
-def ink(colour: Sequence[float], opacity: float = 1.0) -> int:
-    """A colour as draw lists take it."""
-    return imgui.get_color_u32(faded(colour, opacity))
+# Layout and text.
 
 
 @contextmanager
@@ -108,11 +114,27 @@ def card(
         imgui.end()
 
 
-def explain(sentence: str) -> None:
-    """Give the last item a tooltip."""
-    if sentence and not imgui.is_item_active() and imgui.begin_item_tooltip():
-        words.paragraph(sentence, 300)
-        imgui.end_tooltip()
+def section(name: str, unfolded: set[str], heading: imgui.Font) -> bool:
+    """A `fold` that stands out while it is open."""
+    is_open = name in unfolded
+    imgui.push_font(heading if is_open else None, 0)
+    imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 5 if is_open else 1)
+    is_open = fold(name, unfolded, style.ACCENT if is_open else style.INK)
+    imgui.pop_style_var()
+    imgui.pop_font()
+    return is_open
+
+
+def fold(name: str, unfolded: set[str], colour: Rgba = style.INK, width: float = 0) -> bool:
+    """A heading that opens and closes, by default a whole row wide. Returns whether it is open."""
+    (x, y), height = imgui.get_cursor_screen_pos(), imgui.get_frame_height() - 3
+    if imgui.selectable(f"##{name}", False, imgui.SelectableFlags.NONE, (width, height))[0]:
+        unfolded ^= {name}
+    middle = y + height / 2 + 1
+    top = middle - imgui.get_text_line_height() / 2
+    imgui.get_window_draw_list().add_text((x, top), packed_colour(colour), name)
+    _chevron(imgui.get_item_rect_max()[0] - 16, middle, down=name in unfolded)
+    return name in unfolded
 
 
 def label(text: str, sentence: str = "", width: float = LABEL_WIDTH) -> None:
@@ -120,7 +142,7 @@ def label(text: str, sentence: str = "", width: float = LABEL_WIDTH) -> None:
     left = imgui.get_cursor_pos_x()
     imgui.align_text_to_frame_padding()
     imgui.text_disabled(text)
-    explain(sentence)
+    tooltip(sentence)
     imgui.same_line(left + max(width, imgui.calc_text_size(text)[0] + 8))
     imgui.set_next_item_width(-1)
 
@@ -130,24 +152,18 @@ def figure(name: str, value: str, sentence: str = "") -> None:
     width = words.size(value)[0]
     shown = words.fit(shorten(name, 60), imgui.get_content_region_avail()[0] - width - 10)
     words.write(shown, faint=True)
-    explain(sentence or shorten(name, 200) * (shown != name))
+    if not sentence and shown != name:
+        sentence = shorten(name, 200)
+    tooltip(sentence)
     align_right(width)
     words.write(value)
 
 
-def number(value: float) -> str:
-    """A reading, to three figures or to the nearest whole number."""
-    if not math.isfinite(value):
-        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
-
-
-def bar(share: float, colour: Sequence[float], indent: float = -3) -> None:
-    """A faint bar behind the next row, as long as a share of it."""
-    (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()[0]
-    if share > 0:
-        end = x + indent + 2 + (width - indent) * min(share, 1), y + 19
-        imgui.get_window_draw_list().add_rect_filled((x + indent, y), end, ink(colour, 0.2), 3)
+def tooltip(sentence: str) -> None:
+    """Give the last item a tooltip."""
+    if sentence and not imgui.is_item_active() and imgui.begin_item_tooltip():
+        words.paragraph(sentence, 300)
+        imgui.end_tooltip()
 
 
 def align_right(width: float) -> None:
@@ -155,6 +171,64 @@ def align_right(width: float) -> None:
     imgui.same_line()
     spare = imgui.get_content_region_avail()[0] - width
     imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(spare, 0))
+
+
+def bar(share: float, colour: Sequence[float], indent: float = -3) -> None:
+    """A faint bar behind the next row, as long as a share of it."""
+    (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()[0]
+    if share > 0:
+        end = x + indent + 2 + (width - indent) * min(share, 1), y + 19
+        imgui.get_window_draw_list().add_rect_filled(
+            (x + indent, y), end, packed_colour(colour, 0.2), 3
+        )
+
+
+def swatch(colour: Sequence[float]) -> None:
+    """A dot of colour at the start of a line. A dark one is ringed, or it would vanish."""
+    (x, y), height = imgui.get_cursor_screen_pos(), imgui.get_text_line_height()
+    canvas, middle = imgui.get_window_draw_list(), (x + 5, y + height / 2 + 1)
+    if _lightness(colour) < DARK:
+        canvas.add_circle_filled(middle, 6.5, packed_colour(style.INK))
+    canvas.add_circle_filled(middle, 5, packed_colour(colour))
+    imgui.dummy((11, height))
+    imgui.same_line()
+
+
+def format_number(value: float) -> str:
+    """A reading, to three figures or to the nearest whole number."""
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if 100 <= abs(value) < 1e9:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.3g}"  # Adding zero turns -0 into 0.
+
+
+# Controls.
+
+
+def button(text: str, size: tuple[float, float], lit: bool) -> bool:
+    """A button, which has the accent's colour while it is `lit`."""
+    if not lit:
+        return imgui.button(text, size)
+    shades = {
+        imgui.Col.BUTTON: _with_opacity(style.ACCENT, 0.92),
+        imgui.Col.BUTTON_HOVERED: style.ACCENT,
+        imgui.Col.BUTTON_ACTIVE: style.INK,
+        imgui.Col.TEXT: _with_opacity(style.CARD),
+    }
+    for part, shade in shades.items():
+        imgui.push_style_color(part, shade)
+    pressed = imgui.button(text, size)
+    imgui.pop_style_color(len(shades))
+    return pressed
+
+
+def button_size(in_row: int) -> tuple[float, float]:
+    """The size of each of several buttons that share a row."""
+    gaps = imgui.get_style().item_spacing[0] * (in_row - 1)
+    return (imgui.get_content_region_avail()[0] - gaps) / in_row, 0
 
 
 def choice(
@@ -170,7 +244,7 @@ def choice(
     # The words are not given as labels, of which ImGui hides whatever follows a "##".
     pad_x, pad_y = imgui.get_style().frame_padding
     canvas.push_clip_rect((x, y), (right, bottom), True)
-    words.draw(canvas, (x + pad_x, y + pad_y), ink(style.INK), shorten(shown, 21))
+    words.draw(canvas, (x + pad_x, y + pad_y), packed_colour(style.INK), shorten(shown, 21))
     canvas.pop_clip_rect()
     if is_open:
         for index, option in enumerate(options):
@@ -179,57 +253,13 @@ def choice(
                 chosen = option
             imgui.pop_id()
             if describe and imgui.is_item_hovered():
-                explain(describe(option))
+                tooltip(describe(option))
             imgui.same_line(0, 0)
             imgui.push_style_color(imgui.Col.TEXT, style.ACCENT if option == shown else style.INK)
             words.write(printable(option))
             imgui.pop_style_color()
         imgui.end_combo()
     return chosen
-
-
-def fold(name: str, unfolded: set[str], colour: Rgba = style.INK, width: float = 0) -> bool:
-    """A heading that opens and closes, by default a whole row wide. Returns whether it is open."""
-    (x, y), height = imgui.get_cursor_screen_pos(), imgui.get_frame_height() - 3
-    if imgui.selectable(f"##{name}", False, imgui.SelectableFlags.NONE, (width, height))[0]:
-        unfolded ^= {name}
-    middle = y + height / 2 + 1
-    top = middle - imgui.get_text_line_height() / 2
-    imgui.get_window_draw_list().add_text((x, top), ink(colour), name)
-    _chevron(imgui.get_item_rect_max()[0] - 16, middle, down=name in unfolded)
-    return name in unfolded
-
-
-def section(name: str, unfolded: set[str], heading: imgui.Font) -> bool:
-    """A `fold` that stands out while it is open."""
-    is_open = name in unfolded
-    imgui.push_font(heading if is_open else None, 0)
-    imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 5 if is_open else 1)
-    is_open = fold(name, unfolded, style.ACCENT if is_open else style.INK)
-    imgui.pop_style_var()
-    imgui.pop_font()
-    return is_open
-
-
-def button(text: str, size: tuple[float, float], lit: bool) -> bool:
-    """A button, which has the accent's colour while it is `lit`."""
-    shades = {
-        imgui.Col.BUTTON: faded(style.ACCENT, 0.92),
-        imgui.Col.BUTTON_HOVERED: style.ACCENT,
-        imgui.Col.BUTTON_ACTIVE: style.INK,
-        imgui.Col.TEXT: faded(style.CARD),
-    }
-    for part, shade in shades.items() if lit else ():
-        imgui.push_style_color(part, shade)
-    pressed = imgui.button(text, size)
-    imgui.pop_style_color(len(shades) * lit)
-    return pressed
-
-
-def _chevron(x: float, y: float, down: bool) -> None:
-    steps = ((-4, -2), (0, 2), (4, -2))
-    points = [(x + a, y + b) if down else (x + b, y + a) for a, b in steps]
-    imgui.get_window_draw_list().add_polyline(points, ink(style.FAINT), imgui.DrawFlags.NONE, 1.5)
 
 
 def slider(
@@ -243,36 +273,22 @@ def slider(
     (x, y), width = imgui.get_cursor_screen_pos(), imgui.calc_item_width()
     canvas, bottom = imgui.get_window_draw_list(), y + imgui.get_frame_height()
     end = x + 3 + (width - 6) * share
-    # With a number on it, the bar and its handle run along the bottom, clear of the digits.
-    top = bottom - 3 if shown else y
-    canvas.add_rect_filled(
-        (x + 2 * bool(shown), top),
-        (end + 1, bottom),
-        ink(_HANDLE if shown else _FILLED),
-        5,
-        imgui.DrawFlags.ROUND_CORNERS_LEFT,
-    )
-    if shown:
-        canvas.add_circle_filled((end, bottom - 0.5), 3, ink(_KNOB))
+    rounded = imgui.DrawFlags.ROUND_CORNERS_LEFT
+    if shown:  # The bar and its handle run along the bottom, clear of the digits.
+        corner = x + 2, bottom - 3
+        canvas.add_rect_filled(corner, (end + 1, bottom), packed_colour(_HANDLE), 5, rounded)
+        canvas.add_circle_filled((end, bottom - 0.5), 3, packed_colour(_KNOB))
     else:
-        canvas.add_rect_filled((end - 1, y + 1), (end + 1, bottom - 1), ink(_HANDLE), 1)
+        canvas.add_rect_filled((x, y), (end + 1, bottom), packed_colour(_FILLED), 5, rounded)
+        canvas.add_rect_filled((end - 1, y + 1), (end + 1, bottom - 1), packed_colour(_HANDLE), 1)
     flags = imgui.SliderFlags.NO_INPUT | imgui.SliderFlags.NO_ROUND_TO_FORMAT
     moved, share = imgui.slider_float(f"##{name}", share, 0, 1, shown.replace("%", "%%"), flags)
     return unscale(low + share * (high - low)) if moved else None
 
 
-def button_width(in_row: int) -> tuple[float, float]:
-    """The size of each of several buttons that share a row."""
-    gaps = imgui.get_style().item_spacing[0] * (in_row - 1)
-    return (imgui.get_content_region_avail()[0] - gaps) / in_row, 0
-
-
-def swatch(colour: Sequence[float]) -> None:
-    """A dot of colour at the start of a line. A dark one is ringed, or it would vanish."""
-    (x, y), height = imgui.get_cursor_screen_pos(), imgui.get_text_line_height()
-    canvas, middle = imgui.get_window_draw_list(), (x + 5, y + height / 2 + 1)
-    if _lightness(colour) < DARK:
-        canvas.add_circle_filled(middle, 6.5, ink(style.INK))
-    canvas.add_circle_filled(middle, 5, ink(colour))
-    imgui.dummy((11, height))
-    imgui.same_line()
+def _chevron(x: float, y: float, down: bool) -> None:
+    steps = ((-4, -2), (0, 2), (4, -2))
+    points = [(x + a, y + b) if down else (x + b, y + a) for a, b in steps]
+    imgui.get_window_draw_list().add_polyline(
+        points, packed_colour(style.FAINT), imgui.DrawFlags.NONE, 1.5
+    )

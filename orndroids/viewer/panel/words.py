@@ -1,7 +1,7 @@
-"""Users' words in the panel and its labels, in any script.
+"""Users' text in the panel and its labels, in any script.
 
-ImGui neither joins letters nor writes from right to left. So a line that our own font lacks is set
-as it is on a card, and shown as an image.
+ImGui neither joins letters nor writes from right to left. So a line with characters that our own
+font lacks is set by render/lettering.py, and shown as an image.
 """
 
 import itertools
@@ -28,9 +28,9 @@ def size(text: str) -> tuple[float, float]:
     return round(Font(REGULAR, _EM).length(text)), TYPE_SIZE
 
 
-def fit(text: str, room: float) -> str:
+def fit(text: str, available: float) -> str:
     """The line, cut short if it is wider than so many points."""
-    return _fitted(text, room, imgui.get_io().display_framebuffer_scale[0])
+    return _fitted(text, available, imgui.get_io().display_framebuffer_scale[0])
 
 
 def draw(canvas: imgui.DrawList, corner: tuple[float, float], colour: int, text: str) -> None:
@@ -50,12 +50,14 @@ def draw(canvas: imgui.DrawList, corner: tuple[float, float], colour: int, text:
 
 def write(text: str, faint: bool = False) -> None:
     """Add a line to the window, as `imgui.text` does."""
-    if in_own_font(text):
-        (imgui.text_disabled if faint else imgui.text)(text)
-        return
-    colour = imgui.get_color_u32(imgui.Col.TEXT_DISABLED if faint else imgui.Col.TEXT)
-    draw(imgui.get_window_draw_list(), imgui.get_cursor_screen_pos(), colour, text)
-    imgui.dummy(size(text))
+    if not in_own_font(text):
+        colour = imgui.get_color_u32(imgui.Col.TEXT_DISABLED if faint else imgui.Col.TEXT)
+        draw(imgui.get_window_draw_list(), imgui.get_cursor_screen_pos(), colour, text)
+        imgui.dummy(size(text))
+    elif faint:
+        imgui.text_disabled(text)
+    else:
+        imgui.text(text)
 
 
 def paragraph(text: str, right: float = 0) -> None:
@@ -65,31 +67,32 @@ def paragraph(text: str, right: float = 0) -> None:
         imgui.text(text)
         imgui.pop_text_wrap_pos()
         return
-    room = right - imgui.get_cursor_pos_x() if right else imgui.get_content_region_avail()[0]
+    available = right - imgui.get_cursor_pos_x() if right else imgui.get_content_region_avail()[0]
     imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
-    for line in _wrapped(text, room):
+    for line in _wrapped(text, available):
         write(line)
     imgui.pop_style_var()
 
 
 @lru_cache(maxsize=512)
-def _fitted(text: str, room: float, scale: float) -> str:
+def _fitted(text: str, available: float, scale: float) -> str:
     """ImGui's measures vary a little with the scale, which is therefore part of the cache's key."""
     shown, most = text, width(text)
-    while most > 2 and size(shown)[0] > room:
+    while most > 2 and size(shown)[0] > available:
         most -= 1
         shown = shorten(text, most)
     return shown
 
 
 @lru_cache(maxsize=8)
-def _wrapped(text: str, room: float) -> list[str]:
-    return list(wrap(text, Font(REGULAR, _EM).length, room))
+def _wrapped(text: str, available: float) -> list[str]:
+    return list(wrap(text, Font(REGULAR, _EM).length, available))
 
 
 @lru_cache(maxsize=256)
 def _image(
-    text: str, ink: tuple[int, ...], scale: float
+    text: str, colour: tuple[int, ...], scale: float
 ) -> tuple[int, Image.Image, tuple[int, int]]:
-    """The ink is painted in, since a tint would discolour emoji."""
-    return next(_ids), *Font(REGULAR, _EM * scale).picture(text, ink)
+    """A texture id, a line's picture and its origin. It is coloured here, to spare emoji a tint."""
+    image, origin = Font(REGULAR, _EM * scale).picture(text, colour)
+    return next(_ids), image, origin

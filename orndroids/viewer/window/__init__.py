@@ -1,4 +1,7 @@
-"""Windows and their events."""
+"""Windows, their input, and what is written over their pictures.
+
+Input runs from window.py (GLFW) through events.py and controls.py to the table in bindings.py.
+"""
 
 from orndroids.viewer.window.events import (
     Blur,

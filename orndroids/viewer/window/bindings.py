@@ -1,18 +1,28 @@
-"""The one table of what keys, the mouse and the gamepad do. The help is made from it."""
+"""The one table of what keys, the mouse and the gamepad do. The help is made from it.
+
+Each row names a command, which is the `@command` method of that name. So for a click:
+
+1. `BINDINGS` maps "click" to the command "scatter", and controls.py sends it to the Player.
+2. Between two ticks the Player calls `scatter` in viewer/player/live.py.
+3. That calls `Simulation.scatter`, whose new positions and velocities come from flock/scatter.py.
+"""
 
 from collections.abc import Container, Mapping
 from typing import Any, Literal, NamedTuple
 
-from orndroids.render.camera.rig import MODES
 from orndroids.viewer.window.events import Event, Key
 
 
 class Binding(NamedTuple):
-    """Inputs, each with the arguments that it sends to a command.
+    """A command, its words in the help, and the inputs that send it, each with its arguments.
 
-    A "press" sends once, and a "repeat" again while the key is down. The others add an argument.
-    "hold" sends each frame, with seconds × strength last. "point" sends each frame, with the
-    world's point under the cursor first, and None on release. "pick" sends the id under it.
+    The `trigger` says when it is sent:
+
+    - "press": once.
+    - "repeat": again as the key repeats.
+    - "hold": in each frame, with seconds × strength as a last argument.
+    - "point": in each frame, with the world's point under the cursor first; None on release.
+    - "pick": once, with the id of the Orn under the cursor.
     """
 
     command: str
@@ -26,9 +36,9 @@ def _any_of(*inputs: str) -> dict[str, tuple[Any, ...]]:
 
 
 def _axis(axis: str, meaning: str, less: str, more: str) -> Binding:
-    """Held inputs that push one of the room's axes each way. A slash parts alternatives."""
-    ways = dict.fromkeys(less.split("/"), (axis, -1)) | dict.fromkeys(more.split("/"), (axis, 1))
-    return Binding("navigate", meaning, ways, "hold")
+    """Held inputs that move a room each way along one axis. Slashes separate alternatives."""
+    inputs = dict.fromkeys(less.split("/"), (axis, -1)) | dict.fromkeys(more.split("/"), (axis, 1))
+    return Binding("navigate", meaning, inputs, "hold")
 
 
 # A window has the bindings whose commands it knows: a recording has no "scatter".
@@ -57,7 +67,7 @@ BINDINGS = {
         Binding("pan", "pan", _any_of("right drag")),
         Binding("zoom", "zoom", _any_of("wheel")),
         Binding(
-            "camera", "whole flock; again resets", dict.fromkeys(("1", "home", "pad y"), MODES[:1])
+            "camera", "whole flock; again resets", dict.fromkeys(("1", "home", "pad y"), ("orbit",))
         ),
         Binding("camera", "follow a tribe; again, the next", {"2": ("follow",)}),
         Binding("camera", "chase an Orn, see as it does", {"3": ("chase",), "4": ("eyes",)}),
@@ -86,7 +96,7 @@ BINDINGS = {
         Binding("toggle_test_pattern", "test pattern", _any_of("g")),
     ),
 }
-# A kiosk has only inputs that start like these, but for the pause; and a scene's own keys.
+# A kiosk obeys only inputs that start like these, and a scene's own keys. It never pauses.
 _KIOSK_INPUTS = "click", "pad "
 _KIOSK_QUIT = Binding("quit", "quit", _any_of("ctrl+q"))
 ALIASES = {
@@ -102,25 +112,20 @@ _LABELS = {"period": ". (full stop)", "minus": "−", "equal": "+"}
 def bindings_for(
     commands: Container[str], keys: Mapping[str, str] = {}, kiosk: bool = False
 ) -> dict[str, tuple[Binding, tuple[Any, ...]]]:
-    """By input, its binding and its arguments, for a window that has these commands.
+    """Each input's binding and arguments, for a window that has these commands.
 
-    `keys` are a scene's own, each with its event. They come before the table's.
+    `keys` maps a scene's own keys to their events. They override the table's.
     """
     table = [binding for section in BINDINGS.values() for binding in section]
     if kiosk:
-        table = [*map(_for_visitors, table), _KIOSK_QUIT]
-    return {
-        name: (binding, arguments)
-        for binding in (*table, *_scene_bindings(keys))
-        if binding.command in commands
-        for name, arguments in binding.inputs.items()
-    }
-
-
-def _for_visitors(binding: Binding) -> Binding:
-    inputs = binding.inputs if binding.command != "toggle_pause" else {}
-    kept = {name: sent for name, sent in inputs.items() if name.startswith(_KIOSK_INPUTS)}
-    return binding._replace(inputs=kept)
+        table = [_for_kiosk(binding) for binding in table if binding.command != "toggle_pause"]
+        table.append(_KIOSK_QUIT)
+    by_input = {}
+    for binding in table + _scene_bindings(keys):
+        if binding.command in commands:
+            for name, arguments in binding.inputs.items():
+                by_input[name] = binding, arguments
+    return by_input
 
 
 def help_rows(
@@ -129,9 +134,10 @@ def help_rows(
     """For each section, its title and then a (keys, meaning) row for each binding that applies."""
     sections = []
     for title, section in {"This scene": _scene_bindings(keys), **BINDINGS}.items():
-        taken = keys if title in BINDINGS else ()
-        rows = [_row(binding, taken) for binding in section if binding.command in commands]
-        if rows := [row for row in rows if row[0]]:
+        overridden = keys if title in BINDINGS else ()
+        rows = [_help_row(each, overridden) for each in section if each.command in commands]
+        rows = [(inputs, meaning) for inputs, meaning in rows if inputs]
+        if rows:
             sections.append([(title, ""), *rows])
     return sections
 
@@ -145,22 +151,31 @@ def is_quit(event: Event, kiosk: bool = False) -> bool:
     )
 
 
-def _scene_bindings(keys: Mapping[str, str]) -> tuple[Binding, ...]:
-    return tuple(
-        Binding(
-            "send_event", " ".join(event.replace("_", " ").split())[:40] or "–", {key: (event,)}
-        )
-        for key, event in keys.items()
-    )
+def _for_kiosk(binding: Binding) -> Binding:
+    kept = {name: sent for name, sent in binding.inputs.items() if name.startswith(_KIOSK_INPUTS)}
+    return binding._replace(inputs=kept)
 
 
-def _row(binding: Binding, taken: Container[str]) -> tuple[str, str]:
-    """A binding's inputs and meaning, without the keys that are taken and what they meant."""
+def _scene_bindings(keys: Mapping[str, str]) -> list[Binding]:
+    bindings = []
+    for key, event in keys.items():
+        meaning = " ".join(event.replace("_", " ").split())[:40]
+        bindings.append(Binding("send_event", meaning or "–", {key: (event,)}))
+    return bindings
+
+
+def _help_row(binding: Binding, overridden: Container[str]) -> tuple[str, str]:
+    """A binding's inputs and meaning, without the keys that a scene has overridden."""
     names = [name for name in binding.inputs if not name.startswith(("pad ", "cmd+"))]
     meanings = binding.meaning.split(", ")
-    if len(meanings) == len(names):
-        meanings = [each for name, each in zip(names, meanings, strict=True) if name not in taken]
-    words = (
-        _LABELS.get(n) or n.replace("_", " ").replace("+", "-") for n in names if n not in taken
-    )
-    return ", ".join(w.title() if "-" in w else w.capitalize() for w in words), ", ".join(meanings)
+    if len(meanings) == len(names):  # Each key has a meaning of its own.
+        pairs = zip(names, meanings, strict=True)
+        meanings = [meaning for name, meaning in pairs if name not in overridden]
+    labels = [_label(name) for name in names if name not in overridden]
+    return ", ".join(labels), ", ".join(meanings)
+
+
+def _label(name: str) -> str:
+    """An input as the help shows it, such as "Ctrl-S" or "Page up"."""
+    label = _LABELS.get(name) or name.replace("_", " ").replace("+", "-")
+    return label.title() if "-" in label else label.capitalize()

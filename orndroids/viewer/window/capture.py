@@ -25,11 +25,6 @@ ANIMATION_SIDE = 720  # pixels; an animation is held in memory until it ends
 log = logging.getLogger("orndroids")
 
 
-def fresh_path(suffix: str) -> Path:
-    """A name in the current folder, from the date and time, that no file has."""
-    return unused_path(Path(time.strftime("orndroids-%Y%m%d-%H%M%S") + suffix))
-
-
 class Capture:
     """Saves the pictures that have been asked for, as they are drawn."""
 
@@ -39,7 +34,9 @@ class Capture:
         self._clip: Recording | None = None
         self._open = ExitStack()
         self._path = Path()
-        self._fps, self._frames, self._most_frames = VIDEO_FPS, 0, float("inf")
+        self._fps = VIDEO_FPS
+        self._frames = 0
+        self._most_frames = float("inf")
         self._seconds = 0.0
 
     @property
@@ -61,21 +58,22 @@ class Capture:
             self._clip_wanted = True
 
     def paced(self, seconds: float) -> float:
-        """A frame's seconds. While recording, a slow machine slows down rather than skips."""
+        """A frame's seconds, capped during a clip so that a slow machine skips no frames."""
         return min(seconds, 1 / self._fps) if self._clip else seconds
 
     def take(self, read: Callable[[], Image.Image], seconds: float) -> None:
-        """Call after each picture is drawn, with the real seconds that it adds to the last."""
+        """Call after each picture is drawn, with the real seconds since the last picture."""
         while self._screenshots:
             self._screenshots -= 1
-            with _reporting():
-                check_output(path := fresh_path(".png"))
+            with _warning_on_failure():
+                path = _dated_path(".png")
+                check_output(path)
                 save_picture(read(), path)
                 log.info("Saved %s.", path)
         if self._clip_wanted:
             self._seconds += seconds
-            self._clip_wanted = False
-            with _reporting():
+            self._clip_wanted = False  # It stays so if the frame cannot be written.
+            with _warning_on_failure():
                 self._add_frame(read)
                 self._clip_wanted = self._frames < self._most_frames
             if not self._clip_wanted:
@@ -83,8 +81,9 @@ class Capture:
 
     def stop_clip(self) -> None:
         """Finish any clip."""
-        clip, self._clip, self._clip_wanted = self._clip, None, False
-        with _reporting():
+        clip, self._clip = self._clip, None
+        self._clip_wanted = False
+        with _warning_on_failure():
             self._open.close()
             if clip and self._frames:
                 log.info("Saved %s: %.1f seconds.", self._path, self._frames / self._fps)
@@ -99,18 +98,23 @@ class Capture:
     def _start(self, first: Image.Image) -> Recording:
         self._frames, self._seconds = 0, 0.0
         if importlib.util.find_spec("av"):
-            self._path, self._fps = fresh_path(".mp4"), VIDEO_FPS
+            self._path, self._fps = _dated_path(".mp4"), VIDEO_FPS
         else:
-            self._path, self._fps = fresh_path(".webp"), ANIMATION_FPS
+            self._path, self._fps = _dated_path(".webp"), ANIMATION_FPS
             first.thumbnail((ANIMATION_SIDE, ANIMATION_SIDE))
             self._most_frames = MAX_HELD_PIXELS // (first.width * first.height)
             log.info('Recording a small WebP. For MP4, run: pip install ".[video]"')
         return self._open.enter_context(open_recording(self._path, first.size, self._fps))
 
 
+def _dated_path(suffix: str) -> Path:
+    """A name in the current folder, from the date and time, that no file has."""
+    return unused_path(Path(time.strftime("orndroids-%Y%m%d-%H%M%S") + suffix))
+
+
 @contextmanager
-def _reporting() -> Iterator[None]:
-    """A full disk or a read-only folder costs the picture, and not the flight."""
+def _warning_on_failure() -> Iterator[None]:
+    """A full disk or a read-only folder loses the picture, but the viewer goes on."""
     try:
         yield
     except (OrndroidsError, OSError) as error:

@@ -1,7 +1,8 @@
-"""Text on rounded cards, which needs no panel library."""
+"""Text on rounded cards over the picture, which needs no panel library."""
 
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import moderngl
 import numpy as np
@@ -14,15 +15,96 @@ from orndroids.render.lettering import REGULAR, SEMIBOLD, Font
 from orndroids.viewer.window import style
 from orndroids.viewer.window.style import Rgba
 
-# Flat, textured triangles over the picture, for the panel and the notices alike.
-
-
 VERTEX = np.dtype([("place", "f4", 2), ("texel", "f4", 2), ("tint", "u1", 4)])
 Box = tuple[float, float, float, float]  # left, top, right, bottom, in points
 
+TYPE_SIZE, LINE, PADDING = 15, 21, (16, 9)  # points
+MOST_LINES, MOST_CHARACTERS = 8, 900
+WIDEST_TEXT = 680  # points
+TABLE_ROWS = 16
+_STACK_GAP = 6  # points
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+_TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32).tobytes()
+
+
+@dataclass(frozen=True)
+class Card:
+    """A paragraph, or columns of (term, meaning) rows in which a bare term is a heading."""
+
+    content: str | tuple[tuple[tuple[str, str], ...], ...]
+    fill: Rgba = style.CARD
+    size: float = 1.0  # as a multiple of the usual
+    centred: bool = False
+
+
+@dataclass(frozen=True)
+class CardStack:
+    """Cards above one another, centred, with the stack's own `pivot` (0 top, 1 bottom) at `y`."""
+
+    cards: list[tuple[Card, float]]  # with opacity
+    y: float
+    pivot: float
+    clear: tuple[float, float] = (0, 0)  # points at the window's left and right to keep out of
+    middle: float = 0.5  # as a share of the window's width
+
+
+class Cards:
+    """Draws cards, and keeps a texture for each while it stays on the screen."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self._overlay = Overlay(ctx)
+        self.boxes: list[Box] = []  # Of the cards that were drawn last.
+        self._textures: dict[tuple[Card, float, float, float], moderngl.Texture] = {}
+
+    def draw(self, stacks: list[CardStack], screen: moderngl.Framebuffer, scale: float) -> None:
+        """Draw over the screen, at `scale` pixels to the point."""
+        width, height = (side / scale for side in screen.viewport[2:])
+        stale, self._textures = self._textures, {}
+        self.boxes = []
+        self._overlay.begin(screen, scale)
+        for stack in stacks:
+            left = stack.clear[0] + style.MARGIN
+            right = width - stack.clear[1] - style.MARGIN
+            textures = []
+            for card, _ in stack.cards:
+                key = card, scale * card.size, (right - left) / card.size, height
+                if key in stale:
+                    self._textures[key] = stale.pop(key)
+                elif key not in self._textures:
+                    self._textures[key] = self._upload(typeset(*key))
+                textures.append(self._textures[key])
+
+            steps = [texture.height / scale + _STACK_GAP for texture in textures]
+            y = stack.y - stack.pivot * (sum(steps) - _STACK_GAP)
+            for texture, step, (_, opacity) in zip(textures, steps, stack.cards, strict=True):
+                card_width = texture.width / scale
+                x = max(min(stack.middle * width - card_width / 2, right - card_width), left)
+                self._place(texture, (x, y), scale, opacity)
+                self.boxes.append((x, y, x + card_width, y + texture.height / scale))
+                y += step
+        self._overlay.end()
+        for texture in stale.values():
+            texture.release()
+
+    def _upload(self, image: Image.Image) -> moderngl.Texture:
+        return self._overlay.ctx.texture(image.size, 4, image.tobytes())
+
+    def _place(
+        self, texture: moderngl.Texture, corner: tuple[float, float], scale: float, opacity: float
+    ) -> None:
+        quad = np.zeros(4, VERTEX)
+        # On whole pixels, or the type would blur.
+        quad["place"] = (np.round(np.multiply(corner, scale)) + _CORNERS * texture.size) / scale
+        quad["texel"], quad["tint"] = _CORNERS, _colour_bytes((1, 1, 1, opacity))
+        self._overlay.load(quad.tobytes(), _TWO_TRIANGLES)
+        self._overlay.draw(texture, 0, 6, (*quad["place"][0], *quad["place"][2]))
+
 
 class Overlay:
-    """`begin` on a framebuffer, `load` and `draw` any number of times, then `end`."""
+    """Flat, textured triangles over the picture, for cards and the panel alike.
+
+    Call `begin` on a framebuffer, `load` and `draw` any number of times, then `end`.
+    """
 
     def __init__(self, ctx: moderngl.Context, index_bytes: int = 4) -> None:
         self.ctx = ctx
@@ -67,26 +149,8 @@ class Overlay:
         self.ctx.disable(moderngl.BLEND)
 
 
-TYPE_SIZE, LINE, PADDING = 15, 21, (16, 9)  # points
-MOST_LINES, MOST_CHARACTERS = 8, 900
-WIDEST_TEXT = 680  # points
-TABLE_ROWS = 16
-_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-_TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32).tobytes()
-
-
-@dataclass(frozen=True)
-class Card:
-    """A paragraph, or columns of (term, meaning) rows in which a bare term is a heading."""
-
-    content: str | tuple[tuple[tuple[str, str], ...], ...]
-    fill: Rgba = style.CARD
-    size: float = 1.0  # as a multiple of the usual
-    centred: bool = False
-
-
 def table_card(sections: list[list[tuple[str, str]]]) -> Card:
-    """Sections of rows, flowed whole into columns."""
+    """Sections of rows, packed into columns without splitting any section."""
     columns: list[list[tuple[str, str]]] = []
     for rows in sections:
         if columns and len(columns[-1]) + len(rows) < TABLE_ROWS:
@@ -96,116 +160,67 @@ def table_card(sections: list[list[tuple[str, str]]]) -> Card:
     return Card(tuple(map(tuple, columns)))
 
 
-@dataclass(frozen=True)
-class CardStack:
-    """Cards above one another, centred, with the stack's own `pivot` (0 top, 1 bottom) at `y`."""
-
-    cards: list[tuple[Card, float]]  # with opacity
-    y: float
-    pivot: float
-    clear: tuple[float, float] = (0, 0)  # points at the window's left and right to keep out of
-    middle: float = 0.5  # as a share of the window's width
-
-
-class Cards:
-    """Draws cards, and keeps a texture for each while it stays on the screen."""
-
-    def __init__(self, ctx: moderngl.Context) -> None:
-        self._overlay = Overlay(ctx)
-        self.boxes: list[Box] = []  # Of the cards that were drawn last.
-        self._textures: dict[tuple[Card, float, float, float], moderngl.Texture] = {}
-
-    def draw(self, stacks: list[CardStack], screen: moderngl.Framebuffer, scale: float) -> None:
-        """Draw over the screen."""
-        width, height = (side / scale for side in screen.viewport[2:])
-        stale, self._textures, self.boxes = self._textures, {}, []
-        self._overlay.begin(screen, scale)
-        for stack in stacks:
-            textures = []
-            left, right = stack.clear[0] + style.MARGIN, width - stack.clear[1] - style.MARGIN
-            for card, _ in stack.cards:
-                key = card, scale * card.size, (right - left) / card.size, height
-                if key in stale:
-                    self._textures[key] = stale.pop(key)
-                elif key not in self._textures:
-                    self._textures[key] = self._upload(typeset(*key))
-                textures.append(self._textures[key])
-            steps = [texture.height / scale + 6 for texture in textures]
-            y = stack.y - stack.pivot * (sum(steps) - 6)
-            for texture, step, (_, opacity) in zip(textures, steps, stack.cards, strict=True):
-                across = texture.width / scale
-                x = max(min(stack.middle * width - across / 2, right - across), left)
-                self._place(texture, (x, y), scale, opacity)
-                self.boxes.append((x, y, x + across, y + texture.height / scale))
-                y += step
-        self._overlay.end()
-        for texture in stale.values():
-            texture.release()
-
-    def _upload(self, image: Image.Image) -> moderngl.Texture:
-        return self._overlay.ctx.texture(image.size, 4, image.tobytes())
-
-    def _place(
-        self, texture: moderngl.Texture, corner: tuple[float, float], scale: float, opacity: float
-    ) -> None:
-        quad = np.zeros(4, VERTEX)
-        # On whole pixels, or the type would blur.
-        quad["place"] = (np.round(np.multiply(corner, scale)) + _CORNERS * texture.size) / scale
-        quad["texel"], quad["tint"] = _CORNERS, _bytes((1, 1, 1, opacity))
-        self._overlay.load(quad.tobytes(), _TWO_TRIANGLES)
-        self._overlay.draw(texture, 0, 6, (*quad["place"][0], *quad["place"][2]))
-
-
-Run = tuple[float, int, str, Font, Rgba]  # x in pixels, line, text, font, ink
-
-
 def typeset(card: Card, scale: float, widest: float, tallest: float = 1e4) -> Image.Image:
     """The card as an RGBA picture, `scale` pixels to the point, or fewer where it would not fit."""
     pad_x, pad_y = (round(pad * scale) for pad in PADDING)
     if isinstance(card.content, str):
-        font = Font(REGULAR, TYPE_SIZE * scale)
-        lines = _wrap(card.content, font, min(widest, WIDEST_TEXT) * scale - 2 * pad_x)
-        lengths = np.array([font.length(line) for line in lines])
-        indents = (lengths.max() - lengths) / 2 * card.centred
-        runs: list[Run] = [
-            (indents[row], row, line, font, style.INK) for row, line in enumerate(lines)
-        ]
+        text_width = min(widest, WIDEST_TEXT) * scale - 2 * pad_x
+        runs = _paragraph_runs(card.content, scale, text_width, card.centred)
     else:
-        runs, pad_x, pad_y = _tabulate(card.content, scale), 2 * pad_x, 2 * pad_y
-    width = round(max(x + font.length(text) for x, _, text, font, _ in runs)) + 2 * pad_x
-    height = round((max(run[1] for run in runs) + 1) * LINE * scale) + 2 * pad_y
+        runs = _table_runs(card.content, scale)
+        pad_x, pad_y = 2 * pad_x, 2 * pad_y
+    width = round(max(run.x + run.font.length(run.text) for run in runs)) + 2 * pad_x
+    height = round((max(run.row for run in runs) + 1) * LINE * scale) + 2 * pad_y
+
+    fill = _colour_bytes(card.fill)
+    image = Image.new("RGB", (width, height), fill[:3])
+    for run in runs:
+        place = pad_x + run.x, pad_y + (run.row + 0.5) * LINE * scale
+        run.font.draw(image, place, run.text, _colour_bytes(run.colour)[:3], "lm")
     # Pillow does not smooth shapes, so the outline is drawn large and reduced.
     outline = Image.new("L", (3 * width, 3 * height))
-    ImageDraw.Draw(outline).rounded_rectangle(
-        (0, 0, 3 * width - 1, 3 * height - 1), 3 * style.ROUNDING * scale, _bytes(card.fill)[3]
-    )
-    image = Image.new("RGB", (width, height), _bytes(card.fill)[:3])
-    for x, row, text, font, ink in runs:
-        place = pad_x + x, pad_y + (row + 0.5) * LINE * scale
-        font.draw(image, place, text, _bytes(ink)[:3], "lm")
+    box = 0, 0, 3 * width - 1, 3 * height - 1
+    ImageDraw.Draw(outline).rounded_rectangle(box, 3 * style.ROUNDING * scale, fill[3])
     image.putalpha(outline.reduce(3))
-    if not isinstance(card.content, str):  # A table cannot be wrapped.
+    if not isinstance(card.content, str):  # A table cannot be wrapped, so it shrinks.
         image.thumbnail((max(widest * scale, 1), max(tallest * scale, 1)), Image.Resampling.LANCZOS)
     return image
 
 
-def _tabulate(columns: tuple[tuple[tuple[str, str], ...], ...], scale: float) -> list[Run]:
+class _TextRun(NamedTuple):
+    x: float  # pixels
+    row: int
+    text: str
+    font: Font
+    colour: Rgba
+
+
+def _paragraph_runs(text: str, scale: float, width: float, centred: bool) -> list[_TextRun]:
+    font = Font(REGULAR, TYPE_SIZE * scale)
+    wrapped = wrap(truncate(text, MOST_CHARACTERS), font.length, width)
+    lines = list(islice(wrapped, MOST_LINES + 1))
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES - 1 :] = ["…"]
+    longest = max(font.length(line) for line in lines)
+    runs = []
+    for row, line in enumerate(lines):
+        indent = (longest - font.length(line)) / 2 if centred else 0.0
+        runs.append(_TextRun(indent, row, line, font, style.INK))
+    return runs
+
+
+def _table_runs(columns: tuple[tuple[tuple[str, str], ...], ...], scale: float) -> list[_TextRun]:
     regular, bold = Font(REGULAR, TYPE_SIZE * scale), Font(SEMIBOLD, TYPE_SIZE * scale)
-    runs: list[Run] = []
+    runs = []
     left = 0.0
     for rows in columns:
         tab = left + max(bold.length(term) for term, _ in rows) + 16 * scale
         for row, (term, meaning) in enumerate(rows):
-            runs.append((left, row, term, bold, style.INK if meaning else style.ACCENT))
-            runs.append((tab, row, meaning, regular, style.FAINT))
+            runs.append(_TextRun(left, row, term, bold, style.INK if meaning else style.ACCENT))
+            runs.append(_TextRun(tab, row, meaning, regular, style.FAINT))
         left = tab + max(regular.length(meaning) for _, meaning in rows) + 40 * scale
     return runs
 
 
-def _wrap(text: str, font: Font, widest: float) -> list[str]:
-    lines = list(islice(wrap(truncate(text, MOST_CHARACTERS), font.length, widest), MOST_LINES + 1))
-    return lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES - 1], "…"]
-
-
-def _bytes(colour: Rgba) -> tuple[int, ...]:
+def _colour_bytes(colour: Rgba) -> tuple[int, ...]:
     return tuple(round(255 * channel) for channel in colour)

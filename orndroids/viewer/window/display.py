@@ -1,4 +1,4 @@
-"""What the application needs of a display, and the commands that all displays share."""
+"""`Display`, the base of the desktop, the Cube and the headset, and its `Screen`s."""
 
 from abc import ABC, abstractmethod
 from typing import Self
@@ -42,7 +42,8 @@ class Screen:
 
     def view_at(self, place: CursorMove) -> tuple[View | None, Array]:
         """The view under a place in the window, in either eye's half, and the pixel there."""
-        (width, height), scale = self.presenter.eye_size, self.window.scale
+        width, height = self.presenter.eye_size
+        scale = self.window.scale
         pixel = np.array([place.x * scale % width, height - place.y * scale % height])
         for view in self.views:
             inside = pixel - view.viewport[:2]
@@ -57,7 +58,7 @@ class Display(ABC):
     hint = "Click to scatter  ·  drag to orbit  ·  H for keys"
     has_column = False  # Whether the picture leaves the panel a column of its own.
     kiosk = False  # Whether it shows only the scene, and obeys only what visitors may do.
-    has_hands = False  # Whether it makes hands of `desk`, and so places the lure itself.
+    has_hands = False  # Whether it turns `desk` into wands, and so places the lure itself.
     desk: DeskInputs | None = None
 
     def __init__(self, screens: list[Screen], cameras: CameraRig, eyes_swapped: bool) -> None:
@@ -95,7 +96,7 @@ class Display(ABC):
         }
 
     def send(self, name: str, *arguments: object) -> None:
-        """Send a command for the display's own inputs, unless what is playing has no such one."""
+        """Send a command from one of the display's own devices, if what is playing has it."""
         if name in self.commands_in_use:
             self.commands_in_use[name](*arguments)
 
@@ -104,14 +105,14 @@ class Display(ABC):
         return []
 
     def become_kiosk(self) -> None:
-        """Call before it is played on."""
+        """Hide the cursor and limit the controls. Call it before `play`."""
         self.kiosk = True
         for screen in self.screens:
             screen.window.cursor = False
 
     def status(self) -> list[str]:
         """Words for the title bar."""
-        return ["eyes swapped"] * self.eyes_swapped
+        return ["eyes swapped"] if self.eyes_swapped else []
 
     def controller_at(self, place: CursorMove | None) -> Controller:
         """What a drag or the wheel moves, at a place in the window."""

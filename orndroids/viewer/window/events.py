@@ -2,11 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import glfw
 
 ButtonName = Literal["left", "right", "middle"]
+
+CLICK_SLACK = 5.0  # Points that the cursor may move during a click.
+
+DEAD_ZONE = 0.15  # Sticks never quite centre, and a room that drifts makes people ill.
+
+_STICKS = ("left x", "left y", "right x", "right y")
+_TRIGGERS = ("left trigger", "right trigger")  # They rest at -1, or at 0 until first touched.
+_BUTTONS = (  # in GLFW's order
+    *("a", "b", "x", "y", "left bumper", "right bumper", "back", "start", "guide"),
+    *("left stick", "right stick", "up", "right", "down", "left"),
+)
 
 
 @dataclass(frozen=True)
@@ -69,64 +80,60 @@ class Blur:
 Event = Key | Text | CursorMove | CursorLeave | Button | Wheel | Blur
 
 
-# Telling clicks from drags.
+class Gesture(NamedTuple):
+    """A "left click" or a "right drag", say, and its movement to the right and down."""
 
-
-CLICK_SLACK = 5.0  # points
+    name: str
+    dx: float = 0
+    dy: float = 0
 
 
 class Gestures:
-    """Reads events in order. A drag that comes back to its start is still a drag."""
+    """Tells clicks from drags. A drag that comes back to its start is still a drag."""
 
     def __init__(self) -> None:
         self._press: Button | None = None
         self._dragged_to: CursorMove | None = None
 
-    def read(self, event: Event) -> tuple[str, float, float] | None:
-        """A gesture such as "right click" or "left drag", and its points to the right and down."""
+    def read(self, event: Event) -> Gesture | None:
+        """The gesture, if any, that the next event makes."""
         press = self._press
         if isinstance(event, Button):
             if event.pressed:
                 self._press, self._dragged_to = event, None
             elif press and press.name == event.name:
                 self._press = None
-                return None if self._dragged_to else (f"{press.name} click", 0, 0)
+                return None if self._dragged_to else Gesture(f"{press.name} click")
         elif isinstance(event, CursorMove) and press:
             last = self._dragged_to or press
             dx, dy = event.x - last.x, event.y - last.y
             if self._dragged_to or math.hypot(dx, dy) > CLICK_SLACK:
                 self._dragged_to = event
-                return f"{press.name} drag", dx, dy
+                return Gesture(f"{press.name} drag", dx, dy)
         return None
 
 
-# The first gamepad, as named inputs.
-
-
-DEAD_ZONE = 0.15  # Sticks never quite centre, and a room that drifts makes people ill.
-
-_STICKS = ("left x", "left y", "right x", "right y")
-_TRIGGERS = ("left trigger", "right trigger")  # They rest at -1, or at 0 until first touched.
-_BUTTONS = (  # in GLFW's order
-    *("a", "b", "x", "y", "left bumper", "right bumper", "back", "start", "guide"),
-    *("left stick", "right stick", "up", "right", "down", "left"),
-)
-
-
 def read_gamepad() -> dict[str, float]:
-    """What is held, such as "pad a" or "pad left y-" (a stick pushed up), with strengths to 1."""
-    pads = filter(glfw.joystick_is_gamepad, range(glfw.JOYSTICK_LAST + 1))
-    if (state := next(map(glfw.get_gamepad_state, pads), None)) is None:
+    """What the first gamepad holds, such as "pad a" or "pad left y-", with strengths up to 1."""
+    pads = [number for number in range(glfw.JOYSTICK_LAST + 1) if glfw.joystick_is_gamepad(number)]
+    state = glfw.get_gamepad_state(pads[0]) if pads else None
+    if state is None:
         return {}
-    held = {f"pad {name}": 1.0 for name, down in zip(_BUTTONS, state.buttons, strict=False) if down}
-    pulls = zip(_TRIGGERS, state.axes[len(_STICKS) :], strict=False)
-    held |= {f"pad {name}": 1.0 for name, pull in pulls if pull > DEAD_ZONE}
+    held = {}
+    for name, is_down in zip(_BUTTONS, state.buttons, strict=False):
+        if is_down:
+            held[f"pad {name}"] = 1.0
+    for name, pull in zip(_TRIGGERS, state.axes[len(_STICKS) :], strict=False):
+        if pull > DEAD_ZONE:
+            held[f"pad {name}"] = 1.0
     for name, push in zip(_STICKS, state.axes, strict=False):
         if strength := abs(beyond_dead_zone(push)):
-            held[f"pad {name}{'-+'[push > 0]}"] = strength
+            sign = "+" if push > 0 else "-"  # A stick's y is negative when it is pushed up.
+            held[f"pad {name}{sign}"] = strength
     return held
 
 
 def beyond_dead_zone(push: float) -> float:
-    """A stick's axis, from -1 to 1, with no push at all near its centre."""
-    return math.copysign(min(max(abs(push) - DEAD_ZONE, 0) / (1 - DEAD_ZONE), 1), push)
+    """A stick's axis, from -1 to 1, rescaled so that it is 0 near the centre."""
+    strength = max(abs(push) - DEAD_ZONE, 0) / (1 - DEAD_ZONE)
+    return math.copysign(min(strength, 1), push)

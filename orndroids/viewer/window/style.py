@@ -12,4 +12,4 @@ BLANK: Rgba = (0.03, 0.045, 0.08, 1.0)  # before there is a picture
 
 MARGIN = 12.0  # points, as are all sizes here
 ROUNDING = 9.0
-TIMELINE_HEIGHT = 52  # points
+TIMELINE_HEIGHT = 52

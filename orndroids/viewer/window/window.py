@@ -1,4 +1,4 @@
-"""A window that owns nothing but its OpenGL context and a queue of events."""
+"""A GLFW window with its OpenGL context and a queue of events, and a clock to pace it."""
 
 import ctypes
 import os
@@ -27,104 +27,9 @@ from orndroids.viewer.window.events import (
     Wheel,
 )
 
-# What all of a process's windows share: GLFW itself, its errors, and Ctrl-C.
-
-
 _WITHOUT_A_WINDOW = "To draw without a window, run: orndroids render default -o flock.png"
 
-
-class Platform:
-    """Starts with the first window and stops with the last."""
-
-    def __init__(self) -> None:
-        self.interrupted = self.wayland = False
-        self.current: object = None  # The window whose OpenGL context is in use.
-        self._windows = 0
-        self._last_error = ""
-        self._earlier_handler: Any = None
-
-    def acquire(self) -> None:
-        """Get ready for one more window, or say why there can be none."""
-        if not self._windows:
-            glfw.set_error_callback(self._note_error)
-            if not glfw.init():
-                raise self._no_display()
-            self.interrupted = False
-            self.wayland = glfw.get_platform() == glfw.PLATFORM_WAYLAND
-            # A KeyboardInterrupt raised inside one of GLFW's callbacks would be swallowed.
-            if threading.current_thread() is threading.main_thread():
-                self._earlier_handler = signal.signal(signal.SIGINT, self._note_interrupt)
-        self._windows, self._last_error = self._windows + 1, ""
-
-    def release(self) -> None:
-        """Account for a window that has gone."""
-        self._windows -= 1
-        if not self._windows:
-            glfw.terminate()
-            if self._earlier_handler is not None:
-                signal.signal(signal.SIGINT, self._earlier_handler)
-                self._earlier_handler = None
-
-    def no_opengl(self, cause: Exception) -> OrndroidsError:
-        """The error for a display on which no window with OpenGL would open."""
-        fix = "Install or update the graphics driver."
-        if sys.platform == "linux":
-            packages = "libegl1 libwayland-egl1" if self.wayland else "libgl1 libegl1"
-            fix = f"On Debian or Ubuntu, run: sudo apt install {packages} libgl1-mesa-dri"
-        return OrndroidsError(
-            f"no window with OpenGL 3.3 would open ({self._last_error or cause}).\n"
-            f"{fix}\n{_WITHOUT_A_WINDOW}"
-        )
-
-    def _no_display(self) -> OrndroidsError:
-        named = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-        cause = f" ({self._last_error})" if named or sys.platform != "linux" else ""
-        return OrndroidsError(
-            f"there is no display to open a window on{cause}. "
-            f"Start from a desktop, or connect with ssh -X.\n{_WITHOUT_A_WINDOW}"
-        )
-
-    def _note_error(self, _code: int, description: Any) -> None:
-        self._last_error = description.decode(errors="replace")
-
-    def _note_interrupt(self, *_: object) -> None:
-        self.interrupted = True
-
-
-PLATFORM = Platform()
-
-
-# The frame clock of a window's loop.
-
-
 LONGEST_FRAME = 0.1  # Time beyond this was a stall, and is dropped rather than caught up.
-
-
-class FrameClock:
-    """Measures the frame rate, and caps it where the driver ignores vsync."""
-
-    def __init__(self, most_per_second: float = 60.0) -> None:
-        self._shortest = 1 / most_per_second
-        self._last = time.perf_counter()
-        self._mean = self._shortest
-
-    @property
-    def rate(self) -> float:
-        """Frames a second, smoothed over about half a second."""
-        return 1 / self._mean
-
-    def wait(self) -> float:
-        """Sleep out the frame, and return its seconds with any stall left out."""
-        # Waking a little early leaves the timing to vsync, where there is one.
-        time.sleep(max(0.0, self._last + 0.95 * self._shortest - time.perf_counter()))
-        return self.count(time.perf_counter() - self._last)
-
-    def count(self, seconds: float) -> float:
-        """Note a frame that has just ended, and return its seconds with any stall left out."""
-        self._last = time.perf_counter()
-        self._mean += (seconds - self._mean) * min(1.0, 2 * seconds)
-        return min(seconds, LONGEST_FRAME)
-
 
 _KEY_NAMES = {
     code: name[4:].lower()
@@ -137,7 +42,7 @@ _MODIFIERS: dict[int, Any] = {
     glfw.MOD_SUPER: "cmd",
     glfw.MOD_SHIFT: "shift",
 }
-_BACK_BUFFERS = {"left": 0x0402, "right": 0x0403, "both": 0x0405}
+BACK_BUFFERS = {"left": 0x0402, "right": 0x0403, "both": 0x0405}  # OpenGL's constants
 
 
 class Window(GlfwWindow):
@@ -218,7 +123,9 @@ class Window(GlfwWindow):
         """
         glfw.poll_events()
         self._measure()
-        events, self._events = self._events, self._events[:] if keep else []
+        events = list(self._events)
+        if not keep:
+            self._events.clear()
         return events
 
     def fill_monitor(self, number: int) -> None:
@@ -245,7 +152,7 @@ class Window(GlfwWindow):
         screen.use()
         if eye:  # moderngl has no call for this.
             draw_buffer: Any = glfw.get_proc_address("glDrawBuffer")
-            ctypes.CFUNCTYPE(None, ctypes.c_uint)(draw_buffer)(_BACK_BUFFERS[eye])
+            ctypes.CFUNCTYPE(None, ctypes.c_uint)(draw_buffer)(BACK_BUFFERS[eye])
         return screen
 
     def swap(self) -> None:
@@ -308,6 +215,97 @@ class Window(GlfwWindow):
     def glfw_window_resize_callback(self, window: Any, width: int, height: int) -> None:
         # The base class divides by the height, which is zero when minimised on Windows.
         self._width, self._height = width, height
+
+
+class FrameClock:
+    """Measures the frame rate, and caps it where the driver ignores vsync."""
+
+    def __init__(self, most_per_second: float = 60.0) -> None:
+        self._shortest = 1 / most_per_second
+        self._last = time.perf_counter()
+        self._mean = self._shortest
+
+    @property
+    def rate(self) -> float:
+        """Frames a second, smoothed over about half a second."""
+        return 1 / self._mean
+
+    def wait(self) -> float:
+        """Sleep out the frame, and return its seconds with any stall left out."""
+        # Waking a little early leaves the timing to vsync, where there is one.
+        time.sleep(max(0.0, self._last + 0.95 * self._shortest - time.perf_counter()))
+        return self.count(time.perf_counter() - self._last)
+
+    def count(self, seconds: float) -> float:
+        """Note a frame that has just ended, and return its seconds with any stall left out."""
+        self._last = time.perf_counter()
+        self._mean += (seconds - self._mean) * min(1.0, 2 * seconds)
+        return min(seconds, LONGEST_FRAME)
+
+
+class Platform:
+    """What all of a process's windows share: GLFW itself, its errors, and Ctrl-C.
+
+    It starts with the first window and stops with the last.
+    """
+
+    def __init__(self) -> None:
+        self.interrupted = self.wayland = False
+        self.current: object = None  # The window whose OpenGL context is in use.
+        self._windows = 0
+        self._last_error = ""
+        self._earlier_handler: Any = None
+
+    def acquire(self) -> None:
+        """Get ready for one more window, or say why there can be none."""
+        if not self._windows:
+            glfw.set_error_callback(self._note_error)
+            if not glfw.init():
+                raise self._no_display()
+            self.interrupted = False
+            self.wayland = glfw.get_platform() == glfw.PLATFORM_WAYLAND
+            # A KeyboardInterrupt raised inside one of GLFW's callbacks would be swallowed.
+            if threading.current_thread() is threading.main_thread():
+                self._earlier_handler = signal.signal(signal.SIGINT, self._note_interrupt)
+        self._windows += 1
+        self._last_error = ""
+
+    def release(self) -> None:
+        """Account for a window that has gone."""
+        self._windows -= 1
+        if not self._windows:
+            glfw.terminate()
+            if self._earlier_handler is not None:
+                signal.signal(signal.SIGINT, self._earlier_handler)
+                self._earlier_handler = None
+
+    def no_opengl(self, cause: Exception) -> OrndroidsError:
+        """The error for a display on which no window with OpenGL would open."""
+        fix = "Install or update the graphics driver."
+        if sys.platform == "linux":
+            packages = "libegl1 libwayland-egl1" if self.wayland else "libgl1 libegl1"
+            fix = f"On Debian or Ubuntu, run: sudo apt install {packages} libgl1-mesa-dri"
+        return OrndroidsError(
+            f"no window with OpenGL 3.3 would open ({self._last_error or cause}).\n"
+            f"{fix}\n{_WITHOUT_A_WINDOW}"
+        )
+
+    def _no_display(self) -> OrndroidsError:
+        named = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        cause = f" ({self._last_error})" if named or sys.platform != "linux" else ""
+        return OrndroidsError(
+            f"there is no display to open a window on{cause}. "
+            f"Start from a desktop, or connect with ssh -X.\n{_WITHOUT_A_WINDOW}"
+        )
+
+    def _note_error(self, _code: int, description: Any) -> None:
+        self._last_error = description.decode(errors="replace")
+
+    def _note_interrupt(self, *_: object) -> None:
+        self.interrupted = True
+
+
+PLATFORM = Platform()
 
 
 def _no_quad_buffer() -> OrndroidsError:

@@ -31,7 +31,7 @@ QUAD_BUFFER = """
 import ctypes, glfw
 from orndroids.render import Presenter
 from orndroids.viewer.window import Window, window as surface
-surface._BACK_BUFFERS["right"] = 0x0400
+surface.BACK_BUFFERS["right"] = 0x0400
 with Window("stereo", (64, 64)) as window:
     presenter = Presenter(window.ctx, "quad-buffer", samples=4)
     presenter.resize(window.pixels)
@@ -39,7 +39,7 @@ with Window("stereo", (64, 64)) as window:
     presenter.present(window.back_buffer)
     def gl(name, *types):
         return ctypes.CFUNCTYPE(None, *types)(glfw.get_proc_address(name))
-    for buffer in surface._BACK_BUFFERS["left"], surface._BACK_BUFFERS["right"]:
+    for buffer in surface.BACK_BUFFERS["left"], surface.BACK_BUFFERS["right"]:
         pixel = (ctypes.c_ubyte * 4)()
         gl("glReadBuffer", ctypes.c_uint)(buffer)
         gl("glReadPixels", *[ctypes.c_uint] * 6, ctypes.c_void_p)(9, 9, 1, 1, 0x1908, 0x1401, pixel)
