@@ -1,4 +1,4 @@
-"""UDP ports that a flag asks us to listen on."""
+"""Opening the UDP ports that `--listen` and `--osc` name."""
 
 import ipaddress
 import socket
@@ -8,7 +8,9 @@ from orndroids.base.errors import InputError, OrndroidsError
 
 def parse_address(text: str, port: int, flag: str = "--listen") -> tuple[str, int]:
     """A numeric address and a port, from PORT, ADDRESS or ADDRESS:PORT. No name is looked up."""
-    host, _, given = (f":{text}" if text.isdigit() else text).partition(":")
+    host, _, given = text.partition(":")
+    if text.isdigit():
+        host, given = "", text
     try:
         address = ipaddress.IPv4Address("127.0.0.1" if host in ("", "localhost") else host)
         if not 0 <= int(given or port) < 65536:
@@ -22,7 +24,7 @@ def parse_address(text: str, port: int, flag: str = "--listen") -> tuple[str, in
 
 
 def listen_on(address: tuple[str, int], sender: str, flag: str = "--listen") -> socket.socket:
-    """A socket that never blocks."""
+    """A UDP socket that never blocks. `sender` and `flag` are for the error message."""
     listener = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     try:
         listener.bind(address)

@@ -1,4 +1,4 @@
-"""OSC as an input of a Player. It listens and never sends."""
+"""Remote control by OSC, as an input of a Player. It listens and never sends."""
 
 import logging
 import os
@@ -6,7 +6,6 @@ import re
 import socket
 import struct
 import sys
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -27,95 +26,154 @@ from orndroids.scene.reading import texts_in
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import FAILURES, Commands, message_of
 
-# Reading OSC datagrams, and their arguments as the values of settings.
-
-
 LONGEST_MESSAGE = 4096  # bytes
 _BUNDLE, _BUNDLE_HEAD, _DEEPEST = b"#bundle\0", 16, 8
 _HEAD = re.compile(rb"/[^\0]*\0{1,4}(?:,([ihfdsSrTFIN\[\]]{0,64})\0|\Z)")
 _KNOWN_TAGS = bytes.maketrans(b"SI", b"sT")  # A symbol is a string, and an impulse is true.
 
+MOST_KEYS = 64  # waiting to be set
+BUDGET = 0.05  # Seconds in one poll for trying keys one by one.
+REST = 2.0  # After an edit, the next waits this many times as long as it took, so that ticks go on.
 
-def split_bundles(datagram: bytes, depth: int = 0) -> Iterator[bytes]:
-    """Each message in order, whatever its time tag says, and whatever is left over.
+PORT = 9000
+PREFIX = "/orndroids/"
+ACTIONS = "set", "scatter", "send", "lure", "threat"
+MOST_READ = 2048  # Messages in one poll: more than the socket holds, unless they are bundled.
+MOST_MESSAGES = 256  # Obeyed in one poll. Of more, the newest are.
+MOST_EVENTS = 16  # Waiting for the brains, which take one a tick.
+LONGEST_NAME = 100
+_LOG_BURST, _LOG_INTERVAL = 10, 60.0  # So many lines at once, and then one in so many seconds.
+_SO_MEMINFO = 55  # Linux's counters for a socket. The ninth counts datagrams that overflowed.
 
-    python-osc's own reader never returns from a bundle with a negative size in it.
-    """
-    if not datagram.startswith(_BUNDLE) or depth == _DEEPEST:
-        yield datagram
-        return
-    at = _BUNDLE_HEAD
-    while at < len(datagram):
-        end = at + 4 + int.from_bytes(datagram[at : at + 4])
-        if not at + 4 < end <= len(datagram):
-            yield b""
-            return
-        yield from split_bundles(datagram[at + 4 : end], depth + 1)
-        at = end
+log = logging.getLogger("orndroids")
 
 
-def read_message(message: bytes) -> tuple[str, list[Any]]:
-    """An address and its arguments. Raises InputError."""
-    # The types are checked here, since python-osc logs each one that it does not know.
-    if len(message) > LONGEST_MESSAGE or not (head := _HEAD.match(message)):
-        raise InputError(
-            f"it is not a message of numbers and text, within {LONGEST_MESSAGE} bytes."
-        )
-    tags = (head[1] or b"").translate(_KNOWN_TAGS)
-    if tags:
-        message = message[: head.start(1)] + tags + message[head.end(1) :]
-    try:
-        parsed = OscMessage(message)
-    except (ParseError, UnicodeDecodeError):
-        raise InputError("it is a damaged message.") from None
-    kinds = iter(tags.decode().replace("[", "").replace("]", ""))
-    return parsed.address, _plain(parsed.params, kinds)
+class OscInput:
+    """Turns the messages that have come since the last `poll` into commands."""
+
+    def __init__(self, address: str) -> None:
+        self._socket = listen_on(parse_address(address, PORT, "--osc"), "OSC", "--osc")
+        self.address: tuple[str, int] = self._socket.getsockname()
+        self._edits = _PendingEdits(self._drop)
+        self._dropped = self._overflowed = self._events = self._tick = 0
+        self._log_due, self._logged = 0.0, ""
+
+    @property
+    def dropped(self) -> int:
+        """How many messages were junk, were refused or were too many."""
+        return self._dropped + self._overflowed
+
+    @property
+    def status(self) -> str:
+        """A few words for the title bar."""
+        status = f"OSC on port {self.address[1]}"
+        return f"{status}, {self.dropped} dropped" if self.dropped else status
+
+    def poll(self, state: PlayerState, commands: Commands) -> None:
+        """Obey what waits. Of several values for a key, or places for the lure, only the last."""
+        ticks, self._tick = state.frame.tick - self._tick, state.frame.tick
+        self._events = max(self._events - abs(ticks), 0)
+        calls: dict[object, tuple[Any, ...]] = {}
+        for message in self._receive():
+            try:
+                address, arguments = _read_message(message)
+                if call := self._call_for(address, arguments):
+                    name = call[0]
+                    if name not in commands:
+                        raise InputError("a recording has already flown.")
+                    # Every event is kept. Any other command replaces the last of its name.
+                    calls[len(calls) if name == "send_event" else name] = call
+            except InputError as error:
+                self._drop(str(error))
+        self._edits.apply(state, commands)
+        for name, *arguments in calls.values():
+            try:
+                commands[name](*arguments)
+            except FAILURES as error:
+                self._drop(message_of(error))
+
+    def close(self) -> None:
+        """Stop listening."""
+        self._socket.close()
+
+    def _receive(self) -> deque[bytes]:
+        """The waiting messages for us. Junk is dropped first, so that a flood displaces none."""
+        ours: deque[bytes] = deque()
+        read = 0
+        with suppress(OSError):  # There are no more.
+            while read < MOST_READ:
+                messages = list(_split_bundles(self._socket.recv(65535)))
+                for message in messages or [b""]:  # An empty bundle counts as junk.
+                    read += 1
+                    if message.startswith(PREFIX.encode()):
+                        ours.append(message)
+                    else:
+                        self._drop(f"its address does not start with {PREFIX}.")
+        while len(ours) > MOST_MESSAGES:
+            ours.popleft()
+            self._drop("too many came at once.")
+        if read and sys.platform == "linux":
+            with suppress(OSError, struct.error):
+                counters = self._socket.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, 36)
+                self._overflowed = struct.unpack("9I", counters)[8]
+        return ours
+
+    def _call_for(self, address: str, arguments: list[Any]) -> tuple[Any, ...] | None:
+        """A command and its arguments. A key or an event may be the rest of the address."""
+        action, *rest = address.removeprefix(PREFIX).rstrip("/").split("/")
+        if action not in ACTIONS:
+            raise InputError(f"{address} is unknown. {suggest(action[:LONGEST_NAME], ACTIONS)}")
+        if rest:
+            arguments = [".".join(rest), *arguments]
+        match action, arguments:
+            case "set", [str(key), *values] if values and len(key) <= LONGEST_NAME:
+                self._edits.add(key, values)
+            case ("scatter", [0]) | ("send", [str(), 0]):  # A button was let go.
+                pass
+            case "scatter", _:
+                return ("scatter",)
+            case "send", [str(event), *_] if len(event) <= LONGEST_NAME:
+                if self._events >= MOST_EVENTS:
+                    raise InputError("events come faster than ticks.")
+                self._events += 1
+                return "send_event", event
+            case "lure" | "threat", [] | [0]:
+                return "lure", None, False, "osc"
+            case "lure" | "threat", [1]:  # A pad was touched, and its place follows.
+                pass
+            case "lure" | "threat", ([[x, y, z]] | [x, y, z]) if _is_point(x, y, z):
+                return "lure", (x, y, z), action == "threat", "osc"
+            case _:
+                wanted = {"set": "KEY VALUE", "send": "EVENT"}.get(action, "X Y Z, or nothing")
+                raise InputError(f"{PREFIX}{action} takes {wanted}.")
+        return None
+
+    def _drop(self, why: str) -> None:
+        """Count a dropped message, and log why, within a limit on the rate."""
+        self._dropped += 1
+        now = monotonic()
+        if now >= self._log_due - (_LOG_BURST - 1) * _LOG_INTERVAL and why != self._logged:
+            self._log_due, self._logged = max(self._log_due, now) + _LOG_INTERVAL, why
+            log.warning("Dropped an OSC message: %s", shorten(why, 300, placeholder=" …"))
 
 
-def _plain(value: Any, kinds: Iterator[str]) -> Any:
-    if isinstance(value, list):
-        return [_plain(part, kinds) for part in value]
-    match next(kinds, ""):
-        case "f":  # 0.1, and not 0.10000000149
-            return float(str(np.float32(value)))
-        case "r":
-            return f"#{value >> 8:06x}"
-    return value
+def _is_point(*values: object) -> bool:
+    # NaN fails the comparison too.
+    return all(isinstance(value, int | float) and abs(value) <= MAX_LENGTH for value in values)
 
 
-def setting_value(arguments: list[Any]) -> Any:
-    """Several arguments are a list, and text is TOML if it can be, as with --set."""
-    values = [parse_assignment(f"key={a}")[1] if isinstance(a, str) else a for a in arguments]
-    return values[0] if len(values) == 1 else values
+# Changing settings.
 
 
-def second_reading(arguments: list[Any], fault: str) -> Any:
-    """What a sender meant, whose value was of the wrong type for its key. None if nothing."""
-    match arguments:
-        case [bool(on)] if "must be a number" in fault:
-            return int(on)
-        case [float(number)] if re.search("whole number|true or false", fault):
-            return round(number) if np.isfinite(number) else None
-        case [str(text)] if "string" in fault:
-            return text
-    return None
-
-
-# The settings that OSC has asked for, on their way to the Player.
-
-
-MOST_KEYS = 64  # that wait
-BUDGET = 0.05  # Seconds in one go, for trying keys one by one.
-REST = 2.0  # Editing waits so many times as long as it last took, and leaves that to the flock.
-
-
-class OscEdits:
-    """Holds the last value for each key. `drop` is told why any is refused, or taken back."""
+class _PendingEdits:
+    """The last value that was sent for each key. `drop` is told why any is refused or undone."""
 
     def __init__(self, drop: Callable[[str], None]) -> None:
         self._drop, self._due = drop, 0.0
         self._waiting: dict[str, list[Any]] = {}
-        self._faults: dict[str, str] = {}  # Of keys that want another type than is sent for them.
+        self._type_errors: dict[
+            str, str
+        ] = {}  # by key, so that its next value is converted at once
 
     def add(self, key: str, arguments: list[Any]) -> None:
         """Ask for a key to be set."""
@@ -124,12 +182,13 @@ class OscEdits:
         self._waiting[key] = arguments
 
     def apply(self, state: PlayerState, commands: Commands) -> None:
-        """Set all together, as some values need, or else each that is good by itself."""
-        if not self._waiting or (started := monotonic()) < self._due:
+        """Set all the keys together, as some values need. If that fails, try them one by one."""
+        started = monotonic()
+        if not self._waiting or started < self._due:
             return
 
         def edit(changes: dict[str, Any]) -> None:
-            with only_files(_own_files(state, changes)):
+            with only_files(_allowed_files(state, changes)):
                 commands["try_edit"](changes, self._drop)
 
         if len(self._waiting) > 1:
@@ -147,20 +206,23 @@ class OscEdits:
         self._due = monotonic() + REST * (monotonic() - started)
 
     def _value(self, key: str, sent: list[Any]) -> Any:
-        meant = second_reading(sent, self._faults.get(key, ""))
-        return setting_value(sent) if meant is None else meant
+        converted = _converted(sent, self._type_errors.get(key, ""))
+        return _setting_value(sent) if converted is None else converted
 
     def _set_one(self, key: str, sent: list[Any], edit: Callable[[dict[str, Any]], None]) -> None:
         try:
-            edit({key: setting_value(sent)})
+            edit({key: _setting_value(sent)})
         except InputError as error:
-            if (meant := second_reading(sent, str(error))) is None:
+            if (converted := _converted(sent, str(error))) is None:
                 raise
-            edit({key: meant})
-            self._faults = dict([*self._faults.items(), (key, str(error))][-MOST_KEYS:])
+            edit({key: converted})
+            self._type_errors[key] = str(error)
+            if len(self._type_errors) > MOST_KEYS:
+                oldest = next(iter(self._type_errors))
+                del self._type_errors[oldest]
 
 
-def _own_files(state: PlayerState, changes: dict[str, Any]) -> Callable[[str], bool]:
+def _allowed_files(state: PlayerState, changes: dict[str, Any]) -> Callable[[str], bool]:
     """A test that passes the files which the scene names already, unless `changes` names them."""
 
     @cache
@@ -171,123 +233,75 @@ def _own_files(state: PlayerState, changes: dict[str, Any]) -> Callable[[str], b
     return lambda name: name in own()
 
 
-PORT = 9000
-PREFIX = "/orndroids/"
-ACTIONS = "set", "scatter", "send", "lure", "threat"
-MOST_READ = 2048  # Messages in one poll: more than the socket holds, unless they are bundled.
-MOST_MESSAGES = 256  # Obeyed in one poll. Of more, the newest are.
-MOST_EVENTS = 16  # Waiting for the brains, which take one a tick.
-LONGEST_NAME = 100
-_LOG_BURST, _LOG_INTERVAL = 10, 60.0  # So many lines at once, and then one in so many seconds.
-_SO_MEMINFO = (
-    55  # Linux's counters for a socket, the ninth of which is of datagrams that overflowed.
-)
-
-log = logging.getLogger("orndroids")
+def _setting_value(arguments: list[Any]) -> Any:
+    """Several arguments are a list, and text is TOML if it can be, as with --set."""
+    values = []
+    for argument in arguments:
+        if isinstance(argument, str):
+            _, argument = parse_assignment(f"key={argument}")
+        values.append(argument)
+    return values[0] if len(values) == 1 else values
 
 
-class OscInput:
-    """Turns the messages that have come since the last `poll` into commands."""
-
-    def __init__(self, address: str) -> None:
-        self._socket = listen_on(parse_address(address, PORT, "--osc"), "OSC", "--osc")
-        self.address: tuple[str, int] = self._socket.getsockname()
-        self._edits = OscEdits(self._drop)
-        self._dropped = self._overflowed = self._events = self._tick = 0
-        self._log_due, self._logged = 0.0, ""
-
-    @property
-    def dropped(self) -> int:
-        """How many messages were junk, were refused or were too many."""
-        return self._dropped + self._overflowed
-
-    @property
-    def status(self) -> str:
-        """A few words for the title bar."""
-        return f"OSC on port {self.address[1]}" + f", {self.dropped} dropped" * bool(self.dropped)
-
-    def poll(self, state: PlayerState, commands: Commands) -> None:
-        """Obey what waits. Of several values for a key, or places for the lure, only the last."""
-        ticks, self._tick = state.frame.tick - self._tick, state.frame.tick
-        self._events = max(self._events - abs(ticks), 0)
-        orders: dict[object, tuple[Any, ...]] = {}
-        for message in self._receive():
-            try:
-                if order := self._order(*read_message(message)):
-                    if order[0] not in commands:
-                        raise InputError("a recording has already flown.")
-                    orders[len(orders) if order[0] == "send_event" else order[0]] = order
-            except InputError as error:
-                self._drop(str(error))
-        self._edits.apply(state, commands)
-        for name, *arguments in orders.values():
-            try:
-                commands[name](*arguments)
-            except FAILURES as error:
-                self._drop(message_of(error))
-
-    def close(self) -> None:
-        """Stop listening."""
-        self._socket.close()
-
-    def _receive(self) -> deque[bytes]:
-        """Junk is sorted out first, so that a flood of it displaces nothing."""
-        ours: deque[bytes] = deque()
-        read = 0
-        with suppress(OSError):  # There are no more.
-            while read < MOST_READ:
-                for message in [*split_bundles(self._socket.recv(65535))] or [b""]:
-                    read += 1
-                    if message.startswith(PREFIX.encode()):
-                        ours.append(message)
-                    else:
-                        self._drop(f"its address does not start with {PREFIX}.")
-        while len(ours) > MOST_MESSAGES:
-            ours.popleft()
-            self._drop("too many came at once.")
-        if read and sys.platform == "linux":
-            with suppress(OSError, struct.error):
-                counters = self._socket.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, 36)
-                self._overflowed = struct.unpack("9I", counters)[8]
-        return ours
-
-    def _order(self, address: str, arguments: list[Any]) -> tuple[Any, ...] | None:
-        """A command and its arguments. A key or an event may be the rest of the address."""
-        action, *rest = address.removeprefix(PREFIX).rstrip("/").split("/")
-        if action not in ACTIONS:
-            raise InputError(f"{address} is unknown. {suggest(action[:LONGEST_NAME], ACTIONS)}")
-        match action, [".".join(rest)] * bool(rest) + arguments:
-            case "set", [str(key), _, *_] as given if len(key) <= LONGEST_NAME:
-                self._edits.add(key, given[1:])
-            case ("scatter", [0]) | ("send", [str(), 0]):  # A button was let go.
-                pass
-            case "scatter", _:
-                return ("scatter",)
-            case "send", [str(event), *_] if len(event) <= LONGEST_NAME:
-                if self._events >= MOST_EVENTS:
-                    raise InputError("events come faster than ticks.")
-                self._events += 1
-                return "send_event", event
-            case "lure" | "threat", [] | [0]:
-                return "lure", None, False, "osc"
-            case "lure" | "threat", [1]:  # A pad was touched, and its place follows.
-                pass
-            case "lure" | "threat", ([[x, y, z]] | [x, y, z]) if all(
-                map(_is_coordinate, (x, y, z))
-            ):
-                return "lure", (x, y, z), action == "threat", "osc"
-            case _:
-                wanted = {"set": "KEY VALUE", "send": "EVENT"}.get(action, "X Y Z, or nothing")
-                raise InputError(f"{PREFIX}{action} takes {wanted}.")
-        return None
-
-    def _drop(self, why: str) -> None:
-        self._dropped += 1
-        now = time.monotonic()
-        if now >= self._log_due - (_LOG_BURST - 1) * _LOG_INTERVAL and why != self._logged:
-            self._log_due, self._logged = max(self._log_due, now) + _LOG_INTERVAL, why
-            log.warning("Dropped an OSC message: %s", shorten(why, 300, placeholder=" …"))
+def _converted(arguments: list[Any], error_text: str) -> Any:
+    """The argument as the type that an error message asks for, or None if there is no such way."""
+    match arguments:
+        case [bool(on)] if "must be a number" in error_text:
+            return int(on)
+        case [float(number)] if re.search("whole number|true or false", error_text):
+            return round(number) if np.isfinite(number) else None
+        case [str(text)] if "string" in error_text:
+            return text
+    return None
 
 
-def _is_coordinate(value: object) -> bool:
-    return isinstance(value, int | float) and abs(value) <= MAX_LENGTH  # NaN fails this too.
+# Reading datagrams.
+
+
+def _split_bundles(datagram: bytes, depth: int = 0) -> Iterator[bytes]:
+    """Each message in order, whatever its time tag says, and whatever is left over.
+
+    python-osc's own reader never returns from a bundle with a negative size in it.
+    """
+    if not datagram.startswith(_BUNDLE) or depth == _DEEPEST:
+        yield datagram
+        return
+    at = _BUNDLE_HEAD
+    while at < len(datagram):
+        end = at + 4 + int.from_bytes(datagram[at : at + 4])
+        if not at + 4 < end <= len(datagram):
+            yield b""
+            return
+        yield from _split_bundles(datagram[at + 4 : end], depth + 1)
+        at = end
+
+
+def _read_message(message: bytes) -> tuple[str, list[Any]]:
+    """An address and its arguments. Raises InputError."""
+    # The types are checked here, since python-osc logs each one that it does not know.
+    head = _HEAD.match(message) if len(message) <= LONGEST_MESSAGE else None
+    if not head:
+        raise InputError(
+            f"it is not a message of numbers and text, within {LONGEST_MESSAGE} bytes."
+        )
+    tags = (head[1] or b"").translate(_KNOWN_TAGS)
+    if tags:
+        message = message[: head.start(1)] + tags + message[head.end(1) :]
+    try:
+        parsed = OscMessage(message)
+    except (ParseError, UnicodeDecodeError):
+        raise InputError("it is a damaged message.") from None
+    kinds = iter(tags.decode().replace("[", "").replace("]", ""))
+    return parsed.address, _typed(parsed.params, kinds)
+
+
+def _typed(value: Any, kinds: Iterator[str]) -> Any:
+    """An argument, or an array of them, with floats and colours as a scene file writes them."""
+    if isinstance(value, list):
+        return [_typed(part, kinds) for part in value]
+    match next(kinds, ""):
+        case "f":  # 0.1, and not 0.10000000149
+            return float(str(np.float32(value)))
+        case "r":
+            return f"#{value >> 8:06x}"
+    return value

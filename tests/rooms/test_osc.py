@@ -19,7 +19,6 @@ from orndroids.base.paths import File
 from orndroids.cli import run
 from orndroids.cli.options import NO_TRACK_FLAGS
 from orndroids.rooms import osc
-from orndroids.rooms import osc as osc_edits
 from orndroids.rooms.osc import OscInput
 from orndroids.viewer.player import edits as remote_guard
 from orndroids.viewer.player.player import Player
@@ -68,8 +67,8 @@ class Tablet:
 
 @pytest.fixture
 def connect(monkeypatch, request):
-    monkeypatch.setattr(osc_edits, "REST", 0)
-    monkeypatch.setattr(osc_edits, "BUDGET", 1e9)
+    monkeypatch.setattr(osc, "REST", 0)
+    monkeypatch.setattr(osc, "BUDGET", 1e9)
 
     def tablet(player=None, **keys):
         request.addfinalizer((made := Tablet(player or player_of(**keys))).close)

@@ -23,7 +23,7 @@ from orndroids.rooms.walls.layout import Layout
 START_UP = 600.0  # seconds that walls wait while the leader reads its files and compiles
 
 _LAYOUT = TypeAdapter(Layout)
-_log = logging.getLogger("orndroids")
+log = logging.getLogger("orndroids")
 
 
 class Cluster:
@@ -34,12 +34,12 @@ class Cluster:
         self._world = self._mpi.COMM_WORLD
         self.rank: int = self._world.rank
         self._patience = patience
-        self._walls = self._world.Split(min(self.rank, 1))
+        self._walls = self._world.Split(0 if self.rank == 0 else 1)  # all but the leader
         self._codec = PacketCodec()
         self._announced = self._ended = False
 
     def check_size(self, layout: Layout) -> None:
-        """Explain a wrong number of ranks."""
+        """Raise InputError unless there is a rank for each window, and one to lead."""
         walls, windows = len(layout.walls), len(layout.outputs)
         if self._world.size != windows + 1:
             each = f"{walls} walls" if walls == windows else f"{windows} windows of {walls} walls"
@@ -73,17 +73,17 @@ class Cluster:
 
     def _announce(self, layout: Layout | None) -> None:
         self._announced = layout is not None
-        self._share(__version__.encode())
-        self._share(b"" if layout is None else _LAYOUT.dump_json(layout))
+        self._broadcast_bytes(__version__.encode())
+        self._broadcast_bytes(b"" if layout is None else _LAYOUT.dump_json(layout))
 
     def hear_layout(self) -> Layout | None:
         """What the leader announces. Only it needs the scene and the wall file."""
-        if (theirs := self._share(b"").decode()) != __version__:
+        if (theirs := self._broadcast_bytes(b"").decode()) != __version__:
             raise OrndroidsError(
                 f"this computer has Orndroids {__version__}, and rank 0 has {theirs}. "
                 "Install one version everywhere."
             )
-        announced = self._share(b"")
+        announced = self._broadcast_bytes(b"")
         return _LAYOUT.validate_json(announced) if announced else None
 
     def roll_call(self, leaving: bool) -> bool:
@@ -119,22 +119,25 @@ class Cluster:
             if not isinstance(error, OrndroidsError | OSError | KeyboardInterrupt | MemoryError):
                 traceback.print_exc()
             why = str(error) or type(error).__name__
-            _log.error("orndroids: rank %d (%s) ends the job: %s", self.rank, role, why)
+            log.error("orndroids: rank %d (%s) ends the job: %s", self.rank, role, why)
             sys.stderr.flush()
             time.sleep(0.2)  # The launcher drops output that it has not yet forwarded.
             self._world.Abort(2 if isinstance(error, InputError) else 1)
 
-    def _share(self, data: bytes) -> bytes:
+    def _broadcast_bytes(self, data: bytes) -> bytes:
+        """Rank 0's `data`, on every rank. The others pass none."""
         size = np.array([len(data)], np.int64)
         self._wait(self._world.Ibcast(size), START_UP)
-        buffer = np.frombuffer(bytearray(data or int(size[0])), np.uint8)
+        contents = bytearray(data) if data else bytearray(int(size[0]))
+        buffer = np.frombuffer(contents, np.uint8)
         self._wait(self._world.Ibcast(buffer), START_UP)
         return buffer.tobytes()
 
     def _wait(self, request: Any, patience: float | None = None) -> None:
         # MPI's own wait spins a core and has no time-out. Short naps keep walls within a
         # millisecond of each other, and leave the core to a software renderer.
-        began, patience = time.monotonic(), patience or self._patience
+        began = time.monotonic()
+        patience = patience or self._patience
         while not request.Test():
             waited = time.monotonic() - began
             if waited > patience:

@@ -14,8 +14,7 @@ from orndroids.rooms.cube.preview import Preview
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.cube.screens import WallScreen
 from orndroids.rooms.cube.visitor import Visitor
-from orndroids.rooms.person import Action, Hand, Head, Wand, hand_toward
-from orndroids.rooms.rotation import yaw_pitch_roll
+from orndroids.rooms.person import Hand, HandAction, Head, Wand, hand_toward, yaw_pitch_roll
 from orndroids.rooms.trackers import Tracker
 from orndroids.rooms.walls.layout import Layout
 from orndroids.viewer.player.player import PlayerState
@@ -24,65 +23,15 @@ from orndroids.viewer.window import CursorMove
 from orndroids.viewer.window.display import Display
 from orndroids.viewer.window.pointing import DeskInputs
 
-# The mouse and the gamepad as hands, for a room with no tracked wand.
-
-
 MOUSE_SECONDS, PAD_SECONDS = 2.0, 10.0  # For which each wand stays out after its last use.
 AIM_SPEED = 60.0  # degrees a second
 
-_PAD_ACTIONS: dict[str, Action] = {
+_PAD_ACTIONS: dict[str, HandAction] = {
     "pad right trigger": "lure",
     "pad left trigger": "threat",
     "pad x": "pick",
 }
 _AIMS = {"pad left": (-1, 0), "pad right": (1, 0), "pad down": (0, -1), "pad up": (0, 1)}
-
-
-class DeskHands:
-    """Their wands are held beside the head. Clicks and sticks go by the table of bindings.
-
-    The mouse's is out while it lures or threatens and, with `follows_cursor`, while it moves.
-    """
-
-    def __init__(self, reach: float, follows_cursor: bool) -> None:
-        self._reach, self._follows_cursor = reach, follows_cursor
-        self._cursor: CursorMove | None = None
-        self._mouse_left = self._pad_left = 0.0  # seconds
-        self._aim = np.zeros(2)  # Degrees right and up from where the head faces.
-
-    def hands(
-        self, inputs: DeskInputs, head: Head, transform: RoomTransform, seconds: float
-    ) -> dict[str, Hand]:
-        """Those that are out in this frame, by name."""
-        mouse, pad = self._mouse(inputs, head, transform, seconds), self._pad(inputs, head, seconds)
-        return {name: hand for name, hand in (("mouse", mouse), ("gamepad", pad)) if hand}
-
-    def _mouse(
-        self, inputs: DeskInputs, head: Head, transform: RoomTransform, seconds: float
-    ) -> Hand | None:
-        moved, self._cursor = self._cursor not in (None, inputs.cursor), inputs.cursor
-        self._mouse_left = MOUSE_SECONDS if moved else self._mouse_left - seconds
-        if not (inputs.holding or (self._follows_cursor and self._mouse_left > 0)):
-            return None
-        if (point := inputs.point()) is None:
-            return None
-        target = (np.append(point, 1) @ transform.to_room())[:3]
-        hand = hand_toward(head, target)
-        held = frozenset([inputs.holding] if inputs.holding else [])
-        return replace(hand, held=held, reach=float(np.linalg.norm(target - hand.position)))
-
-    def _pad(self, inputs: DeskInputs, head: Head, seconds: float) -> Hand | None:
-        used = inputs.pad.keys() & {*_PAD_ACTIONS, *_AIMS, "pad b"}
-        self._pad_left = PAD_SECONDS if used else self._pad_left - seconds
-        if self._pad_left <= 0 or "pad b" in used:
-            self._aim = np.zeros(2)
-        if self._pad_left <= 0:
-            return None
-        self._aim += AIM_SPEED * seconds * sum(np.array(_AIMS.get(name, 0)) for name in used)
-        self._aim[1] = np.clip(self._aim[1], -85, 85)
-        ahead = head.rotation @ yaw_pitch_roll(*self._aim) @ (0, 0, -self._reach)
-        held = frozenset(_PAD_ACTIONS[name] for name in used & _PAD_ACTIONS.keys())
-        return replace(hand_toward(head, head.position + ahead), held=held)
 
 
 class CubeDisplay(Display):
@@ -156,10 +105,64 @@ class CubeDisplay(Display):
             screen.draw(packet)
 
     def _use_hands(self, state: PlayerState, packet: FramePacket) -> tuple[Wand, ...]:
-        room, head, seconds = packet.transform, packet.head, self._seconds
-        hands = self._desk_hands.hands(self.desk, head, room, seconds) if self.desk else {}
+        hands = {}
+        if self.desk:
+            hands = self._desk_hands.hands(self.desk, packet.head, packet.transform, self._seconds)
         if self._tracker and self._tracker.hand:
             hands["wand"] = self._tracker.hand
-        return self._visitor.update(
-            state, room, None if self.cameras.rides_orn else head, hands, seconds
-        )
+        head = None if self.cameras.rides_orn else packet.head
+        return self._visitor.update(state, packet.transform, head, hands, self._seconds)
+
+
+class DeskHands:
+    """The mouse and the gamepad as hands, for a room with no tracked wand.
+
+    Their wands are held beside the head. The mouse's is shown while it lures or threatens and, with
+    `follows_cursor`, while it moves. Clicks and sticks go by the table of bindings instead.
+    """
+
+    def __init__(self, reach: float, follows_cursor: bool) -> None:
+        self._reach, self._follows_cursor = reach, follows_cursor
+        self._cursor: CursorMove | None = None
+        self._mouse_seconds = self._pad_seconds = 0.0  # seconds
+        self._aim = np.zeros(2)  # Degrees right and up from where the head faces.
+
+    def hands(
+        self, inputs: DeskInputs, head: Head, transform: RoomTransform, seconds: float
+    ) -> dict[str, Hand]:
+        """The hands that are in use in this frame, by name."""
+        hands = {}
+        if mouse := self._mouse(inputs, head, transform, seconds):
+            hands["mouse"] = mouse
+        if pad := self._pad(inputs, head, seconds):
+            hands["gamepad"] = pad
+        return hands
+
+    def _mouse(
+        self, inputs: DeskInputs, head: Head, transform: RoomTransform, seconds: float
+    ) -> Hand | None:
+        moved = self._cursor is not None and self._cursor != inputs.cursor
+        self._cursor = inputs.cursor
+        self._mouse_seconds = MOUSE_SECONDS if moved else self._mouse_seconds - seconds
+        if not (inputs.holding or (self._follows_cursor and self._mouse_seconds > 0)):
+            return None
+        if (point := inputs.point()) is None:
+            return None
+        target = (np.append(point, 1) @ transform.to_room())[:3]
+        hand = hand_toward(head, target)
+        held = frozenset([inputs.holding] if inputs.holding else [])
+        return replace(hand, held=held, reach=float(np.linalg.norm(target - hand.position)))
+
+    def _pad(self, inputs: DeskInputs, head: Head, seconds: float) -> Hand | None:
+        used = inputs.pad.keys() & {*_PAD_ACTIONS, *_AIMS, "pad b"}
+        self._pad_seconds = PAD_SECONDS if used else self._pad_seconds - seconds
+        if self._pad_seconds <= 0 or "pad b" in used:
+            self._aim = np.zeros(2)
+        if self._pad_seconds <= 0:
+            return None
+        for name in used & _AIMS.keys():
+            self._aim += AIM_SPEED * seconds * np.array(_AIMS[name])
+        self._aim[1] = np.clip(self._aim[1], -85, 85)
+        ahead = head.rotation @ yaw_pitch_roll(*self._aim) @ (0, 0, -self._reach)
+        held = frozenset(_PAD_ACTIONS[name] for name in used & _PAD_ACTIONS.keys())
+        return replace(hand_toward(head, head.position + ahead), held=held)

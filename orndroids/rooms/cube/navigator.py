@@ -15,8 +15,7 @@ from orndroids.render.camera.view import Array
 from orndroids.rooms.cube.packet import FramePacket
 from orndroids.rooms.cube.room_transform import RoomTransform, home_transform
 from orndroids.rooms.cube.visitor import TURN_SPEED
-from orndroids.rooms.person import Head
-from orndroids.rooms.rotation import yaw_pitch_roll
+from orndroids.rooms.person import Head, yaw_pitch_roll
 from orndroids.rooms.walls.layout import Layout
 from orndroids.viewer.player.source import command
 
@@ -42,7 +41,8 @@ class Navigator(FreeController):
     def follow(self, frame: Frame, seconds: float) -> None:
         before, stage = self._extent.centre, frame.stage
         self._extent.follow(frame, seconds)
-        self._body, world = body_length(stage), (self.room, stage.edges, stage.plane, stage.size)
+        self._body_length = body_length(stage)
+        world = self.room, stage.edges, stage.plane, stage.size
         if world == self._world:
             self._drift = self._drift + self._extent.centre - before
             return
@@ -76,10 +76,12 @@ class Navigator(FreeController):
     def settings(self) -> dict[str, Any]:
         if self._flown is self._home:
             return {}
+        start = self._flown.to_world(self._rest).round(9)
+        orn_length = float(f"{self._flown.scale * self._body_length:.4g}")
         return {
-            "room.start": [float(f"{x:.5g}") for x in self._flown.to_world(self._rest).round(9)],
+            "room.start": [float(f"{x:.5g}") for x in start],
             "room.yaw": round(math.remainder(self._flown.yaw, 360), 2),
-            "room.orn_length": min(max(float(f"{self._flown.scale * self._body:.4g}"), 1e-4), 100),
+            "room.orn_length": min(max(orn_length, 1e-4), 100),
         }
 
     def move(
@@ -91,7 +93,7 @@ class Navigator(FreeController):
         self.fly(facing @ metres, turn, growth)
 
     def fly(self, metres: Array, turn: float = 0, growth: float = 1) -> None:
-        """The same along the room's own axes."""
+        """Move along the room's own axes, turn right in degrees, and enlarge the world."""
         self._flown = self._flown.flown(self.head.position, metres, turn, growth)
 
     def move_head(self, metres: Array) -> None:
@@ -112,6 +114,7 @@ class Navigator(FreeController):
     def navigate(self, axis: str, way: float, seconds: float) -> None:
         """Push one of `AXES` one way, -1 or 1, for so many seconds."""
         push = way * seconds * np.eye(len(AXES))[AXES.index(axis)]
-        if push[:5].any():
-            self.move(push[:3] * self.room.fly_speed, push[3] * TURN_SPEED, 2 ** push[4])
-        self.move_head(push[5:] * self.layout.reach / 2)
+        flight, turn, growth, head_move = push[:3], push[3], push[4], push[5:]
+        if flight.any() or turn or growth:
+            self.move(flight * self.room.fly_speed, turn * TURN_SPEED, 2**growth)
+        self.move_head(head_move * self.layout.reach / 2)

@@ -15,131 +15,23 @@ from orndroids.base.paths import stored_in
 from orndroids.base.timeline import Timeline
 from orndroids.render.rows import drawn_extra
 from orndroids.rooms.cube.room_transform import RoomTransform
-from orndroids.rooms.person import MAX_WANDS, Head, Wand, wand_rows, wands_of
-
-# A frame as few bytes: only what is drawn, only what has changed, and no finer than is seen.
-
+from orndroids.rooms.person import MAX_WANDS, Head, Wand
 
 Bytes = NDArray[np.uint8]
-Key = tuple[str, str]  # "" for a frame's own array, or "extra" or "scents"; and the array's name
-Arrays = dict[Key, np.ndarray]
-Constants = tuple[Stage, tuple[str, ...], tuple[Key, ...]]  # with the states' and arrays' names
+_ArrayKey = tuple[str, str]  # "extra", "scents", or "" for a frame's own array; and its name
+_Arrays = dict[_ArrayKey, np.ndarray]
+_Constants = tuple[
+    Stage, tuple[str, ...], tuple[_ArrayKey, ...]
+]  # and the states' and arrays' names
 # The tick, the time, the brightness, the constants if they have changed, and the key, type and
 # shape of each array that has.
 _CONTENTS = TypeAdapter(
-    tuple[int, float, float, Constants | None, list[tuple[Key, str, list[int]]]]
+    tuple[int, float, float, _Constants | None, list[tuple[_ArrayKey, str, list[int]]]]
 )
 
 _COLUMNS = {column.name: column for column in FRAME_COLUMNS}
 _ALWAYS_DRAWN = ("position", "velocity", "orientation", "tribe", "id", "food")
-_ONE = np.float32(32767)
-
-
-class FrameCodec:
-    """One end of a stream of frames. Columns that are not drawn come out blank."""
-
-    def __init__(self) -> None:
-        self._constants: Constants | None = None
-        self._arrays: Arrays = {}
-
-    def encode(self, frame: Frame) -> Bytes:
-        """The length of the contents, the contents as JSON, and the arrays that they list."""
-        arrays = _drawn_arrays(frame)
-        changed = {
-            key: _narrowed(key, values)
-            for key, values in arrays.items()
-            if key not in self._arrays or not _same(values, self._arrays[key])
-        }
-        stage = replace(frame.stage, timeline=Timeline())  # The leader has already obeyed it.
-        constants = stage, frame.state_names, tuple(arrays)
-        listed = [(key, each.dtype.str, list(each.shape)) for key, each in changed.items()]
-        news = None if constants == self._constants else constants
-        contents = _CONTENTS.dump_json(
-            (int(frame.tick), float(frame.time), frame.brightness, news, listed)
-        )
-        self._constants, self._arrays = constants, arrays
-        parts = np.array([len(contents)], "<i8"), np.frombuffer(contents, np.uint8)
-        return np.concatenate(
-            [
-                piece
-                for part in (*parts, *changed.values())
-                for piece in (part.ravel().view(np.uint8), np.zeros(-part.nbytes % 8, np.uint8))
-            ]
-        )
-
-    def decode(self, body: Bytes) -> Frame:
-        """The frame, some of whose arrays are views of this body or of earlier ones."""
-        at = 8 + int(body[:8].view("<i8")[0])
-        with stored_in(Path()):  # This computer may keep the same files elsewhere.
-            tick, time, brightness, news, listed = _CONTENTS.validate_json(body[8:at].tobytes())
-        self._constants = news or self._constants
-        assert self._constants
-        stage, state_names, keys = self._constants
-        for key, dtype, shape in listed:
-            at += -at % 8
-            values = np.frombuffer(body, dtype, prod(shape), at).reshape(shape)
-            self._arrays[key] = _widened(key, values)
-            at += values.nbytes
-        self._arrays = {key: self._arrays[key] for key in keys}
-        count = len(self._arrays["", "id"])
-        fields: dict[str, Any] = {
-            name: np.broadcast_to(column.blank(1), (count, *column.shape))
-            for name, column in _COLUMNS.items()
-        }
-        for (group, name), values in self._arrays.items():
-            (fields.setdefault(group, {}) if group else fields)[name] = values
-        return Frame(
-            **fields,
-            state_names=state_names,
-            tick=tick,
-            time=time,
-            stage=stage,
-            brightness=brightness,
-        )
-
-
-def _drawn_arrays(frame: Frame) -> Arrays:
-    coloured_by = {"heading", "state"} & {frame.stage.look.colour_by}
-    return (
-        {("", name): getattr(frame, name) for name in (*_ALWAYS_DRAWN, *coloured_by)}
-        | {("extra", name): values for name, values in drawn_extra(frame).items()}
-        | {("scents", name): levels for name, levels in frame.scents.items()}
-    )
-
-
-def _same(new: np.ndarray, old: np.ndarray) -> bool:
-    # What changes at every tick shows it in its first row.
-    alike = new.dtype == old.dtype and np.array_equal(new[:1], old[:1])
-    return new is old or (alike and np.array_equal(new, old))
-
-
-def _narrowed(key: Key, values: np.ndarray) -> np.ndarray:
-    """Positions stay whole, since a viewer may stand beside an Orn in a world of any size."""
-    match key:
-        case "", "orientation" | "heading":  # to within 0.004 degrees
-            steps = values * _ONE
-            return np.rint(steps.clip(-_ONE, _ONE, out=steps), out=steps).astype("<i2")
-        case "", "velocity":  # bfloat16: within 0.4%, at any speed
-            bits = np.ascontiguousarray(values, np.float32).view(np.uint32) + 0x8000
-            return np.right_shift(bits, 16, out=bits).astype("<u2")
-        case "", "tribe" | "id" | "state":
-            least, most = int(values.min(initial=0)), int(values.max(initial=0))
-            return values.astype(np.min_scalar_type(min(least, -most - 1) if least else most))
-        case "", _:
-            return np.asarray(values, "<f4")
-    return values
-
-
-def _widened(key: Key, values: np.ndarray) -> np.ndarray:
-    match key:
-        case "", "orientation" | "heading":
-            return values / _ONE
-        case "", "velocity":
-            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
-        case "", "tribe" | "id" | "state" as name:
-            return values.astype(_COLUMNS[name].dtype)
-    return values
-
+_INT16_SCALE = np.float32(32767)
 
 # Every computer runs the same Orndroids, which they check at the start, so there is no version.
 HEADER = np.dtype(
@@ -172,10 +64,17 @@ class FramePacket:
 
     def view_fields(self) -> tuple[object, ...]:
         """All but the frame, as plain values in the header's order."""
-        room, head = self.transform, self.head
-        place = room.origin.tolist(), room.yaw, room.scale
-        pose = head.position.tolist(), head.rotation.tolist()
-        return self.lag, *place, *pose, self.swap_eyes, self.test_pattern, wand_rows(self.wands)
+        return (
+            self.lag,
+            self.transform.origin.tolist(),
+            self.transform.yaw,
+            self.transform.scale,
+            self.head.position.tolist(),
+            self.head.rotation.tolist(),
+            self.swap_eyes,
+            self.test_pattern,
+            _wand_rows(self.wands),
+        )
 
 
 class PacketCodec:
@@ -189,8 +88,10 @@ class PacketCodec:
         """The header and the body, which is empty while the frame stays the same."""
         body = np.zeros(0, np.uint8)
         if packet.frame is not self._frame:
-            body, self._frame = self._frames.encode(packet.frame), packet.frame
-        return np.array([(len(body), *packet.view_fields())], HEADER).view(np.uint8), body
+            body = self._frames.encode(packet.frame)
+            self._frame = packet.frame
+        header = np.array([(len(body), *packet.view_fields())], HEADER)
+        return header.view(np.uint8), body
 
     def unpack(self, header: Bytes, body: Bytes) -> FramePacket:
         """The packet. With no body, its frame is the same as before."""
@@ -198,11 +99,15 @@ class PacketCodec:
         if len(body):
             self._frame = self._frames.decode(body)
         assert self._frame
-        transform = RoomTransform(fields["origin"], float(fields["yaw"]), float(fields["scale"]))
-        head, lag = Head(fields["head"], fields["rotation"]), float(fields["lag"])
-        wands = wands_of(fields["wands"])
-        swap_eyes, test_pattern = bool(fields["swap_eyes"]), bool(fields["test_pattern"])
-        return FramePacket(self._frame, lag, transform, head, swap_eyes, wands, test_pattern)
+        return FramePacket(
+            self._frame,
+            float(fields["lag"]),
+            RoomTransform(fields["origin"], float(fields["yaw"]), float(fields["scale"])),
+            Head(fields["head"], fields["rotation"]),
+            bool(fields["swap_eyes"]),
+            _wands_in(fields["wands"]),
+            bool(fields["test_pattern"]),
+        )
 
 
 class Loopback:
@@ -213,3 +118,136 @@ class Loopback:
 
     def __call__(self, packet: FramePacket) -> FramePacket:
         return self._receiver.unpack(*self._sender.pack(packet))
+
+
+def _wand_rows(wands: tuple[Wand, ...]) -> list[list[float]]:
+    """`MAX_WANDS` rows of a start, a tip, a radius and a style."""
+    rows = [[*wand.start, *wand.tip, wand.radius, wand.style] for wand in wands]
+    return rows + [[-1.0] * 8] * (MAX_WANDS - len(rows))
+
+
+def _wands_in(rows: np.ndarray) -> tuple[Wand, ...]:
+    used = rows[rows[:, 7] >= 0].tolist()
+    return tuple(Wand(tuple(row[:3]), tuple(row[3:6]), row[6], int(row[7])) for row in used)
+
+
+# Compressing frames.
+
+
+class FrameCodec:
+    """One end of a stream of frames, which sends only what is drawn and has changed.
+
+    Columns that are not drawn come out blank.
+    """
+
+    def __init__(self) -> None:
+        self._constants: _Constants | None = None
+        self._arrays: _Arrays = {}
+
+    def encode(self, frame: Frame) -> Bytes:
+        """The length of the contents, the contents as JSON, and the arrays that they list."""
+        arrays = _drawn_arrays(frame)
+        changed = {
+            key: _compressed(key, values)
+            for key, values in arrays.items()
+            if key not in self._arrays or not _same(values, self._arrays[key])
+        }
+        stage = replace(frame.stage, timeline=Timeline())  # The leader has already obeyed it.
+        constants = stage, frame.state_names, tuple(arrays)
+        listed = [(key, each.dtype.str, list(each.shape)) for key, each in changed.items()]
+        new_constants = None if constants == self._constants else constants
+        contents = _CONTENTS.dump_json(
+            (int(frame.tick), float(frame.time), frame.brightness, new_constants, listed)
+        )
+        self._constants, self._arrays = constants, arrays
+        length = np.array([len(contents)], "<i8")
+        pieces = []
+        for part in length, np.frombuffer(contents, np.uint8), *changed.values():
+            padding = np.zeros(-part.nbytes % 8, np.uint8)  # The next part starts aligned.
+            pieces += [part.ravel().view(np.uint8), padding]
+        return np.concatenate(pieces)
+
+    def decode(self, body: Bytes) -> Frame:
+        """The frame, some of whose arrays are views of this body or of earlier ones."""
+        at = 8 + int(body[:8].view("<i8")[0])
+        with stored_in(Path()):  # This computer may keep the same files elsewhere.
+            tick, time, brightness, new_constants, listed = _CONTENTS.validate_json(
+                body[8:at].tobytes()
+            )
+        self._constants = new_constants or self._constants
+        assert self._constants
+        stage, state_names, keys = self._constants
+        for key, dtype, shape in listed:
+            at += -at % 8
+            values = np.frombuffer(body, dtype, prod(shape), at).reshape(shape)
+            self._arrays[key] = _decompressed(key, values)
+            at += values.nbytes
+        self._arrays = {key: self._arrays[key] for key in keys}
+        count = len(self._arrays["", "id"])
+        fields: dict[str, Any] = {
+            name: np.broadcast_to(column.blank(1), (count, *column.shape))
+            for name, column in _COLUMNS.items()
+        }
+        for (group, name), values in self._arrays.items():
+            if group:
+                fields.setdefault(group, {})[name] = values
+            else:
+                fields[name] = values
+        return Frame(
+            **fields,
+            state_names=state_names,
+            tick=tick,
+            time=time,
+            stage=stage,
+            brightness=brightness,
+        )
+
+
+def _drawn_arrays(frame: Frame) -> _Arrays:
+    arrays: _Arrays = {("", name): getattr(frame, name) for name in _ALWAYS_DRAWN}
+    colour_by = frame.stage.look.colour_by
+    if colour_by in ("heading", "state"):
+        arrays["", colour_by] = getattr(frame, colour_by)
+    for name, values in drawn_extra(frame).items():
+        arrays["extra", name] = values
+    for name, levels in frame.scents.items():
+        arrays["scents", name] = levels
+    return arrays
+
+
+def _same(new: np.ndarray, old: np.ndarray) -> bool:
+    if new is old:
+        return True
+    # The first row is a quick test for arrays that change at every tick.
+    return new.dtype == old.dtype and np.array_equal(new[:1], old[:1]) and np.array_equal(new, old)
+
+
+def _compressed(key: _ArrayKey, values: np.ndarray) -> np.ndarray:
+    """An array in fewer bits. Positions keep theirs, since a viewer may stand beside any Orn."""
+    match key:
+        case "", "orientation" | "heading":  # to within 0.004 degrees
+            steps = values * _INT16_SCALE
+            steps.clip(-_INT16_SCALE, _INT16_SCALE, out=steps)
+            return np.rint(steps, out=steps).astype("<i2")
+        case "", "velocity":  # bfloat16: within 0.4%, at any speed
+            bits = np.ascontiguousarray(values, np.float32).view(np.uint32) + 0x8000
+            return np.right_shift(bits, 16, out=bits).astype("<u2")
+        case "", "tribe" | "id" | "state":
+            least, most = int(values.min(initial=0)), int(values.max(initial=0))
+            # Only a negative number makes NumPy choose a signed type.
+            extreme = min(least, -most - 1) if least < 0 else most
+            return values.astype(np.min_scalar_type(extreme))
+        case "", _:
+            return np.asarray(values, "<f4")
+    return values
+
+
+def _decompressed(key: _ArrayKey, values: np.ndarray) -> np.ndarray:
+    match key:
+        case "", "orientation" | "heading":
+            return values / _INT16_SCALE
+        case "", "velocity":
+            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+        case "", "tribe" | "id" | "state" as name:
+            return values.astype(_COLUMNS[name].dtype)
+    return values

@@ -13,32 +13,94 @@ from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.lettering import SEMIBOLD, Font
 from orndroids.render.panorama import FisheyeView, Panorama
 from orndroids.rooms.cube.packet import FramePacket
-from orndroids.rooms.cube.projection import fitted, wall_views
+from orndroids.rooms.cube.projection import fitted_viewport, wall_views
 from orndroids.rooms.walls.layout import Layout, Wall
 from orndroids.rooms.walls.projector import drawn_cells, mask_levels, mesh_nodes
 
-# The last pass before a projector: its warp mesh, blend mask and soft edges.
-
-
+# A warp mesh of one cell that changes nothing: x, y, u, v and intensity at each corner.
 _UNWARPED = np.array([[(2 * u - 1, 2 * v - 1, u, v, 1) for u in (0, 1)] for v in (0, 1)], "f4")
 _MAX_SIDE = 4096  # of a picture that is enlarged for a mesh that shows only a part of it
 
+_GREYS = (0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100)  # per cent of the full signal
+_SPACINGS = np.outer(10.0 ** np.arange(-2, 4), (1, 2, 5)).ravel()  # metres
+_CARD_SIZE = (780, 210)
+_BLACK, _SILVER, _WHITE = (0, 0, 0), (192, 192, 192), (255, 255, 255)
 
-class Correction(GLResources):
-    """Has a wall's picture drawn aside, and lays it in a viewport as its projector needs it."""
+
+class WallPainter(GLResources):
+    """Draws the frame that a renderer holds onto walls. Its passes are made on first use."""
+
+    def __init__(self, renderer: Renderer, layout: Layout) -> None:
+        super().__init__(renderer.ctx)
+        self._renderer, self._layout = renderer, layout
+        self._panoramas: dict[Wall, Panorama] = {}
+        self._corrections: dict[Wall, _Correction] = {}
+        renderer.own(self)
+
+    @cached_property
+    def _pattern(self) -> "_TestPattern":
+        return self.own(_TestPattern(self.ctx, self._layout))
+
+    def draw(
+        self,
+        placed: Iterable[tuple[Wall, Viewport]],
+        target: Target,
+        packet: FramePacket,
+        side: int = 0,
+        window: tuple[int, int] | None = None,
+    ) -> None:
+        """Draw one eye's pictures. Given the size of their `window`, they are for projectors."""
+        for wall, viewport in placed:
+            if min(viewport[2:]) < 1:
+                continue
+            paint = partial(self._paint, wall, packet, side)
+            if window and wall.projector.corrections:
+                if wall not in self._corrections:
+                    self._corrections[wall] = self.own(_Correction(self.ctx, wall))
+                aspect = window[0] * wall.viewport[2] / (window[1] * wall.viewport[3])
+                self._corrections[wall].draw(paint, target, viewport, aspect)
+            else:
+                paint(target, fitted_viewport(wall, viewport))
+            if packet.test_pattern:
+                self._pattern.draw_card(wall, target, viewport)
+
+    def _paint(
+        self,
+        wall: Wall,
+        packet: FramePacket,
+        side: int,
+        target: Target,
+        box: Viewport | None = None,
+    ) -> None:
+        if packet.test_pattern:
+            self._pattern.draw_grids(wall, target, box or target.viewport)
+            return
+        for view in wall_views(self._layout, [(wall, box or target.viewport)], packet, side):
+            if isinstance(view, FisheyeView):
+                if wall not in self._panoramas:
+                    self._panoramas[wall] = self.own(Panorama(self.ctx, "fisheye"))
+                self._panoramas[wall].draw_view(self._renderer, view, target, packet.lag)
+            else:
+                self._renderer.draw(view, target, packet.lag)
+
+
+class _Correction(GLResources):
+    """The last pass before a projector: its warp mesh, blend mask and soft edges."""
 
     def __init__(self, ctx: moderngl.Context, wall: Wall) -> None:
         super().__init__(ctx)
         self._wall, projector = wall, wall.projector
         vertices = drawn_cells(mesh_nodes(projector.mesh) if projector.mesh else _UNWARPED)
-        self._spans = np.maximum(np.ptp(vertices.reshape(-1, 5), axis=0), 1e-3)
+        spans = np.maximum(np.ptp(vertices.reshape(-1, 5), axis=0), 1e-3)
+        self._place_span, self._texel_span = spans[:2], spans[2:4]
         content = [(self.own(ctx.buffer(vertices)), "2f 2f 1f", "in_place", "in_texel", "in_level")]
         self._mesh = self.own(
             ctx.vertex_array(self.program("rooms/warp.vert", "rooms/warp.frag"), content)
         )
         levels = mask_levels(projector.mask) if projector.mask else np.full((1, 1, 3), 255, "u1")
         dtype = "f1" if levels.itemsize == 1 else "nu2"
-        self._mask = self.own(ctx.texture(levels.shape[1::-1], 3, levels, dtype=dtype))
+        height, width, _ = levels.shape
+        self._mask = self.own(ctx.texture((width, height), 3, levels, dtype=dtype))
         self._mask.repeat_x = self._mask.repeat_y = False
         self._picture = self.own(Target(ctx, (1, 1)))
         set_uniforms(
@@ -52,21 +114,22 @@ class Correction(GLResources):
     def draw(
         self, paint: Callable[[Target], None], target: Target, viewport: Viewport, aspect: float
     ) -> None:
-        """`paint` fills a picture. `aspect` is the viewport's, before stereo squeezes it."""
+        """Have `paint` fill a scratch picture, and draw that corrected into a viewport.
+
+        `aspect` is the viewport's, before stereo squeezes it.
+        """
         pixels = np.array(viewport[2:])
         if self._wall.projector.mesh:
             middle, scale = np.zeros(2), np.array([1 / aspect, 1])
             # As many pixels to the metre as the projector has, in whichever direction has more.
-            needed = pixels * (scale * self._spans[:2] / 2) / self._spans[2:4]
+            needed = pixels * (scale * self._place_span / 2) / self._texel_span
             size = (needed / self._wall.size).max() * np.array(self._wall.size)
             size *= min(1, max(_MAX_SIDE, *pixels) / size.max())
         else:
-            x, y, *sides = fitted(self._wall, viewport)
-            size = np.array(sides)
-            middle, scale = (
-                (2 * np.subtract((x, y), viewport[:2]) + size) / pixels - 1,
-                size / pixels,
-            )
+            x, y, width, height = fitted_viewport(self._wall, viewport)
+            size = np.array([width, height])
+            middle = (2 * np.subtract((x, y), viewport[:2]) + size) / pixels - 1
+            scale = size / pixels
         self._picture.resize((round(size[0]), round(size[1])), target.wanted_samples)
         paint(self._picture)
         self._picture.texture.use(0)
@@ -77,17 +140,11 @@ class Correction(GLResources):
         self._mesh.render(moderngl.TRIANGLES)
 
 
-# The test pattern for lining projectors up: grids that carry on across them, names and greys.
+class _TestPattern(GLResources):
+    """Grids, names and greys for lining projectors up.
 
-
-GREYS = (0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100)  # per cent of the full signal
-_SPACINGS = np.outer(10.0 ** np.arange(-2, 4), (1, 2, 5)).ravel()  # metres
-_CARD = (780, 210)
-_BLACK, _SILVER, _WHITE = (0, 0, 0), (192, 192, 192), (255, 255, 255)
-
-
-class Pattern(GLResources):
-    """The grids depend only on the place in the room, so any two pictures of it must agree."""
+    The grids depend only on the place in the room, so they carry on from one projector to the next.
+    """
 
     def __init__(self, ctx: moderngl.Context, layout: Layout) -> None:
         super().__init__(ctx)
@@ -114,83 +171,29 @@ class Pattern(GLResources):
         if wall.name not in self._cards:
             words = "lines every 10°" if wall.dome else f"squares of {self._spacing:g} m"
             card = _card(wall.name, words).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
-            self._cards[wall.name] = self.own(self.ctx.texture(_CARD, 3, card.tobytes()))
-            self._cards[wall.name].build_mipmaps()
-            self._cards[wall.name].repeat_x = self._cards[wall.name].repeat_y = False
+            texture = self.own(self.ctx.texture(_CARD_SIZE, 3, card.tobytes()))
+            texture.build_mipmaps()
+            texture.repeat_x = texture.repeat_y = False
+            self._cards[wall.name] = texture
         x, y, width, height = viewport
         wide = round(min(0.45 * width, 0.7 * height))
-        high = wide * _CARD[1] // _CARD[0]
+        high = wide * _CARD_SIZE[1] // _CARD_SIZE[0]
         self._cards[wall.name].use(0)
         target.use((x + (width - wide) // 2, y + round(0.45 * height) - high, wide, high))
         self._copy.render()
 
 
 def _card(name: str, words: str) -> Image.Image:
-    card, (width, height) = Image.new("RGB", _CARD), _CARD
+    card = Image.new("RGB", _CARD_SIZE)
+    width, height = _CARD_SIZE
     pen, small = ImageDraw.Draw(card), Font(SEMIBOLD, 26)
     size = min(72, 72 * (width - 40) / max(Font(SEMIBOLD, 72).length(name), 1))
     Font(SEMIBOLD, size).draw(card, (width / 2, 48), name, _WHITE, "mm")
     small.draw(card, (width / 2, 108), words, _SILVER, "mm")
-    step = width // len(GREYS)
-    for index, percent in enumerate(GREYS):
-        pen.rectangle((index * step, 135, (index + 1) * step, height), (round(2.55 * percent),) * 3)
+    step = width // len(_GREYS)
+    for index, percent in enumerate(_GREYS):
+        level = round(2.55 * percent)
+        pen.rectangle((index * step, 135, (index + 1) * step, height), (level, level, level))
         ink = _BLACK if percent > 50 else _WHITE
         small.draw(card, ((index + 0.5) * step, 192), str(percent), ink, "mm")
     return card
-
-
-class WallPainter(GLResources):
-    """Draws the frame that a renderer holds. What a room does not use is never made."""
-
-    def __init__(self, renderer: Renderer, layout: Layout) -> None:
-        super().__init__(renderer.ctx)
-        self._renderer, self._layout = renderer, layout
-        self._panoramas: dict[Wall, Panorama] = {}
-        self._corrections: dict[Wall, Correction] = {}
-        renderer.own(self)
-
-    @cached_property
-    def _pattern(self) -> Pattern:
-        return self.own(Pattern(self.ctx, self._layout))
-
-    def draw(
-        self,
-        placed: Iterable[tuple[Wall, Viewport]],
-        target: Target,
-        packet: FramePacket,
-        side: int = 0,
-        window: tuple[int, int] | None = None,
-    ) -> None:
-        """Draw one eye's pictures. Given the size of their `window`, they are for projectors."""
-        for wall, viewport in placed:
-            if min(viewport[2:]) < 1:
-                continue
-            paint = partial(self._paint, wall, packet, side)
-            if window and wall.projector.corrections:
-                if wall not in self._corrections:
-                    self._corrections[wall] = self.own(Correction(self.ctx, wall))
-                aspect = window[0] * wall.viewport[2] / (window[1] * wall.viewport[3])
-                self._corrections[wall].draw(paint, target, viewport, aspect)
-            else:
-                paint(target, fitted(wall, viewport))
-            if packet.test_pattern:
-                self._pattern.draw_card(wall, target, viewport)
-
-    def _paint(
-        self,
-        wall: Wall,
-        packet: FramePacket,
-        side: int,
-        target: Target,
-        box: Viewport | None = None,
-    ) -> None:
-        if packet.test_pattern:
-            self._pattern.draw_grids(wall, target, box or target.viewport)
-            return
-        for view in wall_views(self._layout, [(wall, box or target.viewport)], packet, side):
-            if isinstance(view, FisheyeView):
-                if wall not in self._panoramas:
-                    self._panoramas[wall] = self.own(Panorama(self.ctx, "fisheye"))
-                self._panoramas[wall].draw_view(self._renderer, view, target, packet.lag)
-            else:
-                self._renderer.draw(view, target, packet.lag)

@@ -8,8 +8,7 @@ from orndroids.base.frame import Viewport
 from orndroids.render.camera.view import Array, View, frustum
 from orndroids.render.panorama import FisheyeView
 from orndroids.rooms.cube.packet import FramePacket
-from orndroids.rooms.walls.dome import DomeShape
-from orndroids.rooms.walls.layout import Layout, Wall
+from orndroids.rooms.walls.layout import DomeShape, Layout, Wall
 
 NEAR, FAR = 0.05, 20_000.0  # metres
 CLOSEST = 0.005  # An eye on a wall, or behind it, is taken to be this far in front.
@@ -30,8 +29,8 @@ def off_axis(wall: Wall, eye: Array) -> tuple[Array, Array]:
     shear = np.eye(4)
     shear[1, 0] = -(upper_left[0] - lower_left[0]) / (upper_left[1] - lower_left[1])
     left, right = np.array([lower_left[0], lower_right[0]]) + shear[1, 0] * lower_left[1]
-    bounds = np.array([left, right, lower_left[1], upper_left[1]]) * NEAR / depth
-    return view, shear @ frustum(*bounds, NEAR, FAR)  # type: ignore[call-arg]
+    left, right, bottom, top = np.array([left, right, lower_left[1], upper_left[1]]) * NEAR / depth
+    return view, shear @ frustum(left, right, bottom, top, NEAR, FAR)
 
 
 def wall_views(
@@ -42,7 +41,9 @@ def wall_views(
     for wall, viewport in placed:
         if min(viewport[2:]) < 1:
             continue
-        own_side = _SIDES.get(wall.eye, side) * (-1 if packet.swap_eyes else 1)
+        own_side = _SIDES.get(wall.eye, side)
+        if packet.swap_eyes:
+            own_side = -own_side
         eye = packet.head.eye(own_side, layout.eye_separation)
         if wall.dome:
             yield _through_dome(wall.dome, eye, to_room, viewport)
@@ -55,22 +56,31 @@ def wall_views(
 
 def _through_dome(dome: DomeShape, eye: Array, to_room: Array, viewport: Viewport) -> FisheyeView:
     view = np.eye(4)
-    view[:3, :3], view[3, :3] = dome.rotation, -eye @ dome.rotation
+    view[:3, :3] = dome.rotation
+    view[3, :3] = -eye @ dome.rotation
     off_centre = (eye - dome.centre) @ dome.rotation / dome.radius
-    off_centre /= max(1, np.linalg.norm(off_centre) / (1 - CLOSEST / dome.radius))
-    face, rim = frustum(-NEAR, NEAR, -NEAR, NEAR, NEAR, FAR), np.radians(dome.aperture / 2)
-    per_radian = viewport[3] / np.ptp(dome.window[:, 1]) / rim
-    seen = to_room @ view, face, viewport, float(per_radian)
-    return FisheyeView(*seen, rim=rim, window=dome.window, off_centre=off_centre)
+    off_centre /= max(1, np.linalg.norm(off_centre) / (1 - CLOSEST / dome.radius))  # Stay inside.
+    rim = np.radians(dome.aperture / 2)
+    pixels_per_radian = viewport[3] / np.ptp(dome.window[:, 1]) / rim
+    return FisheyeView(
+        to_room @ view,
+        frustum(-NEAR, NEAR, -NEAR, NEAR, NEAR, FAR),
+        viewport,
+        float(pixels_per_radian),
+        rim=rim,
+        window=dome.window,
+        off_centre=off_centre,
+    )
 
 
-def fitted(wall: Wall, viewport: Viewport) -> Viewport:
+def fitted_viewport(wall: Wall, viewport: Viewport) -> Viewport:
     """The part of a viewport that a picture takes: all, but for a dome's, which stays round."""
     if not wall.dome:
         return viewport
-    room = np.array(viewport[2:])
-    spare = np.floor((room - (room / wall.size).min() * np.array(wall.size)) / 2 + 1e-6)
-    return pixel_box(np.concatenate([viewport[:2] + spare, viewport[:2] + room - spare]))
+    corner, size = np.array(viewport[:2]), np.array(viewport[2:])
+    picture = (size / wall.size).min() * np.array(wall.size)
+    margin = np.floor((size - picture) / 2 + 1e-6)
+    return pixel_box(np.concatenate([corner + margin, corner + size - margin]))
 
 
 def pixel_box(box: Array) -> Viewport:

@@ -1,15 +1,17 @@
 """Where the room stands in the flock's world, and how big that world is in the room."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from orndroids.base.frame import Stage
 from orndroids.base.look import Room
+from orndroids.base.orientation import unit
 from orndroids.render.camera.framing import body_length
 from orndroids.render.camera.view import Array
-from orndroids.rooms.rotation import yaw_pitch_roll
-from orndroids.rooms.walls.layout import Layout, Wall, unit
+from orndroids.rooms.person import yaw_pitch_roll
+from orndroids.rooms.walls.layout import Layout, Wall
 
 # A room that surrounds the viewer stands among the flock, and a lone screen stands back from it:
 # the share of all directions that the walls fill, and the distance to the centre in radii.
@@ -34,13 +36,13 @@ class RoomTransform:
     def to_room(self) -> Array:
         """The row-vector 4×4 matrix from the world to the room."""
         matrix = np.eye(4)
-        matrix[:3, :3] = self.scale * yaw_pitch_roll(self.yaw)
+        matrix[:3, :3] = self.scale * _turn(self.yaw)
         matrix[3, :3] = -self.origin @ matrix[:3, :3]
         return matrix
 
     def to_world(self, point: Array) -> Array:
         """Where a point of the room lies in the world."""
-        return self.origin + yaw_pitch_roll(self.yaw) @ point / self.scale
+        return self.origin + _turn(self.yaw) @ point / self.scale
 
     def flown(
         self, pivot: Array, metres: Array, turn: float = 0, growth: float = 1
@@ -65,15 +67,19 @@ def home_transform(layout: Layout, stage: Stage, centre: Array, room: Room) -> R
         scale = room.orn_length / body_length(stage)
 
     # A flat world is seen from before it, or from as far above as the walls let one look down.
-    offset = max(back, 0.7 if stage.plane == "xy" else 0) * -_gaze(layout, angles)
+    distance = max(back, 0.7) if stage.plane == "xy" else back
+    offset = -distance * _gaze(layout, angles)
     if stage.plane == "xz":
         offset[1] = min(0.25 + 0.3 * back, back * np.tan(0.7 * _lowest_look(layout)))
-    start = (
-        centre + radius * yaw_pitch_roll(room.yaw) @ offset
-        if room.start is None
-        else np.array(room.start)
-    )
-    return RoomTransform(start - yaw_pitch_roll(room.yaw) @ head / scale, room.yaw, float(scale))
+    turn = _turn(room.yaw)
+    start = centre + radius * turn @ offset if room.start is None else np.array(room.start)
+    return RoomTransform(start - turn @ head / scale, room.yaw, float(scale))
+
+
+@lru_cache(maxsize=8)
+def _turn(yaw: float) -> Array:
+    """The rotation for a yaw. It is cached, since each frame asks for the same one many times."""
+    return yaw_pitch_roll(yaw)
 
 
 def _gaze(layout: Layout, angles: Array) -> Array:
@@ -92,11 +98,13 @@ def _lowest_look(layout: Layout) -> float:
 
 
 def _solid_angle(wall: Wall, eye: Array) -> float:
-    """In steradians; none from behind."""
+    """The steradians that a wall fills for an eye, which is none from behind."""
     if wall.dome:
         return float(2 * np.pi * (1 - np.cos(np.radians(wall.dome.aperture / 2))))
     depth = wall.distance(eye)
     if depth <= 0:
         return 0.0
     x, y = wall.axes[:2] @ (wall.corners - eye).T
-    return float(np.arctan(x * y / (depth * np.sqrt(x * x + y * y + depth**2))) @ (1, -1, 1, -1))
+    # Each corner spans a rectangle with the point nearest the eye. The wall is their signed sum.
+    rectangles = np.arctan(x * y / (depth * np.sqrt(x * x + y * y + depth**2)))
+    return float(rectangles @ (1, -1, 1, -1))

@@ -12,7 +12,7 @@ from orndroids.render import Target, default_samples
 from orndroids.rooms.cube.cluster import Cluster
 from orndroids.rooms.cube.packet import FramePacket
 from orndroids.rooms.cube.painter import WallPainter
-from orndroids.rooms.cube.projection import fitted, pixel_box, wall_views
+from orndroids.rooms.cube.projection import fitted_viewport, pixel_box, wall_views
 from orndroids.rooms.cube.unfolding import Unfolded
 from orndroids.rooms.cube.wands import WandPass
 from orndroids.rooms.walls.layout import Layout
@@ -22,7 +22,7 @@ from orndroids.viewer.window.bindings import is_quit
 from orndroids.viewer.window.display import Screen
 from orndroids.viewer.window.window import PLATFORM
 
-# Where windows go that their file does not place: in this much of the desktop, title bars apart.
+# Windows that their file does not place share this much of the desktop, from this corner.
 _DESKTOP = (1200, 720)
 _CORNER = (40, 60)
 _TITLE_BAR = 32
@@ -45,10 +45,9 @@ class WallScreen(Screen):
         if not self.begin(packet.frame):
             return
         self._wands.place(packet.wands, packet.transform)
-        boxes = np.array([wall.viewport for wall in self._walls]) * np.tile(
-            self.presenter.eye_size, 2
-        )
-        boxes[:, 2:] += boxes[:, :2]
+        fractions = np.array([wall.viewport for wall in self._walls])
+        boxes = fractions * np.tile(self.presenter.eye_size, 2)
+        boxes[:, 2:] += boxes[:, :2]  # from widths and heights to right and top edges
         placed = list(zip(self._walls, map(pixel_box, boxes), strict=True))
         packet = replace(packet, swap_eyes=packet.swap_eyes != self._output.swap_eyes)
 
@@ -57,7 +56,9 @@ class WallScreen(Screen):
             self._painter.draw(placed, target, packet, side, self.presenter.target.size)
 
         # No view tells where a warp puts things, so a warped wall cannot be pointed at.
-        plain = [(wall, fitted(wall, box)) for wall, box in placed if not wall.projector.mesh]
+        plain = [
+            (wall, fitted_viewport(wall, box)) for wall, box in placed if not wall.projector.mesh
+        ]
         self.views = list(wall_views(self._layout, plain, packet))
         self.presenter.draw(paint, key=packet.view_fields())
 
@@ -68,19 +69,36 @@ def run_wall(cluster: Cluster, kiosk: bool = False) -> None:
         layout = cluster.hear_layout()
     if layout is None:
         return
-    with cluster.ending_together(f'wall "{wall_names(layout, cluster.rank - 1)}"'):
+    with cluster.ending_together(f'wall "{_wall_names(layout, cluster.rank - 1)}"'):
         screen = WallScreen(layout, cluster.rank - 1)
         with screen.window as window:
-            window.cursor &= not kiosk
-            while cluster.roll_call(
-                any(is_quit(e, kiosk) for e in window.poll()) or window.closing
-            ):
+            if kiosk:
+                window.cursor = False
+            while True:
+                quit_pressed = any(is_quit(event, kiosk) for event in window.poll())
+                if not cluster.roll_call(leaving=quit_pressed or window.closing):
+                    break
                 screen.draw(cluster.receive())
                 if not window.minimised:
                     screen.present()
                 window.ctx.finish()  # or the barrier would pass with the picture still unpainted
                 cluster.barrier()
                 window.swap()
+
+
+def arranged(layout: Layout, stereo: str | None, fullscreen: bool) -> Layout:
+    """The layout with the command line's choices in place of its file's."""
+    outputs = []
+    for index, output in enumerate(layout.outputs):
+        mode = None if stereo == "off" else (stereo or output.stereo)
+        if mode not in (None, *get_args(StereoMode)):
+            raise InputError(
+                f'wall "{_wall_names(layout, index)}": its stereo is "{mode}", which Orndroids '
+                f"lacks. Choose --stereo off, {', '.join(get_args(StereoMode))}."
+            )
+        outputs.append(replace(output, stereo=mode, fullscreen=fullscreen or output.fullscreen))
+    walls = [replace(wall, eye="both") if stereo == "off" else wall for wall in layout.walls]
+    return replace(layout, walls=tuple(walls), outputs=tuple(outputs))
 
 
 def _wall_window(layout: Layout, index: int, order: int) -> Window:
@@ -90,7 +108,7 @@ def _wall_window(layout: Layout, index: int, order: int) -> Window:
     if size is None:
         size, position = _default_place(layout, index)
     window = Window(
-        f"Orndroids: {wall_names(layout, index)}",
+        f"Orndroids: {_wall_names(layout, index)}",
         size,
         position=output.position or position,
         decorated=output.border,
@@ -108,27 +126,13 @@ def _wall_window(layout: Layout, index: int, order: int) -> Window:
     return window
 
 
-def wall_names(layout: Layout, index: int) -> str:
+def _wall_names(layout: Layout, index: int) -> str:
     """What to call one of a layout's windows."""
     return ", ".join(wall.name for wall in layout.walls_of(index))
 
 
-def arranged(layout: Layout, stereo: str | None, fullscreen: bool) -> Layout:
-    """The layout with the command line's choices in place of its file's."""
-    outputs = []
-    for index, output in enumerate(layout.outputs):
-        mode = None if stereo == "off" else stereo or output.stereo
-        if mode not in (None, *get_args(StereoMode)):
-            raise InputError(
-                f'wall "{wall_names(layout, index)}": its stereo is "{mode}", which Orndroids '
-                f"lacks. Choose --stereo off, {', '.join(get_args(StereoMode))}."
-            )
-        outputs.append(replace(output, stereo=mode, fullscreen=fullscreen or output.fullscreen))
-    walls = [replace(wall, eye="both") if stereo == "off" else wall for wall in layout.walls]
-    return replace(layout, walls=tuple(walls), outputs=tuple(outputs))
-
-
 def _default_place(layout: Layout, index: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The size and position of a window that its file does not place, as in the unfolded room."""
     first = next(at for at, wall in enumerate(layout.walls) if wall.output == index)
     _, (x, y, width, height) = Unfolded(layout).placed(_DESKTOP)[first]
     if (width > height) != np.greater(*layout.walls[first].size):  # It is turned when unfolded.
@@ -137,5 +141,7 @@ def _default_place(layout: Layout, index: int) -> tuple[tuple[int, int], tuple[i
     if mesh := layout.walls[first].projector.mesh:  # It was made for a projector of this shape.
         aspect = float(np.clip(np.abs(mesh_nodes(mesh)[..., 0]).max(), 0.25, 4))
         width, height = min(width, round(height * aspect)), min(height, round(width / aspect))
-    top += round(top / max(height, 1)) * _TITLE_BAR * layout.outputs[index].border
+    if layout.outputs[index].border:
+        rows_above = round(top / max(height, 1))
+        top += rows_above * _TITLE_BAR
     return (max(width, 1), max(height, 1)), (_CORNER[0] + x, _CORNER[1] + top)

@@ -1,5 +1,6 @@
 """The person in a room or a headset: a head and some hands, as commands and as flight."""
 
+import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -8,7 +9,7 @@ from orndroids.render import Camera, View
 from orndroids.render.camera.view import Array, drawn_at, pick
 from orndroids.render.rows import drawn_lengths, row_of
 from orndroids.rooms.cube.room_transform import RoomTransform
-from orndroids.rooms.person import ACTIONS, STYLES, Action, Hand, Head, Wand
+from orndroids.rooms.person import ACTIONS, STYLES, Hand, HandAction, Head, Wand
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import Send
 from orndroids.viewer.window.events import beyond_dead_zone
@@ -18,10 +19,10 @@ TURN_SPEED = 60.0  # degrees a second
 PICKING_ANGLE = 4.0  # Degrees by which a ray may miss the Orn that it picks.
 _SNAP, _REARM = 0.7, 0.3  # How far a stick goes to make a snap turn, and back before the next.
 _TIP = 0.011  # The radius of the ball at the end of a ray, as a share of the ray's length.
-_FRAMES_LATE, _LATEST = 2, 20  # From a command to its picture: if ticks took no time, and at most.
+_LEAST_FRAMES_LATE, _MOST_FRAMES_LATE = 2, 20  # from a command to its picture
 _JUMP = 3.0  # A head that moves so many radii in a frame has jumped, and is going nowhere.
-_SIDE = 1000  # Pixels across the view that looks along a ray.
-_MIDDLE = np.full(2, _SIDE / 2)
+_RAY_VIEW_SIDE = 1000  # Pixels across the view that looks along a ray.
+_RAY_PIXEL = np.full(2, _RAY_VIEW_SIDE / 2)
 
 Fly = Callable[[Array, float], None]
 """Moves the room by metres along its own axes, and turns it to the right by degrees."""
@@ -36,7 +37,7 @@ class Visitor:
 
     def __init__(self, send: Send, fly: Fly, reach: float = 2.4, snap_turn: float = 0.0) -> None:
         self._send, self._fly, self._reach, self._snap_turn = send, fly, reach, snap_turn
-        self._held: dict[str, frozenset[Action]] = {}
+        self._held: dict[str, frozenset[HandAction]] = {}
         self._snapped: set[str] = set()
         self._eyes: Array | None = None  # in the world, in the last frame
 
@@ -57,7 +58,7 @@ class Visitor:
             self._send("hover", None, name)
             self._send("lure", None, False, name)
             del self._held[name]
-        wands = [self._use(name, hand, state, transform) for name, hand in hands.items()]
+        wands = [self._use_hand(name, hand, state, transform) for name, hand in hands.items()]
         for name, hand in hands.items():
             self._steer(name, hand, state.room.fly_speed, seconds)
         return (*wands, *_ring_round_picked(state, transform))
@@ -65,22 +66,27 @@ class Visitor:
     def _place_head(
         self, state: PlayerState, transform: RoomTransform, head: Head | None, seconds: float
     ) -> None:
-        """The Orns on show were moved some frames ago, so a head in motion needs more room."""
+        """Keep Orns off the head. The picture trails the ticks, so a moving head needs a margin."""
         radius = state.room.head_radius / transform.scale
-        last, self._eyes = self._eyes, transform.to_world(head.position) if head else None
+        last = self._eyes
+        self._eyes = transform.to_world(head.position) if head else None
         if self._eyes is not None and last is not None:
             step = float(np.linalg.norm(self._eyes - last))
-            radius += step * _frames_late(state, seconds) * (step < _JUMP * radius)
+            if step < _JUMP * radius:
+                radius += step * _frames_late(state, seconds)
         self._send("visit", self._eyes, radius)
 
-    def _use(self, name: str, hand: Hand, state: PlayerState, transform: RoomTransform) -> Wand:
-        before, self._held[name] = self._held.get(name, frozenset()), hand.held
+    def _use_hand(
+        self, name: str, hand: Hand, state: PlayerState, transform: RoomTransform
+    ) -> Wand:
+        before = self._held.get(name, frozenset())
+        self._held[name] = hand.held
         start = transform.to_world(hand.position)
         tip = transform.to_world(hand.position + hand.direction * (hand.reach or self._reach))
         view = _view_along(start, tip)
         if hand.reach is None:  # Not to an Orn: the lure would jump whenever one crossed the ray.
             depth = self._reach / transform.scale
-            tip = point_under(state.frame, state.lag, view, _MIDDLE, None, depth)
+            tip = point_under(state.frame, state.lag, view, _RAY_PIXEL, None, depth)
 
         if state.reads_cursor:
             self._send("hover", tip, name)
@@ -92,7 +98,7 @@ class Visitor:
             self._send("scatter")
         if "pick" in hand.held - before:
             reach = np.radians(PICKING_ANGLE) * view.pixels_per_radian
-            self._send("watch", pick(state.frame, state.lag, view, _MIDDLE, reach))
+            self._send("watch", pick(state.frame, state.lag, view, _RAY_PIXEL, reach))
 
         length = float(np.linalg.norm(tip - start)) * transform.scale
         style = max((STYLES.index(action) for action in ACTIONS if action in hand.held), default=0)
@@ -104,9 +110,9 @@ class Visitor:
         right, forward = map(beyond_dead_zone, hand.stick)
         turn = right * TURN_SPEED * seconds
         if self._snap_turn:
-            due = abs(right) > _SNAP and name not in self._snapped
-            turn = float(np.sign(right)) * self._snap_turn * due
-            if due:
+            turn = 0.0
+            if abs(right) > _SNAP and name not in self._snapped:
+                turn = math.copysign(self._snap_turn, right)
                 self._snapped.add(name)
             elif abs(right) < _REARM:
                 self._snapped.discard(name)
@@ -115,14 +121,14 @@ class Visitor:
 
 
 def _frames_late(state: PlayerState, seconds: float) -> float:
-    """For how many frames from now pictures will rest on where the head is now."""
+    """The frames between sending the head's place and seeing Orns that have avoided it."""
     between_ticks = 1 / (state.scene.tick_rate * state.speed) if state.scene else 0
     waits = 2 * max(between_ticks, state.tick_seconds)  # A picture lies between two ticks.
-    return min(_FRAMES_LATE + waits / max(seconds, 1e-3), _LATEST)
+    return min(_LEAST_FRAMES_LATE + waits / max(seconds, 1e-3), _MOST_FRAMES_LATE)
 
 
 def _view_along(start: Array, end: Array) -> View:
-    return Camera(start, end).view((0, 0, _SIDE, _SIDE))
+    return Camera(start, end).view((0, 0, _RAY_VIEW_SIDE, _RAY_VIEW_SIDE))
 
 
 def _ring_round_picked(state: PlayerState, transform: RoomTransform) -> list[Wand]:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 import moderngl
 import numpy as np
 
+from orndroids.base.orientation import unit
 from orndroids.render import Renderer, Target, View
-from orndroids.render.camera.view import unit
 from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.person import STYLES, Wand
+from orndroids.rooms.walls.projector import grid_triangles
 
 COLOURS = {
     "idle": (0.75, 0.87, 1.0),
@@ -39,7 +40,8 @@ class WandPass(GLResources):
     def place(self, wands: Iterable[Wand], transform: RoomTransform) -> None:
         """Set the wands to draw, in a room that stands somewhere in the world."""
         self._to_world = np.linalg.inv(transform.to_room())
-        rows = sorted((row for wand in wands for row in _capsules(wand)), key=lambda row: row[-1])
+        rows = [row for wand in wands for row in _capsules(wand)]
+        rows.sort(key=lambda row: row[-1])  # by finish, so that solids are drawn first
         self._rows = np.array(rows, "f4")
         if rows:
             self._array = self._array or self._build()
@@ -75,27 +77,43 @@ class WandPass(GLResources):
 
 
 def _capsules(wand: Wand) -> Iterator[tuple[float, ...]]:
-    """Rows of a start, an end, a radius, a colour with its opacity, and a finish."""
     style = STYLES[wand.style]
     colour, start, tip = COLOURS[style], np.array(wand.start), np.array(wand.tip)
     if style == "picked":
-        yield *tip, *tip, wand.radius, *colour, 0.9, _BUBBLE
+        yield _capsule(tip, tip, wand.radius, colour, 0.9, _BUBBLE)
         return
-    along, (length, radius), pressed = unit(tip - start, np.zeros(3)), HANDLE, style != "idle"
-    yield *(start - length * along), *(start - 0.02 * along), radius, *_GRIP, 1, _SOLID
-    yield *start, *start, 1.25 * radius, *colour, 1, _SOLID
-    yield *start, *tip, _RAY * (1 + pressed), *colour, 0.55 + 0.35 * pressed, _GLOW
-    yield *tip, *tip, wand.radius, *colour, 1, _SOLID
+    along = unit(tip - start, shortest=1e-6)
+    length, radius = HANDLE
+    yield _capsule(start - length * along, start - 0.02 * along, radius, _GRIP, 1, _SOLID)
+    yield _capsule(start, start, 1.25 * radius, colour, 1, _SOLID)
+    if style == "idle":
+        yield _capsule(start, tip, _RAY, colour, 0.55, _GLOW)
+    else:
+        yield _capsule(start, tip, 2 * _RAY, colour, 0.9, _GLOW)
+    yield _capsule(tip, tip, wand.radius, colour, 1, _SOLID)
     if style in ("lure", "threat"):
-        yield *tip, *tip, _HALO * wand.radius, *colour, 0.9, _BUBBLE
+        yield _capsule(tip, tip, _HALO * wand.radius, colour, 0.9, _BUBBLE)
+
+
+def _capsule(
+    start: np.ndarray,
+    end: np.ndarray,
+    radius: float,
+    colour: tuple[float, float, float],
+    opacity: float,
+    finish: int,
+) -> tuple[float, ...]:
+    """One instance's row. With both ends at one place, it is a ball."""
+    return *start, *end, radius, *colour, opacity, finish
 
 
 def _capsule_mesh() -> np.ndarray:
     """Triangles of a unit ball that is cut at z = 0, with each corner's half: 0 or 1."""
-    rise = np.linspace(0, np.pi / 2, _RINGS + 1)
+    quarter = np.linspace(0, np.pi / 2, _RINGS + 1)
+    latitude = np.append(quarter - np.pi / 2, quarter)[:, None]
+    longitude = np.linspace(0, 2 * np.pi, _AROUND + 1)
     half = np.repeat([0, 1], _RINGS + 1)[:, None]
-    rise, turn = np.append(rise - np.pi / 2, rise)[:, None], np.linspace(0, 2 * np.pi, _AROUND + 1)
-    parts = np.cos(rise) * np.cos(turn), np.cos(rise) * np.sin(turn), np.sin(rise), half
-    grid = np.stack(np.broadcast_arrays(*parts), axis=-1)
-    a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
-    return np.stack([a, b, c, a, c, d], axis=2).astype("f4")
+    x = np.cos(latitude) * np.cos(longitude)
+    y = np.cos(latitude) * np.sin(longitude)
+    grid = np.stack(np.broadcast_arrays(x, y, np.sin(latitude), half), axis=-1)
+    return grid_triangles(grid).astype("f4")

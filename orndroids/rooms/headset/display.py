@@ -29,18 +29,6 @@ _MOST_SAMPLES = 4  # Each eye has millions of pixels.
 _MIRROR_ANGLE = math.radians(45)  # From the middle to the window's longer side, with nobody there.
 
 
-class SnappingNavigator(Navigator):
-    """Keys and drags turn it in steps too, since a world that spins makes the wearer ill."""
-
-    _unturned = 0.0  # degrees
-
-    def fly(self, metres: Array, turn: float = 0, growth: float = 1) -> None:
-        self._unturned += turn
-        step = SNAP_TURN * round(self._unturned / SNAP_TURN)
-        self._unturned -= step
-        super().fly(metres, step, growth)
-
-
 class HeadsetDisplay(Display):
     """The wearer stands in the layout's room, which gives the scale but shows no walls."""
 
@@ -61,13 +49,14 @@ class HeadsetDisplay(Display):
 
     def commands(self) -> Commands:
         commands = super().commands() | commands_of(self.navigator)
-        return {name: each for name, each in commands.items() if name != "swap_eyes"}
+        del commands["swap_eyes"]
+        return commands
 
     def status(self) -> list[str]:
         return [self._link.status]
 
     def wait(self, clock: FrameClock) -> float:
-        """The flock keeps the time at which the headset's pictures are seen."""
+        """Follow the headset's clock, by the times at which its pictures will be seen."""
         seconds = self._link.wait()
         if self._link.exiting:
             self.quit()
@@ -91,9 +80,9 @@ class HeadsetDisplay(Display):
             return self._picture
 
         wearer = self._link.track()  # as late as can be, since its lag is the one that people feel
-        head, hands = (wearer.head, wearer.hands) if wearer else (None, {})
-        navigator.head = head or Head(np.array(navigator.layout.head))
-        head = None if self.cameras.rides_orn else head
+        navigator.head = wearer.head if wearer else Head(np.array(navigator.layout.head))
+        head = wearer.head if wearer and not self.cameras.rides_orn else None
+        hands = wearer.hands if wearer else {}
         wands = self._visitor.update(state, transform, head, hands, self._seconds)
         self._wands.place(wands, transform)
         self._link.show(paint)
@@ -108,6 +97,18 @@ class HeadsetDisplay(Display):
         self._picture.present(lambda: target.framebuffer)
 
 
+class SnappingNavigator(Navigator):
+    """Keys and drags turn it in steps too, since a world that spins makes the wearer ill."""
+
+    _pending_turn = 0.0  # degrees
+
+    def fly(self, metres: Array, turn: float = 0, growth: float = 1) -> None:
+        self._pending_turn += turn
+        step = SNAP_TURN * round(self._pending_turn / SNAP_TURN)
+        self._pending_turn -= step
+        super().fly(metres, step, growth)
+
+
 def _resting_eye(head: Head, size: tuple[int, int]) -> Eye:
     wide, high = (math.atan(math.tan(_MIRROR_ANGLE) * side / max(size)) for side in size)
     return Eye(head.position, head.rotation, (-wide, wide, -high, high))
@@ -115,8 +116,8 @@ def _resting_eye(head: Head, size: tuple[int, int]) -> Eye:
 
 def open_headset(
     size: tuple[int, int], position: tuple[int, int] | None, fullscreen: bool
-) -> "HeadsetDisplay":
-    """The arguments are the mirror window's. Use the display in a `with` block."""
+) -> HeadsetDisplay:
+    """Connect to the headset, with a mirror window of this size. Use it in a `with` block."""
     if sys.platform == "darwin":
         raise OrndroidsError("macOS has no OpenXR. For a headset, use Windows or Linux.")
     if sys.platform == "linux":
@@ -124,9 +125,7 @@ def open_headset(
         os.environ.update(PYGLFW_LIBRARY_VARIANT="x11", PYOPENGL_PLATFORM="glx")
     import_extra("xr", "headset", "A headset")
 
-    from orndroids.rooms.headset.link import Link
     from orndroids.rooms.headset.openxr import OpenXRSession, Runtime
-    from orndroids.viewer.window import Window
 
     layout, runtime = load_layout("cube"), Runtime()
     with ExitStack() as undo:

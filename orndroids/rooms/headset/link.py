@@ -16,7 +16,9 @@ from orndroids.render.camera.view import Array, View, frustum
 from orndroids.rooms.cube.projection import FAR, NEAR
 from orndroids.rooms.person import Hand, Head
 
-# What a headset reports for one picture, and the view through each of its eyes.
+RETRY_SECONDS = 3.0
+
+log = logging.getLogger("orndroids")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +42,15 @@ class Eye:
         return View(to_room @ view, frustum(left, right, bottom, top, NEAR, FAR), viewport)
 
     def covering(self, size: tuple[int, int]) -> Viewport:
-        """Where its picture lies, undistorted, if it just fills a window with its middle."""
+        """The viewport in which its picture covers a window, centred and undistorted."""
         left, right, bottom, top = np.tan(self.fov)
         span = np.abs([right - left, top - bottom])
         width, height = np.rint(span * (size / span).max()).astype(int).tolist()
         return (size[0] - width) // 2, (size[1] - height) // 2, width, height
+
+
+PaintEye = Callable[[Eye, tuple[int, int]], Target]
+"""Draws what an eye sees, so many pixels wide and high."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +60,6 @@ class Tracking:
     head: Head
     eyes: tuple[Eye, ...]  # left, then right
     hands: dict[str, Hand] = field(default_factory=dict)
-
-
-RETRY_SECONDS = 3.0
-
-Paint = Callable[[Eye, tuple[int, int]], Target]
-"""Draws what an eye sees, so many pixels wide and high."""
-
-log = logging.getLogger("orndroids")
 
 
 class HeadsetError(OrndroidsError):
@@ -86,7 +84,7 @@ class Session(Protocol):
     def track(self) -> Tracking | None:
         """The wearer at that time. None if the frame needs no picture, or the head is lost."""
 
-    def show(self, eyes: tuple[Eye, ...], paint: Paint) -> None:
+    def show(self, eyes: tuple[Eye, ...], paint: PaintEye) -> None:
         """Finish the frame, with a picture for each of the eyes from `track`, or with none."""
 
     def close(self) -> None:
@@ -139,7 +137,7 @@ class Link:
                 self._tracking = self._session.track()
         return self._tracking
 
-    def show(self, paint: Paint) -> None:
+    def show(self, paint: PaintEye) -> None:
         """Hand the frame to the runtime, which wants to hear of it even with no picture."""
         with self._surviving_loss():
             if self._session and self._frame_open:
@@ -150,7 +148,9 @@ class Link:
         """End the session."""
         if self._session:
             self._session.close()
-        self._session, self._state, self._running, self._frame_open = None, "idle", False, False
+        self._session = None
+        self._state = "idle"
+        self._running = self._frame_open = False
 
     def _enter(self, session: Session, state: str) -> None:
         self._state = state

@@ -13,15 +13,11 @@ import numpy as np
 import xr
 
 from orndroids.base.errors import OrndroidsError
-from orndroids.base.orientation import rotate
 from orndroids.render import Target
 from orndroids.render.camera.view import Array
-from orndroids.rooms.headset.link import Eye, HeadsetError, Paint, Tracking
+from orndroids.rooms.headset.link import Eye, HeadsetError, PaintEye, Tracking
 from orndroids.rooms.headset.profiles import HANDS, PROFILES, bindings
-from orndroids.rooms.person import ACTIONS, Hand, Head
-
-# Finding the OpenXR runtime and its headset.
-
+from orndroids.rooms.person import ACTIONS, Hand, Head, from_quaternion
 
 _NO_RUNTIME = (
     "no OpenXR runtime is running. Start SteamVR, Meta Quest Link, Monado or WiVRn, "
@@ -31,6 +27,23 @@ _NO_OPENGL = (
     "the active OpenXR runtime takes no OpenGL. Make one that does active, such as SteamVR."
 )
 _NO_HEADSET = "the OpenXR runtime finds no headset. Connect one, and switch it on."
+
+_Pose = tuple[Array, Array]  # a position, and a rotation that multiplies columns
+
+# A view's flags have the same two bits.
+_VALID = xr.SpaceLocationFlags.ORIENTATION_VALID_BIT | xr.SpaceLocationFlags.POSITION_VALID_BIT
+
+_SRGB_FORMATS = 0x8C43, 0x8C41  # GL_SRGB8_ALPHA8 and GL_SRGB8
+
+_ACTION_TYPES = dict.fromkeys(ACTIONS, xr.ActionType.BOOLEAN_INPUT) | {
+    "aim": xr.ActionType.POSE_INPUT,
+    "stick": xr.ActionType.VECTOR2F_INPUT,
+}
+
+_STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
+
+
+# The runtime.
 
 
 class Runtime:
@@ -74,7 +87,7 @@ class Runtime:
 
 
 @contextmanager
-def reported() -> Iterator[None]:
+def _as_headset_error() -> Iterator[None]:
     """Raise OpenXR's failures as HeadsetError, with its name for each."""
     try:
         yield
@@ -100,13 +113,102 @@ def _quiet() -> Iterator[None]:
         os.close(nowhere)
 
 
-# The runtime's poses, as places in the room.
+# The session and its parts.
 
 
-Pose = tuple[Array, Array]  # a position, and a rotation that multiplies columns
+class OpenXRSession:
+    """A link.py `Session`, which draws with the current OpenGL context and owns its runtime."""
 
-# A view's flags have the same two bits.
-VALID = xr.SpaceLocationFlags.ORIENTATION_VALID_BIT | xr.SpaceLocationFlags.POSITION_VALID_BIT
+    def __init__(self, runtime: Runtime, ctx: moderngl.Context, rest: Array) -> None:
+        self._runtime, self._ctx = runtime, ctx
+        try:
+            self._open(runtime.instance, runtime.system, ctx, rest)
+        except HeadsetError as error:
+            self.close()
+            raise HeadsetError(
+                f"the OpenXR runtime would not start a session ({error}). Close any other program "
+                "that uses the headset, and run Orndroids on the graphics card that drives it."
+            ) from error
+
+    @_as_headset_error()
+    def _open(self, instance: xr.Instance, system: int, ctx: moderngl.Context, rest: Array) -> None:
+        self._binding = _graphics_binding()
+        info = xr.SessionCreateInfo(system_id=system, next=self._binding)
+        self._handle = session = xr.create_session(instance, info)
+        self._space = PlaySpace(session, rest)
+        self._head = xr.create_reference_space(
+            session, xr.ReferenceSpaceCreateInfo(xr.ReferenceSpaceType.VIEW)
+        )
+        self._controllers = Controllers(instance, session)
+        self._blend_mode = xr.enumerate_environment_blend_modes(instance, system, _STEREO)[0]
+        views = xr.enumerate_view_configuration_views(instance, system, _STEREO)
+        self._size = (
+            max(view.recommended_image_rect_width for view in views),
+            max(view.recommended_image_rect_height for view in views),
+        )
+        self._swapchains = [Swapchain(ctx, session, self._size) for _ in views]
+
+    def states(self) -> Iterator[str]:
+        with _as_headset_error(), suppress(xr.EventUnavailable):
+            while True:
+                event = xr.poll_event(self._runtime.instance)
+                if event.type == xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING:
+                    yield "loss_pending"
+                elif event.type == xr.StructureType.EVENT_DATA_SESSION_STATE_CHANGED:
+                    change = xr.EventDataSessionStateChanged.from_buffer(event)
+                    yield xr.SessionState(change.state).name.lower()
+
+    @_as_headset_error()
+    def begin(self) -> None:
+        xr.begin_session(self._handle, xr.SessionBeginInfo(_STEREO))
+
+    @_as_headset_error()
+    def end(self) -> None:
+        xr.end_session(self._handle)
+
+    @_as_headset_error()
+    def wait(self) -> float:
+        frame = xr.wait_frame(self._handle, xr.FrameWaitInfo())
+        self._time, self._wanted = frame.predicted_display_time, frame.should_render
+        with suppress(xr.FrameDiscarded):
+            xr.begin_frame(self._handle, xr.FrameBeginInfo())
+        return self._time / 1e9
+
+    @_as_headset_error()
+    def track(self) -> Tracking | None:
+        if not self._wanted:
+            return None
+        hands = self._controllers.read(self._space, self._time)
+        head = self._space.locate(self._head, self._time)
+        asked = xr.ViewLocateInfo(_STEREO, self._time, self._space.handle)
+        state, self._views = xr.locate_views(self._handle, asked)
+        if not head or state.view_state_flags & _VALID != _VALID:
+            return None
+        return Tracking(Head(*head), tuple(map(self._eye, self._views)), hands)
+
+    def _eye(self, view: xr.View) -> Eye:
+        fov = view.fov
+        angles = fov.angle_left, fov.angle_right, fov.angle_down, fov.angle_up
+        return Eye(*self._space.in_room(view.pose), angles)
+
+    @_as_headset_error()
+    def show(self, eyes: tuple[Eye, ...], paint: PaintEye) -> None:
+        layers = []
+        if eyes:
+            # The left eye is last, and so is still there for the mirror.
+            for eye, swapchain in zip(eyes[::-1], self._swapchains[::-1], strict=True):
+                swapchain.fill(paint(eye, self._size))
+            views = [
+                xr.CompositionLayerProjectionView(view.pose, view.fov, swapchain.whole)
+                for view, swapchain in zip(self._views, self._swapchains, strict=True)
+            ]
+            layer = xr.CompositionLayerProjection(space=self._space.handle, views=views)
+            layers.append(ctypes.byref(layer))
+        xr.end_frame(self._handle, xr.FrameEndInfo(self._time, self._blend_mode, layers=layers))
+
+    def close(self) -> None:
+        self._ctx.finish()  # OpenXR frees a swapchain only once nothing is drawing into it.
+        self._runtime.close()
 
 
 class PlaySpace:
@@ -121,25 +223,19 @@ class PlaySpace:
         )
         self._rest = rest
 
-    def in_room(self, pose: xr.Posef) -> Pose:
+    def in_room(self, pose: xr.Posef) -> _Pose:
         """A pose that is given in this space."""
         at, turn = pose.position, pose.orientation
-        rotation = rotate((turn.x, turn.y, turn.z, turn.w), np.eye(3)).T.astype(float)
+        rotation = from_quaternion((turn.x, turn.y, turn.z, turn.w))
         return self._rest + np.array([at.x, at.y, at.z]), rotation
 
-    def locate(self, space: xr.Space, time: int) -> Pose | None:
+    def locate(self, space: xr.Space, time: int) -> _Pose | None:
         """Where something is at a time, if the runtime knows."""
         location = xr.locate_space(space, self.handle, time)
-        return self.in_room(location.pose) if location.location_flags & VALID == VALID else None
+        return self.in_room(location.pose) if location.location_flags & _VALID == _VALID else None
 
 
-# Sharing a window's OpenGL context with the runtime, and handing it pictures.
-
-
-_SRGB_FORMATS = 0x8C43, 0x8C41  # GL_SRGB8_ALPHA8 and GL_SRGB8
-
-
-def graphics_binding() -> Any:
+def _graphics_binding() -> Any:
     """The current OpenGL context, as OpenXR describes one."""
     if sys.platform == "win32":
         from OpenGL import WGL
@@ -171,7 +267,8 @@ class Swapchain:
     def __init__(self, ctx: moderngl.Context, session: xr.Session, size: tuple[int, int]) -> None:
         self._ctx = ctx
         offered = list(xr.enumerate_swapchain_formats(session))
-        if not (formats := [each for each in _SRGB_FORMATS if each in offered]):
+        formats = [each for each in _SRGB_FORMATS if each in offered]
+        if not formats:
             raise HeadsetError("it takes no sRGB pictures")
         info = xr.SwapchainCreateInfo(
             usage_flags=xr.SwapchainUsageFlags.COLOR_ATTACHMENT_BIT
@@ -209,15 +306,6 @@ class Swapchain:
         xr.release_swapchain_image(self._handle, xr.SwapchainImageReleaseInfo())
 
 
-# A headset's controllers, read as hands.
-
-
-_KINDS = dict.fromkeys(ACTIONS, xr.ActionType.BOOLEAN_INPUT) | {
-    "aim": xr.ActionType.POSE_INPUT,
-    "stick": xr.ActionType.VECTOR2F_INPUT,
-}
-
-
 class Controllers:
     """Declares our actions to the runtime, where the wearer may bind them to other buttons."""
 
@@ -235,7 +323,7 @@ class Controllers:
                     localized_action_name=name.capitalize(),
                 ),
             )
-            for name, kind in _KINDS.items()
+            for name, kind in _ACTION_TYPES.items()
         }
         for profile in PROFILES:
             try:
@@ -272,110 +360,16 @@ class Controllers:
         hands = {}
         for hand, path in self._paths.items():
             if pose := space.locate(self._aims[hand], time):
-                asks = {name: xr.ActionStateGetInfo(a, path) for name, a in self._actions.items()}
+                queries = {
+                    name: xr.ActionStateGetInfo(action, path)
+                    for name, action in self._actions.items()
+                }
                 held = frozenset(
                     name
                     for name in ACTIONS
-                    if xr.get_action_state_boolean(self._session, asks[name]).current_state
+                    if xr.get_action_state_boolean(self._session, queries[name]).current_state
                 )
-                stick = xr.get_action_state_vector2f(self._session, asks["stick"]).current_state
-                hands[f"{hand} hand"] = Hand(*pose, held, (stick.x, stick.y))
+                stick = xr.get_action_state_vector2f(self._session, queries["stick"]).current_state
+                position, rotation = pose
+                hands[f"{hand} hand"] = Hand(position, rotation, held, (stick.x, stick.y))
         return hands
-
-
-_STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
-
-
-class OpenXRSession:
-    """It draws with the current OpenGL context, and closes the runtime when it is closed itself."""
-
-    def __init__(self, runtime: Runtime, ctx: moderngl.Context, rest: Array) -> None:
-        self._runtime, self._ctx = runtime, ctx
-        try:
-            self._open(runtime.instance, runtime.system, ctx, rest)
-        except HeadsetError as error:
-            self.close()
-            raise HeadsetError(
-                f"the OpenXR runtime would not start a session ({error}). Close any other program "
-                "that uses the headset, and run Orndroids on the graphics card that drives it."
-            ) from error
-
-    @reported()
-    def _open(self, instance: xr.Instance, system: int, ctx: moderngl.Context, rest: Array) -> None:
-        self._binding = graphics_binding()
-        info = xr.SessionCreateInfo(system_id=system, next=self._binding)
-        self._handle = session = xr.create_session(instance, info)
-        self._space = PlaySpace(session, rest)
-        self._head = xr.create_reference_space(
-            session, xr.ReferenceSpaceCreateInfo(xr.ReferenceSpaceType.VIEW)
-        )
-        self._controllers = Controllers(instance, session)
-        self._blend_mode = xr.enumerate_environment_blend_modes(instance, system, _STEREO)[0]
-        views = xr.enumerate_view_configuration_views(instance, system, _STEREO)
-        self._size = (
-            max(view.recommended_image_rect_width for view in views),
-            max(view.recommended_image_rect_height for view in views),
-        )
-        self._swapchains = [Swapchain(ctx, session, self._size) for _ in views]
-
-    def states(self) -> Iterator[str]:
-        with reported(), suppress(xr.EventUnavailable):
-            while True:
-                event = xr.poll_event(self._runtime.instance)
-                if event.type == xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING:
-                    yield "loss_pending"
-                elif event.type == xr.StructureType.EVENT_DATA_SESSION_STATE_CHANGED:
-                    change = xr.EventDataSessionStateChanged.from_buffer(event)
-                    yield xr.SessionState(change.state).name.lower()
-
-    @reported()
-    def begin(self) -> None:
-        xr.begin_session(self._handle, xr.SessionBeginInfo(_STEREO))
-
-    @reported()
-    def end(self) -> None:
-        xr.end_session(self._handle)
-
-    @reported()
-    def wait(self) -> float:
-        frame = xr.wait_frame(self._handle, xr.FrameWaitInfo())
-        self._time, self._wanted = frame.predicted_display_time, frame.should_render
-        with suppress(xr.FrameDiscarded):
-            xr.begin_frame(self._handle, xr.FrameBeginInfo())
-        return self._time / 1e9
-
-    @reported()
-    def track(self) -> Tracking | None:
-        if not self._wanted:
-            return None
-        hands = self._controllers.read(self._space, self._time)
-        head = self._space.locate(self._head, self._time)
-        asked = xr.ViewLocateInfo(_STEREO, self._time, self._space.handle)
-        state, self._views = xr.locate_views(self._handle, asked)
-        if not head or state.view_state_flags & VALID != VALID:
-            return None
-        return Tracking(Head(*head), tuple(map(self._eye, self._views)), hands)
-
-    def _eye(self, view: xr.View) -> Eye:
-        fov = view.fov
-        angles = fov.angle_left, fov.angle_right, fov.angle_down, fov.angle_up
-        return Eye(*self._space.in_room(view.pose), angles)
-
-    @reported()
-    def show(self, eyes: tuple[Eye, ...], paint: Paint) -> None:
-        layers = []
-        if eyes:
-            # The left eye is last, and so is still there for the mirror.
-            for eye, swapchain in zip(eyes[::-1], self._swapchains[::-1], strict=True):
-                swapchain.fill(paint(eye, self._size))
-            views = [
-                xr.CompositionLayerProjectionView(view.pose, view.fov, swapchain.whole)
-                for view, swapchain in zip(self._views, self._swapchains, strict=True)
-            ]
-            layer = xr.CompositionLayerProjection(space=self._space.handle, views=views)
-            layers.append(ctypes.byref(layer))
-        xr.end_frame(self._handle, xr.FrameEndInfo(self._time, self._blend_mode, layers=layers))
-
-    def close(self) -> None:
-        self._ctx.finish()  # OpenXR frees a swapchain only once nothing is drawing into it.
-        self._runtime.close()

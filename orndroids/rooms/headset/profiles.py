@@ -44,7 +44,6 @@ PROFILES: dict[str, dict[str, str | tuple[str, str]]] = {
 def bindings(profile: str) -> Iterator[tuple[str, str]]:
     """Each action's name, with the path of an input that works it."""
     for action, parts in ({"aim": "aim/pose"} | PROFILES[profile]).items():
-        for hand, part in zip(
-            HANDS, (parts, parts) if isinstance(parts, str) else parts, strict=True
-        ):
+        pair = (parts, parts) if isinstance(parts, str) else parts
+        for hand, part in zip(HANDS, pair, strict=True):
             yield action, f"/user/hand/{hand}/input/{part}"

@@ -1,17 +1,22 @@
 """Trackers that send UDP datagrams: opentrack and ART DTrack. We listen and never send."""
 
+import math
 import re
-import socket
 import struct
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from orndroids.base.errors import OrndroidsError
 from orndroids.render.camera.view import Array
-from orndroids.rooms.person import Head
-from orndroids.rooms.rotation import yaw_pitch_roll
-from orndroids.rooms.trackers.report import Inputs, JunkPacket, Report, Source, require_within
+from orndroids.rooms.listening import listen_on
+from orndroids.rooms.person import Head, yaw_pitch_roll
+from orndroids.rooms.trackers.report import (
+    Inputs,
+    JunkPacket,
+    Report,
+    TrackerSource,
+    require_within,
+)
 from orndroids.rooms.walls.layout import MAX_METRES
 
 MAX_PER_POLL = 1024  # more than a socket holds, yet a flood cannot stop the drawing
@@ -21,12 +26,39 @@ _DTRACK_LINE = re.compile(r"(fr|ts|ts2|6dcal|3d|6d\w*|gl\w*|st\w*)\s+\d")
 _MOST_BUTTONS = 256
 
 
+class Listener(TrackerSource):
+    """A socket at an address of this computer, whose datagrams `parse` reads."""
+
+    def __init__(self, address: tuple[str, int], parse: Callable[[bytes], Report]) -> None:
+        self._parse = parse
+        self._socket = listen_on(address, "the tracker")
+        self.address: tuple[str, int] = self._socket.getsockname()
+
+    def read(self) -> Iterator[Report]:
+        for _ in range(MAX_PER_POLL):
+            try:
+                yield self._parse(self._socket.recv(65535))
+            except BlockingIOError:
+                return
+            except JunkPacket:
+                self.junk += 1
+
+    @property
+    def waiting(self) -> str:
+        return f"waiting on port {self.address[1]}"
+
+    def close(self) -> None:
+        self._socket.close()
+
+
 def read_opentrack(packet: bytes, axes: Array) -> Report:
     """x, y and z in centimetres, then yaw, pitch and roll in degrees, from a centred pose."""
     if len(packet) != 48:
         raise JunkPacket
-    require_within(values := struct.unpack("<6d", packet), 100 * MAX_METRES)
-    return Report(Head(axes @ values[:3] / 100, yaw_pitch_roll(*values[3:])))
+    values = struct.unpack("<6d", packet)
+    require_within(values, 100 * MAX_METRES)
+    x, y, z, yaw, pitch, roll = values
+    return Report(Head(axes @ (x, y, z) / 100, yaw_pitch_roll(yaw, pitch, roll)))
 
 
 def read_dtrack(packet: bytes, axes: Array, body: int, flystick: int | None = 0) -> Report:
@@ -51,7 +83,8 @@ def read_dtrack(packet: bytes, axes: Array, body: int, flystick: int | None = 0)
 def _items(lines: list[str], kind: str, blocks: int) -> Iterator[tuple[str, ...]]:
     """The bracketed blocks of each item in one kind of line, which says how many it has."""
     for line in lines:
-        if (words := line.partition("[")[0].split())[:1] == [kind]:
+        words = line.partition("[")[0].split()
+        if words and words[0] == kind:
             items = re.findall(_BLOCK * blocks, line)
             if words[-1] != str(len(items)):
                 raise JunkPacket
@@ -69,9 +102,13 @@ def _inputs(block: str, buttons: int, channels: int) -> Inputs:
     """Words of 32 buttons, the first in the lowest bit, and then the axes."""
     if not (0 <= buttons <= _MOST_BUTTONS and channels >= 0):
         raise JunkPacket
-    words = -(-buttons // 32)
+    words = math.ceil(buttons / 32)
     values = _numbers(block, words + channels, limit=2**32).tolist()
-    down = (at for at in range(buttons) if int(values[at // 32]) >> at % 32 & 1)
+    down = []
+    for button in range(buttons):
+        word, bit = divmod(button, 32)
+        if int(values[word]) & (1 << bit):
+            down.append(button)
     return Inputs(frozenset(down), tuple(values[words:]))
 
 
@@ -82,36 +119,3 @@ def _numbers(block: str, count: int, limit: float = 1000 * MAX_METRES) -> Array:
         raise JunkPacket from None
     require_within(values.tolist(), limit)
     return values
-
-
-class Listener(Source):
-    """A socket at an address of this computer, whose datagrams `parse` reads."""
-
-    def __init__(self, address: tuple[str, int], parse: Callable[[bytes], Report]) -> None:
-        self._parse, self._socket = parse, socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        try:
-            self._socket.bind(address)
-        except OSError as error:
-            self._socket.close()
-            raise OrndroidsError(
-                f"cannot listen for the tracker on {address[0]}:{address[1]}: {error.strerror}. "
-                "Close the program that has the port, or choose another with --listen."
-            ) from error
-        self._socket.setblocking(False)
-        self.address: tuple[str, int] = self._socket.getsockname()
-
-    def read(self) -> Iterator[Report]:
-        for _ in range(MAX_PER_POLL):
-            try:
-                yield self._parse(self._socket.recv(65535))
-            except BlockingIOError:
-                return
-            except JunkPacket:
-                self.junk += 1
-
-    @property
-    def waiting(self) -> str:
-        return f"waiting on port {self.address[1]}"
-
-    def close(self) -> None:
-        self._socket.close()

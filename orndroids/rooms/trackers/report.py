@@ -1,4 +1,4 @@
-"""What every kind of tracker tells us."""
+"""What every kind of tracker reports, and the base class of their sources."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -21,14 +21,14 @@ class Inputs(NamedTuple):
 
 
 class Report(NamedTuple):
-    """News of the head, the wand and its inputs, with poses along the room's axes. None: none."""
+    """New poses, along the room's axes, and new inputs. A part that has not come is None."""
 
     head: Head | None = None
     wand: Head | None = None
     inputs: Inputs | None = None
 
 
-class Source(ABC):
+class TrackerSource(ABC):
     """A link to a tracker. It counts the `junk` that it drops."""
 
     junk = 0

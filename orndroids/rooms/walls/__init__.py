@@ -33,7 +33,9 @@ _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
 def load_layout(source: str | Path) -> Layout:
     """A built-in room by its name, or a wall file by its path."""
     built_in = {path.stem: path for path in sorted((PRESETS / "walls").glob("*.toml"))}
-    path = built_in.get(source.lower(), Path(source)) if isinstance(source, str) else source
+    path = Path(source)
+    if isinstance(source, str):
+        path = built_in.get(source.lower(), path)
     if not path.suffix and not path.exists():
         raise InputError(f"{source}: no such room or file. {suggest(path.name, built_in)}")
     text = read_text(path, MAX_BYTES)
@@ -52,7 +54,9 @@ def parse_layout(text: str) -> Layout:
     try:
         if start == "<":
             return _from_xml(text)
-        return _from_json(text) if start in ("{", "/") else _from_toml(text)
+        if start in ("{", "/"):
+            return _from_json(text)
+        return _from_toml(text)
     except RecursionError:
         raise InputError("its brackets are nested too deeply for a wall file.") from None
 
@@ -81,8 +85,8 @@ def _warn_of_corrections(root: Element) -> None:
 
 
 def _from_json(text: str) -> Layout:
-    for extra in (_JSON_COMMENT, _TRAILING_COMMA):
-        text = extra.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    for pattern in (_JSON_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(_keep_strings, text)
     try:
         document = json.loads(text, object_pairs_hook=_unique_keys, parse_int=float)
     except json.JSONDecodeError as error:
@@ -93,6 +97,12 @@ def _from_json(text: str) -> Layout:
     if not keys & {"walls", "domes", "nodes", "masteraddress"}:
         raise InputError(_UNKNOWN)
     return read_native(document) if keys & {"walls", "domes"} else read_sgct(document)
+
+
+def _keep_strings(found: re.Match[str]) -> str:
+    """A matched string as it is. Anything else leaves only its line breaks, for line numbers."""
+    string = found[1]
+    return string if string else "\n" * found[0].count("\n")
 
 
 def _from_toml(text: str) -> Layout:

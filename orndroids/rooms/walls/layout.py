@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Vector
+from orndroids.base.orientation import unit
 from orndroids.render.camera.view import Array
-from orndroids.rooms.walls.dome import DomeShape
-from orndroids.rooms.walls.projector import Projector, warn_not_applied
+from orndroids.rooms.person import yaw_pitch_roll
+from orndroids.rooms.walls.projector import NO_SIDES, Projector, Sides, warn_not_applied
 
 MAX_WALLS = 256
 MAX_NAME = 200
@@ -25,7 +26,7 @@ MIN_SIDE = 0.001
 EYE_SEPARATION = 0.065
 FOOT = 0.3048
 
-Eye = Literal["both", "left", "right"]
+WallEye = Literal["both", "left", "right"]
 Fractions = tuple[float, float, float, float]
 WHOLE: Fractions = (0.0, 0.0, 1.0, 1.0)
 
@@ -47,6 +48,61 @@ class Output:
 
 
 @dataclass(frozen=True)
+class DomeShape:
+    """Part of a sphere. Its picture is a dome master: zenith in the middle, front at the bottom."""
+
+    centre: Vector
+    radius: float
+    tilt: float = 0.0  # degrees by which the zenith leans forward
+    aperture: float = 180.0  # degrees from rim to rim
+    crop: Sides = NO_SIDES  # fractions of the dome master that the picture leaves out
+
+    @cached_property
+    def rotation(self) -> Array:
+        """From the dome's axes, in which y is the zenith and −z the front, to the room's."""
+        return yaw_pitch_roll(0, -self.tilt)
+
+    @cached_property
+    def window(self) -> Array:
+        """The picture's lower left and upper right, (2, 2), where the rim has a radius of 1."""
+        return (1 - 2 * np.reshape(self.crop, (2, 2))) * [[-1], [1]]
+
+    def flat_corners(self) -> Array:
+        """The lower left, lower right and upper left of the picture, laid flat at the zenith."""
+        (left, bottom), (right, top) = self.window
+        corners = np.array([(left, 1, bottom), (right, 1, bottom), (left, 1, top)])
+        return self.centre + self.radius * corners @ self.rotation.T
+
+    def points(self, places: ArrayLike) -> Array:
+        """Where (..., 2) places in the window's units lie in the room."""
+        x, z = np.moveaxis(np.asarray(places, float), -1, 0)
+        half = np.radians(self.aperture / 2)
+        angle = half * np.hypot(x, z)
+        level = half * np.sinc(angle / np.pi)  # sin(angle) / hypot(x, z), even at the zenith
+        directions = np.stack([x * level, np.cos(angle), z * level], axis=-1)
+        return self.centre + self.radius * directions @ self.rotation.T
+
+    @cached_property
+    def grid(self) -> Array:
+        """Places that cover the picture, (rings, spokes, 2), from the zenith to the outline."""
+        turn = np.linspace(0, 2 * np.pi, 49)
+        circle = np.column_stack([np.sin(turn), np.cos(turn)])
+        return np.clip(np.linspace(0, 1, 17)[:, None, None] * circle, *self.window)
+
+    def error(self) -> str | None:
+        """Why it cannot be drawn, if it cannot."""
+        if not self.radius >= 0.1:
+            return f"its radius is {self.radius:g} m, and must be at least 0.1 m. Check the unit."
+        if not -90 <= self.tilt <= 90:
+            return f"its tilt must be from -90 to 90 degrees, not {self.tilt:g}."
+        if not 10 <= self.aperture <= 360:
+            return f"its aperture must be from 10 to 360 degrees, not {self.aperture:g}."
+        if min(self.crop) < 0 or np.diff(self.window, axis=0).min() < 0.1:
+            return "its crop must be fractions from 0 to 1 that leave a twentieth of the picture."
+        return None
+
+
+@dataclass(frozen=True)
 class Wall:
     """A screen, by three corners as the viewer sees them, and where its picture goes.
 
@@ -59,7 +115,7 @@ class Wall:
     upper_left: Vector
     output: int = 0  # into Layout.outputs
     viewport: Fractions = WHOLE  # left, bottom, width and height within that output
-    eye: Eye = "both"  # one eye only, where each has a projector of its own
+    eye: WallEye = "both"  # one eye only, where each has a projector of its own
     dome: DomeShape | None = None
     projector: Projector = field(default_factory=Projector)
 
@@ -108,12 +164,6 @@ class Wall:
         return float((np.asarray(point) - self.corners[0]) @ self.axes[2])
 
 
-def dome_corners(dome: DomeShape) -> tuple[Vector, Vector, Vector]:
-    """The three corners of a dome's Wall."""
-    a, b, c = map(vector, dome.flat_corners())
-    return a, b, c
-
-
 @dataclass(frozen=True)
 class Layout:
     """The walls of a room, the windows that show them, and where an untracked head rests."""
@@ -152,8 +202,10 @@ def checked_layout(
         raise InputError(f"it holds too many walls: the limit is {MAX_WALLS}.")
     walls = [replace(wall, name=_UNPRINTABLE.sub("", wall.name)[:MAX_NAME]) for wall in walls]
     for wall in walls:
-        if error := _shape_error(wall) or _viewport_error(wall.viewport, outputs[wall.output]):
-            raise InputError(f'{"dome" if wall.dome else "wall"} "{wall.name}": {error}')
+        error = _shape_error(wall) or _viewport_error(wall.viewport, outputs[wall.output])
+        if error:
+            kind = "dome" if wall.dome else "wall"
+            raise InputError(f'{kind} "{wall.name}": {error}')
     if head is not None and not np.abs(head).max() <= MAX_METRES:
         raise InputError(f"the head is more than {MAX_METRES:g} m away. Check its position.")
     if not 0 <= eye_separation <= 1:
@@ -207,39 +259,45 @@ def _viewport_error(viewport: Fractions, output: Output) -> str | None:
 
 def _default_head(walls: Sequence[Wall]) -> Vector:
     """For files that name no head: the origin if it has a good view, or else a step back."""
-    if dome := next((wall.dome for wall in walls if wall.dome), None):
-        return dome.centre
+    for wall in walls:
+        if wall.dome:
+            return wall.dome.centre
     corners = np.vstack([wall.corners for wall in walls])
     low, high = corners.min(axis=0), corners.max(axis=0)
     span = (high - low).max()
     facing = np.mean([wall.axes[2] for wall in walls], axis=0)
     for place in (np.zeros(3), (low + high) / 2):
         if min(wall.distance(place) for wall in walls) >= 0.2 * span:
-            return vector(place)
-    return vector((low + high) / 2 + 0.8 * span * facing)
+            return rounded_vector(place)
+    return rounded_vector((low + high) / 2 + 0.8 * span * facing)
 
 
-def unit(direction: Array) -> Array:
-    """The vector scaled to length 1."""
-    return direction / np.linalg.norm(direction)
+# For the readers of wall files.
 
 
-def vector(point: ArrayLike) -> Vector:
+def dome_corners(dome: DomeShape) -> tuple[Vector, Vector, Vector]:
+    """The three corners of a dome's Wall."""
+    a, b, c = map(rounded_vector, dome.flat_corners())
+    return a, b, c
+
+
+def rounded_vector(point: ArrayLike) -> Vector:
     """A tuple of three floats, rounded to a nanometre to remove rounding error."""
-    x, y, z = (round(float(value), 9) + 0.0 for value in np.asarray(point))
+    x, y, z = (round(float(value), 9) + 0.0 for value in np.asarray(point))  # -0 + 0 is 0.
     return x, y, z
 
 
-def number(value: object, what: str) -> float:
+def parse_number(value: object, what: str) -> float:
     """A finite number, from a number or its text. `what` names it in the error."""
     if value is None:
         raise InputError(f"{what} is missing. Add it.")
     text = str(value).strip().replace("−", "-")
     try:
-        if abs(result := float(text)) < 1e12:
-            return result
+        number = float(text)
     except ValueError:
-        pass
+        number = math.nan
+    if abs(number) < 1e12:
+        return number
     raise InputError(f'{what} holds "{text[:40]}", which is no usable number. Write it like -1.25.')
 
 
@@ -252,4 +310,5 @@ def geometry(text: str, what: str) -> tuple[tuple[int, int], tuple[int, int] | N
     width, height, *corner = (int(part.lstrip("+")) for part in match.groups() if part)
     if not (0 < width <= MAX_PIXELS and 0 < height <= MAX_PIXELS):
         raise InputError(f"{what} must be 1 to {MAX_PIXELS} pixels wide and high.")
-    return (width, height), (corner[0], corner[1]) if corner else None
+    position = (corner[0], corner[1]) if corner else None
+    return (width, height), position

@@ -18,23 +18,23 @@ from orndroids.base.settings import (
     problems,
     setting,
 )
-from orndroids.rooms.walls.dome import SIDE_NAMES, DomeShape, Sides
 from orndroids.rooms.walls.layout import (
     EYE_SEPARATION,
     FOOT,
     WHOLE,
-    Eye,
+    DomeShape,
     Fractions,
     Layout,
     Output,
     Wall,
+    WallEye,
     checked_layout,
     dome_corners,
     geometry,
-    number,
-    vector,
+    parse_number,
+    rounded_vector,
 )
-from orndroids.rooms.walls.projector import GAMMA, Projector, projector_files
+from orndroids.rooms.walls.projector import GAMMA, SIDE_NAMES, Projector, Sides, projector_files
 
 VERSION = 2
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": FOOT, "in": FOOT / 12}
@@ -64,7 +64,7 @@ class _ScreenTable(Settings):
     window: str | None = setting(None, "Its window on the desktop, as WIDTHxHEIGHT+X+Y.")
     monitor: int | None = setting(None, "Fill this monitor instead, counting from 0.", ge=0)
     viewport: Fractions | None = setting(None, "Its part of a window that walls share.")
-    eye: Eye = setting("both", "One eye only, where each has a projector of its own.")
+    eye: WallEye = setting("both", "One eye only, where each has a projector of its own.")
     mesh: str | None = setting(None, "A warp mesh, in Paul Bourke's format.")
     mask: str | None = setting(None, "A picture of the share of light that each pixel gives.")
     soft_edges: _SidesTable = setting({}, "How far in it fades.", validate_default=True)
@@ -104,48 +104,54 @@ def read_native(document: dict[str, Any]) -> Layout:
     metres = _METRES[file.units]
 
     def scaled(point: Point) -> Vector:
-        return vector(metres * np.array(point))
+        return rounded_vector(metres * np.array(point))
 
     walls: list[Wall] = []
-    outputs: dict[object, tuple[int, Output]] = {}
+    outputs: list[Output] = []
+    shared: dict[Output, int] = {}  # the index of each window that has viewports
     tables: list[_WallTable | _DomeTable] = [*file.walls, *file.domes]
     for index, table in enumerate(tables):
         if isinstance(table, _DomeTable):
-            kind, count, radius = (
-                "dome",
-                index - len(file.walls) + 1,
-                round(metres * table.radius, 9),
-            )
-            dome = DomeShape(
-                scaled(table.centre), radius, table.tilt, table.aperture, table.crop.sides
-            )
-            a, b, c = dome_corners(dome)
+            kind, count = "dome", index - len(file.walls) + 1
+            centre, radius = scaled(table.centre), round(metres * table.radius, 9)
+            dome = DomeShape(centre, radius, table.tilt, table.aperture, table.crop.sides)
+            corners = dome_corners(dome)
         else:
-            kind, count, dome = "wall", index + 1, None
-            a, b, c = map(scaled, (table.lower_left, table.lower_right, table.upper_left))
+            kind, count = "wall", index + 1
+            dome = None
+            corners = scaled(table.lower_left), scaled(table.lower_right), scaled(table.upper_left)
         name = table.name.strip() or f"{kind} {count}"
-        output = _output(table, f'{kind} "{name}"', file)
-        slot, _ = outputs.setdefault(output if table.viewport else index, (len(outputs), output))
-        mesh, mask = projector_files(table.mesh, table.mask, f'{kind} "{name}"')
-        blend = table.soft_edges.sides, table.gamma or file.gamma, table.gamma_corrected
-        place = slot, table.viewport or WHOLE, table.eye
-        walls.append(Wall(name, a, b, c, *place, dome, Projector(mesh, mask, *blend)))
-    apart = EYE_SEPARATION if file.eye_separation is None else metres * file.eye_separation
+        what = f'{kind} "{name}"'
+
+        output = _output(table, what, file)
+        slot = shared.setdefault(output, len(outputs)) if table.viewport else len(outputs)
+        if slot == len(outputs):
+            outputs.append(output)
+        mesh, mask = projector_files(table.mesh, table.mask, what)
+        gamma = table.gamma or file.gamma
+        projector = Projector(mesh, mask, table.soft_edges.sides, gamma, table.gamma_corrected)
+        viewport = table.viewport or WHOLE
+        walls.append(Wall(name, *corners, slot, viewport, table.eye, dome, projector))
+
+    separation = EYE_SEPARATION if file.eye_separation is None else metres * file.eye_separation
     head = scaled(file.head) if file.head else None
-    return checked_layout(walls, [output for _, output in outputs.values()], head, round(apart, 9))
+    return checked_layout(walls, outputs, head, round(separation, 9))
 
 
 def describe(layout: Layout) -> dict[str, Any]:
     """The geometry alone, in metres, in keys that `read_native` reads back."""
-    keys = ("name", "lower_left", "lower_right", "upper_left")
-    walls = [{key: getattr(wall, key) for key in keys} for wall in layout.walls if not wall.dome]
-    domes = [
-        {"name": wall.name, **asdict(dome), "crop": dict(zip(SIDE_NAMES, dome.crop, strict=True))}
-        for wall in layout.walls
-        if (dome := wall.dome)
-    ]
-    room = {"walls": walls, "eye_separation": layout.eye_separation}
-    return room | {"domes": domes} if domes else room
+    walls, domes = [], []
+    for wall in layout.walls:
+        if wall.dome:
+            crop = dict(zip(SIDE_NAMES, wall.dome.crop, strict=True))
+            domes.append({"name": wall.name, **asdict(wall.dome), "crop": crop})
+        else:
+            keys = ("name", "lower_left", "lower_right", "upper_left")
+            walls.append({key: getattr(wall, key) for key in keys})
+    described = {"walls": walls, "eye_separation": layout.eye_separation}
+    if domes:
+        described["domes"] = domes
+    return described
 
 
 def _output(table: _ScreenTable, what: str, file: _WallFile) -> Output:
@@ -163,7 +169,7 @@ def _output(table: _ScreenTable, what: str, file: _WallFile) -> Output:
 
 def _validated(document: dict[str, Any]) -> _WallFile:
     # The version comes first, since a newer file's keys would only be reported as unknown.
-    version = number(_lookup(document, "version") or VERSION, "version")
+    version = parse_number(_lookup(document, "version") or VERSION, "version")
     if version > VERSION:
         raise InputError(
             f"this is a version {version:g} wall file, and this Orndroids reads up to "
@@ -182,7 +188,8 @@ def _key_label(document: dict[str, Any], path: KeyPath) -> str:
         case ("walls" | "domes" as kind, int(index), *rest):
             table = _lookup(document, kind)[index]
             name = _lookup(table, "name") if isinstance(table, dict) else None
-            wall = f'{kind[:-1]} "{name}"' if name else f"{kind[:-1]} {index + 1}"
+            noun = kind.removesuffix("s")
+            wall = f'{noun} "{name}"' if name else f"{noun} {index + 1}"
             if len(rest) == 2 and isinstance(rest[1], int):
                 return f"{wall}: {rest[0]}, number {rest[1] + 1}"
             return f"{wall}: {dotted(tuple(rest))}" if rest else wall

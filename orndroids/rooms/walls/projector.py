@@ -17,17 +17,76 @@ from orndroids.base.errors import InputError
 from orndroids.base.files import read_text
 from orndroids.base.outputs import indirect_inputs
 from orndroids.base.paths import File
-from orndroids.rooms.walls.dome import NO_SIDES, Sides
+
+Sides = tuple[float, float, float, float]
+SIDE_NAMES = ("left", "bottom", "right", "top")
+NO_SIDES: Sides = (0.0, 0.0, 0.0, 0.0)
+
+MAX_MASK_BYTES = 200_000_000
+MAX_MASK_SIDE = 8192
+_MASK_FORMATS = ("PNG", "TIFF", "JPEG", "BMP", "TGA", "PPM")
+
+MAX_MESH_BYTES = 32_000_000
+_SLACK = 1e-3  # A node that is rounded just off the picture is still on it.
+
+GAMMA = 2.2
+CORRECTION_KEY = re.compile("warp|mesh|mask|blend|mpcdi|overlay")  # in other programs' files
+
+
+@dataclass(frozen=True)
+class Projector:
+    """A projector's corrections, with its files' contents, since under MPI only rank 0 has them."""
+
+    __pydantic_config__ = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    mesh: bytes | None = None  # for `mesh_nodes`
+    mask: bytes | None = None  # for `mask_levels`
+    soft_edges: Sides = NO_SIDES  # fractions of the picture over which its light fades
+    gamma: float = GAMMA  # Its light is the signal to this power.
+    gamma_corrected: bool = False  # whether the mask and the mesh scale the signal, not the light
+
+    @property
+    def corrections(self) -> list[str]:
+        """The names of the corrections that it has."""
+        has = {"warp mesh": self.mesh, "blend mask": self.mask, "soft edges": any(self.soft_edges)}
+        return [name for name, present in has.items() if present]
+
+
+def projector_files(mesh: object, mask: object, what: str) -> tuple[bytes | None, bytes | None]:
+    """The contents of a mesh and a mask, by their names. One that is no use leaves a warning."""
+    return (
+        _contents(_read_warp_mesh, mesh, f"{what}: its warp mesh"),
+        _contents(_read_mask, mask, f"{what}: its blend mask"),
+    )
+
+
+def warn_not_applied(what: str, why: str) -> None:
+    """Say that something in a wall file will not be in the picture."""
+    message = "".join(filter(str.isprintable, f"{what} is not applied: {why}"))
+    logging.getLogger("orndroids").warning("%s", message)
+
+
+def _contents(read: Callable[[Path], bytes], name: object, what: str) -> bytes | None:
+    if name in (None, ""):
+        return None
+    try:
+        path = Path(TypeAdapter(File).validate_python(name))
+        if path.is_file():
+            indirect_inputs.add(path)
+            return read(path)
+        why = f"there is no file {path}. Give its path from the wall file's folder."
+    except (InputError, OSError) as error:
+        why = str(error)
+    except ValidationError:
+        why = "give the path of a file on this computer."
+    warn_not_applied(f'{what} "{str(name)[:200]}"', why)
+    return None
+
 
 # Blend masks: pictures that say how much of a projector's light each of its pixels gives.
 
 
-MAX_MASK_BYTES = 200_000_000
-MAX_SIDE = 8192
-_FORMATS = ("PNG", "TIFF", "JPEG", "BMP", "TGA", "PPM")
-
-
-def read_mask(path: Path) -> bytes:
+def _read_mask(path: Path) -> bytes:
     """A picture's file, checked, for `mask_levels`."""
     if path.stat().st_size > MAX_MASK_BYTES:
         raise InputError(
@@ -44,33 +103,35 @@ def read_mask(path: Path) -> bytes:
 def mask_levels(mask: bytes) -> NDArray[np.uint8 | np.uint16]:
     """(height, width, 3) red, green and blue, top row first, in the file's own 8 or 16 bits."""
     with warnings.catch_warnings(action="ignore"):
-        image = Image.open(io.BytesIO(mask), formats=_FORMATS)
-    if max(image.size) > MAX_SIDE:
+        image = Image.open(io.BytesIO(mask), formats=_MASK_FORMATS)
+    if max(image.size) > MAX_MASK_SIDE:
         raise InputError(
-            f"it is larger than the limit of {MAX_SIDE:,} pixels a side. Scale it down."
+            f"it is larger than the limit of {MAX_MASK_SIDE:,} pixels a side. Scale it down."
         )
-    if image.mode[0] in "IF":
+    if image.mode.startswith(("I", "F")):  # grey in 16 or 32 bits, or in floats
         grey = np.nan_to_num(np.asarray(image) * (65535 if image.mode == "F" else 1))
         return np.repeat(grey.clip(0, 65535).round().astype(np.uint16)[..., None], 3, axis=2)
     pixels = np.asarray(image.convert("RGBA"))
     colours, alpha = pixels[..., :3], pixels[..., 3:]
     # A paint program's layer of one colour fades by opacity: black hides, and white shows.
-    if alpha.min() < 255 and ((seen := colours[alpha[..., 0] > 0]) == seen[:1]).all():
-        return np.repeat(alpha if seen[:1].any() else 255 - alpha, 3, axis=2)
+    if alpha.min() < 255:
+        visible = colours[alpha[..., 0] > 0]
+        if (visible == visible[:1]).all():
+            is_black = not visible[:1].any()
+            return np.repeat(255 - alpha if is_black else alpha, 3, axis=2)
     return np.ascontiguousarray(colours)
 
 
 # Paul Bourke's warp meshes: a type, the columns and rows, then x y u v intensity for each node.
 
 
-MAX_MESH_BYTES = 32_000_000
-_SLACK = 1e-3  # A node that is rounded just off the picture is still on it.
-
-
-def read_warp_mesh(path: Path) -> bytes:
+def _read_warp_mesh(path: Path) -> bytes:
     """A file's nodes, checked, for `mesh_nodes`."""
     text = re.sub(r"(?:#|//).*", "", read_text(path, MAX_MESH_BYTES)).replace("−", "-")
-    lines = [(n, words) for n, line in enumerate(text.split("\n"), 1) if (words := _words(line))]
+    lines = []
+    for line_number, line in enumerate(text.split("\n"), 1):
+        if words := _words(line):
+            lines.append((line_number, words))
     head = [word for _, words in lines[:2] for word in words]
     if len(head) != 3 or not all(re.fullmatch(r"\+?[0-9]{1,7}(\.0*)?", word) for word in head):
         raise InputError(
@@ -112,9 +173,10 @@ def drawn_cells(nodes: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _words(line: str) -> list[str]:
-    """Commas part numbers, unless something else does: then they are decimal commas."""
+    """A line's numbers. Commas separate them, unless something else does: then they are decimal."""
     words = [word.strip(',"') for word in re.split(r"[\s;\x1a]+", line)]
-    if len(words := [word for word in words if word]) == 1 or "." in line:
+    words = [word for word in words if word]
+    if len(words) == 1 or "." in line:
         return re.findall(r'[^\s;,"\x1a]+', line)
     return [word.replace(",", ".") for word in words]
 
@@ -128,57 +190,3 @@ def _node(line: int, words: list[str]) -> list[float]:
         found = " ".join(words)[:60]
         raise InputError(f'line {line} is "{found}". Write five numbers: x y u v intensity.')
     return values
-
-
-GAMMA = 2.2
-CORRECTION_KEY = re.compile("warp|mesh|mask|blend|mpcdi|overlay")  # in other programs' files
-
-
-@dataclass(frozen=True)
-class Projector:
-    """It holds its files' contents, since under MPI only the leader has the files."""
-
-    __pydantic_config__ = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    mesh: bytes | None = None  # for `mesh_nodes`
-    mask: bytes | None = None  # for `mask_levels`
-    soft_edges: Sides = NO_SIDES  # fractions of the picture over which its light fades
-    gamma: float = GAMMA  # Its light is the signal to this power.
-    gamma_corrected: bool = False  # whether the mask and the mesh scale the signal, not the light
-
-    @property
-    def corrections(self) -> list[str]:
-        """The names of those that it has. With none, a picture goes straight to it."""
-        has = {"warp mesh": self.mesh, "blend mask": self.mask, "soft edges": any(self.soft_edges)}
-        return [name for name, present in has.items() if present]
-
-
-def projector_files(mesh: object, mask: object, what: str) -> tuple[bytes | None, bytes | None]:
-    """The contents of a mesh and a mask, by their names. One that is no use leaves a warning."""
-    return (
-        _contents(read_warp_mesh, mesh, f"{what}: its warp mesh"),
-        _contents(read_mask, mask, f"{what}: its blend mask"),
-    )
-
-
-def warn_not_applied(what: str, why: str) -> None:
-    """Say that something in a wall file will not be in the picture."""
-    message = "".join(filter(str.isprintable, f"{what} is not applied: {why}"))
-    logging.getLogger("orndroids").warning("%s", message)
-
-
-def _contents(read: Callable[[Path], bytes], name: object, what: str) -> bytes | None:
-    if name in (None, ""):
-        return None
-    try:
-        path = Path(TypeAdapter(File).validate_python(name))
-        if path.is_file():
-            indirect_inputs.add(path)
-            return read(path)
-        why = f"there is no file {path}. Give its path from the wall file's folder."
-    except (InputError, OSError) as error:
-        why = str(error)
-    except ValidationError:
-        why = "give the path of a file on this computer."
-    warn_not_applied(f'{what} "{str(name)[:200]}"', why)
-    return None

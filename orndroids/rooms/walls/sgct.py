@@ -7,29 +7,29 @@ import numpy as np
 from orndroids.base.errors import InputError
 from orndroids.base.settings import normalise_key
 from orndroids.render.camera.view import Array
-from orndroids.rooms.rotation import yaw_pitch_roll
-from orndroids.rooms.walls.dome import SIDE_NAMES, DomeShape
+from orndroids.rooms.person import from_quaternion, yaw_pitch_roll
 from orndroids.rooms.walls.layout import (
-    Eye,
+    DomeShape,
     Layout,
     Output,
     Wall,
+    WallEye,
     checked_layout,
     dome_corners,
-    number,
-    unit,
-    vector,
+    parse_number,
+    rounded_vector,
 )
 from orndroids.rooms.walls.projector import (
     CORRECTION_KEY,
+    SIDE_NAMES,
     Projector,
     projector_files,
     warn_not_applied,
 )
 
-Table = dict[str, Any]
+_JsonObject = dict[str, Any]
 
-_EYES: dict[str, Eye] = {"left": "left", "right": "right"}
+_EYES: dict[str, WallEye] = {"left": "left", "right": "right"}
 _STEREO = {
     **dict.fromkeys(("none", "nostereo", "test", "dummy")),
     "active": "quad-buffer",
@@ -42,37 +42,41 @@ _STEREO = {
 }
 
 
-def read_sgct(document: Table) -> Layout:
+def read_sgct(document: _JsonObject) -> Layout:
     """Every viewport of every window that draws the scene. Addresses are never used."""
-    cluster = _table(document, "the file")
+    document = _table(document, "the file")
     walls: list[Wall] = []
     outputs: list[Output] = []
-    for n, node in enumerate(_tables(cluster, "nodes", "the file"), 1):
-        for w, window in enumerate(_tables(node, "windows", f"node {n}"), 1):
+    for node_number, node in enumerate(_tables(document, "nodes", "the file"), 1):
+        windows = _tables(node, "windows", f"node {node_number}")
+        for window_number, window in enumerate(windows, 1):
             if _is_off(window.get("draw3d")):  # An operator's control window.
                 continue
-            label = str(window.get("name") or "").strip() or f"node {n} window {w}"
+            given_name = str(window.get("name") or "").strip()
+            label = given_name or f"node {node_number} window {window_number}"
             _warn_of_others(window, f'wall "{label}"')
             viewports = _tables(window, "viewports", f'wall "{label}"')
-            for v, viewport in enumerate(viewports, 1):
-                name = label if len(viewports) == 1 else f"{label} viewport {v}"
+            for viewport_number, viewport in enumerate(viewports, 1):
+                name = label if len(viewports) == 1 else f"{label} viewport {viewport_number}"
                 walls.append(_wall(viewport, name, len(outputs)))
             outputs.append(_output(window, f'wall "{label}"'))
-    user = _tables(cluster, "users", "the file")[0] if cluster.get("users") else {}
-    head = vector(_numbers(user, "pos", "xyz", "the user", default=0))
-    apart = number(user.get("eyeseparation", 0.06), "the user's eyeseparation")
-    return checked_layout(walls, outputs, head, apart)
+    user = _tables(document, "users", "the file")[0] if document.get("users") else {}
+    head = rounded_vector(_numbers(user, "pos", "xyz", "the user", default=0))
+    separation = parse_number(user.get("eyeseparation", 0.06), "the user's eyeseparation")
+    return checked_layout(walls, outputs, head, separation)
 
 
-def _wall(viewport: Table, name: str, output: int) -> Wall:
+def _wall(viewport: _JsonObject, name: str, output: int) -> Wall:
     what = f'wall "{name}"'
     projection = _table(viewport.get("projection"), f"{what}: projection")
     kind, dome = str(projection.get("type", "missing")), None
     if normalise_key(kind) == "projectionplane":
         keys = ("lowerleft", "upperleft", "upperright")
-        a, c, d = (_numbers(projection, key, "xyz", what) for key in keys)
+        lower_left, upper_left, upper_right = (
+            _numbers(projection, key, "xyz", what) for key in keys
+        )
     elif normalise_key(kind) in ("planarprojection", "texturemappedprojection"):
-        a, c, d = _planar_corners(projection, what)
+        lower_left, upper_left, upper_right = _planar_corners(projection, what)
     elif normalise_key(kind) in ("fisheyeprojection", "sphericalmirrorprojection"):
         dome = _dome(projection, what)
     else:
@@ -84,17 +88,25 @@ def _wall(viewport: Table, name: str, output: int) -> Wall:
     left, bottom = _numbers(viewport, "pos", "xy", what, default=0).tolist()
     width, height = _numbers(viewport, "size", "xy", what, default=1).tolist()
     eye = _EYES.get(normalise_key(str(viewport.get("eye"))), "both")
-    corners = dome_corners(dome) if dome else (vector(a), vector(a + d - c), vector(c))
-    files = projector_files(viewport.pop("mesh", None), viewport.pop("blendmask", None), what)
+    if dome:
+        corners = dome_corners(dome)
+    else:
+        lower_right = lower_left + upper_right - upper_left
+        corners = (
+            rounded_vector(lower_left),
+            rounded_vector(lower_right),
+            rounded_vector(upper_left),
+        )
+    mesh, mask = projector_files(viewport.pop("mesh", None), viewport.pop("blendmask", None), what)
     _warn_of_others(viewport | projection, what)
     # SGCT multiplies the signal by a mask, so masks that are made for it allow for gamma.
-    projector = Projector(*files, gamma_corrected=True)
+    projector = Projector(mesh, mask, gamma_corrected=True)
     return Wall(name, *corners, output, (left, bottom, width, height), eye, dome, projector)
 
 
-def _dome(projection: Table, what: str) -> DomeShape:
+def _dome(projection: _JsonObject, what: str) -> DomeShape:
     def value(key: str, default: float) -> float:
-        return number(projection.get(key, default), f"{what}: {key}")
+        return parse_number(projection.get(key, default), f"{what}: {key}")
 
     if "geometry" in projection:
         why = 'it has a mesh for each face of a cube. Give the viewport a "mesh" for a fisheye.'
@@ -107,35 +119,37 @@ def _dome(projection: Table, what: str) -> DomeShape:
         )
     crop = _table(projection.get("crop", {}), f"{what}: crop")
     left, bottom, right, top = (
-        number(crop.get(side, 0), f"{what}: crop {side}") for side in SIDE_NAMES
+        parse_number(crop.get(side, 0), f"{what}: crop {side}") for side in SIDE_NAMES
     )
     radius, tilt, aperture = value("diameter", 14.8) / 2, value("tilt", 0), value("fov", 180)
     return DomeShape((0, 0, 0), radius, tilt, aperture, (left, bottom, right, top))
 
 
-def _warn_of_others(table: Table, what: str) -> None:
+def _warn_of_others(table: _JsonObject, what: str) -> None:
     for key, value in table.items():
         if value and CORRECTION_KEY.search(key):
             why = 'only a viewport\'s "mesh" and "blendmask" are.'
             warn_not_applied(f'{what}: its {key[:40]} "{str(value)[:200]}"', why)
 
 
-def _planar_corners(projection: Table, what: str) -> Array:
+def _planar_corners(projection: _JsonObject, what: str) -> Array:
     """Lower left, upper left and upper right. The angles are seen from the room's origin."""
     fov = _table(projection.get("fov"), f"{what}: fov")
 
     def tangent(side: str, whole: str) -> float:
         if side not in fov and whole in fov:
-            angle = number(fov[whole], f"{what}: fov {whole}") / 2
+            angle = parse_number(fov[whole], f"{what}: fov {whole}") / 2
         else:
-            angle = number(fov.get(side), f"{what}: fov {side} (or {whole})")
+            angle = parse_number(fov.get(side), f"{what}: fov {side} (or {whole})")
         if abs(angle) >= 90:
             raise InputError(f"{what}: fov reaches {angle:g}° {side}. A flat wall stays under 90°.")
         return float(np.tan(np.radians(angle)))
 
     left, right = tangent("left", "hfov"), tangent("right", "hfov")
     down, up = tangent("down", "vfov"), tangent("up", "vfov")
-    distance = number(projection.get("distance", fov.get("distance", 10)), f"{what}: distance")
+    distance = parse_number(
+        projection.get("distance", fov.get("distance", 10)), f"{what}: distance"
+    )
     if min(left + right, down + up, distance) <= 0:
         raise InputError(f"{what}: it is collapsed. Write fov and distance as positive numbers.")
     ahead = distance * np.array([[-left, -down, -1], [-left, up, -1], [right, up, -1]])
@@ -143,22 +157,21 @@ def _planar_corners(projection: Table, what: str) -> Array:
     return ahead @ _orientation(projection, what).T + offset
 
 
-def _orientation(projection: Table, what: str) -> Array:
+def _orientation(projection: _JsonObject, what: str) -> Array:
     given = _table(projection.get("orientation", {}), f"{what}: orientation")
     if "w" not in given:
         keys = ("yaw" if "yaw" in given else "heading", "pitch", "roll")
         if unknown := set(given) - set(keys):
             raise InputError(f'{what}: orientation has "{min(unknown)}". Give yaw, pitch and roll.')
-        return yaw_pitch_roll(*(number(given.get(key, 0), f"{what}: {key}") for key in keys))
+        yaw, pitch, roll = (parse_number(given.get(key, 0), f"{what}: {key}") for key in keys)
+        return yaw_pitch_roll(yaw, pitch, roll)
     quaternion = _numbers(projection, "orientation", "xyzw", what)
     if np.linalg.norm(quaternion) < 1e-6:
         raise InputError(f"{what}: its orientation is all zeros. Write w = 1 for no turn.")
-    *axis, w = unit(quaternion)
-    cross = np.cross(np.eye(3), axis)
-    return np.eye(3) + 2 * w * cross + 2 * cross @ cross
+    return from_quaternion(quaternion)
 
 
-def _output(window: Table, what: str) -> Output:
+def _output(window: _JsonObject, what: str) -> Output:
     def pair(key: str) -> tuple[int, int] | None:
         if key not in window:
             return None
@@ -166,16 +179,16 @@ def _output(window: Table, what: str) -> Output:
         return int(x), int(y)
 
     stereo = normalise_key(str(window.get("stereo", "none")))
-    upright = stereo.removesuffix("inverted")
-    monitor = int(number(window.get("monitor", -1), f"{what}: monitor"))
+    plain_stereo = stereo.removesuffix("inverted")
+    monitor = int(parse_number(window.get("monitor", -1), f"{what}: monitor"))
     return Output(
         pair("size"),
         pair("pos"),
         fullscreen=str(window.get("fullscreen")).strip().lower() in ("true", "1", "1.0"),
         monitor=monitor if monitor >= 0 else None,
         border=not _is_off(window.get("border")),
-        stereo=_STEREO.get(upright, stereo[:40]),
-        swap_eyes=upright != stereo,
+        stereo=_STEREO.get(plain_stereo, stereo[:40]),
+        swap_eyes=plain_stereo != stereo,
     )
 
 
@@ -183,24 +196,26 @@ def _is_off(value: object) -> bool:
     return str(value).strip().lower() in ("false", "0", "0.0")
 
 
-def _table(value: object, what: str) -> Table:
+def _table(value: object, what: str) -> _JsonObject:
     if not isinstance(value, dict):
         raise InputError(f"{what} is missing, or is not an object in {{ }}.")
     return {normalise_key(key): item for key, item in value.items() if item is not None}
 
 
-def _tables(parent: Table, key: str, what: str) -> list[Table]:
+def _tables(parent: _JsonObject, key: str, what: str) -> list[_JsonObject]:
     items = parent.get(key)
     if not isinstance(items, list) or not items:
         raise InputError(f'{what} needs "{key}": a list in [ ] of at least one.')
     return [_table(item, f'{what}: an item of "{key}"') for item in items]
 
 
-def _numbers(parent: Table, key: str, names: str, what: str, default: float | None = None) -> Array:
+def _numbers(
+    parent: _JsonObject, key: str, names: str, what: str, default: float | None = None
+) -> Array:
     given = parent.get(key)
     if given is None and default is not None:
         return np.full(len(names), float(default))
     if isinstance(given, list) and len(given) == len(names):
         given = dict(zip(names, given, strict=True))
     table = _table(given, f"{what}: {key}")
-    return np.array([number(table.get(name), f"{what}: {key} {name}") for name in names])
+    return np.array([parse_number(table.get(name), f"{what}: {key} {name}") for name in names])

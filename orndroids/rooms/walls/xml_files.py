@@ -12,26 +12,23 @@ import numpy as np
 
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Vector
+from orndroids.base.orientation import unit
 from orndroids.render.camera.view import Array
 from orndroids.rooms.walls.layout import (
     EYE_SEPARATION,
     FOOT,
     MAX_WALLS,
     WHOLE,
-    Eye,
     Fractions,
     Layout,
     Output,
     Wall,
+    WallEye,
     checked_layout,
     geometry,
-    number,
-    unit,
-    vector,
+    parse_number,
+    rounded_vector,
 )
-
-# Lenient XML parsing: any letter case, bare ampersands, and loose text among the tags.
-
 
 # Syzygy's own reader skips the last three as raw text, so they often hold "<" and "&".
 _NOT_MARKUP = re.compile(
@@ -40,9 +37,29 @@ _NOT_MARKUP = re.compile(
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)")
 _TAG = re.compile(r"</?[A-Za-z_][\w.-]*")
 
+_EYES: dict[str, WallEye] = {"left": "left", "right": "right"}
+
+_EYE_SPACING = re.compile(r"^[ \t]*\S+[ \t]+SZG_HEAD[ \t]+eye_spacing[ \t]+(\S+)", re.I | re.M)
+# A stereo mode, and whether its eyes are the other way round from ours.
+_VIEW_MODES = {
+    "": (None, False),
+    "normal": (None, False),
+    "custom": (None, False),
+    "anaglyph": ("anaglyph", False),
+    "walleyed": ("side-by-side", False),
+    "crosseyed": ("side-by-side", True),
+    "overunder": ("top-bottom", True),
+}
+_MAX_DEPTH, _MAX_USES = 24, 64  # So that names that refer to each other in a circle end.
+
+Ancestors = dict[str, Element]  # The elements that enclose a screen where it is shown, by tag.
+
 
 def parse_markup(text: str) -> Element:
-    """The document under one added root, with tags and attribute names in lower case."""
+    """The document under one added root, with tags and attribute names in lower case.
+
+    It is lenient: any letter case, bare ampersands, and loose text among the tags.
+    """
     text = _NOT_MARKUP.sub(lambda skipped: "\n" * skipped[0].count("\n"), text)
     if re.search("<!ENTITY", text, re.I):
         raise InputError("it defines XML entities, which are never expanded. Write values in full.")
@@ -63,15 +80,12 @@ def parse_markup(text: str) -> Element:
     return root
 
 
-def is_on(value: str | None) -> bool:
+def _is_on(value: str | None) -> bool:
     """Whether an attribute's value means true."""
     return (value or "").lower() in ("1", "true", "yes", "on")
 
 
 # ParaView's .pvx: a <Machine> per wall, by its lower left, lower right and upper right.
-
-
-_EYES: dict[str, Eye] = {"left": "left", "right": "right"}
 
 
 def read_paraview(root: Element) -> Layout:
@@ -88,13 +102,22 @@ def read_paraview(root: Element) -> Layout:
         if machine in not_drawing:
             continue
         name = machine.get("name") or f"machine {len(walls) + 1}"
-        a, b, c = (_corner(machine, name, key) for key in ("LowerLeft", "LowerRight", "UpperRight"))
+        lower_left = _corner(machine, name, "LowerLeft")
+        lower_right = _corner(machine, name, "LowerRight")
+        upper_left = lower_left + _corner(machine, name, "UpperRight") - lower_right
+        corners = (
+            rounded_vector(lower_left),
+            rounded_vector(lower_right),
+            rounded_vector(upper_left),
+        )
         eye = _EYES.get(machine.get("stereotype", "").lower(), "both")
-        walls.append(Wall(name, vector(a), vector(b), vector(a + c - b), len(outputs), eye=eye))
+        walls.append(Wall(name, *corners, len(outputs), eye=eye))
         outputs.append(_machine_output(machine, name))
     eyes = root.find(".//eyeseparation")
-    apart = EYE_SEPARATION if eyes is None else number(eyes.get("value"), "EyeSeparation's Value")
-    return checked_layout(walls, outputs, eye_separation=apart)
+    separation = (
+        EYE_SEPARATION if eyes is None else parse_number(eyes.get("value"), "EyeSeparation's Value")
+    )
+    return checked_layout(walls, outputs, eye_separation=separation)
 
 
 def _corner(machine: Element, name: str, key: str) -> Array:
@@ -104,30 +127,17 @@ def _corner(machine: Element, name: str, key: str) -> Array:
     parts = text.replace(", ", " ").split()
     if len(parts) != 3:
         raise InputError(f'{what} is "{text[:60]}". Write three numbers with spaces between them.')
-    return np.array([number(part, what) for part in parts])
+    return np.array([parse_number(part, what) for part in parts])
 
 
 def _machine_output(machine: Element, name: str) -> Output:
     place = machine.get("geometry")
     size, position = geometry(place, f'wall "{name}": Geometry') if place else (None, None)
-    fullscreen, border = is_on(machine.get("fullscreen")), is_on(machine.get("showborders"))
+    fullscreen, border = _is_on(machine.get("fullscreen")), _is_on(machine.get("showborders"))
     return Output(size, position, fullscreen, border=border)
 
 
-_EYE_SPACING = re.compile(r"^[ \t]*\S+[ \t]+SZG_HEAD[ \t]+eye_spacing[ \t]+(\S+)", re.I | re.M)
-# A stereo mode, and whether its eyes are the other way round from ours.
-_VIEW_MODES = {
-    "": (None, False),
-    "normal": (None, False),
-    "custom": (None, False),
-    "anaglyph": ("anaglyph", False),
-    "walleyed": ("side-by-side", False),
-    "crosseyed": ("side-by-side", True),
-    "overunder": ("top-bottom", True),
-}
-_MAX_DEPTH, _MAX_USES = 24, 64  # So that names that refer to each other in a circle end.
-
-Ancestors = dict[str, Element]  # The elements that enclose a screen where it is shown, by tag.
+# Syzygy: a <szg_screen> per wall, in feet, which viewports and windows use by name.
 
 
 def read_syzygy(root: Element) -> Layout:
@@ -137,32 +147,27 @@ def read_syzygy(root: Element) -> Layout:
     outputs: dict[Element, Output] = {}
     head = None
     for screen in root.iter("szg_screen"):
-        if "usenamed" in screen.attrib or is_on(_value(screen, "headmounted")):
+        if "usenamed" in screen.attrib or _is_on(_value(screen, "headmounted")):
             continue
         if len(walls) > MAX_WALLS:
             break  # The layout is refused.
         uses = list(islice(find_uses(screen, {}, 0), _MAX_USES))
         name = _name(uses[0].get("param")) or f"screen {len(walls) + 1}"
-        by_eye: dict[Eye, Ancestors] = {}
-        for use in [use for use in uses if "szg_window" in use] or uses:
-            eye = _eye(use, name)
-            if not by_eye or "both" not in (eye, *by_eye):
-                by_eye.setdefault(eye, use)
-        for eye, use in by_eye.items():
+        for eye, use in _first_uses(uses, name).items():
             window = use.get("szg_window", screen)
             outputs.setdefault(window, _screen_output(use, name))
-            place = list(outputs).index(window), _viewport(use.get("szg_viewport"), name)
-            wall = Wall(name, *_corners(screen, name), *place, eye)
+            viewport = _viewport(use.get("szg_viewport"), name)
+            wall = Wall(name, *_corners(screen, name), list(outputs).index(window), viewport, eye)
             if twin := next((other for other in walls if _overlaid(other, wall)), None):
                 walls[walls.index(twin)] = replace(twin, eye="both")
                 outputs[window] = _in_stereo(outputs[window], use["szg_viewport"], eye)
             else:
                 walls.append(wall)
         if head is None and screen.find("fixedheadpos") is not None:
-            head = vector(FOOT * _numbers(screen, "fixedheadpos", "x y z", name))
+            head = rounded_vector(FOOT * _numbers(screen, "fixedheadpos", "x y z", name))
     spacing = _EYE_SPACING.search("\n".join(block.text or "" for block in root.iter("assign")))
-    apart = FOOT * (number(spacing[1], "SZG_HEAD eye_spacing") if spacing else 0.2)
-    return checked_layout(walls, list(outputs.values()), head, round(apart, 9))
+    separation = FOOT * (parse_number(spacing[1], "SZG_HEAD eye_spacing") if spacing else 0.2)
+    return checked_layout(walls, list(outputs.values()), head, round(separation, 9))
 
 
 def _use_finder(root: Element) -> Callable[[Element, Ancestors, int], Iterator[Ancestors]]:
@@ -184,16 +189,29 @@ def _use_finder(root: Element) -> Callable[[Element, Ancestors, int], Iterator[A
     return find
 
 
+def _first_uses(uses: list[Ancestors], name: str) -> dict[WallEye, Ancestors]:
+    """A screen's first use if that is for both eyes, or else its first use for each eye."""
+    in_windows = [use for use in uses if "szg_window" in use]
+    by_eye: dict[WallEye, Ancestors] = {}
+    for use in in_windows or uses:
+        eye = _eye(use, name)
+        if not by_eye or (eye != "both" and "both" not in by_eye):
+            by_eye.setdefault(eye, use)
+    return by_eye
+
+
 def _name(param: Element | None) -> str:
     return "" if param is None else param.findtext("name", "").strip()
 
 
-def _eye(use: Ancestors, name: str) -> Eye:
+def _eye(use: Ancestors, name: str) -> WallEye:
     """A viewport's <eyesign> is negative for the left eye."""
     if "szg_viewport" not in use or use["szg_viewport"].find("eyesign") is None:
         return "both"
     (sign,) = _numbers(use["szg_viewport"], "eyesign", "value", name)
-    return "left" if sign < 0 else "right" if sign > 0 else "both"
+    if sign == 0:
+        return "both"
+    return "left" if sign < 0 else "right"
 
 
 def _overlaid(a: Wall, b: Wall) -> bool:
@@ -201,11 +219,12 @@ def _overlaid(a: Wall, b: Wall) -> bool:
     return {a.eye, b.eye} == {"left", "right"} and replace(a, name=b.name, eye=b.eye) == b
 
 
-def _in_stereo(output: Output, viewport: Element, eye: Eye) -> Output:
-    """Overlaid eyes are kept apart by colour masks, or else by OpenGL's left and right buffers."""
+def _in_stereo(output: Output, viewport: Element, eye: WallEye) -> Output:
+    """The output for overlaid eyes, kept apart by colour masks or else by quad buffers."""
     mask = viewport.find("colormask")
-    if mask is not None and not all(is_on(mask.get(channel)) for channel in "rgb"):
-        return replace(output, stereo="anaglyph", swap_eyes=is_on(mask.get("r")) != (eye == "left"))
+    if mask is not None and not all(_is_on(mask.get(channel)) for channel in "rgb"):
+        is_red = _is_on(mask.get("r"))
+        return replace(output, stereo="anaglyph", swap_eyes=is_red != (eye == "left"))
     buffer = (_value(viewport, "ogldrawbuf") or eye).lower()
     return replace(output, stereo="quad-buffer", swap_eyes=("right" in buffer) != (eye == "right"))
 
@@ -221,13 +240,12 @@ def _corners(screen: Element, name: str) -> tuple[Vector, Vector, Vector]:
     sides = size[:, None] * np.array([right, unit(np.cross(right, away))])
     corner = centre - sides.sum(axis=0) / 2
     if screen.find("tile") is not None:
-        tile, tiles = _numbers(screen, "tile", "tilex tiley numtilesx numtilesy", name).reshape(
-            2, 2
-        )
+        tile = _numbers(screen, "tile", "tilex tiley", name)
+        tiles = _numbers(screen, "tile", "numtilesx numtilesy", name)
         sides /= np.maximum(tiles, 1)[:, None]
         corner = corner + tile @ sides
-    a, b, c = (vector(FOOT * point) for point in (corner, *(corner + sides)))
-    return a, b, c
+    lower_right, upper_left = FOOT * (corner + sides)
+    return rounded_vector(FOOT * corner), rounded_vector(lower_right), rounded_vector(upper_left)
 
 
 def _screen_output(use: Ancestors, name: str) -> Output:
@@ -242,13 +260,13 @@ def _screen_output(use: Ancestors, name: str) -> Output:
 
     mode = use.get("szg_viewport_list", window).get("viewmode", "").lower()
     stereo, swap_eyes = _VIEW_MODES.get(mode, (mode[:40], False))
-    if is_on(_value(window, "stereo")):
+    if _is_on(_value(window, "stereo")):
         stereo, swap_eyes = "quad-buffer", False
     return Output(
         pair("size", "width height"),
         pair("position", "x y"),
-        fullscreen=is_on(_value(window, "fullscreen")),
-        border=is_on(_value(window, "decorate") or "true"),
+        fullscreen=_is_on(_value(window, "fullscreen")),
+        border=_is_on(_value(window, "decorate") or "true"),
         stereo=stereo,
         swap_eyes=swap_eyes,
     )
@@ -264,7 +282,7 @@ def _numbers(parent: Element, tag: str, keys: str, name: str) -> Array:
     what, element = f'wall "{name}": <{tag}>', parent.find(tag)
     if element is None:
         raise InputError(f"{what} is missing. Add it, with {', '.join(keys.split())}.")
-    return np.array([number(element.get(key), f"{what} {key}") for key in keys.split()])
+    return np.array([parse_number(element.get(key), f"{what} {key}") for key in keys.split()])
 
 
 def _value(parent: Element, tag: str) -> str | None:

@@ -11,8 +11,7 @@ from orndroids.base.frame import Volume
 from orndroids.base.look import Room
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.cube.visitor import Visitor
-from orndroids.rooms.person import STYLES, Hand, Head
-from orndroids.rooms.rotation import yaw_pitch_roll
+from orndroids.rooms.person import STYLES, Hand, Head, yaw_pitch_roll
 from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player
 from tests.rooms.cube.flocks import flock

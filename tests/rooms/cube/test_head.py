@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from orndroids import InputError, Scene, Simulation
-from orndroids.simulation import visitor
 from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player
 from tests.rooms.cube import approach
@@ -45,13 +44,20 @@ def closest(sim, path, radius):
 
 
 @pytest.mark.parametrize("mover", ["force", "constant"])
-def test_an_orn_that_flies_straight_at_the_head_swerves_with_no_need_of_a_push(mover, monkeypatch):
-    monkeypatch.setattr(visitor, "_slide", None)
+def test_an_orn_that_flies_straight_at_the_head_swerves_with_no_need_of_a_push(mover):
     motion, path = {"mover": mover, "max_speed": 6}, np.zeros((240, 3))
     assert closest(alone([[-12, 0, 0]], [[6, 0, 0]], motion=motion), path, None) < 0.01
     sim = alone([[-12, 0, 0]], [[6, 0, 0]], motion=motion)
     assert 1.6 < closest(sim, path, 1.0) < 4
     assert sim.frame().position[0, 0] > 3, "it flies on past"
+
+    sim = alone([[-12, 0, 0]], [[6, 0, 0]], motion=motion)
+    for point in path:  # A push would move it by more than its velocity accounts for.
+        before = sim.frame().position
+        sim.visit(point, 1.0)
+        sim.step()
+        flown = sim.frame().velocity / sim.scene.tick_rate
+        np.testing.assert_allclose(sim.frame().position - before, flown, atol=1e-5)
 
 
 @pytest.mark.parametrize("plane", ["none", "xz"])

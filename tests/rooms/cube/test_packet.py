@@ -10,8 +10,7 @@ from orndroids.base.frame import Volume
 from orndroids.render.rows import take
 from orndroids.rooms.cube.packet import HEADER, FramePacket, Loopback, PacketCodec
 from orndroids.rooms.cube.room_transform import RoomTransform
-from orndroids.rooms.person import Head, Wand
-from orndroids.rooms.rotation import yaw_pitch_roll
+from orndroids.rooms.person import Head, Wand, yaw_pitch_roll
 from tests.rooms.cube.flocks import flock
 
 WANDS = Wand((0.1, 1, 0), (0.3, 1, -2), 0.02, 0), Wand((-1, -1, -1), (-1, -1, -1), 0.2, 5)

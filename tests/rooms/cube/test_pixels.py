@@ -12,8 +12,7 @@ from orndroids.rooms.cube.packet import FramePacket, Loopback
 from orndroids.rooms.cube.projection import wall_views
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.cube.wands import WandPass
-from orndroids.rooms.person import STYLES, Head, Wand
-from orndroids.rooms.rotation import yaw_pitch_roll
+from orndroids.rooms.person import STYLES, Head, Wand, yaw_pitch_roll
 from orndroids.rooms.walls import load_layout
 from orndroids.rooms.walls.layout import Wall
 from tests.rooms.cube.flocks import flock

@@ -11,8 +11,7 @@ from orndroids.render import View
 from orndroids.rooms.cube.navigator import Navigator
 from orndroids.rooms.cube.projection import off_axis, wall_views
 from orndroids.rooms.cube.unfolding import Unfolded, unfold
-from orndroids.rooms.person import Head
-from orndroids.rooms.rotation import yaw_pitch_roll
+from orndroids.rooms.person import Head, yaw_pitch_roll
 from orndroids.rooms.walls import load_layout
 from orndroids.rooms.walls.layout import Output, Wall, checked_layout
 from tests.rooms.cube.flocks import flock

@@ -10,8 +10,7 @@ from orndroids import Simulation, load_scene
 from orndroids.cli import run
 from orndroids.rooms.headset.display import HeadsetDisplay
 from orndroids.rooms.headset.link import Link
-from orndroids.rooms.person import Hand
-from orndroids.rooms.rotation import yaw_pitch_roll
+from orndroids.rooms.person import Hand, yaw_pitch_roll
 from orndroids.rooms.walls import load_layout
 from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player

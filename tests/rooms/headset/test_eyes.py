@@ -6,8 +6,7 @@ import pytest
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.headset.link import Eye
 from orndroids.rooms.headset.profiles import PROFILES, bindings
-from orndroids.rooms.person import ACTIONS
-from orndroids.rooms.rotation import yaw_pitch_roll
+from orndroids.rooms.person import ACTIONS, yaw_pitch_roll
 
 LOPSIDED = tuple(np.arctan([-1.5, 0.5, -1.0, 0.25]))  # 2 wide and 1.25 high, at a distance of 1
 PICTURE = 0, 0, 800, 500

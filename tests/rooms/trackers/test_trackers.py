@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.rooms import trackers
-from orndroids.rooms.rotation import part_of, yaw_pitch_roll
-from orndroids.rooms.trackers import Tracker, TrackerOptions, parse_address
+from orndroids.rooms.listening import parse_address
+from orndroids.rooms.person import Head, yaw_pitch_roll
+from orndroids.rooms.trackers import Tracker, TrackerOptions
 from orndroids.rooms.trackers.datagrams import read_dtrack, read_opentrack
 from orndroids.rooms.trackers.report import JunkPacket
 from tests.rooms.cube.devices import QUARTER, dtrack, flystick, opentrack, send
@@ -99,7 +100,8 @@ def test_lost_tracking_eases_back_to_the_resting_head(listen, clock):
 @pytest.mark.parametrize("degrees", [0, 1e-7, 60, -179.99, 180])
 def test_half_of_a_turn_twice_is_the_turn(degrees):
     tilt = yaw_pitch_roll(20, 30, 40)
-    half = part_of(turn := tilt @ yaw_pitch_roll(degrees) @ tilt.T, 0.5)
+    turn = tilt @ yaw_pitch_roll(degrees) @ tilt.T
+    half = Head(np.zeros(3)).toward(Head(np.zeros(3), turn), 0.5).rotation
     np.testing.assert_allclose(half @ half, turn, atol=1e-7)
     assert np.trace(half) > 1 - 1e-6, "it goes the short way round"
 

@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -15,7 +16,6 @@ from hypothesis import strategies as st
 from orndroids.base.errors import InputError
 from orndroids.rooms import trackers
 from orndroids.rooms.trackers import Tracker, TrackerOptions, parse_server, vrpn
-from orndroids.rooms.trackers import vrpn as connection
 from tests.rooms.cube import devices
 from tests.rooms.cube.devices import Server, analog, button, greeting, message, pose
 
@@ -32,8 +32,8 @@ def server():
 @pytest.fixture
 def connect(server, monkeypatch):
     """Make a tracker for the server. However slow the machine, nothing times out."""
-    monkeypatch.setattr(connection, "RETRY", 0.001)
-    for module, name in (connection, "SILENCE"), (vrpn, "LOST_AFTER"), (trackers, "LOST_AFTER"):
+    monkeypatch.setattr(vrpn, "RETRY", 0.001)
+    for module, name in (vrpn, "SILENCE"), (vrpn, "LOST_AFTER"), (trackers, "LOST_AFTER"):
         monkeypatch.setattr(module, name, 600)
     monkeypatch.setattr(trackers, "HOLD", 600)
     with ExitStack() as stack:
@@ -176,7 +176,7 @@ def test_a_server_that_hangs_lets_go_of_the_stick_and_is_called_again(server, co
     tell(server, tracker, pose(0, 1, REST), analog(0, 1, 1))
     monkeypatch.setattr(vrpn, "LOST_AFTER", -1)
     until(tracker, lambda: tracker.hand.stick == (0, 0))
-    monkeypatch.setattr(connection, "SILENCE", -1)
+    monkeypatch.setattr(vrpn, "SILENCE", -1)
     until(tracker, server.accept)
 
 
@@ -239,8 +239,8 @@ def damaged(draw):
 @settings(max_examples=100)
 @given(damaged())
 def test_any_bytes_give_sound_poses_or_junk(data):
-    tracker = Tracker("vrpn", REST, TrackerOptions(connect="Room@localhost"))
-    link = {"receive": lambda: data, "drop": len, "heard": np.inf, "is_open": True, "name": ""}
-    tracker.source._connection = SimpleNamespace(**link)
+    link = SimpleNamespace(receive=lambda: data, drop=len, heard=np.inf, is_open=True, name="")
+    with patch.object(vrpn, "Connection", return_value=link):
+        tracker = Tracker("vrpn", REST, TrackerOptions(connect="Room@localhost"))
     assert np.isfinite(tracker.poll().eye(1, 0.06)).all()
     assert not tracker.hand or np.isfinite([*tracker.hand.direction, *tracker.hand.stick]).all()

@@ -8,8 +8,7 @@ from PIL import Image
 from pydantic import TypeAdapter
 
 from orndroids.rooms.walls import load_layout, parse_layout
-from orndroids.rooms.walls.dome import DomeShape
-from orndroids.rooms.walls.layout import Layout, warn_if_uncorrected
+from orndroids.rooms.walls.layout import DomeShape, Layout, warn_if_uncorrected
 from orndroids.rooms.walls.projector import drawn_cells, mask_levels, mesh_nodes
 from tests.rooms.walls.test_walls import FILES, TEXTS
 

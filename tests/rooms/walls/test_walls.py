@@ -16,8 +16,7 @@ from orndroids.base.files import decode
 from orndroids.rooms.cube.screens import arranged
 from orndroids.rooms.cube.unfolding import unfold
 from orndroids.rooms.walls import MAX_BYTES, load_layout, parse_layout
-from orndroids.rooms.walls.dome import DomeShape
-from orndroids.rooms.walls.layout import MAX_WALLS, Output
+from orndroids.rooms.walls.layout import MAX_WALLS, DomeShape, Output
 from orndroids.rooms.walls.native import describe
 from orndroids.rooms.walls.projector import Projector, mesh_nodes
 
