@@ -59,7 +59,7 @@ class VrpnClient(TrackerSource):
         self._reset()
 
     def _reset(self) -> None:
-        self._messages, self._inputs = _MessageStream(), Inputs()
+        self._messages, self._inputs = MessageStream(), Inputs()
         self._poses: dict[tuple[str | None, int], tuple[float, ...]] = {}
         self._sends_poses = self._names_checked = False
 
@@ -160,7 +160,7 @@ def _counted(code: str, body: bytes) -> tuple[float, ...]:
     return tuple(values[: int(count)])
 
 
-class _MessageStream:
+class MessageStream:
     """Splits one connection's bytes into messages, wherever the reads happened to end."""
 
     def __init__(self) -> None:

@@ -92,7 +92,7 @@ def test_a_real_servers_bytes_whole_and_one_at_a_time(server, connect, capture, 
 
 
 def test_every_split_of_a_real_servers_bytes_gives_the_same_messages(capture):
-    whole, messages = list(vrpn.Messages().feed(capture)), vrpn.Messages()
+    whole, messages = list(vrpn.MessageStream().feed(capture)), vrpn.MessageStream()
     assert [each for byte in capture for each in messages.feed(bytes([byte]))] == whole
     kinds = [each[:2] for each in whole]
     assert kinds.count(("Spin", "vrpn_Tracker Pos_Quat")) == 142
