@@ -1,22 +1,32 @@
 """Food, hunger, wounds, death and birth: their settings, and settling them after each move."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from pydantic import Field
 
 from orndroids.base import rng
-from orndroids.base.columns import HEADING, ORIENTATION, POSITION, VELOCITY
+from orndroids.base.columns import HEADING, ORIENTATION, POSITION, VELOCITY, Column
 from orndroids.base.errors import notify_once
 from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import Length, Seconds, Settings, setting
 from orndroids.brains.actions import ATTACKING, BREEDING, DAMAGED, EATING
-from orndroids.orns.data import Tick
+from orndroids.orns.data import Data
 from orndroids.orns.group import Group
 from orndroids.orns.table import MAX_ORNS
 from orndroids.senses.sensors import ATE, BORN, HUNGER, HURT, WOUNDS
 from orndroids.world.places import PlaceName
 from orndroids.world.space import World
+
+if TYPE_CHECKING:
+    from orndroids.simulation.model import Model
+
+Rate = Annotated[float, Field(ge=0, le=1e3)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+_USUAL_LIMIT = 10_000  # Of a tribe's population.
+# While nobody ages, and there are none of these columns, there is nothing to settle.
+_SIGNS_OF_LIFE = tuple(column.name for column in (EATING, ATTACKING, BREEDING, DAMAGED, WOUNDS))
 
 
 class Food(Settings):
@@ -31,33 +41,30 @@ class Food(Settings):
 
     def sow(self, world: World, seed: int) -> Floats:
         """Where the morsels grow: inside the world, and outside its obstacles."""
-        places, unsown = np.zeros((self.count, 3), np.float32), np.arange(self.count)
+        points, unsown = np.zeros((self.count, 3), np.float32), np.arange(self.count)
+        reach = world.radius if self.places else 0.85 * world.radius
+        gap = 0.1 if self.places else 0.5
         for attempt in range(20):
-            stream = rng.key(seed, "food", attempt)
-            if self.places:
-                drawn = np.empty((len(unsown), 3), np.float32)
-                for number, name in enumerate(self.places):
-                    own = unsown % len(self.places) == number
-                    drawn[own] = world.within(world.places[name], stream, unsown[own])
-            elif self.patches and attempt < 10:
-                centres = world.anywhere(rng.key(seed, "patches", 0), unsown % self.patches)
-                drawn = centres + world.in_ball(stream, unsown, self.patch_radius)
-            else:
-                drawn = world.anywhere(stream, unsown)
-            places[unsown] = drawn = world.shortest(drawn)
-            reach = world.radius * (1 if self.places else 0.85)
+            drawn = world.shortest(self._draw(world, seed, attempt, unsown))
+            points[unsown] = drawn
             outside = world.soft & (np.linalg.norm(drawn, axis=1) > reach)
-            unsown = unsown[outside | (world.clearance(drawn) < (0.1 if self.places else 0.5))]
+            unsown = unsown[outside | (world.clearance(drawn) < gap)]
             if not len(unsown):
                 break
-        return places
+        return points
 
-
-# The `[life]` table.
-
-
-Rate = Annotated[float, Field(ge=0, le=1e3)]
-Share = Annotated[float, Field(ge=0, le=1)]
+    def _draw(self, world: World, seed: int, attempt: int, morsels: Integers) -> Floats:
+        stream = rng.key(seed, "food", attempt)
+        if self.places:
+            drawn = np.empty((len(morsels), 3), np.float32)
+            for number, name in enumerate(self.places):
+                own = morsels % len(self.places) == number
+                drawn[own] = world.within(world.places[name], stream, morsels[own])
+            return drawn
+        if self.patches and attempt < 10:  # A patch may lie wholly inside an obstacle.
+            centres = world.anywhere(rng.key(seed, "patches", 0), morsels % self.patches)
+            return centres + world.in_ball(stream, morsels, self.patch_radius)
+        return world.anywhere(stream, morsels)
 
 
 class Life(Settings):
@@ -74,46 +81,45 @@ class Life(Settings):
     maturity: Seconds = setting(10.0, "The age at which it is grown.", unit="s", slider=(0, 60))
     fed_below: Share = setting(0.3, "The hunger below which it is fed.")
     birth_cost: Share = setting(0.4, "The hunger that a birth adds to parent and child.")
-    max_population: int = setting(10_000, "No births beyond this many.", ge=1, le=MAX_ORNS)
+    max_population: int = setting(_USUAL_LIMIT, "No births beyond this many.", ge=1, le=MAX_ORNS)
 
 
-_USUAL_LIMIT = Life.model_fields["max_population"].default
-_INTENTS = EATING, ATTACKING, BREEDING, DAMAGED
-
-
-def settle_lives(tick: Tick, food: Food) -> bool:
-    """Returns whether anyone was born."""
-    orns, ages = tick.orns, tick.trait_table.ages
-    meant = {
-        each: Group(tick, np.flatnonzero(orns[each]))
-        for each in _INTENTS
-        if each.name in orns.arrays
-    }
-    if not (ages or meant or WOUNDS in orns):
+def settle_lives(model: "Model", data: Data) -> bool:
+    """Carry out this tick's meals, bites, deaths and births. Returns whether anyone was born."""
+    orns = data.orns
+    names = orns.arrays.keys()
+    if not model.traits.ages and names.isdisjoint(_SIGNS_OF_LIFE):
         return False
-    orns[ATE], orns[HURT] = ATE.blank(len(orns)), orns[DAMAGED].astype(np.float32)
-    if EATING in meant:
-        _graze(tick, meant[EATING], food)
-    if ATTACKING in meant:
-        _bite(meant[ATTACKING])
-    dead, count = _live(tick, ages), len(orns)
-    if BREEDING in meant:
-        _breed(tick, meant[BREEDING])
+    orns[ATE] = np.zeros(len(orns), ATE.dtype)
+    orns[HURT] = orns[DAMAGED].astype(np.float32)
+    if EATING in orns:
+        _graze(data, _intending(data, EATING))
+    if ATTACKING in orns:
+        _bite(_intending(data, ATTACKING))
+    dead, count = _grow_older(data), len(orns)
+    if BREEDING in orns:
+        _breed(data, _intending(data, BREEDING))
     born = len(orns) > count
     if len(dead):
         orns.keep(np.delete(np.arange(len(orns)), dead))
     return born
 
 
+def _intending(data: Data, intent: Column) -> Group:
+    return Group(data, data.orns[intent].nonzero()[0])
+
+
 def _in_reach(group: Group, target: str, points: Floats) -> tuple[Group, Integers]:
     """Those that can reach what they saw, now at `points`, nearest first; and what each saw."""
-    index = group.locate(target).index
-    group = group.where(index[group.rows] >= 0)
-    offsets = group.world.shortest(points[index[group.rows]] - group.position)
+    seen = group.locate(target).index
+    group = group.where(seen.take(group.rows) >= 0)
+    offsets = group.world.shortest(points.take(seen.take(group.rows), axis=0) - group.position)
     distance = np.linalg.norm(offsets, axis=1)
-    order = np.lexsort((group.id, distance))
-    group = group.take(order[(distance <= group.trait("life", "reach"))[order]])
-    return group, index[group.rows]
+    reaches = distance <= group.trait("life", "reach")
+    group = group.where(reaches)
+    if len(group) > 1:
+        group = group.take(np.lexsort((group.id, distance[reaches])))
+    return group, seen.take(group.rows)
 
 
 def _feed(group: Group, amount: float | np.ndarray) -> None:
@@ -121,14 +127,15 @@ def _feed(group: Group, amount: float | np.ndarray) -> None:
     group.set(ATE, 1)
 
 
-def _graze(tick: Tick, group: Group, food: Food) -> None:
-    group, morsels = _in_reach(group, "food", tick.constants.food)
+def _graze(data: Data, group: Group) -> None:
+    food, state = data.model.scene.food, data.state
+    group, morsels = _in_reach(group, "food", data.model.food)
     if len(group):
-        morsels, first = np.unique(morsels, return_index=True)
-        _feed(group.take(first), food.nourishment)
-        wait = food.regrow * (0.5 + rng.uniform(tick.stream("regrow"), morsels)[0])
-        tick.state.ripe_at = tick.state.ripe_at.copy()
-        tick.state.ripe_at[morsels] = tick.time + wait
+        morsels, nearest = np.unique(morsels, return_index=True)
+        _feed(group.take(nearest), food.nourishment)
+        wait = food.regrow * (0.5 + rng.uniform(data.stream("regrow"), morsels)[0])
+        state.ripe_at = state.ripe_at.copy()
+        state.ripe_at[morsels] = data.time + wait
 
 
 def _bite(group: Group) -> None:
@@ -142,54 +149,57 @@ def _bite(group: Group) -> None:
         _feed(killers, killers.trait("life", "meal"))
 
 
-def _live(tick: Tick, ages: bool) -> Integers:
-    """Grow hungry, starve or heal, and return the rows of the dead."""
-    orns, life, dt = tick.orns, tick.trait_table.records["life"], tick.constants.dt
-    if ages:
+def _grow_older(data: Data) -> Integers:
+    """Grow hungry, starve or heal. Returns the rows of the dead."""
+    orns, model = data.orns, data.model
+    life, dt = model.traits.records["life"], model.dt
+    if model.traits.ages:
         orns[HUNGER] = np.minimum(orns[HUNGER] + (life["hunger_rate"] * dt).take(orns.tribe), 1)
     wounds = orns.writable(WOUNDS)
-    if len(ailing := Group(tick, np.flatnonzero((wounds > 0) | (orns[HUNGER] >= 1)))):
-        heals = (wounds[ailing.rows] < 1) * (1 - ailing.get(HURT))
-        change = np.where(
-            ailing.get(HUNGER) >= 1,
-            ailing.trait("life", "starvation"),
-            -ailing.trait("life", "healing") * heals,
-        )
-        wounds[ailing.rows] = np.maximum(wounds[ailing.rows] + change * dt, 0)
+    ailing = Group(data, ((wounds > 0) | (orns[HUNGER] >= 1)).nonzero()[0])
+    if len(ailing):
+        own = wounds[ailing.rows]
+        heals = (own < 1) & (ailing.get(HURT) == 0)
+        healing = np.where(heals, ailing.trait("life", "healing"), 0)
+        change = np.where(ailing.get(HUNGER) >= 1, ailing.trait("life", "starvation"), -healing)
+        wounds[ailing.rows] = np.maximum(own + change * dt, 0)
     dead = wounds >= 1
-    if life["lifespan"].any():
-        share = 0.5 + rng.uniform(rng.key(tick.constants.seed, "lifespan", 0), orns.id)[0]
+    if np.count_nonzero(life["lifespan"]):
+        stream = rng.key(model.seed, "lifespan", 0)
+        share = orns.derived(stream, lambda: 0.5 + rng.uniform(stream, orns.id)[0])
         span = life["lifespan"].take(orns.tribe) * share
-        dead |= (span > 0) & ((tick.state.tick - orns[BORN]) * dt > span)
-    return np.flatnonzero(dead)
+        dead |= (span > 0) & ((data.state.tick - orns[BORN]) * dt > span)
+    return dead.nonzero()[0]
 
 
-def _breed(tick: Tick, group: Group) -> None:
-    orns, tribes = tick.orns, len(tick.constants.homes)
-    limits = tick.trait_table.records["life"]["max_population"][:tribes]
-    room = limits - orns.counts(tribes)
-    for tribe in np.flatnonzero((room <= 0) & (limits == _USUAL_LIMIT)):
-        if tribe in group.tribe:
+def _breed(data: Data, group: Group) -> None:
+    orns, names = data.orns, group.tribe_names
+    limits = data.model.traits.records["life"]["max_population"][: len(names)]
+    room = limits - orns.counts(len(names))
+    for tribe in (room <= 0).nonzero()[0]:
+        if limits[tribe] == _USUAL_LIMIT and tribe in group.tribe:
             notify_once(
-                f"{tick.constants.tribe_names[tribe]}: no more are born beyond {_USUAL_LIMIT:,}. "
+                f"{names[tribe]}: no more are born beyond {_USUAL_LIMIT:,}. "
                 "Set life.max_population for another limit."
             )
-    group = group.where((room > 0).take(group.tribe))
     group = group.where(group.random("birth") < group.trait("life", "birth_rate") * group.dt)
     if not len(group):
         return
     group = group.where(
-        (group.get(HUNGER) < group.trait("life", "fed_below"))
+        (room.take(group.tribe) > 0)
+        & (group.get(HUNGER) < group.trait("life", "fed_below"))
         & (group.sense("age") >= group.trait("life", "maturity"))
         & (group.get(WOUNDS) < 1)
     )
     if not len(group):
         return
+
+    # Where there is not room for all, the oldest give birth.
     rows = group.rows[np.argsort(group.id)]
-    litters = [rows[orns.tribe[rows] == t][: room[t]] for t in np.unique(group.tribe)]
-    parents = Group(tick, np.concatenate(litters)[: MAX_ORNS - len(orns)])
+    by_tribe = [rows[orns.tribe[rows] == tribe][: room[tribe]] for tribe in np.unique(group.tribe)]
+    parents = Group(data, np.concatenate(by_tribe)[: MAX_ORNS - len(orns)])
     parents.set(HUNGER, np.minimum(parents.get(HUNGER) + parents.trait("life", "birth_cost"), 1))
-    young = Group(tick, orns.add(parents.tribe))
+    young = Group(data, orns.add(parents.tribe))
     for column in (POSITION, VELOCITY, HEADING, ORIENTATION, HUNGER):
         young.set(column, parents.get(column))
     young.set(BORN, group.tick)

@@ -1,27 +1,36 @@
-"""The rules of the flock: each one's settings and formula, and the loop that sums them."""
+"""The rules of the flock. Each has its settings, its formula and its compiled function here.
 
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+An Orn at p, with velocity v and heading h, is steered by the sum of weight × force over the rules.
+The three classic ones come first: cohesion, separation and alignment. `apply_rules`, at the end,
+adds them all up. What the rules need of other Orns is summed beforehand: over neighbours in
+sums.py, and over whole tribes in tribes.py.
+"""
 
+from typing import Annotated, Any, Literal, get_args
+
+import numpy as np
 from pydantic import Field
 
 from orndroids.base.distribution import VariedSettings
 from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import MAX_LENGTH, Length, Settings, setting
-from orndroids.flock.sums import (
-    APART,
-    DODGE,
-    FLOW,
-    MAX_NEAREST,
-    OFFSET,
-    RADIUS,
-    WHOLE_TRIBE,
-    Neighbourhood,
-)
 from orndroids.flock.tribes import BEARING, CENTRE, PHASE, RETREAT, SIZES, VELOCITY
 from orndroids.flock.wander import Wandering, wander
 from orndroids.jit.compiling import inline, kernel
-from orndroids.jit.records import Bodies, Record, TraitRows
-from orndroids.jit.simd import LANES, Vec, load, rounded, splat, store, vec, with_lane, yzx
+from orndroids.jit.records import Bodies, Record, Records, TraitRows
+from orndroids.jit.simd import (
+    LANES,
+    Lanes,
+    Vec,
+    load,
+    multiply_add,
+    rounded,
+    splat,
+    store,
+    vec,
+    with_lane,
+    yzx,
+)
 from orndroids.jit.vectors import (
     ONE,
     TINY,
@@ -39,7 +48,27 @@ from orndroids.jit.vectors import (
     unit,
 )
 
+RuleName = Literal[
+    "cohesion",
+    "separation",
+    "alignment",
+    "dodge",
+    "territory",
+    "cruise",
+    "wander",
+    "roving",
+    "boundary",
+]
+RULES: tuple[RuleName, ...] = get_args(RuleName)
+COHESION, SEPARATION, ALIGNMENT, DODGING, TERRITORY, CRUISE, WANDER, ROVING, BOUNDARY = range(9)
+
+Neighbourhood = Literal["tribe", "radius", "nearest"]
+WHOLE_TRIBE, RADIUS, NEAREST = range(3)  # The same, as kernels read it.
+MAX_NEAREST = 64
 MAX_WEIGHT = 1e4
+
+# The sums over each Orn's neighbours: for cohesion, alignment, separation and dodge.
+OFFSET, FLOW, APART, DODGE = range(4)
 
 Speed = Annotated[float, Field(ge=0, le=1e4)]
 Distance = Annotated[float, Field(ge=0, le=MAX_LENGTH)]
@@ -100,8 +129,22 @@ class _Zoned(_Social):
     )
 
 
+# Rule one: cohesion.
+
+
 class Cohesion(_Zoned):
-    """Rule one: steer toward the centre of the tribe."""
+    """Rule one: steer toward the centre of the tribe.
+
+    With c the centre of the Orn's tribe, and d = |c − p|:
+
+        force = (c − p) / d × clip((d − R) / (2 × spacing), 0, 1)
+
+    R is the radius of a ball that gives each member spacing³ of room. So nothing pulls inside that
+    ball, and the pull stops growing two spacings beyond it: a spring would crush a big tribe.
+
+    In a neighbourhood, c is the neighbours' centre, and force = (c − p) / radius, at most 1.
+    For the nearest few, `spacing` stands in for the radius.
+    """
 
     weight: float = _weight(5.0, 20)
     spacing: Length = setting(
@@ -109,8 +152,30 @@ class Cohesion(_Zoned):
     )
 
 
+@inline
+def _cohesion(rule: Record, to_centre: Vec, ball_radius: float, growth: float) -> Vec:
+    if rule.normalise:
+        return unit(to_centre)
+    if rule.neighbourhood == WHOLE_TRIBE:
+        distance = length(to_centre) + TINY
+        beyond = (distance - ball_radius) / ((rule.spacing + rule.spacing) * growth)
+        return to_centre * (min(max(beyond, ZERO), ONE) / distance)
+    reach = rule.radius if rule.neighbourhood == RADIUS else rule.spacing
+    return limited(to_centre / reach, ONE)
+
+
+# Rule two: separation.
+
+
 class Separation(_Social):
-    """Rule two: move away from tribe-mates that come too close."""
+    """Rule two: move away from tribe-mates that come too close.
+
+    Each tribe-mate at q, at a distance d = |p − q| that is less than `radius`, pushes it away:
+
+        force = sum of (p − q) / d × (radius / d − 1)
+
+    So a push is 0 at the radius, 1 at half of it, and without limit as they touch.
+    """
 
     weight: float = _weight(5.0, 30)
     neighbourhood: Neighbourhood = _neighbourhood("radius")
@@ -118,22 +183,61 @@ class Separation(_Social):
     exclusive: bool = setting(False, "Drop cohesion and alignment while anyone is too close.")
 
 
+@inline
+def separation_push(radius: Lanes, inverse_distance: Lanes) -> Lanes:
+    """(radius / d − 1) / d for one neighbour. sums.py multiplies it by p − q, and adds them up."""
+    return inverse_distance * multiply_add(radius, inverse_distance, -1)
+
+
+# Rule three: alignment.
+
+
 class Alignment(_Zoned):
-    """Rule three: come to match the tribe's velocity."""
+    """Rule three: come to match the tribe's velocity.
+
+    With u the mean velocity of its tribe, or of its neighbourhood:
+
+        force = u − v
+    """
 
     weight: float = _weight(2.5, 8, "1/s")
     include_self: bool = setting(False, "Count its own velocity among its neighbours'.")
 
 
+@inline
+def _alignment(rule: Record, mean_velocity: Vec, velocity: Vec) -> Vec:
+    return unit(mean_velocity) if rule.normalise else mean_velocity - velocity
+
+
+# The rules that keep tribes apart.
+
+
 class Dodge(Rule):
-    """Jump out of the way of other tribes' Orns."""
+    """Jump out of the way of other tribes' Orns.
+
+    Each stranger at q within `radius` pushes by (p − q) / |p − q|. Whatever part of the sum would
+    brake the Orn is also added sideways, since braking alone avoids no head-on meeting.
+    """
 
     weight: float = _weight(30.0, 100)
     radius: Length = setting(0.9, "How near a stranger may come.", unit="units", slider=(0.1, 4))
 
 
+@inline
+def _dodge(push: Vec, heading: Vec, world: Record) -> Vec:
+    braking = -dot(push, heading)
+    if braking <= 0:
+        return push
+    aside = across(push, heading)
+    side = unit(aside) if dot(aside, aside) > 1e-8 else to_the_right(heading, world)
+    return push + side * braking
+
+
 class Territory(Rule):
-    """Steer gently away from other tribes' centres, so that big tribes do not mix."""
+    """Steer gently away from other tribes' centres, so that big tribes do not mix.
+
+    The force is at most 1, and the same for a whole tribe, so `_retreat` in tribes.py gives it.
+    """
 
     weight: float = _weight(6.0, 15)
     margin: Distance = setting(5.0, "The gap at which it starts.", unit="units", slider=(0, 20))
@@ -142,8 +246,14 @@ class Territory(Rule):
     )
 
 
+# The rules that keep a tribe moving, and in the world.
+
+
 class Cruise(Rule):
-    """Settle at a comfortable speed."""
+    """Settle at a comfortable speed.
+
+    force = speed × h − v
+    """
 
     weight: float = _weight(1.5, 5, "1/s")
     speed: Speed = setting(
@@ -164,13 +274,31 @@ class WanderCircle(Settings):
 
 
 class Wander(WanderCircle, Rule):
-    """Each Orn follows a target that drifts round a circle held ahead of it."""
+    """Each Orn follows a target that drifts round a circle held ahead of it.
+
+    The force is the sideways part of the direction to that target. See wander.py.
+    """
 
     weight: float = _weight(2.0, 10)
 
 
+@inline
+def _wander_settings(first: int, stop: int, rows: Integers, all_traits: TraitRows) -> tuple:
+    """Packs of the jitter, distance and radius, as `wander` takes them."""
+    jitter = distance = radius = splat(0)
+    for at in range(LANES):
+        rule = traits_of(all_traits, rows[min(first + at, stop - 1)]).wander
+        jitter = with_lane(jitter, at, rule.jitter if rule.enabled else -ONE)
+        distance = with_lane(distance, at, rule.distance)
+        radius = with_lane(radius, at, rule.radius)
+    return jitter, distance, radius
+
+
 class Roving(Rule):
-    """Each tribe makes for one random place after another, through slow currents."""
+    """Each tribe makes for one random place after another, through slow currents.
+
+    force = the direction from the tribe's centre to that place + stretch × the current at p
+    """
 
     weight: float = _weight(2.4, 10)
     interval: float = setting(
@@ -180,73 +308,23 @@ class Roving(Rule):
     stretch: float = setting(0.75, "How strong the currents are.", slider=(0, 2), ge=0, le=100)
 
 
-class Boundary(Rule):
-    """Turn back before the edge of a soft world."""
-
-    weight: float = _weight(10.0, 40)
-    margin: float = setting(0.35, "The outer share of the radius where it acts.", ge=0.01, le=1)
-
-
-# The rules of the flock, fused into one loop. docs/steering.md gives each formula.
-
-
-RuleName = Literal[
-    "cohesion",
-    "separation",
-    "alignment",
-    "dodge",
-    "territory",
-    "cruise",
-    "wander",
-    "roving",
-    "boundary",
-]
-RULES: tuple[RuleName, ...] = get_args(RuleName)
-COHESION, SEPARATION, ALIGNMENT, DODGING, TERRITORY, CRUISE, WANDER, ROVING, BOUNDARY = range(9)
-
-
 @inline
-def _cohesion(rule: Record, offset: Vec, comfort: float, growth: float) -> Vec:
-    """Toward the centre. The pull saturates, or it would crush a big tribe."""
-    if rule.normalise:
-        return unit(offset)
-    if rule.neighbourhood == WHOLE_TRIBE:
-        distance = length(offset) + TINY
-        strength = min(
-            max((distance - comfort) / ((rule.spacing + rule.spacing) * growth), ZERO), ONE
-        )
-        return offset * (strength / distance)
-    return limited(offset / (rule.radius if rule.neighbourhood == RADIUS else rule.spacing), ONE)
-
-
-@inline
-def _dodge(push: Vec, heading: Vec, world: Record) -> Vec:
-    """Away, and aside as well from anyone ahead: braking alone avoids no head-on meeting."""
-    ahead = -dot(push, heading)
-    if ahead <= 0:
-        return push
-    aside = across(push, heading)
-    side = unit(aside) if dot(aside, aside) > 1e-8 else to_the_right(heading, world)
-    return push + side * ahead
-
-
-@inline
-def _wander_rule(first: int, stop: int, rows: Integers, all_traits: TraitRows) -> tuple:
-    spread = ahead = radius = splat(0)
-    for at in range(LANES):
-        rule = traits_of(all_traits, rows[min(first + at, stop - 1)]).wander
-        spread = with_lane(spread, at, rule.jitter if rule.enabled else -ONE)
-        ahead, radius = with_lane(ahead, at, rule.distance), with_lane(radius, at, rule.radius)
-    return spread, ahead, radius
-
-
-@inline
-def _current(offset: Vec, comfort: float, phase: Vec) -> Vec:
+def _current(to_centre: Vec, ball_radius: float, phase: Vec) -> Vec:
     """Slow transverse waves, which stretch a tribe without crowding it."""
-    turns = offset / (comfort * f32(4)) + phase
+    turns = to_centre / (ball_radius * f32(4)) + phase
     turns -= rounded(turns)
     wave = turns * (8 - abs(turns) * 16)  # A sine, near enough.
     return yzx(wave) - yzx(yzx(wave))
+
+
+class Boundary(Rule):
+    """Turn back before the edge of a soft world.
+
+    The force is inward, and grows from 0 to 1 across the margin.
+    """
+
+    weight: float = _weight(10.0, 40)
+    margin: float = setting(0.35, "The outer share of the radius where it acts.", ge=0.01, le=1)
 
 
 @inline
@@ -258,85 +336,114 @@ def _boundary(rule: Record, here: Vec, world: Record) -> Vec:
     return here * (-min((distance - inner) / (world.radius - inner), ONE) / distance)
 
 
-class RuleForces(NamedTuple):
-    """Each rule's force on the Orn in one row, for the inspector."""
-
-    row: int  # -1 for nobody
-    forces: Floats  # (len(RULES), 3)
-
-
-@inline
-def _note(force: Vec, rule: int, watched: bool, noted: RuleForces) -> Vec:
-    if watched:
-        store(noted.forces, rule, force)
-    return force
+# All of them together.
 
 
 @kernel
-def flock(
+def apply_rules(
     start: int,
     stop: int,
     rows: Integers,
     chosen: int,
-    bodies: Bodies,
-    all_traits: TraitRows,
+    body_arrays: tuple,
+    table: Records,
+    index: Integers,
     sums: Floats,
     summary: Floats,
-    wandering: Wandering,
-    world: Record,
-    noted: RuleForces,
+    wander_targets: Floats,
+    wander_stream: np.uint64,
+    worlds: Records,
+    watched_row: int,
+    parts: Floats,
     forces: Floats,
 ) -> None:
-    """Sum the rules whose bits are set in `chosen`."""
+    """Fill the (n, 3) `forces` with the weighted sum of the rules whose bits are set in `chosen`.
+
+    The (rules, 3) `parts` get each rule's force on the Orn in `watched_row`, for the inspector.
+    """
+    bodies, all_traits, world = Bodies(*body_arrays), TraitRows(table, index), worlds[0]
+    wandering = Wandering(wander_targets, wander_stream)
+    wanders = chosen >> WANDER & 1 and len(wander_targets) > 0
     # Forces grow with the flight. Orns do not, and so have less room in which to stop each other.
     growth, stiffness = world.growth, world.growth * world.growth
-    wanders = chosen >> WANDER & 1 and len(wandering.targets) > 0
+
     for place in range(start, stop):
-        if wanders and (place - start) % LANES == 0:
-            rule = _wander_rule(place, stop, rows, all_traits)
-            wander(place, stop, rows, bodies, rule, wandering, world, forces)
+        if wanders and (place - start) % LANES == 0:  # It leaves a pack's turns in `forces`.
+            settings = _wander_settings(place, stop, rows, all_traits)
+            wander(place, stop, rows, bodies, settings, wandering, world, forces)
         row = rows[place]
-        own, traits, watched = u32(bodies.tribe[row]), traits_of(all_traits, row), row == noted.row
-        here, moving = load(bodies.position, row), load(bodies.velocity, row)
-        facing = load(bodies.heading, row)
-        to_centre = shortest(load(summary[CENTRE], own) - here, world)
-        comfort, force, social = summary[SIZES, own, 0], vec(0, 0, 0), True
+        tribe, traits = u32(bodies.tribe[row]), traits_of(all_traits, row)
+        position, velocity = load(bodies.position, row), load(bodies.velocity, row)
+        heading = load(bodies.heading, row)
+        to_centre = shortest(load(summary[CENTRE], tribe) - position, world)
+        ball_radius, watched = summary[SIZES, tribe, 0], row == watched_row
+        total, only_separates = vec(0, 0, 0), False
 
         if chosen >> SEPARATION & 1 and traits.separation.enabled:
             push = load(sums[APART], row)
-            social = not (traits.separation.exclusive and dot(push, push) > 0)
+            only_separates = traits.separation.exclusive != 0 and dot(push, push) > 0
             push = unit(push) if traits.separation.normalise else push
-            force += _note(
-                push * (traits.separation.weight * stiffness), SEPARATION, watched, noted
-            )
-        if chosen >> COHESION & 1 and traits.cohesion.enabled and social:
+            force = push * (traits.separation.weight * stiffness)
+            total += force
+            if watched:
+                store(parts, SEPARATION, force)
+
+        if chosen >> COHESION & 1 and traits.cohesion.enabled and not only_separates:
             whole = traits.cohesion.neighbourhood == WHOLE_TRIBE
-            pull = _cohesion(
-                traits.cohesion, to_centre if whole else load(sums[OFFSET], row), comfort, growth
-            )
-            force += _note(pull * (traits.cohesion.weight * growth), COHESION, watched, noted)
-        if chosen >> ALIGNMENT & 1 and traits.alignment.enabled and social:
+            offset = to_centre if whole else load(sums[OFFSET], row)
+            pull = _cohesion(traits.cohesion, offset, ball_radius, growth)
+            force = pull * (traits.cohesion.weight * growth)
+            total += force
+            if watched:
+                store(parts, COHESION, force)
+
+        if chosen >> ALIGNMENT & 1 and traits.alignment.enabled and not only_separates:
             whole = traits.alignment.neighbourhood == WHOLE_TRIBE
-            flow = load(summary[VELOCITY], own) if whole else load(sums[FLOW], row)
-            pull = unit(flow) if traits.alignment.normalise else flow - moving
-            force += _note(pull * traits.alignment.weight, ALIGNMENT, watched, noted)
+            mean = load(summary[VELOCITY], tribe) if whole else load(sums[FLOW], row)
+            force = _alignment(traits.alignment, mean, velocity) * traits.alignment.weight
+            total += force
+            if watched:
+                store(parts, ALIGNMENT, force)
+
         if chosen >> DODGING & 1 and traits.dodge.enabled:
-            push = _dodge(load(sums[DODGE], row), facing, world)
-            force += _note(push * (traits.dodge.weight * stiffness), DODGING, watched, noted)
+            push = _dodge(load(sums[DODGE], row), heading, world)
+            force = push * (traits.dodge.weight * stiffness)
+            total += force
+            if watched:
+                store(parts, DODGING, force)
+
         if chosen >> TERRITORY & 1 and traits.territory.enabled:
-            push = load(summary[RETREAT], own)
-            force += _note(push * (traits.territory.weight * growth), TERRITORY, watched, noted)
+            force = load(summary[RETREAT], tribe) * (traits.territory.weight * growth)
+            total += force
+            if watched:
+                store(parts, TERRITORY, force)
+
         if chosen >> CRUISE & 1 and traits.cruise.enabled:
-            pull = facing * min(traits.cruise.speed, traits.motion.max_speed) - moving
-            force += _note(pull * traits.cruise.weight, CRUISE, watched, noted)
+            speed = min(traits.cruise.speed, traits.motion.max_speed)
+            force = (heading * speed - velocity) * traits.cruise.weight
+            total += force
+            if watched:
+                store(parts, CRUISE, force)
+
         if wanders and traits.wander.enabled:
-            turn = load(forces, place)
-            force += _note(turn * (traits.wander.weight * growth), WANDER, watched, noted)
+            force = load(forces, place) * (traits.wander.weight * growth)
+            total += force
+            if watched:
+                store(parts, WANDER, force)
+
         if chosen >> ROVING & 1 and traits.roving.enabled:
-            current = _current(to_centre, comfort, load(summary[PHASE], own))
-            pull = load(summary[BEARING], own) + flattened(current, world) * traits.roving.stretch
-            force += _note(pull * (traits.roving.weight * growth), ROVING, watched, noted)
+            current = _current(to_centre, ball_radius, load(summary[PHASE], tribe))
+            pull = load(summary[BEARING], tribe) + flattened(current, world) * traits.roving.stretch
+            force = pull * (traits.roving.weight * growth)
+            total += force
+            if watched:
+                store(parts, ROVING, force)
+
         if chosen >> BOUNDARY & 1 and traits.boundary.enabled:
-            push = _boundary(traits.boundary, here, world)
-            force += _note(push * (traits.boundary.weight * growth), BOUNDARY, watched, noted)
-        store(forces, place, force)
+            push = _boundary(traits.boundary, position, world)
+            force = push * (traits.boundary.weight * growth)
+            total += force
+            if watched:
+                store(parts, BOUNDARY, force)
+
+        store(forces, place, total)

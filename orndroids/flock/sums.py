@@ -1,9 +1,15 @@
-"""The sums over neighbours that the flock's rules need: what each rule reaches, and the search."""
+"""The neighbour pass, which hands every rule its sum over neighbours without listing any pairs.
 
-from typing import Literal, NamedTuple
+In its kernel, an argument that is None is compiled away with the code that it guards. So a scene
+pays for `local` cohesion and alignment, for `best` (the k nearest) and for `extras` (a field of
+view, an inner radius, unit sums, joined tribes) only if it uses them. A point's label is its tribe.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from orndroids.base.columns import Column
 from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import MIN_LENGTH
 from orndroids.flock.grid import (
@@ -12,18 +18,30 @@ from orndroids.flock.grid import (
     VY,
     VZ,
     Grid,
+    GridScratch,
     PointGroup,
     SearchScratch,
+    cluster_values,
     find_candidates,
     first_cluster,
     next_cluster,
     offsets_to,
-    own,
     scratch_for,
     sort_into_tubes,
 )
+from orndroids.flock.rules import (
+    APART,
+    DODGE,
+    FLOW,
+    MAX_NEAREST,
+    NEAREST,
+    OFFSET,
+    RADIUS,
+    WHOLE_TRIBE,
+    separation_push,
+)
 from orndroids.jit.compiling import inline, kernel
-from orndroids.jit.records import Bodies, Record, Records
+from orndroids.jit.records import Bodies, Records
 from orndroids.jit.simd import (
     LANES,
     Lanes,
@@ -47,30 +65,158 @@ from orndroids.jit.simd import (
 )
 from orndroids.jit.threads import parallel_for
 from orndroids.jit.vectors import f32, i64, random_direction, u32
-from orndroids.world.space import World
 
-# The fused neighbour pass, which hands every rule its sum without listing any pairs.
-#
-# An argument that is None is compiled away, with the code that it guards. So a scene pays for
-# `local` cohesion and alignment, for `best` (the k nearest) and for `extras` (a field of view, an
-# inner radius, unit sums, joined tribes) only if it uses them. A point's label is its tribe.
+if TYPE_CHECKING:
+    from orndroids.orns.data import Data
 
-
-Neighbourhood = Literal["tribe", "radius", "nearest"]
-WHOLE_TRIBE, RADIUS, NEAREST = range(3)
-MAX_NEAREST = 64
-
-# What the pass leaves for each Orn: an (N, 3) array for each of cohesion, alignment, separation
-# and dodge.
-OFFSET, FLOW, APART, DODGE = range(4)
-# What it reads of each of those rules. REACH and INNER are squared distances, and RANK is 0 for a
+# What the pass reads of each rule. REACH and INNER are squared distances, and RANK is 0 for a
 # radius. OWN is separation's radius, alignment's `include_self`, or whether dodge must part Orns.
 REACH, RANK, INNER, COSINE, UNIT, OWN = range(6)
 _SAME_SPOT = f32(1e-12)  # A squared distance too small to give a direction.
 _MARGIN = 1.1  # How far beyond last time's k-th nearest to look first.
+_SAMPLE = 256  # Orns that stand for all in choosing the width of the grid's tubes.
+_LAST_REACH = Column("last_reach")  # Of the k nearest. It saves time, and changes no result.
+_UNUSED = np.zeros(0, np.float32)
 
 
-class Search(NamedTuple):
+def neighbour_sums(data: "Data") -> Floats:
+    """(4, N, 3) sums over the neighbours as they were at the start, by the rules in force."""
+    model, scratch = data.model, data.scratch.sums
+    plan, index = model.traits.neighbour_pass, model.traits.rows_for(data.orns)
+    bodies, guess = data.start.bodies, data.state.nearest_guess
+    if scratch.sums.shape[1] != len(index):
+        scratch.sums = np.empty((4, len(index), 3), np.float32)
+    grid = plan.grid(bodies, index, guess, model.world.period, scratch.grid)
+
+    counts, last_reach = plan.counts, _UNUSED
+    if plan.by_rank:
+        counts = plan.counts_with_mates(data.orns.counts(len(model.homes)))
+        last_reach = data.orns.writable(_LAST_REACH)
+    needs = plan.rules, index, plan.listed, counts
+    stream = data.stream("same spot")
+
+    def sum_chunk(start: int, stop: int) -> None:
+        found, runs = scratch.grid.for_search(grid) if start == 0 else scratch_for(grid)
+        best = np.empty(MAX_NEAREST * LANES, np.float32) if plan.by_rank else None
+        _sum_neighbours(
+            start,
+            stop,
+            found,
+            runs,
+            best,
+            plan.local,
+            plan.extras,
+            grid[:],
+            bodies[:],
+            needs,
+            model.worlds,
+            stream,
+            guess,
+            last_reach,
+            scratch.sums,
+        )
+
+    parallel_for(sum_chunk, len(index), grain=1024, chunks=5)
+    if plan.by_rank:
+        data.state.nearest_guess = max(1.2 * _usual(_sample(last_reach)), MIN_LENGTH)
+    return scratch.sums
+
+
+def rows_in_order_of_place(data: "Data") -> Integers:
+    """(N,) the rows in the order in which the pass goes through them."""
+    traits, guess, period = data.model.traits, data.state.nearest_guess, data.model.world.period
+    return traits.neighbour_pass.grid(data.bodies, traits.rows_for(data.orns), guess, period).order
+
+
+class SumsScratch:
+    """The pass's arrays, which are kept from tick to tick."""
+
+    def __init__(self) -> None:
+        self.sums = np.empty((4, 0, 3), np.float32)
+        self.grid = GridScratch()
+
+
+class NeighbourPass:
+    """What the pass must do for a table of traits. `avoids` and `joins` are (tribes, tribes)."""
+
+    def __init__(self, table: Records, avoids: np.ndarray, joins: np.ndarray) -> None:
+        tribes = len(avoids)
+        lists = np.array([~avoids.T & ~np.eye(tribes, dtype=bool), joins.T])
+        self.listed = np.argsort(~lists, axis=2, kind="stable").astype(np.float32)
+        self.counts = np.vstack([lists.sum(axis=2), np.zeros(tribes)]).astype(np.float32)
+        self._mates = joins + np.eye(tribes, dtype=int) if joins.any() else None
+
+        self.rules = rules = _read_rules(table)
+        self._radii = np.sqrt(rules[:, REACH].max(axis=0)).clip(MIN_LENGTH)
+        self._widest = float(self._radii.max())
+        self._all_alike = bool(self._radii.min() == self._widest)
+
+        used = (rules[:, REACH] > 0) | (rules[:, RANK] > 0)
+        special = (rules[:, COSINE] > -2) | (rules[:, UNIT] + rules[:, INNER] > 0)
+        self.by_rank = bool(rules[:, RANK].any())
+        self.local = True if used[[OFFSET, FLOW]].any() else None
+        self.extras = True if joins.any() or (special & used)[:DODGE].any() else None
+
+    def grid(
+        self,
+        bodies: Bodies,
+        index: Integers,
+        guess: float,
+        period: float,
+        scratch: GridScratch | None = None,
+    ) -> Grid:
+        """Tubes that suit nearly everyone, so that a few far-sighted Orns slow nobody down.
+
+        `index` is each Orn's row of the table, and `guess` how far off the k nearest lie.
+        """
+        width = self._widest if self._all_alike else _usual(self._radii.take(_sample(index)))
+        if self.by_rank:
+            width = max(width, guess)
+        velocity = bodies.velocity if self.local else None
+        return sort_into_tubes(bodies.position, bodies.tribe, width, period, velocity, scratch)
+
+    def counts_with_mates(self, members: Integers) -> Floats:
+        """`counts`, with how many tribe-mates an Orn has, given how many each tribe has."""
+        counts = self.counts.copy()
+        counts[2] = (members if self._mates is None else self._mates @ members) - 1
+        return counts
+
+
+def _read_rules(table: Records) -> Floats:
+    """(4, 6, rows) what the pass reads of each rule. One that needs no neighbours reaches -1."""
+    rules = np.zeros((4, 6, len(table)), np.float32)
+    for place, name in ((OFFSET, "cohesion"), (FLOW, "alignment"), (APART, "separation")):
+        rule, into = table[name], rules[place]
+        kind = np.where(rule["enabled"], rule["neighbourhood"], -1)
+        narrowed = (kind == RADIUS) & (rule["field_of_view"] < 360)
+        if place == APART:
+            kind[kind == WHOLE_TRIBE] = RADIUS  # Beyond that, nobody pushes.
+        else:
+            into[INNER] = rule["inner_radius"] ** 2
+        into[REACH] = np.where(kind == RADIUS, rule["radius"] ** 2, -1)
+        into[RANK] = np.where(kind == NEAREST, rule["nearest"], 0)
+        into[COSINE] = np.where(narrowed, np.cos(np.radians(rule["field_of_view"]) / 2), -2)
+        into[UNIT] = rule["normalise"]
+    rules[DODGE, REACH] = np.where(table["dodge"]["enabled"], table["dodge"]["radius"] ** 2, 0)
+    rules[FLOW, OWN] = table["alignment"]["include_self"]
+    rules[APART, OWN] = table["separation"]["radius"]
+    rules[DODGE, OWN] = table["separation"]["enabled"] == 0
+    return rules
+
+
+def _sample(column: np.ndarray) -> np.ndarray:
+    return column[:: len(column) // _SAMPLE + 1]
+
+
+def _usual(lengths: np.ndarray) -> float:
+    """The 90th percentile."""
+    return float(np.sort(lengths)[len(lengths) * 9 // 10])
+
+
+# The kernel. It works on a cluster of Orns at once, with a lane of each pack for each.
+
+
+class _Needs(NamedTuple):
     """What the rules need of the pass."""
 
     rules: Floats  # (4, 6, rows of the traits)
@@ -82,27 +228,25 @@ class Search(NamedTuple):
 
 
 @inline
-def _among(cluster: PointGroup, search: Search, which: int, tribe: float, among: Lanes) -> Lanes:
+def _among(cluster: PointGroup, needs: _Needs, which: int, tribe: float, among: Lanes) -> Lanes:
     """Add to a mask the lanes whose tribes are on one of a tribe's lists."""
-    for listed in search.listed[which, u32(tribe), : u32(search.counts[which, u32(tribe)])]:
+    for listed in needs.listed[which, u32(tribe), : u32(needs.counts[which, u32(tribe)])]:
         among |= cluster.label == listed
     return among
 
 
 @inline
-def _are_mates(
-    grid: Grid, place: float, cluster: PointGroup, search: Search, extras: bool
-) -> Lanes:
+def _are_mates(grid: Grid, place: float, cluster: PointGroup, needs: _Needs, extras: bool) -> Lanes:
     label = grid.points[LABEL, u32(place)]
     mates = cluster.label == label
     if extras is not None:
-        mates = _among(cluster, search, 1, label, mates)
+        mates = _among(cluster, needs, 1, label, mates)
     return mates & (cluster.place != place)
 
 
 @inline
 def _rank(
-    grid: Grid, cluster: PointGroup, near: tuple, search: Search, best: Floats, extras: bool
+    grid: Grid, cluster: PointGroup, near: tuple, needs: _Needs, best: Floats, extras: bool
 ) -> None:
     """Fill `best`, a pack for each rank, with the least squared distances to tribe-mates."""
     found, period = near
@@ -110,7 +254,7 @@ def _rank(
         store(best, at, splat(np.inf))
     for place in found:
         squared = offsets_to(grid, u32(place), cluster, period)[3]
-        carried = where(_are_mates(grid, place, cluster, search, extras), squared, np.inf)
+        carried = where(_are_mates(grid, place, cluster, needs, extras), squared, np.inf)
         for at in range(0, len(best), LANES):
             held = load(best, at)
             store(best, at, lesser(carried, held))
@@ -119,6 +263,7 @@ def _rank(
 
 @inline
 def _at_rank(best: Floats, rank: Lanes, otherwise: Lanes) -> Lanes:
+    """Each lane's squared distance to its k-th nearest, or `otherwise` where its rank is 0."""
     for at in range(i64(greatest(rank))):
         otherwise = where(rank == at + 1, load(best, at * LANES), otherwise)
     return otherwise
@@ -126,13 +271,15 @@ def _at_rank(best: Floats, rank: Lanes, otherwise: Lanes) -> Lanes:
 
 @inline
 def _view(rule: Floats, entries: Integers, heading: tuple) -> tuple:
-    limits = gather(rule[INNER], entries), gather(rule[COSINE], entries)
-    return heading, limits[0], limits[1], gather(rule[UNIT], entries) > 0
+    """Each lane's heading, the limits of what it sees, and whether it sums unit vectors."""
+    inner, least_cosine = gather(rule[INNER], entries), gather(rule[COSINE], entries)
+    return heading, inner, least_cosine, gather(rule[UNIT], entries) > 0
 
 
 @inline
 def _in_view(offsets: tuple, distance: Lanes, view: tuple) -> Lanes:
-    (x, y, z, squared), (heading, inner, least_cosine, _) = offsets, view
+    x, y, z, squared = offsets
+    heading, inner, least_cosine, _ = view
     ahead = x * heading[0] + y * heading[1] + z * heading[2]
     return (ahead >= distance * least_cosine) & (squared >= inner)
 
@@ -157,7 +304,7 @@ def _sum_cluster(
     cluster: PointGroup,
     near: tuple,
     reach: tuple,
-    search: Search,
+    needs: _Needs,
     lanes: tuple,
     bodies: Bodies,
     sums: Floats,
@@ -165,42 +312,48 @@ def _sum_cluster(
     extras: bool,
 ) -> int:
     """Store the cluster's sums. Returns the bits of those that share their spot with anyone."""
-    (found, period), (rows, entries), rules, points = near, lanes, search.rules, grid.points
+    found, period = near
+    rows, entries = lanes
+    rules, points = needs.rules, grid.points
     if extras is not None:
         heading = gather_triples(bodies.heading, rows)
         pulled, led = _view(rules[OFFSET], entries, heading), _view(rules[FLOW], entries, heading)
         pushed = _view(rules[APART], entries, heading)
-    space, none, one = gather(rules[APART, OWN], entries), splat(0), splat(1)
+    radius, none, one = gather(rules[APART, OWN], entries), splat(0), splat(1)
     offset = flow = apart = dodge = none, none, none
     pulling = leading = on_spot = none
     for candidate in found:
         place = u32(candidate)
-        offsets = x, y, z, squared = offsets_to(grid, place, cluster, period)
-        mates, distance = _are_mates(grid, candidate, cluster, search, extras), root(squared)
+        offsets = offsets_to(grid, place, cluster, period)
+        x, y, z, squared = offsets
+        mates, distance = _are_mates(grid, candidate, cluster, needs, extras), root(squared)
         closeness = where(squared >= _SAME_SPOT, 1 / distance, 0)
         on_spot = where(squared >= _SAME_SPOT, on_spot, on_spot + 1)
 
-        counted, push = (
-            mates & (squared <= reach[APART]),
-            closeness * multiply_add(space, closeness, -1),
-        )
+        # Separation.
+        counted = mates & (squared <= reach[APART])
+        push = separation_push(radius, closeness)
         if extras is not None:
             counted &= _in_view(offsets, distance, pushed)
             push = where(pushed[3], closeness, push)
         apart = _added(apart, where(counted, greater(push, 0), 0), x, y, z)
 
+        # Dodge.
         strangers = (cluster.label != points[LABEL, place]) & (squared < reach[DODGE])
         if bits(strangers):
-            heedless = _among(cluster, search, 0, points[LABEL, place], none > 0)
+            heedless = _among(cluster, needs, 0, points[LABEL, place], none > 0)
             dodge = _added(dodge, where(heedless, none, where(strangers, closeness, 0)), x, y, z)
 
         if local is not None:
+            # Cohesion.
             counted, scale = mates & (squared <= reach[OFFSET]), one
             if extras is not None:
                 counted &= _in_view(offsets, distance, pulled)
                 scale = where(pulled[3], closeness, 1)
             offset = _added(offset, where(counted, scale, 0), x, y, z)
             pulling += where(counted, one, 0)
+
+            # Alignment.
             x, y, z = splat(points[VX, place]), splat(points[VY, place]), splat(points[VZ, place])
             counted = mates & (squared <= reach[FLOW])
             if extras is not None:
@@ -217,7 +370,11 @@ def _sum_cluster(
             sums[OFFSET], rows, (offset[0] * share, offset[1] * share, offset[2] * share)
         )
         # An Orn that is alone follows itself, and so is not steered.
-        x, y, z = own(points[VX], cluster), own(points[VY], cluster), own(points[VZ], cluster)
+        x, y, z = (
+            cluster_values(points[VX], cluster),
+            cluster_values(points[VY], cluster),
+            cluster_values(points[VZ], cluster),
+        )
         selves = gather(rules[FLOW, OWN], entries)
         weight = where(leading > 0, selves, 1)
         if extras is not None:
@@ -228,17 +385,18 @@ def _sum_cluster(
 
 
 @kernel
-def sum_neighbours(
+def _sum_neighbours(
     start: int,
     stop: int,
-    room: SearchScratch,
+    found: Floats,
+    runs: Integers,
     best: Floats,
     local: bool,
     extras: bool,
-    grid: Grid,
-    bodies: Bodies,
-    search: Search,
-    world: Record,
+    grid_arrays: tuple,
+    body_arrays: tuple,
+    needs_arrays: tuple,
+    worlds: Records,
     stream: np.uint64,
     guess: float,
     last_reach: Floats,
@@ -248,23 +406,27 @@ def sum_neighbours(
 
     `last_reach` keeps how far each Orn's k-th nearest lay, for which `guess` stands in at first.
     """
-    rules, rows, entries, tribes = search.rules, lane_numbers(), lane_numbers(), lane_numbers()
+    grid, bodies, needs = Grid(*grid_arrays), Bodies(*body_arrays), _Needs(*needs_arrays)
+    scratch, world, rules = SearchScratch(found, runs), worlds[0], needs.rules
+    rows, entries, tribes = lane_numbers(), lane_numbers(), lane_numbers()
     tube, first = first_cluster(grid, start)
     while first < stop:
         cluster, tube, last = next_cluster(grid, tube, first)
         for one in range(LANES):
             rows[one] = grid.order[u32(first + one if first + one < last else first)]
-            entries[one] = search.index[rows[one]]
-            prefetch(search.index, grid.order[u32(min(last + one, len(grid.order) - 1))])
+            entries[one] = needs.index[rows[one]]
+            prefetch(needs.index, grid.order[u32(min(last + one, len(grid.order) - 1))])
             for which in range(APART if local is None else 0, DODGE + 1):
                 prefetch(sums[which], rows[one])
+
+        # The squared distances within which to look for tribe-mates (`alike`) and for others.
         offset, flow = gather(rules[OFFSET, REACH], entries), gather(rules[FLOW, REACH], entries)
         apart, wary = gather(rules[APART, REACH], entries), gather(rules[DODGE, REACH], entries)
         alike, unlike = greater(greater(offset, flow), greater(apart, _SAME_SPOT)), wary
         if best is not None:
             for one in range(LANES):
                 tribes[one] = bodies.tribe[rows[one]]
-            mates = gather(search.counts[2], tribes)
+            mates = gather(needs.counts[2], tribes)
             ranks = (
                 lesser(gather(rules[OFFSET, RANK], entries), mates),
                 lesser(gather(rules[FLOW, RANK], entries), mates),
@@ -273,13 +435,15 @@ def sum_neighbours(
             deepest, hint = greater(greater(ranks[0], ranks[1]), ranks[2]), gather(last_reach, rows)
             hint = where(hint > 0, hint * _MARGIN, guess)
             alike = where(deepest > 0, greater(alike, hint * hint), alike)
+
+        # For the k nearest, widen the search until every lane has found enough.
         while True:
             unlike = greater(wary, _SAME_SPOT) if extras is None else greater(wary, alike)
-            count, period = find_candidates(grid, cluster, alike, unlike, room)
-            near = room.found[:count], period
+            count, period = find_candidates(grid, cluster, alike, unlike, scratch)
+            near = found[:count], period
             if best is None:
                 break
-            _rank(grid, cluster, near, search, best[: i64(greatest(deepest)) * LANES], extras)
+            _rank(grid, cluster, near, needs, best[: i64(greatest(deepest)) * LANES], extras)
             needed = _at_rank(best, deepest, splat(0))
             if not bits(needed > alike):
                 offset, flow = _at_rank(best, ranks[0], offset), _at_rank(best, ranks[1], flow)
@@ -290,103 +454,15 @@ def sum_neighbours(
             alike = where(needed > alike, lesser(needed, alike * 3), alike)
 
         reach = offset, flow, apart, wary
-        shared = _sum_cluster(
-            grid, cluster, near, reach, search, (rows, entries), bodies, sums, local, extras
-        )
+        lanes = rows, entries
+        shared = _sum_cluster(grid, cluster, near, reach, needs, lanes, bodies, sums, local, extras)
+
+        # Orns on one spot have no direction in which to part, so each gets a random one.
         shared &= (1 << last - first) - 1
         while shared:
-            one, shared = lowest_bit(shared), shared & shared - 1
+            one = lowest_bit(shared)
+            shared &= shared - 1
             parting = sums[DODGE if rules[DODGE, OWN, entries[one]] else APART]
             escape = random_direction(stream, bodies.id[rows[one]], world)
             store(parting, rows[one], load(parting, rows[one]) + escape)
         first = last
-
-
-_SAMPLE = 256  # Orns that stand for all in choosing the width of the grid's tubes.
-
-
-class NeighbourSums:
-    """The neighbour pass for a table of traits. `avoids` and `joins` are (tribes, tribes)."""
-
-    def __init__(self, table: Records, avoids: np.ndarray, joins: np.ndarray, world: World) -> None:
-        self._world, self._sums = world, np.empty((4, 0, 3), np.float32)
-        lists = np.array([~avoids.T & ~np.eye(len(avoids), dtype=bool), joins.T])
-        self._listed = np.argsort(~lists, axis=2, kind="stable").astype(np.float32)
-        self._counts = np.vstack([lists.sum(axis=2), np.zeros(len(avoids))]).astype(np.float32)
-        self._mates = joins + np.eye(len(joins), dtype=int) if joins.any() else None
-        self._rules = rules = _rules(table)
-        self._radii = np.sqrt(rules[:, REACH].max(axis=0)).clip(MIN_LENGTH)
-        self._widest, self.by_rank = float(self._radii.max()), bool(rules[:, RANK].any())
-        self._all_alike = self._radii.min() == self._widest
-        used = (rules[:, REACH] > 0) | (rules[:, RANK] > 0)
-        special = (rules[:, COSINE] > -2) | (rules[:, UNIT] + rules[:, INNER] > 0)
-        self._local = bool(used[[OFFSET, FLOW]].any()) or None
-        self._extras = bool(joins.any() or special[:DODGE][used[:DODGE]].any()) or None
-
-    def grid(self, bodies: Bodies, index: np.ndarray, guess: float) -> Grid:
-        """Tubes that suit nearly everyone, so that a few far-sighted Orns slow nobody down."""
-        width = self._widest if self._all_alike else _usual(self._radii.take(_sample(index)))
-        velocity = bodies.velocity if self._local else None
-        width = max(width, guess) if self.by_rank else width
-        return sort_into_tubes(bodies.position, bodies.tribe, width, self._world.period, velocity)
-
-    def run(
-        self,
-        bodies: Bodies,
-        index: np.ndarray,
-        members: np.ndarray,
-        stream: np.uint64,
-        last_reach: Floats,
-        guess: float,
-    ) -> tuple[Floats, float]:
-        """The (4, N, 3) sums, and a better `guess` at how far away the k nearest lie.
-
-        `index` is each Orn's row of the table, and `members` is each tribe's count.
-        """
-        if self._sums.shape[1] != len(index):  # A fresh array each tick would cost page faults.
-            self._sums = np.empty((4, len(index), 3), np.float32)
-        grid, counts = self.grid(bodies, index, guess), self._counts
-        if self.by_rank:
-            counts = counts.copy()
-            counts[2] = (members if self._mates is None else self._mates @ members) - 1
-        search = Search(self._rules, index, self._listed, counts)
-        shared = grid, bodies, search, self._world.record, stream, guess, last_reach, self._sums
-
-        def sum_chunk(start: int, stop: int) -> None:
-            best = np.empty(MAX_NEAREST * LANES, np.float32) if self.by_rank else None
-            sum_neighbours(start, stop, scratch_for(grid), best, self._local, self._extras, *shared)
-
-        parallel_for(sum_chunk, len(index), grain=1024, chunks=5)
-        if self.by_rank:
-            guess = max(1.2 * _usual(_sample(last_reach)), MIN_LENGTH)
-        return self._sums, guess
-
-
-def _rules(table: Records) -> Floats:
-    """(4, 6, rows) what the pass reads of each rule. One that needs no neighbours reaches -1."""
-    rules = np.zeros((4, 6, len(table)), np.float32)
-    for place, name in ((OFFSET, "cohesion"), (FLOW, "alignment"), (APART, "separation")):
-        rule, into = table[name], rules[place]
-        kind = np.where(rule["enabled"], rule["neighbourhood"], -1)
-        narrowed = (kind == RADIUS) & (rule["field_of_view"] < 360)
-        if place == APART:
-            kind[kind == WHOLE_TRIBE] = RADIUS  # Beyond that, nobody pushes.
-        else:
-            into[INNER] = rule["inner_radius"] ** 2
-        into[REACH] = np.where(kind == RADIUS, rule["radius"] ** 2, -1)
-        into[RANK] = rule["nearest"] * (kind == NEAREST)
-        into[COSINE] = np.where(narrowed, np.cos(np.radians(rule["field_of_view"]) / 2), -2)
-        into[UNIT] = rule["normalise"]
-    rules[DODGE, REACH] = table["dodge"]["radius"] ** 2 * table["dodge"]["enabled"]
-    rules[FLOW, OWN] = table["alignment"]["include_self"]
-    rules[APART, OWN] = table["separation"]["radius"]
-    rules[DODGE, OWN] = table["separation"]["enabled"] == 0
-    return rules
-
-
-def _sample(column: np.ndarray) -> np.ndarray:
-    return column[:: len(column) // _SAMPLE + 1]
-
-
-def _usual(lengths: np.ndarray) -> float:
-    return float(np.sort(lengths)[len(lengths) * 9 // 10])

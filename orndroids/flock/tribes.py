@@ -1,15 +1,18 @@
-"""Tribes: dealing Orns into them, and what each is doing as a whole."""
+"""Tribes: dealing Orns into them (25 become 9, 8 and 8), and what each is doing as a whole."""
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from orndroids.base.frame import Floats
+from orndroids.base import rng
+from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import KeyProblem
 from orndroids.jit.compiling import inline, kernel
-from orndroids.jit.records import Bodies, Record, Records
+from orndroids.jit.records import Record, Records
 from orndroids.jit.simd import Vec, lane, load, store, vec
+from orndroids.jit.threads import GRAIN, parallel_for
 from orndroids.jit.vectors import (
     TINY,
     dot,
@@ -22,16 +25,48 @@ from orndroids.jit.vectors import (
     unit,
 )
 
+if TYPE_CHECKING:
+    from orndroids.orns.data import Data
+
+# A summary holds these vectors for each tribe: its centre and mean velocity; the direction of its
+# waypoint, its push away from other tribes, the phases of its currents; and, as SIZES, the radius
+# of the ball in which cohesion rests, its count, and 0.
+CENTRE, VELOCITY, BEARING, RETREAT, PHASE, SIZES = range(6)
+_MOST_PARTS = 32  # Rows are summed in parts that the count fixes, and never the threads.
+
+
+# Dealing.
+
 
 def deal(total: int, own_counts: Sequence[int | None]) -> tuple[int, ...]:
     """Each tribe's count. Those with no count of their own share the rest, one Orn at a time.
 
-    So 25 Orns in three tribes, `deal(25, [None, None, None])`, are 9, 8 and 8.
+    >>> deal(25, [None, None, None])
+    (9, 8, 8)
     """
-    fixed = sum(count or 0 for count in own_counts)
+    fixed = sum(count for count in own_counts if count is not None)
     sharing = sum(count is None for count in own_counts)
-    if not sharing and total < len(own_counts):
-        message = f"{total} is too few: {len(own_counts)} tribes need one Orn each."
+    _check_enough(total, len(own_counts), fixed, sharing)
+    each, spare = divmod(total - fixed, max(sharing, 1))
+    shares = [each + 1] * spare + [each] * (sharing - spare)
+    return tuple(shares.pop(0) if count is None else count for count in own_counts)
+
+
+def deal_in_turn(vacancies: Integers) -> Integers:
+    """The tribes of newcomers, in order: one to each tribe in turn, for as long as it has room.
+
+    >>> deal_in_turn(np.array([3, 2, 2])).tolist()
+    [0, 1, 2, 0, 1, 2, 0]
+    """
+    tribes = np.repeat(np.arange(len(vacancies)), vacancies)
+    rounds = np.concatenate([np.arange(count) for count in vacancies])
+    return tribes[np.argsort(rounds, kind="stable")]
+
+
+def _check_enough(total: int, tribes: int, fixed: int, sharing: int) -> None:
+    """`fixed` is the sum of the tribes' own counts, and `sharing` is how many tribes have none."""
+    if not sharing and total < tribes:
+        message = f"{total} is too few: {tribes} tribes need one Orn each."
         raise KeyProblem(("numB",), message)
     if not sharing and total != fixed:
         raise KeyProblem(
@@ -47,9 +82,6 @@ def deal(total: int, own_counts: Sequence[int | None]) -> tuple[int, ...]:
     if total < sharing:
         message = f"{sharing} tribes need {sharing} Orns, and numB is {total}."
         raise KeyProblem(("numTribes",), f"{message} Lower numTribes or raise numB.")
-    each, spare = divmod(total - fixed, max(sharing, 1))
-    shares = iter([each + (place < spare) for place in range(sharing)])
-    return tuple(count or next(shares) for count in own_counts)
 
 
 def scale_counts(counts: Sequence[int], total: int) -> list[int]:
@@ -58,19 +90,55 @@ def scale_counts(counts: Sequence[int], total: int) -> list[int]:
     scaled = [max(int(share), 1) for share in exact]
     while missing := total - sum(scaled):
         step = 1 if missing > 0 else -1
-        movable = (index for index, count in enumerate(scaled) if count + step > 0)
-        scaled[max(movable, key=lambda index: step * (exact[index] - scaled[index]))] += step
+        movable = [index for index, count in enumerate(scaled) if count + step > 0]
+        furthest_off = max(movable, key=lambda index: step * (exact[index] - scaled[index]))
+        scaled[furthest_off] += step
     return scaled
 
 
-# A summary holds these vectors for each tribe. SIZES is (comfortable radius, count, 0).
-CENTRE, VELOCITY, BEARING, RETREAT, PHASE, SIZES = range(6)
+# Each tribe as a whole.
+
+
+def tribe_summary(data: "Data") -> Floats:
+    """(6, tribes, 3) vectors for each tribe as it was at the start of the tick."""
+    model = data.model
+    traits, tribes, period = model.traits, len(model.homes), model.world.period
+    summary = np.zeros((6, tribes, 3), np.float32)
+    if not traits.needs_summary:
+        return summary
+    arrays = data.start.orns.arrays
+    position, velocity, tribe = arrays["position"], arrays["velocity"], arrays["tribe"]
+    parts = min(len(tribe) // (2 * GRAIN) + 1, _MOST_PARTS)
+    if period:  # Start from the circular mean, which a wrapping face does not tear apart.
+        sums = np.zeros((parts, tribes, 6))
+        parallel_for(_sum_angles, parts, position, tribe, period, sums, grain=1)
+        sines, cosines = np.hsplit(sums.sum(axis=0), 2)
+        summary[CENTRE] = np.arctan2(sines, cosines) * period / (2 * np.pi)
+    sums = np.zeros((parts, tribes, 7))
+    parallel_for(
+        _sum_tribes, parts, position, velocity, tribe, model.worlds, summary, sums, grain=1
+    )
+    totals = sums.sum(axis=0) if parts > 1 else sums[0]
+    stream = rng.key(model.seed, "roving", data.state.scatters)
+    _summarise(
+        traits.records,
+        traits.avoids,
+        traits.joins,
+        model.worlds,
+        data.time,
+        stream,
+        totals,
+        summary,
+    )
+    return summary
 
 
 @kernel
-def sum_angles(start: int, stop: int, bodies: Bodies, period: float, sums: np.ndarray) -> None:
-    """Add to each part's (tribes, 7) sums the sines and cosines of places in a wrapping world."""
-    position, tribe, turn = bodies.position, bodies.tribe, f32(2 * math.pi / period)
+def _sum_angles(
+    start: int, stop: int, position: Floats, tribe: Integers, period: float, sums: np.ndarray
+) -> None:
+    """Add to each part's (tribes, 6) sums the sines and cosines of places in a wrapping world."""
+    turn = f32(2 * math.pi / period)
     for part in range(start, stop):
         for row in range(len(tribe) * part // len(sums), len(tribe) * (part + 1) // len(sums)):
             for axis in range(3):
@@ -79,11 +147,18 @@ def sum_angles(start: int, stop: int, bodies: Bodies, period: float, sums: np.nd
 
 
 @kernel
-def sum_tribes(
-    start: int, stop: int, bodies: Bodies, world: Record, anchors: Floats, sums: np.ndarray
+def _sum_tribes(
+    start: int,
+    stop: int,
+    position: Floats,
+    velocity: Floats,
+    tribe: Integers,
+    worlds: Records,
+    summary: Floats,
+    sums: np.ndarray,
 ) -> None:
-    """Add to each part's (tribes, 7) sums the offsets from the anchors, velocities and counts."""
-    position, velocity, tribe = bodies.position, bodies.velocity, bodies.tribe
+    """Add to each part's (tribes, 7) sums the offsets from the centres, velocities and counts."""
+    world, anchors = worlds[0], summary[CENTRE]
     for part in range(start, stop):
         row, end = len(tribe) * part // len(sums), len(tribe) * (part + 1) // len(sums)
         # Rows lie in order of place, so tribe-mates come in runs, which are summed in registers.
@@ -104,14 +179,15 @@ def sum_tribes(
 def _waypoint(own: int, seconds: float, rule: Record, world: Record, stream: np.uint64) -> Vec:
     """A tribe's waypoint, which hops at its own moments to a new place in the world."""
     stagger = lane(jitter(stream, own), 0)
-    leg = int(seconds / (rule.interval * math.sqrt(world.radius / world.growth / 18)) + stagger + 1)
+    interval = rule.interval * math.sqrt(world.radius / world.growth / 18)
+    leg = int(seconds / interval + stagger + 1)
     draw = (leg + 1) << 16 | own
     return random_direction(stream, draw, world) * (world.radius * rule.range)
 
 
 @inline
 def _retreat(own: int, summary: Floats, rule: Record, avoids: np.ndarray, world: Record) -> Vec:
-    """Away from each rival's centre, as the two will lie at their nearest in the coming moments."""
+    """The territory rule: away from each rival's centre, as foreseen at their closest approach."""
     push = vec(0, 0, 0)
     for other in range(len(avoids)):
         if not (avoids[other] and summary[SIZES, other, 1]):
@@ -126,7 +202,9 @@ def _retreat(own: int, summary: Floats, rule: Record, avoids: np.ndarray, world:
 
 
 @inline
-def _merge(own: int, sums: np.ndarray, joins: np.ndarray, world: Record, summary: Floats) -> float:
+def _merge_joined(
+    own: int, sums: np.ndarray, joins: np.ndarray, world: Record, summary: Floats
+) -> float:
     """Store the centre and velocity of a tribe with those that it joins, and give their count."""
     centre = vec(sums[own, 0], sums[own, 1], sums[own, 2])
     count, shift, momentum = sums[own, 6], vec(0, 0, 0), vec(0, 0, 0)
@@ -143,37 +221,39 @@ def _merge(own: int, sums: np.ndarray, joins: np.ndarray, world: Record, summary
 
 
 @kernel
-def summarise(
+def _summarise(
     table: Records,
     avoids: np.ndarray,
     joins: np.ndarray,
-    world: Record,
+    worlds: Records,
     seconds: float,
     stream: np.uint64,
     sums: np.ndarray,
     summary: Floats,
 ) -> None:
-    """Fill the (6, tribes, 3) `summary` from `sum_tribes`. Its centres begin as the anchors."""
+    """Fill the (6, tribes, 3) `summary` from `_sum_tribes`, whose offsets are from its centres."""
+    world = worlds[0]
     for own in range(len(sums)):
         for axis in range(3):
             sums[own, axis] = summary[CENTRE, own, axis] + sums[own, axis] / max(sums[own, 6], 1)
 
     for own in range(len(sums)):
-        traits, count = table[own], _merge(own, sums, joins[own], world, summary)
-        room = max(count, 1) / math.pi
-        room = math.sqrt(room) if world.planar else (0.75 * max(count, 1) / math.pi) ** (1 / 3)
-        comfort = traits.cohesion.spacing * room
-        store(summary[SIZES], own, vec(comfort, sums[own, 6], 0))
+        traits, count = table[own], _merge_joined(own, sums, joins[own], world, summary)
+        count = max(count, 1)
+        spacings = (
+            math.sqrt(count / math.pi) if world.planar else (0.75 * count / math.pi) ** (1 / 3)
+        )
+        ball_radius = traits.cohesion.spacing * spacings
+        store(summary[SIZES], own, vec(ball_radius, sums[own, 6], 0))
 
         goal = _waypoint(own, seconds, traits.roving, world, stream)
         store(summary[BEARING], own, unit(shortest(goal - load(summary[CENTRE], own), world)))
         drift = jitter(stream, 1 << 15 | own)
-        pace = (
-            seconds * 0.12 / math.sqrt(max(comfort / world.growth / 4, 1)) / max(length(drift), 0.1)
-        )
+        slowness = math.sqrt(max(ball_radius / world.growth / 4, 1))
+        pace = seconds * 0.12 / slowness / max(length(drift), 0.1)
         for axis in range(3):
             summary[PHASE, own, axis] = (lane(drift, axis) * (pace + 10)) % 1
+
     for own in range(len(sums)):
-        store(
-            summary[RETREAT], own, _retreat(own, summary, table[own].territory, avoids[own], world)
-        )
+        retreat = _retreat(own, summary, table[own].territory, avoids[own], world)
+        store(summary[RETREAT], own, retreat)

@@ -1,6 +1,6 @@
 """The circle wander: a target drifts on a sphere that is held ahead, and the Orn turns to it.
 
-Each step of it waits for the last, so it is worked out for a pack of Orns at once, a lane each.
+Its arithmetic is one long chain, so it is done for a pack of Orns at once, with a lane for each.
 """
 
 import math
@@ -36,6 +36,7 @@ class Wandering(NamedTuple):
 
 @inline
 def _blend(a: tuple, of_a: Lanes, b: tuple, of_b: Lanes) -> tuple:
+    """`a * of_a + b * of_b`, where each vector is three packs."""
     return a[0] * of_a + b[0] * of_b, a[1] * of_a + b[1] * of_b, a[2] * of_a + b[2] * of_b
 
 
@@ -60,7 +61,8 @@ def wander(
 
     `rule` is packs of the jitter, distance and radius. A negative jitter leaves the target be.
     """
-    places, own, (spread, ahead, radius) = lane_numbers(), lane_numbers(), rule
+    spread, ahead, radius = rule
+    places, own = lane_numbers(), lane_numbers()
     x = y = z = one = splat(1)
     for at in range(LANES):
         places[at] = min(first + at, stop - 1)
@@ -69,13 +71,16 @@ def wander(
         x, y = with_lane(x, at, lane(draws, 0)), with_lane(y, at, lane(draws, 1))
         z = with_lane(z, at, lane(draws, 2))
     heading, held = gather_triples(bodies.heading, own), gather_triples(wandering.targets, own)
+    # A target starts straight ahead.
     target = _blend(held, one, heading, where(dots(held, held) == 0, one, 0))
     # A step that grows as √dt spreads as far each second at any tick rate.
     step = spread * (f32(math.pi / 180 * math.sqrt(3)) * world.root_dt)
     x, y, z = _blend(target, 1 - dots((x, y, z), target) * step, (x, y, z), step)
-    x, y, z = target = _unit((x * world.free_x, y * world.free_y, z * world.free_z))
+    target = _unit((x * world.free_x, y * world.free_y, z * world.free_z))
+    x, y, z = target
     moved = where(step < 0, held[0], x), where(step < 0, held[1], y), where(step < 0, held[2], z)
     scatter_triples(wandering.targets, own, moved)
+    # The turn is the part of the direction to the target that is across the heading.
     aim = _unit(_blend(heading, ahead, target, radius))
     scatter_triples(turns, places, _blend(aim, one, heading, -dots(aim, heading)))
 

@@ -1,1 +1,1 @@
-"""The Orns' data, and the Group through which behaviours, sensors and actions use it."""
+"""A simulation's Data, and the Group through which behaviours, sensors and actions use it."""

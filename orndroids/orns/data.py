@@ -1,30 +1,158 @@
-"""One tick's context: the scene's constants, the state, and what has been sensed of it."""
+"""Data: all that changes as a simulation runs. What never changes is in its Model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from orndroids.base import rng
-from orndroids.base.columns import Column
+from orndroids.base.columns import STATE
 from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import Point
+from orndroids.flock.sums import SumsScratch
 from orndroids.jit.records import Bodies, TraitRows
 from orndroids.orns.table import Orns
-from orndroids.orns.traits import TraitTable
-from orndroids.world.scent import ScentGrid
+from orndroids.orns.traits import IndividualTraits
 from orndroids.world.sounds import SILENCE
-from orndroids.world.space import World
 
-# The state of a simulation that belongs to no one Orn.
+if TYPE_CHECKING:
+    from orndroids.simulation.model import Model
 
+Relation = Literal["avoid", "chase", "flee", "ignore", "join"]
 
 _Count = Annotated[int, Field(ge=0, lt=2**53)]
 _Finite = Annotated[float, Field(ge=0, lt=1e15)]
 _Speed = Annotated[float, Field(gt=-1e15, lt=1e15)]
+_body_arrays = itemgetter(*Bodies._fields)
+
+
+class Data:
+    """The state of a simulation at one tick, with what has been sensed of it.
+
+    Between ticks it is frozen, so frames and snapshots can share its arrays. To change it, take a
+    `copy`, change that, and `freeze` it. If anything fails on the way, the original is still whole.
+    """
+
+    __slots__ = (
+        "_cache",
+        "_start",
+        "_traits",
+        "event",
+        "force_parts",
+        "model",
+        "orns",
+        "scratch",
+        "state",
+        "time",
+        "watched_row",
+    )
+
+    force_parts: dict[str, Floats]  # The named parts of the last force on the watched Orn.
+
+    def __init__(
+        self,
+        model: "Model",
+        orns: Orns,
+        state: "GlobalState",
+        scratch: "Scratch",
+        start: "Data | None" = None,
+    ) -> None:
+        self.model = model
+        self.orns = orns  # A row for each Orn.
+        self.state = state  # All that belongs to no one Orn.
+        self.scratch = scratch
+        self.time = state.time(model.dt)
+        self.event = state.events[0] if state.events and start is None else None
+        self.watched_row = -1
+        self._start = start
+        self._traits: TraitRows | None = None
+        self._cache: dict[Any, Any] = {}
+
+    @property
+    def start(self) -> "Data":
+        """The frozen data that this is a copy of, which is what Orns sense. Or else itself."""
+        return self._start or self
+
+    def copy(self) -> "Data":
+        """A copy to change. It shares each array until that is first written to."""
+        return Data(self.model, self.orns.fork(), self.state.copy(), self.scratch, self)
+
+    def freeze(self) -> "Data":
+        """The finished data, which can only be read."""
+        return Data(self.model, self.orns.freeze(), self.state, self.scratch)
+
+    def with_model(self, model: "Model") -> "Data":
+        """The same frozen state at the same time, under another model."""
+        state = self.state
+        if model.dt != self.model.dt:
+            state = replace(state, time_base=(state.tick, self.time))
+        return Data(model, self.orns, state, self.scratch)
+
+    def writable_state(self) -> "GlobalState":
+        self.orns.check_unfrozen()
+        return self.state
+
+    def sense_again(self) -> None:
+        """Make the present state the `start`, after Orns have come, gone or changed rows."""
+        self._start = Data(self.model, self.orns, self.state.copy(), self.scratch)
+        self._start.event = self.event
+        self.orns = self.orns.fork()
+        self._cache.clear()
+        self.traits_changed()
+
+    def cached(self, key: object, work: Callable[["Data"], Any]) -> Any:
+        """The result of `work(self)`, which is done at most once."""
+        cache = self._cache
+        if key not in cache:
+            cache[key] = work(self)
+        return cache[key]
+
+    def stream(self, purpose: str) -> np.uint64:
+        """The key of this tick's random draws for one purpose."""
+        return rng.key(self.model.seed, purpose, self.state.tick)
+
+    @property
+    def bodies(self) -> Bodies:
+        # This skips the named tuple's own constructor, which is slow Python.
+        return tuple.__new__(Bodies, _body_arrays(self.orns.arrays))
+
+    @property
+    def traits(self) -> TraitRows:
+        """Each Orn's settings in force."""
+        if self._traits is None:
+            self._traits = self.model.traits.for_orns(self.orns, self.scratch.individual_traits)
+        return self._traits
+
+    def traits_changed(self) -> None:
+        """Call this when Orns have changed their states, or come or gone."""
+        self._traits = None
+
+    def rows_by_state(self) -> dict[int, Integers]:
+        """The rows of the Orns in each state that has any, by the state's number."""
+        states, scratch = self.orns.state, self.scratch
+        if states is scratch.grouped_states:
+            return scratch.rows_by_state
+        occupied = np.bincount(states + 1).nonzero()[0] - 1
+        rows = {number: (states == number).nonzero()[0] for number in occupied.tolist()}
+        if self.orns.is_shared(STATE):  # Nobody writes to a shared array, so the rows stay right.
+            scratch.grouped_states, scratch.rows_by_state = states, rows
+        return rows
+
+
+class Scratch:
+    """Working memory that is kept from tick to tick. It saves time and changes no result.
+
+    No frame or snapshot holds any of it.
+    """
+
+    def __init__(self) -> None:
+        self.sums = SumsScratch()
+        self.individual_traits = IndividualTraits()
+        self.grouped_states: Integers | None = None  # The column that `rows_by_state` is of.
+        self.rows_by_state: dict[int, Integers] = {}
 
 
 class VisitorHead(NamedTuple):
@@ -38,9 +166,10 @@ class VisitorHead(NamedTuple):
 
 @dataclass
 class GlobalState:
-    """A snapshot stores these fields, and checks a file's against their types.
+    """The part of the data that belongs to no one Orn.
 
-    Ticks share the values, so a field is replaced and never changed in place.
+    A snapshot stores these fields, and checks a file's against their types. Copies share the
+    values, so a field is replaced and never changed in place.
     """
 
     tick: _Count = 0
@@ -59,107 +188,10 @@ class GlobalState:
 
     def time(self, dt: float) -> float:
         """Simulated seconds since the start, if ticks are now `dt` long."""
-        return self.time_base[1] + (self.tick - self.time_base[0]) * dt
+        base_tick, base_time = self.time_base
+        return base_time + (self.tick - base_tick) * dt
 
     def copy(self) -> "GlobalState":
-        return GlobalState(**vars(self))
-
-
-_BODIES = itemgetter(*Bodies._fields)
-Relation = Literal["avoid", "chase", "flee", "ignore", "join"]
-
-
-@dataclass(frozen=True)
-class Constants:
-    """What follows from a scene, for the ticks that fly it."""
-
-    world: World
-    seed: int
-    dt: float
-    traits: TraitTable
-    tribe_names: tuple[str, ...]
-    state_names: tuple[str, ...]
-    name_of_state: Integers  # For each number in the state column, its place in `state_names`.
-    homes: Floats  # (tribes, 3)
-    lights: np.ndarray  # rows of x, y, z, brightness and carry
-    food: Floats  # (morsels, 3)
-    scents: ScentGrid
-    walking_movers: tuple[int, ...]  # As the traits number them.
-    variables: Mapping[str, Column]
-    globals: Mapping[str, float]  # As they start.
-    sensors: Mapping[str, Any]  # A Sensor for each name.
-
-
-class Tick:
-    """The state as it is, beside the state as it was at the `start`, which is what is sensed.
-
-    Between ticks the state is frozen, and is its own start. `begin` gives a copy to change, which
-    can be thrown away if the tick fails.
-    """
-
-    def __init__(
-        self, constants: Constants, orns: Orns, state: GlobalState, start: "Tick | None" = None
-    ) -> None:
-        self.constants, self.orns, self.state, self._start = constants, orns, state, start
-        self.world = constants.world
-        self.event: str | None = state.events[0] if state.events and start is None else None
-        self.time = state.time(constants.dt)
-        self.trait_table = constants.traits.at(self.time)  # The tribes' traits at this time.
-        self.watched_row = -1
-        self.force_parts: dict[str, Floats] = {}  # Of the last force on the watched row.
-        self._traits: TraitRows | None = None
-        self._cache: dict[Any, Any] = {}
-
-    @property
-    def start(self) -> "Tick":
-        return self._start or self
-
-    def under(self, constants: Constants) -> "Tick":
-        """The same state at the same time, in another scene."""
-        state = self.state
-        if constants.dt != self.constants.dt:
-            state = replace(state, time_base=(state.tick, self.time))
-        return Tick(constants, self.orns, state)
-
-    def begin(self) -> "Tick":
-        return Tick(self.constants, self.orns.fork(), self.state.copy(), self)
-
-    def finish(self) -> "Tick":
-        return Tick(self.constants, self.orns.freeze(), self.state)
-
-    def changing(self) -> GlobalState:
-        """The global state, to assign to."""
-        self.orns.check_unfrozen()
-        return self.state
-
-    def sense_again(self) -> None:
-        """Take the state as it is for the start, since Orns have come, gone or changed rows."""
-        self._start = Tick(self.constants, self.orns, self.state.copy())
-        self._start.event, self.orns = self.event, self.orns.fork()
-        self._cache.clear()
-        self.traits_changed()
-
-    def cached(self, key: object, work: Callable[["Tick"], Any]) -> Any:
-        """The result of `work(self)`, which is done at most once."""
-        if key not in self._cache:
-            self._cache[key] = work(self)
-        return self._cache[key]
-
-    def stream(self, purpose: str) -> np.uint64:
-        """The key of this tick's random draws for one purpose."""
-        return rng.key(self.constants.seed, purpose, self.state.tick)
-
-    @property
-    def bodies(self) -> Bodies:
-        return tuple.__new__(Bodies, _BODIES(self.orns.arrays))
-
-    @property
-    def traits(self) -> TraitRows:
-        """Each Orn's traits at this time."""
-        if self._traits is None:
-            self._traits = self.trait_table.for_orns(self.orns)
-        return self._traits
-
-    def traits_changed(self) -> None:
-        """Call this when Orns have changed their states, or come or gone."""
-        self._traits = None
+        twin = object.__new__(GlobalState)
+        twin.__dict__ = self.__dict__.copy()
+        return twin

@@ -1,120 +1,116 @@
-"""What every behaviour, sensor, action, mover and state is handed, built in or not."""
+"""The Group: what every behaviour, sensor, action, mover and state is handed, built in or not."""
 
 from collections.abc import Callable, Sequence
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from orndroids.base import orientation, rng
-from orndroids.base.columns import (
-    ACCELERATION,
-    HEADING,
-    ID,
-    ORIENTATION,
-    POSITION,
-    STATE,
-    TRIBE,
-    VELOCITY,
-    Column,
-)
+from orndroids.base.columns import HEADING, ORIENTATION, POSITION, VELOCITY, Column
 from orndroids.base.errors import InputError, suggest
 from orndroids.base.frame import Floats, Integers, Vector
 from orndroids.base.settings import MAX_LENGTH, MIN_LENGTH
 from orndroids.flock.neighbours import Neighbours, find_neighbours
-from orndroids.flock.tribes import CENTRE, sum_angles, sum_tribes, summarise
+from orndroids.flock.sums import neighbour_sums
+from orndroids.flock.tribes import tribe_summary
 from orndroids.jit.records import Bodies, Targets, TraitRows
-from orndroids.jit.threads import GRAIN, parallel_for
 from orndroids.orns import targets
-from orndroids.orns.data import Tick, VisitorHead
+from orndroids.orns.data import Data, VisitorHead
+from orndroids.orns.traits import TraitTable
 from orndroids.world import sounds
 from orndroids.world.space import World
 
-# Some Orns' columns, read and written as arrays.
+VARIABLE = Column("variable", np.float64)  # One for each name that `remember` is given.
+COASTING = Column("coasting", bool, resets="tick")
+
+_Result = TypeVar("_Result")
 
 
-VARIABLE = Column("variable", np.float64)
+class Group:
+    """Some Orns during a tick: their state, what they sense, and what they can do.
 
+    The engine hands one to each behaviour, sensor, action, mover and state. Its arrays are copies,
+    with a row for each of its n = `len(group)` Orns, in an order that changes from tick to tick:
+    tell Orns apart by `id`. Whatever it senses of other Orns is as it was at the start of the tick.
 
-def _read_only(column: Column, sentence: str) -> Any:
-    return property(lambda view: view.get(column), doc=sentence)
+    Attributes
+    ----------
+    rows : (n,) ints
+        Where its Orns are in the whole columns, such as `bodies`.
+    owner : str
+        Tells apart the users of one kind of behaviour or condition, so that each can have
+        columns and random draws of its own.
 
-
-class RowView:
-    """The Orns in some `rows`. Arrays read from it are copies, with a row for each of them.
-
-    `owner` tells apart the users of one kind of behaviour or condition, so that each can have
-    columns and random draws of its own.
+    Examples
+    --------
+    >>> high = group.where(group.position[:, 1] > 0)
+    >>> high.velocity = [0, -1, 0]
+    >>> len(group), group.position.shape
+    (25, (25, 3))
     """
 
-    __slots__ = ("_tick", "owner", "rows")
+    __slots__ = ("_data", "owner", "rows")
 
-    tribe: Integers = _read_only(TRIBE, "(n,) each Orn's tribe, numbered from 0.")
-    id: Integers = _read_only(ID, "(n,) each Orn's id.")
-    acceleration: Floats = _read_only(ACCELERATION, "(n, 3), smoothed over a quarter second.")
-    orientation: Floats = _read_only(ORIENTATION, "(n, 4) quaternions, as in a frame.")
-
-    def __init__(self, tick: Tick, rows: Integers, owner: str = "") -> None:
-        self._tick, self.rows, self.owner = tick, rows, owner
+    def __init__(self, data: Data, rows: Integers, owner: str = "") -> None:
+        self._data = data
+        self.rows = rows
+        self.owner = owner
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def where(self, mask: ArrayLike) -> Self:
-        """Those for whom `mask` is true."""
+    # Smaller groups.
+
+    def where(self, mask: ArrayLike) -> "Group":
+        """The group of those for whom an (n,) `mask` is true.
+
+        Examples
+        --------
+        >>> len(group.where(group.tribe == 0))
+        9
+        """
         mask = np.asarray(mask, bool)
         if mask.shape != self.rows.shape:
             mask = np.broadcast_to(mask, len(self))
-        return type(self)(self._tick, self.rows[mask], self.owner)
+        return Group(self._data, self.rows[mask], self.owner)
 
-    def take(self, places: Integers) -> Self:
-        """Those at these places in the group, in this order."""
-        return type(self)(self._tick, self.rows.take(places), self.owner)
+    def take(self, places: Integers) -> "Group":
+        """The group of those at these (m,) `places` in this one, in that order.
 
-    def owned_by(self, owner: str) -> Self:
-        """The same Orns, for another owner."""
-        return self if owner == self.owner else type(self)(self._tick, self.rows, owner)
-
-    # Columns.
-
-    def get(self, column: Column) -> np.ndarray:
-        """(n, …) the values of a declared column."""
-        orns = self._tick.orns
-        if column.name not in orns.arrays:
-            return column.blank(len(self.rows))
-        return orns[column].take(self.rows, 0)
-
-    def set(self, column: Column, values: ArrayLike) -> None:
-        """Give a declared column (n, …) values, or one for all."""
-        self.writable(column)[self.rows] = values
-
-    def recall(self, name: str, width: int | None = None) -> np.ndarray:
-        """(n,) or (n, width) numbers that each Orn keeps, and that snapshots hold.
-
-        They start at 0, unless the scene's `variables` give another value.
+        Examples
+        --------
+        >>> group.take(np.argsort(group.id)[:2]).id.tolist()
+        [0, 1]
         """
-        column, orns = self._variable(name, () if width is None else (width,)), self._tick.orns
-        if column not in orns and not orns.frozen:  # The first use fixes its width.
-            orns.writable(column)
-        return self.get(column)
+        return Group(self._data, self.rows.take(places), self.owner)
 
-    def remember(self, name: str, values: ArrayLike) -> None:
-        """Set what `recall` gives."""
-        self.set(self._variable(name, np.shape(values)[1:]), values)
+    def owned_by(self, owner: str) -> "Group":
+        """The same Orns, for another `owner`."""
+        return self if owner == self.owner else Group(self._data, self.rows, owner)
 
-    def _variable(self, name: str, shape: tuple[int, ...]) -> Column:
-        held = self._tick.orns.columns.get(column := f"{VARIABLE.name}/{name}")
-        return (
-            held
-            or self._tick.constants.variables.get(name)
-            or Column(column, VARIABLE.dtype, shape)
-        )
+    # Their bodies.
+
+    @property
+    def id(self) -> Integers:
+        """(n,) each Orn's id, which never changes and is never reused."""
+        return self._data.orns.arrays["id"].take(self.rows)
+
+    @property
+    def tribe(self) -> Integers:
+        """(n,) each Orn's tribe, as a place in `tribe_names`."""
+        return self._data.orns.arrays["tribe"].take(self.rows)
 
     @property
     def position(self) -> Floats:
-        """(n, 3). Assign to it to move them outright."""
-        return self.get(POSITION)
+        """(n, 3) positions, in units. Assign (n, 3) or (3,) to move the Orns at once.
+
+        Examples
+        --------
+        >>> group.position = group.position + [0, 1, 0]
+        """
+        return self._data.orns.arrays["position"].take(self.rows, 0)
 
     @position.setter
     def position(self, value: ArrayLike) -> None:
@@ -122,8 +118,13 @@ class RowView:
 
     @property
     def velocity(self) -> Floats:
-        """(n, 3). Assign to it to set the velocity outright."""
-        return self.get(VELOCITY)
+        """(n, 3) velocities, in units/s. Assign (n, 3), (3,) or 0 to set them at once.
+
+        Examples
+        --------
+        >>> group.velocity = group.velocity / 2
+        """
+        return self._data.orns.arrays["velocity"].take(self.rows, 0)
 
     @velocity.setter
     def velocity(self, value: ArrayLike) -> None:
@@ -131,8 +132,15 @@ class RowView:
 
     @property
     def heading(self) -> Floats:
-        """(n, 3) unit vectors. Assign to it to turn outright and level, keeping the speed."""
-        return self.get(HEADING)
+        """(n, 3) unit vectors. Assign any directions to turn and level at once, at the same speed.
+
+        Examples
+        --------
+        >>> group.heading = [2, 0, 0]
+        >>> group.heading[0].tolist()
+        [1.0, 0.0, 0.0]
+        """
+        return self._data.orns.arrays["heading"].take(self.rows, 0)
 
     @heading.setter
     def heading(self, value: ArrayLike) -> None:
@@ -144,8 +152,25 @@ class RowView:
         self.velocity = heading * np.linalg.norm(self.velocity, axis=1, keepdims=True)
 
     @property
-    def roll(self) -> Any:
-        """(n,) degrees to the right from level. Assign to it, and it eases back to the bank."""
+    def acceleration(self) -> Floats:
+        """(n, 3) accelerations in units/s², smoothed over a quarter of a second."""
+        return self._data.orns.arrays["acceleration"].take(self.rows, 0)
+
+    @property
+    def orientation(self) -> Floats:
+        """(n, 4) quaternions x, y, z, w that turn +x to the heading and +y to the body's up."""
+        return self.get(ORIENTATION)
+
+    @property
+    def roll(self) -> Floats:
+        """(n,) degrees to the right from level. Assign to it, and it eases back to the bank.
+
+        Examples
+        --------
+        >>> group.roll = 30
+        >>> round(float(group.roll[0]))
+        30
+        """
         return np.degrees(orientation.roll_of(self.orientation, self.world.settings.plane))
 
     @roll.setter
@@ -155,190 +180,207 @@ class RowView:
         plane = self.world.settings.plane
         self.set(ORIENTATION, orientation.from_heading(self.heading, plane, np.radians(value)))
 
-    def in_state(self, name: str) -> np.ndarray:
-        """(n,) whether each is in the state of this name."""
-        constants = self._tick.constants
-        named = np.array(
-            [each.rpartition(".")[2] == name or each == name for each in constants.state_names]
-        )
-        return np.append(named.take(constants.name_of_state), False).take(self.get(STATE))
-
     def _vectors(self, value: ArrayLike, name: str) -> np.ndarray:
+        """(n, 3) a user's vectors, checked, and laid in the world's plane."""
         vectors = np.asarray(value, float)
         if vectors.shape not in ((), (3,), (len(self), 3)) or not (abs(vectors) < 1e15).all():
             raise InputError(f"{name} must be finite numbers of shape ({len(self)}, 3).")
         return np.broadcast_to(vectors, (len(self), 3)) * self.world.free
 
-    # Whole columns with no copying, for compiled code, which picks the group out by `rows`.
+    def in_state(self, name: str) -> np.ndarray:
+        """(n,) whether each is in the state of its brain that has this `name`.
 
-    @property
-    def bodies(self) -> Bodies:
-        """Everyone's position, velocity, heading, tribe and id. Do not write to them."""
-        return self._tick.bodies
+        Examples
+        --------
+        >>> bool(group.in_state("flocking").all())
+        True
+        """
+        data = self._data
+        return data.model.states_named(name).take(data.orns.state.take(self.rows))
 
-    @property
-    def traits(self) -> TraitRows:
-        """Everyone's settings in force."""
-        return self._tick.traits
+    def trait(self, section: str, key: str) -> np.ndarray:
+        """(n,) each Orn's value in force of the setting `key` in the table `section`.
 
-    @property
-    def world(self) -> World:
-        """The world's size, edges and obstacles."""
-        return self._tick.world
+        Examples
+        --------
+        >>> float(group.trait("motion", "max_speed")[0])
+        6.5
+        """
+        table, index = self._data.traits
+        try:
+            return table[section][key].take(index.take(self.rows))
+        except (ValueError, KeyError):
+            known = []
+            for name in table.dtype.names:
+                known += [f"{name}.{each}" for each in table[name].dtype.names]
+            wanted = f"{section}.{key}"
+            raise InputError(f'There is no trait "{wanted}". {suggest(wanted, known)}') from None
 
-    def by_terrain(self, work: Callable[[Self, Bodies, World], Floats]) -> Floats:
-        """(n, 3) `work(group, bodies, world)`, where walkers get the world's flat footprint."""
-        world, (table, index) = self.world, self.traits
-        if not (walking := self._tick.constants.walking_movers):
-            return work(self, self.bodies, world)
-        walks = np.isin(table["motion"]["mover"], walking).take(index.take(self.rows))
-        flat = self.bodies._replace(position=self.bodies.position * world.footprint.free)
-        result = np.empty((len(self), 3), np.float32)
-        for mask, terrain in ((~walks, (self.bodies, world)), (walks, (flat, world.footprint))):
-            if mask.any():
-                result[mask] = work(self.where(mask), *terrain)
-        return result
+    # State of your own.
 
-    def writable(self, column: Column) -> np.ndarray:
-        """(N, …) everyone's values of a declared column, to write to in place."""
-        return self._tick.orns.writable(column)
+    def get(self, column: Column) -> np.ndarray:
+        """(n, *column.shape) the values of a `Column`.
 
+        Examples
+        --------
+        >>> group.get(Column("fuel", initial=1)).shape
+        (25,)
+        """
+        orns = self._data.orns
+        if column.name not in orns.arrays:
+            return column.blank(len(self.rows))
+        return orns[column].take(self.rows, 0)
 
-# What the flock's rules read of other Orns: sums over neighbours, and each tribe as a whole.
+    def set(self, column: Column, values: ArrayLike) -> None:
+        """Give a `Column` (n, *column.shape) `values`, or one for all.
 
+        Examples
+        --------
+        >>> FUEL = Column("fuel", initial=1)
+        >>> group.set(FUEL, group.get(FUEL) - 0.1 * group.dt)
+        """
+        self._data.orns.writable(column)[self.rows] = values
 
-_LAST_REACH = Column("last_reach")  # Of the k nearest. It saves time, and changes no result.
-_UNUSED = np.zeros(0, np.float32)
-_MOST_PARTS = 32  # Rows are summed in parts that the count fixes, and never the threads.
+    def recall(self, name: str, width: int | None = None) -> np.ndarray:
+        """The numbers that each Orn keeps under a name. Snapshots hold them.
 
+        Parameters
+        ----------
+        name : str
+            One of the scene's `variables`, or a new name, whose numbers start at 0.
+        width : int, optional
+            How many numbers each Orn keeps, if more than one. The first use fixes it.
 
-def _sum_neighbours(tick: Tick) -> Floats:
-    """(4, N, 3) sums over the neighbours as they were at the start, by the rules in force."""
-    search, counts = tick.trait_table.neighbour_sums, tick.orns.counts(len(tick.constants.homes))
-    sums, tick.state.nearest_guess = search.run(
-        tick.start.bodies,
-        tick.trait_table.rows_for(tick.orns),
-        counts,
-        tick.stream("same spot"),
-        tick.orns.writable(_LAST_REACH) if search.by_rank else _UNUSED,
-        tick.state.nearest_guess,
-    )
-    return sums
+        Returns
+        -------
+        (n,) or (n, width) floats
 
+        Examples
+        --------
+        >>> group.recall("goal", 3).shape
+        (25, 3)
+        """
+        column = self._variable(name, () if width is None else (width,))
+        orns = self._data.orns
+        if column not in orns and not orns.frozen:
+            orns.writable(column)  # This declares it, and so fixes its width.
+        return self.get(column)
 
-def _summarise_tribes(tick: Tick) -> Floats:
-    """(6, tribes, 3) vectors for each tribe as it was at the start. See `kernels.tribes`."""
-    table, count = tick.trait_table, len(tick.constants.homes)
-    summary = np.zeros((6, count, 3), np.float32)
-    if not table.needs_summary:
-        return summary
-    bodies, world = tick.start.bodies, tick.world
-    parts = min(len(bodies.id) // (2 * GRAIN) + 1, _MOST_PARTS)
-    sums = np.zeros((parts, count, 7))
-    if world.period:  # Start from the circular mean, which a wrapping face does not tear apart.
-        parallel_for(sum_angles, parts, bodies, world.period, sums, grain=1)
-        angles, sums = sums.sum(axis=0), np.zeros_like(sums)
-        summary[CENTRE] = np.arctan2(angles[:, :3], angles[:, 3:6]) * world.period / (2 * np.pi)
-    parallel_for(sum_tribes, parts, bodies, world.record, summary[CENTRE], sums, grain=1)
-    stream = rng.key(tick.constants.seed, "roving", tick.state.scatters)
-    scene = table.records, table.avoids, table.joins, world.record, tick.time, stream
-    summarise(*scene, sums.sum(axis=0) if parts > 1 else sums[0], summary)
-    return summary
+    def remember(self, name: str, values: ArrayLike) -> None:
+        """Set what `recall(name)` gives, from (n,) or (n, width) `values`, or one for all.
 
+        Examples
+        --------
+        >>> group.remember("laps", group.recall("laps") + 1)
+        """
+        self.set(self._variable(name, np.shape(values)[1:]), values)
 
-COASTING = Column("coasting", bool, resets="tick")
+    def _variable(self, name: str, shape: tuple[int, ...]) -> Column:
+        column_name = f"{VARIABLE.name}/{name}"
+        if held := self._data.orns.columns.get(column_name):
+            return held
+        return self._data.model.variables.get(name) or Column(column_name, VARIABLE.dtype, shape)
 
-
-class Group(RowView):
-    """`len(group)` Orns: their columns, what they sense, and what they can do to the world."""
-
-    __slots__ = ()
+    # The scene.
 
     @property
     def time(self) -> float:
-        """Seconds since the start."""
-        return self._tick.time
+        """Simulated seconds since the start."""
+        return self._data.time
 
     @property
     def tick(self) -> int:
         """Ticks since the start."""
-        return self._tick.state.tick
+        return self._data.state.tick
 
     @property
     def dt(self) -> float:
         """Seconds in a tick."""
-        return self._tick.constants.dt
+        return self._data.model.dt
 
     @property
     def event(self) -> str | None:
-        """The event that this tick delivers."""
-        return self._tick.event
+        """The event that this tick delivers, if any."""
+        return self._data.event
 
     @property
     def tribe_names(self) -> tuple[str, ...]:
         """The name of each tribe, by its number."""
-        return self._tick.constants.tribe_names
+        return self._data.model.tribe_names
 
     @property
     def globals(self) -> dict[str, float]:
-        """The scene's own numbers, by name."""
-        changed = self._tick.state.globals
-        return {
-            name: changed.get(name, first) for name, first in self._tick.constants.globals.items()
-        }
+        """A copy of the scene's `globals` as they are now, by name."""
+        changed = self._data.state.globals
+        return {name: changed.get(name, first) for name, first in self._data.model.globals.items()}
 
     @property
     def visitor(self) -> VisitorHead | None:
         """In the Cube or a headset, the visitor's head: its `position`, `velocity` and `radius`."""
-        return self._tick.start.state.visitor
+        return self._data.start.state.visitor
 
-    def trait(self, section: str, key: str) -> np.ndarray:
-        """(n,) each Orn's value of a setting, such as `trait("motion", "max_speed")`."""
-        table, index = self._tick.traits
-        try:
-            return table[section][key].take(index.take(self.rows))
-        except (ValueError, KeyError):
-            known = [
-                f"{name}.{key}" for name in table.dtype.names for key in table[name].dtype.names
-            ]
-            wanted = f"{section}.{key}"
-            raise InputError(f'There is no trait "{wanted}". {suggest(wanted, known)}') from None
+    @property
+    def world(self) -> World:
+        """The world's size, edges and obstacles."""
+        return self._data.model.world
 
     # Sensing. All of it reads the state as it was at the start of the tick.
 
     def sense(self, sensor: str) -> np.ndarray:
-        """(n,) readings of a sensor, such as "hunger" or "threat_distance"."""
-        got = self.reading(sensor)
-        return got if got.ndim else np.full(len(self), got)
+        """(n,) readings of the `sensor` with this name, such as "hunger" or "threat_distance".
+
+        Examples
+        --------
+        >>> fast = group.where(group.sense("speed") > 4)
+        """
+        readings = self.reading(sensor)
+        return readings if readings.ndim else np.full(len(self), readings)
 
     def reading(self, sensor: str) -> np.ndarray:
-        """The same, but just one number where the sensor has one for the whole scene."""
-        tick = self._tick
-        reader = tick.constants.sensors[sensor]
-        readings = reader.read(self if reader.live else Group(tick.start, self.rows, self.owner))
-        got = np.asarray(readings)
-        if got.shape not in ((), self.rows.shape) or got.dtype.kind not in "biuf":
-            fault = "None" if readings is None else f"{got.dtype} of shape {got.shape}"
+        """As `sense`, but of shape () where the sensor has one number for the whole scene."""
+        data = self._data
+        reader = data.model.sensors[sensor]
+        result = reader.read(self if reader.live else Group(data.start, self.rows, self.owner))
+        readings = np.asarray(result)
+        if readings.shape not in (self.rows.shape, ()) or readings.dtype.kind not in "biuf":
+            fault = "None" if result is None else f"{readings.dtype} of shape {readings.shape}"
             name = type(reader).__name__
             raise InputError(f"The sensor {name} returned {fault}; it must be ({len(self)},).")
-        return got
-
-    def locate(self, target: str | Vector, in_sight: bool = False) -> Targets:
-        """The points that a target may mean, and which each Orn attends to. Only read them."""
-        return targets.locate(self._tick, target, in_sight)
+        return readings
 
     def offset_to(self, what: str | Vector) -> Floats:
-        """(n, 3) from each Orn to its nearest "food", "threat" and so on, or zero if none."""
+        """The way from each Orn to a target, the short way round in a world that wraps.
+
+        Parameters
+        ----------
+        what : str or (x, y, z)
+            A point, a place, a tribe, or a target such as "food", "threat" or "home".
+
+        Returns
+        -------
+        (n, 3) floats
+            In units. Zero for an Orn that has no such target.
+
+        Examples
+        --------
+        >>> np.allclose(group.offset_to((0, 0, 0)), -group.position)
+        True
+        """
         found = self.locate(what)
         if not len(found.points):
             return np.zeros((len(self), 3), np.float32)
-        index = found.index.take(self.rows)
-        offsets = self.world.shortest(found.points.take(index, axis=0) - self.position)
-        return offsets * self.world.free * (index >= 0)[:, None]
+        world, index = self.world, found.index.take(self.rows)
+        offsets = world.shortest(found.points.take(index, axis=0) - self.position)
+        return offsets * world.free * (index >= 0)[:, None]
 
     def smell(self, scent: str, points: Floats | None = None) -> Floats:
-        """A scent's level at each Orn, or at (m, 3) other points."""
-        grid, levels = self._tick.constants.scents, self._tick.start.state.scents
+        """(n,) the level of one of the scene's `scents` at each Orn, or (m,) at (m, 3) `points`.
+
+        Examples
+        --------
+        >>> on_trail = group.smell("trail") > 0.1  # doctest: +SKIP
+        """
+        grid, levels = self._data.model.scents, self._data.start.state.scents
         return grid.smelt(levels, scent, self.position if points is None else points)
 
     def neighbours(
@@ -347,111 +389,228 @@ class Group(RowView):
         nearest: int | None = None,
         tribes: str | Sequence[str] = "own",
     ) -> Neighbours:
-        """The other Orns within `radius` of each, or its `nearest` few, or the few within it.
+        """Find the other Orns near each of these. Give `radius`, `nearest` or both.
 
-        `tribes` is "own", "mates" (with those that it joins), "others", "all", or a list of names.
-        For example, to match velocity:
+        Parameters
+        ----------
+        radius : float, optional
+            Count only those within this distance, in units.
+        nearest : int, optional
+            Count only this many of the nearest.
+        tribes : str or list of str
+            "own", "mates" (with the tribes that it joins), "others", "all", or tribes' names.
 
-            near = group.neighbours(radius=3.0)
-            force = near.mean(near.velocity - group.velocity[near.owner])
+        Returns
+        -------
+        Neighbours
+            Arrays with a row for each pair of an Orn and a neighbour.
+
+        Examples
+        --------
+        The alignment rule:
+
+        >>> near = group.neighbours(radius=3.0)
+        >>> force = near.mean(near.velocity - group.velocity[near.owner])
         """
         if radius is None and nearest is None:
             raise InputError("group.neighbours needs radius=, nearest= or both.")
-        if radius is not None and not (isinstance(radius, Real) and radius > 0):
-            raise InputError(f"group.neighbours needs one radius above 0, not {radius!r}.")
-        if nearest is not None and not (isinstance(nearest, Integral) and nearest > 0):
-            raise InputError(f"group.neighbours needs a whole nearest above 0, not {nearest!r}.")
-        bodies, counted, own = self._tick.start.bodies, self._counted(tribes), self.tribe
-        searches = [
-            (places, wanted.take(bodies.tribe))
-            for wanted in np.unique(counted, axis=0)
-            if len(places := np.flatnonzero((counted == wanted).all(axis=1).take(own)))
-        ]
-        reach = radius and min(max(float(radius), MIN_LENGTH / 100), 1e3 * MAX_LENGTH)
-        most = nearest and min(int(nearest), len(bodies.id))
-        return find_neighbours(bodies, self.world, self.rows, searches, reach, most)
+        bodies = self._data.start.bodies
+        if radius is not None:
+            if not (isinstance(radius, Real) and radius > 0):
+                raise InputError(f"group.neighbours needs one radius above 0, not {radius!r}.")
+            radius = min(max(float(radius), MIN_LENGTH / 100), 1e3 * MAX_LENGTH)
+        if nearest is not None:
+            if not (isinstance(nearest, Integral) and nearest > 0):
+                message = f"group.neighbours needs a whole nearest above 0, not {nearest!r}."
+                raise InputError(message)
+            nearest = min(int(nearest), len(bodies.id))
+
+        # Tribes that count the same tribes share one search.
+        counted, own, searches = self._counted(tribes), self.tribe, []
+        for wanted in np.unique(counted, axis=0):
+            places = np.flatnonzero((counted == wanted).all(axis=1).take(own))
+            if len(places):
+                searches.append((places, wanted.take(bodies.tribe)))
+        return find_neighbours(bodies, self.world, self.rows, searches, radius, nearest)
 
     def _counted(self, tribes: str | Sequence[str]) -> np.ndarray:
         """(tribes, tribes) whether the row's tribe counts the column's."""
-        names, own = self.tribe_names, self._tick.trait_table.relations == "own"
-        sets = {"own": own, "others": ~own, "all": own | True}
-        sets["mates"] = own | self._tick.trait_table.joins
+        names, table = self.tribe_names, self.trait_table
+        own = table.relations == "own"
+        sets = {"own": own, "others": ~own, "all": np.ones_like(own), "mates": own | table.joins}
         if isinstance(tribes, str) and tribes in sets:
             return sets[tribes]
         listed = [tribes] if isinstance(tribes, str) else list(tribes)
-        for name in (name for name in listed if name not in names):
-            raise InputError(f'There is no tribe "{name}". {suggest(str(name), [*names, *sets])}')
+        for name in listed:
+            if name not in names:
+                fix = suggest(str(name), [*names, *sets])
+                raise InputError(f'There is no tribe "{name}". {fix}')
         return np.tile([name in listed for name in names], (len(names), 1))
-
-    def tribes_avoided(self) -> list[str]:
-        """The names of the tribes that any of them keeps clear of."""
-        constants = self._tick.constants
-        avoided: Any = constants.traits.avoids[np.unique(self.tribe)].any(axis=0)
-        return [name for name, avoid in zip(constants.tribe_names, avoided, strict=True) if avoid]
-
-    def neighbour_sums(self) -> Floats:
-        """(4, N, 3) everyone's sums for the flock's rules, from one fused pass."""
-        return self._tick.cached("sums", _sum_neighbours)
-
-    def tribe_summary(self) -> Floats:
-        """(6, tribes, 3) each tribe's centre, velocity and so on, for the flock's rules."""
-        return self._tick.cached("summary", _summarise_tribes)
-
-    def once(self, key: object, work: Callable[["Group"], Any]) -> Any:
-        """`work(everyone)` for the start of the tick, done once however many groups ask."""
-        return self._tick.start.cached(key, lambda start: work(Group(start, start.orns.rows_of())))
 
     # Randomness.
 
-    def stream(self, purpose: str, tick: int | None = None) -> np.uint64:
-        """The key of one purpose's draws, in this tick or another, for `core.rng` and kernels."""
-        return rng.key(self._tick.constants.seed, purpose, self.tick if tick is None else tick)
-
     def random(self, purpose: str) -> np.ndarray:
-        """(n,) draws in [0, 1), fixed by the seed, the purpose, the tick and each id."""
-        return rng.uniform(self.stream(purpose), self.id)[0]
+        """(n,) draws in [0, 1), fixed by the seed, the tick, each id and a `purpose` of your own.
+
+        Examples
+        --------
+        >>> lucky = group.where(group.random("luck") < 0.1)
+        """
+        return rng.uniform(self._data.stream(purpose), self.id)[0]
 
     def random_directions(self, purpose: str) -> Floats:
-        """(n, 3) unit vectors, in the plane if the world is flat."""
-        return rng.directions(self.stream(purpose), self.id, self.world.flat_axis)
+        """(n, 3) unit vectors, drawn as by `random`, and in the plane if the world is flat.
+
+        Examples
+        --------
+        >>> group.heading = group.random_directions("tumble")
+        """
+        return rng.directions(self._data.stream(purpose), self.id, self.world.flat_axis)
+
+    def stream(self, purpose: str, tick: int | None = None) -> np.uint64:
+        """The key of one purpose's draws, in this tick or another, for `base.rng` and kernels."""
+        data = self._data
+        return rng.key(data.model.seed, purpose, data.state.tick if tick is None else tick)
 
     # Acting.
 
     def coast(self) -> None:
-        """Apply no steering to them in this tick."""
+        """Apply no steering to them in this tick.
+
+        Examples
+        --------
+        >>> group.where(group.sense("height") > 5).coast()
+        """
         self.set(COASTING, True)
 
     def send(self, event: str) -> None:
-        """Send an event to everyone, unless it is already on its way."""
-        state = self._tick.changing()
-        state.events += (str(event),) * (event not in state.events)
+        """Send an `event` to every brain, unless it is already on its way.
+
+        Examples
+        --------
+        >>> group.send("alarm")
+        """
+        state = self._data.writable_state()
+        if event not in state.events:
+            state.events += (str(event),)
 
     def call(self, loudness: float, carry: float, half_life: float) -> None:
-        """Make a sound at each Orn. It halves in `carry` units, and in `half_life` seconds."""
-        state, calls = self._tick.changing(), sounds.made(self.position, loudness, carry, half_life)
+        """Make a sound at each Orn, which the `sound` sensor hears from the next tick.
+
+        Parameters
+        ----------
+        loudness : float
+            The reading beside the caller, at first.
+        carry : float
+            The distance at which it halves, in units.
+        half_life : float
+            The time in which it halves, in seconds.
+
+        Examples
+        --------
+        >>> group.call(loudness=1, carry=6, half_life=0.5)
+        """
+        state = self._data.writable_state()
+        calls = sounds.made(self.position, loudness, carry, half_life)
         state.calls = np.vstack([state.calls, calls])
 
     def lay(self, scent: str, amount: ArrayLike) -> None:
-        """Leave (n,) amounts of a scent where they are, or the same for all."""
-        grid, state = self._tick.constants.scents, self._tick.changing()
-        state.scents = grid.laid(
-            state.scents, scent, self.position, np.broadcast_to(amount, len(self))
-        )
+        """Leave one of the scene's `scents` where they are: an (n,) `amount`, or one for all.
+
+        Examples
+        --------
+        >>> group.lay("trail", 2 * group.dt)  # doctest: +SKIP
+        """
+        state = self._data.writable_state()
+        amounts = np.broadcast_to(amount, len(self))
+        state.scents = self._data.model.scents.laid(state.scents, scent, self.position, amounts)
 
     def set_global(self, name: str, value: float) -> None:
-        """Change one of the scene's `globals`."""
+        """Give one of the scene's `globals` a new `value`.
+
+        Examples
+        --------
+        >>> group.set_global("store", group.globals["store"] + len(group))  # doctest: +SKIP
+        """
         if name not in self.globals:
             raise InputError(f'There is no global "{name}". {suggest(name, self.globals)}')
-        state = self._tick.changing()
+        state = self._data.writable_state()
         state.globals = state.globals | {name: float(value)}
 
-    # The inspector.
+    # For compiled behaviours: all N Orns' arrays, with no copying. `rows` picks the group out.
+
+    @property
+    def bodies(self) -> Bodies:
+        """Everyone's position, velocity, heading, tribe and id. Do not write to them."""
+        return self._data.bodies
+
+    @property
+    def traits(self) -> TraitRows:
+        """Everyone's settings in force."""
+        return self._data.traits
+
+    @property
+    def trait_table(self) -> TraitTable:
+        """The settings of each tribe, and the relations between tribes."""
+        return self._data.model.traits
+
+    @property
+    def worlds(self) -> np.ndarray:
+        """(1,) `world.record` in an array, which a kernel takes in faster than a record."""
+        return self._data.model.worlds
+
+    def writable(self, column: Column) -> np.ndarray:
+        """(N, *column.shape) everyone's values of a `Column`, to write to in place."""
+        return self._data.orns.writable(column)
+
+    def locate(self, target: str | Vector, in_sight: bool = False) -> Targets:
+        """The points that a target may mean, and which each Orn attends to. Only read them."""
+        return targets.locate(self._data, target, in_sight)
+
+    def neighbour_sums(self) -> Floats:
+        """(4, N, 3) everyone's sums for the flock's rules. The next tick overwrites them."""
+        return self._data.cached("sums", neighbour_sums)
+
+    def tribe_summary(self) -> Floats:
+        """(6, tribes, 3) each tribe's centre, velocity and so on, for the flock's rules."""
+        return self._data.cached("summary", tribe_summary)
+
+    def once(self, key: object, work: Callable[["Group"], _Result]) -> _Result:
+        """`work(everyone)` for the start of the tick, done once however many groups ask."""
+        return self._data.start.cached(key, lambda start: work(everyone(start)))
+
+    def by_terrain(self, work: Callable[["Group", Bodies, World], Floats]) -> Floats:
+        """(n, 3) `work(group, bodies, world)`, where walkers get the world's flat footprint."""
+        data = self._data
+        world, bodies = data.model.world, data.bodies
+        if not data.model.walking_movers:
+            return work(self, bodies, world)
+        walks = np.isin(self.trait("motion", "mover"), data.model.walking_movers)
+        result = np.empty((len(self), 3), np.float32)
+        if not walks.all():
+            result[~walks] = work(self.where(~walks), bodies, world)
+        if walks.any():
+            flat = bodies._replace(position=bodies.position * world.footprint.free)
+            result[walks] = work(self.where(walks), flat, world.footprint)
+        return result
+
+    # For the inspector.
 
     @property
     def watched_row(self) -> int:
         """The row of the Orn that is being inspected, in this group or not, or else -1."""
-        return self._tick.watched_row
+        return self._data.watched_row
 
     def label_forces(self, parts: dict[str, Floats]) -> None:
         """Have the inspector show the watched Orn's force as these named (3,) parts."""
-        self._tick.force_parts = parts
+        self._data.force_parts = parts
+
+
+def everyone(data: Data) -> Group:
+    """The group of all the Orns, in the order of their rows."""
+    return Group(data, data.orns.rows_of())
+
+
+def everyone_by_id(data: Data) -> Group:
+    """The group of all the Orns, in a frame's order."""
+    return Group(data, data.orns.by_id())

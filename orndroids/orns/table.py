@@ -3,16 +3,30 @@
 Rows are kept near their neighbours in space, so they move about. Identity is the `id` column.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from orndroids.base.columns import FRAME_COLUMNS, ID, TRIBE, Column
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Floats, Integers
+from orndroids.jit.records import Kinematics
 
 MAX_ORNS = 5_000_000
 MAX_TRIBES = 256
+OWN_TRAIT = Column("trait", initial=np.nan)  # One for each key that `set_trait` was given.
+
+_KINEMATICS = frozenset(Kinematics._fields)
+_OWN_TRAIT_PREFIX = f"{OWN_TRAIT.name}/"
+
+
+class _SpecialColumns(NamedTuple):
+    """The columns that every tick must attend to, listed so that it need not look for them."""
+
+    fading: list[Column]
+    lasting_a_tick: list[Column]
+    own_traits: list[Column]
 
 
 def _array(name: str) -> Any:
@@ -25,6 +39,8 @@ class Orns:
     A `fork` shares the arrays, and copies each at its first write. The original is then frozen.
     """
 
+    __slots__ = ("_derived", "_private", "arrays", "columns", "frozen", "next_id", "special")
+
     position: Floats = _array("position")
     velocity: Floats = _array("velocity")
     heading: Floats = _array("heading")
@@ -34,23 +50,38 @@ class Orns:
 
     def __init__(self, arrays: dict[Column, np.ndarray] | None = None, next_id: int = 0) -> None:
         arrays = arrays or {column: column.blank(0) for column in FRAME_COLUMNS}
-        self.columns = {column.name: column for column in arrays}
+        self._declare({column.name: column for column in arrays})
         self.arrays = {column.name: array for column, array in arrays.items()}
         self.next_id = next_id
-        self._private: set[str] = set()  # The arrays that nobody shares.
         self.frozen = False
+        self._private: set[str] = set()  # The arrays that nobody shares.
         self._derived: dict[Any, Any] = {}  # What follows from the ids and tribes alone.
 
+    def _declare(self, columns: dict[str, Column]) -> None:
+        """Forks share the declarations, so these are replaced and never changed in place."""
+        self.columns = columns
+        self.special = _SpecialColumns(
+            [column for column in columns.values() if column.half_life],
+            [column for column in columns.values() if column.resets == "tick"],
+            [column for name, column in columns.items() if name.startswith(_OWN_TRAIT_PREFIX)],
+        )
+
     def fork(self) -> "Orns":
-        twin = Orns.__new__(Orns)
-        twin.columns, twin.arrays = self.columns.copy(), self.arrays.copy()
-        twin.next_id, twin._derived = self.next_id, self._derived
-        twin._private, twin.frozen = set(), False
-        self.freeze()
+        twin = object.__new__(Orns)
+        twin.columns = self.columns
+        twin.special = self.special
+        twin.arrays = self.arrays.copy()
+        twin.next_id = self.next_id
+        twin.frozen = False
+        twin._private = set()
+        twin._derived = self._derived
+        if not self.frozen:
+            self.freeze()
         return twin
 
     def freeze(self) -> "Orns":
-        self._private, self.frozen = set(), True
+        self._private.clear()
+        self.frozen = True
         return self
 
     def check_unfrozen(self) -> None:
@@ -60,15 +91,17 @@ class Orns:
                 "Make changes in an action or a state."
             )
 
+    # Columns.
+
     def __len__(self) -> int:
         return len(self.arrays["id"])
 
     def __contains__(self, column: Column) -> bool:
         return column.name in self.arrays
 
-    def has_any(self, family: Column) -> bool:
-        """Whether any owner has a column of this kind."""
-        return f"\n{family.name}/" in "\n".join(self.arrays)
+    def is_shared(self, column: Column) -> bool:
+        """Whether a write would copy the column's array first."""
+        return column.name not in self._private
 
     def __getitem__(self, column: Column) -> Any:
         """A column's array, which must not be written to."""
@@ -85,36 +118,52 @@ class Orns:
     def __setitem__(self, column: Column, array: np.ndarray) -> None:
         """Replace a column with an array that nobody else holds."""
         self.check_unfrozen()
-        self.columns[column.name], self.arrays[column.name] = column, array
-        self._private.add(column.name)
+        name = column.name
+        if self.columns.get(name) is not column:
+            self._declare(self.columns | {name: column})
+        self.arrays[name] = array
+        self._private.add(name)
 
-    def replace(self, arrays: dict[str, np.ndarray]) -> None:
-        """The same for several existing columns, by name."""
-        self.check_unfrozen()
-        self.arrays.update(arrays)
-        self._private.update(arrays)
+    def set_kinematics(
+        self,
+        position: Floats,
+        velocity: Floats,
+        heading: Floats,
+        acceleration: Floats,
+        orientation: Floats,
+    ) -> None:
+        """Replace the columns that moving makes anew, with arrays that nobody else holds."""
+        arrays = self.arrays
+        arrays["position"], arrays["velocity"], arrays["heading"] = position, velocity, heading
+        arrays["acceleration"], arrays["orientation"] = acceleration, orientation
+        self._private |= _KINEMATICS
 
     def writable(self, column: Column) -> Any:
         """A column's array, to write to in place."""
         array = self[column]
         if column.name not in self._private:
-            self[column] = array = array.copy()
+            array = array.copy()
+            self[column] = array
         return array
 
-    def reset(self, when: str) -> None:
-        """Give everyone the initial values of the columns that reset at a "scatter" or a "tick"."""
-        for column in [column for column in self.columns.values() if column.resets == when]:
+    def reset(self, columns: list[Column]) -> None:
+        """Give everyone these columns' initial values. Those that no frame shows are dropped."""
+        kept = self.columns.copy()
+        for column in columns:
             if column.exported:
                 self[column] = column.blank(len(self))
             else:
-                del self.columns[column.name], self.arrays[column.name]
+                del kept[column.name], self.arrays[column.name]
                 self._private.discard(column.name)
+        self._declare(kept)
 
     def fade(self, seconds: float) -> None:
         """Let the columns that have a half-life fade."""
-        for column in [column for column in self.columns.values() if column.half_life]:
+        for column in self.special.fading:
             faded = self[column] * 0.5 ** (seconds / column.half_life)
             self[column] = np.where(np.abs(faded) > 1e-6, faded, 0).astype(column.dtype)
+
+    # Rows.
 
     def add(self, tribes: Integers) -> Integers:
         """Add an Orn with a new id to each of `tribes`. Returns their rows."""
@@ -136,27 +185,36 @@ class Orns:
         self.writable(TRIBE)[rows] = tribes
         self._derived = {}
 
+    def derived(self, key: object, work: Callable[[], np.ndarray]) -> np.ndarray:
+        """`work()`, which must follow from the ids and tribes alone, kept until those change."""
+        if key not in self._derived:
+            self._derived[key] = work()
+        return self._derived[key]
+
     def by_id(self) -> Integers:
         """The rows in order of id."""
-        if "by_id" not in self._derived:
-            self._derived["by_id"] = np.argsort(self.id)
-        return self._derived["by_id"]
+        return self.derived("by id", self.id.argsort)
 
     def counts(self, tribes: int) -> Integers:
         """How many Orns each of the tribes has."""
-        if tribes not in self._derived:
-            self._derived[tribes] = np.bincount(self.tribe, minlength=tribes)
-        return self._derived[tribes]
+        return self.derived(("counts", tribes), lambda: np.bincount(self.tribe, minlength=tribes))
 
-    def row_of(self, number: int | None) -> int | None:
+    def row_of(self, id: int | None) -> int | None:
         """The row of the living Orn with this id."""
-        rows: Any = () if number is None else np.flatnonzero(self.id == number)
+        if id is None:
+            return None
+        rows = np.flatnonzero(self.id == id)
         return int(rows[0]) if len(rows) else None
 
     def rows_of(self, tribes: tuple[int, ...] | None = None) -> Integers:
         """The rows of these tribes' Orns, or of all."""
-        if tribes not in self._derived:
-            wanted = np.full(MAX_TRIBES, tribes is None)
-            wanted[list(tribes or ())] = True
-            self._derived[tribes] = np.flatnonzero(wanted.take(self.tribe))
-        return self._derived[tribes]
+        rows = self._derived.get(tribes)
+        if rows is None:
+            if tribes is None:
+                rows = np.arange(len(self))
+            else:
+                wanted = np.zeros(MAX_TRIBES, bool)
+                wanted[list(tribes)] = True
+                rows = np.flatnonzero(wanted.take(self.tribe))
+            self._derived[tribes] = rows
+        return rows

@@ -1,11 +1,15 @@
-"""A scene's `[[timeline]]` and ramps, checked, and sorted into a track for each key."""
+"""A scene's `[[timeline]]` and ramps: their settings, and the Schedule that is made from them.
+
+The Schedule has a track for each key that changes, and gives the values in force at any time as a
+Moment. `model_at`, in simulation/model.py, applies those to the model.
+"""
 
 import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from os.path import isfile
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import (
@@ -28,7 +32,17 @@ from orndroids.base.settings import (
     problems,
     setting,
 )
-from orndroids.base.timeline import SLACK, Change, Ease, Keyframe, Plain, Timeline, Track, looped
+from orndroids.base.timeline import (
+    SLACK,
+    Change,
+    Ease,
+    Keyframe,
+    Plain,
+    Progress,
+    Timeline,
+    Track,
+    looped,
+)
 from orndroids.scene.inputs import model_problems
 from orndroids.scene.keys import found_at, spelling_in, with_changes
 from orndroids.scene.tribes import TRAIT_NUMBERS, Traits, Tribe
@@ -38,12 +52,15 @@ from orndroids.steering.overrides import Overrides
 if TYPE_CHECKING:
     from orndroids.scene.schema import Scene
 
-
-# The entries of a scene's `[[timeline]]`.
-
-
 MAX_CUES = 500
 _VALUE_TABLES = {"kind", "uniform", "normal"}  # A table with one of these keys is one value.
+_FIXED = re.compile(r"(seed|tickrate|version|keys|ramps|timeline)(\..*)?|tribes(\.\d+(\.name)?)?")
+_PICTURE = re.compile(r"look\.(?!model$)\w+|tribes\.\d+\.(colour|shape|length)")
+_TRIBE = re.compile(r"tribes\.(\d+)\.(.*)")
+_CHECKS = 8  # Times within an ease of whole numbers at which the scene is checked.
+
+
+# The settings.
 
 
 class _Subject(Reference):
@@ -129,7 +146,8 @@ def with_keyframe(
 ) -> tuple[Cue, ...]:
     """The cues with one more keyframe, which replaces the last that they have for that time."""
     digits = 3 - math.floor(math.log10(math.dist(position, look_at) or 1))
-    eye, target = ([round(x, digits) + 0.0 for x in point] for point in (position, look_at))
+    eye = [round(x, digits) + 0.0 for x in position]  # Adding 0 turns -0.0 into 0.0.
+    target = [round(x, digits) + 0.0 for x in look_at]
     camera = CameraCue.model_validate({"position": eye, "look_at": target, "fov": round(fov, 2)})
     for place, cue in reversed(list(enumerate(cues))):
         if cue.camera and cue.at + cue.over == at:
@@ -138,15 +156,13 @@ def with_keyframe(
 
 
 def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value in nested tables, with its dotted key."""
     for key, value in table.items():
-        if isinstance(value, Mapping) and value and not _VALUE_TABLES & set(map(_plain, value)):
+        inner_keys = value if isinstance(value, Mapping) else ()
+        if inner_keys and _VALUE_TABLES.isdisjoint(normalise_key(str(k)) for k in inner_keys):
             yield from _leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
-
-
-def _plain(key: object) -> str:
-    return normalise_key(str(key))
 
 
 class Ramp(Settings):
@@ -172,22 +188,33 @@ class Ramp(Settings):
         return self
 
 
-_FIXED = re.compile(r"(seed|tickrate|version|keys|ramps|timeline)(\..*)?|tribes(\.\d+(\.name)?)?")
-_PICTURE = re.compile(r"look\.(?!model$)\w+|tribes\.\d+\.(colour|shape|length)")
-_TRIBE = re.compile(r"tribes\.(\d+)\.(.*)")
-_CHECKS = 8  # Times within an ease of whole numbers at which the scene is checked.
+# The schedule.
+
+
+class Moment(NamedTuple):
+    """What a timeline has in force at one time, by the part of the model that it touches.
+
+    A trait or a key of the picture may ease from a value that differs from Orn to Orn, or from
+    theme to theme, so each is given as how far its track has got.
+    """
+
+    values: dict[str, Any]  # Of the other keys that have begun to change.
+    traits: tuple[Progress, ...]
+    picture: tuple[Progress, ...]
 
 
 class Schedule:
-    """Each key goes to the cheapest thing that can change it.
+    """A track for each key that the timeline or a ramp changes, sorted by what the key touches.
 
-    `picture` is for the Stage, and `traits` for the table of traits, each with its tribe's
-    number or None. The `others` make a new scene out of `plain`, the scene with no timeline.
+    `traits` touch only the table of traits, and each comes with its tribe's number, or None for
+    the scene's key. The `picture` touches only the Stage. The `others` make a new scene out of
+    `plain`, which is the scene without its timeline.
     """
 
     def __init__(self, scene: "Scene") -> None:
         numbered = sorted(enumerate(scene.timeline), key=lambda entry: entry[1].at)
         self.cues = [cue for _, cue in numbered]
+        self.acts = bool(self.cues or scene.ramps)
         self.loop = _loop(numbered)
         self.end = self.loop or max((cue.at + cue.over for cue in self.cues), default=0.0)
         self.plain = _without_timeline(scene) if self.cues else scene
@@ -195,22 +222,43 @@ class Schedule:
         self.others: list[Track] = []
         pictures = []
         # A tribe's tracks come last, since they override the scene's.
-        for track in sorted(self._tracks(numbered), key=lambda t: bool(_TRIBE.match(t.key))):
-            own = _TRIBE.fullmatch(track.key)
-            trait = ("body.length" if own[2] == "length" else own[2]) if own else track.key
-            if is_trait := trait in (*TRAIT_NUMBERS, "body.length"):
-                self.traits.append((replace(track, key=trait), int(own[1]) if own else None))
-            if _PICTURE.fullmatch(track.key) and (stored := _storable(track)):
-                pictures.append(stored)
-            elif not is_trait:
+        for track in sorted(self._tracks(numbered), key=lambda each: bool(_TRIBE.match(each.key))):
+            trait = _as_trait(track)
+            picture = _storable(track) if _PICTURE.fullmatch(track.key) else None
+            if trait:
+                self.traits.append(trait)
+            if picture:  # A tribe's length is both.
+                pictures.append(picture)
+            if not (trait or picture):
                 self.others.append(track)
-        self.leaving_traits = {track.key for track in self.others if _leaves_traits(track)}
         self.picture = Timeline(tuple(pictures), tuple(_keyframes(self.cues)), self.loop)
+        self._keeping_traits = {track.key for track in self.others if _keeps_traits(track)}
         self._check_overlaps(numbered)
+
+    def moment_at(self, time: float) -> Moment:
+        """All that is in force at a time. Two times with equal moments have the same model."""
+        traits = tuple(track.in_force(time) for track, _ in self.traits)
+        picture = tuple(track.in_force(time) for track in self.picture.tracks)
+        return Moment(self.values_at(time), traits, picture)
 
     def values_at(self, time: float) -> dict[str, Any]:
         """The values of those `others` that have begun to change."""
-        return {t.key: t.value(time, t.first) for t in self.others if t.in_force(time)}
+        begun = (track for track in self.others if track.in_force(time))
+        return {track.key: track.value(time, track.first) for track in begun}
+
+    def keeps_traits(self, before: Moment, after: Moment) -> bool:
+        """Whether the `values` that differ between two moments leave the table of traits alone."""
+        keys = before.values | after.values
+        changed = {key for key in keys if before.values.get(key) != after.values.get(key)}
+        return changed <= self._keeping_traits
+
+    def times_of_new_names(self) -> Iterator[float]:
+        """The times at which there may be new states or tribes."""
+        for track in self.others:
+            if track.key == "numTribes":
+                yield from (change.at + change.over for change in track.changes)
+            elif "brain" in track.key:
+                yield from (change.at for change in track.changes)
 
     def scene_at(self, time: float) -> "Scene":
         """The scene with those values, and with no timeline."""
@@ -219,13 +267,14 @@ class Schedule:
     def key_times(self) -> list[float]:
         """When the `others` begin and end their changes, and some times within eases of counts."""
         times: set[float] = set()
-        for change in (change for track in self.others for change in track.changes):
-            count = _CHECKS if type(change.value) is int else 2
-            times.update(np.linspace(change.at, change.at + change.over, count).tolist())
+        for track in self.others:
+            for change in track.changes:
+                count = _CHECKS if type(change.value) is int else 2
+                times.update(np.linspace(change.at, change.at + change.over, count).tolist())
         return sorted(times)
 
     def holds(self, key: str, time: float) -> bool:
-        """Whether a cue has by now taken a key out of the scene's hands."""
+        """Whether a cue has set a key by a time, and so overrides the scene's value."""
         return any(cue.at <= looped(time, self.loop) for cue in self.cues_setting(key))
 
     def overrules(self, key: str) -> bool:
@@ -238,17 +287,18 @@ class Schedule:
         def prefix(dotted: str) -> str:
             return normalise_key(_by_number(self.plain, dotted)) + "."
 
-        return [cue for cue in self.cues if prefix(key).startswith(tuple(map(prefix, cue.set)))]
+        wanted = prefix(key)
+        return [cue for cue in self.cues if any(wanted.startswith(prefix(k)) for k in cue.set)]
 
     def due(self, after: float, until: float) -> Iterator[Cue]:
         """The cues whose time comes after one moment, and by another."""
-        after, until, loop = after + SLACK, until + SLACK, self.loop
-        starts = [0.0]
-        if loop:
-            starts = [
-                lap * loop for lap in range(int(max(after, 0) // loop), int(until // loop) + 1)
-            ]
-        return (cue for start in starts for cue in self.cues if after < start + cue.at <= until)
+        after, until = after + SLACK, until + SLACK
+        lap_starts = [0.0]
+        if self.loop:
+            laps = range(int(max(after, 0) // self.loop), int(until // self.loop) + 1)
+            lap_starts = [lap * self.loop for lap in laps]
+        for start in lap_starts:
+            yield from (cue for cue in self.cues if after < start + cue.at <= until)
 
     def caption_at(self, time: float) -> str:
         """The caption's text, with its expressions still in braces."""
@@ -262,11 +312,13 @@ class Schedule:
         """Make each cue's changes in turn, which checks them and gives their usual spelling."""
         tracks: dict[str, Track] = {}
         scene = self.plain
-        for number, cue in (entry for entry in numbered if entry[1].set):
+        for number, cue in numbered:
+            if not cue.set:
+                continue
             changes = {_by_number(scene, key): value for key, value in cue.set.items()}
             before, scene = scene, _changed(scene, changes, number, list(cue.set))
             if any("model" in normalise_key(key) for key in changes):
-                for _, why in model_problems(scene.stage, before.stage):
+                for _, why in model_problems(scene.stage, before.stage):  # The first will do.
                     raise KeyProblem(("timeline", number, "set"), why)
             for written, given in zip(cue.set, changes, strict=True):
                 key, value = found_at(scene, given)
@@ -290,8 +342,11 @@ class Schedule:
 
 
 def _loop(numbered: list[tuple[int, Cue]]) -> float | None:
+    """The time at which the timeline starts again, if it does."""
     loop = next((cue.at for _, cue in numbered if cue.loop), None)
-    for number, cue in numbered if loop is not None else ():
+    if loop is None:
+        return None
+    for number, cue in numbered:
         if cue.loop and cue.at < 0.1:
             raise KeyProblem(("timeline", number, "at"), "a loop lasts 0.1 s or more. Loop later.")
         if loop and cue.at + cue.over > loop + SLACK:
@@ -302,18 +357,25 @@ def _loop(numbered: list[tuple[int, Cue]]) -> float | None:
 
 def _without_timeline(scene: "Scene") -> "Scene":
     """Plain tribes are listed as far as the timeline names them, so that they can have keys."""
-    keys = (normalise_key(_by_number(scene, key)) for cue in scene.timeline for key in cue.set)
-    named = [int(own[1]) + 1 for key in keys if (own := _TRIBE.fullmatch(key))]
-    more = min(max(named, default=0), scene.numTribes) - len(scene.tribes)
-    listed = {"numTribes": scene.numTribes, "tribes": (*scene.tribes, *[Tribe()] * more)}
-    return scene.changed({"timeline": ()} | (listed if more > 0 else {}))
+    needed = 0
+    for cue in scene.timeline:
+        for key in cue.set:
+            if own := _TRIBE.fullmatch(normalise_key(_by_number(scene, key))):
+                needed = max(needed, int(own[1]) + 1)
+    changes: dict[str, Any] = {"timeline": ()}
+    missing = min(needed, scene.numTribes) - len(scene.tribes)
+    if missing > 0:
+        changes |= {"numTribes": scene.numTribes, "tribes": scene.tribes + (Tribe(),) * missing}
+    return scene.changed(changes)
 
 
 def _by_number(scene: "Scene", key: str) -> str:
     """A key with a tribe's name replaced by its number."""
     table, _, rest = key.partition(".")
-    for number, tribe in enumerate(scene.all_tribes if normalise_key(table) == "tribes" else ()):
-        if rest.startswith(f"{tribe.name}.") and not rest.partition(".")[0].isdecimal():
+    if normalise_key(table) != "tribes" or rest.partition(".")[0].isdecimal():
+        return key
+    for number, tribe in enumerate(scene.all_tribes):
+        if rest.startswith(f"{tribe.name}."):
             return f"tribes.{number}{rest.removeprefix(str(tribe.name))}"
     return key
 
@@ -324,15 +386,17 @@ def _changed(scene: "Scene", changes: Mapping[str, Any], number: int, names: lis
         normalise_key(key): ("timeline", number, "set", name)
         for key, name in zip(changes, names, strict=True)
     }
-    for key in filter(_FIXED.fullmatch, paths):
-        raise KeyProblem(paths[key], "this cannot change during a flight. Set it in the scene.")
+    for key, path in paths.items():
+        if _FIXED.fullmatch(key):
+            raise KeyProblem(path, "this cannot change during a flight. Set it in the scene.")
     try:
         return scene.changed(changes)
     except SceneError as error:
         line = str(error).splitlines()[0]
         at, _, why = line.partition(": ")
-        for key in (key for key in paths if f"{key}.".startswith(f"{normalise_key(at)}.")):
-            raise KeyProblem(paths[key], why) from None
+        for key, path in paths.items():
+            if f"{key}.".startswith(f"{normalise_key(at)}."):
+                raise KeyProblem(path, why) from None
         raise KeyProblem(("timeline", number, "set"), line) from None
 
 
@@ -342,12 +406,24 @@ def _in_force(scene: "Scene", key: str) -> Any:
         return scene.stage.size
     if (own := _TRIBE.fullmatch(key)) and own[2] == "count":
         return scene.counts[int(own[1])]
-    *owner, table, name = ["", *key.split(".")]
-    if table in Traits.model_fields and any(owner):
-        holder = found_at(scene, ".".join(owner[1:]))[1]
+    steps = key.split(".")
+    if len(steps) > 2 and steps[-2] in Traits.model_fields:  # A tribe or a state may inherit it.
+        *owner, table, name = steps
+        holder = found_at(scene, ".".join(owner))[1]
         if isinstance(holder, Overrides) and name not in holder.overrides().get(table, ()):
             key = f"{table}.{name}"
     return found_at(scene, key)[1]
+
+
+def _as_trait(track: Track) -> tuple[Track, int | None] | None:
+    """The track under its key in the table of traits, with its tribe, if it is a trait's."""
+    key, tribe = track.key, None
+    if own := _TRIBE.fullmatch(key):
+        tribe = int(own[1])
+        key = "body.length" if own[2] == "length" else own[2]
+    if key in TRAIT_NUMBERS or key == "body.length":
+        return replace(track, key=key), tribe
+    return None
 
 
 def _storable(track: Track) -> Track | None:
@@ -358,17 +434,18 @@ def _storable(track: Track) -> Track | None:
             return tuple(map(float, value))
         return float(value) if isinstance(value, float) else value
 
-    values = [track.first, *(change.value for change in track.changes)]
-    parts = [part for value in values if isinstance(value, tuple) for part in value]
-    if not all(isinstance(value, int | float | str | tuple | None) for value in values) or not all(
-        isinstance(part, float) for part in parts
-    ):
+    def is_plain(value: Any) -> bool:
+        if isinstance(value, tuple):
+            return all(isinstance(part, float) for part in value)
+        return isinstance(value, int | float | str | None)
+
+    if not (is_plain(track.first) and all(is_plain(change.value) for change in track.changes)):
         return None
     changes = tuple(replace(change, value=plain(change.value)) for change in track.changes)
     return replace(track, first=plain(track.first), changes=changes)
 
 
-def _leaves_traits(track: Track) -> bool:
+def _keeps_traits(track: Track) -> bool:
     """Whether a key holds numbers or a colour, outside any table of traits."""
     value = track.changes[0].value
     parts = value if isinstance(value, tuple) else (value,)
@@ -378,14 +455,16 @@ def _leaves_traits(track: Track) -> bool:
 
 def _ramps(scene: "Scene") -> Iterator[Track]:
     for key in dict.fromkeys(ramp.key for ramp in scene.ramps):
-        ramps = (ramp for ramp in scene.ramps if ramp.key == key)
-        yield Track(
-            key, None, tuple(Change(0, r.seconds, r.start, "linear", is_ramp=True) for r in ramps)
-        )
+        changes = [
+            Change(0, ramp.seconds, ramp.start, "linear", is_ramp=True)
+            for ramp in scene.ramps
+            if ramp.key == key
+        ]
+        yield Track(key, None, tuple(changes))
 
 
 def _keyframes(cues: list[Cue]) -> list[Keyframe]:
-    """With `over`, the camera rests at the keyframe before until `at`."""
+    """The camera's keyframes. With `over`, it rests at the keyframe before until `at`."""
     keys = [Keyframe(0.0)]
     for cue in sorted(cues, key=lambda cue: cue.at + cue.over):
         if camera := cue.camera:

@@ -1,4 +1,7 @@
-"""A scene in motion."""
+"""A scene in motion: a Model (model.py), its Data (orns/data.py), and `step` (step.py).
+
+`Simulation` holds the three together for users.
+"""
 
 from orndroids.simulation.inspection import Inspection
 from orndroids.simulation.simulation import Simulation

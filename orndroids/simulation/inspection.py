@@ -1,4 +1,4 @@
-"""One Orn: as a live object, and the reasons for what it does."""
+"""Looking at the data between ticks: as a Frame, as one live Orn, and as that Orn's reasons."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,23 +7,67 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orndroids.base.columns import STATE
+from orndroids.base.columns import FRAME_COLUMNS, STATE
 from orndroids.base.errors import InputError, suggest
-from orndroids.base.frame import Floats, Integers
+from orndroids.base.frame import Floats, Frame, Integers
 from orndroids.base.settings import normalise_key
 from orndroids.brains.brain import BrainGraph
-from orndroids.orns.data import Tick
-from orndroids.orns.group import Group
+from orndroids.orns.data import Data
+from orndroids.orns.group import Group, everyone, everyone_by_id
 from orndroids.scene.keys import references
+from orndroids.senses.expressions import filled
 from orndroids.senses.sensors import WOUNDS
-from orndroids.simulation.model import Model
+from orndroids.simulation.model import trait_key
 from orndroids.steering import Flock
 from orndroids.steering.behaviour import Attention
 
-# One Orn as a live object.
-
-
 _ASSIGNABLE = "position", "velocity", "heading"
+_SENSORS_OF_SIGHT = "food_distance", "threat_distance", "prey_distance"
+
+
+# Frames.
+
+
+def frame_of(data: Data, shared: bool = False) -> Frame:
+    """The data as arrays of its own in order of id, or `shared` with it and in its own order."""
+    model, orns = data.model, data.orns
+    group = everyone(data) if shared else everyone_by_id(data)
+    exported: dict[str, Any] = {}
+    for name, column in orns.columns.items():
+        if column.exported:
+            exported[name] = orns[column] if shared else group.get(column)
+    core = {column.name: exported.pop(column.name) for column in FRAME_COLUMNS}
+    if not np.array_equal(model.name_of_state, np.arange(len(model.name_of_state))):
+        core["state"] = model.name_of_state.take(core["state"])
+    captions = [filled(model.schedule.caption_at(data.time), group)]
+    captions += [caption.shown(group) for caption in model.scene.captions]
+    return Frame(
+        **core,
+        state_names=model.state_names,
+        tick=data.state.tick,
+        time=data.time,
+        stage=model.stage,
+        food=model.food[data.state.ripe_at <= data.time],
+        extra=_extra(data, group, exported),
+        scents=dict(zip(model.scents.names, data.state.scents.copy(), strict=True)),
+        captions=tuple(filter(None, captions)),
+    )
+
+
+def _extra(data: Data, group: Group, exported: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Exported columns, the scene's variables, individual traits and what Orns are coloured by."""
+    model, look = data.model, data.model.stage.look
+    extra = exported | {name: group.recall(name) for name in model.variables}
+    for key in model.traits.individual_keys(data.orns):
+        extra[key] = group.trait(*key.split("."))
+    name = look.colour_by
+    if look.colours_by_number and name not in extra:
+        dotted = trait_key(name)
+        extra[name] = group.trait(*dotted.split(".")) if dotted else group.sense(name)
+    return extra
+
+
+# One Orn.
 
 
 class NoSuchOrn(InputError, IndexError):
@@ -34,64 +78,133 @@ class NotAssignable(InputError, AttributeError):
     """An attribute that an Orn lacks, or that cannot be set."""
 
 
-def _vector(name: str) -> Any:
-    def read(orn: "Orn") -> Floats:
-        vector = getattr(orn._group(), name)[0]
-        vector.flags.writeable = False  # Writing to one part of this copy would change nothing.
-        return vector
-
-    return property(read, doc="(3,). Assign a whole vector to change it.")
-
-
 class Orn:
-    """One Orn, read from the simulation at each use."""
+    """One Orn, read from the simulation at each use. `Simulation.orn` gives one.
+
+    To change its `position`, `velocity` or `heading`, assign a whole vector. Once it has died,
+    all but `id` and `alive` raise an InputError.
+
+    Examples
+    --------
+    >>> orn = sim.orn(0)
+    >>> orn.position = [1, 2, 3]
+    >>> orn.position.tolist(), orn.tribe, orn.state
+    ([1.0, 2.0, 3.0], 0, 'flocking')
+    """
 
     id: int
-    position: Floats = _vector("position")
-    velocity: Floats = _vector("velocity")
-    heading: Floats = _vector("heading")
-    _present: Callable[[], tuple[Model, Tick]]
-    _change: Callable[[Callable[[Tick], Any]], Any]
+    _present: Callable[[], Data]
+    _change: Callable[..., Any]
 
-    def __init__(self, present: Callable[[], tuple[Model, Tick]], change: Any, id: int) -> None:
+    def __init__(self, present: Callable[[], Data], change: Callable[..., Any], id: int) -> None:
         vars(self).update(_present=present, _change=change, id=id)
         self._group()
 
     def __setattr__(self, name: str, value: ArrayLike) -> None:
         if name not in _ASSIGNABLE:
             raise NotAssignable(f'An Orn\'s "{name}" cannot be set. {suggest(name, _ASSIGNABLE)}')
-        self._change(lambda tick: setattr(self._group(tick), name, value))
+        self._change(lambda model, data: setattr(self._group(data), name, value))
 
-    def _group(self, tick: Tick | None = None) -> Group:
-        tick = tick or self._present()[1]
-        if np.ndim(self.id) or (row := tick.orns.row_of(self.id)) is None:
+    def __repr__(self) -> str:
+        if not self.alive:
+            return f"<Orn {self.id}: dead>"
+        return f"<Orn {self.id}: tribe {self.tribe}, {self.state}>"
+
+    def _group(self, data: Data | None = None) -> Group:
+        data = data or self._present()
+        row = None if np.ndim(self.id) else data.orns.row_of(self.id)
+        if row is None:
             raise NoSuchOrn(f"No living Orn has the id {self.id!r}. See frame().id.")
-        return Group(tick, np.array([row]))
+        return Group(data, np.array([row]))
+
+    @property
+    def position(self) -> Floats:
+        """(3,) where it is, in units."""
+        return _read_only(self._group().position[0])
+
+    @property
+    def velocity(self) -> Floats:
+        """(3,) its velocity, in units/s."""
+        return _read_only(self._group().velocity[0])
+
+    @property
+    def heading(self) -> Floats:
+        """(3,) the unit vector along which it faces, which it keeps at rest."""
+        return _read_only(self._group().heading[0])
 
     @property
     def alive(self) -> bool:
-        return self._present()[1].orns.row_of(self.id) is not None
+        """Whether it is still in the simulation."""
+        return self._present().orns.row_of(self.id) is not None
 
     @property
     def tribe(self) -> int:
+        """Its tribe, numbered from 0."""
         return int(self._group().tribe[0])
 
     @property
     def state(self) -> str:
-        model = self._present()[0]
+        """The name of its brain's state."""
+        model = self._present().model
         return model.state_names[model.name_of_state[self._group().get(STATE)[0]]]
 
     def sense(self, sensor: str) -> float:
-        """A reading, such as "hunger"."""
+        """Its reading of the `sensor` with this name. Truth values read as 0 and 1.
+
+        Examples
+        --------
+        >>> sim.orn(0).sense("health")
+        1.0
+        """
         return float(self._group().sense(sensor)[0])
 
-    def __repr__(self) -> str:
-        return f"<Orn {self.id}: {f'tribe {self.tribe}, {self.state}' if self.alive else 'dead'}>"
+
+def _read_only(vector: Floats) -> Floats:
+    vector.flags.writeable = False  # Writing to one part of this copy would change nothing.
+    return vector
+
+
+# The reasons for what an Orn does.
 
 
 @dataclass(frozen=True)
 class Inspection:
-    """All that bears on one Orn."""
+    """All that bears on one Orn. `Simulation.inspect` gives one.
+
+    Attributes
+    ----------
+    id, tribe : int
+    state : str
+        The name of its brain's state.
+    position, velocity, heading : (3,) floats
+        In units, in units/s, and as a unit vector.
+    neighbours : (k,) ints
+        The ids of those whom its behaviours count.
+    radii : dict of float
+        How far each of its rules and senses reaches, in units.
+    field_of_view : float
+        The narrowest of theirs, in degrees.
+    forces : dict of (3,) floats
+        Each rule's and behaviour's force in the last tick, in units/s², as the budget left it.
+    wander_target : (3,) floats or None
+        The point that its wander turns it to.
+    senses : dict of float or bool
+        The readings of the sensors that matter to it.
+    graph : BrainGraph
+        Its brain's nodes and edges.
+    lit : frozenset of str
+        The graph's nodes that lead to its state.
+    fired : str
+        Why it entered that state.
+
+    Examples
+    --------
+    >>> sim.watch(0)
+    >>> sim.step()
+    >>> seen = sim.inspect()
+    >>> seen.radii["separation"], seen.forces["separation"].shape
+    (2.0, (3,))
+    """
 
     id: int
     tribe: int
@@ -99,81 +212,88 @@ class Inspection:
     position: Floats
     velocity: Floats
     heading: Floats
-    neighbours: Integers  # The ids of those whom its behaviours count.
-    radii: dict[str, float]  # As they are in force.
-    field_of_view: float  # In degrees.
-    forces: dict[str, Floats]  # As applied in the last tick, after the budget.
+    neighbours: Integers
+    radii: dict[str, float]
+    field_of_view: float
+    forces: dict[str, Floats]
     wander_target: Floats | None
-    senses: dict[str, float]  # A bool where the sensor gives truth values.
+    senses: dict[str, float]
     graph: BrainGraph
-    lit: frozenset[str]  # The graph's nodes that lead to its state.
-    fired: str  # Why it entered that state.
+    lit: frozenset[str]
+    fired: str
 
 
-def inspect(model: Model, now: Tick, row: int, forces: dict[str, Floats]) -> Inspection:
-    orn, attention = Group(now, np.array([row])), Attention()
+def inspect(data: Data, row: int, forces: dict[str, Floats]) -> Inspection:
+    model, orn = data.model, Group(data, np.array([row]))
     tribe, state = int(orn.tribe[0]), int(orn.get(STATE)[0])
+    attention = Attention()
     for behaviour, owner in model.states[state].stack.behaviours:
         behaviour.add_attention(orn.owned_by(owner), attention)
-    senses = {name: orn.sense(name)[0].item() for name in _relevant_sensors(model, now, tribe)}
-    if any(name in senses for name in ("food_distance", "threat_distance", "prey_distance")):
+    senses = {name: orn.sense(name)[0].item() for name in _relevant_sensors(data, tribe)}
+    if any(name in senses for name in _SENSORS_OF_SIGHT):
         attention.radii["sight"] = float(orn.trait("senses", "sight")[0])
         view = float(orn.trait("senses", "field_of_view")[0])
         attention.field_of_view = min(attention.field_of_view, view)
     runner = model.runner_of(tribe)
+    lit, fired = runner.explain(orn)
     return Inspection(
-        *(int(orn.id[0]), tribe, model.state_names[model.name_of_state[state]]),
-        *(orn.position[0], orn.velocity[0], orn.heading[0]),
-        np.array(sorted(attention.neighbours), np.int64),
-        attention.radii,
-        attention.field_of_view,
-        dict(forces),
-        attention.wander_target,
-        senses,
-        runner.brain.graph(runner.library),
-        *runner.explain(orn),
+        id=int(orn.id[0]),
+        tribe=tribe,
+        state=model.state_names[model.name_of_state[state]],
+        position=orn.position[0],
+        velocity=orn.velocity[0],
+        heading=orn.heading[0],
+        neighbours=np.array(sorted(attention.neighbours), np.int64),
+        radii=attention.radii,
+        field_of_view=attention.field_of_view,
+        forces=dict(forces),
+        wander_target=attention.wander_target,
+        senses=senses,
+        graph=runner.brain.graph(runner.library),
+        lit=lit,
+        fired=fired,
     )
 
 
-def _relevant_sensors(model: Model, now: Tick, tribe: int) -> list[str]:
+def _relevant_sensors(data: Data, tribe: int) -> list[str]:
     """Those that its brain tests, and any others whose readings mean something in this scene."""
-    constants = model.constants
-    relevant = {
-        **dict.fromkeys(("hunger", "health", "age"), WOUNDS in now.orns),
-        **dict.fromkeys(("time_in_state", "speed"), True),
-        "light": len(constants.lights),
-        "sound": len(now.state.sounds),
-        "food_distance": len(constants.food),
-        "threat_distance": "flee" in constants.traits.relations[tribe],
-        "prey_distance": "chase" in constants.traits.relations[tribe],
-    }
-    indexes = [model.runner_of(tribe).index]
-    for index in indexes:
+    model = data.model
+    names, indexes = [], [model.runner_of(tribe).index]
+    while indexes:
+        index = indexes.pop(0)
+        names += [name for _, name, role in references(index.brain) if role == "sensor"]
         indexes += index.inner.values()
-    tested = [name for i in indexes for _, name, role in references(i.brain) if role == "sensor"]
-    names = [
-        *tested,
-        *model.scene.variables,
-        *model.scene.scents,
-        *(name for name, means in relevant.items() if means),
-    ]
+    names += [*model.scene.variables, *model.scene.scents]
+    if WOUNDS in data.orns:
+        names += ["hunger", "health", "age"]
+    names += ["time_in_state", "speed"]
+    has_subject = {
+        "light": len(model.lights) > 0,
+        "sound": len(data.state.sounds) > 0,
+        "food_distance": len(model.food) > 0,
+        "threat_distance": "flee" in model.traits.relations[tribe],
+        "prey_distance": "chase" in model.traits.relations[tribe],
+    }
+    names += [name for name, has in has_subject.items() if has]
     return list({normalise_key(name): name for name in names}.values())
 
 
-def rules_in_force(model: Model, now: Tick) -> frozenset[str]:
+def rules_in_force(data: Data) -> frozenset[str]:
     """The rules that some Orn's state steers by, and that are switched on and have a weight."""
-    table = now.trait_table
+    table = data.model.traits
     found: set[str] = set()
-    for runner in model.runners:
+    for runner in data.model.runners:
         tribes = list(runner.tribes)
         for number, bound in runner.states.items():
-            flocks = [each for each, _ in bound.stack.behaviours if isinstance(each, Flock)]
-            rules = {rule for flock in flocks if flock.weight for rule in flock.rules} - found
-            if not rules or (len(runner.states) > 1 and number not in now.orns.state):
+            rules: set[str] = set()
+            for behaviour, _ in bound.stack.behaviours:
+                if isinstance(behaviour, Flock) and behaviour.weight:
+                    rules.update(behaviour.rules)
+            if rules <= found or (len(runner.states) > 1 and number not in data.orns.state):
                 continue
             rows = tribes if table.row_of_state is None else table.row_of_state[tribes, number]
-            for rule in rules:
+            for rule in rules - found:
                 settings = table.records[rule]
-                if (settings["enabled"] * settings["weight"])[rows].any():
+                if np.logical_and(settings["enabled"], settings["weight"])[rows].any():
                     found.add(rule)
     return frozenset(found)

@@ -10,10 +10,11 @@ from orndroids.base.frame import Frame
 from orndroids.brains.actions import Call
 from orndroids.brains.brain import StateChange
 from orndroids.jit import workers
-from orndroids.orns.data import Tick
-from orndroids.orns.group import Group
+from orndroids.orns.data import Data, Scratch
+from orndroids.orns.group import Group, everyone
 from orndroids.scene import Scene
 from orndroids.scene.keys import references, walk
+from orndroids.simulation.model import compile_scene
 from orndroids.simulation.runner import BrainRunner
 from orndroids.simulation.simulation import Simulation
 from orndroids.simulation.step import sort_rows
@@ -44,17 +45,18 @@ def rehearse(scene: Scene) -> list[Frame]:
 
 def _try_everything(sim: Simulation) -> None:
     present = sim.snapshot()
+    model = compile_scene(present.scene, present.time)
+    data = Data(model, present.orns, present.state, Scratch())
     sensors = {name for _, name, role in references(sim.scene) if role == "sensor"}
-    trials: list[Callable[[Tick], None]] = [sort_rows]
+    trials: list[Callable[[Data], None]] = [sort_rows]
     trials += [partial(_sense, name) for name in sensors]
     if any(isinstance(part, Call) for _, part in walk(sim.scene)):
         trials.append(_hear_many_sounds)
-    for runner in sim._model.runners:
+    for runner in model.runners:
         trials += [partial(_act, runner, number) for number in runner.states]
     for trial in trials:
         with suppress(Exception):
-            sim._change(trial)
-        sim.restore(present)
+            trial(data.copy())
     for threat in (False, True):
         sim.beckon((0, 0, 0), threat)
         sim.visit(sim.frame().position[0])
@@ -65,18 +67,18 @@ def _try_everything(sim: Simulation) -> None:
         sim.restore(present)
 
 
-def _sense(sensor: str, tick: Tick) -> None:
-    Group(tick, tick.orns.rows_of()).sense(sensor)
+def _sense(sensor: str, data: Data) -> None:
+    everyone(data).sense(sensor)
 
 
-def _hear_many_sounds(tick: Tick) -> None:
+def _hear_many_sounds(data: Data) -> None:
     many = sounds.made(np.zeros((sounds.FEW_SOUNDS + 1, 3), np.float32), 1, 1, 1)
-    sounds.loudest(tick.orns.position, tick.world, many)
+    sounds.loudest(data.orns.position, data.model.world, many)
 
 
-def _act(runner: BrainRunner, number: int, tick: Tick) -> None:
+def _act(runner: BrainRunner, number: int, data: Data) -> None:
     """Have all of a brain's Orns enter a state, act and steer in it."""
-    group, bound = Group(tick, tick.orns.rows_of(runner.tribes)), runner.states[number]
-    runner.make(tick, StateChange(group, number, 0))
+    group, bound = Group(data, data.orns.rows_of(runner.tribes)), runner.states[number]
+    runner.change_state(data, StateChange(group, number, 0))
     bound.state.update(group)
-    bound.stack.wishes(tick, group, {})
+    bound.stack.wishes(data, group, {})

@@ -1,111 +1,36 @@
-"""A brain at work for some tribes: its states bound to their behaviours, and changes of state."""
+"""Running a brain for some tribes: changing their states, and asking each state's behaviours."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from orndroids.base.columns import NO_STATE, STATE, Column
-from orndroids.base.errors import InputError
 from orndroids.base.frame import Floats
 from orndroids.brains.brain import Brain, StateChange, StateIndex
 from orndroids.brains.machine import Machine
 from orndroids.brains.state import TIMER_DRAW, State
-from orndroids.jit.threads import parallel_for
-from orndroids.orns.data import Tick
+from orndroids.flock.rules import RuleName
+from orndroids.orns.data import Data
 from orndroids.orns.group import Group
 from orndroids.senses.sensors import ENTERED
-from orndroids.simulation import moving
+from orndroids.simulation.moving import checked_vectors
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.environment import AvoidObstacles
 from orndroids.steering.flock import Flock
 from orndroids.world.space import World
 
-# Combining a state's behaviours, by weight and priority, within the force budget.
-
-
-_FLOAT = np.dtype(np.float32)
-Owned = tuple[Behaviour, str]  # A behaviour, and the `owner` of the groups that it is handed.
-
-
-def checked_vectors(result: Any, group: Group, role: str, source: object) -> Floats:
-    """A behaviour's or a mover's result, in the form that kernels trust."""
-    vectors = np.asarray(result)
-    if vectors.shape != (len(group.rows), 3) or vectors.dtype.kind not in "biuf":
-        got = "None" if result is None else f"shape {vectors.shape}"
-        fault = f"{got}; it must be numbers of shape ({len(group)}, 3)."
-    else:
-        if vectors.dtype is not _FLOAT or not vectors.flags.carray:
-            with np.errstate(over="ignore"):
-                vectors = np.array(vectors, np.float32, order="C")
-        if all(parallel_for(moving.is_bounded, len(vectors), vectors, grain=1 << 17)):
-            return vectors
-        fault = f"NaN or infinity at {group.time:.2f} s. Look for a division by a zero length."
-    raise InputError(f"The {role} {type(source).__name__} returned {fault}")
-
-
-class BehaviourStack:
-    """Behaviours that act together, in tiers of equal priority."""
-
-    def __init__(self, behaviours: Iterable[Owned]) -> None:
-        self.behaviours = sorted(behaviours, key=lambda each: -each[0].priority)
-        self._tiers = [list(tier) for _, tier in groupby(self.behaviours, lambda b: b[0].priority)]
-
-    def wishes(self, tick: Tick, group: Group, applied: dict[str, Floats]) -> list[Floats]:
-        """The (n, 3) force that each tier asks for, highest first.
-
-        If the watched Orn is in the group, `applied` gets each force as the budget will leave it.
-        """
-        watched: Any = (
-            np.flatnonzero(group.rows == tick.watched_row) if tick.watched_row >= 0 else ()
-        )
-        budget = group.take(watched).trait("motion", "max_force")[0] if len(watched) else 0
-        wishes: list[Any] = []
-        for tier in self._tiers:
-            total: Any = None
-            parts: list[tuple[str, Any]] = []
-            for behaviour, owner in tier:
-                if not behaviour.applies_to(own := group.owned_by(owner)):
-                    continue
-                tick.force_parts = {}
-                force = checked_vectors(behaviour.force(own), group, "behaviour", behaviour)
-                for place in watched:
-                    named = tick.force_parts or {behaviour.kind.replace("_", " "): force[place]}
-                    parts += [(label, part * behaviour.weight) for label, part in named.items()]
-                weighted: Any = force if behaviour.weight == 1 else force * behaviour.weight
-                total = weighted if total is None else total + weighted
-            if total is not None:
-                wishes.append(total)
-            if parts:
-                wanted = float(np.linalg.norm(sum(part for _, part in parts) * tick.world.free))
-                granted = min(budget / wanted, 1) if wanted else 1
-                budget = max(budget - wanted, 0)
-                for label, part in parts:
-                    applied[label] = applied.get(label, 0) + part * tick.world.free * granted
-        return wishes
-
-
-def spend(group: Group, wishes: list[Floats], forces: Floats) -> None:
-    """Add each wish to the group's rows of the (N, 3) `forces`, until `max_force` is used up."""
-    rows = group.rows
-    limits = group.traits, group.world.record, np.zeros(len(rows), np.float32)
-    for wish in wishes:
-        parallel_for(moving.spend, len(rows), rows, wish, *limits, forces)
-
-
 REASON = Column("reason", np.uint32)  # Why it entered its state, as a code that its brain reads.
 
 
-@dataclass(frozen=True)
-class BoundState:
-    """One state of one runner, which is what the state column numbers."""
+class Owned(NamedTuple):
+    """A behaviour, and the `owner` of the groups that it is handed."""
 
-    path: tuple[str, ...]  # The inner brains that lead to it, then its own name.
-    state: State
-    stack: BehaviourStack
+    behaviour: Behaviour
+    owner: str = ""
 
 
 @dataclass(frozen=True)
@@ -114,7 +39,16 @@ class RunnerSettings:
 
     brain: Brain
     steering: tuple[Behaviour, ...]  # Added to the states that have reflexes.
-    always: tuple[Behaviour, ...]  # Added to every state.
+    user: tuple[Behaviour, ...]  # The answers to the lure, the threat and the visitor.
+
+
+@dataclass(frozen=True)
+class BoundState:
+    """One state of one runner, which is what the state column numbers."""
+
+    path: tuple[str, ...]  # The inner brains that lead to it, then its own name.
+    state: State
+    stack: "BehaviourStack"
 
 
 class BrainRunner:
@@ -125,22 +59,30 @@ class BrainRunner:
         world: World,
         dt: float,
         tribes: tuple[int, ...],
-        setup: RunnerSettings,
+        settings: RunnerSettings,
         library: Mapping[str, Brain],
         first: int,
     ) -> None:
-        self.tribes, self.brain, self.library = tribes, setup.brain, library
+        self.tribes, self.brain, self.library = tribes, settings.brain, library
+        self._world, self._first = world, first
+        self._uses = Counter[type]()
+        self._steering = self._with_owners(settings.steering)
+        self._user = self._with_owners(settings.user)
         self.states: dict[int, BoundState] = {}
-        self._world, self._first, self._uses = world, first, Counter[type]()
-        self._steering, self._always = self._owned(setup.steering), self._owned(setup.always)
-        self.index = self._bind((), setup.brain)
+        self.index = self._bind((), settings.brain)
+        self.paths = [bound.path for bound in self.states.values()]
+
         states = [bound.state for bound in self.states.values()]
-        self._dwell = np.array([round(state.min_dwell / dt) for state in states])
-        # A plain flock has nothing to decide, and pays nothing for having a brain.
-        alone = len(states) == 1 and isinstance(setup.brain, Machine)
-        self._is_fixed = alone and type(states[0]) is State and not states[0].transitions
+        dwell = np.array([round(state.min_dwell / dt) for state in states])
+        self._dwell_ticks = dwell if dwell.any() else None
+        # A machine with one state and no way out, such as a plain flock's, has nothing to decide.
+        alone = len(states) == 1 and isinstance(settings.brain, Machine)
+        self.decides = not (alone and type(states[0]) is State and not states[0].transitions)
+
+    # Compiling.
 
     def _bind(self, path: tuple[str, ...], brain: Brain) -> StateIndex:
+        """Number a brain's states, and then those of its inner brains."""
         first = self._first + len(self.states)
         index = StateIndex(".".join(path), brain, {})
         for number, (name, state) in enumerate(brain.states.items(), first):
@@ -151,68 +93,75 @@ class BrainRunner:
         index.span = range(first, self._first + len(self.states))
         return index
 
-    def _owned(self, behaviours: tuple[Behaviour, ...]) -> list[Owned]:
+    def _with_owners(self, behaviours: tuple[Behaviour, ...]) -> list[Owned]:
         """Number the second and later uses of each kind, so that they share no state."""
         owned = []
         for behaviour in behaviours:
-            # A subclass has its parent's columns, so it counts as a use of the parent.
-            kind = [c for c in type(behaviour).__mro__ if issubclass(c, Behaviour)][-2:][0]
+            kind = _oldest_kind(type(behaviour))
             self._uses[kind] += 1
-            owned.append((behaviour, str(self._uses[kind]) if self._uses[kind] > 1 else ""))
+            owned.append(Owned(behaviour, str(self._uses[kind]) if self._uses[kind] > 1 else ""))
         return owned
 
-    def _stack(self, state: State) -> BehaviourStack:
-        chosen = self._owned(state.steering) + (self._steering if state.reflexes else [])
+    def _stack(self, state: State) -> "BehaviourStack":
+        chosen = self._with_owners(state.steering)
         if state.reflexes:
-            replaced = {reflex for b, _ in chosen for reflex in b.replaces_reflexes}
-            if self._world.shapes and "obstacles" not in replaced:
-                chosen.append((AvoidObstacles(), ""))
-            bounded = any(isinstance(b, Flock) and "boundary" in b.rules for b, _ in chosen)
-            if self._world.soft and not bounded and "boundary" not in replaced:
-                chosen.append((Flock(rules=("boundary",)), ""))
-        # Rules that are listed one by one still share one pass.
-        plain = [b for b, _ in chosen if type(b) is Flock and (b.weight, b.priority) == (1, 0)]
-        rules = [rule for b in plain for rule in b.rules]
-        if len(plain) > 1 and len(set(rules)) == len(rules):
-            chosen = [*(b for b in chosen if b[0] not in plain), (Flock(rules=tuple(rules)), "")]
-        return BehaviourStack(chosen + self._always)
+            chosen += self._steering
+            chosen += self._reflexes([behaviour for behaviour, _ in chosen])
+        return BehaviourStack(_with_rules_joined(chosen), self._user)
 
-    def groups(self, tick: Tick) -> Iterator[tuple[BoundState, Group]]:
+    def _reflexes(self, behaviours: list[Behaviour]) -> list[Owned]:
+        """The avoidance of obstacles and of the boundary, unless the behaviours see to them."""
+        covered: set[str] = set()
+        for behaviour in behaviours:
+            covered.update(behaviour.replaces_reflexes)
+            if isinstance(behaviour, Flock) and "boundary" in behaviour.rules:
+                covered.add("boundary")
+        reflexes = []
+        if self._world.shapes and "obstacles" not in covered:
+            reflexes.append(Owned(AvoidObstacles()))
+        if self._world.soft and "boundary" not in covered:
+            reflexes.append(Owned(Flock(rules=("boundary",))))
+        return reflexes
+
+    # Running.
+
+    def groups(self, data: Data) -> list[tuple[BoundState, Group]]:
         """Each state that has Orns in it, with them."""
-        rows, state = tick.orns.rows_of(self.tribes), tick.orns.state
-        for number, bound in self.states.items():
-            members = rows if len(self.states) == 1 else (state == number).nonzero()[0]
-            if len(members):
-                yield bound, Group(tick, members)
+        states = self.states
+        if len(states) == 1:
+            rows = data.orns.rows_of(self.tribes)
+            return [(states[self._first], Group(data, rows))] if len(rows) else []
+        occupied = data.rows_by_state().items()
+        return [(states[each], Group(data, rows)) for each, rows in occupied if each in states]
 
-    def first_states(self, tick: Tick) -> list[StateChange]:
+    def first_states(self, data: Data) -> list[StateChange]:
         """The states for those who have none yet."""
-        everyone = Group(tick, tick.orns.rows_of(self.tribes))
-        return self._choose(everyone.where(everyone.get(STATE) == NO_STATE))
+        group = Group(data, data.orns.rows_of(self.tribes))
+        return self._choose(group.where(group.get(STATE) == NO_STATE))
 
-    def choose(self, tick: Tick) -> list[StateChange]:
+    def choose(self, data: Data) -> list[StateChange]:
         """This tick's changes, for those who have been in their state long enough."""
-        if self._is_fixed:
-            return []
-        group = Group(tick, tick.orns.rows_of(self.tribes))
-        if self._dwell.any():
-            dwell = self._dwell.take(group.get(STATE) - self._first)
+        group = Group(data, data.orns.rows_of(self.tribes))
+        if self._dwell_ticks is not None:
+            dwell = self._dwell_ticks.take(group.get(STATE) - self._first)
             group = group.where(group.tick - group.get(ENTERED) >= dwell)
         return self._choose(group)
 
     def _choose(self, group: Group) -> list[StateChange]:
-        changes = self.brain.choose(group, self.index) if len(group) else ()
-        return [change for change in changes if len(change.group)]
+        if not len(group):
+            return []
+        return [change for change in self.brain.choose(group, self.index) if len(change.group)]
 
-    def make(self, tick: Tick, change: StateChange) -> None:
+    def change_state(self, data: Data, change: StateChange) -> None:
         """Have some Orns leave their states and enter another."""
-        group, old = change.group, change.group.get(STATE)
-        for number in sorted(set(np.unique(old).tolist()) - {NO_STATE}):
+        group = change.group
+        old = group.get(STATE)
+        for number in np.bincount(old[old != NO_STATE]).nonzero()[0].tolist():
             self.states[number].state.exit(group.where(old == number))
         group.set(STATE, change.number)
-        if tick.trait_table.row_of_state is not None:
-            tick.traits_changed()
-        if not self._is_fixed:
+        if data.model.traits.row_of_state is not None:
+            data.traits_changed()
+        if self.decides:
             group.set(REASON, change.reason)
             group.set(ENTERED, group.tick)
             group.set(TIMER_DRAW, np.minimum(group.random("luck"), 1 - 1e-7))
@@ -220,12 +169,110 @@ class BrainRunner:
 
     def explain(self, orn: Group) -> tuple[frozenset[str], str]:
         """The nodes of the graph that lead to one Orn's state, and the reason it is there."""
-        path, indexes = self.states[int(orn.get(STATE)[0])].path, [self.index]
+        path = self.states[int(orn.get(STATE)[0])].path
+        indexes = [self.index]
         for name in path[:-1]:
             indexes.append(indexes[-1].inner[name])
-        texts = (index.brain.reason_text(int(orn.get(REASON)[0])) for index in indexes)
-        reason = "" if self._is_fixed else next(filter(None, texts), "")
+        reason = ""
+        if self.decides:
+            code = int(orn.get(REASON)[0])
+            for index in indexes:
+                reason = reason or index.brain.reason_text(code)
         lit = {".".join(path)}
         for depth, (name, index) in enumerate(zip(path, indexes, strict=True)):
             lit |= {".".join((*path[:depth], node)) for node in index.brain.path_to(name, reason)}
         return frozenset(lit), reason
+
+
+def _oldest_kind(kind: type) -> type:
+    """Its ancestor just below Behaviour. A subclass has that one's columns, so it counts as it."""
+    for ancestor in reversed(kind.__mro__):
+        if issubclass(ancestor, Behaviour) and ancestor is not Behaviour:
+            return ancestor
+    return kind
+
+
+def _with_rules_joined(chosen: list[Owned]) -> list[Owned]:
+    """Join rules that are listed one by one into one Flock, so that they share a pass."""
+    plain, others = [], []
+    rules: list[RuleName] = []
+    for owned in chosen:
+        behaviour = owned.behaviour
+        if type(behaviour) is Flock and behaviour.weight == 1 and behaviour.priority == 0:
+            plain.append(owned)
+            rules += behaviour.rules
+        else:
+            others.append(owned)
+    if len(plain) < 2 or len(set(rules)) < len(rules):
+        return chosen
+    return [*others, Owned(Flock(rules=tuple(rules)))]
+
+
+class BehaviourStack:
+    """A state's behaviours, in tiers of equal priority. Those for the `user` are mostly dormant."""
+
+    def __init__(self, own: Sequence[Owned], user: Sequence[Owned]) -> None:
+        self._own_tiers = _tiers(own)
+        self._all_tiers = _tiers([*own, *user])
+        self.behaviours = [owned for tier in self._all_tiers for owned in tier]
+
+    def wishes(self, data: Data, group: Group, applied: dict[str, Floats]) -> list[Floats]:
+        """The (n, 3) force that each tier asks for, highest first.
+
+        If the watched Orn is in the group, `applied` gets each force as the budget will leave it.
+        """
+        sensed = data.start.state
+        user_acts = sensed.cursor_mode != "idle" or sensed.visitor is not None
+        watch = None
+        if data.watched_row >= 0 and data.watched_row in group.rows:
+            watch = _ForceWatch(data, group, applied)
+        wishes = []
+        for tier in self._all_tiers if user_acts else self._own_tiers:
+            total: Any = None
+            for behaviour, owner in tier:
+                own = group if owner == group.owner else group.owned_by(owner)
+                if not behaviour.applies_to(own):
+                    continue
+                force: Any = checked_vectors(behaviour.force(own), group, "behaviour", behaviour)
+                if watch:
+                    watch.add(behaviour, force)
+                if behaviour.weight != 1:
+                    force = force * behaviour.weight
+                total = force if total is None else total + force
+            if total is not None:
+                wishes.append(total)
+                if watch:
+                    watch.end_tier()
+        return wishes
+
+
+def _tiers(behaviours: Sequence[Owned]) -> list[list[Owned]]:
+    def rank(owned: Owned) -> int:
+        return -owned.behaviour.priority
+
+    return [list(tier) for _, tier in groupby(sorted(behaviours, key=rank), rank)]
+
+
+class _ForceWatch:
+    """Notes the forces on the watched Orn, each cut down as its budget will cut it."""
+
+    def __init__(self, data: Data, group: Group, applied: dict[str, Floats]) -> None:
+        places = np.flatnonzero(group.rows == data.watched_row)
+        self._data, self._place, self._applied = data, places[0], applied
+        self._budget = group.take(places).trait("motion", "max_force")[0]
+        self._parts: list[tuple[str, Any]] = []  # Of this tier, each with its label.
+        data.force_parts = {}
+
+    def add(self, behaviour: Behaviour, forces: Floats) -> None:
+        named = self._data.force_parts or {behaviour.kind.replace("_", " "): forces[self._place]}
+        self._parts += [(label, part * behaviour.weight) for label, part in named.items()]
+        self._data.force_parts = {}
+
+    def end_tier(self) -> None:
+        free = self._data.model.world.free
+        wanted = float(np.linalg.norm(sum(part for _, part in self._parts) * free))
+        granted = min(self._budget / wanted, 1) if wanted else 1
+        self._budget = max(self._budget - wanted, 0)
+        for label, part in self._parts:
+            self._applied[label] = self._applied.get(label, 0) + part * free * granted
+        self._parts = []

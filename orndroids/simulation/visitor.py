@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from orndroids.base.frame import Floats
-from orndroids.orns.data import Tick, VisitorHead
-from orndroids.orns.group import Group
+from orndroids.orns.data import Data, VisitorHead
+from orndroids.orns.group import Group, everyone
 from orndroids.steering.visitor import directions, dots, least_gaps, nearby
 from orndroids.world.convex import SKIN
 from orndroids.world.space import World
@@ -16,29 +16,29 @@ _JUMP = 4.0  # A head that moves so many radii in a tick has jumped, and sweeps 
 _AXES = np.vstack([np.eye(3), -np.eye(3)])
 
 
-def make_way(tick: Tick, before: Floats, scale: float) -> None:
+def make_way(data: Data, before: Floats, scale: float) -> None:
     """Slide aside each Orn whose step from (N, 3) `before` came too near the head.
 
     The head's own step counts too, so nobody crosses it between ticks, however fast either goes.
     """
-    head, dt = tick.state.visitor, tick.constants.dt
+    head, dt = data.state.visitor, data.model.dt
     assert head
     moved = np.subtract(head.position, head.last_position)
     if head.radius and math.hypot(*moved) > _JUMP * head.radius:
         moved, head = 0 * moved, head._replace(velocity=(0, 0, 0))
     share = 1 - math.exp(-dt / _SMOOTHING_SECONDS)
     velocity = head.velocity + share * (moved / dt - head.velocity)
-    tick.state.visitor = VisitorHead(
+    data.state.visitor = VisitorHead(
         head.position, head.radius, head.position, tuple(velocity.tolist())
     )
     if not head.radius:
         return
 
-    everyone = Group(tick, tick.orns.rows_of())
-    if not len(near := nearby(everyone, scale, 1, dt, math.hypot(*moved) / dt)):
+    near = nearby(everyone(data), scale, 1, dt, math.hypot(*moved) / dt)
+    if not len(near):
         return
     gaps, end = least_gaps(near, scale), near.position - head.position
-    step = tick.world.shortest(near.position - before[near.rows]) - moved
+    step = data.model.world.shortest(near.position - before[near.rows]) - moved
     met, contact = _first_contact(end - step, step, gaps)
     if met.any():
         _slide(near.where(met), end[met], contact[met], gaps[met])
@@ -61,16 +61,19 @@ def _slide(group: Group, end: np.ndarray, contact: np.ndarray, radii: np.ndarray
     # A flat world cuts the ball in a smaller circle.
     radii = np.sqrt(np.maximum(radii**2 - dots(end * (1 - world.free), end), 0))
     outward = directions(group, contact, radii + 1e-6)
-    ways = np.stack([outward, *np.broadcast_arrays(outward, *_AXES[_AXES @ world.free != 0])[1:]])
+    axes = [np.broadcast_to(axis, outward.shape) for axis in _AXES if axis @ world.free]
+    ways = np.stack([outward, *axes])  # (ways, n, 3)
     pushes = np.maximum(radii - np.einsum("wij,ij->wi", ways, end), 0)
     costs = np.where(_is_clear(world, position, ways, pushes), pushes, np.inf)
-    costs[0, np.isfinite(costs[0])] = -1
+    costs[0, np.isfinite(costs[0])] = -1  # Straight out is best, if it is clear.
     best = costs.argmin(axis=0), np.arange(len(group))
-    group.position = position + ways[best] * (pushes[best] * np.isfinite(costs[best]))[:, None]
+    push = np.where(np.isfinite(costs[best]), pushes[best], 0)
+    group.position = position + ways[best] * push[:, None]
 
 
 def _is_clear(world: World, position: Floats, ways: np.ndarray, pushes: np.ndarray) -> np.ndarray:
     """(ways, n) whether each push stays in the world and short of every obstacle."""
     ends = np.linalg.norm(position + ways * pushes[..., None], axis=-1)
-    room = world.cast(np.tile(position, (len(ways), 1)), ways.reshape(-1, 3), SKIN / 2)
-    return (room.reshape(pushes.shape) > pushes) & (ends < (world.radius if world.soft else np.inf))
+    clear_for = world.cast(np.tile(position, (len(ways), 1)), ways.reshape(-1, 3), SKIN / 2)
+    edge = world.radius if world.soft else np.inf
+    return (clear_for.reshape(pushes.shape) > pushes) & (ends < edge)

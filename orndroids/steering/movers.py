@@ -14,7 +14,7 @@ from orndroids.base.frame import Floats, Integers
 from orndroids.base.registry import AnyOf, Registered
 from orndroids.base.settings import setting
 from orndroids.jit.compiling import inline, kernel
-from orndroids.jit.records import Bodies, Record, TraitRows
+from orndroids.jit.records import Bodies, Record, Records, TraitRows
 from orndroids.jit.simd import Vec, lane, load, store
 from orndroids.jit.threads import parallel_for
 from orndroids.jit.vectors import (
@@ -33,88 +33,58 @@ from orndroids.orns.group import Group
 from orndroids.senses.sensors import gap_below, is_near_ground
 
 Noise = Literal["gaussian", "uniform"]
-GAUSSIAN, UNIFORM = range(2)
-
-
-@kernel
-def accelerate(
-    start: int,
-    stop: int,
-    rows: Integers,
-    velocity: Floats,
-    traits: TraitRows,
-    forces: Floats,
-    world: Record,
-    result: Floats,
-) -> None:
-    """The velocity after a tick of the force, within the limits of force and speed."""
-    for place in range(start, stop):
-        motion = traits_of(traits, rows[place]).motion
-        force = limited(flattened(load(forces, place), world), motion.max_force)
-        moving = load(velocity, rows[place]) + force * world.dt
-        store(result, place, limited(moving, motion.max_speed * JUST_UNDER))
-
-
-@inline
-def _turned(heading: Vec, toward: Vec, angle: float, world: Record) -> Vec:
-    side = across(toward, heading)
-    side = unit(side) if dot(side, side) > 1e-10 else to_the_right(heading, world)
-    return unit(heading * math.cos(angle) + side * math.sin(angle))
-
-
-@kernel
-def turn(
-    start: int,
-    stop: int,
-    rows: Integers,
-    bodies: Bodies,
-    traits: TraitRows,
-    forces: Floats,
-    world: Record,
-    stream: np.uint64,
-    result: Floats,
-) -> None:
-    """Top speed along the force, plus noise, within the turn limit. One at rest needs a force."""
-    for place in range(start, stop):
-        row, force = rows[place], flattened(load(forces, place), world)
-        motion, heading = traits_of(traits, row).motion, load(bodies.heading, row)
-        wish = unit(force) if dot(force, force) > 1e-12 else heading
-        if motion.noise:
-            draws = jitter(~stream, bodies.id[row])
-            size = lane(draws, 0)
-            if motion.noise_shape == GAUSSIAN:
-                size = math.sqrt(-2 * math.log(abs(size))) * math.cos(math.pi * lane(draws, 1))
-            side = random_direction(stream, bodies.id[row], world)
-            wish = _turned(wish, side, math.radians(motion.noise) * size, world)
-        most = math.radians(motion.turn_rate) * world.dt
-        if most < math.pi and dot(wish, heading) < math.cos(most):
-            wish = _turned(heading, wish, most, world)
-        moving = load(bodies.velocity, row)
-        if dot(moving, moving) or dot(force, force):
-            moving = wish * (motion.max_speed * JUST_UNDER)
-        store(result, place, moving)
-
-
-# The contract of a mover, and the `[motion]` table that chooses one.
+_GAUSSIAN = 0  # Its place in Noise, as kernels read it.
+_CONSTANT = "mover", "constant"
+_FOLDING_SECONDS = 0.06
+_STEEPEST = 1.0  # The tangent of the steepest slope that a walker keeps to.
+_LEVEL = np.array([1, 0, 1], np.float32)
 
 
 class Mover(Registered):
     """How a body answers its steering. Subclass it, declare any settings, and write `velocity`.
 
-    The engine then applies `motion.max_speed`, moves the Orns, and keeps them in the world.
+    The engine then applies `motion.max_speed`, moves the Orns, and keeps them in the world. A scene
+    chooses one with `motion.mover`, by the class's name in snake_case or as an instance.
+
+    Attributes
+    ----------
+    start_speed : (float, float)
+        The range of speeds at a scatter, as shares of `max_speed`.
+    walks : bool
+        Whether it keeps to a surface, so that routes must go round obstacles and not over them.
+    limits_force : bool
+        Whether it applies `max_force` itself, which saves the engine a pass.
+
+    Examples
+    --------
+    >>> class Treacle(Mover):
+    ...     drag: float = 2.0
+    ...     def velocity(self, group, force):
+    ...         return force / self.drag
+    >>> Simulation(load_scene("classic").changed({"motion.mover": "treacle"})).step()
     """
 
-    start_speed: ClassVar[tuple[float, float]] = (0.4, 1.0)  # At a scatter, of `max_speed`.
-    walks: ClassVar[bool] = False  # It keeps to a surface, so routes must go round, not over.
-    limits_force: ClassVar[bool] = False  # It applies `max_force` itself, which saves a pass.
+    start_speed: ClassVar[tuple[float, float]] = (0.4, 1.0)
+    walks: ClassVar[bool] = False
+    limits_force: ClassVar[bool] = False
 
     def velocity(self, group: Group, force: Floats) -> ArrayLike:
-        """The (n, 3) velocity for this tick, given the (n, 3) steering in units/s²."""
+        """The velocity for this tick.
+
+        Parameters
+        ----------
+        group : Group
+            The n Orns that have this mover.
+        force : (n, 3) floats
+            Their steering, in units/s², within `max_force` unless the mover `limits_force`.
+
+        Returns
+        -------
+        (n, 3) floats
+            In units/s.
+        """
         name = type(self).__name__
         raise InputError(f"The mover {name} needs a velocity(self, group, force) method.")
-
-
-_CONSTANT = "mover", "constant"
 
 
 class Motion(VariedSettings):
@@ -171,18 +141,40 @@ class Motion(VariedSettings):
         return Mover.parse(given).kind if isinstance(given, str) else given
 
 
-# The two ways to fly.
-
-
 class Force(Mover):
     """Accelerate along the force, by semi-implicit Euler."""
 
     limits_force: ClassVar[bool] = True
 
     def velocity(self, group: Group, force: Floats) -> Floats:
-        result, state = np.empty_like(force), (group.rows, group.bodies.velocity, group.traits)
-        parallel_for(accelerate, len(group), *state, force, group.world.record, result)
+        rows, result = group.rows, np.empty(force.shape, np.float32)
+        table, index = group.traits
+        velocity = group.bodies.velocity
+        parallel_for(
+            _accelerate, len(rows), rows, velocity, table, index, force, group.worlds, result
+        )
         return result
+
+
+@kernel
+def _accelerate(
+    start: int,
+    stop: int,
+    rows: Integers,
+    velocity: Floats,
+    table: Records,
+    index: Integers,
+    forces: Floats,
+    worlds: Records,
+    result: Floats,
+) -> None:
+    """The velocity after a tick of the force, within the limits of force and speed."""
+    traits, world = TraitRows(table, index), worlds[0]
+    for place in range(start, stop):
+        motion = traits_of(traits, rows[place]).motion
+        force = limited(flattened(load(forces, place), world), motion.max_force)
+        moving = load(velocity, rows[place]) + force * world.dt
+        store(result, place, limited(moving, motion.max_speed * JUST_UNDER))
 
 
 class Constant(Mover):
@@ -192,24 +184,53 @@ class Constant(Mover):
     limits_force: ClassVar[bool] = True  # Only its direction counts.
 
     def velocity(self, group: Group, force: Floats) -> Floats:
-        result, state = np.empty_like(force), (group.rows, group.bodies, group.traits, force)
-        parallel_for(turn, len(group), *state, group.world.record, group.stream("noise"), result)
+        rows, result = group.rows, np.empty(force.shape, np.float32)
+        world, stream = group.world.record, group.stream("noise")
+        parallel_for(
+            _turn, len(rows), rows, group.bodies, group.traits, force, world, stream, result
+        )
         return result
 
 
-# Standing and walking on the ground and on top of obstacles.
+@inline
+def _turned(heading: Vec, toward: Vec, angle: float, world: Record) -> Vec:
+    """A heading, turned by an angle in radians toward another direction."""
+    side = across(toward, heading)
+    side = unit(side) if dot(side, side) > 1e-10 else to_the_right(heading, world)
+    return unit(heading * math.cos(angle) + side * math.sin(angle))
 
 
-_FOLDING_SECONDS = 0.06
-_STEEPEST = 1.0  # The tangent of the steepest slope that a walker keeps to.
-
-
-def fold_wings(group: Group) -> None:
-    """Fold them a little further. They spread again by themselves once this stops."""
-    kept = max(0.5 ** (group.dt / WING_FOLD.half_life), 1e-6)  # A very long tick would give 0.
-    group.set(
-        WING_FOLD, np.minimum(group.get(WING_FOLD) / kept + group.dt / _FOLDING_SECONDS / 4, 1)
-    )
+@kernel
+def _turn(
+    start: int,
+    stop: int,
+    rows: Integers,
+    bodies: Bodies,
+    traits: TraitRows,
+    forces: Floats,
+    world: Record,
+    stream: np.uint64,
+    result: Floats,
+) -> None:
+    """Top speed along the force, plus noise, within the turn limit. One at rest needs a force."""
+    for place in range(start, stop):
+        row, force = rows[place], flattened(load(forces, place), world)
+        motion, heading = traits_of(traits, row).motion, load(bodies.heading, row)
+        wish = unit(force) if dot(force, force) > 1e-12 else heading
+        if motion.noise:
+            draws = jitter(~stream, bodies.id[row])
+            size = lane(draws, 0)
+            if motion.noise_shape == _GAUSSIAN:  # By the Box–Muller transform.
+                size = math.sqrt(-2 * math.log(abs(size))) * math.cos(math.pi * lane(draws, 1))
+            side = random_direction(stream, bodies.id[row], world)
+            wish = _turned(wish, side, math.radians(motion.noise) * size, world)
+        most = math.radians(motion.turn_rate) * world.dt
+        if most < math.pi and dot(wish, heading) < math.cos(most):
+            wish = _turned(heading, wish, most, world)
+        moving = load(bodies.velocity, row)
+        if dot(moving, moving) or dot(force, force):
+            moving = wish * (motion.max_speed * JUST_UNDER)
+        store(result, place, moving)
 
 
 class Walk(Force):
@@ -223,18 +244,29 @@ class Walk(Force):
     )
 
     def velocity(self, group: Group, force: Floats) -> Floats:
-        level = np.array([1, 0, 1], np.float32)
-        velocity = super().velocity(group, force * level) * level
-        ahead, run = group.position + velocity * group.dt, np.hypot(*velocity.T[::2])
-        # A level step up a slope may end under a mesh's surface, from where no ray finds it.
-        rise = run * (_STEEPEST * group.dt * bool(group.world.obstacles.meshes))
-        ahead[:, 1] += rise
-        gap = gap_below(group, ahead) - rise
+        velocity = super().velocity(group, force * _LEVEL) * _LEVEL
+        ahead = group.position + velocity * group.dt
+        level_speed = np.hypot(velocity[:, 0], velocity[:, 2])
+        if group.world.obstacles.meshes:
+            # A level step up a slope may end under a mesh's surface, from where no ray finds it.
+            rise = level_speed * (_STEEPEST * group.dt)
+            ahead[:, 1] += rise
+            gap = gap_below(group, ahead) - rise
+        else:
+            gap = gap_below(group, ahead)
+        grounded = is_near_ground(group, gap)
+
         falling = np.minimum(group.velocity[:, 1], 0) - self.gravity * group.dt
-        descent = np.minimum(falling, -_STEEPEST * run)
-        descent = np.where(is_near_ground(group, gap), descent, falling)
-        climb = np.clip(-gap / group.dt, descent, _STEEPEST * np.maximum(run, 1))
+        descent = np.where(grounded, np.minimum(falling, -_STEEPEST * level_speed), falling)
+        climb = np.clip(-gap / group.dt, descent, _STEEPEST * np.maximum(level_speed, 1))
         # With nothing below, it keeps its height; and rounding must not tip one who stands still.
         velocity[:, 1] = np.where(np.isfinite(gap) & (np.abs(gap) > 2e-3), climb, 0)
-        fold_wings(group.where(is_near_ground(group, gap)))
+        fold_wings(group.where(grounded))
         return velocity
+
+
+def fold_wings(group: Group) -> None:
+    """Fold them a little further. They spread again by themselves once this stops."""
+    kept = max(0.5 ** (group.dt / WING_FOLD.half_life), 1e-6)  # A very long tick would give 0.
+    folded = group.get(WING_FOLD) / kept + group.dt / _FOLDING_SECONDS / 4
+    group.set(WING_FOLD, np.minimum(folded, 1))

@@ -14,7 +14,7 @@ from orndroids.render.themes import THEMES
 from orndroids.scene import save_scene
 from orndroids.scene.keys import found_at
 from orndroids.scene.tribes import TRAIT_NUMBERS
-from orndroids.simulation import model as director
+from orndroids.simulation import model
 
 BRAIN = {
     "start": "a",
@@ -161,7 +161,7 @@ def test_a_snapshot_goes_on_as_the_flight_did(time, tmp_path):
 def test_easing_traits_and_the_picture_compiles_nothing(monkeypatch):
     changes = {"cohesion.weight": 0, "tribes.1.length": 3, "look.pan": [1, 0, 0], "look.fog": 1}
     sim = directed({"at": 0, "over": 1, "set": changes})
-    monkeypatch.delattr(director, "Model")
+    monkeypatch.delattr(model, "Model")
     assert at(sim, 0.5).frame().stage.tribes[1].length == pytest.approx(2.1)
     assert sim.trait("body", "length")[:2] == pytest.approx([1.2, 2.1])
 

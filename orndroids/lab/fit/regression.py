@@ -18,11 +18,11 @@ from orndroids.flock.rules import RULES
 from orndroids.lab.fit.draft import SOCIAL
 from orndroids.lab.fit.survey import Samples, Survey
 from orndroids.lab.measures import Doubles
-from orndroids.orns.data import GlobalState, Tick
-from orndroids.orns.group import Group
+from orndroids.orns.data import Data, GlobalState, Scratch
+from orndroids.orns.group import everyone
 from orndroids.orns.table import Orns
 from orndroids.scene import Scene
-from orndroids.simulation.model import Model
+from orndroids.simulation.model import compile_scene
 from orndroids.steering import Flock
 
 # The force that the engine's rules would put on each animal, at a weight of 1.
@@ -55,14 +55,13 @@ class Forces:
         # Other rules' radii would only slow the search.
         others = {f"{name}.enabled": False for name in RULES if name != rule}
         alone = scene.changed(others | {f"{rule}.weight": 1, "growth": scene.growth})
-        constants = Model(alone).constants
-        state, flock = GlobalState(), Flock(rules=(rule,))
-        forces = []
+        model, flock = compile_scene(alone), Flock(rules=(rule,))
+        state, scratch, forces = GlobalState(), Scratch(), []
         for orns in tables:
-            tick = Tick(constants, orns, state).begin()
-            forces.append(flock.force(Group(tick, orns.rows_of())))
-            state = tick.state  # It remembers how far away the nearest lie.
-        return np.concatenate(forces, dtype=float) * constants.world.free
+            data = Data(model, orns, state, scratch).copy()
+            forces.append(flock.force(everyone(data)))
+            state = data.state  # It remembers how far away the nearest lie.
+        return np.concatenate(forces, dtype=float) * model.world.free
 
 
 # Forces that a whole tribe shares and that no rule explains: a wind, a goal, a slow current.
