@@ -229,9 +229,7 @@ def test_format_1_and_the_bundled_show_open_whole():
     ["default", "ecosystem", "sentries", "foragers", "pigeons", "starlings", "bees", "film"],
 )
 def test_no_kernel_is_first_needed_after_the_rehearsal(preset):
-    kernels = [
-        each for each, options in compiling._optional.items() if "forceinline" not in options
-    ]
+    kernels = compiling.kernels()
     for kernel in kernels:
         kernel._reset_overloads()
     scene = load_scene(preset, **({"numB": 300} if preset == "starlings" else {}))
