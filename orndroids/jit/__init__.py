@@ -1,1 +1,5 @@
-"""What kernels are built from: compiling, threads, SIMD packs, vectors and records."""
+"""What kernels are built from, and how they are compiled.
+
+To write a kernel, read `compiling` (the decorators), `simd`, `vectors`, `records` and `threads`.
+`cache`, `workers` and `shortcuts` only make compiling rare and quick.
+"""

@@ -10,9 +10,6 @@ from orndroids.base.frame import Floats, Integers
 from orndroids.base.registry import choices_of, family_of
 from orndroids.base.settings import Settings
 
-# The named tuples in which kernels take their arrays.
-
-
 Record = Any  # One row of a structured array. In a kernel, its fields are attributes.
 Records = Any  # A structured array.
 
@@ -28,7 +25,7 @@ class Bodies(NamedTuple):
 
 
 class Kinematics(NamedTuple):
-    """The columns that moving makes anew."""
+    """The columns that moving replaces in each tick: (N, 3), but (N, 4) for orientation."""
 
     position: Floats
     velocity: Floats
@@ -75,7 +72,8 @@ def _values(settings: Settings, layout: np.dtype, members: list[Any]) -> tuple[A
         if layout[name].names:
             value = _values(value, layout[name], members)
         elif family_of(field):
-            members += [value] * (value not in members)
+            if value not in members:
+                members.append(value)
             value = members.index(value)
         elif isinstance(value, str):
             value = choices_of(field).index(value)
@@ -93,8 +91,9 @@ def tabulate(kind: type[Settings], rows: Sequence[Settings], members: list[Any])
 
 
 def record_of(kind: type[Settings], settings: Settings) -> Record:
-    """The same for one table of plain numbers, which is made once."""
-    return _record(kind, tuple(getattr(settings, name) for name in _layout(kind).names or ()))
+    """One record of settings that are all plain numbers. Equal settings share a record."""
+    names = _layout(kind).names or ()
+    return _record(kind, tuple(getattr(settings, name) for name in names))
 
 
 @lru_cache(maxsize=1024)

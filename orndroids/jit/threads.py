@@ -35,12 +35,13 @@ def parallel_for(
     The rows are cut into `chunks` for each of up to `thread_count()` threads, which take them as
     they free up. Chunks get smaller, so that the threads end together. Uneven work needs more.
     """
-    threads = 1 if rows < 2 * grain else min(thread_count(), rows // grain)
-    if threads == 1:
+    if rows < 2 * grain or thread_count() == 1:
         return [work(0, rows, *arguments)]
-    pieces, results = threads * chunks, []
+    threads = min(thread_count(), rows // grain)
+    pieces = threads * chunks
     ends = {rows - rows * left**2 // pieces**2 for left in range(pieces + 1)}
-    waiting = iter(list(pairwise(sorted(ends))))
+    waiting = iter(list(pairwise(sorted(ends))))  # Threads can share a list's iterator.
+    results = []
 
     def take_chunks() -> None:
         for start, stop in waiting:

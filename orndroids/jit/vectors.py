@@ -24,6 +24,7 @@ _scramble = inline(rng.scramble)
 
 @inline
 def traits_of(traits: TraitRows, row: int) -> Record:
+    """The settings in force for the Orn in a row."""
     return traits.table[u32(traits.index[row])]
 
 
@@ -50,6 +51,7 @@ def unit(a: Vec) -> Vec:
 
 @inline
 def limited(a: Vec, most: float) -> Vec:
+    """`a`, shortened to a length of `most` if it is longer."""
     squared = total(a * a)
     return a * (most / math.sqrt(squared)) if squared > most * most else a
 
@@ -68,6 +70,7 @@ def shortest(offset: Vec, world: Record) -> Vec:
 
 @inline
 def flattened(a: Vec, world: Record) -> Vec:
+    """The part of `a` that lies in a flat world's plane. In a 3D world, all of it."""
     return a * vec(world.free_x, world.free_y, world.free_z)
 
 
@@ -82,7 +85,7 @@ def to_the_right(heading: Vec, world: Record) -> Vec:
 def jitter(stream: np.uint64, number: int) -> Vec:
     """Three independent draws in (-1, 1)."""
     drawn = np.int64(_scramble(stream, np.uint64(number)))
-    field = (1 << 21) - 1
+    field = (1 << 21) - 1  # Each draw takes 21 of the 64 bits.
     return (vec(drawn & field, drawn >> 21 & field, drawn >> 42 & field) + 0.5) * 2.0**-20 - 1
 
 

@@ -95,8 +95,8 @@ class Version:
     def __init__(self, tree, folder):
         self.tree, self.folder = tree, Path(tempfile.mkdtemp(dir=folder))
         self.empty_the_cache()
-        packages = [tree / "orndroids"]  # An installed copy has its bytecode.
-        subprocess.run([sys.executable, "-m", "compileall", "-q", *packages], check=True)
+        # An installed copy has its bytecode.
+        subprocess.run([sys.executable, "-m", "compileall", "-q", tree / "orndroids"], check=True)
 
     def empty_the_cache(self):
         self.variables = {
@@ -190,7 +190,8 @@ def compile_the_rest(ours, theirs):
 
 def rows():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as stack:
-        (released := Path(folder, "released")).mkdir()
+        released = Path(folder, "released")
+        released.mkdir()
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", released], input=archive, check=True)
         versions = Version(ROOT, folder), Version(released, folder)
