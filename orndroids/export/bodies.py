@@ -1,4 +1,4 @@
-"""The bodies of a flight, each 1 long and facing +x, and which one each Orn has."""
+"""The Orns' bodies as 3D tools take them, each 1 long and facing +x, and which each Orn has."""
 
 import io
 from dataclasses import dataclass, replace
@@ -13,21 +13,29 @@ from PIL import Image
 from orndroids.base.columns import WING_FOLD
 from orndroids.base.frame import Floats, Frame, Stage
 from orndroids.base.look import Shape
-from orndroids.formats.meshes.asset import Asset, unit
+from orndroids.base.orientation import unit
+from orndroids.formats.meshes.asset import Asset
 from orndroids.formats.meshes.body import Body, phases
 from orndroids.formats.meshes.simplify import mean_colour
 from orndroids.render.gl.meshes import FEET
+from orndroids.render.orns.body_models import BodyModel, BodyModelLoader
 from orndroids.render.orns.colours import NumberScale, orn_colours
-from orndroids.render.orns.model_tribes import ModelTribes, TribeModel
 from orndroids.render.orns.shapes import orn_mesh, standing_bird
 from orndroids.render.rows import drawn_lengths, drawn_scales, individual
 from orndroids.render.themes import THEMES, srgb
 
-# Meshes and colours as 3D tools take them.
-
-
 Colour = tuple[float, ...]  # in linear light
-WHITE = 1.0, 1.0, 1.0
+_WHITE = 1.0, 1.0, 1.0
+
+POSES = 12  # of a body model's moving clip
+_BEAK_GROWTH = 0.2  # in body lengths, as at a cruising speed
+_BRIGHTNESS = np.array([0.2126, 0.7152, 0.0722])
+
+# For each Orn: an index into the bodies, packed RGBA bytes, its size, how far through its clip it
+# is from 0 to 1, and how much of that clip shows rather than its pose at rest.
+LOOK = np.dtype(
+    [("body", "i4"), ("colour", "u4"), ("length", "f4"), ("phase", "f4"), ("moving", "f4")]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +45,7 @@ class Surface:
     points: Floats  # (P, V, 3): the first pose is at rest, and any others are a loop of movement
     normals: Floats  # (P, V, 3)
     triangles: NDArray[np.uint32]  # (T, 3)
-    colour: Colour = WHITE
+    colour: Colour = _WHITE
     tint: float = 0.0  # how much of its Orn's colour it takes instead
     shades: Floats | None = None  # (V, 3), in linear light
     uv: Floats | None = None  # (V, 2), from the top left
@@ -60,20 +68,86 @@ class Surface:
     def png(self) -> bytes:
         """The texture as a file's bytes."""
         assert self.texture is not None
-        Image.fromarray(self.texture).save(file := io.BytesIO(), "PNG")
+        file = io.BytesIO()
+        Image.fromarray(self.texture).save(file, "PNG")
         return file.getvalue()
 
 
-def model_surface(model: Asset | Body, points: NDArray, normals: NDArray) -> Surface:
-    """A user's model in its own colours, in some poses."""
+class NamedBody(NamedTuple):
+    name: str
+    surfaces: list[Surface]
+
+
+class BodyCatalogue:
+    """Makes each body when an Orn first needs it. Standing and flying are separate bodies."""
+
+    def __init__(self) -> None:
+        self.made: list[NamedBody] = []
+        self._numbers: dict[object, int] = {}
+        self._scale, self._loader = NumberScale(), BodyModelLoader()
+
+    def looks(self, frame: Frame) -> NDArray:
+        """(N,) a `LOOK` for each Orn."""
+        stage, looks = frame.stage, np.zeros(len(frame.id), LOOK)
+        speed = np.linalg.norm(frame.velocity, axis=1)
+        self._scale.follow(frame)
+        looks["colour"] = orn_colours(frame, self._scale)
+        looks["length"] = drawn_lengths(frame)
+        folded = individual(frame, WING_FOLD.name, np.zeros_like(speed)) > 0.5
+        body_models = {tribe: each for each in self._loader.load(stage) for tribe in each.tribes}
+        kinds = 2 * frame.tribe.astype(int) + folded
+        for kind in np.unique(kinds).tolist():
+            rows = np.flatnonzero(kinds == kind)
+            tribe, wings_folded = divmod(kind, 2)
+            body_model = body_models.get(tribe)
+            if body_model is None:
+                looks["body"][rows] = self._shape_number(stage, tribe, bool(wings_folded))
+                continue
+            looks["body"][rows] = self._file_number(frame, tribe, body_model, bool(wings_folded))
+            if len(body_model.body.moving.vertices) > 1:
+                looks["phase"][rows] = phases(frame, rows, body_model.body, body_model.settings)
+                looks["moving"][rows] = (speed[rows] / looks["length"][rows] / 0.3).clip(max=1)
+        return looks
+
+    def _shape_number(self, stage: Stage, tribe: int, folded: bool) -> int:
+        """The index in `made` of a tribe's built-in shape."""
+        shape = stage.tribes[tribe].shape or stage.look.shape
+        if shape in ("walker", "insect"):
+            standing = folded or stage.plane == "xz"
+        else:
+            standing = folded and shape == "bird"
+        key = shape, standing
+        if key not in self._numbers:
+            lift = _lift(stage, tribe, FEET) if standing else 0.0
+            self._add(key, shape, _built_in(shape, standing, stage), lift)
+        return self._numbers[key]
+
+    def _file_number(self, frame: Frame, tribe: int, body_model: BodyModel, folded: bool) -> int:
+        """The index in `made` of a tribe's body model."""
+        body, tint = body_model.body, body_model.tint(frame)
+        standing = folded or frame.stage.plane == "xz"
+        key = body, tint, standing
+        if key not in self._numbers:
+            lift = _lift(frame.stage, tribe, body.half_size[1]) if standing else 0.0
+            name = Path(str(body_model.settings.model)).stem
+            self._add(key, name, [_from_file(body, tint)], lift)
+        return self._numbers[key]
+
+    def _add(self, key: object, name: str, surfaces: list[Surface], lift: float) -> None:
+        self._numbers[key] = len(self.made)
+        self.made.append(NamedBody(name, [_placed(each, lift) for each in surfaces]))
+
+
+def file_surface(mesh: Asset | Body, points: NDArray, normals: NDArray) -> Surface:
+    """A mesh from a user's file, in its own colours and in some poses."""
     return Surface(
         points,
         normals,
-        model.faces,
-        shades=None if (model.colours == 1).all() else linear(model.colours).astype("f4"),
-        uv=None if model.texture is None else model.uv,
-        texture=model.texture,
-        two_sided=bool(np.any(model.two_sided)),
+        mesh.faces,
+        shades=None if (mesh.colours == 1).all() else linear(mesh.colours).astype("f4"),
+        uv=None if mesh.texture is None else mesh.uv,
+        texture=mesh.texture,
+        two_sided=bool(np.any(mesh.two_sided)),
     )
 
 
@@ -89,77 +163,19 @@ def linear(colour: ArrayLike) -> NDArray[np.float64]:
     return np.where(colour <= 0.04045, colour / 12.92, ((colour + 0.055) / 1.055) ** 2.4)
 
 
-POSES = 12  # of a model's moving clip
-_BEAK_GROWTH = 0.2  # in body lengths, as at a cruising speed
-_BRIGHTNESS = np.array([0.2126, 0.7152, 0.0722])
-
-# For each Orn: an index into the bodies, packed RGBA bytes, its size, how far through its clip it
-# is from 0 to 1, and how much of that clip shows rather than its pose at rest.
-LOOK = np.dtype(
-    [("body", "i4"), ("colour", "u4"), ("length", "f4"), ("phase", "f4"), ("moving", "f4")]
-)
-
-
-class NamedBody(NamedTuple):
-    name: str
-    surfaces: list[Surface]
-
-
-class Bodies:
-    """Makes each body when it first turns up. One that stands is another, lifted onto its feet."""
-
-    def __init__(self) -> None:
-        self.made: list[NamedBody] = []
-        self._numbers: dict[object, int] = {}
-        self._scale, self._models = NumberScale(), ModelTribes()
-
-    def looks(self, frame: Frame) -> NDArray:
-        """(N,) a `LOOK` for each Orn."""
-        stage, looks = frame.stage, np.zeros(len(frame.id), LOOK)
-        speed = np.linalg.norm(frame.velocity, axis=1)
-        self._scale.follow(frame)
-        looks["colour"] = orn_colours(frame, self._scale)
-        looks["length"] = drawn_lengths(frame)
-        folded = individual(frame, WING_FOLD.name, np.zeros_like(speed)) > 0.5
-        models = {tribe: model for model in self._models.of(stage) for tribe in model.tribes}
-        kinds = 2 * frame.tribe.astype(int) + folded
-        for kind in np.unique(kinds).tolist():
-            rows, model = np.flatnonzero(kinds == kind), models.get(kind // 2)
-            looks["body"][rows] = self._number(frame, kind // 2, model, bool(kind % 2))
-            if model and len(model.body.moving.vertices) > 1:
-                looks["phase"][rows] = phases(frame, rows, model.body, model.settings)
-                looks["moving"][rows] = (speed[rows] / looks["length"][rows] / 0.3).clip(max=1)
-        return looks
-
-    def _number(self, frame: Frame, tribe: int, model: TribeModel | None, folded: bool) -> int:
-        stage = frame.stage
-        shape, level = stage.tribes[tribe].shape or stage.look.shape, stage.plane == "xz"
-        if model:
-            key: tuple = model.body, model.tint(frame), folded or level
-        else:
-            key = (
-                shape,
-                (folded and shape == "bird")
-                or (shape in ("walker", "insect") and (folded or level)),
-            )
-        if key not in self._numbers:
-            if model:
-                name, feet = Path(str(model.settings.model)).stem, model.body.half_size[1]
-                surfaces = [_model(*key[:2])]
-            else:
-                name, feet, surfaces = shape, FEET, _built_in(shape, key[-1], stage)
-            # But in a level plane, the simulation stands an Orn 0.16 of its true length up.
-            lift = key[-1] * (feet - (0 if level else 0.16 / drawn_scales(stage)[tribe]))
-            self.made.append(NamedBody(name, [_placed(each, lift) for each in surfaces]))
-            self._numbers[key] = len(self.made) - 1
-        return self._numbers[key]
+def _lift(stage: Stage, tribe: int, feet: float) -> float:
+    """How far to raise a standing body whose feet are so far under its centre, in its lengths."""
+    if stage.plane == "xz":
+        return feet
+    # The simulation already stands an Orn 0.16 of its true length above a surface.
+    return feet - 0.16 / drawn_scales(stage)[tribe]
 
 
 def _placed(surface: Surface, lift: float) -> Surface:
-    """The renderer's bodies face +z, and an orientation turns +x to the heading."""
+    """A surface raised by `lift`, and turned from the renderer's +z to face +x, the heading."""
     points, normals = (each[..., ::-1] * (1, 1, -1) for each in (surface.points, surface.normals))
     points[..., 1] += lift
-    normals = unit(normals.reshape(-1, 3)).reshape(points.shape)
+    normals = unit(normals, otherwise=(0, 1, 0)).astype("f4")
     return replace(surface, points=points.astype("f4"), normals=normals)
 
 
@@ -168,13 +184,13 @@ def _built_in(shape: Shape, standing: bool, stage: Stage) -> list[Surface]:
     mesh = standing_bird()[1] if standing and shape == "bird" else orn_mesh(shape)
     points, normals, finish = np.hsplit(mesh.vertices.copy(), 3)
     shade, beak, reach = finish.T
-    points[:, 2] += _BEAK_GROWTH * reach * (shape in ("arrow", "bird"))
-    beaks, whites = (
-        beak[mesh.triangles].mean(axis=1) > 0.5,
-        shade[mesh.triangles].mean(axis=1) > 1.4,
-    )
-    # A standing insect's wings are put away.
-    shown = ~(standing & (reach[mesh.triangles] < 0).any(axis=1))
+    if shape in ("arrow", "bird"):
+        points[:, 2] += _BEAK_GROWTH * reach
+    beaks = beak[mesh.triangles].mean(axis=1) > 0.5
+    whites = shade[mesh.triangles].mean(axis=1) > 1.4
+    shown = np.ones(len(mesh.triangles), bool)
+    if standing:  # An insect's wings are put away.
+        shown = (reach[mesh.triangles] >= 0).all(axis=1)
     parts = {
         (1.0, "#ffffff"): ~beaks & ~whites,
         (0.0, "#f3f3f3"): ~beaks & whites,
@@ -184,18 +200,22 @@ def _built_in(shape: Shape, standing: bool, stage: Stage) -> list[Surface]:
     for (tint, colour), chosen in parts.items():
         used, corners = np.unique(mesh.triangles[chosen & shown], return_inverse=True)
         if len(used):
-            place = points[None, used], normals[None, used], corners.reshape(-1, 3).astype("u4")
+            triangles = corners.reshape(-1, 3).astype("u4")
             shades = shade[used, None].clip(max=1).repeat(3, 1) if tint else None
-            surfaces.append(Surface(*place, tuple(linear(srgb(colour))), tint, shades))
+            paint = tuple(linear(srgb(colour)))
+            surfaces.append(
+                Surface(points[None, used], normals[None, used], triangles, paint, tint, shades)
+            )
     return surfaces
 
 
-def _model(body: Body, tint: float) -> Surface:
+def _from_file(body: Body, tint: float) -> Surface:
+    """A body model at rest and in the poses of its moving clip, if it has one."""
     poses = np.arange(POSES if len(body.moving.vertices) > 1 else 0) / POSES
     turning = replace(body.moving, vertices=body.moving.normals)
     points = np.stack([body.resting.vertices[0], *map(body.moving.at, poses)])
     normals = np.stack([body.resting.normals[0], *map(turning.at, poses)])
-    surface = replace(model_surface(body, points, normals), tint=tint)
+    surface = replace(file_surface(body, points, normals), tint=tint)
     mean = linear(mean_colour(body))
     if tint and body.texture is not None:
         texture = body.texture.copy()
@@ -207,6 +227,6 @@ def _model(body: Body, tint: float) -> Surface:
 
 
 def _faded(light: NDArray, mean: NDArray, tint: float) -> NDArray:
-    """A model's colours on their way to grey markings, which the Orn's colour then dyes."""
+    """A body's colours, faded by `tint` to grey markings that the Orn's colour then multiplies."""
     markings = ((light @ _BRIGHTNESS + 0.02) / (mean @ _BRIGHTNESS + 0.02)).clip(max=1) ** 2
     return light + tint * (markings[..., None] - light)

@@ -11,25 +11,41 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from orndroids.base import __version__
-from orndroids.export.bodies import LOOK, POSES, Bodies, Colour, Surface
+from orndroids.export.bodies import LOOK, POSES, BodyCatalogue, Colour, Surface
 from orndroids.export.plan import Export, Sample, check_size
-from orndroids.export.scenery import ABSENT, ASPECT, Lens, Places, Scenery, lens
-
-# Putting a binary glTF 2.0 file together.
-
+from orndroids.export.scenery import ABSENT, ASPECT, Lens, Placements, Scenery, lens
 
 _COMPONENTS = {"uint8": 5121, "int16": 5122, "uint32": 5125, "float32": 5126}
 _TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 2: "VEC2"}
 _VERTICES, _INDICES = 34962, 34963
 _POINTER = "KHR_animation_pointer"
 
+_POSE = np.dtype(
+    [
+        ("frame", "i4"),
+        ("id", "i8"),
+        ("tribe", "i4"),
+        *LOOK.descr,
+        ("flew", "?"),
+        ("position", "f4", 3),
+        ("velocity", "f4", 3),
+        ("rotation", "i2", 4),
+    ]
+)
+_INT16_ONE = 32767  # A rotation's numbers are stored as fractions of this.
 
-class Gltf:
-    """The document's lists and its one buffer. Each method returns the index of what it adds."""
+# An Orn that wraps, dies or is scattered flies on for the first of these shares of a frame. By the
+# second it is in its new place, and so is one that is born. Common frame rates fall in no such gap.
+_LEAVES, _ARRIVES = 0.92, 0.94
+
+
+class _Document:
+    """A glTF document's lists and its one buffer. Methods return the index of what they add."""
 
     def __init__(self) -> None:
         self.lists: dict[str, list[Any]] = defaultdict(list)
-        self._animation: dict[str, list[Any]] = {"channels": [], "samplers": []}
+        self._channels: list[dict[str, Any]] = []
+        self._samplers: list[dict[str, Any]] = []
         self._keys: list[bytes] = []  # Those of all animations share the first view.
         self._key_bytes = 0
         self._views: list[tuple[bytes, dict[str, int]]] = []
@@ -45,27 +61,35 @@ class Gltf:
         paint = {"baseColorFactor": [*colour, 1], "metallicFactor": 0, "roughnessFactor": 0.6}
         if surface.texture is not None:
             paint["baseColorTexture"] = {"index": self._once(self._texture, surface)}
-        holes = {"alphaMode": "MASK"} if surface.has_holes else {}
-        sides = {"doubleSided": True} if surface.two_sided else {}
         name = f"paint_{len(self.lists['materials'])}"  # Blender needs one to animate it.
-        return self.add("materials", name=name, pbrMetallicRoughness=paint, **holes, **sides)
+        entry: dict[str, Any] = {"name": name, "pbrMetallicRoughness": paint}
+        if surface.has_holes:
+            entry["alphaMode"] = "MASK"
+        if surface.two_sided:
+            entry["doubleSided"] = True
+        return self.add("materials", **entry)
 
-    def mesh(self, name: str, surfaces: list[Surface], colour: int = 0, tinted: int = -1) -> int:
-        """Surfaces on an Orn of a packed colour. Those that take it may be given a material."""
-        materials = [
-            tinted
-            if each.tint and tinted >= 0
-            else self._once(self.material, each, each.painted(colour))
-            for each in surfaces
-        ]
-        return self._once(self._mesh, name, *zip(surfaces, materials, strict=True))
+    def mesh(
+        self, name: str, surfaces: list[Surface], colour: int = 0, tinted: int | None = None
+    ) -> int:
+        """A mesh for an Orn of a packed colour. `tinted` overrides the tinted parts' material."""
+        parts = []
+        for surface in surfaces:
+            if surface.tint and tinted is not None:
+                material = tinted
+            else:
+                material = self._once(self.material, surface, surface.painted(colour))
+            parts.append((surface, material))
+        return self._once(self._mesh, name, tuple(parts))
 
     def _once(self, make: Callable[..., Any], *arguments: Any) -> Any:
-        if (key := (make.__name__, *arguments)) not in self._known:
+        """Call a method only the first time that it gets these arguments."""
+        key = make.__name__, arguments
+        if key not in self._known:
             self._known[key] = make(*arguments)
         return self._known[key]
 
-    def _mesh(self, name: str, *parts: tuple[Surface, int]) -> int:
+    def _mesh(self, name: str, parts: tuple[tuple[Surface, int], ...]) -> int:
         primitives = [self._once(self._primitive, each) | {"material": n} for each, n in parts]
         return self.add("meshes", name=name, primitives=primitives)
 
@@ -79,16 +103,19 @@ class Gltf:
                 if values is not None
             }
 
-        (points, *posed), (normals, *turned) = surface.points, surface.normals
+        points, normals = surface.points[0], surface.normals[0]
         paint = {"COLOR_0": surface.shades, "TEXCOORD_0": surface.uv}
         targets = [
             attributes(POSITION=pose - points, NORMAL=turn - normals)
-            for pose, turn in zip(posed, turned, strict=True)
+            for pose, turn in zip(surface.points[1:], surface.normals[1:], strict=True)
         ]
-        return {
+        primitive: dict[str, Any] = {
             "attributes": attributes(POSITION=points, NORMAL=normals, **paint),
             "indices": self._array(surface.triangles.ravel(), _INDICES),
-        } | ({"targets": targets} if targets else {})
+        }
+        if targets:
+            primitive["targets"] = targets
+        return primitive
 
     def _texture(self, surface: Surface) -> int:
         self._views.append((surface.png(), {}))
@@ -101,7 +128,7 @@ class Gltf:
     def animate(
         self, target: tuple[int, str] | str, times: NDArray, values: NDArray, step: bool = False
     ) -> None:
-        """Key a node's property, or what a JSON pointer names. Whole numbers are fractions."""
+        """Key a node's property, or what a JSON pointer names. Integer values are normalised."""
         keys = self._once(self._times, times.astype("f4").tobytes())
         sampler: dict[str, Any] = {"input": keys, "output": self._array(values)}
         if isinstance(target, str):
@@ -109,11 +136,13 @@ class Gltf:
             self.lists["extensionsUsed"] = [_POINTER]
         else:
             aim = {"node": target[0], "path": target[1]}  # type: ignore[dict-item]
-        channels, samplers = self._animation.values()
-        channels.append({"sampler": len(samplers), "target": aim})
-        samplers.append(sampler | ({"interpolation": "STEP"} if step else {}))
+        if step:
+            sampler["interpolation"] = "STEP"
+        self._channels.append({"sampler": len(self._samplers), "target": aim})
+        self._samplers.append(sampler)
 
     def _array(self, values: NDArray, target: int | None = None, bounded: bool = False) -> int:
+        """Add an accessor. With no `target` its values are an animation's keys."""
         columns = values.reshape(len(values), -1)
         entry: dict[str, Any] = {"bufferView": 0}
         if target:
@@ -145,8 +174,9 @@ class Gltf:
             ],
             **self.lists,
         }
-        if self._animation["channels"]:
-            document["animations"] = [{"name": "flight", **self._animation}]
+        if self._channels:
+            animation = {"name": "flight", "channels": self._channels, "samplers": self._samplers}
+            document["animations"] = [animation]
         text = _padded(json.dumps(document, separators=(",", ":")).encode(), b" ")
         with path.open("wb") as file:
             file.write(struct.pack("<4sII", b"glTF", 2, 28 + len(text) + ends[-1]))
@@ -155,78 +185,63 @@ class Gltf:
             file.writelines(_padded(data) for data, _ in views)
 
 
-def _padded(data: bytes, filler: bytes = b"\0") -> bytes:
-    return data + filler * (-len(data) % 4)
-
-
-_POSE = np.dtype(
-    [
-        ("frame", "i4"),
-        ("id", "i8"),
-        ("tribe", "i4"),
-        *LOOK.descr,
-        ("flew", "?"),
-        ("position", "f4", 3),
-        ("velocity", "f4", 3),
-        ("rotation", "i2", 4),
-    ]
-)
-_WHOLE = 32767  # A rotation's numbers are stored as fractions of this.
-
-# An Orn that wraps, dies or is scattered flies on for the first of these shares of a frame. By the
-# second it is in its new place, and so is one that is born. Common frame rates fall in no such gap.
-_LEAVES, _ARRIVES = 0.92, 0.94
-
-
 class GlbWriter:
-    """An Orn has a scale of 0 before its birth, after its death, and for the instant of a jump."""
+    """Collects samples, and saves them as a .glb file.
+
+    An Orn has a scale of 0 before its birth, after its death, and for the instant of a jump.
+    """
 
     def __init__(self, export: Export, name: str) -> None:
         self._export, self._name = export, name
-        self._bodies = Bodies()
+        self._bodies = BodyCatalogue()
         self._poses: list[NDArray] = []
         self._lenses: list[Lens] = []
         self._scenery = Scenery()
-        self._places: list[Places] = []
+        self._placements: list[Placements] = []
         self._tribes: dict[int, str] = {}
 
     def add(self, sample: Sample) -> None:
         frame = sample.frame
-        self._places.append(self._scenery.places(frame.stage))
+        self._placements.append(self._scenery.placements(frame.stage))
         self._tribes |= {index: tribe.name for index, tribe in enumerate(frame.stage.tribes)}
         poses = np.zeros(len(frame.id), _POSE)
         for name in ("id", "tribe", "position", "velocity"):
             poses[name] = getattr(frame, name)
         poses["frame"], poses["flew"] = len(self._poses), sample.before >= 0
         poses[list(LOOK.names or ())] = self._bodies.looks(frame)
-        poses["rotation"] = np.rint(frame.orientation.clip(-1, 1) * _WHOLE)
+        poses["rotation"] = np.rint(frame.orientation.clip(-1, 1) * _INT16_ONE)
         self._poses.append(poses)
         self._lenses.append(lens(sample.camera))
 
     def save(self, path: Path, frames: int) -> None:
-        gltf, poses = Gltf(), np.concatenate(self._poses[:frames])
+        gltf, poses = _Document(), np.concatenate(self._poses[:frames])
         order = np.lexsort((poses["body"], poses["id"]))  # An Orn has a node for each body.
-        starts = np.flatnonzero(np.diff(poses["id"][order]) | np.diff(poses["body"][order])) + 1
+        changes = (np.diff(poses["id"][order]) != 0) | (np.diff(poses["body"][order]) != 0)
+        starts = np.flatnonzero(changes) + 1
         check_size(self._export.path, len(starts) + 1, 0)
         members = defaultdict(list)
-        for rows in np.split(order, starts) if len(order) else ():
-            members[poses["tribe"][rows[0]]].append(self._orn(gltf, poses[rows], frames))
+        if len(order):
+            for track in np.split(order, starts):
+                members[poses["tribe"][track[0]]].append(self._orn(gltf, poses[track], frames))
         roots = [
             gltf.add("nodes", name=name, children=members[tribe])
             for tribe, name in self._tribes.items()
             if members[tribe]
         ]
-        if props := [self._prop(gltf, name, frames) for name in self._scenery.surfaces]:
+        props = [self._prop(gltf, name, frames) for name in self._scenery.surfaces]
+        if props:
             roots.append(gltf.add("nodes", name="Scenery", children=props))
         roots.append(_camera(gltf, self._lenses[:frames], self._export.fps))
         gltf.save(path, self._name, roots)
 
-    def _orn(self, gltf: Gltf, track: NDArray, frames: int) -> int:
+    def _orn(self, gltf: _Document, track: NDArray, frames: int) -> int:
+        """Add a node for one Orn's poses in one body, and animate it."""
         fps, first, colours = self._export.fps, track[0], track["colour"]
         recoloured = np.flatnonzero(np.append(True, colours[1:] != colours[:-1]))
         name, surfaces = self._bodies.made[first["body"]]
-        material = -1
-        if len(recoloured) > 1 and (tinted := next((each for each in surfaces if each.tint), None)):
+        material = None
+        tinted = next((each for each in surfaces if each.tint), None)
+        if tinted and len(recoloured) > 1:
             paints = [tinted.painted(each) for each in colours[recoloured]]
             # Blender's importer fails on a changing colour over a texture or vertex colours.
             surfaces = [each.plain if each is tinted else each for each in surfaces]
@@ -238,9 +253,9 @@ class GlbWriter:
             "nodes",
             name=f"Orn {first['id']}",
             mesh=gltf.mesh(name, surfaces, first["colour"], material),
-            translation=_short(first["position"]),
-            rotation=_short(first["rotation"] / _WHOLE),
-            scale=_short(np.full(3, 0 if first["frame"] else first["length"])),
+            translation=_rounded(first["position"]),
+            rotation=_rounded(first["rotation"] / _INT16_ONE),
+            scale=_rounded(np.full(3, 0 if first["frame"] else first["length"])),
         )
         if frames == 1:
             return node
@@ -251,21 +266,25 @@ class GlbWriter:
         gltf.animate((node, "rotation"), times, keys["rotation"])
         if len(surfaces[0].points) > 1:
             gltf.animate((node, "weights"), times, _weights(keys).ravel())
-        sizes = keys["length"] * shown
+        sizes = np.where(shown, keys["length"], 0)
         if first["frame"]:
             times, sizes = np.append(0, times), np.append(0, sizes)
-        if len(resized := np.flatnonzero(np.diff(sizes, prepend=-1))) > 1:
+        resized = np.flatnonzero(np.diff(sizes, prepend=-1))
+        if len(resized) > 1:
             scales = sizes[resized, None].repeat(3, 1).astype("f4")
             gltf.animate((node, "scale"), times[resized], scales, step=True)
         return node
 
-    def _prop(self, gltf: Gltf, name: str, frames: int) -> int:
-        centres, rotations, scales = zip(
-            *(each.get(name, ABSENT) for each in self._places[:frames]), strict=True
-        )
+    def _prop(self, gltf: _Document, name: str, frames: int) -> int:
+        track = [placements.get(name, ABSENT) for placements in self._placements[:frames]]
+        centres, rotations, scales = zip(*track, strict=True)
         node = gltf.add("nodes", name=name, mesh=gltf.mesh(name, [self._scenery.surfaces[name]]))
         _move(gltf, node, self._export.fps, translation=centres, rotation=rotations, scale=scales)
         return node
+
+
+def _padded(data: bytes, filler: bytes = b"\0") -> bytes:
+    return data + filler * (-len(data) % 4)
 
 
 def _keys(track: NDArray, frames: int) -> tuple[NDArray, NDArray, NDArray]:
@@ -286,7 +305,7 @@ def _weights(keys: NDArray) -> NDArray[np.uint8]:
     return np.rint(255 * keys["moving"][:, None] * (1 - abs(apart)).clip(0)).astype(np.uint8)
 
 
-def _camera(gltf: Gltf, lenses: list[Lens], fps: float) -> int:
+def _camera(gltf: _Document, lenses: list[Lens], fps: float) -> int:
     eyes, rotations, fovs, nears, fars = (np.array(each) for each in zip(*lenses, strict=True))
     view = {"yfov": fovs[0], "aspectRatio": ASPECT, "znear": nears.min(), "zfar": fars.max()}
     camera = gltf.add("cameras", type="perspective", perspective=view)
@@ -296,11 +315,11 @@ def _camera(gltf: Gltf, lenses: list[Lens], fps: float) -> int:
     return node
 
 
-def _move(gltf: Gltf, node: int, fps: float, **tracks: ArrayLike) -> None:
+def _move(gltf: _Document, node: int, fps: float, **tracks: ArrayLike) -> None:
     """Give a node the value of each property for each frame."""
     for name, track in tracks.items():
         values = np.array(track, float)
-        if name == "rotation":
+        if name == "rotation":  # Of q and -q, take the nearer to the last, for the short way round.
             flips = np.copysign(1, np.einsum("ij,ij->i", values[1:], values[:-1]))
             values[1:] *= flips.cumprod()[:, None]
         gltf.lists["nodes"][node][name] = values[0].tolist()
@@ -308,12 +327,12 @@ def _move(gltf: Gltf, node: int, fps: float, **tracks: ArrayLike) -> None:
 
 
 def _key_if_changing(
-    gltf: Gltf, target: tuple[int, str] | str, values: NDArray, fps: float
+    gltf: _Document, target: tuple[int, str] | str, values: NDArray, fps: float
 ) -> None:
     if np.ptp(values, axis=0).max() > 1e-6:
         gltf.animate(target, np.arange(len(values)) / fps, values.astype("f4"))
 
 
-def _short(values: NDArray) -> list[float]:
-    """For a node's place at rest, which its keys give exactly."""
+def _rounded(values: NDArray) -> list[float]:
+    """Six digits do for a node's place at rest, since its keys give it exactly."""
     return [float(f"{value:.6g}") for value in values]

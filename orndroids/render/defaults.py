@@ -7,11 +7,15 @@ from orndroids.render.orns.colours import tribe_colours
 
 
 def default_of(key: str, stage: Stage) -> float | str | None:
-    """The angle or the tribe's colour that stands in for a key of the stage, if it is one."""
+    """The angle or tribe's colour that is drawn when a key is unset. None for any other key."""
     steps = key.split(".")
     stage = with_value(stage, steps, None)
-    if steps[::2] == ["tribes", "colour"]:
-        return "#" + bytes(round(255 * part) for part in tribe_colours(stage)[int(steps[1])]).hex()
-    if key == "look.field_of_view":
-        return field_of_view(stage)
-    return starting_elevation(stage, None) if key == "look.elevation" else None
+    match steps:
+        case ["tribes", index, "colour"]:
+            colour = tribe_colours(stage)[int(index)]
+            return "#" + bytes(round(255 * channel) for channel in colour).hex()
+        case ["look", "field_of_view"]:
+            return field_of_view(stage)
+        case ["look", "elevation"]:
+            return starting_elevation(stage, None)
+    return None

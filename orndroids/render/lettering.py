@@ -1,7 +1,7 @@
 """Measuring and drawing a line of text in any script. All text in pictures is set here.
 
 Pillow draws what our own font has, which is Latin, Greek and Cyrillic. Any other line goes to
-`core/shaping.py`, which brings in the system's fonts.
+`base/shaping.py`, which brings in the system's fonts.
 """
 
 from functools import cache, lru_cache
@@ -26,7 +26,7 @@ class Font:
         self._own = _truetype(path, size)
 
     def length(self, text: str) -> float:
-        """In pixels."""
+        """The width of a line, in pixels."""
         text = printable(text)
         if in_own_font(text):
             return self._own.getlength(text)
@@ -44,7 +44,7 @@ class Font:
             return
         picture, (left, baseline) = self.picture(text, ink)
         x = place[0] - self.length(text) * {"l": 0, "m": 0.5, "r": 1}[anchor[0]]
-        # The foot of an x is on the baseline, which is so the same for every script.
+        # The foot of an x marks our font's baseline, which every script then shares.
         y = place[1] + self._own.getbbox("x", anchor="l" + anchor[1])[3]
         paste_over(image, picture, (round(x) - left, round(y) - baseline))
 
@@ -69,10 +69,12 @@ def paste_over(image: Image.Image, card: Image.Image, corner: tuple[int, int] = 
 
 
 @cache
-def _has_glyph(code: str) -> bool:
+def _has_glyph(character: str) -> bool:
     """Pillow cannot list a font's characters, but it draws the same box for all that are absent."""
     font = _truetype(REGULAR, 20, ImageFont.Layout.BASIC)
-    return code.isascii() or bytes(font.getmask(code)) != bytes(font.getmask("\U0010ffff"))
+    return character.isascii() or bytes(font.getmask(character)) != bytes(
+        font.getmask("\U0010ffff")
+    )
 
 
 @lru_cache(maxsize=64)

@@ -10,19 +10,28 @@ from numpy.typing import ArrayLike
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame
 from orndroids.base.look import ProjectionName
+from orndroids.base.orientation import unit
 from orndroids.render.camera.framing import Extent, body_length
-from orndroids.render.camera.view import Array, Camera, View, frustum, unit
+from orndroids.render.camera.view import SHORTEST, Array, Camera, View, frustum
 from orndroids.render.gl.context import largest_picture
 from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.gl.target import Target
 from orndroids.render.renderer import Renderer
 
+# Where each face looks and its up, in reading order over three columns and two rows: right, left,
+# up, down, front and back. This is the layout that FFmpeg calls c3x2. Forward is -z.
+_FORWARD = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, -1), (0, 0, 1)], float)
+_UP = np.array([(0, 1, 0), (0, 1, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (0, 1, 0)], float)
+_TURNS = np.stack([np.cross(_FORWARD, _UP), _UP, -_FORWARD], axis=2)  # from the head to a face
+_DOWN = 3
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FisheyeView(View):
-    """Its `view` leads to axes at the eye in which y is the zenith and −z the dome's front.
+    """A view onto a dome. Depths are distances from the eye.
 
-    Its `projection` is that of one face of a cube. Depths are distances from the eye.
+    Its `view` matrix leads to axes at the eye in which y is the zenith and −z the dome's front.
+    Its `projection` is that of one face of a cube.
     """
 
     rim: float  # radians from the zenith
@@ -32,7 +41,8 @@ class FisheyeView(View):
     @property
     def diameter(self) -> int:
         """Pixels from rim to rim."""
-        return round((2 * np.array(self.viewport[2:]) / np.diff(self.window, axis=0)).max())
+        pixels_per_radius = np.array(self.viewport[2:]) / np.ptp(self.window, axis=0)
+        return round(2 * pixels_per_radius.max())
 
     @property
     def looks_down(self) -> bool:
@@ -43,6 +53,7 @@ class FisheyeView(View):
     def project(self, points: ArrayLike) -> Array:
         offsets = np.asarray(points, float) @ self.view[:3, :3] + self.view[3, :3]
         distance = np.maximum(np.linalg.norm(offsets, axis=-1, keepdims=True), 1e-12)
+        # Where each line of sight meets the dome, which is a unit sphere.
         along = (offsets / distance) @ self.off_centre[:, None]
         reach = np.sqrt(np.maximum(along**2 + 1 - self.off_centre @ self.off_centre, 0)) - along
         on_dome = self.off_centre + reach * offsets / distance
@@ -56,21 +67,13 @@ class FisheyeView(View):
         across = np.subtract(pixel, self.viewport[:2]) / self.viewport[2:]
         place = self.window[0] + across * np.ptp(self.window, axis=0)
         angle = self.rim * min(float(np.hypot(*place)), 1 - 1e-6)
-        x, z = unit(place, np.zeros(2)) * np.sin(angle)
+        x, z = unit(place, shortest=SHORTEST) * np.sin(angle)
         return self.eye, unit(self.view[:3, :3] @ ((x, np.cos(angle), z) - self.off_centre))
-
-
-# Where each face looks and its up, in reading order over three columns and two rows: right, left,
-# up, down, front and back. This is the layout that FFmpeg calls c3x2. Forward is -z.
-_FORWARD = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, -1), (0, 0, 1)], float)
-_UP = np.array([(0, 1, 0), (0, 1, 0), (0, 0, 1), (0, 0, -1), (0, 1, 0), (0, 1, 0)], float)
-_TURNS = np.stack([np.cross(_FORWARD, _UP), _UP, -_FORWARD], axis=2)  # from the head to a face
-_DOWN = 3
 
 
 @dataclass(frozen=True)
 class Dome:
-    """Degrees by which the dome's zenith leans forward, and that it takes in from rim to rim."""
+    """A dome's forward tilt, and its angle from rim to rim, both in degrees."""
 
     tilt: float = 0.0
     aperture: float = 180.0
@@ -83,7 +86,7 @@ class Dome:
 
 
 class Panorama(GLResources):
-    """It is taken from a camera's eye, and its front is the camera's target.
+    """Draws all round a camera's eye, with the camera's target at the front.
 
     With no camera, the eye is near the flock's middle, on the side that the look's camera
     settings give. It then faces the middle's bearing, and the horizon stays level.
@@ -104,12 +107,17 @@ class Panorama(GLResources):
     def follow(self, frame: Frame, seconds: float, camera: Camera | None = None) -> None:
         """Keep the eye at the camera or in the flock, `seconds` after the last call."""
         self._extent.follow(frame, seconds)
-        self._body, look = body_length(frame.stage), frame.stage.look
+        self._body = body_length(frame.stage)
+        look = frame.stage.look
         if camera:
             self.eye, self._turn = camera.eye, camera.view((0, 0, 1, 1)).view[:3, :3]
             return
         # A dome shows only what is overhead, and a level flock seen from its own level is a line.
-        height = -0.3 if self.kind == "fisheye" else 0.15 if frame.stage.plane == "xz" else 0.0
+        height = 0.0
+        if self.kind == "fisheye":
+            height = -0.3
+        elif frame.stage.plane == "xz":
+            height = 0.15
         offset = np.array([0, height, 0.35])
         if look.elevation is not None:
             elevation = np.radians(look.elevation)
@@ -127,12 +135,17 @@ class Panorama(GLResources):
         matrix = np.eye(4)
         matrix[:3, :3], matrix[3, :3] = turn, -self.eye @ turn
         projection = frustum(-near, near, -near, near, near, 1000 * self._extent.radius)
-        seen = matrix, projection, target.viewport, None, side * self._body / 12
-        view = View(*seen)
+        view = View(matrix, projection, target.viewport, eye_offset=side * self._body / 12)
         if self.kind == "fisheye":
-            window = np.outer((-1, 1), target.size) / min(target.size)
-            rim = np.radians(self._dome.aperture / 2)
-            view = FisheyeView(*seen, rim=rim, window=window, off_centre=np.zeros(3))
+            view = FisheyeView(
+                matrix,
+                projection,
+                target.viewport,
+                eye_offset=view.eye_offset,
+                rim=np.radians(self._dome.aperture / 2),
+                window=np.outer((-1, 1), target.size) / min(target.size),
+                off_centre=np.zeros(3),
+            )
         self.draw_view(renderer, view, target, lag)
 
     def draw_view(self, renderer: Renderer, view: View, target: Target, lag: float) -> None:
@@ -141,7 +154,8 @@ class Panorama(GLResources):
             for face in _face_views(view, target.size):
                 renderer.draw(face, target, lag)
             return
-        program, (width, height) = self._unwrap.program, view.viewport[2:]
+        program = self._unwrap.program
+        width, height = view.viewport[2:]
         across = max(width, 2 * height)
         if isinstance(view, FisheyeView):
             across = 2 * view.diameter
@@ -150,7 +164,8 @@ class Panorama(GLResources):
             )
         # Enough for the faces' centres to be as sharp as the picture.
         side = min(across // 3 + 2, largest_picture(self.ctx) // 3)
-        self._faces = self._faces or self.own(_Faces(self.ctx, target.transparent))
+        if self._faces is None:
+            self._faces = self.own(_Faces(self.ctx, target.transparent))
         self._faces.resize(side, target.wanted_samples)
         self._faces.draw(renderer, view, lag)
         self._faces.texture.use(0)
@@ -176,8 +191,8 @@ class _Faces(GLResources):
         size = 3 * side, 2 * side
         if size != self._size:
             self._storage.release()
-            own, dtype = self._storage.own, "nu2" if self._face.transparent else "f1"
-            self.texture = own(self.ctx.texture(size, 4, dtype=dtype))
+            own = self._storage.own
+            self.texture = own(self.ctx.texture(size, 4, dtype=self._face.dtype))
             self._framebuffer = own(self.ctx.framebuffer([self.texture]))
             self._size = size
 
@@ -192,10 +207,11 @@ def _face_views(view: View, size: tuple[int, int]) -> Iterator[View]:
     """The faces that `view` needs, each with its viewport in a picture of this size."""
     xs = [size[0] * n // 3 for n in range(4)]
     ys = [size[1], size[1] // 2, 0]
+    pixels_per_radian = ys[1] / 2 + 1  # shared, so that levels of detail agree along the seams
     for index, turn in enumerate(_TURNS):
         if index == _DOWN and isinstance(view, FisheyeView) and not view.looks_down:
             continue
         row, column = divmod(index, 3)
         viewport = xs[column], ys[row + 1], xs[column + 1] - xs[column], ys[row] - ys[row + 1]
         matrix = np.column_stack([view.view[:, :3] @ turn, view.view[:, 3]])
-        yield View(matrix, view.projection, viewport, ys[1] / 2 + 1, view.eye_offset)
+        yield View(matrix, view.projection, viewport, pixels_per_radian, view.eye_offset)

@@ -36,27 +36,35 @@ class Presenter(GLResources):
     ) -> None:
         super().__init__(ctx)
         self.stereo = stereo
-        self.renderer = self.own(Renderer(ctx, live, transparent))
-        self.another_renderer = lambda: self.own(Renderer(ctx, live, transparent))
+        self._live, self._transparent = live, transparent
+        self.renderer = self.another_renderer()
         self.target = self.own(Target(ctx, (1, 1), 0, transparent))
         self._samples = samples
         eye_samples = default_samples(ctx) if samples is None else samples
-        self._eyes = [
-            self.own(Target(ctx, (1, 1), eye_samples, transparent))
-            for _ in range(2 if stereo else 0)
-        ]
-        self._compose = self.whole_picture("post/stereo.frag") if stereo else None
+        self._eyes: list[Target] = []
+        self._compose: moderngl.VertexArray | None = None
+        if stereo:
+            self._eyes = [self.own(Target(ctx, (1, 1), eye_samples, transparent)) for _ in range(2)]
+            self._compose = self.whole_picture("post/stereo.frag")
         self._frame: Frame | None = None
         self._drawn: object = None
+
+    def another_renderer(self) -> Renderer:
+        """A new renderer with this presenter's settings, such as for a second flock."""
+        return self.own(Renderer(self.ctx, self._live, self._transparent))
 
     @property
     def eye_size(self) -> tuple[int, int]:
         """One eye's part of the picture, in pixels."""
-        across, down = 1 + (self.stereo == "side-by-side"), 1 + (self.stereo == "top-bottom")
-        return -(-self.target.size[0] // across), -(-self.target.size[1] // down)
+        width, height = self.target.size
+        if self.stereo == "side-by-side":
+            return (width + 1) // 2, height
+        if self.stereo == "top-bottom":
+            return width, (height + 1) // 2
+        return width, height
 
     def upload(self, frame: Frame) -> None:
-        """Hand a frame to the GPU, unless it is there. No display's frames get there otherwise."""
+        """Send a frame to the GPU, unless it is there already."""
         if frame is not self._frame:
             self.renderer.upload(frame)
             self._frame = frame
@@ -69,7 +77,7 @@ class Presenter(GLResources):
         self.target.resize(size, samples)
 
     def draw(self, paint: Paint, swap_eyes: bool = False, key: object = None) -> None:
-        """Paint the picture. A `key` stands for the views: while it is equal, nothing is redone."""
+        """Paint the picture, unless the frame and the views' `key` are as they last were."""
         wanted = self._frame, self.target.size, swap_eyes, key
         if key is not None and wanted == self._drawn:
             return
@@ -77,7 +85,8 @@ class Presenter(GLResources):
         if not self._compose:
             paint(0, self.target)
             return
-        for side, eye in zip((1, -1) if swap_eyes else (-1, 1), self._eyes, strict=True):
+        sides = (1, -1) if swap_eyes else (-1, 1)
+        for side, eye in zip(sides, self._eyes, strict=True):
             eye.resize(self.eye_size)
             paint(side, eye)
         for unit, eye in enumerate(self._eyes):
@@ -101,10 +110,8 @@ class Presenter(GLResources):
 def png_of(frame: Frame, size: tuple[int, int] = (800, 450)) -> bytes:
     """The frame from the orbit camera, drawn with no display."""
     with headless_context() as ctx:
-        presenter, cameras = (
-            Presenter(ctx, samples=8, live=False),
-            CameraRig(GroundController(size)),
-        )
+        presenter = Presenter(ctx, samples=8, live=False)
+        cameras = CameraRig(GroundController(size))
         cameras.update(frame, 0)
         presenter.upload(frame)
         presenter.resize(size)

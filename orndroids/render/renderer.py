@@ -31,43 +31,21 @@ from orndroids.render.scenery.props import Props
 from orndroids.render.scenery.scents import Scents
 from orndroids.render.themes import THEMES, srgb
 
-
-class Fade(GLResources):
-    """The brightness is interpolated between frames, as the Orns are."""
-
-    _before = _now = 1.0
-
-    @cached_property
-    def _cover(self) -> moderngl.VertexArray:
-        return self.whole_picture("post/fade.frag")
-
-    def upload(self, frame: Frame) -> None:
-        """Take the next frame's brightness."""
-        self._before, self._now = self._now, frame.brightness
-
-    def draw(self, lag: float) -> None:
-        """Darken the viewport. `lag` is the share of the way back to the frame before."""
-        if (brightness := self._now + (self._before - self._now) * lag) < 1:
-            self.ctx.enable_only(moderngl.BLEND)
-            self.ctx.blend_func = OVER
-            set_uniforms(self._cover.program, u_brightness=brightness)
-            self._cover.render()
-
-
-_GROUND_TINT = 0.6  # The rest is the theme's, which keeps the ground in its light.
+_GROUND_TINT = 0.6  # the share of a ground obstacle's colour; the rest is the theme's
 
 
 class Renderer(GLResources):
-    """Light, fog and detail depend on where the eye is and never on where it looks.
+    """Draws a frame's scenery and Orns.
 
-    A `live` renderer must keep up with a screen, and so draws less detail in software.
-    A `transparent` one leaves out the sky and the ground.
+    Light, fog and detail depend on where the eye is, and never on where it looks, so that views
+    which meet at an edge match. A `live` renderer must keep up with a screen, and so draws less
+    detail in software. A `transparent` one leaves out the sky and the ground.
     """
 
     def __init__(self, ctx: moderngl.Context, live: bool = True, transparent: bool = False) -> None:
         super().__init__(ctx)
         self.overlay: Callable[[View, Target], None] | None = None  # draws over each view
-        self.overrides: dict[str, Any] = {}  # uniforms that stand in for a frame's own
+        self.overrides: dict[str, Any] = {}  # uniforms that replace a frame's own
         self._blank = self.whole_picture("common/blank.frag") if transparent else None
         self._instances = self.own(Instances(ctx))
         self.scale = self._instances.scale  # for a legend of the colours that are drawn
@@ -79,13 +57,13 @@ class Renderer(GLResources):
         self._bodies = self.own(BodyPass(ctx, self._instances, live))
         self._trails = self.own(Trails(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
-        self._fade = self.own(Fade(ctx))
+        self._fade = self.own(_Fade(ctx))
         self._extent = Extent()
         self._frame_uniforms: dict[str, Any] = {}
-        self._shadows_at: float | None = None
-        self._aside: moderngl.Framebuffer | None = None
+        self._shadows_at: float | None = None  # the lag for which the shadow maps were drawn
+        self._flush_target: moderngl.Framebuffer | None = None
         if is_software(ctx):
-            self._aside = self.own(ctx.framebuffer([self.own(ctx.texture((1, 1), 4))]))
+            self._flush_target = self.own(ctx.framebuffer([self.own(ctx.texture((1, 1), 4))]))
 
     @cached_property
     def _marsh(self) -> Marsh:
@@ -93,8 +71,10 @@ class Renderer(GLResources):
 
     @cached_property
     def _silhouettes(self) -> SilhouettePass:
-        occluders, water = self._props.draw, self._blank is None
-        return self.own(SilhouettePass(self.ctx, self._instances, self._live, occluders, water))
+        water = self._blank is None
+        return self.own(
+            SilhouettePass(self.ctx, self._instances, self._live, self._props.draw, water)
+        )
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
@@ -127,14 +107,15 @@ class Renderer(GLResources):
         elapsed = self._instances.elapsed
         lag = min(max(lag, 0.0), elapsed)
         time = frame.time - lag
-        moving = {"u_lag": lag / elapsed if lag else 0.0, "u_time": time % 3600}
-        uniforms = self._frame_uniforms | self._view_uniforms(view) | moving
+        uniforms = self._frame_uniforms | self._view_uniforms(view)
+        uniforms["u_lag"] = lag / elapsed if lag else 0.0
+        uniforms["u_time"] = time % 3600  # A float32 would lose its precision after that.
         uniforms["u_body_shadow"] = 0.0 if self._blank else uniforms["u_shadow"]
         ctx.blend_func = OVER
         target.use(view.viewport)
         theme = THEMES[frame.stage.look.theme]
-        birds = self._instances.shapes == ["bird"] and not self._instances.models
-        bodies = self._silhouettes if birds and theme.silhouettes else self._bodies
+        only_birds = self._instances.shapes == ["bird"] and not self._instances.body_models
+        bodies = self._silhouettes if only_birds and theme.silhouettes else self._bodies
         bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
         if lag != self._shadows_at:
             self._backdrop.cast_shadows(self._props, uniforms)
@@ -151,25 +132,25 @@ class Renderer(GLResources):
         else:
             self._backdrop.draw(frame.stage.look, uniforms)
         self._draw_scenery(frame.stage, uniforms)
-        self._start_painting()
+        self._flush()
         ctx.enable(moderngl.BLEND | moderngl.CULL_FACE | moderngl.PROGRAM_POINT_SIZE)
         bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         if not self._blank:
             self._backdrop.draw_specks(frame.stage.look, uniforms)
-        self._fade.draw(moving["u_lag"])
+        self._fade.draw(uniforms["u_lag"])
         ctx.enable_only(moderngl.NOTHING)
         if self.overlay:
             self.overlay(view, target)
 
-    def _start_painting(self) -> None:
-        """Have software's other threads paint what is drawn so far, while this one does the Orns.
+    def _flush(self) -> None:
+        """Start a software driver's threads on the scenery, while this one prepares the Orns.
 
-        moderngl has no glFlush, but turning to another framebuffer does the same.
+        moderngl has no glFlush, but switching to another framebuffer does the same.
         """
-        if self._aside:
-            self._aside.clear()
+        if self._flush_target:
+            self._flush_target.clear()
             self.ctx.fbo.use()  # Clearing leaves the other's masks in force.
 
     def _draw_scenery(self, stage: Stage, uniforms: dict[str, Any]) -> None:
@@ -195,6 +176,30 @@ class Renderer(GLResources):
         }
 
 
+class _Fade(GLResources):
+    """Fades the picture to black, interpolating the brightness between frames."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__(ctx)
+        self._before = self._now = 1.0
+
+    @cached_property
+    def _cover(self) -> moderngl.VertexArray:
+        return self.whole_picture("post/fade.frag")
+
+    def upload(self, frame: Frame) -> None:
+        self._before, self._now = self._now, frame.brightness
+
+    def draw(self, lag: float) -> None:
+        """Darken the viewport. `lag` is the share of the way back to the frame before."""
+        brightness = self._now + (self._before - self._now) * lag
+        if brightness < 1:
+            self.ctx.enable_only(moderngl.BLEND)
+            self.ctx.blend_func = OVER
+            set_uniforms(self._cover.program, u_brightness=brightness)
+            self._cover.render()
+
+
 def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     """The uniforms that all views of a frame share. shaders/common/scene.glsl describes them."""
     look, theme = stage.look, THEMES[stage.look.theme]
@@ -204,7 +209,9 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     level = max(floor, -0.6 * body_length(stage)) if stage.plane == "xz" else 0.0
     themed = _theme_uniforms(look.theme)
     sun = themed["u_sun"]
-    middle = extent.centre - sun * (extent.centre[1] - floor) / sun[1]
+    shadow_centre = extent.centre - sun * (extent.centre[1] - floor) / sun[1]
+    # The simulation stands an Orn 0.16 of its true length, plus 0.03, above a surface.
+    footing = (FEET, level) if stage.plane == "xz" else (FEET - 0.16 / look.scale, -0.03)
     return themed | {
         "u_ground": srgb(theme.ground) + (tint - srgb(theme.ground)) * _GROUND_TINT,
         "u_fog_density": look.fog * theme.fogginess / extent.radius,
@@ -212,15 +219,14 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_floor": floor,
         "u_solid_floor": floor if ground else -1e3 * stage.size,
         "u_plane_level": level,
-        # The simulation stands an Orn 0.16 of its true length, plus 0.03, above a surface.
-        "u_footing": (FEET, level) if stage.plane == "xz" else (FEET - 0.16 / look.scale, -0.03),
+        "u_footing": footing,
         "u_size": stage.size,
-        "u_hills": theme.hills * look.ground,
+        "u_hills": theme.hills if look.ground else 0.0,
         "u_bed": look.ground,
         "u_surface": extent.centre[1] + 1.25 * extent.radius,
         "u_cell": grid_cell(stage),
-        "u_shadow": theme.shadow * (look.ground and look.shadows),
-        "u_shadow_map": (middle[0], middle[2], 1.8 * extent.radius),
+        "u_shadow": theme.shadow if look.ground and look.shadows else 0.0,
+        "u_shadow_map": (shadow_centre[0], shadow_centre[2], 1.8 * extent.radius),
         "u_upright_plane": stage.plane == "xy",
         "u_level_plane": stage.plane == "xz",
     }
@@ -228,8 +234,12 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
 
 @cache
 def _theme_uniforms(name: str) -> dict[str, Any]:
-    theme, painted = THEMES[name], ("zenith", "horizon", "glow", "cloud")
-    return {f"u_{part}": srgb(getattr(theme, part)) for part in painted} | {
+    theme = THEMES[name]
+    return {
+        "u_zenith": srgb(theme.zenith),
+        "u_horizon": srgb(theme.horizon),
+        "u_glow": srgb(theme.glow),
+        "u_cloud": srgb(theme.cloud),
         "u_sun": np.array(theme.sun) / np.linalg.norm(theme.sun),
         "u_fog": srgb(theme.fog) ** 2.2,
         "u_beak": srgb(theme.beak) ** 2.2,

@@ -1,7 +1,7 @@
-"""Finding Orns in a frame whose rows may be in any order.
+"""Finding Orns in a frame whose rows may be in any order, and reading their own traits.
 
-A simulation keeps its ids and tribes in the very same arrays for many ticks. What follows from
-them is remembered, so that it costs nothing in most frames.
+A simulation keeps its ids and tribes in the very same arrays for many ticks. Results that depend
+only on those are cached, so that they cost nothing in most frames.
 """
 
 from collections.abc import Callable
@@ -19,9 +19,14 @@ from orndroids.base.look import Shape
 Rows = NDArray[np.intp]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+SHAPES: tuple[Shape, ...] = get_args(Shape)
+LENGTH, TOP_SPEED = "body.length", "motion.max_speed"
+# The least and the most that make sense. A recording may hold anything.
+_TRAIT_RANGES = {LENGTH: (1e-9, 1e12), TOP_SPEED: (1e-9, 1e12), WING_FOLD.name: (0, 1)}
+
 
 class _Identity:
-    """An array as a key, equal only to itself."""
+    """Wraps an array as a cache key that is equal only to that very array."""
 
     def __init__(self, array: np.ndarray) -> None:
         self.array = array
@@ -33,8 +38,8 @@ class _Identity:
         return isinstance(other, _Identity) and other.array is self.array
 
 
-def _remembered(function: _Function) -> _Function:
-    """Keeps the last few results of a function of numbers and of arrays that never change."""
+def _cached_by_identity(function: _Function) -> _Function:
+    """Cache the last few results of a function of numbers, and of arrays that never change."""
 
     @lru_cache(maxsize=4)
     def cached(*keys: Any) -> Any:
@@ -47,17 +52,20 @@ def _remembered(function: _Function) -> _Function:
     return cast(_Function, call)
 
 
-@_remembered
+@_cached_by_identity
 def _row_table(ids: Integers) -> Rows | None:
-    """Each id's row, or -1, which is quicker than sorting. None unless the ids are small."""
-    if not len(ids) or ids.min() < 0 or (most := int(ids.max())) > 2 * len(ids):
+    """A table from id to row or -1, which beats sorting. None unless ids are small and unique."""
+    if not len(ids) or ids.min() < 0:
         return None
-    table = np.full(most + 1, -1)
+    largest = int(ids.max())
+    if largest > 2 * len(ids):
+        return None
+    table = np.full(largest + 1, -1)
     table[ids] = np.arange(len(ids))
     return table if np.count_nonzero(table >= 0) == len(ids) else None  # A file may repeat an id.
 
 
-@_remembered
+@_cached_by_identity
 def id_order(ids: Integers) -> Rows:
     """The rows in order of id."""
     if (ids[1:] > ids[:-1]).all():
@@ -67,7 +75,7 @@ def id_order(ids: Integers) -> Rows:
     return table if len(table) == len(ids) else table[table >= 0]
 
 
-@_remembered
+@_cached_by_identity
 def counts(labels: Integers, kinds: int) -> Integers:
     """How many Orns are in each tribe, or each state."""
     return np.bincount(labels, minlength=kinds)
@@ -90,7 +98,7 @@ def sample_of(frame: Frame, most: int, tribe: int | None = None) -> Rows:
     return rows[_sample(len(rows), most)]
 
 
-@_remembered
+@_cached_by_identity
 def _members(ids: Integers, tribes: Integers, tribe: int) -> Rows:
     order = id_order(ids)
     return order[tribes[order] == tribe]
@@ -106,21 +114,27 @@ def _sample(count: int, most: int) -> Rows:
 
 def rows_of(frame: Frame, ids: ArrayLike) -> Rows:
     """The rows of those ids that are in the frame."""
-    wanted, order = np.atleast_1d(np.asarray(ids, frame.id.dtype)), id_order(frame.id)
+    wanted = np.atleast_1d(np.asarray(ids, frame.id.dtype))
+    order = id_order(frame.id)
     places = np.searchsorted(frame.id, wanted, sorter=order)
-    rows = order[places[places < len(order)]]
-    return rows[frame.id[rows] == wanted[places < len(order)]]
+    in_range = places < len(order)
+    rows = order[places[in_range]]
+    return rows[frame.id[rows] == wanted[in_range]]
 
 
 def row_of(frame: Frame, orn: int | None) -> int | None:
     """The row of one Orn, if it is there."""
-    return int(rows[0]) if orn is not None and len(rows := rows_of(frame, orn)) else None
+    if orn is None:
+        return None
+    rows = rows_of(frame, orn)
+    return int(rows[0]) if len(rows) else None
 
 
 def rows_among(ids: Integers, among: Integers) -> Rows:
-    """For each id, its row among others of which there are some, or any row if it is not there."""
+    """Each id's row in `among`, which must not be empty. A missing id gets an arbitrary row."""
     if (table := _row_table(among)) is not None:
-        return np.maximum(rows := table.take(ids, mode="clip"), 0, out=rows)
+        rows = table.take(ids, mode="clip")
+        return np.maximum(rows, 0, out=rows)
     mine, theirs = id_order(ids), id_order(among)
     wanted, known = ids.take(mine), among.take(theirs)
     if not np.array_equal(wanted, known):
@@ -130,18 +144,12 @@ def rows_among(ids: Integers, among: Integers) -> Rows:
     return rows
 
 
-# What drawing reads from a frame's `extra`: the ways in which one Orn differs from its tribe.
-
-
-SHAPES: tuple[Shape, ...] = get_args(Shape)
-LENGTH, TOP_SPEED = "body.length", "motion.max_speed"
-# The least and the most that make sense. A recording may hold anything.
-_LIMITS = {LENGTH: (1e-9, 1e12), TOP_SPEED: (1e-9, 1e12), WING_FOLD.name: (0, 1)}
+# Traits in a frame's `extra`, by which one Orn differs from its tribe.
 
 
 def drawn_extra(frame: Frame) -> dict[str, np.ndarray]:
     """Those of a frame's `extra` arrays that its picture depends on."""
-    wanted = *_LIMITS, TRAVELLED.name, frame.stage.look.colour_by
+    wanted = *_TRAIT_RANGES, TRAVELLED.name, frame.stage.look.colour_by
     return {name: values for name, values in frame.extra.items() if name in wanted}
 
 
@@ -150,7 +158,7 @@ def individual(frame: Frame, name: str, usual: Floats) -> Floats:
     values = frame.extra.get(name)
     if values is None or values.ndim != 1:
         return usual
-    least, most = _LIMITS[name]
+    least, most = _TRAIT_RANGES[name]
     return np.where((values >= least) & (values <= most), values, usual).astype(np.float32)
 
 
@@ -163,7 +171,8 @@ def drawn_lengths(frame: Frame) -> Floats:
 
 def drawn_scales(stage: Stage) -> list[float]:
     """How much larger than life each tribe is drawn."""
-    return [stage.look.scale * ((model and model.model_scale) or 1) for model in stage.models]
+    scale = stage.look.scale
+    return [scale * (each.model_scale or 1) if each else scale for each in stage.models]
 
 
 def lengths_of(vectors: Floats, origin: Floats | None = None) -> Floats:

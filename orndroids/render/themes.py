@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 BEAK = "#ffe600"
 ORIGIN = "#ff8000"
 
-# The first five stay apart for eyes that lack any one kind of cone.
+# The first five stay distinct with any one kind of colour blindness.
 _VIVID = (
     *("#2aa8ff", "#fa3c78", "#f4f6ff", "#9055ff", "#32e650"),
     *("#ffa0d8", "#10a08c", "#e02ee0", "#7cffe6", "#c01824"),
@@ -22,18 +22,18 @@ _SILHOUETTES = (
     *("#14101c", "#5c1020", "#0c2c58", "#0c4034", "#48186c"),
     *("#4c3420", "#74285c", "#3c4858", "#344c0c", "#08546c"),
 )
-# None is green, and the first four might be animals.
+# For grass: none is green, and the first four could be animals' coats.
 _COATS = (
     *("#38261e", "#dc2c30", "#faf4e6", "#f0a038", "#2458e0"),
     *("#ff98d0", "#68d8ff", "#8c30c0", "#8c5428", "#9c9cb4"),
 )
-# Against a pale sky, it is the dark that stands out.
+# From slow to fast for a pale sky, against which the dark end stands out.
 _DARKENING = ("#28b4c8", "#2864dc", "#a01c8c", "#38081c")
 
 
 @dataclass(frozen=True)
 class Theme:
-    """Colours are sRGB."""
+    """The sky, ground, light and palettes of a scene. Colours are sRGB."""
 
     zenith: str
     horizon: str

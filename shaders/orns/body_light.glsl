@@ -40,7 +40,7 @@ vec3 body_colour(vec3 colour, vec2 finish, vec3 point, vec3 normal, float fog, f
     light = mix(light, polished(paint * (0.92 - 0.2 * beak), normal, to_eye), nearness);
 #endif
     if (silvery) light = silvered(paint, finish.x, point, normal, to_eye);
-    // A beak shines by itself and keeps out of the fog, so that from afar it is plain to see.
+    // A beak glows and is not fogged, so that it can be seen from afar.
     light = mix(light, paint, (0.72 - 0.6 * nearness) * beak);
     return to_screen(mix(light, u_fog, fog * (1.0 - 0.9 * beak)));
 }

@@ -10,7 +10,7 @@ in float in_id;
 in vec4 in_colour; // bytes
 
 uniform float u_lag;  // 0 draws this frame, and 1 the one before
-uniform vec2 u_reach;  // An Orn that has gone further than x times its speed, or than y, jumped.
+uniform vec2 u_reach;  // An Orn has jumped if it moved more than x times its speed, or than y.
 uniform bool u_upright_plane;
 uniform bool u_level_plane;
 uniform vec2 u_footing;  // the lift that puts a standing Orn on its feet, in lengths plus units
@@ -19,7 +19,7 @@ uniform vec2 u_detail;  // body lengths from the eye, between which a body fades
 uniform sampler3D u_light_map;
 uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no map
 
-// Software runs every branch, so a program for one shape is told what it can leave out.
+// Software drivers run every branch, so a program for one shape is compiled without the others.
 #ifdef SHAPE
 int orn_shape() { return SHAPE; }
 #else
@@ -27,13 +27,13 @@ int orn_shape() { return int(in_build.z); }
 const int FOLDING = 1, SHADED = 1;
 #endif
 
-// One that jumped is drawn only where it is now.
+// An Orn that jumped is not interpolated.
 float orn_lag() {
     float reach = min(max(length(in_velocity), in_build.y) * u_reach.x, u_reach.y);
     return distance(in_position, in_position_before) > reach ? 0.0 : u_lag;
 }
 
-// From 0 in flight to 1 on its feet. In a level plane, whatever can walk does.
+// From 0 in flight to 1 on its feet. In a level plane, walkers and insects always stand.
 float orn_standing() {
     if (u_level_plane && (orn_shape() == WALKER || orn_shape() == INSECT)) return 1.0;
     return FOLDING == 0 ? 0.0 : in_build.w;
@@ -58,7 +58,7 @@ vec2 orn_model_size() {
     return root * root;
 }
 
-// How much light is left by the Orns overhead.
+// The share of the light that gets past the Orns overhead.
 float orn_light() {
     if (SHADED == 0 || u_light_box.w == 0.0) return 1.0;
     vec3 place = (in_position - u_light_box.xyz) * u_light_box.w;
@@ -67,7 +67,7 @@ float orn_light() {
 
 // The body's forward and up directions.
 void orn_axes(out vec3 forward, out vec3 up) {
-    // A quaternion and its negative are the same turn.
+    // A quaternion and its negative are the same rotation.
     float lag = orn_lag(), side = dot(in_orientation_before, in_orientation) < 0.0 ? -1.0 : 1.0;
     vec4 q = mix(in_orientation, in_orientation_before * side, lag);
     vec3 axis = q.xyz * (2.0 / dot(q, q));
@@ -95,7 +95,7 @@ float orn_beat() {
     return 6.2831853 * fract(u_time * (2.2 + own) + fract(in_id * 0.754878));
 }
 
-// 1 for a whole body, 0 for a point. It goes by the same distance as render/selection.py.
+// 1 for a whole body, 0 for a point. render/orns/level_of_detail.py uses the same distance.
 float orn_detail() {
     return 1.0 - smoothstep(u_detail.x, u_detail.y, distance(in_position, u_eye) / in_build.x);
 }

@@ -15,13 +15,13 @@ struct Pose {
     float away;  // from the eye
 };
 
-// `steadying` draws its up toward the world's.
+// `steadying` pulls the body's up toward the world's.
 Pose orn_pose(float steadying) {
     vec3 centre = orn_centre(), forward, up;
     orn_axes(forward, up);
     up = safe_normalize(up + steadying * (vec3(0.0, 1.0, 0.0) - forward * forward.y));
     float away = distance(centre, u_eye);
-    // One that flies into the eye shrinks away, rather than being sliced open.
+    // An Orn that flies into the eye shrinks, so that the near plane does not slice it open.
     float size = in_build.x * smoothstep(0.6, 1.6, away / in_build.x);
     return Pose(centre, mat3(cross(up, forward), up, forward), size, away);
 }

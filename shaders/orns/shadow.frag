@@ -1,4 +1,5 @@
 #version 330 core
+// The soft blob of an Orn's shadow.
 
 flat in float v_darkness;
 out vec4 colour;

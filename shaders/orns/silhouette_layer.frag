@@ -1,5 +1,5 @@
 #version 330 core
-// Lays the far birds over the picture.
+// Composites the layer of far birds over the picture.
 
 uniform sampler2D u_layer;  // their colour, premultiplied, and the share of the picture that shows
 

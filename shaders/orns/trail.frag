@@ -1,4 +1,5 @@
 #version 330 core
+// The colour of a trail's ribbon.
 
 in vec4 v_colour;
 in float v_across;

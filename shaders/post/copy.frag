@@ -1,5 +1,5 @@
 #version 330 core
-// A picture as it is. It is opaque, unless TRANSPARENT is defined.
+// Copies a picture. It is opaque, unless TRANSPARENT is defined.
 
 uniform sampler2D u_picture;
 in vec2 v_place;

@@ -1,4 +1,5 @@
 #version 330 core
+// The panel's and the notices' triangles, textured.
 
 uniform sampler2D image;
 

@@ -1,5 +1,5 @@
 #version 330 core
-// Puts two eyes' pictures together.
+// Combines the two eyes' pictures.
 
 const int ANAGLYPH = 0, SIDE_BY_SIDE = 1, TOP_BOTTOM = 2, INTERLACED = 3;
 

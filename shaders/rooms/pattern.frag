@@ -29,7 +29,8 @@ float graticule(vec3 way, float every, float width) {
     // atan(0, 0) is undefined, and the middle pixel of a dome looks straight up.
     float up = degrees(atan(way.y, length(way.xz) + 1e-12));
     float turn = degrees(atan(way.x, 1e-12 - way.z));
-    float slope = min(slope_of(turn), slope_of(mod(turn, 360.0)));  // Each has its jump.
+    // The two angles wrap round at different bearings, so one of them is always smooth.
+    float slope = min(slope_of(turn), slope_of(mod(turn, 360.0)));
     float bearing = line(turn, abs(up) < 80.0 ? every : 90.0, slope, width);
     float elevation = line(up, every, slope_of(up), width);
     return max(bearing, abs(up) < 89.0 ? elevation : 0.0);

@@ -1,6 +1,6 @@
 #version 330 core
 // A field: lush and dry patches, tufts, daisies, and the shadows on it.
-#include "common/dither.glsl"
+#include "scenery/dither.glsl"
 
 uniform sampler2D u_shadows;
 uniform sampler2D u_detail_map;  // caustics, swell, grain and dots

@@ -1,5 +1,6 @@
 #version 330 core
-#include "common/dither.glsl"
+// The ground, with its grid and its shadows.
+#include "scenery/dither.glsl"
 
 uniform sampler2D u_shadows;
 
@@ -18,7 +19,7 @@ void main() {
     float fade = max(1.0 - 5.0 * max(per_pixel.x, per_pixel.y), 0.0);
     float grid = max(1.0 - min(away.x, away.y), 0.0) * fade;
 
-    // Shadows fall in a pool of light under the flock, and no others are worth looking up.
+    // Shadows are looked up only within the pool of light under the flock.
     vec2 outwards = 2.0 * place.zw - 1.0;
     float pool = max(1.0 - dot(outwards, outwards), 0.0), shadow = 0.0;
     if (pool > 0.0) shadow = textureLod(u_shadows, place.zw, 0.0).r * min(8.0 * pool, 1.0);

@@ -1,7 +1,7 @@
 #version 330 core
 // An endless plane, as the lower half of the globe.
 #include "common/scene.glsl"
-#include "rooms/dome.glsl"
+#include "scenery/globe.glsl"
 
 uniform float u_grid;    // how much lighter its lines are
 uniform float u_cell;    // and how far apart

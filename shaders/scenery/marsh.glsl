@@ -1,4 +1,4 @@
-// The light of the marsh. Its colours are painted, not lit, and so are mixed in sRGB.
+// The light of the marsh. Its colours are not lit, and so are mixed in sRGB.
 
 uniform sampler2D u_sky;  // by the angle from the sun, and the root of the height
 
@@ -21,7 +21,7 @@ vec3 haze(vec2 bearing) {
     return mix(clear_sky(bearing, 0.0), vec3(0.47, 0.46, 0.58), 0.5);
 }
 
-// A dark thing at a point, through the air between.
+// The colour of a dark thing at a point, seen through the haze.
 vec3 silhouette(vec3 point) {
     return mix(haze(point.xz - u_eye.xz), SHADOW, exp(-distance(point, u_eye) / 3400.0));
 }

@@ -1,4 +1,5 @@
 #version 330 core
+// A plant on its card, and its reflection.
 
 uniform sampler2D u_plants;
 

@@ -1,5 +1,6 @@
 #version 330 core
-#include "common/dither.glsl"
+// The marsh's sky and clouds, or their reflection in the water.
+#include "scenery/dither.glsl"
 
 uniform sampler2D u_clouds;   // their cover, and their sunlit part
 uniform sampler2D u_ripples;

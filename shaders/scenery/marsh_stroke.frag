@@ -1,4 +1,5 @@
 #version 330 core
+// The coverage of a twig, girder or wire.
 // What is thinner than a pixel is drawn fainter instead.
 
 in vec3 v_colour;

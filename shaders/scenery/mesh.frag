@@ -1,6 +1,7 @@
 #version 330 core
+// A mesh obstacle, lit, with the shadows of the scenery and the Orns.
 #include "common/scene.glsl"
-#include "common/sun_map.glsl"
+#include "scenery/sun_map.glsl"
 
 uniform sampler2D u_texture;
 uniform highp sampler2DShadow u_scenery_shadows;
@@ -37,7 +38,7 @@ void main() {
     face = safe_normalize(face * sign(dot(face, to_eye)));
     vec3 normal = safe_normalize(v_normal * sign(dot(v_normal, face)) + 1e-6 * face);
     float sun = mix(1.0, sunlight(face), u_shadow_strength);
-    // The ground has no depth of its own to hide what is sunk in it.
+    // The ground writes no depths, and so cannot hide what is under it.
     if (texel.a < 0.5 || v_point.y < u_solid_floor - 1e-4 * u_radius) discard;
 
     float distance = length(to_eye);

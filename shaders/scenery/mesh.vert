@@ -1,7 +1,7 @@
 #version 330 core
 // A mesh obstacle, as seen from the eye, laid flat on the ground's shadow map, or from the sun.
 #include "common/scene.glsl"
-#include "common/sun_map.glsl"
+#include "scenery/sun_map.glsl"
 
 const int FROM_EYE = 0, FLAT = 1, FROM_SUN = 2;
 

@@ -1,4 +1,5 @@
 #version 330 core
+// The soft blob of an Orn's shadow on the meshes' shadow map.
 
 flat in vec2 v_shadow;
 out vec4 colour;

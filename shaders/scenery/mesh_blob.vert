@@ -2,7 +2,7 @@
 // An Orn's shadow, for the meshes that it falls on.
 #include "common/scene.glsl"
 #include "orns/orn.glsl"
-#include "common/sun_map.glsl"
+#include "scenery/sun_map.glsl"
 
 uniform float u_map_pixels;
 uniform float u_each;  // how many Orns a shadow stands for

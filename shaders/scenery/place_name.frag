@@ -1,4 +1,5 @@
 #version 330 core
+// A place's name, in the place's colour.
 
 uniform sampler2D u_lettering;
 

@@ -1,7 +1,7 @@
 #version 330 core
 // A place's name, lying on the floor or standing to face the eye.
 #include "common/scene.glsl"
-#include "common/plane.glsl"
+#include "scenery/plane.glsl"
 
 uniform vec3 u_centre;  // of the place
 uniform mat3 u_axes;    // from there to its sides
@@ -26,7 +26,7 @@ void main() {
     // It is just clear of the place, where Orns gather: above it, or on a level floor in front.
     float reach = u_shape == 0 ? length(along)
                 : along.y + (u_shape == 1 ? along.x + along.z : length(along.xz));
-    // Close to, it shrinks rather than fill the view.
+    // Near the eye it shrinks, so as not to fill the view.
     vec2 half_size = u_half_size * min((u_standing ? 0.015 : 0.022) * length(to_eye) / u_half_size.y, 1.0);
     vec2 offset = (2.0 * corner - 1.0) * half_size;
     offset.y += (reach + 1.1 * half_size.y) * (u_standing || u_upright_plane ? 1.0 : -1.0);

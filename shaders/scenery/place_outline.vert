@@ -1,8 +1,8 @@
 #version 330 core
 // A place in a flat world: a rectangle on the floor, with room for the line around it.
 #include "common/scene.glsl"
-#include "common/batch.glsl"
-#include "common/plane.glsl"
+#include "scenery/batch.glsl"
+#include "scenery/plane.glsl"
 
 uniform float u_size;  // of the world
 

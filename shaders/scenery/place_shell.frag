@@ -29,7 +29,7 @@ void main() {
     float outline = edge(0.5 * v_extent.x * facing * facing, length(v_to_eye) * v_extent.w);
     float rim = outline;
     if (SHAPE == BOX) {
-        // A face is no edge of itself.
+        // The distance to this face itself is left out.
         vec3 edges = vec3(edge(within.x), edge(within.y), edge(within.z));
         edges *= step(1e-7, fwidth(v_place)) * step(1e-5, 1.0 - abs(v_place));
         rim = max(edges.x, max(edges.y, edges.z));

@@ -1,7 +1,7 @@
 #version 330 core
 // A place in a world of three dimensions.
 #include "common/scene.glsl"
-#include "common/batch.glsl"
+#include "scenery/batch.glsl"
 
 in vec3 in_normal;
 

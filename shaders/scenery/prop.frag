@@ -1,4 +1,5 @@
 #version 330 core
+// A sphere, box or cylinder, lit and fogged.
 #include "common/scene.glsl"
 
 in vec3 v_point;

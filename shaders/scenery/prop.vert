@@ -1,7 +1,7 @@
 #version 330 core
 // A sphere, box or cylinder, an instance each.
 #include "common/scene.glsl"
-#include "common/batch.glsl"
+#include "scenery/batch.glsl"
 
 in vec3 in_normal;
 
@@ -11,7 +11,7 @@ flat out vec4 v_paint;
 
 void main() {
     v_point = placed_vertex();
-    // The ground has no depth of its own, so it hides what is sunk in it by flattening it.
+    // The ground writes no depths, so what is under it is flattened onto it instead.
     if (in_colour.a == 0.0) v_point.y = max(v_point.y, u_floor);
     v_normal = turned(in_normal);
     v_paint = vec4(to_linear(in_colour.rgb), in_colour.a);

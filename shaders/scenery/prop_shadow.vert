@@ -1,7 +1,7 @@
 #version 330 core
 // A prop laid flat on the map of shadows. What glows fully casts none.
 #include "common/scene.glsl"
-#include "common/batch.glsl"
+#include "scenery/batch.glsl"
 
 out vec4 v_colour;
 

@@ -1,7 +1,7 @@
 #version 330 core
 // A prop as the sun sees it, for its shadow on meshes. What glows casts none.
-#include "common/batch.glsl"
-#include "common/sun_map.glsl"
+#include "scenery/batch.glsl"
+#include "scenery/sun_map.glsl"
 
 out vec4 v_colour;
 

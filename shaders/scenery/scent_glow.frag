@@ -1,4 +1,5 @@
 #version 330 core
+// Scents as a glow on the floor of a flat world.
 
 uniform sampler2D u_scents;  // colour times strength, and strength
 uniform float u_scent_core;  // how much the strongest scent pales, or below 0 darkens

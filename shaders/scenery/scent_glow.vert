@@ -1,7 +1,7 @@
 #version 330 core
 // The square of a flat world's floor that its scents cover.
 #include "common/scene.glsl"
-#include "common/plane.glsl"
+#include "scenery/plane.glsl"
 
 in vec3 in_vertex;
 

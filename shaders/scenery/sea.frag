@@ -1,6 +1,6 @@
 #version 330 core
 // The surface overhead and the bed below, each fading into the water with distance.
-#include "common/dither.glsl"
+#include "scenery/dither.glsl"
 #include "common/normalize.glsl"
 
 uniform sampler2D u_shadows;

@@ -1,5 +1,6 @@
 #version 330 core
-#include "common/dither.glsl"
+// The sky's colour, with its clouds and hills.
+#include "scenery/dither.glsl"
 
 uniform sampler2D u_clouds;
 

@@ -1,7 +1,7 @@
 #version 330 core
 // The sky, its clouds, and two ranges of hills that rise out of the haze.
 #include "common/scene.glsl"
-#include "rooms/dome.glsl"
+#include "scenery/globe.glsl"
 
 uniform vec3 u_zenith;
 uniform vec3 u_cloud;

@@ -1,4 +1,5 @@
 #version 330 core
+// A speck adrift in the sea.
 
 in vec2 v_corner;
 in float v_opacity;

@@ -1,4 +1,8 @@
-"""A flight as one web page, which makes the real renderer's calls again in WebGL."""
+"""A flight as one web page, which replays the real renderer's calls in WebGL.
+
+recorder.py notes the calls, steps.py turns them into the page's steps, and packing.py stores them
+with the flock's columns. The page's own code is in web/.
+"""
 
 import base64
 import hashlib
@@ -14,7 +18,7 @@ import numpy as np
 
 from orndroids.base import __version__
 from orndroids.base.frame import Floats, Frame
-from orndroids.export.page.packing import ColumnPacker, Table, compressed, pack
+from orndroids.export.page.packing import ColumnPacker, UniqueList, compressed, pack
 from orndroids.export.page.recorder import SIZE, Framebuffer, Recorder, RecordingView
 from orndroids.export.page.steps import Steps
 from orndroids.export.plan import Export, Sample
@@ -23,43 +27,11 @@ from orndroids.render.camera.framing import Extent
 from orndroids.render.orns.colours import legend, legend_title
 from orndroids.render.rows import lengths_of
 
-# The page's text: its markup, style, scripts, shaders and data, with nothing left outside.
-
-
 _SCRIPTS = "flight", "camera", "flock", "resources", "replay", "controls", "main"
 
 
-def document(title: str, programs: list[tuple[str, str]], data: bytes) -> str:
-    """The whole page. Its policy lets no other script run, and lets nothing be fetched."""
-    script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
-    style = _read("page.css")
-    shaders = (
-        f'<script type="x-shader/x-{stage}">{source}</script>'
-        for program in programs
-        for stage, source in zip(("vertex", "fragment"), program, strict=True)
-    )
-    return Template(_read("page.html")).substitute(
-        title=html.escape(title),
-        version=__version__,
-        style=style,
-        style_hash=_hash(style),
-        script=script,
-        script_hash=_hash(script),
-        shaders="\n".join(shaders),
-        data=base64.b64encode(data).decode(),
-    )
-
-
-def _read(name: str) -> str:
-    return (Path(__file__).with_name("web") / name).read_text("utf-8")
-
-
-def _hash(text: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-
-
 class PageWriter:
-    """Each frame holds only what differs from the one before."""
+    """Collects samples, and saves them as a page. A frame holds only what has changed."""
 
     def __init__(self, export: Export, name: str) -> None:
         self._export, self._name = export, name
@@ -67,7 +39,7 @@ class PageWriter:
         ctx = cast(moderngl.Context, self._recorder)
         self._target = Target(ctx, SIZE)
         self._renderer = Renderer(ctx, live=False)
-        self._blobs = Table()
+        self._blobs = UniqueList()
         self._steps = Steps(cast(Framebuffer, self._target.framebuffer))
         self._packers: dict[str, ColumnPacker] = defaultdict(partial(ColumnPacker, self._blobs))
         self._widths: dict[str, int] = {}
@@ -78,7 +50,8 @@ class PageWriter:
 
     def add(self, sample: Sample) -> None:
         frame, camera = sample.frame, sample.camera
-        self._view = self._view or RecordingView(camera)
+        if self._view is None:
+            self._view = RecordingView(camera)
         self._renderer.upload(frame)
         self._renderer.draw(self._view, self._target)
         calls = self._recorder.take()
@@ -101,7 +74,7 @@ class PageWriter:
             "before": pack(np.diff(sample.before, prepend=0).astype("i4"), self._blobs),
         }
         columns = {}
-        for name, values in _stored(self._renderer.columns).items():
+        for name, values in _stored_columns(self._renderer.columns).items():
             self._widths[name] = values.shape[1]
             precision = _precision(name, values, frame)
             columns[name] = self._packers[name].pack(values, sample.before, precision)
@@ -116,12 +89,12 @@ class PageWriter:
             "frames": self._frames[:frames],
         }
         sources = self._steps.sources.entries
-        text = document(self._name, sources, compressed(flight, self._blobs, self._steps.assets))
+        text = _page_text(self._name, sources, compressed(flight, self._blobs, self._steps.assets))
         path.write_bytes(text.encode(errors="replace"))
 
 
-def _stored(columns: dict[str, np.ndarray]) -> dict[str, Floats]:
-    """(N, width) each attribute, but for those of the last frame. A speed does for a velocity."""
+def _stored_columns(columns: dict[str, np.ndarray]) -> dict[str, Floats]:
+    """(N, width) each attribute of this frame. Only a velocity's length is needed."""
     colour = columns["colour"][:, None].view(np.uint8)
     gait = columns.get("gait", np.zeros((len(colour), 2)))  # Legs may come and go in a flight.
     columns = columns | {
@@ -149,4 +122,34 @@ def _precision(name: str, values: Floats, frame: Frame) -> float:
         "in_orientation": 1 / 1024,
         "in_velocity": min((t.max_speed or 1 for t in tribes), default=1) / 128,
     }
-    return precisions.get(name, float(np.array_equal(values, values.round())))
+    if name in precisions:
+        return precisions[name]
+    return 1.0 if np.array_equal(values, values.round()) else 0.0
+
+
+def _page_text(title: str, programs: list[tuple[str, str]], data: bytes) -> str:
+    """The whole page. Its policy lets no other script run, and lets nothing be fetched."""
+    script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
+    style = _read("page.css")
+    shaders = []
+    for vertex, fragment in programs:
+        shaders.append(f'<script type="x-shader/x-vertex">{vertex}</script>')
+        shaders.append(f'<script type="x-shader/x-fragment">{fragment}</script>')
+    return Template(_read("page.html")).substitute(
+        title=html.escape(title),
+        version=__version__,
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        shaders="\n".join(shaders),
+        data=base64.b64encode(data).decode(),
+    )
+
+
+def _read(name: str) -> str:
+    return (Path(__file__).with_name("web") / name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

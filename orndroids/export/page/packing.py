@@ -1,4 +1,4 @@
-"""A page's data: tables without repeats, and the flock's columns as small differences."""
+"""A page's data: lists without repeats, and the flock's columns as small differences."""
 
 import json
 import math
@@ -17,8 +17,8 @@ _STRIDES = 0, 1, 2, 4, 16, 24, 36  # bytes of a texel, a quad's indices or a ver
 _TRIAL_BYTES = 144 * 256
 
 
-class Table:
-    """A list in which nothing stands twice."""
+class UniqueList:
+    """A list that holds each entry only once."""
 
     def __init__(self) -> None:
         self._indices: dict[str | bytes, int] = {}
@@ -33,7 +33,7 @@ class Table:
         return self._indices[key]
 
 
-def compressed(document: dict[str, Any], blobs: Table, assets: Table) -> bytes:
+def compressed(document: dict[str, Any], blobs: UniqueList, assets: UniqueList) -> bytes:
     """One zlib stream: the JSON's length, the JSON, blobs and assets, each from a multiple of 4."""
     strides = [_best_stride(asset) for asset in assets.entries]
     sizes = {
@@ -41,14 +41,11 @@ def compressed(document: dict[str, Any], blobs: Table, assets: Table) -> bytes:
         "assets": [*zip(map(len, assets.entries), strides, strict=True)],
     }
     text = json.dumps(document | sizes, separators=(",", ":"), allow_nan=False).encode()
-    head = struct.pack("<I", len(text)), text
-    stream, parts = (
-        zlib.compressobj(),
-        chain(head, blobs.entries, map(_filtered, assets.entries, strides)),
-    )
-    return (
-        b"".join(stream.compress(each + bytes(-len(each) % 4)) for each in parts) + stream.flush()
-    )
+    parts = [struct.pack("<I", len(text)), text, *blobs.entries]
+    filtered = map(_filtered, assets.entries, strides)
+    stream = zlib.compressobj()
+    chunks = [stream.compress(part + bytes(-len(part) % 4)) for part in chain(parts, filtered)]
+    return b"".join(chunks) + stream.flush()
 
 
 def _filtered(data: bytes, stride: int) -> bytes:
@@ -65,7 +62,7 @@ def _best_stride(data: bytes) -> int:
     return min(strides, key=lambda stride: len(zlib.compress(_filtered(trial, stride), 1)))
 
 
-def pack(numbers: NDArray[np.int32], blobs: Table) -> list[int]:
+def pack(numbers: NDArray[np.int32], blobs: UniqueList) -> list[int]:
     """Two blobs: a byte for each number, and those that need four."""
     large = (numbers <= _ESCAPE) | (numbers > 127)
     small = np.where(large, _ESCAPE, numbers).astype("i1")
@@ -73,12 +70,12 @@ def pack(numbers: NDArray[np.int32], blobs: Table) -> list[int]:
 
 
 class ColumnPacker:
-    """Stores how far each Orn's values are from where their last change would have led."""
+    """Stores a column as its differences from a guess: that each Orn's last change repeats."""
 
     _whole: NDArray[np.int32]
     _changes: NDArray[np.int32]
 
-    def __init__(self, blobs: Table) -> None:
+    def __init__(self, blobs: UniqueList) -> None:
         self._blobs = blobs
         self._values: Floats | None = None
 
@@ -95,9 +92,11 @@ class ColumnPacker:
             finest = max(precision, float(np.abs(values).max(initial=0)) / 2**29)
             step = 2.0 ** math.floor(math.log2(finest))
             whole = np.rint(values / step).astype(np.int32)
-        changes, guesses, flew = np.zeros_like(whole), np.zeros_like(whole), before >= 0
+        changes, guesses = np.zeros_like(whole), np.zeros_like(whole)
+        flew = before >= 0
         if flew.any():
             last = self._whole[before[flew]]
-            changes[flew], guesses[flew] = whole[flew] - last, last + self._changes[before[flew]]
+            changes[flew] = whole[flew] - last
+            guesses[flew] = last + self._changes[before[flew]]
         self._values, self._whole, self._changes = values, whole, changes
         return [step, *pack((whole - guesses).ravel(), self._blobs)]

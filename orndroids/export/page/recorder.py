@@ -1,4 +1,8 @@
-"""A stand-in for an OpenGL context, which notes the renderer's calls for a page to make again."""
+"""A stand-in for an OpenGL context, which records the renderer's calls for a page to replay.
+
+The classes here stand in for moderngl's: they hold what they are given, and draw nothing. They
+have slots, so a renderer that sets something which the page would not follow fails at once.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,16 +14,14 @@ import numpy as np
 
 from orndroids.render import Camera, View
 
-# Stand-ins for moderngl's objects, which hold what they are given and draw nothing.
-#
-# Each has slots, so a renderer that sets something which the page would not follow fails at once.
-
-
 _DECLARED = re.compile(r"\b(uniform|in)\s+(?:\w+p\s+)?(\w+)\s+(\w+(?:\[\w+\])?(?:\s*,\s*\w+)*)\s*;")
 _FORMAT = re.compile(r"(\d*)([fiux])(\d?)")
 
+SIZE = 1283, 719  # of the picture. No texture has this size, unless it follows the picture's.
+_LARGEST = 16384  # pixels
 
-def as_bytes(data: Any) -> bytes:
+
+def _as_bytes(data: Any) -> bytes:
     """A copy of anything that moderngl takes as data."""
     return memoryview(data).tobytes()
 
@@ -44,17 +46,17 @@ class Buffer(Resource):
         self.data = bytes(self.size if size < 0 else size)
 
     def write(self, data: Any, offset: int = 0) -> None:
-        data = as_bytes(data)
+        data = _as_bytes(data)
         self.data = self.data[:offset] + data + self.data[offset + len(data) :]
 
 
 @dataclass(eq=False, slots=True)
-class Texture(Resource):
+class RecordedTexture(Resource):
     size: tuple[int, ...]
     components: int
     data: bytes | None
     dtype: str
-    units: dict[int, "Texture"]  # the context's
+    units: dict[int, "RecordedTexture"]  # the context's
     filter: tuple[int, int] = moderngl.LINEAR, moderngl.LINEAR
     repeat_x: bool = True
     repeat_y: bool = True
@@ -68,7 +70,7 @@ class Texture(Resource):
 
     def write(self, data: Any, viewport: tuple[int, ...] | None = None) -> None:
         """A texture that is written in parts is one that the page fills for itself."""
-        self.data = None if viewport else as_bytes(data)
+        self.data = None if viewport else _as_bytes(data)
 
     def build_mipmaps(self, base: int = 0, max_level: int = 1000) -> None:
         self.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.LINEAR
@@ -117,7 +119,8 @@ class Program(Resource):
                 for name in re.findall(r"(?<![\[\w])\w+", names):
                     if kind == "uniform":
                         self._members[name] = Uniform(name, self.values)
-                        self.samplers += [name] * ("sampler" in type_)
+                        if "sampler" in type_:
+                            self.samplers.append(name)
                     elif stage == "vertex_shader":
                         self._members[name] = Attribute(name)
 
@@ -131,7 +134,7 @@ class Program(Resource):
         return self._members[name]
 
 
-class Binding(NamedTuple):
+class AttributeSource(NamedTuple):
     """Where an attribute's values are."""
 
     buffer: Buffer
@@ -143,24 +146,24 @@ class Binding(NamedTuple):
     divisor: int
 
 
-def bindings(buffer: Buffer, layout: str, *names: str) -> dict[str, Binding]:
+def _attribute_sources(buffer: Buffer, layout: str, *names: str) -> dict[str, AttributeSource]:
     """The attributes that one of moderngl's formats describes, such as "3f 12x 4f1/i"."""
     fields, _, rate = layout.partition("/")
-    divisor, found, offset = {"": 0, "v": 0, "i": 1, "r": 2**30}[rate], [], 0
+    divisor = {"": 0, "v": 0, "i": 1, "r": 2**30}[rate]
+    found, stride = [], 0
     for count, kind, size in _FORMAT.findall(fields):
-        width, size = int(count or 1), int(size or (1 if kind == "x" else 4))
-        if kind != "x":
-            fraction = (kind, size) == ("f", 1)
-            found.append(("u1" if fraction else f"{kind}{size}", width, fraction, offset))
-        offset += width * size
+        width = int(count or 1)
+        if kind == "x":  # padding
+            stride += width * int(size or 1)
+            continue
+        size = int(size or 4)
+        normalized = kind == "f" and size == 1  # moderngl's "f1" is a byte read as a fraction.
+        found.append(("u1" if normalized else f"{kind}{size}", width, normalized, stride))
+        stride += width * size
     return {
-        name: Binding(buffer, *each, offset, divisor)
-        for name, each in zip(names, found, strict=True)
+        name: AttributeSource(buffer, dtype, width, normalized, offset, stride, divisor)
+        for name, (dtype, width, normalized, offset) in zip(names, found, strict=True)
     }
-
-
-SIZE = 1283, 719  # of the picture. No texture has this size, unless it follows the picture's.
-_LARGEST = 16384  # pixels
 
 
 class RecordingView(View):
@@ -177,23 +180,23 @@ class RecordingView(View):
         super().__init__(camera.view(viewport).view, np.eye(4), viewport, 1)
 
 
-class Call(NamedTuple):
+class RecordedCall(NamedTuple):
     """A draw or a clear, with all the state that it depends on."""
 
     settings: dict[str, Any]  # as replay.js reads them
     framebuffer: "Framebuffer"
     program: Program | None = None
     uniforms: dict[str, list[float]] = {}  # noqa: RUF012
-    textures: dict[int, Texture] = {}  # noqa: RUF012
-    attributes: dict[str, tuple[Binding, bytes]] = {}  # noqa: RUF012
+    textures: dict[int, RecordedTexture] = {}  # noqa: RUF012
+    attributes: dict[str, tuple[AttributeSource, bytes]] = {}  # noqa: RUF012
     indices: bytes | None = None
 
 
 @dataclass(eq=False, slots=True)
 class Framebuffer(Resource):
     ctx: "Recorder"
-    colour: Texture | None
-    depths: Texture | Renderbuffer | None
+    colour: RecordedTexture | None
+    depths: RecordedTexture | Renderbuffer | None
     viewport: Any = None  # The page fills each framebuffer whole.
     scissor: Any = None
     color_mask: tuple[bool, ...] = (True,) * 4
@@ -212,25 +215,28 @@ class Framebuffer(Resource):
     def clear(
         self, red: float = 0, green: float = 0, blue: float = 0, alpha: float = 0, viewport: Any = 0
     ) -> None:
-        self.ctx.calls.append(Call({"clear": (red, green, blue, alpha)} | self.masks(), self))
+        self.ctx.calls.append(
+            RecordedCall({"clear": (red, green, blue, alpha)} | self.masks(), self)
+        )
 
 
 @dataclass(eq=False, slots=True)
 class VertexArray(Resource):
     ctx: "Recorder"
     program: Program
-    attributes: dict[str, Binding]
+    attributes: dict[str, AttributeSource]
     index_buffer: Buffer | None
     vertices: int = -1
 
     def bind(self, name: str, _: str, buffer: Buffer, layout: str, **place: int) -> None:
-        (binding,) = bindings(buffer, layout, name).values()
-        self.attributes[name] = binding._replace(normalized=False, **place)  # type: ignore[arg-type]
+        (source,) = _attribute_sources(buffer, layout, name).values()
+        self.attributes[name] = source._replace(normalized=False, **place)  # type: ignore[arg-type]
 
     def render(
         self, mode: int = moderngl.TRIANGLES, vertices: int = -1, first: int = 0, instances: int = 1
     ) -> None:
-        ctx, count = self.ctx, self._count() if vertices < 0 else vertices
+        ctx = self.ctx
+        count = self._count() if vertices < 0 else vertices
         settings = {"mode": mode, "first": first, "count": count, "instances": instances}
         blend = ctx.blend_func if len(ctx.blend_func) == 4 else ctx.blend_func * 2
         ctx.calls.append(self._call(settings | {"flags": ctx.flags, "blend": blend}))
@@ -242,10 +248,10 @@ class VertexArray(Resource):
             return self.index_buffer.size // 4
         return min(a.buffer.size // a.stride for a in self.attributes.values() if not a.divisor)
 
-    def _call(self, settings: dict[str, Any]) -> Call:
+    def _call(self, settings: dict[str, Any]) -> RecordedCall:
         ctx, program = self.ctx, self.program
         units = (int(program.values.get(name, [0])[0]) for name in program.samplers)
-        return Call(
+        return RecordedCall(
             settings | ctx.fbo.masks(),
             ctx.fbo,
             program,
@@ -260,20 +266,22 @@ class VertexArray(Resource):
 class Recorder:
     """Has as much of moderngl's Context as the renderer uses. It needs no OpenGL."""
 
-    calls: list[Call] = field(default_factory=list)
-    units: dict[int, Texture] = field(default_factory=dict)
+    calls: list[RecordedCall] = field(default_factory=list)
+    units: dict[int, RecordedTexture] = field(default_factory=dict)
     fbo: Any = None
     flags: int = 0
     blend_func: tuple[int, ...] = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
 
-    ONE, ONE_MINUS_SRC_ALPHA, max_samples = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA, 0
+    ONE = moderngl.ONE
+    ONE_MINUS_SRC_ALPHA = moderngl.ONE_MINUS_SRC_ALPHA
+    max_samples = 0
 
     @property
     def info(self) -> dict[str, Any]:
         sizes = dict.fromkeys(("GL_MAX_TEXTURE_SIZE", "GL_MAX_RENDERBUFFER_SIZE"), _LARGEST)
         return sizes | {"GL_MAX_VIEWPORT_DIMS": (_LARGEST,) * 2, "GL_RENDERER": "WebGL"}
 
-    def take(self) -> list[Call]:
+    def take(self) -> list[RecordedCall]:
         """The calls since it was last asked."""
         calls, self.calls = self.calls, []
         return calls
@@ -288,15 +296,17 @@ class Recorder:
         self.flags &= ~flags
 
     def buffer(self, data: Any = None, reserve: int = 0, dynamic: bool = False) -> Buffer:
-        return Buffer(bytes(reserve) if data is None else as_bytes(data))
+        return Buffer(bytes(reserve) if data is None else _as_bytes(data))
 
-    def texture(self, size: Any, components: int, data: Any = None, dtype: str = "f1") -> Texture:
-        data = None if data is None else as_bytes(data)
-        return Texture(tuple(size), components, data, dtype, self.units)
+    def texture(
+        self, size: Any, components: int, data: Any = None, dtype: str = "f1"
+    ) -> RecordedTexture:
+        data = None if data is None else _as_bytes(data)
+        return RecordedTexture(tuple(size), components, data, dtype, self.units)
 
     texture3d = texture
 
-    def depth_texture(self, size: Any) -> Texture:
+    def depth_texture(self, size: Any) -> RecordedTexture:
         return self.texture(size, 1, dtype="depth")
 
     def renderbuffer(self, size: Any, components: int) -> Renderbuffer:
@@ -307,9 +317,10 @@ class Recorder:
 
     def framebuffer(self, colours: list[Any], depths: Any = None) -> Framebuffer:
         # No shader can read a renderbuffer's colours, and WebGL takes depths alone.
-        colour = colours[0] if isinstance(colours[0], Texture) else None
-        for texture in (each for each in (colour, depths) if isinstance(each, Texture)):
-            texture.drawn_into = True
+        colour = colours[0] if isinstance(colours[0], RecordedTexture) else None
+        for attachment in colour, depths:
+            if isinstance(attachment, RecordedTexture):
+                attachment.drawn_into = True
         return Framebuffer(self, colour, depths)
 
     def program(self, **sources: str) -> Program:
@@ -318,5 +329,7 @@ class Recorder:
     def vertex_array(
         self, program: Program, content: Any, index_buffer: Any = None, skip_errors: bool = False
     ) -> VertexArray:
-        attributes = {name: at for each in content for name, at in bindings(*each).items()}
+        attributes: dict[str, AttributeSource] = {}
+        for buffer, layout, *names in content:
+            attributes |= _attribute_sources(buffer, layout, *names)
         return VertexArray(self, program, attributes, index_buffer)

@@ -4,23 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.export.page.packing import Table
-from orndroids.export.page.recorder import Call, Framebuffer, Program, Texture
+from orndroids.export.page.packing import UniqueList
+from orndroids.export.page.recorder import Framebuffer, Program, RecordedCall, RecordedTexture
 from orndroids.render import View
 from orndroids.render.orns.instances import FORMATS
 
-# The renderer's programs, as WebGL 2 takes them.
-
-
 _PRECISE = "float", "int", "sampler2D", "sampler2DShadow", "sampler3D"
 _HEAD = "#version 300 es\n" + "".join(f"precision highp {each};\n" for each in _PRECISE)
-
-
-def web_sources(program: Program) -> tuple[str, str]:
-    """A program's vertex and fragment shaders, under the first lines that GLSL ES asks for."""
-    vertex, fragment = (program.sources[f"{stage}_shader"] for stage in ("vertex", "fragment"))
-    return _HEAD + vertex.partition("\n")[2], _HEAD + fragment.partition("\n")[2]
-
 
 _FLOCK = {f"in_{name}" for name in FORMATS}
 _IDENTITY = np.eye(4).ravel().tolist()
@@ -29,17 +19,17 @@ _TEXTURE_INTERVAL = 0.1  # seconds between its versions, at least
 
 
 class Steps:
-    """A step is whole in itself, so the page can draw any frame without those before it."""
+    """Turns calls into steps. Each step is complete, so the page can draw any frame by itself."""
 
     def __init__(self, picture: Framebuffer) -> None:
         self._picture = picture
-        self.assets = Table()  # the bytes of buffers and textures
-        self._steps, self._textures, self._targets = Table(), Table(), Table()
+        self.assets = UniqueList()  # the bytes of buffers and textures
+        self._steps, self._textures, self._targets = UniqueList(), UniqueList(), UniqueList()
         self._setup: list[int] = []
         self._painted: dict[int, int] = {}
-        self._versions: dict[Texture, tuple[float, int]] = {}
+        self._versions: dict[RecordedTexture, tuple[float, int]] = {}
         self._programs: dict[Program, int] = {}
-        self.sources = Table()
+        self.sources = UniqueList()
 
     def tables(self) -> dict[str, Any]:
         """All that the steps refer to, but for programs and assets."""
@@ -47,10 +37,11 @@ class Steps:
         return {"setup": self._setup} | {name: table.entries for name, table in tables.items()}
 
     def add(
-        self, calls: list[Call], view: View, time: float
+        self, calls: list[RecordedCall], view: View, time: float
     ) -> tuple[list[int], dict[str, list[float]]]:
         """A frame's steps, and the uniforms that they share."""
-        self._view, self._time, script = view, time, []
+        self._view, self._time = view, time
+        script = []
         shared: dict[str, list[float]] = {}
         for call in calls:
             if call.framebuffer.released:  # It painted a texture once and for all.
@@ -65,7 +56,7 @@ class Steps:
         self._painted |= dict.fromkeys(drawn, frame)
         return {target: when for target, when in self._painted.items() if when != frame}
 
-    def _step(self, call: Call, shared: dict[str, list[float]] | None) -> dict[str, Any]:
+    def _step(self, call: RecordedCall, shared: dict[str, list[float]] | None) -> dict[str, Any]:
         step = call.settings | {"target": self._target(call.framebuffer)}
         if not call.program:
             return step
@@ -80,13 +71,17 @@ class Steps:
             name: ["flock" if name in flock else self.assets.add(data), *at[1:]]
             for name, (at, data) in call.attributes.items()
         }
+        own_uniforms = uniforms
+        if shared is not None:
+            # A uniform's first value in a frame is shared. A step keeps only those that differ.
+            for name, value in uniforms.items():
+                shared.setdefault(name, value)
+            own_uniforms = {
+                name: value for name, value in uniforms.items() if value != shared[name]
+            }
         step |= {
             "program": self._programs[call.program],
-            "uniforms": {
-                name: value
-                for name, value in uniforms.items()
-                if shared is None or shared.setdefault(name, value) != value
-            },
+            "uniforms": own_uniforms,
             "textures": {unit: self._texture(each) for unit, each in call.textures.items()},
             "attributes": attributes,
         }
@@ -101,11 +96,11 @@ class Steps:
             return None
         colour, depths = framebuffer.colour, framebuffer.depths
         texture = colour or depths
-        assert isinstance(texture, Texture)
+        assert isinstance(texture, RecordedTexture)
         entry = {"texture": self._texture(texture), "depths": bool(colour and depths)}
         return self._targets.add(entry)
 
-    def _texture(self, texture: Texture) -> int:
+    def _texture(self, texture: RecordedTexture) -> int:
         """A size of None is the canvas's. A texture with no data and no number is the trails'."""
         due, index = self._versions.get(texture, (-np.inf, 0))
         if self._time < due:
@@ -123,9 +118,17 @@ class Steps:
         elif texture.data:
             entry["data"] = self.assets.add(texture.data)
         wait = max(len(texture.data or b"") / _TEXTURE_RATE, _TEXTURE_INTERVAL) - 1e-6
-        if (latest := self._textures.add(entry)) != index or texture not in self._versions:
+        latest = self._textures.add(entry)
+        if latest != index or texture not in self._versions:
             self._versions[texture] = self._time + wait, latest
         return latest
+
+
+def web_sources(program: Program) -> tuple[str, str]:
+    """A program's vertex and fragment shaders, under the first lines that GLSL ES asks for."""
+    _, vertex = program.sources["vertex_shader"].split("\n", 1)
+    _, fragment = program.sources["fragment_shader"].split("\n", 1)
+    return _HEAD + vertex, _HEAD + fragment
 
 
 def _relative_view(matrix: list[float], view: View) -> dict[str, list[float]]:

@@ -1,1 +1,1 @@
-"""Cameras: a pose, and the ways of framing a flock."""
+"""Cameras: one pose that the mouse changes, and several ways of framing a flock from it."""

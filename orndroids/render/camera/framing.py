@@ -1,4 +1,4 @@
-"""The ball that holds the action, and where a camera stands so that it fills the picture."""
+"""The extent of the action, the ground's level, and how far back a camera must stand."""
 
 import math
 
@@ -8,15 +8,23 @@ from orndroids.base.frame import Frame, Stage, Volume
 from orndroids.render.rows import id_order
 from orndroids.render.themes import THEMES
 
-# The ball that holds the action, which the camera frames and the fog and ground go by.
-
-
 _SAMPLE = 1024  # Orns enough to place a flock of any size.
-_EASE = 1.5  # seconds
+_EASE_SECONDS = 1.5
+
+# Half the picture's shorter side, by plane and by whether the edges wrap. A soft edge turns Orns
+# back before they reach it, while a wrapping cube is full to its corners.
+_HALF_SIDES = {("none", False): 0.93, ("none", True): 1.62, ("xy", False): 0.95, ("xy", True): 1.08}
+_ANGLES = np.linspace(0, math.tau, 48, endpoint=False)
+_DISC = np.cos(_ANGLES), np.sin(_ANGLES)
+_SQUARE = np.array([1.05, 1.05]), np.array([-1.05, 1.05])  # its right side, with a margin
+_MARGIN = 1.06
 
 
 class Extent:
-    """A bounded world stays put. In an open one, the ball follows the flock smoothly."""
+    """The ball that holds the action: the camera frames it, and the fog and ground go by it.
+
+    In a bounded world it stays put. In an open one it follows the flock smoothly.
+    """
 
     def __init__(self) -> None:
         self.centre = np.zeros(3)
@@ -24,7 +32,7 @@ class Extent:
         self._world: tuple[object, ...] | None = None
 
     def follow(self, frame: Frame, seconds: float) -> None:
-        """Catch up with `frame` for that long. A new world is taken at once."""
+        """Ease toward `frame` for that long. It jumps if the world's size or kind has changed."""
         stage = frame.stage
         world = (stage.size, stage.edges, stage.plane)
         roams = stage.edges == "open" and not stage.outline
@@ -36,22 +44,22 @@ class Extent:
             centre, radius = np.zeros(3), stage.size / 2
         if world != self._world:
             self.centre, self.radius, self._world = centre, radius, world
-        self.radius += (radius - self.radius) * -math.expm1(-seconds / _EASE)
+        self.radius += (radius - self.radius) * -math.expm1(-seconds / _EASE_SECONDS)
         if seconds > 0:
             # The further the flock is ahead, the quicker the chase, so that none outruns it.
             urgency = 1 + (8 * np.linalg.norm(centre - self.centre) / self.radius) ** 2
-            gained = -math.expm1(-seconds * urgency / _EASE)
+            gained = -math.expm1(-seconds * urgency / _EASE_SECONDS)
             self.centre = self.centre + (centre - self.centre) * gained
 
 
 def body_length(stage: Stage) -> float:
-    """How long the commonest kind of Orn is drawn."""
+    """The drawn length of the median tribe's Orns."""
     lengths = sorted(tribe.length for tribe in stage.tribes) or [stage.size / 30]
     return lengths[(len(lengths) - 1) // 2] * stage.look.scale
 
 
 def grid_cell(stage: Stage) -> float:
-    """How far apart the ground's lines are."""
+    """The distance between the ground's grid lines."""
     return stage.size / 8
 
 
@@ -73,19 +81,12 @@ def ground_level(stage: Stage, extent: Extent) -> float:
 
 
 def _flock_ball(frame: Frame) -> tuple[np.ndarray, float]:
-    sample = frame.position[id_order(frame.id)[:: 1 + len(frame.id) // _SAMPLE]].astype(float)
+    """The centre and radius of a ball round the flock, but for its stragglers."""
+    stride = 1 + len(frame.id) // _SAMPLE
+    sample = frame.position[id_order(frame.id)[::stride]].astype(float)
     centre = np.quantile(sample, [0.05, 0.5, 0.95], axis=0).mean(axis=0)
     reach = np.quantile(np.linalg.norm(sample - centre, axis=1), 0.95)
     return centre, max(1.4 * float(reach), 6 * body_length(frame.stage))
-
-
-# Half the picture's shorter side, by plane and by whether the edges wrap. A soft edge turns Orns
-# back before they reach it, while a wrapping cube is full to its corners.
-_HALF_SIDES = {("none", False): 0.93, ("none", True): 1.62, ("xy", False): 0.95, ("xy", True): 1.08}
-_ANGLES = np.linspace(0, math.tau, 48, endpoint=False)
-_DISC = np.cos(_ANGLES), np.sin(_ANGLES)
-_SQUARE = np.array([1.05, 1.05]), np.array([-1.05, 1.05])  # its right side, with a margin
-_MARGIN = 1.06
 
 
 def field_of_view(stage: Stage) -> float:
@@ -101,19 +102,22 @@ def starting_elevation(stage: Stage, aspect: float | None) -> float:
     if stage.plane == "xz":
         tilt = math.degrees(math.asin(min(1 / (aspect or 16 / 9), 1)))
         return min(max(tilt, 30) + 4, 85) if wraps else min(max(tilt, 30), 70)
-    return 0 if stage.plane == "xy" else 20 if wraps else THEMES[stage.look.theme].elevation
+    if stage.plane == "xy":
+        return 0
+    return 20 if wraps else THEMES[stage.look.theme].elevation
 
 
 def fit(stage: Stage, elevation: float, aspect: float | None) -> tuple[float, float]:
     """Half the picture's shorter side at the target, and how far below the centre to aim.
 
-    With no `aspect`, it fits a square, and so any picture.
+    Both are in radii of the extent. With no `aspect` it fits a square, and so any picture.
     """
     wraps = stage.edges == "wrap"
     if stage.outline:
         right, above, near = _outline(stage)
     elif stage.plane == "xz":
-        (right, near), above = _SQUARE if wraps else _DISC, np.zeros(1)
+        right, near = _SQUARE if wraps else _DISC
+        above = np.zeros(1)
     else:
         return _HALF_SIDES[stage.plane, wraps], 0.0
     sine, cosine = math.sin(math.radians(elevation)), math.cos(math.radians(elevation))
@@ -127,7 +131,7 @@ def fit(stage: Stage, elevation: float, aspect: float | None) -> tuple[float, fl
 
 
 def _outline(stage: Stage) -> np.ndarray:
-    """(3, K) how far its points are to the right, up and near at the start, with a margin."""
+    """(3, K) the stage's outline along the starting camera's right, up and near, with a margin."""
     x, y, z = np.transpose(stage.outline) / (stage.size / 2) * _MARGIN
     azimuth = math.radians(stage.look.azimuth)
     sine, cosine = math.sin(azimuth), math.cos(azimuth)

@@ -1,4 +1,7 @@
-"""Cameras and views. Matrices are pyrr's: row vectors, multiplied on the left."""
+"""Cameras and views, and where Orns appear in them.
+
+Matrices are pyrr's: row vectors, multiplied on the left.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,18 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 from pyrr import matrix44
 
 from orndroids.base.frame import Frame, Viewport
+from orndroids.base.orientation import unit
 from orndroids.render.rows import Rows, drawn_lengths
 
 Array = NDArray[np.float64]
 
-
+SHORTEST = 1e-6  # A shorter vector's direction is only rounding error.
 _NEAR, _FAR = 0.01, 5000.0  # in distances from the eye to its target
-
-
-def frustum(left: float, right: float, bottom: float, top: float, near: float, far: float) -> Array:
-    """A perspective projection, on or off axis, from its bounds at the near plane."""
-    bounds = map(float, (left, right, bottom, top, near, far))
-    return np.asarray(matrix44.create_perspective_projection_from_bounds(*bounds, dtype=float))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +36,8 @@ class View:
     viewport: Viewport
     fixed_pixels_per_radian: float | None = None
     eye_offset: float = 0.0
-    replayed: ClassVar[bool] = (
-        False  # If so, even calls that draw no Orn are made, for other views.
-    )
+    # An exported page replays a view's calls from other eyes, so needs even those with no Orn.
+    replayed: ClassVar[bool] = False
 
     @cached_property
     def matrix(self) -> Array:
@@ -78,9 +75,10 @@ class View:
         return np.concatenate([corner + (across + 1) / 2 * size, depth], axis=-1)
 
     def widened(self, left: int, below: int = 0) -> "View":
-        """The same picture, carried on for so many more pixels to the left and below."""
+        """The same view, extended by so many pixels to the left and below."""
         x, y, width, height = self.viewport
-        wide, high, squeeze = width + left, height + below, np.eye(4)
+        wide, high = width + left, height + below
+        squeeze = np.eye(4)
         squeeze[0, 0], squeeze[1, 1] = width / wide, height / high
         squeeze[3, :2] = left / wide, below / high
         viewport = x - left, y - below, wide, high
@@ -104,17 +102,22 @@ class Camera:
     fov: float = 40.0
     eye_separation: float | None = None  # for stereo. None: a thirtieth of the target's distance
 
+    @property
+    def height_at_target(self) -> float:
+        """The picture's shorter side at the target, in the world's units."""
+        return 2 * math.tan(math.radians(self.fov) / 2) * math.dist(self.eye, self.target)
+
     def view(self, viewport: Viewport, side: float = 0.0) -> View:
         """The view through a viewport. For stereo, `side` is -1 or 1: the left or right eye.
 
         The eyes stay parallel, and the target has no parallax.
         """
-        places = (tuple(map(float, each)) for each in (self.eye, self.target, self.up))
-        return _view(*places, self.fov, self.eye_separation, tuple(viewport), side)
+        eye, target, up = (tuple(map(float, each)) for each in (self.eye, self.target, self.up))
+        return _cached_view(eye, target, up, self.fov, self.eye_separation, tuple(viewport), side)
 
 
 @lru_cache(maxsize=4)  # A camera mostly stands still, and pyrr takes a tenth of a frame's Python.
-def _view(
+def _cached_view(
     eye: Any,
     target: Any,
     up: Any,
@@ -142,10 +145,10 @@ def _view(
     return View(view, projection, viewport)
 
 
-def unit(vector: Array, otherwise: Array | None = None) -> Array:
-    """The direction of a vector, or `otherwise` if it is too short to have one."""
-    length = np.linalg.norm(vector)
-    return vector / length if length > 1e-6 or otherwise is None else otherwise
+def frustum(left: float, right: float, bottom: float, top: float, near: float, far: float) -> Array:
+    """A perspective projection, on or off axis, from its bounds at the near plane."""
+    bounds = map(float, (left, right, bottom, top, near, far))
+    return np.asarray(matrix44.create_perspective_projection_from_bounds(*bounds, dtype=float))
 
 
 # Where Orns are drawn, and which one is under the cursor.
@@ -164,13 +167,15 @@ def nearest_images(frame: Frame, points: NDArray, anchor: NDArray) -> NDArray:
 
 def pick(frame: Frame, lag: float, view: View, pixel: Array, reach: float) -> int | None:
     """The id of the foremost Orn under a pixel, else of the closest within `reach` pixels."""
-    seen = view.project(drawn_at(frame, np.arange(len(frame.id)), lag))
-    rows = np.flatnonzero(seen[:, 2] > 0)
-    depth = seen[rows, 2]
-    miss = np.linalg.norm(seen[rows, :2] - pixel, axis=1)
-    body = drawn_lengths(frame)[rows] * view.pixels_per_radian / depth
-    if (under := miss < 0.2 * body).any():
-        return int(frame.id[rows[under][depth[under].argmin()]])
-    if (near := miss < np.maximum(reach, 0.6 * body)).any():
-        return int(frame.id[rows[near][miss[near].argmin()]])
+    projected = view.project(drawn_at(frame, np.arange(len(frame.id)), lag))
+    rows = np.flatnonzero(projected[:, 2] > 0)
+    ids, depth = frame.id[rows], projected[rows, 2]
+    miss = np.linalg.norm(projected[rows, :2] - pixel, axis=1)
+    body_pixels = drawn_lengths(frame)[rows] * view.pixels_per_radian / depth
+    under = miss < 0.2 * body_pixels
+    if under.any():
+        return int(ids[under][depth[under].argmin()])
+    near = miss < np.maximum(reach, 0.6 * body_pixels)
+    if near.any():
+        return int(ids[near][miss[near].argmin()])
     return None

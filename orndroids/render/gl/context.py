@@ -1,4 +1,4 @@
-"""OpenGL with no display, and what kind of OpenGL it is."""
+"""Creating an OpenGL context with no display, and asking what a context can do."""
 
 import ctypes
 import logging
@@ -53,7 +53,7 @@ def _create() -> moderngl.Context:
     """A context on the first GPU that EGL offers, else in its software, else the system's own."""
     failures: list[Exception] = []
     software = None
-    for index in range(_egl_devices()):
+    for index in range(egl_device_count()):
         ctx = _try_to_create(failures, backend="egl", device_index=index)
         if ctx is None:
             continue
@@ -72,9 +72,10 @@ def _create() -> moderngl.Context:
             "Check its driver, and that you may open /dev/dri.",
             failures[0],
         )
-    if ctx := software or _try_to_create(failures):
-        return ctx
-    raise no_opengl(failures[0])
+    ctx = software or _try_to_create(failures)
+    if ctx is None:
+        raise no_opengl(failures[0])
+    return ctx
 
 
 def _try_to_create(failures: list[Exception], **backend: Any) -> moderngl.Context | None:
@@ -87,8 +88,8 @@ def _try_to_create(failures: list[Exception], **backend: Any) -> moderngl.Contex
     return ctx
 
 
-def _egl_devices() -> int:
-    """How many EGL devices to try. Where none is listed, one try gives the reason."""
+def egl_device_count() -> int:
+    """How many EGL devices to try. If none is listed it is 1, so that the try gives the reason."""
     if sys.platform != "linux":
         return 0
     if os.environ.get("GLCONTEXT_DEVICE_INDEX"):  # The user's choice overrides every index.

@@ -1,8 +1,16 @@
-"""Copies of one mesh, drawn in one call."""
+"""Building meshes, the plain solids, and drawing many copies of one mesh in one call.
 
+A vertex is nine floats: a position, a normal, and a finish, which is (shade, beak, reach).
+
+- Shade runs from 0 for black, through 1 for the tribe's colour, to 2 for white.
+- Beak is 1 where the beak's colour is used instead.
+- Reach is how far the vertex lies along a part that moves: up to 1 on a beak's shaft or a leg, and
+  down to -1 on an insect's wing.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import moderngl
 import numpy as np
@@ -11,14 +19,11 @@ from numpy.typing import ArrayLike, NDArray
 from orndroids.render.gl.resources import GLResources
 from orndroids.render.themes import srgb
 
-# Meshes, and the ways to build them.
-#
-# A vertex is a position, a normal and a finish, which is (shade, beak, reach). A shade runs from 0
-# for black, through 1 for the tribe's colour, to 2 for white. Reach is how far the vertex lies
-# along a part that moves: up to 1 on a beak's shaft or a leg, and down to -1 on an insect's wing.
-
-
 FEET = 0.185  # how far under its centre a standing Orn's feet are
+
+VERTEX_FORMAT = ("3f 3f 3f", "in_vertex", "in_normal", "in_finish")
+
+_ROW_FORMAT = ("3f 3f 4f 4f/i", "in_centre", "in_half_size", "in_colour", "in_rotation")
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Mesh:
         )
 
     def moved(self, to: ArrayLike, towards: ArrayLike = (0, 0, 1)) -> "Mesh":
-        """A copy whose origin is at a point, and whose z axis points a way that is not upright."""
+        """A copy with its origin at `to`, and its z axis along `towards`, which is not vertical."""
         ahead = np.divide(towards, np.linalg.norm(towards))
         side = np.cross((0, 1, 0), ahead) / np.hypot(ahead[0], ahead[2])
         turn = np.array([side, np.cross(ahead, side), ahead])
@@ -44,7 +49,7 @@ class Mesh:
         return Mesh(vertices.astype("f4"), self.triangles)
 
     def mirrored(self) -> "Mesh":
-        """This part, with its twin on the body's other side."""
+        """This part together with its mirror image in x."""
         signs = np.array([-1, 1, 1, -1, 1, 1, 1, 1, 1], "f4")
         return self + Mesh(self.vertices * signs, self.triangles[:, ::-1])
 
@@ -66,7 +71,10 @@ def lathe(
     squash: tuple[float, float] = (1, 1),
     finish: ArrayLike = (1, 0, 0),
 ) -> Mesh:
-    """A profile of (z, radius), from tail to nose, turned about the z axis."""
+    """A profile of (z, radius), from tail to nose, turned about the z axis.
+
+    `squash` scales x and y. A radius of 0 makes one vertex, and any other a ring of `sides`.
+    """
     angles = np.arange(sides) * 2 * np.pi / sides
     points: list[tuple[float, float, float]] = []
     rings = []
@@ -75,29 +83,30 @@ def lathe(
         rings.append(len(points) + np.arange(sides) % len(around))
         wide, high = radius * squash[0], radius * squash[1]
         points += [(-wide * np.sin(angle), high * np.cos(angle), z) for angle in around]
-    triangles = [
-        corners
-        for back, front in pairwise(rings)
-        for i in range(sides)
-        for corners in ((back[i - 1], back[i], front[i]), (back[i - 1], front[i], front[i - 1]))
-        if len(set(corners)) == 3
-    ]
-    return surface(points, triangles, finish)
+    triangles = []
+    for back, front in pairwise(rings):
+        for i in range(sides):
+            triangles.append((back[i - 1], back[i], front[i]))
+            triangles.append((back[i - 1], front[i], front[i - 1]))
+    with_area = [corners for corners in triangles if len(set(corners)) == 3]
+    return surface(points, with_area, finish)
 
 
-def sheet(outline: list[tuple[float, float, float]], shades: list[float], reach: float = 0) -> Mesh:
-    """A fan of triangles that can be seen from both sides."""
-    fan = np.array([(0, i, i + 1) for i in range(1, len(outline) - 1)])
-    finish = [(shade, 0, reach) for shade in shades]
-    return surface(outline, fan, finish) + surface(outline, fan[:, ::-1], finish)
-
-
-def shaded(
+def shaded_lathe(
     rings: list[tuple[float, float, float]], sides: int, squash: tuple[float, float] = (1, 1)
 ) -> Mesh:
     """A lathe whose rings are (z, radius, shade)."""
-    finish = [(shade, 0, 0) for _, radius, shade in rings for _ in range(sides if radius else 1)]
+    finish: list[tuple[float, float, float]] = []
+    for _, radius, shade in rings:
+        finish += [(shade, 0, 0)] * (sides if radius else 1)
     return lathe([ring[:2] for ring in rings], sides, squash, finish)
+
+
+def sheet(outline: list[tuple[float, float, float]], shades: list[float], reach: float = 0) -> Mesh:
+    """A two-sided fan of triangles from the outline's first corner, with a shade at each corner."""
+    fan = np.array([(0, i, i + 1) for i in range(1, len(outline) - 1)])
+    finish = [(shade, 0, reach) for shade in shades]
+    return surface(outline, fan, finish) + surface(outline, fan[:, ::-1], finish)
 
 
 def blade(front: ArrayLike, back: ArrayLike, tip: ArrayLike, thickness: float) -> Mesh:
@@ -111,29 +120,90 @@ def blade(front: ArrayLike, back: ArrayLike, tip: ArrayLike, thickness: float) -
     normal *= thickness / np.linalg.norm(normal)
     points = back + out * (tip - back) + bowed * (front - back)
     points += up * (1 - out) * (0.4 + ahead) * normal
-    return surface(points, tube.triangles, (0.6 + 0.4 * ahead**0.7 - 0.1 * out) * (1, 0, 0))
+    shade = 0.6 + 0.4 * ahead**0.7 - 0.1 * out
+    return surface(points, tube.triangles, shade * (1, 0, 0))
 
 
-VERTEX_FORMAT = ("3f 3f 3f", "in_vertex", "in_normal", "in_finish")
-
-_ROW = ("3f 3f 4f 4f/i", "in_centre", "in_half_size", "in_colour", "in_rotation")
+# Solids, for obstacles, places and the sky.
 
 
-def row(
-    centre: Any, half_size: Any, colour: str, glow: float = 0.0, rotation: Any = (0, 0, 0, 1)
+def sphere(sides: int, rings: int | None = None) -> Mesh:
+    """A sphere of radius 1."""
+    angles = np.linspace(0, np.pi, (rings or sides // 2) + 1)
+    return lathe([(-np.cos(angle), round(np.sin(angle), 6)) for angle in angles], sides)
+
+
+def cylinder() -> Mesh:
+    """An upright cylinder of radius 1, from y = -1 to 1."""
+    outline = [(-1.0, 0.0), (-1.0, 1.0), (1.0, 1.0), (1.0, 0.0)]
+    bottom, side, top = (lathe(list(edge), 40) for edge in pairwise(outline))
+    return _upright(bottom + side + top)
+
+
+def dome(sides: int, upper_sides: int = 32) -> Mesh:
+    """The upper half of a sphere of radius 1, finest at the horizon where colours change most."""
+    angles = np.linspace(0, 1, 10) ** 2.3 * np.pi / 2
+    mesh = _upright(lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], sides))
+    # Software shades a triangle's edges twice, so above the hills, corners are merged.
+    high = mesh.vertices[mesh.triangles, 1] > 0.15
+    merged = mesh.triangles - mesh.triangles % (sides // upper_sides)
+    corners = np.where(high, merged, mesh.triangles)
+    with_area = (corners != np.roll(corners, 1, axis=1)).all(axis=1)
+    return Mesh(mesh.vertices, corners[with_area].astype(np.uint32))
+
+
+def _upright(mesh: Mesh) -> Mesh:
+    """A lathe turned so that its z axis becomes y."""
+    return Mesh(mesh.vertices[:, [1, 2, 0, 4, 5, 3, 6, 7, 8]].copy(), mesh.triangles)
+
+
+def grid(squares: int) -> Mesh:
+    """A square from -1 to 1 in x and y, cut into so many along each side."""
+    steps = np.linspace(-1, 1, squares + 1)
+    points = [(x, y, 0) for y in steps for x in steps]
+    indices = np.arange(len(points)).reshape(squares + 1, -1)
+    lower_lefts = indices[:-1, :-1].reshape(-1, 1, 1)
+    halves = [(0, 1, squares + 2), (0, squares + 2, squares + 1)]
+    return surface(points, (lower_lefts + halves).reshape(-1, 3))
+
+
+def box() -> Mesh:
+    """A cube from -1 to 1."""
+    square = np.array([(-1, -1, 1), (1, -1, 1), (1, 1, 1), (-1, 1, 1)])
+    faces = []
+    for axis in range(3):
+        for side in 1, -1:
+            corners = np.roll(square * (side, 1, side), axis, axis=1)
+            faces.append(surface(corners, [(0, 1, 2), (0, 2, 3)]))
+    return sum(faces[1:], start=faces[0])
+
+
+# Many copies of one mesh.
+
+
+def batch_row(
+    centre: Iterable[float],
+    half_size: Iterable[float],
+    colour: str,
+    glow: float = 0.0,
+    rotation: Iterable[float] = (0, 0, 0, 1),
 ) -> list[float]:
-    """One copy, as shaders/common/batch.glsl reads it."""
+    """One copy, as shaders/scenery/batch.glsl reads it."""
     return [*centre, *half_size, *srgb(colour), glow, *rotation]
 
 
 class Batch(GLResources):
-    """A mesh, a `row` for each copy of it, and the programs that can draw them."""
+    """A mesh, a `batch_row` for each copy of it, and the programs that can draw them."""
 
     def __init__(self, owner: GLResources, mesh: Mesh, *programs: moderngl.Program) -> None:
-        super().__init__(ctx := owner.ctx)
+        ctx = owner.ctx
+        super().__init__(ctx)
         self._count = 0
         self._rows = self.own(ctx.buffer(reserve=56, dynamic=True))
-        content = [(self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT), (self._rows, *_ROW)]
+        content = [
+            (self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT),
+            (self._rows, *_ROW_FORMAT),
+        ]
         triangles = self.own(ctx.buffer(mesh.triangles))
         self._arrays = {
             program.glo: self.own(ctx.vertex_array(program, content, triangles, skip_errors=True))

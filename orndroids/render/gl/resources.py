@@ -41,15 +41,24 @@ class GLResources:
         """Link the named .vert and .frag files, with some constants `defined`."""
         stages = {"vert": "vertex_shader", "frag": "fragment_shader"}
         head = "".join(f"\n#define {name} {value}" for name, value in defined.items()) + "\n"
-        sources: dict[str, Any] = {
-            stages[file[-4:]]: _source(file).replace("\n", head, 1) for file in files
-        }
+        sources: dict[str, Any] = {}
+        for file in files:
+            stage = stages[file.rpartition(".")[2]]
+            sources[stage] = shader_source(file).replace("\n", head, 1)  # after its #version
         with driver_errors():
             return self.own(self.ctx.program(**sources))
 
     def bare_array(self, *files: str, **defined: int) -> moderngl.VertexArray:
         """A vertex array with no buffers yet, for the program of these files."""
         return self.own(self.ctx.vertex_array(self.program(*files, **defined), []))
+
+    def mesh_array(
+        self, program: moderngl.Program, vertices: np.ndarray, triangles: np.ndarray, *layout: str
+    ) -> moderngl.VertexArray:
+        """A vertex array of triangles. `layout` is a moderngl format and its attributes' names."""
+        content = [(self.own(self.ctx.buffer(vertices)), *layout)]
+        indices = self.own(self.ctx.buffer(triangles))
+        return self.own(self.ctx.vertex_array(program, content, indices))
 
     def whole_picture(self, fragment_file: str, **defined: int) -> moderngl.VertexArray:
         """A triangle that runs a fragment shader over the whole viewport."""
@@ -63,23 +72,31 @@ class GLResources:
             self._owned.pop().release()
 
 
-def _source(file: str) -> str:
+def shader_source(file: str) -> str:
+    """The text of a file in shaders/, with each #include replaced by the file that it names."""
     text = (SHADERS / file).read_text(encoding="ascii")  # Some drivers refuse anything else.
-    return re.sub(r'^#include "(.+)"$', lambda line: _source(line[1]), text, flags=re.MULTILINE)
+    return re.sub(
+        r'^#include "(.+)"$', lambda line: shader_source(line[1]), text, flags=re.MULTILINE
+    )
 
 
 def set_uniforms(program: moderngl.Program, **values: Any) -> None:
-    """Set those of `values` that the program uses. Drivers drop the others as they please."""
-    if program.extra is None:  # Its uniforms, and the values that they were last given.
-        members = ((name, program[name]) for name in program)
-        program.extra = [pair for pair in members if isinstance(pair[1], moderngl.Uniform)], {}
-    uniforms, given = program.extra
-    for name, uniform in uniforms:
-        if isinstance(value := values.get(name), np.ndarray):
-            if (value := value.astype("f4").tobytes()) != given.get(name):
-                uniform.write(value)
-        elif value is None:
+    """Set those of `values` that the program has and that have changed.
+
+    The rest are ignored, since a driver may drop any uniform that a shader does not use.
+    """
+    if program.extra is None:  # moderngl's slot for a user's data
+        names = [name for name in program if isinstance(program[name], moderngl.Uniform)]
+        program.extra = {name: program[name] for name in names}, {}
+    uniforms, last_values = program.extra
+    for name, uniform in uniforms.items():
+        value = values.get(name)
+        if value is None:
             continue
-        elif value != given.get(name):
+        if isinstance(value, np.ndarray):
+            value = value.astype("f4").tobytes()
+            if value != last_values.get(name):
+                uniform.write(value)
+        elif value != last_values.get(name):
             uniform.value = value
-        given[name] = value
+        last_values[name] = value

@@ -18,7 +18,8 @@ _FEWEST_SAMPLES = 4  # Many drivers round any fewer up to this.
 
 def samples_that_fit(size: tuple[int, int], wanted: int, transparent: bool = False) -> int:
     """The `wanted` samples per pixel, halved until they fit in SAMPLE_MEMORY, or else none."""
-    colour_bytes, depth_bytes = 8 if transparent else 4, 4
+    colour_bytes = 8 if transparent else 4
+    depth_bytes = 4
     most = SAMPLE_MEMORY // (size[0] * size[1] * (colour_bytes + depth_bytes))
     samples = wanted
     while samples > most:
@@ -41,7 +42,10 @@ class Target(GLResources):
         transparent: bool = False,
     ) -> None:
         super().__init__(ctx)
-        self.size, self.samples, self.transparent = (0, 0), 0, transparent
+        self.size = 0, 0
+        self.samples = 0
+        self.transparent = transparent
+        self.dtype = "nu2" if transparent else "f1"  # of a channel, as moderngl names it
         self.wanted_samples = samples
         self._storage = GLResources(ctx)
         self._defined = {"TRANSPARENT": 1} if transparent else {}
@@ -62,7 +66,8 @@ class Target(GLResources):
         samples = samples_that_fit(size, offered, self.transparent)
         if (size, samples) == (self.size, self.samples):
             return
-        if max(size) > (limit := largest_picture(self.ctx)):
+        limit = largest_picture(self.ctx)
+        if max(size) > limit:
             raise InputError(
                 f"a picture of {size[0]}x{size[1]} is too large: "
                 f"this OpenGL stops at {limit} pixels a side."
@@ -81,23 +86,25 @@ class Target(GLResources):
         self.size = size
 
     def release(self) -> None:
-        """Free the picture."""
         self._storage.release()
         super().release()
 
     def _allocate(self, size: tuple[int, int]) -> None:
-        ctx, own, dtype = self.ctx, self._storage.own, "nu2" if self.transparent else "f1"
+        ctx, own, dtype = self.ctx, self._storage.own, self.dtype
         self._texture = own(ctx.texture(size, 4, dtype=dtype))
         self._texture.repeat_x = self._texture.repeat_y = False
         depth = own(ctx.depth_renderbuffer(size, samples=self.samples))
-        self._direct: tuple[moderngl.Texture, moderngl.VertexArray] | None = None
+        self._direct_resolve: tuple[moderngl.Texture, moderngl.VertexArray] | None = None
         if self.samples:
             software = is_software(ctx)  # There `present` saves a pass by reading the samples.
             make: Any = ctx.texture if software else ctx.renderbuffer
             colour = own(make(size, 4, samples=self.samples, dtype=dtype))
             if software:
                 defined = self._defined | {"SAMPLES": self.samples}
-                self._direct = colour, self._storage.whole_picture("post/resolve.frag", **defined)
+                self._direct_resolve = (
+                    colour,
+                    self._storage.whole_picture("post/resolve.frag", **defined),
+                )
             self.framebuffer = own(ctx.framebuffer([colour], depth))
             self._resolved = own(ctx.framebuffer([self._texture]))
         else:
@@ -143,12 +150,16 @@ class Target(GLResources):
         `destination` is called again after the samples are resolved, which resets the draw buffer.
         """
         exact = destination().viewport[2:] == self.size
-        source, copy = self._direct if self._direct and exact else (self.texture, self._copy)
+        if self._direct_resolve and exact:
+            source, copy = self._direct_resolve
+        else:
+            source, copy = self.texture, self._copy
         source.use(0)
         destination().use()
         self.ctx.enable_only(moderngl.NOTHING)
         # Pixel for pixel there is nothing to blend, and in software blending takes 2 ms.
-        self._texture.filter = (moderngl.NEAREST if exact else moderngl.LINEAR,) * 2
+        if exact:
+            self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
         copy.render()
         self._texture.filter = moderngl.LINEAR, moderngl.LINEAR
 

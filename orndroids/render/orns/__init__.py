@@ -1,1 +1,1 @@
-"""Drawing the Orns: their shapes, colours, levels of detail and trails."""
+"""Drawing the Orns: their meshes, colours, levels of detail and trails. Start at arrow.py."""

@@ -1,4 +1,4 @@
-"""Drawing the Orns: whole bodies near the eye, and a point each further off."""
+"""Drawing the Orns: a mesh for each near one, a point for each far one, and their own shade."""
 
 from functools import cached_property
 from itertools import product
@@ -15,68 +15,33 @@ from orndroids.render.gl.context import is_software, largest_picture
 from orndroids.render.gl.meshes import VERTEX_FORMAT
 from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.orns.instances import Instances
-from orndroids.render.orns.level_of_detail import DepthOrder, Selection, in_view
+from orndroids.render.orns.level_of_detail import DepthOrder, NearOrns, in_view
 from orndroids.render.orns.shapes import orn_mesh, standing_bird
 from orndroids.render.rows import SHAPES, Rows, id_order
 
 if TYPE_CHECKING:
-    from orndroids.render.orns.model_bodies import ModelPass
+    from orndroids.render.orns.body_model_pass import BodyModelPass
 
+_SHADE_CELLS = 24  # along each side of the shade's map, which is a box round the action
+_SHADE_SAMPLE = 8192
+_FEWEST_SHADED = 1000  # A smaller flock lets nearly all the light through.
+_SHADE_UNIT = 1  # its texture unit
 
-# The shade that a large flock casts on itself, which gives it form.
-
-
-_CELLS = 24  # along each side of a box around the action
-_SAMPLE = 8192
-_FEWEST = 1000  # A smaller flock lets nearly all the light through.
-_UNIT = 1  # of textures
-
-_PADDED = _CELLS + 2
+_PADDED = _SHADE_CELLS + 2
 # Smooths along one axis, so that an Orn passing from cell to cell makes no flicker.
-_BLUR = ((2 * np.eye(_CELLS) + np.eye(_CELLS, k=1) + np.eye(_CELLS, k=-1)) / 4).astype("f4")
+_BLUR = (
+    (2 * np.eye(_SHADE_CELLS) + np.eye(_SHADE_CELLS, k=1) + np.eye(_SHADE_CELLS, k=-1)) / 4
+).astype("f4")
 _BLUR = np.pad(_BLUR, ((0, 0), (1, 1)))
 # The same along y, and then adds up all the cells above and half of its own.
-_OVERHEAD = (np.triu(np.ones((_CELLS, _CELLS))) - np.eye(_CELLS) / 2).astype("f4") @ _BLUR
+_OVERHEAD = (np.triu(np.ones((_SHADE_CELLS, _SHADE_CELLS))) - np.eye(_SHADE_CELLS) / 2).astype(
+    "f4"
+) @ _BLUR
 
-
-class Shade(GLResources):
-    """A coarse map of how much light comes down through the Orns overhead."""
-
-    def __init__(self, ctx: moderngl.Context) -> None:
-        super().__init__(ctx)
-        self._texture = self.own(ctx.texture3d((_CELLS,) * 3, 1))
-        self._texture.repeat_x = self._texture.repeat_y = self._texture.repeat_z = False
-        self._box = np.zeros(4)
-
-    def upload(self, frame: Frame, extent: Extent) -> None:
-        """Map the light for a frame."""
-        count, stage = len(frame.position), frame.stage
-        if count < _FEWEST or not stage.look.shadows or stage.plane != "none":
-            self._box = np.zeros(4)
-            return
-        corner, width = extent.centre - extent.radius, 2 * extent.radius
-        sample = frame.position.take(id_order(frame.id)[:_SAMPLE], axis=0)
-        cells = (sample.T.copy() - corner.astype("f4")[:, None]) * np.float32(_CELLS / width)
-        # Those outside the box fall in a layer of cells around it.
-        x, y, z = (cells + 1).clip(0, _CELLS + 1).astype(np.intp)
-        crowd = np.bincount((z * _PADDED + y) * _PADDED + x, minlength=_PADDED**3).astype("f4")
-        crowd = (_BLUR @ crowd.reshape(_PADDED, -1)).reshape(-1, _PADDED) @ _BLUR.T
-        overhead = _OVERHEAD @ crowd.reshape(_CELLS, _PADDED, _CELLS)
-        cover = (body_length(stage) * _CELLS / width) ** 2 * count / min(count, _SAMPLE)
-        self._texture.write(
-            (255 / (1 + np.float32(0.2 * cover) * overhead)).astype(np.uint8).tobytes()
-        )
-        self._box = np.append(corner, 1 / width)
-
-    def use(self) -> dict[str, Any]:
-        """Bind the map, and give the uniforms by which shaders/orns/orn.glsl reads it."""
-        self._texture.use(_UNIT)
-        return {"u_light_map": _UNIT, "u_light_box": self._box}
-
-
-_REACH, _MODEL_REACH = 1.3, 4  # lengths outside a view, for wings and legs, and for shadows
-_CROSSFADE = 0.88  # Bodies are opaque within this much of the distance at which they end.
-_NEAR = 6  # So many times as large as the smallest, a body is finer and is lit at each pixel.
+# Body lengths outside a view within which wings and legs, or a body model's shadow, may still show.
+_REACH, _MODEL_REACH = 1.3, 4
+_CROSSFADE = 0.88  # Bodies are opaque up to this share of the distance at which they become points.
+_NEAR = 6  # A body this many times the smallest size gets a finer mesh, lit at each pixel.
 
 # Drivers drop a point whose centre is outside the viewport, which would show along the edge
 # between two walls. So points get a viewport this much larger all round, and a scissor trims it.
@@ -84,16 +49,18 @@ _MARGIN = 24  # pixels
 
 
 class BodyPass(GLResources):
-    """For each view, `prepare` and then `draw`.
+    """Draws the flock. For each view, call `prepare` and then `draw`.
 
-    Points are drawn from the whole flock's buffers, so Python's work goes only by the bodies.
+    Points come straight from the whole flock's buffers, so Python's work grows only with the number
+    of Orns that are near enough for bodies.
     """
 
     _POINT_SHADERS = "orns/point.vert", "orns/point.frag"
 
     def __init__(self, ctx: moderngl.Context, instances: Instances, live: bool) -> None:
         super().__init__(ctx)
-        self._instances, self._order = instances, DepthOrder(instances, live)
+        self._instances = instances
+        self._order = DepthOrder(instances, live)
         self._software = is_software(ctx)
         self._cheap = live and self._software
         self._largest = largest_picture(ctx)
@@ -104,14 +71,15 @@ class BodyPass(GLResources):
         self._bodies: dict[tuple[Shape, bool, bool, bool], moderngl.VertexArray] = {}
 
     @cached_property
-    def _models(self) -> "ModelPass":
-        from orndroids.render.orns.model_bodies import ModelPass
+    def _body_models(self) -> "BodyModelPass":
+        from orndroids.render.orns.body_model_pass import BodyModelPass
 
-        return self.own(ModelPass(self._instances, self._cheap))
+        return self.own(BodyModelPass(self._instances, self._cheap))
 
     def _body(self, shape: Shape, near: bool) -> moderngl.VertexArray:
-        """What draws a shape, compiled when first needed. Only flocks that use a feature pay."""
-        key = shape, near, self._instances.folding, bool(self._uniforms["u_light_box"][3])
+        """A shape's vertex array, compiled when first needed, with only the features in use."""
+        shaded = bool(self._uniforms["u_light_box"][3])
+        key = shape, near, self._instances.folding, shaded
         if key not in self._bodies:
             self._bodies[key] = self._body_array(*key)
         return self._bodies[key]
@@ -140,22 +108,23 @@ class BodyPass(GLResources):
         limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._smallest_body()
         smallest_near = _NEAR * self._smallest_body()
         near = view.pixels_per_radian / smallest_near
-        self._levels = {True: (0.0, near), False: (near, limit)}
-        self._spans = {True: (0.0, limit * _CROSSFADE), False: (limit * _CROSSFADE, limit)}
+        self._near_span, self._far_span = (0.0, near), (near, limit)
+        self._opaque_span = 0.0, limit * _CROSSFADE
+        self._fading_span = limit * _CROSSFADE, limit
         self._uniforms: dict[str, Any] = uniforms | {
-            "u_detail": self._spans[False],
+            "u_detail": self._fading_span,
             "u_smallest_near": smallest_near,
         }
         self._reach = np.inf  # Culling would only add work to a view that holds most of the flock.
         if (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2:
-            self._reach = instances.longest * (_MODEL_REACH if instances.models else _REACH)
+            self._reach = instances.longest * (_MODEL_REACH if instances.body_models else _REACH)
             behind = instances.fastest * instances.reach[0] * uniforms["u_lag"]
             self._reach += abs(view.eye_offset) + behind
 
         self._order.face(view.eye)
-        self._selection = Selection(instances, self._order, view, limit, self._reach)
-        if instances.models:
-            self._models.prepare(self._selection, self._uniforms, stage.look.full_detail)
+        self._near_orns = NearOrns(instances, self._order, view, limit, self._reach)
+        if instances.body_models:
+            self._body_models.prepare(self._near_orns, self._uniforms, stage.look.full_detail)
 
     def draw(self, view: View) -> None:
         """Draw the opaque bodies, the points, and the bodies that are fading into points."""
@@ -164,10 +133,9 @@ class BodyPass(GLResources):
         self.ctx.disable(moderngl.BLEND)
         self._draw_bodies(opaque=True)
         self.ctx.enable(moderngl.BLEND)
-        rows, (_, count) = (
-            self._order.rows,
-            self._order.split(self._spans[True][1] * self._instances.shortest),
-        )
+        # Points are left out for the Orns that surely have opaque bodies, which come last.
+        rows = self._order.rows
+        _, count = self._order.split(self._opaque_span[1] * self._instances.shortest)
         if self._software and self._reach < np.inf:  # A GPU drops the points out of view sooner.
             rows = rows[:count][in_view(self._order.places(0)[:, :count], view, self._reach)]
             count = len(rows)
@@ -177,19 +145,21 @@ class BodyPass(GLResources):
 
     def _smallest_body(self) -> float:
         """The length in pixels below which an Orn is a point. Bodies are slow in software."""
-        return float(np.interp(self._instances.count, (1000, 5000), (10, 24))) if self._cheap else 7
+        if not self._cheap:
+            return 7
+        return float(np.interp(self._instances.count, (1000, 5000), (10, 24)))
 
     def _draw_bodies(self, opaque: bool) -> None:
-        span = self._spans[opaque]
-        for shape, near in product(self._instances.shapes, self._levels):
-            if picked := self._selection.pick(
-                SHAPES.index(shape), (span, self._levels[near]), opaque
-            ):
+        span = self._opaque_span if opaque else self._fading_span
+        for shape, near in product(self._instances.shapes, (True, False)):
+            level = self._near_span if near else self._far_span
+            picked = self._near_orns.pick(SHAPES.index(shape), (span, level), opaque)
+            if picked:
                 array = self._body(shape, near)
                 set_uniforms(array.program, **self._uniforms, **picked.uniforms)
                 self._instances.draw_instances(array, picked.rows)
-        if self._instances.models:
-            self._models.draw(span, opaque)
+        if self._instances.body_models:
+            self._body_models.draw(span, opaque)
 
     def _draw_points(self, view: View, rows: Rows, count: int) -> None:
         """Draw the first `count` of some rows."""
@@ -208,3 +178,37 @@ class BodyPass(GLResources):
         self._instances.draw_points(self._points, count)
         picture.scissor, picture.depth_mask = None, True  # type: ignore[assignment]
         picture.viewport = view.viewport
+
+
+class Shade(GLResources):
+    """The shade that a large flock casts on itself: a coarse 3D map of the light that gets in."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        super().__init__(ctx)
+        self._texture = self.own(ctx.texture3d((_SHADE_CELLS,) * 3, 1))
+        self._texture.repeat_x = self._texture.repeat_y = self._texture.repeat_z = False
+        self._box = np.zeros(4)
+
+    def upload(self, frame: Frame, extent: Extent) -> None:
+        """Map the light for a frame."""
+        count, stage = len(frame.position), frame.stage
+        if count < _FEWEST_SHADED or not stage.look.shadows or stage.plane != "none":
+            self._box = np.zeros(4)
+            return
+        corner, width = extent.centre - extent.radius, 2 * extent.radius
+        sample = frame.position.take(id_order(frame.id)[:_SHADE_SAMPLE], axis=0)
+        cells = (sample.T.copy() - corner.astype("f4")[:, None]) * np.float32(_SHADE_CELLS / width)
+        # Those outside the box fall in a layer of cells around it.
+        x, y, z = (cells + 1).clip(0, _SHADE_CELLS + 1).astype(np.intp)
+        crowd = np.bincount((z * _PADDED + y) * _PADDED + x, minlength=_PADDED**3).astype("f4")
+        crowd = (_BLUR @ crowd.reshape(_PADDED, -1)).reshape(-1, _PADDED) @ _BLUR.T
+        overhead = _OVERHEAD @ crowd.reshape(_SHADE_CELLS, _PADDED, _SHADE_CELLS)
+        cover = (body_length(stage) * _SHADE_CELLS / width) ** 2 * count / min(count, _SHADE_SAMPLE)
+        light = 255 / (1 + np.float32(0.2 * cover) * overhead)
+        self._texture.write(light.astype(np.uint8).tobytes())
+        self._box = np.append(corner, 1 / width)
+
+    def use(self) -> dict[str, Any]:
+        """Bind the map, and give the uniforms by which shaders/orns/orn.glsl reads it."""
+        self._texture.use(_SHADE_UNIT)
+        return {"u_light_map": _SHADE_UNIT, "u_light_box": self._box}

@@ -12,17 +12,29 @@ from orndroids.base.look import COLOURINGS
 from orndroids.render.rows import id_order, lengths_of
 from orndroids.render.themes import THEMES, srgb
 
-# The scale along which Orns are coloured by a number: round, and steady from frame to frame.
-
-
 Numbers = NDArray[np.float64]
 
 _SAMPLE = 2048
-_SPAN = 15.0  # seconds; a scale remembers the values of this span of time and of the one before
+_SPAN_SECONDS = 15.0  # A scale remembers the values of the present span and of the one before.
+
+Rgb = tuple[float, float, float]
+
+_RAMP_STEPS = 64
+_FURTHER = 118  # colours beyond a theme's own, before they come round again
+_COMPASS = ("#38c8ff", "#7a52ff", "#f2386a", "#12b886", "#38c8ff")
+_UNKNOWN = "#808488"
+_COMPASS_LABELS = {
+    "none": ("+z", "+x", "−z", "−x"),
+    "xy": ("+y", "+x", "−y", "−x"),
+    "xz": ("south", "east", "north", "west"),  # Level tracks may call these axes something else.
+}
 
 
 class NumberScale:
-    """Widens at once and narrows slowly, so that values near a round number make no flicker."""
+    """The range over which Orns are coloured by a number, with round ends.
+
+    It widens at once and narrows slowly, so that values near a round number make no flicker.
+    """
 
     def __init__(self) -> None:
         self._name, self._time = "", 0.0
@@ -30,79 +42,26 @@ class NumberScale:
 
     def follow(self, frame: Frame) -> None:
         """Note a frame's values. Going back in time, or to another number, starts afresh."""
-        name, now = frame.stage.look.colour_by, frame.time // _SPAN
+        name, now = frame.stage.look.colour_by, frame.time // _SPAN_SECONDS
         if name != self._name or frame.time < self._time:
             self._seen = {}
         self._name, self._time = name, frame.time
         if frame.stage.look.colours_by_number and name in frame.extra:
-            both = [*self._seen.get(now, []), *_bounds(frame)]
-            self._seen = {
-                now - 1: self._seen.get(now - 1, []),
-                now: both and [min(both), max(both)],
-            }
+            bounds = self._seen.get(now, []) + _bounds(frame)
+            if bounds:
+                bounds = [min(bounds), max(bounds)]
+            self._seen = {now - 1: self._seen.get(now - 1, []), now: bounds}
 
     def ticks(self, frame: Frame) -> Numbers:
         """Evenly spaced round numbers that span the frame's values, and those lately followed."""
         name = frame.stage.look.colour_by
         if frame.extra[name].dtype == bool and frame.extra[name].ndim == 1:
             return np.arange(2.0)
-        bounds, is_trait = _bounds(frame), "." in name
+        bounds = _bounds(frame)
+        is_trait = "." in name  # such as body.length
         if name == self._name and not is_trait:
             bounds += [bound for span in self._seen.values() for bound in span]
         return _round_ticks(min(bounds, default=0), max(bounds, default=0), close=is_trait)
-
-
-def numbers(frame: Frame) -> Numbers:
-    """(N,) the `extra` that the look colours by. A vector gives its length."""
-    values = frame.extra[frame.stage.look.colour_by].astype(float)
-    if values.ndim > 1:
-        return np.sqrt(np.square(values).sum(axis=tuple(range(1, values.ndim))))
-    return values
-
-
-def _bounds(frame: Frame) -> list[float]:
-    """The least and the most of any finite numbers, but for a fiftieth at each end."""
-    values = numbers(frame).take(id_order(frame.id))
-    values = values[np.isfinite(values)].clip(-1e300, 1e300)
-    if not len(values):
-        return []
-    sample = np.sort(values[:: (len(values) // _SAMPLE) | 1])
-    low, high = sample[len(sample) // 50], sample[-1 - len(sample) // 50]
-    # Where nearly all are alike, the few that differ are what there is to see.
-    return [low, high] if low < high else [values.min(), values.max()]
-
-
-def _round_ticks(low: float, high: float, close: bool) -> Numbers:
-    """A generous range from 0 or about it, unless a `close` one is asked for or shows far more."""
-    largest = max(-low, high)
-    if high - low > 1e-6 * largest and (close or high - low < largest / 3):
-        step = _round_up((high - low) / 5)
-        first, last = math.floor(low / step + 1e-4), math.ceil(high / step - 1e-4)
-        return (step * np.arange(first, last + 1)).astype(np.float64)
-    top = _round_up(largest or 1)
-    if low < 0 < high:
-        return np.linspace(-top, top, 5)
-    start = -top if low < 0 else 0.0
-    return np.linspace(start, start + top, 5 if f"{top:e}"[0] == "2" else 6)
-
-
-def _round_up(value: float) -> float:
-    """The next of 1, 2, 5, 10, 20 and so on, allowing for float32's rounding."""
-    power = 10.0 ** math.floor(math.log10(max(value, 1e-300)))
-    return next(power * digit for digit in (1, 2, 5, 10) if power * digit >= value * (1 - 1e-6))
-
-
-Rgb = tuple[float, float, float]
-
-_STEPS = 64
-_FURTHER = 118  # colours beyond a theme's own, before they come round again
-_COMPASS = ("#38c8ff", "#7a52ff", "#f2386a", "#12b886", "#38c8ff")
-_UNKNOWN = "#808488"
-_WAYS = {
-    "none": ("+z", "+x", "−z", "−x"),
-    "xy": ("+y", "+x", "−y", "−x"),
-    "xz": ("south", "east", "north", "west"),  # Level tracks may call these axes something else.
-}
 
 
 def tribe_colours(stage: Stage) -> list[Rgb]:
@@ -113,17 +72,32 @@ def tribe_colours(stage: Stage) -> list[Rgb]:
     ]
 
 
+def orn_colours(frame: Frame, scale: NumberScale) -> NDArray[np.uint32]:
+    """A colour for each Orn, as packed RGBA bytes."""
+    stage = frame.stage
+    match colouring(frame):
+        case "tribe" | "state" as column:
+            colours = [colour for _, colour in legend(frame)] or [_nth_colour(stage.look.theme, 0)]
+            return _packed(np.array(colours)).take(getattr(frame, column), mode="clip")
+        case "speed":
+            stops = THEMES[stage.look.theme].slow_to_fast
+            return _ramp(stops, np.minimum(lengths_of(frame.velocity) / _top_speed(stage), 1))
+        case "heading":
+            ahead = frame.heading[:, 1 if stage.plane == "xy" else 2]
+            return _ramp(_COMPASS, np.arctan2(frame.heading[:, 0], ahead) / (2 * np.pi) % 1)
+        case _:
+            values, ticks = _numbers(frame), scale.ticks(frame)
+            fraction = (values.clip(ticks[0], ticks[-1]) - ticks[0]) / (ticks[-1] - ticks[0])
+            ramp = _ramp(THEMES[stage.look.theme].slow_to_fast, np.nan_to_num(fraction))
+            return np.where(np.isnan(values), _packed(srgb(_UNKNOWN)[None]), ramp)
+
+
 def colouring(frame: Frame) -> str:
     """What the colours show: what the look asks for, or tribes if the frame lacks that."""
     look = frame.stage.look
-    return (
-        "tribe" if look.colours_by_number and look.colour_by not in frame.extra else look.colour_by
-    )
-
-
-def legend_title(frame: Frame) -> str:
-    """The name of the number that the colours show. Other legends need no title."""
-    return "" if (name := colouring(frame)) in COLOURINGS else name
+    if look.colours_by_number and look.colour_by not in frame.extra:
+        return "tribe"
+    return look.colour_by
 
 
 def legend(frame: Frame, scale: NumberScale | None = None) -> list[tuple[str, Rgb]]:
@@ -141,40 +115,73 @@ def legend(frame: Frame, scale: NumberScale | None = None) -> list[tuple[str, Rg
             speeds = np.linspace(0, _top_speed(stage), len(stops))
             return [(f"{s:.3g} /s", _rgb(c)) for s, c in zip(speeds, stops, strict=True)]
         case "heading":
-            ways = _WAYS[stage.plane]
+            ways = _COMPASS_LABELS[stage.plane]
             return [(way, _rgb(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
         case _:
             return _number_legend(frame, (scale or NumberScale()).ticks(frame))
 
 
-def orn_colours(frame: Frame, scale: NumberScale) -> NDArray[np.uint32]:
-    """A colour for each Orn, as packed RGBA bytes."""
-    stage = frame.stage
-    match colouring(frame):
-        case "tribe" | "state" as column:
-            colours = [colour for _, colour in legend(frame)] or [_nth_colour(stage.look.theme, 0)]
-            return _packed(np.array(colours)).take(getattr(frame, column), mode="clip")
-        case "speed":
-            stops = THEMES[stage.look.theme].slow_to_fast
-            return _along(stops, np.minimum(lengths_of(frame.velocity) / _top_speed(stage), 1))
-        case "heading":
-            ahead = frame.heading[:, 1 if stage.plane == "xy" else 2]
-            return _along(_COMPASS, np.arctan2(frame.heading[:, 0], ahead) / (2 * np.pi) % 1)
-        case _:
-            values, ticks = numbers(frame), scale.ticks(frame)
-            fraction = (values.clip(ticks[0], ticks[-1]) - ticks[0]) / (ticks[-1] - ticks[0])
-            ramp = _along(THEMES[stage.look.theme].slow_to_fast, np.nan_to_num(fraction))
-            return np.where(np.isnan(values), _packed(srgb(_UNKNOWN)[None]), ramp)
+def legend_title(frame: Frame) -> str:
+    """The name of the number that the colours show. Other legends need no title."""
+    name = colouring(frame)
+    return "" if name in COLOURINGS else name
+
+
+def _numbers(frame: Frame) -> Numbers:
+    """(N,) the `extra` that the look colours by. A vector gives its length."""
+    values = frame.extra[frame.stage.look.colour_by].astype(float)
+    if values.ndim > 1:
+        return np.sqrt(np.square(values).sum(axis=tuple(range(1, values.ndim))))
+    return values
+
+
+def _bounds(frame: Frame) -> list[float]:
+    """The 2nd and 98th percentiles of the finite values, or nothing if there are none."""
+    values = _numbers(frame).take(id_order(frame.id))
+    values = values[np.isfinite(values)].clip(-1e300, 1e300)
+    if not len(values):
+        return []
+    odd_stride = (len(values) // _SAMPLE) | 1
+    sample = np.sort(values[::odd_stride])
+    low, high = sample[len(sample) // 50], sample[-1 - len(sample) // 50]
+    # Where nearly all are alike, the few that differ are what there is to see.
+    return [low, high] if low < high else [values.min(), values.max()]
+
+
+def _round_ticks(low: float, high: float, close: bool) -> Numbers:
+    """Round ticks that start at 0 or straddle it, or else that hug the values.
+
+    They hug them if `close` is set, or if the values lie in a narrow band far from 0.
+    """
+    largest = max(-low, high)
+    if high - low > 1e-6 * largest and (close or high - low < largest / 3):
+        step = _round_up((high - low) / 5)
+        first, last = math.floor(low / step + 1e-4), math.ceil(high / step - 1e-4)
+        return (step * np.arange(first, last + 1)).astype(np.float64)
+    top = _round_up(largest or 1)
+    if low < 0 < high:
+        return np.linspace(-top, top, 5)
+    start = -top if low < 0 else 0.0
+    count = 5 if f"{top:e}".startswith("2") else 6  # Quarters of 2 are round, as fifths of 5 are.
+    return np.linspace(start, start + top, count)
+
+
+def _round_up(value: float) -> float:
+    """The next of 1, 2, 5, 10, 20 and so on, allowing for float32's rounding."""
+    power = 10.0 ** math.floor(math.log10(max(value, 1e-300)))
+    return next(power * digit for digit in (1, 2, 5, 10) if power * digit >= value * (1 - 1e-6))
 
 
 def _number_legend(frame: Frame, ticks: Numbers) -> list[tuple[str, Rgb]]:
-    labels = [f"{tick + 0:.8g}".replace("-", "−") for tick in ticks]
+    labels = [f"{tick + 0:.8g}".replace("-", "−") for tick in ticks]  # Adding 0 turns -0 into 0.
     if frame.extra[frame.stage.look.colour_by].dtype == bool and len(ticks) == 2:
         labels = ["false", "true"]
-    ramp = _along(THEMES[frame.stage.look.theme].slow_to_fast, np.linspace(0, 1, len(ticks)))
+    ramp = _ramp(THEMES[frame.stage.look.theme].slow_to_fast, np.linspace(0, 1, len(ticks)))
     colours = [(r / 255, g / 255, b / 255) for r, g, b, _ in ramp[:, None].view(np.uint8).tolist()]
-    unknown = [("unknown", _rgb(_UNKNOWN))] if np.isnan(numbers(frame)).any() else []
-    return [*zip(labels, colours, strict=True), *unknown]
+    entries = list(zip(labels, colours, strict=True))
+    if np.isnan(_numbers(frame)).any():
+        entries.append(("unknown", _rgb(_UNKNOWN)))
+    return entries
 
 
 def _top_speed(stage: Stage) -> float:
@@ -195,7 +202,7 @@ def _nth_colour(theme: str, index: int) -> Rgb:
 
 @cache
 def _further_colours(theme: str) -> list[Rgb]:
-    """Each as far as can be from all before it. Hues run from green to red, leaving out yellow."""
+    """More tribes' colours, each as far as can be from those before. Yellow is left for beaks."""
     taken = np.array([srgb(colour) for colour in THEMES[theme].tribes])
     brightest = float(taken.max(axis=1).mean())
     choices = [
@@ -212,14 +219,16 @@ def _further_colours(theme: str) -> list[Rgb]:
     return chosen
 
 
-def _along(stops: tuple[str, ...], fraction: NDArray[np.floating]) -> NDArray[np.uint32]:
-    at = np.linspace(0, len(stops) - 1, _STEPS + 1)
+def _ramp(stops: tuple[str, ...], fraction: NDArray[np.floating]) -> NDArray[np.uint32]:
+    """Packed colours at fractions from 0 to 1 of the way along evenly spaced stops."""
+    at = np.linspace(0, len(stops) - 1, _RAMP_STEPS + 1)
     channels = np.array([srgb(stop) for stop in stops]).T
     ramp = np.column_stack([np.interp(at, range(len(stops)), channel) for channel in channels])
-    return _packed(ramp).take(np.rint(fraction * _STEPS).astype(np.intp), mode="clip")
+    return _packed(ramp).take(np.rint(fraction * _RAMP_STEPS).astype(np.intp), mode="clip")
 
 
 def _packed(colours: NDArray[np.float64]) -> NDArray[np.uint32]:
+    """(N,) RGBA bytes as whole numbers, from (N, 3) colours from 0 to 1."""
     rgba = np.full((len(colours), 4), 255, np.uint8)
     rgba[:, :3] = np.rint(colours * 255)
     return rgba.view(np.uint32)[:, 0]

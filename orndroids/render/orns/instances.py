@@ -11,7 +11,7 @@ import numpy as np
 from orndroids.base.columns import WING_FOLD
 from orndroids.base.frame import Floats, Frame
 from orndroids.base.look import Shape
-from orndroids.render.gl.resources import GLResources
+from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.orns.colours import NumberScale, colouring, orn_colours
 from orndroids.render.rows import (
     LENGTH,
@@ -28,11 +28,7 @@ from orndroids.render.rows import (
 )
 
 if TYPE_CHECKING:
-    from orndroids.render.orns.model_tribes import ModelTribes, TribeModel
-
-
-# The flock's columns on the GPU: all the Orns as points, or some of them as instances.
-
+    from orndroids.render.orns.body_models import BodyModel, BodyModelLoader
 
 # Each column's attribute format. shaders/orns/orn.glsl reads them as in_NAME.
 FORMATS = {
@@ -47,9 +43,16 @@ FORMATS = {
     "gait": "2f",  # only where there are models or legs
 }
 
+# In body lengths: four times as far as body.vert swings a foot, so that feet do not slide.
+STRIDES = {"walker": 0.68, "insect": 0.44}
+# By shape, with a last 0 for every body model.
+_STRIDES_PER_LENGTH = np.array([1 / STRIDES.get(shape, np.inf) for shape in SHAPES] + [0], "f4")
 
-class FlockBuffers(GLResources):
-    """Holds `columns`, which nothing may change once they have been drawn."""
+_MOVING = "position", "orientation"  # These are drawn between the last frame and this one.
+
+
+class _FlockBuffers(GLResources):
+    """The flock's `columns` on the GPU. An array must not be changed once it has been sent."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
         super().__init__(ctx)
@@ -61,12 +64,14 @@ class FlockBuffers(GLResources):
         return self.own(self.ctx.buffer(reserve=4, dynamic=True))
 
     def replace(self, columns: dict[str, np.ndarray]) -> None:
-        """Send those arrays that the GPU does not have yet, under any name."""
-        buffers, held = self._buffers, {name: self.columns.get(name) for name in self._buffers}
-        for name, values in columns.items():
-            if name.endswith("_before") and values is held[now := name.removesuffix("_before")]:
-                buffers[name], buffers[now] = buffers[now], buffers[name]
-                held[name], held[now] = held[now], held[name]
+        """Send those arrays that the GPU does not have yet."""
+        buffers = self._buffers
+        held = {name: self.columns.get(name) for name in buffers}
+        for name in _MOVING:
+            before = f"{name}_before"
+            if columns[before] is held[name]:  # The last frame's buffer only changes its name.
+                buffers[before], buffers[name] = buffers[name], buffers[before]
+                held[before], held[name] = held[name], held[before]
         for name, buffer in buffers.items():
             if columns[name] is not held[name]:
                 _fill(buffer, columns[name])
@@ -75,7 +80,9 @@ class FlockBuffers(GLResources):
     def draw_points(self, array: moderngl.VertexArray, count: int) -> None:
         """Draw a point for each of the first `count` rows in the array's index buffer."""
         for name, location in self._attributes(array):
-            array.bind(location, "f", self._buffers[name], FORMATS[name], stride=self._width(name))
+            array.bind(
+                location, "f", self._buffers[name], FORMATS[name], stride=self._row_bytes(name)
+            )
         array.render(moderngl.POINTS, count)
 
     def draw_instances(
@@ -86,11 +93,14 @@ class FlockBuffers(GLResources):
         vertices: int = -1,
     ) -> None:
         """Draw an instance for each of some rows, in their order."""
-        attributes, offset = list(self._attributes(array)), 0
+        attributes = list(self._attributes(array))
+        offset = 0
         # Fresh storage, so that there is no wait for the GPU to finish with the last rows.
-        self._picked.orphan(max(len(rows), 1) * sum(self._width(name) for name, _ in attributes))
+        self._picked.orphan(
+            max(len(rows), 1) * sum(self._row_bytes(name) for name, _ in attributes)
+        )
         for name, location in attributes:
-            values, width = self.columns[name].take(rows, axis=0), self._width(name)
+            values, width = self.columns[name].take(rows, axis=0), self._row_bytes(name)
             self._picked.write(values, offset)
             array.bind(
                 location, "f", self._picked, FORMATS[name], offset=offset, stride=width, divisor=1
@@ -98,8 +108,7 @@ class FlockBuffers(GLResources):
             offset += values.nbytes
         array.render(mode, vertices, instances=len(rows))
 
-    def _width(self, name: str) -> int:
-        """In bytes."""
+    def _row_bytes(self, name: str) -> int:
         column = self.columns[name]
         return column.itemsize * (column.shape[1] if column.ndim > 1 else 1)
 
@@ -116,16 +125,11 @@ def _fill(buffer: moderngl.Buffer, values: np.ndarray) -> None:
     buffer.write(values)
 
 
-# How far each walker and insect is through its stride, which goes by the ground that it covers.
+class _Strides:
+    """How far each walker and insect is through its stride, by the ground that it has covered.
 
-
-# In body lengths: four times as far as body.vert swings a foot, so that feet do not slide.
-STRIDES = {"walker": 0.68, "insect": 0.44}
-_PER_LENGTH = np.array([*(1 / STRIDES.get(shape, np.inf) for shape in SHAPES), 0], "f4")
-
-
-class Strides:
-    """Counted from the frames that are drawn, so that it works for any recording."""
+    It is counted from the frames that are drawn, so that it works for any recording.
+    """
 
     def __init__(self) -> None:
         self._phases: np.ndarray | None = None
@@ -140,26 +144,24 @@ class Strides:
     def fill(
         self, columns: dict[str, np.ndarray], rows: Rows | None, jumped: np.ndarray, elapsed: float
     ) -> None:
-        """Write their rows of the gaits. `rows` are the Orns' in the last frame, if they differ."""
+        """Write their rows of the gait column. `rows` maps to the last frame's, if those differ."""
         length, _, shape, _ = columns["build"].T
-        per_length = _PER_LENGTH.take(shape.astype(int), mode="clip")
+        per_length = _STRIDES_PER_LENGTH.take(shape.astype(int), mode="clip")
         gained = lengths_of(columns["velocity"]) / length * per_length * np.float32(elapsed)
-        phases = columns["id"] * np.float32(0.618034)
-        if (last := self._phases) is not None and not jumped.all():
-            phases = np.where(jumped, phases, (last if rows is None else last[rows]) + gained)
+        phases = columns["id"] * np.float32(0.618034)  # Each Orn starts out of step with the rest.
+        if self._phases is not None and not jumped.all():
+            last = self._phases if rows is None else self._phases[rows]
+            phases = np.where(jumped, phases, last + gained)
         self._phases = phases % 1
         gaits = np.column_stack([self._phases, gained])
         np.copyto(columns["gait"], gaits, where=per_length[:, None] > 0)
 
 
-_MOVING = "position", "orientation"  # These are drawn between the last frame and this one.
-
-
-class Instances(FlockBuffers):
-    """The newest frame beside the one before. Its rows may be in any order.
+class Instances(_FlockBuffers):
+    """The flock's columns for the newest frame and the one before, whose rows may be in any order.
 
     Positions, velocities and orientations are the frame's own arrays. The other columns are made
-    again only when what they follow from has changed.
+    again only when their sources have changed.
     """
 
     def __init__(self, ctx: moderngl.Context) -> None:
@@ -169,36 +171,41 @@ class Instances(FlockBuffers):
         self.elapsed = 0.0  # seconds between the two frames
         self.reach = 0.0, 0.0  # as u_reach in shaders/orns/orn.glsl
         self.shapes: list[Shape] = []
-        self.models: list[TribeModel] = []  # numbered on from the shapes
+        self.body_models: list[BodyModel] = []  # numbered on from the shapes
         self.shortest = self.longest = self.fastest = 1.0
         self.folding = False  # whether the frame says how far wings are folded
         self.scale = NumberScale()
         self._missing: set[str] = set()  # what frames could not be coloured by
-        self._made: dict[str, tuple[tuple[Any, ...], np.ndarray]] = {}
+        self._cache: dict[str, tuple[list[Any], np.ndarray]] = {}
         self._born = np.zeros(0, bool)
-        self._strides = Strides()
+        self._strides = _Strides()
 
     def upload(self, frame: Frame) -> None:
         """Send a frame."""
-        stage, last = frame.stage, self.frame if self.count else None
+        stage = frame.stage
+        last = self.frame if self.count else None
         shapes = [SHAPES.index(tribe.shape or stage.look.shape) for tribe in stage.tribes]
-        self.models = self._model_tribes.of(stage) if any(stage.models) else []
-        for number, model in enumerate(self.models, len(SHAPES)):
-            shapes = [number if n in model.tribes else own for n, own in enumerate(shapes)]
+        self.body_models = self._loader.load(stage) if any(stage.models) else []
+        for number, body_model in enumerate(self.body_models, len(SHAPES)):
+            for tribe in body_model.tribes:
+                shapes[tribe] = number
         self.shapes = [shape for number, shape in enumerate(SHAPES) if number in shapes]
         self.frame, self.count = frame, len(frame.position)
         self.elapsed = max(frame.time - last.time, 0.0) if last else 0.0
-        self.reach = 2 * self.elapsed, stage.size / 2 if stage.edges == "wrap" else 1e15
+        longest_move = stage.size / 2 if stage.edges == "wrap" else 1e15
+        self.reach = 2 * self.elapsed, longest_move
 
         columns = self._own_columns(frame, shapes)
         striding = self._strides.wanted(self.shapes)
-        if self.models or striding:
+        if self.body_models or striding:
             columns["gait"] = np.zeros((self.count, 2), "f4")
-        if self.models:
+        if self.body_models:
             columns |= {name: columns[name].copy() for name in ("position", "build", "colour")}
-        for model in self.models:
-            model.fill(frame, columns, self.elapsed)
-        rows = None if not last or same(frame.id, last.id) else rows_among(frame.id, last.id)
+        for body_model in self.body_models:
+            body_model.fill(frame, columns, self.elapsed)
+        rows = None  # Each Orn's row in the last frame, if that differs from its row now.
+        if last and not same(frame.id, last.id):
+            rows = rows_among(frame.id, last.id)
         self.replace(columns | self._columns_before(columns, frame, last, rows))
         if striding:
             self._strides.fill(self.columns, rows, self.jumped(slice(None)), self.elapsed)
@@ -208,48 +215,56 @@ class Instances(FlockBuffers):
         assert self.frame
         return id_order(self.frame.id)[:most]
 
+    def draw_shadows(
+        self, array: moderngl.VertexArray, most: int, map_pixels: int, uniforms: dict[str, Any]
+    ) -> None:
+        """Draw a blob on a shadow map for at most `most` Orns, darkened to stand for them all."""
+        rows = self.first(most)
+        if len(rows):
+            each = self.count / len(rows)
+            set_uniforms(array.program, **uniforms, u_each=each, u_map_pixels=map_pixels)
+            self.draw_instances(array, rows, moderngl.POINTS, 1)
+
     def jumped(self, rows: Rows | slice) -> np.ndarray:
         """Whether some Orns were born, wrapped, scattered or rewound, as the shaders find too."""
-        now, before, velocity, build = (
-            self.columns[name][rows]
-            for name in ("position", "position_before", "velocity", "build")
-        )
-        reach = np.maximum(lengths_of(velocity), build[:, 1]) * self.reach[0]
-        return self._born[rows] | (lengths_of(now - before) > np.minimum(reach, self.reach[1]))
+        columns = self.columns
+        moved = lengths_of(columns["position"][rows] - columns["position_before"][rows])
+        speed = np.maximum(lengths_of(columns["velocity"][rows]), columns["build"][rows, 1])
+        seconds, longest_move = self.reach
+        return self._born[rows] | (moved > np.minimum(speed * seconds, longest_move))
 
     @cached_property
-    def _model_tribes(self) -> "ModelTribes":
-        from orndroids.render.orns.model_tribes import ModelTribes
+    def _loader(self) -> "BodyModelLoader":
+        from orndroids.render.orns.body_models import BodyModelLoader
 
-        return ModelTribes()
+        return BodyModelLoader()
 
     def _own_columns(self, frame: Frame, shapes: list[int]) -> dict[str, np.ndarray]:
+        """The columns that follow from this frame alone."""
         self._check_colouring(frame)
         self.scale.follow(frame)
-        stage, shown = frame.stage, colouring(frame)
-        coloured = getattr(frame, shown) if shown in ("tribe", "state") else frame
-        traits = (frame.extra.get(name) for name in (LENGTH, TOP_SPEED, WING_FOLD.name))
-        moving = {
-            name: np.ascontiguousarray(getattr(frame, name), "f4")
-            for name in (*_MOVING, "velocity")
-        }
-        return moving | {
-            "id": self._kept("id", lambda: (frame.id & 0xFFF).astype("f4"), frame.id),
-            "build": self._kept(
-                "build", lambda: self._builds(frame, shapes), stage, shapes, frame.tribe, *traits
-            ),
-            "colour": self._kept(
-                "colour", lambda: orn_colours(frame, self.scale), stage, frame.state_names, coloured
+        shown = colouring(frame)
+        coloured_by = getattr(frame, shown) if shown in ("tribe", "state") else frame
+        colour_sources = [frame.stage, frame.state_names, coloured_by]
+        build_sources = [frame.stage, shapes, frame.tribe]
+        build_sources += [frame.extra.get(name) for name in (LENGTH, TOP_SPEED, WING_FOLD.name)]
+        return {
+            "position": np.ascontiguousarray(frame.position, "f4"),
+            "orientation": np.ascontiguousarray(frame.orientation, "f4"),
+            "velocity": np.ascontiguousarray(frame.velocity, "f4"),
+            "id": self._cached("id", [frame.id], lambda: (frame.id & 0xFFF).astype("f4")),
+            "build": self._cached("build", build_sources, lambda: self._builds(frame, shapes)),
+            "colour": self._cached(
+                "colour", colour_sources, lambda: orn_colours(frame, self.scale)
             ),
         }
 
-    def _kept(self, name: str, make: Callable[[], np.ndarray], *sources: Any) -> np.ndarray:
-        """A column, as it was last made if its `sources` are as they were."""
-        if name not in self._made or not all(map(_equal, sources, self._made[name][0])):
+    def _cached(self, name: str, sources: list[Any], make: Callable[[], np.ndarray]) -> np.ndarray:
+        """A column, which is made again only if its `sources` have changed."""
+        last_sources, column = self._cache.get(name, ([], None))
+        if column is None or not all(map(_equal, sources, last_sources)):
             column = make()
-        else:
-            column = self._made[name][1]
-        self._made[name] = sources, column
+        self._cache[name] = sources, column
         return column
 
     def _builds(self, frame: Frame, shapes: list[int]) -> Floats:
@@ -266,7 +281,8 @@ class Instances(FlockBuffers):
             build[:, 1] = individual(frame, TOP_SPEED, build[:, 1])
             kinds = build
         self.shortest, self.longest = float(kinds[:, 0].min()), float(kinds[:, 0].max())
-        self.fastest, self.folding = float(kinds[:, 1].max()), WING_FOLD.name in frame.extra
+        self.fastest = float(kinds[:, 1].max())
+        self.folding = WING_FOLD.name in frame.extra
         if self.folding:
             build[:, 3] = individual(frame, WING_FOLD.name, build[:, 3])
         return build
@@ -284,7 +300,8 @@ class Instances(FlockBuffers):
         self, now: dict[str, np.ndarray], frame: Frame, last: Frame | None, rows: Rows | None
     ) -> dict[str, np.ndarray]:
         """Where each Orn was in the last frame, or where it is now if it is new."""
-        before = {name: (self.columns if last else now)[name] for name in _MOVING}
+        earlier = self.columns if last else now
+        before = {name: earlier[name] for name in _MOVING}
         self._born = np.broadcast_to(not last, self.count)
         if last and rows is not None:
             self._born = last.id.take(rows) != frame.id
@@ -296,5 +313,6 @@ class Instances(FlockBuffers):
 
 
 def _equal(one: Any, other: Any) -> bool:
-    arrays = isinstance(one, np.ndarray) or isinstance(other, np.ndarray)
-    return same(one, other) if arrays else one is other or one == other
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        return same(one, other)
+    return one is other or one == other

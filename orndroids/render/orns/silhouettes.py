@@ -21,9 +21,8 @@ _INTO_LAYER: Any = (*OVER[:2], moderngl.ZERO, moderngl.ONE_MINUS_SRC_ALPHA)
 
 
 class SilhouettePass(BodyPass):
-    """Draws birds. The far ones are blended in a layer of floats.
+    """Draws birds, blending the far ones in a 16-bit layer: in 8 bits, faint ones would be lost.
 
-    In the picture's own eight bits, faint birds would be lost.
     `occluders` draws whatever else can hide a bird. Without `water`, the marsh reflects none.
     """
 
@@ -56,8 +55,10 @@ class SilhouettePass(BodyPass):
             return
         picture = self.ctx.fbo
         self._make_layer(picture.size)
-        self._layer.viewport, self._layer.color_mask = view.viewport, (True,) * 4
+        self._layer.viewport = view.viewport
+        self._layer.color_mask = (True,) * 4
         self._layer.clear(alpha=1.0, viewport=view.viewport)
+        # First the layer gets the depths of all that can hide a far bird.
         self._layer.color_mask = (False,) * 4
         self._layer.use()
         self._occluders(self._uniforms)

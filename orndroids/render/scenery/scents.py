@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.base.frame import Floats, Frame
+from orndroids.render.gl.meshes import grid
 from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
-from orndroids.render.orns.shapes import grid
 from orndroids.render.themes import THEMES, srgb
 
 _RAYS = 72  # along each side of a face of the world's cube
@@ -28,25 +28,35 @@ class Scents(GLResources):
         self._flat = False
 
     def upload(self, frame: Frame) -> None:
-        """Take a frame. Its scents are exposed only if it is drawn."""
+        """Take a frame. Its scents are sent to the GPU only if it is drawn."""
         self._frame = frame
 
     def _send(self, frame: Frame) -> None:
-        self._frame, self._flat = None, frame.stage.plane != "none"
-        texels = _painted(frame) if frame.scents else np.zeros((0, 0, 0, 4), np.uint8)
-        x, y, z, _ = texels.shape
-        if self._texture and self._texture.size != ((y * z, x) if self._flat else (z, y, x)):
+        self._frame = None
+        self._flat = frame.stage.plane != "none"
+        if not frame.scents:
             self._storage.release()
             self._texture = None
-        if not frame.scents:
             return
-        if not self._texture and self._flat:
-            self._texture = self._storage.own(self.ctx.texture((y * z, x), 4))
-        elif not self._texture:
-            self._texture = self._storage.own(self.ctx.texture3d((z, y, x), 4))
+        texels = _painted(frame)
+        x, y, z, _ = texels.shape
+        size = (y * z, x) if self._flat else (z, y, x)  # In a plane, y or z is 1.
+        if self._texture is None or self._texture.size != size:
+            self._storage.release()
+            make: Any = self.ctx.texture if self._flat else self.ctx.texture3d
+            self._texture = self._storage.own(make(size, 4))
         for axis in "xy" if self._flat else "xyz":
             setattr(self._texture, f"repeat_{axis}", frame.stage.edges == "wrap")
         self._texture.write(texels)
+
+    def _new_array(self) -> moderngl.VertexArray:
+        if self._flat:
+            program = self.program("scenery/scent_glow.vert", "scenery/scent_glow.frag")
+            mesh = grid(1)
+        else:
+            program = self.program("scenery/scent_haze.vert", "common/tint.frag")
+            mesh = grid(_RAYS)
+        return self.mesh_array(program, mesh.vertices, mesh.triangles, "3f 24x", "in_vertex")
 
     def draw(self, uniforms: dict[str, Any]) -> None:
         """Blend the scents over the picture."""
@@ -55,15 +65,7 @@ class Scents(GLResources):
         if not self._texture:
             return
         if self._flat not in self._arrays:
-            glow, haze = (
-                ("scenery/scent_glow.vert", "scenery/scent_glow.frag"),
-                ("scenery/scent_haze.vert", "common/tint.frag"),
-            )
-            program = self.program(*glow if self._flat else haze)
-            mesh = grid(1 if self._flat else _RAYS)
-            content = [(self.own(self.ctx.buffer(mesh.vertices)), "3f 24x", "in_vertex")]
-            triangles = self.own(self.ctx.buffer(mesh.triangles))
-            self._arrays[self._flat] = self.own(self.ctx.vertex_array(program, content, triangles))
+            self._arrays[self._flat] = self._new_array()
         array = self._arrays[self._flat]
         self._texture.use(0)
         set_uniforms(array.program, **uniforms)
@@ -80,7 +82,8 @@ def exposed(levels: Floats, cell_volume: float) -> Floats:
     """
     strength = np.zeros(levels.shape, np.float32)
     present = (levels > 1e-30) & (levels < 1e30)
-    if not len(found := levels[present]):
+    found = levels[present]
+    if not len(found):
         return strength
     logs, weights = np.log(found), np.sqrt(found)
     typical = float((weights * logs).sum() / weights.sum())
@@ -93,7 +96,8 @@ def exposed(levels: Floats, cell_volume: float) -> Floats:
 def _painted(frame: Frame) -> NDArray[np.uint8]:
     """(x, y, z, 4) the scents' mixed colour times their strength, and that strength."""
     stage, palette = frame.stage, THEMES[frame.stage.look.theme].scents
-    chosen, shape = dict(stage.scents), next(iter(frame.scents.values())).shape
+    chosen = dict(stage.scents)
+    shape = next(iter(frame.scents.values())).shape
     cell_volume = float(np.prod([stage.size / side for side in shape if side > 1]))
     mixed = np.zeros((4, *shape), np.float32)
     strongest = np.zeros(shape, np.float32)
@@ -103,4 +107,4 @@ def _painted(frame: Frame) -> NDArray[np.uint8]:
         mixed += np.array([*colour, 1], "f4").reshape(4, 1, 1, 1) * (strength * strength)
         np.maximum(strongest, strength, out=strongest)
     mixed *= 255 * strongest / (mixed[3] + 1e-12)
-    return np.stack([*(mixed + 0.5).astype(np.uint8)], axis=-1)
+    return np.stack(list((mixed + 0.5).astype(np.uint8)), axis=-1)

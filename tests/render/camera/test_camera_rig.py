@@ -51,8 +51,8 @@ def test_the_tour_visits_the_tribes_in_turn_without_a_cut():
     for _ in range(1140):
         cameras.update(sim.frame(), 0.1)
         eyes.append(cameras.camera.eye)
-        if cameras._shot == "chase" and cameras._subject % 3 not in visited:
-            visited.append(cameras._subject % 3)
+        if cameras.rides_orn and cameras.subject % 3 not in visited:
+            visited.append(cameras.subject % 3)
     assert visited == [0, 1, 2]
     assert np.linalg.norm(np.diff(eyes, axis=0), axis=1).max() < 0.12 * np.linalg.norm(eyes[0])
 

@@ -47,7 +47,7 @@ def machine(monkeypatch):
             made.append(FakeContext(renderer))
             return made[-1]
 
-        monkeypatch.setattr(context, "_egl_devices", lambda: len(devices))
+        monkeypatch.setattr(context, "egl_device_count", lambda: len(devices))
         monkeypatch.setattr(moderngl, "create_context", create_context)
         return made
 
@@ -84,7 +84,7 @@ def test_with_no_device_the_first_cause_is_given(machine):
 
 def test_devices_are_counted_as_glcontext_counts_them(monkeypatch):
     monkeypatch.delenv("GLCONTEXT_DEVICE_INDEX", raising=False)
-    count = context._egl_devices()
+    count = context.egl_device_count()
     with pytest.raises(Exception, match=f"found {count} devices"):
         moderngl.create_context(standalone=True, backend="egl", device_index=count)
 
@@ -92,7 +92,7 @@ def test_devices_are_counted_as_glcontext_counts_them(monkeypatch):
 def test_a_device_that_the_user_chose_is_the_only_one_tried(monkeypatch):
     monkeypatch.setenv("GLCONTEXT_DEVICE_INDEX", "2")
     monkeypatch.delattr(ctypes, "CDLL")
-    assert context._egl_devices() == 1
+    assert context.egl_device_count() == 1
 
 
 def test_a_drivers_refusal_names_the_fix():

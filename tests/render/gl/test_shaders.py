@@ -5,7 +5,7 @@ import re
 import pytest
 
 from orndroids.base.files import SHADERS
-from orndroids.render.gl.resources import _source
+from orndroids.render.gl.resources import shader_source
 
 FILES = sorted(path.relative_to(SHADERS).as_posix() for path in SHADERS.glob("*/*"))
 # `texture` takes derivatives to choose its level of detail.
@@ -15,7 +15,7 @@ NUMBER = r"-?\d[\d.]*(?:e-?\d+)?"
 
 def code_of(file):
     """A shader with its includes, and without comments and directives."""
-    return re.sub(r"//.*|^#.*", "", _source(file), flags=re.MULTILINE)
+    return re.sub(r"//.*|^#.*", "", shader_source(file), flags=re.MULTILINE)
 
 
 def closing(code, start):

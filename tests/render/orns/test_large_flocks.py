@@ -89,7 +89,7 @@ def test_a_tick_sends_only_what_moves(canvas, monkeypatch):
 def test_an_order_that_is_kept_draws_nearly_as_a_new_one(canvas, ctx):
     frames = [tribes_circling(9000, tick / 60, **PLAIN) for tick in (0, 25)]
     canvas.draw(frames[0], eye=(0, 0, 110))
-    with counted([(DepthOrder, "_sort")]) as sorts:
+    with counted([(DepthOrder, "sort")]) as sorts:
         kept = canvas.draw(frames[1], eye=(12, 0, 110))
     canvas.renderer = canvas.own(Renderer(ctx))
     assert not sorts

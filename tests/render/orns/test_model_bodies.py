@@ -9,8 +9,8 @@ import pytest
 from orndroids.base.columns import TRAVELLED, WING_FOLD
 from orndroids.base.frame import Volume
 from orndroids.base.look import ModelSettings
-from orndroids.render.gl.resources import _source
-from orndroids.render.orns import model_tribes
+from orndroids.render.gl.resources import shader_source
+from orndroids.render.orns import body_models
 from orndroids.render.rows import SHAPES
 from tests.formats.meshes.makers import Gltf, brick
 from tests.render.canvas import azure, changed, middle, span
@@ -36,7 +36,9 @@ def pixel_of(canvas, point):
 
 
 def test_shaders_number_models_after_the_shapes():
-    assert float(re.search(r"MODEL = ([\d.]+)", _source("common/scene.glsl"))[1]) == len(SHAPES)
+    assert float(re.search(r"MODEL = ([\d.]+)", shader_source("common/scene.glsl"))[1]) == len(
+        SHAPES
+    )
 
 
 def test_the_clip_follows_the_distance_between_frames_too(canvas, tmp_path):
@@ -178,7 +180,7 @@ def test_its_shadow_has_its_shape(canvas, tmp_path):
 
 
 def test_a_model_that_changes_or_goes(canvas, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(model_tribes, "_POLL_SECONDS", -1)
+    monkeypatch.setattr(body_models, "POLL_SECONDS", -1)
     frame = after(0, stage_with(tmp_path / "a.glb"))
     assert azure(canvas.draw(frame, frame)).sum() > 300
     assert caplog.text.count("a.glb: there is no such model file") == 1

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from orndroids.base.frame import Volume
+from orndroids.render import Renderer
+from orndroids.render.gl.resources import GLResources
 from orndroids.render.scenery.scents import exposed
 from orndroids.render.themes import THEMES
 from tests.render.canvas import azure, changed, middle, span
@@ -153,13 +155,25 @@ def test_exposure_is_steady_and_survives_any_levels():
 
 
 def test_a_plain_scene_compiles_nothing_for_them(canvas, ctx, monkeypatch):
+    linked, link = [], GLResources.program
+
+    def program(owner, *files, **defined):
+        linked.extend(files)
+        return link(owner, *files, **defined)
+
+    def theirs():
+        return [file for file in linked if "/place_" in file or "/scent_" in file]
+
+    monkeypatch.setattr(GLResources, "program", program)
+    canvas.renderer = canvas.own(Renderer(ctx))
     drawn(canvas, "xz", [(0, 0, 0)])
-    assert not canvas.renderer._places._owned[1:] and not canvas.renderer._scents._arrays
+    assert linked and not theirs()
     furnished = {
         "places": (Volume("box", (0, 0, 0), (5, 5, 5)),),
         "levels": {"a": puff("xz", 0, 0)},
     }
     drawn(canvas, "xz", **furnished)
+    assert {"scenery/place_outline.vert", "scenery/scent_glow.vert"} <= set(theirs())
     for maker in "program", "texture", "buffer":  # and later frames make nothing more
         monkeypatch.setattr(ctx, maker, None)
     drawn(canvas, "xz", **furnished)

@@ -1,6 +1,6 @@
 // The exported camera, with the viewer's own turn, zoom and pan on top of it.
 
-const NEAR = 0.01, FAR = 5000; // in distances from the eye to its target, as in view.py
+const NEAR = 0.01, FAR = 5000; // in distances from the eye to its target, as in render/camera/view.py
 const UP = [0, 1, 0], STEEPEST = 1.55, WIDE = 16 / 9;
 
 const add = (a, b, times = 1) => a.map((x, i) => x + times * b[i]);

@@ -1,4 +1,4 @@
-// The endless globe around the eye. Its colours are painted, not lit, and so are mixed in sRGB.
+// The endless globe around the eye. Its colours are not lit, and so are mixed in sRGB.
 //
 // All that varies slowly is worked out at the vertices: in software, each uniform that a fragment
 // shader reads costs as much as a millisecond a frame.

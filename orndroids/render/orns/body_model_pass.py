@@ -1,5 +1,6 @@
-"""Drawing the Orns that have users' models for bodies."""
+"""Drawing the Orns whose bodies are users' model files. It is imported only for such a scene."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,21 +12,22 @@ from orndroids.formats.meshes.body import Body
 from orndroids.formats.meshes.simplify import levels_of_detail, mean_colour
 from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.orns.instances import Instances
-from orndroids.render.orns.level_of_detail import Selection, Span
+from orndroids.render.orns.level_of_detail import NearOrns, Span
 from orndroids.render.rows import SHAPES, Rows
 
-# A user's model on the GPU: its baked frames in a texture, at each level of detail.
-
-
 _FRAMES_UNIT, _TEXTURE_UNIT = 6, 7
-_ROW = 2048  # texels in a row of the frames' texture
+_ROW_TEXELS = 2048  # the width of the texture that holds the baked frames
+
+_FULL_DETAIL_PIXELS = 128  # A body that is at least this long is never simplified.
+_COARSER_SHADOWS = 3
+_HIGHEST_SHADOW = 5  # lengths above the ground: model_shadow.vert has faded it out by then
 
 
 @dataclass(frozen=True)
-class Level:
+class _DetailLevel:
     """One level of detail of a body or of its shadow."""
 
-    details: float  # how many fit along its length
+    details: float  # its length, in units of the smallest detail that it keeps
     array: moderngl.VertexArray
     textures: dict[int, moderngl.Texture]  # by unit
     counts: tuple[int, int, int]  # of vertices, moving frames and resting frames
@@ -43,8 +45,8 @@ class Level:
         ctx.enable(moderngl.CULL_FACE)
 
 
-class ModelPrograms(GLResources):
-    """Kept apart from the bodies, so that a model which comes back compiles nothing."""
+class _Programs(GLResources):
+    """Linked programs, kept apart from the meshes so that reloading a file compiles nothing."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
         super().__init__(ctx)
@@ -52,21 +54,22 @@ class ModelPrograms(GLResources):
 
     def of(self, name: str, body: Body) -> moderngl.Program:
         """The program of that name which suits a body."""
-        key = name, body.texture is not None, body.has_holes
+        textured = body.texture is not None
+        key = name, textured, body.has_holes
         if key not in self._linked:
-            defined = {"TEXTURED": int(key[1]), "HOLES": int(key[2]), "ROW": _ROW}
+            defined = {"TEXTURED": int(textured), "HOLES": int(body.has_holes), "ROW": _ROW_TEXELS}
             self._linked[key] = self.program(f"orns/{name}.vert", f"orns/{name}.frag", **defined)
         return self._linked[key]
 
 
-class ModelMeshes(GLResources):
+class _DetailLevels(GLResources):
     """The levels of a body and of its shadow, finest first."""
 
-    def __init__(self, programs: ModelPrograms, body: Body) -> None:
+    def __init__(self, programs: _Programs, body: Body) -> None:
         super().__init__(programs.ctx)
         self._programs = programs
-        self.bodies: list[Level] = []
-        self.shadows: list[Level] = []
+        self.bodies: list[_DetailLevel] = []
+        self.shadows: list[_DetailLevel] = []
         for details, level in levels_of_detail(body):
             self._add(details, level)
 
@@ -84,92 +87,94 @@ class ModelMeshes(GLResources):
         counts = len(body.colours), len(body.moving.vertices), len(body.resting.vertices)
         for levels, name in (self.bodies, "model"), (self.shadows, "model_shadow"):
             program = self._programs.of(name, body)
-            used = [each for each in content if program.get(each[2], None)]
+            used = [attribute for attribute in content if program.get(attribute[-1], None)]
             array = self.own(ctx.vertex_array(program, used, faces))
-            levels.append(Level(details, array, textures, counts, body.two_sided))
+            levels.append(_DetailLevel(details, array, textures, counts, body.two_sided))
 
 
 def _frames_texture(ctx: moderngl.Context, body: Body) -> moderngl.Texture:
     """A texel for each vertex of each frame: its place, and its normal as a number's bytes."""
-    vertices, normals = (
-        np.vstack([getattr(loop, name).reshape(-1, 3) for loop in (body.moving, body.resting)])
-        for name in ("vertices", "normals")
-    )
-    texels = np.zeros((-(-len(vertices) // _ROW) * _ROW, 4), "f4")
+    vertices = np.vstack([body.moving.vertices, body.resting.vertices]).reshape(-1, 3)
+    normals = np.vstack([body.moving.normals, body.resting.normals]).reshape(-1, 3)
+    rows = math.ceil(len(vertices) / _ROW_TEXELS)
+    texels = np.zeros((rows * _ROW_TEXELS, 4), "f4")
     texels[: len(vertices), :3] = vertices
     texels[: len(vertices), 3] = np.rint(normals * 127 + 127) @ np.array([1, 256, 65536], "f4")
-    texture = ctx.texture((_ROW, len(texels) // _ROW), 4, texels, dtype="f4")
+    texture = ctx.texture((_ROW_TEXELS, rows), 4, texels, dtype="f4")
     texture.filter = moderngl.NEAREST, moderngl.NEAREST
     return texture
 
 
 def _texture(ctx: moderngl.Context, pixels: np.ndarray) -> moderngl.Texture:
-    texture = ctx.texture(pixels.shape[1::-1], 4, pixels)
+    height, width, _ = pixels.shape
+    texture = ctx.texture((width, height), 4, pixels)
     texture.build_mipmaps()
     return texture
 
 
-_WHOLE = 128  # pixels long, from which a body is never simplified
-_COARSER_SHADOWS = 3
-_HIGHEST_SHADOW = 5  # lengths above the ground: model_shadow.vert has faded it out by then
-
-
-class ModelPass(GLResources):
-    """The part of a `BodyPass` that only scenes with models need."""
+class BodyModelPass(GLResources):
+    """The part of a `BodyPass` that draws body models and their sharp shadows."""
 
     def __init__(self, instances: Instances, cheap: bool) -> None:
         super().__init__(instances.ctx)
         self._instances = instances
         # In pixels: the largest detail that may be lost, and the smallest body with a sharp shadow.
         self._detail, self._smallest_shadow = (4.0, 40.0) if cheap else (1.0, 6.0)
-        self._programs = self.own(ModelPrograms(self.ctx))
-        self._uploaded: dict[Body, ModelMeshes] = {}
+        self._programs = self.own(_Programs(self.ctx))
+        self._uploaded: dict[Body, _DetailLevels] = {}
 
-    def prepare(self, selection: Selection, uniforms: dict[str, Any], full_detail: bool) -> None:
+    def prepare(self, near_orns: NearOrns, uniforms: dict[str, Any], full_detail: bool) -> None:
         """Take a view's Orns and uniforms, and keep on the GPU just the bodies that are in use."""
-        self._selection, self._full_detail = selection, full_detail
+        self._near_orns, self._full_detail = near_orns, full_detail
         reach = uniforms["u_pixels_per_radian"] / self._smallest_shadow
         self._uniforms = uniforms | {"u_shadow_reach": reach}
-        used = {model.body for model in self._instances.models}
+        used = {each.body for each in self._instances.body_models}
         for body in self._uploaded.keys() - used:
             self._uploaded.pop(body).release()
         for body in used - self._uploaded.keys():
-            self._uploaded[body] = ModelMeshes(self._programs, body)
+            self._uploaded[body] = _DetailLevels(self._programs, body)
 
     def draw(self, span: Span, opaque: bool) -> None:
         """Draw the bodies within a span, and then their shadows, which leaves blending on."""
-        for level, rows, uniforms in self._draws(False, opaque, span):
+        for level, rows, uniforms in self._draws((span,), opaque, shadows=False):
             level.draw(self._instances, rows, uniforms)
         self.ctx.enable(moderngl.BLEND)
         if self._uniforms["u_body_shadow"]:
             shadowed = 0.0, self._uniforms["u_shadow_reach"]
-            for level, rows, uniforms in self._draws(True, opaque, span, shadowed):
+            for level, rows, uniforms in self._draws((span, shadowed), opaque, shadows=True):
                 columns = self._instances.columns
                 height = columns["position"][rows, 1] - uniforms["u_floor"]
                 low = height < _HIGHEST_SHADOW * columns["build"][rows, 0]
                 level.draw(self._instances, rows[low], uniforms)
 
     def _draws(
-        self, shadows: bool, opaque: bool, *spans: Span
-    ) -> Iterator[tuple[Level, Rows, dict[str, Any]]]:
+        self, spans: tuple[Span, ...], opaque: bool, shadows: bool
+    ) -> Iterator[tuple[_DetailLevel, Rows, dict[str, Any]]]:
         """Each Orn is drawn at the coarsest level that its size on the screen allows."""
-        frame, coarser = self._instances.frame, _COARSER_SHADOWS if shadows else 1
+        frame = self._instances.frame
         assert frame
-        for number, model in enumerate(self._instances.models, len(SHAPES)):
-            body, meshes = model.body, self._uploaded[model.body]
-            levels = (meshes.shadows if shadows else meshes.bodies)[: self._full_detail or None]
+        coarser = _COARSER_SHADOWS if shadows else 1
+        for number, body_model in enumerate(self._instances.body_models, len(SHAPES)):
+            body = body_model.body
+            levels = self._uploaded[body].shadows if shadows else self._uploaded[body].bodies
+            if self._full_detail:
+                levels = levels[:1]
             uniforms: dict[str, Any] = self._uniforms | {
-                "u_tint": model.tint(frame),
+                "u_tint": body_model.tint(frame),
                 "u_mean": mean_colour(body) ** 2.2,
                 "u_resting_seconds": body.resting.seconds,
             }
-            sizes = (min(level.details * self._detail, _WHOLE) * coarser for level in levels[1:])
-            starts = [0.0, *(uniforms["u_pixels_per_radian"] / size for size in sizes)]
-            for level, start, end in zip(levels, starts, [*starts[1:], 1e30], strict=True):
-                if picked := self._selection.pick(number, (*spans, (start, end)), opaque):
+            starts = [0.0]  # in body lengths from the eye
+            for level in levels[1:]:
+                pixels = min(level.details * self._detail, _FULL_DETAIL_PIXELS) * coarser
+                starts.append(uniforms["u_pixels_per_radian"] / pixels)
+            ends = [*starts[1:], 1e30]
+            for level, start, end in zip(levels, starts, ends, strict=True):
+                if picked := self._near_orns.pick(number, (*spans, (start, end)), opaque):
                     yield level, picked.rows, uniforms | picked.uniforms
 
     def release(self) -> None:
-        while self._uploaded:
-            self._uploaded.popitem()[1].release()
+        for levels in self._uploaded.values():
+            levels.release()
+        self._uploaded.clear()
         super().release()

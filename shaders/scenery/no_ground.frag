@@ -1,6 +1,6 @@
 #version 330 core
 // The lower half of the globe when no ground is drawn on it.
-#include "common/dither.glsl"
+#include "scenery/dither.glsl"
 
 in vec3 v_colour;
 out vec4 colour;

@@ -1,4 +1,7 @@
-"""The tribes that are drawn as users' models, and what that adds to their Orns' columns."""
+"""Loading the model files that tribes use as bodies, and filling in those Orns' columns.
+
+It is imported only for a scene that has such a file.
+"""
 
 import logging
 import time
@@ -15,11 +18,11 @@ from orndroids.render.gl.meshes import FEET
 from orndroids.render.orns.colours import colouring
 from orndroids.render.rows import lengths_of
 
-_POLL_SECONDS = 0.5
+POLL_SECONDS = 0.5  # between checks for a changed file
 
 
 @dataclass(frozen=True, eq=False)
-class TribeModel:
+class BodyModel:
     """A body, and the tribes that draw it with the same settings."""
 
     settings: ModelSettings
@@ -27,10 +30,10 @@ class TribeModel:
     tribes: list[int]
 
     def tint(self, frame: Frame) -> float:
-        """How much of its Orn's colour it takes. A colour that says something must be seen."""
+        """How much of its Orn's colour it takes: all, if it has none or the colours show data."""
         if self.settings.model_tint is not None:
             return self.settings.model_tint
-        return float(not self.body.coloured or colouring(frame) != "tribe")
+        return 0.0 if self.body.coloured and colouring(frame) == "tribe" else 1.0
 
     def fill(self, frame: Frame, columns: dict[str, np.ndarray], elapsed: float) -> None:
         """Write its Orns' rows of the columns that `Instances` sends to the GPU."""
@@ -52,45 +55,46 @@ class TribeModel:
         columns["position"][rows, 1] += lift * build[rows, 0] * build[rows, 3]
 
     def _colour(self, frame: Frame, rows: Integers, packed: np.ndarray) -> None:
-        """Its points' and trails' colour, from which model.vert takes the mean out again."""
-        rgba, tint = packed.view(np.uint8).reshape(-1, 4), self.tint(frame)
-        light = (1 - tint) * mean_colour(self.body) ** 2.2 + tint * (
-            np.arange(256)[:, None] / 255
-        ) ** 2.2
-        rgba[rows, :3] = np.rint(255 * light ** (1 / 2.2))[rgba[rows, :3], range(3)]
-        rgba[rows, 3] = np.minimum(np.sqrt(mean_thickness(self.body)) * 12, 15).astype(int) @ (
-            1,
-            16,
-        )
+        """Mix the body's mean colour in, for points and trails. model.vert takes it out again."""
+        rgba = packed.view(np.uint8).reshape(-1, 4)
+        tint = self.tint(frame)
+        levels = np.arange(256)[:, None] / 255
+        light = (1 - tint) * mean_colour(self.body) ** 2.2 + tint * levels**2.2
+        lookup = np.rint(255 * light ** (1 / 2.2))  # (256, 3)
+        rgba[rows, :3] = lookup[rgba[rows, :3], range(3)]
+        # The fourth byte holds the body's mean width and height, in four bits each.
+        width, height = np.minimum(np.sqrt(mean_thickness(self.body)) * 12, 15).astype(int)
+        rgba[rows, 3] = width + 16 * height
 
 
-class ModelTribes:
-    """Loads a stage's models, and again when their files change."""
+class BodyModelLoader:
+    """Loads a stage's body models, and loads them again when their files change."""
 
     def __init__(self) -> None:
         self._bodies: dict[ModelSettings, Body | None] = {}
-        self._noticed: set[str] = set()
+        self._reported: set[str] = set()
         self._next_poll = 0.0
 
-    def of(self, stage: Stage) -> list[TribeModel]:
-        """Those that can be drawn. One that has gone leaves a notice, and its tribes a shape."""
+    def load(self, stage: Stage) -> list[BodyModel]:
+        """Those that can be drawn. A file that cannot be read is reported once."""
         wanted = [settings for settings in dict.fromkeys(stage.models) if settings]
         if wanted != list(self._bodies) or time.monotonic() > self._next_poll:
-            self._bodies = {settings: self._load(settings) for settings in wanted}
-            self._next_poll = time.monotonic() + _POLL_SECONDS
-        return [
-            TribeModel(settings, body, [n for n, own in enumerate(stage.models) if own == settings])
-            for settings, body in self._bodies.items()
-            if body
-        ]
+            self._bodies = {settings: self._load_one(settings) for settings in wanted}
+            self._next_poll = time.monotonic() + POLL_SECONDS
+        loaded = []
+        for settings, body in self._bodies.items():
+            if body:
+                tribes = [tribe for tribe, own in enumerate(stage.models) if own == settings]
+                loaded.append(BodyModel(settings, body, tribes))
+        return loaded
 
-    def _load(self, settings: ModelSettings) -> Body | None:
+    def _load_one(self, settings: ModelSettings) -> Body | None:
         try:
             return load_body(settings)
         except OrndroidsError as error:
             earlier = self._bodies.get(settings)
-            if str(error) not in self._noticed:
-                self._noticed.add(str(error))
+            if str(error) not in self._reported:
+                self._reported.add(str(error))
                 instead = "The model is drawn as it was" if earlier else "A plain shape is drawn"
                 logging.getLogger("orndroids").warning("%s %s instead.", error, instead)
             return earlier
