@@ -28,15 +28,12 @@ _FEWEST_SHADED = 1000  # A smaller flock lets nearly all the light through.
 _SHADE_UNIT = 1  # its texture unit
 
 _PADDED = _SHADE_CELLS + 2
+_SAME = np.eye(_SHADE_CELLS, dtype="f4")
+_ADJACENT = np.eye(_SHADE_CELLS, k=1, dtype="f4") + np.eye(_SHADE_CELLS, k=-1, dtype="f4")
 # Smooths along one axis, so that an Orn passing from cell to cell makes no flicker.
-_BLUR = (
-    (2 * np.eye(_SHADE_CELLS) + np.eye(_SHADE_CELLS, k=1) + np.eye(_SHADE_CELLS, k=-1)) / 4
-).astype("f4")
-_BLUR = np.pad(_BLUR, ((0, 0), (1, 1)))
+_BLUR = np.pad((2 * _SAME + _ADJACENT) / 4, ((0, 0), (1, 1)))
 # The same along y, and then adds up all the cells above and half of its own.
-_OVERHEAD = (np.triu(np.ones((_SHADE_CELLS, _SHADE_CELLS))) - np.eye(_SHADE_CELLS) / 2).astype(
-    "f4"
-) @ _BLUR
+_OVERHEAD = (np.triu(np.ones_like(_SAME)) - _SAME / 2) @ _BLUR
 
 # Body lengths outside a view within which wings and legs, or a body model's shadow, may still show.
 _REACH, _MODEL_REACH = 1.3, 4
@@ -104,7 +101,7 @@ class BodyPass(GLResources):
         instances = self._instances
         if not instances.count:
             return
-        # An Orn turns into a point at so many of its own lengths from the eye.
+        # In its own lengths from the eye, an Orn is fine up to `near`, and a point beyond `limit`.
         limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._smallest_body()
         smallest_near = _NEAR * self._smallest_body()
         near = view.pixels_per_radian / smallest_near

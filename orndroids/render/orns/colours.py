@@ -13,11 +13,10 @@ from orndroids.render.rows import id_order, lengths_of
 from orndroids.render.themes import THEMES, srgb
 
 Numbers = NDArray[np.float64]
-
-_SAMPLE = 2048
-_SPAN_SECONDS = 15.0  # A scale remembers the values of the present span and of the one before.
-
 Rgb = tuple[float, float, float]
+
+_SAMPLE = 2048  # Orns enough to find a number's range
+_SPAN_SECONDS = 15.0  # A scale remembers the values of the present span and of the one before.
 
 _RAMP_STEPS = 64
 _FURTHER = 118  # colours beyond a theme's own, before they come round again

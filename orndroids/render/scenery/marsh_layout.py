@@ -13,7 +13,7 @@ _HEIGHTS = np.array([0, 8, 14.5, 20, 24, 27, 30.5, 34, 37.5, 41, 43.5, 47])
 _HALF_WIDTHS = np.interp(_HEIGHTS, (0, 24, 43.5, 47), (4.6, 1.6, 0.8, 0.05))
 _ARMS = (27, 7.5), (34, 9.5), (41, 6.5)
 WIRE_RADIUS = 0.04  # of a bundle of them
-_INSULATOR, _SAG = 3.2, 10.0
+_INSULATOR, _SAG = 3.2, 10.0  # how far a wire hangs under its arm, and lower still at mid-span
 
 # The numbers of the plants' pictures, which lie side by side in one texture.
 _TREES, _THICKETS, _REEDS, _REED_BEDS = range(6), range(6, 8), range(8, 11), range(11, 12)

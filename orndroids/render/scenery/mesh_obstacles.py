@@ -1,4 +1,4 @@
-"""Obstacles from placement files and height maps, and the shadows that fall on them.
+"""Obstacles from model files and height maps, and the shadows that fall on them.
 
 It is imported only for a scene that has one.
 """

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from orndroids.render import Camera, CameraRig
+from orndroids.render.camera.controllers import ChaseController, HandController
 from orndroids.render.camera.rig import MODES
 from orndroids.render.camera.view import pick
 from orndroids.render.rows import take
@@ -110,3 +111,27 @@ def test_a_saved_camera_starts_where_it_was_left(preset):
         assert cameras.camera.eye == pytest.approx(left.eye, abs=0.05)
         assert cameras.camera.target == pytest.approx(left.target, abs=0.05)
         assert cameras.free.settings() == {}
+
+
+def test_a_camera_taken_by_hand_starts_where_it_was_and_follows_the_mouse():
+    taken = Camera(np.array([3.0, 4, 12]), np.array([1.0, 0, 0]), fov=30)
+    hand = HandController(taken)
+    assert hand.camera.eye == pytest.approx(taken.eye)
+    hand.zoom(2)
+    hand.orbit(0.1, 0.05)
+    assert hand.camera.target == pytest.approx(taken.target)
+    distances = [np.linalg.norm(each.eye - each.target) for each in (taken, hand.camera)]
+    assert distances[0] / distances[1] == pytest.approx(1.12**2)
+    hand.pan(0.2, 0.1)
+    assert hand.camera.view((0, 0, 100, 100)).project(taken.target)[:2] == pytest.approx((70, 40))
+
+
+def test_a_chase_cannot_be_panned_and_keeps_its_distance():
+    frame, chase = Simulation("classic").frame(), ChaseController()
+    length = frame.stage.tribes[0].length * frame.stage.look.scale
+    chase.pan(1, 1)
+    chase.orbit(0.3, 9)
+    for notches, lengths in (0, 8), (1e6, 3), (-1e6, 60):
+        chase.zoom(notches)
+        camera = chase.follow(frame, 0, lag=0, seconds=0, inside=False)
+        assert np.linalg.norm(camera.eye - frame.position[0]) == pytest.approx(lengths * length)

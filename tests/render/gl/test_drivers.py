@@ -45,7 +45,7 @@ LEFT_OUT = (
 # Between them, these reach all the code that only software runs.
 SOFTWARE_TESTS = (
     "tests/render/scenery/test_marsh.py",
-    "tests/render/scenery/test_mesh_props.py",
+    "tests/render/scenery/test_mesh_obstacles.py",
     "tests/render/gl/test_targets.py",
     "tests/render/orns/test_orns.py::test_a_picture_is_presented_as_it_is_read",
 )

@@ -1,5 +1,8 @@
 """How meshes and height maps are drawn."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -63,3 +66,10 @@ def test_terrain_wears_its_texture_and_takes_shadows(canvas, tmp_path):
         frame_with(terrain, orn=above, shadows=False),
     ):
         assert not at(canvas, changed(canvas.draw(frame, eye=eye), bare), (5, 0, 5))
+
+
+def test_importing_the_renderer_imports_no_reader_of_model_files():
+    code = "import sys, orndroids.render; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "orndroids.render.scenery.props" in done.stdout
+    assert "orndroids.formats.meshes" not in done.stdout
