@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 _RUN_UP = 60  # frames that are seen, but not drawn, before the first picture, for its trails
-_MAX_SAMPLED_PIXELS = 4096 * 4096  # Larger pictures are smooth enough, and samples cost gigabytes.
+_SAMPLES = 8  # a pixel. A Target takes fewer where they would need too much memory.
 
 
 class OfflineRenderer:
@@ -41,9 +41,8 @@ class OfflineRenderer:
         self, ctx: moderngl.Context, shot: Shot, navigator: Navigator | None = None
     ) -> None:
         self._shot, self._navigator = shot, navigator
-        samples = 8 if shot.size[0] * shot.size[1] <= _MAX_SAMPLED_PIXELS else 0
         self._presenter = Presenter(
-            ctx, shot.stereo, samples, live=False, transparent=shot.transparent
+            ctx, shot.stereo, _SAMPLES, live=False, transparent=shot.transparent
         )
         self._presenter.resize(shot.size)
         renderer = self._presenter.renderer

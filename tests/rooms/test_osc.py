@@ -276,7 +276,7 @@ def touched(monkeypatch):
 
     def noting(call):
         return lambda path, *a, **k: (
-            names.extend(re.findall("secret", str(path))) or call(path, *a, **k)
+            names.extend(re.findall(r"secret\.\w+", str(path))) or call(path, *a, **k)
         )
 
     for owner, name in ((os, "stat"), (os, "lstat"), (os, "open"), (builtins, "open")):
