@@ -20,7 +20,7 @@ from orndroids.world.space import World
 
 _MAX_SOUNDS = 10_000_000
 INAUDIBLE = 0.01  # A sound that has faded to this is gone.
-FEW_SOUNDS = 256  # Up to this many, trying each is faster than a search.
+FEW_SOUNDS = 1024  # Up to this many, trying each is faster than a search.
 SILENCE = np.zeros((0, 6))
 _LOUDNESS, _CARRY, _HALF_LIFE = 3, 4, 5
 _Z_BITS = 10  # Of each coordinate, in a sound's place along the Z-order curve.

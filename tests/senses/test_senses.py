@@ -130,3 +130,15 @@ def test_too_many_calls_at_once_favour_no_direction():
     sim.step()
     heard = sim.frame().position[readings(sim, "sound") > 0.9]
     assert len(heard) >= 64 and np.abs(heard.mean(axis=0)).max() < 15
+
+
+@pytest.mark.parametrize("edges", ["open", "wrap"])
+def test_the_nearest_of_a_tribe_is_found_however_far_off(edges):
+    sim = bare(400, 2, tribes=[{"name": "a"}, {"name": "b"}], world={"edges": edges, "size": 200})
+    is_b = sim.frame().tribe == 1
+    position = np.random.default_rng(0).normal(size=(400, 3)) + np.outer(is_b, [60, -90, 120])
+    sim.place(position=position)
+    frame = sim.frame()
+    offsets = frame.stage.wrapped(frame.position[None, is_b] - frame.position[~is_b, None])
+    expected = np.linalg.norm(offsets, axis=2).min(axis=1)
+    np.testing.assert_allclose(readings(sim, "b_distance")[~is_b], expected, rtol=1e-5)
