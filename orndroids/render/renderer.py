@@ -8,12 +8,15 @@ import moderngl
 import numpy as np
 
 from orndroids.base.frame import Frame, Stage
+from orndroids.base.timeline import with_value
 from orndroids.render.camera.framing import (
     Extent,
     body_length,
+    field_of_view,
     grid_cell,
     ground_level,
     ground_obstacle,
+    starting_elevation,
 )
 from orndroids.render.camera.view import View
 from orndroids.render.gl.context import is_software
@@ -21,6 +24,7 @@ from orndroids.render.gl.meshes import FEET
 from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
 from orndroids.render.gl.target import Target
 from orndroids.render.orns.bodies import BodyPass, Shade
+from orndroids.render.orns.colours import tribe_colours
 from orndroids.render.orns.instances import Instances
 from orndroids.render.orns.silhouettes import SilhouettePass
 from orndroids.render.orns.trails import Trails
@@ -250,3 +254,18 @@ def _theme_uniforms(name: str) -> dict[str, Any]:
         "u_haze": theme.haze,
         "u_pool": theme.pool,
     }
+
+
+def default_of(key: str, stage: Stage) -> float | str | None:
+    """The angle or tribe's colour that is drawn when a key is unset. None for any other key."""
+    steps = key.split(".")
+    stage = with_value(stage, steps, None)
+    match steps:
+        case ["tribes", index, "colour"]:
+            colour = tribe_colours(stage)[int(index)]
+            return "#" + bytes(round(255 * channel) for channel in colour).hex()
+        case ["look", "field_of_view"]:
+            return field_of_view(stage)
+        case ["look", "elevation"]:
+            return starting_elevation(stage, None)
+    return None

@@ -172,7 +172,7 @@ def _with_theme_starts(stage: Stage, picture: Timeline) -> Timeline:
     for track in picture.tracks:
         first, *later = track.changes
         if track.first is None and first.over:
-            from orndroids.render.defaults import default_of
+            from orndroids.render.renderer import default_of
 
             first = replace(first, start=default_of(track.key, stage.at(first.at)))
         tracks.append(replace(track, changes=(first, *later)))

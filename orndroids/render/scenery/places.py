@@ -98,7 +98,7 @@ class _Names(GLResources):
         if not stage.look.legend or len(places) > _MOST_NAMES:
             return
         for place in places:
-            image = _lettering(place.name)
+            image = name_picture(place.name)
             texture = self._textures.own(self.ctx.texture(image.size, 1, image.tobytes()))
             texture.repeat_x = texture.repeat_y = False
             texture.build_mipmaps()
@@ -117,7 +117,7 @@ class _Names(GLResources):
             self._quad.render(moderngl.TRIANGLE_STRIP, 4)
 
 
-def _lettering(name: str) -> Image.Image:
+def name_picture(name: str) -> Image.Image:
     """A name in grey levels, to be drawn in its place's colour. Emoji lose their own colours."""
     text = truncate(" ".join(name.replace("_", " ").split()), _MOST_CHARACTERS)
     font = Font(SEMIBOLD, 0.66 * _LINE_PIXELS)

@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 from orndroids.lab.plots import figure
 from orndroids.lab.sweep.plots import plot_sweep
 from orndroids.render import Target, headless_context
-from orndroids.render.scenery.places import _lettering
+from orndroids.render.scenery.places import name_picture
 from orndroids.rooms.cube.painter import _card
 from orndroids.viewer.annotations import add_legend
 from orndroids.viewer.window.cards import Card, typeset
@@ -24,7 +24,7 @@ def test_captions_legends_places_and_walls():
     add_legend(legend, [], HINDI)
     assert likeness(legend, reference("Hindi")) > 0.9
     # These two are bold.
-    assert likeness(_lettering(HINDI), reference("Hindi")) > 0.6
+    assert likeness(name_picture(HINDI), reference("Hindi")) > 0.6
     assert likeness(_card(HINDI, "").crop((0, 0, 780, 130)), reference("Hindi")) > 0.6
 
 
