@@ -427,7 +427,7 @@ def _reached(points: Floats, first: int, middle: tuple, period: float, test: tup
 
 
 @inline
-def _list_runs(grid: Grid, low: tuple, high: tuple, period: float, runs: Integers) -> int:
+def list_runs(grid: Grid, low: tuple, high: tuple, period: float, runs: Integers) -> int:
     """Fill the (n, 2) `runs` with spans of places that cover a box, and give how many."""
     layout, half = grid.layout[0], period / f32(2)
     left, right = low[0], high[0]
@@ -473,7 +473,7 @@ def find_candidates(
     middle = (low[0] + high[0]) / f32(2), (low[1] + high[1]) / f32(2), (low[2] + high[2]) / f32(2)
     test = _reach_test(cluster, middle, alike, unlike)
     always, count = -1 if wide else 0, 0  # -1 has every bit set.
-    for run in range(_list_runs(grid, low, high, period, scratch.runs)):
+    for run in range(list_runs(grid, low, high, period, scratch.runs)):
         first, stop = i64(scratch.runs[run, 0]), i64(scratch.runs[run, 1])
         while first < stop:
             hit = _reached(grid.points, first, middle, period, test) | always

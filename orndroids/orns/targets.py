@@ -10,7 +10,8 @@ from orndroids.base.frame import Floats, Integers, Vector
 from orndroids.base.settings import Settings, setting
 from orndroids.jit.records import Targets, TraitRows
 from orndroids.orns.data import Data
-from orndroids.world.sight import nearest_in_sight, strongest
+from orndroids.orns.sight import nearest_in_sight
+from orndroids.world.light import strongest
 from orndroids.world.sounds import loudest
 
 THREAT_REACH = 0.45  # Of the cursor's threat, as a share of the world's radius.

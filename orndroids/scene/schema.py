@@ -43,8 +43,9 @@ from orndroids.scene.tribes import TRAIT_NUMBERS, BrainOrName, Traits, Tribe
 from orndroids.senses.expressions import Caption
 from orndroids.senses.sensors import AnySensor, SensorNames
 from orndroids.steering.behaviour import AnyBehaviour
+from orndroids.world.light import Light
 from orndroids.world.obstacles import Obstacle, check_triangles, obstacle_volumes
-from orndroids.world.places import Light, Place
+from orndroids.world.places import Place
 from orndroids.world.scent import Scent
 from orndroids.world.space import WorldSettings
 

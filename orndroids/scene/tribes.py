@@ -9,12 +9,12 @@ from orndroids.base.settings import Colour, Length, Point, setting
 from orndroids.brains.brain import Brain
 from orndroids.brains.ecology import Life
 from orndroids.orns.data import Relation
+from orndroids.orns.sight import Senses
 from orndroids.orns.table import MAX_ORNS
 from orndroids.orns.targets import Cursor
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.steering.overrides import FlightTables, Overrides
 from orndroids.world.places import PlaceName
-from orndroids.world.sight import Senses
 
 BrainOrName = Annotated[Brain | str, AnyOf(Brain, names=True)]
 

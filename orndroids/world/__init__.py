@@ -1,1 +1,1 @@
-"""Space and the things in it: obstacles, places, routes, sight, light, sounds and scents."""
+"""Space and the things in it: obstacles, places, routes, light, sounds and scents."""

@@ -93,11 +93,3 @@ class PlaceReference(Reference):
 
 
 PlaceName = Annotated[str, AfterValidator(lambda name: PlaceReference(name))]
-
-
-class Light(Settings):
-    """A light for the `light` sensor. Obstacles shade it."""
-
-    position: Point = setting((0.0, 0.0, 0.0), "Where it is.", unit="units")
-    brightness: float = setting(1.0, "The reading at the light itself.", ge=0, le=1e6)
-    carry: Length = setting(6.0, "The distance at which the reading halves.", unit="units")

@@ -15,7 +15,7 @@ from orndroids.jit.records import Record, Targets
 from orndroids.jit.simd import Vec, greater, lesser, load, store, vec
 from orndroids.jit.threads import parallel_for
 from orndroids.jit.vectors import ZERO, dot, shortest
-from orndroids.world.sight import strongest
+from orndroids.world.light import strongest
 from orndroids.world.space import World
 
 _MAX_SOUNDS = 10_000_000

@@ -18,8 +18,9 @@ from orndroids.senses.expressions import Caption
 from orndroids.senses.sensors import SensorNames
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.movers import Mover
+from orndroids.world.light import Light
 from orndroids.world.obstacles import Obstacle
-from orndroids.world.places import Light, Place
+from orndroids.world.places import Place
 from orndroids.world.scent import Scent
 
 DOCS = Path(__file__).parents[2] / "docs"
