@@ -27,7 +27,10 @@ from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import FAILURES, Commands, message_of
 
 LONGEST_MESSAGE = 4096  # bytes
-_BUNDLE, _BUNDLE_HEAD, _DEEPEST = b"#bundle\0", 16, 8
+_BUNDLE = b"#bundle\0"
+_BUNDLE_HEAD = 16  # bytes, with the time tag
+_DEEPEST = 8  # bundles within bundles
+# A message's address, and then its type tags if they are ones that we read.
 _HEAD = re.compile(rb"/[^\0]*\0{1,4}(?:,([ihfdsSrTFIN\[\]]{0,64})\0|\Z)")
 _KNOWN_TAGS = bytes.maketrans(b"SI", b"sT")  # A symbol is a string, and an impulse is true.
 

@@ -20,9 +20,8 @@ from orndroids.rooms.person import MAX_WANDS, Head, Wand
 Bytes = NDArray[np.uint8]
 _ArrayKey = tuple[str, str]  # "extra", "scents", or "" for a frame's own array; and its name
 _Arrays = dict[_ArrayKey, np.ndarray]
-_Constants = tuple[
-    Stage, tuple[str, ...], tuple[_ArrayKey, ...]
-]  # and the states' and arrays' names
+# What seldom changes: the stage, the states' names and the arrays' keys.
+_Constants = tuple[Stage, tuple[str, ...], tuple[_ArrayKey, ...]]
 # The tick, the time, the brightness, the constants if they have changed, and the key, type and
 # shape of each array that has.
 _CONTENTS = TypeAdapter(

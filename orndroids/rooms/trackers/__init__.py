@@ -23,6 +23,7 @@ from orndroids.viewer.window.events import beyond_dead_zone
 VRPN_PORT = 3883
 
 _NUMBER = r"[0-9]{1,5}"
+# NAME@HOST:PORT. VRPN allows a scheme before the host, and an IPv6 host is in brackets.
 _SERVER = re.compile(
     rf"([^@]+)@(?:(?:tcp|x-vrpn):(?://)?)?(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+))(?::({_NUMBER}))?"
 )

@@ -28,6 +28,7 @@ FARTHEST = 2e4  # Points off the window beyond which a line is not worth drawing
 STRAGGLER = 2.2  # An Orn this many median distances from its tribe's middle is not outlined.
 OUTLINED_ORNS, OUTLINED_TRIBES = 3000, 50
 
+# Directions all round, (48, 2), for tracing an outline.
 _AROUND = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _OUTWARD = np.column_stack([np.cos(_AROUND), np.sin(_AROUND)])
 

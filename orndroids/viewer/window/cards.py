@@ -18,7 +18,9 @@ from orndroids.viewer.window.style import Rgba
 VERTEX = np.dtype([("place", "f4", 2), ("texel", "f4", 2), ("tint", "u1", 4)])
 Box = tuple[float, float, float, float]  # left, top, right, bottom, in points
 
-TYPE_SIZE, LINE, PADDING = 15, 21, (16, 9)  # points
+TYPE_SIZE = 15  # points
+LINE = 21  # points from one line to the next
+PADDING = (16, 9)  # points across and down
 MOST_LINES, MOST_CHARACTERS = 8, 900
 WIDEST_TEXT = 680  # points
 TABLE_ROWS = 16
