@@ -1,4 +1,4 @@
-"""What the viewer's commands say when they cannot open a window."""
+"""Launching the viewer: what it imports, and what it says when no window can open."""
 
 import sys
 
@@ -45,3 +45,27 @@ def test_no_quad_buffer_offers_the_other_modes(desktop, tmp_path):
 )
 def test_slips_are_refused_before_any_window(command, arguments, said):
     assert said in command(*arguments.split(), status=2).stderr
+
+
+UNTIL_FLYING = """
+import sys
+from orndroids.cli import main
+from orndroids.viewer.app import App
+draw_frame = App.draw_frame
+def listing_modules(app, seconds):
+    draw_frame(app, seconds)
+    if app.state.frame.tick:
+        print(*sys.modules, flush=True)
+        app.window.close()
+App.draw_frame = listing_modules
+main()
+"""
+
+
+def test_a_plain_launch_imports_neither_the_rooms_nor_scipys_packages(desktop, tmp_path):
+    program = desktop.start([sys.executable, "-c", UNTIL_FLYING], tmp_path)
+    program.finish()
+    modules = set(program.output.split())
+    assert "orndroids.viewer.app" in modules
+    # numba itself imports SciPy's top level, which is quick.
+    assert not modules & {"orndroids.rooms", "scipy.spatial", "scipy.sparse", "scipy.ndimage"}

@@ -199,6 +199,8 @@ def test_replay_has_a_timeline(open_viewer, tmp_path):
     assert viewer.settle().time == int(later.time)
     viewer.key("Right", "Right", "Right", "space")
     viewer.until(lambda state: state.time < 5, "the replay to come round")
+    viewer.key("Escape")
+    viewer.until(lambda state: state.watched is None, "the inspector to close")
     viewer.quit()
 
 
