@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from orndroids.brains.actions import Action
     from orndroids.brains.state import State
     from orndroids.filming.record import record
+    from orndroids.formats.opening import load_trajectory
     from orndroids.lab.compare import compare
     from orndroids.lab.fit import fit
-    from orndroids.lab.measuring import load_trajectory, measure
+    from orndroids.lab.measuring import measure
     from orndroids.lab.sweep import sweep
     from orndroids.orns.group import Group
     from orndroids.scene import Scene, Tribe, load_scene
@@ -43,7 +44,7 @@ _HOMES = {
     "compare": "lab.compare",
     "fit": "lab.fit",
     "load_scene": "scene",
-    "load_trajectory": "lab.measuring",
+    "load_trajectory": "formats.opening",
     "measure": "lab.measuring",
     "record": "filming.record",
     "show": "viewer.showing",

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.base.errors import import_extra
-from orndroids.base.look import Look, ModelSettings, Shape
+from orndroids.base.look import BodyModelSettings, Look, Shape
 from orndroids.base.orientation import banked
 from orndroids.base.paths import File
 from orndroids.base.timeline import Timeline, with_value
@@ -36,7 +36,7 @@ class TribeStyle:
     shape: Shape | None = None
     length: float = 1.0  # of a body
     max_speed: float = 1.0
-    model: ModelSettings | None = None  # its own keys; `Stage.models` has those in force
+    model: BodyModelSettings | None = None  # its own keys; `Stage.models` has those in force
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,11 @@ class Stage:
         return stage
 
     @cached_property
-    def models(self) -> tuple[ModelSettings | None, ...]:
+    def models(self) -> tuple[BodyModelSettings | None, ...]:
         """Each tribe's model, or None for a built-in shape."""
         models = []
         for tribe in self.tribes:
-            own = tribe.model or ModelSettings.model_construct()
+            own = tribe.model or BodyModelSettings.model_construct()
             wanted = own.model or (self.look.model and not tribe.shape)
             models.append(own.over(self.look) if wanted else None)
         return tuple(models)

@@ -27,7 +27,7 @@ Axis = Annotated[str, BeforeValidator(_read_axis)]
 ClipName = Annotated[str, Field(max_length=200, coerce_numbers_to_str=True)]
 
 
-class ModelSettings(Settings):
+class BodyModelSettings(Settings):
     """A model file, and how to turn, size, colour and animate it."""
 
     model: File | None = setting(
@@ -67,22 +67,22 @@ class ModelSettings(Settings):
 
     def model_keys(self) -> dict[str, Any]:
         """Those of these keys that have a value."""
-        values = {key: getattr(self, key) for key in ModelSettings.model_fields}
+        values = {key: getattr(self, key) for key in BodyModelSettings.model_fields}
         return {key: value for key, value in values.items() if value is not None}
 
-    def over(self, look: "ModelSettings") -> "ModelSettings":
+    def over(self, look: "BodyModelSettings") -> "BodyModelSettings":
         """A tribe's keys laid over the look's. The look's are ignored if it has another file."""
         keys = self.model_keys()
         if not self.model or look.model in (None, self.model):
             keys = look.model_keys() | keys
-        return ModelSettings.model_construct(**keys)
+        return BodyModelSettings.model_construct(**keys)
 
 
 class _Colouring(Reference):
     role = "colouring"
 
 
-class Look(ModelSettings):
+class Look(BodyModelSettings):
     """How the scene is drawn. None of it changes the flight."""
 
     theme: Literal["default", "dusk", "marsh", "deep-sea", "meadow", "light"] = setting(

@@ -180,13 +180,13 @@ def _play_on_walls(
 
     from orndroids.rooms.cube.display import CubeDisplay
     from orndroids.rooms.walls import load_layout
-    from orndroids.rooms.walls.layout import geometry, warn_if_uncorrected
+    from orndroids.rooms.walls.layout import parse_geometry, warn_if_uncorrected
 
     with ExitStack() as stack:
         if cluster:
             stack.enter_context(cluster.leading())
         layout = load_layout(walls)
-        points, position = geometry(windows.size, "--size")
+        points, position = parse_geometry(windows.size, "--size")
         if cluster:
             cluster.check_size(layout)
         if cluster or windows.view == "windows":
@@ -238,10 +238,10 @@ def _play_in_headset(
     windows: _Windows, prepare_player: _PreparePlayer, installation: InstallationFlags
 ) -> None:
     from orndroids.rooms.headset.display import open_headset
-    from orndroids.rooms.walls.layout import geometry
+    from orndroids.rooms.walls.layout import parse_geometry
 
     make_player = prepare_player()
-    points, position = geometry(windows.size, "--size")
+    points, position = parse_geometry(windows.size, "--size")
     with open_headset(points, position, windows.fullscreen) as display:
         installation.play(display, make_player, then_exit=True)
 

@@ -349,9 +349,9 @@ def _check_table_output(output: Path, measured: Path, force: bool) -> None:
 
 def _print_rows(table: "Columns", output: Path | None, as_json: bool) -> None:
     from orndroids.lab.console import table_text
-    from orndroids.lab.tables.columns import length, rows_of
+    from orndroids.lab.tables.columns import row_count, rows_of
 
-    count = length(table)
+    count = row_count(table)
     if as_json:
         print(dumps(list(rows_of(table)), indent=2))
     elif output:

@@ -23,7 +23,7 @@ def is_trajectory(path: str | Path) -> bool:
     return ending(Path(path)) in (*_NOT_TABLES, *_TABLES, *OTHER_FORMATS)
 
 
-def open_trajectory(
+def load_trajectory(
     path: str | Path,
     columns: str | Mapping[str, str | int] | None = None,
     up: str = "y",

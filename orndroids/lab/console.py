@@ -91,14 +91,14 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
     names = ("count", *MEASURES)
     for name in names:
         table.add_column(_HEADINGS.get(name, name), justify="right", min_width=6)
-    table.add_row("all", *(rounded(summary[name]) for name in names))
+    table.add_row("all", *(number_text(summary[name]) for name in names))
     if summary.get("frames", 0) > 1 and "uncertainty" in summary:
         margins = [summary["uncertainty"][name]["margin"] for name in names]
-        table.add_row("± 95%", *(rounded(margin, 2) for margin in margins))
+        table.add_row("± 95%", *(number_text(margin, 2) for margin in margins))
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
     for tribe in tribes:
         label = Text(_printable(tribe["name"]))
-        table.add_row(label, *(rounded(tribe[name]) for name in names))
+        table.add_row(label, *(number_text(tribe[name]) for name in names))
     print(f"{title}\n{_rendered(table)}", end="")
     if len(summary.get("states", ())) > 1:
         print(f"States: {_listed(summary['states'])}")
@@ -115,7 +115,7 @@ def table_text(headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     for at, heading in enumerate(headings):
         table.add_column(Text(_printable(heading)), justify="right" if at else "left")
     for row in rows:
-        cells = (_printable(str(v)) if isinstance(v, str | int) else rounded(v) for v in row)
+        cells = (_printable(str(v)) if isinstance(v, str | int) else number_text(v) for v in row)
         table.add_row(*map(Text, cells))
     return _rendered(table, width=1000, color_system=None)
 
@@ -135,7 +135,7 @@ def _printable(name: str) -> str:
     return "".join(c if c.isprintable() else " " for c in name)
 
 
-def rounded(value: float | None, digits: int = 3) -> str:
+def number_text(value: float | None, digits: int = 3) -> str:
     """A number as text, to so many significant figures, or a dash for no value."""
     if value is None:
         return "-"

@@ -297,7 +297,7 @@ def _mean_length(vectors: NDArray[np.floating]) -> float | None:
     return min(1.0, float(np.linalg.norm(vectors.mean(axis=0, dtype=np.float64))))
 
 
-def measure(frame: Frame) -> tuple[Values, list[Values]]:
+def measure_frame(frame: Frame) -> tuple[Values, list[Values]]:
     """Every measure of the whole flock, and of each tribe in the stage's order."""
     whole = Measures(frame)
     if len(frame.stage.tribes) == 1:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, import_pandas
 from orndroids.base.outputs import check_output
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.plots import plot_series
 from orndroids.lab.series import Selection, Series, measure_series, series_of
@@ -17,8 +17,6 @@ from orndroids.lab.tables.plots import check_table_plot, plot_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-load_trajectory = open_trajectory
 
 
 @overload
@@ -134,7 +132,7 @@ def measure_table(
 def as_frames(source: Any) -> Sequence[Frame]:
     """A sequence of frames, from a file's path, a frame or anything that yields frames."""
     if isinstance(source, str | Path):
-        return open_trajectory(source)
+        return load_trajectory(source)
     if isinstance(source, Frame):
         return [source]
     if hasattr(source, "__iter__") and not isinstance(source, Sequence):

@@ -15,7 +15,7 @@ from orndroids.base import __version__
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Integers
 from orndroids.base.outputs import stopping_like_ctrl_c
-from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure
+from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure_frame
 from orndroids.scene import Scene
 from orndroids.scene.saving import settings_in_force
 from orndroids.simulation import Simulation
@@ -59,7 +59,7 @@ def settled_means(
 def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, Any]:
     """Fly a scene, recording it if there is an `output`, and describe its last frame."""
     from orndroids.lab.console import progress
-    from orndroids.lab.series import summary
+    from orndroids.lab.series import flock_summary
 
     sim = Simulation(scene)
     if output:
@@ -82,7 +82,7 @@ def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, 
         facts |= {"output": str(output), "frames": steps // every + 1}
     facts["globals"] = {name: float(sim.variable(name)) for name in scene.globals}
     facts["states"] = _state_counts(last, last.state)
-    measures = summary(last.stage, *measure(last))
+    measures = flock_summary(last.stage, *measure_frame(last))
     for index, tribe in enumerate(measures["tribes"]):
         tribe["states"] = _state_counts(last, last.state[last.tribe == index])
     return facts | measures

@@ -13,7 +13,7 @@ from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Stage
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import progress
-from orndroids.lab.measures import MEASURES, Doubles, Measures, Values, measure
+from orndroids.lab.measures import MEASURES, Doubles, Measures, Values, measure_frame
 
 _CACHED_ROWS = 1_000_000  # of the frames that a Selection keeps: about 100 MB
 _FRAME_OVERHEAD = 50  # A frame takes as much memory as this many more rows.
@@ -110,7 +110,7 @@ class Selection:
             )
 
 
-def summary(stage: Stage, whole: Values, tribes: list[Values]) -> dict[str, Any]:
+def flock_summary(stage: Stage, whole: Values, tribes: list[Values]) -> dict[str, Any]:
     """The whole flock's measures, with each tribe's under `tribes`, as `--json` prints them."""
     named = zip(stage.tribes, tribes, strict=True)
     return {**whole, "tribes": [{"name": tribe.name, **values} for tribe, values in named]}
@@ -136,7 +136,7 @@ class Series:
             "frames": len(self.times),
             "individuals": self.individuals,
             "duration": float(np.ptp(self.times)),
-            **summary(self.stage, _means(self.whole), tribes),
+            **flock_summary(self.stage, _means(self.whole), tribes),
         }
 
     def rows(self, *, by_tribe: bool) -> list[dict[str, Any]]:
@@ -176,7 +176,7 @@ def series_of(chosen: Selection) -> Series:
     seen: set[int] = set()
     indices, wholes, tribes = [], [], []
     for index, frame in chosen:
-        whole, by_tribe = measure(frame)
+        whole, by_tribe = measure_frame(frame)
         seen.update(frame.id.tolist())
         indices.append(index)
         wholes.append(whole)

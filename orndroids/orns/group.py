@@ -381,7 +381,7 @@ class Group:
         >>> on_trail = group.smell("trail") > 0.1  # doctest: +SKIP
         """
         grid, levels = self._data.model.scents, self._data.start.state.scents
-        return grid.smelt(levels, scent, self.position if points is None else points)
+        return grid.levels_at(levels, scent, self.position if points is None else points)
 
     def neighbours(
         self,
@@ -511,7 +511,7 @@ class Group:
         >>> group.call(loudness=1, carry=6, half_life=0.5)
         """
         state = self._data.writable_state()
-        calls = sounds.made(self.position, loudness, carry, half_life)
+        calls = sounds.make_sounds(self.position, loudness, carry, half_life)
         state.calls = np.vstack([state.calls, calls])
 
     def lay(self, scent: str, amount: ArrayLike) -> None:
@@ -523,7 +523,7 @@ class Group:
         """
         state = self._data.writable_state()
         amounts = np.broadcast_to(amount, len(self))
-        state.scents = self._data.model.scents.laid(state.scents, scent, self.position, amounts)
+        state.scents = self._data.model.scents.lay(state.scents, scent, self.position, amounts)
 
     def set_global(self, name: str, value: float) -> None:
         """Give one of the scene's `globals` a new `value`.

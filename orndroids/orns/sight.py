@@ -37,12 +37,12 @@ def nearest_in_sight(
     world: World,
     searches: list[tuple[Integers, Integers]],
     food: Floats | None = None,
-    hidden: bool = True,
+    blocked_by_obstacles: bool = True,
 ) -> Targets:
     """The nearest Orn, or morsel of `food`, that each Orn sees, and its distance.
 
-    A search pairs the rows that look with the rows that they look for. Without `hidden`,
-    obstacles hide nothing.
+    A search pairs the rows that look with the rows that they look for. Obstacles hide what is
+    behind them only if `blocked_by_obstacles`.
     """
     if food is None:
         points, velocity = bodies.position, bodies.velocity
@@ -50,7 +50,7 @@ def nearest_in_sight(
         points, velocity = food, np.zeros(food.shape, np.float32)
     count = len(bodies.id)
     seen = Targets(points, velocity, np.full(count, -1, np.int32), np.full(count, np.inf, f32))
-    obstacles = world.obstacles if hidden else NO_OBSTACLES
+    obstacles = world.obstacles if blocked_by_obstacles else NO_OBSTACLES
     for lookers, sought in searches:
         if len(lookers) and len(sought):
             _search(lookers, sought, food is None, bodies, traits, obstacles, world, seen)

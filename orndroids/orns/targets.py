@@ -107,7 +107,9 @@ def _nearest_of_tribe(tribe: int, in_sight: bool, data: Data) -> Targets:
     if not in_sight:  # Everyone sees without limit, and all round.
         traits = TraitRows(data.model.traits.records[:1].copy(), _repeated(0, len(data.orns)))
         traits.table["senses"] = 1e15, 360
-    return nearest_in_sight(data.bodies, traits, data.model.world, searches, hidden=in_sight)
+    return nearest_in_sight(
+        data.bodies, traits, data.model.world, searches, blocked_by_obstacles=in_sight
+    )
 
 
 def _threat(data: Data) -> Targets:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from orndroids.base.errors import InputError
 from orndroids.base.paths import followed
 from orndroids.base.settings import normalise_key
-from orndroids.formats.opening import is_trajectory, open_trajectory
+from orndroids.formats.opening import is_trajectory, load_trajectory
 from orndroids.scene.plugins import load_plugin
 from orndroids.scene.reading import load_scene
 from orndroids.scene.schema import Scene
@@ -34,7 +34,7 @@ class Opener:
     changes: Mapping[str, Any] = field(default_factory=dict)  # new values, by dotted key
     plugins: tuple[Path, ...] = ()
 
-    # For recordings, as in `open_trajectory`.
+    # For recordings, as in `load_trajectory`.
     columns: str | None = None
     up: str | None = None  # None is y, and also lets a player lay flat tracks level.
     rate: float | None = None
@@ -63,7 +63,7 @@ class Opener:
 
     def recording(self, name: str | Path) -> "Trajectory":
         """A recording, or real animals' tracks."""
-        return open_trajectory(name, self.columns, "y" if self.up is None else self.up, self.rate)
+        return load_trajectory(name, self.columns, "y" if self.up is None else self.up, self.rate)
 
     def recordings_to_compare(self, *names: str) -> "list[Trajectory]":
         """Recordings of which some may be ours, and some other people's tracks.
@@ -105,7 +105,7 @@ def _own_recording(name: str) -> "Trajectory | None":
     """The file, if Orndroids recorded it."""
     logging.disable()  # Any notices would be about a reading that is thrown away.
     try:
-        trajectory = open_trajectory(name)
+        trajectory = load_trajectory(name)
     except InputError:
         return None
     finally:

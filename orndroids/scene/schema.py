@@ -17,7 +17,7 @@ from pydantic import (
 from orndroids.base.distribution import largest
 from orndroids.base.errors import SceneError, suggest
 from orndroids.base.frame import Stage, TribeStyle
-from orndroids.base.look import COLOURINGS, Look, ModelSettings, Room
+from orndroids.base.look import COLOURINGS, BodyModelSettings, Look, Room
 from orndroids.base.registry import AnyOf
 from orndroids.base.settings import (
     KeyPath,
@@ -283,7 +283,7 @@ class Scene(Traits, _Basics):
         ]
         top = max(map(largest, [self.traits_of(tribe).motion.max_speed, *speeds]))
         keys = tribe.model_keys()
-        body = ModelSettings(**keys) if keys else None
+        body = BodyModelSettings(**keys) if keys else None
         name, length = str(tribe.name), float(tribe.length)
         return TribeStyle(name, tribe.colour, tribe.shape, length, top, body)
 

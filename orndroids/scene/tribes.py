@@ -3,7 +3,7 @@
 from typing import Annotated, ClassVar
 
 from orndroids.base.distribution import VariedSettings
-from orndroids.base.look import ModelSettings, Shape
+from orndroids.base.look import BodyModelSettings, Shape
 from orndroids.base.registry import AnyOf
 from orndroids.base.settings import Colour, Length, Point, setting
 from orndroids.brains.brain import Brain
@@ -52,7 +52,7 @@ class _Identity(VariedSettings):
     steering: tuple[AnyBehaviour, ...] = setting((), "Behaviours on top of the scene's.")
 
 
-class Tribe(Traits, Overrides, ModelSettings, _Identity):
+class Tribe(Traits, Overrides, BodyModelSettings, _Identity):
     """One tribe. It may also have any of the scene's tables from `motion` to `life`.
 
     Its keys are those of an entry of `[[tribes]]` in a scene file. What it omits is the scene's.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.base.look import ModelSettings
+from orndroids.base.look import BodyModelSettings
 from orndroids.base.registry import Registered
 from orndroids.base.settings import KeyPath, extra_of
 from orndroids.brains.actions import Call, Perch
@@ -93,7 +93,7 @@ def _idle_model_keys(scene: Scene) -> Iterator[Problem]:
     if scene.timeline:  # It may name one later.
         return
     files = scene.stage.models
-    unused: dict[KeyPath, ModelSettings] = {
+    unused: dict[KeyPath, BodyModelSettings] = {
         ("tribes", number): tribe for number, tribe in enumerate(scene.tribes) if not files[number]
     }
     if not any(files):

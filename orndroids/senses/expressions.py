@@ -253,10 +253,10 @@ class Caption(Settings):
         """The text as it now reads, or "" while it is hidden."""
         if self.when and not np.any(_value_of(self.when, everyone)):
             return ""
-        return filled(self.text, everyone)
+        return fill_caption(self.text, everyone)
 
 
-def filled(text: str, everyone: Group) -> str:
+def fill_caption(text: str, everyone: Group) -> str:
     """The text with each expression in braces replaced by its value."""
     return _PLACEHOLDER.sub(lambda found: _format_mean(_value_of(found[1], everyone)), text)
 

@@ -15,7 +15,7 @@ from orndroids.brains.brain import BrainGraph
 from orndroids.orns.data import Data
 from orndroids.orns.group import Group, everyone, everyone_by_id
 from orndroids.scene.keys import references
-from orndroids.senses.expressions import filled
+from orndroids.senses.expressions import fill_caption
 from orndroids.senses.sensors import WOUNDS
 from orndroids.simulation.model import trait_key
 from orndroids.steering import Flock
@@ -39,7 +39,7 @@ def frame_of(data: Data, shared: bool = False) -> Frame:
     core = {column.name: exported.pop(column.name) for column in FRAME_COLUMNS}
     if not np.array_equal(model.name_of_state, np.arange(len(model.name_of_state))):
         core["state"] = model.name_of_state.take(core["state"])
-    captions = [filled(model.schedule.caption_at(data.time), group)]
+    captions = [fill_caption(model.schedule.caption_at(data.time), group)]
     captions += [caption.shown(group) for caption in model.scene.captions]
     return Frame(
         **core,

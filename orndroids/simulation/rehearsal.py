@@ -72,7 +72,7 @@ def _sense(sensor: str, data: Data) -> None:
 
 
 def _hear_many_sounds(data: Data) -> None:
-    many = sounds.made(np.zeros((sounds.FEW_SOUNDS + 1, 3), np.float32), 1, 1, 1)
+    many = sounds.make_sounds(np.zeros((sounds.FEW_SOUNDS + 1, 3), np.float32), 1, 1, 1)
     sounds.loudest(data.orns.position, data.model.world, many)
 
 

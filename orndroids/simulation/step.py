@@ -119,10 +119,10 @@ def _settle(model: Model, data: Data) -> None:
     state = data.state
     if len(state.sounds) or len(state.calls):
         in_the_air = np.concatenate([state.sounds, state.calls])
-        state.sounds = sounds.faded(in_the_air, model.dt, model.world)
+        state.sounds = sounds.fade_sounds(in_the_air, model.dt, model.world)
         state.calls = sounds.SILENCE
     if len(state.scents):
-        state.scents = model.scents.aged(state.scents, model.dt)
+        state.scents = model.scents.spread_and_fade(state.scents, model.dt)
 
 
 def assign_first_states(model: Model, data: Data) -> None:

@@ -42,6 +42,7 @@ class UsesCells(Settings):
     )
 
     def add_attention(self, orn: Group, attention: Attention) -> None:
+        """Show how far the cells round the watched Orn reach."""
         attention.radii["neighbourhood"] = 1.5 * self.reach
 
 

@@ -69,7 +69,7 @@ class ScentGrid:
         world = self._world
         return (((world.shortest(points) + world.radius) / self._cell - 0.5) * world.free).T
 
-    def laid(self, levels: Floats, scent: str, points: Floats, amounts: np.ndarray) -> Floats:
+    def lay(self, levels: Floats, scent: str, points: Floats, amounts: np.ndarray) -> Floats:
         """The levels with amounts added at (n, 3) points. What lies beyond the grid is lost."""
         cells = np.rint(self._in_cells(points)).astype(int)
         sides = np.array(self.shape[1:])[:, None]
@@ -81,7 +81,7 @@ class ScentGrid:
         np.add.at(levels[self._number(scent)], tuple(cells[:, inside]), added.astype(np.float32))
         return levels
 
-    def smelt(self, levels: Floats, scent: str, points: Floats) -> Floats:
+    def levels_at(self, levels: Floats, scent: str, points: Floats) -> Floats:
         """(n,) the level at (n, 3) points, interpolated between cells."""
         from scipy.ndimage import map_coordinates
 
@@ -90,7 +90,7 @@ class ScentGrid:
             levels[self._number(scent)], self._in_cells(points), order=1, mode=mode
         )
 
-    def aged(self, levels: Floats, dt: float) -> Floats:
+    def spread_and_fade(self, levels: Floats, dt: float) -> Floats:
         """The levels after a tick's spreading and fading."""
         result = np.empty_like(levels)
         for level, scent, aged in zip(levels, self._scents, result, strict=True):

@@ -28,7 +28,7 @@ _Z_BITS = 10  # Of each coordinate, in a sound's place along the Z-order curve.
 _Z_SPREAD = np.array([int(f"{number:b}", 8) for number in range(2**_Z_BITS)])
 
 
-def made(places: Floats, loudness: float, carry: float, half_life: float) -> np.ndarray:
+def make_sounds(places: Floats, loudness: float, carry: float, half_life: float) -> np.ndarray:
     """Sounds at (n, 3) places."""
     sounds = np.empty((len(places), 6))
     sounds[:, :3] = places
@@ -36,7 +36,7 @@ def made(places: Floats, loudness: float, carry: float, half_life: float) -> np.
     return sounds
 
 
-def faded(sounds: np.ndarray, seconds: float, world: World) -> np.ndarray:
+def fade_sounds(sounds: np.ndarray, seconds: float, world: World) -> np.ndarray:
     """Those that can still be heard a little later."""
     sounds = sounds.copy()
     sounds[:, _LOUDNESS] *= 0.5 ** (seconds / sounds[:, _HALF_LIFE])

@@ -8,7 +8,7 @@ import trimesh
 
 from orndroids.base.columns import WING_FOLD
 from orndroids.base.frame import TribeStyle, Volume
-from orndroids.base.look import Look, ModelSettings, Shape
+from orndroids.base.look import BodyModelSettings, Look, Shape
 from tests.render.frames import frame_of, stage_of
 
 THEMES = get_args(Look.model_fields["theme"].annotation)
@@ -19,7 +19,7 @@ def everything(folder):
     volumes = tuple(Volume(shape, (4, 0, 0), (2, 2, 2), name=shape) for shape in ("sphere", "box"))
     mesh = Volume("mesh", (0, 5, 0), (3, 3, 3), file=ball)
     tribes = [TribeStyle(shape, shape=shape) for shape in get_args(Shape)]
-    tribes.append(TribeStyle("own", model=ModelSettings(model=ball)))
+    tribes.append(TribeStyle("own", model=BodyModelSettings(model=ball)))
     position = np.random.default_rng(0).uniform(-9, 9, (12, 3))
     for theme in THEMES:
         for shape in "bird", "fish":

@@ -6,7 +6,7 @@ import pytest
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.cli import run
 from orndroids.export import plan, plan_export
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from tests.export.flights import export, frame_at
 from tests.export.readers import Glb
 from tests.render.frames import frame_of
@@ -25,7 +25,7 @@ def test_a_recording_exports_as_its_scene_does(tmp_path, caplog):
     assert run(["export", "flight.gsd", "-o", "a.glb", "--steps", "6", "--seconds", "9"]) == 0
     assert "ends after 0.4 s" in caplog.text
     assert run(["export", "classic", "-o", "b.GLB", "--steps", "6", "--seconds", "0.4"]) == 0
-    last = open_trajectory(tmp_path / "flight.gsd")[30]
+    last = load_trajectory(tmp_path / "flight.gsd")[30]
     for name in "a.glb", "b.GLB":
         shown = Glb(tmp_path / name).shown(0.4)
         assert np.allclose([shown[orn] for orn in last.id], last.position, atol=1e-4)

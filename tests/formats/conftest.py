@@ -1,6 +1,6 @@
 import pytest
 
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 
 
 @pytest.fixture
@@ -8,6 +8,6 @@ def read(tmp_path):
     def read(content, **options):
         path = tmp_path / "tracks.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return open_trajectory(path, **options)
+        return load_trajectory(path, **options)
 
     return read

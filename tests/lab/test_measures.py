@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from orndroids.base.frame import Stage, TribeStyle
-from orndroids.lab.measures import Measures, mean_values, measure
+from orndroids.lab.measures import Measures, mean_values, measure_frame
 from tests.formats.frames import frame_of
 
 ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
@@ -52,7 +52,7 @@ def test_spacing_and_purity_equal_brute_force(edges):
     distance = np.linalg.norm(offsets, axis=2)
     apart = distance + np.diag(np.full(200, np.inf))
     pure, second = frame.tribe[apart.argmin(axis=1)] == frame.tribe, frame.tribe == 1
-    whole, (_, tribe) = measure(frame)
+    whole, (_, tribe) = measure_frame(frame)
     assert whole["nearest_neighbour_distance"] == approx(apart.min(axis=1).mean())
     assert tribe["nearest_neighbour_distance"] == approx(
         apart[second][:, second].min(axis=1).mean()
@@ -64,7 +64,7 @@ def test_spacing_and_purity_equal_brute_force(edges):
 def test_groups_are_counted_without_stragglers():
     clumps = [lattice(3), lattice(4, 20), lattice(2, [0, 30, 0]), [[-40, 0, 0]]]
     frame = frame_of(np.concatenate(clumps), tribe=[0] * 27 + [1] * 73)
-    whole, tribes = measure(frame)
+    whole, tribes = measure_frame(frame)
     assert [values["groups"] for values in (whole, *tribes)] == [3, 1, 2]
 
 

@@ -14,8 +14,8 @@ from PIL import Image
 
 from orndroids import Scene, Simulation, load_scene
 from orndroids.base.errors import InputError
-from orndroids.formats.opening import open_trajectory
-from orndroids.lab.measures import MEASURES, measure
+from orndroids.formats.opening import load_trajectory
+from orndroids.lab.measures import MEASURES, measure_frame
 from orndroids.lab.running import fly, last_frames
 from tests.formats.frames import FORMATS, flight, recorded
 from tests.lab.processes import started, wait_until
@@ -32,7 +32,10 @@ def test_run_prints_only_json_and_loads_no_opengl(process):
     sim = Simulation(load_scene("default", numB=25, numTribes=3, seed=4))
     sim.step(30)
     found = json.loads(done.stdout)
-    assert found.items() >= {"tick": 30, "time": 0.5, "seed": 4, **measure(sim.frame())[0]}.items()
+    assert (
+        found.items()
+        >= {"tick": 30, "time": 0.5, "seed": 4, **measure_frame(sim.frame())[0]}.items()
+    )
     assert [tribe["count"] for tribe in found["tribes"]] == [9, 8, 8]
 
 
@@ -63,7 +66,7 @@ def test_measure_agrees_with_run_in_a_wrapping_world(orndroids, ending):
     name = f"a.{ending}"
     words = ("run", "crowd", "--numB", 300, "--steps", 60, "--every", 20, "-o", name, "--json")
     flown = json.loads(orndroids(*words).out)
-    assert [frame.tick for frame in open_trajectory(name)] == [0, 20, 40, 60]
+    assert [frame.tick for frame in load_trajectory(name)] == [0, 20, 40, 60]
     read = json.loads(orndroids("measure", name, "--skip", 1, "--json").out)
     assert (flown["frames"], read["frames"], read["individuals"]) == (4, 1, 300)
     for ours, theirs in zip((flown, *flown["tribes"]), (read, *read["tribes"]), strict=True):
@@ -76,7 +79,7 @@ def test_a_gsd_file_carries_what_flies_it_again(orndroids):
     orndroids(
         "run", "classic", "--seed", 9, "--set", "cohesion.weight=2", "--steps", 9, "-o", "a.gsd"
     )
-    trajectory = open_trajectory("a.gsd")
+    trajectory = load_trajectory("a.gsd")
     again = Simulation(Scene(**trajectory.metadata.scene))
     again.step(9)
     assert np.array_equal(again.frame().position, trajectory[-1].position)
@@ -146,7 +149,7 @@ def test_a_missing_extra_is_named_before_the_work(orndroids, monkeypatch):
 
 def frames_in(path):
     try:
-        return len(open_trajectory(path))
+        return len(load_trajectory(path))
     except InputError:
         return 0
 
@@ -161,7 +164,7 @@ def test_a_killed_run_leaves_its_frames(tmp_path, ending, blow):
         wait_until(lambda: frames_in(path) >= 3 or run.poll() is not None)
         run.send_signal(getattr(signal, blow))
         assert "Traceback" not in run.communicate(timeout=200)[1]
-    frames = list(open_trajectory(path))
+    frames = list(load_trajectory(path))
     assert len(frames) >= 3
     assert [(f.tick, len(f.id)) for f in frames] == [(50 * at, 25) for at in range(len(frames))]
 
@@ -180,7 +183,7 @@ def test_a_full_disk_keeps_the_older_file_and_the_frames_that_fitted(orndroids, 
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert f"a.{ending}: cannot be written" in printed.err
     assert frames_in(f"a.{ending}") == 3
-    assert {len(frame.id) for frame in open_trajectory(f"a.partial.{ending}")} == {25}
+    assert {len(frame.id) for frame in load_trajectory(f"a.partial.{ending}")} == {25}
 
 
 @linux

@@ -8,7 +8,7 @@ import pytest
 
 from orndroids import Scene, SceneError, Simulation, load_scene
 from orndroids.base.timeline import Change, Timeline, Track
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.formats.recordings.writing import write_trajectory
 from orndroids.render.themes import THEMES
 from orndroids.scene import save_scene
@@ -173,7 +173,7 @@ def test_a_recording_is_directed_between_its_frames_too(suffix, tmp_path):
     with write_trajectory(path) as write:
         for frame in flown[::5]:
             write(frame)
-    recording = open_trajectory(path)
+    recording = load_trajectory(path)
     for frame in flown:
         stage = recording.at(frame.time).stage
         assert stage.look == frame.stage.look and stage.timeline == frame.stage.timeline

@@ -96,7 +96,7 @@ def join(parts: list[Part], clips: Mapping[str, tuple[float, Callable[[float], P
         for (points, given), (rows, faces) in zip(pose, layouts, strict=True):
             vertices.append(points[rows])
             normals.append(vertex_normals(points[rows], faces) if given is None else given[rows])
-        return np.vstack(vertices).astype("f4"), unit(np.vstack(normals))
+        return np.vstack(vertices).astype("f4"), unit_normals(np.vstack(normals))
 
     def posed(pose: Callable[[float], Pose], seconds: float) -> tuple[Floats, Floats]:
         every_part = pose(seconds)
@@ -122,7 +122,7 @@ def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> Floats:
     """(V, 3) the mean normal of the faces around each vertex, weighted by area."""
     around = np.repeat(face_normals(vertices, faces), 3, axis=0)
     sums = [np.bincount(faces.ravel(), axis, len(vertices)) for axis in around.T]
-    return unit(np.stack(sums, axis=1))
+    return unit_normals(np.stack(sums, axis=1))
 
 
 def face_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
@@ -131,7 +131,7 @@ def face_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     return np.cross(b - a, c - a)
 
 
-def unit(normals: np.ndarray) -> Floats:
+def unit_normals(normals: np.ndarray) -> Floats:
     """(N, 3) normals at length 1, as float32. One with no direction points up."""
     return orientation.unit(normals, otherwise=(0, 1, 0)).astype("f4")
 
@@ -145,7 +145,7 @@ def _layout(part: Part) -> tuple[np.ndarray, np.ndarray]:
     keys = corners.ravel()
     if part.normals is None:
         smooth = vertex_normals(part.vertices, corners)[corners]
-        flat = unit(face_normals(part.vertices, corners))
+        flat = unit_normals(face_normals(part.vertices, corners))
         sharp = (np.einsum("fcx,fx->fc", smooth, flat) < _CREASE).ravel()
         on_crease = np.bincount(keys, sharp, len(part.vertices))[keys] > 0
         keys = np.where(on_crease, len(part.vertices) + np.arange(len(keys)), keys)

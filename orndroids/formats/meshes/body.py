@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from orndroids.base.columns import TRAVELLED
 from orndroids.base.errors import InputError, suggest
 from orndroids.base.frame import Floats, Frame, Integers
-from orndroids.base.look import ModelSettings
+from orndroids.base.look import BodyModelSettings
 from orndroids.base.settings import normalise_key
 from orndroids.formats.meshes.asset import Animation, Asset, Faces
 from orndroids.formats.meshes.folder import BODY_LIMITS, MAX_BAKED
@@ -80,7 +80,7 @@ class UnknownClip(InputError):
         self.key = key
 
 
-def load_body(settings: ModelSettings) -> Body:
+def load_body(settings: BodyModelSettings) -> Body:
     """The body that a tribe's settings describe: the same object until the file changes."""
     path = Path(str(settings.model))
     asset = load_model(path, BODY_LIMITS)
@@ -93,12 +93,12 @@ def load_body(settings: ModelSettings) -> Body:
         return _baked(asset, forward, up, moving, resting)
 
 
-def stride(body: Body, settings: ModelSettings) -> float:
+def stride(body: Body, settings: BodyModelSettings) -> float:
     """Body lengths travelled in one turn of the moving clip."""
     return (settings.model_stride or body.stride) * (settings.model_scale or 1)
 
 
-def phases(frame: Frame, rows: Integers, body: Body, settings: ModelSettings) -> Floats:
+def phases(frame: Frame, rows: Integers, body: Body, settings: BodyModelSettings) -> Floats:
     """(n,) how far through `body.moving` some Orns are, from 0 to 1.
 
     A recording that did not keep the distance travelled plays the clip at its own rate.
@@ -131,7 +131,7 @@ def _direction(axis: str) -> np.ndarray:
 
 
 def _clip_named(
-    asset: Asset, settings: ModelSettings, key: str, usual: tuple[str, ...]
+    asset: Asset, settings: BodyModelSettings, key: str, usual: tuple[str, ...]
 ) -> Animation | None:
     """The clip that a key names or numbers from 1, or else the first that has a `usual` name."""
     clips, name = asset.clips, getattr(settings, key)

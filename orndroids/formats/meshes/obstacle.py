@@ -8,7 +8,7 @@ import numpy as np
 from orndroids.base.errors import InputError, notify_once
 from orndroids.base.frame import Volume
 from orndroids.base.orientation import rotate
-from orndroids.formats.meshes.asset import Asset, unit
+from orndroids.formats.meshes.asset import Asset, unit_normals
 from orndroids.formats.meshes.height_map import load_heights, load_terrain
 from orndroids.formats.meshes.loading import load_model
 
@@ -29,7 +29,7 @@ def obstacle_mesh(volume: Volume) -> Asset | None:
     return replace(
         asset,
         vertices=turned + np.array(volume.centre, "f4"),
-        normals=unit(rotate(volume.rotation, asset.normals / scale)),
+        normals=unit_normals(rotate(volume.rotation, asset.normals / scale)),
         colours=colours,
         coloured=asset.coloured or bool(volume.colour),
         clips={},

@@ -18,7 +18,7 @@ from orndroids.base.frame import Frame, import_pandas
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.compare.figure import comparison_figure
 from orndroids.lab.compare.sides import Side, name_of, notes, opened, sides_of
-from orndroids.lab.console import rounded, table_text
+from orndroids.lab.console import number_text, table_text
 from orndroids.lab.plots import check_plot, save_page
 from orndroids.lab.series import Estimate, Selection
 from orndroids.lab.tables.columns import from_rows
@@ -234,11 +234,11 @@ class Comparison:
             [
                 row["measure"],
                 row["a"],
-                rounded(row["a_margin"], 2),
+                number_text(row["a_margin"], 2),
                 row["b"],
-                rounded(row["b_margin"], 2),
+                number_text(row["b_margin"], 2),
                 row["difference"],
-                rounded(row["margin"], 2),
+                number_text(row["margin"], 2),
                 "*" if row["differs"] else "",
             ]
             for row in self.rows

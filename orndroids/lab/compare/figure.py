@@ -9,7 +9,7 @@ from orndroids.base.text import characters, printable, truncate, width
 from orndroids.lab.compare.sides import Side, scales_differ
 from orndroids.lab.measures import Doubles, Members
 from orndroids.lab.plots import styled_page, use_system_fonts
-from orndroids.lab.tables.columns import length
+from orndroids.lab.tables.columns import row_count
 from orndroids.lab.tables.pairs import correlation, neighbours
 from orndroids.lab.tables.plots import LABELS, draw_correlation, draw_density, draw_map
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
@@ -112,7 +112,7 @@ def _draw_arrows(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[flo
 def _draw_neighbours(axes: Any, side: Side, unit: float) -> None:
     axes.set_title("where neighbours are")
     table = neighbours(side.chosen)
-    if length(table):
+    if row_count(table):
         draw_map(axes, table, unit=unit, interpolation="bicubic")
     else:
         axes.set_axis_off()

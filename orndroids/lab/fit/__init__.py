@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from orndroids.base.errors import InputError
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import slow_progress
 from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, significant
@@ -69,7 +69,7 @@ def fit(
     if not (isinstance(effort, int | float) and 0 < effort <= 100):
         raise InputError(f"effort must be above 0 and at most 100, not {effort!r}.")
     if isinstance(tracks, str | PathLike):
-        tracks = open_trajectory(tracks)
+        tracks = load_trajectory(tracks)
     if not isinstance(tracks, Trajectory):
         raise InputError(
             f"fit takes a path or what load_trajectory gave, not {type(tracks).__name__}."

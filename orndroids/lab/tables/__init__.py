@@ -9,7 +9,7 @@ import numpy as np
 from orndroids.base.errors import InputError, suggest
 from orndroids.lab.measures import SHAPE_SIZES, shape
 from orndroids.lab.series import Selection, estimate_mean
-from orndroids.lab.tables.columns import Columns, from_rows, length, stacked
+from orndroids.lab.tables.columns import Columns, from_rows, row_count, stacked
 from orndroids.lab.tables.leaders import leaders, mean_leads
 from orndroids.lab.tables.pairs import correlation, neighbours
 from orndroids.lab.tables.samples import QUANTITIES, distributions, frame_samples, samples
@@ -112,11 +112,11 @@ def make_table(name: str, chosen: Selection, *, by_tribe: bool = False) -> Colum
         parts = []
         for index, tribe in enumerate(chosen.stage.tribes):
             part = TABLES[name](replace(chosen, tribe=index))
-            parts.append({"tribe": np.full(length(part), tribe.name)} | part)
+            parts.append({"tribe": np.full(row_count(part), tribe.name)} | part)
         table = stacked(parts)
     else:
         table = TABLES[name](chosen)
-    if not length(table):
+    if not row_count(table):
         needs = _NEEDS.get(name, "an individual")
         logging.getLogger("orndroids").warning("The table is empty, since it needs %s.", needs)
     return table

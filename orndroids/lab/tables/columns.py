@@ -26,13 +26,14 @@ def from_rows(rows: Sequence[Mapping[str, Any]], names: Iterable[str] = ()) -> C
 
 def stacked(parts: Sequence[Columns]) -> Columns:
     """Tables with the same columns, one below another."""
-    filled = [part for part in parts if length(part)]  # An empty column may have the wrong dtype.
+    # An empty column may have the wrong dtype.
+    filled = [part for part in parts if row_count(part)]
     if not filled:
         return dict(parts[0])
     return {name: np.concatenate([part[name] for part in filled]) for name in filled[0]}
 
 
-def length(table: Columns) -> int:
+def row_count(table: Columns) -> int:
     """How many rows."""
     return len(next(iter(table.values())))
 

@@ -9,7 +9,7 @@ import numpy as np
 from orndroids.base.errors import InputError
 from orndroids.lab.measures import AXES, Doubles
 from orndroids.lab.plots import check_plot, figure, short_label
-from orndroids.lab.tables.columns import Columns, length
+from orndroids.lab.tables.columns import Columns, row_count
 from orndroids.lab.tables.leaders import mean_leads
 from orndroids.lab.tables.pairs import MAP_SIDE
 from orndroids.lab.tables.samples import BINS, DISTRIBUTED
@@ -176,7 +176,7 @@ def plot_table(path: Path, name: str, table: Columns, title: str, *, by_tribe: b
         for at, (tribe, part) in enumerate(parts.items()):
             row = grid[at * across : (at + 1) * across]
             row[0].set_title(short_label(tribe, 40), loc="right" if name == "shape" else "left")
-            if length(part):
+            if row_count(part):
                 draw(row, part)
             else:
                 row[0].text(0.5, 0.5, "no value", color="grey", ha="center")

@@ -168,7 +168,7 @@ def nearest_images(frame: Frame, points: NDArray, anchor: NDArray) -> NDArray:
 def pick(frame: Frame, lag: float, view: View, pixel: Array, reach: float) -> int | None:
     """The id of the foremost Orn under a pixel, else of the closest within `reach` pixels."""
     projected = view.project(drawn_at(frame, np.arange(len(frame.id)), lag))
-    rows = np.flatnonzero(projected[:, 2] > 0)
+    rows = np.flatnonzero(projected[:, 2] > 1e-9)  # Level with the eye, an Orn has no pixel.
     ids, depth = frame.id[rows], projected[rows, 2]
     miss = np.linalg.norm(projected[rows, :2] - pixel, axis=1)
     body_pixels = drawn_lengths(frame)[rows] * view.pixels_per_radian / depth

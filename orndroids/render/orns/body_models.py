@@ -11,7 +11,7 @@ import numpy as np
 
 from orndroids.base.errors import OrndroidsError
 from orndroids.base.frame import Frame, Integers, Stage
-from orndroids.base.look import ModelSettings
+from orndroids.base.look import BodyModelSettings
 from orndroids.formats.meshes.body import Body, load_body, phases, stride
 from orndroids.formats.meshes.simplify import mean_colour, mean_thickness
 from orndroids.render.gl.meshes import FEET
@@ -25,7 +25,7 @@ POLL_SECONDS = 0.5  # between checks for a changed file
 class BodyModel:
     """A body, and the tribes that draw it with the same settings."""
 
-    settings: ModelSettings
+    settings: BodyModelSettings
     body: Body
     tribes: list[int]
 
@@ -71,7 +71,7 @@ class BodyModelLoader:
     """Loads a stage's body models, and loads them again when their files change."""
 
     def __init__(self) -> None:
-        self._bodies: dict[ModelSettings, Body | None] = {}
+        self._bodies: dict[BodyModelSettings, Body | None] = {}
         self._reported: set[str] = set()
         self._next_poll = 0.0
 
@@ -88,7 +88,7 @@ class BodyModelLoader:
                 loaded.append(BodyModel(settings, body, tribes))
         return loaded
 
-    def _load_one(self, settings: ModelSettings) -> Body | None:
+    def _load_one(self, settings: BodyModelSettings) -> Body | None:
         try:
             return load_body(settings)
         except OrndroidsError as error:

@@ -170,7 +170,7 @@ class _TestPattern(GLResources):
         """Draw the wall's name and the grey levels, a little under the viewport's middle."""
         if wall.name not in self._cards:
             words = "lines every 10°" if wall.dome else f"squares of {self._spacing:g} m"
-            card = _card(wall.name, words).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+            card = pattern_card(wall.name, words).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
             texture = self.own(self.ctx.texture(_CARD_SIZE, 3, card.tobytes()))
             texture.build_mipmaps()
             texture.repeat_x = texture.repeat_y = False
@@ -183,7 +183,7 @@ class _TestPattern(GLResources):
         self._copy.render()
 
 
-def _card(name: str, words: str) -> Image.Image:
+def pattern_card(name: str, words: str) -> Image.Image:
     card = Image.new("RGB", _CARD_SIZE)
     width, height = _CARD_SIZE
     pen, small = ImageDraw.Draw(card), Font(SEMIBOLD, 26)

@@ -301,7 +301,7 @@ def parse_number(value: object, what: str) -> float:
     raise InputError(f'{what} holds "{text[:40]}", which is no usable number. Write it like -1.25.')
 
 
-def geometry(text: str, what: str) -> tuple[tuple[int, int], tuple[int, int] | None]:
+def parse_geometry(text: str, what: str) -> tuple[tuple[int, int], tuple[int, int] | None]:
     """A window's size and position, from X11's WIDTHxHEIGHT+X+Y."""
     offset = r"(\+-?\d{1,9}|-\d{1,9})"
     pattern = rf"(\d{{1,9}})[x×](\d{{1,9}})(?:{offset}{offset})?"

@@ -30,7 +30,7 @@ from orndroids.rooms.walls.layout import (
     WallEye,
     checked_layout,
     dome_corners,
-    geometry,
+    parse_geometry,
     parse_number,
     rounded_vector,
 )
@@ -155,7 +155,9 @@ def describe(layout: Layout) -> dict[str, Any]:
 
 
 def _output(table: _ScreenTable, what: str, file: _WallFile) -> Output:
-    size, position = geometry(table.window, f"{what}: window") if table.window else (None, None)
+    size, position = (
+        parse_geometry(table.window, f"{what}: window") if table.window else (None, None)
+    )
     return Output(
         size,
         position,

@@ -25,7 +25,7 @@ from orndroids.rooms.walls.layout import (
     Wall,
     WallEye,
     checked_layout,
-    geometry,
+    parse_geometry,
     parse_number,
     rounded_vector,
 )
@@ -132,7 +132,7 @@ def _corner(machine: Element, name: str, key: str) -> Array:
 
 def _machine_output(machine: Element, name: str) -> Output:
     place = machine.get("geometry")
-    size, position = geometry(place, f'wall "{name}": Geometry') if place else (None, None)
+    size, position = parse_geometry(place, f'wall "{name}": Geometry') if place else (None, None)
     fullscreen, border = _is_on(machine.get("fullscreen")), _is_on(machine.get("showborders"))
     return Output(size, position, fullscreen, border=border)
 

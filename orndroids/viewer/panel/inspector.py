@@ -19,11 +19,11 @@ from orndroids.viewer.panel.marks import Marks, arrowhead
 from orndroids.viewer.panel.widgets import (
     align_right,
     bar,
-    figure,
     format_number,
     packed_colour,
     section,
     swatch,
+    value_row,
 )
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import Send
@@ -85,12 +85,12 @@ class Inspector:
         imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
         swatch(tribe_colours(frame.stage)[tribe])
         words.write(shorten(frame.stage.tribes[tribe].name, 26))
-        figure("State", shorten(frame.state_names[frame.state[row]], 22))
+        value_row("State", shorten(frame.state_names[frame.state[row]], 22))
         if inspection:
             self._details(inspection)
         else:
-            figure("Speed", f"{_length(frame.velocity[row]):.3g} /s")
-            figure("Position", ", ".join(f"{axis:.3g}" for axis in frame.position[row]))
+            value_row("Speed", f"{_length(frame.velocity[row]):.3g} /s")
+            value_row("Position", ", ".join(f"{axis:.3g}" for axis in frame.position[row]))
         imgui.pop_style_var()
 
     def _details(self, inspection: "Inspection") -> None:
@@ -103,18 +103,18 @@ class Inspector:
         # The senses come first, since the number of forces changes from tick to tick.
         if section("Senses", self._unfolded, self._heading):
             for name, value in inspection.senses.items():
-                figure(name.replace("_", " "), format_reading(name, value))
-            figure("neighbours", f"{len(inspection.neighbours):,}")
-            figure("field of view", f"{inspection.field_of_view:.0f}°")
+                value_row(name.replace("_", " "), format_reading(name, value))
+            value_row("neighbours", f"{len(inspection.neighbours):,}")
+            value_row("field of view", f"{inspection.field_of_view:.0f}°")
             for name, radius in inspection.radii.items():
-                figure(f"{name} radius", format_number(radius))
+                value_row(f"{name} radius", format_number(radius))
         if section("Forces", self._unfolded, self._heading):
             if not inspection.forces:
                 imgui.text_disabled("None.")
             for (name, force), colour in zip(inspection.forces.items(), itertools.cycle(PALETTE)):
                 bar(_length(force) / self._strongest, colour, indent=15)
                 swatch(colour)
-                figure(name, f"{_length(force):.2f}")
+                value_row(name, f"{_length(force):.2f}")
 
     def mark(self, marks: Marks, state: PlayerState, row: int) -> None:
         """Draw over the Orn."""

@@ -18,10 +18,10 @@ from orndroids.viewer.panel.widgets import (
     align_right,
     button_size,
     choice,
-    figure,
     label,
     slider,
     tooltip,
+    value_row,
 )
 from orndroids.viewer.player.player import FASTEST, SLOWEST, PlayerState
 from orndroids.viewer.player.source import Send
@@ -162,7 +162,7 @@ def _time_rows(state: PlayerState, frame_rate: float, send: Send) -> None:
     shown = f"×{state.speed:.2g}"
     if speed := slider("speed", state.speed, (SLOWEST, FASTEST), shown, logarithmic=True):
         send("set_speed", 1.0 if abs(speed - 1) < 0.08 else speed)
-    figure("Tick", f"{state.frame.tick}")
+    value_row("Tick", f"{state.frame.tick}")
     if state.scene:
-        figure("Tick time", f"{1000 * state.tick_seconds:.2f} ms")
-    figure("Frame time", f"{1000 / frame_rate:.1f} ms")
+        value_row("Tick time", f"{1000 * state.tick_seconds:.2f} ms")
+    value_row("Frame time", f"{1000 / frame_rate:.1f} ms")

@@ -9,7 +9,7 @@ from slimgui import imgui, implot
 
 from orndroids.render import tribe_colours
 from orndroids.render.rows import counts
-from orndroids.viewer.panel.widgets import bar, figure, format_number, legible
+from orndroids.viewer.panel.widgets import bar, format_number, legible, value_row
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import (
     LONGEST_REGROUPING,
@@ -36,14 +36,14 @@ def measure_rows(state: PlayerState) -> None:
     ago = np.array([reading.time - readings[-1].time for reading in readings])
     for title, name, sentence in _SHARES:
         values = np.array([getattr(reading, name) for reading in readings], float)
-        figure(title, "–" if math.isnan(values[-1]) else f"{values[-1]:.2f}", sentence)
+        value_row(title, "–" if math.isnan(values[-1]) else f"{values[-1]:.2f}", sentence)
         _plot(name, ago, [(values, style.ACCENT)], 1.0)
 
     colours = tribe_colours(state.frame.stage)[:MOST_LINES]
     sizes = np.zeros((len(colours), len(readings)))
     for column, reading in zip(sizes.T, readings, strict=True):
         column[: len(reading.populations)] = reading.populations[: len(colours)]
-    figure("Populations", f"{len(state.frame.id):,}", "A line for each tribe.")
+    value_row("Populations", f"{len(state.frame.id):,}", "A line for each tribe.")
     _plot("populations", ago, list(zip(sizes, colours, strict=True)), max(1.15 * sizes.max(), 1))
     _regrouping_row(state)
 
@@ -61,11 +61,11 @@ def state_rows(state: PlayerState) -> None:
         for name, count in zip(names, counts(state.frame.state, len(names)).tolist(), strict=True):
             if count or len(names) <= MOST_STATES:
                 bar(count / max(len(state.frame.id), 1), style.ACCENT)
-                figure(name, f"{count:,}")
+                value_row(name, f"{count:,}")
     if state.globals:
         imgui.separator_text("Globals")
     for name, value in state.globals.items():
-        figure(name.replace("_", " "), format_number(value), f"In a scene file: globals.{name}")
+        value_row(name.replace("_", " "), format_number(value), f"In a scene file: globals.{name}")
     imgui.pop_style_var()
     imgui.spacing()
 
@@ -98,4 +98,4 @@ def _regrouping_row(state: PlayerState) -> None:
         f"From the last scatter until polarization reached {REGROUPED_POLARIZATION} "
         f"and purity {REGROUPED_PURITY}."
     )
-    figure("Regrouped in", shown, sentence)
+    value_row("Regrouped in", shown, sentence)

@@ -12,7 +12,7 @@ from orndroids.base.registry import choices_of
 from orndroids.base.settings import Settings, extra_of
 from orndroids.scene.saving import THREE_RULES
 from orndroids.viewer.panel.widgets import align_right, button, choice, fold, label, slider, tooltip
-from orndroids.viewer.player.edits import KEPT
+from orndroids.viewer.player.edits import KEPT_IN_SOLO
 from orndroids.viewer.player.player import PlayerState
 from orndroids.viewer.player.source import Send
 from orndroids.viewer.window import style
@@ -24,7 +24,7 @@ _FIRST_KEYS = ("weight", "neighbourhood", "radius")
 def rule(name: str, state: PlayerState, send: Send, unfolded: set[str]) -> None:
     """A rule's switch, and its sliders folded under its name. The three have a solo button."""
     settings, is_solo = getattr(state.scene, name), state.solo == name
-    silenced = state.solo not in (None, name) and name not in KEPT
+    silenced = state.solo not in (None, name) and name not in KEPT_IN_SOLO
     enabled = settings.enabled or is_solo
     # A brain, a tribe or the timeline may override the switch, which then shows what is in force.
     is_overridden = not state.solo and (name in state.rules) != (enabled and settings.weight > 0)
@@ -35,7 +35,7 @@ def rule(name: str, state: PlayerState, send: Send, unfolded: set[str]) -> None:
     imgui.end_disabled()
     if changed:
         send("edit", {f"{name}.enabled": enabled})
-        if state.solo and name not in KEPT:  # Or the switch would seem to do nothing.
+        if state.solo and name not in KEPT_IN_SOLO:  # Or the switch would seem to do nothing.
             send("set_solo", None)
     imgui.same_line()
     width = imgui.get_content_region_avail()[0] - SOLO_WIDTH - 8 if name in THREE_RULES else 0

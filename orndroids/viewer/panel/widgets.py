@@ -147,7 +147,7 @@ def label(text: str, sentence: str = "", width: float = LABEL_WIDTH) -> None:
     imgui.set_next_item_width(-1)
 
 
-def figure(name: str, value: str, sentence: str = "") -> None:
+def value_row(name: str, value: str, sentence: str = "") -> None:
     """A row with a name on the left and a value on the right. A long name is cut short."""
     width = words.size(value)[0]
     shown = words.fit(shorten(name, 60), imgui.get_content_region_avail()[0] - width - 10)

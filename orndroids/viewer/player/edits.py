@@ -23,7 +23,7 @@ from orndroids.scene.warnings import tick_cost
 from orndroids.steering import Flock
 from orndroids.viewer.player.source import FAILURES, message_of
 
-KEPT = ("cruise", "boundary")  # Rules that a solo keeps, or Orns would stop or press on the edge.
+KEPT_IN_SOLO = ("cruise", "boundary")  # Without them, Orns would stop or press on the edge.
 
 # Limits on remote edits.
 MOST_COST = 0.06  # Estimated seconds of a tick, or twice the user's own scene's if that is more.
@@ -36,7 +36,7 @@ log = logging.getLogger("orndroids")
 
 def soloed(scene: Scene, rule: str) -> Scene:
     """The scene in which that rule is switched on, and replaces all steering in every state."""
-    steering = (Flock.model_validate({"rules": (rule, *KEPT)}),)
+    steering = (Flock.model_validate({"rules": (rule, *KEPT_IN_SOLO)}),)
 
     def with_solo(brain: Any) -> Any:
         if not isinstance(brain, Brain):  # It is a brain's name, or None.

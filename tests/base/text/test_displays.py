@@ -8,7 +8,7 @@ from orndroids.lab.plots import figure
 from orndroids.lab.sweep.plots import plot_sweep
 from orndroids.render import Target, headless_context
 from orndroids.render.scenery.places import name_picture
-from orndroids.rooms.cube.painter import _card
+from orndroids.rooms.cube.painter import pattern_card
 from orndroids.viewer.annotations import add_legend
 from orndroids.viewer.window.cards import Card, typeset
 from tests.base.text.references import SAMPLES, blue_share, likeness, needs_fonts, reference
@@ -25,7 +25,7 @@ def test_captions_legends_places_and_walls():
     assert likeness(legend, reference("Hindi")) > 0.9
     # These two are bold.
     assert likeness(name_picture(HINDI), reference("Hindi")) > 0.6
-    assert likeness(_card(HINDI, "").crop((0, 0, 780, 130)), reference("Hindi")) > 0.6
+    assert likeness(pattern_card(HINDI, "").crop((0, 0, 780, 130)), reference("Hindi")) > 0.6
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +64,8 @@ def test_the_panel_shapes_names(panel_picture, language):
     for fill in (
         lambda: words.write(name),
         lambda: words.paragraph(name),
-        lambda: widgets.figure(name, ""),
-        lambda: widgets.figure("", name),
+        lambda: widgets.value_row(name, ""),
+        lambda: widgets.value_row("", name),
     ):
         assert likeness(panel_picture(fill), reference(language)) > 0.85
     closed_list = panel_picture(lambda: widgets.choice("list", name, [name]))

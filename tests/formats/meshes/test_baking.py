@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from orndroids.base.errors import InputError
-from orndroids.base.look import ModelSettings
+from orndroids.base.look import BodyModelSettings
 from orndroids.formats.meshes.body import load_body
 from orndroids.formats.meshes.loading import load_model
 from orndroids.formats.meshes.simplify import levels_of_detail, mean_colour
@@ -14,7 +14,7 @@ HALF = 0.5**0.5
 
 
 def body_of(path, **keys):
-    return load_body(ModelSettings(model=path, **{f"model_{k}": v for k, v in keys.items()}))
+    return load_body(BodyModelSettings(model=path, **{f"model_{k}": v for k, v in keys.items()}))
 
 
 def test_a_skin_blends_its_joints(tmp_path):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from orndroids.base.errors import InputError, OrndroidsError
-from orndroids.base.look import ModelSettings
+from orndroids.base.look import BodyModelSettings
 from orndroids.formats.meshes.body import load_body
 from orndroids.formats.meshes.folder import MAX_BYTES
 from orndroids.formats.meshes.loading import load_model
@@ -107,7 +107,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 def test_a_body_has_a_lower_limit(tmp_path):
     (file := Gltf()).shape(TRIANGLE, [0, 1, 2] * 200_001)
     with pytest.raises(InputError, match="200,000 triangles for a body"):
-        load_body(ModelSettings(model=file.write(tmp_path / "a.glb")))
+        load_body(BodyModelSettings(model=file.write(tmp_path / "a.glb")))
 
 
 def test_damage_anywhere_is_refused_or_harmless(tmp_path):
@@ -119,7 +119,7 @@ def test_damage_anywhere_is_refused_or_harmless(tmp_path):
             data[at] = rng.choice(list(b"0123456789\xff\x7f"))
         (path := tmp_path / f"{trial}.glb").write_bytes(data)
         try:
-            body = load_body(ModelSettings(model=path))
+            body = load_body(BodyModelSettings(model=path))
         except InputError as error:
             assert str(path) in str(error)
         else:
@@ -186,7 +186,7 @@ def test_other_programs_files_load_or_are_refused_by_name():
     loaded = set()
     for path in paths:
         try:
-            load_body(ModelSettings(model=path))
+            load_body(BodyModelSettings(model=path))
             loaded.add(path.name)
         except InputError as error:
             assert str(path) in str(error)

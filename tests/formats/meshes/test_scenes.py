@@ -9,7 +9,7 @@ import pytest
 from orndroids import Scene, Simulation, load_scene
 from orndroids.base.errors import SceneError
 from orndroids.formats.meshes.body import load_body, phases
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.formats.recordings.writing import write_trajectory
 from orndroids.rooms.cube.packet import PacketCodec
 from orndroids.scene import save_scene
@@ -122,10 +122,10 @@ def test_a_recording_moves_alone_or_with_its_model(project, name):
             append(last := sim.frame())
             sim.step()
     (alone := project.parent / name).write_bytes((project / "out" / name).read_bytes())
-    assert files(open_trajectory(alone).stage)[0] == project / "art/brick.glb"
+    assert files(load_trajectory(alone).stage)[0] == project / "art/brick.glb"
 
     moved = project.rename(project.with_name("moved"))
-    tracks = open_trajectory(moved / "out" / name)
+    tracks = load_trajectory(moved / "out" / name)
     assert files(tracks.stage)[0] == moved / "art/brick.glb"
     travelled = last.extra["lengths_travelled"]
     assert tracks[-1].extra["lengths_travelled"] == pytest.approx(travelled)
@@ -133,7 +133,7 @@ def test_a_recording_moves_alone_or_with_its_model(project, name):
     assert gained(first, between) == pytest.approx(gained(first, second) / 2, abs=1e-6)
 
     (moved / "art/brick.glb").unlink()
-    (source := RecordedSource(open_trajectory(alone))).edit({"look.fog": 0})
+    (source := RecordedSource(load_trajectory(alone))).edit({"look.fog": 0})
     with pytest.raises(SceneError, match="no such model"):
         source.edit({"look.model": "no.glb"})
 

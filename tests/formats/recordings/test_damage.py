@@ -14,9 +14,9 @@ from numpy.testing import assert_array_equal
 
 from orndroids.base.columns import FRAME_COLUMNS
 from orndroids.base.errors import InputError, OrndroidsError
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.formats.recordings.writing import write_trajectory
-from orndroids.lab.measures import measure
+from orndroids.lab.measures import measure_frame
 from tests.formats.frames import FORMATS, flight, frame_of, hoomd_file, recorded
 
 each_format = pytest.mark.parametrize("ending", FORMATS)
@@ -79,7 +79,7 @@ def folder(tmp_path_factory):
 def plays_or_is_refused(path, data):
     path.write_bytes(data)
     try:
-        trajectory = open_trajectory(path)
+        trajectory = load_trajectory(path)
         frames = [*trajectory, trajectory.at(trajectory.times.mean())]
     except InputError as error:
         assert path.name in str(error)
@@ -87,7 +87,9 @@ def plays_or_is_refused(path, data):
     for frame in frames:
         assert all(np.isfinite(getattr(frame, column.name)).all() for column in FRAME_COLUMNS)
         assert np.allclose(np.linalg.norm(frame.heading, axis=1), 1, atol=1e-5)
-    assert all(value is None or np.isfinite(value) for value in measure(frames[0])[0].values())
+    assert all(
+        value is None or np.isfinite(value) for value in measure_frame(frames[0])[0].values()
+    )
 
 
 @each_format
@@ -128,7 +130,7 @@ def test_a_truncated_file_gives_its_whole_frames(tmp_path, ending, caplog):
     frames = flight()
     path = recorded(tmp_path / f"a.{ending}", frames)
     path.write_bytes(path.read_bytes()[:-30])
-    for read, flown in zip(open_trajectory(path), frames[:-1], strict=True):
+    for read, flown in zip(load_trajectory(path), frames[:-1], strict=True):
         assert_array_equal(read.position, flown.position)
     assert "cut short" in caplog.text
 
@@ -141,16 +143,16 @@ def test_our_csv_cut_at_the_end_of_a_row_loses_that_frame(tmp_path, version, los
     if version == 1:
         text = re.sub(r'"\{""count"":5\}"|,""count"":5', "", text.replace('t"":2', 't"":1'))
     path.write_text("".join(text.splitlines(keepends=True)[:-lost_rows]))
-    assert [len(frame.id) for frame in open_trajectory(path)] == [5, 5]
+    assert [len(frame.id) for frame in load_trajectory(path)] == [5, 5]
     assert "cut short" in caplog.text
 
 
 def test_a_death_or_a_filter_is_no_cut(tmp_path, caplog):
     frames = [frame_of(np.eye(count, 3), tick=tick) for tick, count in enumerate((5, 5, 4))]
     rows = recorded(path := tmp_path / "a.csv", frames).read_text().splitlines(keepends=True)
-    assert [len(frame.id) for frame in open_trajectory(path)] == [5, 5, 4]
+    assert [len(frame.id) for frame in load_trajectory(path)] == [5, 5, 4]
     path.write_text("".join(row for row in rows if row.split(",")[2] != "2"))
-    assert [len(frame.id) for frame in open_trajectory(path)] == [4, 4, 3]
+    assert [len(frame.id) for frame in load_trajectory(path)] == [4, 4, 3]
     assert not caplog.text
 
 
@@ -163,16 +165,16 @@ def test_an_older_file_is_replaced_only_by_a_finished_recording(tmp_path, ending
             write(flight()[0])
             raise KeyboardInterrupt
         assert path.read_text() == "older"
-        assert len(open_trajectory(path.with_stem(draft))) == 1
+        assert len(load_trajectory(path.with_stem(draft))) == 1
         assert f"{draft}.{ending}" in caplog.text
-    assert len(open_trajectory(recorded(path, flight()))) == 4
+    assert len(load_trajectory(recorded(path, flight()))) == 4
     assert len(list(tmp_path.iterdir())) == 3
 
 
 @pytest.mark.parametrize("name", ["absent.gsd", "absent.xyz", "absent.csv"])
 def test_a_missing_file_is_named(tmp_path, name):
     with pytest.raises(InputError, match=f"{name}: cannot be read"):
-        open_trajectory(tmp_path / name)
+        load_trajectory(tmp_path / name)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the size of files")

@@ -18,7 +18,7 @@ from orndroids import __version__
 from orndroids.base.columns import FRAME_COLUMNS
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Stage, TribeStyle
-from orndroids.formats.opening import is_trajectory, open_trajectory
+from orndroids.formats.opening import is_trajectory, load_trajectory
 from orndroids.formats.recordings.writing import write_trajectory
 from tests.formats.frames import AWKWARD_NAMES, FORMATS, flight, frame_of, recorded
 
@@ -27,7 +27,7 @@ each_format = pytest.mark.parametrize("ending", FORMATS)
 
 
 def assert_same_flight(path, frames):
-    trajectory = open_trajectory(path)
+    trajectory = load_trajectory(path)
     assert trajectory.stage == frames[0].stage
     assert trajectory.metadata.seed == 5
     for read, flown in zip(trajectory, frames, strict=True):
@@ -65,7 +65,7 @@ def test_gsd_keeps_every_column_exactly(tmp_path, plane):
         replace(frame, orientation=turn.as_quat().astype("f4"))
         for frame, turn in zip(frames, rolled, strict=True)
     ]
-    trajectory = open_trajectory(recorded(tmp_path / "a.gsd", frames))
+    trajectory = load_trajectory(recorded(tmp_path / "a.gsd", frames))
     for read, flown in zip(trajectory, frames, strict=True):
         for column in FRAME_COLUMNS:
             assert getattr(read, column.name).dtype == column.dtype
@@ -89,7 +89,7 @@ def test_a_newer_format_is_refused_by_name(tmp_path, ending, monkeypatch):
     path = recorded(tmp_path / f"a.{ending}", flight())
     monkeypatch.setattr("orndroids.formats.metadata.FORMAT", 0)
     with pytest.raises(InputError, match=f"format 2, from Orndroids {__version__}, is newer"):
-        open_trajectory(path)
+        load_trajectory(path)
 
 
 def test_gsd_opens_with_the_gsd_package(tmp_path):
@@ -136,7 +136,7 @@ def test_csv_opens_with_the_csv_module_and_names_stay_text(tmp_path):
 
 def test_gsd_keeps_food_banking_and_an_empty_world(tmp_path):
     first = replace(frame_of([1, 2, 3]), food=np.float32([[4, 5, 6]]))
-    alive, extinct = open_trajectory(recorded(tmp_path / "a.gsd", [first, frame_of([], tick=1)]))
+    alive, extinct = load_trajectory(recorded(tmp_path / "a.gsd", [first, frame_of([], tick=1)]))
     assert alive.food.tolist() == [[4, 5, 6]]
     assert alive.acceleration.tolist() == [[0.5, 0, 0]]
     assert extinct.position.shape == extinct.food.shape == (0, 3)
@@ -162,7 +162,7 @@ def test_between_frames_orns_are_matched_by_id_and_cross_wrapped_faces(tmp_path)
     stage = Stage((TribeStyle("a"),), 10.0, "wrap")
     before = frame_of([[0, 0, 0], [4, 1, 0]], [1, 0, 0], ids=[3, 4], stage=stage)
     after = frame_of([[-4, 3, 0], [2, 2, 2]], [0, 1, 0], ids=[4, 9], stage=stage, tick=60)
-    trajectory = open_trajectory(recorded(tmp_path / "a.gsd", [before, after]))
+    trajectory = load_trajectory(recorded(tmp_path / "a.gsd", [before, after]))
     frame = trajectory.at(0.75)
     assert (frame.id.tolist(), frame.tick, frame.time) == ([3, 4], 45, 0.75)
     assert_allclose(frame.position, [[0, 0, 0], [-4.5, 2.5, 0]])

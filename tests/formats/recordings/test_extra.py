@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Volume
 from orndroids.formats.metadata import Metadata, parse_metadata
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from tests.formats.frames import FORMATS, flight, frame_of, recorded
 
 NAMES = "motion.max_speed", "Load", "x", "t", "id", "date", "pos", "Z", "extra.x", "=a, b:é"
@@ -35,7 +35,7 @@ def with_extra(frames, names=NAMES):
 @pytest.mark.parametrize("ending", FORMATS)
 def test_extra_comes_back_exactly_whatever_its_name(tmp_path, ending):
     flown = list(with_extra(flight(plane="xz")))
-    read = open_trajectory(recorded(tmp_path / f"a.{ending}", flown))
+    read = load_trajectory(recorded(tmp_path / f"a.{ending}", flown))
     for got, frame in zip(read, flown, strict=True):
         expected = {n: each for n, each in frame.extra.items() if n != "goal" or ending == "gsd"}
         if ending == "csv":
@@ -71,21 +71,21 @@ def test_a_csv_saved_by_a_spreadsheet_keeps_its_extra(tmp_path):
     with (tmp_path / "b.csv").open("w", newline="") as file:
         table = [[*header, "notes"], *([*row, "seen"] for row in rows[::-1])]
         csv.writer(file, delimiter=";").writerows([row[-2], *row[:-2], row[-1]] for row in table)
-    assert_equal(open_trajectory(tmp_path / "b.csv")[1].extra, {"load": [0.5, 1, 2.25]})
+    assert_equal(load_trajectory(tmp_path / "b.csv")[1].extra, {"load": [0.5, 1, 2.25]})
 
 
 @pytest.mark.parametrize("ending", ["gsd", "xyz"])
 def test_a_frame_of_no_orns_keeps_its_extra(tmp_path, ending):
     frames = [frame_of(np.eye(3)[:count], tick=at) for at, count in enumerate((3, 0, 2))]
     frames = [replace(frame, extra={"load": frame.position[:, 0]}) for frame in frames]
-    read = open_trajectory(recorded(tmp_path / f"a.{ending}", frames))
+    read = load_trajectory(recorded(tmp_path / f"a.{ending}", frames))
     assert [frame.extra["load"].tolist() for frame in read] == [[1, 0, 0], [], [1, 0]]
 
 
 def test_an_xyz_cut_within_its_last_number_loses_that_frame(tmp_path):
     path = recorded(tmp_path / "a.xyz", list(with_extra(flight()))[:2])
     path.write_bytes(path.read_bytes()[:-1])
-    assert len(open_trajectory(path)) == 1
+    assert len(load_trajectory(path)) == 1
 
 
 def test_between_frames_wings_and_scents_are_interpolated_and_variables_held(tmp_path):
@@ -93,7 +93,7 @@ def test_between_frames_wings_and_scents_are_interpolated_and_variables_held(tmp
         replace(frame, scents={"musk": np.full((4, 4, 4), 2.0**at, np.float32)})
         for at, frame in enumerate(with_extra(flight()))
     ]
-    read = open_trajectory(recorded(tmp_path / "a.gsd", flown))
+    read = load_trajectory(recorded(tmp_path / "a.gsd", flown))
     between = read.at(0.75 * flown[2].time + 0.25 * flown[3].time)
     assert_allclose(between.extra["wing_fold"], [0] + [0.25] * 7)  # The first is about to die.
     assert_array_equal(between.extra["Load"], flown[2].extra["Load"])
@@ -107,7 +107,7 @@ def test_scents_are_kept_within_a_twentieth_and_take_little_room(tmp_path, scale
     levels = np.float32(scale * np.exp(-squares / 20))
     scents = {"musk": levels, "none": 0 * levels}
     path = recorded(tmp_path / "a.gsd", [replace(f, scents=scents) for f in flight()])
-    got = open_trajectory(path)[3].scents
+    got = load_trajectory(path)[3].scents
     assert_allclose(got["musk"], levels, rtol=0.045, atol=scale * 1e-9)
     assert not got["none"].any() and path.stat().st_size < 4 * levels.nbytes / 10
 
@@ -139,7 +139,7 @@ def test_damaged_contents_are_refused_by_name(tmp_path, change):
             new.write_chunk(name, data.copy())
         new.end_frame()
     with pytest.raises(InputError, match=r"b\.gsd: .*damaged"):
-        open_trajectory(tmp_path / "b.gsd")[0]
+        load_trajectory(tmp_path / "b.gsd")[0]
 
 
 PEN = Volume("box", (1, 2, 3), (4, 5, 6), (0, 0.6, 0, 0.8), "#008080", "pen")
@@ -149,7 +149,7 @@ FURNISHED = replace(flight()[0].stage, obstacles=(PEN,), places=(PEN,), scents=(
 @pytest.mark.parametrize("ending", FORMATS)
 def test_places_and_turned_obstacles_come_back(tmp_path, ending):
     frames = [replace(frame, stage=FURNISHED) for frame in flight()]
-    assert open_trajectory(recorded(tmp_path / f"a.{ending}", frames)).stage == FURNISHED
+    assert load_trajectory(recorded(tmp_path / f"a.{ending}", frames)).stage == FURNISHED
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pytest import approx
 from scipy.spatial.transform import Rotation
 
 from orndroids import Simulation, load_scene
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.lab.measures import Measures
 from orndroids.lab.running import run
 from tests.formats.frames import flight, hoomd_file, recorded
@@ -76,11 +76,11 @@ def test_a_flat_world_lies_in_hoomds_plane_and_turns_about_its_z(tmp_path):
 def test_velocities_are_derived_where_a_file_has_none(tmp_path, write, name):
     positions = [np.eye(3) + at * STEP for at in range(4)]
     path = write(tmp_path / name, positions)
-    for frame, position in zip(open_trajectory(path), positions, strict=True):
+    for frame, position in zip(load_trajectory(path), positions, strict=True):
         assert_allclose(frame.position, position, atol=1e-6)
         assert_allclose(frame.velocity, [30 * STEP] * 3, atol=1e-4)
-    assert_allclose(open_trajectory(path, up="z", rate=10)[1].velocity[0], [1, 0.5, 0], atol=1e-5)
-    alone = Measures(open_trajectory(write(tmp_path / name, positions[:1]))[0])
+    assert_allclose(load_trajectory(path, up="z", rate=10)[1].velocity[0], [1, 0.5, 0], atol=1e-5)
+    alone = Measures(load_trajectory(write(tmp_path / name, positions[:1]))[0])
     assert (alone.speed, alone.polarization) == (None, None)
 
 
@@ -91,7 +91,7 @@ def test_stated_velocities_are_kept_and_momenta_divided_by_masses(tmp_path):
         ase_file(tmp_path / "a.xyz", positions, masses=[3, 5], velocities=velocity),
     ]
     for path in paths:
-        assert_allclose(open_trajectory(path)[1].velocity, velocity)
+        assert_allclose(load_trajectory(path)[1].velocity, velocity)
 
 
 def test_hoomds_first_velocities_are_not_taken_for_later_frames(tmp_path):
@@ -101,7 +101,7 @@ def test_hoomds_first_velocities_are_not_taken_for_later_frames(tmp_path):
         for at in range(3):
             file.write_chunk("particles/position", np.float32([at * STEP]))
             file.end_frame()
-    assert_allclose(open_trajectory(tmp_path / "a.gsd")[2].velocity, [30 * STEP], atol=1e-5)
+    assert_allclose(load_trajectory(tmp_path / "a.gsd")[2].velocity, [30 * STEP], atol=1e-5)
 
 
 @pytest.mark.parametrize("ending", ["gsd", "xyz"])
@@ -119,7 +119,7 @@ def test_periodic_boxes_measure_as_in_freud(tmp_path, ending, box):
         vectors = cell.to_matrix().T
         cornered = [position + vectors.sum(axis=0) / 2 for position in positions]
         path = ase_file(tmp_path / "a.xyz", cornered, cell=vectors, pbc=[1, 1, box[2] > 0])
-    tracks = open_trajectory(path)
+    tracks = load_trajectory(path)
     query = {"num_neighbors": 1, "exclude_ii": True}
     nearest = freud.AABBQuery(cell, positions[1]).query(positions[1], query).toNeighborList()
     found = Measures(tracks[1])
@@ -133,7 +133,7 @@ def test_a_box_that_changes_and_one_that_does_not_wrap(tmp_path):
     atoms = [ase.Atoms("H2", ends, cell=[side, 9, 9], pbc=True) for side in (10, 12)]
     atoms.append(ase.Atoms("H2", ends, cell=[10, 9, 9], pbc=[False, True, True]))
     ase.io.write(tmp_path / "a.xyz", atoms)
-    spacings = [Measures(f).nearest_neighbour_distance for f in open_trajectory(tmp_path / "a.xyz")]
+    spacings = [Measures(f).nearest_neighbour_distance for f in load_trajectory(tmp_path / "a.xyz")]
     assert spacings == approx([1, 3, 9])
 
 
@@ -143,7 +143,7 @@ def test_a_count_that_changes_never_pairs_strangers(tmp_path, write, name):
     present = ([0, 1, 2], [0, 1, 2, 3], [0, 1, 2, 3, 4], [0, 2, 3, 4])
     positions = [line[rows] + at * STEP for at, rows in enumerate(present)]
     options = {"typeid": np.array([0, 0, 0, 0, 0])} if write is hoomd_file else {}
-    frames = list(open_trajectory(write(tmp_path / name, positions, **options)))
+    frames = list(load_trajectory(write(tmp_path / name, positions, **options)))
     assert [len(frame.id) for frame in frames] == [3, 4, 5, 4]
     assert [Measures(frame).speed for frame in frames] == approx([30 * np.hypot(0.1, 0.05)] * 4)
     assert [frame.unknown_velocity.tolist() for frame in frames] == [[], [], [4], [1, 2, 3]]

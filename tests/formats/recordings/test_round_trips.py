@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 
 from orndroids.base.columns import FRAME_COLUMNS
 from orndroids.base.frame import Stage, TribeStyle
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from tests.formats.frames import FORMATS, frame_of, recorded
 
 COUNTS = (1, 2, 60, 1000, 20_000)
@@ -36,7 +36,7 @@ def shuffle(path, count):
         path.write_text("".join(lines))
     else:
         frames = []
-        for frame in open_trajectory(path):
+        for frame in load_trajectory(path):
             rows = generator.sample(range(count), count)
             columns = {c.name: getattr(frame, c.name)[rows] for c in FRAME_COLUMNS}
             frames.append(replace(frame, **columns))
@@ -51,7 +51,7 @@ def round_trips(folder, ending):
         frames = [frame_of(*draw(size=(2, count, 3)), tick=tick, **columns) for tick in range(2)]
         path = recorded(Path(folder, f"{count}.{ending}"), frames)
         for _ in range(2):
-            for read, flown in zip(open_trajectory(path), frames, strict=True):
+            for read, flown in zip(load_trajectory(path), frames, strict=True):
                 for name in ("position", "velocity", "id", "tribe", "state"):
                     assert_array_equal(getattr(read, name), getattr(flown, name))
             shuffle(path, count)
@@ -62,7 +62,7 @@ def named_birds(folder):
         rows = [f"bird{at:05},{t},{at},{t}\n" for t in range(2) for at in range(count)]
         for order in (rows, rows[::-1], random.Random(0).sample(rows, len(rows))):
             (path := Path(folder, "birds.csv")).write_text("id,t,x,y\n" + "".join(order))
-            for frame in open_trajectory(path):
+            for frame in load_trajectory(path):
                 assert_array_equal(frame.position[:, 0], np.arange(count) - (count - 1) / 2)
 
 
@@ -78,7 +78,7 @@ def test_our_formats(tmp_path, ending):
 
 def test_a_dropped_trajectory_lets_go_of_its_file_at_once(tmp_path):
     frames = [frame_of(np.eye(3), np.eye(3), tick=tick) for tick in range(2)]
-    trajectory = open_trajectory(recorded(tmp_path / "a.gsd", frames))
+    trajectory = load_trajectory(recorded(tmp_path / "a.gsd", frames))
     trajectory.at(0.01)
     reference = weakref.ref(trajectory)
     del trajectory

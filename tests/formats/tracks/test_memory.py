@@ -9,9 +9,9 @@ import pytest
 # Linux's peak is a process's own, while getrusage's would start at its parent's.
 PEAKS = """
 import re, sys
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 for path in sys.argv[1:]:
-    last = open_trajectory(path)[-1]
+    last = load_trajectory(path)[-1]
     print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], len(last.id))
 """
 COUNT = 500

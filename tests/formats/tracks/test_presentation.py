@@ -5,7 +5,7 @@ import pytest
 
 from orndroids.base.orientation import rotate
 from orndroids.cli.options import TrackFlags
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.formats.recordings.writing import write_trajectory
 from orndroids.render import OrbitController
 from orndroids.render.camera.framing import body_length
@@ -82,41 +82,41 @@ def test_an_axis_that_is_said_to_point_up_does(tmp_path, up, plane, sense):
 
 @pytest.mark.parametrize("size", [SIZE, (600, 900)], ids=str)
 def test_an_oblong_tank_fills_a_picture_of_any_shape(tmp_path, size):
-    source = RecordedSource(open_trajectory(table(tmp_path / "a.csv", mill(stretch=4))))
+    source = RecordedSource(load_trajectory(table(tmp_path / "a.csv", mill(stretch=4))))
     assert fills(shown(source, size=size)[0], size)
 
 
 def test_the_camera_goes_along_with_a_travelling_group(tmp_path):
     points = mill() + np.arange(30)[:, None, None] * [100, 0]
-    source = RecordedSource(open_trajectory(table(tmp_path / "a.csv", points)))
+    source = RecordedSource(load_trajectory(table(tmp_path / "a.csv", points)))
     at, _, length = shown(source, 2.5)
     assert fills(at, share=0.6) and 20 < length < 70
 
 
 @pytest.mark.parametrize("points", [mill(1), mill(3, 1), 0 * mill(2), 0 * mill(1, 1)], ids=np.shape)
 def test_one_animal_one_frame_and_no_movement_can_be_shown(tmp_path, points):
-    at, _, length = shown(RecordedSource(open_trajectory(table(tmp_path / "a.csv", points))))
+    at, _, length = shown(RecordedSource(load_trajectory(table(tmp_path / "a.csv", points))))
     assert ((at > 0) & (at < SIZE)).all() and 10 < length < 100
 
 
 def test_another_programs_plane_may_lie_anywhere(tmp_path):
     frames = ["40\n\n" + "".join(f"H {x + 90} {y} 4\n" for x, y in frame) for frame in mill()]
     (tmp_path / "a.xyz").write_text("".join(frames))
-    source = RecordedSource(open_trajectory(tmp_path / "a.xyz"))
+    source = RecordedSource(load_trajectory(tmp_path / "a.xyz"))
     at, sense, _ = shown(source, 0.5)
     assert source.frame.stage.plane == "xz" and fills(at) and sense == 1
 
 
 def test_the_data_keeps_its_axes_and_a_converted_file_is_shown_alike(tmp_path):
     points = mill()
-    tracks = open_trajectory(table(tmp_path / "a.csv", points))
+    tracks = load_trajectory(table(tmp_path / "a.csv", points))
     before = shown(RecordedSource(tracks))[0]
     centred = points - (points.min(axis=(0, 1)) + points.max(axis=(0, 1))) / 2
     assert tracks[3].position == pytest.approx(np.pad(centred[3], ((0, 0), (0, 1))), abs=1e-5)
     with write_trajectory(tmp_path / "a.gsd") as append:
         for frame in tracks:
             append(frame)
-    assert shown(RecordedSource(open_trajectory(tmp_path / "a.gsd")))[0] == pytest.approx(before)
+    assert shown(RecordedSource(load_trajectory(tmp_path / "a.gsd")))[0] == pytest.approx(before)
 
 
 def test_the_real_mill_turns_clockwise_as_in_its_file(samples):

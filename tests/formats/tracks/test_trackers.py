@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 from orndroids.base.errors import InputError
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.lab.series import measure_series
 
 FRAMES = range(12)
@@ -335,7 +335,7 @@ def test_an_array_of_frames_by_individuals(tmp_path, axes):
     array = np.array([[[100 + 0.2 * f, y, 1][:axes] for y in (10, 15)] for f in FRAMES])
     array[3, 1] = np.nan
     np.save(tmp_path / "a.npy", np.asfortranarray(array))
-    found = figures(open_trajectory(tmp_path / "a.npy", rate=10))
+    found = figures(load_trajectory(tmp_path / "a.npy", rate=10))
     assert found == approx([2, 23 / 12, 2, 1, 5], rel=1e-5)
 
 
@@ -355,4 +355,4 @@ class Bomb:
 def test_other_arrays_are_refused(tmp_path, array, message):
     np.save(tmp_path / "a.npy", array)
     with pytest.raises(InputError, match=message):
-        open_trajectory(tmp_path / "a.npy")
+        load_trajectory(tmp_path / "a.npy")

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from orndroids.base.errors import InputError
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.lab.measures import Measures
 from orndroids.lab.series import measure_series
 
@@ -190,11 +190,11 @@ def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(500_000_001)
     with pytest.raises(InputError, match="limit of 500 MB"):
-        open_trajectory(tmp_path / "huge.csv")
+        load_trajectory(tmp_path / "huge.csv")
 
 
 def test_real_mosquitoes(samples):
-    tracks = open_trajectory(samples / "tracks" / "mosquito_swarm.csv")
+    tracks = load_trajectory(samples / "tracks" / "mosquito_swarm.csv")
     frames = list(tracks)
     assert_allclose(np.diff(tracks.times), 0.02, rtol=1e-3)
     assert len(np.unique(np.concatenate([frame.id for frame in frames]))) == 36
@@ -204,7 +204,7 @@ def test_real_mosquitoes(samples):
 
 
 def test_real_sunbleak(samples):
-    found = measure_series(open_trajectory(samples / "tracks" / "sunbleak_mill.csv")).means()
+    found = measure_series(load_trajectory(samples / "tracks" / "sunbleak_mill.csv")).means()
     assert (found["milling"], found["polarization"]) == pytest.approx((0.81, 0.08), abs=0.01)
     assert (found["speed"], found["nearest_neighbour_distance"]) == pytest.approx(
         (8, 2.3), abs=0.05
@@ -224,18 +224,18 @@ def test_real_sunbleak(samples):
 )
 def test_half_a_second_in_any_unit(tmp_path, header, first, second):
     (path := tmp_path / "t.csv").write_text(f"{header},x,y\n{first},0,0\n{second},1,0\n", "utf-8")
-    assert_allclose(open_trajectory(path)[0].velocity, [[2, 0, 0]], rtol=1e-5)
+    assert_allclose(load_trajectory(path)[0].velocity, [[2, 0, 0]], rtol=1e-5)
 
 
 def test_an_epoch_in_an_unnamed_unit_is_refused(tmp_path):
     (path := tmp_path / "t.csv").write_text("timestamp,x,y\n1717156800000,0,0\n1717156800500,1,0\n")
     with pytest.raises(InputError, match=r"line 2.*timestamp \(ms\)"):
-        open_trajectory(path)
+        load_trajectory(path)
 
 
 def test_rows_whose_id_is_missing_are_nobody(tmp_path, caplog):
     (path := tmp_path / "t.csv").write_text(CLEAN + "NA,0,5,5,5\nNA,0,6,6,6\nNaN,0.5,3,3,3\n")
-    assert [frame.id.tolist() for frame in open_trajectory(path)] == [[7, 9], [7, 9]]
+    assert [frame.id.tolist() for frame in load_trajectory(path)] == [[7, 9], [7, 9]]
     assert "left out: 3" in caplog.text
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from orndroids import Scene, Simulation, load_scene
-from orndroids.formats.opening import open_trajectory
+from orndroids.formats.opening import load_trajectory
 from orndroids.formats.recordings.writing import write_trajectory
 from orndroids.render import CameraRig
 from orndroids.viewer.player.live import LiveSource
@@ -112,7 +112,7 @@ def test_it_is_the_same_at_any_frame_rate_after_a_rewind_and_in_a_recording(cues
     rewound.advance(0)
     rewound.send("toggle_pause")
     rewound.advance(0)
-    recorded = Player(RecordedSource(open_trajectory(tmp_path / "a.gsd")))
+    recorded = Player(RecordedSource(load_trajectory(tmp_path / "a.gsd")))
     wanted = eye_after(live(), 2)
     for player in (live(), rewound, recorded):
         assert eye_after(player, 37) == pytest.approx(wanted)

@@ -8,7 +8,7 @@ import pytest
 
 from orndroids.base.columns import TRAVELLED, WING_FOLD
 from orndroids.base.frame import Volume
-from orndroids.base.look import ModelSettings
+from orndroids.base.look import BodyModelSettings
 from orndroids.render.gl.resources import shader_source
 from orndroids.render.orns import body_models
 from orndroids.render.rows import SHAPES
@@ -75,7 +75,7 @@ def test_tribes_keep_their_own_colours_or_are_tinted(canvas, tmp_path):
 
     stage = stage_with(red, tribes=3)
     first, second, third = stage.tribes
-    green = ModelSettings(model=brick(tmp_path / "green.glb", (0, 1, 0)), model_clip="none")
+    green = BodyModelSettings(model=brick(tmp_path / "green.glb", (0, 1, 0)), model_clip="none")
     tribes = replace(first, shape="arrow"), second, replace(third, model=green)
     places = [(-2, 0, 0), (0, 0, 0), (2, 0, 0)]
     pixels = canvas.draw(frame_of(places, stage=replace(stage, tribes=tribes)), eye=(0, 0, 8))
@@ -87,7 +87,7 @@ def test_tribes_keep_their_own_colours_or_are_tinted(canvas, tmp_path):
 
 def test_tribes_may_share_a_model_under_different_settings(canvas, tmp_path):
     stage = stage_with(brick(tmp_path / "red.glb"), tribes=2)
-    tribes = replace(stage.tribes[0], model=ModelSettings(model_tint=1)), stage.tribes[1]
+    tribes = replace(stage.tribes[0], model=BodyModelSettings(model_tint=1)), stage.tribes[1]
     places = [(-2, 0, 0), (2, 0, 0)]
     pixels = canvas.draw(frame_of(places, stage=replace(stage, tribes=tribes)), eye=(0, 0, 8))
     for mask, place in zip((azure(pixels), coloured(pixels)), places, strict=True):

@@ -85,7 +85,7 @@ def test_scatter_and_pick_act_once_for_each_press():
     assert visit.frame("scatter") == [("scatter",)]
     assert visit.frame("scatter", "pick") == [("watch", 1)]
     assert visit.frame("scatter", "pick") == visit.frame() == []
-    assert visit.frame("pick", rotation=yaw_pitch_roll(80)) == [("watch", None)]
+    assert visit.frame("pick", rotation=yaw_pitch_roll(90)) == [("watch", None)]
     visit.state.watched = 1
     visit.frame()
     assert STYLES[visit.wands[1].style] == "picked"
