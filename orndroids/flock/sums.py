@@ -76,6 +76,7 @@ _SAME_SPOT = f32(1e-12)  # A squared distance too small to give a direction.
 _MARGIN = 1.1  # How far beyond last time's k-th nearest to look first.
 _SAMPLE = 256  # Orns that stand for all in choosing the width of the grid's tubes.
 _LAST_REACH = Column("last_reach")  # Of the k nearest. It saves time, and changes no result.
+_NO_STREAM = False, np.uint64(0)
 _UNUSED = np.zeros(0, np.float32)
 
 
@@ -83,9 +84,9 @@ def neighbour_sums(data: "Data") -> Floats:
     """(4, N, 3) sums over the neighbours as they were at the start, by the rules in force."""
     model, scratch = data.model, data.scratch.sums
     plan, index = model.traits.neighbour_pass, model.traits.rows_for(data.orns)
-    bodies, guess = data.start.bodies, data.state.nearest_guess
-    if scratch.sums.shape[1] != len(index):
-        scratch.sums = np.empty((4, len(index), 3), np.float32)
+    bodies, guess, count = data.start.bodies, data.state.nearest_guess, len(index)
+    if scratch.sums.shape[1] != count:
+        scratch.sums = np.empty((4, count, 3), np.float32)
     grid = plan.grid(bodies, index, guess, model.world.period, scratch.grid)
 
     counts, last_reach = plan.counts, _UNUSED
@@ -93,33 +94,25 @@ def neighbour_sums(data: "Data") -> Floats:
         counts = plan.counts_with_mates(data.orns.counts(len(model.homes)))
         last_reach = data.orns.writable(_LAST_REACH)
     needs = plan.rules, index, plan.listed, counts
-    stream = data.stream("same spot")
-
-    def sum_chunk(start: int, stop: int) -> None:
-        found, runs = scratch.grid.for_search(grid) if start == 0 else scratch_for(grid)
-        best = np.empty(MAX_NEAREST * LANES, np.float32) if plan.by_rank else None
-        _sum_neighbours(
-            start,
-            stop,
-            found,
-            runs,
-            best,
-            plan.local,
-            plan.extras,
-            grid[:],
-            bodies[:],
-            needs,
-            model.worlds,
-            stream,
-            guess,
-            last_reach,
-            scratch.sums,
-        )
-
-    parallel_for(sum_chunk, len(index), grain=1024, chunks=5)
+    shared = grid[:], bodies[:], needs, model.worlds, guess, last_reach, scratch.sums
+    parallel_for(_sum_chunk, count, data, plan, grid, shared, grain=1024, chunks=5)
     if plan.by_rank:
         data.state.nearest_guess = max(1.2 * _usual(_sample(last_reach)), MIN_LENGTH)
     return scratch.sums
+
+
+def _sum_chunk(
+    start: int, stop: int, data: "Data", plan: "NeighbourPass", grid: Grid, shared: tuple
+) -> None:
+    """Run the kernel with scratch that no other thread has. The first chunk's is kept."""
+    found, runs = data.scratch.sums.grid.for_search(grid) if start == 0 else scratch_for(grid)
+    best = np.empty(MAX_NEAREST * LANES, np.float32) if plan.by_rank else None
+    local, extras = plan.local, plan.extras
+    # Random draws are seldom needed, so their key is made only if the kernel stops for it.
+    rest = _sum_neighbours(start, stop, found, runs, best, local, extras, _NO_STREAM, *shared)
+    if rest < stop:
+        stream = True, data.stream("same spot")
+        _sum_neighbours(rest, stop, found, runs, best, local, extras, stream, *shared)
 
 
 def rows_in_order_of_place(data: "Data") -> Integers:
@@ -393,19 +386,21 @@ def _sum_neighbours(
     best: Floats,
     local: bool,
     extras: bool,
+    optional_stream: tuple[bool, np.uint64],
     grid_arrays: tuple,
     body_arrays: tuple,
     needs_arrays: tuple,
     worlds: Records,
-    stream: np.uint64,
     guess: float,
     last_reach: Floats,
     sums: Floats,
-) -> None:
+) -> int:
     """Fill the (4, N, 3) sums for the clusters that begin at the places from `start` to `stop`.
 
     `last_reach` keeps how far each Orn's k-th nearest lay, for which `guess` stands in at first.
+    Returns `stop`, or else the place of the first cluster that needs a stream and has none.
     """
+    has_stream, stream = optional_stream
     grid, bodies, needs = Grid(*grid_arrays), Bodies(*body_arrays), _Needs(*needs_arrays)
     scratch, world, rules = SearchScratch(found, runs), worlds[0], needs.rules
     rows, entries, tribes = lane_numbers(), lane_numbers(), lane_numbers()
@@ -458,7 +453,9 @@ def _sum_neighbours(
         shared = _sum_cluster(grid, cluster, near, reach, needs, lanes, bodies, sums, local, extras)
 
         # Orns on one spot have no direction in which to part, so each gets a random one.
-        shared &= (1 << last - first) - 1
+        shared &= (1 << (last - first)) - 1
+        if shared and not has_stream:
+            return first
         while shared:
             one = lowest_bit(shared)
             shared &= shared - 1
@@ -466,3 +463,4 @@ def _sum_neighbours(
             escape = random_direction(stream, bodies.id[rows[one]], world)
             store(parting, rows[one], load(parting, rows[one]) + escape)
         first = last
+    return stop

@@ -50,6 +50,7 @@ class Data:
         "watched_row",
     )
 
+    time: float  # In seconds.
     force_parts: dict[str, Floats]  # The named parts of the last force on the watched Orn.
 
     def __init__(
@@ -64,8 +65,8 @@ class Data:
         self.orns = orns  # A row for each Orn.
         self.state = state  # All that belongs to no one Orn.
         self.scratch = scratch
-        self.time = state.time(model.dt)
-        self.event = state.events[0] if state.events and start is None else None
+        self.time = start.time if start else state.time(model.dt)
+        self.event = state.events[0] if state.events and not start else None
         self.watched_row = -1
         self._start = start
         self._traits: TraitRows | None = None
@@ -81,8 +82,15 @@ class Data:
         return Data(self.model, self.orns.fork(), self.state.copy(), self.scratch, self)
 
     def freeze(self) -> "Data":
-        """The finished data, which can only be read."""
-        return Data(self.model, self.orns.freeze(), self.state, self.scratch)
+        """Finish changing it, and forget what was sensed. From now on it can only be read."""
+        state = self.state
+        self.orns.freeze()
+        self.time = state.time(self.model.dt)
+        self.event = state.events[0] if state.events else None
+        self.watched_row = -1
+        self._start = self._traits = None
+        self._cache = {}
+        return self
 
     def with_model(self, model: "Model") -> "Data":
         """The same frozen state at the same time, under another model."""

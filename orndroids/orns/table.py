@@ -140,11 +140,14 @@ class Orns:
 
     def writable(self, column: Column) -> Any:
         """A column's array, to write to in place."""
-        array = self[column]
-        if column.name not in self._private:
-            array = array.copy()
-            self[column] = array
-        return array
+        name = column.name
+        if self.frozen or self.columns.get(name) is not column:
+            array = self[column]  # This checks its shape, and the next line declares it.
+            self[column] = array if name in self._private else array.copy()
+        elif name not in self._private:
+            self.arrays[name] = self.arrays[name].copy()
+            self._private.add(name)
+        return self.arrays[name]
 
     def reset(self, columns: list[Column]) -> None:
         """Give everyone these columns' initial values. Those that no frame shows are dropped."""

@@ -14,7 +14,7 @@ from orndroids.render.themes import THEMES
 from orndroids.scene import save_scene
 from orndroids.scene.keys import found_at
 from orndroids.scene.tribes import TRAIT_NUMBERS
-from orndroids.simulation import model
+from orndroids.simulation.model import compile_scene, model_at
 
 BRAIN = {
     "start": "a",
@@ -158,10 +158,16 @@ def test_a_snapshot_goes_on_as_the_flight_did(time, tmp_path):
         assert np.array_equal(frame.state, wanted.state)
 
 
-def test_easing_traits_and_the_picture_compiles_nothing(monkeypatch):
+def test_easing_traits_and_the_picture_rebuilds_nothing_else():
     changes = {"cohesion.weight": 0, "tribes.1.length": 3, "look.pan": [1, 0, 0], "look.fog": 1}
     sim = directed({"at": 0, "over": 1, "set": changes})
-    monkeypatch.delattr(model, "Model")
+    first = compile_scene(sim.scene)
+    later = model_at(first, 0.5)
+    assert later.world is first.world and later.runners is first.runners
+    assert first.stage.tribes[1].length == pytest.approx(1.2)
+    assert later.stage.tribes[1].length == pytest.approx(2.1)
+    finished = model_at(later, 2)
+    assert model_at(finished, 3) is finished
     assert at(sim, 0.5).frame().stage.tribes[1].length == pytest.approx(2.1)
     assert sim.trait("body", "length")[:2] == pytest.approx([1.2, 2.1])
 

@@ -17,7 +17,7 @@ def test_built_ins_use_only_what_a_group_shows_to_everyone():
     package = Path(orndroids.__file__).parent
     for folder in ("steering", "senses"):
         for path in set((package / folder).glob("*.py")):
-            assert not re.search(r"\._tick|orns\.data", path.read_text("utf-8")), path
+            assert not re.search(r"\._data\b|orns\.data", path.read_text("utf-8")), path
 
 
 class Clearance(Sensor):

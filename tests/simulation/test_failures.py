@@ -99,6 +99,18 @@ def test_a_snapshot_is_not_touched_by_what_follows():
     assert same(sim.frame(), before)
 
 
+@pytest.mark.parametrize("preset", ["classic", "ecosystem"])
+def test_later_ticks_write_to_no_array_that_a_snapshot_or_a_shared_frame_holds(preset):
+    sim, held = Simulation(preset), []
+    for _ in range(10):
+        sim.step()
+        frame = sim.shared_frame()
+        arrays = [frame.position, frame.orientation, *sim.snapshot().orns.arrays.values()]
+        held += [(array, array.copy()) for array in arrays]
+    sim.step(5)
+    assert all(np.array_equal(array, copied) for array, copied in held)
+
+
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda sim: pickle.loads(pickle.dumps(sim))])
 def test_a_simulation_can_be_copied(clone):
     sim = Simulation(BUSY)

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from orndroids.base.columns import FRAME_COLUMNS, HEADING, ID, POSITION, TRIBE, VELOCITY
 from orndroids.base.frame import Floats, Stage
+from orndroids.base.orientation import unit
 from orndroids.flock.rules import RULES
 from orndroids.lab.fit.draft import SOCIAL
 from orndroids.lab.fit.survey import Samples, Survey
@@ -25,15 +26,22 @@ from orndroids.scene import Scene
 from orndroids.simulation.model import compile_scene
 from orndroids.steering import Flock
 
-# The force that the engine's rules would put on each animal, at a weight of 1.
+FEWEST_ROWS = 100
+# Row i is the way that a wave along axis i pushes, as in the roving rule.
+TRANSVERSE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
 
-
-def unit(vectors: Doubles) -> Doubles:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-30)
+_FEWEST_FOR_CURRENTS = 20  # animals in a tribe
+_NEAR_TOP_SPEED = 0.9
+_SHARED_SHAPES = 9  # For each axis: a push, and a wave's sine and cosine.
+_LAGS = 8
+_ROUNDS = 25  # of fitting the weights and the autoregression in turn
 
 
 class Forces:
-    """Samples as the engine's tables. `lead` is as for `Samples.velocity`."""
+    """The force that each of the engine's rules would put on each sample, at a weight of 1.
+
+    `lead` is as for `Samples.velocity`.
+    """
 
     def __init__(self, samples: Samples, lead: float = 0.0) -> None:
         self.velocity = samples.velocity(lead)
@@ -43,7 +51,9 @@ class Forces:
         arrays = {column: column.blank(len(samples)) for column in FRAME_COLUMNS}
         for column, values in given.items():
             arrays[column][:] = values
-        self._frames = [Orns({c: a[rows] for c, a in arrays.items()}) for rows in samples.frames]
+        self._frames = []
+        for rows in samples.frames:
+            self._frames.append(Orns({column: array[rows] for column, array in arrays.items()}))
         self._all, self._position = Orns(arrays), arrays[POSITION]
 
     def of(self, rule: Any, scene: Scene, centre: ArrayLike = 0) -> Doubles:
@@ -64,25 +74,17 @@ class Forces:
         return np.concatenate(forces, dtype=float) * model.world.free
 
 
-# Forces that a whole tribe shares and that no rule explains: a wind, a goal, a slow current.
-#
-# The regression must not mistake them for the rules, so it allows each tribe its own at each step.
-
-
-_FEWEST_FOR_CURRENTS = 20  # animals in a tribe
-_NEAR_TOP_SPEED = 0.9
-# Row i is the way that a wave along axis i pushes, as in the roving rule.
-TRANSVERSE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
-
-
 class SharedForces:
-    """A push, and a transverse wave along each axis, of any strength and phase.
+    """Forces that a whole tribe shares and that no rule explains: a wind, a goal, a slow current.
 
-    The waves are as long as roving's, for a tribe whose members each have `spacing` of room.
+    The regression must not mistake them for the rules, so each tribe has its own at each step: a
+    push, and a transverse wave along each axis, of any strength and phase. The waves are as long
+    as roving's, for a tribe whose members each have `spacing` of room.
     """
 
     def __init__(self, samples: Samples, stage: Stage, free: Floats, spacing: float) -> None:
-        self.samples, group, count = samples, samples.group, len(samples)
+        self.samples = samples
+        group, count = samples.group, len(samples)
         self.heading = unit(np.nan_to_num(samples.before))
         self.known = ~np.isnan(samples.acceleration[:, 0])
         # At the top speed, a force along the heading has no effect.
@@ -95,27 +97,35 @@ class SharedForces:
         offset = stage.wrapped(samples.position - anchor[group])
         phase = offset * (np.pi / 2 / spacing / room)[group, None]
         waves = np.array([np.sin(phase), np.cos(phase)]) * free
-        waves *= (samples.members >= _FEWEST_FOR_CURRENTS)[group, None]
-        pushes = np.eye(3) * (samples.members > 1)[group, None, None]
-        shapes = np.concatenate([pushes, *(waves[..., None] * TRANSVERSE)], axis=1) * free
-        shapes = self._felt(shapes.transpose(1, 0, 2)).transpose(1, 2, 0)  # (S, 3, 9)
+        waves[:, (samples.members < _FEWEST_FOR_CURRENTS)[group]] = 0
+        pushes = np.where((samples.members > 1)[group, None, None], np.eye(3), 0)
+        sines, cosines = waves[..., None] * TRANSVERSE
+        shapes = np.concatenate([pushes, sines, cosines], axis=1) * free
+        shapes = self._felt(shapes.transpose(1, 0, 2)).transpose(1, 2, 0)  # (S, 3, shapes)
 
-        places = np.broadcast_to((group * 9)[:, None, None] + np.arange(9), shapes.shape)
-        rows = np.arange(0, shapes.size + 1, 9)
-        self._basis = csr_array((shapes.ravel(), places.ravel(), rows), (3 * count, 9 * len(sizes)))
+        # A sparse matrix takes each group's strengths of those shapes to its samples' forces.
+        width = _SHARED_SHAPES
+        columns = np.broadcast_to((group * width)[:, None, None] + np.arange(width), shapes.shape)
+        row_starts = np.arange(0, shapes.size + 1, width)
+        size = 3 * count, width * len(sizes)
+        self._basis = csr_array((shapes.ravel(), columns.ravel(), row_starts), size)
         self._basis.eliminate_zeros()
         by_group = csr_array((np.ones(count), (group, np.arange(count))))
         products = (shapes.transpose(0, 2, 1) @ shapes).reshape(count, -1)
-        self._inverse = np.linalg.pinv((by_group @ products).reshape(-1, 9, 9), 1e-8, True)
+        normal = (by_group @ products).reshape(-1, width, width)
+        self._inverse = np.linalg.pinv(normal, 1e-8, hermitian=True)
 
     def _felt(self, forces: Doubles) -> Doubles:
+        """The part of (…, S, 3) forces that could show in the samples' accelerations."""
         forces, rows = np.where(self.known[:, None], forces, 0), self.flat_out
         along = (forces[..., rows, :] * self.heading[rows]).sum(axis=-1, keepdims=True)
         forces[..., rows, :] -= along * self.heading[rows]
         return forces
 
     def _strengths(self, felt: Doubles) -> Doubles:
-        return (self._inverse @ (self._basis.T @ felt.ravel()).reshape(-1, 9, 1))[..., 0]
+        """(groups, shapes) the strengths that best account for some forces."""
+        projected = (self._basis.T @ felt.ravel()).reshape(-1, _SHARED_SHAPES, 1)
+        return (self._inverse @ projected)[..., 0]
 
     def removed(self, forces: Doubles) -> Doubles:
         """(S, 3) the part of some forces that nothing shared could account for."""
@@ -127,11 +137,6 @@ class SharedForces:
         return self._strengths(self._felt(forces))[:, :3]
 
 
-_LAGS = 8
-_ROUNDS = 25  # of fitting the weights and the autoregression in turn
-FEWEST_ROWS = 100
-
-
 class Solution(NamedTuple):
     weights: dict[str, float]
     loss: float  # minus the log-likelihood
@@ -139,17 +144,16 @@ class Solution(NamedTuple):
 
 
 class Regression:
-    """Has two channels, along and across the heading, whose residuals behave differently.
+    """The regression of the samples' accelerations on named forces.
 
-    Each holds a (lags + 1, n) block of the acceleration, and another for each force by name.
+    It has two channels, along and across the heading, whose residuals behave differently. Each
+    holds a (lags + 1, n) block for each force, and one named "" for the acceleration.
     """
 
     def __init__(self, shared: SharedForces, trust: Doubles | None = None) -> None:
         """`trust` is an (S,) weight for each sample."""
         self.shared, samples = shared, shared.samples
-        enough = max(samples.history(0).size // 4, FEWEST_ROWS)
-        histories = map(samples.history, range(_LAGS, -1, -1))
-        self._rows = next((h for h in histories if h.shape[1] >= enough), samples.history(0))
+        self._rows = _longest_history(samples)
         self.rows = self._rows[0]
         heading = shared.heading[self.rows]
         # The columns of a reflection that takes the first axis to the heading.
@@ -161,7 +165,7 @@ class Regression:
         scale = np.ones(len(self.rows)) if trust is None else np.sqrt(trust[self.rows])
         along = ~shared.flat_out[self._rows].any(axis=0)
         self._axes = (axes * scale[:, None]).astype(np.float32)
-        self._axes[0] *= along[:, None]
+        self._axes[0, ~along] = 0
         self._counts = np.array([scale[along] @ scale[along], scale @ scale * (len(free) - 1)])
         self._blocks: dict[str, list[Doubles]] = {}
         self._products: dict[tuple[str, str], Doubles] = {}
@@ -227,6 +231,16 @@ class Regression:
         return trust
 
 
+def _longest_history(samples: Samples) -> np.ndarray:
+    """(lags + 1, n) rows of samples and of their pasts, with as many lags as leave enough."""
+    enough = max(samples.history(0).size // 4, FEWEST_ROWS)
+    for lags in range(_LAGS, 0, -1):
+        history = samples.history(lags)
+        if history.shape[1] >= enough:
+            return history
+    return samples.history(0)
+
+
 def _least_squares(matrix: Doubles, wanted: Doubles) -> Doubles:
     """Solve normal equations, which need not be symmetric, with no negative weights."""
     scale = np.sqrt(np.abs(np.diag(matrix))).clip(1e-100)
@@ -241,15 +255,13 @@ def _least_squares(matrix: Doubles, wanted: Doubles) -> Doubles:
     return weights / scale
 
 
-# How well scenes predict each animal's next acceleration, in time that the fit did not see.
-
-
 def forecast(
     scenes: dict[str, Scene], survey: Survey, samples: Samples, centre: Doubles
 ) -> dict[str, float] | None:
-    """The typical error along one axis, in units/s², of each scene. One is the "baseline".
+    """How well scenes predict each animal's next acceleration, in samples that the fit did not see.
 
-    As in the regression, each may also use the animal's own past, and a push that its tribe shares.
+    It gives each scene's typical error along one axis, in units/s². One is the "baseline". As in
+    the regression, each may also use the animal's own past, and a push that its tribe shares.
     """
     if samples.history(0).size < FEWEST_ROWS or scenes["baseline"].motion.mover != "force":
         return None
@@ -268,6 +280,7 @@ def forecast(
 def _force(scene: Scene, forces: Forces, centre: Doubles) -> Doubles:
     total = np.zeros_like(forces.velocity)
     for rule in (*SOCIAL, "dodge", "cruise", "boundary"):
-        if (table := getattr(scene, rule)).enabled and table.weight:
+        table = getattr(scene, rule)
+        if table.enabled and table.weight:
             total += table.weight * forces.of(rule, scene, centre)
     return total
