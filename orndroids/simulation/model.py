@@ -20,6 +20,7 @@ from orndroids.base.timeline import Timeline, Track
 from orndroids.brains.brain import Brain
 from orndroids.brains.machine import Machine
 from orndroids.brains.state import State
+from orndroids.jit import workers
 from orndroids.jit.records import tabulate
 from orndroids.orns.group import VARIABLE
 from orndroids.orns.targets import THREAT_REACH
@@ -127,6 +128,7 @@ class Model:
 
 def compile_scene(scene: Scene, time: float = 0.0) -> Model:
     """The model of a scene, as its timeline has it at a time."""
+    workers.expect("orndroids.simulation.precompile:compile_start", scene.as_given)
     schedule = scene.schedule
     stage = schedule.plain.stage
     source = Source(scene, stage.tribes, _with_theme_starts(stage, schedule.picture))

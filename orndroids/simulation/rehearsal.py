@@ -32,7 +32,6 @@ def rehearse(scene: Scene) -> list[Frame]:
     with suppress(Exception, SystemExit):  # What fails in this odd flight may not in a real one.
         one_a_tick = [{"at": times.index(cue.at) / scene.tick_rate, "set": cue.set} for cue in cues]
         sim = Simulation(scene.changed({"timeline": one_a_tick}))
-        workers.expect("orndroids.simulation.precompile:compile_rehearsal", scene.as_given)
         for time in times:
             values = [value for cue in cues if cue.at == time for value in cue.set.values()]
             only_numbers_change = all(type(value) in (int, float) for value in values)
@@ -46,6 +45,7 @@ def rehearse(scene: Scene) -> list[Frame]:
 def _try_everything(sim: Simulation) -> None:
     present = sim.snapshot()
     model = compile_scene(present.scene, present.time)
+    workers.expect("orndroids.simulation.precompile:compile_rehearsal", sim.scene.as_given)
     data = Data(model, present.orns, present.state, Scratch())
     sensors = {name for _, name, role in references(sim.scene) if role == "sensor"}
     trials: list[Callable[[Data], None]] = [sort_rows]

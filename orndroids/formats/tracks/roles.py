@@ -22,7 +22,7 @@ Above = Sequence[Sequence[str]]  # the rows above a header
 
 
 @dataclass(frozen=True)
-class Layout:
+class TrackerLayout:
     """How one tracker lays out its tables. Patterns are over what `bare_name` gives."""
 
     tracker: str  # the program's name
@@ -39,7 +39,7 @@ class Layout:
 class ColumnRoles:
     """A table's columns, by their indices."""
 
-    layout: Layout
+    layout: TrackerLayout
     columns: dict[str, int]  # by role, without the id and the positions
     ids: list[int]  # those that may tell individuals apart, in order of preference
     empty_ids: list[int]  # those that would, if they held anything
@@ -131,7 +131,7 @@ def _has_one_point(table: TextTable, found: Candidates) -> bool:
 
 
 def _check_complete(
-    table: TextTable, layout: Layout, found: set[str], choices: dict[str, str], wide: bool
+    table: TextTable, layout: TrackerLayout, found: set[str], choices: dict[str, str], wide: bool
 ) -> None:
     """Refuse a table whose `found` roles give no positions, or no times."""
     if choices.get("part") and not wide and "keypoint" not in found:
@@ -196,14 +196,14 @@ def _x_and_y(point: Point) -> dict[str, int]:
 # The trackers that are known by their headers
 
 
-def _recognise(header: Header, above: Above) -> Layout:
+def _recognise(header: Header, above: Above) -> TrackerLayout:
     """The layout of the tracker that writes such a header, or else one with general rules."""
     names = set(map(bare_name, header))
     cells = {bare_name(cell) for row in _full_rows(header, above) for cell in set(row)}
     for layout in _LAYOUTS:
         if _all_fit(layout.header, names) and _all_fit(layout.header_rows, cells):
             return layout
-    return Layout("", ())
+    return TrackerLayout("", ())
 
 
 def _all_fit(patterns: Sequence[str], names: set[str]) -> bool:
@@ -271,10 +271,10 @@ def _vicon_points(header: Header, above: Above) -> list[Point]:
 
 
 _LAYOUTS = (
-    Layout("DeepLabCut", ("x",), ("bodyparts",), points=_deeplabcut_points, is_wide=True),
+    TrackerLayout("DeepLabCut", ("x",), ("bodyparts",), points=_deeplabcut_points, is_wide=True),
     # The same, saved without its first column.
-    Layout("DeepLabCut", ("x", "likelihood"), (".+",), points=_deeplabcut_points),
-    Layout(
+    TrackerLayout("DeepLabCut", ("x", "likelihood"), (".+",), points=_deeplabcut_points),
+    TrackerLayout(
         "Motive",
         ("x",),
         ("type", "name", "rigidbody.*|bone.*|marker"),
@@ -282,22 +282,22 @@ _LAYOUTS = (
         is_wide=True,
         no_positions="this export from Motive has no positions. Export it again with them.",
     ),
-    Layout("Vicon", ("subframe", "tx"), points=_vicon_points, is_wide=True),
-    Layout("SLEAP", ("frameidx", "track|instancescore"), points=_one_body),
-    Layout("Anipose", (".+ncams",), columns={"frame": ("fnum",)}, points=_one_body),
-    Layout("Bonsai", (r"(?:item\d+|value).*x",), columns={"time": (".*timestamp",)}),
-    Layout(
+    TrackerLayout("Vicon", ("subframe", "tx"), points=_vicon_points, is_wide=True),
+    TrackerLayout("SLEAP", ("frameidx", "track|instancescore"), points=_one_body),
+    TrackerLayout("Anipose", (".+ncams",), columns={"frame": ("fnum",)}, points=_one_body),
+    TrackerLayout("Bonsai", (r"(?:item\d+|value).*x",), columns={"time": (".*timestamp",)}),
+    TrackerLayout(
         "TRex",  # Its plain X and Y are the head's.
         ("x[wp]centroid",),
         columns={axis: (f"{axis}wcentroid", f"{axis}pcentroid") for axis in "xy"},
     ),
-    Layout(
+    TrackerLayout(
         "TrackMate",
         ("trackid", "positionx", "positiont|frame"),
         columns={"id": ("trackid",)},
         divides=True,
     ),
-    Layout(
+    TrackerLayout(
         "CellProfiler",
         ("imagenumber", "objectnumber|.*trackobjects.*"),
         columns={

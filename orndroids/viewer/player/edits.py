@@ -71,7 +71,7 @@ def soloed(scene: Scene, rule: str) -> Scene:
     )
 
 
-class Keyframe(NamedTuple):
+class NewKeyframe(NamedTuple):
     """A place for the timeline's camera, in the order of `with_keyframe`'s arguments."""
 
     at: float
@@ -88,7 +88,7 @@ class UnsavedWork:
     """Work done in the window that no file holds yet: settings by dotted key, and keyframes."""
 
     settings: dict[str, Any] = field(default_factory=dict)
-    keyframes: tuple[Keyframe, ...] = ()
+    keyframes: tuple[NewKeyframe, ...] = ()
 
     def laid_over(self, saved: Scene, earlier: Scene) -> tuple[Scene, "UnsavedWork"]:
         """Merge this work into a scene that an editor has saved. Also returns what was merged.

@@ -21,8 +21,9 @@ from orndroids.scene import Scene, load_scene
 from orndroids.scene.keys import walk
 from orndroids.senses.sensors import Sensor
 from orndroids.simulation import Inspection, Simulation, Snapshot
+from orndroids.simulation.precompile import rehearse_in_background
 from orndroids.steering.movers import Mover
-from orndroids.viewer.player.edits import Keyframe, UnsavedWork
+from orndroids.viewer.player.edits import NewKeyframe, UnsavedWork
 from orndroids.viewer.player.live_scene import LiveScene, SceneFile
 from orndroids.viewer.player.source import (
     FAILURES,
@@ -96,6 +97,8 @@ class LiveSource(FrameSource):
             if seconds_per_tick * (done + 1) > budget:
                 break
         self._show_time(time)
+        if self._tick_seconds:  # The flock is flying.
+            rehearse_in_background(self._sim.scene)
 
     def step(self) -> None:
         if self._rewound:
@@ -178,7 +181,7 @@ class LiveSource(FrameSource):
     def add_keyframe(self, position: list[float], look_at: list[float], fov: float) -> None:
         """Add a keyframe of the timeline's camera, at the present time."""
         at = round(looped(self.time, self._live.scene.schedule.loop), 2) + 0.0  # never -0.0
-        self._live.add_keyframe(Keyframe(at, position, look_at, fov))
+        self._live.add_keyframe(NewKeyframe(at, position, look_at, fov))
         self._stale = True
         log.info("Added a keyframe at %g s. 6 shows the timeline's camera, and Ctrl-S saves.", at)
 

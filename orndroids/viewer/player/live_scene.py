@@ -15,7 +15,7 @@ from orndroids.base.outputs import unused_path
 from orndroids.scene import Scene, load_scene, preset_names, save_scene
 from orndroids.scene.plugins import PluginCode, plugin_error, reload_plugins
 from orndroids.simulation import Simulation
-from orndroids.viewer.player.edits import Keyframe, RemoteGuard, UnsavedWork, soloed
+from orndroids.viewer.player.edits import NewKeyframe, RemoteGuard, UnsavedWork, soloed
 from orndroids.viewer.player.source import FAILURES, message_of
 
 DEFAULT_FILE = Path("orndroids.toml")
@@ -173,7 +173,7 @@ class LiveScene:
         self.apply(self.scene.changed(changes), self.solo)
         self.unsaved = replace(self.unsaved, settings=self.unsaved.settings | changes)
 
-    def add_keyframe(self, keyframe: Keyframe) -> None:
+    def add_keyframe(self, keyframe: NewKeyframe) -> None:
         """Add a keyframe that the user made in the window."""
         self.apply(keyframe.added_to(self.scene), self.solo)
         self.unsaved = replace(self.unsaved, keyframes=(*self.unsaved.keyframes, keyframe))

@@ -202,14 +202,14 @@ class Reading:
     def __init__(self, frame: Frame) -> None:
         self.time = frame.time
         self.populations = counts(frame.tribe, len(frame.stage.tribes))
-        self._sample = take(frame, sample_of(frame, MOST_ORNS))
+        self.sample = take(frame, sample_of(frame, MOST_ORNS))
 
     @cached_property
     def polarization(self) -> float:
         """The mean of the tribes' own polarizations, weighted by their sizes."""
-        flock = Measures(self._sample)
+        flock = Measures(self.sample)
         values, sizes = [], []
-        for index in np.unique(self._sample.tribe):
+        for index in np.unique(self.sample.tribe):
             tribe = flock.tribe(int(index))
             if tribe.polarization is not None:
                 values.append(tribe.polarization)
@@ -219,7 +219,7 @@ class Reading:
     @cached_property
     def purity(self) -> float:
         """The share of Orns whose nearest neighbour is of their own tribe."""
-        purity = Measures(self._sample).purity
+        purity = Measures(self.sample).purity
         return np.nan if purity is None else purity
 
     @property

@@ -146,7 +146,7 @@ def test_regrouping_is_timed_from_the_scatter():
 def test_a_huge_flock_is_measured_on_a_sample_of_every_tribe():
     reading = Reading(Simulation(load_scene("default", numB=4000, numTribes=5)).frame())
     assert reading.populations.tolist() == [800] * 5
-    assert len(reading._sample.id) == MOST_ORNS
+    assert len(reading.sample.id) == MOST_ORNS
     assert reading.purity == pytest.approx(0.2, abs=0.07)
 
 
