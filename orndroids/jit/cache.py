@@ -6,6 +6,7 @@ digest of all the code and constants that are compiled into it.
 """
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import EnumMeta
@@ -133,6 +134,11 @@ def _cache_class() -> type:
     from numba.core.caching import FunctionCache, IndexDataCacheFile
 
     digests: dict[Any, str] = {}
+    lock = threading.Lock()
+
+    def first_digest(function: Any) -> str:
+        with lock:  # Or another thread could take the placeholder of a digest that is not finished.
+            return code_digest(function, digests)
 
     class KernelCache(FunctionCache):
         """Any failure to load is a miss, and any failure to save is ignored."""
@@ -168,7 +174,7 @@ def _cache_class() -> type:
 
         def save_overload(self, *arguments: Any, **named: Any) -> None:
             with suppress(Exception):
-                if code_digest(self._function) != code_digest(self._function, digests):
+                if code_digest(self._function) != first_digest(self._function):
                     return  # A constant has been changed since the entry got its name.
                 super().save_overload(*arguments, **named)
                 for path in Path(self.cache_path).glob(f"{self._name}[-.]*"):
@@ -176,7 +182,7 @@ def _cache_class() -> type:
                         path.unlink()
 
         def _current_name(self) -> str:
-            return f"{self._name}-{digest(code_digest(self._function, digests), toolkit_digest())}"
+            return f"{self._name}-{digest(first_digest(self._function), toolkit_digest())}"
 
         def _index_key(self, signature: Any, codegen: Any) -> Any:
             name = Path(self.entry(signature, codegen)).name

@@ -37,7 +37,13 @@ def parallel_for(
     """
     if rows < 2 * grain or thread_count() == 1:
         return [work(0, rows, *arguments)]
-    threads = min(thread_count(), rows // grain)
+    return _share_out(work, rows, arguments, min(thread_count(), rows // grain), chunks)
+
+
+def _share_out(
+    work: Callable[..., Any], rows: int, arguments: tuple, threads: int, chunks: int
+) -> list[Any]:
+    """Kept apart, since making its closure's cells would slow every call for a small flock."""
     pieces = threads * chunks
     ends = {rows - rows * left**2 // pieces**2 for left in range(pieces + 1)}
     waiting = iter(list(pairwise(sorted(ends))))  # Threads can share a list's iterator.

@@ -21,8 +21,6 @@ from orndroids.world.sounds import SILENCE
 if TYPE_CHECKING:
     from orndroids.simulation.model import Model
 
-Relation = Literal["avoid", "chase", "flee", "ignore", "join"]
-
 _Count = Annotated[int, Field(ge=0, lt=2**53)]
 _Finite = Annotated[float, Field(ge=0, lt=1e15)]
 _Speed = Annotated[float, Field(gt=-1e15, lt=1e15)]

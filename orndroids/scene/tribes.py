@@ -1,6 +1,6 @@
 """What a tribe can have of its own."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from orndroids.base.distribution import VariedSettings
 from orndroids.base.look import BodyModelSettings, Shape
@@ -8,7 +8,6 @@ from orndroids.base.registry import AnyOf
 from orndroids.base.settings import Colour, Length, Point, setting
 from orndroids.brains.brain import Brain
 from orndroids.brains.ecology import Life
-from orndroids.orns.data import Relation
 from orndroids.orns.sight import Senses
 from orndroids.orns.table import MAX_ORNS
 from orndroids.orns.targets import Cursor
@@ -17,6 +16,7 @@ from orndroids.steering.overrides import FlightTables, Overrides
 from orndroids.world.places import PlaceName
 
 BrainOrName = Annotated[Brain | str, AnyOf(Brain, names=True)]
+Relation = Literal["avoid", "chase", "flee", "ignore", "join"]
 
 
 class Traits(FlightTables):

@@ -133,3 +133,15 @@ def test_an_edited_helper_or_named_tuple_is_compiled_again(tmp_path):
     assert run("b a", 2) == ["2", "0"]
     assert run("a b", 3) == ["3", "0"]
     assert len(list(tmp_path.rglob("*.nbc"))) == 1  # The stale entries are gone.
+
+
+def test_threads_that_load_a_kernel_together_all_find_its_entry():
+    fly = (
+        "import sys; from orndroids import Simulation, load_scene;"
+        "from orndroids.jit import workers; sys.setswitchinterval(1e-6);"
+        "Simulation(load_scene('crowd', numB=60_000)).step(2); print(workers.has_compiled())"
+    )
+    launch = [sys.executable, "-c", fly]
+    four_threads = os.environ | {"NUMBA_NUM_THREADS": "4"}
+    subprocess.run(launch, env=four_threads | {"NUMBA_NUM_THREADS": "1"}, check=True)
+    assert subprocess.check_output(launch, env=four_threads, text=True).strip() == "False"
