@@ -24,7 +24,7 @@ class Column:
     Parameters
     ----------
     name : str
-        It tells the column apart from all others.
+        Columns of one name are one column, so choose a name that nothing else uses.
     dtype : NumPy dtype
         Of numbers or truth values.
     shape : tuple of int

@@ -69,7 +69,7 @@ def located(name: str) -> str:
     """The full path of a file that is named in another."""
     if (allowed := _allowed.get()) and not allowed(name):
         # Not a ValueError, which a validator might catch in order to try the value another way.
-        raise OrndroidsError("a file cannot be named from a distance.")
+        raise OrndroidsError("files cannot be set over OSC.")
     base = _base.get() or _Base(Path())
     if "\0" in name or "://" in name:
         raise ValueError("must be a file on this computer. Download it, and give its path.")
@@ -77,7 +77,7 @@ def located(name: str) -> str:
     folders = [Path(), base.folder] if name in base.typed else [base.folder]
     spellings = Path(name), Path(written.as_posix())
     places = [followed(folder / spelling) for folder in folders for spelling in spellings]
-    expected = places[1]
+    expected = followed(folders[0] / spellings[1])
     if base.is_stored and len(written.parts) > 1 and not any(map(os.path.isfile, places)):
         places = list(_places_near(base.folder, written))
         expected = base.folder / written.name

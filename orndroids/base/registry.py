@@ -36,6 +36,8 @@ class Registered(Settings):
         built_in = [kind for kind, member in cls.kinds.items() if member.is_built_in()]
         taken = map(normalise_key, (*built_in, *cls.shorthands(), *cls.other_names))
         if normalise_key(cls.kind) in taken:  # Other scenes still need the built-in.
+            if cls.is_built_in():
+                raise TypeError(f'{cls.__module__}: another built-in is "{cls.kind}". Rename one.')
             message = 'Warning: "%s" is built in, so scene files call your %s "my_%s".'
             logging.getLogger("orndroids").warning(message, cls.kind, cls.__name__, cls.kind)
             cls.kind = f"my_{cls.kind}"

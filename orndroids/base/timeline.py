@@ -148,7 +148,7 @@ def pose_at(
     """
     keys = _with_nearby_laps(list(keyframes), loop) if loop else list(keyframes)
     # A tick's switches show at once, so a cut that comes with them must not lag.
-    cuts = (b.time for a, b in pairwise(keys) if a.time == b.time <= time + SLACK)
+    cuts = (b.time for a, b in pairwise(keys) if a.time == b.time and b.time <= time + SLACK)
     time = max([time - lag, *cuts])
     after = bisect_right([key.time for key in keys], time + SLACK)
     if after in (0, len(keys)):

@@ -187,7 +187,7 @@ def has_lasted(span: tuple[float, float], group: Group, timer: int = 0) -> np.nd
     if most == least:
         return waited >= least
     draw = group.get(TIMER_DRAW)
-    if timer:
+    if timer:  # The first timer's draw, read as bits, seeds each further one.
         draw = rng.uniform(rng.key(timer, "timer", 0), draw.view(np.uint32))[0]
     return waited >= least + (draw * (most - least + 1)).astype(int)
 

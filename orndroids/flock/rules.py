@@ -60,15 +60,15 @@ RuleName = Literal[
     "boundary",
 ]
 RULES: tuple[RuleName, ...] = get_args(RuleName)
-COHESION, SEPARATION, ALIGNMENT, DODGING, TERRITORY, CRUISE, WANDER, ROVING, BOUNDARY = range(9)
+COHESION, SEPARATION, ALIGNMENT, DODGE, TERRITORY, CRUISE, WANDER, ROVING, BOUNDARY = range(9)
 
 Neighbourhood = Literal["tribe", "radius", "nearest"]
 WHOLE_TRIBE, RADIUS, NEAREST = range(3)  # The same, as kernels read it.
 MAX_NEAREST = 64
 MAX_WEIGHT = 1e4
 
-# The sums over each Orn's neighbours: for cohesion, alignment, separation and dodge.
-OFFSET, FLOW, APART, DODGE = range(4)
+# The sums over each Orn's neighbours: their mean offset and mean velocity, and two pushes.
+COHESION_SUM, ALIGNMENT_SUM, SEPARATION_SUM, DODGE_SUM = range(4)
 
 Speed = Annotated[float, Field(ge=0, le=1e4)]
 Distance = Annotated[float, Field(ge=0, le=MAX_LENGTH)]
@@ -360,18 +360,20 @@ def apply_rules(
     """Fill the (n, 3) `forces` with the weighted sum of the rules whose bits are set in `chosen`.
 
     The (rules, 3) `parts` get each rule's force on the Orn in `watched_row`, for the inspector.
+    `forces` is also wander's scratch.
     """
     bodies, all_traits, world = Bodies(*body_arrays), TraitRows(table, index), worlds[0]
     wandering = Wandering(wander_targets, wander_stream)
     wanders = chosen >> WANDER & 1 and len(wander_targets) > 0
-    # Forces grow with the flight. Orns do not, and so have less room in which to stop each other.
+    # A large scene's `growth` scales its speeds, and so the forces. The gaps between Orns stay the
+    # same, so stopping within one takes growth² times the push.
     growth, stiffness = world.growth, world.growth * world.growth
 
-    for place in range(start, stop):
-        if wanders and (place - start) % LANES == 0:  # It leaves a pack's turns in `forces`.
-            settings = _wander_settings(place, stop, rows, all_traits)
-            wander(place, stop, rows, bodies, settings, wandering, world, forces)
-        row = rows[place]
+    for member in range(start, stop):
+        if wanders and (member - start) % LANES == 0:  # It leaves a pack's turns in `forces`.
+            settings = _wander_settings(member, stop, rows, all_traits)
+            wander(member, stop, rows, bodies, settings, wandering, world, forces)
+        row = rows[member]
         tribe, traits = u32(bodies.tribe[row]), traits_of(all_traits, row)
         position, velocity = load(bodies.position, row), load(bodies.velocity, row)
         heading = load(bodies.heading, row)
@@ -380,7 +382,7 @@ def apply_rules(
         total, only_separates = vec(0, 0, 0), False
 
         if chosen >> SEPARATION & 1 and traits.separation.enabled:
-            push = load(sums[APART], row)
+            push = load(sums[SEPARATION_SUM], row)
             only_separates = traits.separation.exclusive != 0 and dot(push, push) > 0
             push = unit(push) if traits.separation.normalise else push
             force = push * (traits.separation.weight * stiffness)
@@ -390,7 +392,7 @@ def apply_rules(
 
         if chosen >> COHESION & 1 and traits.cohesion.enabled and not only_separates:
             whole = traits.cohesion.neighbourhood == WHOLE_TRIBE
-            offset = to_centre if whole else load(sums[OFFSET], row)
+            offset = to_centre if whole else load(sums[COHESION_SUM], row)
             pull = _cohesion(traits.cohesion, offset, ball_radius, growth)
             force = pull * (traits.cohesion.weight * growth)
             total += force
@@ -399,18 +401,18 @@ def apply_rules(
 
         if chosen >> ALIGNMENT & 1 and traits.alignment.enabled and not only_separates:
             whole = traits.alignment.neighbourhood == WHOLE_TRIBE
-            mean = load(summary[VELOCITY], tribe) if whole else load(sums[FLOW], row)
+            mean = load(summary[VELOCITY], tribe) if whole else load(sums[ALIGNMENT_SUM], row)
             force = _alignment(traits.alignment, mean, velocity) * traits.alignment.weight
             total += force
             if watched:
                 store(parts, ALIGNMENT, force)
 
-        if chosen >> DODGING & 1 and traits.dodge.enabled:
-            push = _dodge(load(sums[DODGE], row), heading, world)
+        if chosen >> DODGE & 1 and traits.dodge.enabled:
+            push = _dodge(load(sums[DODGE_SUM], row), heading, world)
             force = push * (traits.dodge.weight * stiffness)
             total += force
             if watched:
-                store(parts, DODGING, force)
+                store(parts, DODGE, force)
 
         if chosen >> TERRITORY & 1 and traits.territory.enabled:
             force = load(summary[RETREAT], tribe) * (traits.territory.weight * growth)
@@ -426,7 +428,7 @@ def apply_rules(
                 store(parts, CRUISE, force)
 
         if wanders and traits.wander.enabled:
-            force = load(forces, place) * (traits.wander.weight * growth)
+            force = load(forces, member) * (traits.wander.weight * growth)
             total += force
             if watched:
                 store(parts, WANDER, force)
@@ -446,4 +448,4 @@ def apply_rules(
             if watched:
                 store(parts, BOUNDARY, force)
 
-        store(forces, place, total)
+        store(forces, member, total)

@@ -59,7 +59,7 @@ def _positions(group: "Group", stream: np.uint64) -> Floats:
     radius, squash = settings.start_spacing * spacings, 1.0
     if settings.start == "sheet" and world.dimensions == 3:  # Six Orns deep at its middle.
         squash = min(3 * settings.start_spacing / radius, 1)
-    radius /= squash**0.5
+    radius /= squash**0.5  # Flattening the ball widens it, so that it keeps its volume.
     if world.soft:
         radius = min(radius, 0.85 * world.radius)
     return world.in_ball(stream, group.id, radius) * np.array([1, squash**1.5, 1], np.float32)

@@ -30,13 +30,13 @@ from orndroids.flock.grid import (
     sort_into_tubes,
 )
 from orndroids.flock.rules import (
-    APART,
-    DODGE,
-    FLOW,
+    ALIGNMENT_SUM,
+    COHESION_SUM,
+    DODGE_SUM,
     MAX_NEAREST,
     NEAREST,
-    OFFSET,
     RADIUS,
+    SEPARATION_SUM,
     WHOLE_TRIBE,
     separation_push,
 )
@@ -147,8 +147,8 @@ class NeighbourPass:
         used = (rules[:, REACH] > 0) | (rules[:, RANK] > 0)
         special = (rules[:, COSINE] > -2) | (rules[:, UNIT] + rules[:, INNER] > 0)
         self.by_rank = bool(rules[:, RANK].any())
-        self.local = True if used[[OFFSET, FLOW]].any() else None
-        self.extras = True if joins.any() or (special & used)[:DODGE].any() else None
+        self.local = True if used[[COHESION_SUM, ALIGNMENT_SUM]].any() else None
+        self.extras = True if joins.any() or (special & used)[:DODGE_SUM].any() else None
 
     def grid(
         self,
@@ -178,11 +178,15 @@ class NeighbourPass:
 def _read_rules(table: Records) -> Floats:
     """(4, 6, rows) what the pass reads of each rule. One that needs no neighbours reaches -1."""
     rules = np.zeros((4, 6, len(table)), np.float32)
-    for place, name in ((OFFSET, "cohesion"), (FLOW, "alignment"), (APART, "separation")):
+    for place, name in (
+        (COHESION_SUM, "cohesion"),
+        (ALIGNMENT_SUM, "alignment"),
+        (SEPARATION_SUM, "separation"),
+    ):
         rule, into = table[name], rules[place]
         kind = np.where(rule["enabled"], rule["neighbourhood"], -1)
         narrowed = (kind == RADIUS) & (rule["field_of_view"] < 360)
-        if place == APART:
+        if place == SEPARATION_SUM:
             kind[kind == WHOLE_TRIBE] = RADIUS  # Beyond that, nobody pushes.
         else:
             into[INNER] = rule["inner_radius"] ** 2
@@ -190,10 +194,10 @@ def _read_rules(table: Records) -> Floats:
         into[RANK] = np.where(kind == NEAREST, rule["nearest"], 0)
         into[COSINE] = np.where(narrowed, np.cos(np.radians(rule["field_of_view"]) / 2), -2)
         into[UNIT] = rule["normalise"]
-    rules[DODGE, REACH] = np.where(table["dodge"]["enabled"], table["dodge"]["radius"] ** 2, 0)
-    rules[FLOW, OWN] = table["alignment"]["include_self"]
-    rules[APART, OWN] = table["separation"]["radius"]
-    rules[DODGE, OWN] = table["separation"]["enabled"] == 0
+    rules[DODGE_SUM, REACH] = np.where(table["dodge"]["enabled"], table["dodge"]["radius"] ** 2, 0)
+    rules[ALIGNMENT_SUM, OWN] = table["alignment"]["include_self"]
+    rules[SEPARATION_SUM, OWN] = table["separation"]["radius"]
+    rules[DODGE_SUM, OWN] = table["separation"]["enabled"] == 0
     return rules
 
 
@@ -310,9 +314,10 @@ def _sum_cluster(
     rules, points = needs.rules, grid.points
     if extras is not None:
         heading = gather_triples(bodies.heading, rows)
-        pulled, led = _view(rules[OFFSET], entries, heading), _view(rules[FLOW], entries, heading)
-        pushed = _view(rules[APART], entries, heading)
-    radius, none, one = gather(rules[APART, OWN], entries), splat(0), splat(1)
+        pulled = _view(rules[COHESION_SUM], entries, heading)
+        led = _view(rules[ALIGNMENT_SUM], entries, heading)
+        pushed = _view(rules[SEPARATION_SUM], entries, heading)
+    radius, none, one = gather(rules[SEPARATION_SUM, OWN], entries), splat(0), splat(1)
     offset = flow = apart = dodge = none, none, none
     pulling = leading = on_spot = none
     for candidate in found:
@@ -324,7 +329,7 @@ def _sum_cluster(
         on_spot = where(squared >= _SAME_SPOT, on_spot, on_spot + 1)
 
         # Separation.
-        counted = mates & (squared <= reach[APART])
+        counted = mates & (squared <= reach[SEPARATION_SUM])
         push = separation_push(radius, closeness)
         if extras is not None:
             counted &= _in_view(offsets, distance, pushed)
@@ -332,14 +337,14 @@ def _sum_cluster(
         apart = _added(apart, where(counted, greater(push, 0), 0), x, y, z)
 
         # Dodge.
-        strangers = (cluster.label != points[LABEL, place]) & (squared < reach[DODGE])
+        strangers = (cluster.label != points[LABEL, place]) & (squared < reach[DODGE_SUM])
         if bits(strangers):
             heedless = _among(cluster, needs, 0, points[LABEL, place], none > 0)
             dodge = _added(dodge, where(heedless, none, where(strangers, closeness, 0)), x, y, z)
 
         if local is not None:
             # Cohesion.
-            counted, scale = mates & (squared <= reach[OFFSET]), one
+            counted, scale = mates & (squared <= reach[COHESION_SUM]), one
             if extras is not None:
                 counted &= _in_view(offsets, distance, pulled)
                 scale = where(pulled[3], closeness, 1)
@@ -348,19 +353,19 @@ def _sum_cluster(
 
             # Alignment.
             x, y, z = splat(points[VX, place]), splat(points[VY, place]), splat(points[VZ, place])
-            counted = mates & (squared <= reach[FLOW])
+            counted = mates & (squared <= reach[ALIGNMENT_SUM])
             if extras is not None:
                 counted &= _in_view(offsets, distance, led)
                 scale = where(led[3], _inverse_length(x, y, z), 1)
             flow = _added(flow, where(counted, scale, 0), x, y, z)
             leading += where(counted, one, 0)
 
-    scatter_triples(sums[APART], rows, (-apart[0], -apart[1], -apart[2]))
-    scatter_triples(sums[DODGE], rows, (-dodge[0], -dodge[1], -dodge[2]))
+    scatter_triples(sums[SEPARATION_SUM], rows, (-apart[0], -apart[1], -apart[2]))
+    scatter_triples(sums[DODGE_SUM], rows, (-dodge[0], -dodge[1], -dodge[2]))
     if local is not None:
         share = 1 / greater(pulling, 1)
         scatter_triples(
-            sums[OFFSET], rows, (offset[0] * share, offset[1] * share, offset[2] * share)
+            sums[COHESION_SUM], rows, (offset[0] * share, offset[1] * share, offset[2] * share)
         )
         # An Orn that is alone follows itself, and so is not steered.
         x, y, z = (
@@ -368,12 +373,14 @@ def _sum_cluster(
             cluster_values(points[VY], cluster),
             cluster_values(points[VZ], cluster),
         )
-        selves = gather(rules[FLOW, OWN], entries)
+        selves = gather(rules[ALIGNMENT_SUM, OWN], entries)
         weight = where(leading > 0, selves, 1)
         if extras is not None:
             weight = where(led[3], selves * _inverse_length(x, y, z), weight)
         flow, share = _added(flow, weight, x, y, z), 1 / greater(leading + selves, 1)
-        scatter_triples(sums[FLOW], rows, (flow[0] * share, flow[1] * share, flow[2] * share))
+        scatter_triples(
+            sums[ALIGNMENT_SUM], rows, (flow[0] * share, flow[1] * share, flow[2] * share)
+        )
     return bits(on_spot > 1)
 
 
@@ -411,21 +418,23 @@ def _sum_neighbours(
             rows[one] = grid.order[u32(first + one if first + one < last else first)]
             entries[one] = needs.index[rows[one]]
             prefetch(needs.index, grid.order[u32(min(last + one, len(grid.order) - 1))])
-            for which in range(APART if local is None else 0, DODGE + 1):
+            for which in range(SEPARATION_SUM if local is None else 0, DODGE_SUM + 1):
                 prefetch(sums[which], rows[one])
 
         # The squared distances within which to look for tribe-mates (`alike`) and for others.
-        offset, flow = gather(rules[OFFSET, REACH], entries), gather(rules[FLOW, REACH], entries)
-        apart, wary = gather(rules[APART, REACH], entries), gather(rules[DODGE, REACH], entries)
+        offset = gather(rules[COHESION_SUM, REACH], entries)
+        flow = gather(rules[ALIGNMENT_SUM, REACH], entries)
+        apart = gather(rules[SEPARATION_SUM, REACH], entries)
+        wary = gather(rules[DODGE_SUM, REACH], entries)
         alike, unlike = greater(greater(offset, flow), greater(apart, _SAME_SPOT)), wary
         if best is not None:
             for one in range(LANES):
                 tribes[one] = bodies.tribe[rows[one]]
             mates = gather(needs.counts[2], tribes)
             ranks = (
-                lesser(gather(rules[OFFSET, RANK], entries), mates),
-                lesser(gather(rules[FLOW, RANK], entries), mates),
-                lesser(gather(rules[APART, RANK], entries), mates),
+                lesser(gather(rules[COHESION_SUM, RANK], entries), mates),
+                lesser(gather(rules[ALIGNMENT_SUM, RANK], entries), mates),
+                lesser(gather(rules[SEPARATION_SUM, RANK], entries), mates),
             )
             deepest, hint = greater(greater(ranks[0], ranks[1]), ranks[2]), gather(last_reach, rows)
             hint = where(hint > 0, hint * _MARGIN, guess)
@@ -459,7 +468,7 @@ def _sum_neighbours(
         while shared:
             one = lowest_bit(shared)
             shared &= shared - 1
-            parting = sums[DODGE if rules[DODGE, OWN, entries[one]] else APART]
+            parting = sums[DODGE_SUM if rules[DODGE_SUM, OWN, entries[one]] else SEPARATION_SUM]
             escape = random_direction(stream, bodies.id[rows[one]], world)
             store(parting, rows[one], load(parting, rows[one]) + escape)
         first = last

@@ -34,6 +34,15 @@ if TYPE_CHECKING:
 CENTRE, VELOCITY, BEARING, RETREAT, PHASE, SIZES = range(6)
 _MOST_PARTS = 32  # Rows are summed in parts that the count fixes, and never the threads.
 
+# Times grow with the square root of a length. At these lengths, they are as the settings say.
+_USUAL_WORLD_RADIUS = 18
+_USUAL_CLEARANCE = 10  # between two tribes' centres
+_USUAL_BALL_RADIUS = 4
+
+# A random draw's number has the tribe in its low bits, and above those what it is for.
+_CURRENTS_DRAW = 1 << 15
+_WAYPOINT_DRAW = 1 << 16  # times the waypoint's number
+
 
 # Dealing.
 
@@ -179,9 +188,9 @@ def _sum_tribes(
 def _waypoint(own: int, seconds: float, rule: Record, world: Record, stream: np.uint64) -> Vec:
     """A tribe's waypoint, which hops at its own moments to a new place in the world."""
     stagger = lane(jitter(stream, own), 0)
-    interval = rule.interval * math.sqrt(world.radius / world.growth / 18)
+    interval = rule.interval * math.sqrt(world.radius / world.growth / _USUAL_WORLD_RADIUS)
     leg = int(seconds / interval + stagger + 1)
-    draw = (leg + 1) << 16 | own
+    draw = (leg + 1) * _WAYPOINT_DRAW | own
     return random_direction(stream, draw, world) * (world.radius * rule.range)
 
 
@@ -196,7 +205,8 @@ def _retreat(own: int, summary: Floats, rule: Record, avoids: np.ndarray, world:
         apart = shortest(load(summary[CENTRE], own) - load(summary[CENTRE], other), world)
         closing = load(summary[VELOCITY], other) - load(summary[VELOCITY], own)
         nearest_in = max(dot(apart, closing) / (dot(closing, closing) + TINY), 0)
-        apart -= closing * min(nearest_in, rule.foresight * math.sqrt(clear / world.growth / 10))
+        foresight = rule.foresight * math.sqrt(clear / world.growth / _USUAL_CLEARANCE)
+        apart -= closing * min(nearest_in, foresight)
         push += unit(apart) * min(max(2 * (1 - length(apart) / clear), 0), 1)
     return limited(push, 1)
 
@@ -248,11 +258,13 @@ def _summarise(
 
         goal = _waypoint(own, seconds, traits.roving, world, stream)
         store(summary[BEARING], own, unit(shortest(goal - load(summary[CENTRE], own), world)))
-        drift = jitter(stream, 1 << 15 | own)
-        slowness = math.sqrt(max(ball_radius / world.growth / 4, 1))
+        drift = jitter(stream, _CURRENTS_DRAW | own)
+        slowness = math.sqrt(max(ball_radius / world.growth / _USUAL_BALL_RADIUS, 1))
         pace = seconds * 0.12 / slowness / max(length(drift), 0.1)
         for axis in range(3):
-            summary[PHASE, own, axis] = (lane(drift, axis) * (pace + 10)) % 1
+            summary[PHASE, own, axis] = (
+                lane(drift, axis) * (pace + 10)
+            ) % 1  # 10 parts the phases.
 
     for own in range(len(sums)):
         retreat = _retreat(own, summary, table[own].territory, avoids[own], world)

@@ -90,7 +90,9 @@ def load_or_compile(kernel: Any, signature: tuple) -> Any:
 def announced() -> Iterator[None]:
     """Tell the user that kernels are being compiled, once for all that follow one another."""
     if time.monotonic() - _Process.compiled_at > 2:
-        logging.getLogger("orndroids").info("Compiling for this processor. This happens once.")
+        logging.getLogger("orndroids").info(
+            "Compiling what this scene needs. It is kept for next time."
+        )
     _Process.compiled_at = math.inf
     try:
         yield

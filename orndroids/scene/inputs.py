@@ -55,5 +55,6 @@ def model_problems(stage: Stage, since: Stage | None = None) -> Iterator[tuple[K
 
 def check_models(stage: Stage, since: Stage | None = None) -> None:
     """Raise the first of `model_problems` as a SceneError."""
-    for path, why in model_problems(stage, since):
+    if problem := next(model_problems(stage, since), None):
+        path, why = problem
         raise SceneError(f"{dotted(path)}: {why}")

@@ -37,6 +37,9 @@ def _file_of(source: str | Path) -> Path:
 def scene_text(source: str | Path) -> str:
     """The text of a preset, or of a file. A Path always means a file."""
     path = _file_of(source)
+    if path.suffix.lower() == ".npz":
+        fix = "If it is a snapshot, resume it in Python with Simulation.load."
+        raise SceneError(f"{source}: an .npz file is not a scene. {fix}")
     try:
         return read_text(path, MAX_BYTES)
     except InputError as error:
@@ -68,11 +71,12 @@ def load_scene(source: str | Path = "default", /, **changes: Any) -> Scene:
     text = scene_text(source)
     with relative_to(_file_of(source).parent, typed=texts_in(changes)):
         scene = scene_from_text(text, str(source), changes)
-    for path, why in model_problems(scene.stage):
-        raise SceneError(f"{source}{_place(text, path, changes)}: {dotted(path)}: {why}")
+    if problem := next(model_problems(scene.stage), None):
+        path, why = problem
+        raise SceneError(f"{source}{_where_given(text, path, changes)}: {dotted(path)}: {why}")
     overruled = [((key,), OVERRULED) for key in changes if scene.schedule.overrules(key)]
     for path, why in (*scene_warnings(scene), *overruled):
-        place = f"{source}{_place(text, path, changes)}: {dotted(path)}"
+        place = f"{source}{_where_given(text, path, changes)}: {dotted(path)}"
         logging.getLogger("orndroids").warning("Warning: %s: %s", place, why)
     return scene
 
@@ -95,7 +99,7 @@ def scene_from_text(text: str, source: str, changes: Mapping[str, Any] = {}) -> 
         return Scene.with_changes(tables, changes)
     except ValidationError as error:
         lines = [
-            f"{source}{_place(text, path, changes)}: {dotted(path)}: {_with_fix(path, why)}"
+            f"{source}{_where_given(text, path, changes)}: {dotted(path)}: {_with_fix(path, why)}"
             for path, why in problems(error)[:_MAX_ERRORS]
         ]
         raise SceneError("\n".join(lines)) from None
@@ -105,14 +109,15 @@ def _with_fix(path: KeyPath, why: str) -> str:
     """A top-level key added at the end of a file lands in whatever table comes last."""
     top_level = {normalise_key(name) for name in Scene.model_fields}
     misplaced = len(path) > 1 and normalise_key(str(path[-1])) in top_level
-    if "states" in path[-3:-2] and path[-1] in ("senses", "cursor", "life"):
+    is_in_a_state = len(path) >= 3 and path[-3] == "states"
+    if is_in_a_state and path[-1] in ("senses", "cursor", "life"):
         return "a state can set only `motion` and the rules. Give this to the tribe."
     if misplaced and why.startswith("unknown key"):
         return "this key belongs at the top level. Move it above the first [table]."
     return why
 
 
-def _place(text: str, path: KeyPath, changes: Mapping[str, Any]) -> str:
+def _where_given(text: str, path: KeyPath, changes: Mapping[str, Any]) -> str:
     """Where a key was given, as words to follow the file's name."""
     key = normalise_key(dotted(path)) + "."
     for changed in changes:

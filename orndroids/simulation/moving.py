@@ -122,7 +122,7 @@ def _spend(
 # Flying.
 
 
-def fly(model: "Model", data: Data, wished: Floats) -> Floats:
+def integrate(model: "Model", data: Data, wished: Floats) -> Floats:
     """Move everyone for a tick at the (N, 3) `wished` velocities. Returns where they were."""
     world, arrays = model.world, data.orns.arrays
     before = _kinematic_arrays(arrays)

@@ -14,7 +14,7 @@ from orndroids.flock.sums import rows_in_order_of_place
 from orndroids.orns.data import Data
 from orndroids.orns.group import COASTING, Group, everyone
 from orndroids.simulation.model import Model
-from orndroids.simulation.moving import checked_vectors, fly, spend_budget
+from orndroids.simulation.moving import checked_vectors, integrate, spend_budget
 from orndroids.simulation.runner import BoundState, BrainRunner
 from orndroids.simulation.visitor import make_way
 from orndroids.world import sounds
@@ -90,7 +90,7 @@ def _move(model: Model, data: Data, forces: Floats) -> None:
         wished = checked_vectors(mover.velocity(group, forces), group, "mover", mover)
     else:
         wished = _velocities_by_mover(model, group, forces)
-    before = fly(model, data, wished)
+    before = integrate(model, data, wished)
     if data.state.visitor:
         make_way(data, before, model.scene.look.scale)
     if model.counts_travel:

@@ -8,7 +8,13 @@ To add a behaviour, put a class like this in any file of this folder, or in a ne
     from orndroids.steering.behaviour import Behaviour
 
     class Brake(Behaviour):
-        '''Slow down.'''
+        '''Slow down.
+
+        Examples
+        --------
+        >>> Brake(drag=2).force(group).shape
+        (25, 3)
+        '''
 
         drag: float = setting(0.5, "The share of its speed that it loses.", unit="1/s", ge=0)
 
@@ -17,7 +23,11 @@ To add a behaviour, put a class like this in any file of this folder, or in a ne
 
 Nothing else needs editing, since every file here is imported. Scenes can name it at once, as in
 `steering = [{ kind = "brake", drag = 2 }]`, and it is exported as `orndroids.steering.Brake`.
-`make reference` puts it in the manual.
+The tests run its example, and ask for `make reference`, which writes its entry in the manual.
+
+Group (orns/group.py) has all that a behaviour can use. `group.neighbours` finds other Orns. For
+state of its own, declare a `Column` with a new name, and use `COLUMN.of(group.owner)`, as
+wanders.py does. `group.remember` is for variables that scenes can read.
 """
 
 from importlib import import_module

@@ -19,7 +19,7 @@ from orndroids.steering.behaviour import Attention, Behaviour, blank_forces
 from orndroids.steering.flock import wander_target
 from orndroids.world.space import FLAT_AXIS
 
-# Each use of a behaviour has its own.
+# Each use of a behaviour has its own copy of these columns.
 CIRCLE_TARGET = Column("circle_target", shape=(3,))
 DECISION_DUE = Column("decision_due", np.float64, resets="scatter")  # seconds
 COURSE = Column("course", shape=(3,))

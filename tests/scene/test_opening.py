@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from orndroids import InputError, Scene
+from orndroids import InputError, Scene, Simulation
 from orndroids.formats.trajectory import Trajectory
 from orndroids.scene.opening import Opener
 from orndroids.scene.show import Show, ShowEntry
@@ -37,3 +37,9 @@ def test_our_changes_override_an_entrys_and_a_recording_takes_only_those_it_can(
     assert (scene.numB, scene.look.fog, scene.look.trails) == (6, 1, 2)
     for_recording = opener.for_entry(ShowEntry(scene=str(RECORDING), set=own))
     assert for_recording.changes == {"look.fog": 1, "look.trails": 2}
+
+
+def test_a_snapshot_given_as_a_scene_is_called_one(command, tmp_path):
+    Simulation("classic").save(tmp_path / "flock.npz")
+    done = command("run", "flock.npz", "--steps", 1, status=2)
+    assert "flock.npz" in done.stderr and "Simulation.load" in done.stderr

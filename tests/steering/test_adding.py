@@ -7,6 +7,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 import orndroids.steering
 
 CHECK = """
@@ -17,6 +19,7 @@ from orndroids.steering import Brake, Sink
 assert {"Brake", "Seek", "Sink"} <= set(orndroids.steering.__all__)
 scene = Scene(steering=[{"kind": "brake", "drag": 2}, "sink"])
 assert scene.steering == (Brake(drag=2), Sink())
+assert ">>> Brake(" in Brake.__doc__
 """
 
 
@@ -35,3 +38,12 @@ def test_a_class_in_a_new_file_or_an_old_one_is_exported_and_can_be_named(tmp_pa
         [sys.executable, "-c", CHECK], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_a_new_built_in_cannot_take_an_old_one_s_name():
+    with pytest.raises(TypeError, match='breeze: another built-in is "wind"'):
+
+        class Wind(orndroids.Behaviour):
+            __module__ = "orndroids.steering.breeze"
+
+    assert orndroids.Behaviour.kinds["wind"] is orndroids.steering.Wind

@@ -35,7 +35,8 @@ class WandPass(GLResources):
         super().__init__(renderer.ctx)
         self._rows = np.zeros((0, 12), "f4")
         self._array: moderngl.VertexArray | None = None
-        renderer.overlay = renderer.own(self)._draw
+        renderer.own(self)
+        renderer.overlay = self._draw
 
     def place(self, wands: Iterable[Wand], transform: RoomTransform) -> None:
         """Set the wands to draw, in a room that stands somewhere in the world."""

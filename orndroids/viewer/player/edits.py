@@ -166,7 +166,7 @@ class RemoteGuard:
         # `File` settings refuse remote names themselves, but a plugin may declare a plain Path.
         paths = _paths(values)
         if paths and not paths <= _paths(_values(scene)):
-            raise InputError("a file cannot be named from a distance.")
+            raise InputError("files cannot be set over OSC.")
         return changed
 
     def remember(self, scene: Scene, undone: Callable[[str], None]) -> None:

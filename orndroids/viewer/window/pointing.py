@@ -1,4 +1,4 @@
-"""The point of the world that the cursor is over."""
+"""The point of the world that the cursor is over. bindings.py says what each click does."""
 
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
