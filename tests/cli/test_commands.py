@@ -188,10 +188,9 @@ def test_help_version_and_import_load_neither_numba_nor_opengl(process):
 
 
 @pytest.mark.parametrize("name", [name for name in cli.app if not name.startswith("-")])
-def test_help_shows_no_empty_default_and_no_python_type(name, capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "400")
-    assert cli.run([name, "--help"]) == 0
-    shown = capsys.readouterr().out
+def test_help_shows_no_empty_default_and_no_python_type(name, process):
+    # A process of its own, since a command keeps the width at which it first printed.
+    shown = process(name, "--help", env={"COLUMNS": "400"}).stdout
     assert not re.search(r"\b(STR|INT|FLOAT|PATH\.|CHOICE|None|False)\b|default: [(\"'\]]", shown)
     assert not re.search(r"(?m)^│ {12,}[a-z]", shown), "a sentence is broken before the margin"
 
