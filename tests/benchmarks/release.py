@@ -169,7 +169,7 @@ def tick_rows(versions, preset, count, settle, ticks, speed_up):
     with ExitStack() as stack:
         arguments = "-c", TICKER, preset, count, settle, ticks
         tickers = [stack.enter_context(version.start(*arguments)) for version in versions]
-        rounds = [[ask(ticker) for ticker in tickers] for _ in range(8)][1:]  # One may compile.
+        rounds = [[ask(ticker) for ticker in tickers] for _ in range(21)][1:]  # One compiles.
     ours, theirs = (statistics.median(each[side][0] for each in rounds) for side in (0, 1))
     if speed_up:
         measured = f"{1e3 * ours:.0f} µs against {1e3 * theirs:.0f}: {theirs / ours:.2f}× as fast"
