@@ -325,7 +325,7 @@ def test_a_file_is_refused_and_the_scenes_own_still_work(connect, touched, key, 
     tablet = connect(numB=4, **keys)
     before = tablet.player.state.scene
     assert tablet("set", key, value.replace("OWN", before.look.model)).scene is before
-    assert "a file cannot be named" in caplog.text and not touched
+    assert "files cannot be set over OSC" in caplog.text and not touched
     look = tablet("set", "look.fog", 1).scene.look
     assert (look.fog, look.model) == (1, before.look.model)
 
