@@ -107,3 +107,6 @@ TRAVELLED = Column("lengths_travelled", np.float64, exported=True)
 
 # From 0, spread, to 1, folded. A frame has it among its `extra` once any Orn has folded them.
 WING_FOLD = Column("wing_fold", resets="scatter", exported=True, half_life=0.06)
+
+# The colour of an Orn's slot in a formation, as packed RGBA bytes. With 0, it has its usual colour.
+SLOT_COLOUR = Column("slot_colour", np.uint32, resets="scatter", exported=True)

@@ -40,7 +40,7 @@ from orndroids.scene.growth import MAX_GROWTH, grown_tables, usual_growth
 from orndroids.scene.keys import check_references, spelling_in, with_changes
 from orndroids.scene.timeline import MAX_CUES, Cue, Ramp, Schedule
 from orndroids.scene.tribes import TRAIT_NUMBERS, BrainOrName, Traits, Tribe
-from orndroids.senses.expressions import Caption
+from orndroids.senses.captions import Caption
 from orndroids.senses.sensors import AnySensor, SensorNames
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.world.light import Light

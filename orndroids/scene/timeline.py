@@ -46,7 +46,7 @@ from orndroids.base.timeline import (
 from orndroids.scene.inputs import model_problems
 from orndroids.scene.keys import found_at, spelling_in, with_changes
 from orndroids.scene.tribes import TRAIT_NUMBERS, Traits, Tribe
-from orndroids.senses.expressions import CaptionText
+from orndroids.senses.captions import CaptionText
 from orndroids.steering.overrides import Overrides
 
 if TYPE_CHECKING:

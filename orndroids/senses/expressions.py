@@ -1,11 +1,10 @@
-"""Expressions such as `hunger > 0.5`, and captions that hold them. None is run as Python.
+"""Expressions such as `hunger > 0.5`. None is run as Python.
 
 Python's parser reads the text, and each part that is allowed becomes a function of a group. That
 function gives an array with a value for each Orn, or one value for all.
 """
 
 import ast
-import re
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
@@ -13,15 +12,14 @@ from numbers import Real
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BeforeValidator
 
-from orndroids.base.settings import Reference, Settings, normalise_key, setting
+from orndroids.base.settings import Reference, normalise_key
 from orndroids.orns.group import Group
 
 _MAX_CHARACTERS = 300
 _MAX_PARTS = 100
 _TRUTH_VALUES = {"true": True, "false": False}
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")  # In a caption.
 
 _OPERATORS: dict[type, np.ufunc] = {
     ast.And: np.logical_and,
@@ -65,23 +63,23 @@ _Formula = Callable[[Group], Any]
 # Expressions in settings.
 
 
-class _Expression(Reference):
+class ExpressionText(Reference):
     """The text of an expression. The scene checks that the sensors which it names exist."""
 
     def names(self) -> dict[str, str]:
         return dict.fromkeys(_parse(self).sensors, "sensor")
 
 
-def _read_expression(text: str) -> str:
+def read_expression(text: str) -> str:
     _parse(text)
-    return _Expression(text)
+    return ExpressionText(text)
 
 
 def _number_as_text(given: Any) -> Any:
     return str(given) if isinstance(given, Real) else given
 
 
-Condition = Annotated[str, AfterValidator(_read_expression)]
+Condition = Annotated[str, AfterValidator(read_expression)]
 # A number, or an expression that gives one.
 Amount = Annotated[Condition, BeforeValidator(_number_as_text, str | float)]
 
@@ -91,7 +89,7 @@ Amount = Annotated[Condition, BeforeValidator(_number_as_text, str | float)]
 
 def evaluate(expression: str, group: Group, owner: str = "") -> np.ndarray:
     """(n,) an expression's value for each Orn. Each `owner` and text has its own `chance`."""
-    value = _value_of(expression, group, owner)
+    value = value_of(expression, group, owner)
     if isinstance(value, np.ndarray) and value.ndim:
         return value
     return np.full(len(group), value)
@@ -108,7 +106,7 @@ def finite_or_zero(values: np.ndarray) -> np.ndarray:
 
 
 @np.errstate(all="ignore")
-def _value_of(expression: str, group: Group, owner: str = "") -> Any:
+def value_of(expression: str, group: Group, owner: str = "") -> Any:
     """An expression's (n,) values, or one for all."""
     return _parse(expression).formula(group.owned_by(f"{group.owner}/{owner}/{expression}"))
 
@@ -208,62 +206,3 @@ def _aggregate(name: str, arguments: list[ast.expr]) -> _Formula:
 def _wrong_arguments(function: str) -> ValueError:
     takes = "two numbers" if function in ("min", "max") else "one number"
     return ValueError(f"in a condition, {function}( ) takes {takes}.")
-
-
-# Captions: text with live numbers, such as "{count(in_pen)} of {count(is_sheep)} penned".
-
-
-class _Template(Reference):
-    """Text with expressions in braces."""
-
-    def names(self) -> dict[str, str]:
-        names: dict[str, str] = {}
-        for expression in _PLACEHOLDER.findall(self):
-            names |= _Expression(expression).names()
-        return names
-
-
-def _read_template(text: str) -> str:
-    for expression in _PLACEHOLDER.findall(text):
-        _parse(expression)
-    return _Template(text)
-
-
-CaptionText = Annotated[str, AfterValidator(_read_template)]
-
-
-class Caption(Settings):
-    """A line of text over the picture. Text alone will do for one that is always shown."""
-
-    model_config = ConfigDict(json_schema_extra={"type": ["object", "string"]})
-
-    text: CaptionText = setting(
-        ...,
-        "An expression in { } is replaced by its value, or its mean over all Orns.",
-        max_length=300,
-    )
-    when: Condition | None = setting(None, "Show it only while this holds of some Orn.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_text(cls, given: Any) -> Any:
-        return {"text": given} if isinstance(given, str) else given
-
-    def shown(self, everyone: Group) -> str:
-        """The text as it now reads, or "" while it is hidden."""
-        if self.when and not np.any(_value_of(self.when, everyone)):
-            return ""
-        return fill_caption(self.text, everyone)
-
-
-def fill_caption(text: str, everyone: Group) -> str:
-    """The text with each expression in braces replaced by its value."""
-    return _PLACEHOLDER.sub(lambda found: _format_mean(_value_of(found[1], everyone)), text)
-
-
-def _format_mean(values: Any) -> str:
-    with np.errstate(all="ignore"):
-        mean = float(np.sum(values) / np.size(values)) if np.size(values) else np.nan
-    if not np.isfinite(mean):
-        return "–"
-    return f"{mean:,.0f}" if mean.is_integer() or abs(mean) >= 100 else f"{mean:.3g}"

@@ -15,7 +15,7 @@ from orndroids.brains.brain import BrainGraph
 from orndroids.orns.data import Data
 from orndroids.orns.group import Group, everyone, everyone_by_id
 from orndroids.scene.keys import references
-from orndroids.senses.expressions import fill_caption
+from orndroids.senses.captions import fill_caption
 from orndroids.senses.sensors import WOUNDS
 from orndroids.simulation.model import trait_key
 from orndroids.steering import Flock

@@ -20,7 +20,7 @@ from orndroids.orns.group import VARIABLE, Group, everyone_by_id
 from orndroids.orns.table import OWN_TRAIT
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.inputs import check_models
-from orndroids.simulation import population
+from orndroids.simulation import carrying, population
 from orndroids.simulation.inspection import Inspection, Orn, frame_of, inspect, rules_in_force
 from orndroids.simulation.model import VARYING, Model, compile_scene, model_at, trait_key
 from orndroids.simulation.snapshot import Snapshot
@@ -119,7 +119,7 @@ class Simulation:
         old = self._data.model
         new = model_at(old, self.time)
         if new.scene is not old.scene:
-            self._change(population.carry_over_if_needed, old, model=new)
+            self._change(carrying.carry_over_if_needed, old, model=new)
         elif new is not old:
             self._data = self._data.with_model(new)
         for cue in new.schedule.due(since, self.time):
@@ -357,7 +357,7 @@ class Simulation:
         """
         self._refuse_within_tick("apply")
         new = compile_scene(_loaded(scene, self.scene), self.time)
-        self._change(population.carry_over, self._data.model, model=new)
+        self._change(carrying.carry_over, self._data.model, model=new)
         self._forces = {}
 
     # Input.

@@ -14,7 +14,7 @@ from orndroids.scene.saving import allowed, tables, unit_of
 from orndroids.scene.schema import Scene
 from orndroids.scene.timeline import CameraCue, Cue, Ramp
 from orndroids.scene.tribes import Tribe
-from orndroids.senses.expressions import Caption
+from orndroids.senses.captions import Caption
 from orndroids.senses.sensors import SensorNames
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.movers import Mover

@@ -1,0 +1,69 @@
+"""Captions: text with live numbers, such as "{count(in_pen)} of {count(is_sheep)} penned"."""
+
+import re
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, ConfigDict, model_validator
+
+from orndroids.base.settings import Reference, Settings, setting
+from orndroids.orns.group import Group
+from orndroids.senses.expressions import Condition, ExpressionText, read_expression, value_of
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+
+
+class _Template(Reference):
+    """Text with expressions in braces."""
+
+    def names(self) -> dict[str, str]:
+        names: dict[str, str] = {}
+        for expression in _PLACEHOLDER.findall(self):
+            names |= ExpressionText(expression).names()
+        return names
+
+
+def _read_template(text: str) -> str:
+    for expression in _PLACEHOLDER.findall(text):
+        read_expression(expression)
+    return _Template(text)
+
+
+CaptionText = Annotated[str, AfterValidator(_read_template)]
+
+
+class Caption(Settings):
+    """A line of text over the picture. Text alone will do for one that is always shown."""
+
+    model_config = ConfigDict(json_schema_extra={"type": ["object", "string"]})
+
+    text: CaptionText = setting(
+        ...,
+        "An expression in { } is replaced by its value, or its mean over all Orns.",
+        max_length=300,
+    )
+    when: Condition | None = setting(None, "Show it only while this holds of some Orn.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return {"text": given} if isinstance(given, str) else given
+
+    def shown(self, everyone: Group) -> str:
+        """The text as it now reads, or "" while it is hidden."""
+        if self.when and not np.any(value_of(self.when, everyone)):
+            return ""
+        return fill_caption(self.text, everyone)
+
+
+def fill_caption(text: str, everyone: Group) -> str:
+    """The text with each expression in braces replaced by its value."""
+    return _PLACEHOLDER.sub(lambda found: _format_mean(value_of(found[1], everyone)), text)
+
+
+def _format_mean(values: Any) -> str:
+    with np.errstate(all="ignore"):
+        mean = float(np.sum(values) / np.size(values)) if np.size(values) else np.nan
+    if not np.isfinite(mean):
+        return "–"
+    return f"{mean:,.0f}" if mean.is_integer() or abs(mean) >= 100 else f"{mean:.3g}"
