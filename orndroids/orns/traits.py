@@ -22,6 +22,8 @@ from orndroids.jit.records import Records, TraitRows
 from orndroids.orns.table import OWN_TRAIT, Orns
 
 _SEARCHED = "radius", "field_of_view"  # The only numbers that the neighbour pass reads.
+RADIUS = "motion.radius"
+_OWN_RADIUS = OWN_TRAIT.of(RADIUS).name
 
 Tribes = tuple[int, ...]
 
@@ -77,6 +79,7 @@ class TraitTable:
             if key.endswith(_SEARCHED):
                 vars(table).pop("neighbour_pass", None)
         vars(table).pop("ages", None)
+        vars(table).pop("_has_radius", None)
         return table
 
     @cached_property
@@ -88,6 +91,14 @@ class TraitTable:
         """Whether anyone grows hungry or old."""
         life = self.records["life"]
         return bool(life["hunger_rate"].any() or life["lifespan"].any())
+
+    @cached_property
+    def _has_radius(self) -> bool:
+        return RADIUS in self._drawn or bool(self.records["motion"]["radius"].any())
+
+    def may_be_solid(self, orns: Orns) -> bool:
+        """Whether any of these Orns could have a radius."""
+        return self._has_radius or _OWN_RADIUS in orns.arrays
 
     def searches(self, relation: str) -> list[tuple[Tribes, Tribes]]:
         """Pairs of some tribes, and the tribes to which they all have this relation."""

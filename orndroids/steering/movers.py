@@ -111,6 +111,15 @@ class Motion(VariedSettings):
         le=1e6,
         varies=True,
     )
+    radius: float = setting(
+        0.0,
+        "Of a solid body, which keeps out of other bodies and obstacles. 0 is not solid.",
+        unit="units",
+        slider=(0, 2),
+        ge=0,
+        le=1e3,
+        varies=True,
+    )
     turn_rate: float = setting(
         180.0,
         "The constant mover's fastest turn.",
