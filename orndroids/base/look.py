@@ -1,6 +1,7 @@
 """How a scene is shown: the `[look]` and `[room]` tables, and the keys of a body's model."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -9,11 +10,14 @@ from orndroids.base.errors import InputError
 from orndroids.base.paths import File
 from orndroids.base.settings import KeyProblem, Point, Reference, Settings, normalise_key, setting
 
-Shape = Literal["arrow", "bird", "fish", "walker", "insect"]
+Shape = Literal["arrow", "bird", "fish", "walker", "insect", "dot", "person"]
 CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour", "timeline"]
 ProjectionName = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
+ThemeName = Literal["default", "dusk", "marsh", "deep-sea", "meadow", "light", "night"]
 StereoMode = Literal["anaglyph", "side-by-side", "top-bottom", "interlaced", "quad-buffer"]
 COLOURINGS = "tribe", "state", "speed", "heading"
+GLOW = "look.glow"  # the key in a frame's `extra` of an expression's values
+MAX_GLOW = 4
 
 
 def _read_axis(given: Any) -> str:
@@ -85,15 +89,18 @@ class _Colouring(Reference):
 class Look(BodyModelSettings):
     """How the scene is drawn. None of it changes the flight."""
 
-    theme: Literal["default", "dusk", "marsh", "deep-sea", "meadow", "light"] = setting(
-        "default", "The sky, light and palette."
-    )
+    theme: ThemeName = setting("default", "The sky, light and palette.")
     shape: Shape = setting("arrow", "The body of an Orn.")
     colour_by: str = setting(
         "tribe",
         'What an Orn\'s colour shows: "tribe", "state", "speed", "heading", a variable, a sensor, '
         'or a trait such as "motion.max_speed".',
         max_length=100,
+    )
+    glow: float | str = setting(
+        0.0,
+        "How brightly an Orn shines, as a number or an expression. 0 is not at all, 1 is fully, "
+        f"and up to {MAX_GLOW} widens its halo.",
     )
     legend: bool = setting(True, "Say what the colours mean. Only a window lists tribes.")
     scale: float = setting(
@@ -146,6 +153,16 @@ class Look(BodyModelSettings):
     @classmethod
     def _respell_colouring(cls, name: str) -> str:
         return normalise_key(name) if normalise_key(name) in COLOURINGS else _Colouring(name)
+
+    @field_validator("glow", mode="before")
+    @classmethod
+    def _check_glow(cls, given: Any) -> Any:
+        """The scene reads an expression, since only it knows the names."""
+        if isinstance(given, str) or (isinstance(given, Real) and 0 <= float(given) <= MAX_GLOW):
+            return given
+        raise ValueError(
+            f'must be a number from 0 to {MAX_GLOW}, or an expression such as "is_lit".'
+        )
 
     @property
     def colours_by_number(self) -> bool:

@@ -25,6 +25,7 @@ from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
 from orndroids.render.gl.target import Target
 from orndroids.render.orns.bodies import BodyPass, Shade
 from orndroids.render.orns.colours import tribe_colours
+from orndroids.render.orns.halos import Halos
 from orndroids.render.orns.instances import Instances
 from orndroids.render.orns.silhouettes import SilhouettePass
 from orndroids.render.orns.trails import Trails
@@ -60,6 +61,7 @@ class Renderer(GLResources):
         self._live, self._cheap = live, live and is_software(ctx)
         self._bodies = self.own(BodyPass(ctx, self._instances, live))
         self._trails = self.own(Trails(ctx, self._instances))
+        self._halos = self.own(Halos(ctx, self._instances))
         self._shade = self.own(Shade(ctx))
         self._fade = self.own(_Fade(ctx))
         self._extent = Extent()
@@ -141,6 +143,7 @@ class Renderer(GLResources):
         bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
+        self._halos.draw(frame.stage.look, uniforms)
         if not self._blank:
             self._backdrop.draw_specks(frame.stage.look, uniforms)
         self._fade.draw(uniforms["u_lag"])

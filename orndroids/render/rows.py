@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from orndroids.base.columns import FRAME_COLUMNS, TRAVELLED, WING_FOLD
 from orndroids.base.frame import Floats, Frame, Integers, Stage
-from orndroids.base.look import Shape
+from orndroids.base.look import GLOW, MAX_GLOW, Shape
 
 Rows = NDArray[np.intp]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -149,7 +149,8 @@ def rows_among(ids: Integers, among: Integers) -> Rows:
 
 def drawn_extra(frame: Frame) -> dict[str, np.ndarray]:
     """Those of a frame's `extra` arrays that its picture depends on."""
-    wanted = *_TRAIT_RANGES, TRAVELLED.name, frame.stage.look.colour_by
+    look = frame.stage.look
+    wanted = *_TRAIT_RANGES, TRAVELLED.name, GLOW, look.glow, look.colour_by
     return {name: values for name, values in frame.extra.items() if name in wanted}
 
 
@@ -160,6 +161,17 @@ def individual(frame: Frame, name: str, usual: Floats) -> Floats:
         return usual
     least, most = _TRAIT_RANGES[name]
     return np.where((values >= least) & (values <= most), values, usual).astype(np.float32)
+
+
+def glow_of(frame: Frame) -> Floats:
+    """(N,) how brightly each Orn shines. A recording that lacks the values shows no glow."""
+    glow = frame.stage.look.glow
+    if not isinstance(glow, str):
+        return np.full(len(frame.id), glow, np.float32)
+    values = frame.extra.get(glow, frame.extra.get(GLOW))
+    if values is None or values.ndim != 1:
+        return np.zeros(len(frame.id), np.float32)
+    return np.where(values > 0, np.minimum(values, MAX_GLOW), 0).astype(np.float32)
 
 
 def drawn_lengths(frame: Frame) -> Floats:

@@ -62,6 +62,11 @@ class Theme:
     silhouettes: bool = False  # whether far birds are blended in linear light
     marsh: bool = False  # whether marsh.py paints the sky and the ground
 
+    @property
+    def is_dark(self) -> bool:
+        """Whether light that is added to its sky would show."""
+        return bool(srgb(self.horizon).mean() < 0.6)
+
 
 THEMES = {
     "default": Theme(
@@ -135,6 +140,21 @@ THEMES = {
         fogginess=0.1,
         daylight=1.05,
         shadow=0.5,
+    ),
+    "night": Theme(
+        zenith="#02030c",
+        horizon="#101c38",
+        glow="#0c0a0c",
+        cloud="#141c38",
+        ground="#060a14",
+        grid=0,
+        fog="#0a1226",
+        obstacle="#55627c",
+        food="#7ce8a0",
+        tribes=_VIVID,
+        hills=0.04,
+        daylight=0.22,
+        shadow=0,
     ),
     "light": Theme(
         zenith="#ffffff",

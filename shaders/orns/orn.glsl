@@ -8,6 +8,7 @@ in vec4 in_build;  // length, top speed, shape, and how far its wings are folded
 in vec3 in_velocity;  // Only its length is used.
 in float in_id;
 in vec4 in_colour; // bytes
+in float in_glow;
 
 uniform float u_lag;  // 0 draws this frame, and 1 the one before
 uniform vec2 u_reach;  // An Orn has jumped if it moved more than x times its speed, or than y.

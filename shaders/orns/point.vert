@@ -27,6 +27,7 @@ void main() {
     if (orn_shape() != FISH) form = mix(form, vec4(0.16, 0.16, 0.0, 0.9), in_build.w);
     if (orn_shape() == WALKER) form = vec4(0.17, 0.24, -0.1, 0.6);
     if (orn_shape() == INSECT) form = vec4(0.2, 0.16, -0.4, 0.5);
+    if (orn_shape() == DOT) form = vec4(0.5, 0.5, 0.0, 0.0);
     if (orn_shape() >= MODEL) form = vec4(orn_model_size() * 0.65, 0.0, 0.5);
     bool snout = orn_shape() == BIRD || orn_shape() == FISH && !u_under_water;
     float beak = orn_shape() == ARROW ? 0.28 : snout ? 0.42 : 1.0;

@@ -119,6 +119,7 @@ def _precision(name: str, values: Floats, frame: Frame) -> float:
     precisions = {
         "in_position": min((t.length for t in tribes), default=1) * frame.stage.look.scale / 128,
         "in_gait": 1 / 1024,
+        "in_glow": 1 / 128,
         "in_orientation": 1 / 1024,
         "in_velocity": min((t.max_speed or 1 for t in tribes), default=1) / 128,
     }

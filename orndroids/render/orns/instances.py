@@ -20,6 +20,7 @@ from orndroids.render.rows import (
     Rows,
     drawn_lengths,
     drawn_scales,
+    glow_of,
     id_order,
     individual,
     lengths_of,
@@ -40,6 +41,7 @@ FORMATS = {
     "build": "4f",  # length, top speed, shape and the fold of its wings
     "id": "1f",
     "colour": "4f1",
+    "glow": "1f",
     "gait": "2f",  # only where there are models or legs
 }
 
@@ -248,6 +250,8 @@ class Instances(_FlockBuffers):
         colour_sources = [frame.stage, frame.state_names, coloured_by]
         build_sources = [frame.stage, shapes, frame.tribe]
         build_sources += [frame.extra.get(name) for name in (LENGTH, TOP_SPEED, WING_FOLD.name)]
+        glow = frame.stage.look.glow
+        glow_sources = [frame if isinstance(glow, str) else glow, len(frame.id)]
         return {
             "position": np.ascontiguousarray(frame.position, "f4"),
             "orientation": np.ascontiguousarray(frame.orientation, "f4"),
@@ -257,6 +261,7 @@ class Instances(_FlockBuffers):
             "colour": self._cached(
                 "colour", colour_sources, lambda: orn_colours(frame, self.scale)
             ),
+            "glow": self._cached("glow", glow_sources, lambda: glow_of(frame)),
         }
 
     def _cached(self, name: str, sources: list[Any], make: Callable[[], np.ndarray]) -> np.ndarray:
