@@ -1,10 +1,17 @@
 """Settings that may differ from Orn to Orn: `{ uniform = [4, 8] }` or `{ normal = [6, 1] }`."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import ValidationError, field_serializer, field_validator
+from pydantic import (
+    ValidationError,
+    WithJsonSchema,
+    WrapSerializer,
+    WrapValidator,
+    field_serializer,
+    field_validator,
+)
 from pydantic.fields import FieldInfo
 
 from orndroids.base import rng
@@ -13,6 +20,12 @@ from orndroids.base.settings import Settings, extra_of, normalise_key, problems
 
 _DEVIATIONS = 4  # A normal draw is cut off at this many.
 _FORMS = "Write { uniform = [low, high] } or { normal = [mean, deviation] }."
+_PAIR = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
+_JSON_SCHEMA = {
+    "type": ["number", "object"],
+    "additionalProperties": False,
+    "properties": {"uniform": _PAIR, "normal": _PAIR},
+}
 
 
 class Distribution(float):
@@ -90,6 +103,33 @@ def _read_distribution(table: Mapping[str, Any]) -> tuple[str, float, float]:
     return shape, first, second
 
 
+def _read_varied(given: Any, check: Any) -> float:
+    """A number or a distribution, whose numbers must pass the `check` of a plain one."""
+    given = given.as_table() if isinstance(given, Distribution) else given
+    if isinstance(given, list):
+        raise ValueError(f"must be a number or a distribution. {_FORMS}")
+    if not isinstance(given, Mapping):
+        return check(given)
+    shape, first, second = _read_distribution(given)
+    try:
+        check(first)
+        if shape == "uniform":
+            check(second)
+    except ValidationError as error:
+        raise ValueError(problems(error)[0][1]) from None
+    return Distribution(shape, first, second)
+
+
+def _write_varied(value: Any, write: Any) -> Any:
+    return value.as_table() if isinstance(value, Distribution) else write(value)
+
+
+# A number or a distribution, where it is not a field of `VariedSettings`.
+Varied = Annotated[
+    float, WrapValidator(_read_varied), WrapSerializer(_write_varied), WithJsonSchema(_JSON_SCHEMA)
+]
+
+
 class VariedSettings(Settings):
     """Settings of which those declared with `varies=True` may be distributions."""
 
@@ -97,32 +137,20 @@ class VariedSettings(Settings):
     @classmethod
     def _parse(cls, given: Any, check: Any, info: Any) -> Any:
         field = cls.model_fields[info.field_name]
-        given = given.as_table() if isinstance(given, Distribution) else given
-        if isinstance(given, list) and extra_of(field).get("varies"):
-            raise ValueError(f"must be a number or a distribution. {_FORMS}")
-        if field.annotation is not float or not isinstance(given, Mapping):
-            return check(given)
-        if not extra_of(field).get("varies"):
+        if extra_of(field).get("varies"):
+            return _read_varied(given, check)
+        if field.annotation is float and isinstance(given, Mapping | Distribution):
             raise ValueError("must be one number. This key cannot differ from Orn to Orn.")
-        shape, first, second = _read_distribution(given)
-        try:
-            check(first)
-            if shape == "uniform":
-                check(second)
-        except ValidationError as error:
-            raise ValueError(problems(error)[0][1]) from None
-        return Distribution(shape, first, second)
+        return check(given)
 
     @field_serializer("*", mode="wrap")
     def _write(self, value: Any, write: Any) -> Any:
-        return value.as_table() if isinstance(value, Distribution) else write(value)
+        return _write_varied(value, write)
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> Any:
-        pair = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
         schema = handler(core)
         for key in handler.resolve_ref_schema(schema).get("properties", {}).values():
             if key.get("varies"):
-                key |= {"type": ["number", "object"], "additionalProperties": False}
-                key["properties"] = {"uniform": pair, "normal": pair}
+                key |= _JSON_SCHEMA
         return schema

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from orndroids.base.distribution import largest
+from orndroids.base.distribution import Varied, largest
 from orndroids.base.errors import SceneError, suggest
 from orndroids.base.frame import Stage, TribeStyle
 from orndroids.base.look import COLOURINGS, BodyModelSettings, Look, Room
@@ -116,8 +116,8 @@ class Scene(Traits, _Basics):
     obstacles: tuple[Obstacle, ...] = setting((), "Things in the way.", max_length=MAX_OBSTACLES)
     lights: tuple[Light, ...] = setting((), "For the `light` sensor.", max_length=64)
     places: dict[str, Place] = setting({}, "Zones, by name.", max_length=MAX_OBSTACLES)
-    variables: dict[SensorName, float] = setting(
-        {}, "A number for each Orn, by name, with its first value.", max_length=64
+    variables: dict[SensorName, Varied] = setting(
+        {}, "A number for each Orn, by name, with its first value or a distribution.", max_length=64
     )
     globals: dict[SensorName, float] = setting(
         {}, "A number for the whole scene, by name, with its first value.", max_length=256

@@ -11,7 +11,7 @@ from orndroids.orns.group import everyone
 from orndroids.senses.sensors import BORN, ENTERED
 from orndroids.simulation.model import Model
 from orndroids.simulation.placing import after_placing, fit_to_world, leave_meshes
-from orndroids.simulation.population import fill_tribes
+from orndroids.simulation.population import draw_variables, fill_tribes
 from orndroids.simulation.step import assign_first_states
 
 
@@ -73,6 +73,8 @@ def _carry_named_state(model: Model, data: Data, old: Model) -> None:
         held = orns.columns.get(column.name) or old.variables.get(name)
         if held and not held.shape:
             orns[column] = orns[held].copy()
+        elif not held:
+            draw_variables(model, data, everyone(data), [name])
 
 
 def _carry_states(model: Model, data: Data, old: Model) -> None:

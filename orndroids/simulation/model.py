@@ -84,7 +84,7 @@ class Model:
         self.sensors = scene.sensor_names()
         self.globals = scene.globals  # As they start.
         self.variables = {
-            name: replace(VARIABLE.of(name), initial=first)
+            name: replace(VARIABLE.of(name), initial=float(first))
             for name, first in scene.variables.items()
         }
         self.counts_travel = any(scene.stage.models)  # It paces a body model's clip.

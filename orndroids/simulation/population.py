@@ -1,8 +1,11 @@
 """Putting Orns into the world: at the start, and by hand."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from orndroids.base.columns import ID, NO_STATE, POSITION, STATE
+from orndroids.base.distribution import Distribution
 from orndroids.base.frame import Frame
 from orndroids.flock.scatter import scatter, throw
 from orndroids.flock.tribes import deal_in_turn
@@ -27,7 +30,17 @@ def make_data(model: Model) -> Data:
 
 def scatter_all(model: Model, data: Data) -> None:
     scatter(model, data, everyone(data))
+    draw_variables(model, data, everyone(data), model.variables)
     after_placing(model, data)
+
+
+def draw_variables(model: Model, data: Data, group: Group, names: Iterable[str]) -> None:
+    """Draw those variables that start from a distribution. Each scatter has its own draws."""
+    for name in names:
+        first = model.scene.variables[name]
+        if isinstance(first, Distribution):
+            stream = group.stream(f"variable {name}", data.state.scatters)
+            group.remember(name, first.draw(stream, group.id))
 
 
 def place(
@@ -76,6 +89,7 @@ def fill_tribes(model: Model, data: Data) -> Group:
     orns.keep(np.flatnonzero(stays))
     added = Group(data, orns.add(vacancies[len(converts) :]))
 
+    draw_variables(model, data, added, model.variables)
     if added.tick:
         added.set(BORN, added.tick)
     # Appetites start apart, or a tribe would all turn hungry on the same tick.

@@ -20,6 +20,7 @@ from orndroids.orns.group import VARIABLE, Group, everyone_by_id
 from orndroids.orns.table import OWN_TRAIT
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.inputs import check_models
+from orndroids.senses.expressions import evaluate, read_expression
 from orndroids.simulation import carrying, population
 from orndroids.simulation.inspection import Inspection, Orn, frame_of, inspect, rules_in_force
 from orndroids.simulation.model import VARYING, Model, compile_scene, model_at, trait_key
@@ -211,6 +212,22 @@ class Simulation:
             known = [*self.scene.variables, *self.scene.globals]
             raise InputError(f'There is no variable "{name}". {suggest(name, known)}')
         return group.recall(name)
+
+    def sense(self, expression: str) -> np.ndarray:
+        """(N,) each Orn's value of an `expression`, or of a sensor. A condition gives truth values.
+
+        Examples
+        --------
+        >>> int(sim.sense("is_tribe_1 and speed < 100").sum())
+        9
+        """
+        if not isinstance(expression, str):
+            raise InputError(f'sense takes text, such as "hunger > 0.5", not {expression!r}.')
+        try:
+            read_expression(expression)
+        except ValueError as error:
+            raise InputError(f"sense: {error}") from None
+        return np.array(evaluate(expression, everyone_by_id(self._data)))
 
     def orn(self, id: int) -> Orn:
         """A live view of the Orn with this `id`.
