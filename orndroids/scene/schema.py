@@ -11,6 +11,7 @@ from pydantic import (
     AfterValidator,
     ValidationError,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -41,6 +42,7 @@ from orndroids.scene.keys import check_references, spelling_in, with_changes
 from orndroids.scene.timeline import MAX_CUES, Cue, Ramp, Schedule
 from orndroids.scene.tribes import TRAIT_NUMBERS, BrainOrName, Traits, Tribe
 from orndroids.senses.captions import Caption
+from orndroids.senses.expressions import read_expression
 from orndroids.senses.sensors import AnySensor, SensorNames
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.world.light import Light
@@ -136,6 +138,16 @@ class Scene(Traits, _Basics):
     def _refuse_newer(cls, given: Any) -> Any:
         refuse_newer(given, "scene", VERSION)
         return given
+
+    @field_validator("look")
+    @classmethod
+    def _read_glow(cls, look: Look) -> Look:
+        if not isinstance(look.glow, str):
+            return look
+        try:
+            return look.model_copy(update={"glow": read_expression(look.glow)})
+        except ValueError as error:
+            raise KeyProblem(("glow",), str(error)) from None
 
     @model_validator(mode="after")
     def _resolve(self, info: ValidationInfo) -> Self:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from slimgui import imgui
 
-from orndroids.base.look import COLOURINGS, CameraMode
+from orndroids.base.look import COLOURINGS, GLOW, CameraMode
 from orndroids.base.text import shorten
 from orndroids.render.camera.rig import MODES
 from orndroids.scene import RULES, Scene, preset_names
@@ -85,6 +85,7 @@ class MainCard:
 def _colourings(state: PlayerState) -> list[str]:
     """What Orns can be coloured by: the usual four, variables, and traits that vary."""
     names = [name for name, values in state.frame.extra.items() if values.ndim == 1]
+    names = [name for name in names if name != GLOW]
     if state.scene:
         names = [*state.scene.variables, *(name for name in names if "." in name)]
     return list(dict.fromkeys([*COLOURINGS, *names, state.frame.stage.look.colour_by]))
