@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 from orndroids.base.columns import FRAME_COLUMNS, STATE
 from orndroids.base.errors import InputError, suggest
 from orndroids.base.frame import Floats, Frame, Integers
+from orndroids.base.look import GLOW
 from orndroids.base.settings import normalise_key
 from orndroids.brains.brain import BrainGraph
 from orndroids.orns.data import Data
 from orndroids.orns.group import Group, everyone, everyone_by_id
 from orndroids.scene.keys import references
 from orndroids.senses.captions import fill_caption
+from orndroids.senses.expressions import evaluate, finite_or_zero
 from orndroids.senses.sensors import WOUNDS
 from orndroids.simulation.model import trait_key
 from orndroids.steering import Flock
@@ -55,7 +57,7 @@ def frame_of(data: Data, shared: bool = False) -> Frame:
 
 
 def _extra(data: Data, group: Group, exported: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Exported columns, the scene's variables, individual traits and what Orns are coloured by."""
+    """Exported columns, the scene's variables, individual traits and what the look shows."""
     model, look = data.model, data.model.stage.look
     extra = exported | {name: group.recall(name) for name in model.variables}
     for key in model.traits.individual_keys(data.orns):
@@ -64,6 +66,8 @@ def _extra(data: Data, group: Group, exported: dict[str, np.ndarray]) -> dict[st
     if look.colours_by_number and name not in extra:
         dotted = trait_key(name)
         extra[name] = group.trait(*dotted.split(".")) if dotted else group.sense(name)
+    if isinstance(look.glow, str):
+        extra[GLOW] = finite_or_zero(evaluate(look.glow, group, GLOW)).astype(np.float32)
     return extra
 
 
