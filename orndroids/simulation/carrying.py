@@ -10,8 +10,8 @@ from orndroids.orns.data import Data
 from orndroids.orns.group import everyone
 from orndroids.senses.sensors import BORN, ENTERED
 from orndroids.simulation.model import Model
-from orndroids.simulation.placing import after_placing, fit_to_world, leave_meshes
-from orndroids.simulation.population import draw_variables, fill_tribes
+from orndroids.simulation.placing import fit_to_world, follow_obstacles
+from orndroids.simulation.population import after_placing, draw_variables, fill_tribes
 from orndroids.simulation.step import assign_first_states
 
 
@@ -28,7 +28,7 @@ def carry_over(model: Model, data: Data, old: Model) -> None:
     if recounted:
         after_placing(model, data)
     else:
-        leave_meshes(model, data)
+        follow_obstacles(model, data, old)
         assign_first_states(model, data)
 
 
@@ -39,7 +39,7 @@ def carry_over_if_needed(model: Model, data: Data, old: Model) -> None:
     elif model.world.period != old.world.period:
         fit_to_world(model, data)
     if model.world.shapes != old.world.shapes:
-        leave_meshes(model, data)
+        follow_obstacles(model, data, old)
 
 
 def _layout_of_data(model: Model) -> tuple[object, ...]:

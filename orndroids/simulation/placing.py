@@ -1,27 +1,31 @@
 """Making room for Orns that have been put somewhere, and have not flown there."""
 
 from orndroids.base.columns import ORIENTATION, POSITION, VELOCITY
+from orndroids.base.frame import Integers
 from orndroids.base.orientation import from_heading
 from orndroids.jit.records import Kinematics
 from orndroids.jit.threads import parallel_for
 from orndroids.orns.data import Data
+from orndroids.orns.group import Group
 from orndroids.simulation.model import Model
-from orndroids.simulation.step import assign_first_states, sort_rows
 from orndroids.world import obstacles
 from orndroids.world.space import free_from_meshes
 
 
-def after_placing(model: Model, data: Data) -> None:
-    """Lift Orns that were put somewhere out of any obstacle, and give them states."""
-    fit_to_world(model, data)
-    orns, world = data.orns, model.world
+def make_room(model: Model, data: Data, rows: Integers) -> None:
+    """Bring the Orns in some rows into the world, and out of its obstacles."""
+    group, world = Group(data, rows), model.world
+    group.set(POSITION, world.shortest(group.position * world.free))
+    group.set(VELOCITY, group.velocity * world.free)
     if world.shapes:
-        placed = Kinematics(*(orns.writable(orns.columns[name]) for name in Kinematics._fields))
-        parallel_for(obstacles.lift_out, len(orns), placed, world.convex, world.record)
-        leave_meshes(model, data)
-        orns[ORIENTATION] = from_heading(orns.heading, world.settings.plane)
-    sort_rows(data)
-    assign_first_states(model, data)
+        columns = [data.orns.columns[name] for name in Kinematics._fields]
+        placed = Kinematics(*map(group.get, columns))
+        parallel_for(obstacles.lift_out, len(rows), placed, world.convex, world.record)
+        if world.obstacles.meshes:
+            free_from_meshes(world, placed.position)
+        for column, values in zip(columns, placed, strict=True):
+            group.set(column, values)
+        group.set(ORIENTATION, from_heading(placed.heading, world.settings.plane))
 
 
 def fit_to_world(model: Model, data: Data) -> None:
@@ -31,7 +35,7 @@ def fit_to_world(model: Model, data: Data) -> None:
     orns[VELOCITY] = orns.velocity * world.free
 
 
-def leave_meshes(model: Model, data: Data) -> None:
+def follow_obstacles(model: Model, data: Data, old: Model) -> None:
     """A convex obstacle pushes out whoever is in it at every tick, but a mesh only bars the way."""
     if model.world.obstacles.meshes:
         free_from_meshes(model.world, data.orns.writable(POSITION))

@@ -15,7 +15,8 @@ from orndroids.orns.group import Group, everyone, everyone_by_id
 from orndroids.orns.table import Orns
 from orndroids.senses.sensors import BORN, HUNGER
 from orndroids.simulation.model import Model
-from orndroids.simulation.placing import after_placing
+from orndroids.simulation.placing import make_room
+from orndroids.simulation.step import assign_first_states, sort_rows
 from orndroids.steering.flock import WANDER
 
 
@@ -26,6 +27,13 @@ def make_data(model: Model) -> Data:
     throw(model, fill_tribes(model, data), state.scatters)
     after_placing(model, data)
     return data.freeze()
+
+
+def after_placing(model: Model, data: Data) -> None:
+    """Make room for Orns that were put somewhere, and give them states."""
+    make_room(model, data, data.orns.rows_of())
+    sort_rows(data)
+    assign_first_states(model, data)
 
 
 def scatter_all(model: Model, data: Data) -> None:
