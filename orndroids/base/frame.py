@@ -25,6 +25,7 @@ Vector = tuple[float, float, float]
 Viewport = tuple[int, int, int, int]  # x, y, width and height in pixels, from the bottom left
 Edges = Literal["soft", "wrap", "open"]
 Plane = Literal["none", "xz", "xy"]
+NUMBER_TABLES = "measures", "globals"  # A frame's fields that hold numbers of the whole scene.
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,8 @@ class Frame:
         Orn (such as "body.length"), and whatever `look.colour_by` names.
     scents
         By name, (x, y, z) levels on a grid over the cube that is `stage.size` across.
+    measures, globals
+        The scene's own, by name. A measure that has no value is NaN.
     captions
         The lines of text that are shown.
     stage
@@ -172,6 +175,8 @@ class Frame:
     extra: dict[str, np.ndarray] = field(default_factory=dict)
     scents: dict[str, Floats] = field(default_factory=dict)
     captions: tuple[str, ...] = ()
+    measures: dict[str, float] = field(default_factory=dict)
+    globals: dict[str, float] = field(default_factory=dict)
     brightness: float = 1.0  # Of the whole picture, which a show fades. 0 is black.
 
     def __post_init__(self) -> None:
@@ -193,6 +198,15 @@ class Frame:
         (25, 3)
         """
         return frames_as_dataframe([self])
+
+
+def scene_numbers(frame: Frame) -> dict[str, float]:
+    """Its measures and globals, by the names that files give them, such as "globals.score"."""
+    return {
+        f"{table}.{name}": value
+        for table in NUMBER_TABLES
+        for name, value in getattr(frame, table).items()
+    }
 
 
 def import_pandas() -> ModuleType:
@@ -233,4 +247,4 @@ def _columns(frame: "Frame") -> dict[str, np.ndarray]:
     for name, values in frame.extra.items():
         if values.ndim == 1 and values.dtype.kind in "biuf":
             columns[f"extra.{name}" if name in columns else name] = values
-    return columns
+    return columns | {name: np.full(count, value) for name, value in scene_numbers(frame).items()}

@@ -23,6 +23,7 @@ from orndroids.simulation import Simulation
 MOST_SAMPLES = 50  # frames that `last_frames` yields
 
 Advance = Callable[[int], None]  # Moves a progress bar on by so many steps.
+BeforeTick = Callable[[Simulation], object]  # The user's own function, which drives the Orns.
 
 
 def fly(sim: Simulation, ticks: Iterable[int], advance: Advance | None = None) -> Iterator[Frame]:
@@ -32,9 +33,21 @@ def fly(sim: Simulation, ticks: Iterable[int], advance: Advance | None = None) -
         yield sim.frame()
 
 
-def fly_to(sim: Simulation, tick: int, advance: Advance | None = None) -> None:
+def fly_to(
+    sim: Simulation,
+    tick: int,
+    advance: Advance | None = None,
+    before_tick: BeforeTick | None = None,
+) -> None:
     """Step until `sim.tick` reaches `tick`, and call `advance(1)` after each step."""
-    while sim.tick < tick:
+    while (present := sim.tick) < tick:
+        if before_tick:
+            before_tick(sim)
+            if sim.tick != present:
+                raise InputError(
+                    "before_tick: a recording's clock runs evenly, so this cannot step, restart "
+                    "or restore. Use sim.scatter(), or draw your own loop with orndroids.picture."
+                )
         sim.step()
         if advance:
             advance(1)

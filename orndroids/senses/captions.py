@@ -9,6 +9,7 @@ from pydantic import AfterValidator, ConfigDict, model_validator
 from orndroids.base.settings import Reference, Settings, setting
 from orndroids.orns.group import Group
 from orndroids.senses.expressions import Condition, ExpressionText, read_expression, value_of
+from orndroids.senses.measures import overall
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
@@ -58,12 +59,10 @@ class Caption(Settings):
 
 def fill_caption(text: str, everyone: Group) -> str:
     """The text with each expression in braces replaced by its value."""
-    return _PLACEHOLDER.sub(lambda found: _format_mean(value_of(found[1], everyone)), text)
+    return _PLACEHOLDER.sub(lambda found: _format(overall(found[1], everyone)), text)
 
 
-def _format_mean(values: Any) -> str:
-    with np.errstate(all="ignore"):
-        mean = float(np.sum(values) / np.size(values)) if np.size(values) else np.nan
-    if not np.isfinite(mean):
+def _format(mean: float) -> str:
+    if np.isnan(mean):
         return "–"
     return f"{mean:,.0f}" if mean.is_integer() or abs(mean) >= 100 else f"{mean:.3g}"

@@ -53,6 +53,7 @@ def frame_of(data: Data, shared: bool = False) -> Frame:
         extra=_extra(data, group, exported),
         scents=dict(zip(model.scents.names, data.state.scents.copy(), strict=True)),
         captions=tuple(filter(None, captions)),
+        globals={name: float(value) for name, value in group.globals.items()},
     )
 
 

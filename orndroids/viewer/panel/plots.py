@@ -50,7 +50,7 @@ def measure_rows(state: PlayerState) -> None:
 
 def has_state_rows(state: PlayerState) -> bool:
     """Whether the scene has several states, or any globals."""
-    return len(state.frame.state_names) > 1 or bool(state.globals)
+    return len(state.frame.state_names) > 1 or bool(state.frame.globals)
 
 
 def state_rows(state: PlayerState) -> None:
@@ -62,9 +62,9 @@ def state_rows(state: PlayerState) -> None:
             if count or len(names) <= MOST_STATES:
                 bar(count / max(len(state.frame.id), 1), style.ACCENT)
                 value_row(name, f"{count:,}")
-    if state.globals:
+    if state.frame.globals:
         imgui.separator_text("Globals")
-    for name, value in state.globals.items():
+    for name, value in state.frame.globals.items():
         value_row(name.replace("_", " "), format_number(value), f"In a scene file: globals.{name}")
     imgui.pop_style_var()
     imgui.spacing()
