@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from orndroids.base.columns import Column
 from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import Length, Point, Seconds, setting
 from orndroids.flock.rules import MAX_WEIGHT
@@ -19,6 +20,26 @@ from orndroids.world.convex import BOX, first_hit, from_centre, surface
 from orndroids.world.meshes import mesh_hit
 from orndroids.world.obstacles import Obstacles
 from orndroids.world.space import World
+
+# The offset to the nearest point that a behaviour steers each Orn to in this tick, or zero.
+_AIM = Column("aim", shape=(3,), resets="tick")
+
+
+def head_for(group: Group, offsets: Floats) -> None:
+    """Tell `AvoidObstacles` the (n, 3) offsets to the Orns' goals, so that it lets them get there.
+
+    An offset of zero means no goal. Of several goals in one tick, the nearest counts.
+    """
+    if group.world.shapes:
+        _keep_nearest(group.rows, np.ascontiguousarray(offsets, np.float32), group.writable(_AIM))
+
+
+@kernel
+def _keep_nearest(rows: Integers, offsets: Floats, aims: Floats) -> None:
+    for place, row in enumerate(rows):
+        new, old = length(load(offsets, place)), length(load(aims, row))
+        if new > 0 and (old == 0 or new < old):
+            store(aims, row, load(offsets, place))
 
 
 class AvoidObstacles(Behaviour):

@@ -5,7 +5,7 @@ All but `Orbit` are Reynolds's steering: the desired velocity less the present o
 
 import math
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple, cast
 from zlib import crc32
 
 import numpy as np
@@ -13,7 +13,16 @@ from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from orndroids.base.columns import Column
 from orndroids.base.frame import Floats, Integers
-from orndroids.base.settings import Length, Point, Reference, Seconds, normalise_key, setting
+from orndroids.base.settings import (
+    MAX_LENGTH,
+    Coordinate,
+    Length,
+    Point,
+    Reference,
+    Seconds,
+    normalise_key,
+    setting,
+)
 from orndroids.flock.rules import MAX_WEIGHT
 from orndroids.jit.compiling import inline, kernel
 from orndroids.jit.records import Bodies, Record, Targets, TraitRows
@@ -22,6 +31,7 @@ from orndroids.jit.threads import parallel_for
 from orndroids.jit.vectors import TINY, dot, flattened, length, shortest, traits_of, unit
 from orndroids.orns.group import Group
 from orndroids.orns.targets import FINDERS, VISITOR
+from orndroids.senses.expressions import read_expression, value_of
 from orndroids.steering.behaviour import Behaviour, blank_forces
 from orndroids.world.obstacles import is_clear
 from orndroids.world.routes import (
@@ -36,7 +46,7 @@ from orndroids.world.space import World
 
 _VISITS = Column("visits", np.int32)  # One for each list of waypoints.
 _NO_READINGS = np.zeros(0, np.float32)
-_POINT: TypeAdapter[Point] = TypeAdapter(Point)
+_COORDINATE: TypeAdapter[float] = TypeAdapter(Coordinate)
 _ORBIT_CLOSING = 1.0  # 1/s: the desired speed for each unit of gap
 _ORBIT_GAIN = 2.0  # 1/s: how fast that speed is reached
 
@@ -45,22 +55,61 @@ class _TargetReference(Reference):
     role = "target"
 
 
-def _read_target(given: Any) -> str | Point:
+def _read_part(given: Any) -> float | str:
+    """One coordinate of a point: a number, or an expression."""
+    if isinstance(given, str):
+        try:
+            float(given)
+        except ValueError:
+            return read_expression(given)
+    return _COORDINATE.validate_python(given)
+
+
+_Part = Annotated[float | str, PlainValidator(_read_part, Coordinate | str)]
+_Parts = tuple[_Part, _Part, _Part]
+_PARTS: TypeAdapter[_Parts] = TypeAdapter(_Parts)
+
+
+def _read_target(given: Any) -> str | _Parts:
     """A point, a built-in target in its usual spelling, or a name that the scene must have."""
     if not isinstance(given, str):
-        return _POINT.validate_python(given)
+        return _PARTS.validate_python(given)
     known = {normalise_key(name): name for name in FINDERS}
     return known.get(normalise_key(given), _TargetReference(given))
 
 
 Target = Annotated[
-    str | Point, PlainValidator(_read_target, str | Point), PlainSerializer(lambda target: target)
+    str | _Parts, PlainValidator(_read_target, str | _Parts), PlainSerializer(lambda target: target)
 ]
 
 
 def _target_setting(default: str | Point) -> Target:
     names = ", ".join([*FINDERS, VISITOR])
-    return setting(default, f"A point, a place, a tribe, or one of: {names}.")
+    sentence = f"A point, whose parts may be expressions; a place; a tribe; or one of: {names}."
+    return setting(default, sentence)
+
+
+def locate_target(group: Group, target: Target) -> Targets:
+    """Where a target is for each Orn. One whose expression gives NaN or infinity has none."""
+    if isinstance(target, str) or not any(isinstance(part, str) for part in target):
+        return group.locate(cast(str | Point, target))
+    parts = [
+        value_of(part, group, str(axis)) if isinstance(part, str) else part
+        for axis, part in enumerate(target)
+    ]
+    points = np.stack(np.broadcast_arrays(*parts), axis=-1).reshape(-1, 3)  # (n, 3), or one for all
+    is_valid = (np.abs(points) <= MAX_LENGTH).all(axis=1)
+    points = np.where(is_valid[:, None], points, 0).astype(np.float32)
+    return still_targets(group, points, np.where(is_valid, np.arange(len(points)), -1))
+
+
+def offsets_to(group: Group, targets: Targets) -> Floats:
+    """(n, 3) the way from each Orn to its target, or zero if it has none."""
+    if not len(targets.points):
+        return np.zeros((len(group), 3), np.float32)
+    world, index = group.world, targets.index.take(group.rows)
+    offsets = world.shortest(targets.points.take(index, axis=0) - group.position)
+    return offsets * world.free * (index >= 0)[:, None]
 
 
 class Approach(NamedTuple):
@@ -96,7 +145,7 @@ class Seek(_Paced):
 
     def force(self, group: Group) -> Floats:
         how = self._approach(self.within or math.inf)
-        return approach(group, group.locate(self.target), how, self.routed)
+        return approach(group, locate_target(group, self.target), how, self.routed)
 
     def _approach(self, within: float) -> Approach:
         return Approach(self.pace, within)
@@ -232,7 +281,7 @@ class Orbit(Behaviour):
     )
 
     def force(self, group: Group) -> Floats:
-        offset, velocity = group.offset_to(self.target), group.velocity
+        offset, velocity = offsets_to(group, locate_target(group, self.target)), group.velocity
         distance = np.linalg.norm(offset, axis=1, keepdims=True)
         inward = offset / np.maximum(distance, 1e-9)  # zero where there is no target
         inward_speed = (velocity * inward).sum(axis=1, keepdims=True)
