@@ -55,7 +55,7 @@ class Renderer(GLResources):
         self._instances = self.own(Instances(ctx))
         self.scale = self._instances.scale  # for a legend of the colours that are drawn
         self._backdrop = self.own(Backdrop(ctx, self._instances))
-        self._props = self.own(Props(ctx, self._instances))
+        self._props = self.own(Props(ctx, self._instances, rim=live))
         self._places = self.own(Places(ctx))
         self._scents = self.own(Scents(ctx))
         self._live, self._cheap = live, live and is_software(ctx)
@@ -101,6 +101,12 @@ class Renderer(GLResources):
         self._frame_uniforms = _frame_uniforms(frame.stage, self._extent) | self.overrides
         self._frame_uniforms["u_reach"] = self._instances.reach
         self._shadows_at = None
+
+    def forget(self) -> None:
+        """Have the next frame drawn as if it were the first, with nothing carried over."""
+        self._instances.forget()
+        self.scale = self._instances.scale
+        self._extent = Extent()
 
     def draw(self, view: View, target: Target, lag: float = 0.0) -> None:
         """Replace the view's part of `target` with the flock `lag` seconds before the frame.

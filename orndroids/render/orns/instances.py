@@ -212,6 +212,11 @@ class Instances(_FlockBuffers):
         if striding:
             self._strides.fill(self.columns, rows, self.jumped(slice(None)), self.elapsed)
 
+    def forget(self) -> None:
+        """Take the next frame's Orns as new ones, so that they have no trails and no past."""
+        self.frame, self.count = None, 0
+        self.scale = NumberScale()
+
     def first(self, most: int) -> Rows:
         """The rows of the Orns with the lowest ids, which can stand for a large flock."""
         assert self.frame

@@ -22,10 +22,14 @@ _LIT, _BRIGHT, _GLOWING = 0.0, 0.6, 1.0  # how much of its colour a thing keeps 
 
 
 class Props(GLResources):
-    """Draws them, with one instanced call for each shape."""
+    """Draws them, with one instanced call for each shape.
 
-    def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
+    The dots on the `rim` of a flat world help in a window, and have no place in a film.
+    """
+
+    def __init__(self, ctx: moderngl.Context, instances: Instances, rim: bool) -> None:
         super().__init__(ctx)
+        self._rim = rim
         self._instances = instances
         self._meshes: MeshObstacles | None = None  # made when a stage first has one
         self._lit = self.program("scenery/prop.vert", "scenery/prop.frag")
@@ -49,7 +53,7 @@ class Props(GLResources):
         stage = frame.stage
         if stage is not self._stage and stage != self._stage:
             self._stage = stage
-            for name, rows in scenery_rows(stage).items():
+            for name, rows in scenery_rows(stage, self._rim).items():
                 self._scenery[name].fill(rows)
             if not self._meshes and any(obstacle.file for obstacle in stage.obstacles):
                 from orndroids.render.scenery.mesh_obstacles import MeshObstacles
@@ -92,7 +96,7 @@ def origin_radius(stage: Stage) -> float:
     return stage.size * (0.018 if stage.edges == "open" or stage.plane != "none" else 0.026)
 
 
-def scenery_rows(stage: Stage) -> dict[str, list[list[float]]]:
+def scenery_rows(stage: Stage, rim: bool = False) -> dict[str, list[list[float]]]:
     """A `batch_row` for each piece of a stage's scenery, by shape. Meshes and food are left out."""
     theme = THEMES[stage.look.theme]
     rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": [], "bead": []}
@@ -110,7 +114,7 @@ def scenery_rows(stage: Stage) -> dict[str, list[list[float]]]:
     ]
     if stage.edges == "wrap":
         rows["box"] += [batch_row(*edge, theme.obstacle, _GLOWING) for edge in _edges(stage)]
-    elif stage.edges == "soft" and stage.plane != "none":
+    elif rim and stage.edges == "soft" and stage.plane != "none":
         rows["bead"] = [
             batch_row(at, (stage.size / 500,) * 3, theme.obstacle, _GLOWING) for at in _rim(stage)
         ]
