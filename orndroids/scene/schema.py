@@ -42,7 +42,8 @@ from orndroids.scene.keys import check_references, spelling_in, with_changes
 from orndroids.scene.timeline import MAX_CUES, Cue, Ramp, Schedule
 from orndroids.scene.tribes import TRAIT_NUMBERS, BrainOrName, Traits, Tribe
 from orndroids.senses.captions import Caption
-from orndroids.senses.expressions import read_expression
+from orndroids.senses.expressions import Condition, read_expression
+from orndroids.senses.measures import free_name
 from orndroids.senses.sensors import AnySensor, SensorNames
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.world.light import Light
@@ -75,6 +76,7 @@ def _key_name(name: str) -> str:
 
 
 SensorName = Annotated[str, AfterValidator(_sensor_name)]
+MeasureName = Annotated[SensorName, AfterValidator(free_name)]
 KeyName = Annotated[str, AfterValidator(_key_name)]
 
 
@@ -123,6 +125,12 @@ class Scene(Traits, _Basics):
     )
     globals: dict[SensorName, float] = setting(
         {}, "A number for the whole scene, by name, with its first value.", max_length=256
+    )
+    measures: dict[MeasureName, Condition] = setting(
+        {},
+        'Expressions to plot and record, by name: { sick = "count(is_sick)" }. One that differs '
+        "from Orn to Orn gives its mean.",
+        max_length=32,
     )
     scents: dict[SensorName, Scent] = setting({}, "By name.", max_length=4)
     sensors: dict[SensorName, AnySensor] = setting(

@@ -16,7 +16,7 @@ from orndroids.base.errors import OrndroidsError
 from orndroids.base.registry import Registered
 from orndroids.base.settings import MAX_LENGTH, normalise_key
 from orndroids.base.timeline import looped
-from orndroids.lab.running import fly_to
+from orndroids.lab.running import BeforeTick, fly_to
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.keys import walk
 from orndroids.senses.sensors import Sensor
@@ -48,7 +48,10 @@ log = logging.getLogger("orndroids")
 
 
 class LiveSource(FrameSource):
-    """Plays a simulation. `file` is watched and saved to; it need not be where `sim` came from."""
+    """Plays a simulation. `file` is watched and saved to; it need not be where `sim` came from.
+
+    `before_tick` is called with `sim` before each tick, until another scene is opened.
+    """
 
     def __init__(
         self,
@@ -56,12 +59,14 @@ class LiveSource(FrameSource):
         name: str = "scene",
         file: SceneFile | None = None,
         cursor: "WorldCursor | None" = None,
+        before_tick: BeforeTick | None = None,
     ) -> None:
         super().__init__(name, sim.shared_frame(), sim.room)
         self._file = file or SceneFile(None)
         self._cursor = cursor or WorldCursor()
         self._live = LiveScene(sim, self._file)
         self._tick_seconds = 0.0
+        self._before_tick = before_tick
         self._start(sim)
 
     def _start(self, sim: Simulation) -> None:
@@ -84,7 +89,7 @@ class LiveSource(FrameSource):
     def run_to(self, time: float) -> None:
         if ticks := self._ticks_to(time):
             self._stale = True
-            fly_to(self._sim, self._sim.tick + ticks)
+            fly_to(self._sim, self._sim.tick + ticks, before_tick=self._before_tick)
         self._show_time(max(time, self._first_time))  # No frame is earlier than our first.
 
     def play(self, seconds: float) -> None:
@@ -106,6 +111,9 @@ class LiveSource(FrameSource):
         self._history.follow(self._sim)
         self._rewound, self._stale = False, True
         self._cursor.place(self._sim)
+        if self._before_tick:
+            self._before_tick(self._sim)
+            self.catch_up()
         started = perf_counter()
         with self._live.guarded(is_tick=True):
             self._sim.step()
@@ -215,6 +223,7 @@ class LiveSource(FrameSource):
         """Start afresh with a preset, by its name, or a scene file, by its Path."""
         sim = Simulation(load_scene(source))
         self._live.leave()
+        self._before_tick = None
         self._start(sim)
         self._file.opened(source, sim.scene)
         self.update_state(name=Path(source).name, problem="")
@@ -248,7 +257,6 @@ class LiveSource(FrameSource):
             solo=self._live.solo,
             room=sim.room,
             rules=sim.rules_in_force(),
-            globals={name: float(sim.variable(name)) for name in scene.globals},
             inspection=None,
         )
         with self._live.guarded(is_tick=False):  # A plugin's sensor may fail in either line.

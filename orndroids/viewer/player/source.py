@@ -4,8 +4,8 @@ import logging
 import sysconfig
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -94,7 +94,6 @@ class SourceState:
     scene: "Scene | None" = None
     solo: str | None = None  # the rule that alone steers, whatever the scene says
     rules: frozenset[str] = frozenset()  # those that steer any Orn at this instant
-    globals: Mapping[str, float] = field(default_factory=dict)
     inspection: "Inspection | None" = None
     tick_seconds: float = 0.0  # real time that a tick takes, smoothed
     reads_cursor: bool = False  # whether "hover" can make any difference
@@ -202,6 +201,7 @@ class Reading:
     def __init__(self, frame: Frame) -> None:
         self.time = frame.time
         self.populations = counts(frame.tribe, len(frame.stage.tribes))
+        self.states = counts(frame.state, len(frame.state_names))
         self.sample = take(frame, sample_of(frame, MOST_ORNS))
 
     @cached_property
