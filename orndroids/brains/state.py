@@ -10,7 +10,7 @@ from orndroids.base import rng
 from orndroids.base.columns import Column
 from orndroids.base.errors import InputError
 from orndroids.base.registry import Registered
-from orndroids.base.settings import Seconds, Settings, Span, setting
+from orndroids.base.settings import Colour, Seconds, Settings, Span, setting
 from orndroids.brains.actions import AnyAction
 from orndroids.orns.group import Group
 from orndroids.senses.expressions import Condition, holds
@@ -83,6 +83,7 @@ class State(FlightTables, Overrides, Registered):
     enter_if: Condition | None = setting(None, "Refuse entry unless this holds.")
     min_dwell: Seconds = setting(0.0, "Nothing moves an Orn out sooner.", unit="s")
     transitions: tuple[Transition, ...] = setting((), "In a machine: the ways out, tried in order.")
+    colour: Colour | None = setting(None, "Of the Orns that are in it. Omitted: their tribe's.")
 
     def accepts(self, group: Group) -> ArrayLike:
         """Who may enter. Unless overridden, it is those for whom `enter_if` holds.
