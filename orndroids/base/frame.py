@@ -38,6 +38,8 @@ class TribeStyle:
     length: float = 1.0  # of a body
     max_speed: float = 1.0
     model: BodyModelSettings | None = None  # its own keys; `Stage.models` has those in force
+    # The name and colour of each of its states, if any of them has a colour.
+    states: tuple[tuple[str, str | None], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ class Metadata(BaseModel):
         if not all(1e-20 < size < 1e20 for size in (self.stage.size, *(t.length for t in tribes))):
             raise ValueError("sizes must be above zero.")
         colours = [tribe.colour for tribe in tribes] + [colour for _, colour in self.stage.scents]
+        colours += [colour for tribe in tribes for _, colour in tribe.states]
         volumes = *self.stage.obstacles, *self.stage.places
         for colour in [*colours, *(volume.colour for volume in volumes)]:
             if colour and not re.fullmatch("#[0-9a-fA-F]{6}", colour):

@@ -13,6 +13,7 @@ from orndroids.base.columns import FRAME_COLUMNS
 from orndroids.base.frame import Frame, Stage
 from orndroids.base.paths import stored_in
 from orndroids.base.timeline import Timeline
+from orndroids.render.orns.colours import colouring
 from orndroids.render.rows import drawn_extra
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.person import MAX_WANDS, Head, Wand
@@ -204,7 +205,7 @@ class FrameCodec:
 
 def _drawn_arrays(frame: Frame) -> _Arrays:
     arrays: _Arrays = {("", name): getattr(frame, name) for name in _ALWAYS_DRAWN}
-    colour_by = frame.stage.look.colour_by
+    colour_by = colouring(frame)
     if colour_by in ("heading", "state"):
         arrays["", colour_by] = getattr(frame, colour_by)
     for name, values in drawn_extra(frame).items():
