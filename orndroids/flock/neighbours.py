@@ -1,6 +1,6 @@
 """Neighbour lists: who is near each of some Orns, as arrays with a row for each pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ MAX_PAIRS = 50_000_000
 
 # The places of some askers in their group, and an (N,) mask of the Orns that they may find.
 Searches = Sequence[tuple[Integers, np.ndarray]]
+Sense = Callable[[str], np.ndarray]  # Gives the (N,) readings of a sensor, by row.
 
 
 class Neighbours:
@@ -57,10 +58,16 @@ class Neighbours:
     """
 
     def __init__(
-        self, bodies: Bodies, world: World, askers: Integers, count: Integers, rows: Integers
+        self,
+        bodies: Bodies,
+        world: World,
+        sense: Sense,
+        askers: Integers,
+        count: Integers,
+        rows: Integers,
     ) -> None:
         self.count, self._rows = count, rows
-        self._bodies, self._world, self._askers = bodies, world, askers
+        self._bodies, self._world, self._sense, self._askers = bodies, world, sense, askers
 
     @cached_property
     def owner(self) -> Integers:
@@ -121,6 +128,17 @@ class Neighbours:
         )
         return offset, distance
 
+    def sense(self, sensor: str) -> np.ndarray:
+        """(pairs,) the neighbour's reading of a `sensor`, a variable or an expression.
+
+        Examples
+        --------
+        >>> near = group.neighbours(radius=5.0, tribes="all")
+        >>> near.mean(near.sense("speed")).shape
+        (25,)
+        """
+        return self._sense(sensor).take(self._rows)
+
     def sum(self, values: ArrayLike) -> np.ndarray:
         """(n, …) each Orn's sum of the (pairs, …) `values`. Zeros for one with no neighbour.
 
@@ -156,6 +174,7 @@ class Neighbours:
 def find_neighbours(
     bodies: Bodies,
     world: World,
+    sense: Sense,
     askers: Integers,
     searches: Searches,
     radius: float | None,
@@ -166,7 +185,7 @@ def find_neighbours(
         count, rows = _list_nearest(bodies, world, askers, searches, radius, nearest)
     else:
         count, rows = _list_within(bodies, world, askers, searches, radius or 0)
-    return Neighbours(bodies, world, askers, count, rows)
+    return Neighbours(bodies, world, sense, askers, count, rows)
 
 
 def _list_within(

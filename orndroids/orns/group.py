@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from orndroids.base.columns import HEADING, ORIENTATION, POSITION, VELOCITY, Col
 from orndroids.base.errors import InputError, suggest
 from orndroids.base.frame import Floats, Integers, Vector
 from orndroids.base.settings import MAX_LENGTH, MIN_LENGTH
+from orndroids.flock.grid import Grid, sort_into_tubes
 from orndroids.flock.neighbours import Neighbours, find_neighbours
 from orndroids.flock.sums import neighbour_sums
 from orndroids.flock.tribes import tribe_summary
@@ -21,6 +22,9 @@ from orndroids.orns.data import Data, VisitorHead
 from orndroids.orns.traits import TraitTable
 from orndroids.world import sounds
 from orndroids.world.space import World
+
+if TYPE_CHECKING:
+    from orndroids.senses.sensors import SensorNames
 
 VARIABLE = Column("variable", np.float64)  # One for each name that `remember` is given.
 COASTING = Column("coasting", bool, resets="tick")
@@ -61,7 +65,7 @@ class Group:
     def __len__(self) -> int:
         return len(self.rows)
 
-    # Smaller groups.
+    # Other groups.
 
     def where(self, mask: ArrayLike) -> "Group":
         """The group of those for whom an (n,) `mask` is true.
@@ -89,6 +93,17 @@ class Group:
     def owned_by(self, owner: str) -> "Group":
         """The same Orns, for another `owner`."""
         return self if owner == self.owner else Group(self._data, self.rows, owner)
+
+    def everyone(self) -> "Group":
+        """All the Orns as they were at the start of the tick, in the order of their rows.
+
+        Examples
+        --------
+        >>> len(group.where(group.tribe == 0).everyone())
+        25
+        """
+        start = self._data.start
+        return Group(start, start.orns.rows_of(), self.owner)
 
     # Their bodies.
 
@@ -309,6 +324,11 @@ class Group:
         return self._data.model.tribe_names
 
     @property
+    def sensor_names(self) -> "SensorNames":
+        """The scene's sensors, by name."""
+        return self._data.model.sensors
+
+    @property
     def globals(self) -> dict[str, float]:
         """A copy of the scene's `globals` as they are now, by name."""
         changed = self._data.state.globals
@@ -327,7 +347,7 @@ class Group:
     # Sensing. All of it reads the state as it was at the start of the tick.
 
     def sense(self, sensor: str) -> np.ndarray:
-        """(n,) readings of the `sensor` with this name, such as "hunger" or "threat_distance".
+        """(n,) readings of the `sensor` with this name, such as "hunger", or of an expression.
 
         Examples
         --------
@@ -431,7 +451,8 @@ class Group:
             places = np.flatnonzero((counted == wanted).all(axis=1).take(own))
             if len(places):
                 searches.append((places, wanted.take(bodies.tribe)))
-        return find_neighbours(bodies, self.world, self.rows, searches, radius, nearest)
+        sense = self.everyone().sense
+        return find_neighbours(bodies, self.world, sense, self.rows, searches, radius, nearest)
 
     def _counted(self, tribes: str | Sequence[str]) -> np.ndarray:
         """(tribes, tribes) whether the row's tribe counts the column's."""
@@ -571,6 +592,10 @@ class Group:
         """(4, N, 3) everyone's sums for the flock's rules. The next tick overwrites them."""
         return self._data.cached("sums", neighbour_sums)
 
+    def grid(self, width: float) -> Grid:
+        """Everyone at the start of the tick, labelled by row, for searches of about `width`."""
+        return self._data.start.cached(("grid", width), lambda start: _grid(start, width))
+
     def tribe_summary(self) -> Floats:
         """(6, tribes, 3) each tribe's centre, velocity and so on, for the flock's rules."""
         return self._data.cached("summary", tribe_summary)
@@ -604,6 +629,13 @@ class Group:
     def label_forces(self, parts: dict[str, Floats]) -> None:
         """Have the inspector show the watched Orn's force as these named (3,) parts."""
         self._data.force_parts = parts
+
+
+def _grid(data: Data, width: float) -> Grid:
+    # They go in by id, so that the order of a sum does not depend on that of the rows.
+    rows = data.orns.by_id()
+    labels = data.orns.derived("labels by id", lambda: rows.astype(np.int32))
+    return sort_into_tubes(data.orns.position.take(rows, 0), labels, width, data.model.world.period)
 
 
 def everyone(data: Data) -> Group:

@@ -1,61 +1,39 @@
 """Expressions such as `hunger > 0.5`. None is run as Python.
 
-Python's parser reads the text, and each part that is allowed becomes a function of a group. That
-function gives an array with a value for each Orn, or one value for all.
+Each term of one (see grammar.py) becomes a function of a group. That function gives an array with
+a value for each Orn, or one value for all. What depends on both an Orn and its neighbour becomes a
+`Program` instead, which runs inside the search for neighbours.
 """
 
-import ast
-import warnings
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Real
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
-from orndroids.base.settings import Reference, normalise_key
+from orndroids.base.settings import MIN_LENGTH, Reference
+from orndroids.flock import programs
+from orndroids.flock.programs import FARTHEST, FIRST_FREE, FORCE, Operation, Program, run_program
 from orndroids.orns.group import Group
+from orndroids.senses.grammar import OVER_ALL, OVER_NEIGHBOURS, PAIR_NAMES, Term, parse
 
-_MAX_CHARACTERS = 300
-_MAX_PARTS = 100
-_TRUTH_VALUES = {"true": True, "false": False}
-
-_OPERATORS: dict[type, np.ufunc] = {
-    ast.And: np.logical_and,
-    ast.Or: np.logical_or,
-    ast.Not: np.logical_not,
-    ast.Lt: np.less,
-    ast.LtE: np.less_equal,
-    ast.Gt: np.greater,
-    ast.GtE: np.greater_equal,
-    ast.Eq: np.equal,
-    ast.NotEq: np.not_equal,
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-}
-_FUNCTIONS: dict[str, np.ufunc] = {
-    "abs": np.abs,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "sin": np.sin,
-    "cos": np.cos,
-    "min": np.minimum,
-    "max": np.maximum,
-}
 # These give one number for the whole scene, as it was at the start of the tick.
 _AGGREGATES: dict[str, Callable[[np.ndarray], Any]] = {
     "count": np.count_nonzero,
     "total": np.sum,
     "mean": lambda values: np.sum(values) / np.float64(len(values)),
 }
-_GRAMMAR = (
-    "Use sensors, numbers, + - * /, < <= > >= == !=, and, or, not, brackets, "
-    f"and the functions {', '.join([*_FUNCTIONS, *_AGGREGATES])}."
-)
-
+_COMBINATIONS = {
+    "sum_near": programs.SUM,
+    "mean_near": programs.MEAN,
+    "min_near": programs.MIN,
+    "max_near": programs.MAX,
+}
+# The functions that take truth values as they are.
+_LOGICAL = ("logical_and", "logical_or", "where", "equal", "not_equal")
+_ORDERING = ("less", "less_equal", "greater", "greater_equal")
 
 _Formula = Callable[[Group], Any]
 
@@ -66,22 +44,36 @@ _Formula = Callable[[Group], Any]
 class ExpressionText(Reference):
     """The text of an expression. The scene checks that the sensors which it names exist."""
 
+    of_pair: ClassVar[bool] = False
+
     def names(self) -> dict[str, str]:
-        return dict.fromkeys(_parse(self).sensors, "sensor")
+        terms = parse(self, self.of_pair).walk()
+        return {term.value: "sensor" for term in terms if term.kind in ("sensor", "other")}
+
+
+class _PairText(ExpressionText):
+    of_pair = True
 
 
 def read_expression(text: str) -> str:
-    _parse(text)
+    parse(text, False)
     return ExpressionText(text)
+
+
+def _read_pair_expression(text: str) -> str:
+    parse(text, True)
+    return _PairText(text)
 
 
 def _number_as_text(given: Any) -> Any:
     return str(given) if isinstance(given, Real) else given
 
 
+_OR_NUMBER = BeforeValidator(_number_as_text, str | float)
 Condition = Annotated[str, AfterValidator(read_expression)]
-# A number, or an expression that gives one.
-Amount = Annotated[Condition, BeforeValidator(_number_as_text, str | float)]
+Amount = Annotated[Condition, _OR_NUMBER]  # A number, or an expression that gives one.
+# The same for an Orn and a neighbour, which may use `other.NAME` and `distance`.
+PairAmount = Annotated[str, AfterValidator(_read_pair_expression), _OR_NUMBER]
 
 
 # Evaluating.
@@ -108,101 +100,167 @@ def finite_or_zero(values: np.ndarray) -> np.ndarray:
 @np.errstate(all="ignore")
 def value_of(expression: str, group: Group, owner: str = "") -> Any:
     """An expression's (n,) values, or one for all."""
-    return _parse(expression).formula(group.owned_by(f"{group.owner}/{owner}/{expression}"))
+    return _formula_of(expression)(group.owned_by(f"{group.owner}/{owner}/{expression}"))
 
 
-# Parsing.
+@np.errstate(all="ignore")
+def pair_force(toward: str, match: str, radius: str, group: Group) -> np.ndarray:
+    """(n, 3) sums of `toward` × the unit offset and `match` × the difference in velocity."""
+    return _force_formula(toward, match, radius)(group.owned_by(f"{group.owner}/pair"))
 
 
-class _Parsed(NamedTuple):
-    formula: _Formula
-    sensors: tuple[str, ...]
+def count_tribe_mates(group: Group, radius: float) -> np.ndarray:
+    """(n,) `sum_near(other.tribe == tribe, radius)`, whatever the scene means by `tribe`."""
+    inputs = np.tile(group.bodies.tribe.astype(float), (3, 1))
+    return _SAME_TRIBE.run(group, programs.SUM, radius, inputs).astype(np.int64)
+
+
+# From terms to functions.
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: str) -> _Parsed:
-    """Raises ValueError, with the fix, for anything but an expression."""
-    if len(text) > _MAX_CHARACTERS:
-        raise ValueError(f"a condition has at most {_MAX_CHARACTERS} characters. Split it up.")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(" ".join(text.lower().split()), mode="eval")
-    except (SyntaxError, ValueError):
-        raise ValueError(f"{text!r} cannot be read as a condition. {_GRAMMAR}") from None
-    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr)]
-    if len(nodes) > _MAX_PARTS:
-        raise ValueError(f"a condition has at most {_MAX_PARTS} parts. Split it up.")
-    functions = [node.func for node in nodes if isinstance(node, ast.Call)]
-    words = [node.id for node in nodes if isinstance(node, ast.Name) and node not in functions]
-    sensors = [word for word in dict.fromkeys(words) if normalise_key(word) not in _TRUTH_VALUES]
-    return _Parsed(_formula(tree.body), tuple(sensors))
+def _formula_of(text: str) -> _Formula:
+    return _formula(parse(text, False))
 
 
-def _formula(node: ast.AST) -> _Formula:
-    match node:
-        case ast.Constant(value=int() | float() as number):
-            return lambda group: float(number)
-        case ast.Name(id=word) if normalise_key(word) in _TRUTH_VALUES:
-            truth = _TRUTH_VALUES[normalise_key(word)]
-            return lambda group: truth
-        case ast.Name(id=sensor):
-            return lambda group: group.reading(sensor)
-        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _AGGREGATES:
-            return _aggregate(name, arguments)
-        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in _FUNCTIONS:
-            if len(arguments) != _FUNCTIONS[name].nin:
-                raise _wrong_arguments(name)
-            return _apply(_FUNCTIONS[name], [_number(argument) for argument in arguments])
-        case ast.Call(func=ast.Name(id=name)) if name in _FUNCTIONS or name in _AGGREGATES:
-            raise _wrong_arguments(name)
-        case ast.BoolOp(op=operator, values=values):
-            return _operation(operator, [_formula(value) for value in values])
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return _apply(np.subtract, [lambda group: 0.0, _number(operand)])
-        case ast.UnaryOp(op=operator, operand=operand):
-            return _operation(operator, [_formula(operand)])
-        case ast.BinOp(left=left, op=operator, right=right):
-            return _operation(operator, [_number(left), _number(right)])
-        case ast.Compare(left=left, ops=operators, comparators=rest):
-            # `a < b < c` means `a < b and b < c`.
-            sides = [_formula(side) for side in (left, *rest)]
-            links = [_operation(each, sides[at : at + 2]) for at, each in enumerate(operators)]
-            return links[0] if len(links) == 1 else _apply(np.logical_and, links)
-    raise ValueError(f"this condition has a part that is not allowed. {_GRAMMAR}")
+@lru_cache(maxsize=1024)
+def _force_formula(toward: str, match: str, radius: str) -> _Formula:
+    return _over_neighbours(FORCE, (parse(toward, True), parse(match, True)), parse(radius, False))
 
 
-def _number(node: ast.AST) -> _Formula:
+def _formula(term: Term) -> _Formula:
+    kind, operands, value = term
+    if kind == "number":
+        return lambda group: value
+    if not operands:  # A neighbour's sensor is read like any other, of the group of all the Orns.
+        return lambda group: group.reading(value)
+    if kind in OVER_ALL:
+        return _aggregate(kind, _number(operands[0]))
+    if kind in OVER_NEIGHBOURS:
+        return _over_neighbours(_COMBINATIONS[kind], operands[:1], operands[1])
+    function = getattr(np, kind)
+    parts = list(map(_formula if kind in _LOGICAL + _ORDERING else _number, operands))
+    if len(parts) == 2:
+        left, right = parts
+        return lambda group: function(left(group), right(group))
+    return lambda group: function(*[part(group) for part in parts])
+
+
+def _number(term: Term) -> _Formula:
     """A formula that gives 1 for true and 0 for false, since NumPy will not subtract those."""
-    formula = _formula(node)
+    formula = _formula(term)
     return lambda group: np.multiply(formula(group), 1.0)
 
 
-def _operation(operator: ast.AST, operands: list[_Formula]) -> _Formula:
-    if type(operator) not in _OPERATORS:
-        raise ValueError(f"this condition has an operator that is not allowed. {_GRAMMAR}")
-    return _apply(_OPERATORS[type(operator)], operands)
-
-
-def _apply(function: np.ufunc, operands: list[_Formula]) -> _Formula:
-    """A function of one operand or two. More are combined from the left, as in `a or b or c`."""
-    last = operands[-1]
-    if len(operands) == 1:
-        return lambda group: function(last(group))
-    first = operands[0] if len(operands) == 2 else _apply(function, operands[:-1])
-    return lambda group: function(first(group), last(group))
-
-
-def _aggregate(name: str, arguments: list[ast.expr]) -> _Formula:
-    if len(arguments) != 1:
-        raise _wrong_arguments(name)
-    argument = _number(arguments[0])
-
+def _aggregate(name: str, argument: _Formula) -> _Formula:
     def over_everyone(everyone: Group) -> Any:
         return _AGGREGATES[name](np.broadcast_to(argument(everyone), len(everyone)))
 
     return lambda group: group.once(over_everyone, over_everyone)
 
 
-def _wrong_arguments(function: str) -> ValueError:
-    takes = "two numbers" if function in ("min", "max") else "one number"
-    return ValueError(f"in a condition, {function}( ) takes {takes}.")
+# Over neighbours.
+
+
+def _over_neighbours(combine: int, values: tuple[Term, ...], radius: Term) -> _Formula:
+    reach = _formula(radius)
+    compiled = lru_cache(maxsize=None)(partial(_PairFormula, values))
+
+    def formula(group: Group) -> np.ndarray:
+        pairs = compiled(group.sensor_names.pair_names)
+        return pairs.run(group, combine, reach(group), pairs.inputs(group))
+
+    return formula
+
+
+class _PairFormula:
+    """One value for each pair, or a force's two. Of the PAIR_NAMES, it has only `pair_names`.
+
+    A part that depends on only one of the two Orns is worked out once for each Orn, by NumPy, and
+    is an input of the program. The rest are its instructions.
+    """
+
+    def __init__(self, values: tuple[Term, ...], pair_names: tuple[str, ...]) -> None:
+        self._pair_names = pair_names
+        self._terms: dict[str, list[Term]] = {
+            "pair": [],
+            "number": [],
+            "sensor": [],
+            "other": [],
+            "step": [],
+        }
+        results = [self._add(value) for value in values]
+        _, numbers, own, others, steps = self._terms.values()
+        register = {term: at for at, term in enumerate(numbers + own + others + steps, FIRST_FREE)}
+        for name in pair_names:
+            register[Term("pair", value=name)] = programs.DISTANCE + PAIR_NAMES.index(name)
+        instructions = np.zeros((len(steps), 4), np.int64)
+        for row, step in zip(instructions, steps, strict=True):
+            row[: 1 + len(step.operands)] = Operation[step.kind], *map(register.get, step.operands)
+
+        is_force = len(values) == 2
+        self._program = Program(
+            constants=np.array([term.value for term in numbers], float),
+            own_inputs=len(own),
+            instructions=instructions,
+            result=register[results[0]],
+            matching=register[results[1]] if is_force and results[1].value != 0 else -1,
+            needs_offsets=is_force or bool(self._terms["pair"]),
+        )
+        self._own, self._others = list(map(_formula, own)), list(map(_formula, others))
+
+    def _depends_on(self, term: Term) -> set[str]:
+        """Which of "sensor", "other" and "pair" it has."""
+        if term.kind == "pair" and term.value not in self._pair_names:
+            return {"sensor"}
+        if term.kind == "number" or term.kind in OVER_ALL:
+            return set()
+        return set().union(*map(self._depends_on, term.operands)) if term.operands else {term.kind}
+
+    def _add(self, term: Term) -> Term:
+        """List a term after its operands, once. Returns it as it is listed."""
+        depends_on = self._depends_on(term)
+        if term.kind == "number":
+            role = "number"
+        elif depends_on <= {"sensor"}:
+            role = "sensor"
+        elif depends_on == {"other"}:
+            role = "other"
+        elif not term.operands:
+            role = "pair"
+        else:
+            role, term = "step", term._replace(operands=tuple(map(self._add, term.operands)))
+            if term.kind == "power" and term.operands[1].value == 2:  # This is far quicker.
+                term = Term("multiply", (term.operands[0], term.operands[0]))
+        if term not in self._terms[role]:
+            self._terms[role].append(term)
+        return term
+
+    def inputs(self, group: Group) -> np.ndarray:
+        """(1 + inputs, N) the program's inputs by row, after a place for the radius."""
+        everyone = group.everyone()
+        inputs = np.zeros((1 + len(self._own) + len(self._others), len(everyone)))
+        for at, formula in enumerate(self._own, 1):
+            inputs[at][group.rows] = formula(group)
+        for at, formula in enumerate(self._others, 1 + len(self._own)):
+            inputs[at] = formula(everyone)
+        return inputs
+
+    def run(self, group: Group, combine: int, radius: Any, inputs: np.ndarray) -> np.ndarray:
+        """The combined values of each Orn's pairs, within one `radius` for all, or (n,) radii."""
+        if np.ndim(radius):
+            inputs[0] = -1
+            inputs[0][group.rows] = radius
+            usable = radius[radius > 0].astype(float)
+            radius = np.quantile(usable, 0.9, method="lower") if len(usable) else 1.0
+        elif len(group) == inputs.shape[1]:
+            inputs[0] = radius
+        else:
+            inputs[0] = -1
+            inputs[0][group.rows] = radius
+        grid = group.grid(min(float(radius), FARTHEST) if radius > MIN_LENGTH else MIN_LENGTH)
+        velocity = group.everyone().bodies.velocity
+        return run_program(self._program, combine, grid, inputs, velocity).take(group.rows, 0)
+
+
+_SAME_TRIBE = _PairFormula((parse("other.tribe == tribe", True),), ())

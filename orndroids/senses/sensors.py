@@ -1,9 +1,11 @@
 """Sensors, which give a number for each Orn: the base class, the built-in ones, and their names."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -16,6 +18,8 @@ from orndroids.base.registry import AnyOf, Registered
 from orndroids.base.settings import Length, normalise_key, setting
 from orndroids.orns.group import Group
 from orndroids.orns.targets import VISITOR
+from orndroids.senses.expressions import Condition, count_tribe_mates, value_of
+from orndroids.senses.grammar import PAIR_NAMES, misplaced
 
 HUNGER = Column("hunger")
 WOUNDS = Column("wounds")  # 1 less the health
@@ -198,7 +202,7 @@ class NeighbourCount(Sensor):
     radius: Length = setting(3.0, "How far it counts.", unit="units")
 
     def read(self, group: Group) -> np.ndarray:
-        return group.neighbours(self.radius).count
+        return count_tribe_mates(group, self.radius)
 
 
 class Dt(Sensor):
@@ -213,6 +217,37 @@ class Chance(Sensor):
 
     def read(self, group: Group) -> np.ndarray:
         return group.random(f"chance{group.owner}")
+
+
+# These give way to anything else of the same name, whether a scene's or a user's class. Every
+# further built-in sensor belongs here, so that no scene loses a name that it has.
+_GIVING_WAY: dict[str, tuple[str, Callable[[Group], ArrayLike]]] = {
+    "id": ("Its number, which never changes and is never reused.", lambda group: group.id),
+    "tribe": ("Its tribe's number, from 0.", lambda group: group.tribe),
+    "vx": ("Its velocity along x.", lambda group: group.velocity[:, 0]),
+    "vy": ("Its velocity along y.", lambda group: group.velocity[:, 1]),
+    "vz": ("Its velocity along z.", lambda group: group.velocity[:, 2]),
+    "pi": ("3.14159…", lambda group: math.pi),
+}
+
+
+class _GivingWay(Sensor):
+    listed: ClassVar[bool] = False
+
+    name: str = setting(..., "Which one.")
+
+    def read(self, group: Group) -> ArrayLike:
+        return _GIVING_WAY[self.name][1](group)
+
+
+class _Expression(Sensor):
+    listed: ClassVar[bool] = False
+    live: ClassVar[bool] = True  # Each of its own sensors reads the start of the tick, or not.
+
+    text: Condition = setting(..., "What `group.sense` was given in place of a name.")
+
+    def read(self, group: Group) -> ArrayLike:
+        return value_of(self.text, group)
 
 
 # Sensors of one named thing: a target, a place, a tribe, a state, a variable or a scent.
@@ -297,6 +332,21 @@ class SensorNames(Mapping[str, Sensor]):
 
     def entries(self) -> Iterator[_Entry]:
         """All of them. Of two with one name, the first counts."""
+        taken = set()
+        for entry in self._first_entries():
+            taken.add(normalise_key(entry[0]))
+            yield entry
+        for name, (meaning, _) in _GIVING_WAY.items():
+            if name not in taken:
+                yield name, meaning, partial(_GivingWay, name=name)
+
+    @cached_property
+    def pair_names(self) -> tuple[str, ...]:
+        """Those of `distance` and its like that no sensor has taken."""
+        taken = set(map(normalise_key, self))
+        return tuple(name for name in PAIR_NAMES if name not in taken)
+
+    def _first_entries(self) -> Iterator[_Entry]:
         for kind, member in Sensor.kinds.items():
             if not any(setting.is_required() for setting in member.model_fields.values()):
                 first_line, _, _ = (member.__doc__ or "").partition("\n")
@@ -342,7 +392,10 @@ class SensorNames(Mapping[str, Sensor]):
         for known, _, make in self.entries():
             if normalise_key(known) == normalise_key(name):
                 return make()
-        raise InputError(f'there is no sensor "{name}". {suggest(name, self)}')
+        if not name.isidentifier():
+            with suppress(ValueError):
+                return _Expression(text=name)
+        raise InputError(f'there is no sensor "{name}". {misplaced(name) or suggest(name, self)}')
 
     def __iter__(self) -> Iterator[str]:
         names = [re.sub("[ -]", "_", name) for name, _, _ in self.entries()]
@@ -353,4 +406,4 @@ class SensorNames(Mapping[str, Sensor]):
 
 
 # So that a user's class cannot take one of these names.
-Sensor.other_names = tuple(name for name in SensorNames() if name not in Sensor.kinds)
+Sensor.other_names = tuple(name for name in SensorNames() if name not in Sensor.kinds | _GIVING_WAY)
