@@ -1,6 +1,7 @@
 """Reading an expression into a tree of terms. Python's parser splits the text, and runs none."""
 
 import ast
+import math
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache, reduce
@@ -30,7 +31,6 @@ _OPERATORS: dict[type, str] = {
     ast.Mult: "multiply",
     ast.Div: "divide",
     ast.Mod: "mod",
-    ast.Pow: "power",
 }
 _OF_ONE = "abs", "sign", "floor", "ceil", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh"
 _FUNCTIONS = {name: (name, 1) for name in _OF_ONE} | {
@@ -135,6 +135,8 @@ def _term(node: ast.AST, of_pair: bool) -> Term:
             return Term("equal", (_ZERO, *terms(operand)))
         case ast.BinOp(left=left, op=ast.FloorDiv(), right=right):
             return Term("floor", (Term("divide", terms(left, right)),))
+        case ast.BinOp(left=left, op=ast.Pow(), right=right):
+            return _power(*terms(left, right))
         case ast.BinOp(left=left, op=operator, right=right):
             return Term(_operator(operator), terms(left, right))
         case ast.Compare(left=left, ops=operators, comparators=rest):
@@ -149,6 +151,15 @@ def _operator(operator: ast.AST) -> str:
         fix = "For a power, write **." if isinstance(operator, ast.BitXor) else _GRAMMAR
         raise ValueError(f"this expression has an operator that is not allowed. {fix}")
     return _OPERATORS[type(operator)]
+
+
+def _power(base: Term, exponent: Term) -> Term:
+    if base.kind != "number" or exponent.kind != "number":
+        return Term("power", (base, exponent))
+    try:
+        return Term("number", value=math.pow(base.value, exponent.value))
+    except (OverflowError, ValueError):
+        raise ValueError(f"{base.value:g} ** {exponent.value:g} has no finite value.") from None
 
 
 def _chain(function: str, operands: tuple[Term, ...]) -> Term:
