@@ -188,6 +188,7 @@ def gap_below(group: Group, points: Floats) -> Floats:
     if group.world.flat_axis == 1:
         return np.zeros(len(group), np.float32)
     standing_height = 0.16 * group.trait("body", "length") + 0.03
+    standing_height = np.maximum(standing_height, group.trait("motion", "radius") + 0.01)
     return group.world.altitude(points) - standing_height
 
 
