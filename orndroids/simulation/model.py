@@ -109,11 +109,25 @@ class Model:
     @cached_property
     def stage(self) -> Stage:
         """What pictures need. It is made only when a frame asks, since ticks do not use it."""
-        stage = self.scene.stage
+        stage = self._with_state_colours(self.scene.stage)
         if not self.schedule.cues:
             return stage
         tribes = stage.tribes + self.source.tribes[len(stage.tribes) :]
         return replace(stage, tribes=tribes, timeline=self.source.picture).at(self.time)
+
+    def _with_state_colours(self, stage: Stage) -> Stage:
+        if not any(bound.state.colour for bound in self.states):
+            return stage
+        tribes = list(stage.tribes)
+        for runner in self.runners:
+            colours = {
+                self.state_names[self.name_of_state[number]]: bound.state.colour
+                for number, bound in runner.states.items()
+            }
+            if any(colours.values()):
+                for tribe in runner.tribes:
+                    tribes[tribe] = replace(tribes[tribe], states=tuple(colours.items()))
+        return replace(stage, tribes=tuple(tribes))
 
     def runner_of(self, tribe: int) -> BrainRunner:
         return next(runner for runner in self.runners if tribe in runner.tribes)
