@@ -6,6 +6,7 @@ from typing import Any
 from orndroids.base.errors import SceneError, suggest
 from orndroids.base.registry import Registered
 from orndroids.base.settings import KeyPath, KeyProblem, Reference, Settings, normalise_key
+from orndroids.senses.grammar import misplaced
 
 
 def spelling_in(table: Mapping[str, Any], key: str) -> str:
@@ -121,4 +122,5 @@ def check_references(
         if role not in spellings:
             spellings[role] = set(map(spelt, known[role]()))
         if spelt(name) not in spellings[role]:
-            raise KeyProblem(path, f'there is no {role} "{name}". {suggest(name, known[role]())}')
+            fix = (role == "sensor" and misplaced(name)) or suggest(name, known[role]())
+            raise KeyProblem(path, f'there is no {role} "{name}". {fix}')
