@@ -45,8 +45,8 @@ def load_terrain(path: str, texture: str | None = None) -> Asset:
 def _heights(path: str, _: Stamp) -> Floats:
     """The stamp is only part of the cache's key."""
     with naming_file(Path(path)):
-        data = _read(path)
-        image = _picture(data)
+        data = picture_bytes(path)
+        image = open_picture(data)
         if min(image.size) < 2:
             raise InputError("a height map needs at least 2 pixels each way.")
         levels = _levels(image, data)
@@ -105,12 +105,13 @@ def _natural_colours(vertices: Floats, normals: Floats) -> Floats:
 def _load_texture(path: str) -> Image.Image:
     """A picture to lay over a height map."""
     with naming_file(Path(path)):
-        image = as_rgba(_picture(_read(path)), _LONGEST_TEXTURE)
+        image = as_rgba(open_picture(picture_bytes(path)), _LONGEST_TEXTURE)
     image.putalpha(255)
     return image
 
 
-def _read(path: str) -> bytes:
+def picture_bytes(path: str) -> bytes:
+    """The contents of a picture's file, within the limit of size."""
     file = real_path(Path(path))
     if not file.is_file():
         raise InputError("there is no such picture. Check the path.")
@@ -120,7 +121,8 @@ def _read(path: str) -> bytes:
     return data
 
 
-def _picture(data: bytes) -> ImageFile.ImageFile:
+def open_picture(data: bytes) -> ImageFile.ImageFile:
+    """A picture in any usual format, refused if it is too large before it is decoded."""
     too_large = InputError(
         f"it is larger than the limit of {MAX_TEXTURE + 1:,} pixels a side. Scale it down."
     )

@@ -13,7 +13,7 @@ from orndroids.base.files import real_path
 from orndroids.formats.meshes.asset import Asset
 from orndroids.formats.meshes.folder import ASSET_LIMITS, Folder, MeshLimits, Stamp, stamp
 
-_SUFFIXES = ".glb", ".gltf", ".obj", ".stl"
+MODEL_SUFFIXES = ".glb", ".gltf", ".obj", ".stl"
 _CACHE_SIZE = 16
 # An asset or the text of its error, and the stamps of the files that it was read from.
 _cache: dict[tuple[Path, MeshLimits], tuple[Asset | str, dict[Path, Stamp]]] = {}
@@ -47,7 +47,7 @@ def load_model(path: str | Path, limits: MeshLimits = ASSET_LIMITS) -> Asset:
 
 def files_of_model(path: Path) -> list[Path]:
     """A model file, and its buffers, materials and textures, as far as it can be read."""
-    if path.suffix.lower() not in _SUFFIXES:
+    if path.suffix.lower() not in MODEL_SUFFIXES:
         return [path]
     real = real_path(path)
     with _lock:
@@ -91,7 +91,7 @@ def _have_changed(stamps: dict[Path, Stamp]) -> bool:
 def _read(path: Path, folder: Folder) -> Asset:
     if not folder.file.is_file():
         raise InputError("there is no such model file. Check the path.")
-    if path.suffix.lower() not in _SUFFIXES:
+    if path.suffix.lower() not in MODEL_SUFFIXES:
         raise InputError("a model must be .glb, .gltf, .obj or .stl. Export it as one of those.")
     data = folder.read(folder.file)
     if not data.strip():
