@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from orndroids.orns.group import Group
     from orndroids.simulation.model import Model
 
+SOLID_SPACING = 2.4  # Radii. Bodies that are strewn as densely as a grid of this pitch part easily.
+
 
 def scatter(model: "Model", data: "Data", everyone: "Group") -> None:
     """Throw everyone about, and start the scene's variables, globals and scents again."""
@@ -56,9 +58,11 @@ def _positions(group: "Group", stream: np.uint64) -> Floats:
         return world.anywhere(stream, group.id)
     room = len(group.bodies.id) / math.pi
     spacings = math.cbrt(0.75 * room) if world.dimensions == 3 else room**0.5
-    radius, squash = settings.start_spacing * spacings, 1.0
+    body = float(group.trait("motion", "radius").mean(dtype=float)) if len(group) else 0.0
+    spacing = max(settings.start_spacing, SOLID_SPACING * body)
+    radius, squash = spacing * spacings, 1.0
     if settings.start == "sheet" and world.dimensions == 3:  # Six Orns deep at its middle.
-        squash = min(3 * settings.start_spacing / radius, 1)
+        squash = min(3 * spacing / radius, 1)
     radius /= squash**0.5  # Flattening the ball widens it, so that it keeps its volume.
     if world.soft:
         radius = min(radius, 0.85 * world.radius)

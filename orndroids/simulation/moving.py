@@ -48,7 +48,7 @@ from orndroids.world.space import turn_back_from_meshes
 if TYPE_CHECKING:
     from orndroids.simulation.model import Model
 
-_SMOOTHING_SECONDS = 0.25  # Of the acceleration.
+SMOOTHING_SECONDS = 0.25  # Of the acceleration.
 _ROLL_SECONDS = 0.1  # The time in which a body rolls most of the way to its bank.
 _BLOCK = 128  # Rows, which stay in the nearest cache from one loop to the next.
 _FLOAT = np.dtype(np.float32)
@@ -165,7 +165,9 @@ def _advance(
         last = min(first + _BLOCK, stop)
         _translate(first, last, before, wished, traits, world, after)
         if obstacles is not None:
-            collide(first, last, before.position, after, obstacles, world)
+            for row in range(first, last):
+                if not traits_of(traits, row).motion.radius:  # contacts.py sees to solid bodies.
+                    collide(row, before.position, after, obstacles, world)
         _orient(first, last, before.orientation, after, traits, world)
 
 
@@ -179,7 +181,7 @@ def _translate(
     world: Record,
     after: Kinematics,
 ) -> None:
-    smoothing = f32(1 - math.exp(-world.dt / _SMOOTHING_SECONDS))
+    smoothing = f32(1 - math.exp(-world.dt / SMOOTHING_SECONDS))
     rate, rim = ONE / world.dt, world.radius * JUST_UNDER
     for row in range(start, stop):
         moving = flattened(load(wished, row), world)

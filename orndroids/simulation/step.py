@@ -13,8 +13,10 @@ from orndroids.brains.ecology import settle_lives
 from orndroids.flock.sums import rows_in_order_of_place
 from orndroids.orns.data import Data
 from orndroids.orns.group import COASTING, Group, everyone
+from orndroids.simulation.contacts import keep_apart
 from orndroids.simulation.model import Model
 from orndroids.simulation.moving import checked_vectors, integrate, spend_budget
+from orndroids.simulation.placing import part_bodies
 from orndroids.simulation.runner import BoundState, BrainRunner
 from orndroids.simulation.visitor import make_way
 from orndroids.world import sounds
@@ -93,6 +95,8 @@ def _move(model: Model, data: Data, forces: Floats) -> None:
     before = integrate(model, data, wished)
     if data.state.visitor:
         make_way(data, before, model.scene.look.scale)
+    if model.traits.may_be_solid(data.orns):
+        keep_apart(data, before)
     if model.counts_travel:
         drawn_length = group.trait("body", "length") * model.scene.look.scale
         lengths = np.linalg.norm(group.velocity, axis=1) * model.dt / drawn_length
@@ -129,6 +133,7 @@ def assign_first_states(model: Model, data: Data) -> None:
     """Put the Orns that have no state yet into their first."""
     data.sense_again()
     _change_states(data, [(runner, runner.first_states(data)) for runner in model.runners])
+    part_bodies(data)  # A state may have a radius of its own.
 
 
 def _change_states(data: Data, chosen: list[tuple[BrainRunner, list[StateChange]]]) -> None:

@@ -17,7 +17,7 @@ from orndroids.jit.compiling import inline, kernel, subroutine
 from orndroids.jit.records import Record, Records
 from orndroids.jit.simd import Vec, lane, load, lowest_bit, rounded, vec, where
 from orndroids.jit.vectors import ONE, TINY, ZERO, cross, dot, f32, length, shortest, unit
-from orndroids.world.convex import SKIN, rotated
+from orndroids.world.convex import rotated
 
 _EXACT_WITHIN = 2.0  # Further from a mesh than this, a distance may be too small.
 OFF_PLANE = 1e-3  # A flat world cuts meshes this far off its plane, on which they may stand.
@@ -88,20 +88,22 @@ def mesh_hit(
 
 
 @inline
-def mesh_contact(meshes: Meshes | None, origin: Vec, step: Vec, world: Record) -> tuple[float, Vec]:
-    """How far, and which way, to push a step that would cross a face or end too near one."""
+def mesh_contact(
+    meshes: Meshes | None, origin: Vec, step: Vec, margin: float, world: Record
+) -> tuple[float, Vec]:
+    """How far, and which way, to push a step that would cross a face or end within a margin."""
     push, way = 0.0, vec(0, 0, 0)
     if meshes is not None:
         stride = length(step)
         gone, way = mesh_hit(meshes, origin, unit(step), stride, 0.0, world)
         if dot(way, way) != 0:
-            return SKIN - (stride - gone) * dot(unit(step), way), way
+            return margin - (stride - gone) * dot(unit(step), way), way
         for mesh in meshes.records:
             local = _to_mesh_axes(mesh, shortest(origin + step, world))
-            if _lower_bound(meshes, mesh, local) < SKIN:
-                gap, away = _nearest_surface(meshes, mesh, local, SKIN)
-                if SKIN - gap > push:
-                    push, way = SKIN - gap, rotated(mesh, away, 1)
+            if _lower_bound(meshes, mesh, local) < margin:
+                gap, away = _nearest_surface(meshes, mesh, local, margin)
+                if margin - gap > push:
+                    push, way = margin - gap, rotated(mesh, away, 1)
     return push, way
 
 

@@ -18,6 +18,7 @@ from orndroids.jit.simd import Vec, load, store
 from orndroids.jit.vectors import (
     JUST_UNDER,
     dot,
+    flattened,
     length,
     limited,
     shortest,
@@ -159,39 +160,73 @@ def is_clear(obstacles: Obstacles, origin: Vec, offset: Vec, padding: float, wor
 
 @inline
 def collide(
-    start: int, stop: int, before: Floats, after: Kinematics, obstacles: Obstacles, world: Record
+    row: int, before: Floats, after: Kinematics, obstacles: Obstacles, world: Record
 ) -> None:
-    """Cut short each step that would enter an obstacle, and lift anyone out of a convex one."""
+    """Bounce an Orn whose step would enter an obstacle, and lift it out of a convex one."""
     position, velocity, heading, _, _ = after
-    for row in range(start, stop):
-        origin, moving = load(before, row), load(velocity, row)
-        step, speed = shortest(load(position, row) - origin, world), length(moving)
-        touched = buried = blocked = False
-        for _ in range(6):  # A push out of one obstacle may lead into another.
-            blocked = False
-            for obstacle in obstacles.convex:
-                distance, normal = surface(obstacle, origin, world)
-                buried |= distance < 0
-                shortfall = SKIN - distance - dot(step, normal)
-                if shortfall > SKIN / 4:
-                    touched = blocked = True
-                    step += normal * shortfall
-                    moving -= normal * (2 * min(dot(moving, normal), 0))
-            shortfall, normal = mesh_contact(obstacles.meshes, origin, step, world)
+    origin, moving = load(before, row), load(velocity, row)
+    step, speed = shortest(load(position, row) - origin, world), length(moving)
+    touched = buried = blocked = False
+    for _ in range(6):  # A push out of one obstacle may lead into another.
+        blocked = False
+        for obstacle in obstacles.convex:
+            distance, normal = surface(obstacle, origin, world)
+            buried |= distance < 0
+            shortfall = SKIN - distance - dot(step, normal)
             if shortfall > SKIN / 4:
                 touched = blocked = True
                 step += normal * shortfall
                 moving -= normal * (2 * min(dot(moving, normal), 0))
-            if not blocked:
-                break
-            if world.soft:
-                step = limited(origin + step, world.radius * JUST_UNDER**2) - origin
-        if touched:
-            wedged = blocked and not buried
-            store(position, row, origin if wedged else shortest(origin + step, world))
-            store(velocity, row, limited(moving, speed * JUST_UNDER))
-            if speed > 1e-6:
-                store(heading, row, unit(moving))
+        shortfall, normal = mesh_contact(obstacles.meshes, origin, step, SKIN, world)
+        if shortfall > SKIN / 4:
+            touched = blocked = True
+            step += normal * shortfall
+            moving -= normal * (2 * min(dot(moving, normal), 0))
+        if not blocked:
+            break
+        if world.soft:
+            step = limited(origin + step, world.radius * JUST_UNDER**2) - origin
+    if touched:
+        wedged = blocked and not buried
+        store(position, row, origin if wedged else shortest(origin + step, world))
+        store(velocity, row, limited(moving, speed * JUST_UNDER))
+        if speed > 1e-6:
+            store(heading, row, unit(moving))
+
+
+@inline
+def allowed_step(
+    obstacles: Obstacles | None, origin: Vec, step: Vec, radius: float, world: Record
+) -> tuple[Vec, bool]:
+    """A ball's step, slid along what it meets, and whether it is wedged and so takes none."""
+    for _ in range(12):  # A push out of one obstacle may lead into another.
+        deepest = 0.0
+        if obstacles is not None:
+            for obstacle in obstacles.convex:
+                distance, normal = surface(obstacle, origin, world)
+                shortfall = radius - distance - dot(step, normal)
+                if shortfall > 0:
+                    step, deepest = step + normal * shortfall, max(deepest, shortfall)
+            shortfall, normal = mesh_contact(obstacles.meshes, origin, step, radius, world)
+            step, deepest = step + normal * shortfall, max(deepest, shortfall)
+        beyond = length(origin + step) - world.radius * JUST_UNDER if world.soft else 0.0
+        if beyond > 0:
+            step, deepest = step - unit(origin + step) * beyond, max(deepest, beyond)
+        if deepest <= 0.002 * radius:
+            return flattened(step, world), False
+    return step * 0, True
+
+
+@kernel
+def slide_balls(
+    origins: Floats, ends: Floats, radius: Floats, obstacles: Obstacles, world: Record
+) -> None:
+    """Replace each ball's end with where it gets to on its way there."""
+    for row in range(len(origins)):
+        origin = load(origins, row)
+        wished = shortest(load(ends, row) - origin, world)
+        step, _ = allowed_step(obstacles, origin, wished, radius[row], world)
+        store(ends, row, shortest(origin + step, world))
 
 
 @kernel
@@ -199,7 +234,8 @@ def lift_out(
     start: int, stop: int, placed: Kinematics, obstacles: Obstacles, world: Record
 ) -> None:
     """Move anyone who was put inside a convex obstacle to its surface."""
-    collide(start, stop, placed.position, placed, obstacles, world)
+    for row in range(start, stop):
+        collide(row, placed.position, placed, obstacles, world)
 
 
 @kernel

@@ -16,7 +16,7 @@ from orndroids.jit.records import Kinematics, Records
 from orndroids.jit.threads import parallel_for
 from orndroids.world.convex import OBSTACLE, SHAPES, SKIN
 from orndroids.world.meshes import OFF_PLANE, mesh_distances, negate_inside
-from orndroids.world.obstacles import Obstacles, cast_rays, convex_distances
+from orndroids.world.obstacles import Obstacles, cast_rays, convex_distances, slide_balls
 
 FLAT_AXIS: dict[str, int | None] = {"none": None, "xz": 1, "xy": 2}
 NO_OBSTACLES = Obstacles(np.zeros(0, OBSTACLE))
@@ -38,10 +38,10 @@ _RECORD = np.dtype(
     ]
 )
 
-# For freeing Orns from meshes.
+# For freeing Orns from obstacles.
 _WAYS_OUT = np.vstack([np.eye(3), -np.eye(3)]).astype(np.float32)
 _GAP = 0.1  # units beyond the surface
-_ROUNDS = 64
+_ROUNDS = 200
 
 
 class WorldSettings(Settings):
@@ -262,6 +262,17 @@ class World:
             )
         return distances
 
+    def slide(self, origins: Floats, ends: Floats, radius: Floats) -> Floats:
+        """Where balls of (n,) `radius` get to on their way to `ends`, sliding along obstacles."""
+        reached = ends.astype(np.float32)
+        slide_balls(origins, reached, radius, self.obstacles, self.record)
+        return reached
+
+    def with_only(self, obstacles: list[Volume]) -> "World":
+        """The same world with only these obstacles, and no places."""
+        stage = replace(self._stage, obstacles=tuple(obstacles), places=())
+        return World(self.settings, stage, self._dt)
+
     def altitude(self, points: Floats) -> Floats:
         """(n,) each point's height above the surface below it. A level world is all surface."""
         return 0 * points[:, 1] if self.flat_axis == 1 else self.cast(points, (0, -1, 0))
@@ -302,26 +313,35 @@ def _top_of(volume: Volume) -> float:
     return volume.centre[1] + float(rise) + SKIN
 
 
-# Keeping Orns out of meshes where no face bars their way.
+# Keeping Orns out of obstacles where no face bars their way.
 
 
-def free_from_meshes(world: World, position: Floats) -> None:
-    """Move each buried point, in place, along an axis to the nearest open air in the world."""
-    rows = np.flatnonzero(world.clearance(position) < SKIN / 2)
+def free_from_solids(world: World, position: Floats, radius: Floats) -> None:
+    """Move each buried ball, in place, along an axis to the nearest open air in the world."""
+    margin = np.maximum(radius, SKIN)
+    rows = np.flatnonzero(world.clearance(position) < np.maximum(0.95 * radius, SKIN / 2))
+    if not len(rows):
+        return
     ways = _WAYS_OUT[(_WAYS_OUT * world.free).any(axis=1)]
-    # Along each way, how far it is to the next surface, which may only lead into another obstacle.
-    exits = np.column_stack([world.cast(position[rows], way) for way in ways]) + _GAP
+
+    def next_stride(points: Floats, way: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """To just beyond the next surface, which may only lead into another obstacle."""
+        ahead = world.cast(points, way)
+        # A ray gets nowhere from inside a convex obstacle, and cannot tell where a ball fits.
+        is_blind = (ahead == 0) | (radius[rows] > 0)
+        return np.where(is_blind, reach / 4 + radius[rows] / 2, ahead) + _GAP
+
+    exits = np.column_stack([next_stride(position[rows], way, np.zeros(1)) for way in ways])
     for _ in range(_ROUNDS):
         exits[np.isinf(exits).all(axis=1)] = _GAP  # It only grazes an edge.
         nearest = exits.argmin(axis=1)
         reach = exits[np.arange(len(rows)), nearest]
-        tried = world.shortest(position[rows] + ways[nearest] * reach[:, None])
+        tried = world.shortest(position[rows] + ways[nearest] * reach[:, None]).astype(np.float32)
         beyond = world.soft & (np.linalg.norm(tried, axis=1) >= world.radius)
-        is_free = ~beyond & (world.clearance(tried) > SKIN)
+        is_free = ~beyond & (world.clearance(tried) > margin[rows])
         position[rows[is_free]] = tried[is_free]
-        further = np.where(beyond, np.inf, world.cast(tried, ways[nearest]))
-        # A ray gets nowhere from inside a convex obstacle.
-        exits[np.arange(len(rows)), nearest] += np.where(further > 0, further, reach) + _GAP
+        further = next_stride(tried, ways[nearest], reach)
+        exits[np.arange(len(rows)), nearest] += np.where(beyond, np.inf, further)
         rows, exits = rows[~is_free], exits[~is_free]
         if not len(rows):
             break

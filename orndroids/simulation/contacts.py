@@ -1,0 +1,457 @@
+"""Contacts: keeping solid Orns out of one another, and their radius away from obstacles.
+
+After everyone has moved, overlaps are relaxed in passes. In each pass every body moves at once, by
+a share of its overlaps and of its last move. What that adds to a step is added to the velocity,
+so a crowd that presses together comes to rest.
+
+A pair's gap is the distance between their centres, as a share of the sum of their radii.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from orndroids.base import rng
+from orndroids.base.columns import ACCELERATION, POSITION, VELOCITY
+from orndroids.base.errors import InputError, notify_once
+from orndroids.base.frame import Floats, Integers
+from orndroids.flock import grid as grids
+from orndroids.flock.grid import Grid, SearchScratch
+from orndroids.flock.scatter import SOLID_SPACING
+from orndroids.jit.compiling import inline, kernel
+from orndroids.jit.records import Record, Records, TraitRows
+from orndroids.jit.simd import (
+    LANES,
+    Lanes,
+    bits,
+    gather,
+    gather_triples,
+    greater,
+    lane,
+    lane_numbers,
+    lesser,
+    load,
+    root,
+    rounded,
+    splat,
+    store,
+    vec,
+    where,
+)
+from orndroids.jit.threads import parallel_for
+from orndroids.jit.vectors import (
+    JUST_UNDER,
+    ONE,
+    TINY,
+    ZERO,
+    dot,
+    f32,
+    limited,
+    random_direction,
+    shortest,
+    traits_of,
+    u32,
+)
+from orndroids.orns.data import Data
+from orndroids.orns.group import COASTING, Group, everyone
+from orndroids.simulation.moving import SMOOTHING_SECONDS
+from orndroids.world.obstacles import Obstacles, allowed_step
+from orndroids.world.space import free_from_solids
+
+_REACH = 1.3  # The gap within which pairs are listed.
+_FIXED_GAP = 0.97  # Two that both hold their places put up with this one.
+_GOOD_GAP = 0.95  # Relaxing goes on until every gap is as wide.
+_LEAST_GAP = 0.905  # No step may leave a narrower one.
+_SHARE = 0.5  # Of an overlap, which the pair closes in one pass. Much more would jitter.
+_MOMENTUM = 0.5
+_PASSES = 4, 48  # The fewest and the most in a step, if any bodies touch.
+_LONG_RELAXATION = 200  # Passes, for bodies that were put too close together.
+_MOST_SUBSTEPS = 16
+_PRECISION = 2.0**18  # Pushes are whole parts of a radius, so their sum is the same in any order.
+
+
+class NoRoom(InputError):
+    """Solid bodies do not fit where they were put."""
+
+    def __init__(self, radius: Floats) -> None:
+        super().__init__(
+            f"motion.radius: there is no room for {len(radius):,} solid Orns with a radius of up "
+            f"to {radius.max():.3g}. Use fewer Orns, a smaller radius, or a larger world.size or "
+            "spawn place."
+        )
+
+
+def solid_orns(data: Data) -> Group:
+    """The group of those that have a radius."""
+    group = everyone(data)
+    return group.where(group.trait("motion", "radius") > 0)
+
+
+def keep_apart(data: Data, before: Floats) -> None:
+    """Take the solid Orns' steps from (N, 3) `before` again, now with their contacts."""
+    group = solid_orns(data)
+    if not len(group):
+        return
+    contacts = Contacts(data, group)
+    world, position = data.model.worlds, contacts.position
+    wished = np.empty_like(position)
+    radii = _rewind(group.rows, before, contacts.radius, world, position, wished)
+
+    # Nobody goes further than its radius at once, or two could pass through each other.
+    substeps = min(max(math.ceil(radii), 1), _MOST_SUBSTEPS)
+    wished /= substeps
+    step = wished
+    for _ in range(substeps):
+        step = contacts.advance(step)
+
+    change = (step - wished) * np.float32(substeps / group.dt)
+    change[contacts.is_fixed] = 0
+    columns = group.writable(POSITION), group.writable(VELOCITY), group.writable(ACCELERATION)
+    parallel_for(_finish, len(group), group.rows, position, change, *group.traits, world, *columns)
+
+
+class _Solids(NamedTuple):
+    """The n solid bodies, as kernels read them."""
+
+    position: Floats  # (n, 3)
+    radius: Floats
+    mobility: Floats  # Two bodies share an overlap in this proportion.
+    wanted_gap: Floats
+    rise: Floats  # 0 for one that is pushed only along the level, or else 1.
+    id: Integers
+    move: Floats  # (n, 3) the next, or else the last.
+    gap: Floats  # Its narrowest.
+
+
+class Contacts:
+    """The positions of a group of solid Orns, as they are moved apart. It changes no data.
+
+    Perched Orns give way only to one another, and so do any that an (n,) mask says are `fixed`.
+    """
+
+    def __init__(self, data: Data, group: Group, fixed: np.ndarray | bool = False) -> None:
+        model, count = data.model, len(group)
+        self._world, self._worlds = model.world, model.worlds
+        self._stream = group.stream("contacts")
+        self.position, self.radius = group.position, group.trait("motion", "radius")
+
+        is_perched = group.get(COASTING)
+        if is_perched.any():
+            is_perched &= ~group.velocity.any(axis=1)
+        self.is_fixed = is_perched | fixed
+        is_level = is_perched.copy()  # Or a crowd of walkers would heap up.
+        for mover in model.walking_movers:
+            is_level |= group.trait("motion", "mover") == mover
+        mobility = 1 / (self.radius**2 + TINY)
+        mobility[self.is_fixed] *= TINY
+        wanted_gap = np.ones(count, np.float32)
+        wanted_gap[self.is_fixed] = _FIXED_GAP
+        self._solids = _Solids(
+            self.position,
+            self.radius,
+            mobility,
+            wanted_gap,
+            (~is_level).astype(np.float32),
+            group.id,
+            np.empty((count, 3), np.float32),
+            np.empty(count, np.float32),
+        )
+        self._listed_at = self.position.copy()
+        self._travel = np.zeros((count, 3), np.float32)
+        self._room = 16  # In the lists, for each body.
+
+    def advance(self, steps: Floats) -> Floats:
+        """Take (n, 3) steps as far as the contacts allow. Returns the steps as they were taken."""
+        origin = self.position.copy()
+        self._travel = np.zeros_like(steps)
+        self._solids.move[:] = steps
+        self._move(moves_all=True)
+        if self._relax(*_PASSES) >= _LEAST_GAP or self._hold_back(origin):
+            return self._travel
+        # They were too close before the step: a radius has grown, or an action has moved them.
+        taken = self._travel.copy()
+        if not self.part():
+            notify_once(str(NoRoom(self.radius)))
+        return taken
+
+    def part(self, rounds: int = 50) -> bool:
+        """Move apart bodies that were put anywhere. Returns whether they all found room."""
+        self._thin_out()
+        last_overlap = math.inf
+        for _ in range(rounds):
+            if self._relax(0, _LONG_RELAXATION) >= _LEAST_GAP:
+                return True
+            overlap = np.maximum(1 - self._solids.gap, 0).sum(dtype=float)
+            if overlap > 0.995 * last_overlap:
+                break
+            last_overlap = overlap
+        return False
+
+    def _relax(self, fewest: int, most: int) -> float:
+        """Make some passes, and return the narrowest gap that is left."""
+        self._list_pairs()
+        gap = self._measure()
+        for passes in range(most):
+            if gap >= (_GOOD_GAP if passes >= fewest else 1):
+                break
+            if self._move() > _REACH - 1:
+                self._list_pairs()
+            gap = self._measure()
+        return gap
+
+    def _hold_back(self, origin: Floats) -> bool:
+        """Undo the steps of all who are too close, until none is. False if that does not help."""
+        is_held = np.zeros(len(origin), bool)
+        while (too_close := (self._solids.gap < _LEAST_GAP) & ~is_held).any():
+            is_held |= too_close
+            self.position[too_close], self._travel[too_close] = origin[too_close], 0
+            if self._relax(0, 0) >= _LEAST_GAP:
+                return True
+        return False
+
+    def _thin_out(self) -> None:
+        """Spread out each heap of bodies, whose pairs would be too many to list."""
+        world, solids, power = self._world, self._solids, self._world.dimensions
+        if world.soft or world.period:
+            width = 2 * world.radius + 2 * world.soft * float(self.radius.mean())
+            if ((2 * _LEAST_GAP * self.radius.astype(float)) ** power).sum() > 1.5 * width**power:
+                raise NoRoom(self.radius)
+        pitch = SOLID_SPACING * float(np.median(self.radius))
+        cells = np.floor(self.position / (3 * pitch)).astype(np.int64) @ [1, 1 << 21, 1 << 42]
+        _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        crowd = counts[cell]
+        in_heap = (crowd > 4 * 3**power) & ~self.is_fixed
+        reach = 0.6 * pitch * crowd ** (1 / power) * in_heap
+        reach *= rng.uniform(~self._stream, solids.id)[0] ** (1 / power)
+        solids.move[:] = rng.directions(self._stream, solids.id, world.flat_axis) * reach[:, None]
+        self._move(moves_all=True)
+
+    def _list_pairs(self) -> None:
+        needed = self._fill_lists()
+        if needed > 256:
+            self._thin_out()
+            needed = self._fill_lists()
+        if needed > self._room:
+            self._room = 2 * needed
+            self._fill_lists()
+        self._listed_at[:] = self.position
+        self._solids.move[:] = 0
+        self._solids.gap[:] = _REACH
+
+    def _fill_lists(self) -> int:
+        """Returns the room that the lists need, which may be more than they have."""
+        count, largest = len(self.radius), float(self.radius.max())
+        labels = np.arange(count, dtype=np.int32)
+        width = _REACH * (float(self.radius.mean()) + largest)
+        self._grid = grid = grids.sort_into_tubes(self.position, labels, width, self._world.period)
+        self._lists = lists = np.empty(count * self._room, np.uint32)
+
+        def list_chunk(start: int, stop: int) -> int:
+            scratch = grids.scratch_for(grid)
+            return _list_near(start, stop, scratch, grid, self.radius, largest, lists)
+
+        return max(parallel_for(list_chunk, count))
+
+    def _measure(self) -> float:
+        """Work out each body's gap and next move. Returns the narrowest gap."""
+        arguments = self._grid[:], self._lists, self._solids[:], self._worlds, self._stream
+        return min(parallel_for(_find_moves, len(self.radius), *arguments))
+
+    def _move(self, moves_all: bool = False) -> float:
+        """Make the moves. Returns the most radii that any body is from where it was listed."""
+        world, count = self._world, len(self.radius)
+        is_wedged = np.zeros(count, bool)
+        obstacles = world.obstacles if world.shapes else None
+        arrays = self._solids[:], self._listed_at, self._travel, is_wedged
+        drift = max(parallel_for(_make_moves, count, *arrays, moves_all, obstacles, self._worlds))
+        if moves_all and is_wedged.any():
+            wedged = self.position[is_wedged]
+            free_from_solids(world, wedged, self.radius[is_wedged])
+            self.position[is_wedged] = wedged
+        return drift
+
+
+# The kernels. Those that search go through the bodies a cluster at a time, as in flock/grid.py.
+# A cluster's list begins at the room of its first place: a count, and then the bodies near it.
+
+
+@kernel
+def _rewind(
+    rows: Integers, before: Floats, radius: Floats, worlds: Records, position: Floats, steps: Floats
+) -> float:
+    """Put each body back where it was, and note its step. Returns the longest, in radii."""
+    longest = ZERO
+    for body in range(len(rows)):
+        origin = load(before, rows[body])
+        step = shortest(load(position, body) - origin, worlds[0])
+        store(position, body, origin)
+        store(steps, body, step)
+        longest = max(longest, dot(step, step) / (radius[body] * radius[body] + TINY))
+    return math.sqrt(longest)
+
+
+@inline
+def _members(grid: Grid, first: int, last: int, members: Integers) -> None:
+    """Fill in the body of each lane. Spare lanes repeat the first, as a cluster's do."""
+    for one in range(LANES):
+        members[one] = grid.order[first + one if first + one < last else first]
+
+
+@kernel
+def _list_near(
+    start: int,
+    stop: int,
+    scratch: SearchScratch,
+    grid: Grid,
+    radius: Floats,
+    largest: float,
+    lists: Integers,
+) -> int:
+    """List the bodies within `_REACH` of each cluster. Returns the room that a body needs."""
+    tube, first = grids.first_cluster(grid, start)
+    members, room, needed = lane_numbers(), len(lists) // len(radius), 0
+    while first < stop:
+        cluster, tube, last = grids.next_cluster(grid, tube, first)
+        _members(grid, first, last, members)
+        own = gather(radius, members)
+        furthest = (own + largest) * _REACH
+        squared = furthest * furthest
+        candidates, period = grids.find_candidates(grid, cluster, squared, squared, scratch)
+        count, spare = 0, (last - first) * room - 1
+        for place in scratch.found[:candidates]:
+            other = grid.order[u32(place)]
+            reach = (own + radius[other]) * _REACH
+            apart = grids.offsets_to(grid, u32(place), cluster, period)[3]
+            if count < spare:
+                lists[first * room + 1 + count] = other
+            count += bits((apart < reach * reach) & (cluster.place != place)) != 0
+        lists[first * room] = count
+        if count > spare:
+            needed = max(needed, count // (last - first) + 1)
+        first = last
+    return needed
+
+
+@kernel
+def _find_moves(
+    start: int,
+    stop: int,
+    grid_arrays: tuple,
+    lists: Integers,
+    solid_arrays: tuple,
+    worlds: Records,
+    stream: np.uint64,
+) -> float:
+    """Each body's narrowest gap and its next move. Returns the narrowest of all."""
+    grid, solids, world = Grid(*grid_arrays), _Solids(*solid_arrays), worlds[0]
+    tube, first = grids.first_cluster(grid, start)
+    members, room, narrowest = lane_numbers(), len(lists) // len(solids.radius), f32(_REACH)
+    while first < stop:
+        cluster, tube, last = grids.next_cluster(grid, tube, first)
+        listed = lists[first * room + 1 : first * room + 1 + lists[first * room]]
+        if len(listed):
+            _members(grid, first, last, members)
+            x, y, z, gaps = _sum_overlaps(members, cluster.label, listed, solids, world)
+            for one in range(last - first):
+                body, gap = members[one], lane(gaps, one)
+                push = vec(lane(x, one), lane(y, one), lane(z, one))
+                move = push + load(solids.move, body) * (_MOMENTUM if gap < ONE else 0.0)
+                # Two at one point, or one walker right over another, have no way to be pushed.
+                if gap < (_LEAST_GAP if solids.wanted_gap[body] == ONE else 0.01):
+                    nudge = random_direction(stream, solids.id[body], world)
+                    move += nudge * vec(1, solids.rise[body], 1) * (0.01 * solids.radius[body])
+                store(solids.move, body, limited(move, solids.radius[body]))
+                solids.gap[body], narrowest = gap, min(narrowest, gap)
+        first = last
+    return narrowest
+
+
+@inline
+def _sum_overlaps(
+    members: Integers, numbers: Lanes, others: Integers, solids: _Solids, world: Record
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Each lane's push along x, y and z, and its narrowest gap."""
+    own_x, own_y, own_z = gather_triples(solids.position, members)
+    radius, mobility = gather(solids.radius, members), gather(solids.mobility, members)
+    wanted, rise = gather(solids.wanted_gap, members), gather(solids.rise, members)
+    part = greater(radius, TINY) / _PRECISION
+    scale, period = mobility * _SHARE / part, world.period
+    per_period = ONE / period if period else ZERO
+    sum_x = sum_y = sum_z = splat(0)
+    narrowest = splat(_REACH)
+    for other in others:
+        x = own_x - solids.position[other, 0]
+        y = own_y - solids.position[other, 1]
+        z = own_z - solids.position[other, 2]
+        if period:
+            x -= rounded(x * per_period) * period
+            y -= rounded(y * per_period) * period
+            z -= rounded(z * per_period) * period
+        level, width = x * x + z * z, radius + solids.radius[other]
+        distance = where(numbers == other, np.inf, root(level + y * y))
+        narrowest = lesser(distance / width, narrowest)
+        overlap = greater(width * wanted - distance, 0)
+        along = where(rise > 0, distance, root(level)) + TINY
+        push = overlap / along * (scale / (mobility + solids.mobility[other]))
+        sum_x += rounded(x * push)
+        sum_y += rounded(y * push * rise)
+        sum_z += rounded(z * push)
+    return sum_x * part, sum_y * part, sum_z * part, narrowest
+
+
+@kernel
+def _make_moves(
+    start: int,
+    stop: int,
+    solid_arrays: tuple,
+    listed_at: Floats,
+    travel: Floats,
+    is_wedged: np.ndarray,
+    moves_all: bool,
+    obstacles: Obstacles | None,
+    worlds: Records,
+) -> float:
+    """Move each body as far as obstacles allow. Returns the furthest drift, in radii."""
+    solids, world = _Solids(*solid_arrays), worlds[0]
+    furthest = ZERO
+    for body in range(start, stop):
+        here, move = load(solids.position, body), load(solids.move, body)
+        if not moves_all and dot(move, move) == 0:
+            continue
+        radius = solids.radius[body]
+        move, is_wedged[body] = allowed_step(obstacles, here, move, radius, world)
+        here = shortest(here + move, world)
+        store(solids.position, body, here)
+        store(solids.move, body, move)
+        store(travel, body, load(travel, body) + move)
+        drift = shortest(here - load(listed_at, body), world)
+        furthest = max(furthest, dot(drift, drift) / (radius * radius + TINY))
+    return math.sqrt(furthest)
+
+
+@kernel
+def _finish(
+    start: int,
+    stop: int,
+    rows: Integers,
+    ends: Floats,
+    changes: Floats,
+    table: Records,
+    index: Integers,
+    worlds: Records,
+    position: Floats,
+    velocity: Floats,
+    acceleration: Floats,
+) -> None:
+    """Give the Orns their bodies' positions, and the changes of velocity within their limits."""
+    traits, dt = TraitRows(table, index), worlds[0].dt
+    felt = f32((1 - math.exp(-dt / SMOOTHING_SECONDS)) / dt)
+    for body in range(start, stop):
+        row, change = rows[body], load(changes, body)
+        store(position, row, load(ends, body))
+        if dot(change, change):
+            old, top = load(velocity, row), traits_of(traits, row).motion.max_speed
+            new = limited(old + change, top * JUST_UNDER)
+            store(velocity, row, new)
+            store(acceleration, row, load(acceleration, row) + (new - old) * felt)
