@@ -10,7 +10,7 @@ from orndroids.base.errors import InputError
 from orndroids.base.paths import File
 from orndroids.base.settings import KeyProblem, Point, Reference, Settings, normalise_key, setting
 
-Shape = Literal["arrow", "bird", "fish", "walker", "insect", "dot", "person"]
+Shape = Literal["arrow", "bird", "fish", "walker", "insect", "dot", "person", "dog", "hawk"]
 CameraMode = Literal["orbit", "follow", "chase", "eyes", "tour", "timeline"]
 ProjectionName = Literal["perspective", "cubemap", "equirect", "fisheye", "cube"]
 ThemeName = Literal["default", "dusk", "marsh", "deep-sea", "meadow", "light", "night"]

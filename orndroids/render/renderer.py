@@ -29,6 +29,7 @@ from orndroids.render.orns.halos import Halos
 from orndroids.render.orns.instances import Instances
 from orndroids.render.orns.silhouettes import SilhouettePass
 from orndroids.render.orns.trails import Trails
+from orndroids.render.rows import BIRDS
 from orndroids.render.scenery.backdrop import Backdrop
 from orndroids.render.scenery.marsh import Marsh
 from orndroids.render.scenery.places import Places
@@ -126,7 +127,7 @@ class Renderer(GLResources):
         ctx.blend_func = OVER
         target.use(view.viewport)
         theme = THEMES[frame.stage.look.theme]
-        only_birds = self._instances.shapes == ["bird"] and not self._instances.body_models
+        only_birds = BIRDS.issuperset(self._instances.shapes) and not self._instances.body_models
         bodies = self._silhouettes if only_birds and theme.silhouettes else self._bodies
         bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
         if lag != self._shadows_at:

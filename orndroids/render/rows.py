@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from orndroids.base.columns import FRAME_COLUMNS, TRAVELLED, WING_FOLD
+from orndroids.base.columns import FRAME_COLUMNS, SLOT_COLOUR, TRAVELLED, WING_FOLD
 from orndroids.base.frame import Floats, Frame, Integers, Stage
 from orndroids.base.look import GLOW, MAX_GLOW, Shape
 
@@ -20,6 +20,8 @@ Rows = NDArray[np.intp]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 SHAPES: tuple[Shape, ...] = get_args(Shape)
+BIRDS = frozenset({"bird", "hawk"})
+PERSON_HEIGHT = 3.4  # in body lengths. A person's `length` is the width of the shoulders.
 LENGTH, TOP_SPEED = "body.length", "motion.max_speed"
 # The least and the most that make sense. A recording may hold anything.
 _TRAIT_RANGES = {LENGTH: (1e-9, 1e12), TOP_SPEED: (1e-9, 1e12), WING_FOLD.name: (0, 1)}
@@ -150,7 +152,7 @@ def rows_among(ids: Integers, among: Integers) -> Rows:
 def drawn_extra(frame: Frame) -> dict[str, np.ndarray]:
     """Those of a frame's `extra` arrays that its picture depends on."""
     look = frame.stage.look
-    wanted = *_TRAIT_RANGES, TRAVELLED.name, GLOW, look.glow, look.colour_by
+    wanted = *_TRAIT_RANGES, TRAVELLED.name, SLOT_COLOUR.name, GLOW, look.glow, look.colour_by
     return {name: values for name, values in frame.extra.items() if name in wanted}
 
 
@@ -182,9 +184,14 @@ def drawn_lengths(frame: Frame) -> Floats:
 
 
 def drawn_scales(stage: Stage) -> list[float]:
-    """How much larger than life each tribe is drawn."""
-    scale = stage.look.scale
-    return [scale * (each.model_scale or 1) if each else scale for each in stage.models]
+    """Each tribe's drawn size, in its own lengths. A person's size is its height."""
+    scales = []
+    for tribe, model in zip(stage.tribes, stage.models, strict=True):
+        if model:
+            scales.append(model.model_scale or 1)
+        else:
+            scales.append(PERSON_HEIGHT if (tribe.shape or stage.look.shape) == "person" else 1)
+    return [stage.look.scale * scale for scale in scales]
 
 
 def lengths_of(vectors: Floats, origin: Floats | None = None) -> Floats:

@@ -17,8 +17,8 @@ uniform float u_radius;       // of the ball that holds the action
 uniform float u_floor;        // the ground's y
 uniform vec3 u_shadow_map;    // its centre's x and z, and half its width
 
-const int ARROW = 0, BIRD = 1, FISH = 2, WALKER = 3, INSECT = 4, DOT = 5, PERSON = 6;
-const int MODEL = 7;  // Users' models are numbered from here.
+const int ARROW = 0, BIRD = 1, FISH = 2, WALKER = 3, INSECT = 4, DOT = 5, PERSON = 6, DOG = 7, HAWK = 8;
+const int MODEL = 9;  // Users' models are numbered from here.
 const float BEAK_GROWTH = 0.3;  // in body lengths, from rest to top speed
 
 // Gamma 2.2. Both ways run at every vertex, so they are fits, good to 1 and to 3 levels in 255.

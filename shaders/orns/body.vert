@@ -21,23 +21,38 @@ out vec4 v_finish;
 // A leg swings back along the ground, and lifts to come forward. Each is out of step with the next
 // and with the one opposite, which makes a trot of four legs and an insect's gait of six.
 vec3 stepped(vec3 vertex, float beat, float pace) {
-    bool other = SHAPE == WALKER ? vertex.z > 0.0 : abs(vertex.z - 0.05) < 0.07;
+    bool four_legs = orn_shape() == WALKER;
+    bool other = four_legs ? vertex.z > 0.0 : abs(vertex.z - 0.05) < 0.07;
     float phase = beat + (other == (vertex.x > 0.0) ? 0.0 : 3.14159);
-    float stride = min(16.0 * pace, 1.0) * (SHAPE == WALKER ? 0.17 : 0.11);
+    float stride = min(16.0 * pace, 1.0) * (four_legs ? 0.17 : 0.11);
     vertex.yz += max(in_finish.z, 0.0) * stride * vec2(0.45 * max(cos(phase), 0.0), sin(phase));
-    if (SHAPE == WALKER) vertex.y += 0.1 * stride * cos(2.0 * beat) * (1.0 - in_finish.z);
+    if (four_legs) vertex.y += 0.1 * stride * cos(2.0 * beat) * (1.0 - in_finish.z);
     return vertex;
+}
+
+// A person's knee bends as the foot comes forward, each arm swings with the opposite leg, and the
+// hips drop between steps. export/bodies.py does the same.
+vec3 strode(vec3 vertex, float beat, float pace) {
+    bool arm = abs(vertex.x) > 0.092;
+    float phase = beat + (arm == (vertex.x > 0.0) ? 0.0 : 3.14159), reach = in_finish.z;
+    float lift = arm ? 0.0 : max(cos(phase), 0.0), apart = sin(beat) * sin(beat);
+    float rise = 0.3 * reach * lift - 0.13 * (1.0 - reach) * apart;
+    float swing = reach * (sin(phase) + 1.6 * (1.0 - reach) * lift);
+    return vertex + 0.2 * min(8.0 * pace, 1.0) * vec3(0.0, rise, swing);
 }
 
 void main() {
     float pace = orn_pace(), effort = min(0.2 + 1.2 * pace, 1.0);
-    bool striding = SHAPE == WALKER || SHAPE == INSECT && orn_standing() > 0.5;
+    bool bird = orn_shape() == BIRD, walker = orn_shape() == WALKER;
+    bool striding = walker || SHAPE == PERSON || SHAPE == INSECT && orn_standing() > 0.5;
     float beat = striding ? 6.2831853 * orn_gait() : orn_beat();
     vec3 vertex = in_vertex, normal = in_normal;
-    if (SHAPE == ARROW || SHAPE == BIRD) vertex.z += in_finish.z * BEAK_GROWTH * pace;
+    if (SHAPE == ARROW || bird) vertex.z += in_finish.z * BEAK_GROWTH * pace;
 
+    // A hawk soars, and beats its wings only as it nears its top speed.
+    if (SHAPE == HAWK) effort = 0.06 + 0.45 * smoothstep(0.7, 0.95, pace);
     // A wave runs out along a bird's wings, and back along a fish's body.
-    if (SHAPE == BIRD) {
+    if (bird) {
         float along = max(abs(vertex.x) - 0.06, 0.0), wave = sin(beat - 1.3 * along) * effort;
         vertex.y += along * (0.1 + 0.65 * wave);
         vertex.x *= 1.0 - 0.3 * along * wave * wave;
@@ -47,7 +62,7 @@ void main() {
 #if FOLDING
     // A bird stands up, and bobs its head as it walks. An arrow's wings close and a fish rests.
     float fold = orn_standing(), walking = min(12.0 * pace, 1.0);
-    if (SHAPE == BIRD) {
+    if (bird) {
         vec3 standing = in_standing_vertex;
         standing.z += 0.04 * walking * sin(beat) * smoothstep(0.1, 0.25, standing.z);
         vertex = mix(vertex, standing, fold);
@@ -61,7 +76,8 @@ void main() {
         vertex.x += (0.02 + 0.15 * along * along) * wave;
         normal = safe_normalize(normal + vec3(0.0, 0.0, normal.x * 0.5 * along * wave));
     }
-    if (SHAPE == WALKER) vertex = stepped(vertex, beat, pace);
+    if (walker) vertex = stepped(vertex, beat, pace);
+    if (SHAPE == PERSON) vertex = strode(vertex, beat, pace);
     if (SHAPE == INSECT) {
         // In the air its legs draw in and its wings whirr. On the ground they shrink into its back.
         float standing = orn_standing(), wing = max(-in_finish.z, 0.0);
@@ -77,7 +93,13 @@ void main() {
 
     vec2 finish = in_finish.xy;
     if (SHAPE == INSECT && in_finish.z == 0.0) finish.x = max(finish.x, 0.6 * orn_standing());  // no stripes
-    vec3 colour = to_linear(orn_colour()) * orn_light();
+    vec3 paint = to_linear(orn_colour());
+    if (SHAPE == PERSON) {  // In place of a beak it has skin, of its own tone.
+        vec3 skin = mix(vec3(0.85, 0.56, 0.4), vec3(0.2, 0.09, 0.045), fract(in_id * 0.754878));
+        paint = mix(paint, skin, finish.y);
+        finish.y = 0.0;
+    }
+    vec3 colour = paint * orn_light();
     float fog = fog_at(pose.away);
 #if NEAR
     float pixels = u_pixels_per_radian * pose.size / pose.away;

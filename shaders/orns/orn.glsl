@@ -20,11 +20,14 @@ uniform vec2 u_detail;  // body lengths from the eye, between which a body fades
 uniform sampler3D u_light_map;
 uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no map
 
+// A dog moves as a walker does, and a hawk as a bird.
+int family(int shape) { return shape == DOG ? WALKER : shape == HAWK ? BIRD : shape; }
+
 // Software drivers run every branch, so a program for one shape is compiled without the others.
 #ifdef SHAPE
-int orn_shape() { return SHAPE; }
+int orn_shape() { return family(SHAPE); }
 #else
-int orn_shape() { return int(in_build.z); }
+int orn_shape() { return family(int(in_build.z)); }
 const int FOLDING = 1, SHADED = 1;
 #endif
 
@@ -36,12 +39,15 @@ float orn_lag() {
 
 // From 0 in flight to 1 on its feet. In a level plane, walkers and insects always stand.
 float orn_standing() {
+    if (orn_shape() == PERSON) return 1.0;
     if (u_level_plane && (orn_shape() == WALKER || orn_shape() == INSECT)) return 1.0;
     return FOLDING == 0 ? 0.0 : in_build.w;
 }
 
 vec3 orn_lift() {
-    return vec3(0.0, orn_standing() * (u_footing.x * in_build.x + u_footing.y), 0.0);
+    // A person's size is its height, which is 3.4 lengths, and its feet are half of that down.
+    float feet = orn_shape() == PERSON ? 0.5 + (u_footing.x - 0.185) / 3.4 : u_footing.x;
+    return vec3(0.0, orn_standing() * (feet * in_build.x + u_footing.y), 0.0);
 }
 
 vec3 orn_centre() {
@@ -83,6 +89,10 @@ void orn_axes(out vec3 forward, out vec3 up) {
     float upright = u_upright_plane || u_level_plane ? orn_standing() : 0.0;
     if (orn_shape() == FISH || orn_shape() == WALKER) upright = 1.0;
     up = mix(up, fish_up, upright);
+    if (orn_shape() == PERSON) {  // upright, even on a slope
+        forward = safe_normalize(vec3(forward.x + 1e-4, 0.0, forward.z));
+        up = vec3(0.0, 1.0, 0.0);
+    }
 }
 
 // From 0 at rest to 1 at top speed.

@@ -28,6 +28,7 @@ void main() {
     if (orn_shape() == WALKER) form = vec4(0.17, 0.24, -0.1, 0.6);
     if (orn_shape() == INSECT) form = vec4(0.2, 0.16, -0.4, 0.5);
     if (orn_shape() == DOT) form = vec4(0.5, 0.5, 0.0, 0.0);
+    if (orn_shape() == PERSON) form = vec4(0.16, 0.09, 0.35, 0.5);
     if (orn_shape() >= MODEL) form = vec4(orn_model_size() * 0.65, 0.0, 0.5);
     bool snout = orn_shape() == BIRD || orn_shape() == FISH && !u_under_water;
     float beak = orn_shape() == ARROW ? 0.28 : snout ? 0.42 : 1.0;
@@ -35,6 +36,10 @@ void main() {
 
     vec3 forward, up;
     orn_axes(forward, up);
+    if (orn_shape() == PERSON) {  // Its long axis is upright.
+        up = forward;
+        forward = vec3(0.0, 1.0, 0.0);
+    }
     vec3 centre = orn_centre() + forward * in_build.x * (nose - 0.5) / 2.0;
     vec3 to_eye = safe_normalize(u_eye - centre);
     float distance = length(u_eye - centre);

@@ -137,13 +137,13 @@ def cylinder() -> Mesh:
     """An upright cylinder of radius 1, from y = -1 to 1."""
     outline = [(-1.0, 0.0), (-1.0, 1.0), (1.0, 1.0), (1.0, 0.0)]
     bottom, side, top = (lathe(list(edge), 40) for edge in pairwise(outline))
-    return _upright(bottom + side + top)
+    return upright(bottom + side + top)
 
 
 def dome(sides: int, upper_sides: int = 32) -> Mesh:
     """The upper half of a sphere of radius 1, finest at the horizon where colours change most."""
     angles = np.linspace(0, 1, 10) ** 2.3 * np.pi / 2
-    mesh = _upright(lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], sides))
+    mesh = upright(lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], sides))
     # Software shades a triangle's edges twice, so above the hills, corners are merged.
     high = mesh.vertices[mesh.triangles, 1] > 0.15
     merged = mesh.triangles - mesh.triangles % (sides // upper_sides)
@@ -152,7 +152,7 @@ def dome(sides: int, upper_sides: int = 32) -> Mesh:
     return Mesh(mesh.vertices, corners[with_area].astype(np.uint32))
 
 
-def _upright(mesh: Mesh) -> Mesh:
+def upright(mesh: Mesh) -> Mesh:
     """A lathe turned so that its z axis becomes y."""
     return Mesh(mesh.vertices[:, [1, 2, 0, 4, 5, 3, 6, 7, 8]].copy(), mesh.triangles)
 

@@ -17,7 +17,7 @@ from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.orns.instances import Instances
 from orndroids.render.orns.level_of_detail import DepthOrder, NearOrns, in_view
 from orndroids.render.orns.shapes import orn_mesh, standing_bird
-from orndroids.render.rows import SHAPES, Rows, id_order
+from orndroids.render.rows import BIRDS, SHAPES, Rows, id_order
 
 if TYPE_CHECKING:
     from orndroids.render.orns.body_model_pass import BodyModelPass
@@ -86,8 +86,8 @@ class BodyPass(GLResources):
     ) -> moderngl.VertexArray:
         mesh, ctx = orn_mesh(shape, near), self.ctx
         content: list[tuple[Any, ...]] = []
-        if folding and shape == "bird":
-            mesh, standing = standing_bird(near)
+        if folding and shape in BIRDS:
+            mesh, standing = standing_bird(shape, near)
             vertices = self.own(ctx.buffer(standing.vertices))
             content.append((vertices, "3f 3f 12x", "in_standing_vertex", "in_standing_normal"))
         content.append((self.own(ctx.buffer(mesh.vertices)), *VERTEX_FORMAT))

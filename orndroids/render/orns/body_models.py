@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from orndroids.base.columns import SLOT_COLOUR
 from orndroids.base.errors import OrndroidsError
 from orndroids.base.frame import Frame, Integers, Stage
 from orndroids.base.look import BodyModelSettings
@@ -33,7 +34,8 @@ class BodyModel:
         """How much of its Orn's colour it takes: all, if it has none or the colours show data."""
         if self.settings.model_tint is not None:
             return self.settings.model_tint
-        return 0.0 if self.body.coloured and colouring(frame) == "tribe" else 1.0
+        shows_data = colouring(frame) != "tribe" or SLOT_COLOUR.name in frame.extra
+        return 0.0 if self.body.coloured and not shows_data else 1.0
 
     def fill(self, frame: Frame, columns: dict[str, np.ndarray], elapsed: float) -> None:
         """Write its Orns' rows of the columns that `Instances` sends to the GPU."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import moderngl
 import numpy as np
 
-from orndroids.base.columns import WING_FOLD
+from orndroids.base.columns import SLOT_COLOUR, WING_FOLD
 from orndroids.base.frame import Floats, Frame
 from orndroids.base.look import Shape
 from orndroids.render.gl.resources import GLResources, set_uniforms
@@ -46,7 +46,7 @@ FORMATS = {
 }
 
 # In body lengths: four times as far as body.vert swings a foot, so that feet do not slide.
-STRIDES = {"walker": 0.68, "insect": 0.44}
+STRIDES = {"walker": 0.68, "dog": 0.68, "person": 0.8, "insect": 0.44}
 # By shape, with a last 0 for every body model.
 _STRIDES_PER_LENGTH = np.array([1 / STRIDES.get(shape, np.inf) for shape in SHAPES] + [0], "f4")
 
@@ -250,9 +250,14 @@ class Instances(_FlockBuffers):
         """The columns that follow from this frame alone."""
         self._check_colouring(frame)
         self.scale.follow(frame)
-        shown = colouring(frame)
-        coloured_by = getattr(frame, shown) if shown in ("tribe", "state") else frame
-        colour_sources = [frame.stage, frame.state_names, coloured_by]
+        colour_sources = [frame.stage, frame.state_names, frame.extra.get(SLOT_COLOUR.name)]
+        match colouring(frame):
+            case "tribe":
+                colour_sources += [frame.tribe, None]
+            case "state":
+                colour_sources += [frame.tribe, frame.state]
+            case _:
+                colour_sources += [frame, None]
         build_sources = [frame.stage, shapes, frame.tribe]
         build_sources += [frame.extra.get(name) for name in (LENGTH, TOP_SPEED, WING_FOLD.name)]
         glow = frame.stage.look.glow
@@ -299,7 +304,7 @@ class Instances(_FlockBuffers):
 
     def _check_colouring(self, frame: Frame) -> None:
         wanted = frame.stage.look.colour_by
-        if colouring(frame) != wanted and wanted not in self._missing:
+        if wanted not in ("tribe", colouring(frame)) and wanted not in self._missing:
             self._missing.add(wanted)
             has = f" It has {', '.join(frame.extra)}." if frame.extra else ""
             logging.getLogger("orndroids").warning(

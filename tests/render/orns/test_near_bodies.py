@@ -34,7 +34,7 @@ def test_the_near_arrow_fills_the_far_ones_box():
 
 
 def test_a_near_bird_stands_vertex_for_vertex():
-    flying, standing = standing_bird(near=True)
+    flying, standing = standing_bird("bird", near=True)
     assert np.array_equal(flying.triangles, standing.triangles)
 
 
