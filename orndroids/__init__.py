@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from orndroids.base.frame import Frame
     from orndroids.brains.actions import Action
     from orndroids.brains.state import State
+    from orndroids.filming.picture import picture
     from orndroids.filming.record import record
     from orndroids.formats.opening import load_trajectory
     from orndroids.lab.compare import compare
@@ -46,6 +47,7 @@ _HOMES = {
     "load_scene": "scene",
     "load_trajectory": "formats.opening",
     "measure": "lab.measuring",
+    "picture": "filming.picture",
     "record": "filming.record",
     "show": "viewer.showing",
     "sweep": "lab.sweep",
@@ -72,6 +74,7 @@ __all__ = [
     "load_scene",
     "load_trajectory",
     "measure",
+    "picture",
     "record",
     "show",
     "sweep",

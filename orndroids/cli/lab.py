@@ -266,7 +266,7 @@ def sweep(
     steps: Count = 1200,
     average: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     plot: Path | None = None,
-    measure: tuple[str, ...] = ("polarization", "milling"),
+    measure: tuple[str, ...] = (),
     by_tribe: bool = False,
     workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=1024))] = None,
     mpi: bool = False,
@@ -292,8 +292,8 @@ def sweep(
     plot
         A .png, .svg or .pdf file. Omitted: a PNG beside the table.
     measure
-        What to plot: a measure, or the name of a function of a frame in a --plugin, which gets a
-        column too. Repeat it for more.
+        What to plot: a measure, a global, a state or a tribe to count, or a function of a frame in
+        a --plugin. Repeat it for more. Omitted: the scene's measures, or polarization and milling.
     by_tribe
         Add columns for each tribe.
     workers

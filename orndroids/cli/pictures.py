@@ -32,6 +32,7 @@ def render(
     *,
     output: Output,
     steps: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=10**12))] = None,
+    settle: float = 0,
     seconds: float | None = None,
     fps: float | None = None,
     size: str | None = None,
@@ -43,6 +44,7 @@ def render(
     stereo: StereoMode | None = None,
     swap_eyes: bool = False,
     transparent: bool = False,
+    motion_blur: bool = False,
     inspect: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**31))] = None,
     flags: SceneFlags = NO_FLAGS,
     tracks: TrackFlags = NO_TRACK_FLAGS,
@@ -60,6 +62,8 @@ def render(
     steps
         Ticks to fly, or recorded frames to skip, before the first picture. Omitted: none for a
         clip; for a still, 600 ticks or half the recording.
+    settle
+        Seconds to fly before the scene's timeline starts, and before any --steps.
     seconds
         How long the clip is. Omitted: 5, or the rest of the recording or the timeline.
     fps
@@ -83,6 +87,8 @@ def render(
         Give each eye the other's picture.
     transparent
         Leave out the sky and the ground, in a .png, .webp or .webm.
+    motion_blur
+        Blur what moves, as a film camera does. Each picture is then drawn 12 times.
     inspect
         Draw the forces, radii and neighbours of the Orn with this id.
     """
@@ -94,7 +100,7 @@ def render(
 
     check_output(output, scene, beside, walls, *flags.plugin)
     _check_projection(projection, walls, beside)
-    footage = Footage(opener_of(flags, tracks), scene, beside)
+    footage = Footage(opener_of(flags, tracks), scene, beside, settle)
     if is_clip(output, seconds):
         start, seconds = footage.clip_span(steps or 0, seconds)
     else:
@@ -111,6 +117,7 @@ def render(
         transparent=transparent,
         inspect=inspect,
         dome=Dome(tilt, aperture),
+        motion_blur=motion_blur,
     )
     navigator = _navigator(walls or "cube", footage) if projection == "cube" else None
     check_shot(shot, scene, beside, walls, *footage.inputs())
@@ -128,6 +135,7 @@ def export(
     *,
     output: Output,
     steps: Steps = 0,
+    settle: float = 0,
     seconds: float | None = None,
     fps: float | None = None,
     camera: CameraMode | None = None,
@@ -144,6 +152,8 @@ def export(
         A .glb, a .usdc or .usda for a large flock, or a .html page that plays by itself.
     steps
         Ticks to fly, or recorded frames to skip, before the first frame.
+    settle
+        As for render.
     seconds
         How long the flight is. Omitted: 5, or the rest of the recording or the timeline.
     fps
@@ -156,7 +166,7 @@ def export(
     from orndroids.lab.console import progress
 
     check_output(output, scene, *flags.plugin)
-    footage = Footage(opener_of(flags, tracks), scene)
+    footage = Footage(opener_of(flags, tracks), scene, settle=settle)
     check_output(output, *footage.inputs())
     start, seconds = footage.export_span(steps, seconds)
     plan = plan_export(output, footage.count_at(steps), seconds, fps, camera)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from orndroids.base.errors import InputError
 from orndroids.base.look import Look, Room
+from orndroids.filming.settling import LoopAfterSettling, delayed, timeline_start
 from orndroids.filming.shot import DEFAULT_SECONDS
 from orndroids.lab.console import progress
 from orndroids.lab.running import fly_to
@@ -24,11 +25,14 @@ _SETTLING_TICKS = 600  # before a still, by which the tribes have formed
 class Footage:
     """A scene, a recording, or two side by side. Times are simulated seconds.
 
-    A scene is not flown until `player` is called, so that all else can be checked first.
+    A scene is not flown until `player` is called, so that all else can be checked first. It
+    flies for `settle` seconds before its timeline starts, and steps are counted from then.
     """
 
-    def __init__(self, opener: Opener, name: str, beside: str | None = None) -> None:
-        self._name = name
+    def __init__(
+        self, opener: Opener, name: str, beside: str | None = None, settle: float = 0
+    ) -> None:
+        self._name, self._settle = name, settle
         self._pair: SideBySide | None = None
         self._lead: Scene | RecordedSource  # Of a pair, the one that sets the time.
         if beside:
@@ -42,6 +46,11 @@ class Footage:
         else:
             opened = opener.scene_or_recording(name)
             self._lead = opened if isinstance(opened, Scene) else RecordedSource.of(opened, opener)
+        self._timeline_start = 0.0
+        if settle:
+            if beside or not isinstance(self._lead, Scene):
+                raise InputError("--settle flies one scene before its timeline. Use --steps here.")
+            self._timeline_start = timeline_start(self._lead, settle)
 
     @property
     def look(self) -> Look:
@@ -77,7 +86,8 @@ class Footage:
         if seconds is not None:
             return start, seconds
         if isinstance(self._lead, Scene):
-            return start, max(self._lead.schedule.end - start, DEFAULT_SECONDS)
+            rest = self._lead.schedule.end - steps / self._lead.tick_rate
+            return start, max(rest, DEFAULT_SECONDS)
         rest = self._lead.span[1] - start
         return start, rest if rest > 0 else DEFAULT_SECONDS
 
@@ -100,10 +110,13 @@ class Footage:
             return Player(self._pair)
         if isinstance(self._lead, RecordedSource):
             return Player(self._lead)
-        scene = self._lead
+        scene, rate = self._lead, self._lead.tick_rate
         if for_pictures:
-            start = start - scene.look.trails - 2 / scene.tick_rate
-        sim, ticks = Simulation(scene), max(int(start * scene.tick_rate), 0)
+            start = start - scene.look.trails - 2 / rate
+        sim = Simulation(delayed(scene, self._timeline_start))
+        if self._settle and scene.schedule.loop:
+            return Player(LoopAfterSettling(sim, scene, self._settle, start))
+        ticks = max(int(start * rate), 0)
         with progress("Flying", ticks) as advance:
             fly_to(sim, ticks, advance)
         return Player(LiveSource(sim))
@@ -111,7 +124,7 @@ class Footage:
     def _time_after(self, steps: int, name: str | None = None) -> float:
         """The time after so many ticks of a scene, or frames of the recording called `name`."""
         if isinstance(self._lead, Scene):
-            return steps / self._lead.tick_rate
+            return self._timeline_start + steps / self._lead.tick_rate
         times = self._lead.trajectory.times
         if steps >= len(times):
             name = name or self._lead.state.name

@@ -13,6 +13,7 @@ from PIL import Image
 
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.frame import Frame
+from orndroids.filming.blur import SHUTTER, Exposure, is_cut
 from orndroids.filming.shot import Shot
 from orndroids.formats.pictures.clips import open_recording, save_picture
 from orndroids.render import CameraRig, Presenter, Target, headless_context
@@ -48,6 +49,7 @@ class OfflineRenderer:
         renderer = self._presenter.renderer
         self._orbit = GroundController(self._presenter.eye_size)
         self._cameras = CameraRig(navigator or self._orbit, shot.camera)
+        self._shown = math.inf  # The time of the last frame. So none has passed at the first.
         self._panes: Panes | None = None
         self._unfolded = Unfolded(navigator.layout) if navigator else None
         self._painter = WallPainter(renderer, navigator.layout) if navigator else None
@@ -81,50 +83,68 @@ class OfflineRenderer:
             player.watch(shot.inspect)
             player.advance(0)
 
-        def time_of(index: int) -> float:
-            return start + index * (trails / _RUN_UP if index < 0 else 1 / shot.fps)
-
-        indices = range(-_RUN_UP if trails else 0, shot.frames or 1)
-        last_shown = math.inf  # So that no time has passed at the first frame.
-        for index, state in zip(indices, player.states_at(map(time_of, indices)), strict=True):
-            shown = state.frame.time - state.lag
-            self._follow(state, max(shown - last_shown, 0))
-            last_shown = shown
+        for step in range(-_RUN_UP if trails else 0, 0):
+            self._run_to(player, start + step * trails / _RUN_UP)
+        for index in range(shot.frames or 1):
+            state = self._run_to(player, start + index / shot.fps)
             if index == 0 and self._marks:
                 _check_inspected(state)
-            if index >= 0:
-                yield self._draw(state)
+            picture = self._draw(state)
+            if shot.motion_blur:
+                later = [start + (index + part) / shot.fps for part in SHUTTER[1:]]
+                picture = self._blurred(picture, player, later)
+            self._annotate(picture, state)
+            yield picture
 
     def release(self) -> None:
         """Free what does not go with the OpenGL context."""
         if self._marks:
             self._marks.release()
 
-    def _follow(self, state: PlayerState, seconds: float) -> None:
-        """Upload a frame, and move the cameras on by the `seconds` since the last one."""
+    def _run_to(self, player: Player, time: float) -> PlayerState:
+        """Go on to a time, upload its frame, and move the cameras."""
+        player.run_to(time)
+        state, shot = player.state, self._shot
+        shown = state.frame.time - state.lag
+        seconds, self._shown = max(shown - self._shown, 0), shown
         self._presenter.upload(state.frame)
         if self._navigator:
             self._navigator.room = state.room
         if self._panes:
             self._panes.follow(state, seconds)
-        self._cameras.update(state.frame, seconds, state.lag, self._shot.inspect)
+        self._cameras.update(
+            state.frame, seconds, state.lag, shot.inspect if self._marks else shot.orn
+        )
         if self._marks:
             self._marks.follow(state, seconds)
         if self._panorama:
             camera = None if self._cameras.mode == "orbit" else self._cameras.camera
             self._panorama.follow(as_shown(state.frame, state.lag), seconds, camera)
+        return state
 
     def _draw(self, state: PlayerState) -> Image.Image:
-        shot, presenter = self._shot, self._presenter
-        presenter.draw(partial(self._paint, state.frame, state.lag), shot.swap_eyes)
-        picture = presenter.target.read()
+        self._presenter.draw(partial(self._paint, state.frame, state.lag), self._shot.swap_eyes)
+        return self._presenter.target.read()
+
+    def _blurred(self, picture: Image.Image, player: Player, later: list[float]) -> Image.Image:
+        """The mean of the present picture and those at some later times, up to any cut."""
+        exposure = Exposure(picture)
+        for time in later:
+            frame, camera = player.state.frame, self._cameras.camera
+            state = self._run_to(player, time)
+            if is_cut(frame, state.frame, camera, self._cameras.camera):
+                break
+            exposure.add(self._draw(state))
+        return exposure.picture()
+
+    def _annotate(self, picture: Image.Image, state: PlayerState) -> None:
+        shot = self._shot
         # On a dome, a wall or one eye's half, text would be out of place.
         if shot.projection == "perspective" and not shot.stereo:
-            annotate(picture, state.frame, presenter.renderer)
+            annotate(picture, state.frame, self._presenter.renderer)
             if self._panes:
                 labels = (pane.label for pane in state.panes)
                 add_labels(picture, dict(zip(self._panes.viewports, labels, strict=True)))
-        return picture
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
         renderer, camera = self._presenter.renderer, self._cameras.camera

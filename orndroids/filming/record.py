@@ -6,18 +6,21 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from orndroids.base.look import CameraMode
 from orndroids.base.outputs import check_output, stopping_like_ctrl_c
 from orndroids.export import is_export, plan_export, write_export
 from orndroids.filming.offline import open_renderer
+from orndroids.filming.picture import check_orn
 from orndroids.filming.shot import DEFAULT_SECONDS, check_shot, plan_shot
 from orndroids.formats.opening import is_trajectory
 from orndroids.formats.pictures.clips import VIDEOS, numbered
 from orndroids.formats.recordings.writing import check_format
-from orndroids.lab.running import record_trajectory
+from orndroids.lab.running import BeforeTick, record_trajectory
 from orndroids.scene.inputs import scene_inputs
 from orndroids.simulation import Simulation
 from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player
+from orndroids.viewer.showing import check_before_tick, check_camera
 
 MAX_INLINE_BYTES = 50_000_000  # A notebook holds what it shows, and a larger clip would choke it.
 
@@ -64,6 +67,10 @@ def record(
     seconds: float | None = None,
     fps: float | None = None,
     size: tuple[int, int] | None = None,
+    camera: CameraMode | None = None,
+    orn: int | None = None,
+    motion_blur: bool = False,
+    before_tick: BeforeTick | None = None,
     force: bool = False,
 ) -> Clip:
     """Fly a simulation on from where it is, and record it with no display.
@@ -88,6 +95,16 @@ def record(
     size
         (width, height) of a picture or a clip, in pixels. Omitted: (1280, 720), or half of that
         for a .gif or a .webp.
+    camera
+        "orbit", "follow", "chase", "eyes", "tour" or "timeline". Omitted: the timeline's keyframes
+        if there are any, and otherwise "orbit".
+    orn
+        The id of the Orn that "follow", "chase" and "eyes" go with, in a picture or a clip.
+    motion_blur
+        Blur what moves in a picture or a clip, as a film camera does.
+    before_tick
+        A function that is called with the simulation before each tick. It may steer, add or remove
+        Orns, but not step or go back in time.
     force
         Let a trajectory replace a file that is not one of our recordings.
 
@@ -103,39 +120,39 @@ def record(
     11
     >>> orndroids.record(sim, "flock.gif", seconds=3, size=(480, 270))  # doctest: +SKIP
     """
+    check_camera(camera)
+    check_orn(sim.shared_frame(), orn)
+    check_before_tick(before_tick)
+
+    def player() -> Player:
+        return Player(LiveSource(sim, before_tick=before_tick))
+
+    def film(path: Path) -> Path:
+        """Draw a picture or a clip, and return its file: of numbered pictures, the first."""
+        shot = plan_shot(path, seconds, fps, size, camera=camera, motion_blur=motion_blur, orn=orn)
+        check_shot(shot, *scene_inputs(sim.scene))
+        with open_renderer(shot) as renderer:
+            renderer.write(player(), sim.time)
+        return numbered(path, 0) if shot.is_numbered else path
+
     if not path:
         with tempfile.TemporaryDirectory() as folder:
-            shown = _film(sim, Path(folder, "clip.webp"), seconds, fps, size)
-            return Clip(None, "webp", shown.read_bytes())
+            return Clip(None, "webp", film(Path(folder, "clip.webp")).read_bytes())
 
     path = Path(path)
     kind = path.suffix.lower().removeprefix(".")
     if is_trajectory(path):
         check_format(path)
         check_output(path, *scene_inputs(sim.scene), kind="recording", force=force)
-        record_trajectory(sim, path, DEFAULT_SECONDS if seconds is None else seconds, fps)
+        length = DEFAULT_SECONDS if seconds is None else seconds
+        record_trajectory(sim, path, length, fps, before_tick)
         return Clip(path, kind, None)
     if is_export(path):
-        export = plan_export(path, len(sim.frame().id), seconds, fps)
+        export = plan_export(path, len(sim.frame().id), seconds, fps, camera)
         check_output(path, *scene_inputs(sim.scene))
-        write_export(export, Player(LiveSource(sim)), sim.time, path.stem)
+        write_export(export, player(), sim.time, path.stem)
         shown = path
     else:
-        shown = _film(sim, path, seconds, fps, size)
+        shown = film(path)
     fits_inline = shown.stat().st_size <= MAX_INLINE_BYTES
     return Clip(path, kind, shown.read_bytes() if fits_inline else None)
-
-
-def _film(
-    sim: Simulation,
-    path: Path,
-    seconds: float | None,
-    fps: float | None,
-    size: tuple[int, int] | None,
-) -> Path:
-    """Draw a picture or a clip, and return its file: of numbered pictures, the first."""
-    shot = plan_shot(path, seconds, fps, size)
-    check_shot(shot, *scene_inputs(sim.scene))
-    with open_renderer(shot) as renderer:
-        renderer.write(Player(LiveSource(sim)), sim.time)
-    return numbered(path, 0) if shot.is_numbered else path

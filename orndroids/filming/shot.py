@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from orndroids.base.errors import InputError
 from orndroids.base.look import CameraMode, ProjectionName, StereoMode
 from orndroids.base.outputs import check_output
@@ -46,6 +48,8 @@ class Shot:
     transparent: bool = False
     inspect: int | None = None  # the id of an Orn to mark
     dome: Dome | None = None
+    motion_blur: bool = False
+    orn: int | None = None  # the id of an Orn for the camera to go with
 
     @property
     def is_numbered(self) -> bool:
@@ -79,6 +83,8 @@ def plan_shot(
     transparent: bool = False,
     inspect: int | None = None,
     dome: Dome | None = None,
+    motion_blur: bool = False,
+    orn: int | None = None,
 ) -> Shot:
     """Fill in what was left out, and refuse what could not be written."""
     suffix = path.suffix.lower()
@@ -97,7 +103,7 @@ def plan_shot(
     if suffix in VIDEOS:
         pixels = even_size(pixels)
     _warn_of_stretching(projection, stereo, pixels)
-    if fps is not None and suffix == ".png" and seconds is None:
+    if fps is not None and suffix == ".png" and seconds is None and not motion_blur:
         log.warning("--fps does nothing for one picture. Add --seconds for numbered pictures.")
     if swap_eyes and not stereo:
         log.warning("--swap-eyes does nothing without --stereo.")
@@ -111,7 +117,19 @@ def plan_shot(
         frames = _count_frames(DEFAULT_SECONDS if seconds is None else seconds, fps)
         check_recording(path, pixels, fps, frames)
     return Shot(
-        path, pixels, fps, frames, projection, stereo, swap_eyes, camera, transparent, inspect, dome
+        path,
+        pixels,
+        fps,
+        frames,
+        projection,
+        stereo,
+        swap_eyes,
+        camera,
+        transparent,
+        inspect,
+        dome,
+        motion_blur,
+        orn,
     )
 
 
@@ -125,7 +143,7 @@ def check_shot(shot: Shot, *inputs: Path | str | None) -> None:
 
 def parse_size(size: str | tuple[int, int]) -> tuple[int, int]:
     """A width and height from "1280x720", or from a pair, within the limits."""
-    text = size if isinstance(size, str) else "x".join(map(str, size))
+    text = str(size) if np.isscalar(size) else "x".join(map(str, size))
     match = re.fullmatch(r"\s*(\d{1,18})\s*[xX×*,]\s*(\d{1,18})\s*", text)
     if not match:
         raise InputError(f'--size: "{text}" is not a size. Write it as 1280x720.')

@@ -18,7 +18,7 @@ from orndroids.base.paths import stored_in
 from orndroids.base.settings import dotted, problems
 from orndroids.base.timeline import Timeline, with_value
 
-FORMAT = 2
+FORMAT = 3
 MAX_NAMES = 1000  # of tribes, and of states
 
 Rows = dict[str, NDArray]

@@ -20,7 +20,7 @@ from orndroids.base.columns import (
     Column,
 )
 from orndroids.base.errors import InputError, suggest
-from orndroids.base.frame import Floats, Frame, Stage, frames_as_dataframe
+from orndroids.base.frame import NUMBER_TABLES, Floats, Frame, Stage, frames_as_dataframe
 from orndroids.formats.metadata import Metadata, Rows, as_lattice, parse_metadata
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ UPRIGHT = {
 
 # Among a reader's rows, these start the names of a frame's `extra` and `scents`.
 EXTRA, SCENTS = "extra/", "scents/"
+NUMBERS = tuple(f"{table}." for table in NUMBER_TABLES)  # These start those of `scene_numbers`.
 _ESCAPE = "extra."  # starts the heading of an `extra` whose own name the format uses
 
 
@@ -69,7 +70,8 @@ class FrameReader:
     `rows(index)` gives `position`, and any other of a Frame's columns. An unknown velocity is NaN,
     and an unknown heading is zero. It may add `food` (M, 3), the periodic box's `lattice` (K, 3),
     `facing` (N, 3), the way to draw those whose heading is unknown, `captions`, a `stage` of
-    its own, and arrays whose names start with EXTRA or SCENTS.
+    its own, and arrays whose names start with EXTRA, SCENTS or NUMBERS. Of the last, only the
+    first value is read.
     """
 
     times: NDArray[np.float64]  # (F,) seconds
@@ -236,6 +238,9 @@ class Trajectory(Sequence[Frame]):
         if "facing" in rows:
             facing = _directions(rows["facing"][order], facing)
         columns["heading"] = _directions(heading, facing)
+        for table, prefix in zip(NUMBER_TABLES, NUMBERS, strict=True):
+            numbers = _with_prefix(rows, prefix).items()
+            columns[table] = {name: float(values[0]) for name, values in numbers}
         return Frame(
             **columns,
             state_names=self.metadata.states,

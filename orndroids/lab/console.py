@@ -12,7 +12,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from orndroids.lab.measures import MEASURES
+from orndroids.lab.measures import MEASURES, Values
 
 _HEADINGS = {
     "polarization": "polar.",
@@ -85,7 +85,7 @@ def _progress_in_a_cell(label: str, total: int) -> Iterator[Callable[[int], None
 
 
 def print_measures(title: str, summary: dict[str, Any]) -> None:
-    """A row for the whole flock, and one for each tribe if there are several; then any states."""
+    """A row for the whole flock, and one for each tribe if there are several; then the rest."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
     table.add_column("", overflow="ellipsis", no_wrap=True, max_width=16)
     names = ("count", *MEASURES)
@@ -107,6 +107,8 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
             print(f"  {_printable(tribe['name'])}: {_listed(occupied) or 'none'}")
     if summary.get("globals"):
         print(f"Globals: {_listed(summary['globals'])}")
+    if summary.get("measures"):
+        print(f"Measures: {_listed(summary['measures'])}")
 
 
 def table_text(headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
@@ -127,8 +129,8 @@ def _rendered(table: Table, **options: Any) -> str:
     return drawn.get()
 
 
-def _listed(numbers: dict[str, float]) -> str:
-    return ", ".join(f"{_printable(name)} {number:.7g}" for name, number in numbers.items())
+def _listed(numbers: Values) -> str:
+    return ", ".join(f"{_printable(name)} {number_text(each, 7)}" for name, each in numbers.items())
 
 
 def _printable(name: str) -> str:

@@ -5,7 +5,7 @@ module, so SciPy is imported only inside the functions that need it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain, product
 from typing import Any
@@ -14,24 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.base.frame import Frame
+from orndroids.base.measures import AXES, MEASURES, SHAPE, TAKEN
 from orndroids.base.orientation import unit
 
 Doubles = NDArray[np.float64]
 Values = dict[str, float | None]  # Measures by name. None is no value.
-
-MEASURES = (
-    "polarization",
-    "milling",
-    "speed",
-    "nearest_neighbour_distance",
-    "groups",
-    "purity",
-    "correlation_length",
-    "extent",
-)
-AXES = ("major", "middle", "minor")
-SHAPE_SIZES = (*AXES, "axis_angle")  # Those that have a mean. A direction's sign is arbitrary.
-SHAPE = SHAPE_SIZES + tuple(f"{name}_{axis}" for name in ("heading", *AXES) for axis in "xyz")
 
 # For `groups`, each member is linked to so many of its nearest, within so many median spacings.
 LINK_NEIGHBOURS = 8
@@ -188,6 +175,22 @@ class Measures(Members):
         """The count and the measures, by name."""
         return {name: getattr(self, name) for name in ("count", *names)}
 
+    def own_values(self, *, with_tribes: bool = False) -> Values:
+        """The scene's measures and globals, and how many are in each state if there are several.
+
+        A tribe has only those counts. `with_tribes` adds each tribe's size, and even one state's.
+        """
+        frame = self.frame
+        tables: dict[str, Mapping[str, float]] = {}
+        if self._tribe is None:
+            tables |= {"measures": frame.measures, "globals": frame.globals}
+        if with_tribes or len(frame.state_names) > 1:
+            tables["states"] = count_each(frame.state_names, frame.state[self.rows])
+        if with_tribes:
+            tribes = [tribe.name for tribe in frame.stage.tribes]
+            tables["tribes"] = count_each(tribes, frame.tribe[self.rows])
+        return own_columns(tables)
+
     @cached_property
     def polarization(self) -> float | None:
         """|Σu| / N over unit headings u: 1 when all fly one way."""
@@ -297,12 +300,35 @@ def _mean_length(vectors: NDArray[np.floating]) -> float | None:
     return min(1.0, float(np.linalg.norm(vectors.mean(axis=0, dtype=np.float64))))
 
 
+def count_each(names: Sequence[str], labels: NDArray[np.integer]) -> dict[str, int]:
+    """By name, how many Orns are in each state or tribe, including the empty ones."""
+    return dict(zip(names, np.bincount(labels, minlength=len(names)).tolist(), strict=True))
+
+
+def own_columns(tables: Mapping[str, Mapping[str, float]]) -> Values:
+    """The numbers of a scene's "measures", "globals", "states" and "tribes", each under one name.
+
+    A measure replaces any other of its name. Else a name in use gets its table's: "states.milling".
+    """
+    declared = tables.get("measures", {})
+    columns: Values = {}
+    for table, numbers in tables.items():
+        for name, value in numbers.items():
+            if table == "measures" or name not in declared:
+                column = f"{table}.{name}" if name in TAKEN or name in columns else name
+                columns[column] = value if math.isfinite(value) else None
+    return columns
+
+
 def measure_frame(frame: Frame) -> tuple[Values, list[Values]]:
     """Every measure of the whole flock, and of each tribe in the stage's order."""
     whole = Measures(frame)
-    if len(frame.stage.tribes) == 1:
-        return whole.values(), [whole.values()]
-    return whole.values(), [whole.tribe(i).values() for i in range(len(frame.stage.tribes))]
+    tribes = [whole.tribe(index) for index in range(len(frame.stage.tribes))]
+    alike = [whole] if len(tribes) == 1 else tribes  # A lone tribe's work is the whole flock's.
+    by_tribe = [
+        same.values() | tribe.own_values() for same, tribe in zip(alike, tribes, strict=True)
+    ]
+    return whole.values() | whole.own_values(), by_tribe
 
 
 def mean_values(series: list[Values]) -> Values:

@@ -3,6 +3,7 @@
 They need matplotlib, from the extra `plot`.
 """
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 
 FRACTIONS = ("polarization", "milling", "purity")  # Measures that run from 0 to 1.
+_MOST_OWN = 40  # of a scene's measures, globals and states, in one figure
 _MAKER = "Orndroids plot"  # Marks a PNG as ours.
 _IMAGE_EM = 96  # Pixels to the em, of text that is shown as an image. It is enough for print.
 _ANCHORS = {"left": (0, 0.5), "center": (0.5, 0.5), "right": (1, 0.5)}
@@ -144,7 +146,7 @@ def figure(path: Path, rows: int, columns: int, size: tuple[float, float]) -> It
 
 def label_measure(axes: Any, name: str) -> None:
     """Name the y axis, and have it show zero."""
-    axes.set_ylabel(name.replace("_", " "))
+    axes.set_ylabel(short_label(name.replace("_", " "), 30))
     if not any(np.isfinite(np.array(line.get_ydata(), float)).any() for line in axes.lines):
         axes.text(0.5, 0.5, "no value", color="grey", ha="center", transform=axes.transAxes)
         axes.set_yticks([])
@@ -158,11 +160,17 @@ def label_measure(axes: Any, name: str) -> None:
 
 
 def plot_series(path: Path, series: Series) -> None:
-    """Each measure against time: the whole flock in black, and up to ten tribes in colour."""
+    """Each measure against time, with the scene's own first.
+
+    The whole flock is in black, and up to ten tribes are in colour.
+    """
     styles = series.stage.tribes
     if not 1 < len(styles) <= 10:
         styles = ()
-    names = [name for name in series.whole[0] if name != "extent"]
+    built_in = [name for name in ("count", *MEASURES) if name != "extent"]
+    own = [name for name in series.whole[0] if name not in (*built_in, "extent")][:_MOST_OWN]
+    names = own + built_in
+    rows = math.ceil(len(names) / 2)
 
     def draw(axes: Any, by_frame: list[float | None], **style: Any) -> None:
         """A line with gaps where there is no value, and a dot for a value between two gaps."""
@@ -170,9 +178,11 @@ def plot_series(path: Path, series: Series) -> None:
         gap = np.isnan(np.pad(values, 1, constant_values=np.nan))
         axes.plot(series.times, values, marker=".", markevery=list(gap[:-2] & gap[2:]), **style)
 
-    with figure(path, 4, 2, (10, 9)) as grid:
+    with figure(path, rows, 2, (10, 2.25 * rows)) as grid:
+        if len(names) % 2:
+            grid.pop().remove()
         for axes, name in zip(grid, names, strict=True):
-            for at, style in enumerate(styles):
+            for at, style in enumerate(styles if name in built_in else ()):
                 values = [tribes[at][name] for tribes in series.tribes]
                 draw(axes, values, color=style.colour, linewidth=1)
             draw(axes, [whole[name] for whole in series.whole], color="#222222")
@@ -180,7 +190,7 @@ def plot_series(path: Path, series: Series) -> None:
             axes.sharex(grid[0])
         for axes in grid[-2:]:
             axes.set_xlabel("time (s)")
-        page, lines = grid[0].figure, list(grid[0].lines)
+        page, lines = grid[0].figure, list(grid[-1].lines)
         page.suptitle(series.name)
         if styles:
             labels = [short_label(style.name, 24) for style in styles]

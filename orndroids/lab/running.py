@@ -1,7 +1,7 @@
 """Flying a simulation with no window, and sampling its frames.
 
 `fly` is the loop behind runs, sweeps, comparisons and fits. Pictures and exports fall between
-ticks, so they ask `Player.states_at`, which flies a simulation with the same `fly_to`.
+ticks, so they ask `Player.run_to`, which flies a simulation with the same `fly_to`.
 """
 
 import math
@@ -15,7 +15,14 @@ from orndroids.base import __version__
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Integers
 from orndroids.base.outputs import stopping_like_ctrl_c
-from orndroids.lab.measures import MEASURES, Measures, Values, mean_values, measure_frame
+from orndroids.lab.measures import (
+    MEASURES,
+    Measures,
+    Values,
+    count_each,
+    mean_values,
+    measure_frame,
+)
 from orndroids.scene import Scene
 from orndroids.scene.saving import settings_in_force
 from orndroids.simulation import Simulation
@@ -93,15 +100,25 @@ def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, 
     }
     if output:
         facts |= {"output": str(output), "frames": steps // every + 1}
-    facts["globals"] = {name: float(sim.variable(name)) for name in scene.globals}
-    facts["states"] = _state_counts(last, last.state)
-    measures = flock_summary(last.stage, *measure_frame(last))
-    for index, tribe in enumerate(measures["tribes"]):
-        tribe["states"] = _state_counts(last, last.state[last.tribe == index])
-    return facts | measures
+    facts["globals"] = last.globals
+    whole, tribes = measure_frame(last)
+
+    def described(values: Values, states: Integers) -> dict[str, Any]:
+        built_in = {name: values[name] for name in ("count", *MEASURES)}
+        return {"states": count_each(last.state_names, states)} | built_in
+
+    facts["measures"] = {name: whole[name] for name in last.measures}
+    by_tribe = [described(each, last.state[last.tribe == at]) for at, each in enumerate(tribes)]
+    return facts | flock_summary(last.stage, described(whole, last.state), by_tribe)
 
 
-def record_trajectory(sim: Simulation, path: Path, seconds: float, fps: float | None) -> None:
+def record_trajectory(
+    sim: Simulation,
+    path: Path,
+    seconds: float,
+    fps: float | None,
+    before_tick: BeforeTick | None = None,
+) -> None:
     """Fly on, and record every tick, or as many as come nearest to `fps` frames a second."""
     rate = sim.scene.tick_rate
     if not 0 <= seconds < math.inf:
@@ -109,10 +126,12 @@ def record_trajectory(sim: Simulation, path: Path, seconds: float, fps: float | 
     if fps is not None and not 0 < fps < math.inf:
         raise InputError(f"fps: must be above 0, not {fps}.")
     every = 1 if fps is None else max(1, round(rate / fps))
-    _record(sim, path, round(seconds * rate), every)
+    _record(sim, path, round(seconds * rate), every, before_tick)
 
 
-def _record(sim: Simulation, path: Path, steps: int, every: int) -> None:
+def _record(
+    sim: Simulation, path: Path, steps: int, every: int, before_tick: BeforeTick | None = None
+) -> None:
     """Fly on for `steps` ticks, and write the present frame and every `every`-th after it."""
     from orndroids.formats.recordings.writing import write_trajectory
     from orndroids.lab.console import progress
@@ -124,13 +143,13 @@ def _record(sim: Simulation, path: Path, steps: int, every: int) -> None:
         progress("Flying", steps) as advance,
     ):
         while flown <= steps:
-            fly_to(sim, first + flown, advance)
+            fly_to(sim, first + flown, advance, before_tick)
             frame = sim.frame()
             write(frame, skip=flown % every > 0)
             to_next_frame = every - flown % every
             to_next_look = _seconds_between_looks(frame) * sim.scene.tick_rate
             flown += math.ceil(min(to_next_frame, to_next_look))
-        fly_to(sim, first + steps, advance)
+        fly_to(sim, first + steps, advance, before_tick)
 
 
 def _seconds_between_looks(frame: Frame) -> float:
@@ -140,9 +159,3 @@ def _seconds_between_looks(frame: Frame) -> float:
     limits = [tribe.max_speed for tribe in frame.stage.tribes]
     fastest = max(1e-9, *limits, float(np.abs(frame.velocity).max(initial=0)))
     return 0.1 * frame.stage.size / fastest
-
-
-def _state_counts(frame: Frame, states: Integers) -> dict[str, int]:
-    """How many Orns are in each of the scene's states, including the empty ones."""
-    counts = np.bincount(states, minlength=len(frame.state_names))
-    return dict(zip(frame.state_names, counts.tolist(), strict=True))

@@ -110,10 +110,19 @@ class Selection:
             )
 
 
-def flock_summary(stage: Stage, whole: Values, tribes: list[Values]) -> dict[str, Any]:
+def flock_summary(
+    stage: Stage, whole: dict[str, Any], tribes: list[dict[str, Any]]
+) -> dict[str, Any]:
     """The whole flock's measures, with each tribe's under `tribes`, as `--json` prints them."""
     named = zip(stage.tribes, tribes, strict=True)
     return {**whole, "tribes": [{"name": tribe.name, **values} for tribe, values in named]}
+
+
+def grouped(values: Values) -> dict[str, Any]:
+    """The built-in measures, with all others under `measures`."""
+    built_in = {name: values[name] for name in ("count", *MEASURES)}
+    own = {name: value for name, value in values.items() if name not in built_in}
+    return built_in | {"measures": own}
 
 
 @dataclass(frozen=True)
@@ -161,7 +170,7 @@ def _means(series: Sequence[Values]) -> dict[str, Any]:
         uncertainty[name] = estimate
     if len(series) == 1:  # One frame's counts stay whole numbers.
         means = series[0]
-    return means | {"uncertainty": uncertainty}
+    return grouped(means) | {"uncertainty": uncertainty}
 
 
 def measure_series(
@@ -181,6 +190,8 @@ def series_of(chosen: Selection) -> Series:
         indices.append(index)
         wholes.append(whole)
         tribes.append(by_tribe)
+    _fill_gaps(wholes)
+    _fill_gaps([tribe for by_tribe in tribes for tribe in by_tribe])
     for name in MEASURES:
         valued = sum(whole[name] is not None for whole in wholes)
         if 0 < valued < 0.9 * len(wholes):
@@ -188,6 +199,13 @@ def series_of(chosen: Selection) -> Series:
             logging.getLogger("orndroids").info(message, name, valued, len(wholes))
     times = chosen.times[indices].tolist()
     return Series(chosen.name, chosen.stage, len(seen), indices, times, wholes, tribes)
+
+
+def _fill_gaps(rows: list[Values]) -> None:
+    """Give all the rows every name, since a scene may gain or lose a measure in mid-flight."""
+    for name in dict.fromkeys(name for row in rows for name in row):
+        for row in rows:
+            row.setdefault(name, None)
 
 
 class Estimate(NamedTuple):

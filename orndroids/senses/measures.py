@@ -1,28 +1,10 @@
-"""A scene's own measures, such as `sick = "count(is_sick)"`, and the names that they cannot take.
-
-The built-in measures are only named here. Their formulas are in lab/measures.py.
-"""
+"""A scene's own measures, such as `sick = "count(is_sick)"`: their names and their values."""
 
 import numpy as np
 
+from orndroids.base.measures import TAKEN
 from orndroids.orns.group import Group
 from orndroids.senses.expressions import value_of
-
-MEASURES = (
-    "polarization",
-    "milling",
-    "speed",
-    "nearest_neighbour_distance",
-    "groups",
-    "purity",
-    "correlation_length",
-    "extent",
-)
-AXES = ("major", "middle", "minor")
-SHAPE_SIZES = (*AXES, "axis_angle")  # Those that have a mean. A direction's sign is arbitrary.
-SHAPE = SHAPE_SIZES + tuple(f"{name}_{axis}" for name in ("heading", *AXES) for axis in "xyz")
-SWEEP_COLUMNS = ("seed", "error", "steps", "average", "command", "run", "read", "version", "format")
-TAKEN = {"count", *MEASURES, *SHAPE, *SWEEP_COLUMNS, "turning_rate", "frame", "time", "tribe"}
 
 
 def free_name(name: str) -> str:

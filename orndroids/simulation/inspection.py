@@ -18,6 +18,7 @@ from orndroids.orns.group import Group, everyone, everyone_by_id
 from orndroids.scene.keys import references
 from orndroids.senses.captions import fill_caption
 from orndroids.senses.expressions import evaluate, finite_or_zero
+from orndroids.senses.measures import overall
 from orndroids.senses.sensors import WOUNDS
 from orndroids.simulation.model import trait_key
 from orndroids.steering import Flock
@@ -53,6 +54,7 @@ def frame_of(data: Data, shared: bool = False) -> Frame:
         extra=_extra(data, group, exported),
         scents=dict(zip(model.scents.names, data.state.scents.copy(), strict=True)),
         captions=tuple(filter(None, captions)),
+        measures={name: overall(text, group) for name, text in model.scene.measures.items()},
         globals={name: float(value) for name, value in group.globals.items()},
     )
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from orndroids.base.frame import Frame, Viewport
-from orndroids.base.look import StereoMode
+from orndroids.base.look import CameraMode, StereoMode
 from orndroids.base.orientation import unit
 from orndroids.render import Camera, CameraRig, OrbitController, Presenter, Target, View
 from orndroids.render.camera.framing import grid_cell
@@ -24,9 +24,15 @@ _GAP = 3  # pixels between two panes
 class DesktopDisplay(Display):
     """One of the rig's cameras, filling a window. Use it in a `with` block."""
 
-    def __init__(self, window: Window, stereo: StereoMode | None, swap_eyes: bool) -> None:
+    def __init__(
+        self,
+        window: Window,
+        stereo: StereoMode | None,
+        swap_eyes: bool,
+        camera: CameraMode | None = None,
+    ) -> None:
         self._orbit = GroundController(window.pixels)
-        cameras = CameraRig(self._orbit)
+        cameras = CameraRig(self._orbit, camera)
         super().__init__([Screen(window, stereo, samples=None)], cameras, swap_eyes)
 
     def follow(self, state: PlayerState, seconds: float) -> int | None:

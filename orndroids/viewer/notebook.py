@@ -15,7 +15,7 @@ from IPython.display import display
 from jupyter_rfb import RemoteFrameBuffer
 from PIL import Image
 
-from orndroids.base.look import StereoMode
+from orndroids.base.look import CameraMode, StereoMode
 from orndroids.render import headless_context, is_software
 from orndroids.render.gl.context import largest_picture
 from orndroids.simulation import Simulation
@@ -58,14 +58,19 @@ class LiveView(RemoteFrameBuffer):
     sim: Simulation
 
     def __init__(
-        self, sim: Simulation, player: Player, stereo: StereoMode | None, swap_eyes: bool
+        self,
+        sim: Simulation,
+        player: Player,
+        stereo: StereoMode | None,
+        swap_eyes: bool,
+        camera: CameraMode | None = None,
     ) -> None:
         self._make_room_for(sim)
         self.sim, self.player = sim, player
         self._resources = ExitStack()
         self._window = _CellWindow(SIZE, self._resources)
         with self._window.ctx:
-            self.desktop = DesktopDisplay(cast(Window, self._window), stereo, swap_eyes)
+            self.desktop = DesktopDisplay(cast(Window, self._window), stereo, swap_eyes, camera)
         self._commands = player.commands | self.desktop.commands()
         known = self._commands.keys() - _NEED_WINDOW
         self._controls = Controls(self.desktop, known, self.command, gamepad=False)

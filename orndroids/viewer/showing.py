@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orndroids.base.errors import InputError, OrndroidsError, import_extra
-from orndroids.base.look import StereoMode
+from orndroids.base.errors import InputError, OrndroidsError, import_extra, suggest
+from orndroids.base.look import CameraMode, StereoMode
+from orndroids.lab.running import BeforeTick
+from orndroids.render.camera.rig import MODES
 from orndroids.scene import Scene
 from orndroids.scene.opening import Opener
 from orndroids.simulation import Simulation
@@ -28,6 +30,8 @@ def show(
     stereo: StereoMode | None = None,
     swap_eyes: bool = False,
     window: bool | None = None,
+    camera: CameraMode | None = None,
+    before_tick: BeforeTick | None = None,
 ) -> "LiveView | None":
     """Open the viewer, in a window or in a notebook's cell.
 
@@ -43,6 +47,11 @@ def show(
     window
         True for a window, and False for a notebook's cell. Omitted: the cell, if this is running
         in a notebook.
+    camera
+        The one to start with: "orbit", "follow", "chase", "eyes", "tour" or "timeline".
+    before_tick
+        A function that is called with the simulation before each tick, on the thread that flies
+        it. If it raises an error, the viewer shows that and pauses.
 
     Returns
     -------
@@ -54,11 +63,16 @@ def show(
     >>> orndroids.show("classic")  # doctest: +SKIP
     >>> orndroids.show(sim, stereo="anaglyph")  # doctest: +SKIP
     """
+    check_camera(camera)
+    check_before_tick(before_tick)
     name, file = "scene", None
     if isinstance(subject, str | Path):
         scene = Opener().scene(subject)
         name, file = Path(subject).name, SceneFile.of(subject, scene)
         subject = scene
+
+    def player_of(sim: Simulation) -> Player:
+        return Player(LiveSource(sim, name, file, before_tick=before_tick))
 
     if not window and _plays_in_cell(asked=window is False):
         from orndroids.viewer.notebook import LiveView
@@ -66,7 +80,7 @@ def show(
         if stereo == "quad-buffer":
             raise InputError("Quad-buffer stereo needs a window. Add window=True.")
         sim = _simulation_of(subject)
-        view = LiveView(sim, Player(LiveSource(sim, name, file)), stereo, swap_eyes)
+        view = LiveView(sim, player_of(sim), stereo, swap_eyes, camera)
         view._ipython_display_()
         return view
 
@@ -74,16 +88,29 @@ def show(
 
     def make_player() -> Player:  # It is called on the Player's thread, once the window is open.
         nonlocal player
-        player = Player(LiveSource(_simulation_of(subject), name, file))
+        player = player_of(_simulation_of(subject))
         return player
 
     try:
-        with DesktopDisplay(Window("Orndroids", stereo=stereo), stereo, swap_eyes) as display:
+        opened = Window("Orndroids", stereo=stereo)
+        with DesktopDisplay(opened, stereo, swap_eyes, camera) as display:
             play(display, make_player)
     finally:
         if isinstance(subject, Simulation):
             _hand_back(subject, player)
     return None
+
+
+def check_camera(camera: object) -> None:
+    """Refuse what is neither a camera's name nor None."""
+    if camera is not None and camera not in MODES:
+        raise InputError(f'camera: there is no "{camera}". {suggest(str(camera), MODES)}')
+
+
+def check_before_tick(function: object) -> None:
+    """Refuse what is neither a function nor None."""
+    if function is not None and not callable(function):
+        raise InputError(f"before_tick: give a function of the simulation, not {function!r}.")
 
 
 def _simulation_of(subject: Simulation | Scene) -> Simulation:

@@ -21,7 +21,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from orndroids.base.columns import FRAME_COLUMNS
 from orndroids.base.errors import InputError
-from orndroids.base.frame import Floats, Frame, Plane, Stage
+from orndroids.base.frame import Floats, Frame, Plane, Stage, scene_numbers
 from orndroids.base.orientation import rotate
 from orndroids.base.paths import stored_in
 from orndroids.base.timeline import Timeline
@@ -31,6 +31,7 @@ from orndroids.formats.streams import opener
 from orndroids.formats.tracks.header import frame_rate
 from orndroids.formats.trajectory import (
     EXTRA,
+    NUMBERS,
     SCENTS,
     UPRIGHT,
     FrameReader,
@@ -275,7 +276,7 @@ def _reporting_damage(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: this GSD file is {what}. Copy or record it again.") from error
 
 
-# A frame's `extra`, scents, captions and changed scenery, which the schema has no place for
+# A frame's `extra`, scents, numbers, captions and changed scener, which the schema lacks
 
 
 class _Contents(BaseModel):
@@ -286,13 +287,16 @@ class _Contents(BaseModel):
     extra: dict[str, tuple[bool, tuple[int, ...]]] = {}  # whether truth values, and a row's shape
     scents: dict[str, Annotated[int, Field(ge=-2000, le=1023)]] = {}  # the step of byte 255
     grid: tuple[_Side, _Side, _Side] = (1, 1, 1)
+    numbers: tuple[str, ...] = ()  # Their values are in the log, where gsd's read_log finds them.
     captions: tuple[str, ...] = ()
     stage: Stage | None = None  # where a timeline has changed the scenery; it has no timeline
 
 
 def _extra_chunks(frame: Frame, first: Stage) -> Rows:
     """The chunks to write, by name. `first` is the stage that the file's metadata holds."""
-    contents, chunks = _Contents(captions=frame.captions), {}
+    numbers = scene_numbers(frame)
+    contents = _Contents(numbers=tuple(numbers), captions=frame.captions)
+    chunks: Rows = {f"log/{name}": np.array([value], float) for name, value in numbers.items()}
     if frame.stage != first.at(frame.time):
         contents.stage = replace(frame.stage, timeline=Timeline())
     for name, values in frame.extra.items():
@@ -314,6 +318,7 @@ def _extra_rows(read: Callable[[str], NDArray], count: int, plane: Plane) -> Row
     """What `_extra_chunks` stored for `count` Orns, given a function that reads a chunk."""
     contents = _Contents.model_validate_json(bytes(read(_CONTENTS)))
     rows = {"captions": np.array(contents.captions, object)}
+    rows |= {name: read(f"log/{name}") for name in contents.numbers if name.startswith(NUMBERS)}
     if contents.stage:
         rows["stage"], plane = np.array(contents.stage, object), contents.stage.plane
     for name, (truth, shape) in contents.extra.items():

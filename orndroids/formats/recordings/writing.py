@@ -16,10 +16,10 @@ import numpy as np
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import real_path
-from orndroids.base.frame import Frame
+from orndroids.base.frame import Frame, scene_numbers
 from orndroids.base.outputs import streaming
 from orndroids.base.paths import map_files, stored_in, written_path
-from orndroids.formats.metadata import Metadata
+from orndroids.formats.metadata import Metadata, Rows
 from orndroids.formats.recordings.gsd import GsdWriter
 from orndroids.formats.recordings.xyz import xyz_text
 from orndroids.formats.tracks.own_csv import as_text, names_a_role
@@ -124,8 +124,17 @@ class _CsvWriter(_TextWriter):
 
     _extra: tuple[str, ...] = ()
 
+    def write(self, frame: Frame) -> None:
+        if len(frame.id):  # A frame with no Orns has no row to hold the metadata.
+            super().write(frame)
+
+    def close(self) -> None:
+        if self._metadata:
+            self._whole_bytes = self._file.write(f"{_CSV_HEADER}\n".encode())
+        super().close()
+
     def _text(self, frame: Frame) -> str:
-        new = [name for name in scalar_extra(frame) if name not in self._extra]
+        new = [name for name in _further_columns(frame) if name not in self._extra]
         if self._metadata:
             self._extra = tuple(new)
         elif new and self._path.is_file():  # A pipe cannot be rewritten.
@@ -165,7 +174,7 @@ def _csv_text(frame: Frame, metadata: Metadata | None, extra: Sequence[str]) -> 
     columns = [frame.id.astype(object), tribes[frame.tribe], states[frame.state]]
     columns += [frame.position, frame.velocity, frame.heading, description]
     row_format = f"{frame.tick},{frame.time!r},%d,%s,%s" + ",%.9g" * 9 + ",%s"
-    scalars = scalar_extra(frame)
+    scalars = _further_columns(frame)
     for name in extra:
         row_format += ","
         if name in scalars:
@@ -173,6 +182,12 @@ def _csv_text(frame: Frame, metadata: Metadata | None, extra: Sequence[str]) -> 
             columns.append(scalars[name])
     header = f"{_CSV_HEADER}{_headings(extra)}\n" if metadata else ""
     return header + formatted_rows(row_format, columns)
+
+
+def _further_columns(frame: Frame) -> Rows:
+    """A frame's `extra`, and the scene's numbers, which are the same in each of its rows."""
+    numbers = scene_numbers(frame).items()
+    return scalar_extra(frame) | {name: np.full(len(frame.id), value) for name, value in numbers}
 
 
 def _add_columns(path: Path, names: list[str]) -> None:

@@ -7,20 +7,21 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 import numpy as np
 
 from orndroids.base.columns import HEADING, ID, POSITION, STATE, TRIBE, VELOCITY
 from orndroids.base.errors import InputError
 from orndroids.base.files import decode
-from orndroids.base.frame import Frame
+from orndroids.base.frame import Frame, scene_numbers
 from orndroids.formats.metadata import Metadata, Rows, parse_metadata
 from orndroids.formats.recordings.particles import check_unused, particles_reader
 from orndroids.formats.streams import opener
 from orndroids.formats.tracks.header import frame_rate
 from orndroids.formats.trajectory import (
     EXTRA,
+    NUMBERS,
     FrameReader,
     ReadOptions,
     escaped,
@@ -61,6 +62,8 @@ def xyz_text(frame: Frame, metadata: Metadata | None) -> str:
         comment += f' Lattice="{size} 0 0 0 {size} 0 0 0 {size}"'
         comment += f' Origin="{-size / 2} {-size / 2} {-size / 2}"'
     comment += ' pbc="T T T"' if wraps else ' pbc="F F F"'
+    if numbers := scene_numbers(frame):
+        comment += f' Measures="{urlencode(numbers)}"'
     if metadata:
         # Percent-encoded, so that no name can end the value in anybody's parser.
         stored = json.dumps(metadata.as_json(with_scene=False), separators=(",", ":"))
@@ -86,7 +89,12 @@ def read_xyz(path: Path, options: ReadOptions) -> FrameReader:
         with opened() as file:
             file.seek(entry.offset)
             found = _parse(list(islice(file, entry.rows)), entry.keys.get("properties"), ours)
-        return found if ours else _in_box(found, entry.keys)
+        if not ours:
+            return _in_box(found, entry.keys)
+        for name, value in parse_qsl(entry.keys.get("measures", "")):
+            if name.startswith(NUMBERS):
+                found[name] = np.array([float(value)])
+        return found
 
     try:
         ticks = np.array([int(entry.keys.get("tick", at)) for at, entry in enumerate(frames)], int)

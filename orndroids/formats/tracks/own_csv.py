@@ -14,6 +14,7 @@ from orndroids.formats.tracks.points import unnumbered
 from orndroids.formats.tracks.table import MISSING, TextTable
 from orndroids.formats.trajectory import (
     EXTRA,
+    NUMBERS,
     from_text_file,
     unescaped,
 )
@@ -83,7 +84,11 @@ def read_extra(table: TextTable, columns: list[int]) -> Rows:
         numbers = (np.nan if cell in MISSING else float(cell) for cell in cells)
         with suppress(ValueError):
             name = unescaped(from_text(table.names[at]))
-            rows[EXTRA + name] = from_text_file(np.fromiter(numbers, float))
+            values = np.fromiter(numbers, float)
+            if name.startswith(NUMBERS):
+                rows[name] = values
+            else:
+                rows[EXTRA + name] = from_text_file(values)
     return rows
 
 

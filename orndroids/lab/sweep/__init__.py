@@ -18,6 +18,7 @@ from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import real_path
 from orndroids.base.frame import import_pandas
 from orndroids.base.outputs import check_output, indirect_inputs, stopping_like_ctrl_c, streaming
+from orndroids.formats.tracks.own_csv import as_text
 from orndroids.lab.plots import check_plot, is_our_plot
 from orndroids.lab.sweep.columns import USUAL, Measure, Measured, UserCode
 from orndroids.lab.sweep.plots import plot_sweep
@@ -59,7 +60,8 @@ def sweep(
         How many ticks each run flies.
     measures
         More columns: by name, functions that take a Frame and give a number or None. A list may
-        hold named functions, and names from the table "shape", such as "major".
+        hold named functions, the names of the scene's globals, states and tribes, and names from
+        the table "shape", such as "major". The scene's own `measures` are always there.
     average
         Each measure is a mean over this many last ticks. Omitted: a quarter of the run.
     by_tribe
@@ -172,6 +174,7 @@ def sweep_to_file(
 ) -> None:
     """Simulate the runs that the table `output` lacks, and plot the measures named in `plotted`.
 
+    With none named, it plots the scene's own, or else polarization and milling.
     If any run fails, that is raised once all the rows are saved.
     """
     source = Path(str(spec.source))
@@ -195,7 +198,8 @@ def sweep_to_file(
             title += f": mean of {len(spec.seeds)} seeds"
             if len(keys) < 2:
                 title += " ± standard deviation"
-        plot_sweep(plot, title, keys, plotted, rows)
+        names = plotted or runs[0].measured.of_scene or ("polarization", "milling")
+        plot_sweep(plot, title, keys, [as_text(name) for name in names], rows)
         print(f"{len(rows)} runs are in {output}, and plotted in {plot}.")
     else:
         print(f"{len(rows)} runs are in {output}.")

@@ -3,7 +3,7 @@
 import math
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,49 +11,71 @@ import cloudpickle
 
 from orndroids.base.errors import InputError, OrndroidsError, suggest
 from orndroids.base.frame import Frame
+from orndroids.base.measures import MEASURES, SHAPE, SWEEP_COLUMNS
 from orndroids.base.registry import Registered
-from orndroids.lab.measures import MEASURES, SHAPE, Measures, Values, shape
+from orndroids.lab.measures import Measures, Values, own_columns, shape
+from orndroids.scene import Scene
 from orndroids.scene.plugins import PluginCode, plugin_error
+from orndroids.simulation.model import compile_scene
 
 USUAL = ("count", *MEASURES)  # Every sweep has these columns.
-_RESERVED = ("seed", "error", "steps", "average", "command", "run", "read", "version", "format")
 
 Measure = Callable[[Frame], Any]
 
 
 @dataclass(frozen=True)
 class Measured:
-    """The measures of a sweep: the usual ones, any of the group's shape, and the user's own.
+    """A sweep's measures: the usual ones, any of the group's shape, the scene's and the user's.
 
     With `by_tribe`, those that are built in are also taken of each tribe.
     """
 
     of_shape: tuple[str, ...] = ()
+    of_scene: tuple[str, ...] = ()
     own: tuple[str, ...] = ()
     by_tribe: bool = False
+    functions: tuple[str, ...] = ()  # All the user's, for suggesting one.
 
     @classmethod
     def named(cls, names: Iterable[str], own: Mapping[str, Any], *, by_tribe: bool) -> "Measured":
-        """The measures with these names, which are built in or are among the user's `own`."""
+        """The measures with these names, which are the user's `own`, built in, or the scene's."""
         names = [name for name in dict.fromkeys(names) if name not in USUAL]
         for name in names:
-            if name not in SHAPE and name not in own:
-                raise InputError(
-                    f'--measure: "{name}" is unknown. {suggest(name, (*USUAL, *SHAPE, *own))} '
-                    "One of your own is a function of a frame, in --plugin FILE.py."
-                )
-            if name in _RESERVED:
+            if name in SWEEP_COLUMNS:
                 raise InputError(f'The table has its own "{name}". Give your measure another name.')
         return cls(
-            of_shape=tuple(name for name in names if name not in own),
+            of_shape=tuple(name for name in names if name in SHAPE and name not in own),
+            of_scene=tuple(name for name in names if name not in SHAPE and name not in own),
             own=tuple(name for name in names if name in own),
             by_tribe=by_tribe,
+            functions=tuple(own),
         )
+
+    def in_scene(self, scene: Scene) -> "Measured":
+        """With all the measures that a scene declares. Any other name must mean something there."""
+        if undeclared := [name for name in self.of_scene if name not in scene.measures]:
+            model = compile_scene(scene)
+            tables = {
+                "measures": scene.measures,
+                "globals": scene.globals,
+                "states": model.state_names,
+                "tribes": [tribe.name for tribe in model.stage.tribes],
+            }
+            known = own_columns({table: dict.fromkeys(names, 0) for table, names in tables.items()})
+            for name in undeclared:
+                if name not in known:
+                    fix = suggest(name, (*USUAL, *SHAPE, *known, *self.functions))
+                    raise InputError(
+                        f'--measure: "{name}" is unknown. {fix} One of your own is an expression '
+                        "in the scene's `measures`, or a function of a frame in --plugin FILE.py."
+                    )
+        declared = [name for name in scene.measures if name not in self.own]
+        return replace(self, of_scene=(*declared, *undeclared))
 
     def columns(self, tribes: Iterable[str]) -> tuple[str, ...]:
         """The columns' names, given the tribes'. A tribe's speed is TRIBE.speed."""
         built_in = USUAL + self.of_shape
-        columns = built_in + self.own
+        columns = built_in + self.of_scene + self.own
         if self.by_tribe:
             for tribe in dict.fromkeys(tribes):
                 columns += tuple(f"{tribe}.{name}" for name in built_in)
@@ -63,6 +85,8 @@ class Measured:
         """Each column's value in one frame."""
         whole = Measures(frame)
         values = self._built_in(whole)
+        of_scene = whole.own_values(with_tribes=True)
+        values |= {name: of_scene.get(name) for name in self.of_scene}
         for name in self.own:
             values[name] = _call_measure(name, functions[name], frame)
         if self.by_tribe:

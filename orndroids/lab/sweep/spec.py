@@ -137,10 +137,15 @@ class SweepSpec:
         self._check_timeline()
         grid = itertools.product(*(axis.values for axis in self.axes))
         runs = [run for values in grid for run in self._runs_at(values)]
-        if all(run.error for run in runs):
+        valid = next((run for run in runs if not run.error), None)
+        if valid is None:
             raise SceneError(runs[0].error)
-        columns = self.measured.columns(tribe for run in runs for tribe in run.tribes)
-        return [replace(run, columns=columns) for run in runs]
+        measured = self.measured.in_scene(Scene(**valid.scene))
+        for name in measured.of_scene:
+            if name in valid.point:
+                raise InputError(f'--vary {name}: a measure is called "{name}" too. Rename it.')
+        columns = measured.columns(tribe for run in runs for tribe in run.tribes)
+        return [replace(run, measured=measured, columns=columns) for run in runs]
 
     def _varied_keys(self) -> list[str]:
         return [key for axis in self.axes for key in axis.keys]

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from orndroids.base.errors import InputError, suggest
-from orndroids.lab.measures import SHAPE_SIZES, shape
+from orndroids.base.measures import SHAPE_SIZES
+from orndroids.lab.measures import shape
 from orndroids.lab.series import Selection, estimate_mean
 from orndroids.lab.tables.columns import Columns, from_rows, row_count, stacked
 from orndroids.lab.tables.leaders import leaders, mean_leads
@@ -50,8 +51,9 @@ def frames_in_full(chosen: Selection) -> Columns:
 
 def means(chosen: Selection) -> Columns:
     """A row for each measure: its mean over the frames, and how uncertain that is."""
+    own = from_rows([each.own_values() for _, each in chosen.members()])
     rows = []
-    for name, column in frames_in_full(chosen).items():
+    for name, column in (frames_in_full(chosen) | own).items():
         if name not in ("frame", "time"):
             rows.append({"measure": name, **estimate_mean(column)._asdict()})
     return from_rows(rows)

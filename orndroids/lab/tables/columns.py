@@ -17,10 +17,10 @@ Columns = dict[str, NDArray]
 
 
 def from_rows(rows: Sequence[Mapping[str, Any]], names: Iterable[str] = ()) -> Columns:
-    """Rows as columns: those named, or else the first row's."""
+    """Rows as columns: those named, or else all. What a row lacks is NaN."""
     table = {}
-    for name in names or rows[0]:
-        table[name] = np.array([np.nan if row[name] is None else row[name] for row in rows])
+    for name in names or dict.fromkeys(name for row in rows for name in row):
+        table[name] = np.array([np.nan if row.get(name) is None else row[name] for row in rows])
     return table
 
 
