@@ -1,5 +1,6 @@
 """The Simulation: a model and its data, and all that users can do to them between ticks."""
 
+import io
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -277,12 +278,14 @@ class Simulation:
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows a simulation as its picture, where there is OpenGL to draw it."""
-        from orndroids.render.presenter import png_of
+        from orndroids.render.stills import draw_still
 
+        file = io.BytesIO()
         try:
-            return png_of(self.frame())
+            draw_still(self.shared_frame(), (800, 450)).save(file, "PNG")
         except OrndroidsError:
             return None
+        return file.getvalue()
 
     # Changing the Orns.
 

@@ -1,4 +1,4 @@
-"""The panel: the main card, the inspector, the timeline and the legend, on Dear ImGui.
+"""The panel: the main card, the inspector, the scene's measures, the timeline and the legend.
 
 Only this folder imports slimgui.
 """
@@ -12,7 +12,7 @@ from slimgui import imgui
 from orndroids.base.text import shorten
 from orndroids.render.orns.colours import Rgb, legend, legend_title
 from orndroids.render.rows import row_of
-from orndroids.viewer.panel import marks, widgets, words
+from orndroids.viewer.panel import marks, plots, widgets, words
 from orndroids.viewer.panel.backend import Backend
 from orndroids.viewer.panel.inspector import Inspector
 from orndroids.viewer.panel.main_card import MainCard
@@ -163,11 +163,20 @@ class Panel:
                 if stacked:
                     drop = imgui.get_window_height() + style.MARGIN
         if row is None:
-            return 0.0
+            return self._lay_out_measures(state, height)
         corner = (0, 0) if stacked else (1, 0)
         with self._card("inspector", corner, WIDTH, height - drop, drop):
             self._inspector.fill(state, row)
             return 0.0 if stacked else imgui.get_window_height() + style.MARGIN
+
+    def _lay_out_measures(self, state: PlayerState, height: float) -> float:
+        """The scene's own measures, where the inspector would be. Returns their card's height."""
+        if not (self.covered_left and state.frame.measures) or self._display.has_column:
+            return 0.0
+        self.covered_right = WIDTH + style.MARGIN
+        with self._card("measures", (1, 0), WIDTH, height):
+            plots.own_measure_rows(state)
+            return imgui.get_window_height() + style.MARGIN
 
     def _lay_out_legend(self, state: PlayerState, inspector_height: float) -> None:
         """Show it at the bottom right, if it fits under the inspector."""
