@@ -4,20 +4,27 @@ The first line of each action's docstring is shown in docs/reference.md.
 """
 
 import math
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import AfterValidator
 
+from orndroids.base import rng
 from orndroids.base.columns import Column
 from orndroids.base.errors import InputError
+from orndroids.base.frame import Floats, Integers
 from orndroids.base.registry import AnyOf, Registered
 from orndroids.base.settings import Length, Reference, setting
 from orndroids.orns.group import Group
+from orndroids.orns.requests import VITALS
+from orndroids.orns.table import MAX_ORNS
 from orndroids.senses.expressions import Amount, evaluate, finite_or_zero
-from orndroids.senses.sensors import WOUNDS, gap_below, is_near_ground
+from orndroids.senses.sensors import HUNGER, WOUNDS, gap_below, is_near_ground
 from orndroids.steering.landing import HORIZONTAL
 from orndroids.steering.movers import fold_wings
+from orndroids.world.places import PlaceName
 from orndroids.world.scent import ScentName
 
 # Who means to do each in this tick. ecology.py settles them all, after everyone has moved.
@@ -204,12 +211,32 @@ class _VariableReference(Reference):
 
 
 VariableName = Annotated[str, AfterValidator(lambda name: _VariableReference(name))]
+_VARIABLE_NAMES = "A name in `variables` or `globals`, or health or hunger."
+
+
+def read_variable(group: Group, name: str) -> np.ndarray:
+    """(n,) the present values of a variable, of health or of hunger."""
+    if name not in VITALS:
+        return group.recall(name)
+    return group.get(HUNGER) if name == "hunger" else 1 - group.get(WOUNDS)
+
+
+def write_variable(group: Group, name: str, values: ArrayLike) -> None:
+    """Set a variable, health or hunger. Those two stay from 0 to 1, and ignore NaN."""
+    if name not in VITALS:
+        group.remember(name, values)
+        return
+    shares = np.where(np.isnan(values), read_variable(group, name), np.clip(values, 0, 1))
+    if name == "hunger":
+        group.set(HUNGER, shares)
+    else:
+        group.set(WOUNDS, 1 - shares)
 
 
 class Set(Action):
     """Give a variable a value. A global takes that of the Orn with the lowest id."""
 
-    variable: VariableName = setting(..., "A name in `variables` or `globals`.")
+    variable: VariableName = setting(..., _VARIABLE_NAMES)
     to: Amount = setting(..., "A number or an expression.")
 
     def act(self, group: Group) -> None:
@@ -217,13 +244,13 @@ class Set(Action):
         if self.variable in group.globals:
             group.set_global(self.variable, values[np.argmin(group.id)])
         else:
-            group.remember(self.variable, values)
+            write_variable(group, self.variable, values)
 
 
 class Add(Action):
     """Add to a variable. A global gets the sum over all who do so."""
 
-    variable: VariableName = setting(..., "A name in `variables` or `globals`.")
+    variable: VariableName = setting(..., _VARIABLE_NAMES)
     amount: Amount = setting("1", "A number or an expression. With `* dt`, it is a rate.")
 
     def act(self, group: Group) -> None:
@@ -232,4 +259,108 @@ class Add(Action):
             total = np.sum(amounts, dtype=float)
             group.set_global(self.variable, group.globals[self.variable] + total)
         else:
-            group.remember(self.variable, group.recall(self.variable) + amounts)
+            write_variable(group, self.variable, read_variable(group, self.variable) + amounts)
+
+
+# Coming and going.
+
+
+class _TribeReference(Reference):
+    role = "tribe"
+
+
+class _NewcomersVariable(Reference):
+    role = "variable of an Orn"
+
+
+TribeName = Annotated[str, AfterValidator(lambda name: _TribeReference(name))]
+_OwnVariableName = Annotated[str, AfterValidator(lambda name: _NewcomersVariable(name))]
+
+
+class Spawn(Action):
+    """Add new Orns at the end of the tick, up to their tribe's `life.max_population`."""
+
+    tribe: TribeName | None = setting(None, "Theirs. Omitted: the spawner's.")
+    count: Amount = setting("1", "How many. A fraction is a chance, so `5 * dt` is 5 a second.")
+    at: PlaceName | None = setting(None, "Anywhere in this place. Omitted: at the spawner.")
+    ahead: Amount = setting("0", "How far from there, the way that each faces.", unit="units")
+    speed: Amount | None = setting(None, "Omitted: the spawner's.", unit="units/s")
+    spread: float = setting(
+        0.0, "The most that each faces away from the spawner's heading.", unit="°", ge=0, le=180
+    )
+    variables: dict[_OwnVariableName, Amount] = setting(
+        {}, 'First values, as the spawner reads them: { size = "size" } is inherited.'
+    )
+
+    def act(self, group: Group) -> None:
+        counts = self._amounts(group, self.count, "count").clip(0, MAX_ORNS)
+        counts = (counts + group.random(self._purpose)).astype(int)
+        for tribe in np.unique(group.tribe[counts > 0]):
+            (places,) = ((group.tribe == tribe) & (counts > 0)).nonzero()
+            places = places[np.argsort(group.id[places])]
+            self._spawn(group.take(places), counts[places], self.tribe or group.tribe_names[tribe])
+
+    def _spawn(self, spawners: Group, counts: Integers, tribe: str) -> None:
+        # One more than can ever fit is enough to bring the notice, however many are asked for.
+        limits = spawners.trait_table.records["life"]["max_population"]
+        ends = np.minimum(np.cumsum(counts), limits[spawners.tribe_names.index(tribe)] + 1)
+        counts = np.diff(ends, prepend=0)
+        whose = np.repeat(np.arange(len(spawners)), counts)
+        parents = spawners.take(whose)  # One for each newcomer.
+        draws = parents.id * MAX_ORNS + np.arange(len(whose)) - (ends - counts)[whose]
+
+        position, velocity, heading = parents.position, parents.velocity, parents.heading
+        if self.at:
+            world, stream = parents.world, parents.stream(f"{self._purpose} place")
+            position = world.within(world.places[self.at], stream, draws)
+        if self.spread:
+            heading = self._spread_out(parents, draws)
+        if self.speed or self.spread:
+            speeds = np.linalg.norm(spawners.velocity, axis=1)
+            if self.speed:
+                speeds = finite_or_zero(self._amounts(spawners, self.speed, "speed"))
+            velocity = heading * speeds[whose, None]
+        ahead = finite_or_zero(self._amounts(spawners, self.ahead, "ahead"))[whose, None]
+        variables = {
+            name: evaluate(amount, spawners, f"{self._purpose} {name}")[whose]
+            for name, amount in self.variables.items()
+        }
+        parents.spawn(tribe, position + heading * ahead, velocity, variables)
+
+    def _spread_out(self, parents: Group, draws: Integers) -> Floats:
+        """(n, 3) directions that fill a cone round each heading evenly, or a fan in a plane."""
+        heading, flat_axis = parents.heading, parents.world.flat_axis
+        share = rng.uniform(parents.stream(f"{self._purpose} angle"), draws).T
+        widest = math.radians(self.spread)
+        if flat_axis is None:
+            angle = np.arccos(1 - share * (1 - math.cos(widest)))
+        else:
+            angle = share * widest
+        aside = rng.directions(parents.stream(f"{self._purpose} side"), draws, flat_axis)
+        aside = np.cross(np.cross(heading, aside), heading)
+        aside /= np.linalg.norm(aside, axis=1, keepdims=True) + 1e-20
+        return heading * np.cos(angle) + aside * np.sin(angle)
+
+    def _amounts(self, group: Group, amount: str, key: str) -> np.ndarray:
+        return np.nan_to_num(evaluate(amount, group, f"{self._purpose} {key}").astype(float))
+
+    @cached_property
+    def _purpose(self) -> str:
+        """Gives it random draws that differ from those of a state's other spawns."""
+        return f"spawn {self.model_dump_json(exclude_defaults=True)}"
+
+
+class Remove(Action):
+    """Leave the simulation at the end of the tick."""
+
+    def act(self, group: Group) -> None:
+        group.remove()
+
+
+class Convert(Action):
+    """Join another tribe at the end of the tick, with the same id and variables."""
+
+    tribe: TribeName = setting(..., "Its name.")
+
+    def act(self, group: Group) -> None:
+        group.convert(self.tribe)

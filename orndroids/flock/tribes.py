@@ -55,7 +55,7 @@ def deal(total: int, own_counts: Sequence[int | None]) -> tuple[int, ...]:
     """
     fixed = sum(count for count in own_counts if count is not None)
     sharing = sum(count is None for count in own_counts)
-    _check_enough(total, len(own_counts), fixed, sharing)
+    _check_enough(total, sum(count != 0 for count in own_counts), fixed, sharing)
     each, spare = divmod(total - fixed, max(sharing, 1))
     shares = [each + 1] * spare + [each] * (sharing - spare)
     return tuple(shares.pop(0) if count is None else count for count in own_counts)
@@ -73,7 +73,13 @@ def deal_in_turn(vacancies: Integers) -> Integers:
 
 
 def _check_enough(total: int, tribes: int, fixed: int, sharing: int) -> None:
-    """`fixed` is the sum of the tribes' own counts, and `sharing` is how many tribes have none."""
+    """`fixed` is the sum of the tribes' own counts, and `sharing` is how many tribes have none.
+
+    `tribes` leaves out those that start empty.
+    """
+    if tribes and not total:
+        message = "must be greater than or equal to 1, unless every tribe has count = 0."
+        raise KeyProblem(("numB",), message)
     if not sharing and total < tribes:
         message = f"{total} is too few: {tribes} tribes need one Orn each."
         raise KeyProblem(("numB",), message)
@@ -94,12 +100,12 @@ def _check_enough(total: int, tribes: int, fixed: int, sharing: int) -> None:
 
 
 def scale_counts(counts: Sequence[int], total: int) -> list[int]:
-    """Counts of at least 1 that add up to `total`, as nearly in the same ratio as can be."""
+    """Counts that add up to `total`, as nearly in the same ratio as can be. Only a 0 gives 0."""
     exact = [count * total / sum(counts) for count in counts]
-    scaled = [max(int(share), 1) for share in exact]
+    scaled = [max(int(share), 1) if share else 0 for share in exact]
     while missing := total - sum(scaled):
         step = 1 if missing > 0 else -1
-        movable = [index for index, count in enumerate(scaled) if count + step > 0]
+        movable = [index for index, count in enumerate(scaled) if count and count + step]
         furthest_off = max(movable, key=lambda index: step * (exact[index] - scaled[index]))
         scaled[furthest_off] += step
     return scaled

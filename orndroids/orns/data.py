@@ -25,6 +25,7 @@ _Count = Annotated[int, Field(ge=0, lt=2**53)]
 _Finite = Annotated[float, Field(ge=0, lt=1e15)]
 _Speed = Annotated[float, Field(gt=-1e15, lt=1e15)]
 _body_arrays = itemgetter(*Bodies._fields)
+NO_NEWCOMERS = np.zeros((0, 0))
 
 
 class Data:
@@ -191,6 +192,7 @@ class GlobalState:
     calls: np.ndarray = field(default_factory=lambda: SILENCE)  # Heard from the next tick.
     ripe_at: np.ndarray = field(default_factory=lambda: np.zeros(0))  # A time for each morsel.
     scents: np.ndarray = field(default_factory=lambda: np.zeros(0))  # (scents, x, y, z) levels
+    newcomers: np.ndarray = field(default_factory=lambda: NO_NEWCOMERS)  # See requests.py.
 
     def time(self, dt: float) -> float:
         """Simulated seconds since the start, if ticks are now `dt` long."""

@@ -35,6 +35,7 @@ from orndroids.brains.ecology import Food
 from orndroids.brains.machine import ROAM
 from orndroids.brains.state import State
 from orndroids.flock.tribes import deal, scale_counts
+from orndroids.orns.requests import VITALS
 from orndroids.orns.table import MAX_ORNS, MAX_TRIBES
 from orndroids.orns.targets import FINDERS, VISITOR
 from orndroids.scene.growth import MAX_GROWTH, grown_tables, usual_growth
@@ -81,7 +82,7 @@ KeyName = Annotated[str, AfterValidator(_key_name)]
 
 
 class _Basics(Settings):
-    numB: int = setting(400, "How many Orns.", ge=1, le=MAX_ORNS)
+    numB: int = setting(400, "How many Orns.", ge=0, le=MAX_ORNS)
     numTribes: int = setting(5, "How many tribes they are dealt into.", ge=1, le=MAX_TRIBES)
     seed: int = setting(0, "The same seed gives the same flight.", ge=0)
     tick_rate: float = setting(60.0, "Ticks in a simulated second.", unit="1/s", ge=0.1, le=10_000)
@@ -185,7 +186,7 @@ class Scene(Traits, _Basics):
             message = f"{len(self.tribes)} tribes are listed, which is more than {self.numTribes}."
             raise KeyProblem(("numTribes",), f"{message} Leave out numTribes, or remove a tribe.")
         own_counts = [tribe.count for tribe in self.all_tribes]
-        if all(own_counts) and "numB" not in self.model_fields_set:
+        if self.counts_are_own and "numB" not in self.model_fields_set:
             self.__dict__["numB"] = sum(filter(None, own_counts))
         if self.numB > MAX_ORNS:
             raise KeyProblem(("tribes",), f"the counts add up to more than {MAX_ORNS:,} Orns.")
@@ -218,8 +219,9 @@ class Scene(Traits, _Basics):
             "sensor": lambda: sensors,
             "colouring": lambda: [*COLOURINGS, *sensors, *TRAIT_NUMBERS, "length", "body.length"],
             "target": lambda: [*FINDERS, *self.places, *tribes, VISITOR],
-            "variable": lambda: [*self.variables, *self.globals],
-            "tribe": lambda: ["flock", *tribes],
+            "variable": lambda: [*self.variables, *self.globals, *VITALS],
+            "variable of an Orn": lambda: [*self.variables, *VITALS],
+            "tribe": lambda: tribes,
             "place": self.places.keys,
             "scent": self.scents.keys,
         }
@@ -273,6 +275,11 @@ class Scene(Traits, _Basics):
         (9, 8, 8)
         """
         return deal(self.numB, [tribe.count for tribe in self.all_tribes])
+
+    @property
+    def counts_are_own(self) -> bool:
+        """Whether every tribe has a count of its own, so that numB follows from them."""
+        return all(tribe.count is not None for tribe in self.all_tribes)
 
     @property
     def library(self) -> dict[str, Brain]:
@@ -376,7 +383,7 @@ class Scene(Traits, _Basics):
                 scene = validate(with_changes(data, others))
             except ValidationError:
                 raise error from None
-            if not all(tribe.count for tribe in scene.all_tribes):
+            if not scene.counts_are_own:
                 raise
         return validate(with_changes(scene, _scaled_counts(scene, total)))
 
@@ -384,8 +391,10 @@ class Scene(Traits, _Basics):
 def _scaled_counts(scene: Scene, given_total: Any) -> dict[str, int]:
     """The changes that share a new numB among the tribes in their present proportions."""
     total = _Basics.model_validate({"numB": given_total}).numB
-    counts = scale_counts(scene.counts, max(total, scene.numTribes))
+    shares = scene.counts if scene.numB else [1] * scene.numTribes
+    least = sum(share > 0 for share in shares)
+    counts = scale_counts(shares, max(total, least))
     changes = {f"tribes.{index}.count": count for index, count in enumerate(counts)}
-    if "numB" in scene.model_fields_set or total < scene.numTribes:
+    if "numB" in scene.model_fields_set or total < least:
         changes["numB"] = total
     return changes

@@ -64,7 +64,8 @@ _CHECKS = 8  # Times within an ease of whole numbers at which the scene is check
 
 
 class _Subject(Reference):
-    role = "tribe"
+    def names(self) -> dict[str, str]:
+        return {} if self == "flock" else {str(self): "tribe"}
 
 
 class CameraCue(Settings):

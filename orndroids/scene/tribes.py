@@ -37,7 +37,7 @@ TRAIT_NUMBERS = [
 
 class _Identity(VariedSettings):
     name: str | None = setting(None, "Omitted: its number.", min_length=1, max_length=100)
-    count: int | None = setting(None, "Omitted: an even share of the rest.", ge=1, le=MAX_ORNS)
+    count: int | None = setting(None, "Omitted: an even share of the rest.", ge=0, le=MAX_ORNS)
     colour: Colour | None = setting(None, 'Such as "#3fa7ff" or "teal". Omitted: the theme\'s.')
     shape: Shape | None = setting(None, "Its body. Omitted: the look's.")
     length: Length = setting(1.2, "Of a body, as drawn.", unit="units", varies=True)

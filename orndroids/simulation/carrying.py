@@ -3,27 +3,31 @@
 import numpy as np
 
 from orndroids.base.columns import HEADING, NO_STATE, ORIENTATION, POSITION, STATE, VELOCITY
+from orndroids.base.frame import Integers
 from orndroids.base.orientation import from_heading
 from orndroids.flock.scatter import throw
 from orndroids.jit.vectors import JUST_UNDER
-from orndroids.orns.data import Data
+from orndroids.orns.data import NO_NEWCOMERS, Data
 from orndroids.orns.group import everyone
+from orndroids.orns.requests import CONVERTED_TO
 from orndroids.senses.sensors import BORN, ENTERED
 from orndroids.simulation.model import Model
 from orndroids.simulation.placing import fit_to_world, follow_obstacles
-from orndroids.simulation.population import after_placing, draw_variables, fill_tribes
+from orndroids.simulation.population import after_placing, fill_tribes
 from orndroids.simulation.step import assign_first_states
+from orndroids.simulation.turnover import draw_variables
 
 
 def carry_over(model: Model, data: Data, old: Model) -> None:
     """Fit the data that flew under an `old` model to this one."""
     _carry_clocks(model, data, old)
     _carry_named_state(model, data, old)
+    _carry_requests(model, data, old)
     _carry_states(model, data, old)
     _carry_positions(model, data, old)
     recounted = model.scene.counts != old.scene.counts
     if recounted:
-        throw(model, fill_tribes(model, data), data.state.scatters)
+        throw(model, fill_tribes(model, data, _new_counts(model, data, old)), data.state.scatters)
     _limit_speeds(data)
     if recounted:
         after_placing(model, data)
@@ -48,6 +52,35 @@ def _layout_of_data(model: Model) -> tuple[object, ...]:
     named = scene.variables, list(scene.globals), scents.names, scents.shape
     world = scene.world.plane, scene.world.edges
     return model.numbering, named, scene.counts, scene.food.count, world
+
+
+def _new_counts(model: Model, data: Data, old: Model) -> Integers:
+    """How many each tribe should now have. It may have gained or lost Orns since it was counted.
+
+    One whose count has been changed gets that many, but raising it never takes any away.
+    """
+    scene = model.scene
+    counts, living = np.array(scene.counts), data.orns.counts(old.scene.numTribes)
+    for tribe, (name, before) in enumerate(zip(old.tribe_names, old.scene.counts, strict=True)):
+        if tribe >= scene.numTribes or name != model.tribe_names[tribe]:
+            continue
+        rise = counts[tribe] - before
+        takes_the_rest = scene.numB == old.scene.numB and scene.all_tribes[tribe].count is None
+        if rise == 0:
+            counts[tribe] = living[tribe]
+        elif takes_the_rest:  # The change was to another tribe, so this one's dead stay dead.
+            counts[tribe] = living[tribe] + rise if rise > 0 else min(counts[tribe], living[tribe])
+        elif rise > 0:
+            counts[tribe] = max(counts[tribe], living[tribe])
+    return counts
+
+
+def _carry_requests(model: Model, data: Data, old: Model) -> None:
+    """Waiting requests give tribes and variables by number, so they lapse if those change."""
+    if (model.tribe_names, list(model.variables)) != (old.tribe_names, list(old.variables)):
+        data.state.newcomers = NO_NEWCOMERS
+        if CONVERTED_TO in data.orns:
+            data.orns.reset([CONVERTED_TO])
 
 
 def _carry_clocks(model: Model, data: Data, old: Model) -> None:

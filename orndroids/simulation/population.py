@@ -1,22 +1,19 @@
 """Putting Orns into the world: at the start, and by hand."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from orndroids.base.columns import ID, NO_STATE, POSITION, STATE
-from orndroids.base.distribution import Distribution
-from orndroids.base.frame import Frame
+from orndroids.base.frame import Frame, Integers
 from orndroids.flock.scatter import scatter, throw
 from orndroids.flock.tribes import deal_in_turn
 from orndroids.formats.trajectory import into_plane
 from orndroids.orns.data import Data, GlobalState, Scratch
 from orndroids.orns.group import Group, everyone, everyone_by_id
 from orndroids.orns.table import Orns
-from orndroids.senses.sensors import BORN, HUNGER
 from orndroids.simulation.model import Model
 from orndroids.simulation.placing import make_room
 from orndroids.simulation.step import assign_first_states, sort_rows
+from orndroids.simulation.turnover import add, draw_variables
 from orndroids.steering.flock import WANDER
 
 
@@ -24,7 +21,7 @@ def make_data(model: Model) -> Data:
     """The frozen data at tick 0: the scene's Orns, dealt into their tribes and scattered."""
     state = GlobalState(ripe_at=np.zeros(len(model.food)), scents=model.scents.blank())
     data = Data(model, Orns(), state, Scratch()).copy()
-    throw(model, fill_tribes(model, data), state.scatters)
+    throw(model, fill_tribes(model, data, np.array(model.scene.counts)), state.scatters)
     after_placing(model, data)
     return data.freeze()
 
@@ -40,15 +37,6 @@ def scatter_all(model: Model, data: Data) -> None:
     scatter(model, data, everyone(data))
     draw_variables(model, data, everyone(data), model.variables)
     after_placing(model, data)
-
-
-def draw_variables(model: Model, data: Data, group: Group, names: Iterable[str]) -> None:
-    """Draw those variables that start from a distribution. Each scatter has its own draws."""
-    for name in names:
-        first = model.scene.variables[name]
-        if isinstance(first, Distribution):
-            stream = group.stream(f"variable {name}", data.state.scatters)
-            group.remember(name, first.draw(stream, group.id))
 
 
 def place(
@@ -78,9 +66,9 @@ def take_places(model: Model, data: Data, frame: Frame) -> None:
     place(model, data, frame.position @ turn, frame.velocity @ turn)
 
 
-def fill_tribes(model: Model, data: Data) -> Group:
-    """Bring the tribes to the scene's counts, changing as few Orns as can be. Returns the new."""
-    orns, counts = data.orns, np.array(model.scene.counts)
+def fill_tribes(model: Model, data: Data, counts: Integers) -> Group:
+    """Bring the tribes to these counts, changing as few Orns as can be. Returns the new."""
+    orns = data.orns
     orns.keep(orns.by_id())
 
     # The oldest members of each tribe stay in it, as many as it has room for.
@@ -95,13 +83,4 @@ def fill_tribes(model: Model, data: Data) -> Group:
     orns.writable(STATE)[converts] = NO_STATE
     stays[converts] = True
     orns.keep(np.flatnonzero(stays))
-    added = Group(data, orns.add(vacancies[len(converts) :]))
-
-    draw_variables(model, data, added, model.variables)
-    if added.tick:
-        added.set(BORN, added.tick)
-    # Appetites start apart, or a tribe would all turn hungry on the same tick.
-    gets_hungry = model.traits.scenes_records["life"]["hunger_rate"].take(added.tribe) > 0
-    if gets_hungry.any():
-        added.set(HUNGER, np.where(gets_hungry, added.random("appetite") / 2, 0))
-    return added
+    return add(model, data, vacancies[len(converts) :])

@@ -2,8 +2,9 @@
 
 import io
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -13,20 +14,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from orndroids.base.errors import InputError, OrndroidsError, suggest
-from orndroids.base.frame import Floats, Frame, Vector
+from orndroids.base.frame import Floats, Frame, Integers, Vector
 from orndroids.base.look import Room
 from orndroids.base.settings import MAX_LENGTH
+from orndroids.brains.actions import read_variable, write_variable
 from orndroids.orns.data import Data, Scratch, VisitorHead
 from orndroids.orns.group import VARIABLE, Group, everyone_by_id
+from orndroids.orns.requests import VITALS, newcomer_rows, tribe_number
 from orndroids.orns.table import OWN_TRAIT
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.inputs import check_models
 from orndroids.senses.expressions import evaluate, read_expression
-from orndroids.simulation import carrying, population
-from orndroids.simulation.inspection import Inspection, Orn, frame_of, inspect, rules_in_force
+from orndroids.simulation import carrying, population, turnover
+from orndroids.simulation.inspection import (
+    Inspection,
+    NoSuchOrn,
+    Orn,
+    frame_of,
+    inspect,
+    rules_in_force,
+)
 from orndroids.simulation.model import VARYING, Model, compile_scene, model_at, trait_key
 from orndroids.simulation.snapshot import Snapshot
-from orndroids.simulation.step import step
+from orndroids.simulation.step import assign_first_states, step
 
 _Result = TypeVar("_Result")
 
@@ -54,6 +64,7 @@ class Simulation:
 
     _data: Data  # Frozen. Its model is the one for the present time.
     _open: Data | None = None  # The copy that is being changed.
+    _start: Frame | None = None  # The frame whose individuals it began with.
     _watched: int | None = None
     _forces: dict[str, Floats]  # On the watched Orn, in the last tick.
 
@@ -61,9 +72,14 @@ class Simulation:
         scene = _loaded(scene)
         if start is not None:
             scene = _with_count_of(start, scene)
+            kept = "id", "tribe", "position", "velocity", "heading"  # The caller may change these.
+            self._start = replace(start, **{name: getattr(start, name).copy() for name in kept})
+        self._begin(scene)
+
+    def _begin(self, scene: Scene) -> None:
         self._data, self._forces = population.make_data(compile_scene(scene)), {}
-        if start is not None:
-            self._change(population.take_places, start)
+        if self._start is not None and len(self._start.id) == scene.numB:
+            self._change(population.take_places, self._start)
         self._follow_timeline(since=-math.inf)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -116,6 +132,29 @@ class Simulation:
                     self._set_state(events=before.state.events[1:])
                 raise
 
+    def restart(self, seed: int | None = None) -> None:
+        """Begin again at time 0, exactly as a new Simulation of its present scene would.
+
+        Parameters
+        ----------
+        seed : int, optional
+            A new seed for the scene. Omitted, the same flight begins again.
+
+        Examples
+        --------
+        >>> sim.step(10)
+        >>> sim.restart(seed=7)
+        >>> sim.tick, sim.scene.seed
+        (0, 7)
+        """
+        self._refuse_within_tick("restart")
+        before = self._data
+        try:
+            self._begin(self.scene if seed is None else self.scene.changed({"seed": seed}))
+        except BaseException:
+            self._data = before
+            raise
+
     def _follow_timeline(self, since: float) -> None:
         """Take the timeline's values for the present, and do the cues that have come due."""
         old = self._data.model
@@ -153,7 +192,9 @@ class Simulation:
 
     def _refuse_within_tick(self, method: str) -> None:
         if self._open is not None:
-            raise InputError(f"sim.{method} cannot be called within a tick. Call it between steps.")
+            other = f", or use group.{method}" if hasattr(Group, method) else ""
+            fix = f"Call it between steps{other}."
+            raise InputError(f"sim.{method} cannot be called within a tick. {fix}")
 
     # Looking.
 
@@ -195,7 +236,8 @@ class Simulation:
         Parameters
         ----------
         name : str
-            One of the scene's `variables` or `globals`, or a name given to `Group.remember`.
+            One of the scene's `variables` or `globals`, a name given to `Group.remember`,
+            "health" or "hunger".
 
         Returns
         -------
@@ -209,10 +251,16 @@ class Simulation:
         group = everyone_by_id(self._data)
         if name in group.globals:
             return group.globals[name]
+        if self._is_vital(name):
+            return read_variable(group, name)
         if name not in self.scene.variables and VARIABLE.of(name) not in self._data.orns:
-            known = [*self.scene.variables, *self.scene.globals]
+            known = [*self.scene.variables, *self.scene.globals, *VITALS]
             raise InputError(f'There is no variable "{name}". {suggest(name, known)}')
         return group.recall(name)
+
+    def _is_vital(self, name: str) -> bool:
+        """Whether a name means health or hunger, and not what a plugin remembers under it."""
+        return name in VITALS and VARIABLE.of(name) not in self._data.orns
 
     def sense(self, expression: str) -> np.ndarray:
         """(N,) each Orn's value of an `expression`, or of a sensor. A condition gives truth values.
@@ -317,6 +365,91 @@ class Simulation:
         velocities = None if velocity is None else _numbers("velocity", velocity, shape)
         self._change(population.place, positions, velocities)
 
+    def spawn(
+        self,
+        tribe: str | int,
+        position: ArrayLike,
+        velocity: ArrayLike | None = None,
+        variables: Mapping[str, ArrayLike] | None = None,
+    ) -> Integers:
+        """Add an Orn at each position, up to the tribe's `life.max_population`.
+
+        Parameters
+        ----------
+        tribe : str or int
+            Its name or number.
+        position : (n, 3) or (3,) floats
+            In units. Any that is inside an obstacle is lifted out.
+        velocity : (n, 3) or (3,) floats, optional
+            In units/s. Omitted, they start at rest, and face any way.
+        variables : dict, optional
+            For any of the scene's variables, "health" or "hunger": (n,) values, or one for all.
+
+        Returns
+        -------
+        The ids of those that were added, in the order of their positions.
+
+        Examples
+        --------
+        >>> sim.spawn("tribe 1", [[0, 5, 0], [0, 8, 0]], velocity=(4, 0, 0)).tolist()
+        [25, 26]
+        """
+        self._refuse_within_tick("spawn")
+        number = tribe_number(tribe, self._data.model.tribe_names)
+        positions = _vectors("position", position)
+        velocities = _vectors("velocity", (0, 0, 0) if velocity is None else velocity)
+        if len(velocities) not in (1, len(positions)):
+            shapes = f"{positions.shape} or (3,), not {velocities.shape}"
+            raise InputError(f"velocity must have shape {shapes}.")
+        newcomers = newcomer_rows(self._data, number, positions, velocities, variables or {})
+        return self._change_population(turnover.spawn, newcomers)
+
+    def remove(self, ids: ArrayLike) -> None:
+        """Take the Orns with these `ids` out of the simulation. Their ids are not used again.
+
+        Examples
+        --------
+        >>> sim.remove([3, 4])
+        >>> len(sim.frame().id)
+        23
+        """
+        self._refuse_within_tick("remove")
+        self._change(turnover.remove, self._rows_of(ids))
+
+    def convert(self, ids: ArrayLike, tribe: str | int) -> None:
+        """Move the Orns with these `ids` into a `tribe`, given by its name or number.
+
+        They keep their ids, places and variables, and their states if its brain is the same.
+
+        Examples
+        --------
+        >>> sim.convert(sim.frame().id[:10], "tribe 3")
+        >>> sim.orn(0).tribe
+        2
+        """
+        self._refuse_within_tick("convert")
+        rows, number = self._rows_of(ids), tribe_number(tribe, self._data.model.tribe_names)
+        self._change_population(turnover.convert, rows, np.full(len(rows), number))
+
+    def _change_population(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
+        """As `_change`, and then give a state to each Orn that `work` has left without one."""
+
+        def with_states(model: Model, data: Data) -> _Result:
+            result = work(model, data, *arguments)
+            assign_first_states(model, data)
+            return result
+
+        return self._change(with_states)
+
+    def _rows_of(self, ids: ArrayLike) -> Integers:
+        """The rows of the Orns with a user's ids, each once."""
+        wanted, living = np.ravel(ids), self._data.orns.id
+        if wanted.size and wanted.dtype.kind not in "iu":
+            raise InputError("ids must be whole numbers. For a mask, give sim.frame().id[mask].")
+        if len(missing := np.setdiff1d(wanted, living)):
+            raise NoSuchOrn(f"No living Orn has the id {missing[0]}. See frame().id.")
+        return np.flatnonzero(np.isin(living, wanted))
+
     def set_trait(self, section: str, key: str, values: ArrayLike | None) -> None:
         """Give each Orn its own value of a setting, which outlasts changes to the scene.
 
@@ -357,7 +490,9 @@ class Simulation:
         """
         self.variable(name)  # Refuses a name that is not in use.
         array = self._for_each(name, values, -np.inf, np.inf)
-        if name not in self.scene.globals:
+        if self._is_vital(name):
+            self._change_everyone(lambda group: write_variable(group, name, array))
+        elif name not in self.scene.globals:
             self._change_everyone(lambda group: group.remember(name, array))
         elif array.ndim:
             raise InputError(f'"{name}" is a global, so give it one number.')
@@ -544,6 +679,17 @@ def _point(given: ArrayLike) -> Vector:
     with suppress(ValueError, TypeError):  # A ray that misses gives no finite point.
         given = np.clip(np.nan_to_num(given), -MAX_LENGTH, MAX_LENGTH)
     return tuple(_numbers("The point", given, (3,)).tolist())
+
+
+def _vectors(name: str, given: ArrayLike) -> np.ndarray:
+    """(n, 3) from any number of vectors, or from one."""
+    try:
+        shape = np.shape(given)
+    except ValueError:  # Its rows differ in length.
+        shape = ()
+    if shape != (0,) and (len(shape) > 2 or shape[-1:] != (3,)):
+        raise InputError(f"{name} must have shape (n, 3) or (3,).")
+    return _numbers(name, given, shape).reshape(-1, 3)
 
 
 def _numbers(

@@ -20,6 +20,7 @@ from orndroids.brains import actions
 from orndroids.brains.planner import FACTS
 from orndroids.brains.state import TIMER_DRAW
 from orndroids.brains.table import PERCEPTS
+from orndroids.orns import requests
 from orndroids.orns.data import GlobalState
 from orndroids.orns.group import COASTING, VARIABLE
 from orndroids.orns.table import MAX_ORNS, Orns
@@ -176,7 +177,15 @@ class Snapshot:
             _require(column.blank(1).size and float(column.half_life) >= 0)
         _require(all((np.abs(orns[column]) < 1e15).all() for column in FRAME_COLUMNS))
         _require(count <= MAX_ORNS and (orns.id < orns.next_id).all())
-        _require(all(np.isfinite(getattr(state, name)).all() for name in _ARRAYS))
+        finite = (name for name in _ARRAYS if name != "newcomers")  # Their values may be NaN.
+        _require(all(np.isfinite(getattr(state, name)).all() for name in finite))
+        if len(state.newcomers):
+            given = state.newcomers[:, : requests.VALUES.start]
+            values = len(requests.VITALS) + len(model.variables)
+            _require(state.newcomers.shape[1:] == (given.shape[1] + values,))
+            _require((np.abs(given) < 1e15).all())
+            _require(np.isin(given[:, requests.TRIBE], range(model.scene.numTribes)).all())
+        _require((orns[requests.CONVERTED_TO] < model.scene.numTribes).all())
         _require(state.ripe_at.shape == (model.scene.food.count,))
         _require(len(state.scents) == len(model.scents.names))
         if model.scents.names:

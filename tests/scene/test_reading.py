@@ -70,7 +70,7 @@ def test_files_as_people_save_them(read, text):
         ("[cohesion]\nweight = 1\n[dodge]\nweight = inf", 4, "dodge.weight: must be a finite"),
         ("[dodge]\nradius = 1\nnumB = 50", 3, "above the first [table]"),
         ("dodge = false", 1, "enabled"),
-        ("[[tribes]]\ncount = 3\n[[tribes]]\ncount = 0", 4, "tribes.1.count"),
+        ("[[tribes]]\ncount = 3\n[[tribes]]\ncount = -1", 4, "tribes.1.count"),
         ('[[tribes]]\ncolour = "bleu"', 2, "not a colour"),
         ('[[tribes]]\nname = "a"\n[[tribes]]\nrelations.b = "flee"', 4, "no other tribe"),
         ("obstacles = [\n  {},\n  { radius = -1 },\n]", 3, "obstacles.1.radius"),
