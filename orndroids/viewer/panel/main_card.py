@@ -100,7 +100,7 @@ def _scene_rows(state: PlayerState, scene: Scene, send: Send) -> None:
     label("Orns", "numB: how many Orns. Those already flying stay.", SHORT_LABEL)
     if (orns := _count_row("numB", scene.numB, (listed, MOST_ORNS))) is not None:
         changes = {"numB": orns}
-        if isinstance(orns, int) and 0 < orns < scene.numTribes:
+        if isinstance(orns, int) and listed <= orns < scene.numTribes:
             changes["numTribes"] = orns
         send("edit", changes)
     label("Tribes", "numTribes: how many tribes the Orns are dealt to.", SHORT_LABEL)
@@ -108,9 +108,13 @@ def _scene_rows(state: PlayerState, scene: Scene, send: Send) -> None:
     if (tribes := _count_row("numTribes", scene.numTribes, span)) is not None:
         send("edit", {"numTribes": tribes})
 
-    size = button_size(3)
+    size = button_size(4)
     if widgets.button("Scatter", size, lit=True):
         send("scatter")
+    imgui.same_line()
+    if imgui.button("Restart", size):
+        send("restart")
+    tooltip("Begin again at time 0, with the settings as they are now. Ctrl-R.")
     imgui.same_line()
     if imgui.button("Play###Pause" if state.paused else "Pause###Pause", size):
         send("toggle_pause")

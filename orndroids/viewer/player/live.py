@@ -71,13 +71,16 @@ class LiveSource(FrameSource):
 
     def _start(self, sim: Simulation) -> None:
         self._sim = sim
-        self._history = History()
-        self._first_time = sim.time
         self._watched: int | None = None
+        self._live.start(sim)
+        self._forget_the_past()
+
+    def _forget_the_past(self) -> None:
+        self._history = History()
+        self._first_time = self._sim.time
         self._rewound = False  # The present is one of the history's own snapshots.
         self._stale = True  # The simulation has changed since `frame` was taken.
-        self._live.start(sim)
-        self.update_state(lag=0.0, measures=MeasureLog(scattered_at=sim.time))
+        self.update_state(lag=0.0, measures=MeasureLog(scattered_at=self._sim.time))
 
     def commands(self) -> Commands:
         return commands_of(self, self._cursor)
@@ -205,6 +208,12 @@ class LiveSource(FrameSource):
         self._sim.scatter()
         self.update_state(measures=self.state.measures.scattered(self._sim.time))
         self._stale = True
+
+    @command
+    def restart(self) -> None:
+        """Begin the flight again, with the settings as they are now."""
+        self._sim.restart()
+        self._forget_the_past()
 
     @command
     def catch_up(self) -> None:

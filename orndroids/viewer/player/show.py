@@ -68,7 +68,8 @@ class ShowSource(FrameSource):
 
     def commands(self) -> Commands:
         forwarded = {name: partial(self._forward, name) for name in command_names(LiveSource)}
-        return forwarded | commands_of(self._cursor) | {"next_scene": self.next_scene}
+        own: Commands = {"next_scene": self.next_scene, "restart": self.restart}
+        return forwarded | commands_of(self._cursor) | own
 
     @property
     def time(self) -> float:
@@ -120,6 +121,13 @@ class ShowSource(FrameSource):
             self._begins = -math.inf
         else:
             self._fade_out()
+
+    @command
+    def restart(self) -> None:
+        """Begin the present scene's turn again, with no fade."""
+        self._playing.close()
+        if self._open(self._number):
+            self._begins = -math.inf
 
     def _forward(self, name: str, *arguments: Any) -> None:
         if handler := self._playing.commands().get(name):  # A recording has only some commands.

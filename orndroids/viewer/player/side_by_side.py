@@ -133,6 +133,12 @@ class SideBySide(FrameSource):
         self.lead.commands()["open"](source)
         self._offset = self._other.time - self.lead.time
 
+    @command
+    def restart(self) -> None:
+        """Begin both again."""
+        self._send_to_both("restart")
+        self._offset = self._other.time - self.lead.time
+
     def _edit_both(self, name: str, changes: dict[str, Any], *arguments: Any) -> None:
         self.lead.commands()[name](changes, *arguments)
         if look := changes_within(changes, "look"):

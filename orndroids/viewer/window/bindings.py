@@ -42,10 +42,11 @@ def _axis(axis: str, meaning: str, less: str, more: str) -> Binding:
 
 
 # A window has the bindings whose commands it knows: a recording has no "scatter".
+# Of two bindings of one input, the first has it.
 BINDINGS = {
     "Flock": (
         Binding("scatter", "scatter", _any_of("click", "r", "pad a")),
-        Binding("restart", "restart", _any_of("r", "pad a")),
+        Binding("restart", "restart", _any_of("r", "pad a", "ctrl+r", "cmd+r")),
         Binding("watch", "inspect an Orn", _any_of("right click"), "pick"),
         Binding("lure", "lure (hold), threaten (hold)", {"l": (False,), "t": (True,)}, "point"),
         Binding("toggle_outlines", "outline the tribes", _any_of("o")),
@@ -121,10 +122,10 @@ def bindings_for(
         table = [_for_kiosk(binding) for binding in table if binding.command != "toggle_pause"]
         table.append(_KIOSK_QUIT)
     by_input = {}
-    for binding in table + _scene_bindings(keys):
+    for binding in _scene_bindings(keys) + table:
         if binding.command in commands:
             for name, arguments in binding.inputs.items():
-                by_input[name] = binding, arguments
+                by_input.setdefault(name, (binding, arguments))
     return by_input
 
 
@@ -132,10 +133,9 @@ def help_rows(
     commands: Container[str], keys: Mapping[str, str] = {}
 ) -> list[list[tuple[str, str]]]:
     """For each section, its title and then a (keys, meaning) row for each binding that applies."""
-    sections = []
+    sections, in_force = [], bindings_for(commands, keys)
     for title, section in {"This scene": _scene_bindings(keys), **BINDINGS}.items():
-        overridden = keys if title in BINDINGS else ()
-        rows = [_help_row(each, overridden) for each in section if each.command in commands]
+        rows = [_help_row(each, in_force) for each in section if each.command in commands]
         rows = [(inputs, meaning) for inputs, meaning in rows if inputs]
         if rows:
             sections.append([(title, ""), *rows])
@@ -164,8 +164,9 @@ def _scene_bindings(keys: Mapping[str, str]) -> list[Binding]:
     return bindings
 
 
-def _help_row(binding: Binding, overridden: Container[str]) -> tuple[str, str]:
-    """A binding's inputs and meaning, without the keys that a scene has overridden."""
+def _help_row(binding: Binding, in_force: Mapping[str, tuple[Binding, Any]]) -> tuple[str, str]:
+    """A binding's inputs and meaning, without the keys that another binding has."""
+    overridden = [name for name in binding.inputs if in_force[name][0] != binding]
     names = [name for name in binding.inputs if not name.startswith(("pad ", "cmd+"))]
     meanings = binding.meaning.split(", ")
     if len(meanings) == len(names):  # Each key has a meaning of its own.

@@ -15,7 +15,7 @@ from orndroids.viewer.window.bindings import BINDINGS, bindings_for, help_rows, 
 from orndroids.viewer.window.controls import Controls
 from tests.rooms.cube.flocks import flock
 
-LIVE = {binding.command for section in BINDINGS.values() for binding in section} - {"restart"}
+LIVE = {binding.command for section in BINDINGS.values() for binding in section}
 STATE = SimpleNamespace(scene=None, reads_cursor=False)
 
 
@@ -41,7 +41,7 @@ def test_no_input_has_two_meanings_in_one_window():
 
 def test_the_help_lists_what_a_window_can_do_and_no_more():
     assert help_rows({"restart", "skip", "quit", "next_panes"}) == [
-        [("Flock", ""), ("R", "restart")],
+        [("Flock", ""), ("R, Ctrl-R", "restart")],
         [("Time", ""), ("Left, Right", "rewind, forward")],
         [("Window", ""), ("Ctrl-C", "quit")],
         [("Room", ""), ("P", "walls, room or both")],
@@ -78,6 +78,7 @@ def test_a_scenes_keys_come_first_and_follow_its_reloads(pad):
     assert sent == [("send_event", "rest"), ("send_event", "rise"), ("scatter",)]
     assert help_rows({"send_event", "skip", "restart"}, {"left": "turn_about", "r": "rest"}) == [
         [("This scene", ""), ("Left", "turn about"), ("R", "rest")],
+        [("Flock", ""), ("Ctrl-R", "restart")],
         [("Time", ""), ("Right", "forward")],
     ]
 
