@@ -215,9 +215,10 @@ class GlbWriter:
 
     def save(self, path: Path, frames: int) -> None:
         gltf, poses = _Document(), np.concatenate(self._poses[:frames])
-        order = np.lexsort((poses["body"], poses["id"]))  # An Orn has a node for each body.
-        changes = (np.diff(poses["id"][order]) != 0) | (np.diff(poses["body"][order]) != 0)
-        starts = np.flatnonzero(changes) + 1
+        # An Orn has a node for each body and each tribe that it has had.
+        node_keys = np.stack([poses["body"], poses["tribe"], poses["id"]])
+        order = np.lexsort(node_keys)
+        starts = np.flatnonzero(np.diff(node_keys[:, order]).any(axis=0)) + 1
         check_size(self._export.path, len(starts) + 1, 0)
         members = defaultdict(list)
         if len(order):
