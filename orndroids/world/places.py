@@ -24,7 +24,7 @@ def _one_number_about_y(given: Any) -> Any:
 
 
 _Degrees = Annotated[float, Field(ge=-360, le=360)]
-_Angles = Annotated[
+Angles = Annotated[
     tuple[_Degrees, _Degrees, _Degrees], BeforeValidator(_one_number_about_y, float | list[float])
 ]
 
@@ -37,7 +37,7 @@ class Shaped(Settings):
     radius: Length = setting(2.0, "Of a sphere or cylinder.", unit="units")
     height: Length = setting(8.0, "Of a cylinder.", unit="units")
     size: tuple[Length, Length, Length] = setting(_BOX_SIZE, "Of a box.", unit="units")
-    rotation: _Angles = setting(
+    rotation: Angles = setting(
         (0.0, 0.0, 0.0), "About x, then y, then z. One number turns it about y.", unit="°"
     )
     colour: Colour | None = setting(None, 'Such as "#3fa7ff" or "teal". Omitted: the theme\'s.')
@@ -65,13 +65,14 @@ class Shaped(Settings):
             half_size = self.radius, self.height / 2, self.radius
         else:
             half_size = self.radius, self.radius, self.radius
-        turning_axes = {"none": (1, 1, 1), "xz": (0, 1, 0), "xy": (0, 0, 1)}[plane]
-        rotation = _quaternion(np.radians(self.rotation) * turning_axes)
+        rotation = quaternion_of(self.rotation, plane)
         return Volume(self.shape, self.centre, half_size, rotation, self.colour, name)
 
 
-def _quaternion(angles: np.ndarray) -> tuple[float, float, float, float]:
-    """Of turns about x, then y, then z, in radians. Importing SciPy for it would slow a launch."""
+def quaternion_of(degrees: Angles, plane: Plane) -> tuple[float, float, float, float]:
+    """Of turns about x, then y, then z, within a plane. SciPy's would slow a launch."""
+    turning_axes = {"none": (1, 1, 1), "xz": (0, 1, 0), "xy": (0, 0, 1)}[plane]
+    angles = np.radians(degrees) * turning_axes
     sin_x, sin_y, sin_z = np.sin(angles / 2).tolist()
     cos_x, cos_y, cos_z = np.cos(angles / 2).tolist()
     return (
