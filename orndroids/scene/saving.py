@@ -205,7 +205,7 @@ def _still_following(scene: Scene, exclude_none: bool) -> Values:
     given = scene.model_dump(mode="json", exclude_none=exclude_none, exclude_unset=True)
     changed = {track.key.partition(".")[0] for track in scene.schedule.others}
     as_given = {name for name in changed if isinstance(values.get(name), dict | list)} | {"growth"}
-    if all(tribe.count for tribe in scene.all_tribes):
+    if scene.counts_are_own:
         as_given.add("numB")
     for table, key in GROWING:
         if is_omitted(scene, (table, key)):
