@@ -98,6 +98,7 @@ def walk(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
     if isinstance(value, Settings):
         children = ((name, held) for name, held in value if name in value.model_fields_set)
     elif isinstance(value, dict):
+        yield from (((*path, key), key) for key in value if isinstance(key, Reference))
         children = value.items()
     elif isinstance(value, tuple):
         children = enumerate(value)
