@@ -1,6 +1,6 @@
 """The Group: what every behaviour, sensor, action, mover and state is handed, built in or not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,7 +17,7 @@ from orndroids.flock.neighbours import Neighbours, find_neighbours
 from orndroids.flock.sums import neighbour_sums
 from orndroids.flock.tribes import tribe_summary
 from orndroids.jit.records import Bodies, Targets, TraitRows
-from orndroids.orns import targets
+from orndroids.orns import requests, targets
 from orndroids.orns.data import Data, VisitorHead
 from orndroids.orns.traits import TraitTable
 from orndroids.world import sounds
@@ -557,6 +557,65 @@ class Group:
             raise InputError(f'There is no global "{name}". {suggest(name, self.globals)}')
         state = self._data.writable_state()
         state.globals = state.globals | {name: float(value)}
+
+    # Coming and going. Each of these takes effect at the end of the tick.
+
+    def spawn(
+        self,
+        tribe: str | None = None,
+        position: ArrayLike | None = None,
+        velocity: ArrayLike | None = None,
+        variables: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        """Have each of them add one new Orn, while `life.max_population` allows.
+
+        Parameters
+        ----------
+        tribe : str, optional
+            The newcomers' tribe. Omitted: each spawner's.
+        position, velocity : (n, 3) or (3,) floats, optional
+            In units and units/s. Omitted: each spawner's.
+        variables : dict, optional
+            For any of the scene's variables, "health" or "hunger": (n,) values, or one for all.
+
+        Examples
+        --------
+        >>> splitting = group.where(group.random("split") < 0.1)
+        >>> splitting.spawn(velocity=-splitting.velocity)
+        """
+        rows = requests.newcomer_rows(
+            self._data,
+            self.tribe if tribe is None else requests.tribe_number(tribe, self.tribe_names),
+            self.position if position is None else self._vectors(position, "position"),
+            self.velocity if velocity is None else self._vectors(velocity, "velocity"),
+            variables or {},
+        )
+        rows[:, requests.TURN] = self.id
+        at_rest = ~rows[:, requests.HEADING].any(axis=1)
+        rows[at_rest, requests.HEADING] = self.heading[at_rest]
+        requests.request_newcomers(self._data, rows)
+
+    def remove(self) -> None:
+        """Take them out of the simulation.
+
+        Examples
+        --------
+        >>> group.where(group.sense("age") > 3).remove()
+        """
+        if len(self):
+            self.set(requests.REMOVED, True)
+
+    def convert(self, tribe: str) -> None:
+        """Move them into the `tribe` of this name. They keep their ids and variables.
+
+        Examples
+        --------
+        >>> group.where(group.sense("height") < 0).convert("tribe 2")
+        """
+        number = requests.tribe_number(tribe, self.tribe_names)
+        changing = self.where((self.tribe != number) | (self.get(requests.CONVERTED_TO) >= 0))
+        if len(changing):
+            changing.set(requests.CONVERTED_TO, number)
 
     # For compiled behaviours: all N Orns' arrays, with no copying. `rows` picks the group out.
 
