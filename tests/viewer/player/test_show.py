@@ -244,3 +244,13 @@ def test_no_kernel_is_first_needed_after_the_rehearsal(preset):
     sim.inspect()
     assert any(ready.values())
     assert {kernel.__name__: len(kernel.signatures) for kernel in kernels} == ready
+
+
+def test_a_restart_gives_the_present_scene_its_whole_turn_again():
+    player = show_player(TWO)
+    first = watch(player, 1.5)[32:]
+    player.send("restart")
+    again = watch(player, 1)
+    assert [len(state.frame.id) for state in again] == [7] * 31 + [25]
+    assert again[0].frame.brightness == 1
+    assert np.array_equal(first[10].frame.position, again[10].frame.position)

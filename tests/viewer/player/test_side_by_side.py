@@ -110,3 +110,12 @@ def test_a_widened_view_keeps_every_point_on_its_pixel():
     assert wide.viewport == (0, 0, 500, 330)
     assert wide.project(points) == pytest.approx(view.project(points))
     assert wide.pixels_per_radian == pytest.approx(view.pixels_per_radian)
+
+
+def test_a_restart_begins_both_again(tracks):
+    for other in ("couzin-swarm", tracks):
+        player = pair("classic", other)
+        first = player.state.panes
+        for old, new in zip(first, after(fly(player, 0.5), "restart"), strict=True):
+            assert np.array_equal(old.frame.position, new.frame.position)
+        assert times(fly(player, 0.5)) == pytest.approx([0.5, 0.5], abs=1e-3)

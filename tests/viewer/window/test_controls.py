@@ -36,7 +36,10 @@ def controls_of(commands, send, events=()):
 
 def test_no_input_has_two_meanings_in_one_window():
     inputs = [n for rows in BINDINGS.values() for b in rows if b.command in LIVE for n in b.inputs]
-    assert len(inputs) == len(bindings_for(LIVE))
+    assert {name for name in inputs if inputs.count(name) > 1} == {"r", "pad a"}
+    for name in ("r", "pad a"):  # These restart a recording, which cannot be scattered.
+        assert bindings_for(LIVE)[name][0].command == "scatter"
+        assert bindings_for(LIVE - {"scatter"})[name][0].command == "restart"
 
 
 def test_the_help_lists_what_a_window_can_do_and_no_more():
