@@ -47,6 +47,7 @@ from orndroids.senses.expressions import Condition, read_expression
 from orndroids.senses.measures import free_name
 from orndroids.senses.sensors import AnySensor, SensorNames
 from orndroids.steering.behaviour import AnyBehaviour
+from orndroids.world.formations import Formation
 from orndroids.world.light import Light
 from orndroids.world.obstacles import Obstacle, check_triangles, obstacle_volumes
 from orndroids.world.places import Place
@@ -121,6 +122,7 @@ class Scene(Traits, _Basics):
     obstacles: tuple[Obstacle, ...] = setting((), "Things in the way.", max_length=MAX_OBSTACLES)
     lights: tuple[Light, ...] = setting((), "For the `light` sensor.", max_length=64)
     places: dict[str, Place] = setting({}, "Zones, by name.", max_length=MAX_OBSTACLES)
+    formations: dict[str, Formation] = setting({}, "For `form`, by name.", max_length=64)
     variables: dict[SensorName, Varied] = setting(
         {}, "A number for each Orn, by name, with its first value or a distribution.", max_length=64
     )
@@ -223,6 +225,7 @@ class Scene(Traits, _Basics):
             "variable of an Orn": lambda: [*self.variables, *VITALS],
             "tribe": lambda: tribes,
             "place": self.places.keys,
+            "formation": self.formations.keys,
             "scent": self.scents.keys,
         }
         check_references(self, known)
@@ -314,13 +317,21 @@ class Scene(Traits, _Basics):
         name, length = str(tribe.name), float(tribe.length)
         return TribeStyle(name, tribe.colour, tribe.shape, length, top, body)
 
+    def _world_size(self) -> float:
+        """A world that is given no size grows to hold the formations."""
+        world = self.world
+        sizes = [world.width(self.numB, self.numTribes)]
+        if world.size is None and world.neighbours is None:
+            sizes += [each.world_size(self.numB, world.plane) for each in self.formations.values()]
+        return max(sizes)
+
     @cached_property
     def stage(self) -> Stage:
         """What drawing needs of it: the world, the tribes' styles, the scenery and the look."""
         plane = self.world.plane
         return Stage(
             tribes=tuple(map(self._style, self.all_tribes)),
-            size=self.world.width(self.numB, self.numTribes),
+            size=self._world_size(),
             edges=self.world.edges,
             plane=plane,
             obstacles=obstacle_volumes(self.obstacles, plane, self.world.edges == "wrap"),

@@ -235,6 +235,7 @@ class Schedule:
         self.picture = Timeline(tuple(pictures), tuple(_keyframes(self.cues)), self.loop)
         self._keeping_traits = {track.key for track in self.others if _keeps_traits(track)}
         self._check_overlaps(numbered)
+        self._hold_formations()
 
     def moment_at(self, time: float) -> Moment:
         """All that is in force at a time. Two times with equal moments have the same model."""
@@ -331,6 +332,14 @@ class Schedule:
                 change = Change(cue.at, cue.over, value, cue.ease)
                 tracks[key] = replace(track, changes=(*track.changes, change))
         return list(tracks.values())
+
+    def _hold_formations(self) -> None:
+        """A world that grows to hold changing formations must not shrink onto the last one."""
+        world, keys = self.plain.world, [track.key for track in self.others]
+        has_size = world.size or world.neighbours or "world.neighbours" in keys
+        if not has_size and any(key.startswith("formations.") for key in keys):
+            scenes = [self.plain, *map(self.scene_at, self.key_times())]
+            self.plain = self.plain.changed({"world.size": max(each.stage.size for each in scenes)})
 
     def _check_overlaps(self, numbered: list[tuple[int, Cue]]) -> None:
         """Values that suit each other at the end of their eases may not on the way."""
