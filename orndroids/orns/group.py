@@ -21,6 +21,7 @@ from orndroids.orns import requests, targets
 from orndroids.orns.data import Data, VisitorHead
 from orndroids.orns.traits import TraitTable
 from orndroids.world import sounds
+from orndroids.world.formations import Formation
 from orndroids.world.space import World
 
 if TYPE_CHECKING:
@@ -246,6 +247,16 @@ class Group:
             return column.blank(len(self.rows))
         return orns[column].take(self.rows, 0)
 
+    def has(self, column: Column) -> bool:
+        """Whether a `Column` has been set for any Orn. If not, it costs nothing to leave it out.
+
+        Examples
+        --------
+        >>> group.has(Column("fuel"))
+        False
+        """
+        return column.name in self._data.orns.arrays
+
     def set(self, column: Column, values: ArrayLike) -> None:
         """Give a `Column` (n, *column.shape) `values`, or one for all.
 
@@ -333,6 +344,11 @@ class Group:
         """A copy of the scene's `globals` as they are now, by name."""
         changed = self._data.state.globals
         return {name: changed.get(name, first) for name, first in self._data.model.globals.items()}
+
+    @property
+    def formations(self) -> Mapping[str, Formation]:
+        """The scene's `formations` as its timeline now has them, by name."""
+        return self._data.model.scene.formations
 
     @property
     def visitor(self) -> VisitorHead | None:
