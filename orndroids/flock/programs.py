@@ -27,8 +27,13 @@ from orndroids.jit.doubles import (
     Doubles,
     choose,
     doubles,
+    exponential,
+    floor,
     load_doubles,
     magnitude,
+    nearest_whole,
+    sine,
+    singles,
     square_root,
     store_doubles,
 )
@@ -42,6 +47,7 @@ from orndroids.jit.simd import (
     lane_numbers,
     lesser,
     lowest_bit,
+    multiply_add,
     root,
     splat,
     where,
@@ -54,17 +60,16 @@ from orndroids.jit.vectors import u32
 Operation = IntEnum(
     "Operation",
     "add subtract multiply divide less less_equal greater greater_equal equal not_equal "
-    "logical_and logical_or minimum maximum where abs sqrt "
-    "power mod exp log sin cos tan tanh arctan2 floor ceil rint sign",
+    "logical_and logical_or minimum maximum where abs sqrt floor rint sin exp "
+    "power mod log tan tanh arctan2 sign",
 )
 SUM, MEAN, MIN, MAX, FORCE = range(5)  # The ways to combine an Orn's pairs.
 
-# The registers that the search fills. NEAR is 1 for a pair that counts.
-NEAR, DISTANCE, DX, DY, DZ, FIRST_FREE = range(6)
+DISTANCE, DX, DY, DZ, FIRST_FREE = range(5)  # The registers that the search fills.
 FARTHEST = 1e9  # A larger radius reaches no more.
 
-_BLOCK = 32  # Candidates at a time. So few that the registers stay in the fastest cache.
-_SIZE = _BLOCK * LANES  # Of a register.
+_BLOCK = 96  # Candidates at a time, which is all that most clusters have.
+_SIZE = (_BLOCK + 1) * LANES  # Of a register. At a power of two, they would share cache sets.
 _STRONGEST = 1e11  # Of a force, which a behaviour must keep finite.
 
 
@@ -80,6 +85,7 @@ class Program(NamedTuple):
     instructions: Integers  # (steps, 4) an Operation, and the registers of its three operands
     result: int  # A register. For a FORCE, it holds the pull toward the neighbour,
     matching: int  # and this one, unless it is -1, the share of the difference in velocity.
+    needs_distance: bool
     needs_offsets: bool
 
 
@@ -146,6 +152,14 @@ def _on_packs(operation: int, a: Doubles, b: Doubles, c: Doubles) -> Doubles:
         return choose(a == zero, c, b)
     if operation == Operation.abs:
         return magnitude(a)
+    if operation == Operation.floor:
+        return floor(a)
+    if operation == Operation.rint:
+        return nearest_whole(a)
+    if operation == Operation.sin:
+        return sine(a)
+    if operation == Operation.exp:
+        return exponential(a)
     return square_root(a)
 
 
@@ -166,26 +180,14 @@ def _on_numbers(operation: int, a: float, b: float) -> float:
         return a**b
     if operation == Operation.mod:
         return a % b
-    if operation == Operation.exp:
-        return np.exp(a)
     if operation == Operation.log:
         return np.log(a)
-    if operation == Operation.sin:
-        return np.sin(a)
-    if operation == Operation.cos:
-        return np.cos(a)
     if operation == Operation.tan:
         return np.tan(a)
     if operation == Operation.tanh:
         return np.tanh(a)
     if operation == Operation.arctan2:
         return np.arctan2(a, b)
-    if operation == Operation.floor:
-        return np.floor(a)
-    if operation == Operation.ceil:
-        return np.ceil(a)
-    if operation == Operation.rint:
-        return np.rint(a)
     return np.sign(a)
 
 
@@ -206,45 +208,52 @@ def _write(registers: np.ndarray, register: int, candidate: int, pack: Doubles) 
     store_doubles(registers, register * _SIZE + LANES * candidate, pack)
 
 
-@inline
-def _is_near(registers: np.ndarray, candidate: int) -> Lanes:
-    return _read(registers, (NEAR * _SIZE, LANES), candidate) > doubles(0)
+class _Search(NamedTuple):
+    """A cluster, and how far each of its lanes reaches."""
+
+    grid: Grid
+    cluster: PointGroup
+    period: float
+    reach: Lanes  # squared
 
 
 @inline
-def _measure(
-    program: Program,
-    registers: np.ndarray,
-    grid: Grid,
-    cluster: PointGroup,
-    block: Floats,
-    period: float,
-    reach: Lanes,
-) -> None:
-    """Fill the search's own registers."""
-    for at in range(len(block)):
-        place = u32(block[at])
-        x, y, z, squared = offsets_to(grid, place, cluster, period)
-        near = (squared <= reach) & (cluster.label != grid.points[LABEL, place])
-        _write(registers, NEAR, at, _truth(near))
+def _pairs_with(search: _Search, candidate: float) -> tuple[Lanes, tuple, int]:
+    """The lanes whose neighbour a candidate is, its `offsets_to`, and its row."""
+    grid, cluster, period, reach = search
+    offsets, row = (
+        offsets_to(grid, u32(candidate), cluster, period),
+        grid.points[LABEL, u32(candidate)],
+    )
+    return (offsets[3] <= reach) & (cluster.label != row), offsets, u32(row)
+
+
+@inline
+def _load(
+    program: Program, registers: np.ndarray, search: _Search, block: Floats, inputs: np.ndarray
+) -> int:
+    """Fill the registers that come from the candidates. Returns the first instruction's."""
+    for at in range(len(block) if program.needs_distance or program.needs_offsets else 0):
+        x, y, z, squared = _pairs_with(search, block[at])[1]
+        _write(registers, DISTANCE, at, doubles(root(squared)))
         if program.needs_offsets:
-            _write(registers, DISTANCE, at, doubles(root(squared)))
             _write(registers, DX, at, doubles(x))
             _write(registers, DY, at, doubles(y))
             _write(registers, DZ, at, doubles(z))
+    register = FIRST_FREE + len(program.constants) + program.own_inputs
+    for column in range(1 + program.own_inputs, len(inputs)):
+        for at in range(len(block)):
+            row = _pairs_with(search, block[at])[2]
+            _write(registers, register, at, doubles(inputs[column, row]))
+        register += 1
+    return register
 
 
 @inline
 def _evaluate(
-    program: Program, registers: np.ndarray, grid: Grid, block: Floats, inputs: np.ndarray
+    program: Program, registers: np.ndarray, search: _Search, block: Floats, inputs: np.ndarray
 ) -> None:
-    """Load the candidates' inputs, and do the instructions."""
-    register = FIRST_FREE + len(program.constants) + program.own_inputs
-    for column in range(1 + program.own_inputs, len(inputs)):
-        for at in range(len(block)):
-            row = u32(grid.points[LABEL, u32(block[at])])
-            _write(registers, register, at, doubles(inputs[column, row]))
-        register += 1
+    register = _load(program, registers, search, block, inputs)
     for step in program.instructions:
         operation = step[0]
         a, b, c = _layout(program, step[1]), _layout(program, step[2]), _layout(program, step[3])
@@ -255,7 +264,7 @@ def _evaluate(
                 _write(registers, register, at, value)
         else:
             for at in range(len(block)):
-                waiting = bits(_is_near(registers, at))
+                waiting = bits(_pairs_with(search, block[at])[0])
                 while waiting:
                     one = lowest_bit(waiting)
                     waiting &= waiting - 1
@@ -268,64 +277,68 @@ def _evaluate(
 
 @inline
 def _add_values(
-    program: Program, registers: np.ndarray, size: int, combine: int, totals: tuple
+    program: Program,
+    registers: np.ndarray,
+    search: _Search,
+    block: Floats,
+    combine: int,
+    totals: tuple,
 ) -> tuple:
-    """Take a block into the combined values, and the counts."""
+    """Take a block into the sum and the count, or else into the least value."""
     total, count, unused = totals
-    result = _layout(program, program.result)
-    for at in range(size):
-        near, value = _is_near(registers, at), _read(registers, result, at)
-        if combine == MIN:
-            total = choose(near, _minimum(total, value), total)
-        elif combine == MAX:
-            total = choose(near, _maximum(total, value), total)
-        else:
-            total += choose(near, value, doubles(0))
-            count += _truth(near)
-    return total, count, unused
+    result, counted = _layout(program, program.result), splat(0)
+    if combine <= MEAN:
+        for at in range(len(block)):
+            near = _pairs_with(search, block[at])[0]
+            total += choose(near, _read(registers, result, at), doubles(0))
+            counted += where(near, splat(1), 0)
+    else:
+        sign = doubles(1 if combine == MIN else -1)  # The greatest is the least of the negatives.
+        for at in range(len(block)):
+            near, value = _pairs_with(search, block[at])[0], _read(registers, result, at) * sign
+            total = _minimum(total, choose(near, value, doubles(np.inf)))
+    return total, count + doubles(counted), unused
 
 
 @inline
-def _weight(registers: np.ndarray, candidate: int, value: Doubles) -> Doubles:
+def _weight(near: Lanes, value: Lanes) -> Lanes:
     """0 for a pair that does not count, or has no finite value, as when two share a spot."""
-    counts = _is_near(registers, candidate) & (magnitude(value) < doubles(1e100))
-    return choose(counts, value, doubles(0))
+    return where(near & (abs(value) < np.inf), lesser(greater(value, -1e20), 1e20), 0)
 
 
 @inline
 def _add_forces(
     program: Program,
     registers: np.ndarray,
-    grid: Grid,
+    search: _Search,
     block: Floats,
     velocity: Floats,
     own_velocity: tuple,
     totals: tuple,
 ) -> tuple:
     """Take a block into the x, y and z of the force."""
-    x, y, z = totals
+    x = y = z = splat(0)
     toward, matching = _layout(program, program.result), _layout(program, program.matching)
     for at in range(len(block)):
-        distance = _read(registers, (DISTANCE * _SIZE, LANES), at)
-        pull = _weight(registers, at, _read(registers, toward, at) / distance)
-        x += pull * _read(registers, (DX * _SIZE, LANES), at)
-        y += pull * _read(registers, (DY * _SIZE, LANES), at)
-        z += pull * _read(registers, (DZ * _SIZE, LANES), at)
-    for at in range(len(block) if program.matching >= 0 else 0):
-        row = u32(grid.points[LABEL, u32(block[at])])
-        share = _weight(registers, at, _read(registers, matching, at))
-        x += share * doubles(velocity[row, 0] - own_velocity[0])
-        y += share * doubles(velocity[row, 1] - own_velocity[1])
-        z += share * doubles(velocity[row, 2] - own_velocity[2])
-    return x, y, z
+        near, (dx, dy, dz, squared), row = _pairs_with(search, block[at])
+        pull = _weight(near, singles(_read(registers, toward, at)) / root(squared))
+        x, y, z = multiply_add(pull, dx, x), multiply_add(pull, dy, y), multiply_add(pull, dz, z)
+        if program.matching >= 0:
+            share = _weight(near, singles(_read(registers, matching, at)))
+            x = multiply_add(share, velocity[row, 0] - own_velocity[0], x)
+            y = multiply_add(share, velocity[row, 1] - own_velocity[1], y)
+            z = multiply_add(share, velocity[row, 2] - own_velocity[2], z)
+    return totals[0] + doubles(x), totals[1] + doubles(y), totals[2] + doubles(z)
 
 
 @inline
 def _finished(combine: int, totals: tuple) -> tuple:
-    """A mean from its sum and count, or a force that is scaled down to `_STRONGEST`."""
+    """A mean from its sum and count, a maximum, or a force that is scaled down to `_STRONGEST`."""
     x, y, z = totals
     if combine == MEAN:
         return x / greater(y, doubles(1)), y, z
+    if combine == MAX:
+        return doubles(0) - x, y, z
     if combine == FORCE:
         largest = greater(greater(magnitude(x), magnitude(y)), magnitude(z))
         scale = lesser(doubles(_STRONGEST) / largest, doubles(1))
@@ -350,10 +363,11 @@ def _run_clusters(
     """Fill `results` for the clusters that begin at the places from `start` to `stop`."""
     program, grid = Program(*program_fields), Grid(*grid_arrays)
     scratch, rows = SearchScratch(found, runs), lane_numbers()
+    registers = registers[(64 - registers.ctypes.data % 64) // 8 :]  # Packs on cache lines.
     first_own = FIRST_FREE + len(program.constants)
     for number in range(len(program.constants)):
         _write(registers, FIRST_FREE + number, 0, doubles(program.constants[number]))
-    of_nobody = np.inf if combine == MIN else -np.inf if combine == MAX else 0.0
+    of_nobody = np.inf if MIN <= combine <= MAX else 0.0
 
     tube, first = first_cluster(grid, start)
     while first < stop:
@@ -369,17 +383,19 @@ def _run_clusters(
             reach = where(radius >= 0, radius * radius, -1)
             searched = greater(reach, 1e-12)
             candidates, period = find_candidates(grid, cluster, searched, searched, scratch)
+            search = _Search(grid, cluster, period, reach)
             for begins in range(0, candidates, _BLOCK):
                 block = found[begins : min(begins + _BLOCK, candidates)]
-                _measure(program, registers, grid, cluster, block, period, reach)
-                _evaluate(program, registers, grid, block, inputs)
+                _evaluate(program, registers, search, block, inputs)
                 if combine == FORCE:
-                    moving = gather_triples(velocity, rows)
-                    totals = _add_forces(program, registers, grid, block, velocity, moving, totals)
+                    own_velocity = gather_triples(velocity, rows)
+                    totals = _add_forces(
+                        program, registers, search, block, velocity, own_velocity, totals
+                    )
                 else:
-                    totals = _add_values(program, registers, len(block), combine, totals)
+                    totals = _add_values(program, registers, search, block, combine, totals)
         totals = _finished(combine, totals)
         for part in range(results.shape[1]):
-            _write(registers, NEAR, 0, totals[part])
+            store_doubles(registers, 0, totals[part])
             for one in range(LANES):
-                results[rows[one], part] = registers[NEAR * _SIZE + one]
+                results[rows[one], part] = registers[one]

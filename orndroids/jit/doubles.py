@@ -3,6 +3,7 @@
 They have the operators of simd.py's packs, but only with one another: `doubles` makes one.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_model
 
-from orndroids.jit.simd import LANES, Pack, _PackModel
+from orndroids.jit.compiling import inline
+from orndroids.jit.simd import LANES, Pack, _PackModel, greater, lesser
 
 Doubles = Any
 
@@ -44,6 +46,16 @@ def doubles(typing: Any, given: Any) -> Any:
 
 
 @intrinsic
+def singles(typing: Any, pack: Any) -> Any:
+    """The reverse of `doubles`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.fptrunc(values[0], Pack(LANES).llvm)
+
+    return Pack(LANES)(_DOUBLES), lower
+
+
+@intrinsic
 def choose(typing: Any, mask: Any, then: Any, otherwise: Any) -> Any:
     """As `where`."""
 
@@ -61,7 +73,9 @@ def _llvm_function(name: str) -> Callable[..., Any]:
     return intrinsic(lambda typing, pack: (_DOUBLES(_DOUBLES), lower))
 
 
-magnitude, square_root = _llvm_function("fabs"), _llvm_function("sqrt")
+magnitude, square_root, floor, nearest_whole = map(
+    _llvm_function, ("fabs", "sqrt", "floor", "rint")
+)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -89,3 +103,42 @@ def store_doubles(typing: Any, array: Any, index: Any, pack: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values), align=8)
 
     return types.void(array, types.intp, _DOUBLES), lower
+
+
+# Taylor series, which are several times as quick as the C library's functions, lane by lane.
+
+_SINE = tuple((-1) ** term / math.factorial(2 * term + 1) for term in reversed(range(11)))
+_EXPONENTIAL = tuple(1 / math.factorial(term) for term in reversed(range(13)))
+
+
+@inline
+def _series(x: Doubles, coefficients: tuple) -> Doubles:
+    total = doubles(coefficients[0])
+    for coefficient in coefficients[1:]:
+        total = total * x + doubles(coefficient)
+    return total
+
+
+@inline
+def _within(x: Doubles, limit: float) -> Doubles:
+    """Clamped either side of 0. NaN stays NaN."""
+    return greater(doubles(-limit), lesser(doubles(limit), x))
+
+
+@inline
+def sine(x: Doubles) -> Doubles:
+    """Its error is about 1e-16 times x."""
+    half_turns = nearest_whole(x * doubles(1 / math.pi))
+    rest = _within(x - half_turns * doubles(math.pi), math.pi / 2)
+    turns = half_turns * doubles(0.5)
+    rest = choose(floor(turns) == turns, rest, -rest)
+    return rest * _series(rest * rest, _SINE)
+
+
+@inline
+def exponential(x: Doubles) -> Doubles:
+    """Right to about 13 digits, unless x is in the hundreds."""
+    power = _series(_within(x, 750) * doubles(1 / 1024), _EXPONENTIAL)
+    for _ in range(10):
+        power *= power
+    return power

@@ -17,7 +17,7 @@ from orndroids.base.settings import MIN_LENGTH, Reference
 from orndroids.flock import programs
 from orndroids.flock.programs import FARTHEST, FIRST_FREE, FORCE, Operation, Program, run_program
 from orndroids.orns.group import Group
-from orndroids.senses.grammar import OVER_ALL, OVER_NEIGHBOURS, PAIR_NAMES, Term, parse
+from orndroids.senses.grammar import OVER_ALL, OVER_NEIGHBOURS, PAIR_NAMES, ZERO, Term, parse
 
 # These give one number for the whole scene, as it was at the start of the tick.
 _AGGREGATES: dict[str, Callable[[np.ndarray], Any]] = {
@@ -205,7 +205,8 @@ class _PairFormula:
             instructions=instructions,
             result=register[results[0]],
             matching=register[results[1]] if is_force and results[1].value != 0 else -1,
-            needs_offsets=is_force or bool(self._terms["pair"]),
+            needs_distance=any(term.value == "distance" for term in self._terms["pair"]),
+            needs_offsets=any(term.value != "distance" for term in self._terms["pair"]),
         )
         self._own, self._others = list(map(_formula, own)), list(map(_formula, others))
 
@@ -229,9 +230,8 @@ class _PairFormula:
         elif not term.operands:
             role = "pair"
         else:
+            term = _for_kernel(term)
             role, term = "step", term._replace(operands=tuple(map(self._add, term.operands)))
-            if term.kind == "power" and term.operands[1].value == 2:  # This is far quicker.
-                term = Term("multiply", (term.operands[0], term.operands[0]))
         if term not in self._terms[role]:
             self._terms[role].append(term)
         return term
@@ -261,6 +261,19 @@ class _PairFormula:
         grid = group.grid(min(float(radius), FARTHEST) if radius > MIN_LENGTH else MIN_LENGTH)
         velocity = group.everyone().bodies.velocity
         return run_program(self._program, combine, grid, inputs, velocity).take(group.rows, 0)
+
+
+def _for_kernel(term: Term) -> Term:
+    """The same function, in the kernel's quickest instructions."""
+    x, power = term.operands[0], term.operands[-1].value
+    if term.kind == "cos":
+        return Term("sin", (Term("add", (x, Term("number", value=np.pi / 2))),))
+    if term.kind == "ceil":
+        return Term("subtract", (ZERO, Term("floor", (Term("subtract", (ZERO, x)),))))
+    if term.kind == "power" and power in range(2, 13):
+        lower = x if power == 2 else Term("power", (x, Term("number", value=power - 1)))
+        return Term("multiply", (lower, x))
+    return term
 
 
 _SAME_TRIBE = _PairFormula((parse("other.tribe == tribe", True),), ())

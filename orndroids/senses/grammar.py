@@ -71,7 +71,7 @@ class Term(NamedTuple):
             yield from operand.walk()
 
 
-_ZERO = Term("number", value=0.0)
+ZERO = Term("number", value=0.0)
 
 
 @lru_cache(maxsize=4096)
@@ -128,11 +128,11 @@ def _term(node: ast.AST, of_pair: bool) -> Term:
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
             return Term("number", value=0.0 - number)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return Term("subtract", (_ZERO, *terms(operand)))
+            return Term("subtract", (ZERO, *terms(operand)))
         case ast.UnaryOp(op=ast.UAdd(), operand=operand):
-            return Term("add", (_ZERO, *terms(operand)))
+            return Term("add", (ZERO, *terms(operand)))
         case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return Term("equal", (_ZERO, *terms(operand)))
+            return Term("equal", (ZERO, *terms(operand)))
         case ast.BinOp(left=left, op=ast.FloorDiv(), right=right):
             return Term("floor", (Term("divide", terms(left, right)),))
         case ast.BinOp(left=left, op=ast.Pow(), right=right):

@@ -141,7 +141,8 @@ class Speed(Sensor):
     """Units per second."""
 
     def read(self, group: Group) -> np.ndarray:
-        return np.linalg.norm(group.velocity, axis=1)
+        x, y, z = np.square(group.velocity).T  # NumPy's norm takes five times as long.
+        return np.sqrt(x + y + z)
 
 
 class Height(Sensor):
