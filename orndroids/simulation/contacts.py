@@ -47,6 +47,7 @@ from orndroids.jit.vectors import (
     ZERO,
     dot,
     f32,
+    length,
     limited,
     random_direction,
     shortest,
@@ -65,6 +66,8 @@ _GOOD_GAP = 0.95  # Relaxing goes on until every gap is as wide.
 _LEAST_GAP = 0.905  # No step may leave a narrower one.
 _SHARE = 0.5  # Of an overlap, which the pair closes in one pass. Much more would jitter.
 _MOMENTUM = 0.5
+_FRICTION = 0.1  # The share of what contacts take from a velocity that also acts along them.
+_CREEP = 0.004  # Radii in a tick. Undoing so small a step keeps every gap above 0.9.
 _PASSES = 4, 48  # The fewest and the most in a step, if any bodies touch.
 _LONG_RELAXATION = 200  # Passes, for bodies that were put too close together.
 _MOST_SUBSTEPS = 16
@@ -108,7 +111,7 @@ def keep_apart(data: Data, before: Floats) -> None:
     change = (step - wished) * np.float32(substeps / group.dt)
     change[contacts.is_fixed] = 0
     columns = group.writable(POSITION), group.writable(VELOCITY), group.writable(ACCELERATION)
-    parallel_for(_finish, len(group), group.rows, position, change, *group.traits, world, *columns)
+    parallel_for(_finish, len(group), group.rows, before, position, change, *group.traits, world, *columns, _FRICTION)
 
 
 class _Solids(NamedTuple):
@@ -435,6 +438,7 @@ def _finish(
     start: int,
     stop: int,
     rows: Integers,
+    before: Floats,
     ends: Floats,
     changes: Floats,
     table: Records,
@@ -443,15 +447,22 @@ def _finish(
     position: Floats,
     velocity: Floats,
     acceleration: Floats,
+    friction: float,
 ) -> None:
     """Give the Orns their bodies' positions, and the changes of velocity within their limits."""
     traits, dt = TraitRows(table, index), worlds[0].dt
     felt = f32((1 - math.exp(-dt / SMOOTHING_SECONDS)) / dt)
     for body in range(start, stop):
         row, change = rows[body], load(changes, body)
-        store(position, row, load(ends, body))
+        end = load(ends, body)
         if dot(change, change):
-            old, top = load(velocity, row), traits_of(traits, row).motion.max_speed
-            new = limited(old + change, top * JUST_UNDER)
+            old, motion = load(velocity, row), traits_of(traits, row).motion
+            new = limited(old + change, motion.max_speed * JUST_UNDER)
+            new -= limited(new, friction * length(change))
             store(velocity, row, new)
             store(acceleration, row, load(acceleration, row) + (new - old) * felt)
+            # Friction that stops a body holds it, or a crowd would creep for ever.
+            crept = length(end - load(before, row))
+            if dot(new, new) == 0 and crept < _CREEP * motion.radius:
+                end = load(before, row)
+        store(position, row, end)

@@ -185,7 +185,8 @@ def _translate(
     rate, rim = ONE / world.dt, world.radius * JUST_UNDER
     for row in range(start, stop):
         moving = flattened(load(wished, row), world)
-        top = traits_of(traits, row).motion.max_speed
+        motion = traits_of(traits, row).motion
+        top = motion.max_speed
         if dot(moving, moving) > top * top:
             moving = limited(moving, top * JUST_UNDER)
         here = shortest(load(before.position, row) + moving * world.dt, world)
@@ -200,7 +201,10 @@ def _translate(
         speed, felt = length(moving), load(before.acceleration, row)
         store(after.position, row, here)
         store(after.velocity, row, moving)
-        store(after.heading, row, moving / speed if speed > 1e-6 else load(before.heading, row))
+        turns = speed > 1e-6
+        if motion.radius and speed < top / 2:  # A body that is hemmed in must not spin on the spot.
+            turns &= length(load(before.velocity, row)) > min(0.03 * top, 0.3 * motion.radius)
+        store(after.heading, row, moving / speed if turns else load(before.heading, row))
         # The tiny push keeps a resting Orn's value out of the slow denormal numbers.
         change = (moving - load(before.velocity, row)) * rate - felt + 1e-15
         store(after.acceleration, row, felt + change * smoothing)

@@ -327,13 +327,12 @@ def free_from_solids(world: World, position: Floats, radius: Floats) -> None:
     def next_stride(points: Floats, way: np.ndarray, reach: np.ndarray) -> np.ndarray:
         """To just beyond the next surface, which may only lead into another obstacle."""
         ahead = world.cast(points, way)
-        # A ray gets nowhere from inside a convex obstacle, and cannot tell where a ball fits.
-        is_blind = (ahead == 0) | (radius[rows] > 0)
+        # A ray is no guide inside a convex obstacle, beside a surface, or to where a ball fits.
+        is_blind = (ahead == 0) | np.isinf(ahead) | (radius[rows] > 0)
         return np.where(is_blind, reach / 4 + radius[rows] / 2, ahead) + _GAP
 
     exits = np.column_stack([next_stride(position[rows], way, np.zeros(1)) for way in ways])
     for _ in range(_ROUNDS):
-        exits[np.isinf(exits).all(axis=1)] = _GAP  # It only grazes an edge.
         nearest = exits.argmin(axis=1)
         reach = exits[np.arange(len(rows)), nearest]
         tried = world.shortest(position[rows] + ways[nearest] * reach[:, None]).astype(np.float32)
@@ -342,7 +341,8 @@ def free_from_solids(world: World, position: Floats, radius: Floats) -> None:
         position[rows[is_free]] = tried[is_free]
         further = next_stride(tried, ways[nearest], reach)
         exits[np.arange(len(rows)), nearest] += np.where(beyond, np.inf, further)
-        rows, exits = rows[~is_free], exits[~is_free]
+        goes_on = ~is_free & np.isfinite(exits).any(axis=1)
+        rows, exits = rows[goes_on], exits[goes_on]
         if not len(rows):
             break
 
