@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field
 
 from orndroids.base import rng
-from orndroids.base.columns import HEADING, ORIENTATION, POSITION, VELOCITY, Column
-from orndroids.base.errors import notify_once
+from orndroids.base.columns import Column
 from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import Length, Seconds, Settings, setting
 from orndroids.brains.actions import ATTACKING, BREEDING, DAMAGED, EATING
+from orndroids.orns import requests
 from orndroids.orns.data import Data
 from orndroids.orns.group import Group
 from orndroids.orns.table import MAX_ORNS
@@ -24,9 +24,10 @@ if TYPE_CHECKING:
 Rate = Annotated[float, Field(ge=0, le=1e3)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
-_USUAL_LIMIT = 10_000  # Of a tribe's population.
 # While nobody ages, and there are none of these columns, there is nothing to settle.
-_SIGNS_OF_LIFE = tuple(column.name for column in (EATING, ATTACKING, BREEDING, DAMAGED, WOUNDS))
+_SIGNS_OF_LIFE = tuple(
+    column.name for column in (EATING, ATTACKING, BREEDING, DAMAGED, WOUNDS, HUNGER)
+)
 
 
 class Food(Settings):
@@ -81,28 +82,26 @@ class Life(Settings):
     maturity: Seconds = setting(10.0, "The age at which it is grown.", unit="s", slider=(0, 60))
     fed_below: Share = setting(0.3, "The hunger below which it is fed.")
     birth_cost: Share = setting(0.4, "The hunger that a birth adds to parent and child.")
-    max_population: int = setting(_USUAL_LIMIT, "No births beyond this many.", ge=1, le=MAX_ORNS)
+    max_population: int = setting(
+        requests.USUAL_LIMIT, "None are born or spawned beyond this many.", ge=1, le=MAX_ORNS
+    )
 
 
-def settle_lives(model: "Model", data: Data) -> bool:
-    """Carry out this tick's meals, bites, deaths and births. Returns whether anyone was born."""
+def settle_lives(model: "Model", data: Data) -> None:
+    """Carry out this tick's meals and bites, and ask for its deaths and births."""
     orns = data.orns
     names = orns.arrays.keys()
     if not model.traits.ages and names.isdisjoint(_SIGNS_OF_LIFE):
-        return False
+        return
     orns[ATE] = np.zeros(len(orns), ATE.dtype)
     orns[HURT] = orns[DAMAGED].astype(np.float32)
     if EATING in orns:
         _graze(data, _intending(data, EATING))
     if ATTACKING in orns:
         _bite(_intending(data, ATTACKING))
-    dead, count = _grow_older(data), len(orns)
+    Group(data, _grow_older(data)).remove()
     if BREEDING in orns:
         _breed(data, _intending(data, BREEDING))
-    born = len(orns) > count
-    if len(dead):
-        orns.keep(np.delete(np.arange(len(orns)), dead))
-    return born
 
 
 def _intending(data: Data, intent: Column) -> Group:
@@ -173,21 +172,11 @@ def _grow_older(data: Data) -> Integers:
 
 
 def _breed(data: Data, group: Group) -> None:
-    orns, names = data.orns, group.tribe_names
-    limits = data.model.traits.records["life"]["max_population"][: len(names)]
-    room = limits - orns.counts(len(names))
-    for tribe in (room <= 0).nonzero()[0]:
-        if limits[tribe] == _USUAL_LIMIT and tribe in group.tribe:
-            notify_once(
-                f"{names[tribe]}: no more are born beyond {_USUAL_LIMIT:,}. "
-                "Set life.max_population for another limit."
-            )
     group = group.where(group.random("birth") < group.trait("life", "birth_rate") * group.dt)
     if not len(group):
         return
     group = group.where(
-        (room.take(group.tribe) > 0)
-        & (group.get(HUNGER) < group.trait("life", "fed_below"))
+        (group.get(HUNGER) < group.trait("life", "fed_below"))
         & (group.sense("age") >= group.trait("life", "maturity"))
         & (group.get(WOUNDS) < 1)
     )
@@ -195,11 +184,11 @@ def _breed(data: Data, group: Group) -> None:
         return
 
     # Where there is not room for all, the oldest give birth.
-    rows = group.rows[np.argsort(group.id)]
-    by_tribe = [rows[orns.tribe[rows] == tribe][: room[tribe]] for tribe in np.unique(group.tribe)]
-    parents = Group(data, np.concatenate(by_tribe)[: MAX_ORNS - len(orns)])
+    group = group.take(np.lexsort((group.id, group.tribe)))
+    parents = group.take(requests.those_with_room(data, group.tribe, born=True))
     parents.set(HUNGER, np.minimum(parents.get(HUNGER) + parents.trait("life", "birth_cost"), 1))
-    young = Group(data, orns.add(parents.tribe))
-    for column in (POSITION, VELOCITY, HEADING, ORIENTATION, HUNGER):
-        young.set(column, parents.get(column))
-    young.set(BORN, group.tick)
+    hunger = {"hunger": parents.get(HUNGER)}
+    young = requests.newcomer_rows(data, parents.tribe, parents.position, parents.velocity, hunger)
+    young[:, requests.HEADING] = parents.heading
+    young[:, requests.TURN] = -1  # Their parents have paid for them, so they go before any spawn.
+    requests.request_newcomers(data, young)

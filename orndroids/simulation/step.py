@@ -18,6 +18,7 @@ from orndroids.simulation.model import Model
 from orndroids.simulation.moving import checked_vectors, integrate, spend_budget
 from orndroids.simulation.placing import part_bodies
 from orndroids.simulation.runner import BoundState, BrainRunner
+from orndroids.simulation.turnover import settle_requests
 from orndroids.simulation.visitor import make_way
 from orndroids.world import sounds
 
@@ -31,12 +32,12 @@ def step(model: Model, data: Data, watched: int | None = None) -> dict[str, Floa
     Returns the (3,) forces on the Orn whose id is `watched`, by name.
     """
     applied: dict[str, Floats] = {}
+    _sense(model, data, watched)
     if len(data.orns):
-        _sense(model, data, watched)
         groups = _decide(model, data)
         forces = _steer(model, data, groups, applied)
         _move(model, data, forces)
-        _settle(model, data)
+    _settle(model, data)
     data.state.tick += 1
     return applied
 
@@ -114,11 +115,12 @@ def _velocities_by_mover(model: Model, group: Group, forces: Floats) -> Floats:
 
 
 def _settle(model: Model, data: Data) -> None:
-    """Settle meals, bites, deaths and births, and let sounds and scents fade."""
-    born = settle_lives(model, data)
+    """Settle meals and bites, and who comes and goes, and let sounds and scents fade."""
+    settle_lives(model, data)
+    some_need_states = settle_requests(model, data)
     if spent := data.orns.special.lasting_a_tick:
         data.orns.reset(spent)
-    if born:
+    if some_need_states:
         assign_first_states(model, data)
     state = data.state
     if len(state.sounds) or len(state.calls):
