@@ -109,4 +109,5 @@ TRAVELLED = Column("lengths_travelled", np.float64, exported=True)
 WING_FOLD = Column("wing_fold", resets="scatter", exported=True, half_life=0.06)
 
 # The colour of an Orn's slot in a formation, as packed RGBA bytes. With 0, it has its usual colour.
-SLOT_COLOUR = Column("slot_colour", np.uint32, resets="scatter", exported=True)
+# It is gone by the next tick unless `form` sets it again, so an Orn that leaves loses it.
+SLOT_COLOUR = Column("slot_colour", np.uint32, resets="scatter", exported=True, half_life=1e-9)
