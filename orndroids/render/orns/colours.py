@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.base.columns import SLOT_COLOUR
 from orndroids.base.frame import Frame, Stage
 from orndroids.base.look import COLOURINGS
 from orndroids.render.rows import id_order, lengths_of
@@ -22,6 +23,7 @@ _RAMP_STEPS = 64
 _FURTHER = 118  # colours beyond a theme's own, before they come round again
 _COMPASS = ("#38c8ff", "#7a52ff", "#f2386a", "#12b886", "#38c8ff")
 _UNKNOWN = "#808488"
+_OPAQUE = np.uint32(0xFF000000)
 _COMPASS_LABELS = {
     "none": ("+z", "+x", "−z", "−x"),
     "xy": ("+y", "+x", "−y", "−x"),
@@ -71,13 +73,41 @@ def tribe_colours(stage: Stage) -> list[Rgb]:
     ]
 
 
+def state_colours(frame: Frame) -> list[list[Rgb]]:
+    """For each tribe, the colour of each of the frame's states.
+
+    A state with none of its own has its tribe's, or the theme's if the look colours by state.
+    """
+    stage, rows = frame.stage, []
+    palette = [_nth_colour(stage.look.theme, n) for n in range(len(frame.state_names))]
+    for tribe, plain in zip(stage.tribes, tribe_colours(stage), strict=True):
+        own = {name: _rgb(colour) for name, colour in tribe.states if colour}
+        usual = palette if stage.look.colour_by == "state" else [plain] * len(palette)
+        rows.append(list(map(own.get, frame.state_names, usual)))
+    return rows
+
+
 def orn_colours(frame: Frame, scale: NumberScale) -> NDArray[np.uint32]:
-    """A colour for each Orn, as packed RGBA bytes."""
+    """A colour for each Orn, as packed RGBA bytes. That of its slot in a formation comes first."""
+    colours = _usual_colours(frame, scale)
+    slots = frame.extra.get(SLOT_COLOUR.name)
+    if slots is None or slots.ndim != 1:
+        return colours
+    if slots.dtype != np.uint32:  # A text recording gives floats, and NaN before the first slot.
+        slots = np.nan_to_num(slots.astype(float)).clip(0, 2**32 - 1).astype(np.uint32)
+    return np.where(slots > 0, slots | _OPAQUE, colours)
+
+
+def _usual_colours(frame: Frame, scale: NumberScale) -> NDArray[np.uint32]:
     stage = frame.stage
     match colouring(frame):
-        case "tribe" | "state" as column:
-            colours = [colour for _, colour in legend(frame)] or [_nth_colour(stage.look.theme, 0)]
-            return _packed(np.array(colours)).take(getattr(frame, column), mode="clip")
+        case "state" if stage.tribes and frame.state_names:
+            table = _packed(np.reshape(state_colours(frame), (-1, 3)))
+            cells = frame.tribe.astype(np.intp) * len(frame.state_names) + frame.state.clip(0)
+            return table.take(cells, mode="clip")
+        case "tribe" | "state":
+            colours = tribe_colours(stage) or [_nth_colour(stage.look.theme, 0)]
+            return _packed(np.array(colours)).take(frame.tribe, mode="clip")
         case "speed":
             stops = THEMES[stage.look.theme].slow_to_fast
             return _ramp(stops, np.minimum(lengths_of(frame.velocity) / _top_speed(stage), 1))
@@ -92,10 +122,13 @@ def orn_colours(frame: Frame, scale: NumberScale) -> NDArray[np.uint32]:
 
 
 def colouring(frame: Frame) -> str:
-    """What the colours show: what the look asks for, or tribes if the frame lacks that."""
+    """What the colours show: what the look asks for, or tribes if the frame lacks that.
+
+    States that have colours of their own show in place of their tribes.
+    """
     look = frame.stage.look
-    if look.colours_by_number and look.colour_by not in frame.extra:
-        return "tribe"
+    if look.colour_by == "tribe" or (look.colours_by_number and look.colour_by not in frame.extra):
+        return "state" if any(tribe.states for tribe in frame.stage.tribes) else "tribe"
     return look.colour_by
 
 
@@ -107,8 +140,7 @@ def legend(frame: Frame, scale: NumberScale | None = None) -> list[tuple[str, Rg
             names = [tribe.name for tribe in stage.tribes]
             return list(zip(names, tribe_colours(stage), strict=True))
         case "state":
-            theme = stage.look.theme
-            return [(name, _nth_colour(theme, n)) for n, name in enumerate(frame.state_names)]
+            return _state_legend(frame)
         case "speed":
             stops = THEMES[stage.look.theme].slow_to_fast
             speeds = np.linspace(0, _top_speed(stage), len(stops))
@@ -124,6 +156,20 @@ def legend_title(frame: Frame) -> str:
     """The name of the number that the colours show. Other legends need no title."""
     name = colouring(frame)
     return "" if name in COLOURINGS else name
+
+
+def _state_legend(frame: Frame) -> list[tuple[str, Rgb]]:
+    """An entry for each state's colour, and for each tribe that shows its own in some state."""
+    stage, entries = frame.stage, []
+    for tribe, colours in zip(stage.tribes, state_colours(frame), strict=True):
+        own = dict(tribe.states)
+        plain = [name for name in own or frame.state_names if not own.get(name)]
+        # A lone tribe's only plain state says more than the tribe's name does.
+        by_name = stage.look.colour_by == "state" or len(plain) == len(stage.tribes) == 1
+        for name, colour in zip(frame.state_names, colours, strict=True):
+            if own.get(name) or name in plain:
+                entries.append((name if by_name or own.get(name) else tribe.name, colour))
+    return list(dict.fromkeys(entries))
 
 
 def _numbers(frame: Frame) -> Numbers:
