@@ -13,21 +13,24 @@ from PIL import Image
 from orndroids.base.columns import WING_FOLD
 from orndroids.base.frame import Floats, Frame, Stage
 from orndroids.base.look import Shape
-from orndroids.base.orientation import unit
+from orndroids.base.orientation import from_heading, unit
 from orndroids.formats.meshes.asset import Asset
 from orndroids.formats.meshes.body import Body, phases
 from orndroids.formats.meshes.simplify import mean_colour
 from orndroids.render.gl.meshes import FEET
 from orndroids.render.orns.body_models import BodyModel, BodyModelLoader
 from orndroids.render.orns.colours import NumberScale, orn_colours
+from orndroids.render.orns.instances import STRIDES
 from orndroids.render.orns.shapes import orn_mesh, standing_bird
-from orndroids.render.rows import drawn_lengths, drawn_scales, individual
+from orndroids.render.rows import BIRDS, drawn_lengths, drawn_scales, individual, rows_among
 from orndroids.render.themes import THEMES, srgb
 
 Colour = tuple[float, ...]  # in linear light
 _WHITE = 1.0, 1.0, 1.0
 
-POSES = 12  # of a body model's moving clip
+_SKIN, _TROUSERS = "#c89878", "#2c2c34"
+
+POSES = 12  # of a body model's moving clip, or of a person's stride
 _BEAK_GROWTH = 0.2  # in body lengths, as at a cruising speed
 _BRIGHTNESS = np.array([0.2126, 0.7152, 0.0722])
 
@@ -85,6 +88,7 @@ class BodyCatalogue:
         self.made: list[NamedBody] = []
         self._numbers: dict[object, int] = {}
         self._scale, self._loader = NumberScale(), BodyModelLoader()
+        self._walked: tuple[Frame, NDArray] | None = None  # the last frame, and its strides' phases
 
     def looks(self, frame: Frame) -> NDArray:
         """(N,) a `LOOK` for each Orn."""
@@ -93,6 +97,10 @@ class BodyCatalogue:
         self._scale.follow(frame)
         looks["colour"] = orn_colours(frame, self._scale)
         looks["length"] = drawn_lengths(frame)
+        if (people := _people(frame)).any():
+            looks["phase"][people] = self._strides(frame, speed / looks["length"])[people]
+            top_speeds = np.take([tribe.max_speed or 1 for tribe in stage.tribes], frame.tribe)
+            looks["moving"][people] = (8 * speed / top_speeds).clip(max=1)[people]
         folded = individual(frame, WING_FOLD.name, np.zeros_like(speed)) > 0.5
         body_models = {tribe: each for each in self._loader.load(stage) for tribe in each.tribes}
         kinds = 2 * frame.tribe.astype(int) + folded
@@ -109,16 +117,27 @@ class BodyCatalogue:
                 looks["moving"][rows] = (speed[rows] / looks["length"][rows] / 0.3).clip(max=1)
         return looks
 
+    def _strides(self, frame: Frame, heights_per_second: NDArray) -> NDArray:
+        """(N,) how far through a stride each would be as a person, by the ground it has covered."""
+        turns = frame.id * 0.618034  # Each starts out of step with the rest.
+        if self._walked:
+            last, before = self._walked
+            rows = rows_among(frame.id, last.id)
+            gained = heights_per_second * (frame.time - last.time) / STRIDES["person"]
+            turns = np.where(last.id[rows] == frame.id, before[rows] + gained, turns)
+        self._walked = frame, turns
+        return turns % 1
+
     def _shape_number(self, stage: Stage, tribe: int, folded: bool) -> int:
         """The index in `made` of a tribe's built-in shape."""
         shape = stage.tribes[tribe].shape or stage.look.shape
-        if shape in ("walker", "insect"):
-            standing = folded or stage.plane == "xz"
+        if shape in STRIDES:
+            standing = folded or stage.plane == "xz" or shape == "person"
         else:
-            standing = folded and shape == "bird"
+            standing = folded and shape in BIRDS
         key = shape, standing
         if key not in self._numbers:
-            lift = _lift(stage, tribe, FEET) if standing else 0.0
+            lift = _lift(stage, tribe, 0.5 if shape == "person" else FEET) if standing else 0.0
             self._add(key, shape, _built_in(shape, standing, stage), lift)
         return self._numbers[key]
 
@@ -136,6 +155,23 @@ class BodyCatalogue:
     def _add(self, key: object, name: str, surfaces: list[Surface], lift: float) -> None:
         self._numbers[key] = len(self.made)
         self.made.append(NamedBody(name, [_placed(each, lift) for each in surfaces]))
+
+
+def _people(frame: Frame) -> NDArray[np.bool_]:
+    """(N,) which Orns are drawn as people."""
+    stage = frame.stage
+    tribes = zip(stage.tribes, stage.models, strict=True)
+    drawn = [not model and (tribe.shape or stage.look.shape) == "person" for tribe, model in tribes]
+    return np.array(drawn, bool)[frame.tribe]
+
+
+def with_people_upright(frame: Frame) -> Frame:
+    """The frame with orientations in which people neither bank nor tilt."""
+    people = _people(frame)
+    if not people.any():
+        return frame
+    upright = from_heading(frame.heading * np.float32([1, 0, 1]), "none")
+    return replace(frame, orientation=np.where(people[:, None], upright, frame.orientation))
 
 
 def file_surface(mesh: Asset | Body, points: NDArray, normals: NDArray) -> Surface:
@@ -181,11 +217,13 @@ def _placed(surface: Surface, lift: float) -> Surface:
 
 def _built_in(shape: Shape, standing: bool, stage: Stage) -> list[Surface]:
     """The parts in the Orn's colour, those that are white, and the beak."""
-    mesh = standing_bird()[1] if standing and shape == "bird" else orn_mesh(shape)
+    mesh = standing_bird(shape)[1] if standing and shape in BIRDS else orn_mesh(shape)
     points, normals, finish = np.hsplit(mesh.vertices.copy(), 3)
     shade, beak, reach = finish.T
-    if shape in ("arrow", "bird"):
+    if shape == "arrow" or shape in BIRDS:
         points[:, 2] += _BEAK_GROWTH * reach
+    poses = _walking(points, reach) if shape == "person" else points[None]
+    normals = np.broadcast_to(normals, poses.shape)
     beaks = beak[mesh.triangles].mean(axis=1) > 0.5
     whites = shade[mesh.triangles].mean(axis=1) > 1.4
     shown = np.ones(len(mesh.triangles), bool)
@@ -196,6 +234,9 @@ def _built_in(shape: Shape, standing: bool, stage: Stage) -> list[Surface]:
         (0.0, "#f3f3f3"): ~beaks & whites,
         (0.0, THEMES[stage.look.theme].beak): beaks,
     }
+    if shape == "person":  # Its dark parts are apart, since a changing colour hides shades.
+        dark = shade[mesh.triangles].mean(axis=1) < 0.3
+        parts = {(1.0, "#ffffff"): ~beaks & ~dark, (0.0, _TROUSERS): dark, (0.0, _SKIN): beaks}
     surfaces = []
     for (tint, colour), chosen in parts.items():
         used, corners = np.unique(mesh.triangles[chosen & shown], return_inverse=True)
@@ -204,9 +245,20 @@ def _built_in(shape: Shape, standing: bool, stage: Stage) -> list[Surface]:
             shades = shade[used, None].clip(max=1).repeat(3, 1) if tint else None
             paint = tuple(linear(srgb(colour)))
             surfaces.append(
-                Surface(points[None, used], normals[None, used], triangles, paint, tint, shades)
+                Surface(poses[:, used], normals[:, used], triangles, paint, tint, shades)
             )
     return surfaces
+
+
+def _walking(points: NDArray, reach: NDArray) -> NDArray:
+    """(1 + POSES, V, 3) a person at rest and through a stride, as in shaders/orns/body.vert."""
+    beat = np.arange(POSES)[:, None] * 2 * np.pi / POSES
+    arm = abs(points[:, 0]) > 0.092
+    phase = beat + np.pi * (arm != (points[:, 0] > 0))
+    lift = np.cos(phase).clip(min=0) * ~arm
+    rise = 0.3 * reach * lift - 0.13 * (1 - reach) * np.sin(beat) ** 2
+    swing = reach * (np.sin(phase) + 1.6 * (1 - reach) * lift)
+    return np.concatenate([points[None], points + 0.2 * np.stack([0 * rise, rise, swing], axis=-1)])
 
 
 def _from_file(body: Body, tint: float) -> Surface:
