@@ -8,11 +8,15 @@ in vec2 in_gait;  // the phase of its stride or its clip, and the phase gained s
 uniform int u_shape;
 uniform vec2 u_range;
 
+uniform vec4 u_subject;  // where the Orn that the camera chases is, and how much it stands out
+uniform float u_subject_id;
+
 struct Pose {
     vec3 centre;
     mat3 turn;
     float size;
     float away;  // from the eye
+    float haze;  // fog that it has besides the distance's
 };
 
 // `steadying` pulls the body's up toward the world's.
@@ -23,7 +27,15 @@ Pose orn_pose(float steadying) {
     float away = distance(centre, u_eye);
     // An Orn that flies into the eye shrinks, so that the near plane does not slice it open.
     float size = in_build.x * smoothstep(0.6, 1.6, away / in_build.x);
-    return Pose(centre, mat3(cross(up, forward), up, forward), size, away);
+
+    // So does one that would hide the subject of a chase, and those round the subject fade.
+    float other = in_id == u_subject_id ? 0.0 : u_subject.w;
+    vec3 sight = safe_normalize(u_eye - u_subject.xyz), offset = (centre - u_subject.xyz) / in_build.x;
+    float before = dot(offset, sight), aside = length(offset - sight * before);
+    size *= 1.0 - other * smoothstep(0.1, 0.7, before) * (1.0 - smoothstep(0.45, 1.0, aside));
+    // A pale fog shows much sooner than a dark one.
+    float haze = other * (1.0 - smoothstep(8.0, 24.0, length(offset))) * 0.7 / (1.0 + 3.5 * u_fog.g);
+    return Pose(centre, mat3(cross(up, forward), up, forward), size, away, haze);
 }
 
 // From 0 to 1.

@@ -13,12 +13,23 @@ import numpy as np
 
 from orndroids.base.frame import Frame, Stage
 from orndroids.base.orientation import level_up, unit
-from orndroids.render.camera.framing import Extent, field_of_view, fit, starting_elevation
-from orndroids.render.camera.view import SHORTEST, Array, Camera, drawn_at
+from orndroids.render.camera.framing import (
+    Extent,
+    field_of_view,
+    fit,
+    lens_of,
+    lowest_eye,
+    starting_elevation,
+    tracks_flock,
+)
+from orndroids.render.camera.tracking import Tracker
+from orndroids.render.camera.view import SHORTEST, Array, Camera, Subject, drawn_at
+from orndroids.render.rows import drawn_scales
 
 ZOOM_PER_NOTCH = 1.12
 _MOST_NOTCHES = 99  # in one event; far more would overflow
-_CHASE_LENGTHS = 8.0  # body lengths behind the Orn, at a zoom of 1
+_CHASE_LENGTHS = 3.6  # body lengths behind the Orn, at a zoom of 1
+_CHASE_CLIMB = 0.17  # the sine of the steepest that a chase tilts, which keeps the horizon in view
 
 
 class Controller(Protocol):
@@ -118,13 +129,15 @@ class PoseController(Controller, ABC):
 class OrbitController(PoseController, FreeController):
     """Frames the whole flock, starting from the scene's [look]. It pans in radii of the flock.
 
-    Given the picture's `size`, it fills that with a level world.
+    Given the picture's `size`, it fills that. Where it tracks the flock, the pose's zoom and pan
+    are added to the tracker's.
     """
 
     def __init__(self, size: tuple[int, int] | None = None) -> None:
         self.size = size
         self.stand_back = 1.0  # multiplies the distance, to match a larger flock shown beside it
-        self._extent = Extent()
+        self._extent, self._tracker = Extent(), Tracker()
+        self._tracked = CameraPose()  # the tracker's zoom and pan
         self._stage = Stage((), 1.0)
         self.pose = self._start = self._starting_pose(self._stage)
 
@@ -137,23 +150,70 @@ class OrbitController(PoseController, FreeController):
         for name in start.changes_from(self._starting_pose(self._stage)):
             moves.pop(name, None)
         self.pose = replace(start, **moves)
+        if (frame.stage.size, frame.stage.edges) != (self._stage.size, self._stage.edges):
+            self._tracker = Tracker()
         self._stage, self._start = frame.stage, start
+        self._track(frame)
 
     def reset(self) -> None:
-        self.pose = self._start
+        self.pose, self._tracker = self._start, Tracker()
 
     def settings(self) -> dict[str, Any]:
         moves = self.pose.changes_from(self._start)
+        if tracks_flock(self._stage) and moves.keys() & {"zoom", "pan"}:
+            # A scene with either holds its shot, and so needs all that the tracker has added.
+            held = self._whole_pose()
+            moves |= {"zoom": held.zoom, "pan": held.pan, "elevation": held.elevation}
         return {f"look.{name}": np.round(value, 3).tolist() for name, value in moves.items()}
 
     @property
     def camera(self) -> Camera:
-        pose, radius, fov = self.pose, self._extent.radius, field_of_view(self._stage)
-        _, up, back = pose.axes()
+        pose = self._whole_pose()
+        target, distance = self._aim(pose)
+        _, up, back = replace(pose, elevation=max(pose.elevation, self._lowest(pose))).axes()
+        return Camera(target + back * distance, target, up, field_of_view(self._stage))
+
+    def _track(self, frame: Frame) -> None:
+        stage, self._tracked = frame.stage, CameraPose()
+        if not tracks_flock(stage):
+            self._tracker = Tracker()
+            return
+        lens, (right, up, back) = lens_of(stage, self._aspect), self.pose.axes()
+        self._tracker.follow(frame, self._extent, np.array([right, up, back]), lens)
+        if self._tracker.distance:
+            half_height, drop = fit(stage, self.pose.elevation, self._aspect)
+            zoom = half_height / (self._tracker.distance * float(lens.min()))
+            pan = self._tracker.aim + up * drop / max(zoom, 1)
+            self._tracked = CameraPose(zoom=zoom, pan=tuple(pan))
+
+    def _whole_pose(self) -> CameraPose:
+        """The pose with the tracker's part in it."""
+        pose, tracked = self.pose, self._tracked
+        pan = tuple(np.add(pose.pan, tracked.pan))
+        return replace(pose, zoom=clamp(pose.zoom * tracked.zoom, 0.01, 100), pan=pan)
+
+    def _aim(self, pose: CameraPose) -> tuple[Array, float]:
+        """A pose's target, and the eye's distance from it."""
+        radius, fov = self._extent.radius, field_of_view(self._stage)
+        _, up, _ = pose.axes()
         half_height, drop = fit(self._stage, pose.elevation, self._aspect)
         target = self._extent.centre + (pose.pan - up * drop / max(pose.zoom, 1)) * radius
         distance = radius * half_height / math.tan(math.radians(fov / 2)) / pose.zoom
-        return Camera(target + back * distance * self.stand_back, target, up, fov)
+        return target, distance * self.stand_back
+
+    def _lowest(self, pose: CameraPose) -> float:
+        """The least elevation at which the eye is above the ground."""
+        target, distance = self._aim(pose)
+        _, _, back = pose.axes()
+        chosen = (self._stage.look.elevation or 0) < 0
+        floor = lowest_eye(self._stage, self._extent, target + back * distance, chosen)
+        return math.degrees(math.asin(clamp((floor - target[1]) / distance, -1, 1)))
+
+    def _raised_by(self, degrees: float) -> float:
+        lowest = self._lowest(self._whole_pose())
+        below = max(lowest - self.pose.elevation, 0) if degrees else 0
+        raised = super()._raised_by(degrees + below)
+        return max(raised, min(lowest, self._handling().steepest)) if degrees else raised
 
     @property
     def _aspect(self) -> float | None:
@@ -174,17 +234,18 @@ class OrbitController(PoseController, FreeController):
     def _pan_axes(self) -> tuple[Array, Array]:
         right, up, _ = self.pose.axes()
         half_height, _ = fit(self._stage, self.pose.elevation, self._aspect)
-        height = 2 * half_height * self.stand_back / self.pose.zoom
+        height = 2 * half_height * self.stand_back / self._whole_pose().zoom
         return right * height, up * height
 
 
 class ChaseController(PoseController):
-    """Flies with one Orn, behind it or in its head. The pose is in the Orn's own axes."""
+    """Flies with one Orn, behind it or in its head. The pose turns with the Orn."""
 
     def __init__(self) -> None:
-        self.pose = CameraPose(elevation=math.degrees(0.45))
+        self.pose = CameraPose(elevation=23.0)
         self._ahead: Array | None = None
         self._up = np.array([0.0, 1.0, 0.0])
+        self._right = np.array([1.0, 0.0, 0.0])
 
     def follow(self, frame: Frame, row: int, lag: float, seconds: float, inside: bool) -> Camera:
         """The camera for the Orn in `row`. It follows the heading late, which steadies it."""
@@ -192,28 +253,37 @@ class ChaseController(PoseController):
         gain = -math.expm1(-seconds / (0.15 if inside else 0.6))
         last = heading if self._ahead is None else self._ahead
         self._ahead = ahead = unit(last + (heading - last) * gain, heading, SHORTEST)
-        # Up is carried along and only eased upright, so a vertical climb cannot flip the view.
-        sky = level_up(frame.stage.plane).astype(float)
-        any_side = unit(np.roll(ahead, 1) - ahead, sky, SHORTEST)
-        right = unit(np.cross(ahead, self._up + sky * gain), any_side, SHORTEST)
-        self._up = up = np.cross(right, ahead)
-
+        stage, tribe = frame.stage, frame.tribe[row]
+        sky = level_up(stage.plane).astype(float)
+        length = stage.tribes[tribe].length * drawn_scales(stage)[tribe]
         place = drawn_at(frame, row, lag)
-        length = frame.stage.tribes[frame.tribe[row]].length * frame.stage.look.scale
+        person = (stage.tribes[tribe].shape or stage.look.shape) == "person"
         if inside:
-            eye = place + (ahead + 0.25 * up) * length
+            # Up is carried along and only eased upright, so a vertical climb cannot flip the view.
+            any_side = unit(np.roll(ahead, 1) - ahead, sky, SHORTEST)
+            right = unit(np.cross(ahead, self._up + sky * gain), any_side, SHORTEST)
+            self._up = up = np.cross(right, ahead)
+            eye = place + (0.3 * ahead + 0.8 * up if person else ahead + 0.25 * up) * length
             return Camera(eye, eye + ahead * 6 * length, up, fov=75.0)
+
+        # In a steep climb the bearing means little, so the last one counts for more.
+        held = self._right * abs(ahead @ sky) ** 4 * 0.5
+        self._right = right = unit(np.cross(ahead, sky) + held, self._right, SHORTEST)
+        climb = _CHASE_CLIMB * float(ahead @ sky)
+        forward = np.cross(sky, right) * math.sqrt(1 - climb**2) + sky * climb
         _, _, back = self.pose.axes()
-        lengths = _CHASE_LENGTHS / self.pose.zoom
-        eye = place + back @ np.array([right, up, -ahead]) * lengths * length
-        return Camera(eye, place + up * 0.6 * length, up, fov=50.0)
+        offset = back @ np.array([right, np.cross(right, forward), -forward])
+        middle = place + sky * 0.4 * length if person else place
+        eye = middle + offset * length * _CHASE_LENGTHS / self.pose.zoom
+        subject = Subject(int(frame.id[row]), middle)
+        return Camera(eye, middle + sky * 0.5 * length, sky, fov=56.0, subject=subject)
 
     def _handling(self) -> Handling:
         return Handling(
             turn_rate=math.degrees(3.5),
             steepest=math.degrees(1.4),
             least_zoom=_CHASE_LENGTHS / 60,
-            most_zoom=_CHASE_LENGTHS / 3,
+            most_zoom=_CHASE_LENGTHS / 2,
         )
 
     def _pan_axes(self) -> tuple[Array, Array]:

@@ -1,10 +1,13 @@
 """The extent of the action, the ground's level, and how far back a camera must stand."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
+from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Stage, Volume
+from orndroids.formats.meshes.obstacle import terrain_height
 from orndroids.render.rows import id_order
 from orndroids.render.themes import THEMES
 
@@ -18,6 +21,8 @@ _ANGLES = np.linspace(0, math.tau, 48, endpoint=False)
 _DISC = np.cos(_ANGLES), np.sin(_ANGLES)
 _SQUARE = np.array([1.05, 1.05]), np.array([-1.05, 1.05])  # its right side, with a margin
 _MARGIN = 1.06
+_CAMERA_KEYS = "look.azimuth", "look.elevation", "look.zoom", "look.pan", "look.field_of_view"
+_AGAINST_THE_SKY = -11.0  # degrees of elevation
 
 
 class Extent:
@@ -80,6 +85,22 @@ def ground_level(stage: Stage, extent: Extent) -> float:
     return float(extent.centre[1]) - extent.radius * (1.0 if stage.edges == "wrap" else 0.85)
 
 
+def lowest_eye(stage: Stage, extent: Extent, eye: np.ndarray, chosen: bool = False) -> float:
+    """The least y for an eye at this place, which is just above the ground.
+
+    A ground that is only painted behind the flock does not stop a shot that the scene has `chosen`.
+    """
+    floor = -math.inf
+    painted = stage.plane != "xz" and not stage.look.from_ground
+    if ground_obstacle(stage) or (stage.look.ground and not (painted and chosen)):
+        floor = ground_level(stage, extent)
+    for volume in stage.obstacles:
+        if volume.shape == "heightmap":
+            with suppress(InputError):  # The renderer tells of a file that has gone.
+                floor = max(floor, float(terrain_height(volume, eye[None])[0]))
+    return floor + 0.3 * body_length(stage)
+
+
 def _flock_ball(frame: Frame) -> tuple[np.ndarray, float]:
     """The centre and radius of a ball round the flock, but for its stragglers."""
     stride = 1 + len(frame.id) // _SAMPLE
@@ -94,6 +115,24 @@ def field_of_view(stage: Stage) -> float:
     return stage.look.field_of_view or (20.0 if stage.plane == "xz" else 40.0)
 
 
+def tracks_flock(stage: Stage) -> bool:
+    """Whether the orbit camera keeps close to the flock. If not, it holds the whole world.
+
+    It holds a bounded level world, one that wraps, and a shot that the scene zooms, pans or moves.
+    """
+    look = stage.look
+    directed = any(track.key in _CAMERA_KEYS for track in stage.timeline.tracks)
+    if directed or look.zoom != 1 or any(look.pan) or look.from_ground or stage.outline:
+        return False
+    return stage.edges == "open" or (stage.edges == "soft" and stage.plane != "xz")
+
+
+def lens_of(stage: Stage, aspect: float | None) -> np.ndarray:
+    """The tangents of half the picture's width and height. With no `aspect` it is square."""
+    tangent = math.tan(math.radians(field_of_view(stage) / 2))
+    return np.array([tangent * max(aspect or 1, 1), tangent / min(aspect or 1, 1)])
+
+
 def starting_elevation(stage: Stage, aspect: float | None) -> float:
     """In degrees. A level world is tilted until it is about the shape of the picture."""
     if stage.look.elevation is not None:
@@ -104,7 +143,10 @@ def starting_elevation(stage: Stage, aspect: float | None) -> float:
         return min(max(tilt, 30) + 4, 85) if wraps else min(max(tilt, 30), 70)
     if stage.plane == "xy":
         return 0
-    return 20 if wraps else THEMES[stage.look.theme].elevation
+    theme = THEMES[stage.look.theme]
+    if tracks_flock(stage) and not stage.obstacles and theme.backdrop != "sea":
+        return min(theme.elevation, _AGAINST_THE_SKY)
+    return 20 if wraps else theme.elevation
 
 
 def fit(stage: Stage, elevation: float, aspect: float | None) -> tuple[float, float]:
@@ -122,12 +164,11 @@ def fit(stage: Stage, elevation: float, aspect: float | None) -> tuple[float, fl
         return _HALF_SIDES[stage.plane, wraps], 0.0
     sine, cosine = math.sin(math.radians(elevation)), math.cos(math.radians(elevation))
     up, closer = above * cosine - near * sine, above * sine + near * cosine
-    lens = math.tan(math.radians(field_of_view(stage) / 2))
-    wide, high = lens * max(aspect or 1, 1), lens / min(aspect or 1, 1)
+    wide, high = lens_of(stage, aspect)
     # The camera backs away until the outline is inside the top, bottom and sides of its frustum.
     top, bottom = (up + high * closer).max(), (high * closer - up).max()
     distance = max((top + bottom) / (2 * high), (abs(right) / wide + closer).max())
-    return float(distance * lens), float(bottom - top) / 2
+    return float(distance * min(wide, high)), float(bottom - top) / 2
 
 
 def _outline(stage: Stage) -> np.ndarray:

@@ -19,6 +19,7 @@ from orndroids.render.camera.controllers import (
     HandController,
     OrbitController,
 )
+from orndroids.render.camera.framing import Extent, lowest_eye
 from orndroids.render.camera.view import SHORTEST, Array, Camera, drawn_at, nearest_images
 from orndroids.render.rows import id_order, row_of, sample_of, take
 
@@ -49,6 +50,7 @@ class CameraRig:
         self._hand: HandController | None = None  # The timeline's camera, once it is dragged.
         self._shot: CameraMode = "orbit"  # What the tour is showing, or else the mode.
         self._tribe, self._chase = OrbitController(), ChaseController()
+        self._extent = Extent()  # for the ground's level
         self.subject: int | None = None  # The id of the Orn that is followed.
         self._watched: int | None = None
         self._change_subject = False
@@ -108,7 +110,7 @@ class CameraRig:
         """
         frame = as_shown(frame, lag)
         self._follow_keyframes(bool(frame.stage.timeline.keyframes))
-        self.free.follow(frame, seconds)
+        self.free.follow(replace(frame, time=frame.time - lag) if lag else frame, seconds)
         shot = self._tour(seconds) if self.mode == "tour" else self.mode
 
         last_subject = self.subject
@@ -125,9 +127,12 @@ class CameraRig:
         if shot != self._shot or (row is not None and self.subject != last_subject):
             self._shot = shot
             self._tribe, self._chase = OrbitController(), ChaseController()
+            self._extent = Extent()
             self._start_glide()
 
         goal = self._goal(frame, row, lag, seconds)
+        if shot != "orbit":  # That one minds the ground itself.
+            goal = self._above_ground(goal, frame, seconds)
         self._glide_progress = min(1.0, self._glide_progress + seconds / self._glide_seconds)
         if self._glide_progress < 1:
             goal = _interpolated(self._glide_from, goal, self._glide_progress)
@@ -154,6 +159,12 @@ class CameraRig:
             self._tribe.follow(_tribe_of(frame, row), seconds)
             return self._tribe.camera
         return self._chase.follow(frame, row, lag, seconds, inside=self._shot == "eyes")
+
+    def _above_ground(self, camera: Camera, frame: Frame, seconds: float) -> Camera:
+        self._extent.follow(frame, seconds)
+        x, y, z = camera.eye
+        lowest = lowest_eye(frame.stage, self._extent, camera.eye, self._shot == "timeline")
+        return camera if y >= lowest else replace(camera, eye=np.array([x, lowest, z]))
 
     def _start_glide(self) -> None:
         if hasattr(self, "camera"):  # The first picture has nowhere to glide from.
@@ -232,7 +243,8 @@ def _tribe_of(frame: Frame, row: int) -> Frame:
     """An Orn's tribe alone in an open world, for an OrbitController to frame."""
     tribe = take(frame, sample_of(frame, 512, int(frame.tribe[row])))
     position = nearest_images(frame, tribe.position, frame.position[row])
-    look = frame.stage.look.model_copy(update={"zoom": _TRIBE_ZOOM, "pan": (0, 0, 0)})
+    changes = {"zoom": _TRIBE_ZOOM, "pan": (0, 0, 0), "ground": False}
+    look = frame.stage.look.model_copy(update=changes)
     return replace(tribe, position=position, stage=replace(frame.stage, edges="open", look=look))
 
 
@@ -251,4 +263,7 @@ def _interpolated(start: Camera, end: Camera, share: float) -> Camera:
 
     up = unit(mix(start.up, end.up), end.up, SHORTEST)
     fov = float(mix(start.fov, end.fov))
-    return Camera(mix(start.eye, end.eye), mix(start.target, end.target), up, fov)
+    subject = end.subject._replace(emphasis=eased) if end.subject else None
+    if start.subject and not end.subject:
+        subject = start.subject._replace(emphasis=start.subject.emphasis * (1 - eased))
+    return Camera(mix(start.eye, end.eye), mix(start.target, end.target), up, fov, subject=subject)

@@ -6,7 +6,7 @@ Matrices are pyrr's: row vectors, multiplied on the left.
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,14 @@ Array = NDArray[np.float64]
 
 SHORTEST = 1e-6  # A shorter vector's direction is only rounding error.
 _NEAR, _FAR = 0.01, 5000.0  # in distances from the eye to its target
+
+
+class Subject(NamedTuple):
+    """The Orn that a camera chases. Others give way in front of it, and fade round it."""
+
+    id: int
+    place: Array
+    emphasis: float = 1.0  # It rises from 0 as the camera glides in.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +44,7 @@ class View:
     viewport: Viewport
     fixed_pixels_per_radian: float | None = None
     eye_offset: float = 0.0
+    subject: Subject | None = None
     # An exported page replays a view's calls from other eyes, so needs even those with no Orn.
     replayed: ClassVar[bool] = False
 
@@ -61,6 +70,12 @@ class View:
         """How large things look, at the middle of the view."""
         projected = abs(float(self.projection[1][1])) * self.viewport[3] / 2
         return self.fixed_pixels_per_radian or projected
+
+    @property
+    def subject_uniforms(self) -> dict[str, Any]:
+        """Its subject, as shaders/orns/pose.glsl reads it."""
+        orn, place, emphasis = self.subject or Subject(0, np.zeros(3), 0.0)
+        return {"u_subject": np.append(place, emphasis), "u_subject_id": float(orn & 0xFFF)}
 
     def project(self, points: ArrayLike) -> Array:
         """Pixel x and y (from the bottom left) and depth of (..., 3) points.
@@ -101,6 +116,7 @@ class Camera:
     up: Array | tuple[float, float, float] = (0.0, 1.0, 0.0)
     fov: float = 40.0
     eye_separation: float | None = None  # for stereo. None: a thirtieth of the target's distance
+    subject: Subject | None = None
 
     @property
     def height_at_target(self) -> float:
@@ -113,7 +129,8 @@ class Camera:
         The eyes stay parallel, and the target has no parallax.
         """
         eye, target, up = (tuple(map(float, each)) for each in (self.eye, self.target, self.up))
-        return _cached_view(eye, target, up, self.fov, self.eye_separation, tuple(viewport), side)
+        view = _cached_view(eye, target, up, self.fov, self.eye_separation, tuple(viewport), side)
+        return replace(view, subject=self.subject) if self.subject else view
 
 
 @lru_cache(maxsize=4)  # A camera mostly stands still, and pyrr takes a tenth of a frame's Python.

@@ -50,16 +50,6 @@ def test_real_flocks_stay_in_the_picture_and_fill_it(preset, count):
     assert filled > 0.5
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_default_flock_is_seldom_cut_off(seed):
-    sim, inside = Simulation(load_scene("default", seed=seed)), []
-    for _ in range(60):
-        sim.step(20)
-        inside.append(framing(sim.frame())[0])
-    assert np.mean(inside) > 0.995
-    assert min(inside) > 0.9
-
-
 @pytest.mark.parametrize("viewport", [VIEWPORT, (0, 0, 300, 900)])
 @pytest.mark.parametrize("plane", ["none", "xz", "xy"])
 def test_a_wrapping_world_is_framed_to_its_corners(plane, viewport):

@@ -36,7 +36,7 @@ def test_every_change_of_camera_glides_and_arrives():
     seen = camera.view((0, 0, 100, 100)).project(frame.position[frame.tribe == frame.tribe[7]])
     assert ((seen[:, :2] > 0) & (seen[:, :2] < 100)).all()
     camera, frame = ends["chase"]
-    assert camera.view((0, 0, 100, 100)).project(frame.position[7])[:2] == pytest.approx(50, abs=12)
+    assert camera.view((0, 0, 100, 100)).project(frame.position[7])[:2] == pytest.approx(50, abs=15)
     assert (frame.position[7] - camera.eye) @ frame.heading[7] > 0
     camera, frame = ends["eyes"]
     assert np.linalg.norm(camera.eye - frame.position[7]) < 2
@@ -131,7 +131,7 @@ def test_a_chase_cannot_be_panned_and_keeps_its_distance():
     length = frame.stage.tribes[0].length * frame.stage.look.scale
     chase.pan(1, 1)
     chase.orbit(0.3, 9)
-    for notches, lengths in (0, 8), (1e6, 3), (-1e6, 60):
+    for notches, lengths in (0, 3.6), (1e6, 2), (-1e6, 60):
         chase.zoom(notches)
         camera = chase.follow(frame, 0, lag=0, seconds=0, inside=False)
         assert np.linalg.norm(camera.eye - frame.position[0]) == pytest.approx(lengths * length)

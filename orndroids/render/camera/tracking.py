@@ -1,0 +1,121 @@
+"""Keeping a free flock large in the picture, with a camera that moves little and slowly."""
+
+import math
+from itertools import product
+
+import numpy as np
+
+from orndroids.base.frame import Frame, Stage
+from orndroids.render.camera.framing import Extent, body_length
+from orndroids.render.camera.view import Array
+from orndroids.render.rows import lengths_of, sample_of
+
+_SAMPLE = 1536
+_WANTED, _ALWAYS = 0.965, 0.962  # shares of the flock: in the picture by choice, and at the least
+_CLOSE = 0.64  # half the picture, in radii, to keep within which a few may fly out of it
+_LOOK_AHEAD, _LEAD = 0.3, 1.0  # seconds of flight: for which there is room, and by which it aims
+_SMOOTHING = 0.4  # seconds
+_DRIFT = 0.035  # the share of the picture by which it pans or closes in each second
+_PAN_SECONDS, _ZOOM_SECONDS = 3.0, 8.0  # in which it also makes up most of any larger gap
+# Half the picture's shorter side is at least so many radii of the extent, and body lengths.
+_LEAST_RADII, _LEAST_LENGTHS = 0.25, 4.0
+_CORNERS = np.array(list(product((-1, 1), repeat=3)))
+
+
+class Tracker:
+    """Where to aim, from the extent's centre, and how far back to stand, both in its radii.
+
+    It eases by the flight's own clock, so it rests while the flight is paused.
+    """
+
+    def __init__(self) -> None:
+        # The aim and the distance drift toward their goals, and are then smoothed.
+        self._drifting_aim = self.aim = np.zeros(3)
+        self._drifting_distance = self._smooth_distance = 0.0
+        self._time: float | None = None
+        self.distance = 0.0  # 0 until it has seen an Orn
+
+    def follow(self, frame: Frame, extent: Extent, axes: Array, lens: Array) -> None:
+        """Frame the flock. The first call jumps.
+
+        `axes` are the camera's right, up and back. `lens` holds the tangents of half the picture's
+        width and height.
+        """
+        if not len(frame.id):
+            return
+        rows = sample_of(frame, _SAMPLE)
+        now = (frame.position.take(rows, axis=0) - extent.centre) / extent.radius
+        velocity = frame.velocity.take(rows, axis=0)
+        stage, roams = frame.stage, frame.stage.edges == "open"
+        top_speed = max((tribe.max_speed for tribe in stage.tribes), default=0)
+        at_rest = lengths_of(velocity).mean() < top_speed / 4
+        if roams:  # The extent already travels with the flock.
+            velocity = velocity - velocity.mean(axis=0)
+        soon, later = (now + velocity * (ahead / extent.radius) for ahead in (_LOOK_AHEAD, _LEAD))
+        scenery = np.zeros((0, 3)) if roams else _scenery(stage)
+        seconds = math.inf if self._time is None else abs(frame.time - self._time)
+        self._time = frame.time
+
+        def distances(points: Array) -> Array:
+            """From the aim, how far back each point is inside the picture."""
+            right, up, back = axes @ (points - self.aim).T
+            return np.maximum(abs(right) / lens[0], abs(up) / lens[1]) + back
+
+        smoothing = -math.expm1(-seconds / _SMOOTHING)
+        height = 2 * self.distance * lens.min() or 1.0  # of the picture
+        aimed_at = soon if math.isinf(seconds) else later  # A jump has no lag to make up.
+        gap = _middle(aimed_at @ axes.T, scenery @ axes.T, lens) @ axes - self._drifting_aim
+        share = _drifted(float(np.linalg.norm(gap)) / height, seconds, _PAN_SECONDS)
+        self._drifting_aim = self._drifting_aim + gap * share
+        self.aim = self.aim + (self._drifting_aim - self.aim) * smoothing
+
+        present = distances(now)
+        body, short = body_length(stage) / extent.radius, float(lens.min())
+        needed = np.maximum(present, distances(soon))
+        tight = _quantile(needed, _WANTED) + 0.2 * body / short
+        wanted = min(1.04 * needed.max(), 1.25 * tight) + 0.5 * body / short  # all but strays
+        if not (roams or at_rest):
+            wanted = min(wanted, max(tight, _CLOSE / short))
+        least = max(_LEAST_RADII, _LEAST_LENGTHS * body) / short
+        wanted = float(max(wanted, distances(scenery).max(initial=least)))
+        spare = max(self._drifting_distance - wanted, 0)  # It backs away at once.
+        share = _drifted(spare / wanted, seconds, _ZOOM_SECONDS)
+        self._drifting_distance = wanted + spare * (1 - share)
+        self._smooth_distance += (self._drifting_distance - self._smooth_distance) * smoothing
+        # A scatter, a drag or a new shape of window cannot wait for the smoothing.
+        self.distance = max(self._smooth_distance, 1.001 * _quantile(present, _ALWAYS))
+        if seconds:
+            self._smooth_distance = self.distance
+
+
+def _scenery(stage: Stage) -> Array:
+    """(K, 3) the corners of the obstacles and places, in radii, but none beyond the world."""
+    volumes = [each for each in (*stage.obstacles, *stage.places) if each.shape != "ground"]
+    if not volumes:
+        return np.zeros((0, 3))
+    centres, half_sizes = np.transpose([(v.centre, v.half_size) for v in volumes], (1, 0, 2))
+    corners = (centres + half_sizes * _CORNERS[:, None]).reshape(-1, 3) / (stage.size / 2)
+    return corners / np.maximum(np.linalg.norm(corners, axis=1, keepdims=True) / 0.85, 1)
+
+
+def _middle(flock: Array, scenery: Array, lens: Array) -> Array:
+    """The aim from which both fit the picture most closely. All are in the camera's axes."""
+
+    def reach(side: tuple[float, float, float]) -> float:
+        return float((scenery @ side).max(initial=_quantile(flock @ side, _WANTED)))
+
+    wide, high = lens
+    right = reach((1, 0, wide)) - reach((-1, 0, wide))
+    up = reach((0, 1, high)) - reach((0, -1, high))
+    return np.array([right / 2, up / 2, flock[:, 2].mean()])
+
+
+def _quantile(values: Array, share: float) -> float:
+    """The least value that at least this share do not exceed. It is quicker than NumPy's."""
+    index = math.ceil(share * len(values)) - 1
+    return float(np.partition(values, index)[index])
+
+
+def _drifted(gap: float, seconds: float, catch_up: float) -> float:
+    """The share of a gap, which is in shares of the picture, that is closed in so long."""
+    return min(seconds * (_DRIFT / max(gap, 1e-9) + 1 / catch_up), 1.0)
