@@ -100,7 +100,7 @@ void main() {
         finish.y = 0.0;
     }
     vec3 colour = paint * orn_light();
-    float fog = fog_at(pose.away);
+    float fog = pose.fog;
 #if NEAR
     float pixels = u_pixels_per_radian * pose.size / pose.away;
     v_point = point;

@@ -16,7 +16,7 @@ struct Pose {
     mat3 turn;
     float size;
     float away;  // from the eye
-    float haze;  // fog that it has besides the distance's
+    float fog;
 };
 
 // `steadying` pulls the body's up toward the world's.
@@ -35,7 +35,7 @@ Pose orn_pose(float steadying) {
     size *= 1.0 - other * smoothstep(0.1, 0.7, before) * (1.0 - smoothstep(0.45, 1.0, aside));
     // A pale fog shows much sooner than a dark one.
     float haze = other * (1.0 - smoothstep(8.0, 24.0, length(offset))) * 0.7 / (1.0 + 3.5 * u_fog.g);
-    return Pose(centre, mat3(cross(up, forward), up, forward), size, away, haze);
+    return Pose(centre, mat3(cross(up, forward), up, forward), size, away, mix(fog_at(away), 1.0, haze));
 }
 
 // From 0 to 1.

@@ -55,7 +55,7 @@ def test_the_tour_visits_the_tribes_in_turn_without_a_cut():
         if cameras.rides_orn and cameras.subject % 3 not in visited:
             visited.append(cameras.subject % 3)
     assert visited == [0, 1, 2]
-    assert np.linalg.norm(np.diff(eyes, axis=0), axis=1).max() < 0.12 * np.linalg.norm(eyes[0])
+    assert np.linalg.norm(np.diff(eyes, axis=0), axis=1).max() < 0.15 * sim.frame().stage.size
 
 
 def test_with_nobody_watched_the_eyes_are_those_of_one_who_sees_its_tribe():
