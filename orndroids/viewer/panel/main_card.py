@@ -109,6 +109,8 @@ def _scene_rows(state: PlayerState, scene: Scene, send: Send) -> None:
         send("edit", {"numTribes": tribes})
 
     size = button_size(4)
+    _, padding = imgui.get_style().frame_padding
+    imgui.push_style_var(imgui.StyleVar.FRAME_PADDING, (0, padding))  # The words only just fit.
     if widgets.button("Scatter", size, lit=True):
         send("scatter")
     imgui.same_line()
@@ -122,6 +124,7 @@ def _scene_rows(state: PlayerState, scene: Scene, send: Send) -> None:
     if imgui.button("Save", size):
         send("save")
     tooltip(f"Write your changes and the camera to {state.save_path or 'a new file'}.")
+    imgui.pop_style_var()
 
 
 def _summary(source: str | Path) -> str:
@@ -133,7 +136,7 @@ def _summary(source: str | Path) -> str:
 def _count_row(key: str, count: int, span: tuple[int, int]) -> int | str | None:
     """A slider and a box to type in. Returns a new count, or text for the scene to refuse."""
     imgui.set_next_item_width(-68)
-    slid = slider(key, count, span, logarithmic=True)
+    slid = slider(key, max(count, 1), span, logarithmic=True)  # A scene may start empty.
     imgui.same_line()
     imgui.set_next_item_width(-1)
     _, typed = imgui.input_text(f"##{key} typed", str(count), imgui.InputTextFlags.AUTO_SELECT_ALL)
