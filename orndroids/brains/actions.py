@@ -319,7 +319,8 @@ class Spawn(Action):
             speeds = np.linalg.norm(spawners.velocity, axis=1)
             if self.speed:
                 speeds = finite_or_zero(self._amounts(spawners, self.speed, "speed"))
-            velocity = heading * speeds[whose, None]
+            # The tiny speed gives its heading to one that starts at rest.
+            velocity = heading * np.where(speeds == 0, 1e-9, speeds)[whose, None]
         ahead = finite_or_zero(self._amounts(spawners, self.ahead, "ahead"))[whose, None]
         variables = {
             name: evaluate(amount, spawners, f"{self._purpose} {name}")[whose]
