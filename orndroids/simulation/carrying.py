@@ -29,10 +29,10 @@ def carry_over(model: Model, data: Data, old: Model) -> None:
     if recounted:
         throw(model, fill_tribes(model, data, _new_counts(model, data, old)), data.state.scatters)
     _limit_speeds(data)
+    follow_obstacles(model, data, old)
     if recounted:
         after_placing(model, data)
     else:
-        follow_obstacles(model, data, old)
         assign_first_states(model, data)
 
 
@@ -40,7 +40,8 @@ def carry_over_if_needed(model: Model, data: Data, old: Model) -> None:
     """As `carry_over`, but only what must be done. A timeline may call it in every tick."""
     if _layout_of_data(old) != _layout_of_data(model):
         carry_over(model, data, old)
-    elif model.world.period != old.world.period:
+        return
+    if model.world.period != old.world.period:
         fit_to_world(model, data)
     if model.world.shapes != old.world.shapes:
         follow_obstacles(model, data, old)

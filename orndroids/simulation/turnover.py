@@ -6,6 +6,7 @@ import numpy as np
 
 from orndroids.base.columns import HEADING, NO_STATE, POSITION, STATE, VELOCITY
 from orndroids.base.distribution import Distribution
+from orndroids.base.errors import notify_once
 from orndroids.base.frame import Integers
 from orndroids.brains.actions import write_variable
 from orndroids.orns import requests
@@ -13,6 +14,7 @@ from orndroids.orns.data import NO_NEWCOMERS, Data
 from orndroids.orns.group import Group
 from orndroids.orns.requests import CONVERTED_TO, REMOVED, VITALS
 from orndroids.senses.sensors import BORN, HUNGER
+from orndroids.simulation.contacts import NoRoom
 from orndroids.simulation.model import Model
 from orndroids.simulation.placing import make_room
 
@@ -30,7 +32,13 @@ def settle_requests(model: Model, data: Data) -> bool:
         return converts
     data.state.newcomers = NO_NEWCOMERS
     in_turn = newcomers[np.argsort(newcomers[:, requests.TURN], kind="stable")]
-    return len(spawn(model, data, in_turn)) > 0 or converts
+    count = len(orns)
+    try:
+        spawn(model, data, in_turn)
+    except NoRoom:
+        remove(model, data, np.arange(count, len(orns)))
+        notify_once("motion.radius: no Orns are born or spawned while there is no room for them.")
+    return len(orns) > count or converts
 
 
 def remove(model: Model, data: Data, rows: Integers) -> None:
