@@ -99,7 +99,7 @@ void main() {
         paint = mix(paint, skin, finish.y);
         finish.y = 0.0;
     }
-    vec3 colour = paint * orn_light();
+    vec3 colour = paint * orn_light() * pose.light;
     float fog = pose.fog;
 #if NEAR
     float pixels = u_pixels_per_radian * pose.size / pose.away;

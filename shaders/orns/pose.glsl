@@ -17,6 +17,7 @@ struct Pose {
     float size;
     float away;  // from the eye
     float fog;
+    float light;  // the share that it keeps
 };
 
 // `steadying` pulls the body's up toward the world's.
@@ -32,10 +33,12 @@ Pose orn_pose(float steadying) {
     float other = in_id == u_subject_id ? 0.0 : u_subject.w;
     vec3 sight = safe_normalize(u_eye - u_subject.xyz), offset = (centre - u_subject.xyz) / in_build.x;
     float before = dot(offset, sight), aside = length(offset - sight * before);
-    size *= 1.0 - other * smoothstep(0.1, 0.7, before) * (1.0 - smoothstep(0.45, 1.0, aside));
-    // A pale fog shows much sooner than a dark one.
-    float haze = other * (1.0 - smoothstep(8.0, 24.0, length(offset))) * 0.7 / (1.0 + 3.5 * u_fog.g);
-    return Pose(centre, mat3(cross(up, forward), up, forward), size, away, mix(fog_at(away), 1.0, haze));
+    if (orn_shape() == PERSON) aside *= 2.2;
+    size *= 1.0 - other * smoothstep(0.1, 0.35, before) * (1.0 - smoothstep(0.5, 0.8, aside));
+    float faded = other * (1.0 - smoothstep(8.0, 24.0, length(offset)));
+    float haze = faded * 0.3 / (1.0 + 3.0 * u_fog.g);  // A pale fog shows much sooner than a dark one.
+    mat3 turn = mat3(cross(up, forward), up, forward);
+    return Pose(centre, turn, size, away, mix(fog_at(away), 1.0, haze), 1.0 - 0.5 * faded);
 }
 
 // From 0 to 1.

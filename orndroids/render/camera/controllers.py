@@ -28,7 +28,7 @@ from orndroids.render.rows import drawn_scales
 
 ZOOM_PER_NOTCH = 1.12
 _MOST_NOTCHES = 99  # in one event; far more would overflow
-_CHASE_LENGTHS = 3.6  # body lengths behind the Orn, at a zoom of 1
+_CHASE_LENGTHS = 3.0  # body lengths behind the Orn, at a zoom of 1
 _CHASE_CLIMB = 0.17  # the sine of the steepest that a chase tilts, which keeps the horizon in view
 
 
@@ -276,7 +276,7 @@ class ChaseController(PoseController):
         middle = place + sky * 0.4 * length if person else place
         eye = middle + offset * length * _CHASE_LENGTHS / self.pose.zoom
         subject = Subject(int(frame.id[row]), middle)
-        return Camera(eye, middle + sky * 0.5 * length, sky, fov=56.0, subject=subject)
+        return Camera(eye, middle + sky * 0.45 * length, sky, fov=56.0, subject=subject)
 
     def _handling(self) -> Handling:
         return Handling(

@@ -131,7 +131,7 @@ def test_a_chase_cannot_be_panned_and_keeps_its_distance():
     length = frame.stage.tribes[0].length * frame.stage.look.scale
     chase.pan(1, 1)
     chase.orbit(0.3, 9)
-    for notches, lengths in (0, 3.6), (1e6, 2), (-1e6, 60):
+    for notches, lengths in (0, 3), (1e6, 2), (-1e6, 60):
         chase.zoom(notches)
         camera = chase.follow(frame, 0, lag=0, seconds=0, inside=False)
         assert np.linalg.norm(camera.eye - frame.position[0]) == pytest.approx(lengths * length)
