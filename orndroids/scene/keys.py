@@ -123,5 +123,6 @@ def check_references(
         if role not in spellings:
             spellings[role] = set(map(spelt, known[role]()))
         if spelt(name) not in spellings[role]:
+            noun, _, _ = role.partition("/")  # One noun may have several lists of names.
             fix = (role == "sensor" and misplaced(name)) or suggest(name, known[role]())
-            raise KeyProblem(path, f'there is no {role} "{name}". {fix}')
+            raise KeyProblem(path, f'there is no {noun} "{name}". {fix}')
