@@ -11,10 +11,15 @@ from orndroids.base.orientation import from_heading, rotate, unit
 from orndroids.base.settings import Length, Point, setting
 from orndroids.flock.rules import MAX_WEIGHT
 from orndroids.orns.group import Group
+from orndroids.senses.sensors import ENTERED
 from orndroids.steering.behaviour import Attention, Behaviour
-from orndroids.steering.goals import Target
+from orndroids.steering.environment import head_for
+from orndroids.steering.goals import Target, locate_target, offsets_to
+from orndroids.steering.matching import match
 
 _FORMATION_AXIS = Column("formation_axis", shape=(3,), resets="scatter")  # Its forward.
+# Counted from the leader: 1, 2, 3 along a line or the right arm, and -1, -2, -3 along the left.
+_SLOT_NUMBER = Column("follow_slot", np.int32, resets="scatter")
 _CLOSING = 1.2  # The share of the way to its slot that an Orn tries to close in a second.
 _SWING = 0.3  # Seconds in which the front row swings most of the way to its leader's heading.
 _SHORTEST = 1e-4  # A shorter vector has no direction.
@@ -32,24 +37,28 @@ class Follow(Behaviour):
     weight: float = setting(4.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
     leader: Target = setting(..., "A tribe, whose nearest member leads, or any other target.")
     formation: Literal["loose", "v", "line", "abreast"] = setting(
-        "loose", "Slots are dealt in order of id."
+        "loose", "Each takes a slot near it, and gaps close up."
     )
     spacing: Length = setting(2.0, "Between slots, or behind the leader.", unit="units")
     angle: float = setting(80.0, "Between the arms of a V.", unit="°", gt=0, le=180)
 
     def applies_to(self, group: Group) -> bool:
-        return len(group.locate(self.leader).points) > 0
+        return not isinstance(self.leader, str) or len(group.locate(self.leader).points) > 0
 
     def force(self, group: Group) -> Floats:
-        leaders = group.locate(self.leader)
+        leaders = locate_target(group, self.leader)
         leader = leaders.index.take(group.rows)
         leader_velocity = leaders.velocity.take(leader, axis=0)
-        to_leader = group.offset_to(self.leader)
+        to_leader = offsets_to(group, leaders)
 
-        slots = self._slots(group, leader)
-        old_axis, new_axis = self._swing(group, slots, to_leader, leader_velocity)
-        plane = group.world.settings.plane
-        old_slots = rotate(from_heading(old_axis, plane), slots)
+        plane, column = group.world.settings.plane, _FORMATION_AXIS.of(group.owner)
+        first_axis = unit(leader_velocity, unit(to_leader, group.heading, _SHORTEST), _SHORTEST)
+        old_axis = unit(group.get(column), first_axis, _SHORTEST)
+        old_turn = from_heading(old_axis, plane)
+        slots = self._slots(group, leader, seen=rotate(old_turn * (-1, -1, -1, 1), -to_leader))
+        new_axis = self._swung(old_axis, slots, leader_velocity, group.dt)
+        group.set(column, new_axis)
+        old_slots = rotate(old_turn, slots)
         new_slots = rotate(from_heading(new_axis, plane), slots)
         gap = to_leader + old_slots
         if self.formation == "loose":  # Anywhere in a ball that holds them all will do.
@@ -61,41 +70,65 @@ class Follow(Behaviour):
         max_speed = group.trait("motion", "max_speed")[:, None]
         desired *= max_speed / np.maximum(np.linalg.norm(desired, axis=1, keepdims=True), max_speed)
         has_leader = leader >= 0
+        head_for(group, gap * has_leader[:, None])
         return (desired - group.velocity) * has_leader[:, None]
 
-    def _swing(
-        self, group: Group, slots: np.ndarray, to_leader: Floats, leader_velocity: Floats
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Turn the formation toward its leader's course. Returns its axis before and after."""
-        column = _FORMATION_AXIS.of(group.owner)
-        first_axis = unit(leader_velocity, unit(to_leader, group.heading, _SHORTEST), _SHORTEST)
-        before = unit(group.get(column), first_axis, _SHORTEST)
+    def _swung(
+        self, before: Floats, slots: np.ndarray, leader_velocity: Floats, dt: float
+    ) -> np.ndarray:
+        """The formation's axis, turned for a tick toward its leader's course."""
         # Slots further back swing later, so that they trail along the leader's path.
         speed = np.maximum(np.linalg.norm(leader_velocity, axis=1, keepdims=True), self.spacing)
-        share = np.minimum(group.dt / (_SWING - slots[..., :1] / (2 * speed)), 1)
+        share = np.minimum(dt / (_SWING - slots[..., :1] / (2 * speed)), 1)
         course = unit(leader_velocity, before, _SHORTEST)
-        after = unit(before + (course - before) * share, before, _SHORTEST)
-        group.set(column, after)
-        return before, after
+        return unit(before + (course - before) * share, before, _SHORTEST)
 
     def _loose_radius(self, group: Group) -> float:
         return 0.35 * self.spacing * len(group) ** (1 / group.world.dimensions)
 
-    def _slots(self, group: Group, leader: Integers) -> np.ndarray:
-        """(n, 3) offsets from the leader, or one for all, in its axes: forward, up and right."""
+    def _slots(self, group: Group, leader: Integers, seen: Floats) -> np.ndarray:
+        """(n, 3) offsets from the leader, or one for all, in its axes: forward, up and right.
+
+        `seen` are the Orns' own offsets, in the same axes.
+        """
         if self.formation == "loose":
             return np.array([-self.spacing - self._loose_radius(group), 0, 0])
-        order = np.lexsort((group.id, leader))
-        rank = np.empty(len(group), int)  # Among those who follow the same leader.
-        rank[order] = np.arange(len(group)) - np.searchsorted(leader[order], leader[order])
-        if self.formation == "line":
-            return np.outer(rank + 1, [-self.spacing, 0, 0])
-        half_angle = math.radians(self.angle if self.formation == "v" else 180) / 2
-        along_arm = (rank // 2 + 1) * self.spacing
-        side = np.where(rank % 2 == 0, 1, -1)
-        forward = -along_arm * math.cos(half_angle)
-        right = along_arm * side * math.sin(half_angle)
-        return np.stack([forward, np.zeros(len(group)), right], axis=1)
+        return self._offsets(self._deal(group, leader, seen))
+
+    def _offsets(self, numbers: Integers) -> np.ndarray:
+        along_arm = np.abs(numbers) * self.spacing
+        half_angle = math.radians({"line": 0, "v": self.angle, "abreast": 180}[self.formation]) / 2
+        right = np.sign(numbers) * along_arm * math.sin(half_angle)
+        return np.stack([-along_arm * math.cos(half_angle), np.zeros(len(numbers)), right], axis=1)
+
+    def _deal(self, group: Group, leader: Integers, seen: Floats) -> Integers:
+        """(n,) slots' numbers. Each arm closes up, and newcomers are matched to those behind."""
+        column = _SLOT_NUMBER.of(group.owner)
+        held = np.where(group.get(ENTERED) == group.tick, 0, group.get(column))
+        side = np.sign(held) if self.formation != "line" else np.abs(np.sign(held))
+        _, band = np.unique(leader, return_inverse=True)  # Those who follow one leader.
+        arm = 3 * band + side
+        order = np.lexsort((group.id, np.abs(held), arm))
+        rank = np.empty(len(group), int)
+        rank[order] = np.arange(len(group)) - np.searchsorted(arm[order], arm[order]) + 1
+
+        count = np.bincount(band)
+        on_left, newcomers = np.bincount(band, side < 0), np.bincount(band, side == 0)
+        left = 0 * count
+        if self.formation != "line":  # Arms may differ by two before anyone has to cross over.
+            slack = np.where(newcomers, 0, 1)
+            left = on_left.clip((count - slack) // 2, (count + slack + 1) // 2).astype(int)
+        room = np.where(side < 0, left[band], (count - left)[band])
+        numbers = np.where(rank <= room, side * rank, 0)
+
+        for each in np.unique(band[numbers == 0]):
+            wanted = np.arange(-left[each], count[each] - left[each] + 1)
+            free = np.setdiff1d(wanted, numbers[band == each])
+            (places,) = np.nonzero((band == each) & (numbers == 0))
+            places = places[np.argsort(group.id[places])]
+            numbers[places] = free[match(seen[places], self._offsets(free))]
+        group.set(column, numbers)
+        return numbers
 
 
 class School(Behaviour):

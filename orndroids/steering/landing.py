@@ -4,24 +4,37 @@ import math
 from typing import Annotated, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import AfterValidator
 
+from orndroids.base import rng
 from orndroids.base.columns import Column
-from orndroids.base.frame import Floats
+from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import Length, normalise_key, setting
 from orndroids.flock.rules import MAX_WEIGHT
+from orndroids.jit.compiling import kernel
+from orndroids.jit.simd import load
+from orndroids.jit.vectors import dot
 from orndroids.orns.group import Group
-from orndroids.senses.sensors import ENTERED, gap_below
+from orndroids.senses.sensors import ENTERED, gap_below, is_near_ground
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.goals import Approach, approach, still_targets
+from orndroids.steering.matching import match
 from orndroids.world.places import PlaceReference
 from orndroids.world.space import FLOORS
 
 HORIZONTAL = np.array([1, 0, 1], np.float32)  # Multiply by it to drop the height.
 _SPOT = Column("landing_spot", shape=(3,))
 _SPOT_CHOSEN = Column("spot_chosen", np.int64, initial=-1, resets="scatter")  # A tick.
+_WAITING = Column("waiting_to_land", bool)  # No spot was free, so it keeps above a taken one.
 _SURFACES = "anything", "ground", "obstacles"
 _GLIDE = 0.6  # The tangent of the final approach.
+_DROP = 3.0  # And of its very end.
+_LOOK_AHEAD = 0.3  # Seconds.
+_REVIEW = 0.5  # Seconds between looks at whether a spot is still free, or a nearer one is.
+# Body lengths between spots, at each attempt. In the end, those that are not solid squeeze in.
+_ROOMS = (1.0, 1.0, 1.0, *[0.7] * 6, 0.0)
+_LEAST_TRIES = 16  # Spots that a group tries at each attempt.
 _PATIENCE = 10.0  # Seconds, after which one whose way is still blocked chooses another spot.
 
 
@@ -30,7 +43,7 @@ def _read_surface(name: str) -> str:
 
 
 class Land(Behaviour):
-    """Choose a spot, and glide down to it. The sensor `grounded` says when it is there.
+    """Choose a free spot, and glide down to it. The sensor `grounded` says when it is there.
 
     Examples
     --------
@@ -50,24 +63,68 @@ class Land(Behaviour):
     def force(self, group: Group) -> Floats:
         if group.world.flat_axis == 1 and self.on in _SURFACES:
             return -group.velocity  # A level world is all ground.
-        spot, chosen_at = _SPOT.of(group.owner), _SPOT_CHOSEN.of(group.owner)
-        choosing = group.where(group.get(chosen_at) < group.get(ENTERED))
-        if len(choosing):
-            choosing.set(spot, self._choose_spots(choosing))
-            choosing.set(chosen_at, group.tick)
+        self._deal_spots(group)
 
-        # Aim above the spot, and lower as it comes closer.
-        aim = group.get(spot)
+        # Aim above the spot, and lower as it comes closer. The last of the way is steep, so that
+        # it clears its neighbours and touches down on the spot itself.
+        aim, length = group.get(_SPOT), group.trait("body", "length")
         distance = np.linalg.norm(group.world.shortest(aim - group.position) * HORIZONTAL, axis=1)
-        aim[:, 1] += np.minimum(_GLIDE * distance, self.slowing)
+        drop = np.minimum(_DROP * distance, 0.4 * length + group.trait("motion", "radius"))
+        aim[:, 1] += np.minimum(_GLIDE * distance, self.slowing) + drop
+        aim[:, 1] += group.get(_WAITING) * (self.slowing + 2 * length)
+        # It keeps off the roofs that it passes, or it would be grounded on one.
+        ahead = group.position + group.velocity * HORIZONTAL * np.float32(_LOOK_AHEAD)
+        is_skimming = (gap_below(group, ahead) < 0.6 * length) & (distance > 2 * length)
+        is_skimming &= group.world.flat_axis != 1
+        aim[is_skimming, 1] = group.position[is_skimming, 1] + distance[is_skimming]
         blocked = _is_blocked(group, aim)
         if blocked.any():
             detouring = group.where(blocked)
             aim[blocked] = self._detour(detouring, aim[blocked], distance[blocked])
-            waited = (group.tick - detouring.get(chosen_at)) * group.dt
-            detouring.where(waited > _PATIENCE).set(chosen_at, _SPOT_CHOSEN.initial)
+            waited = (group.tick - detouring.get(_SPOT_CHOSEN)) * group.dt
+            detouring.where(waited > _PATIENCE).set(_SPOT_CHOSEN, _SPOT_CHOSEN.initial)
         how = Approach(self.pace, slowing=self.slowing, gain=self.weight)
         return approach(group, still_targets(group, aim, np.arange(len(group))), how)
+
+    def _deal_spots(self, group: Group) -> None:
+        """Find spots for those that need them, and have those still far off share theirs anew."""
+        needs_spot = group.get(_SPOT_CHOSEN) < group.get(ENTERED)
+        interval = max(round(_REVIEW / group.dt), 1)
+        is_review = group.tick % interval == 0
+        if not (is_review or needs_spot.any()):
+            return
+        order = np.argsort(group.id)
+        group, needs_spot = group.take(order), needs_spot[order]
+        if is_review:
+            needs_spot |= group.get(_WAITING) | ~_is_free(group, group.get(_SPOT), 0, [])
+        if needs_spot.any():
+            self._choose_spots(group.where(needs_spot))
+
+        is_far = np.linalg.norm(group.get(_SPOT) - group.position, axis=1) > self.slowing
+        sharing = group.where((is_far if is_review else needs_spot) & ~group.get(_WAITING))
+        if len(sharing) > 1 and group.tick - sharing.get(_SPOT_CHOSEN).max() < interval:
+            spots = sharing.get(_SPOT)
+            middle = spots.mean(axis=0)
+            position = middle + group.world.shortest(sharing.position - middle)
+            sharing.set(_SPOT, _on_surface(sharing, spots[match(position, spots)]))
+
+    def _choose_spots(self, group: Group) -> None:
+        """Give each a spot with room round it. A solid one that finds none waits above one."""
+        group.set(_SPOT_CHOSEN, group.tick)
+        group.set(_WAITING, True)
+        for attempt, room in enumerate(_ROOMS):
+            tries = math.ceil(_LEAST_TRIES / len(group))
+            trying = group.take(np.tile(np.arange(len(group)), tries))
+            draws = trying.id * _LEAST_TRIES + np.arange(len(trying)) // len(group)
+            spots = self._random_spots(trying, f"landing {attempt}", draws)
+            is_free = _is_free(trying, spots, room, _reserved(group)).reshape(tries, -1)
+            if self.on == "ground" and room:
+                is_free &= _is_on_floor(trying, spots).reshape(tries, -1)
+            group.set(_SPOT, spots[is_free.argmax(axis=0) * len(group) + np.arange(len(group))])
+            group.set(_WAITING, ~is_free.any(axis=0))
+            group = group.where(group.get(_WAITING))
+            if not len(group):
+                break
 
     def _detour(self, group: Group, aim: Floats, distance: np.ndarray) -> Floats:
         """(n, 3) points over what is in the way; or else straight up, or out from under a roof."""
@@ -79,23 +136,23 @@ class Land(Behaviour):
         escape = position + self.slowing * np.where(is_roofed, outward, (0, 1, 0))
         return np.where(_is_blocked(group, aim)[:, None], escape, aim)
 
-    def _choose_spots(self, group: Group) -> Floats:
-        """(n, 3) where each will stand. With nothing below, it hovers there."""
+    def _random_spots(self, group: Group, purpose: str, draws: Integers) -> Floats:
+        """(n, 3) where each might stand. A `purpose` and the (n,) numbers of `draws` fix them."""
         world = group.world
         if self.on in _SURFACES:
-            spots = self._points_ahead(group)
+            spots = self._points_ahead(group, purpose, draws)
             if self.on != "ground":
-                self._move_over_obstacles(group, spots)
+                self._move_over_obstacles(group, spots, purpose, draws)
         else:
-            spots = world.over(world.places[self.on], group.stream("landing"), group.id)
+            spots = world.over(world.places[self.on], group.stream(purpose), draws)
         buried = world.clearance(spots) < 0
         if buried.any():
             spots[buried, 1] = world.ceiling
-        gap = gap_below(group, spots)
-        spots[:, 1] -= np.where(np.isfinite(gap), gap, 0)
-        return spots
+        return _on_surface(group, spots)
 
-    def _move_over_obstacles(self, group: Group, spots: Floats) -> None:
+    def _move_over_obstacles(
+        self, group: Group, spots: Floats, purpose: str, draws: Integers
+    ) -> None:
         """Move the spots over obstacles, in place: all of them, or half if the ground will do."""
         world = group.world
         tops = [shape for shape in world.shapes if shape.shape not in FLOORS]
@@ -109,22 +166,25 @@ class Land(Behaviour):
             _, middle, longest = sorted(top.half_size)
             diagonals.append(math.hypot(middle, longest))
         cumulative = np.cumsum(diagonals)
-        picked = np.searchsorted(cumulative, group.random("perch") * cumulative[-1] / share)
+        (pick,) = rng.uniform(group.stream(f"{purpose} top"), draws)
+        picked = np.searchsorted(cumulative, pick * cumulative[-1] / share)
         for number, top in enumerate(tops):
             perching = picked == number
-            spots[perching] = world.over(top, group.stream("landing"), group.id[perching])
+            spots[perching] = world.over(top, group.stream(purpose), draws[perching])
 
-    def _points_ahead(self, group: Group) -> Floats:
+    def _points_ahead(self, group: Group, purpose: str, draws: Integers) -> Floats:
         """Points a little ahead of each, over ground that is inside the world."""
         world, points = group.world, group.position
         height = np.nan_to_num(gap_below(group, points), posinf=0)[:, None]
-        aside = group.random_directions("landing") * height / 2
+        aside = rng.directions(group.stream(purpose), draws, world.flat_axis)
+        aside *= np.maximum(height / 2, self.slowing)
         points += (group.heading * self.slowing + aside) * HORIZONTAL
         if world.soft:  # The floor cuts the world's ball in a smaller circle.
             floor = min(abs(points[:, 1:2] - height).max(), world.radius)
             reach = 0.8 * math.sqrt(world.radius**2 - floor**2)
             from_axis = np.linalg.norm(points * HORIZONTAL, axis=1)
-            scale = reach * (0.6 + 0.4 * group.random("inward")) / np.maximum(from_axis, 1e-6)
+            (inward,) = rng.uniform(group.stream(f"{purpose} inward"), draws)
+            scale = reach * (0.6 + 0.4 * inward) / np.maximum(from_axis, 1e-6)
             points[:, [0, 2]] *= np.where(from_axis > reach, scale, 1)[:, None]
         return world.shortest(points)
 
@@ -133,3 +193,84 @@ def _is_blocked(group: Group, points: Floats) -> np.ndarray:
     """(n,) whether an obstacle lies between each Orn and its point."""
     offsets = group.world.shortest(points - group.position)
     return group.world.cast(group.position, offsets) < np.linalg.norm(offsets, axis=1)
+
+
+def _on_surface(group: Group, points: Floats) -> Floats:
+    """The points, moved in place to where each Orn would stand. With nothing below, it hovers."""
+    gap = gap_below(group, points)
+    points[:, 1] -= np.where(np.isfinite(gap), gap, 0)
+    return points
+
+
+def _is_on_floor(group: Group, spots: Floats) -> np.ndarray:
+    """(n,) whether each spot is on the ground or a height map, if the world has either."""
+    from orndroids.world.colliders import floor_under
+
+    floor = floor_under(tuple(each for each in group.world.shapes if each.shape in FLOORS), spots)
+    surface = spots[:, 1] - group.world.altitude(spots)
+    return np.isinf(floor) | (surface < floor + group.trait("body", "length"))
+
+
+# Keeping spots apart.
+
+
+def _standing(everyone: Group) -> Integers:
+    """The rows of those that are at rest on a surface."""
+    is_still = np.linalg.norm(everyone.velocity, axis=1) < 1e-3
+    still = everyone.where(is_still & (everyone.get(_SPOT_CHOSEN) < everyone.get(ENTERED)))
+    return still.rows[is_near_ground(still, gap_below(still, still.position))]
+
+
+def _reserved(group: Group) -> Integers:
+    """The rows of those that are on their way to a spot, in any tribe or state."""
+    has_chosen = group.writable(_SPOT_CHOSEN) >= group.writable(ENTERED)
+    return np.flatnonzero(has_chosen & ~group.writable(_WAITING))
+
+
+def _is_free(group: Group, spots: Floats, room: float, reserved: ArrayLike) -> np.ndarray:
+    """(n,) whether each Orn fits on its spot, with `room` body lengths between it and the next.
+
+    In its way are walls, those who stand, the spots of the `reserved` rows, and earlier spots.
+    """
+    everyone = group.once("everyone", lambda everyone: everyone)
+    standing, reserved = group.once("standing", _standing), np.asarray(reserved, int)
+    taken = [everyone.bodies.position[standing], group.writable(_SPOT)[reserved]]
+    points = np.vstack([*taken, spots]).astype(np.float32)
+    owners = everyone.take(np.concatenate([standing, reserved, group.rows]))
+    radius = owners.trait("motion", "radius")
+    reach = np.maximum(room / 2 * owners.trait("body", "length"), 1.05 * radius).astype(np.float32)
+
+    first = len(points) - len(spots)
+    is_free = np.ones(len(points), bool)
+    if radius[first:].any():
+        # It is measured from a little higher up, so that a slope is no wall.
+        raised = spots + np.outer(radius[first:], (0, 0.5, 0)).astype(np.float32) * group.world.free
+        is_free[first:] = group.world.clearance(raised) >= radius[first:]
+    order = np.argsort(points[:, 0])
+    margin = reach + reach.max()
+    windows = np.searchsorted(points[order, 0], [points[:, 0] - margin, points[:, 0] + margin])
+    _keep_apart(first, points, reach, order, windows, is_free)
+    return is_free[first:]
+
+
+@kernel
+def _keep_apart(
+    first: int,
+    points: Floats,
+    reach: Floats,
+    order: Integers,
+    windows: Integers,
+    is_free: np.ndarray,
+) -> None:
+    """From `first` on, rule out each point that overlaps an earlier one which is not ruled out.
+
+    The (2, n) `windows` are the stretches of `order` in which to look.
+    """
+    for row in range(first, len(points)):
+        for place in range(windows[0, row], windows[1, row]):
+            other = order[place]
+            if other < row and is_free[other]:
+                apart = load(points, row) - load(points, other)
+                if dot(apart, apart) < (reach[row] + reach[other]) ** 2:
+                    is_free[row] = False
+                    break

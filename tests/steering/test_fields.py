@@ -41,7 +41,7 @@ def test_a_formation_holds_through_a_turn(formation, slots, plane):
     got, slots = led(formation, plane) @ [1, 1j], np.array(slots) @ [1, 1j]
     inward = -1 if plane != "xy" else 1
     expected = slots * np.exp(inward * 1j * (slots.real / (2 * 19) + 0.06))
-    assert np.abs(got - expected).max() < 0.4
+    assert np.abs(got[:, None] - expected).min(axis=0).max() < 0.4  # Someone is in each.
 
 
 @pytest.mark.parametrize("plane", ["none", "xz"])

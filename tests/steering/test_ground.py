@@ -36,9 +36,10 @@ def birds(on, plane="none", **keys):
 @pytest.mark.parametrize("plane", ["none", "xy"])
 @pytest.mark.parametrize(
     ("on", "shares"),
-    [("ground", (0.8, 0, 0)), ("obstacles", (0, 0.3, 0.2)), ("anything", (0.2, 0.1, 0.1))],
+    [("ground", (0.8, 0, 0)), ("obstacles", (0, 0.3, 0.2)), ("anything", (0.2, 0.1, 0.06))],
 )
 def test_all_land_and_perch_level_on_top_with_wings_folded(on, shares, plane):
+    """While there is room elsewhere, the wire takes only five or six."""
     sim = birds(on, plane)
     frame = sim.frame()
     assert set(names(sim)) == {"perched"} and not speed(frame).any()
