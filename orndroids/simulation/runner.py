@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from orndroids.simulation.moving import checked_vectors
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.environment import AvoidObstacles
 from orndroids.steering.flock import Flock
+from orndroids.steering.patrol import Patrol
 from orndroids.world.space import World
 
 REASON = Column("reason", np.uint32)  # Why it entered its state, as a code that its brain reads.
@@ -107,7 +107,7 @@ class BrainRunner:
         if state.reflexes:
             chosen += self._steering
             chosen += self._reflexes([behaviour for behaviour, _ in chosen])
-        return BehaviourStack(_with_rules_joined(chosen), self._user)
+        return BehaviourStack(_with_rules_joined(_with_lone_patrols(chosen)), self._user)
 
     def _reflexes(self, behaviours: list[Behaviour]) -> list[Owned]:
         """The avoidance of obstacles and of the boundary, unless the behaviours see to them."""
@@ -192,6 +192,18 @@ def _oldest_kind(kind: type) -> type:
     return kind
 
 
+def _with_lone_patrols(chosen: list[Owned]) -> list[Owned]:
+    """Where no rule holds a tribe together, a patrol that does not say is for each Orn alone."""
+    if any(isinstance(each, Flock) and "cohesion" in each.rules for each, _ in chosen):
+        return chosen
+    settled = []
+    for behaviour, owner in chosen:
+        if isinstance(behaviour, Patrol) and behaviour.together is None:
+            behaviour = behaviour.model_copy(update={"together": False})
+        settled.append(Owned(behaviour, owner))
+    return settled
+
+
 def _with_rules_joined(chosen: list[Owned]) -> list[Owned]:
     """Join rules that are listed one by one into one Flock, so that they share a pass."""
     plain, others = [], []
@@ -212,9 +224,10 @@ class BehaviourStack:
     """A state's behaviours, in tiers of equal priority. Those for the `user` are mostly dormant."""
 
     def __init__(self, own: Sequence[Owned], user: Sequence[Owned]) -> None:
-        self._own_tiers = _tiers(own)
-        self._all_tiers = _tiers([*own, *user])
-        self.behaviours = [owned for tier in self._all_tiers for owned in tier]
+        self.behaviours = _by_priority([*own, *user])
+        self._priorities = list(dict.fromkeys(each.priority for each, _ in self.behaviours))
+        self._own_order = _in_order_of_asking(own)
+        self._whole_order = _in_order_of_asking([*own, *user])
 
     def wishes(self, data: Data, group: Group, applied: dict[str, Floats]) -> list[Floats]:
         """The (n, 3) force that each tier asks for, highest first.
@@ -225,54 +238,55 @@ class BehaviourStack:
         user_acts = sensed.cursor_mode != "idle" or sensed.visitor is not None
         watch = None
         if data.watched_row >= 0 and data.watched_row in group.rows:
-            watch = _ForceWatch(data, group, applied)
-        wishes = []
-        for tier in self._all_tiers if user_acts else self._own_tiers:
-            total: Any = None
-            for behaviour, owner in tier:
-                own = group if owner == group.owner else group.owned_by(owner)
-                if not behaviour.applies_to(own):
-                    continue
-                force: Any = checked_vectors(behaviour.force(own), group, "behaviour", behaviour)
-                if watch:
-                    watch.add(behaviour, force)
-                if behaviour.weight != 1:
-                    force = force * behaviour.weight
-                total = force if total is None else total + force
-            if total is not None:
-                wishes.append(total)
-                if watch:
-                    watch.end_tier()
-        return wishes
+            watch = _ForceWatch(data, group)
+        totals: dict[int, Floats] = {}  # By priority.
+        for behaviour, owner in self._whole_order if user_acts else self._own_order:
+            own = group if owner == group.owner else group.owned_by(owner)
+            if not behaviour.applies_to(own):
+                continue
+            force: Any = checked_vectors(behaviour.force(own), group, "behaviour", behaviour)
+            if watch:
+                watch.add(behaviour, force)
+            if behaviour.weight != 1:
+                force = force * behaviour.weight
+            priority = behaviour.priority
+            totals[priority] = totals[priority] + force if priority in totals else force
+        if watch:
+            watch.report(applied)
+        return [totals[priority] for priority in self._priorities if priority in totals]
 
 
-def _tiers(behaviours: Sequence[Owned]) -> list[list[Owned]]:
-    def rank(owned: Owned) -> int:
-        return -owned.behaviour.priority
+def _by_priority(behaviours: Sequence[Owned]) -> list[Owned]:
+    return sorted(behaviours, key=lambda owned: -owned.behaviour.priority)
 
-    return [list(tier) for _, tier in groupby(sorted(behaviours, key=rank), rank)]
+
+def _in_order_of_asking(behaviours: Sequence[Owned]) -> list[Owned]:
+    """Avoiding obstacles comes last, since it needs to know where the others are heading."""
+    ranked = _by_priority(behaviours)
+    return sorted(ranked, key=lambda owned: isinstance(owned.behaviour, AvoidObstacles))
 
 
 class _ForceWatch:
-    """Notes the forces on the watched Orn, each cut down as its budget will cut it."""
+    """Notes the forces on the watched Orn, and cuts each down as its budget will cut it."""
 
-    def __init__(self, data: Data, group: Group, applied: dict[str, Floats]) -> None:
+    def __init__(self, data: Data, group: Group) -> None:
         places = np.flatnonzero(group.rows == data.watched_row)
-        self._data, self._place, self._applied = data, places[0], applied
+        self._data, self._place = data, places[0]
         self._budget = group.take(places).trait("motion", "max_force")[0]
-        self._parts: list[tuple[str, Any]] = []  # Of this tier, each with its label.
+        self._tiers: dict[int, list[tuple[str, Any]]] = {}  # Labelled forces, by priority.
         data.force_parts = {}
 
     def add(self, behaviour: Behaviour, forces: Floats) -> None:
         named = self._data.force_parts or {behaviour.kind.replace("_", " "): forces[self._place]}
-        self._parts += [(label, part * behaviour.weight) for label, part in named.items()]
+        parts = self._tiers.setdefault(behaviour.priority, [])
+        parts += [(label, part * behaviour.weight) for label, part in named.items()]
         self._data.force_parts = {}
 
-    def end_tier(self) -> None:
-        free = self._data.model.world.free
-        wanted = float(np.linalg.norm(sum(part for _, part in self._parts) * free))
-        granted = min(self._budget / wanted, 1) if wanted else 1
-        self._budget = max(self._budget - wanted, 0)
-        for label, part in self._parts:
-            self._applied[label] = self._applied.get(label, 0) + part * free * granted
-        self._parts = []
+    def report(self, applied: dict[str, Floats]) -> None:
+        free, budget = self._data.model.world.free, self._budget
+        for _, parts in sorted(self._tiers.items(), reverse=True):
+            wanted = float(np.linalg.norm(sum(part for _, part in parts) * free))
+            granted = min(budget / wanted, 1) if wanted else 1
+            budget = max(budget - wanted, 0)
+            for label, part in parts:
+                applied[label] = applied.get(label, 0) + part * free * granted

@@ -9,16 +9,28 @@ from orndroids.base.columns import Column
 from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import Length, Point, Seconds, setting
 from orndroids.flock.rules import MAX_WEIGHT
-from orndroids.jit.compiling import kernel
-from orndroids.jit.records import Bodies, Record
-from orndroids.jit.simd import lane, load, store, vec
+from orndroids.jit.compiling import inline, kernel
+from orndroids.jit.records import Bodies, Record, TraitRows
+from orndroids.jit.simd import Vec, lane, load, store, vec
 from orndroids.jit.threads import parallel_for
-from orndroids.jit.vectors import ONE, across, dot, f32, length, shortest, to_the_right, unit
+from orndroids.jit.vectors import (
+    ONE,
+    TINY,
+    across,
+    dot,
+    f32,
+    length,
+    shortest,
+    to_the_right,
+    traits_of,
+    unit,
+)
 from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Behaviour, blank_forces
 from orndroids.world.convex import BOX, first_hit, from_centre, surface
 from orndroids.world.meshes import mesh_hit
 from orndroids.world.obstacles import Obstacles
+from orndroids.world.routes import cast, is_open
 from orndroids.world.space import World
 
 # The offset to the nearest point that a behaviour steers each Orn to in this tick, or zero.
@@ -45,6 +57,8 @@ def _keep_nearest(rows: Integers, offsets: Floats, aims: Floats) -> None:
 class AvoidObstacles(Behaviour):
     """Swerve from the first obstacle ahead. Every state with reflexes has it by default.
 
+    It never keeps an Orn from a goal that is in view, however near a surface that is.
+
     Examples
     --------
     >>> wary = AvoidObstacles(look_ahead=2, clearance=1)
@@ -59,15 +73,17 @@ class AvoidObstacles(Behaviour):
     clearance: Length = setting(0.6, "The gap that it aims to leave.", unit="units")
 
     def force(self, group: Group) -> Floats:
-        return group.by_terrain(self._swerve)
+        return group.by_terrain(self._avoid)
 
-    def _swerve(self, group: Group, bodies: Bodies, world: World) -> Floats:
+    def _avoid(self, group: Group, bodies: Bodies, world: World) -> Floats:
         forces = blank_forces(group)
         parallel_for(
             _avoid_obstacles,
             len(forces),
             group.rows,
             bodies,
+            group.traits,
+            group.get(_AIM),
             world.obstacles,
             self.look_ahead,
             self.clearance,
@@ -83,34 +99,67 @@ def _avoid_obstacles(
     stop: int,
     rows: Integers,
     bodies: Bodies,
+    traits: TraitRows,
+    aims: Floats,
     obstacles: Obstacles,
     look_ahead: float,
     clearance: float,
     world: Record,
     forces: Floats,
 ) -> None:
-    """Steer along and away from the first surface ahead, harder the nearer it is."""
-    convex, meshes = obstacles
-    seconds, padding = f32(look_ahead), f32(clearance)
+    """Steer from the first surface ahead, but leave open the way to a goal that is in view."""
     for place in range(start, stop):
         row = rows[place]
         here, facing = load(bodies.position, row), load(bodies.heading, row)
-        reach = length(load(bodies.velocity, row)) * seconds + padding
-        travelled, which = first_hit(convex, here, facing, reach, padding, world)
-        travelled, normal = mesh_hit(meshes, here, facing, travelled, padding, world)
-        along = across(facing, normal)
-        if which >= 0 and dot(normal, normal) == 0:  # No mesh comes before the convex obstacle.
-            obstacle, hit = convex[which], here + facing * travelled
-            normal = surface(obstacle, hit, world)[1]
-            along = across(facing, normal)
-            # Favour a box's nearer edge, or a goal behind would hold it here.
-            if obstacle.shape == BOX:
-                along += unit(across(from_centre(obstacle, hit, world), normal))
+        motion, speed = traits_of(traits, row).motion, length(load(bodies.velocity, row))
+        reach, padding = speed * f32(look_ahead) + f32(clearance), motion.radius + f32(clearance)
+        aim = load(aims, place)
+        gap = _gap_along(obstacles, here, aim, float(motion.radius), clearance, world)
+        if gap < 0 or (gap == clearance and length(aim) > reach):
+            store(forces, place, _swerve(obstacles, here, facing, reach, padding, world))
+            continue
+        # It looks no further than its goal, and asks for no wider a gap than the way there has.
+        reach = min(reach, length(aim))
+        travelled, normal = cast(obstacles, here, facing * reach, motion.radius + gap, world)
         force = vec(0, 0, 0)
         if dot(normal, normal) != 0:
-            along = unit(along) if length(along) > 1e-3 else to_the_right(facing, world)
-            force = (along + normal * -dot(facing, normal)) * (1 - travelled / reach) ** 2
+            urgency = (1 - travelled / (reach + TINY)) ** 2 * speed / motion.max_speed
+            force = (unit(aim) - facing - normal * dot(facing, normal)) * urgency
         store(forces, place, force)
+
+
+@inline
+def _gap_along(
+    obstacles: Obstacles, here: Vec, aim: Vec, radius: float, clearance: float, world: Record
+) -> float:
+    """Roughly the gap, up to `clearance`, that the way to a goal leaves. -1 if there is no way."""
+    if dot(aim, aim) > 0:
+        for share in (1.0, 0.3, 0.0):
+            if is_open(obstacles, here, aim, radius + share * clearance, world):
+                return share * clearance
+    return -1.0
+
+
+@inline
+def _swerve(
+    obstacles: Obstacles, here: Vec, facing: Vec, reach: float, padding: float, world: Record
+) -> Vec:
+    """Along and away from the first surface ahead, harder the nearer it is."""
+    convex, meshes = obstacles
+    travelled, which = first_hit(convex, here, facing, reach, padding, world)
+    travelled, normal = mesh_hit(meshes, here, facing, travelled, padding, world)
+    along = across(facing, normal)
+    if which >= 0 and dot(normal, normal) == 0:  # No mesh comes before the convex obstacle.
+        obstacle, hit = convex[which], here + facing * travelled
+        normal = surface(obstacle, hit, world)[1]
+        along = across(facing, normal)
+        # Favour a box's nearer edge, or a goal behind would hold it here.
+        if obstacle.shape == BOX:
+            along += unit(across(from_centre(obstacle, hit, world), normal))
+    if dot(normal, normal) == 0:
+        return vec(0, 0, 0)
+    along = unit(along) if length(along) > 1e-3 else to_the_right(facing, world)
+    return (along + normal * -dot(facing, normal)) * (1 - travelled / reach) ** 2
 
 
 class Roost(Behaviour):

@@ -4,9 +4,7 @@ All but `Orbit` are Reynolds's steering: the desired velocity less the present o
 """
 
 import math
-from functools import lru_cache
 from typing import Annotated, Any, ClassVar, NamedTuple, cast
-from zlib import crc32
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
@@ -28,27 +26,48 @@ from orndroids.jit.compiling import inline, kernel
 from orndroids.jit.records import Bodies, Record, Targets, TraitRows
 from orndroids.jit.simd import Vec, load, store, vec
 from orndroids.jit.threads import parallel_for
-from orndroids.jit.vectors import TINY, dot, flattened, length, shortest, traits_of, unit
+from orndroids.jit.vectors import (
+    TINY,
+    across,
+    dot,
+    flattened,
+    length,
+    limited,
+    shortest,
+    traits_of,
+    unit,
+)
 from orndroids.orns.group import Group
 from orndroids.orns.targets import FINDERS, VISITOR
 from orndroids.senses.expressions import read_expression, value_of
 from orndroids.steering.behaviour import Behaviour, blank_forces
-from orndroids.world.obstacles import is_clear
-from orndroids.world.routes import (
-    CLEARANCE,
-    Routes,
-    measure_ways_to,
-    next_corner,
-    routes_round_obstacles,
-    straight_routes,
+from orndroids.steering.environment import head_for
+from orndroids.steering.routing import (
+    CUT_OFF,
+    DETOUR,
+    NO_GOAL,
+    STRAIGHT,
+    Courses,
+    blank_courses,
+    find_escapes,
+    follow_routes,
 )
+from orndroids.world.obstacles import Obstacles
+from orndroids.world.routes import STANDOFF, lifted
 from orndroids.world.space import World
 
-_VISITS = Column("visits", np.int32)  # One for each list of waypoints.
+# How far short of its goal each Orn's route ends. There is one for each routed behaviour.
+SHORTFALL = Column("route_shortfall", resets="tick")
+
 _NO_READINGS = np.zeros(0, np.float32)
 _COORDINATE: TypeAdapter[float] = TypeAdapter(Coordinate)
 _ORBIT_CLOSING = 1.0  # 1/s: the desired speed for each unit of gap
 _ORBIT_GAIN = 2.0  # 1/s: how fast that speed is reached
+_SHALLOW = 1.0  # A seeker makes for the surface over a goal that is buried less deep than this.
+_DETOUR_GAIN = 10.0  # 1/s: how fast an Orn turns and brakes on a detour,
+_MOST_BOOST = 5.0  # if that is no more than this many times its weight.
+_OVERSHOOT = 0.4  # How wide it may swing at a corner.
+_CONSTANT_MOVER = 1  # Its number among the movers.
 
 
 class _TargetReference(Reference):
@@ -122,12 +141,7 @@ class Approach(NamedTuple):
     foresight: float = 0.0  # The most seconds by which to lead a moving target.
 
 
-class _Paced(Behaviour):
-    weight: float = setting(2.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
-    pace: float = setting(1.0, "The wished speed, as a share of max_speed.", ge=0, le=1)
-
-
-class Seek(_Paced):
+class Seek(Behaviour):
     """Head straight for a target.
 
     Examples
@@ -135,6 +149,8 @@ class Seek(_Paced):
     >>> scene = Scene(steering=["separation", Seek(target=(0, 10, 0), pace=0.5)])
     """
 
+    weight: float = setting(2.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    pace: float = setting(1.0, "The wished speed, as a share of max_speed.", ge=0, le=1)
     target: Target = _target_setting((0.0, 0.0, 0.0))
     within: Length | None = setting(None, "Ignore a target further than this.", unit="units")
 
@@ -148,7 +164,7 @@ class Seek(_Paced):
         return approach(group, locate_target(group, self.target), how, self.routed)
 
     def _approach(self, within: float) -> Approach:
-        return Approach(self.pace, within)
+        return Approach(self.pace, within, gain=self.weight)
 
 
 class Flee(Seek):
@@ -160,7 +176,7 @@ class Flee(Seek):
     """
 
     def _approach(self, within: float) -> Approach:
-        return Approach(-self.pace, within)
+        return Approach(-self.pace, within, gain=self.weight)
 
 
 class Arrive(Seek):
@@ -201,7 +217,7 @@ class Pursue(Seek):
     foresight: Seconds = setting(1.0, "The furthest that it looks ahead.", unit="s")
 
     def _approach(self, within: float) -> Approach:
-        return Approach(self.pace, within, foresight=self.foresight)
+        return Approach(self.pace, within, gain=self.weight, foresight=self.foresight)
 
 
 class Evade(Pursue):
@@ -216,51 +232,7 @@ class Evade(Pursue):
     target: Target = _target_setting("threat")
 
     def _approach(self, within: float) -> Approach:
-        return Approach(-self.pace, within, foresight=self.foresight)
-
-
-class Patrol(_Paced):
-    """Visit waypoints in turn, round the obstacles, and start again.
-
-    Examples
-    --------
-    >>> scene = Scene(steering=["separation", Patrol(waypoints=[(-8, 0, 0), (8, 0, 0)])])
-    """
-
-    waypoints: tuple[Point, ...] = setting(..., "The places.", min_length=1, max_length=1000)
-    reach: Length = setting(1.5, "How near counts as a visit.", unit="units")
-    stagger: bool = setting(False, "Start different Orns at different waypoints.")
-
-    @property
-    def visits(self) -> Column:
-        """The column that counts each Orn's visits. Patrols of the same waypoints share it.
-
-        Examples
-        --------
-        >>> int(group.get(Patrol(waypoints=[(0, 0, 0)]).visits).max())
-        0
-        """
-        _, column = _patrol_route(self.waypoints)
-        return column
-
-    def force(self, group: Group) -> Floats:
-        points, column = _patrol_route(self.waypoints)
-        world, visits = group.world, group.get(column)
-        waypoint = (visits + group.id if self.stagger else visits) % len(points)
-        offsets = world.shortest(points.take(waypoint, axis=0) - group.position)
-        reached = np.linalg.norm(offsets * world.free, axis=1) < self.reach
-        if np.count_nonzero(reached):
-            group.set(column, visits + reached)
-            waypoint = (waypoint + reached) % len(points)
-        targets = still_targets(group, points, waypoint)
-        return approach(group, targets, Approach(self.pace), routed=True)
-
-
-@lru_cache(maxsize=256)
-def _patrol_route(waypoints: tuple[Point, ...]) -> tuple[Floats, Column]:
-    """The waypoints as an array, and the column that counts visits to them."""
-    checksum = crc32(np.array(waypoints, "<f8").tobytes())
-    return np.array(waypoints, np.float32), _VISITS.of(f"{checksum:x}")
+        return Approach(-self.pace, within, gain=self.weight, foresight=self.foresight)
 
 
 class Orbit(Behaviour):
@@ -311,47 +283,46 @@ def approach(group: Group, targets: Targets, how: Approach, routed: bool = False
     """(n, 3) the desired velocity less the present one. If `routed`, it goes round obstacles."""
 
     def steer(group: Group, bodies: Bodies, world: World) -> Floats:
-        routes = routes_round_obstacles(world) if routed else straight_routes(world)
-        rows, traits, record = group.rows, group.traits, world.record
-        forces = blank_forces(group)
-
-        def steer_rows(start: int, stop: int) -> None:
-            scratch = np.empty(len(routes.corners), np.float32)  # Each thread needs its own.
-            _steer_to_targets(
-                start, stop, scratch, rows, bodies, traits, targets, how, routes, record, forces
-            )
-
-        parallel_for(steer_rows, len(rows))
+        count, courses, forces = len(group), blank_courses(len(group)), blank_forces(group)
+        shared = group.rows, bodies, group.traits, how, world.record, courses
+        parallel_for(_find_goals, count, *shared, targets, world.obstacles, routed)
+        if world.shapes and how.gain:
+            if how.pace < 0:
+                find_escapes(group, bodies, world, courses)
+            elif routed:
+                follow_routes(group, bodies, world, courses)
+                group.set(SHORTFALL.of(group.owner), courses.shortfall)
+            has_aim = courses.kind >= (DETOUR if how.pace < 0 else STRAIGHT)
+            # The tiny part tells one who is exactly on its goal from one who has none.
+            head_for(group, (courses.offset + TINY) * has_aim[:, None])
+        parallel_for(_steer_along, count, *shared, routed, forces)
         return forces
 
     return group.by_terrain(steer)
 
 
 @kernel
-def _steer_to_targets(
+def _find_goals(
     start: int,
     stop: int,
-    remaining: Floats,
     rows: Integers,
     bodies: Bodies,
     traits: TraitRows,
-    targets: Targets,
     how: Approach,
-    routes: Routes,
     world: Record,
-    forces: Floats,
+    courses: Courses,
+    targets: Targets,
+    obstacles: Obstacles,
+    routed: bool,
 ) -> None:
-    """`remaining` is scratch, for the length of the way from each corner to a target."""
-    measured = -1  # The target that `remaining` is for.
+    """Set a straight course to where each target will be, or to as near it as a body fits."""
     for place in range(start, stop):
         row = rows[place]
-        store(forces, place, vec(0, 0, 0))
         target = targets.index[row]
         if target < 0:
             continue
-        here, velocity = load(bodies.position, row), load(bodies.velocity, row)
+        here, motion = load(bodies.position, row), traits_of(traits, row).motion
         offset = flattened(shortest(load(targets.points, target) - here, world), world)
-        motion = traits_of(traits, row).motion
         distance = length(offset)
         if distance > how.within:
             continue
@@ -362,15 +333,73 @@ def _steer_to_targets(
             if how.pace < 0:
                 seconds = min(seconds, 0.5 * distance / (length(target_velocity) + TINY))
             offset += target_velocity * seconds
-        if len(remaining) and not is_clear(routes.obstacles, here, offset, CLEARANCE / 8, world):
-            if target != measured:
-                measure_ways_to(here + offset, routes, world, remaining)
-                measured = target
-            offset = next_corner(here, offset, routes, world, remaining)
-        speed = motion.max_speed * how.pace
-        if how.slowing:
-            speed = _arrival_speed(speed, offset, velocity, how, motion.max_force, world)
-        store(forces, place, unit(offset) * speed - velocity)
+        if how.pace >= 0:
+            must_arrive, fitted = routed or how.slowing > 0, offset
+            if must_arrive and world.soft and length(here + offset) > world.radius:
+                fitted = limited(here + offset, world.radius - motion.radius - STANDOFF) - here
+            fitted = lifted(obstacles, here, fitted, float(motion.radius), world)
+            if must_arrive or length(fitted - offset) < _SHALLOW + motion.radius:
+                courses.shortfall[place] = length(fitted - offset)
+                offset = fitted
+        courses.kind[place] = STRAIGHT
+        store(courses.offset, place, offset)
+
+
+@kernel
+def _steer_along(
+    start: int,
+    stop: int,
+    rows: Integers,
+    bodies: Bodies,
+    traits: TraitRows,
+    how: Approach,
+    world: Record,
+    courses: Courses,
+    routed: bool,
+    forces: Floats,
+) -> None:
+    for place in range(start, stop):
+        row, kind, offset = rows[place], courses.kind[place], load(courses.offset, place)
+        if kind == NO_GOAL:
+            store(forces, place, vec(0, 0, 0))
+            continue
+        velocity, motion = load(bodies.velocity, row), traits_of(traits, row).motion
+        way, speed = unit(offset), motion.max_speed * how.pace
+        if kind != STRAIGHT:
+            speed = abs(speed)  # A detour from a threat leads away from it already.
+        if how.slowing or kind == CUT_OFF:
+            whole = offset + way * courses.beyond[place]
+            speed = _arrival_speed(speed, whole, velocity, how, motion.max_force, world)
+            # The nearest point shifts a little as it is found anew, which must not stir the Orn.
+            if courses.shortfall[place] > 0 and length(whole) < STANDOFF / 2:
+                speed = 0
+        if motion.mover == _CONSTANT_MOVER:
+            if routed and _is_inside_turn(offset, load(bodies.heading, row), motion):
+                store(forces, place, velocity)  # It flies on until there is room to come round.
+            else:
+                store(forces, place, way * speed - velocity)
+        elif kind == STRAIGHT:
+            store(forces, place, way * speed - velocity)
+        else:
+            # The speed from which it can brake in time, and then turn with little overshoot.
+            room = length(offset) + _OVERSHOOT / (courses.bend[place] + TINY)
+            speed = min(speed, math.sqrt(motion.max_force * room))
+            store(forces, place, _hold_course(way, speed, velocity, how.gain, world))
+
+
+@inline
+def _is_inside_turn(offset: Vec, heading: Vec, motion: Record) -> bool:
+    """Whether a point is well inside the tightest circle that a constant mover can fly."""
+    radius = motion.max_speed / (math.radians(motion.turn_rate) + TINY)
+    return length(offset - unit(across(offset, heading)) * radius) < 0.9 * radius
+
+
+@inline
+def _hold_course(way: Vec, speed: float, velocity: Vec, gain: float, world: Record) -> Vec:
+    """Steering that gathers speed as usual, but turns and brakes harder, to keep to a route."""
+    boost = min(max(min(_DETOUR_GAIN, 0.5 / world.dt) / gain, 1), _MOST_BOOST)
+    gathering = way * max(speed - max(dot(velocity, way), 0), 0)
+    return gathering + (way * speed - velocity - gathering) * boost
 
 
 @inline

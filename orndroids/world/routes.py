@@ -1,171 +1,214 @@
-"""The shortest ways round obstacles, over a visibility graph of corners.
+"""The shortest ways round and over obstacles, by A* through a visibility graph of corners.
 
-The ways between corners are found once. In each tick, `measure_ways_to` adds the last leg to a
-goal, and `next_corner` picks each Orn's first.
+A link between two corners is tested when a search first needs it, and remembered. So there is
+little to do again when an obstacle moves.
 """
 
 import math
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from orndroids.base.frame import Floats, Volume
-from orndroids.base.orientation import rotate
-from orndroids.jit.compiling import inline, kernel
-from orndroids.jit.records import Record, Records
-from orndroids.jit.simd import Vec, load
-from orndroids.jit.vectors import length, shortest, unit
+from orndroids.base.frame import Floats, Integers
+from orndroids.jit.compiling import inline, subroutine
+from orndroids.jit.records import Record
+from orndroids.jit.simd import Vec, load, vec
+from orndroids.jit.vectors import across, dot, f32, flattened, length, shortest, unit
+from orndroids.world.convex import first_hit, surface
+from orndroids.world.corners import MARGINS, find_corners
+from orndroids.world.meshes import mesh_hit
 from orndroids.world.obstacles import Obstacles, is_clear
 from orndroids.world.space import World
 
-CLEARANCE = 1.0  # Of the corners that routes turn at. Their straights keep half of it.
-_FEW_OBSTACLES = 16  # With more than this, routes in 3D turn at fewer corners.
-_CANDIDATES = 4000  # Corners near meshes that are tried,
-_MOST_SHORTCUTS = 160  # and that are kept.
-_SHORTCUT = 1.2  # A corner is kept if a way would be this many times longer without it.
-_NO_CORNERS = np.zeros((0, 3), np.float32)
-_NO_WAYS = np.zeros((0, 0), np.float32)
+STANDOFF = MARGINS[0]  # Between a surface and a body at the nearest that it aims to be.
+_LINK_MARGIN = 0.02
+_SQUEEZE = 0.98  # Of its radius, that a body needs to see past a wall that it is pressed against.
+_MOST_ROADMAPS = 16  # A scene has one for each radius, to fly and to walk.
+_UNTESTED, _CLEAR, _BLOCKED = range(3)  # of a link
+_UNTRIED, _HIDDEN, _REACHED = range(3)  # of a corner, in a search
 
 # By `World.geometry_key`, since every slider and rewind makes a new World.
-_latest: dict[tuple[object, ...], "Routes"] = {}
+_roadmaps: dict[tuple[object, ...], "Roadmap"] = {}
 
 
-class Routes(NamedTuple):
-    """Ways round the obstacles. With no corners, every way is straight."""
+class Roadmap(NamedTuple):
+    """The corners among some obstacles for a body of one radius, and which see which."""
 
     obstacles: Obstacles
+    radius: float
     corners: Floats  # (C, 3)
-    between: Floats  # (C, C) the length of the shortest way from each to each
+    links: np.ndarray  # (C, C). Threads that test the same link write the same answer.
 
 
-def straight_routes(world: World) -> Routes:
-    """Routes that take no notice of obstacles."""
-    return Routes(world.obstacles, _NO_CORNERS, _NO_WAYS)
+class Search(NamedTuple):
+    """One thread's scratch, with (C,) arrays."""
+
+    cost: Floats  # The length of the best way so far from the start.
+    estimate: Floats  # That, and the distance to the goal.
+    previous: Integers  # The corner before it on that way, or -1.
+    status: Integers
+    reached: Integers  # The corners that have been reached, in order.
 
 
-def routes_round_obstacles(world: World) -> Routes:
-    """The world's routes, which are worked out once."""
-    routes = _latest.get(world.geometry_key)
-    if routes is None:
-        for old in list(_latest)[:-1]:  # A scene has at most two: for flying and for walking.
-            _latest.pop(old, None)
-        routes = _latest[world.geometry_key] = _find_routes(world)
-    return routes
+def roadmap_of(world: World, radius: float) -> Roadmap:
+    """The world's roadmap for a radius, which is made once."""
+    key = *world.geometry_key, radius
+    roadmap = _roadmaps.get(key)
+    if roadmap is None:
+        for old in list(_roadmaps)[:-_MOST_ROADMAPS]:
+            _roadmaps.pop(old, None)
+        corners = find_corners(world, radius)
+        links = np.zeros((len(corners), len(corners)), np.int8)
+        roadmap = _roadmaps[key] = Roadmap(world.obstacles, radius, corners, links)
+    return roadmap
+
+
+def new_search(roadmap: Roadmap) -> Search:
+    count = len(roadmap.corners)
+    return Search(*np.empty((2, count), np.float32), *np.empty((3, count), np.int32))
+
+
+# Straight lines.
+
+
+@subroutine
+def is_open(obstacles: Obstacles, origin: Vec, offset: Vec, radius: float, world: Record) -> bool:
+    """Whether a body can go along a straight line."""
+    if not is_clear(obstacles, origin, offset, radius * _SQUEEZE, world):
+        return False
+    # In a world that wraps, a ray meets only the copy of an obstacle that is nearest its start.
+    end = shortest(origin + offset, world)
+    return not world.period or is_clear(obstacles, end, -offset, radius * _SQUEEZE, world)
+
+
+@subroutine
+def cast(
+    obstacles: Obstacles, origin: Vec, offset: Vec, padding: float, world: Record
+) -> tuple[float, Vec]:
+    """How far a body gets along an offset, and the normal of what stops it, or else zero."""
+    way = unit(offset)
+    gone, which = first_hit(obstacles.convex, origin, way, length(offset), padding, world)
+    gone, normal = mesh_hit(obstacles.meshes, origin, way, gone, padding, world)
+    if which >= 0 and dot(normal, normal) == 0:
+        normal = surface(obstacles.convex[which], origin + way * gone, world)[1]
+    return gone, normal
 
 
 @inline
-def measure_ways_to(goal: Vec, routes: Routes, world: Record, remaining: Floats) -> None:
-    """The length of the shortest way from every corner to the goal."""
-    obstacles, corners, between = routes
+def lifted(obstacles: Obstacles, here: Vec, offset: Vec, radius: float, world: Record) -> Vec:
+    """The offset to a goal, moved to where a body fits if the goal is in or beside an obstacle."""
+    gap = radius + STANDOFF
+    # A mesh has no inside to be pushed out of, so a goal on one is lifted to the side in view.
+    gone, normal = mesh_hit(obstacles.meshes, here, unit(offset), length(offset) + gap, 0.0, world)
+    if dot(normal, normal) != 0 and gone > length(offset) - STANDOFF:
+        depth = (length(offset) - gone) * -dot(unit(offset), normal)
+        offset += normal * (gap + depth)
+    moved = offset
+    for _ in range(8):  # A push out of one obstacle may lead into another.
+        fits = True
+        for obstacle in obstacles.convex:
+            distance, normal = surface(obstacle, here + moved, world)
+            if distance < 0:  # From the very middle, the way out is toward the Orn.
+                normal = surface(obstacle, here + moved - unit(offset) * 1e-3, world)[1]
+            if distance < gap - 1e-3:
+                moved += normal * (gap - distance)
+                fits = False
+        if fits:
+            return moved
+    return offset
+
+
+# Searching.
+
+
+@subroutine
+def find_route(
+    here: Vec, goal: Vec, roadmap: Roadmap, search: Search, world: Record
+) -> tuple[bool, int, int]:
+    """Whether there is a way, its last corner or -1, and how many corners the search reached."""
+    obstacles, radius, corners, _ = roadmap
+    cost, estimate, previous, status, reached = search
+    if is_open(obstacles, here, shortest(goal - here, world), radius, world):
+        return True, -1, 0
+    # Every corner is taken to be in view of the start, until it is the most promising.
     for corner in range(len(corners)):
-        remaining[corner] = math.inf
-    for last in range(len(corners)):
-        offset = shortest(goal - load(corners, last), world)
-        if is_clear(obstacles, load(corners, last), offset, 0.0, world):
-            for corner in range(len(corners)):
-                remaining[corner] = min(remaining[corner], between[last, corner] + length(offset))
+        point = load(corners, corner)
+        cost[corner] = length(shortest(point - here, world))
+        estimate[corner] = cost[corner] + length(shortest(goal - point, world))
+        previous[corner], status[corner] = -1, _UNTRIED
+    count = 0
+    while True:
+        best, least = -1, f32(math.inf)
+        for corner in range(len(corners)):
+            if estimate[corner] < least:
+                best, least = corner, estimate[corner]
+        if best < 0:
+            return False, -1, count
+        point = load(corners, best)
+        if status[best] == _UNTRIED and not is_open(
+            obstacles, here, shortest(point - here, world), radius, world
+        ):
+            cost[best], estimate[best], status[best] = math.inf, math.inf, _HIDDEN
+            for earlier in range(count):
+                _try_link(reached[earlier], best, goal, roadmap, search, world)
+            continue
+        estimate[best], status[best], reached[count] = math.inf, _REACHED, best
+        count += 1
+        if is_open(obstacles, point, shortest(goal - point, world), radius, world):
+            return True, best, count
+        for corner in range(len(corners)):
+            if status[corner] == _HIDDEN:
+                _try_link(best, corner, goal, roadmap, search, world)
 
 
 @inline
-def next_corner(here: Vec, direct: Vec, routes: Routes, world: Record, remaining: Floats) -> Vec:
-    """The offset to aim along: toward the best corner in view, as long as the whole way."""
-    obstacles, corners, _ = routes
-    shortest_way, aim = math.inf, direct
-    for corner in range(len(corners)):
-        offset = shortest(load(corners, corner) - here, world)
-        way = length(offset) + remaining[corner]
-        worth_it = way < shortest_way and length(offset) > CLEARANCE / 4
-        if worth_it and is_clear(obstacles, here, offset, CLEARANCE / 8, world):
-            shortest_way, aim = way, unit(offset) * way
-    return aim
+def _try_link(
+    source: int, corner: int, goal: Vec, roadmap: Roadmap, search: Search, world: Record
+) -> None:
+    """Reach a corner from another, if they see each other and that is its shortest way so far."""
+    obstacles, radius, corners, links = roadmap
+    low, high = min(source, corner), max(source, corner)
+    offset = shortest(load(corners, high) - load(corners, low), world)
+    cost = search.cost[source] + length(offset)
+    if cost >= search.cost[corner]:
+        return
+    if links[low, high] == _UNTESTED:
+        clear = is_open(obstacles, load(corners, low), offset, radius + _LINK_MARGIN, world)
+        links[low, high] = _CLEAR if clear else _BLOCKED
+    if links[low, high] == _CLEAR:
+        search.cost[corner], search.previous[corner] = cost, source
+        search.estimate[corner] = cost + length(shortest(goal - load(corners, corner), world))
 
 
-# Building the graph.
+@inline
+def nearest_reachable(
+    here: Vec, goal: Vec, roadmap: Roadmap, reached: Integers, world: Record
+) -> Vec:
+    """The point nearest a goal that can be got to from here, or from the corners reached."""
+    best = _slide(here, goal, roadmap, world)
+    least = length(shortest(goal - best, world))
+    for corner in reached:
+        point = _slide(load(roadmap.corners, corner), goal, roadmap, world)
+        distance = length(shortest(goal - point, world))
+        if distance < least - STANDOFF:  # Of two that are as good, it keeps to the first.
+            best, least = point, distance
+    return best
 
 
-def _find_routes(world: World) -> Routes:
-    fine = len(world.shapes) <= _FEW_OBSTACLES or world.dimensions == 2
-    around = [_corners_round(each, fine) for each in world.shapes if each.shape != "ground"]
-    if not around:
-        return straight_routes(world)
-    corners = np.unique(np.concatenate(around) * world.free, axis=0).astype(np.float32)
-    corners = _usable(world, corners, CLEARANCE / 2)
-    if world.obstacles.meshes:
-        corners = _with_shortcuts(world, corners, _near_meshes(world))
-    between = np.zeros((len(corners), len(corners)), np.float32)
-    if len(corners):
-        from scipy.sparse.csgraph import shortest_path
-
-        _link_corners(corners, world.obstacles, world.record, between)
-        between[:] = shortest_path(between)
-    return Routes(world.obstacles, corners, between)
-
-
-@kernel
-def _link_corners(corners: Floats, obstacles: Obstacles, world: Record, lengths: Floats) -> None:
-    """The length of each clear straight between two corners, and 0 where there is none."""
-    for one in range(len(corners)):
-        for other in range(one):
-            offset = shortest(load(corners, other) - load(corners, one), world)
-            if is_clear(obstacles, load(corners, one), offset, CLEARANCE / 2, world):
-                lengths[one, other] = lengths[other, one] = length(offset)
-
-
-def _usable(world: World, points: Floats, clearance: float) -> Floats:
-    """Those that are inside the world, and clear of every obstacle."""
-    inside = np.linalg.norm(points, axis=1) < (world.radius if world.soft else np.inf)
-    return points[inside & (world.clearance(points) > clearance)]
-
-
-def _near_meshes(world: World) -> Floats:
-    """Points about the edges of the meshes' triangles, where a way through might turn."""
-    meshes, draws = world.obstacles.meshes, np.random.default_rng(0)
-    assert meshes
-    chosen: Records = draws.choice(meshes.records, _CANDIDATES)
-    triangle = draws.integers(chosen["leaves"] * chosen["per_leaf"])
-    corner = draws.integers(3, size=_CANDIDATES)
-    first = chosen["first_corner"] + 3 * triangle
-    a, b = meshes.corners[first + corner], meshes.corners[first + (corner + 1) % 3]
-    points = rotate(chosen["rotation"], a + (b - a) * draws.random((_CANDIDATES, 1)))
-    away = draws.normal(size=(_CANDIDATES, 3)) * world.free
-    away *= 1.3 * CLEARANCE / np.linalg.norm(away, axis=1, keepdims=True)
-    points = world.shortest((points + chosen["centre"] + away) * world.free)
-    return _usable(world, points.astype(np.float32), 0.7 * CLEARANCE)
-
-
-def _with_shortcuts(world: World, corners: Floats, candidates: Floats) -> Floats:
-    """The corners, and each candidate that sees none of them or much shortens a way between two.
-
-    This is a visibility roadmap with useful cycles, which finds arches, doors and passes.
-    """
-    kept, ways = corners[:0], np.zeros((0, 0))
-    for number, point in enumerate(np.vstack([corners, candidates])):
-        offsets = world.shortest(kept - point)
-        links = np.linalg.norm(offsets, axis=1)
-        clear_for = world.cast(np.broadcast_to(point, kept.shape), offsets, CLEARANCE / 2)
-        links[clear_for < links] = np.inf
-        shortens = (_SHORTCUT * (links[:, None] + links) < ways).any()
-        if number < len(corners) or shortens or np.isinf(links).all():
-            reach = np.append((links[:, None] + ways).min(axis=0, initial=np.inf), 0)
-            ways = np.pad(ways, (0, 1), constant_values=np.inf)
-            ways = np.minimum(ways, reach[:, None] + reach)  # Or by way of the new point.
-            kept = np.vstack([kept, point])
-        if len(kept) == len(corners) + _MOST_SHORTCUTS:
-            break
-    return kept
-
-
-def _corners_round(obstacle: Volume, fine: bool) -> np.ndarray:
-    """(n, 3) points that stand `CLEARANCE` off an obstacle."""
-    ways = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)])
-    round_axes = {"sphere": [0, 1, 2], "cylinder": [0, 2]}.get(obstacle.shape, [])
-    if not fine:
-        ways = ways[(ways[:, 0] != 0) & (ways[:, 2] != 0)]  # The upright edges of a box around it.
-    elif round_axes:
-        # An octagon's corners, far enough out that its sides clear the circle.
-        lengths = np.linalg.norm(ways[:, round_axes], axis=1, keepdims=True)
-        ways[:, round_axes] /= np.maximum(lengths, 1) * math.cos(math.pi / 8)
-    corners = ways * (np.array(obstacle.half_size) + CLEARANCE)
-    turned = any(obstacle.rotation[:3])
-    return obstacle.centre + (rotate(obstacle.rotation, corners) if turned else corners)
+@subroutine
+def _slide(point: Vec, goal: Vec, roadmap: Roadmap, world: Record) -> Vec:
+    """Where a body comes to rest that is pulled toward a goal, and slides along what it meets."""
+    padding, normal = roadmap.radius + STANDOFF, vec(0, 0, 0)
+    for _ in range(16):
+        offset = shortest(goal - point, world)
+        was_sliding = dot(normal, normal) != 0
+        if was_sliding:  # A little outward, or rounding would have it meet the same surface.
+            offset = flattened(across(offset, normal), world)
+            offset += normal * (1e-3 * length(offset))
+        gone, normal = cast(roadmap.obstacles, point, offset, padding, world)
+        point = shortest(point + unit(offset) * gone, world)
+        if was_sliding:
+            if gone < 0.01:
+                break
+            normal = vec(0, 0, 0)
+    return point
