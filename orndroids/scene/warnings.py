@@ -214,7 +214,7 @@ def _searches(scene: Scene) -> Iterator[Cost]:
                 is_used = bool(scene.brain or tribe.brain or tribe.relations)
                 seconds = askers ** (2 / 3) * met / _SIGHTINGS
             elif key == "nearest":
-                met = min(4 * value * scene.numB / count, scene.numB)
+                met = min(4 * value * scene.numB / max(count, 1), scene.numB)
                 is_used = rule.enabled and kind == "nearest"
                 seconds = count * scene.numTribes * met / _PAIRS
             else:
