@@ -115,7 +115,7 @@ def _avoid_obstacles(
         reach, padding = speed * f32(look_ahead) + f32(clearance), motion.radius + f32(clearance)
         aim = load(aims, place)
         gap = _gap_along(obstacles, here, aim, float(motion.radius), clearance, world)
-        if gap < 0 or (gap == clearance and length(aim) > reach):
+        if gap < 0:
             store(forces, place, _swerve(obstacles, here, facing, reach, padding, world))
             continue
         # It looks no further than its goal, and asks for no wider a gap than the way there has.
@@ -159,6 +159,10 @@ def _swerve(
     if dot(normal, normal) == 0:
         return vec(0, 0, 0)
     along = unit(along) if length(along) > 1e-3 else to_the_right(facing, world)
+    if travelled == 0:  # Wedged between two surfaces, it would be sent from each into the other.
+        _, other = cast(obstacles, here, along * padding, padding, world)
+        if dot(along, other) < -0.5:
+            along = other
     return (along + normal * -dot(facing, normal)) * (1 - travelled / reach) ** 2
 
 

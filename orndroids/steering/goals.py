@@ -389,9 +389,11 @@ def _steer_along(
 
 @inline
 def _is_inside_turn(offset: Vec, heading: Vec, motion: Record) -> bool:
-    """Whether a point is well inside the tightest circle that a constant mover can fly."""
+    """Whether a point is inside the tightest circle that a constant mover can fly."""
     radius = motion.max_speed / (math.radians(motion.turn_rate) + TINY)
-    return length(offset - unit(across(offset, heading)) * radius) < 0.9 * radius
+    # It turns only once the point is well outside, and then keeps turning unless it is well inside.
+    margin = -min(0.1 * radius, 0.5) if dot(offset, heading) > 0 else 0.05 * radius
+    return length(offset - unit(across(offset, heading)) * radius) < radius + margin
 
 
 @inline
