@@ -32,6 +32,9 @@ def rehearse(scene: Scene) -> list[Frame]:
     with suppress(Exception, SystemExit):  # What fails in this odd flight may not in a real one.
         one_a_tick = [{"at": times.index(cue.at) / scene.tick_rate, "set": cue.set} for cue in cues]
         sim = Simulation(scene.changed({"timeline": one_a_tick}))
+        for tribe, count in enumerate(scene.counts):
+            if not count:  # It may be spawned into at any moment.
+                sim.spawn(tribe, np.eye(3))
         for time in times:
             values = [value for cue in cues if cue.at == time for value in cue.set.values()]
             only_numbers_change = all(type(value) in (int, float) for value in values)
