@@ -13,6 +13,7 @@ from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Attention, Behaviour
 
 WANDER = Column("wander", shape=(3,), resets="scatter")  # The target's offset, as a unit vector.
+IN_FORMATION = Column("in_formation", bool, resets="tick")  # The rules leave these Orns alone.
 
 _BITS: dict[str, int] = {name: 1 << place for place, name in enumerate(RULES)}
 _SOCIAL = "cohesion", "separation", "alignment"
@@ -67,6 +68,11 @@ class Flock(Behaviour):
             parts,
             forces,
         )
+        if group.has(IN_FORMATION):
+            is_held = group.get(IN_FORMATION)
+            forces[is_held] = 0
+            if watched_row in rows[is_held]:
+                parts[:] = np.nan
         if watched_row >= 0:
             named = zip(RULES, parts, strict=True)
             group.label_forces({name: part for name, part in named if not np.isnan(part[0])})
