@@ -40,6 +40,7 @@ class TribeStyle:
     model: BodyModelSettings | None = None  # its own keys; `Stage.models` has those in force
     # The name and colour of each of its states, if any of them has a colour.
     states: tuple[tuple[str, str | None], ...] = ()
+    radius: float = 0.0  # of a solid body
 
 
 @dataclass(frozen=True)
