@@ -1,6 +1,5 @@
 """From a frame to a finished picture: upload, stereo and multisample resolve, for every display."""
 
-import io
 from collections.abc import Callable
 from typing import get_args
 
@@ -8,9 +7,7 @@ import moderngl
 
 from orndroids.base.frame import Frame
 from orndroids.base.look import StereoMode
-from orndroids.render.camera.ground import GroundController
-from orndroids.render.camera.rig import CameraRig
-from orndroids.render.gl.context import default_samples, headless_context
+from orndroids.render.gl.context import default_samples
 from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.gl.target import Target
 from orndroids.render.renderer import Renderer
@@ -105,18 +102,3 @@ class Presenter(GLResources):
             back_buffer("both")
         else:
             self.target.present(back_buffer)
-
-
-def png_of(frame: Frame, size: tuple[int, int] = (800, 450)) -> bytes:
-    """The frame from the orbit camera, drawn with no display."""
-    with headless_context() as ctx:
-        presenter = Presenter(ctx, samples=8, live=False)
-        cameras = CameraRig(GroundController(size))
-        cameras.update(frame, 0)
-        presenter.upload(frame)
-        presenter.resize(size)
-        view = cameras.camera.view(presenter.target.viewport)
-        presenter.draw(lambda _, target: presenter.renderer.draw(view, target))
-        file = io.BytesIO()
-        presenter.target.read().save(file, "PNG")
-        return file.getvalue()

@@ -1,9 +1,10 @@
-"""What our own CSV holds beyond a table of tracks: metadata, counts and extra numbers."""
+"""What our own CSV holds beyond tracks: metadata, counts, extra numbers and empty frames."""
 
 import json
 import logging
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,12 @@ from numpy.typing import NDArray
 from orndroids.formats.metadata import Metadata, Rows, parse_metadata
 from orndroids.formats.tracks.header import count_roles
 from orndroids.formats.tracks.points import unnumbered
+from orndroids.formats.tracks.samples import keep
 from orndroids.formats.tracks.table import MISSING, TextTable
 from orndroids.formats.trajectory import (
     EXTRA,
     NUMBERS,
+    FrameReader,
     from_text_file,
     unescaped,
 )
@@ -67,6 +70,31 @@ def whole_frames(
         return np.ones(len(rows["time"]), bool)
     log.warning("%s: the last frame is cut short, and is left out.", table.path)
     return rows["time"] != times[-1]
+
+
+def take_empty_frames(table: TextTable, column: int, rows: Rows) -> Rows:
+    """Take out the rows that each stand for a frame with nobody in it, and return them."""
+    stated = [row for row, _ in table.cells[column].containing('"count":0}')]
+    is_empty = np.isin(rows["row"], stated) & np.isfinite(rows["time"])
+    empty = {name: values[is_empty] for name, values in rows.items()}
+    if is_empty.any():
+        keep(rows, ~is_empty)
+    return empty
+
+
+def with_empty_frames(reader: FrameReader, empty: Rows) -> FrameReader:
+    """The reader with the frames of `take_empty_frames` among its own."""
+    count = len(reader.times)
+    times, order = np.unique(np.append(reader.times, empty["time"]), return_index=True)
+    ticks = np.append(reader.ticks, empty.get("tick", np.zeros(len(empty["time"]))))
+
+    def rows(index: int) -> Rows:
+        if (at := order[index]) < count:
+            return reader.rows(at)
+        numbers = {name: empty[name][at - count :] for name in empty if name.startswith(NUMBERS)}
+        return numbers | {"position": np.zeros((0, 3))}
+
+    return replace(reader, times=times, ticks=ticks[order].astype(np.int64), rows=rows)
 
 
 def extra_columns(table: TextTable) -> list[int]:

@@ -141,7 +141,7 @@ def test_our_csv_cut_at_the_end_of_a_row_loses_that_frame(tmp_path, version, los
     frames = [frame_of(np.eye(5, 3), tick=tick) for tick in range(3)]
     text = recorded(path := tmp_path / "a.csv", frames).read_text()
     if version == 1:
-        text = re.sub(r'"\{""count"":5\}"|,""count"":5', "", text.replace('t"":2', 't"":1'))
+        text = re.sub(r'"\{""count"":5\}"|,""count"":5', "", text.replace('t"":3', 't"":1'))
     path.write_text("".join(text.splitlines(keepends=True)[:-lost_rows]))
     assert [len(frame.id) for frame in load_trajectory(path)] == [5, 5]
     assert "cut short" in caplog.text

@@ -88,7 +88,7 @@ def test_a_flat_gsd_of_format_1_keeps_its_axes():
 def test_a_newer_format_is_refused_by_name(tmp_path, ending, monkeypatch):
     path = recorded(tmp_path / f"a.{ending}", flight())
     monkeypatch.setattr("orndroids.formats.metadata.FORMAT", 0)
-    with pytest.raises(InputError, match=f"format 2, from Orndroids {__version__}, is newer"):
+    with pytest.raises(InputError, match=f"format 3, from Orndroids {__version__}, is newer"):
         load_trajectory(path)
 
 
