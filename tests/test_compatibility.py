@@ -701,6 +701,9 @@ TRAJECTORIES = {
     "trajectory-2.gsd": True,
     "trajectory-2.csv": True,
     "trajectory-2.xyz": True,
+    "trajectory-3.gsd": True,
+    "trajectory-3.csv": True,
+    "trajectory-3.xyz": True,
 }
 # The release that wrote each table, and the flags that it was given.
 SWEEPS = {
@@ -792,6 +795,10 @@ def test_trajectories_open(name):
     assert [last.state_names[state] for state in last.state[:2]] == ["-flee", "flock"]
     names = [last.stage.tribes[tribe].name for tribe in last.tribe[:5]]
     assert names == ["'quoted", "two\nlines", "=1+1", 'a,"b"', "mésange 鳥 100%"]
+    if tracks.metadata.format >= 3:
+        assert last.measures == approx({"sick": 0.75, "none": np.nan}, nan_ok=True)
+        assert (last.globals, last.stage.look.glow) == ({"score": 30}, 0.5)
+        assert last.stage.tribes[0].states[1] == ("-flee", "#dc143c")
 
 
 @pytest.mark.parametrize("name", SWEEPS)

@@ -30,7 +30,14 @@ from orndroids.formats.tracks.header import (
     last_word,
     parse_choices,
 )
-from orndroids.formats.tracks.own_csv import extra_columns, read_extra, read_metadata, whole_frames
+from orndroids.formats.tracks.own_csv import (
+    extra_columns,
+    read_extra,
+    read_metadata,
+    take_empty_frames,
+    whole_frames,
+    with_empty_frames,
+)
 from orndroids.formats.tracks.points import Point, as_several_bodies, is_chosen
 from orndroids.formats.tracks.roles import ColumnRoles, read_roles
 from orndroids.formats.tracks.samples import (
@@ -103,8 +110,17 @@ class _Reader:
         self.parts: list[str] = []  # if each has its own row
 
     def read(self) -> FrameReader:
-        table, rows = self.table, self.rows
         clock = self._read_numbers()
+        if not self.own:
+            return self._read_tracks(clock)
+        empty = take_empty_frames(self.table, self.columns["orndroids"], self.rows)
+        reader = FrameReader(np.zeros(0), np.zeros(0, int), lambda index: {}, self.own)
+        if len(self.rows["row"]):
+            reader = self._read_tracks(clock)
+        return with_empty_frames(reader, empty)
+
+    def _read_tracks(self, clock: Clock) -> FrameReader:
+        table, rows = self.table, self.rows
         self._drop_unplaced()
         self._read_individuals()
         if self.own:
