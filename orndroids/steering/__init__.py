@@ -60,10 +60,10 @@ if TYPE_CHECKING:
     from orndroids.steering.goals import Flee as Flee
     from orndroids.steering.goals import GoTo as GoTo
     from orndroids.steering.goals import Orbit as Orbit
-    from orndroids.steering.goals import Patrol as Patrol
     from orndroids.steering.goals import Pursue as Pursue
     from orndroids.steering.goals import Seek as Seek
     from orndroids.steering.landing import Land as Land
+    from orndroids.steering.patrol import Patrol as Patrol
     from orndroids.steering.sheet import Sheet as Sheet
     from orndroids.steering.wanders import CircleWander as CircleWander
     from orndroids.steering.wanders import TimedWander as TimedWander
