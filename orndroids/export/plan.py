@@ -14,6 +14,7 @@ from orndroids.base.frame import Floats, Frame
 from orndroids.base.look import CameraMode
 from orndroids.base.orientation import unit
 from orndroids.base.outputs import check_output
+from orndroids.export.bodies import with_people_upright
 from orndroids.render import Camera, CameraRig
 from orndroids.render.camera.ground import GroundController
 from orndroids.render.camera.rig import as_shown
@@ -132,7 +133,7 @@ def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
     for state in player.states_at(times):
         frame, lag = take(state.frame, id_order(state.frame.id)), state.lag
         cameras.update(frame, 0 if last is None else 1 / export.fps, lag)
-        frame = _moved_back(frame, lag)
+        frame = with_people_upright(_moved_back(frame, lag))
         before = np.full(len(frame.id), -1)
         if last is not None and len(last.id):
             before = _rows_before(frame, last)
