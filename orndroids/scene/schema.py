@@ -226,6 +226,7 @@ class Scene(Traits, _Basics):
             "tribe": lambda: tribes,
             "place": self.places.keys,
             "formation": self.formations.keys,
+            "place/start": lambda: [*self.places, *self.formations],
             "scent": self.scents.keys,
         }
         check_references(self, known)

@@ -2,10 +2,12 @@
 
 from typing import Annotated, ClassVar, Literal
 
+from pydantic import AfterValidator
+
 from orndroids.base.distribution import VariedSettings
 from orndroids.base.look import BodyModelSettings, Shape
 from orndroids.base.registry import AnyOf
-from orndroids.base.settings import Colour, Length, Point, setting
+from orndroids.base.settings import Colour, Length, Point, Reference, setting
 from orndroids.brains.brain import Brain
 from orndroids.brains.ecology import Life
 from orndroids.orns.sight import Senses
@@ -13,10 +15,13 @@ from orndroids.orns.table import MAX_ORNS
 from orndroids.orns.targets import Cursor
 from orndroids.steering.behaviour import AnyBehaviour
 from orndroids.steering.overrides import FlightTables, Overrides
-from orndroids.world.places import PlaceName
 
 BrainOrName = Annotated[Brain | str, AnyOf(Brain, names=True)]
 Relation = Literal["avoid", "chase", "flee", "ignore", "join"]
+
+
+class _Start(Reference):
+    role = "place/start"
 
 
 class Traits(FlightTables):
@@ -42,8 +47,8 @@ class _Identity(VariedSettings):
     shape: Shape | None = setting(None, "Its body. Omitted: the look's.")
     length: Length = setting(1.2, "Of a body, as drawn.", unit="units", varies=True)
     home: Point = setting((0.0, 0.0, 0.0), 'The place that "home" means.', unit="units")
-    spawn: PlaceName | None = setting(
-        None, "The place where it starts. Omitted: as the world says."
+    spawn: Annotated[str, AfterValidator(lambda name: _Start(name))] | None = setting(
+        None, "The place or formation where it starts. Omitted: as the world says."
     )
     relations: dict[str, Relation] = setting(
         {}, "For other tribes, by name: avoid (the default), chase, flee, ignore or join."
