@@ -67,6 +67,8 @@ _LEAST_GAP = 0.905  # No step may leave a narrower one.
 _SHARE = 0.5  # Of an overlap, which the pair closes in one pass. Much more would jitter.
 _MOMENTUM = 0.5
 _FRICTION = 0.1  # The share of what contacts take from a velocity that also acts along them.
+_GRIP = 2.0  # Radii/s², which any contact takes too, so that even a gentle crowd settles.
+_MOST_GRIP = 0.025  # Of max_force, so that a weak Orn is not stuck.
 _CREEP = 0.004  # Radii in a tick. Undoing so small a step keeps every gap above 0.9.
 _PASSES = 4, 48  # The fewest and the most in a step, if any bodies touch.
 _LONG_RELAXATION = 200  # Passes, for bodies that were put too close together.
@@ -111,7 +113,9 @@ def keep_apart(data: Data, before: Floats) -> None:
     change = (step - wished) * np.float32(substeps / group.dt)
     change[contacts.is_fixed] = 0
     columns = group.writable(POSITION), group.writable(VELOCITY), group.writable(ACCELERATION)
-    parallel_for(_finish, len(group), group.rows, before, position, change, *group.traits, world, *columns, _FRICTION)
+    parallel_for(
+        _finish, len(group), group.rows, before, position, change, *group.traits, world, *columns
+    )
 
 
 class _Solids(NamedTuple):
@@ -447,9 +451,8 @@ def _finish(
     position: Floats,
     velocity: Floats,
     acceleration: Floats,
-    friction: float,
 ) -> None:
-    """Give the Orns their bodies' positions, and the changes of velocity within their limits."""
+    """Give the Orns their bodies' positions, and the changes of velocity, less friction."""
     traits, dt = TraitRows(table, index), worlds[0].dt
     felt = f32((1 - math.exp(-dt / SMOOTHING_SECONDS)) / dt)
     for body in range(start, stop):
@@ -458,7 +461,8 @@ def _finish(
         if dot(change, change):
             old, motion = load(velocity, row), traits_of(traits, row).motion
             new = limited(old + change, motion.max_speed * JUST_UNDER)
-            new -= limited(new, friction * length(change))
+            grip = min(_GRIP * motion.radius, _MOST_GRIP * motion.max_force)
+            new -= limited(new, _FRICTION * length(change) + grip * dt)
             store(velocity, row, new)
             store(acceleration, row, load(acceleration, row) + (new - old) * felt)
             # Friction that stops a body holds it, or a crowd would creep for ever.
