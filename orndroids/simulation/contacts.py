@@ -24,6 +24,7 @@ from orndroids.jit.records import Record, Records, TraitRows
 from orndroids.jit.simd import (
     LANES,
     Lanes,
+    Vec,
     bits,
     gather,
     gather_triples,
@@ -67,12 +68,13 @@ _LEAST_GAP = 0.905  # No step may leave a narrower one.
 _SHARE = 0.5  # Of an overlap, which the pair closes in one pass. Much more would jitter.
 _MOMENTUM = 0.5
 _FRICTION = 0.1  # The share of what contacts take from a velocity that also acts along them.
-_GRIP = 2.0  # Radii/s², which any contact takes too, so that even a gentle crowd settles.
-_MOST_GRIP = 0.025  # Of max_force, so that a weak Orn is not stuck.
+_GRIP = 3.0  # Radii/s², which any contact takes too, so that even a gentle crowd settles.
+_MOST_GRIP = 0.04  # Of max_force, so that a weak Orn is not stuck.
 _CREEP = 0.004  # Radii in a tick. Undoing so small a step keeps every gap above 0.9.
 _PASSES = 4, 48  # The fewest and the most in a step, if any bodies touch.
 _LONG_RELAXATION = 200  # Passes, for bodies that were put too close together.
-_MOST_SUBSTEPS = 16
+_LONGEST_STEP = 0.75  # Radii.
+_MOST_SUBSTEPS = 24
 _PRECISION = 2.0**18  # Pushes are whole parts of a radius, so their sum is the same in any order.
 
 
@@ -103,8 +105,8 @@ def keep_apart(data: Data, before: Floats) -> None:
     wished = np.empty_like(position)
     radii = _rewind(group.rows, before, contacts.radius, world, position, wished)
 
-    # Nobody goes further than its radius at once, or two could pass through each other.
-    substeps = min(max(math.ceil(radii), 1), _MOST_SUBSTEPS)
+    # Steps are cut into parts, or two could pass through each other.
+    substeps = min(max(math.ceil(radii / _LONGEST_STEP), 1), _MOST_SUBSTEPS)
     wished /= substeps
     step = wished
     for _ in range(substeps):
@@ -363,15 +365,23 @@ def _find_moves(
             for one in range(last - first):
                 body, gap = members[one], lane(gaps, one)
                 push = vec(lane(x, one), lane(y, one), lane(z, one))
-                move = push + load(solids.move, body) * (_MOMENTUM if gap < ONE else 0.0)
-                # Two at one point, or one walker right over another, have no way to be pushed.
-                if gap < (_LEAST_GAP if solids.wanted_gap[body] == ONE else 0.01):
+                # Momentum must die with the push, or bodies would bounce.
+                move = push + limited(load(solids.move, body) * _MOMENTUM, 2 * length(push))
+                if _needs_nudge(solids, body, gap, push):
                     nudge = random_direction(stream, solids.id[body], world)
                     move += nudge * vec(1, solids.rise[body], 1) * (0.01 * solids.radius[body])
                 store(solids.move, body, limited(move, solids.radius[body]))
                 solids.gap[body], narrowest = gap, min(narrowest, gap)
         first = last
     return narrowest
+
+
+@inline
+def _needs_nudge(solids: _Solids, body: int, gap: float, push: Vec) -> bool:
+    """Two at one point, or one walker right over another, have no direction to be pushed in."""
+    if solids.wanted_gap[body] < ONE:  # A fixed body first leaves the other a pass to move off.
+        return gap == 0 and solids.gap[body] == 0
+    return gap == 0 or (gap < _LEAST_GAP and dot(push, push) == 0)
 
 
 @inline
