@@ -56,7 +56,7 @@ def _positions(group: "Group", stream: np.uint64) -> Floats:
     world, settings = group.world, group.world.settings
     if settings.start == "uniform":
         return world.anywhere(stream, group.id)
-    room = len(group.bodies.id) / math.pi
+    room = max(len(group.bodies.id), 1) / math.pi
     spacings = math.cbrt(0.75 * room) if world.dimensions == 3 else room**0.5
     body = float(group.trait("motion", "radius").mean(dtype=float)) if len(group) else 0.0
     spacing = max(settings.start_spacing, SOLID_SPACING * body)
