@@ -41,7 +41,7 @@ def throw(model: "Model", group: "Group", scatters: int) -> None:
     stream = group.stream(f"{purpose} place")
     group.set(POSITION, _positions(group, stream))
     for number, tribe in enumerate(model.scene.tribes):
-        if tribe.spawn and len(members := group.where(group.tribe == number)):
+        if tribe.spawn in model.world.places and len(members := group.where(group.tribe == number)):
             place = model.world.places[tribe.spawn]
             members.set(POSITION, model.world.within(place, stream, members.id))
 
@@ -49,6 +49,20 @@ def throw(model: "Model", group: "Group", scatters: int) -> None:
     group.set(HEADING, heading)
     group.set(ORIENTATION, from_heading(heading, model.world.settings.plane))
     group.set(VELOCITY, heading * _speeds(model, group, purpose)[:, None])
+    _start_in_formations(model, group)
+
+
+def _start_in_formations(model: "Model", group: "Group") -> None:
+    """Tribes whose `spawn` is a formation start at rest in its slots, as far as those go."""
+    plane = model.world.settings.plane
+    for name, formation in model.scene.formations.items():
+        tribes = [number for number, tribe in enumerate(model.scene.tribes) if tribe.spawn == name]
+        members = group.where(np.isin(group.tribe, tribes))
+        if len(members) and name not in model.world.places:
+            slots = formation.slots(formation.layout(len(members), plane), plane)
+            members = members.take(np.argsort(members.id)[: len(slots)])
+            members.position = slots[np.arange(len(members)) * len(slots) // len(members)]
+            members.velocity = 0
 
 
 def _positions(group: "Group", stream: np.uint64) -> Floats:
