@@ -68,7 +68,7 @@ SUM, MEAN, MIN, MAX, FORCE = range(5)  # The ways to combine an Orn's pairs.
 DISTANCE, DX, DY, DZ, FIRST_FREE = range(5)  # The registers that the search fills.
 FARTHEST = 1e9  # A larger radius reaches no more.
 
-_BLOCK = 96  # Candidates at a time, which is all that most clusters have.
+_BLOCK = 48  # Candidates at a time. So few that the registers stay in the fastest cache.
 _SIZE = (_BLOCK + 1) * LANES  # Of a register. At a power of two, they would share cache sets.
 _STRONGEST = 1e11  # Of a force, which a behaviour must keep finite.
 

@@ -8,6 +8,7 @@ a value for each Orn, or one value for all. What depends on both an Orn and its 
 from collections.abc import Callable
 from functools import lru_cache, partial
 from numbers import Real
+from operator import attrgetter
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -32,8 +33,8 @@ _COMBINATIONS = {
     "max_near": programs.MAX,
 }
 # The functions that take truth values as they are.
-_LOGICAL = ("logical_and", "logical_or", "where", "equal", "not_equal")
-_ORDERING = ("less", "less_equal", "greater", "greater_equal")
+_COMPARISONS = "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"
+_LOGICAL = "logical_and", "logical_or", "where", *_COMPARISONS
 
 _Formula = Callable[[Group], Any]
 
@@ -111,8 +112,7 @@ def pair_force(toward: str, match: str, radius: str, group: Group) -> np.ndarray
 
 def count_tribe_mates(group: Group, radius: float) -> np.ndarray:
     """(n,) `sum_near(other.tribe == tribe, radius)`, whatever the scene means by `tribe`."""
-    inputs = np.tile(group.bodies.tribe.astype(float), (3, 1))
-    return _SAME_TRIBE.run(group, programs.SUM, radius, inputs).astype(np.int64)
+    return _SAME_TRIBE.run(group, programs.SUM, radius).astype(np.int64)
 
 
 # From terms to functions.
@@ -139,7 +139,7 @@ def _formula(term: Term) -> _Formula:
     if kind in OVER_NEIGHBOURS:
         return _over_neighbours(_COMBINATIONS[kind], operands[:1], operands[1])
     function = getattr(np, kind)
-    parts = list(map(_formula if kind in _LOGICAL + _ORDERING else _number, operands))
+    parts = list(map(_formula if kind in _LOGICAL else _number, operands))
     if len(parts) == 2:
         left, right = parts
         return lambda group: function(left(group), right(group))
@@ -167,8 +167,7 @@ def _over_neighbours(combine: int, values: tuple[Term, ...], radius: Term) -> _F
     compiled = lru_cache(maxsize=None)(partial(_PairFormula, values))
 
     def formula(group: Group) -> np.ndarray:
-        pairs = compiled(group.sensor_names.pair_names)
-        return pairs.run(group, combine, reach(group), pairs.inputs(group))
+        return compiled(group.sensor_names.pair_names).run(group, combine, reach(group))
 
     return formula
 
@@ -177,18 +176,18 @@ class _PairFormula:
     """One value for each pair, or a force's two. Of the PAIR_NAMES, it has only `pair_names`.
 
     A part that depends on only one of the two Orns is worked out once for each Orn, by NumPy, and
-    is an input of the program. The rest are its instructions.
+    is an input of the program, which `reader` gives. The rest are its instructions.
     """
 
-    def __init__(self, values: tuple[Term, ...], pair_names: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        values: tuple[Term, ...],
+        pair_names: tuple[str, ...],
+        reader: Callable[[Term], _Formula] = _formula,
+    ) -> None:
         self._pair_names = pair_names
-        self._terms: dict[str, list[Term]] = {
-            "pair": [],
-            "number": [],
-            "sensor": [],
-            "other": [],
-            "step": [],
-        }
+        roles = "pair", "number", "sensor", "other", "step"
+        self._terms: dict[str, list[Term]] = {role: [] for role in roles}
         results = [self._add(value) for value in values]
         _, numbers, own, others, steps = self._terms.values()
         register = {term: at for at, term in enumerate(numbers + own + others + steps, FIRST_FREE)}
@@ -208,7 +207,7 @@ class _PairFormula:
             needs_distance=any(term.value == "distance" for term in self._terms["pair"]),
             needs_offsets=any(term.value != "distance" for term in self._terms["pair"]),
         )
-        self._own, self._others = list(map(_formula, own)), list(map(_formula, others))
+        self._own, self._others = list(map(reader, own)), list(map(reader, others))
 
     def _depends_on(self, term: Term) -> set[str]:
         """Which of "sensor", "other" and "pair" it has."""
@@ -236,31 +235,26 @@ class _PairFormula:
             self._terms[role].append(term)
         return term
 
-    def inputs(self, group: Group) -> np.ndarray:
-        """(1 + inputs, N) the program's inputs by row, after a place for the radius."""
+    def run(self, group: Group, combine: int, radius: Any) -> np.ndarray:
+        """The combined values of each Orn's pairs, within one `radius` for all, or (n,) radii."""
         everyone = group.everyone()
         inputs = np.zeros((1 + len(self._own) + len(self._others), len(everyone)))
         for at, formula in enumerate(self._own, 1):
             inputs[at][group.rows] = formula(group)
         for at, formula in enumerate(self._others, 1 + len(self._own)):
             inputs[at] = formula(everyone)
-        return inputs
-
-    def run(self, group: Group, combine: int, radius: Any, inputs: np.ndarray) -> np.ndarray:
-        """The combined values of each Orn's pairs, within one `radius` for all, or (n,) radii."""
-        if np.ndim(radius):
-            inputs[0] = -1
-            inputs[0][group.rows] = radius
-            usable = radius[radius > 0].astype(float)
-            radius = np.quantile(usable, 0.9, method="lower") if len(usable) else 1.0
-        elif len(group) == inputs.shape[1]:
-            inputs[0] = radius
-        else:
-            inputs[0] = -1
-            inputs[0][group.rows] = radius
-        grid = group.grid(min(float(radius), FARTHEST) if radius > MIN_LENGTH else MIN_LENGTH)
-        velocity = group.everyone().bodies.velocity
+        inputs[0] = -1  # Those outside the group look for nobody.
+        inputs[0][group.rows] = radius
+        grid, velocity = group.grid(_grid_width(radius)), everyone.bodies.velocity
         return run_program(self._program, combine, grid, inputs, velocity).take(group.rows, 0)
+
+
+def _grid_width(radius: Any) -> float:
+    """One that suits nearly everyone, so that a few far-sighted Orns slow nobody down."""
+    if getattr(radius, "ndim", 0):
+        radii = np.sort(radius[radius > 0])
+        radius = radii[len(radii) * 9 // 10] if len(radii) else 0
+    return min(float(radius), FARTHEST) if radius > MIN_LENGTH else MIN_LENGTH
 
 
 def _for_kernel(term: Term) -> Term:
@@ -276,4 +270,6 @@ def _for_kernel(term: Term) -> Term:
     return term
 
 
-_SAME_TRIBE = _PairFormula((parse("other.tribe == tribe", True),), ())
+_SAME_TRIBE = _PairFormula(
+    (parse("other.tribe == tribe", True),), (), lambda _: attrgetter("tribe")
+)
