@@ -67,6 +67,8 @@ _SHALLOW = 1.0  # A seeker makes for the surface over a goal that is buried less
 _DETOUR_GAIN = 10.0  # 1/s: how fast an Orn turns and brakes on a detour,
 _MOST_BOOST = 5.0  # if that is no more than this many times its weight.
 _OVERSHOOT = 0.4  # How wide it may swing at a corner.
+_AT_GOAL = 0.004  # units
+_AT_REST = 1e-9  # units/s. A speed that faded to 0 would pass through the slow denormal numbers.
 _CONSTANT_MOVER = 1  # Its number among the movers.
 
 
@@ -370,9 +372,10 @@ def _steer_along(
         if how.slowing or kind == CUT_OFF:
             whole = offset + way * courses.beyond[place]
             speed = _arrival_speed(speed, whole, velocity, how, motion.max_force, world)
-            # The nearest point shifts a little as it is found anew, which must not stir the Orn.
-            if courses.shortfall[place] > 0 and length(whole) < STANDOFF / 2:
-                speed = 0
+            # Chasing the last hair's breadth would swing its heading. And the nearest point to a
+            # goal that is out of reach shifts a little each time that it is found.
+            if length(whole) < (STANDOFF / 2 if courses.shortfall[place] else _AT_GOAL):
+                speed = _AT_REST
         if motion.mover == _CONSTANT_MOVER:
             if routed and _is_inside_turn(offset, load(bodies.heading, row), motion):
                 store(forces, place, velocity)  # It flies on until there is room to come round.
