@@ -149,6 +149,9 @@ def _table_figure(path: Path, _: Stamp) -> Figure:
     check_readable(path)
     if path.stat().st_size > _MAX_TABLE_BYTES:
         raise InputError(f"{path}: larger than the limit of {_MAX_TABLE_BYTES / 1e6:g} MB.")
+    with path.open("rb") as file:
+        if file.read(2) == b"\x1f\x8b":  # It might unpack to any size.
+            raise InputError(f"{path}: it is compressed with gzip. Unpack it first.")
     table = TextTable(path, {})
     columns = _axis_columns(table.where, table.names)
     table.read(columns.values())
