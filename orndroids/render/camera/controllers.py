@@ -23,7 +23,7 @@ from orndroids.render.camera.framing import (
     tracks_flock,
 )
 from orndroids.render.camera.tracking import Tracker
-from orndroids.render.camera.view import SHORTEST, Array, Camera, Subject, drawn_at
+from orndroids.render.camera.view import SHORTEST, Array, Camera, Subject, are_people, drawn_at
 from orndroids.render.rows import drawn_scales
 
 ZOOM_PER_NOTCH = 1.12
@@ -257,7 +257,7 @@ class ChaseController(PoseController):
         sky = level_up(stage.plane).astype(float)
         length = stage.tribes[tribe].length * drawn_scales(stage)[tribe]
         place = drawn_at(frame, row, lag)
-        person = (stage.tribes[tribe].shape or stage.look.shape) == "person"
+        person = are_people(frame)[row]
         if inside:
             # Up is carried along and only eased upright, so a vertical climb cannot flip the view.
             any_side = unit(np.roll(ahead, 1) - ahead, sky, SHORTEST)

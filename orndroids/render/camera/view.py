@@ -176,6 +176,14 @@ def drawn_at(frame: Frame, rows: Rows | int, lag: float) -> Array:
     return frame.position[rows].astype(float) - lag * frame.velocity[rows]
 
 
+def are_people(frame: Frame) -> NDArray[np.bool_]:
+    """(N,) which Orns are drawn as people, whose positions are at their feet."""
+    stage = frame.stage
+    tribes = zip(stage.tribes, stage.models, strict=True)
+    drawn = [not model and (tribe.shape or stage.look.shape) == "person" for tribe, model in tribes]
+    return np.take(drawn, frame.tribe) if any(drawn) else np.zeros(len(frame.id), bool)
+
+
 def nearest_images(frame: Frame, points: NDArray, anchor: NDArray) -> NDArray:
     """(N, 3) points as they are, or in a wrapping world their copies nearest to the anchor."""
     offsets = points - anchor
@@ -184,11 +192,13 @@ def nearest_images(frame: Frame, points: NDArray, anchor: NDArray) -> NDArray:
 
 def pick(frame: Frame, lag: float, view: View, pixel: Array, reach: float) -> int | None:
     """The id of the foremost Orn under a pixel, else of the closest within `reach` pixels."""
-    projected = view.project(drawn_at(frame, np.arange(len(frame.id)), lag))
+    middles, lengths = drawn_at(frame, np.arange(len(frame.id)), lag), drawn_lengths(frame)
+    middles[:, 1] += 0.4 * lengths * are_people(frame)
+    projected = view.project(middles)
     rows = np.flatnonzero(projected[:, 2] > 1e-9)  # Level with the eye, an Orn has no pixel.
     ids, depth = frame.id[rows], projected[rows, 2]
     miss = np.linalg.norm(projected[rows, :2] - pixel, axis=1)
-    body_pixels = drawn_lengths(frame)[rows] * view.pixels_per_radian / depth
+    body_pixels = lengths[rows] * view.pixels_per_radian / depth
     under = miss < 0.2 * body_pixels
     if under.any():
         return int(ids[under][depth[under].argmin()])
