@@ -47,6 +47,7 @@ __all__ = sorted(_BUILT_IN)
 # Only for type checkers, which cannot follow the loop above. They accept a behaviour that is not
 # listed here too, but do not check its settings.
 if TYPE_CHECKING:
+    from orndroids.steering.avoidance import AvoidCollisions as AvoidCollisions
     from orndroids.steering.environment import AvoidObstacles as AvoidObstacles
     from orndroids.steering.environment import Roost as Roost
     from orndroids.steering.environment import Wind as Wind
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from orndroids.steering.flock import Flock as Flock
     from orndroids.steering.following import Follow as Follow
     from orndroids.steering.following import School as School
+    from orndroids.steering.forming import Form as Form
     from orndroids.steering.goals import Arrive as Arrive
     from orndroids.steering.goals import Evade as Evade
     from orndroids.steering.goals import Flee as Flee
@@ -63,6 +65,7 @@ if TYPE_CHECKING:
     from orndroids.steering.goals import Pursue as Pursue
     from orndroids.steering.goals import Seek as Seek
     from orndroids.steering.landing import Land as Land
+    from orndroids.steering.pair import Pair as Pair
     from orndroids.steering.patrol import Patrol as Patrol
     from orndroids.steering.sheet import Sheet as Sheet
     from orndroids.steering.wanders import CircleWander as CircleWander

@@ -1,6 +1,6 @@
 """`make bench`: measure everything in one run, and print the tables of docs/performance.md.
 
-Name some of release, ticks, drawing, pictures, viewing and cube to run only those.
+Name some of the AREAS to run only those.
 """
 
 import os
@@ -10,7 +10,17 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
-AREAS = ("release", "ticks", "drawing", "pictures", "viewing", "cube")
+AREAS = (
+    "release",
+    "ticks",
+    "neighbours",
+    "crowds",
+    "formations",
+    "drawing",
+    "pictures",
+    "viewing",
+    "cube",
+)
 
 
 def print_table(area):
