@@ -124,15 +124,6 @@ class _CsvWriter(_TextWriter):
 
     _extra: tuple[str, ...] = ()
 
-    def write(self, frame: Frame) -> None:
-        if len(frame.id):  # A frame with no Orns has no row to hold the metadata.
-            super().write(frame)
-
-    def close(self) -> None:
-        if self._metadata:
-            self._whole_bytes = self._file.write(f"{_CSV_HEADER}\n".encode())
-        super().close()
-
     def _text(self, frame: Frame) -> str:
         new = [name for name in _further_columns(frame) if name not in self._extra]
         if self._metadata:
@@ -166,8 +157,16 @@ def _csv_text(frame: Frame, metadata: Metadata | None, extra: Sequence[str]) -> 
     """
     stored = metadata.as_json(with_scene=False) if metadata else {}
     stored["count"] = len(frame.id)
+    first_cell = _quoted(json.dumps(stored, separators=(",", ":")))
+    header = f"{_CSV_HEADER}{_headings(extra)}\n" if metadata else ""
+    if not len(frame.id):  # Its one row has no id and no position.
+        numbers = scene_numbers(frame)
+        cells = [frame.tick, frame.time, *[""] * 12, first_cell]
+        cells += [numbers.get(name, "") for name in extra]
+        return header + ",".join(map(str, cells)) + "\n"
+
     description = np.full(len(frame.id), "", object)
-    description[:1] = _quoted(json.dumps(stored, separators=(",", ":")))
+    description[0] = first_cell
     tribes = np.array([_quoted(as_text(tribe.name)) for tribe in frame.stage.tribes], object)
     states = np.array([_quoted(as_text(name)) for name in frame.state_names], object)
 
@@ -180,7 +179,6 @@ def _csv_text(frame: Frame, metadata: Metadata | None, extra: Sequence[str]) -> 
         if name in scalars:
             row_format += number_format(scalars[name])
             columns.append(scalars[name])
-    header = f"{_CSV_HEADER}{_headings(extra)}\n" if metadata else ""
     return header + formatted_rows(row_format, columns)
 
 
