@@ -7,7 +7,6 @@ import numpy as np
 
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Stage, Volume
-from orndroids.formats.meshes.obstacle import terrain_height
 from orndroids.render.rows import id_order
 from orndroids.render.themes import THEMES
 
@@ -96,6 +95,8 @@ def lowest_eye(stage: Stage, extent: Extent, eye: np.ndarray, chosen: bool = Fal
         floor = ground_level(stage, extent)
     for volume in stage.obstacles:
         if volume.shape == "heightmap":
+            from orndroids.formats.meshes.obstacle import terrain_height
+
             with suppress(InputError):  # The renderer tells of a file that has gone.
                 floor = max(floor, float(terrain_height(volume, eye[None])[0]))
     return floor + 0.3 * body_length(stage)
