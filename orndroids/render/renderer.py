@@ -23,21 +23,25 @@ from orndroids.render.gl.context import is_software
 from orndroids.render.gl.meshes import FEET
 from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
 from orndroids.render.gl.target import Target
-from orndroids.render.orns.bodies import BodyPass, Shade
+from orndroids.render.orns.bodies import BodyPass
 from orndroids.render.orns.colours import tribe_colours
-from orndroids.render.orns.halos import Halos
+from orndroids.render.orns.halos import Halos, adding_light
 from orndroids.render.orns.instances import Instances
+from orndroids.render.orns.shade import Shade
 from orndroids.render.orns.silhouettes import SilhouettePass
 from orndroids.render.orns.trails import Trails
 from orndroids.render.rows import BIRDS
 from orndroids.render.scenery.backdrop import Backdrop
 from orndroids.render.scenery.marsh import Marsh
 from orndroids.render.scenery.places import Places
-from orndroids.render.scenery.props import Props
+from orndroids.render.scenery.props import Props, origin_radius
 from orndroids.render.scenery.scents import Scents
 from orndroids.render.themes import THEMES, srgb
 
 _GROUND_TINT = 0.6  # the share of a ground obstacle's colour; the rest is the theme's
+_AFTERGLOW = 3.0  # how much brighter than its colour it is, on the horizon
+_LAMP_LIGHT = np.array([20.0, 6.2, 1.0])  # of the sphere at the origin
+_LAMP_REACH = 5  # in its radii
 
 
 class Renderer(GLResources):
@@ -98,9 +102,9 @@ class Renderer(GLResources):
         self._scents.upload(frame)
         self._fade.upload(frame)
         self._extent.follow(frame, abs(frame.time - last.time) if last else 0.0)
-        self._shade.upload(frame, self._extent)
         self._frame_uniforms = _frame_uniforms(frame.stage, self._extent) | self.overrides
         self._frame_uniforms["u_reach"] = self._instances.reach
+        self._shade.upload(frame, self._extent, self._frame_uniforms["u_sun"])
         self._shadows_at = None
 
     def forget(self) -> None:
@@ -131,7 +135,7 @@ class Renderer(GLResources):
         bodies = self._silhouettes if only_birds and theme.silhouettes else self._bodies
         bodies.prepare(view, frame.stage, self._extent, uniforms | self._shade.use())
         if lag != self._shadows_at:
-            self._backdrop.cast_shadows(self._props, uniforms)
+            self._backdrop.cast_shadows(frame.stage, self._props, uniforms)
             self._props.map_shadows(uniforms)
             self._shadows_at = lag
 
@@ -143,14 +147,18 @@ class Renderer(GLResources):
         elif theme.marsh and frame.stage.look.ground:
             self._marsh.draw(frame.stage, uniforms)
         else:
-            self._backdrop.draw(frame.stage.look, uniforms)
+            self._backdrop.draw(frame.stage, uniforms)
         self._draw_scenery(frame.stage, uniforms)
+        with adding_light(ctx, theme):
+            self._props.draw_halos(uniforms)
         self._flush()
         ctx.enable(moderngl.BLEND | moderngl.CULL_FACE | moderngl.PROGRAM_POINT_SIZE)
         bodies.draw(view)
         ctx.disable(moderngl.CULL_FACE)
         self._trails.draw(time, frame.stage.look.trails, uniforms)
-        self._halos.draw(frame.stage.look, uniforms)
+        if frame.stage.look.glow:
+            with adding_light(ctx, theme):
+                self._halos.draw(uniforms)
         if not self._blank:
             self._backdrop.draw_specks(frame.stage.look, uniforms)
         self._fade.draw(uniforms["u_lag"])
@@ -236,6 +244,11 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
         "u_footing": footing,
         "u_size": stage.size,
         "u_hills": theme.hills if look.ground else 0.0,
+        "u_afterglow": srgb(theme.afterglow) ** 2.2 * _AFTERGLOW * look.ground,
+        "u_lamp": (
+            *(_LAMP_LIGHT * theme.lamp * look.origin),
+            1 / (_LAMP_REACH * origin_radius(stage)),
+        ),
         "u_bed": look.ground,
         "u_surface": extent.centre[1] + 1.25 * extent.radius,
         "u_cell": grid_cell(stage),
@@ -258,6 +271,12 @@ def _theme_uniforms(name: str) -> dict[str, Any]:
         "u_fog": srgb(theme.fog) ** 2.2,
         "u_beak": srgb(theme.beak) ** 2.2,
         "u_daylight": theme.daylight,
+        "u_key": srgb(theme.key) ** 2.2 * theme.daylight * theme.sunshine,
+        "u_fill": srgb(theme.fill) ** 2.2 * theme.daylight,
+        "u_rim": srgb(theme.rim) ** 2.2 * theme.daylight * 2,
+        "u_lamp_halo": 1.0 if theme.is_dark else 0.4,
+        "u_overcast": theme.overcast,
+        "u_stars": theme.stars,
         "u_scent_core": theme.scent_core,
         "u_grid": theme.grid,
         "u_under_water": theme.backdrop == "sea",

@@ -11,7 +11,7 @@ ORIGIN = "#ff8000"
 
 # The first five stay distinct with any one kind of colour blindness.
 _VIVID = (
-    *("#2aa8ff", "#fa3c78", "#f4f6ff", "#9055ff", "#32e650"),
+    *("#28ccff", "#fa4884", "#fbfaf4", "#a870ff", "#24c45c"),
     *("#ffa0d8", "#10a08c", "#e02ee0", "#7cffe6", "#c01824"),
 )
 _INKS = (
@@ -46,6 +46,14 @@ class Theme:
     food: str
     tribes: tuple[str, ...]
     beak: str = BEAK
+    key: str = "#f0e6d6"  # the sun's light
+    sunshine: float = 1.3  # how strong that is
+    fill: str = "#b4bcc8"  # the sky's
+    rim: str = "#686c74"  # from the glow, along outlines
+    lamp: float = 0.04  # how much the sphere's light shows beside those
+    afterglow: str = "#000000"  # a band of light on the horizon
+    overcast: float = 0.45  # from 0 for a clear sky to 1
+    stars: float = 0.0  # how bright they are
     places: tuple[str, ...] = ("#dce4ff", "#ffb0cc", "#b4ec90", "#b8a8ff", "#7fe8e0")
     scents: tuple[str, ...] = ("#20d8a0", "#e858d0", "#8878ff", "#ff6860")
     scent_core: float = 0.45  # how much the strongest scent pales, or below 0 darkens
@@ -53,7 +61,7 @@ class Theme:
     pool: float = 0.0  # how much lighter the ground is under the flock
     haze: float = 0.12  # how far below the horizon the ground half clears, in radians
     hills: float = 0.05  # their height, in radians
-    backdrop: Literal["plain", "grass", "sea"] = "plain"
+    backdrop: Literal["plain", "lake", "grass", "sea"] = "plain"
     sun: tuple[float, float, float] = (-0.3, 0.86, 0.41)  # behind, so that shadows fall into view
     elevation: float = 9.0  # degrees, from which a flock looks best
     fogginess: float = 1.0  # A pale fog shows on dark bodies much sooner than a dark one.
@@ -70,17 +78,29 @@ class Theme:
 
 THEMES = {
     "default": Theme(
-        zenith="#0a1440",
-        horizon="#4470ac",
-        glow="#58301c",
-        cloud="#6478bc",
-        ground="#141f3c",
-        grid=0.65,
-        fog="#24386a",
+        zenith="#040a26",
+        horizon="#1860a8",
+        glow="#0c0800",
+        cloud="#141c48",
+        ground="#0e1a3c",
+        grid=0.5,
+        fog="#0c2454",
         obstacle="#7d8fad",
         food="#7ce8a0",
         tribes=_VIVID,
-        pool=0.5,
+        key="#fff0dc",
+        sunshine=2.5,
+        fill="#b4c4ec",
+        rim="#ffa890",
+        lamp=1,
+        afterglow="#ff9a40",
+        overcast=0.47,
+        stars=0.8,
+        pool=0.9,
+        hills=0.075,
+        backdrop="lake",
+        sun=(-0.68, 0.62, 0.39),
+        fogginess=0.6,
     ),
     "dusk": Theme(
         zenith="#5062a8",
@@ -97,7 +117,9 @@ THEMES = {
         places=("#c8fff0", "#fffcf4", "#c0e4ff", "#e0ffb8", "#f4e0ff"),
         scents=("#70f0d8", "#ffe8a0", "#90b8ff", "#ff78c0"),
         slow_to_fast=_DARKENING,
-        hills=0.03,
+        rim="#ffc0a0",
+        hills=0.04,
+        backdrop="lake",
         elevation=-11,
         fogginess=0.1,
         daylight=0.55,
@@ -152,8 +174,15 @@ THEMES = {
         obstacle="#55627c",
         food="#7ce8a0",
         tribes=_VIVID,
-        hills=0.04,
-        daylight=0.22,
+        key="#b8c8ff",
+        fill="#a8b4e0",
+        lamp=0.6,
+        afterglow="#181c24",
+        overcast=0.3,
+        stars=1,
+        hills=0.06,
+        backdrop="lake",
+        daylight=0.2,
         shadow=0,
     ),
     "light": Theme(

@@ -8,7 +8,6 @@ uniform float u_eye_offset;   // omnidirectional stereo sees each point from so 
 uniform float u_pixels_per_radian;
 uniform float u_time;
 uniform vec3 u_sun;           // unit vector towards it
-uniform float u_daylight;
 uniform bool u_under_water;
 uniform vec3 u_fog;           // in linear light
 uniform float u_fog_start;    // distance from the eye
@@ -19,6 +18,7 @@ uniform vec3 u_shadow_map;    // its centre's x and z, and half its width
 
 const int ARROW = 0, BIRD = 1, FISH = 2, WALKER = 3, INSECT = 4, DOT = 5, PERSON = 6, DOG = 7, HAWK = 8;
 const int MODEL = 9;  // Users' models are numbered from here.
+const vec3 SUNSET = vec3(0.42, 0.0, -0.9075);  // where the sky glows
 const float BEAK_GROWTH = 0.3;  // in body lengths, from rest to top speed
 
 // Gamma 2.2. Both ways run at every vertex, so they are fits, good to 1 and to 3 levels in 255.
@@ -40,15 +40,10 @@ float fog_at(float distance) {
     return 1.0 - exp(-u_fog_density * max(distance - u_fog_start, 0.0));
 }
 
-// Sun, sky and a little light from the eye, so that no side that can be seen is black.
-vec3 lit(vec3 paint, vec3 normal, vec3 to_eye) {
-    float facing = max(dot(normal, to_eye), 0.0);
-    float sun = max(dot(normal, u_sun), 0.0);
-    float gloss = max(dot(reflect(-u_sun, normal), to_eye), 0.0);
-    gloss *= gloss;
-    gloss *= gloss;
-    float light = 0.26 + 0.1 * normal.y + 0.68 * sun + 0.36 * facing;
-    return (paint * light + (0.1 * paint + 0.06) * gloss * gloss) * u_daylight;
+// A corner of a square that faces the eye, and so looks the same in every view from there.
+vec3 facing_eye(vec3 offset, vec2 corner) {
+    vec3 right = safe_normalize(cross(offset, vec3(1e-4, 1.0, 0.0)));
+    return offset + right * corner.x + safe_normalize(cross(right, offset)) * corner.y;
 }
 
 // Where a point's shadow falls on the map, from -1 to 1.

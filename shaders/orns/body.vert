@@ -16,6 +16,7 @@ uniform float u_smallest_near;  // in pixels
 out vec3 v_point;
 out vec3 v_normal;
 out vec4 v_finish;
+flat out vec4 v_exposure;
 #endif
 
 // A leg swings back along the ground, and lifts to come forward. Each is out of step with the next
@@ -99,15 +100,17 @@ void main() {
         paint = mix(paint, skin, finish.y);
         finish.y = 0.0;
     }
-    vec3 colour = paint * orn_light() * pose.light;
+    vec3 colour = paint * orn_shade() * pose.light;
+    vec4 exposure = vec4(orn_light(), in_glow);
     float fog = pose.fog;
 #if NEAR
     float pixels = u_pixels_per_radian * pose.size / pose.away;
     v_point = point;
+    v_exposure = exposure;
     v_normal = pose.turn * normal;
     v_finish = vec4(finish, fog, smoothstep(1.0, 1.5, pixels / u_smallest_near));
 #else
-    colour = body_colour(colour, finish, point, pose.turn * normal, fog, 0.0);
+    colour = body_colour(colour, finish, point, pose.turn * normal, exposure, fog, 0.0);
 #endif
     v_colour = vec4(colour, orn_detail());
 }

@@ -1,4 +1,5 @@
 // The light on an Orn's body: at each vertex of a far one, and at each pixel of a near one.
+#include "common/light.glsl"
 
 uniform vec3 u_beak;  // in linear light
 
@@ -18,29 +19,24 @@ vec3 silvered(vec3 paint, float shade, vec3 point, vec3 normal, vec3 to_eye) {
     return light * (1.0 - 0.8 * smoothstep(0.45, 0.9, -to_eye.y));  // dark against the surface
 }
 
-// What shows only from near: a deeper shade, a highlight, and the sky's light along the outline.
-vec3 polished(vec3 paint, vec3 normal, vec3 to_eye) {
-    float facing = max(dot(normal, to_eye), 0.0), sun = 0.5 + 0.5 * dot(normal, u_sun);
-    float light = 0.16 + 0.06 * normal.y + 0.8 * sun * sun + 0.34 * facing;
-    float rim = (1.0 - facing) * (1.0 - facing) * (1.0 - facing) * (0.6 + 0.4 * normal.y);
-    float highlight = pow(max(dot(normal, safe_normalize(u_sun + 1.01 * to_eye)), 1e-6), 60.0);
-    vec3 sheen = (0.5 * paint + vec3(0.12, 0.15, 0.22)) * rim + (0.3 * paint + 0.3) * highlight;
-    return (paint * light + sheen * (SHAPE == WALKER ? 0.2 : 1.0)) * u_daylight;
-}
-
 // On the screen. The finish is a shade and a share of beak. `nearness` runs from 0 to 1.
-vec3 body_colour(vec3 colour, vec2 finish, vec3 point, vec3 normal, float fog, float nearness) {
+// `exposure` is what orn_light gives, and then the Orn's own glow.
+vec3 body_colour(vec3 colour, vec2 finish, vec3 point, vec3 normal, vec4 exposure, float fog, float nearness) {
     bool silvery = SHAPE == FISH && u_under_water;
-    float beak = silvery ? 0.0 : finish.y;
+    float beak = silvery ? 0.0 : finish.y, glow = min(exposure.w, 1.0);
     vec3 paint = colour * min(finish.x, 1.0), to_eye = safe_normalize(u_eye - point);
     if (SHAPE >= FISH) paint = mix(paint, vec3(0.9), max(finish.x - 1.0, 0.0));
     paint = mix(paint, u_beak, beak);
-    vec3 light = lit(paint, normal, to_eye);
+    vec3 light = lit(paint, point, normal, to_eye, exposure.xyz);
 #if NEAR
-    light = mix(light, polished(paint * (0.92 - 0.2 * beak), normal, to_eye), nearness);
+    // A sharp highlight would only sparkle on a far body, and fur and cloth have none.
+    float highlight = pow(max(dot(normal, safe_normalize(u_sun + 1.01 * to_eye)), 1e-6), 60.0);
+    bool matt = SHAPE == WALKER || SHAPE == DOG || SHAPE == PERSON;
+    if (!matt) light += u_key * (0.3 * paint + 0.3) * highlight * nearness * exposure.x;
 #endif
-    if (silvery) light = silvered(paint, finish.x, point, normal, to_eye);
-    // A beak glows and is not fogged, so that it can be seen from afar.
-    light = mix(light, paint, (0.72 - 0.6 * nearness) * beak);
-    return to_screen(mix(light, u_fog, fog * (1.0 - 0.9 * beak)));
+    light = tone_mapped(mix(light, shining(paint, max(dot(normal, to_eye), 0.0)), glow));
+    if (silvery) light = silvered(paint * (0.62 + 0.48 * exposure.x), finish.x, point, normal, to_eye);
+    // A beak glows and is not fogged, so that it can be seen from afar, except deep in a flock.
+    light = mix(light, paint, (0.72 - 0.6 * nearness) * beak * exposure.y);
+    return to_screen(mix(light, u_fog, fog * (1.0 - 0.9 * max(beak, glow))));
 }

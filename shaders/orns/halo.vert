@@ -20,8 +20,7 @@ void main() {
     v_light.a = min(in_glow, 1.0) * near * radius / drawn * (1.0 - 0.6 * fog_at(distance));
 
     // It stands in front of the body, and is smaller there by as much as it is nearer.
-    vec3 right = safe_normalize(cross(offset, vec3(1e-4, 1.0, 0.0))), up = cross(right, offset) / distance;
-    offset += (right * v_corner.x + up * v_corner.y) * drawn;
+    offset = facing_eye(offset, v_corner * drawn);
     gl_Position = to_clip(u_eye + offset * (1.0 - 0.6 * in_build.x / distance));
     if (!(v_light.a > 0.0)) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
 }

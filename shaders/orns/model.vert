@@ -1,6 +1,7 @@
 #version 330 core
 // A user's model, lit at its vertices on both sides. model.frag paints it.
 #include "common/scene.glsl"
+#include "common/light.glsl"
 #include "orns/model.glsl"
 
 in vec3 in_paint;
@@ -19,10 +20,12 @@ void main() {
     Pose pose = model_vertex(point, normal);
     gl_Position = to_clip(point);
 
-    vec3 to_eye = safe_normalize(u_eye - point), white = vec3(orn_light());
+    vec3 to_eye = safe_normalize(u_eye - point), white = vec3(0.5 + 0.5 * orn_shade());
+    vec3 open = orn_light();
+    float glow = min(in_glow, 1.0);
     v_paint = in_paint;
-    v_front = lit(white, normal, to_eye);
-    v_back = lit(white, -normal, to_eye);
+    v_front = mix(lit(white, point, normal, to_eye, open), vec3(1.5), glow);
+    v_back = mix(lit(white, point, -normal, to_eye, open), vec3(1.5), glow);
     v_dye = vec4(max(to_linear(orn_colour()) - (1.0 - u_tint) * u_mean, 0.0) * sign(u_tint), orn_detail());
     v_fog = fog_at(pose.away);
 }

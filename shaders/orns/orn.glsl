@@ -18,7 +18,8 @@ uniform vec2 u_footing;  // the lift that puts a standing Orn on its feet, in le
 uniform vec2 u_detail;  // body lengths from the eye, between which a body fades into a point
 
 uniform sampler3D u_light_map;
-uniform vec4 u_light_box;  // its corner, and one over its width, or 0 for no map
+uniform mat4 u_to_light_map;
+uniform bool u_shaded;  // whether there is such a map
 
 // A dog moves as a walker does, and a hawk as a bird.
 int family(int shape) { return shape == DOG ? WALKER : shape == HAWK ? BIRD : shape; }
@@ -65,11 +66,21 @@ vec2 orn_model_size() {
     return root * root;
 }
 
-// The share of the light that gets past the Orns overhead.
-float orn_light() {
-    if (SHADED == 0 || u_light_box.w == 0.0) return 1.0;
-    vec3 place = (in_position - u_light_box.xyz) * u_light_box.w;
-    return 0.14 + 0.96 * textureLod(u_light_map, place, 0.0).r;
+// The share of the sun, the sky and the lamp that gets past the rest of the flock.
+vec3 orn_light() {
+    if (SHADED == 0 || !u_shaded) return vec3(1.0);
+    vec3 place = (u_to_light_map * vec4(in_position, 1.0)).xyz;
+    vec2 open = textureLod(u_light_map, place, 0.0).rg;
+    // The lamp gets in wherever there is clear air a little way toward it.
+    vec3 to_lamp = safe_normalize(u_to_light_map[3].xyz - place);
+    float clear = textureLod(u_light_map, place + 0.06 * to_lamp, 0.0).g;
+    return vec3(open.x, open.y * (0.35 + 0.65 * open.x), clear * clear);
+}
+
+// Each Orn is a little lighter or darker than the next, so that two which overlap stay apart.
+float orn_shade() {
+    float own = fract(0.64 + in_id * 0.5698403);
+    return 0.66 + 0.84 * own * own;
 }
 
 // The body's forward and up directions.

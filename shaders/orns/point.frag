@@ -13,6 +13,11 @@ void main() {
     float width = v_outline.y * max(1.0 - abs(along - v_outline.z) * v_outline.w, 0.16);
     float inside = clamp(width - across + 0.5, 0.0, min(2.0 * width, 1.0));
     inside *= clamp(v_outline.x - abs(along) + 0.5, 0.0, 1.0);
+#if DOTS
+    // Only a dot has no taper.
+    float radius = length(vec2(along, across) / v_outline.xy);
+    if (v_outline.w == 0.0) inside = clamp((1.0 - radius) * v_outline.y + 0.5, 0.0, 1.0);
+#endif
     float beak = clamp(along - v_beak.w + 0.5, 0.0, 1.0);
     float shade = 1.05 - 0.3 * across / (v_outline.y + 1.0) + 0.2 * along / (v_outline.x + 1.0);
     colour = vec4(mix(v_colour.rgb * shade, v_beak.rgb, beak), v_colour.a * inside);

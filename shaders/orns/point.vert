@@ -1,6 +1,7 @@
 #version 330 core
 // A far Orn: one point, on which point.frag paints the outline of its body.
 #include "common/scene.glsl"
+#include "common/light.glsl"
 #include "orns/orn.glsl"
 
 uniform vec2 u_pixels;   // of the view
@@ -59,18 +60,22 @@ void main() {
     vec2 box = max(abs(axis) * drawn.x + 0.16 * abs(across) * drawn.y,
                    abs(axis * form.z) * drawn.x + abs(across) * drawn.y);
     gl_PointSize = min(2.0 * max(box.x, box.y) + 1.0, 48.0);
+    if (orn_shape() == DOT) gl_PointSize = min(2.0 * max(drawn.x, drawn.y) + 1.0, 48.0);
     v_axis = vec2(axis.x, -axis.y) * gl_PointSize;
     v_outline = vec4(drawn, form.z * drawn.x, form.w / drawn.x);
 
-    // A point is lit as the side of the body that faces the eye, so a turning flock flashes.
-    vec3 normal = safe_normalize(to_eye + 1.5 * up * dot(up, to_eye));
-    vec3 light = lit(to_linear(orn_colour()) * orn_light(), normal, to_eye);
-    v_colour.rgb = to_screen(mix(light, u_fog, fog_at(distance)));
+    // A point is lit as the sunnier part of the side that faces the eye, so a turning flock flashes.
+    vec3 normal = safe_normalize(to_eye + 1.5 * up * dot(up, to_eye) + 0.6 * u_sun);
+    vec3 paint = to_linear(orn_colour()) * orn_shade();
+    float glow = min(in_glow, 1.0);
+    vec3 open = orn_light();
+    vec3 light = mix(lit(paint, centre, normal, to_eye, open), shining(paint, 0.8), glow);
+    v_colour.rgb = to_screen(mix(tone_mapped(light), u_fog, fog_at(distance) * (1.0 - 0.9 * glow)));
     v_colour.a = cover * min(2.0 - 2.0 * orn_detail(), 1.0);
 
     // A beak too small to see would only stain its tribe's colour.
     float seen = smoothstep(3.0, 10.0, in_build.x * u_pixels_per_radian / distance);
-    v_beak.rgb = mix(v_colour.rgb, to_screen(u_beak), seen);
+    v_beak.rgb = mix(v_colour.rgb, to_screen(u_beak), seen * sqrt(open.y));
     v_beak.w = (2.0 * (beak + 0.5) / (nose + 0.5) - 1.0) * drawn.x;
 
     gl_Position.xy *= u_pixels / (u_pixels + 2.0 * u_margin);

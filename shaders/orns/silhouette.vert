@@ -6,6 +6,7 @@
 
 uniform vec2 u_pixels;   // of the view
 uniform float u_margin;  // pixels by which the viewport is larger all round
+uniform float u_daylight;
 uniform float u_contrast;
 uniform float u_opacity;  // less than 1 for the reflection in water
 
@@ -80,7 +81,7 @@ void main() {
     v_cos = cosine * gl_PointSize;
     v_sin = sine * gl_PointSize;
 
-    vec3 light = to_linear(orn_colour()) * orn_light() * 0.6 * u_daylight;
+    vec3 light = to_linear(orn_colour()) * (0.14 + 0.96 * sqrt(orn_light().x)) * 0.6 * u_daylight;
     v_colour.rgb = to_screen(mix(light, u_fog, fog_at(distance)));
     v_colour.a = u_opacity * min(2.0 - 2.0 * orn_detail(), 1.0);
     if (height < 0.0) v_colour.a *= 1.0 - reflected;

@@ -8,6 +8,7 @@ in vec3 v_colour;
 in vec4 v_place;
 in float v_fall;
 in vec3 v_marks;
+flat in vec4 v_lamp;
 out vec4 colour;
 
 void main() {
@@ -24,5 +25,6 @@ void main() {
     float pool = max(1.0 - dot(outwards, outwards), 0.0), shadow = 0.0;
     if (pool > 0.0) shadow = textureLod(u_shadows, place.zw, 0.0).r * min(8.0 * pool, 1.0);
     float light = 1.0 + v_marks.x * grid + v_marks.z * pool * pool;
-    colour = vec4(v_colour * light * (1.0 - v_marks.y * shadow) + dither(), 1.0);
+    vec3 warmth = v_lamp.rgb / (1.0 + v_lamp.a * dot(place.xy, place.xy));
+    colour = vec4((v_colour * light + warmth) * (1.0 - v_marks.y * shadow) + dither(), 1.0);
 }

@@ -3,16 +3,20 @@
 #include "common/scene.glsl"
 #include "scenery/globe.glsl"
 
+in vec3 in_vertex;  // a direction
+
 uniform float u_grid;    // how much lighter its lines are
 uniform float u_cell;    // and how far apart
 uniform float u_pool;    // how much lighter it is under the flock
 uniform float u_haze;    // how far below the horizon it half clears
 uniform float u_shadow;  // the most light that a shadow takes
+uniform vec4 u_lamp;
 
 out vec3 v_colour;
 out vec4 v_place;  // in cells and on the shadow map, once divided by v_fall
 out float v_fall;
 out vec3 v_marks;  // the strength of the grid, the shadows and the pool of light
+flat out vec4 v_lamp;  // the lamp's light straight under it, and how fast that falls away
 
 void main() {
     vec3 direction = in_vertex * vec3(1.0, -1.0, 1.0);
@@ -27,5 +31,7 @@ void main() {
     // From underneath there is no ground to see.
     float above = min(50.0 * height / u_radius, 1.0);
     v_marks = vec3(u_grid * nearness * nearness, u_shadow, u_pool) * above;
+    float lamp_height = max(-u_floor * u_lamp.w, 0.0), spread = 0.5 + lamp_height * lamp_height;
+    v_lamp = vec4(0.008 * u_lamp.rgb * above, u_cell * u_cell * u_lamp.w * u_lamp.w) / spread;
     gl_Position = at_infinity(direction);
 }

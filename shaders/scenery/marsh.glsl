@@ -2,12 +2,12 @@
 
 uniform sampler2D u_sky;  // by the angle from the sun, and the root of the height
 
-const vec2 SUNSET = vec2(0.208, -0.978);  // its direction, in x and z
+const vec2 SUN_BEARING = vec2(0.208, -0.978);  // in x and z
 const vec3 SHADOW = vec3(0.065, 0.058, 0.06);  // what anything near looks like against the sky
 
 // From 0 toward the sun to 1 away from it.
 float from_sun(vec2 bearing) {
-    return acos(clamp(dot(safe_normalize(bearing + 1e-9), SUNSET), -1.0, 1.0)) / 3.14159265;
+    return acos(clamp(dot(safe_normalize(bearing + 1e-9), SUN_BEARING), -1.0, 1.0)) / 3.14159265;
 }
 
 vec3 clear_sky(vec2 bearing, float height) {

@@ -1,6 +1,7 @@
 #version 330 core
 // A mesh obstacle, lit, with the shadows of the scenery and the Orns.
 #include "common/scene.glsl"
+#include "common/light.glsl"
 #include "scenery/sun_map.glsl"
 
 uniform sampler2D u_texture;
@@ -20,14 +21,15 @@ float sunlight(vec3 normal) {
     // A little off the surface, or it would shade itself in stripes.
     float texel = 2.0 / float(textureSize(u_scenery_shadows, 0).x);
     vec3 place = 0.5 + 0.5 * from_sun(v_point + (2.5 * normal + u_sun) * texel * sun_reach());
-    vec3 aside = vec3(0.3, 0.15, 0.0) * texel;
+    vec3 aside = vec3(0.6, 0.2, 0.0) * texel, across = vec3(-aside.y, aside.x, 0.0);
     float open = texture(u_scenery_shadows, place + aside) + texture(u_scenery_shadows, place - aside);
+    open += texture(u_scenery_shadows, place + across) + texture(u_scenery_shadows, place - across);
 
     // An Orn shades only what lies beyond it, and less the further that is.
     vec2 orns = texture(u_orn_shadows, place.xy).rg;
     float beyond = (2.0 * place.z - 1.0 - orns.g / max(orns.r, 1e-3)) * sun_reach() / u_radius;
     float shade = min(orns.r, 0.9) * smoothstep(-0.04, -0.01, beyond) / (1.0 + 2.0 * abs(beyond));
-    return 0.5 * open * (1.0 - shade);
+    return 0.25 * open * (1.0 - shade);
 }
 
 void main() {
@@ -43,8 +45,6 @@ void main() {
 
     float distance = length(to_eye);
     vec3 paint = to_linear(v_paint * texel.rgb);
-    float direct = 0.85 * max(dot(normal, u_sun), 0.0) * sun;
-    float ambient = 0.24 + 0.08 * normal.y + 0.16 * abs(dot(normal, to_eye)) / distance;
-    vec3 light = paint * (direct + ambient) * u_daylight;
+    vec3 light = tone_mapped(lit(paint, v_point, normal, to_eye / distance, vec3(sun, SCENERY_FILL, 1.0)));
     colour = vec4(to_screen(mix(light, u_fog, fog_at(distance))), 1.0);
 }

@@ -7,5 +7,5 @@ out vec4 v_colour;
 
 void main() {
     gl_Position = vec4(on_shadow_map(placed_vertex()), 0.0, 1.0);
-    v_colour = vec4(1.0, 1.0, 1.0, 0.8 * (1.0 - in_colour.a));
+    v_colour = vec4(1.0, 1.0, 1.0, 0.8 * max(1.0 - in_colour.a, 0.0));
 }

@@ -1,5 +1,5 @@
 #version 330 core
-// A speck adrift in the sea.
+// A speck adrift in the sea, or a star.
 
 in vec2 v_corner;
 in float v_opacity;

@@ -1,21 +1,15 @@
 #version 330 core
 // A speck adrift in the sea. They repeat through all space, and each is drawn where it is nearest.
 #include "common/scene.glsl"
+#include "scenery/squares.glsl"
 
 uniform float u_size;  // of the world
 
 out vec2 v_corner;
 out float v_opacity;
 
-vec3 random(uint n) {
-    uvec3 bits = (n + 1u) * uvec3(2654435761u, 2246822519u, 3266489917u);
-    bits = (bits ^ (bits >> 15u)) * 668265263u;
-    return vec3((bits ^ (bits >> 13u)) >> 8u) / 16777216.0;
-}
-
 void main() {
-    int corner = gl_VertexID % 6;
-    v_corner = vec2(corner == 1 || corner > 3, corner == 2 || corner == 3 || corner == 5) * 2.0 - 1.0;
+    v_corner = square_corner();
     vec3 own = random(uint(gl_VertexID / 6)), other = random(uint(gl_VertexID / 6 + 65536));
 
     // Every period divides an hour, after which the clock starts again.
@@ -29,6 +23,5 @@ void main() {
     float drawn = max(radius, 1.3 * distance / u_pixels_per_radian);
     v_opacity = 0.6 * radius / drawn * smoothstep(0.02, 0.08, away) * (1.0 - smoothstep(0.3, 0.5, away));
 
-    vec3 right = safe_normalize(cross(offset, vec3(1e-4, 1.0, 0.0))), up = cross(right, offset) / distance;
-    gl_Position = to_clip(u_eye + offset + (right * v_corner.x + up * v_corner.y) * drawn);
+    gl_Position = to_clip(u_eye + facing_eye(offset, v_corner * drawn));
 }

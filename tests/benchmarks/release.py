@@ -1,4 +1,4 @@
-"""This tree against release 1.1.0: launches, ticks, memory and pauses. The two take turns.
+"""This tree against release 1.1.0: launches, ticks, frames, memory and pauses, taken in turn.
 
 The programs use only public names, which both have. Each version has a kernel cache of its own.
 """
@@ -75,6 +75,51 @@ for _ in sys.stdin:
     milliseconds = (time.perf_counter() - start) / ticks * 1e3
     print(milliseconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, flush=True)
 """
+
+# The real command, which reports its frames a second from the 5th second of flight to the 20th.
+FRAME_RATE = """
+import os, time, glfw, orndroids
+from orndroids.cli import main
+step, swap_buffers, times, shown = orndroids.Simulation.step, glfw.swap_buffers, [0], []
+
+def timed_step(sim, *ticks):
+    step(sim, *ticks)
+    times[0] = sim.time
+
+def timed_swap(window):
+    swap_buffers(window)
+    if times[0] >= 5:
+        shown.append(time.perf_counter())
+    if times[0] >= 20:
+        print((len(shown) - 1) / (shown[-1] - shown[0]), flush=True)
+        os._exit(0)
+
+orndroids.Simulation.step, glfw.swap_buffers = timed_step, timed_swap
+main()
+"""
+
+# For each line of input, the processor's milliseconds to draw a new tick as a window does.
+DRAWER = """
+import sys, time, orndroids
+from orndroids import render
+preset, count, seconds = sys.argv[1], *map(int, sys.argv[2:])
+sim = orndroids.Simulation(orndroids.load_scene(preset, seed=1, **({"numB": count} if count else {})))
+sim.step(60 * seconds)
+with render.headless_context() as ctx:
+    presenter, orbit = render.Presenter(ctx), render.OrbitController()
+    for _ in sys.stdin:
+        sim.step(4 if count > 1000 else 30)
+        frame = sim.frame()
+        orbit.follow(frame, 0.5)
+        start = time.process_time()
+        presenter.upload(frame)
+        presenter.resize((1280, 720))
+        presenter.renderer.draw(orbit.camera.view(presenter.target.viewport), presenter.target)
+        ctx.finish()
+        print((time.process_time() - start) * 1e3, flush=True)
+"""
+# A preset, its count (0 for its own), and seconds to settle.
+FRAMES = ("default", 50_000, 5), ("crowd", 100_000, 0), ("aquarium", 0, 5)
 
 # A preset, its count (0 for its own), ticks to settle, ticks to time, and the speed-up wanted.
 TICKS = (
@@ -161,15 +206,40 @@ def warm_rows(desktop, versions):
     yield memory_row("The viewer's peak memory by then", *(run["memory"] for run in runs[-1]))
 
 
-def tick_rows(versions, preset, count, settle, ticks, speed_up):
-    def ask(ticker):
-        ticker.stdin.write("\n")
-        return [float(word) for word in ticker.stdout.readline().split()]
+def frame_rate_row(desktop, versions):
+    def rate(version):
+        command = [sys.executable, "-c", FRAME_RATE, "default", "--seed", 1]
+        program = desktop.start(command, version.folder, version.variables)
+        program.finish()
+        return float(program.output.splitlines()[-1])
+
+    runs = [[rate(version) for version in versions] for _ in range(3)]
+    ours, theirs = map(statistics.median, zip(*runs, strict=True))
+    measured = f"{ours:.1f} frames a second against {theirs:.1f}: {ours / theirs:.2f}×"
+    return "The default window, in software", measured, "≥ 0.9×", ours / theirs >= 0.9
+
+
+def in_turn(versions, *arguments):
+    """Twenty rounds of the numbers that each version's program gives for a line of input."""
+
+    def ask(program):
+        program.stdin.write("\n")
+        return [float(word) for word in program.stdout.readline().split()]
 
     with ExitStack() as stack:
-        arguments = "-c", TICKER, preset, count, settle, ticks
-        tickers = [stack.enter_context(version.start(*arguments)) for version in versions]
-        rounds = [[ask(ticker) for ticker in tickers] for _ in range(21)][1:]  # One compiles.
+        programs = [stack.enter_context(version.start("-c", *arguments)) for version in versions]
+        return [[ask(program) for program in programs] for _ in range(21)][1:]  # One compiles.
+
+
+def frame_row(versions, preset, count, seconds):
+    rounds = in_turn(versions, DRAWER, preset, count, seconds)
+    ours, theirs = (statistics.median(each[side][0] for each in rounds) for side in (0, 1))
+    orns = f", {count:,} Orns" if count else ""
+    return ratio_row(f"The processor's time for a frame of `{preset}`{orns}", ours, theirs, "ms")
+
+
+def tick_rows(versions, preset, count, settle, ticks, speed_up):
+    rounds = in_turn(versions, TICKER, preset, count, settle, ticks)
     ours, theirs = (statistics.median(each[side][0] for each in rounds) for side in (0, 1))
     if speed_up:
         measured = f"{1e3 * ours:.0f} µs against {1e3 * theirs:.0f}: {theirs / ours:.2f}× as fast"
@@ -203,5 +273,8 @@ def rows():
         compile_the_rest(*versions)
         if not MISSING:
             yield from warm_rows(desktop, versions)
+            yield frame_rate_row(desktop, versions)
+        for case in FRAMES:
+            yield frame_row(versions, *case)
         for case in TICKS:
             yield from tick_rows(versions, *case)

@@ -140,16 +140,10 @@ def cylinder() -> Mesh:
     return upright(bottom + side + top)
 
 
-def dome(sides: int, upper_sides: int = 32) -> Mesh:
+def dome(sides: int, rings: int) -> Mesh:
     """The upper half of a sphere of radius 1, finest at the horizon where colours change most."""
-    angles = np.linspace(0, 1, 10) ** 2.3 * np.pi / 2
-    mesh = upright(lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], sides))
-    # Software shades a triangle's edges twice, so above the hills, corners are merged.
-    high = mesh.vertices[mesh.triangles, 1] > 0.15
-    merged = mesh.triangles - mesh.triangles % (sides // upper_sides)
-    corners = np.where(high, merged, mesh.triangles)
-    with_area = (corners != np.roll(corners, 1, axis=1)).all(axis=1)
-    return Mesh(mesh.vertices, corners[with_area].astype(np.uint32))
+    angles = np.linspace(0, 1, rings) ** 2.3 * np.pi / 2
+    return upright(lathe([(np.sin(angle), round(np.cos(angle), 6)) for angle in angles], sides))
 
 
 def upright(mesh: Mesh) -> Mesh:

@@ -1,4 +1,4 @@
-"""Drawing the Orns: a mesh for each near one, a point for each far one, and their own shade."""
+"""Drawing the Orns: a mesh for each near one, and a point for each far one."""
 
 from functools import cached_property
 from itertools import product
@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import moderngl
 import numpy as np
 
-from orndroids.base.frame import Frame, Stage
+from orndroids.base.frame import Stage
 from orndroids.base.look import Shape
-from orndroids.render.camera.framing import Extent, body_length
+from orndroids.render.camera.framing import Extent
 from orndroids.render.camera.view import View
 from orndroids.render.gl.context import is_software, largest_picture
 from orndroids.render.gl.meshes import VERTEX_FORMAT
@@ -17,23 +17,10 @@ from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.orns.instances import Instances
 from orndroids.render.orns.level_of_detail import DepthOrder, NearOrns, in_view
 from orndroids.render.orns.shapes import orn_mesh, standing_bird
-from orndroids.render.rows import BIRDS, SHAPES, Rows, id_order
+from orndroids.render.rows import BIRDS, SHAPES, Rows
 
 if TYPE_CHECKING:
     from orndroids.render.orns.body_model_pass import BodyModelPass
-
-_SHADE_CELLS = 24  # along each side of the shade's map, which is a box round the action
-_SHADE_SAMPLE = 8192
-_FEWEST_SHADED = 1000  # A smaller flock lets nearly all the light through.
-_SHADE_UNIT = 1  # its texture unit
-
-_PADDED = _SHADE_CELLS + 2
-_SAME = np.eye(_SHADE_CELLS, dtype="f4")
-_ADJACENT = np.eye(_SHADE_CELLS, k=1, dtype="f4") + np.eye(_SHADE_CELLS, k=-1, dtype="f4")
-# Smooths along one axis, so that an Orn passing from cell to cell makes no flicker.
-_BLUR = np.pad((2 * _SAME + _ADJACENT) / 4, ((0, 0), (1, 1)))
-# The same along y, and then adds up all the cells above and half of its own.
-_OVERHEAD = (np.triu(np.ones_like(_SAME)) - _SAME / 2) @ _BLUR
 
 # Body lengths outside a view within which wings and legs, or a body model's shadow, may still show.
 _REACH, _MODEL_REACH = 1.3, 4
@@ -63,8 +50,7 @@ class BodyPass(GLResources):
         self._largest = largest_picture(ctx)
         self._index = self.own(ctx.buffer(reserve=4, dynamic=True))
         self._indexed: Rows | None = None
-        program = self.program(*self._POINT_SHADERS)
-        self._points = self.own(ctx.vertex_array(program, [], self._index))
+        self._point_arrays: dict[tuple[Shape | None, bool], moderngl.VertexArray] = {}
         self._bodies: dict[tuple[Shape, bool, bool, bool], moderngl.VertexArray] = {}
 
     @cached_property
@@ -73,9 +59,21 @@ class BodyPass(GLResources):
 
         return self.own(BodyModelPass(self._instances, self._cheap))
 
+    @property
+    def _points(self) -> moderngl.VertexArray:
+        """The points' vertex array. A flock of one shape gets a program without the others."""
+        shapes = self._instances.shapes
+        only = shapes[0] if len(shapes) == 1 and not self._instances.body_models else None
+        key = only, "dot" in shapes
+        if key not in self._point_arrays:
+            defined = {"SHAPE": SHAPES.index(only), "FOLDING": 1, "SHADED": 1} if only else {}
+            program = self.program(*self._POINT_SHADERS, DOTS=int("dot" in shapes), **defined)
+            self._point_arrays[key] = self.own(self.ctx.vertex_array(program, [], self._index))
+        return self._point_arrays[key]
+
     def _body(self, shape: Shape, near: bool) -> moderngl.VertexArray:
         """A shape's vertex array, compiled when first needed, with only the features in use."""
-        shaded = bool(self._uniforms["u_light_box"][3])
+        shaded = self._uniforms["u_shaded"]
         key = shape, near, self._instances.folding, shaded
         if key not in self._bodies:
             self._bodies[key] = self._body_array(*key)
@@ -175,37 +173,3 @@ class BodyPass(GLResources):
         self._instances.draw_points(self._points, count)
         picture.scissor, picture.depth_mask = None, True  # type: ignore[assignment]
         picture.viewport = view.viewport
-
-
-class Shade(GLResources):
-    """The shade that a large flock casts on itself: a coarse 3D map of the light that gets in."""
-
-    def __init__(self, ctx: moderngl.Context) -> None:
-        super().__init__(ctx)
-        self._texture = self.own(ctx.texture3d((_SHADE_CELLS,) * 3, 1))
-        self._texture.repeat_x = self._texture.repeat_y = self._texture.repeat_z = False
-        self._box = np.zeros(4)
-
-    def upload(self, frame: Frame, extent: Extent) -> None:
-        """Map the light for a frame."""
-        count, stage = len(frame.position), frame.stage
-        if count < _FEWEST_SHADED or not stage.look.shadows or stage.plane != "none":
-            self._box = np.zeros(4)
-            return
-        corner, width = extent.centre - extent.radius, 2 * extent.radius
-        sample = frame.position.take(id_order(frame.id)[:_SHADE_SAMPLE], axis=0)
-        cells = (sample.T.copy() - corner.astype("f4")[:, None]) * np.float32(_SHADE_CELLS / width)
-        # Those outside the box fall in a layer of cells around it.
-        x, y, z = (cells + 1).clip(0, _SHADE_CELLS + 1).astype(np.intp)
-        crowd = np.bincount((z * _PADDED + y) * _PADDED + x, minlength=_PADDED**3).astype("f4")
-        crowd = (_BLUR @ crowd.reshape(_PADDED, -1)).reshape(-1, _PADDED) @ _BLUR.T
-        overhead = _OVERHEAD @ crowd.reshape(_SHADE_CELLS, _PADDED, _SHADE_CELLS)
-        cover = (body_length(stage) * _SHADE_CELLS / width) ** 2 * count / min(count, _SHADE_SAMPLE)
-        light = 255 / (1 + np.float32(0.2 * cover) * overhead)
-        self._texture.write(light.astype(np.uint8).tobytes())
-        self._box = np.append(corner, 1 / width)
-
-    def use(self) -> dict[str, Any]:
-        """Bind the map, and give the uniforms by which shaders/orns/orn.glsl reads it."""
-        self._texture.use(_SHADE_UNIT)
-        return {"u_light_map": _SHADE_UNIT, "u_light_box": self._box}

@@ -9,7 +9,7 @@ import numpy as np
 
 from orndroids.base.frame import Frame, Stage
 from orndroids.render.camera.framing import body_length
-from orndroids.render.gl.meshes import Batch, batch_row, box, cylinder, sphere
+from orndroids.render.gl.meshes import Batch, batch_row, box, cylinder, grid, sphere
 from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.orns.instances import Instances
 from orndroids.render.themes import ORIGIN, THEMES
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from orndroids.render.scenery.mesh_obstacles import MeshObstacles
 
 _LIGHT_COLOUR = "#f4f8ff"
-_LIT, _BRIGHT, _GLOWING = 0.0, 0.6, 1.0  # how much of its colour a thing keeps in shade and fog
+# How much of its colour a thing keeps in shade and fog. A lamp gives out light as well.
+_LIT, _GLOWING, _LAMP = 0.0, 1.0, 2.0
 
 
 class Props(GLResources):
@@ -46,6 +47,8 @@ class Props(GLResources):
             for name, mesh in shapes.items()
         }
         self._food = Batch(self, shapes["bead"], self._lit)
+        self._halo = self.program("scenery/lamp.vert", "orns/halo.frag")
+        self._halos = Batch(self, grid(1), self._halo)
         self._stage: Stage | None = None
 
     def upload(self, frame: Frame) -> None:
@@ -55,6 +58,7 @@ class Props(GLResources):
             self._stage = stage
             for name, rows in scenery_rows(stage, self._rim).items():
                 self._scenery[name].fill(rows)
+            self._halos.fill(_lamps(stage))
             if not self._meshes and any(obstacle.file for obstacle in stage.obstacles):
                 from orndroids.render.scenery.mesh_obstacles import MeshObstacles
 
@@ -73,6 +77,11 @@ class Props(GLResources):
             batch.draw(self._lit)
         if self._meshes:
             self._meshes.draw(uniforms)
+
+    def draw_halos(self, uniforms: dict[str, Any]) -> None:
+        """Draw the light around each lamp, premultiplied."""
+        set_uniforms(self._halo, **uniforms)
+        self._halos.draw(self._halo)
 
     def draw_shadows(self, uniforms: dict[str, Any]) -> None:
         """Draw the scenery flat on the ground's shadow map."""
@@ -106,12 +115,7 @@ def scenery_rows(stage: Stage, rim: bool = False) -> dict[str, list[list[float]]
             rows[obstacle.shape].append(
                 batch_row(obstacle.centre, obstacle.half_size, colour, _LIT, obstacle.rotation)
             )
-    radius = origin_radius(stage)
-    if stage.look.origin:
-        rows["sphere"].append(batch_row((0, 0, 0), (radius,) * 3, ORIGIN, _BRIGHT))
-    rows["sphere"] += [
-        batch_row(at, (0.7 * radius,) * 3, _LIGHT_COLOUR, _GLOWING) for at in stage.lights
-    ]
+    rows["sphere"] += _lamps(stage)
     if stage.edges == "wrap":
         rows["box"] += [batch_row(*edge, theme.obstacle, _GLOWING) for edge in _edges(stage)]
     elif rim and stage.edges == "soft" and stage.plane != "none":
@@ -119,6 +123,15 @@ def scenery_rows(stage: Stage, rim: bool = False) -> dict[str, list[list[float]]
             batch_row(at, (stage.size / 500,) * 3, theme.obstacle, _GLOWING) for at in _rim(stage)
         ]
     return rows
+
+
+def _lamps(stage: Stage) -> list[list[float]]:
+    """A `batch_row` for the sphere at the origin, and for each of the scene's lights."""
+    radius = origin_radius(stage)
+    origin = [batch_row((0, 0, 0), (radius,) * 3, ORIGIN, _LAMP)] if stage.look.origin else []
+    return origin + [
+        batch_row(at, (0.7 * radius,) * 3, _LIGHT_COLOUR, _LAMP) for at in stage.lights
+    ]
 
 
 def _rim(stage: Stage) -> np.ndarray:
