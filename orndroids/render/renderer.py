@@ -40,8 +40,8 @@ from orndroids.render.themes import THEMES, srgb
 
 _GROUND_TINT = 0.6  # the share of a ground obstacle's colour; the rest is the theme's
 _AFTERGLOW = 3.0  # how much brighter than its colour it is, on the horizon
-_LAMP_LIGHT = np.array([20.0, 6.2, 1.0])  # of the sphere at the origin
-_LAMP_REACH = 5  # in its radii
+_LAMP_LIGHT = np.array([16.0, 5.0, 0.8])  # of the sphere at the origin
+_LAMP_REACH = 6.3  # in its radii
 
 
 class Renderer(GLResources):

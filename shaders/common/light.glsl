@@ -16,7 +16,7 @@ vec3 lit(vec3 paint, vec3 point, vec3 normal, vec3 to_eye, vec3 open) {
     float gloss = max(dot(reflect(-u_sun, normal), to_eye), 0.0);
     gloss *= gloss;
     gloss *= gloss;
-    vec3 key = u_key * (paint * sun + (0.2 * paint + 0.08) * gloss * gloss);
+    vec3 key = u_key * (paint * sun + (0.25 * paint + 0.04) * gloss * gloss);
     vec3 fill = u_fill * paint * (0.4 + 0.25 * normal.y + 0.7 * facing);
     float edge = (1.0 - facing) * (1.0 - facing) * max(0.8 * dot(normal, SUNSET) + 0.4, 0.0);
     vec3 light = key * open.x + (fill + u_rim * (0.7 * paint + 0.3) * edge) * open.y;
@@ -26,14 +26,14 @@ vec3 lit(vec3 paint, vec3 point, vec3 normal, vec3 to_eye, vec3 open) {
     // The lamp displaces other light. Added to it, orange on blue would only make grey.
     vec3 from_lamp = point * u_lamp.w;
     float falloff = 1.0 / (1.0 + dot(from_lamp, from_lamp));
-    float lamp = max(0.5 - 0.6 * dot(normal, safe_normalize(from_lamp)), 0.0) * falloff * falloff;
+    float lamp = max(0.5 - 0.6 * dot(normal, safe_normalize(from_lamp)), 0.0) * falloff * falloff * falloff;
     vec3 glare = u_lamp.rgb * (lamp * open.z);
     return (light + glare * (paint + 0.35) * 1.6) / (1.0 + 0.5 * glare.r);
 }
 
 // Bright light nears white without clipping, and keeps its hue. Dimmer light is left as it is.
 vec3 tone_mapped(vec3 light) {
-    const float KNEE = 0.7;
+    const float KNEE = 0.62;
     float peak = max(max(light.r, light.g), max(light.b, KNEE));
     float shown = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
     return mix(vec3(shown), light * (shown / peak), 1.0 / (1.0 + 0.15 * (peak - shown)));

@@ -32,6 +32,6 @@ void main() {
     float above = min(50.0 * height / u_radius, 1.0);
     v_marks = vec3(u_grid * nearness * nearness, u_shadow, u_pool) * above;
     float lamp_height = max(-u_floor * u_lamp.w, 0.0), spread = 0.5 + lamp_height * lamp_height;
-    v_lamp = vec4(0.008 * u_lamp.rgb * above, u_cell * u_cell * u_lamp.w * u_lamp.w) / spread;
+    v_lamp = vec4(0.01 * u_lamp.rgb * above, u_cell * u_cell * u_lamp.w * u_lamp.w) / spread;
     gl_Position = at_infinity(direction);
 }

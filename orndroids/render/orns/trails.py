@@ -44,7 +44,7 @@ class Trails(GLResources):
         had_no_trail = np.append(last, -1)[last_slots] != self._ids
         fresh = instances.jumped(rows) | had_no_trail
         # Short trails are nearly straight, and need fewer marks.
-        self._used = _MARKS if count <= _FEW else int(np.clip(2 + 7 * lifetime, 5, _MARKS))
+        self._used = _MARKS if count <= _FEW else int(np.clip(7 * lifetime, 4, _MARKS))
         if frame.time < self._times[0] or fresh.all():
             fresh[:], self._times[:] = True, frame.time
         # A mark is laid where the Orn last was, since it is drawn anywhere from there on.
