@@ -31,7 +31,7 @@ from orndroids.render.orns.shade import Shade
 from orndroids.render.orns.silhouettes import SilhouettePass
 from orndroids.render.orns.trails import Trails
 from orndroids.render.rows import BIRDS
-from orndroids.render.scenery.backdrop import Backdrop
+from orndroids.render.scenery.backdrop import Backdrop, is_glossy
 from orndroids.render.scenery.marsh import Marsh
 from orndroids.render.scenery.places import Places
 from orndroids.render.scenery.props import Props, origin_radius
@@ -158,7 +158,7 @@ class Renderer(GLResources):
         self._trails.draw(time, frame.stage.look.trails, uniforms)
         if frame.stage.look.glow:
             with adding_light(ctx, theme):
-                self._halos.draw(uniforms)
+                self._halos.draw(uniforms, mirror=is_glossy(frame.stage) and not self._blank)
         if not self._blank:
             self._backdrop.draw_specks(frame.stage.look, uniforms)
         self._fade.draw(uniforms["u_lag"])
@@ -189,7 +189,7 @@ class Renderer(GLResources):
 
     def _view_uniforms(self, view: View) -> dict[str, Any]:
         to_centre = float(np.linalg.norm(view.eye - self._extent.centre))
-        return {
+        return view.subject_uniforms | {
             "u_matrix": view.matrix,
             "u_eye": view.eye,
             "u_eye_offset": view.eye_offset,

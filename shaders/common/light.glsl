@@ -42,5 +42,5 @@ vec3 tone_mapped(vec3 light) {
 // What a thing that shines looks like: hottest where it faces the eye.
 vec3 shining(vec3 paint, float facing) {
     float middle = facing * facing;
-    return paint * (0.7 + 1.6 * middle) + 0.22 * middle * middle;
+    return paint * (0.6 + 1.0 * middle) + 0.06 * middle * middle;
 }

@@ -7,6 +7,8 @@ out vec4 colour;
 
 void main() {
     float squared = dot(v_corner, v_corner), inside = max(1.0 - squared, 0.0);
-    float spread = inside * inside / (1.0 + 16.0 * squared), core = spread * spread * spread;
-    colour = vec4(mix(v_light.rgb, vec3(1.0), 0.7 * core), 1.0) * (spread * v_light.a);
+    float spread = inside * inside / (1.0 + 26.0 * squared);
+    // Its fringe has a deeper colour, so that many which overlap do not wash out.
+    vec3 light = v_light.rgb * mix(v_light.rgb, vec3(1.0), spread);
+    colour = vec4(mix(light, vec3(1.0), 0.6 * spread * spread * spread), 1.0) * (spread * v_light.a);
 }

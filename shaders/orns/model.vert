@@ -20,12 +20,12 @@ void main() {
     Pose pose = model_vertex(point, normal);
     gl_Position = to_clip(point);
 
-    vec3 to_eye = safe_normalize(u_eye - point), white = vec3(0.5 + 0.5 * orn_shade());
+    vec3 to_eye = safe_normalize(u_eye - point), white = vec3(0.5 + 0.5 * orn_shade()) * pose.light;
     vec3 open = orn_light();
     float glow = min(in_glow, 1.0);
     v_paint = in_paint;
     v_front = mix(lit(white, point, normal, to_eye, open), vec3(1.5), glow);
     v_back = mix(lit(white, point, -normal, to_eye, open), vec3(1.5), glow);
     v_dye = vec4(max(to_linear(orn_colour()) - (1.0 - u_tint) * u_mean, 0.0) * sign(u_tint), orn_detail());
-    v_fog = fog_at(pose.away);
+    v_fog = pose.fog;
 }

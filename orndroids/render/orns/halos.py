@@ -36,8 +36,9 @@ class Halos(GLResources):
     def _squares(self) -> moderngl.VertexArray:
         return self.bare_array("orns/halo.vert", "orns/halo.frag")
 
-    def draw(self, uniforms: dict[str, Any]) -> None:
-        """Draw them, within `adding_light`."""
+    def draw(self, uniforms: dict[str, Any], mirror: bool) -> None:
+        """Draw them within `adding_light`, and their reflections if the ground is a `mirror`."""
         rows = self._instances.first(self._instances.count)
-        set_uniforms(self._squares.program, **uniforms)
-        self._instances.draw_instances(self._squares, rows, moderngl.TRIANGLE_STRIP, 4)
+        for reflected in (True, False) if mirror else (False,):
+            set_uniforms(self._squares.program, **uniforms, u_reflected=reflected)
+            self._instances.draw_instances(self._squares, rows, moderngl.TRIANGLE_STRIP, 4)

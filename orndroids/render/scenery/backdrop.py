@@ -133,13 +133,13 @@ def _layer(stage: Stage) -> _Layer:
         return _SEA
     if not stage.look.ground:
         return _Layer("scenery/ground.vert", "scenery/no_ground.frag")
-    if has_lake(stage):
+    if is_glossy(stage) and not ground_obstacle(stage):  # Nothing can stand on water.
         return _Layer("scenery/lake.vert", "scenery/lake.frag")
     surface = "scenery/grass.frag" if kind == "grass" else "scenery/ground.frag"
     return _Layer("scenery/ground.vert", surface)
 
 
-def has_lake(stage: Stage) -> bool:
-    """Whether the ground is water. It is dry wherever Orns may stand on it."""
-    dry = stage.plane == "xz" or ground_obstacle(stage) or not stage.look.ground
-    return THEMES[stage.look.theme].backdrop == "lake" and not dry
+def is_glossy(stage: Stage) -> bool:
+    """Whether the ground reflects lights. In a level world they would lie on their reflections."""
+    lake = THEMES[stage.look.theme].backdrop == "lake"
+    return lake and stage.look.ground and stage.plane != "xz"
