@@ -150,7 +150,7 @@ class OrbitController(PoseController, FreeController):
         for name in start.changes_from(self._starting_pose(self._stage)):
             moves.pop(name, None)
         self.pose = replace(start, **moves)
-        if (frame.stage.size, frame.stage.edges) != (self._stage.size, self._stage.edges):
+        if frame.stage.edges != self._stage.edges:
             self._tracker = Tracker()
         self._stage, self._start = frame.stage, start
         self._track(frame)

@@ -12,7 +12,7 @@ from orndroids.render.rows import lengths_of, sample_of
 
 _SAMPLE = 1536
 _WANTED, _ALWAYS = 0.965, 0.962  # shares of the flock: in the picture by choice, and at the least
-_CLOSE = 0.64  # half the picture, in radii, to keep within which a few may fly out of it
+_CLOSE = 0.64  # half the picture, in radii. Rather than show more, it lets a few fly out of view.
 _LOOK_AHEAD, _LEAD = 0.3, 1.0  # seconds of flight: for which there is room, and by which it aims
 _SMOOTHING = 0.4  # seconds
 _DRIFT = 0.035  # the share of the picture by which it pans or closes in each second
@@ -43,47 +43,53 @@ class Tracker:
         """
         if not len(frame.id):
             return
-        rows = sample_of(frame, _SAMPLE)
-        now = (frame.position.take(rows, axis=0) - extent.centre) / extent.radius
-        velocity = frame.velocity.take(rows, axis=0)
-        stage, roams = frame.stage, frame.stage.edges == "open"
-        top_speed = max((tribe.max_speed for tribe in stage.tribes), default=0)
-        at_rest = lengths_of(velocity).mean() < top_speed / 4
-        if roams:  # The extent already travels with the flock.
-            velocity = velocity - velocity.mean(axis=0)
-        soon, later = (now + velocity * (ahead / extent.radius) for ahead in (_LOOK_AHEAD, _LEAD))
-        scenery = np.zeros((0, 3)) if roams else _scenery(stage)
         seconds = math.inf if self._time is None else abs(frame.time - self._time)
         self._time = frame.time
+        stage, rows = frame.stage, sample_of(frame, _SAMPLE)
+        roams = stage.edges == "open"
+        now = (frame.position.take(rows, axis=0) - extent.centre) / extent.radius
+        velocity = frame.velocity.take(rows, axis=0) / extent.radius
+        top_speed = max((tribe.max_speed for tribe in stage.tribes), default=0) / extent.radius
+        may_crop = not roams and lengths_of(velocity).mean() > top_speed / 4
+        if roams:  # The extent already travels with the flock.
+            velocity = velocity - velocity.mean(axis=0)
+        scenery = np.zeros((0, 3)) if roams else _scenery(stage)
+
+        lead = _LOOK_AHEAD if math.isinf(seconds) else _LEAD  # A jump has no lag to make up.
+        middle = _middle((now + velocity * lead) @ axes.T, scenery @ axes.T, lens) @ axes
+        short = float(lens.min())
+        self._pan(middle, 2 * self.distance * short or 1.0, seconds)
 
         def distances(points: Array) -> Array:
-            """From the aim, how far back each point is inside the picture."""
+            """How far back from the aim the eye must be, for each point to be in the picture."""
             right, up, back = axes @ (points - self.aim).T
             return np.maximum(abs(right) / lens[0], abs(up) / lens[1]) + back
 
-        smoothing = -math.expm1(-seconds / _SMOOTHING)
-        height = 2 * self.distance * lens.min() or 1.0  # of the picture
-        aimed_at = soon if math.isinf(seconds) else later  # A jump has no lag to make up.
-        gap = _middle(aimed_at @ axes.T, scenery @ axes.T, lens) @ axes - self._drifting_aim
-        share = _drifted(float(np.linalg.norm(gap)) / height, seconds, _PAN_SECONDS)
-        self._drifting_aim = self._drifting_aim + gap * share
-        self.aim = self.aim + (self._drifting_aim - self.aim) * smoothing
-
-        present = distances(now)
-        body, short = body_length(stage) / extent.radius, float(lens.min())
-        needed = np.maximum(present, distances(soon))
+        present, body = distances(now), body_length(stage) / extent.radius
+        needed = np.maximum(present, distances(now + velocity * _LOOK_AHEAD))
         tight = _quantile(needed, _WANTED) + 0.2 * body / short
         wanted = min(1.04 * needed.max(), 1.25 * tight) + 0.5 * body / short  # all but strays
-        if not (roams or at_rest):
+        if may_crop:
             wanted = min(wanted, max(tight, _CLOSE / short))
-        least = max(_LEAST_RADII, _LEAST_LENGTHS * body) / short
-        wanted = float(max(wanted, distances(scenery).max(initial=least)))
-        spare = max(self._drifting_distance - wanted, 0)  # It backs away at once.
+        nearest = max(_LEAST_RADII, _LEAST_LENGTHS * body) / short
+        wanted = float(max(wanted, distances(scenery).max(initial=nearest)))
+        self._zoom(wanted, 1.001 * _quantile(present, _ALWAYS), seconds)
+
+    def _pan(self, wanted: Array, picture_height: float, seconds: float) -> None:
+        gap = wanted - self._drifting_aim
+        share = _drifted(float(np.linalg.norm(gap)) / picture_height, seconds, _PAN_SECONDS)
+        self._drifting_aim = self._drifting_aim + gap * share
+        self.aim = self.aim + (self._drifting_aim - self.aim) * _smoothed(seconds)
+
+    def _zoom(self, wanted: float, least: float, seconds: float) -> None:
+        """Back away promptly, and close in slowly."""
+        spare = max(self._drifting_distance - wanted, 0)
         share = _drifted(spare / wanted, seconds, _ZOOM_SECONDS)
         self._drifting_distance = wanted + spare * (1 - share)
-        self._smooth_distance += (self._drifting_distance - self._smooth_distance) * smoothing
+        gap = self._drifting_distance - self._smooth_distance
+        self._smooth_distance += gap * _smoothed(seconds)
         # A scatter, a drag or a new shape of window cannot wait for the smoothing.
-        self.distance = max(self._smooth_distance, 1.001 * _quantile(present, _ALWAYS))
+        self.distance = max(self._smooth_distance, least)
         if seconds:
             self._smooth_distance = self.distance
 
@@ -119,3 +125,7 @@ def _quantile(values: Array, share: float) -> float:
 def _drifted(gap: float, seconds: float, catch_up: float) -> float:
     """The share of a gap, which is in shares of the picture, that is closed in so long."""
     return min(seconds * (_DRIFT / max(gap, 1e-9) + 1 / catch_up), 1.0)
+
+
+def _smoothed(seconds: float) -> float:
+    return -math.expm1(-seconds / _SMOOTHING)
