@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 from orndroids import Action, InputError, Scene, SceneError, Simulation
 from orndroids.base.errors import notify_once
@@ -172,6 +173,16 @@ def test_newcomers_are_lifted_out_of_obstacles():
     sim.spawn("shots", (31, 0, 0))
     distances = np.linalg.norm(sim.frame().position[4:] - (30, 0, 0), axis=1)
     assert len(distances) == 5 and distances.min() >= 4
+
+
+def test_solid_newcomers_make_room_round_their_spawner():
+    spawn = {"kind": "spawn", "tribe": "shots", "count": 12}
+    sim = Simulation(two_tribes(doing("stop", spawn), 1, motion={"radius": 0.5}))
+    gun = sim.orn(0).position
+    sim.step()
+    position = sim.frame().position
+    assert len(position) == 13 and pdist(position).min() > 0.9
+    assert np.linalg.norm(position - gun, axis=1).max() < 3
 
 
 # Removing and converting.
@@ -355,8 +366,10 @@ def test_a_wrong_name_is_refused_when_the_scene_is_read(action, words):
 # Counts.
 
 
-def test_an_empty_scene_goes_on_and_can_be_filled():
-    scene = two_tribes(count=0, captions=["{count(true)} at {speed}"], scents={"musk": {}})
+@pytest.mark.parametrize("start", ["uniform", "sheet"])
+def test_an_empty_scene_goes_on_and_can_be_filled(start):
+    keys = {"captions": ["{count(true)} at {speed}"], "scents": {"musk": {}}}
+    scene = two_tribes(count=0, world={"start": start}, **keys)
     sim = Simulation(Scene(**scene.model_dump()))
     sim.send("stale")
     sim.scatter()
