@@ -16,6 +16,7 @@ from orndroids.base.orientation import unit
 from orndroids.base.outputs import check_output
 from orndroids.export.bodies import with_people_upright
 from orndroids.render import Camera, CameraRig
+from orndroids.render.camera.framing import tracks_flock
 from orndroids.render.camera.ground import GroundController
 from orndroids.render.camera.rig import as_shown
 from orndroids.render.rows import id_order, lengths_of, rows_among, take
@@ -127,7 +128,9 @@ class Sample:
 
 def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
     """The export's samples, from a simulated time on."""
-    cameras = CameraRig(GroundController(PICTURE), export.camera)
+    # A page may be opened at any shape, so there a flock is fitted to a square.
+    square = export.path.suffix.lower() == ".html" and tracks_flock(player.state.frame.stage)
+    cameras = CameraRig(GroundController(None if square else PICTURE), export.camera)
     times = (start + index / export.fps for index in range(export.frames))
     last: Frame | None = None
     for state in player.states_at(times):

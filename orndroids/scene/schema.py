@@ -316,7 +316,8 @@ class Scene(Traits, _Basics):
         keys = tribe.model_keys()
         body = BodyModelSettings(**keys) if keys else None
         name, length = str(tribe.name), float(tribe.length)
-        return TribeStyle(name, tribe.colour, tribe.shape, length, top, body)
+        radius = float(self.traits_of(tribe).motion.radius)
+        return TribeStyle(name, tribe.colour, tribe.shape, length, top, body, radius=radius)
 
     def _world_size(self) -> float:
         """A world that is given no size grows to hold the formations."""
