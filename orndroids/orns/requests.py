@@ -44,7 +44,7 @@ def newcomer_rows(
     data: "Data",
     tribe: ArrayLike,
     position: np.ndarray,
-    velocity: ArrayLike,
+    velocity: np.ndarray,
     variables: Mapping[str, ArrayLike],
 ) -> np.ndarray:
     """A request for a newcomer at each of (n, 3) positions, heading along its velocity."""

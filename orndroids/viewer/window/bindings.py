@@ -121,7 +121,7 @@ def bindings_for(
     if kiosk:
         table = [_for_kiosk(binding) for binding in table if binding.command != "toggle_pause"]
         table.append(_KIOSK_QUIT)
-    by_input = {}
+    by_input: dict[str, tuple[Binding, tuple[Any, ...]]] = {}
     for binding in _scene_bindings(keys) + table:
         if binding.command in commands:
             for name, arguments in binding.inputs.items():
