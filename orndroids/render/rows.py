@@ -183,6 +183,13 @@ def drawn_lengths(frame: Frame) -> Floats:
     return individual(frame, LENGTH, lengths.take(frame.tribe, mode="clip")) * scales
 
 
+def clearances(stage: Stage) -> list[float]:
+    """How much higher each tribe stands for being solid. It is drawn that much lower."""
+    if stage.plane == "xz":
+        return [0.0] * len(stage.tribes)
+    return [max(tribe.radius + 0.01 - (0.16 * tribe.length + 0.03), 0) for tribe in stage.tribes]
+
+
 def drawn_scales(stage: Stage) -> list[float]:
     """Each tribe's drawn size, in its own lengths. A person's size is its height."""
     scales = []

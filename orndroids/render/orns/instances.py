@@ -18,6 +18,7 @@ from orndroids.render.rows import (
     SHAPES,
     TOP_SPEED,
     Rows,
+    clearances,
     drawn_lengths,
     drawn_scales,
     glow_of,
@@ -205,6 +206,11 @@ class Instances(_FlockBuffers):
             columns |= {name: columns[name].copy() for name in ("position", "build", "colour")}
         for body_model in self.body_models:
             body_model.fill(frame, columns, self.elapsed)
+        if any(gaps := clearances(stage)):
+            _, _, shape, folded = columns["build"].T
+            standing = np.where(shape == SHAPES.index("person"), 1, folded)
+            columns["position"] = columns["position"].copy()
+            columns["position"][:, 1] -= standing * np.take(gaps, frame.tribe, mode="clip")
         rows = None  # Each Orn's row in the last frame, if that differs from its row now.
         if last and not same(frame.id, last.id):
             rows = rows_among(frame.id, last.id)
