@@ -12,6 +12,7 @@ from orndroids.base import rng
 from orndroids.base.columns import STATE
 from orndroids.base.frame import Floats, Integers
 from orndroids.base.settings import Point
+from orndroids.flock.grid import GridScratch
 from orndroids.flock.sums import SumsScratch
 from orndroids.jit.records import Bodies, TraitRows
 from orndroids.orns.table import Orns
@@ -160,6 +161,14 @@ class Scratch:
         self.individual_traits = IndividualTraits()
         self.grouped_states: Integers | None = None  # The column that `rows_by_state` is of.
         self.rows_by_state: dict[int, Integers] = {}
+        self.contacts_grid = GridScratch()
+        self._arrays: dict[str, np.ndarray] = {}
+
+    def array(self, name: str, shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
+        """An array to fill, which is the same as last time unless its shape has changed."""
+        if name not in self._arrays or self._arrays[name].shape != shape:
+            self._arrays[name] = np.empty(shape, dtype)
+        return self._arrays[name]
 
 
 class VisitorHead(NamedTuple):
