@@ -51,6 +51,11 @@ class ExpressionText(Reference):
         terms = parse(self, self.of_pair).walk()
         return {term.value: "sensor" for term in terms if term.kind in ("sensor", "other")}
 
+    def radii(self) -> list[Term]:
+        """The radius of each search for neighbours in it."""
+        terms = parse(self, self.of_pair).walk()
+        return [term.operands[1] for term in terms if term.kind in OVER_NEIGHBOURS]
+
 
 class _PairText(ExpressionText):
     of_pair = True
@@ -149,6 +154,8 @@ def _formula(term: Term) -> _Formula:
 def _number(term: Term) -> _Formula:
     """A formula that gives 1 for true and 0 for false, since NumPy will not subtract those."""
     formula = _formula(term)
+    if term is ZERO:  # As a plain float, it leaves the negative of a float32 a float32.
+        return formula
     return lambda group: np.multiply(formula(group), 1.0)
 
 

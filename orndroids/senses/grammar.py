@@ -8,6 +8,8 @@ from functools import lru_cache, reduce
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from orndroids.base.errors import suggest
 from orndroids.base.settings import normalise_key
 
@@ -126,7 +128,7 @@ def _term(node: ast.AST, of_pair: bool) -> Term:
         case ast.BoolOp(op=operator, values=values):
             return _chain(_operator(operator), terms(*values))
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
-            return Term("number", value=0.0 - number)
+            return Term("number", value=np.subtract(0.0, float(number)))
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return Term("subtract", (ZERO, *terms(operand)))
         case ast.UnaryOp(op=ast.UAdd(), operand=operand):

@@ -349,3 +349,51 @@ def test_a_mistake_is_explained(text, message):
 def test_a_mistake_in_a_pair_is_explained(keys, message):
     with pytest.raises(SceneError, match=message):
         Scene().changed({"steering": [{"kind": "pair", **keys}]})
+
+
+def test_they_stand_wherever_an_expression_may():
+    count = "sum_near(1, 1.5)"
+    sim = bare(
+        3,
+        steering=[
+            {"kind": "flow", "velocity": [0, count, 0], "weight": 1},
+            {"kind": "go_to", "target": [0, 0, count], "weight": 0},
+        ],
+        measures={"links": f"total({count}) / 2"},
+        look={"glow": count, "colour_by": "id"},
+    )
+    sim.place(position=np.outer(range(3), [1, 0, 0]))
+    frame = sim.frame()
+    assert frame.extra["look.glow"].tolist() == sim.sense(count).tolist() == [1, 2, 1]
+    assert frame.measures["links"] == 2
+    assert_allclose(accelerations(sim, frame.position)[:, 1], [1, 2, 1], rtol=1e-4)
+
+
+def test_conways_glider_crosses_a_wrapping_board():
+    rule = "sum_near(other.alive, 1.5) == 3 or alive and sum_near(other.alive, 1.5) == 2"
+    brain = machine(a={"on_update": [{"kind": "set", "variable": "alive", "to": rule}]})
+    world = {"edges": "wrap", "plane": "xy", "size": 10}
+    sim = bare(100, brain=brain, variables={"alive": 0}, world=world)
+    places = np.indices((10, 10, 1)).reshape(3, -1).T - [5, 5, 0]
+    sim.place(position=places, velocity=0 * places)
+    board = np.zeros((10, 10))
+    board[:3, :3] = [[0, 1, 0], [0, 0, 1], [1, 1, 1]]
+    sim.set_variable("alive", board.ravel())
+    sim.step(4 * 9)
+    assert np.array_equal(sim.variable("alive"), np.roll(board, 9, (0, 1)).ravel())
+
+
+def test_a_lennard_jones_gas_cools_into_a_hexagonal_crystal():
+    rule = Pair(radius=2, toward="20 * (1 / distance ** 7 - 1 / distance ** 13)", match=1)
+    world = {"plane": "xy", "start_spacing": 0.9}
+    sim = bare(100, steering=[rule], world=world, motion={"max_speed": 1}, tick_rate=120)
+    sim.step(1500)
+    assert np.median(sim.sense("min_near(distance, 2)")) == pytest.approx(0.99, abs=0.02)
+    assert np.mean(sim.sense("sum_near(1, 1.2) == 6")) > 0.25
+
+
+def test_the_inspector_shows_a_pairs_radius_and_neighbours():
+    sim = bare(3, 2, steering=[Pair(radius="reach", toward=1)], globals={"reach": 1.5})
+    sim.place(position=np.outer(range(3), [1, 0, 0]))
+    sim.watch(0)
+    assert sim.inspect().radii == {"pair": 1.5} and list(sim.inspect().neighbours) == [1]
