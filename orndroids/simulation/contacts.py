@@ -31,10 +31,13 @@ from orndroids.jit.simd import (
     greater,
     lane,
     lane_numbers,
+    least,
     lesser,
     load,
+    prefetch,
     root,
     rounded,
+    scatter_triples,
     splat,
     store,
     vec,
@@ -61,17 +64,17 @@ from orndroids.simulation.moving import SMOOTHING_SECONDS
 from orndroids.world.obstacles import Obstacles, allowed_step
 from orndroids.world.space import free_from_solids
 
-_REACH = 1.3  # The gap within which pairs are listed.
+_REACH = 1.2  # The gap within which pairs are listed.
 _FIXED_GAP = 0.97  # Two that both hold their places put up with this one.
-_GOOD_GAP = 0.95  # Relaxing goes on until every gap is as wide.
+_GOOD_GAP = 0.93  # Relaxing goes on until every gap is as wide.
 _LEAST_GAP = 0.905  # No step may leave a narrower one.
 _SHARE = 0.5  # Of an overlap, which the pair closes in one pass. Much more would jitter.
-_MOMENTUM = 0.5
+_MOMENTUM = 0.0, 0.2, 0.5  # In the first pass, the second and the rest. More, sooner, would ring.
 _FRICTION = 0.1  # The share of what contacts take from a velocity that also acts along them.
 _GRIP = 3.0  # Radii/s², which any contact takes too, so that even a gentle crowd settles.
 _MOST_GRIP = 0.04  # Of max_force, so that a weak Orn is not stuck.
 _CREEP = 0.004  # Radii in a tick. Undoing so small a step keeps every gap above 0.9.
-_PASSES = 4, 48  # The fewest and the most in a step, if any bodies touch.
+_PASSES = 2, 48  # The fewest and the most in a step, if any bodies touch.
 _LONG_RELAXATION = 200  # Passes, for bodies that were put too close together.
 _LONGEST_STEP = 0.75  # Radii.
 _MOST_SUBSTEPS = 24
@@ -92,7 +95,8 @@ class NoRoom(InputError):
 def solid_orns(data: Data) -> Group:
     """The group of those that have a radius."""
     group = everyone(data)
-    return group.where(group.trait("motion", "radius") > 0)
+    is_solid = group.trait("motion", "radius") > 0
+    return group if is_solid.all() else group.where(is_solid)
 
 
 def keep_apart(data: Data, before: Floats) -> None:
@@ -101,23 +105,24 @@ def keep_apart(data: Data, before: Floats) -> None:
     if not len(group):
         return
     contacts = Contacts(data, group)
-    world, position = data.model.worlds, contacts.position
-    wished = np.empty_like(position)
-    radii = _rewind(group.rows, before, contacts.radius, world, position, wished)
+    worlds, ends = data.model.worlds, contacts.position
+    wished = data.scratch.array("wished steps", ends.shape)
+    radii = _rewind(group.rows, before, contacts.radius, worlds, ends, wished)
 
     # Steps are cut into parts, or two could pass through each other.
     substeps = min(max(math.ceil(radii / _LONGEST_STEP), 1), _MOST_SUBSTEPS)
-    wished /= substeps
-    step = wished
+    if substeps > 1:
+        wished /= substeps
+    steps = wished
     for _ in range(substeps):
-        step = contacts.advance(step)
+        steps = contacts.advance(steps)
 
-    change = (step - wished) * np.float32(substeps / group.dt)
-    change[contacts.is_fixed] = 0
+    changes = np.subtract(steps, wished, out=wished)
+    changes *= substeps / group.dt
+    changes[contacts.is_fixed.nonzero()] = 0
     columns = group.writable(POSITION), group.writable(VELOCITY), group.writable(ACCELERATION)
-    parallel_for(
-        _finish, len(group), group.rows, before, position, change, *group.traits, world, *columns
-    )
+    results = group.rows, before, ends, changes
+    parallel_for(_finish, len(group), *results, *group.traits, worlds, *columns)
 
 
 class _Solids(NamedTuple):
@@ -129,7 +134,8 @@ class _Solids(NamedTuple):
     wanted_gap: Floats
     rise: Floats  # 0 for one that is pushed only along the level, or else 1.
     id: Integers
-    move: Floats  # (n, 3) the next, or else the last.
+    push: Floats  # (n, 3) from its overlaps.
+    move: Floats  # (n, 3) the last, or one that it is given to make.
     gap: Floats  # Its narrowest.
 
 
@@ -142,7 +148,7 @@ class Contacts:
     def __init__(self, data: Data, group: Group, fixed: np.ndarray | bool = False) -> None:
         model, count = data.model, len(group)
         self._world, self._worlds = model.world, model.worlds
-        self._stream = group.stream("contacts")
+        self._stream, self._scratch = group.stream("contacts"), data.scratch
         self.position, self.radius = group.position, group.trait("motion", "radius")
 
         is_perched = group.get(COASTING)
@@ -153,33 +159,32 @@ class Contacts:
         for mover in model.walking_movers:
             is_level |= group.trait("motion", "mover") == mover
         mobility = 1 / (self.radius**2 + TINY)
-        mobility[self.is_fixed] *= TINY
         wanted_gap = np.ones(count, np.float32)
-        wanted_gap[self.is_fixed] = _FIXED_GAP
-        self._solids = _Solids(
-            self.position,
-            self.radius,
-            mobility,
-            wanted_gap,
-            (~is_level).astype(np.float32),
-            group.id,
-            np.empty((count, 3), np.float32),
-            np.empty(count, np.float32),
+        if self.is_fixed.any():
+            mobility[self.is_fixed] *= TINY
+            wanted_gap[self.is_fixed] = _FIXED_GAP
+        rise = (~is_level).astype(np.float32)
+        push, move, self._origin, self._travel, self._travel_at_listing = self._scratch.array(
+            "contact vectors", (5, count, 3)
         )
-        self._listed_at = self.position.copy()
-        self._travel = np.zeros((count, 3), np.float32)
+        gap = np.empty(count, np.float32)
+        self._solids = _Solids(
+            self.position, self.radius, mobility, wanted_gap, rise, group.id, push, move, gap
+        )
+        self._travel[:] = 0
         self._room = 16  # In the lists, for each body.
 
     def advance(self, steps: Floats) -> Floats:
         """Take (n, 3) steps as far as the contacts allow. Returns the steps as they were taken."""
-        origin = self.position.copy()
-        self._travel = np.zeros_like(steps)
+        self._origin[:] = self.position
         self._solids.move[:] = steps
-        self._move(moves_all=True)
-        if self._relax(*_PASSES) >= _LEAST_GAP or self._hold_back(origin):
+        self._travel[:] = 0
+        self._move(are_given=True)
+        if self._relax(*_PASSES) >= _LEAST_GAP or self._hold_back():
             return self._travel
         # They were too close before the step: a radius has grown, or an action has moved them.
         taken = self._travel.copy()
+        self._solids.wanted_gap[self._solids.gap == 0] = 1  # Even the perched must be nudged.
         if not self.part():
             notify_once(str(NoRoom(self.radius)))
         return taken
@@ -204,17 +209,23 @@ class Contacts:
         for passes in range(most):
             if gap >= (_GOOD_GAP if passes >= fewest else 1):
                 break
-            if self._move() > _REACH - 1:
+            if self._move(_MOMENTUM[min(passes, len(_MOMENTUM) - 1)]) > _REACH - _GOOD_GAP:
                 self._list_pairs()
-            gap = self._measure()
+            last_gap, gap = gap, self._measure()
+            if 0 < fewest <= passes and _GOOD_GAP - 0.015 < last_gap < _GOOD_GAP < gap:
+                # Keep only as much of the last pass as was needed. A pile would shake if it got
+                # a whole pass more in some ticks than in others.
+                self._solids.move[:] *= (_GOOD_GAP - gap) / (gap - last_gap)
+                self._move(are_given=True)
+                return _GOOD_GAP
         return gap
 
-    def _hold_back(self, origin: Floats) -> bool:
+    def _hold_back(self) -> bool:
         """Undo the steps of all who are too close, until none is. False if that does not help."""
-        is_held = np.zeros(len(origin), bool)
+        is_held = np.zeros(len(self.radius), bool)
         while (too_close := (self._solids.gap < _LEAST_GAP) & ~is_held).any():
             is_held |= too_close
-            self.position[too_close], self._travel[too_close] = origin[too_close], 0
+            self.position[too_close], self._travel[too_close] = self._origin[too_close], 0
             if self._relax(0, 0) >= _LEAST_GAP:
                 return True
         return False
@@ -234,7 +245,7 @@ class Contacts:
         reach = 0.6 * pitch * crowd ** (1 / power) * in_heap
         reach *= rng.uniform(~self._stream, solids.id)[0] ** (1 / power)
         solids.move[:] = rng.directions(self._stream, solids.id, world.flat_axis) * reach[:, None]
-        self._move(moves_all=True)
+        self._move(are_given=True)
 
     def _list_pairs(self) -> None:
         needed = self._fill_lists()
@@ -244,7 +255,7 @@ class Contacts:
         if needed > self._room:
             self._room = 2 * needed
             self._fill_lists()
-        self._listed_at[:] = self.position
+        self._travel_at_listing[:] = self._travel
         self._solids.move[:] = 0
         self._solids.gap[:] = _REACH
 
@@ -252,29 +263,43 @@ class Contacts:
         """Returns the room that the lists need, which may be more than they have."""
         count, largest = len(self.radius), float(self.radius.max())
         labels = np.arange(count, dtype=np.int32)
-        width = _REACH * (float(self.radius.mean()) + largest)
-        self._grid = grid = grids.sort_into_tubes(self.position, labels, width, self._world.period)
-        self._lists = lists = np.empty(count * self._room, np.uint32)
+        # Tubes that are wider than the search hold rounder clusters, which share more neighbours.
+        width = 1.6 * _REACH * (float(self.radius.mean()) + largest)
+        scratch = self._scratch.contacts_grid
+        self._grid = grid = grids.sort_into_tubes(
+            self.position, labels, width, self._world.period, scratch=scratch
+        )
+        self._lists = lists = self._scratch.array("contact lists", (count * self._room,), np.uint32)
 
         def list_chunk(start: int, stop: int) -> int:
-            scratch = grids.scratch_for(grid)
-            return _list_near(start, stop, scratch, grid, self.radius, largest, lists)
+            return _list_near(
+                start, stop, grids.scratch_for(grid), grid, self.radius, largest, lists
+            )
 
         return max(parallel_for(list_chunk, count))
 
     def _measure(self) -> float:
-        """Work out each body's gap and next move. Returns the narrowest gap."""
-        arguments = self._grid[:], self._lists, self._solids[:], self._worlds, self._stream
-        return min(parallel_for(_find_moves, len(self.radius), *arguments))
+        """Work out each body's gap and push. Returns the narrowest gap."""
+        arguments = self._grid[:], self._lists, self._solids[:], self._worlds
+        return min(parallel_for(_find_pushes, len(self.radius), *arguments))
 
-    def _move(self, moves_all: bool = False) -> float:
+    def _move(self, momentum: float = 0.0, are_given: bool = False) -> float:
         """Make the moves. Returns the most radii that any body is from where it was listed."""
         world, count = self._world, len(self.radius)
         is_wedged = np.zeros(count, bool)
         obstacles = world.obstacles if world.shapes else None
-        arrays = self._solids[:], self._listed_at, self._travel, is_wedged
-        drift = max(parallel_for(_make_moves, count, *arrays, moves_all, obstacles, self._worlds))
-        if moves_all and is_wedged.any():
+        arrays = (
+            self._solids[:],
+            self._travel_at_listing,
+            self._travel,
+            is_wedged,
+            are_given,
+            momentum,
+        )
+        drift = max(
+            parallel_for(_make_moves, count, *arrays, obstacles, self._worlds, self._stream)
+        )
+        if are_given and is_wedged.any():
             wedged = self.position[is_wedged]
             free_from_solids(world, wedged, self.radius[is_wedged])
             self.position[is_wedged] = wedged
@@ -343,56 +368,37 @@ def _list_near(
 
 
 @kernel
-def _find_moves(
-    start: int,
-    stop: int,
-    grid_arrays: tuple,
-    lists: Integers,
-    solid_arrays: tuple,
-    worlds: Records,
-    stream: np.uint64,
+def _find_pushes(
+    start: int, stop: int, grid_arrays: tuple, lists: Integers, solid_arrays: tuple, worlds: Records
 ) -> float:
-    """Each body's narrowest gap and its next move. Returns the narrowest of all."""
-    grid, solids, world = Grid(*grid_arrays), _Solids(*solid_arrays), worlds[0]
+    """Each body's narrowest gap, and the push of its overlaps. Returns the narrowest of all."""
+    grid, solids = Grid(*grid_arrays), _Solids(*solid_arrays)
     tube, first = grids.first_cluster(grid, start)
-    members, room, narrowest = lane_numbers(), len(lists) // len(solids.radius), f32(_REACH)
+    members, room, narrowest = lane_numbers(), len(lists) // len(solids.radius), splat(_REACH)
     while first < stop:
         cluster, tube, last = grids.next_cluster(grid, tube, first)
+        prefetch(lists, (last + LANES) * room)
         listed = lists[first * room + 1 : first * room + 1 + lists[first * room]]
         if len(listed):
             _members(grid, first, last, members)
-            x, y, z, gaps = _sum_overlaps(members, cluster.label, listed, solids, world)
-            for one in range(last - first):
-                body, gap = members[one], lane(gaps, one)
-                push = vec(lane(x, one), lane(y, one), lane(z, one))
-                # Momentum must die with the push, or bodies would bounce.
-                move = push + limited(load(solids.move, body) * _MOMENTUM, 2 * length(push))
-                if _needs_nudge(solids, body, gap, push):
-                    nudge = random_direction(stream, solids.id[body], world)
-                    move += nudge * vec(1, solids.rise[body], 1) * (0.01 * solids.radius[body])
-                store(solids.move, body, limited(move, solids.radius[body]))
-                solids.gap[body], narrowest = gap, min(narrowest, gap)
+            push, gaps = _sum_overlaps(members, cluster.label, listed, solids, worlds[0])
+            scatter_triples(solids.push, members, push)
+            for one in range(LANES):
+                solids.gap[members[one]] = lane(gaps, one)
+            narrowest = lesser(gaps, narrowest)
         first = last
-    return narrowest
-
-
-@inline
-def _needs_nudge(solids: _Solids, body: int, gap: float, push: Vec) -> bool:
-    """Two at one point, or one walker right over another, have no direction to be pushed in."""
-    if solids.wanted_gap[body] < ONE:  # A fixed body first leaves the other a pass to move off.
-        return gap == 0 and solids.gap[body] == 0
-    return gap == 0 or (gap < _LEAST_GAP and dot(push, push) == 0)
+    return least(narrowest)
 
 
 @inline
 def _sum_overlaps(
     members: Integers, numbers: Lanes, others: Integers, solids: _Solids, world: Record
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Each lane's push along x, y and z, and its narrowest gap."""
+) -> tuple[tuple, Lanes]:
+    """Each lane's push, as a pack for each axis, and its narrowest gap."""
     own_x, own_y, own_z = gather_triples(solids.position, members)
     radius, mobility = gather(solids.radius, members), gather(solids.mobility, members)
     wanted, rise = gather(solids.wanted_gap, members), gather(solids.rise, members)
-    part = greater(radius, TINY) / _PRECISION
+    part, all_rise = greater(radius, TINY) * (1 / _PRECISION), least(rise) > 0
     scale, period = mobility * _SHARE / part, world.period
     per_period = ONE / period if period else ZERO
     sum_x = sum_y = sum_z = splat(0)
@@ -406,15 +412,31 @@ def _sum_overlaps(
             y -= rounded(y * per_period) * period
             z -= rounded(z * per_period) * period
         level, width = x * x + z * z, radius + solids.radius[other]
-        distance = where(numbers == other, np.inf, root(level + y * y))
+        distance = along = where(numbers == other, width * _REACH, root(level + y * y))
         narrowest = lesser(distance / width, narrowest)
+        if not all_rise:
+            y, along = y * rise, where(rise > 0, distance, root(level))
         overlap = greater(width * wanted - distance, 0)
-        along = where(rise > 0, distance, root(level)) + TINY
-        push = overlap / along * (scale / (mobility + solids.mobility[other]))
+        push = overlap * scale / ((along + TINY) * (mobility + solids.mobility[other]))
         sum_x += rounded(x * push)
-        sum_y += rounded(y * push * rise)
+        sum_y += rounded(y * push)
         sum_z += rounded(z * push)
-    return sum_x * part, sum_y * part, sum_z * part, narrowest
+    return (sum_x * part, sum_y * part, sum_z * part), narrowest
+
+
+@inline
+def _next_move(
+    solids: _Solids, body: int, momentum: float, stream: np.uint64, world: Record
+) -> Vec:
+    """A body's push, and some of its last move. That dies with the push, or it would bounce."""
+    push, radius, gap = load(solids.push, body), solids.radius[body], solids.gap[body]
+    move = push + limited(load(solids.move, body) * momentum, 2 * length(push))
+    # Two at one point, or one walker right over another, have no direction to be pushed in.
+    is_free = solids.wanted_gap[body] == ONE
+    if is_free and (gap == 0 or (gap < _LEAST_GAP and dot(push, push) == 0)):
+        nudge = random_direction(stream, solids.id[body], world) * vec(1, solids.rise[body], 1)
+        move += nudge * (0.01 * radius)
+    return limited(move, radius)
 
 
 @kernel
@@ -422,27 +444,37 @@ def _make_moves(
     start: int,
     stop: int,
     solid_arrays: tuple,
-    listed_at: Floats,
+    travel_at_listing: Floats,
     travel: Floats,
     is_wedged: np.ndarray,
-    moves_all: bool,
+    are_given: bool,
+    momentum: float,
     obstacles: Obstacles | None,
     worlds: Records,
+    stream: np.uint64,
 ) -> float:
-    """Move each body as far as obstacles allow. Returns the furthest drift, in radii."""
+    """Move each body as far as obstacles allow: by its overlaps, unless the moves `are_given`.
+
+    Returns the furthest that any is from where it was listed, in radii.
+    """
     solids, world = _Solids(*solid_arrays), worlds[0]
     furthest = ZERO
     for body in range(start, stop):
-        here, move = load(solids.position, body), load(solids.move, body)
-        if not moves_all and dot(move, move) == 0:
+        if not are_given and solids.gap[body] >= ONE:
+            store(solids.move, body, vec(0, 0, 0))
             continue
-        radius = solids.radius[body]
+        here, radius = load(solids.position, body), solids.radius[body]
+        move = (
+            load(solids.move, body)
+            if are_given
+            else _next_move(solids, body, momentum, stream, world)
+        )
         move, is_wedged[body] = allowed_step(obstacles, here, move, radius, world)
         here = shortest(here + move, world)
         store(solids.position, body, here)
         store(solids.move, body, move)
         store(travel, body, load(travel, body) + move)
-        drift = shortest(here - load(listed_at, body), world)
+        drift = load(travel, body) - load(travel_at_listing, body)
         furthest = max(furthest, dot(drift, drift) / (radius * radius + TINY))
     return math.sqrt(furthest)
 

@@ -11,7 +11,7 @@ COUNT = 20_000
 
 
 def rvo2_swap(starts):
-    """The same swap by RVO2, whose agents head for their goals and slow over the last second."""
+    """The same swap by RVO2, whose agents head for their goals and slow over the last unit."""
     from pyrvo import RVOSimulator
 
     sim, agents = RVOSimulator(), range(len(starts))
@@ -19,12 +19,14 @@ def rvo2_swap(starts):
     sim.set_agent_defaults(10, 10, 1, 1, 0.5, crowds.SPEED)
     for x, _, z in starts:
         sim.add_agent((x, z))
-    position = starts.copy()
+    position, draws = starts.copy(), np.random.default_rng(1)
 
     def step():
         offsets = (-starts - position)[:, ::2]
         distance = np.linalg.norm(offsets, axis=1, keepdims=True)
-        for agent, wish in enumerate(offsets * crowds.SPEED / np.maximum(distance, 1)):
+        wishes = offsets * crowds.SPEED / np.maximum(distance, 1)
+        wishes += draws.uniform(-0.01, 0.01, wishes.shape)  # As RVO2's examples break deadlocks.
+        for agent, wish in enumerate(wishes):
             sim.set_agent_pref_velocity(agent, tuple(wish))
         sim.do_step()
         position[:, ::2] = [sim.get_agent_position(agent).to_tuple() for agent in agents]
