@@ -100,7 +100,8 @@ def run_program(
     results = np.empty((count, 3 if combine == FORCE else 1))
     shared = program[:], combine, grid[:], inputs, velocity, results
     registers = FIRST_FREE + len(program.constants) + len(inputs) + len(program.instructions)
-    parallel_for(_run_chunk, count, grid, registers, shared, grain=1024, chunks=4)
+    if count:  # An empty grid has no first cluster.
+        parallel_for(_run_chunk, count, grid, registers, shared, grain=1024, chunks=4)
     return results if combine == FORCE else results[:, 0]
 
 

@@ -202,7 +202,8 @@ class _PairFormula:
             register[Term("pair", value=name)] = programs.DISTANCE + PAIR_NAMES.index(name)
         instructions = np.zeros((len(steps), 4), np.int64)
         for row, step in zip(instructions, steps, strict=True):
-            row[: 1 + len(step.operands)] = Operation[step.kind], *map(register.get, step.operands)
+            row[0] = Operation[step.kind]
+            row[1 : 1 + len(step.operands)] = [register[each] for each in step.operands]
 
         is_force = len(values) == 2
         self._program = Program(
@@ -271,7 +272,8 @@ def _for_kernel(term: Term) -> Term:
         return Term("sin", (Term("add", (x, Term("number", value=np.pi / 2))),))
     if term.kind == "ceil":
         return Term("subtract", (ZERO, Term("floor", (Term("subtract", (ZERO, x)),))))
-    if term.kind == "power" and power in range(2, 13):
+    has_powers = any(part.kind == "power" for part in x.walk())  # Those would multiply the terms.
+    if term.kind == "power" and power in range(2, 13) and not has_powers:
         lower = x if power == 2 else Term("power", (x, Term("number", value=power - 1)))
         return Term("multiply", (lower, x))
     return term

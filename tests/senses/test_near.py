@@ -115,6 +115,8 @@ OPERATIONS = {
     "A % B": np.mod,
     "A ** B": np.power,
     "(A - B) ** 2": lambda a, b: (a - b) ** 2,
+    "(A - B) ** 7": lambda a, b: (a - b) ** 7,
+    "(" * 20 + "sign(A - B)" + " ** 11)" * 20: lambda a, b: np.sign(a - b),
     "-(A + B) + +B": lambda a, b: -(a + b) + b,
     "A < B": np.less,
     "A <= B": np.less_equal,
@@ -397,3 +399,9 @@ def test_the_inspector_shows_a_pairs_radius_and_neighbours():
     sim.place(position=np.outer(range(3), [1, 0, 0]))
     sim.watch(0)
     assert sim.inspect().radii == {"pair": 1.5} and list(sim.inspect().neighbours) == [1]
+
+
+def test_a_world_with_nobody_left_can_still_be_measured():
+    sim = bare(3, measures={"links": "total(sum_near(other.speed, speed))"})
+    sim.remove([0, 1, 2])
+    assert sim.frame().measures["links"] == 0 and not len(sim.sense("neighbour_count"))
