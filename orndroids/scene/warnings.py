@@ -235,6 +235,6 @@ def _brains_and_obstacles(scene: Scene) -> Iterator[Cost]:
             advice = "each goal needs a search of every combination of facts. Use fewer"
             yield (*path, "goals"), value.search_size / _PLAN_STEPS, advice
         if isinstance(value, Patrol) or (isinstance(value, Seek) and value.routed):
-            corners = 8 * obstacles
+            corners = 8 * obstacles  # The first tick is the slow one, when everyone plans.
             advice = f"{scene.numB:,} Orns each find a way round {obstacles} obstacles. Use fewer"
-            yield path, scene.numB * corners * (obstacles + corners / 20) / _RAYS, advice
+            yield path, scene.numB * corners * obstacles / _RAYS, advice

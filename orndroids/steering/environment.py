@@ -30,7 +30,7 @@ from orndroids.steering.behaviour import Behaviour, blank_forces
 from orndroids.world.convex import BOX, first_hit, from_centre, surface
 from orndroids.world.meshes import mesh_hit
 from orndroids.world.obstacles import Obstacles
-from orndroids.world.routes import cast, is_open
+from orndroids.world.routes import SHALLOW, cast, is_open, lifted
 from orndroids.world.space import World
 
 # The offset to the nearest point that a behaviour steers each Orn to in this tick, or zero.
@@ -113,10 +113,15 @@ def _avoid_obstacles(
         here, facing = load(bodies.position, row), load(bodies.heading, row)
         motion, speed = traits_of(traits, row).motion, length(load(bodies.velocity, row))
         reach, padding = speed * f32(look_ahead) + f32(clearance), motion.radius + f32(clearance)
-        aim = load(aims, place)
+        swerve, aim = _swerve(obstacles, here, facing, reach, padding, world), load(aims, place)
+        store(forces, place, swerve)
+        if dot(swerve, swerve) == 0 or dot(aim, aim) == 0:
+            continue
+        fitted = lifted(obstacles, here, aim, float(motion.radius), world)
+        if length(fitted - aim) < SHALLOW + motion.radius:
+            aim = fitted
         gap = _gap_along(obstacles, here, aim, float(motion.radius), clearance, world)
         if gap < 0:
-            store(forces, place, _swerve(obstacles, here, facing, reach, padding, world))
             continue
         # It looks no further than its goal, and asks for no wider a gap than the way there has.
         reach = min(reach, length(aim))
@@ -133,10 +138,9 @@ def _gap_along(
     obstacles: Obstacles, here: Vec, aim: Vec, radius: float, clearance: float, world: Record
 ) -> float:
     """Roughly the gap, up to `clearance`, that the way to a goal leaves. -1 if there is no way."""
-    if dot(aim, aim) > 0:
-        for share in (1.0, 0.3, 0.0):
-            if is_open(obstacles, here, aim, radius + share * clearance, world):
-                return share * clearance
+    for share in (1.0, 0.3, 0.0):
+        if is_open(obstacles, here, aim, radius + share * clearance, world):
+            return share * clearance
     return -1.0
 
 

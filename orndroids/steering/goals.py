@@ -53,7 +53,7 @@ from orndroids.steering.routing import (
     follow_routes,
 )
 from orndroids.world.obstacles import Obstacles
-from orndroids.world.routes import STANDOFF, lifted
+from orndroids.world.routes import SHALLOW, STANDOFF, lifted
 from orndroids.world.space import World
 
 # How far short of its goal each Orn's route ends. There is one for each routed behaviour.
@@ -63,7 +63,6 @@ _NO_READINGS = np.zeros(0, np.float32)
 _COORDINATE: TypeAdapter[float] = TypeAdapter(Coordinate)
 _ORBIT_CLOSING = 1.0  # 1/s: the desired speed for each unit of gap
 _ORBIT_GAIN = 2.0  # 1/s: how fast that speed is reached
-_SHALLOW = 1.0  # A seeker makes for the surface over a goal that is buried less deep than this.
 _DETOUR_GAIN = 10.0  # 1/s: how fast an Orn turns and brakes on a detour,
 _MOST_BOOST = 5.0  # if that is no more than this many times its weight.
 _OVERSHOOT = 0.4  # How wide it may swing at a corner.
@@ -340,7 +339,7 @@ def _find_goals(
             if must_arrive and world.soft and length(here + offset) > world.radius:
                 fitted = limited(here + offset, world.radius - motion.radius - STANDOFF) - here
             fitted = lifted(obstacles, here, fitted, float(motion.radius), world)
-            if must_arrive or length(fitted - offset) < _SHALLOW + motion.radius:
+            if must_arrive or length(fitted - offset) < SHALLOW + motion.radius:
                 courses.shortfall[place] = length(fitted - offset)
                 offset = fitted
         courses.kind[place] = STRAIGHT

@@ -21,6 +21,7 @@ from orndroids.world.obstacles import Obstacles, is_clear
 from orndroids.world.space import World
 
 STANDOFF = MARGINS[0]  # Between a surface and a body at the nearest that it aims to be.
+SHALLOW = 1.0  # A goal that is buried less deep than this counts as being on the surface.
 _LINK_MARGIN = 0.02
 _SQUEEZE = 0.98  # Of its radius, that a body needs to see past a wall that it is pressed against.
 _MOST_ROADMAPS = 16  # A scene has one for each radius, to fly and to walk.

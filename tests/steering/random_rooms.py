@@ -3,10 +3,10 @@
 from itertools import product
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import ndimage, sparse, spatial
 from scipy.spatial.transform import Rotation
 
-from orndroids import Behaviour, Scene, Simulation
+from orndroids import Scene, Simulation
 
 HALF = 16  # of a room's width
 GOAL = ["goal_x", "goal_y", "goal_z"]
@@ -121,21 +121,12 @@ class Room:
         return sim
 
 
-class DealGoals(Behaviour):
-    """Put each Orn's goal into its variables."""
-
-    goals: tuple[tuple[float, float, float], ...] = ()
-
-    def force(self, group):
-        if group.tick == 0:
-            for name, values in zip(GOAL, np.array(self.goals)[group.id].T, strict=True):
-                group.remember(name, values)
-        return 0 * group.position
-
-
 def with_goals(goals, behaviour, **keys):
-    steering = [DealGoals(goals=np.asarray(goals).tolist()), behaviour]
-    return alone_with(steering, len(goals), variables=dict.fromkeys(GOAL, 0), **keys)
+    """An Orn for each goal, which it holds in the variables of `GOAL`."""
+    sim = alone_with([behaviour], len(goals), variables=dict.fromkeys(GOAL, 0), **keys)
+    for name, values in zip(GOAL, np.transpose(goals), strict=True):
+        sim.set_variable(name, values)
+    return sim
 
 
 def alone_with(steering, count=1, **keys):
@@ -145,13 +136,16 @@ def alone_with(steering, count=1, **keys):
     return Simulation(Scene(numB=count, numTribes=1, brain=brain, **keys))
 
 
-def arrivals(kind, seed, count=40, radius=0.0):
-    """(count,) whether each Orn is at rest on its goal after 25 s. Some goals are on surfaces."""
+def arrivals(kind, seed, count=40, radius=0.0, seconds=20):
+    """Whether each Orn is at rest on its goal in the end. Some goals are on surfaces."""
     room = Room(kind, seed)
     starts, goals = np.split(room.points(room.joined_cells(2 * count, 0.5 + radius)), 2)
     goals = room.onto_surfaces(goals)
+    if radius:  # Two solid bodies cannot share a goal.
+        has_room = np.sort(spatial.distance.cdist(goals, goals))[:, 1] > 4 * radius
+        starts, goals = starts[has_room], goals[has_room]
     sim = room.simulation(starts, goals, radius=radius)
-    sim.step(1500)
+    sim.step(60 * seconds)
     frame = sim.frame()
     misses = np.linalg.norm(room.offsets(frame.position - goals) * room.free, axis=1)
     return (misses < 0.15 + 2 * radius) & (np.linalg.norm(frame.velocity, axis=1) < 0.02)

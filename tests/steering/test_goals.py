@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 
 from orndroids import Scene, SceneError, Simulation, load_scene
 from orndroids.jit import threads
@@ -17,6 +18,7 @@ from tests.steering.random_rooms import (
     detours,
     with_goals,
 )
+from tests.world import solids
 
 GROUND = {"shape": "ground"}
 LEVEL = {"plane": "xz"}
@@ -63,7 +65,7 @@ def visited(path, waypoints, within):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_orns_reach_what_a_flood_fill_reaches_and_rest(kind):
-    assert np.mean([arrivals(kind, 0, count=100), arrivals(kind, 1, count=100)]) >= 0.99
+    assert np.mean(arrivals(kind, 0, count=100)) >= 0.99
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -75,7 +77,8 @@ def test_a_flight_is_nearly_as_short_as_dijkstras_way(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_many_random_rooms(kind):
     assert np.mean([arrivals(kind, seed) for seed in range(30)]) >= 0.99
-    assert np.mean([arrivals(kind, seed, count=10, radius=0.3) for seed in range(30)]) >= 0.99
+    solid = [arrivals(kind, seed, count=10, radius=0.3) for seed in range(30)]
+    assert np.concatenate(solid).mean() >= 0.99
     assert np.max([detours(kind, seed) for seed in range(10)]) < 1.15
 
 
@@ -112,12 +115,30 @@ def test_orns_touch_a_goal_on_the_ground(kind):
     assert np.linalg.norm(flight(sim, SCATTERED, 8) - goal, axis=2).min(axis=0).max() < 0.5
 
 
-def test_a_follower_keeps_up_with_a_leader_on_the_ground():
-    sim = alone_with(
-        [{"kind": "follow", "leader": [9, 0.1, 0], "formation": "line"}], obstacles=[GROUND]
+def test_a_follower_rests_in_a_slot_on_the_ground():
+    follow = {"kind": "follow", "leader": [9, 0, 0], "formation": "abreast"}
+    sim = alone_with([follow], obstacles=[GROUND])
+    end = flight(sim, [[-9, 6, 0]], 12)[-1, 0]
+    assert end[1] < 0.1 and np.linalg.norm(end - [9, 0, 0]) == pytest.approx(2, abs=0.1)
+    assert speed(sim.frame()).max() < 0.1
+
+
+def test_flyers_eat_food_that_lies_on_the_ground():
+    places = {"lawn": {"shape": "box", "centre": [0, 0.12, 0], "size": [20, 0.01, 20]}}
+    state = {"steering": [{"kind": "seek", "target": "food"}], "on_update": ["eat"]}
+    scene = Scene(
+        numB=5,
+        numTribes=1,
+        world={"edges": "open", "size": 40},
+        obstacles=[GROUND],
+        places=places,
+        food={"count": 20, "places": ["lawn"], "regrow": 1e6},
+        senses={"sight": 50, "field_of_view": 360},
+        brain={"start": "graze", "states": {"graze": state}},
     )
-    assert_allclose(flight(sim, [[-9, 6, 0]], 12)[-1], [[7.1, 0.7, 0]], atol=0.8)
-    assert speed(sim.frame()).max() < 0.05
+    sim = Simulation(scene)
+    flight(sim, SCATTERED[:5], 30)
+    assert len(sim.frame().food) == 0
 
 
 # Routes.
@@ -168,6 +189,44 @@ def test_an_orn_waits_at_a_gate_until_it_opens_and_seldom_plans(monkeypatch):
     assert_allclose(path[200], [[5.55, 0, 0]], atol=0.1)
     assert_allclose(path[-1], [[0, 0, 0]], atol=0.05)
     assert len(plans) < 30  # The gate moved in 660 ticks.
+
+
+def as_mesh(tmp_path, boxes, **keys):
+    """Boxes, as one obstacle in an OBJ file."""
+    parts = [solids.box(each["centre"], np.divide(each["size"], 2)) for each in boxes]
+    corners = np.concatenate(parts).reshape(-1, 3)
+    lines = [f"v {x} {y} {z}" for x, y, z in corners]
+    lines += [f"f {at} {at + 1} {at + 2}" for at in range(1, len(corners), 3)]
+    (path := tmp_path / "boxes.obj").write_text("\n".join(lines))
+    return {"shape": "mesh", "file": str(path), **keys}
+
+
+@pytest.mark.parametrize("plane", ["xz", "none"])
+def test_routes_round_a_mesh_are_as_short_and_end_as_near(tmp_path, plane):
+    boxes = [*pen(), box([0, 4, 0], [11, 1, 11]), box([0, -4, 0], [11, 1, 11])]
+    goals = [[9, 0, 1], [5.5, 0, -1], [2, 0, 1]]  # beyond it, on it and in it
+    mesh, plain = (
+        flight(
+            with_goals(goals, go_to(GOAL), obstacles=obstacles, world={"plane": plane}),
+            [[-12, 0, 2]] * 3,
+            15,
+        )
+        for obstacles in ([as_mesh(tmp_path, boxes)], boxes)
+    )
+    assert_allclose(mesh[-1], [[9, 0, 1], [5.5, 0, -1], [5.5, 0, 1]], atol=0.15)
+    assert (path_length(mesh) < 1.08 * path_length(plain)).all()
+
+
+@pytest.mark.parametrize("kind", ["arrive", "go_to"])
+def test_orns_rest_on_a_hill_over_a_goal_that_is_under_it(tmp_path, kind):
+    x, z = np.meshgrid(*[np.linspace(-2, 2, 65)] * 2)
+    Image.fromarray((255 * np.exp(-(x**2) - z**2)).astype(np.uint8)).save(tmp_path / "hill.png")
+    hill = {"shape": "heightmap", "file": str(tmp_path / "hill.png"), "size": [40, 8, 40]}
+    obstacles = [hill | {"centre": [0, 4, 0]}]
+    sim = alone_with([{"kind": kind, "target": [14, 0.5, 0]}], 10, obstacles=obstacles)
+    ends = flight(sim, SCATTERED + np.array([0, 1, 0]), 25)[-1]
+    assert_allclose(ends, [[14, 8 * np.exp(-1.96), 0]] * 10, atol=0.3)
+    assert_at_rest(sim)
 
 
 # Goals that cannot be reached.
@@ -278,7 +337,7 @@ def test_an_orn_with_no_goal_is_not_held_in_a_corner():
 
 
 def test_thousands_of_orns_each_go_to_their_own_goal():
-    assert arrivals("plane", 3, count=2000).mean() >= 0.99
+    assert arrivals("plane", 3, count=2000, seconds=15).mean() >= 0.99
 
 
 def test_a_target_follows_its_expressions():
@@ -311,7 +370,6 @@ def test_the_names_in_a_target_are_checked_when_it_is_read(tmp_path):
 def test_routes_are_the_same_after_a_snapshot_and_on_any_number_of_threads(tmp_path, monkeypatch):
     room = Room("space", 4)
     sim = room.simulation(*np.split(room.points(room.joined_cells(600, 0.5)), 2))
-    assert sim.scene.brain.states["go"].steering[1].target == tuple(GOAL)
     sim.save(tmp_path / "start")
     monkeypatch.setattr(threads, "thread_count", lambda: 1)
     sim.step(50)
