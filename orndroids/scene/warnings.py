@@ -17,10 +17,13 @@ from orndroids.brains.state import Transition
 from orndroids.scene.keys import references, walk
 from orndroids.scene.schema import Scene
 from orndroids.scene.tribes import Traits, Tribe
+from orndroids.senses.expressions import ExpressionText
+from orndroids.senses.grammar import parse
 from orndroids.senses.sensors import Sensor
 from orndroids.steering import Flock, Patrol, Seek
 from orndroids.steering.landing import Land
 from orndroids.steering.movers import Motion, Mover
+from orndroids.steering.pair import Pair
 from orndroids.world.sounds import INAUDIBLE
 from orndroids.world.space import World
 
@@ -186,7 +189,7 @@ def tick_cost(scene: Scene, with_timeline: bool = False) -> float:
 
 
 def _costs(scene: Scene) -> list[Cost]:
-    return [*_searches(scene), *_brains_and_obstacles(scene)]
+    return [*_searches(scene), *_own_searches(scene), *_brains_and_obstacles(scene)]
 
 
 def _within(scene: Scene, radius: float) -> float:
@@ -224,6 +227,19 @@ def _searches(scene: Scene) -> Iterator[Cost]:
             if is_used:
                 advice = f"each Orn must look at about {met:,.0f} others. Lower this or numB"
                 yield path, seconds, advice
+
+
+def _own_searches(scene: Scene) -> Iterator[Cost]:
+    """Of `pair`, and of `sum_near` and its like, where the radius is a number or a global."""
+    for path, value in walk(scene):
+        radii = value.radii() if isinstance(value, ExpressionText) else []
+        if isinstance(value, Pair):
+            radii = [parse(value.radius, False)]
+        for kind, _, given in radii:
+            radius = given if kind == "number" else scene.globals.get(given, 0)
+            met = _within(scene, min(radius, 1e9))
+            advice = f"each Orn must look at about {met:,.0f} others. Lower its radius or numB"
+            yield path, scene.numB * met / _PAIRS, advice
 
 
 def _brains_and_obstacles(scene: Scene) -> Iterator[Cost]:

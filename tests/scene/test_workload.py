@@ -82,3 +82,12 @@ def test_a_planner_at_its_limit_serves_every_situation_from_one_search():
     sim.step(3)
     assert first_steps.cache_info().misses == 1 and not list(slow_keys(scene))
     assert len(set(sim.frame().state)) > 5
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"steering": [{"kind": "pair", "radius": "far"}]}, {"measures": {"m": "sum_near(1, 500)"}}],
+)
+def test_a_scenes_own_search_of_everyone_is_warned_of(keys):
+    assert list(slow_keys(Scene(numB=50_000, globals={"far": 500}, **keys)))
+    assert not list(slow_keys(Scene(numB=500, globals={"far": 500}, **keys)))
