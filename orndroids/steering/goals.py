@@ -54,7 +54,7 @@ from orndroids.steering.routing import (
 )
 from orndroids.world.obstacles import Obstacles
 from orndroids.world.routes import SHALLOW, STANDOFF, lifted
-from orndroids.world.space import World
+from orndroids.world.space import World, free_from_solids
 
 # How far short of its goal each Orn's route ends. There is one for each routed behaviour.
 SHORTFALL = Column("route_shortfall", resets="tick")
@@ -280,13 +280,25 @@ def still_targets(group: Group, points: Floats, chosen: Integers) -> Targets:
     return Targets(points, np.zeros(points.shape, points.dtype), index, _NO_READINGS)
 
 
+def out_of_meshes(group: Group, targets: Targets, world: World) -> Targets:
+    """The targets, with any that is in a mesh or under a height map moved to the open air."""
+    if world.obstacles.meshes is None:
+        return targets
+    used = np.setdiff1d(targets.index.take(group.rows), -1)
+    points, freed = targets.points.copy(), targets.points[used] * world.free
+    free_from_solids(world, freed, np.zeros(len(used), np.float32))
+    points[used] = freed
+    return targets._replace(points=points)
+
+
 def approach(group: Group, targets: Targets, how: Approach, routed: bool = False) -> Floats:
     """(n, 3) the desired velocity less the present one. If `routed`, it goes round obstacles."""
 
     def steer(group: Group, bodies: Bodies, world: World) -> Floats:
         count, courses, forces = len(group), blank_courses(len(group)), blank_forces(group)
         shared = group.rows, bodies, group.traits, how, world.record, courses
-        parallel_for(_find_goals, count, *shared, targets, world.obstacles, routed)
+        goals = out_of_meshes(group, targets, world) if how.pace >= 0 else targets
+        parallel_for(_find_goals, count, *shared, goals, world.obstacles, routed)
         if world.shapes and how.gain:
             if how.pace < 0:
                 find_escapes(group, bodies, world, courses)

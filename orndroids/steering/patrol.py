@@ -13,7 +13,14 @@ from orndroids.flock.rules import MAX_WEIGHT
 from orndroids.jit.records import Bodies, Targets
 from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Behaviour
-from orndroids.steering.goals import SHORTFALL, Approach, approach, offsets_to, still_targets
+from orndroids.steering.goals import (
+    SHORTFALL,
+    Approach,
+    approach,
+    offsets_to,
+    out_of_meshes,
+    still_targets,
+)
 from orndroids.world.space import World
 
 _VISITS = Column("visits", np.int32)  # One for each list of waypoints.
@@ -81,7 +88,8 @@ class Patrol(Behaviour):
         """(n,) whether each is at its point, or the middle of its flock is."""
 
         def measure(some: Group, bodies: Bodies, world: World) -> Floats:
-            return offsets_to(some, targets) * world.free  # A walker cannot choose its height.
+            offsets = offsets_to(some, out_of_meshes(some, targets, world))
+            return offsets * world.free  # A walker cannot choose its height.
 
         offsets = group.by_terrain(measure)
         distance = np.linalg.norm(offsets, axis=1)

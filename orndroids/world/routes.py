@@ -16,7 +16,7 @@ from orndroids.jit.simd import Vec, load, vec
 from orndroids.jit.vectors import across, dot, f32, flattened, length, shortest, unit
 from orndroids.world.convex import first_hit, surface
 from orndroids.world.corners import MARGINS, find_corners
-from orndroids.world.meshes import mesh_hit
+from orndroids.world.meshes import mesh_contact, mesh_hit
 from orndroids.world.obstacles import Obstacles, is_clear
 from orndroids.world.space import World
 
@@ -89,7 +89,13 @@ def cast(
     """How far a body gets along an offset, and the normal of what stops it, or else zero."""
     way = unit(offset)
     gone, which = first_hit(obstacles.convex, origin, way, length(offset), padding, world)
-    gone, normal = mesh_hit(obstacles.meshes, origin, way, gone, padding, world)
+    # A padded ray may give up beside a mesh, so a bare one sets the limit.
+    bare, normal = mesh_hit(obstacles.meshes, origin, way, gone + padding, 0.0, world)
+    if dot(normal, normal) != 0:
+        gone = min(gone, max(bare + padding / dot(way, normal), 0))
+    nearer, facing = mesh_hit(obstacles.meshes, origin, way, gone, padding, world)
+    if dot(facing, facing) != 0:
+        gone, normal = nearer, facing
     if which >= 0 and dot(normal, normal) == 0:
         normal = surface(obstacles.convex[which], origin + way * gone, world)[1]
     return gone, normal
@@ -98,15 +104,11 @@ def cast(
 @inline
 def lifted(obstacles: Obstacles, here: Vec, offset: Vec, radius: float, world: Record) -> Vec:
     """The offset to a goal, moved to where a body fits if the goal is in or beside an obstacle."""
-    gap = radius + STANDOFF
-    # A mesh has no inside to be pushed out of, so a goal on one is lifted to the side in view.
-    gone, normal = mesh_hit(obstacles.meshes, here, unit(offset), length(offset) + gap, 0.0, world)
-    if dot(normal, normal) != 0 and gone > length(offset) - STANDOFF:
-        depth = (length(offset) - gone) * -dot(unit(offset), normal)
-        offset += normal * (gap + depth)
-    moved = offset
+    gap, moved = radius + STANDOFF, offset
     for _ in range(8):  # A push out of one obstacle may lead into another.
-        fits = True
+        push, away = mesh_contact(obstacles.meshes, here + moved, vec(0, 0, 0), gap, world)
+        moved += away * push
+        fits = push < 1e-3
         for obstacle in obstacles.convex:
             distance, normal = surface(obstacle, here + moved, world)
             if distance < 0:  # From the very middle, the way out is toward the Orn.

@@ -191,14 +191,10 @@ def test_an_orn_waits_at_a_gate_until_it_opens_and_seldom_plans(monkeypatch):
     assert len(plans) < 30  # The gate moved in 660 ticks.
 
 
-def as_mesh(tmp_path, boxes, **keys):
+def as_mesh(tmp_path, boxes):
     """Boxes, as one obstacle in an OBJ file."""
     parts = [solids.box(each["centre"], np.divide(each["size"], 2)) for each in boxes]
-    corners = np.concatenate(parts).reshape(-1, 3)
-    lines = [f"v {x} {y} {z}" for x, y, z in corners]
-    lines += [f"f {at} {at + 1} {at + 2}" for at in range(1, len(corners), 3)]
-    (path := tmp_path / "boxes.obj").write_text("\n".join(lines))
-    return {"shape": "mesh", "file": str(path), **keys}
+    return {"shape": "mesh", "file": solids.write_obj(tmp_path / "boxes.obj", parts)}
 
 
 @pytest.mark.parametrize("plane", ["xz", "none"])
@@ -222,10 +218,10 @@ def test_orns_rest_on_a_hill_over_a_goal_that_is_under_it(tmp_path, kind):
     x, z = np.meshgrid(*[np.linspace(-2, 2, 65)] * 2)
     Image.fromarray((255 * np.exp(-(x**2) - z**2)).astype(np.uint8)).save(tmp_path / "hill.png")
     hill = {"shape": "heightmap", "file": str(tmp_path / "hill.png"), "size": [40, 8, 40]}
-    obstacles = [hill | {"centre": [0, 4, 0]}]
-    sim = alone_with([{"kind": kind, "target": [14, 0.5, 0]}], 10, obstacles=obstacles)
-    ends = flight(sim, SCATTERED + np.array([0, 1, 0]), 25)[-1]
-    assert_allclose(ends, [[14, 8 * np.exp(-1.96), 0]] * 10, atol=0.3)
+    hill["centre"] = [0, 4, 0]
+    sim = alone_with([{"kind": kind, "target": [8, 0, 0]}], 10, obstacles=[hill])
+    ends = flight(sim, SCATTERED + np.array([0, 2, 0]), 25)[-1]
+    assert_allclose(ends, [[8, 8 * np.exp(-0.64), 0]] * 10, atol=0.3)
     assert_at_rest(sim)
 
 
