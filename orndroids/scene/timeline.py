@@ -46,7 +46,7 @@ from orndroids.base.timeline import (
 from orndroids.scene.inputs import model_problems
 from orndroids.scene.keys import found_at, spelling_in, with_changes
 from orndroids.scene.tribes import TRAIT_NUMBERS, Traits, Tribe
-from orndroids.senses.captions import CaptionText
+from orndroids.senses.captions import Caption, CaptionText
 from orndroids.steering.overrides import Overrides
 
 if TYPE_CHECKING:
@@ -113,6 +113,7 @@ class Cue(Settings):
     caption: CaptionText | None = setting(
         None, 'Shown for `over` seconds, or else until the next. "" clears it.', max_length=300
     )
+    prompt: bool = setting(False, "The caption is a prompt, as in `captions`.")
     camera: CameraCue | None = setting(None, "The camera is here when `over` has passed.")
     loop: bool = setting(False, "Start the timeline again from 0. The Orns fly on.")
 
@@ -120,6 +121,12 @@ class Cue(Settings):
     @classmethod
     def _flatten(cls, given: dict[str, Any]) -> dict[str, Any]:
         return dotted_keys(given)
+
+    @model_validator(mode="after")
+    def _check_prompt(self) -> Self:
+        if self.prompt and self.caption is None:
+            raise KeyProblem(("prompt",), "this marks a caption as a prompt. Add the caption.")
+        return self
 
     @field_serializer("set", mode="wrap")
     def _write_files(self, changes: dict[str, Any], write: Any) -> Any:
@@ -301,6 +308,16 @@ class Schedule:
             lap_starts = [lap * self.loop for lap in laps]
         for start in lap_starts:
             yield from (cue for cue in self.cues if after < start + cue.at <= until)
+
+    def captions_at(self, time: float) -> tuple[Caption, ...]:
+        """The timeline's caption, if one is showing."""
+        time = looped(time, self.loop) + SLACK
+        for cue in reversed(self.cues):
+            if cue.caption is not None and cue.at <= time:
+                if cue.over and time >= cue.at + cue.over:
+                    break
+                return (Caption.model_construct(text=cue.caption, prompt=cue.prompt),)
+        return ()
 
     def caption_at(self, time: float) -> str:
         """The caption's text, with its expressions still in braces."""

@@ -1,11 +1,13 @@
 """Captions: text with live numbers, such as "{count(in_pen)} of {count(is_sheep)} penned"."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, ConfigDict, model_validator
 
+from orndroids.base.prompts import Prompt
 from orndroids.base.settings import Reference, Settings, setting
 from orndroids.orns.group import Group
 from orndroids.senses.expressions import Condition, ExpressionText, read_expression, value_of
@@ -44,17 +46,23 @@ class Caption(Settings):
         max_length=300,
     )
     when: Condition | None = setting(None, "Show it only while this holds of some Orn.")
+    prompt: bool = setting(
+        False,
+        "It says what to do, so files leave it out. A name in [ ] is replaced by its control: "
+        "an event in `keys`, lure, threat, scatter or cursor.",
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, given: Any) -> Any:
         return {"text": given} if isinstance(given, str) else given
 
-    def shown(self, everyone: Group) -> str:
-        """The text as it now reads, or "" while it is hidden."""
+    def shown(self, everyone: Group, keys: Mapping[str, str] = {}) -> str:
+        """The text as it now reads, or "" while it is hidden. `keys` are the scene's."""
         if self.when and not np.any(value_of(self.when, everyone)):
             return ""
-        return fill_caption(self.text, everyone)
+        text = fill_caption(self.text, everyone)
+        return Prompt.of(text, keys) if self.prompt else text
 
 
 def fill_caption(text: str, everyone: Group) -> str:

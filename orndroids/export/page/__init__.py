@@ -18,6 +18,7 @@ import numpy as np
 
 from orndroids.base import __version__
 from orndroids.base.frame import Floats, Frame
+from orndroids.base.prompts import without_prompts
 from orndroids.export.page.packing import ColumnPacker, UniqueList, compressed, pack
 from orndroids.export.page.recorder import SIZE, Framebuffer, Recorder, RecordingView
 from orndroids.export.page.steps import Steps
@@ -68,7 +69,7 @@ class PageWriter:
             # These cameras fill a wide picture, and a narrower one must take in as much.
             "wide": orbiting and (stage.look.from_ground or stage.plane == "xz"),
             "trails": frame.stage.look.trails,
-            "captions": frame.captions,
+            "captions": without_prompts(frame.captions),
             "legend": [legend_title(frame), entries],
             "count": len(frame.id),
             "before": pack(np.diff(sample.before, prepend=0).astype("i4"), self._blobs),
