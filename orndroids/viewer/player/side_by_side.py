@@ -163,8 +163,7 @@ class SideBySide(FrameSource):
         name = source.state.name
         if not share_a_scale(first.frame.stage, second.frame.stage):
             name += ", at its own scale"
-        label = "\n".join([name, *source.frame.captions])
-        return Pane(label, self._restyled_frame(source), source.state.lag)
+        return Pane((name, *source.frame.captions), self._restyled_frame(source), source.state.lag)
 
     def _restyled_frame(self, source: FrameSource) -> Frame:
         """The frame without captions, drawn like any real tracks. It is kept until it changes."""

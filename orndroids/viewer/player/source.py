@@ -73,9 +73,13 @@ def message_of(error: BaseException) -> str:
 class Pane(NamedTuple):
     """One of two flocks that are shown side by side."""
 
-    label: str
+    lines: tuple[str, ...]  # its name, and then its captions
     frame: Frame
     lag: float
+
+    @property
+    def label(self) -> str:
+        return "\n".join(self.lines)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
