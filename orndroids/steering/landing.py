@@ -10,6 +10,7 @@ from pydantic import AfterValidator
 from orndroids.base import rng
 from orndroids.base.columns import Column
 from orndroids.base.frame import Floats, Integers
+from orndroids.base.orientation import unit
 from orndroids.base.settings import Length, normalise_key, setting
 from orndroids.flock.rules import MAX_WEIGHT
 from orndroids.jit.compiling import kernel
@@ -30,7 +31,7 @@ _WAITING = Column("waiting_to_land", bool)  # No spot was free, so it keeps abov
 _SURFACES = "anything", "ground", "obstacles"
 _GLIDE = 0.6  # The tangent of the final approach.
 _DROP = 3.0  # And of its very end.
-_LOOK_AHEAD = 0.3  # Seconds.
+_LOOK_AHEAD = 0.4  # Seconds for which it may keep its heading, whatever its aim.
 _REVIEW = 0.5  # Seconds between looks at whether a spot is still free, or a nearer one is.
 # Body lengths between spots, at each attempt. In the end, those that are not solid squeeze in.
 _ROOMS = (1.0, 1.0, 1.0, *[0.7] * 6, 0.0)
@@ -72,12 +73,9 @@ class Land(Behaviour):
         drop = np.minimum(_DROP * distance, 0.4 * length + group.trait("motion", "radius"))
         aim[:, 1] += np.minimum(_GLIDE * distance, self.slowing) + drop
         aim[:, 1] += group.get(_WAITING) * (self.slowing + 2 * length)
-        # It keeps off the roofs that it passes, or it would be grounded on one.
-        ahead = group.position + group.velocity * HORIZONTAL * np.float32(_LOOK_AHEAD)
-        is_skimming = (gap_below(group, ahead) < 0.6 * length) & (distance > 2 * length)
-        is_skimming &= group.world.flat_axis != 1
-        aim[is_skimming, 1] = group.position[is_skimming, 1] + distance[is_skimming]
         blocked = _is_blocked(group, aim)
+        if group.world.flat_axis != 1:
+            blocked |= _would_graze(group, aim, distance)
         if blocked.any():
             detouring = group.where(blocked)
             aim[blocked] = self._detour(detouring, aim[blocked], distance[blocked])
@@ -100,7 +98,7 @@ class Land(Behaviour):
         if needs_spot.any():
             self._choose_spots(group.where(needs_spot))
 
-        is_far = np.linalg.norm(group.get(_SPOT) - group.position, axis=1) > self.slowing
+        is_far = np.linalg.norm(group.get(_SPOT) - group.position, axis=1) > 2 * self.slowing
         sharing = group.where((is_far if is_review else needs_spot) & ~group.get(_WAITING))
         if len(sharing) > 1 and group.tick - sharing.get(_SPOT_CHOSEN).max() < interval:
             spots = sharing.get(_SPOT)
@@ -195,6 +193,23 @@ def _is_blocked(group: Group, points: Floats) -> np.ndarray:
     return group.world.cast(group.position, offsets) < np.linalg.norm(offsets, axis=1)
 
 
+def _would_graze(group: Group, aim: Floats, distance: np.ndarray) -> np.ndarray:
+    """(n,) whether each would pass so low over a roof on its way that it would be grounded."""
+    world, length = group.world, group.trait("body", "length")
+    feet = group.position
+    feet[:, 1] -= 0.6 * length + group.trait("motion", "radius")
+    above_spot = group.get(_SPOT)[:, 1] + 0.3 * length
+    grazes = np.zeros(len(group), bool)
+    for way in world.shortest(aim - group.position), group.velocity * _LOOK_AHEAD:
+        reach = np.linalg.norm(way, axis=1)
+        hit = np.minimum(world.cast(feet, way), reach)
+        is_elsewhere = (hit < distance - 2 * length) | (
+            feet[:, 1] + hit * unit(way)[:, 1] > above_spot
+        )
+        grazes |= (hit < reach) & is_elsewhere
+    return grazes
+
+
 def _on_surface(group: Group, points: Floats) -> Floats:
     """The points, moved in place to where each Orn would stand. With nothing below, it hovers."""
     gap = gap_below(group, points)
@@ -223,8 +238,9 @@ def _standing(everyone: Group) -> Integers:
 
 def _reserved(group: Group) -> Integers:
     """The rows of those that are on their way to a spot, in any tribe or state."""
-    has_chosen = group.writable(_SPOT_CHOSEN) >= group.writable(ENTERED)
-    return np.flatnonzero(has_chosen & ~group.writable(_WAITING))
+    chosen, entered = group.writable(_SPOT_CHOSEN), group.writable(ENTERED)
+    has_just_landed = (entered == group.tick) & (chosen >= 0)  # It is not yet seen to stand.
+    return np.flatnonzero(((chosen >= entered) | has_just_landed) & ~group.writable(_WAITING))
 
 
 def _is_free(group: Group, spots: Floats, room: float, reserved: ArrayLike) -> np.ndarray:
