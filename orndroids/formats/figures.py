@@ -1,8 +1,10 @@
 """What a formation can show: text, a picture, a model or a table of points."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from font_source_sans_pro import font_files_ttf
@@ -14,6 +16,9 @@ from orndroids.formats.meshes.asset import Asset, face_normals
 from orndroids.formats.meshes.folder import Stamp, as_rgba, stamp
 from orndroids.formats.meshes.height_map import open_picture, picture_bytes
 from orndroids.formats.meshes.loading import MODEL_SUFFIXES, load_model, naming_file
+
+if TYPE_CHECKING:
+    from orndroids.formats.tracks.table import TextTable
 
 _PICTURE_SUFFIXES = ".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tga", ".tif", ".tiff"
 _TABLE_SUFFIXES = ".csv", ".tsv", ".txt", ".dat", ".xyz"
@@ -153,8 +158,7 @@ def _table_figure(path: Path, _: Stamp) -> Figure:
         if file.read(2) == b"\x1f\x8b":  # It might unpack to any size.
             raise InputError(f"{path}: it is compressed with gzip. Unpack it first.")
     table = TextTable(path, {})
-    columns = _axis_columns(table.where, table.names)
-    table.read(columns.values())
+    columns = _read_axes(table)
     if table.cut_short:
         raise InputError(f"{path}: the last row is cut short. Complete it or remove it.")
     mark = decimal_mark(table, list(columns.values()))
@@ -166,14 +170,19 @@ def _table_figure(path: Path, _: Stamp) -> Figure:
     return Figure(points, is_drawing=list(columns) == [0, 1], is_table=True)
 
 
-def _axis_columns(where: str, names: list[str]) -> dict[int, int]:
-    """The column of each axis that a table has, by its heading or else by its place."""
+def _read_axes(table: "TextTable") -> dict[int, int]:
+    """Read the column of each axis that a table has: by its heading, or else by its place."""
     from orndroids.formats.tracks.header import find_candidates
 
-    found = find_candidates(where, names, {}, {})
+    found = find_candidates(table.where, table.names, {}, {})
     named = {axis: found[name][0] for axis, name in enumerate("xyz") if name in found}
-    if len(named) >= 2 and all(len(columns) == 1 for columns in named.values()):
-        return {axis: columns[0] for axis, columns in named.items()}
-    if not named and len(names) in (2, 3):
-        return dict(enumerate(range(len(names))))
-    raise InputError(f"{where}: it is not clear which columns to use. Head them x, y and z.")
+    columns = named or {place: [place] for place in range(len(table.names))}
+    table.read(column for alike in columns.values() for column in alike)
+    columns = {axis: alike for axis, alike in columns.items() if not table.is_empty(alike[0])}
+    if len(columns) < 2 or max(columns) > 2 or any(len(alike) > 1 for alike in columns.values()):
+        fault = "it is not clear which columns to use. Head them x, y and z."
+        raise InputError(f"{table.where}: {fault}")
+    skipped = [row[0] for row in (*table.above, table.names)]  # It looks like a comment.
+    if not named and any(re.fullmatch("#[A-Z/0]+[!?]|#N/A", cell) for cell in skipped):
+        raise InputError(f"{table.path}: its first row holds a spreadsheet's error. Fix it.")
+    return {axis: alike[0] for axis, alike in columns.items()}

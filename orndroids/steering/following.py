@@ -122,7 +122,7 @@ class Follow(Behaviour):
         numbers = np.where(rank <= room, side * rank, 0)
 
         for each in np.unique(band[numbers == 0]):
-            wanted = np.arange(-left[each], count[each] - left[each] + 1)
+            wanted = np.arange(int(count[each]) + 1) - left[each]
             free = np.setdiff1d(wanted, numbers[band == each])
             (places,) = np.nonzero((band == each) & (numbers == 0))
             places = places[np.argsort(group.id[places])]

@@ -39,7 +39,7 @@ _AT_REST = 2e-3  # units. Closing a smaller gap would only stir the heading.
 
 
 class _Plan(NamedTuple):
-    count: float  # The Orns that it was made for.
+    orns: float  # How many it was made for.
     checksum: float  # Of the layout.
     departure: float  # In seconds, as is the duration.
     duration: float
@@ -94,7 +94,7 @@ class Form(Behaviour):
         forces = np.zeros((len(group), 3), np.float32)
         if outlook is None:
             return forces
-        group.set(_PLAN.of(name), outlook.plan)
+        group.set(_PLAN.of(name), np.array(outlook.plan))
         if (slot >= 0).any():
             forces[slot >= 0] = self._to_slots(group.where(slot >= 0), outlook)
         if (slot == _SPARE).any():
@@ -144,7 +144,7 @@ class Form(Behaviour):
         planned = members.where(slot[members.rows] != _WAITING)
         if len(planned):
             plan = _Plan(*planned.take(np.arange(1)).get(_PLAN.of(name))[0].tolist())
-            layout = formation.layout(int(plan.count), plane)
+            layout = formation.layout(int(plan.orns), plane)
             kept = _Outlook(plan, layout, formation.slots(layout, plane), slot, start, False)
             if layout.checksum == plan.checksum and _still_suits(kept, members):
                 return kept
@@ -181,11 +181,11 @@ class Form(Behaviour):
 def _still_suits(outlook: _Outlook, members: Group) -> bool:
     """Whether nobody waits for a slot, few have left, and most are on course."""
     plan, slot = outlook.plan, outlook.slot[members.rows]
-    if members.time - plan.departure < _PLANNING_SECONDS * (1 + plan.count / 1000):
+    if members.time - plan.departure < _PLANNING_SECONDS * (1 + plan.orns / 1000):
         return True
     holders = members.where(slot >= 0)
-    vacant = min(plan.count, len(outlook.places)) - len(holders)
-    if (slot == _WAITING).any() or vacant > _MOST_VACANT * plan.count * (slot >= 0).all():
+    vacant = min(plan.orns, len(outlook.places)) - len(holders)
+    if (slot == _WAITING).any() or vacant > _MOST_VACANT * plan.orns * (slot >= 0).all():
         return False
     aim = outlook.places.take(slot[slot >= 0], axis=0, mode="clip")
     aim += outlook.start[holders.rows] * plan.remaining(members.time)
@@ -211,7 +211,7 @@ def _is_barred(outlook: _Outlook, group: Group, bodies: Bodies, world: World) ->
     place = outlook.places.take(outlook.slot[group.rows], axis=0, mode="clip")
     offset = world.shortest(place - position) * world.free
     is_barred = world.cast(position, offset) < np.linalg.norm(offset, axis=1) - 0.1
-    return np.repeat(is_barred[:, None], 3, axis=1).astype(np.float32)
+    return np.repeat(is_barred[:, None].astype(np.float32), 3, axis=1)
 
 
 def _circling(spare: Group, places: Floats) -> Floats:

@@ -164,7 +164,7 @@ def _trade(points: np.ndarray, slots: np.ndarray, unchecked: np.ndarray, chosen:
                 gain = (points[0, other] - x) * (u - slots[0, other])
                 gain += (points[1, other] - y) * (v - slots[1, other])
                 gain += (points[2, other] - z) * (w - slots[2, other])
-                bits = np.float64(gain - _LEAST_GAIN).view(np.int64)
+                bits = int(np.float64(gain - _LEAST_GAIN).view(np.int64))
                 best = max(best, (bits & ~_PARTNER_BITS) | other)
             if best == 0:
                 unchecked[row] = False
