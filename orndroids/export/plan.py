@@ -16,6 +16,7 @@ from orndroids.base.orientation import unit
 from orndroids.base.outputs import check_output
 from orndroids.export.bodies import with_people_upright
 from orndroids.render import Camera, CameraRig
+from orndroids.render.camera.cuts import is_cut
 from orndroids.render.camera.framing import tracks_flock
 from orndroids.render.camera.ground import GroundController
 from orndroids.render.camera.rig import as_shown
@@ -124,6 +125,7 @@ class Sample:
     camera: Camera
     camera_mode: CameraMode
     before: NDArray[np.intp]  # (N,) each Orn's row in that sample, or -1 if it did not fly here
+    cut: bool = False  # Whether it starts a new shot.
 
 
 def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
@@ -133,16 +135,19 @@ def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
     cameras = CameraRig(GroundController(None if square else PICTURE), export.camera)
     times = (start + index / export.fps for index in range(export.frames))
     last: Frame | None = None
+    shot: tuple[Frame, Camera] | None = None  # the last tick's frame, and its camera
     for state in player.states_at(times):
         frame, lag = take(state.frame, id_order(state.frame.id)), state.lag
         cameras.update(frame, 0 if last is None else 1 / export.fps, lag)
+        cut = shot is not None and is_cut(shot[0], frame, shot[1], cameras.camera)
+        shot = frame, cameras.camera
         frame = with_people_upright(_moved_back(frame, lag))
         before = np.full(len(frame.id), -1)
         if last is not None and len(last.id):
             before = _rows_before(frame, last)
             frame = replace(frame, orientation=_orientations(frame, lag, last, before))
         last = frame
-        yield Sample(frame, cameras.camera, cameras.mode, before)
+        yield Sample(frame, cameras.camera, cameras.mode, before, cut)
 
 
 def _moved_back(frame: Frame, lag: float) -> Frame:
