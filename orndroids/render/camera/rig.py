@@ -19,6 +19,7 @@ from orndroids.render.camera.controllers import (
     HandController,
     OrbitController,
 )
+from orndroids.render.camera.cuts import timeline_cuts
 from orndroids.render.camera.framing import Extent, lowest_eye
 from orndroids.render.camera.view import SHORTEST, Array, Camera, drawn_at, nearest_images
 from orndroids.render.rows import id_order, row_of, sample_of, take
@@ -205,7 +206,10 @@ class CameraRig:
 
 def as_shown(frame: Frame, lag: float) -> Frame:
     """The frame with the look of the moment that is shown, which may lie between two ticks."""
-    stage = frame.stage.at(frame.time - lag) if lag else frame.stage
+    # A tick's cut shows at once, with its camera and its Orns, so the look must not lag behind it.
+    if not lag or timeline_cuts(frame.stage.timeline, frame.time - lag, frame.time):
+        return frame
+    stage = frame.stage.at(frame.time - lag)
     return frame if stage is frame.stage else replace(frame, stage=stage)
 
 
