@@ -17,12 +17,20 @@ from orndroids.base.orientation import from_heading, unit
 from orndroids.formats.meshes.asset import Asset
 from orndroids.formats.meshes.body import Body, phases
 from orndroids.formats.meshes.simplify import mean_colour
+from orndroids.render.camera.view import are_people
 from orndroids.render.gl.meshes import FEET
 from orndroids.render.orns.body_models import BodyModel, BodyModelLoader
 from orndroids.render.orns.colours import NumberScale, orn_colours
 from orndroids.render.orns.instances import STRIDES
 from orndroids.render.orns.shapes import orn_mesh, standing_bird
-from orndroids.render.rows import BIRDS, drawn_lengths, drawn_scales, individual, rows_among
+from orndroids.render.rows import (
+    BIRDS,
+    clearances,
+    drawn_lengths,
+    drawn_scales,
+    individual,
+    rows_among,
+)
 from orndroids.render.themes import THEMES, srgb
 
 Colour = tuple[float, ...]  # in linear light
@@ -97,7 +105,7 @@ class BodyCatalogue:
         self._scale.follow(frame)
         looks["colour"] = orn_colours(frame, self._scale)
         looks["length"] = drawn_lengths(frame)
-        if (people := _people(frame)).any():
+        if (people := are_people(frame)).any():
             looks["phase"][people] = self._strides(frame, speed / looks["length"])[people]
             top_speeds = np.take([tribe.max_speed or 1 for tribe in stage.tribes], frame.tribe)
             looks["moving"][people] = (8 * speed / top_speeds).clip(max=1)[people]
@@ -135,9 +143,9 @@ class BodyCatalogue:
             standing = folded or stage.plane == "xz" or shape == "person"
         else:
             standing = folded and shape in BIRDS
-        key = shape, standing
+        lift = _lift(stage, tribe, 0.5 if shape == "person" else FEET) if standing else 0.0
+        key = shape, standing, round(lift, 2)
         if key not in self._numbers:
-            lift = _lift(stage, tribe, 0.5 if shape == "person" else FEET) if standing else 0.0
             self._add(key, shape, _built_in(shape, standing, stage), lift)
         return self._numbers[key]
 
@@ -157,17 +165,9 @@ class BodyCatalogue:
         self.made.append(NamedBody(name, [_placed(each, lift) for each in surfaces]))
 
 
-def _people(frame: Frame) -> NDArray[np.bool_]:
-    """(N,) which Orns are drawn as people."""
-    stage = frame.stage
-    tribes = zip(stage.tribes, stage.models, strict=True)
-    drawn = [not model and (tribe.shape or stage.look.shape) == "person" for tribe, model in tribes]
-    return np.array(drawn, bool)[frame.tribe]
-
-
 def with_people_upright(frame: Frame) -> Frame:
     """The frame with orientations in which people neither bank nor tilt."""
-    people = _people(frame)
+    people = are_people(frame)
     if not people.any():
         return frame
     upright = from_heading(frame.heading * np.float32([1, 0, 1]), "none")
@@ -203,8 +203,9 @@ def _lift(stage: Stage, tribe: int, feet: float) -> float:
     """How far to raise a standing body whose feet are so far under its centre, in its lengths."""
     if stage.plane == "xz":
         return feet
-    # The simulation already stands an Orn 0.16 of its true length above a surface.
-    return feet - 0.16 / drawn_scales(stage)[tribe]
+    # The simulation stands an Orn 0.16 of its true length above a surface, or more if it is solid.
+    height = 0.16 + clearances(stage)[tribe] / stage.tribes[tribe].length
+    return feet - height / drawn_scales(stage)[tribe]
 
 
 def _placed(surface: Surface, lift: float) -> Surface:
