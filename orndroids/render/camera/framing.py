@@ -123,7 +123,9 @@ def tracks_flock(stage: Stage) -> bool:
     """
     look = stage.look
     directed = any(track.key in _CAMERA_KEYS for track in stage.timeline.tracks)
-    if directed or look.zoom != 1 or any(look.pan) or look.from_ground or stage.outline:
+    if directed or stage.timeline.keyframes or look.zoom != 1 or any(look.pan):
+        return False
+    if look.from_ground or stage.outline:
         return False
     return stage.edges == "open" or (stage.edges == "soft" and stage.plane != "xz")
 

@@ -36,14 +36,16 @@ class Tracker:
         self.distance = 0.0  # 0 until it has seen an Orn
 
     def follow(self, frame: Frame, extent: Extent, axes: Array, lens: Array) -> None:
-        """Frame the flock. The first call jumps.
+        """Frame the flock. It jumps at the first call, and on a return to the start.
 
         `axes` are the camera's right, up and back. `lens` holds the tangents of half the picture's
         width and height.
         """
         if not len(frame.id):
             return
-        seconds = math.inf if self._time is None else abs(frame.time - self._time)
+        seconds = math.inf
+        if self._time is not None and not frame.time <= 0 < self._time:
+            seconds = abs(frame.time - self._time)
         self._time = frame.time
         stage, rows = frame.stage, sample_of(frame, _SAMPLE)
         roams = stage.edges == "open"
