@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from queue import SimpleQueue
 
+import moderngl
 from PIL import Image
 
 from orndroids.base.frame import Frame
@@ -67,7 +68,11 @@ class _Painter:
 
     def _draw(self, frame: Frame, size: Size, camera: Camera) -> Image.Image:
         if self._renderer is None:
-            self._renderer = Renderer(self._context.enter_context(headless_context()), live=False)
+            # A program's own call of moderngl.get_context must not find ours.
+            theirs = moderngl._store.default_context  # type: ignore[attr-defined]
+            ctx = self._context.enter_context(headless_context())
+            moderngl._store.default_context = theirs  # type: ignore[attr-defined]
+            self._renderer = Renderer(ctx, live=False)
         renderer = self._renderer
         target = next((each for each in self._targets if each.size == size), None)
         if target is None and len(self._targets) == _MOST_SIZES:

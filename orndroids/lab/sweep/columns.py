@@ -55,7 +55,7 @@ class Measured:
         """With all the measures that a scene declares. Any other name must mean something there."""
         if undeclared := [name for name in self.of_scene if name not in scene.measures]:
             model = compile_scene(scene)
-            tables = {
+            tables: dict[str, Iterable[str]] = {
                 "measures": scene.measures,
                 "globals": scene.globals,
                 "states": model.state_names,
