@@ -50,8 +50,8 @@ def test_a_click_starts_another():
     sim.scatter()
     sim.step(3)
     assert sim.frame().measures == {
-        "well": approx(594, abs=2),
-        "sick": approx(6, abs=2),
+        "well": approx(396, abs=2),
+        "sick": approx(4, abs=2),
         "immune": 0,
     }
     assert share_caught(sim) == approx(first, abs=0.1)
