@@ -11,7 +11,7 @@ ORIGIN = "#ff8000"
 
 # The first five stay distinct with any one kind of colour blindness.
 _VIVID = (
-    *("#28ccff", "#fa4884", "#fbfaf4", "#a870ff", "#24c45c"),
+    *("#1cb4ff", "#ff5078", "#fffefc", "#a066ff", "#38e830"),
     *("#ffa0d8", "#10a08c", "#e02ee0", "#7cffe6", "#c01824"),
 )
 _INKS = (
@@ -89,7 +89,7 @@ THEMES = {
         food="#7ce8a0",
         tribes=_VIVID,
         key="#fff0dc",
-        sunshine=2.5,
+        sunshine=2.2,
         fill="#b4c4ec",
         rim="#ffa890",
         lamp=1,
@@ -182,7 +182,7 @@ THEMES = {
         stars=1,
         hills=0.06,
         backdrop="lake",
-        daylight=0.2,
+        daylight=0.1,
         shadow=0,
     ),
     "light": Theme(

@@ -28,15 +28,18 @@ vec3 body_colour(vec3 colour, vec2 finish, vec3 point, vec3 normal, vec4 exposur
     if (SHAPE >= FISH) paint = mix(paint, vec3(0.9), max(finish.x - 1.0, 0.0));
     paint = mix(paint, u_beak, beak);
     vec3 light = lit(paint, point, normal, to_eye, exposure.xyz);
+    // Some of the rim glances off, and so shows on any colour.
+    float facing = max(dot(normal, to_eye), 0.0);
+    light += rim(normal, facing) * (0.3 * (1.0 - facing) * exposure.y);
 #if NEAR
     // A sharp highlight would only sparkle on a far body, and fur and cloth have none.
     float highlight = pow(max(dot(normal, safe_normalize(u_sun + 1.01 * to_eye)), 1e-6), 60.0);
     bool matt = SHAPE == WALKER || SHAPE == DOG || SHAPE == PERSON;
-    if (!matt) light += u_key * (0.3 * paint + 0.3) * highlight * nearness * exposure.x;
+    if (!matt) light += u_key * (0.3 * paint + 0.12) * highlight * nearness * exposure.x;
 #endif
-    light = tone_mapped(mix(light, shining(paint, max(dot(normal, to_eye), 0.0)), glow));
+    light = tone_mapped(mix(light, shining(paint, facing), glow));
     if (silvery) light = silvered(paint * (0.62 + 0.48 * exposure.x), finish.x, point, normal, to_eye);
     // A beak glows and is not fogged, so that it can be seen from afar, except deep in a flock.
-    light = mix(light, paint, (0.72 - 0.6 * nearness) * beak * exposure.y);
+    light = mix(light, paint, (0.72 - 0.6 * nearness) * beak * sqrt(exposure.y));
     return to_screen(mix(light, u_fog, fog * (1.0 - 0.9 * max(beak, glow))));
 }

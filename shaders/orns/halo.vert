@@ -23,9 +23,9 @@ void main() {
     float distance = length(offset);
 
     // A light that is too far to have a size still shows, as a star does.
-    float radius = 2.4 * in_build.x * sqrt(max(in_glow, 1.0));
-    float drawn = max(radius, 4.0 * distance / u_pixels_per_radian);
-    strength *= radius / drawn * smoothstep(1.0, 4.0, distance / in_build.x);
+    float radius = in_build.x * (2.0 + 1.2 * in_glow);
+    float drawn = max(radius, 5.0 * distance / u_pixels_per_radian);
+    strength *= sqrt(radius / drawn) * smoothstep(1.0, 4.0, distance / in_build.x);
     vec3 colour = orn_colour();
     v_light = vec4(colour / max(max(colour.r, colour.g), max(colour.b, 1e-3)), strength * (1.0 - 0.6 * fog_at(distance)));
 

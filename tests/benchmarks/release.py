@@ -103,7 +103,8 @@ DRAWER = """
 import sys, time, orndroids
 from orndroids import render
 preset, count, seconds = sys.argv[1], *map(int, sys.argv[2:])
-sim = orndroids.Simulation(orndroids.load_scene(preset, seed=1, **({"numB": count} if count else {})))
+counted = {"numB": count} if count else {}
+sim = orndroids.Simulation(orndroids.load_scene(preset, seed=1, **counted))
 sim.step(60 * seconds)
 with render.headless_context() as ctx:
     presenter, orbit = render.Presenter(ctx), render.OrbitController()

@@ -46,14 +46,12 @@ class Shade(GLResources):
         self._to_map = _sunward_box(extent.centre, width, sun)
         sample = frame.position.take(id_order(frame.id)[:_SAMPLE], axis=0)
         places = self._to_map[:3, :3].T @ sample.T + self._to_map[3, :3, None]
-        # The share of a cell's face that its Orns cover. A large flock is made more translucent
-        # than it is, or all but its skin would be black.
+        # The share of a cell's face that one of the sample covers, with those that it stands for.
         cover = (body_length(stage) * _CELLS / width) ** 2 * count / len(sample)
-        cover *= min(400 / count, 1) ** 0.12
         depth = _crowding(places.astype("f4")) * np.float32(cover)
         light = np.empty((*depth.shape, 2), np.uint8)
-        light[..., 0] = 255 / (1 + np.square(1.6 * (_SUNWARD @ depth)))
-        light[..., 1] = 35 + 220 / (1 + np.square(3.0 * depth))
+        light[..., 0] = 255 / (1 + np.square(0.95 * (_SUNWARD @ depth)))
+        light[..., 1] = 35 + 220 / (1 + np.square(1.9 * depth))
         self._texture.write(light)
 
     def use(self) -> dict[str, Any]:

@@ -57,6 +57,7 @@ def test_a_4k_dome_keeps_its_samples_in_a_third_of_the_memory(canvas, monkeypatc
     dome = canvas.own(Panorama(ctx, "fisheye"))
     presenter.upload(frame := frame_of((0, 9, 0)))
     dome.follow(frame, 0)
+    dome.draw(presenter.renderer, presenter.target)  # The sky's map has one size for all pictures.
     for name in "texture", "renderbuffer", "depth_renderbuffer":
         monkeypatch.setattr(ctx, name, counting(getattr(ctx, name)))
     presenter.resize((4096 // 16, 4096 // 16))

@@ -148,9 +148,12 @@ def test_it_keeps_its_size_and_colour_from_near_to_far(canvas, tmp_path):
         0, stage_with(brick(tmp_path / "a.glb"), {"model_scale": 2, "model_clip": "none"})
     )
     canvas.target.resize((240, 240), 4)
+    red = (canvas.draw(frame, eye=(0, 0, 8)) - canvas.draw(frame_of([]), eye=(0, 0, 8)))[
+        120, 120, 0
+    ]
     for distance in np.geomspace(8, 150, 14):
         pixels = canvas.draw(frame, eye=(0, 0, distance))
-        redness = (pixels - canvas.draw(frame_of([]), eye=(0, 0, distance)))[..., 0] / 150
+        redness = (pixels - canvas.draw(frame_of([]), eye=(0, 0, distance)))[..., 0] / red
         area = np.prod(np.abs(pixel_of(canvas, (1, 0.6, 0.4)) - 120) * 2)
         assert 0.7 < redness.sum() / area < 1.2
 

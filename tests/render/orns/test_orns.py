@@ -121,7 +121,9 @@ def test_interpolation_follows_ids_through_a_death_and_a_birth(canvas):
     before = frame_of([(0, 1, 0), (0, 0, 0)], id=np.array([3, 5]))
     after = frame_of([(0.1, 0, 0), (0, -1, 0)], id=np.array([5, 9]), time=1)
     blended = canvas.draw(before, after, lag=1)
-    assert not changed(blended, canvas.draw(frame_of([(0, 0, 0), (0, -1, 0)], time=-9))).any()
+    assert not changed(
+        blended, canvas.draw(frame_of([(0, 0, 0), (0, -1, 0)], time=-9, id=after.id))
+    ).any()
 
 
 @pytest.mark.parametrize(

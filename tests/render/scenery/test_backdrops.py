@@ -1,9 +1,10 @@
-"""The sea and the meadow."""
+"""The sea, the meadow and the lake."""
 
 import numpy as np
 import pytest
 from scipy import ndimage
 
+from orndroids.base.frame import Volume
 from orndroids.render import Camera
 from tests.render.canvas import changed
 from tests.render.frames import frame_of, stage_of
@@ -19,7 +20,7 @@ def seen(canvas, theme, towards, time=0.0, eye=EYE, fov=90, **look):
     return canvas.pixels()
 
 
-@pytest.mark.parametrize("theme", ["deep-sea", "meadow"])
+@pytest.mark.parametrize("theme", ["default", "night", "dusk", "deep-sea", "meadow"])
 @pytest.mark.parametrize("turned", [(1, 0, -1), (0, 1, -1), (0, -1, -1)])
 def test_views_that_face_different_ways_agree_where_they_overlap(canvas, theme, turned):
     ahead, first = seen(canvas, theme, (0, 0, -1)), canvas.view
@@ -67,3 +68,18 @@ def test_the_meadow_is_green_under_a_blue_sky(canvas):
     picture = seen(canvas, "meadow", (0, 0, -1))
     assert picture[:60].mean(axis=(0, 1)).argmax() == 2
     assert (picture[160:].argmax(axis=-1) == 1).mean() > 0.99
+
+
+def test_the_lake_mirrors_the_sky_unless_orns_may_stand_on_it(canvas):
+    def warmth(picture, rows):
+        return (picture[rows, :, 0] - picture[rows, :, 2]).mean(axis=0)
+
+    lake = seen(canvas, "default", (0, 0, -1), fov=100)
+    sky, water = warmth(lake, np.s_[108:112]), warmth(lake, np.s_[128:132])
+    assert np.corrcoef(sky, water)[0, 1] > 0.9 and np.ptp(water) > 0.4 * np.ptp(sky) > 30
+    ground = Volume("ground", (0, -15, 0), (0, 0, 0))
+    canvas.renderer.upload(
+        frame_of([], stage=stage_of(look={"origin": False}, obstacles=(ground,)))
+    )
+    canvas.renderer.draw(canvas.view, canvas.target)
+    assert np.ptp(warmth(canvas.pixels(), np.s_[128:132])) < 0.5 * np.ptp(water)

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from orndroids import Scene
+from orndroids.render.themes import THEMES
 from orndroids.viewer.window.pointing import distance_to
 from tests.render.canvas import changed
 from tests.render.frames import frame_of, stage_of
@@ -29,7 +30,9 @@ def at(canvas, picture, point):
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_stone_is_drawn_where_it_is_and_the_cursor_finds_it(canvas, tmp_path, order):
     file = write_obj(tmp_path / "arch.obj", arch()[:, ::order])
-    frame = frame_with({"shape": "mesh", "file": file, "colour": "red", "centre": [0, -6, 0]})
+    frame = frame_with(
+        {"shape": "mesh", "file": file, "colour": "red", "centre": [0, -6, 0]}, origin=False
+    )
     picture = canvas.draw(frame, eye=(9, 4, 28))
     pixels = np.random.default_rng(0).integers(240, size=(200, 2))
     steps, wrong = np.linspace(15, 45, 1500), 0
@@ -37,7 +40,7 @@ def test_the_stone_is_drawn_where_it_is_and_the_cursor_finds_it(canvas, tmp_path
         eye, way = canvas.view.ray((x + 0.5, y + 0.5))
         inside = in_arch(eye + steps[:, None] * way + (0, 6, 0))
         red, green, _ = picture[239 - y, x]
-        wrong += inside.any() != (red > 100 and green < 30)
+        wrong += inside.any() != (red > 60 and green < 0.3 * red)
         true = steps[inside].min(initial=np.inf)
         wrong += distance_to(frame.stage.obstacles[0], eye, way) != pytest.approx(true, abs=0.03)
     assert wrong <= 1
@@ -54,15 +57,16 @@ def test_terrain_wears_its_texture_and_takes_shadows(canvas, tmp_path):
     found = [at(canvas, bare, point).argmax() for point in ((-5, 0, -5), (5, 0, -5), (-5, 0, 5))]
     assert found == [0, 1, 2]
 
-    # The sun is toward (-0.3, 0.86, 0.41), so what is at `above` shades the point (5, 0, 5).
-    above, ball = (2.9, 6, 7.86), {"shape": "sphere", "radius": 0.7}
+    # What is toward the sun from the point (5, 0, 5) shades it.
+    sun = 7 * np.array(THEMES["default"].sun)
+    above, ball = np.add((5, 0, 5), sun).tolist(), {"shape": "sphere", "radius": 0.7}
     for frame in frame_with(terrain, orn=above), frame_with(terrain, ball | {"centre": above}):
         assert (
             at(canvas, canvas.draw(frame, eye=eye), (5, 0, 5))[0]
             < at(canvas, bare, (5, 0, 5))[0] - 25
         )
     for frame in (
-        frame_with(terrain, orn=(7.1, -6, 2.14)),
+        frame_with(terrain, orn=(5, 0, 5) - sun),
         frame_with(terrain, orn=above, shadows=False),
     ):
         assert not at(canvas, changed(canvas.draw(frame, eye=eye), bare), (5, 0, 5))

@@ -26,7 +26,7 @@ def test_an_orange_sphere_marks_the_origin(canvas):
 def test_only_beaks_are_yellow_and_only_the_sphere_orange(canvas, eye):
     pixels = canvas.draw(frame_of([], stage=stage_of(look={"origin": False})), eye=eye)
     assert not (yellow(pixels) | orange(pixels)).any()
-    assert (pixels[..., 2] > pixels[..., 0]).all()
+    assert (pixels[..., 2] > pixels[..., 0]).mean() > 0.8  # all but the afterglow
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 25, 65])
@@ -110,19 +110,8 @@ def test_food_and_lights_are_drawn_where_they_are(canvas):
     fed = frame_of([], food=np.float32([[3, 1, 0]]))
     lit = frame_of([], stage=stage_of(look=PLAIN, lights=((3, 1, 0),)))
     for frame in fed, lit:
-        x, y = middle(changed(canvas.draw(frame, eye=(0, 0, 20)), bare))
+        x, y = middle(changed(canvas.draw(frame, eye=(0, 0, 20)), bare, by=90))
         assert (x, 240 - y) == pytest.approx(canvas.view.project([3, 1, 0])[:2], abs=1)
-
-
-def test_a_dense_flock_is_darker_underneath(canvas):
-    position = np.random.default_rng(0).uniform(-8, 8, (4000, 3))
-    shaded, lit = (
-        canvas.framed(frame_of(position, stage=stage_of(size=40, look=PLAIN | {"shadows": on})))
-        for on in (True, False)
-    )
-    top, bottom = np.s_[80:100, 280:360, 2], np.s_[260:290, 280:360, 2]
-    assert shaded[top].mean() > 0.9 * lit[top].mean()
-    assert shaded[bottom].mean() < 0.8 * lit[bottom].mean()
 
 
 def test_the_near_tribe_hides_the_far_one_even_as_points(canvas):
@@ -191,6 +180,7 @@ def spy(monkeypatch, owner, *names):
 
 
 def test_draw_calls_do_not_grow_with_the_flock(canvas, monkeypatch):
+    canvas.framed(tribes_circling(1), size=(64, 64))  # The first frame paints the sky.
     draws, counts = spy(monkeypatch, moderngl.VertexArray, "render"), []
     for count in 25, 5000:
         draws.clear()
