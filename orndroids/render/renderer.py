@@ -270,6 +270,7 @@ def _theme_uniforms(name: str) -> dict[str, Any]:
         "u_sun": np.array(theme.sun) / np.linalg.norm(theme.sun),
         "u_fog": srgb(theme.fog) ** 2.2,
         "u_beak": srgb(theme.beak) ** 2.2,
+        "u_far_beak": srgb(theme.beak),
         "u_daylight": theme.daylight,
         "u_key": srgb(theme.key) ** 2.2 * theme.daylight * theme.sunshine,
         "u_fill": srgb(theme.fill) ** 2.2 * theme.daylight,

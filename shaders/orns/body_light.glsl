@@ -30,7 +30,7 @@ vec3 body_colour(vec3 colour, vec2 finish, vec3 point, vec3 normal, vec4 exposur
     vec3 light = lit(paint, point, normal, to_eye, exposure.xyz);
     // Some of the rim glances off, and so shows on any colour.
     float facing = max(dot(normal, to_eye), 0.0);
-    light += rim(normal, facing) * (0.3 * (1.0 - facing) * exposure.y);
+    light += rim(normal, facing) * (0.16 * (1.0 - facing) * exposure.y);
 #if NEAR
     // A sharp highlight would only sparkle on a far body, and fur and cloth have none.
     float highlight = pow(max(dot(normal, safe_normalize(u_sun + 1.01 * to_eye)), 1e-6), 60.0);

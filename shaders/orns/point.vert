@@ -6,12 +6,10 @@
 
 uniform vec2 u_pixels;   // of the view
 uniform float u_margin;  // pixels by which the viewport is larger all round
-uniform vec3 u_beak;     // in linear light
 
 // Lengths are in pixels from the body's middle.
 flat out vec4 v_colour;
-flat out vec4 v_beak;     // and where it starts
-flat out vec2 v_axis;     // from a place on the point to one along the body
+flat out vec4 v_axis;     // from a place on the point to one along the body; the beak's start and share
 flat out vec4 v_outline;  // half length, half width, where it is widest, and its taper
 
 // The pixels from the Orn's centre to the end of a short vector.
@@ -59,9 +57,10 @@ void main() {
     // The smallest square that holds the beak, the tail and the widest part.
     vec2 box = max(abs(axis) * drawn.x + 0.16 * abs(across) * drawn.y,
                    abs(axis * form.z) * drawn.x + abs(across) * drawn.y);
-    gl_PointSize = min(2.0 * max(box.x, box.y) + 1.0, 48.0);
-    if (orn_shape() == DOT) gl_PointSize = min(2.0 * max(drawn.x, drawn.y) + 1.0, 48.0);
-    v_axis = vec2(axis.x, -axis.y) * gl_PointSize;
+    // A large point gives up the soft tips of its outline, which would cost a sixth of its time.
+    float side = 2.0 * max(box.x, box.y) + 1.0 - 1.8 * smoothstep(2.0, 5.0, drawn.x);
+    gl_PointSize = min(orn_shape() == DOT ? 2.0 * max(drawn.x, drawn.y) + 1.0 : side, 48.0);
+    v_axis.xy = vec2(axis.x, -axis.y) * gl_PointSize;
     v_outline = vec4(drawn, form.z * drawn.x, form.w / drawn.x);
 
     // A point is lit as the sunnier part of the side that faces the eye, so a turning flock flashes.
@@ -70,13 +69,12 @@ void main() {
     float glow = min(in_glow, 1.0);
     vec3 open = orn_light();
     vec3 light = mix(lit(paint, centre, normal, to_eye, open), shining(paint, 0.8), glow);
-    v_colour.rgb = to_screen(mix(tone_mapped(light), u_fog, fog_at(distance) * (1.0 - 0.9 * glow)));
+    v_colour.rgb = to_screen(mix(0.88 * tone_mapped(light), u_fog, fog_at(distance) * (1.0 - 0.9 * glow)));
     v_colour.a = cover * min(2.0 - 2.0 * orn_detail(), 1.0);
 
     // A beak too small to see would only stain its tribe's colour.
     float seen = smoothstep(3.0, 10.0, in_build.x * u_pixels_per_radian / distance);
-    v_beak.rgb = mix(v_colour.rgb, to_screen(u_beak), seen * sqrt(open.y));
-    v_beak.w = (2.0 * (beak + 0.5) / (nose + 0.5) - 1.0) * drawn.x;
+    v_axis.zw = vec2((2.0 * (beak + 0.5) / (nose + 0.5) - 1.0) * drawn.x - 0.5, seen * sqrt(open.y));
 
     gl_Position.xy *= u_pixels / (u_pixels + 2.0 * u_margin);
     if (v_colour.a <= 0.0) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);

@@ -28,7 +28,7 @@ void main() {
 
     // From underneath there is no water to see.
     float above = min(50.0 * height / u_radius, 1.0);
-    v_water = vec4(u_ground, u_shadow * above);
+    v_water = vec4(u_ground, 0.6 * u_shadow * above);
     vec3 to_image = vec3(0.0, 2.0 * u_floor, 0.0) - u_eye;
     v_lamp = vec4(safe_normalize(to_image), sign(u_lamp.r) * above * step(u_floor, 0.0));
     gl_Position = at_infinity(direction);

@@ -102,6 +102,8 @@ class BodyPass(GLResources):
         # In its own lengths from the eye, an Orn is fine up to `near`, and a point beyond `limit`.
         limit = 1e12 if stage.look.full_detail else view.pixels_per_radian / self._smallest_body()
         smallest_near = _NEAR * self._smallest_body()
+        if self._cheap:  # A fine mesh costs as much as ten others.
+            smallest_near = max(smallest_near, np.interp(instances.count, (100, 300), (60, 90)))
         near = view.pixels_per_radian / smallest_near
         self._near_span, self._far_span = (0.0, near), (near, limit)
         self._opaque_span = 0.0, limit * _CROSSFADE

@@ -18,7 +18,7 @@ from orndroids.render.themes import THEMES
 
 _SPECKS = 1500  # of six vertices each, which speck.vert makes from nothing but their numbers
 _MAP_PIXELS = 512
-_MAX_SHADOWS = 2048  # In a larger flock, each shadow is darker and stands for several Orns.
+_MAX_SHADOWS = 1024  # In a larger flock, each shadow is darker and stands for several Orns.
 _DETAIL_UNIT = 2  # its texture unit
 
 

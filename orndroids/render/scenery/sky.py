@@ -24,7 +24,7 @@ class Sky(GLResources):
 
     def __init__(self, ctx: moderngl.Context) -> None:
         super().__init__(ctx)
-        mesh, program = dome(32, rings=2), self.program("scenery/sky.vert", "scenery/sky.frag")
+        mesh, program = dome(4, rings=2), self.program("scenery/sky.vert", "scenery/sky.frag")
         self._dome = self.mesh_array(program, mesh.vertices, mesh.triangles, "3f 24x", "in_vertex")
         self._stars = self.bare_array("scenery/star.vert", "scenery/speck.frag")
         self._hills = self.bare_array("scenery/hills.vert", "scenery/hills.frag", SIDES=_HILL_SIDES)
