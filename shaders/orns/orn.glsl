@@ -71,6 +71,9 @@ vec3 orn_light() {
     if (SHADED == 0 || !u_shaded) return vec3(1.0);
     vec3 place = (u_to_light_map * vec4(in_position, 1.0)).xyz;
     vec2 open = textureLod(u_light_map, place, 0.0).rg;
+    // A few Orns catch the beams that slip through, so that even the shade sparkles.
+    float beam = max(8.0 * fract(in_id * 0.381966) - 7.0, 0.0);
+    open.x = max(open.x, beam * open.y);
     // The lamp gets in wherever there is clear air a little way toward it.
     vec3 to_lamp = safe_normalize(u_to_light_map[3].xyz - place);
     float clear = textureLod(u_light_map, place + 0.06 * to_lamp, 0.0).g;

@@ -120,7 +120,7 @@ with render.headless_context() as ctx:
         print((time.process_time() - start) * 1e3, flush=True)
 """
 # A preset, its count (0 for its own), and seconds to settle.
-FRAMES = ("default", 50_000, 5), ("crowd", 100_000, 0), ("aquarium", 0, 5)
+FRAMES = ("default", 50_000, 15), ("crowd", 100_000, 0), ("aquarium", 0, 5)
 
 # A preset, its count (0 for its own), ticks to settle, ticks to time, and the speed-up wanted.
 TICKS = (

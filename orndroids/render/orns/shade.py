@@ -48,10 +48,11 @@ class Shade(GLResources):
         places = self._to_map[:3, :3].T @ sample.T + self._to_map[3, :3, None]
         # The share of a cell's face that one of the sample covers, with those that it stands for.
         cover = (body_length(stage) * _CELLS / width) ** 2 * count / len(sample)
+        cover *= min(400 / count, 1) ** 0.15  # or all but a large flock's skin would be dull
         depth = _crowding(places.astype("f4")) * np.float32(cover)
         light = np.empty((*depth.shape, 2), np.uint8)
-        light[..., 0] = 255 / (1 + np.square(0.95 * (_SUNWARD @ depth)))
-        light[..., 1] = 35 + 220 / (1 + np.square(1.9 * depth))
+        light[..., 0] = 255 / (1 + np.square(1.5 * (_SUNWARD @ depth)))
+        light[..., 1] = 35 + 220 / (1 + np.square(2.6 * depth))
         self._texture.write(light)
 
     def use(self) -> dict[str, Any]:

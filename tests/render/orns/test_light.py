@@ -80,7 +80,7 @@ def test_a_bright_surface_keeps_its_hue_and_its_shading(canvas):
     stage = stage_of(
         look=PLAIN, obstacles=(Volume("sphere", (0, 0, 0), (1, 1, 1), colour="#ff8040"),)
     )
-    red, green, blue = canvas.draw(frame_of([], stage=stage), eye=5 * SUN)[120, 70:171].T
+    red, green, blue = canvas.draw(frame_of([], stage=stage), eye=5 * SUN)[120, 60:181].T
     assert green / red == pytest.approx(0.48, abs=0.06)
     assert blue / red == pytest.approx(0.24, abs=0.06)
     assert 235 < red.max() < 255 and len(set(red)) > 8

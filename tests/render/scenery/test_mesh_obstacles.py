@@ -19,7 +19,7 @@ pytest.importorskip("trimesh")
 
 def frame_with(*obstacles, orn=(0, -90, 0), **look):
     volumes = Scene(obstacles=obstacles).stage.obstacles
-    return frame_of([orn], stage=stage_of(obstacles=volumes, look=look))
+    return frame_of([orn], stage=stage_of(obstacles=volumes, look=look | {"origin": False}))
 
 
 def at(canvas, picture, point):
@@ -30,9 +30,7 @@ def at(canvas, picture, point):
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_stone_is_drawn_where_it_is_and_the_cursor_finds_it(canvas, tmp_path, order):
     file = write_obj(tmp_path / "arch.obj", arch()[:, ::order])
-    frame = frame_with(
-        {"shape": "mesh", "file": file, "colour": "red", "centre": [0, -6, 0]}, origin=False
-    )
+    frame = frame_with({"shape": "mesh", "file": file, "colour": "red", "centre": [0, -6, 0]})
     picture = canvas.draw(frame, eye=(9, 4, 28))
     pixels = np.random.default_rng(0).integers(240, size=(200, 2))
     steps, wrong = np.linspace(15, 45, 1500), 0
