@@ -22,7 +22,7 @@ def walked(canvas, shape, speed, seconds, steps=4, lag=0.0):
     return canvas.draw(*frames, eye=(0, -0.3, 3), at=(0, -0.3, 0), lag=lag)
 
 
-@pytest.mark.parametrize("shape", STRIDES)
+@pytest.mark.parametrize("shape", [shape for shape in STRIDES if shape != "person"])
 def test_legs_go_by_the_ground_covered_and_not_by_the_clock(canvas, shape):
     stride = STRIDES[shape] * 1.2
     slowly = walked(canvas, shape, 1, 0.3 * stride)

@@ -40,6 +40,7 @@ def test_a_flock_is_bright_toward_the_sun_and_dark_away_from_it(canvas, count, r
     side = np.cross(SUN, (0, 1, 0))
     eye = 4 * radius * side / np.linalg.norm(side)
     shaded, lit = picture(True), picture(False)
+    shaded, lit = shaded * (lit > 100), lit * (lit > 100)  # bodies alone
     sunny, dark = (
         around(canvas, shaded, way * radius).mean() / around(canvas, lit, way * radius).mean()
         for way in (0.85 * SUN, -0.6 * SUN)
@@ -127,8 +128,5 @@ def test_tribes_as_drawn_differ_from_each_other_and_the_sky_to_every_eye(canvas,
         for pixels in (bodies, skies)
     )
     for eye in None, *EYES.values():
-        print(
-            pdist(lab(drawn, eye)).min(), np.linalg.norm(lab(drawn, eye) - lab(behind, eye), axis=1)
-        )
         assert pdist(lab(drawn, eye)).min() > 15
         assert np.linalg.norm(lab(drawn, eye) - lab(behind, eye), axis=1).min() > 25
