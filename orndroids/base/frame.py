@@ -146,7 +146,7 @@ class Frame:
     measures, globals
         The scene's own, by name. A measure that has no value is NaN.
     captions
-        The lines of text that are shown.
+        The lines of text that a window shows. Files leave out those that are prompts.
     stage
         The world, the tribes' names and colours, the obstacles and the look.
 

@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,10 +14,12 @@ from PIL import Image
 
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.frame import Frame
-from orndroids.filming.blur import SHUTTER, Exposure, is_cut
+from orndroids.base.prompts import without_prompts
+from orndroids.filming.blur import SHUTTER, Exposure
 from orndroids.filming.shot import Shot
 from orndroids.formats.pictures.clips import open_recording, save_picture
 from orndroids.render import CameraRig, Presenter, Target, headless_context
+from orndroids.render.camera.cuts import is_cut
 from orndroids.render.camera.ground import GroundController
 from orndroids.render.camera.rig import as_shown
 from orndroids.render.panorama import Panorama
@@ -141,9 +144,10 @@ class OfflineRenderer:
         shot = self._shot
         # On a dome, a wall or one eye's half, text would be out of place.
         if shot.projection == "perspective" and not shot.stereo:
-            annotate(picture, state.frame, self._presenter.renderer)
+            frame = replace(state.frame, captions=without_prompts(state.frame.captions))
+            annotate(picture, frame, self._presenter.renderer)
             if self._panes:
-                labels = (pane.label for pane in state.panes)
+                labels = ("\n".join(without_prompts(pane.lines)) for pane in state.panes)
                 add_labels(picture, dict(zip(self._panes.viewports, labels, strict=True)))
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:

@@ -16,7 +16,6 @@ from orndroids.brains.brain import BrainGraph
 from orndroids.orns.data import Data
 from orndroids.orns.group import Group, everyone, everyone_by_id
 from orndroids.scene.keys import references
-from orndroids.senses.captions import fill_caption
 from orndroids.senses.expressions import evaluate, finite_or_zero
 from orndroids.senses.measures import overall
 from orndroids.senses.sensors import WOUNDS
@@ -42,8 +41,7 @@ def frame_of(data: Data, shared: bool = False) -> Frame:
     core = {column.name: exported.pop(column.name) for column in FRAME_COLUMNS}
     if not np.array_equal(model.name_of_state, np.arange(len(model.name_of_state))):
         core["state"] = model.name_of_state.take(core["state"])
-    captions = [fill_caption(model.schedule.caption_at(data.time), group)]
-    captions += [caption.shown(group) for caption in model.scene.captions]
+    captions = model.schedule.captions_at(data.time) + model.scene.captions
     return Frame(
         **core,
         state_names=model.state_names,
@@ -53,7 +51,7 @@ def frame_of(data: Data, shared: bool = False) -> Frame:
         food=model.food[data.state.ripe_at <= data.time],
         extra=_extra(data, group, exported),
         scents=dict(zip(model.scents.names, data.state.scents.copy(), strict=True)),
-        captions=tuple(filter(None, captions)),
+        captions=tuple(filter(None, (each.shown(group, model.scene.keys) for each in captions))),
         measures={name: overall(text, group) for name, text in model.scene.measures.items()},
         globals={name: float(value) for name, value in group.globals.items()},
     )

@@ -24,6 +24,7 @@ from orndroids.base.errors import InputError
 from orndroids.base.frame import Floats, Frame, Plane, Stage, scene_numbers
 from orndroids.base.orientation import rotate
 from orndroids.base.paths import stored_in
+from orndroids.base.prompts import without_prompts
 from orndroids.base.timeline import Timeline
 from orndroids.formats.metadata import Metadata, Rows, parse_metadata
 from orndroids.formats.recordings.particles import check_unused, particles_reader
@@ -295,7 +296,7 @@ class _Contents(BaseModel):
 def _extra_chunks(frame: Frame, first: Stage) -> Rows:
     """The chunks to write, by name. `first` is the stage that the file's metadata holds."""
     numbers = scene_numbers(frame)
-    contents = _Contents(numbers=tuple(numbers), captions=frame.captions)
+    contents = _Contents(numbers=tuple(numbers), captions=without_prompts(frame.captions))
     chunks: Rows = {f"log/{name}": np.array([value], float) for name, value in numbers.items()}
     if frame.stage != first.at(frame.time):
         contents.stage = replace(frame.stage, timeline=Timeline())
@@ -308,7 +309,7 @@ def _extra_chunks(frame: Frame, first: Stage) -> Rows:
     for name, levels in frame.scents.items():
         contents.grid = levels.shape
         contents.scents[name], chunks[_SCENT_CHUNK + name] = _packed(levels)
-    if not (chunks or frame.captions or contents.stage):
+    if not (chunks or contents.captions or contents.stage):
         return {}
     stored = np.frombuffer(contents.model_dump_json(exclude_defaults=True).encode(), np.uint8)
     return chunks | {_CONTENTS: stored}
