@@ -60,7 +60,7 @@ def write_csv(path: Path, table: Columns) -> None:
 
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow([*table, "version"])
+        writer.writerow([*map(as_text, table), "version"])
         for row in rows_of(table):
             cells = [text(name, value) for name, value in row.items()]
             writer.writerow([*cells, __version__])
