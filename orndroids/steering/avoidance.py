@@ -45,7 +45,7 @@ class AvoidCollisions(Behaviour):
     >>> scene = Scene(motion={"radius": 0.4}, steering=["flock", AvoidCollisions(look_ahead=2)])
     """
 
-    weight: float = setting(1.0, "Multiplies its force.", ge=0, le=MAX_WEIGHT)
+    weight: float = setting(2.0, "Multiplies its force.", ge=0, le=MAX_WEIGHT)
     look_ahead: float = setting(
         1.0, "Collisions further off than this are ignored.", unit="s", ge=0.01, le=60
     )

@@ -19,13 +19,12 @@ def rvo2_swap(starts):
     sim.set_agent_defaults(10, 10, 1, 1, 0.5, crowds.SPEED)
     for x, _, z in starts:
         sim.add_agent((x, z))
-    position, draws = starts.copy(), np.random.default_rng(1)
+    position = starts.copy()
 
     def step():
         offsets = (-starts - position)[:, ::2]
         distance = np.linalg.norm(offsets, axis=1, keepdims=True)
         wishes = offsets * crowds.SPEED / np.maximum(distance, 1)
-        wishes += draws.uniform(-0.01, 0.01, wishes.shape)  # As RVO2's examples break deadlocks.
         for agent, wish in enumerate(wishes):
             sim.set_agent_pref_velocity(agent, tuple(wish))
         sim.do_step()

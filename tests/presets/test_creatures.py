@@ -6,6 +6,7 @@ from scipy.spatial import cKDTree
 
 from orndroids import Simulation, load_scene
 from orndroids.base.files import PRESETS
+from tests.simulation.crowds import least_gap
 from tests.simulation.flocks import frames
 
 each_seed = pytest.mark.parametrize(
@@ -17,7 +18,9 @@ def states(frame):
     return np.array(frame.state_names)[frame.state]
 
 
-@pytest.mark.parametrize("name", ["sheepdog", "bees", "pigeons", "geese", "ants", "three-rules"])
+@pytest.mark.parametrize(
+    "name", ["sheepdog", "bees", "pigeons", "geese", "ants", "crossing", "three-rules"]
+)
 def test_each_is_short_and_warns_of_nothing(name, caplog):
     assert len((PRESETS / f"{name}.toml").read_text("utf-8").splitlines()) <= 40
     assert load_scene(name).numB > 1 and not caplog.text
@@ -150,6 +153,39 @@ def test_without_their_scent_the_ants_use_both_ways():
     deaf = {f"brains.ant.states.{name}.steering.0.weight": 0 for name in ("searching", "carrying")}
     share, trips = share_by_the_short_way(**deaf)
     assert share < 0.75 and trips < 200
+
+
+def lane_order(frame):
+    """Rex and Löwen's: 1 if all in line with each walker go its way, and near 0 if they are mixed."""
+    across, way = frame.position[:, 2], np.where(frame.tribe == 0, 1, -1)
+    in_line = np.abs(across[:, None] - across) < 0.375
+    np.fill_diagonal(in_line, False)
+    return np.mean((in_line @ way / np.maximum(in_line.sum(axis=1), 1)) ** 2)
+
+
+@pytest.mark.parametrize(
+    "seed", [1, 2, 3, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 11))]
+)
+def test_lanes_form_where_two_streams_cross(seed):
+    sim = Simulation(load_scene("crossing", seed=seed))
+    assert lane_order(sim.frame()) < 0.2
+    sim.step(1800)
+    flight = list(frames(sim, 10, every=60))
+    assert np.mean([lane_order(frame) for frame in flight]) > 0.6
+    for frame in flight:
+        onward = frame.velocity[:, 0] * np.where(frame.tribe == 0, 1, -1)
+        assert onward.mean() > 1.1 and np.abs(frame.position[:, 2]).max() < 5.26
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["pigeons", "sheepdog", "herbivores", "ants", "foragers", "sentries", "roam", "ecosystem"],
+)
+def test_those_that_walk_or_perch_are_solid(name):
+    sim = Simulation(name)
+    for frame in frames(sim, 40, every=15):
+        radius = sim.trait("motion", "radius")
+        assert radius.min() > 0 and least_gap(frame.position, radius) >= 0.9
 
 
 @pytest.mark.parametrize("name", ["pigeons", "bees", "ants"])
