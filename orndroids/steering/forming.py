@@ -20,7 +20,9 @@ from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.flock import IN_FORMATION
 from orndroids.steering.goals import Approach, Orbit, approach, still_targets
+from orndroids.steering.landing import floor_height
 from orndroids.steering.matching import match
+from orndroids.world.convex import SKIN
 from orndroids.world.formations import FormationName, Layout
 from orndroids.world.space import World
 
@@ -105,6 +107,9 @@ class Form(Behaviour):
         name, world = self.formation, group.world
         slot, start = outlook.slot[group.rows], outlook.start[group.rows]
         place = outlook.places.take(slot, axis=0, mode="clip")
+        if world.shapes and world.flat_axis != 1:  # A slot that is in the ground means on it.
+            standing = floor_height(world, place) + group.trait("motion", "radius") + 2 * SKIN
+            place[:, 1] = np.maximum(place[:, 1], standing)
         moved = 0 * place if outlook.is_new else place - group.get(_LAST_PLACE.of(name))
         group.set(_START.of(name), start)
         group.set(_LAST_PLACE.of(name), place)
@@ -122,7 +127,7 @@ class Form(Behaviour):
         forces = (desired - group.velocity + 1e-15) * free
 
         if world.shapes:
-            blocked = group.by_terrain(partial(_is_barred, outlook))[:, 0] > 0
+            blocked = group.by_terrain(partial(_is_barred, _LAST_PLACE.of(name)))[:, 0] > 0
             if blocked.any():
                 detouring = group.where(blocked)
                 slots = still_targets(detouring, place[blocked], np.arange(len(detouring)))
@@ -205,16 +210,15 @@ def _plane_of(members: Group) -> Plane:
     return "xz" if plane == "none" and not _free_axes(members)[:, 1].any() else plane
 
 
-def _is_barred(outlook: _Outlook, group: Group, bodies: Bodies, world: World) -> Floats:
+def _is_barred(places: Column, group: Group, bodies: Bodies, world: World) -> Floats:
     """(n, 3) 1 where an obstacle lies between an Orn and its slot, or else 0."""
     position = bodies.position[group.rows]
-    place = outlook.places.take(outlook.slot[group.rows], axis=0, mode="clip")
-    offset = world.shortest(place - position) * world.free
+    offset = world.shortest(group.get(places) - position) * world.free
     is_barred = world.cast(position, offset) < np.linalg.norm(offset, axis=1) - 0.1
     return np.repeat(is_barred[:, None].astype(np.float32), 3, axis=1)
 
 
-def _circling(spare: Group, places: Floats) -> Floats:
+def _circling(spare: Group, places: Floats) -> np.ndarray:
     """Forces that keep spare Orns round a formation, and leave them free to flock there."""
     middle = places.mean(axis=0)
     reach = float(np.linalg.norm(places - middle, axis=1).max())

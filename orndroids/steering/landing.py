@@ -22,7 +22,7 @@ from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.goals import Approach, approach, still_targets
 from orndroids.steering.matching import match
 from orndroids.world.places import PlaceReference
-from orndroids.world.space import FLOORS
+from orndroids.world.space import FLOORS, World
 
 HORIZONTAL = np.array([1, 0, 1], np.float32)  # Multiply by it to drop the height.
 _SPOT = Column("landing_spot", shape=(3,))
@@ -94,7 +94,9 @@ class Land(Behaviour):
         order = np.argsort(group.id)
         group, needs_spot = group.take(order), needs_spot[order]
         if is_review:
-            needs_spot |= group.get(_WAITING) | ~_is_free(group, group.get(_SPOT), 0, [])
+            needs_spot |= group.get(_WAITING)
+            holders = group.where(~needs_spot)
+            needs_spot[~needs_spot] = ~_is_free(holders, holders.get(_SPOT), 0, [])
         if needs_spot.any():
             self._choose_spots(group.where(needs_spot))
 
@@ -217,11 +219,16 @@ def _on_surface(group: Group, points: Floats) -> Floats:
     return points
 
 
-def _is_on_floor(group: Group, spots: Floats) -> np.ndarray:
-    """(n,) whether each spot is on the ground or a height map, if the world has either."""
+def floor_height(world: World, points: Floats) -> np.ndarray:
+    """(n,) the y of the ground or of a height map at each point, or else minus infinity."""
     from orndroids.world.colliders import floor_under
 
-    floor = floor_under(tuple(each for each in group.world.shapes if each.shape in FLOORS), spots)
+    return floor_under(tuple(each for each in world.shapes if each.shape in FLOORS), points)
+
+
+def _is_on_floor(group: Group, spots: Floats) -> np.ndarray:
+    """(n,) whether each spot is on the ground or a height map, if the world has either."""
+    floor = floor_height(group.world, spots)
     surface = spots[:, 1] - group.world.altitude(spots)
     return np.isinf(floor) | (surface < floor + group.trait("body", "length"))
 
@@ -263,7 +270,7 @@ def _is_free(group: Group, spots: Floats, room: float, reserved: ArrayLike) -> n
         raised = spots + np.outer(radius[first:], (0, 0.5, 0)).astype(np.float32) * group.world.free
         is_free[first:] = group.world.clearance(raised) >= radius[first:]
     order = np.argsort(points[:, 0])
-    margin = reach + reach.max()
+    margin = reach + reach.max(initial=0)
     windows = np.searchsorted(points[order, 0], [points[:, 0] - margin, points[:, 0] + margin])
     _keep_apart(first, points, reach, order, windows, is_free)
     return is_free[first:]

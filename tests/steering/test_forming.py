@@ -120,6 +120,13 @@ def test_solid_orns_get_to_their_slots_past_a_pillar():
     assert fill(rested(sim, 20), square(5) + np.array([25, 0, 0]))
 
 
+@pytest.mark.parametrize("radius", [0, 0.5])
+def test_fliers_rest_on_the_ground_where_their_slots_are_in_it(radius):
+    keys = {"obstacles": [GROUND], "motion": {"radius": radius}}
+    sim = forming(16, GRID | {"centre": [0, -8, 0]}, **keys)
+    assert fill(rested(sim, 6), square(4) + np.array([0, radius - 8, 0]))
+
+
 def test_tribes_and_states_share_one_formation():
     steps = machine(a={"steering": form(), **goes("b", after=[1, 5])}, b={"steering": form()})
     tribes = [{"brain": steps}, {"steering": form(pace=0.5)}]
