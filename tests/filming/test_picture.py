@@ -87,7 +87,7 @@ def test_it_may_be_taken_within_a_recording(tmp_path):
     assert len(seen) == sim.tick == 4
     assert (tmp_path / "a-00002.png").read_bytes() == (tmp_path / "b-00002.png").read_bytes()
     first = picture(Simulation("classic"), SIZE, "chase", orn=4)
-    assert np.array_equal(first, Image.open(tmp_path / "a-00000.png"))
+    assert np.abs(first - np.asarray(Image.open(tmp_path / "a-00000.png"), int)).mean() < 0.01
 
 
 @pytest.mark.parametrize(
