@@ -251,6 +251,7 @@ class ChaseController(PoseController):
         """The camera for the Orn in `row`. It follows the heading late, which steadies it."""
         heading = frame.heading[row].astype(float)
         gain = -math.expm1(-seconds / (0.15 if inside else 0.6))
+        is_first = self._ahead is None
         last = heading if self._ahead is None else self._ahead
         self._ahead = ahead = unit(last + (heading - last) * gain, heading, SHORTEST)
         stage, tribe = frame.stage, frame.tribe[row]
@@ -267,7 +268,7 @@ class ChaseController(PoseController):
             return Camera(eye, eye + ahead * 6 * length, up, fov=75.0)
 
         # In a steep climb the bearing means little, so the last one counts for more.
-        held = self._right * abs(ahead @ sky) ** 4 * 0.5
+        held = 0 if is_first else self._right * abs(ahead @ sky) ** 4 * 0.5
         self._right = right = unit(np.cross(ahead, sky) + held, self._right, SHORTEST)
         climb = _CHASE_CLIMB * float(ahead @ sky)
         forward = np.cross(sky, right) * math.sqrt(1 - climb**2) + sky * climb

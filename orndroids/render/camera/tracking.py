@@ -70,7 +70,7 @@ class Tracker:
         present, body = distances(now), body_length(stage) / extent.radius
         needed = np.maximum(present, distances(now + velocity * _LOOK_AHEAD))
         tight = _quantile(needed, _WANTED) + 0.2 * body / short
-        wanted = min(1.04 * needed.max(), 1.25 * tight) + 0.5 * body / short  # all but strays
+        wanted = min(1.04 * needed.max(), 1.25 * tight) + 0.8 * body / short  # all but strays
         if may_crop:
             wanted = min(wanted, max(tight, _CLOSE / short))
         nearest = max(_LEAST_RADII, _LEAST_LENGTHS * body) / short
