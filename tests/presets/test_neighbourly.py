@@ -13,7 +13,7 @@ SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 5)
 
 def flashes(sim):
     """(ticks, N) who is lit, over a little more than one cycle."""
-    return np.array([f.state == f.state_names.index("lit") for f in frames(sim, 45, every=3)])
+    return np.array([f.state == f.state_names.index("lit") for f in frames(sim, 48, every=3)])
 
 
 @pytest.mark.parametrize("seed", SEEDS)
