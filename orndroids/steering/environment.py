@@ -35,6 +35,8 @@ from orndroids.world.space import World
 
 # The offset to the nearest point that a behaviour steers each Orn to in this tick, or zero.
 _AIM = Column("aim", shape=(3,), resets="tick")
+_ON_COURSE = 1 - math.cos(math.radians(20))  # Within this angle of its goal, an Orn holds its line.
+_BRISK = 4.0  # units/s. Slower than this, one with a goal in view needs less of a swerve.
 
 
 def head_for(group: Group, offsets: Floats) -> None:
@@ -123,13 +125,17 @@ def _avoid_obstacles(
         gap = _gap_along(obstacles, here, aim, float(motion.radius), clearance, world)
         if gap < 0:
             continue
-        # It looks no further than its goal, and asks for no wider a gap than the way there has.
+        # The swerve fades as it slows, nears its goal, or comes to face it.
+        pace, facing_goal = speed / motion.max_speed, dot(facing, unit(aim))
+        share = min(length(aim) / reach, 1) ** 2 * min((1 - facing_goal) / _ON_COURSE, 1)
+        share *= min(speed / _BRISK, 1) ** 2
+        force = swerve * share
+        # What is left looks no further than the goal, and for no wider a gap than the way has.
         reach = min(reach, length(aim))
         travelled, normal = cast(obstacles, here, facing * reach, motion.radius + gap, world)
-        force = vec(0, 0, 0)
         if dot(normal, normal) != 0:
-            urgency = (1 - travelled / (reach + TINY)) ** 2 * speed / motion.max_speed
-            force = (unit(aim) - facing - normal * dot(facing, normal)) * urgency
+            urgency = (1 - share) * pace * (1 - travelled / (reach + TINY)) ** 2
+            force += (unit(aim) - facing - normal * dot(facing, normal)) * urgency
         store(forces, place, force)
 
 

@@ -64,7 +64,7 @@ _COORDINATE: TypeAdapter[float] = TypeAdapter(Coordinate)
 _ORBIT_CLOSING = 1.0  # 1/s: the desired speed for each unit of gap
 _ORBIT_GAIN = 2.0  # 1/s: how fast that speed is reached
 _DETOUR_GAIN = 10.0  # 1/s: how fast an Orn turns and brakes on a detour,
-_MOST_BOOST = 5.0  # if that is no more than this many times its weight.
+_FULL_WEIGHT = 2.0  # at this weight or more. A weaker goal is meant to blend with other forces.
 _OVERSHOOT = 0.4  # How wide it may swing at a corner.
 _AT_GOAL = 0.004  # units
 _AT_REST = 1e-9  # units/s. A speed that faded to 0 would pass through the slow denormal numbers.
@@ -413,7 +413,8 @@ def _is_inside_turn(offset: Vec, heading: Vec, motion: Record) -> bool:
 @inline
 def _hold_course(way: Vec, speed: float, velocity: Vec, gain: float, world: Record) -> Vec:
     """Steering that gathers speed as usual, but turns and brakes harder, to keep to a route."""
-    boost = min(max(min(_DETOUR_GAIN, 0.5 / world.dt) / gain, 1), _MOST_BOOST)
+    wished_gain = min(_DETOUR_GAIN * min(gain / _FULL_WEIGHT, 1) ** 2, 0.5 / world.dt)
+    boost = max(wished_gain / gain, 1)
     gathering = way * max(speed - max(dot(velocity, way), 0), 0)
     return gathering + (way * speed - velocity - gathering) * boost
 

@@ -64,7 +64,7 @@ def _outlines(world: World) -> list[Outline]:
 
 def _lattice(world: World) -> Outline:
     """Points all over a world that wraps, by which a route can go the long way round."""
-    steps = (np.arange(4) - 1.5) * world.period / 4 if world.period else []
+    steps = (np.arange(4 if world.period else 0) - 1.5) * world.period / 4
     points = np.reshape(list(product(*(steps if free else [0] for free in world.free))), (-1, 3))
     return np.array([points, np.zeros_like(points)])
 
