@@ -254,3 +254,18 @@ def test_at_a_low_frame_rate_keys_after_typing_act_in_the_same_frame(open_viewer
     viewer.key("super+c", "ctrl+s", "Escape")
     viewer.finish()
     assert "Saved the settings" in viewer.output, "a save just before quitting"
+
+
+def test_a_scenes_own_measures_are_plotted_with_nothing_opened(open_viewer, tmp_path):
+    path = tmp_path / "mine.toml"
+    measures = 'measures = { two = "count(is_two)", twice = "2 * count(true)", none = "1 / 0" }'
+    path.write_text(
+        measures + BRAIN.replace("states.two = {", 'states.two = { colour = "#00ff00",')
+    )
+    viewer = open_viewer("view", path, size="900x600")
+    viewer.settle()
+    viewer.key("space")
+    texts = viewer.until(lambda state: state.time > 1).texts
+    assert [texts[texts.index(name) + 1] for name in ("twice", "none")] == ["6", "–"]
+    red, green, blue = np.moveaxis(viewer.pixels()[50:185, -254:-20].astype(int), 2, 0)
+    assert (green > 60 + np.maximum(red, blue)).any(), "the state's line, in its colour"
