@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from orndroids import Scene, SceneError, Simulation, load_trajectory, measure, record, sweep
-from tests.formats.frames import FORMATS
+from tests.formats.frames import FORMATS, flight, recorded
 
 # Orn 0 falls sick in the first tick, Orn 1 in the second, and so on. Each adds 0.1 to `cost`.
 SCENE = """
@@ -86,6 +86,13 @@ def test_recordings_keep_them_and_measure_tabulates_them(ending, scene, orndroid
     by_tribe = measure(tracks, by_tribe=True)
     assert by_tribe.well.tolist()[-2:] == [2, 2] and "ill" not in by_tribe
     assert measure(tracks, "means").set_index("measure")["mean"]["ill"] == 2
+
+
+def test_a_states_name_stays_text_and_its_table_is_known_as_ours(orndroids):
+    recorded(Path("a.gsd"), flight())
+    for _ in range(2):
+        orndroids("measure", "a.gsd", "-o", "m.csv")
+    assert ",flock,'-flee,version" in Path("m.csv").read_text()
 
 
 def test_other_programs_find_them(scene, tmp_path):
