@@ -319,14 +319,6 @@ class Schedule:
                 return (Caption.model_construct(text=cue.caption, prompt=cue.prompt),)
         return ()
 
-    def caption_at(self, time: float) -> str:
-        """The caption's text, with its expressions still in braces."""
-        time = looped(time, self.loop) + SLACK
-        for cue in reversed(self.cues):
-            if cue.caption is not None and cue.at <= time:
-                return "" if cue.over and time >= cue.at + cue.over else cue.caption
-        return ""
-
     def _tracks(self, numbered: list[tuple[int, Cue]]) -> list[Track]:
         """Make each cue's changes in turn, which checks them and gives their usual spelling."""
         tracks: dict[str, Track] = {}

@@ -57,15 +57,15 @@ class Caption(Settings):
     def _from_text(cls, given: Any) -> Any:
         return {"text": given} if isinstance(given, str) else given
 
-    def shown(self, everyone: Group, keys: Mapping[str, str] = {}) -> str:
+    def shown(self, everyone: Group, keys: Mapping[str, str]) -> str:
         """The text as it now reads, or "" while it is hidden. `keys` are the scene's."""
         if self.when and not np.any(value_of(self.when, everyone)):
             return ""
-        text = fill_caption(self.text, everyone)
+        text = _filled(self.text, everyone)
         return Prompt.of(text, keys) if self.prompt else text
 
 
-def fill_caption(text: str, everyone: Group) -> str:
+def _filled(text: str, everyone: Group) -> str:
     """The text with each expression in braces replaced by its value."""
     return _PLACEHOLDER.sub(lambda found: _format(overall(found[1], everyone)), text)
 
