@@ -11,6 +11,7 @@ from PIL import Image, ImageFilter
 from playwright.sync_api import expect, sync_playwright
 
 import orndroids
+from orndroids.formats.meshes.obstacle import terrain_height
 from tests.export.outside.scenes import SCENES, source_of
 
 FLAGS = [
@@ -33,7 +34,7 @@ def opened():
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
 
         @contextmanager
-        def open_page(path, fragment="", device=DESK, script=""):
+        def open_page(path, fragment="", device=DESK, script="", inner=()):
             page, requests, faults = browser.new_page(**device), [], []
             page.set_default_timeout(120_000)
             page.add_init_script(script)
@@ -44,7 +45,7 @@ def opened():
             expect(page.locator("#notice")).to_be_hidden()
             yield page
             page.close()
-            assert requests == [path.as_uri()]
+            assert requests == [each.as_uri() for each in (path, *inner)]
             # Drawing in software, Chromium remarks on its own copying of the canvas.
             assert not [each for each in faults if "GPU stall" not in str(each)]
 
@@ -53,8 +54,10 @@ def opened():
 
 @pytest.fixture(scope="module")
 def flock(tmp_path_factory):
+    """Its camera looks at the orange sphere, by which the tests measure the view's moves."""
+    tribes, camera = [{"name": NAME}, {"name": "b"}], {"position": [0, 8, 40]}
     scene = orndroids.load_scene(
-        "default", numB=100, numTribes=2, tribes=[{"name": NAME}, {"name": "b"}]
+        "default", numB=100, numTribes=2, tribes=tribes, timeline=[{"at": 0, "camera": camera}]
     )
     path = tmp_path_factory.mktemp("page") / "flock.html"
     return orndroids.record(orndroids.Simulation(scene), path, seconds=4).path
@@ -81,6 +84,16 @@ def sphere(page):
     red, green, blue = np.array(picture(page), int).transpose(2, 0, 1)
     y, x = np.nonzero((red > 190) & (abs(green - 0.52 * red) < 25) & (blue < 60))
     return np.median(x), np.median(y), len(x) ** 0.5
+
+
+def swipe(page, *fingers):
+    """Each finger goes from one place to another."""
+    session = page.context.new_cdp_session(page)
+    for kind, share in ("touchStart", 0), ("touchMove", 0.5), ("touchMove", 1):
+        places = [np.add(start, share * np.subtract(end, start)) for start, end in fingers]
+        points = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(np.array(places).tolist())]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
 def time_of(page):
@@ -186,31 +199,140 @@ def test_keys_zoom_reset_and_step(opened, flock):
 
 def test_fingers_orbit_and_pinch_on_a_small_screen(opened, flock):
     with opened(flock, "#t=3.5", PHONE | {"device_scale_factor": 2}) as page:
-        session = page.context.new_cdp_session(page)
-
-        def swipe(*fingers):
-            for kind, end in ("touchStart", 0), ("touchMove", 1), ("touchEnd", None):
-                places = [finger[end] for finger in fingers if end is not None]
-                points = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(places)]
-                session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-
         first, (x, y, width) = picture(page), sphere(page)
         assert first.size == (640, 1136)
-        swipe([(130, 284), (100, 284)], [(190, 284), (220, 284)])
+        swipe(page, [(130, 284), (100, 284)], [(190, 284), (220, 284)])
         assert sphere(page) == pytest.approx((x, y, 2 * width), abs=12)
         assert page.evaluate("visualViewport.scale") == 1
         zoomed = picture(page)
-        swipe([(100, 200), (180, 240)])
+        swipe(page, [(100, 200), (180, 240)])
         assert difference(zoomed, picture(page))[0] > 3
         for control in page.locator("button:visible, input").all():
             box = control.bounding_box()
             assert min(box["width"], box["height"]) >= 44
             assert box["x"] >= 0 and box["x"] + box["width"] <= 320
+        expect(page.locator("#clock")).to_be_in_viewport(ratio=1)
         page.screenshot(path=flock.with_name("phone.png"))
         page.locator("#scrubber").tap()
         assert time_of(page) == pytest.approx(2, abs=0.3)
         page.get_by_label("Play").tap()
         assert time_of(page) != time_of(page)
+
+
+def test_keys_orbit_and_pan_and_space_presses_the_focused_button(opened, flock):
+    with opened(flock, "#t=3.5") as page:
+        first, (x, y, _) = picture(page), sphere(page)
+        page.keyboard.press("Tab")
+        assert "W A S D" in page.locator("#hint").text_content()
+        for key in "ddw":
+            page.keyboard.press(key)
+        assert difference(first, picture(page))[0] > 3
+        page.get_by_label("Reset the view").focus()
+        page.keyboard.press("Space")
+        assert picture(page) == first and page.get_by_label("Play").is_visible()
+        for key in "DDW":
+            page.keyboard.press(f"Shift+{key}")
+        assert sphere(page)[:2] == pytest.approx((x - 29, y + 14), abs=4)
+
+
+@pytest.mark.parametrize("device", [DESK, PHONE], ids=["wheel", "fingers"])
+def test_in_an_iframe_the_page_around_it_still_scrolls(device, opened, flock):
+    outer = flock.with_name("outer.html")
+    outer.write_text(
+        '<meta name="viewport" content="width=device-width"><body style="height: 3000px">'
+        '<iframe src="flock.html#t=3.5" width="300" height="330"></iframe>'
+    )
+    with opened(outer, device=device, inner=[flock]) as page:
+        inner = page.frames[1]
+        expect(inner.locator("#notice")).to_be_hidden()
+        first = picture(inner)
+        if device is DESK:
+            page.mouse.move(150, 120)
+            page.keyboard.down("Control")
+            page.mouse.wheel(0, -300)
+            page.keyboard.up("Control")
+        else:
+            swipe(page, [(130, 150), (110, 100)], [(170, 150), (190, 100)])
+        moved = picture(inner)
+        assert difference(first, moved)[0] > 1 and page.evaluate("scrollY") == 0
+        if device is DESK:
+            page.mouse.wheel(0, 40)
+        else:
+            swipe(page, [(150, 150), (150, 110)])
+        page.wait_for_function("scrollY > 0")
+        page.evaluate("scrollTo(0, 0)")
+        assert picture(inner) == moved
+
+
+def test_cards_keep_off_the_flock_and_say_when_there_is_more(opened, tmp_path):
+    scene = orndroids.load_scene(
+        "classic", numB=30, numTribes=30, captions=["Long text. " * 27] * 3
+    )
+    path = orndroids.record(orndroids.Simulation(scene), tmp_path / "many.html", seconds=0).path
+    sign = "card => getComputedStyle(card, '::after').content"
+    with opened(path) as page:
+        assert page.locator("#legend li").count() == 30
+        for width, height in (750, 342), (375, 667):
+            page.set_viewport_size({"width": width, "height": height})
+            picture(page)
+            # The flock is fitted to the square in the middle.
+            side = min(width, height)
+            for card in page.locator("#legend, #clock, button:visible").all():
+                box = card.bounding_box()
+                left, top = box["x"] - width / 2, box["y"] - height / 2
+                assert max(left, top, -left - box["width"]) > 0.4 * side
+            for card in page.locator("#legend, #captions").all():
+                assert "more" in card.evaluate(sign)
+                card.evaluate("card => card.scrollTo(0, 1e4)")
+                picture(page)
+                assert card.evaluate(sign) == "none"
+                card.evaluate("card => card.scrollTo(0, 0)")
+
+
+CUT = """
+numB = 20
+motion.max_speed = 0.001
+look = { trails = 0, legend = false }
+timeline = [
+  { at = 1, camera = { position = [0, 5, 40] } },
+  { at = 1, camera = { position = [25, 9, 0] }, set.look.theme = "light" },
+]
+"""
+
+
+@pytest.mark.parametrize("fps", [10, 10.05])  # The second has a frame within a tick of the cut.
+def test_no_picture_mixes_the_two_sides_of_a_cut(fps, opened, command, tmp_path):
+    (tmp_path / "cut.toml").write_text(CUT)
+    command("export", "cut.toml", "--seconds=1.3", f"--fps={fps}", "-o", "cut.html")
+    with opened(tmp_path / "cut.html", "#t=0", {"viewport": {"width": 240, "height": 160}}) as page:
+        pictures = []
+        for time in 0.8, 0.91, 0.98, 1.0, 1.05, 1.2:
+            page.locator("#scrubber").fill(f"{time:g}")
+            pictures.append(picture(page))
+    old, new = pictures[0], pictures[-1]
+    assert difference(old, new)[0] > 30
+    assert all(difference(each, old)[0] < 0.3 for each in pictures[:3])
+    assert all(difference(each, new)[0] < 0.3 for each in pictures[3:])
+
+
+@pytest.mark.parametrize("name", ["perching", "terrain"])
+def test_the_eye_stays_above_the_ground(name, opened, command, tmp_path):
+    source = source_of(name, tmp_path)
+    command("export", source, "--seconds=0", "-o", "page.html")
+    ground = orndroids.load_scene(source).stage.obstacles[0 if name == "perching" else 1]
+    note_eyes = """() => {
+        window.eyes = [];
+        Replay.prototype.draw = (moment, view) => eyes.push(view.eye);
+    }"""
+    with opened(tmp_path / "page.html") as page:
+        page.evaluate(note_eyes)
+        for keys in "s" * 20, "+" * 12, ["Shift+S"] * 40, "d" * 10:
+            for key in keys:
+                page.keyboard.press(key)
+            picture(page)
+        eyes = np.array(page.evaluate("eyes"))
+    level = ground.centre[1] if name == "perching" else terrain_height(ground, eyes)
+    assert 0 < (eyes[:, 1] - level).min() < 2
 
 
 def test_names_are_shown_as_text(opened, flock):

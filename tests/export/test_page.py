@@ -127,6 +127,15 @@ def test_names_stay_text_and_the_page_has_all_that_it_needs(tmp_path):
     assert any(main in "".join(text) for _, _, text in read.tags)
 
 
+def test_food_has_an_entry_in_the_legend_even_once_it_is_eaten(tmp_path):
+    def frames(time):
+        return replace(frame_at(time), food=np.ones((int(time == 0), 3), np.float32))
+
+    first, *later = Page(export(tmp_path / "food.html", frames)).flight["frames"]
+    assert first["legend"][1][-1][0] == "food"
+    assert all(each["legend"][1][-1][0] == "food" for each in later if "legend" in each)
+
+
 def test_400_orns_take_under_a_megabyte_for_four_seconds(tmp_path):
     sim = orndroids.Simulation(orndroids.load_scene("default", numB=400))
     clip = orndroids.record(sim, tmp_path / "flock.html", seconds=4)

@@ -8,7 +8,7 @@ import base64
 import hashlib
 import html
 from collections import defaultdict
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from string import Template
 from typing import Any, cast
@@ -17,18 +17,20 @@ import moderngl
 import numpy as np
 
 from orndroids.base import __version__
-from orndroids.base.frame import Floats, Frame
+from orndroids.base.frame import Floats, Frame, Volume
 from orndroids.base.prompts import without_prompts
 from orndroids.export.page.packing import ColumnPacker, UniqueList, compressed, pack
 from orndroids.export.page.recorder import SIZE, Framebuffer, Recorder, RecordingView
 from orndroids.export.page.steps import Steps
 from orndroids.export.plan import Export, Sample
 from orndroids.render import Renderer, Target, View
-from orndroids.render.camera.framing import Extent
+from orndroids.render.camera.framing import Extent, body_length, ground_obstacle
 from orndroids.render.orns.colours import legend, legend_title
 from orndroids.render.rows import lengths_of
+from orndroids.render.themes import THEMES, srgb
 
-_SCRIPTS = "flight", "camera", "flock", "resources", "replay", "controls", "main"
+_SCRIPTS = "flight", "camera", "flock", "resources", "replay", "controls", "cards", "main"
+_TERRAIN_CELLS = 64  # along each side of the grid that keeps the eye above a height map
 
 
 class PageWriter:
@@ -46,6 +48,7 @@ class PageWriter:
         self._widths: dict[str, int] = {}
         self._extent = Extent()
         self._view: View | None = None
+        self._has_food = False
         self._frames: list[dict[str, Any]] = []
         self._last: dict[str, Any] = {"uniforms": {}}
 
@@ -59,18 +62,21 @@ class PageWriter:
         script, uniforms = self._steps.add(calls, self._view, frame.time)
         self._extent.follow(frame, 1 / self._export.fps if self._frames else 0)
         place = camera.eye, camera.target, camera.up, camera.fov, self._extent.centre
-        entries = legend(frame, self._renderer.scale) if frame.stage.look.legend else []
         stage, orbiting = frame.stage, sample.camera_mode == "orbit"
         whole: dict[str, Any] = {
             "script": script,
             "painted": self._steps.painted_earlier(script, len(self._frames)),
             "camera": np.hstack(place).tolist(),
+            "cut": sample.cut,
+            "ground": bool(stage.look.ground or ground_obstacle(stage)),
+            "terrain": [_terrain(each) for each in stage.obstacles if each.shape == "heightmap"],
+            "clearance": 0.3 * body_length(stage),
             "grounded": orbiting and stage.look.from_ground,
             # These cameras fill a wide picture, and a narrower one must take in as much.
             "wide": orbiting and (stage.look.from_ground or stage.plane == "xz"),
             "trails": frame.stage.look.trails,
             "captions": without_prompts(frame.captions),
-            "legend": [legend_title(frame), entries],
+            "legend": [legend_title(frame), self._legend(frame)],
             "count": len(frame.id),
             "before": pack(np.diff(sample.before, prepend=0).astype("i4"), self._blobs),
         }
@@ -83,6 +89,15 @@ class PageWriter:
         self._frames.append(_changes(whole, self._last) | changed)
         self._last = whole | {"uniforms": self._last["uniforms"] | uniforms}
 
+    def _legend(self, frame: Frame) -> list[tuple[str, Any]]:
+        """Once there has been food, it keeps its entry while none is ripe."""
+        look = frame.stage.look
+        if not look.legend:
+            return []
+        self._has_food |= len(frame.food) > 0
+        food = [("food", srgb(THEMES[look.theme].food).tolist())] if self._has_food else []
+        return legend(frame, self._renderer.scale) + food
+
     def save(self, path: Path, frames: int) -> None:
         flight = self._steps.tables() | {
             "fps": self._export.fps,
@@ -92,6 +107,20 @@ class PageWriter:
         sources = self._steps.sources.entries
         text = _page_text(self._name, sources, compressed(flight, self._blobs, self._steps.assets))
         path.write_bytes(text.encode(errors="replace"))
+
+
+@lru_cache(maxsize=8)
+def _terrain(volume: Volume) -> dict[str, Any]:
+    """A height map's levels at the corners of square cells, by z and x. Beyond its edge, None."""
+    from orndroids.formats.meshes.obstacle import terrain_height
+
+    reach = float(np.hypot(*volume.half_size[::2]))
+    across = np.linspace(-reach, reach, _TERRAIN_CELLS + 1)
+    x, z = np.meshgrid(across, across)
+    points = np.column_stack([x.ravel(), np.zeros(x.size), z.ravel()]) + volume.centre
+    heights = terrain_height(volume, points).reshape(x.shape).round(3)
+    levels = np.where(np.isfinite(heights), heights, np.array(None)).tolist()
+    return {"corner": points[0].tolist(), "cell": 2 * reach / _TERRAIN_CELLS, "levels": levels}
 
 
 def _stored_columns(columns: dict[str, np.ndarray]) -> dict[str, Floats]:

@@ -39,4 +39,4 @@ def _was_scattered(before: Frame, after: Frame) -> bool:
     top_speed = max(tribe.max_speed for tribe in after.stage.tribes)
     reach = 2 * np.maximum(lengths_of(after.velocity), top_speed) * (after.time - before.time)
     jumped = (moved > reach)[before.id[rows] == after.id]
-    return 2 * np.count_nonzero(jumped) > len(jumped)
+    return bool(2 * np.count_nonzero(jumped) > len(jumped))

@@ -18,9 +18,14 @@ function turned(vector, axis, angle) {
   return add(add(vector, across, Math.sin(angle)), cross(axis, across), 1 - Math.cos(angle));
 }
 
+// The highest corner of the cell of a height map that a point is over.
+function terrainUnder(point, { corner, cell, levels }) {
+  const [x, , z] = add(point, corner, -1).map((each) => Math.floor(each / cell));
+  return Math.max(...[z, z + 1].flatMap((row) => [x, x + 1].map((column) => levels[row]?.[column] ?? -Infinity)));
+}
+
 class Camera {
-  constructor(flight) {
-    this.flight = flight;
+  constructor() {
     this.reset();
   }
 
@@ -35,40 +40,42 @@ class Camera {
   }
 
   pan(dx, dy) {
-    this.shift = add(add(this.shift, this.right, -dx * this.span), this.up, dy * this.span);
+    const move = add(scale(this.right, -dx * this.span), this.up, dy * this.span);
+    move[1] = Math.max(move[1], -this.altitude);
+    this.shift = add(this.shift, move);
   }
 
   zoom(factor) {
     this.closeness = clamp(this.closeness * factor, 0.1, 100);
   }
 
-  // A move much larger than those on either side of it is a cut, which must not be smoothed.
-  exported({ index, lag, frame, last }) {
-    const at = (i) => this.flight.frames[clamp(i, 0, this.flight.frames.length - 1)].camera.slice(0, 6);
-    const move = (i) => distance(at(i), at(i - 1));
-    const cut = move(index) > 4 * Math.max(move(index - 1), move(index + 1));
-    const numbers = mix(frame.camera, last.camera, cut ? Math.ceil(lag) : lag);
+  exported({ lag, frame, last }) {
+    const numbers = mix(frame.camera, last.camera, lag);
     const [eye, target, up, centre] = [0, 3, 6, 10].map((i) => numbers.slice(i, i + 3));
     return { eye, target, up, centre, fov: (numbers[9] * Math.PI) / 180 };
   }
 
   view(moment, width, height) {
-    const shot = this.exported(moment), { grounded, wide } = moment.frame;
+    const shot = this.exported(moment), { grounded, wide, ground, terrain, clearance, uniforms } = moment.frame;
     // From the ground, zooming is the lens's job.
     const reach = distance(shot.eye, shot.target) / (grounded ? 1 : this.closeness);
     const slope = Math.min(Math.tan(shot.fov / 2) / (grounded ? this.closeness : 1), 2);
     let back = unit(add(shot.eye, shot.target, -1));
     let right = unit(add(cross(shot.up, back), [1e-9, 0, 0]));
     const elevation = Math.asin(clamp(back[1], -1, 1));
-    // An eye that stands on the ground stays above it.
-    const lowest = grounded ? Math.min(elevation, 0) : -STEEPEST;
+    // The eye stays above the ground, unless the scene itself has put it lower.
+    const level = ground ? uniforms.u_floor[0] + clearance : -Infinity;
+    const floor = grounded ? shot.eye[1] : Math.min(level, shot.eye[1]);
+    const lowest = Math.max(Math.asin(clamp((floor - shot.target[1]) / reach, -1, 0)), -STEEPEST);
     this.pitchRange = [Math.min(lowest - elevation, 0), Math.max(STEEPEST - elevation, 0)];
     back = turned(turned(back, right, -clamp(this.pitch, ...this.pitchRange)), UP, this.yaw);
     right = turned(right, UP, this.yaw);
     const up = cross(back, right), eye = add(add(shot.target, this.shift), back, reach);
-    if (grounded) eye[1] = Math.max(eye[1], shot.eye[1]);
+    const hillUnder = (point) => Math.max(...terrain.map((each) => terrainUnder(point, each))) + clearance;
+    const least = Math.max(floor, hillUnder(eye) - Math.max(hillUnder(shot.eye) - shot.eye[1], 0));
+    eye[1] = Math.max(eye[1], least);
     const pixelsPerRadian = Math.min(wide ? width / WIDE : width, height) / 2 / slope;
-    Object.assign(this, { right, up, span: (reach * Math.min(width, height)) / pixelsPerRadian });
+    Object.assign(this, { right, up, altitude: eye[1] - least, span: (reach * Math.min(width, height)) / pixelsPerRadian });
 
     const depth = (NEAR + FAR) / (NEAR - FAR), matrix = [];
     const rows = [[right, 2 * pixelsPerRadian / width], [up, 2 * pixelsPerRadian / height], [back, depth], [back, -1]];

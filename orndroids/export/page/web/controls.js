@@ -1,6 +1,7 @@
 // The clock, and the mouse, fingers, keys and buttons that move it and the camera.
 
 const SPEEDS = [1, 2, 0.25, 0.5];
+const STEP = 0.04; // of the picture's shorter side, which one press of a key drags
 const element = (id) => document.getElementById(id);
 
 class Clock {
@@ -25,8 +26,25 @@ class Clock {
   }
 }
 
-// One pointer orbits, or pans with the right button or Shift. Two pinch and pan.
+// Within another page, the plain wheel and one finger are left to scroll that page, as over a map.
+const isEmbedded = () => window.top !== window && !document.fullscreenElement;
+const ZOOM_KEY = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
+
+function howToMove() {
+  if (!matchMedia("(pointer: coarse)").matches) {
+    return `Drag to orbit · ${isEmbedded() ? `${ZOOM_KEY} + scroll` : "scroll"} to zoom`;
+  }
+  return isEmbedded() ? "Use two fingers to move the view" : "Drag to orbit · pinch to zoom";
+}
+
+// One pointer orbits, or pans with the right button or Shift. Two pinch, and pan or if embedded orbit.
 function watchPointers(canvas, camera) {
+  const shareSwipes = () => canvas.classList.toggle("embedded", isEmbedded());
+  document.onfullscreenchange = shareSwipes;
+  shareSwipes();
+  const keepPinch = (event) => void (event.targetTouches.length > 1 && event.cancelable && event.preventDefault());
+  for (const type of ["touchstart", "touchmove"]) canvas.addEventListener(type, keepPinch, { passive: false });
+
   const pointers = new Map();
   const grip = () => {
     const [first, second = first] = pointers.values();
@@ -38,21 +56,26 @@ function watchPointers(canvas, camera) {
   };
   canvas.onpointermove = (event) => {
     if (!pointers.has(event.pointerId)) return;
-    const from = grip();
+    const from = grip(), shared = event.pointerType !== "mouse" && isEmbedded();
     pointers.set(event.pointerId, [event.clientX, event.clientY]);
+    if (shared && pointers.size === 1) return showHint(howToMove());
+    showHint("");
     const to = grip(), side = Math.min(canvas.clientWidth, canvas.clientHeight);
     const drag = scale(add(to.middle, from.middle, -1), 1 / side);
     if (from.gap && to.gap) camera.zoom(to.gap / from.gap);
-    if (pointers.size > 1 || event.buttons > 1 || event.shiftKey) camera.pan(...drag);
+    if ((pointers.size > 1 && !shared) || event.buttons > 1 || event.shiftKey) camera.pan(...drag);
     else camera.orbit(...drag);
   };
   canvas.onpointerup = canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
   canvas.oncontextmenu = (event) => event.preventDefault();
   canvas.ondblclick = () => camera.reset();
   const wheel = (event) => {
+    if (isEmbedded() && !event.ctrlKey && !event.metaKey) return showHint(howToMove());
     event.preventDefault();
+    showHint("");
     // A touchpad's pinch arrives as a wheel with Ctrl, in much smaller steps.
-    const notches = -event.deltaY / (event.deltaMode ? 3 : event.ctrlKey ? 12 : 100);
+    const pinch = event.ctrlKey && Math.abs(event.deltaY) < 50;
+    const notches = -event.deltaY / (event.deltaMode ? 3 : pinch ? 12 : 100);
     camera.zoom(1.12 ** clamp(notches, -9, 9));
   };
   canvas.addEventListener("wheel", wheel, { passive: false });
@@ -85,7 +108,10 @@ function watchButtons(flight, clock, camera) {
   for (const [id, action] of Object.entries(actions)) element(id).onclick = action;
   element("fullscreen").hidden = !document.fullscreenEnabled;
 
+  // The keys say which way the eye goes, which is against a drag.
+  const move = (right, up) => (event) => camera[event.shiftKey ? "pan" : "orbit"](-right * STEP, up * STEP);
   const keys = {
+    w: move(0, 1), a: move(-1, 0), s: move(0, -1), d: move(1, 0),
     " ": actions.pause, r: actions.reset, f: actions.fullscreen,
     arrowleft: skip(-1), arrowright: skip(1), ",": skip(-1 / flight.fps), ".": skip(1 / flight.fps),
     "+": () => camera.zoom(1.12), "=": () => camera.zoom(1.12), "-": () => camera.zoom(1 / 1.12),
@@ -93,10 +119,12 @@ function watchButtons(flight, clock, camera) {
   document.onkeydown = (event) => {
     const action = keys[event.key.toLowerCase()];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === " " && event.target.matches("button")) return;
     event.preventDefault();
-    action();
+    action(event);
   };
-  document.onkeyup = (event) => void (event.key === " " && event.preventDefault()); // or a button would act too
+  element("picture").onfocus = ({ target }) =>
+    target.matches(":focus-visible") && showHint("W A S D orbit, or with Shift pan · + and − zoom");
 
   const scrubber = element("scrubber");
   scrubber.max = flight.seconds;

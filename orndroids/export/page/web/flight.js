@@ -77,9 +77,10 @@ function unpackColumn(flight, [step, small, large], width, { count, before }, st
   return step ? new Float32Array(whole).map((n) => n * step) : new Float32Array(whole.buffer);
 }
 
-// A time lies `lag` of the way back from the frame at `index` to the `last` one.
+// A time lies `lag` of the way back from the frame at `index` to the `last` one. Up to a cut, that one is held.
 function momentAt(flight, seconds) {
   const place = Math.min(seconds * flight.fps, flight.frames.length - 1);
   const index = Math.max(Math.ceil(place - 1e-4), 0), lag = Math.max(index - place, 0);
+  if (lag > 1e-4 && flight.frames[index].cut) return momentAt(flight, (index - 1) / flight.fps);
   return { index, lag, frame: flight.frames[index], last: flight.frames[Math.max(index - 1, 0)] };
 }

@@ -1,28 +1,6 @@
 // Starting the page, and drawing it whenever something changes.
 
-const MOST_PIXELS = 2560 * 1440, MOST_IN_LEGEND = 16;
-
-function notify(text) {
-  Object.assign(element("notice"), { textContent: text, hidden: !text });
-}
-
-// Users' names and captions are only ever set as text.
-function showLegend([title, entries]) {
-  const item = (text) => {
-    const entry = document.createElement("li");
-    // A right-to-left name keeps its own order, and its swatch stays at the left.
-    entry.append(Object.assign(document.createElement("bdi"), { textContent: text }));
-    return entry;
-  };
-  const items = entries.slice(0, MOST_IN_LEGEND).map(([name, colour]) => {
-    const swatch = document.createElement("i"), entry = item(name);
-    swatch.style.background = `rgb(${scale(colour, 255).map(Math.round)})`;
-    entry.prepend(swatch);
-    return entry;
-  });
-  element("legend").replaceChildren(...(title ? [item(title)] : []), ...items);
-  element("legend").hidden = !items.length;
-}
+const MOST_PIXELS = 2560 * 1440;
 
 function showState(clock, frame, shown) {
   element("pause").setAttribute("aria-label", clock.paused ? "Play" : "Pause");
@@ -30,9 +8,7 @@ function showState(clock, frame, shown) {
   element("clock").textContent = `${clock.time.toFixed(1)} / ${clock.end.toFixed(1)} s`;
   element("speed").textContent = `${{ 0.25: "¼", 0.5: "½" }[clock.speed] ?? clock.speed}×`;
   if (frame.legend !== shown?.legend) showLegend(frame.legend);
-  if (frame.captions !== shown?.captions) {
-    Object.assign(element("captions"), { textContent: frame.captions.join("\n"), hidden: !frame.captions.length });
-  }
+  if (frame.captions !== shown?.captions) showCaptions(frame.captions);
 }
 
 function fit(canvas) {
@@ -48,7 +24,7 @@ async function start() {
   const gl = canvas.getContext("webgl2", { alpha: false, preserveDrawingBuffer: true });
   if (!gl || !window.DecompressionStream) return notify("This page needs a recent browser, with WebGL 2 turned on.");
   const flight = await loadFlight(element("flight").textContent);
-  const clock = new Clock(flight), camera = new Camera(flight);
+  const clock = new Clock(flight), camera = new Camera();
   let replay, shown, drawn, then;
 
   const draw = (now) => {
@@ -74,7 +50,9 @@ async function start() {
   watchPointers(canvas, camera);
   watchButtons(flight, clock, camera);
   fadeWhenIdle(document.querySelector("footer"), clock);
+  watchCards();
   notify("");
+  showHint(howToMove(), 6);
 }
 
 const fail = (error) => notify(`This flight cannot be shown here.\n${error.message}`);
