@@ -11,7 +11,7 @@ ORIGIN = "#ff8000"
 
 # The first five stay distinct with any one kind of colour blindness.
 _VIVID = (
-    *("#10d8ff", "#ff5470", "#fcfffa", "#b46cff", "#7ce62e"),
+    *("#10d8ff", "#ff5470", "#fcfffa", "#b46cff", "#8ae62c"),
     *("#ffa0d8", "#10a08c", "#e02ee0", "#7cffe6", "#c01824"),
 )
 _INKS = (

@@ -7,7 +7,7 @@ uniform vec3 u_rim;   // from the glow on the horizon
 uniform vec4 u_lamp;  // the sphere's at the origin, and one over the distance that it reaches
 
 // Scenery takes less light. Its broad faces would glare in what makes a small body stand out.
-const float SCENERY = 0.62;
+float scenery_exposure() { return 0.62 / max(0.7 * u_key.r, 1.0); }
 
 // The sky's glow, along the outline on the side toward it.
 vec3 rim(vec3 normal, float facing) {

@@ -68,7 +68,7 @@ void main() {
     vec3 paint = to_linear(orn_colour()) * orn_shade();
     float glow = min(in_glow, 1.0);
     vec3 open = orn_light();
-    vec3 light = mix(0.72 * lit(paint, centre, normal, to_eye, open), shining(paint, 0.8), glow);
+    vec3 light = mix(0.85 * lit(paint, centre, normal, to_eye, open), shining(paint, 0.8), glow);
     v_colour.rgb = to_screen(mix(tone_mapped(light), u_fog, fog_at(distance) * (1.0 - 0.9 * glow)));
     v_colour.a = cover * min(2.0 - 2.0 * orn_detail(), 1.0);
 

@@ -45,6 +45,6 @@ void main() {
 
     float distance = length(to_eye);
     vec3 paint = to_linear(v_paint * texel.rgb);
-    vec3 light = tone_mapped(SCENERY * lit(paint, v_point, normal, to_eye / distance, vec3(sun, 0.7 + 0.3 * sun, 1.0)));
+    vec3 light = tone_mapped(scenery_exposure() * lit(paint, v_point, normal, to_eye / distance, vec3(sun, 0.7 + 0.3 * sun, 1.0)));
     colour = vec4(to_screen(mix(light, u_fog, fog_at(distance))), 1.0);
 }

@@ -12,7 +12,7 @@ void main() {
     vec3 to_eye = u_eye - v_point;
     float distance = length(to_eye), glow = v_paint.a;
     vec3 normal = safe_normalize(v_normal);
-    vec3 light = SCENERY * lit(v_paint.rgb, v_point, normal, to_eye / distance, vec3(1.0));
+    vec3 light = scenery_exposure() * lit(v_paint.rgb, v_point, normal, to_eye / distance, vec3(1.0));
     light = mix(tone_mapped(light), v_paint.rgb, min(glow, 1.0));
     if (glow > 1.0) {
         // A lamp pales toward its middle, as a flame does.

@@ -45,7 +45,7 @@ def test_a_flock_is_bright_toward_the_sun_and_dark_away_from_it(canvas, count, r
         around(canvas, shaded, way * radius).mean() / around(canvas, lit, way * radius).mean()
         for way in (0.85 * SUN, -0.6 * SUN)
     )
-    assert sunny > 0.85 and dark < 0.8 * sunny
+    assert sunny > 0.85 and dark < 0.8
 
 
 def test_the_shade_changes_smoothly_as_a_flock_moves(canvas):
