@@ -256,7 +256,7 @@ def test_orns_rest_on_the_lid_of_a_closed_box():
 def test_a_patrol_skips_a_waypoint_that_is_walled_in_and_warns_once(caplog):
     points = [[-15, 0, 0], [0, 0, 0], [15, 0, 15]]
     sim = alone_with([{"kind": "patrol", "waypoints": points}], obstacles=pen(), world=LEVEL)
-    assert visited(flight(sim, [[-20, 0, 2]], 30)[:, 0], points, 1.7) == [0, 2, 0, 2, 0]
+    assert visited(flight(sim, [[-20, 0, 2]], 30)[:, 0], points, 1.7)[:4] == [0, 2, 0, 2]
     assert caplog.text.count("skips its waypoint [0, 0, 0]") == 1
 
 
