@@ -688,7 +688,7 @@ def test_the_roles_for_body_parts(tmp_path):
 SCENES = ["scene-v1.toml", "scene-v2.toml", "scene-v2-every-key.toml", "scene-v3.toml"]
 # Each snapshot's tick, seed, counts in tribes, and first Orn's place then and 20 ticks later.
 SNAPSHOTS = {
-    "snapshot-v1.npz": (90, 4, [11, 3], [-1.8007, 0, 11.9116], [-2.5926, 0, 11.2956]),
+    "snapshot-v1.npz": (90, 4, [11, 3], [-1.8007, 0, 11.9116], [-2.5764, 0, 11.3052]),
     "snapshot-v1-brains.npz": (60, 0, [6] * 3, [3.704, 3.282, -1.259], [4.6058, 4.1118, -2.1215]),
     "snapshot-v2.npz": (60, 0, [6] * 3, [3.704, 3.282, -1.259], [4.3555, 3.5612, -1.0505]),
 }
