@@ -20,7 +20,7 @@ vec2 on_screen(vec3 vector) {
 
 void main() {
     // The mesh's half width and height, where it is widest from -1 to 1, and its taper.
-    vec4 form = vec4(0.3, 0.16, -0.6, 0.8);
+    vec4 form = vec4(0.33, 0.18, -0.55, 0.75);
     if (orn_shape() == BIRD) form = vec4(0.66, 0.17 + 0.13 * sin(orn_beat()), 0.1, 2.2);
     if (orn_shape() == FISH) form = vec4(0.09, 0.2, 0.15, 0.7);
     if (orn_shape() != FISH) form = mix(form, vec4(0.16, 0.16, 0.0, 0.9), in_build.w);
