@@ -18,6 +18,7 @@ from orndroids.senses.captions import Caption
 from orndroids.senses.sensors import SensorNames
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.movers import Mover
+from orndroids.world.formations import Formation
 from orndroids.world.light import Light
 from orndroids.world.obstacles import Obstacle
 from orndroids.world.places import Place
@@ -65,6 +66,7 @@ def reference_page() -> str:
         lines += _section(f"`[[{name}]]`", entry)
     lines += _section("A timeline's `camera`", CameraCue)
     lines += _section("`[places.NAME]`", Place) + _section("`[scents.NAME]`", Scent)
+    lines += _section("`[formations.NAME]`", Formation)
     for title, family in FAMILIES.items():
         lines += [f"## {title}", ""]
         for kind, member in family.kinds.items():
