@@ -38,7 +38,7 @@ Pose orn_pose(float steadying) {
     float faded = other * (1.0 - smoothstep(8.0, 24.0, length(offset)));
     float haze = faded * 0.3 / (1.0 + 3.0 * u_fog.g);  // A pale fog shows much sooner than a dark one.
     mat3 turn = mat3(cross(up, forward), up, forward);
-    return Pose(centre, turn, size, away, mix(fog_at(away), 1.0, haze), 1.0 - 0.5 * faded);
+    return Pose(centre, turn, size, away, mix(fog_at(away), 1.0, haze), 1.0 - 0.6 * faded);
 }
 
 // From 0 to 1.

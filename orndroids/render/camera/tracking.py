@@ -10,13 +10,13 @@ from orndroids.render.camera.framing import Extent, body_length
 from orndroids.render.camera.view import Array
 from orndroids.render.rows import lengths_of, sample_of
 
-_SAMPLE = 1536
-_WANTED, _ALWAYS = 0.965, 0.962  # shares of the flock: in the picture by choice, and at the least
-_CLOSE = 0.64  # half the picture, in radii. Rather than show more, it lets a few fly out of view.
+_SAMPLE = 2048
+_KEPT = 0.96  # the share of the flock that is always in the picture
+_CLOSE = 0.6  # half the picture, in radii. Rather than show more, it lets a few fly out of view.
 _LOOK_AHEAD, _LEAD = 0.3, 1.0  # seconds of flight: for which there is room, and by which it aims
-_SMOOTHING = 0.4  # seconds
+_SMOOTHING = 0.25  # seconds
 _DRIFT = 0.035  # the share of the picture by which it pans or closes in each second
-_PAN_SECONDS, _ZOOM_SECONDS = 3.0, 8.0  # in which it also makes up most of any larger gap
+_PAN_SECONDS, _ZOOM_SECONDS = 3.0, 5.0  # in which it also makes up most of any larger gap
 # Half the picture's shorter side is at least so many radii of the extent, and body lengths.
 _LEAST_RADII, _LEAST_LENGTHS = 0.25, 4.0
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
@@ -69,13 +69,13 @@ class Tracker:
 
         present, body = distances(now), body_length(stage) / extent.radius
         needed = np.maximum(present, distances(now + velocity * _LOOK_AHEAD))
-        tight = _quantile(needed, _WANTED) + 0.2 * body / short
+        tight = _quantile(needed, _KEPT) + 0.2 * body / short
         wanted = min(1.04 * needed.max(), 1.25 * tight) + 0.8 * body / short  # all but strays
         if may_crop:
             wanted = min(wanted, max(tight, _CLOSE / short))
         nearest = max(_LEAST_RADII, _LEAST_LENGTHS * body) / short
         wanted = float(max(wanted, distances(scenery).max(initial=nearest)))
-        self._zoom(wanted, 1.001 * _quantile(present, _ALWAYS), seconds)
+        self._zoom(wanted, 1.001 * _quantile(present, _KEPT), seconds)
 
     def _pan(self, wanted: Array, picture_height: float, seconds: float) -> None:
         gap = wanted - self._drifting_aim
@@ -110,7 +110,7 @@ def _middle(flock: Array, scenery: Array, lens: Array) -> Array:
     """The aim from which both fit the picture most closely. All are in the camera's axes."""
 
     def reach(side: tuple[float, float, float]) -> float:
-        return float((scenery @ side).max(initial=_quantile(flock @ side, _WANTED)))
+        return float((scenery @ side).max(initial=_quantile(flock @ side, _KEPT)))
 
     wide, high = lens
     right = reach((1, 0, wide)) - reach((-1, 0, wide))
