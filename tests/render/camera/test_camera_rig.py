@@ -10,6 +10,8 @@ from orndroids.render.camera.view import pick
 from orndroids.render.rows import take
 from orndroids.scene import load_scene
 from orndroids.simulation import Simulation
+from tests.render.canvas import changed
+from tests.render.frames import PLAIN, frame_of, stage_of
 
 
 def film(cameras, sim, ticks):
@@ -78,6 +80,37 @@ def test_cameras_survive_any_heading_and_the_last_death(mode, heading):
         for seconds in (0, 2):
             cameras.update(frame, seconds)
             assert np.isfinite(cameras.camera.view((0, 0, 64, 64)).matrix).all()
+
+
+@pytest.mark.parametrize("preset", ["classic", "ecosystem"])
+def test_a_chase_keeps_a_level_horizon_through_any_climb_or_dive(preset):
+    sim, cameras = Simulation(preset), CameraRig(mode="chase")
+    for _ in range(200):
+        sim.step(6)
+        cameras.update(sim.frame(), 0.1)
+        camera = cameras.camera
+        ahead = (camera.target - camera.eye) * (1e4, 0, 1e4)
+        side = np.cross(ahead, (0, 0.3, 0))
+        ends = camera.view((0, 0, 100, 100)).project([ahead - side, ahead + side])[:, 1]
+        assert 50 < ends[0] < 100 and ends[0] == pytest.approx(ends[1], abs=0.1)
+
+
+def test_the_subject_of_a_chase_is_neither_hidden_nor_like_the_rest(canvas):
+    def picture(*others):
+        frame = frame_of([(0, 0, 0), *others], stage=stage_of(look=PLAIN))
+        camera = ChaseController().follow(frame, 0, lag=0, seconds=0, inside=False)
+        view = camera.view(canvas.target.viewport)
+        canvas.renderer.upload(frame)
+        canvas.renderer.draw(view, canvas.target)
+        return canvas.pixels(), camera, view
+
+    alone, camera, view = picture()
+    assert not changed(alone, picture(0.3 * camera.eye)[0]).any()
+    pixels, _, _ = picture((0, 0, 1.2))
+    subject, other = (
+        pixels[239 - int(y), int(x)].sum() for x, y, _ in view.project([(0, 0, 0), (0, 0, 1.2)])
+    )
+    assert other < 0.8 * subject
 
 
 def test_picking_takes_the_foremost_and_never_one_behind_the_eye():

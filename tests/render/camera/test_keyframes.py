@@ -33,6 +33,12 @@ def cameras(cues, times):
     return found
 
 
+def ordinary_eye():
+    """In a scene with keyframes, the orbit holds 0.93 of the world in 40 degrees, from 9 above."""
+    distance = 0.93 * scene_of().stage.size / 2 / np.tan(np.radians(20))
+    return distance * np.array([0, np.sin(np.radians(9)), np.cos(np.radians(9))])
+
+
 def eyes(cues, times):
     return np.array([camera.eye for camera in cameras(cues, times)])
 
@@ -62,7 +68,7 @@ def test_a_cut_comes_with_the_tick_that_brings_its_switches():
 
 
 def test_a_first_keyframe_with_over_leaves_from_the_ordinary_camera():
-    (ordinary,) = eyes([], [0])
+    ordinary = ordinary_eye()
     found = eyes([key(1, [9, 9, 9], over=2)], [0, 1, 2, 3])
     assert found == pytest.approx(np.array([ordinary, ordinary, (ordinary + 9) / 2, [9, 9, 9]]))
 
@@ -131,7 +137,7 @@ def test_a_drag_takes_the_camera_from_where_it_is_and_the_key_gives_it_back():
     rig.update(later, 9)
     assert rig.camera.eye.tolist() == [0, 0, 20]
     (orbit := CameraRig(mode="orbit")).update(frame, 0)
-    assert orbit.camera.eye == pytest.approx(eyes([], [0])[0])
+    assert orbit.camera.eye == pytest.approx(ordinary_eye())
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The walker, the insect and the fish."""
+"""The animals with legs, and the fish."""
 
 from dataclasses import replace
 
@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 
 from orndroids.render.orns.instances import STRIDES
+from orndroids.render.orns.shapes import orn_mesh, standing_bird
+from orndroids.render.rows import BIRDS, SHAPES
 from tests.render.canvas import azure, changed, span, yellow
 from tests.render.frames import PLAIN, frame_of, stage_of
+
+ANIMALS = "walker", "dog", "insect"
 
 
 def stage(shape, plane="xz", **look):
@@ -22,7 +26,7 @@ def walked(canvas, shape, speed, seconds, steps=4, lag=0.0):
     return canvas.draw(*frames, eye=(0, -0.3, 3), at=(0, -0.3, 0), lag=lag)
 
 
-@pytest.mark.parametrize("shape", [shape for shape in STRIDES if shape != "person"])
+@pytest.mark.parametrize("shape", ANIMALS)
 def test_legs_go_by_the_ground_covered_and_not_by_the_clock(canvas, shape):
     stride = STRIDES[shape] * 1.2
     slowly = walked(canvas, shape, 1, 0.3 * stride)
@@ -33,13 +37,32 @@ def test_legs_go_by_the_ground_covered_and_not_by_the_clock(canvas, shape):
     assert not changed(walked(canvas, shape, 0, 0.1), walked(canvas, shape, 0, 0.3)).any()
 
 
-@pytest.mark.parametrize("shape", STRIDES)
+@pytest.mark.parametrize("shape", ANIMALS)
 def test_feet_stand_on_the_floor_of_a_level_world_even_in_a_turn(canvas, shape):
     floor = -0.6 * 1.2
     turning = frame_of((0, 0, 0), (0, 0, 0), stage(shape), acceleration=np.float32([[0, 0, 9]]))
     body = canvas.draw(turning, eye=(6, floor, 0), at=(0, floor, 0)).min(axis=-1) < 200
     assert np.flatnonzero(body.any(axis=1)).max() == pytest.approx(119.5, abs=1.5)
     assert (body != body[:, ::-1]).sum() < 0.05 * body.sum()
+
+
+def test_hunters_have_outlines_of_their_own(canvas):
+    def outline(shape, plane, eye):
+        frame = frame_of((0, 0, 0), (0, 0, 0), stage(shape, plane))
+        return canvas.draw(frame, eye=eye).min(axis=-1) < 235
+
+    sheep, dog = (outline(shape, "xz", (0, 4, 0.01)) for shape in ("walker", "dog"))
+    assert dog.sum() < 0.65 * sheep.sum() and span(dog)[0] > span(sheep)[0]
+    dove, hawk = (outline(shape, "none", (0, 6, 0.01)) for shape in ("bird", "hawk"))
+    assert hawk.sum() > 1.5 * dove.sum()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_mesh_is_finite(shape):
+    meshes = [orn_mesh(shape), orn_mesh(shape, near=True)]
+    if shape in BIRDS:
+        meshes += standing_bird(shape)
+    assert all(np.isfinite(mesh.vertices).all() for mesh in meshes)
 
 
 def test_an_insect_has_wings_only_in_the_air(canvas):
