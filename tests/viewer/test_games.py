@@ -73,7 +73,8 @@ def test_solo_a_distribution_colourings_and_a_presets_camera(open_viewer, tmp_pa
     viewer.key("3")
     viewer.press("preset")
     viewer.press("classic")
-    viewer.until(lambda state: abs(state.eye[0]) + np.abs(state.target).max() < 1e-6, "the reset")
+    # The orbit starts due south of the flock, and below it.
+    viewer.until(lambda s: abs(s.eye[0] - s.target[0]) < 1e-6 < s.target[1] - s.eye[1], "the reset")
     viewer.quit()
 
 

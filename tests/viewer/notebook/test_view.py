@@ -42,9 +42,10 @@ def test_a_drag_orbits_the_wheel_zooms_and_a_click_scatters(view):
     assert view.get_frame() is None  # It is paused, so there is nothing to send.
     turned = pointer(80, 35)
     assert cameras.free.settings() == {"look.azimuth": 100}
+    height = cameras.camera.height_at_target
     tell(view, "wheel", dy=-200)
     assert not np.array_equal(view.get_frame(), turned)
-    assert cameras.free.settings()["look.zoom"] == pytest.approx(1.12**2, abs=1e-3)
+    assert height / cameras.camera.height_at_target == pytest.approx(1.12**2, abs=1e-3)
     assert np.array_equal(view.sim.frame().position, before.position)
     assert pointer(80, 81) is not None and view.sim.snapshot().state.scatters == 1
 

@@ -108,11 +108,11 @@ def test_rewind_plots_lures_and_captures(open_viewer, tmp_path):
         with viewer.holding(key):
             viewer.key(*["period"] * 45)
             flown = viewer.until(lambda state: state.tick == 45)
-        return np.mean(flown.on_screen, axis=0)[0]
+        return np.mean(flown.position, axis=0)[0]  # in the world, since the camera follows
 
     undisturbed = across_after_holding("Shift_L", 450)
-    assert across_after_holding("l", 800) > undisturbed + 5
-    assert across_after_holding("t", 500) < undisturbed - 5
+    assert across_after_holding("l", 800) > undisturbed + 0.15
+    assert across_after_holding("t", 500) < undisturbed - 0.15
 
     texts = viewer.press("Measures").texts
     assert 0 < float(texts[texts.index("Polarization") + 1]) <= 1
@@ -138,7 +138,8 @@ def test_rewind_plots_lures_and_captures(open_viewer, tmp_path):
     with av.open(str(next(tmp_path.glob("*.mp4")))) as video:
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
     assert len(frames) >= filmed
-    assert difference(frames[0], shots[0]) < 0.02 < 10 * difference(frames[0], frames[filmed - 1])
+    compressed, flown = difference(frames[0], shots[0]), difference(frames[0], frames[filmed - 1])
+    assert compressed < min(0.05, flown / 2)  # Compression blurs the colours at bodies' edges.
     viewer.quit()
 
 
