@@ -45,6 +45,7 @@ soak: windows .venv/has-test
 	$(BIN)/python -m tests.soak
 
 exports: opengl .venv/has-test .venv/tools/ready
+	@sh .ci/system-packages firefox-esr xvfb xauth
 	ORNDROIDS_TOOLS=.venv/tools $(BIN)/pytest -rP tests/export/outside/check_*.py
 
 # Blender wants a NumPy of its own, and so an environment of its own.

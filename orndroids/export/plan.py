@@ -17,7 +17,6 @@ from orndroids.base.outputs import check_output
 from orndroids.export.bodies import with_people_upright
 from orndroids.render import Camera, CameraRig
 from orndroids.render.camera.cuts import is_cut
-from orndroids.render.camera.framing import tracks_flock
 from orndroids.render.camera.ground import GroundController
 from orndroids.render.camera.rig import as_shown
 from orndroids.render.rows import id_order, lengths_of, rows_among, take
@@ -130,9 +129,7 @@ class Sample:
 
 def samples(export: Export, player: Player, start: float) -> Iterator[Sample]:
     """The export's samples, from a simulated time on."""
-    # A page may be opened at any shape, so there a flock is fitted to a square.
-    square = export.path.suffix.lower() == ".html" and tracks_flock(player.state.frame.stage)
-    cameras = CameraRig(GroundController(None if square else PICTURE), export.camera)
+    cameras = CameraRig(GroundController(PICTURE), export.camera)
     times = (start + index / export.fps for index in range(export.frames))
     last: Frame | None = None
     shot: tuple[Frame, Camera] | None = None  # the last tick's frame, and its camera
