@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import orndroids
 from orndroids.formats.meshes.obstacle import terrain_height
-from tests.export.outside.scenes import SCENES, source_of
+from tests.export.outside.scenes import PAGE_SCENES, source_of
 
 FLAGS = [
     *("--disable-gpu", "--use-angle=swiftshader", "--enable-unsafe-swiftshader"),
@@ -101,7 +101,7 @@ def time_of(page):
     return float(page.locator("#scrubber").input_value())
 
 
-@pytest.mark.parametrize("name", SCENES)
+@pytest.mark.parametrize("name", PAGE_SCENES)
 def test_its_picture_is_that_of_render(name, opened, command, tmp_path):
     # Both take one rate, since strides are counted from the frames that are drawn.
     scene = [source_of(name, tmp_path), "--seconds=1.6", "--fps=10", "--set=look.legend=false"]
@@ -275,7 +275,7 @@ def test_cards_keep_off_the_flock_and_say_when_there_is_more(opened, tmp_path):
         for width, height in (750, 342), (375, 667):
             page.set_viewport_size({"width": width, "height": height})
             picture(page)
-            # The flock is fitted to the square in the middle.
+            # A flock fills the square in the middle.
             side = min(width, height)
             for card in page.locator("#legend, #clock, button:visible").all():
                 box = card.bounding_box()

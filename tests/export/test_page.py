@@ -136,6 +136,16 @@ def test_food_has_an_entry_in_the_legend_even_once_it_is_eaten(tmp_path):
     assert all(each["legend"][1][-1][0] == "food" for each in later if "legend" in each)
 
 
+@pytest.mark.parametrize(("half_width", "least", "most"), [(2, 1, 1), (40, 1.5, 1.8)])
+def test_a_narrow_page_is_told_how_broad_the_flock_is(half_width, least, most, tmp_path):
+    look = {"azimuth": 0, "elevation": 0}
+    sim = orndroids.Simulation(orndroids.Scene(numB=100, world={"edges": "open"}, look=look))
+    for id_, place in enumerate(np.linspace((-half_width, -9, 0), (half_width, 9, 0), 100)):
+        sim.orn(id_).position = place
+    page = Page(orndroids.record(sim, tmp_path / "line.html", seconds=0).path)
+    assert least <= page.flight["aspect"] <= most
+
+
 def test_400_orns_take_under_a_megabyte_for_four_seconds(tmp_path):
     sim = orndroids.Simulation(orndroids.load_scene("default", numB=400))
     clip = orndroids.record(sim, tmp_path / "flock.html", seconds=4)

@@ -23,8 +23,8 @@ from orndroids.export.page.packing import ColumnPacker, UniqueList, compressed, 
 from orndroids.export.page.recorder import SIZE, Framebuffer, Recorder, RecordingView
 from orndroids.export.page.steps import Steps
 from orndroids.export.plan import Export, Sample
-from orndroids.render import Renderer, Target, View
-from orndroids.render.camera.framing import Extent, body_length, ground_obstacle
+from orndroids.render import Camera, Renderer, Target, View
+from orndroids.render.camera.framing import Extent, body_length, ground_obstacle, tracks_flock
 from orndroids.render.orns.colours import legend, legend_title
 from orndroids.render.rows import lengths_of
 from orndroids.render.themes import THEMES, srgb
@@ -49,6 +49,7 @@ class PageWriter:
         self._extent = Extent()
         self._view: View | None = None
         self._has_food = False
+        self._breadths: list[float] = []  # of a flock that the camera tracks
         self._frames: list[dict[str, Any]] = []
         self._last: dict[str, Any] = {"uniforms": {}}
 
@@ -63,6 +64,8 @@ class PageWriter:
         self._extent.follow(frame, 1 / self._export.fps if self._frames else 0)
         place = camera.eye, camera.target, camera.up, camera.fov, self._extent.centre
         stage, orbiting = frame.stage, sample.camera_mode == "orbit"
+        if orbiting and tracks_flock(stage) and len(frame.id):
+            self._breadths.append(_breadth(frame, camera))
         whole: dict[str, Any] = {
             "script": script,
             "painted": self._steps.painted_earlier(script, len(self._frames)),
@@ -101,12 +104,22 @@ class PageWriter:
     def save(self, path: Path, frames: int) -> None:
         flight = self._steps.tables() | {
             "fps": self._export.fps,
+            # A picture that is narrower than this takes in more, so as to keep the flock's sides.
+            "aspect": max(float(np.quantile(self._breadths or [1], 0.9)), 1),
             "widths": self._widths,
             "frames": self._frames[:frames],
         }
         sources = self._steps.sources.entries
         text = _page_text(self._name, sources, compressed(flight, self._blobs, self._steps.assets))
         path.write_bytes(text.encode(errors="replace"))
+
+
+def _breadth(frame: Frame, camera: Camera) -> float:
+    """The width over the height of a picture that holds all but the flock's stragglers."""
+    view = camera.view((0, 0, 1, 1)).view
+    right, _, back = (frame.position @ view[:3, :3] + view[3, :3]).T
+    slope = np.quantile(abs(right) / np.maximum(-back, 1e-9), 0.97)
+    return float(slope / np.tan(np.radians(camera.fov / 2)))
 
 
 @lru_cache(maxsize=8)

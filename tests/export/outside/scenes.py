@@ -44,11 +44,13 @@ SCENES = {
         camera = { position = [40, 10, 0], look_at = [0, 0, 0], fov = 30 }
     """,
 }
+# Glow and states' colours are for the page alone.
+PAGE_SCENES = SCENES | {"glowing": "fireflies", "states": "outbreak"}
 
 
 def source_of(name, folder):
     """A preset's name, or a file in the folder."""
-    if "=" not in (text := SCENES[name]):
+    if "=" not in (text := PAGE_SCENES[name]):
         return text
     if "SAMPLES" in text and "ORNDROIDS_SAMPLES" not in os.environ:
         pytest.skip("ORNDROIDS_SAMPLES does not name a folder of real files")

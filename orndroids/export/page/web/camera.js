@@ -25,7 +25,8 @@ function terrainUnder(point, { corner, cell, levels }) {
 }
 
 class Camera {
-  constructor() {
+  constructor(flight) {
+    this.aspect = Math.min(flight.aspect, WIDE);
     this.reset();
   }
 
@@ -74,7 +75,7 @@ class Camera {
     const hillUnder = (point) => Math.max(...terrain.map((each) => terrainUnder(point, each))) + clearance;
     const least = Math.max(floor, hillUnder(eye) - Math.max(hillUnder(shot.eye) - shot.eye[1], 0));
     eye[1] = Math.max(eye[1], least);
-    const pixelsPerRadian = Math.min(wide ? width / WIDE : width, height) / 2 / slope;
+    const pixelsPerRadian = Math.min(width / (wide ? WIDE : this.aspect), height) / 2 / slope;
     Object.assign(this, { right, up, altitude: eye[1] - least, span: (reach * Math.min(width, height)) / pixelsPerRadian });
 
     const depth = (NEAR + FAR) / (NEAR - FAR), matrix = [];

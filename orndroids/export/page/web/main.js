@@ -24,7 +24,7 @@ async function start() {
   const gl = canvas.getContext("webgl2", { alpha: false, preserveDrawingBuffer: true });
   if (!gl || !window.DecompressionStream) return notify("This page needs a recent browser, with WebGL 2 turned on.");
   const flight = await loadFlight(element("flight").textContent);
-  const clock = new Clock(flight), camera = new Camera();
+  const clock = new Clock(flight), camera = new Camera(flight);
   let replay, shown, drawn, then;
 
   const draw = (now) => {
