@@ -64,7 +64,7 @@ from orndroids.simulation.moving import SMOOTHING_SECONDS
 from orndroids.world.obstacles import Obstacles, allowed_step
 from orndroids.world.space import free_from_solids
 
-_REACH = 1.2  # The gap within which pairs are listed.
+_REACH = 1.12  # The gap within which pairs are listed.
 _FIXED_GAP = 0.97  # Two that both hold their places put up with this one.
 _GOOD_GAP = 0.93  # Relaxing goes on until every gap is as wide.
 _LEAST_GAP = 0.905  # No step may leave a narrower one.
@@ -95,8 +95,9 @@ class NoRoom(InputError):
 def solid_orns(data: Data) -> Group:
     """The group of those that have a radius."""
     group = everyone(data)
-    is_solid = group.trait("motion", "radius") > 0
-    return group if is_solid.all() else group.where(is_solid)
+    if data.traits.table["motion"]["radius"].all():
+        return group
+    return group.where(group.trait("motion", "radius") > 0)
 
 
 def keep_apart(data: Data, before: Floats) -> None:
@@ -137,6 +138,7 @@ class _Solids(NamedTuple):
     push: Floats  # (n, 3) from its overlaps.
     move: Floats  # (n, 3) the last, or one that it is given to make.
     gap: Floats  # Its narrowest.
+    all_are_free: bool  # Whether every wanted_gap and rise is 1.
 
 
 class Contacts:
@@ -168,9 +170,8 @@ class Contacts:
             "contact vectors", (5, count, 3)
         )
         gap = np.empty(count, np.float32)
-        self._solids = _Solids(
-            self.position, self.radius, mobility, wanted_gap, rise, group.id, push, move, gap
-        )
+        given = self.position, self.radius, mobility, wanted_gap, rise, group.id
+        self._solids = _Solids(*given, push, move, gap, not (self.is_fixed | is_level).any())
         self._travel[:] = 0
         self._room = 16  # In the lists, for each body.
 
@@ -239,8 +240,9 @@ class Contacts:
                 raise NoRoom(self.radius)
         pitch = SOLID_SPACING * float(np.median(self.radius))
         cells = np.floor(self.position / (3 * pitch)).astype(np.int64) @ [1, 1 << 21, 1 << 42]
-        _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
-        crowd = counts[cell]
+        _, cell = np.unique(cells, return_inverse=True)
+        bulk = np.minimum(SOLID_SPACING * self.radius / pitch, 1) ** power  # Small ones count less.
+        crowd = np.bincount(cell, np.rint(256 * bulk))[cell] / 256
         in_heap = (crowd > 4 * 3**power) & ~self.is_fixed
         reach = 0.6 * pitch * crowd ** (1 / power) * in_heap
         reach *= rng.uniform(~self._stream, solids.id)[0] ** (1 / power)
@@ -288,17 +290,9 @@ class Contacts:
         world, count = self._world, len(self.radius)
         is_wedged = np.zeros(count, bool)
         obstacles = world.obstacles if world.shapes else None
-        arrays = (
-            self._solids[:],
-            self._travel_at_listing,
-            self._travel,
-            is_wedged,
-            are_given,
-            momentum,
-        )
-        drift = max(
-            parallel_for(_make_moves, count, *arrays, obstacles, self._worlds, self._stream)
-        )
+        arrays = self._solids[:], self._travel_at_listing, self._travel, is_wedged
+        how = are_given, momentum, obstacles, self._worlds, self._stream
+        drift = max(parallel_for(_make_moves, count, *arrays, *how))
         if are_given and is_wedged.any():
             wedged = self.position[is_wedged]
             free_from_solids(world, wedged, self.radius[is_wedged])
@@ -397,7 +391,9 @@ def _sum_overlaps(
     """Each lane's push, as a pack for each axis, and its narrowest gap."""
     own_x, own_y, own_z = gather_triples(solids.position, members)
     radius, mobility = gather(solids.radius, members), gather(solids.mobility, members)
-    wanted, rise = gather(solids.wanted_gap, members), gather(solids.rise, members)
+    wanted = rise = splat(1)
+    if not solids.all_are_free:
+        wanted, rise = gather(solids.wanted_gap, members), gather(solids.rise, members)
     part, all_rise = greater(radius, TINY) * (1 / _PRECISION), least(rise) > 0
     scale, period = mobility * _SHARE / part, world.period
     per_period = ONE / period if period else ZERO
