@@ -14,7 +14,7 @@ import numpy as np
 from orndroids.base.frame import Vector
 from orndroids.render.camera.view import Array
 
-HandAction = Literal["lure", "threat", "scatter", "pick"]
+HandAction = Literal["lure", "threat", "scatter", "pick", "home"]
 ACTIONS: tuple[HandAction, ...] = get_args(HandAction)
 
 STYLES = ("idle", *ACTIONS, "picked")

@@ -31,6 +31,7 @@ _PAD_ACTIONS: dict[str, HandAction] = {
     "pad left trigger": "threat",
     "pad x": "pick",
 }
+_PAD_NAMES = {"lure": "the right trigger", "threat": "the left trigger", "scatter": "button A"}
 _AIMS = {"pad left": (-1, 0), "pad right": (1, 0), "pad down": (0, -1), "pad up": (0, 1)}
 
 
@@ -71,6 +72,12 @@ class CubeDisplay(Display):
     def toggle_test_pattern(self) -> None:
         """Show the pattern for lining projectors up, or the flock again."""
         self.test_pattern = not self.test_pattern
+
+    @property
+    def control_names(self) -> dict[str, str]:
+        """What prompts on the walls call the controls: a tracked wand's, or else the gamepad's."""
+        buttons = self._tracker.button_names if self._tracker else {}
+        return (buttons or _PAD_NAMES) | {"cursor": "the wand"}
 
     def status(self) -> list[str]:
         return super().status() + ([self._tracker.status] if self._tracker else [])

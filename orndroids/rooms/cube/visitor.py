@@ -94,8 +94,9 @@ class Visitor:
             self._send("lure", tip, "threat" in holding, name)
         elif before & {"lure", "threat"}:
             self._send("lure", None, False, name)
-        if "scatter" in hand.held - before:
-            self._send("scatter")
+        for action in "scatter", "home":
+            if action in hand.held - before:
+                self._send(action)
         if "pick" in hand.held - before:
             reach = np.radians(PICKING_ANGLE) * view.pixels_per_radian
             self._send("watch", pick(state.frame, state.lag, view, _RAY_PIXEL, reach))

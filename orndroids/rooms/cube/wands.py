@@ -18,6 +18,7 @@ COLOURS = {
     "threat": (1.0, 0.3, 0.26),
     "scatter": (1.0, 0.62, 0.2),
     "pick": (1.0, 0.9, 0.35),
+    "home": (0.45, 0.6, 1.0),
     "picked": (1.0, 0.9, 0.35),
 }
 HANDLE = (0.14, 0.016)  # Metres behind the hand's point, and in radius.

@@ -33,7 +33,7 @@ TrackerProtocol = Literal["opentrack", "dtrack", "vrpn"]
 PORTS = {"opentrack": 4242, "dtrack": 5000}
 AXES = {"opentrack": "-x,y,z", "dtrack": "x,z,-y", "vrpn": "x,z,-y"}
 HOLD, EASE = 1.5, 2.0  # Seconds for which a lost pose is held, and then takes to come to rest.
-DEFAULT_BUTTONS: dict[int, HandAction] = {0: "lure", 1: "threat", 2: "scatter", 3: "pick"}
+DEFAULT_BUTTONS: dict[int, HandAction] = dict(enumerate(ACTIONS))
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,13 @@ class Tracker:
         self._actions = actions or DEFAULT_BUTTONS
         stick_device, self._channels = _parse_stick(options.wand_stick or "0,1")
         self.source = _open_source(protocol, options, axes, button_device, stick_device)
+
+        # What prompts call the wand's buttons, by action. A Flystick's first is its trigger.
+        self.button_names: dict[str, str] = {}
+        if protocol != "opentrack" and _parse_wand(options.wand or "0"):
+            for button, action in self._actions.items():
+                is_trigger = protocol == "dtrack" and button == 0
+                self.button_names[action] = "the trigger" if is_trigger else f"button {button}"
 
     def poll(self) -> Head:
         """Read all that waits. The newest pose wins, and a press counts however short it was."""
