@@ -37,6 +37,7 @@ class PlayerState(SourceState):
     paused: bool
     speed: float  # simulated seconds in a real one
     watched: int | None  # the id of the Orn under inspection
+    homes: int = 0  # goes up whenever the display is asked to go home
 
 
 class Input(Protocol):
@@ -61,7 +62,7 @@ class Player:
         self._paused, self._speed = paused, 1.0
         self._halted = False  # It was paused by an error, and not by the user.
         self._watched: int | None = None
-        self._cuts = source.state.cuts
+        self._cuts, self._homes = source.state.cuts, 0
         self.inputs: list[Input] = []
         self._queue: deque[tuple[str, tuple[Any, ...]]] = deque()
         self._handlers = source.commands() | commands_of(self)
@@ -139,6 +140,11 @@ class Player:
         """Inspect one Orn, or none."""
         self._watched = id
 
+    @command
+    def home(self) -> None:
+        """Ask the display to put its camera back where the scene starts it."""
+        self._homes += 1
+
     def _apply_queued(self) -> None:
         for _ in range(len(self._queue)):  # Those that arrive meanwhile wait for the next advance.
             name, arguments = self._queue.popleft()
@@ -179,7 +185,11 @@ class Player:
         if self.inputs:
             state = replace(state, status=(*state.status, *(each.status for each in self.inputs)))
         self.state = PlayerState(
-            **vars(state), paused=self._paused, speed=self._speed, watched=self._watched
+            **vars(state),
+            paused=self._paused,
+            speed=self._speed,
+            watched=self._watched,
+            homes=self._homes,
         )
 
 
