@@ -267,6 +267,8 @@ class ChaseController(PoseController):
             eye = place + (0.3 * ahead + 0.8 * up if person else ahead + 0.25 * up) * length
             return Camera(eye, eye + ahead * 6 * length, up, fov=75.0)
 
+        if stage.plane == "xy":  # An upright plane is watched from in front.
+            ahead, sky = np.array([0.0, 0.0, -1.0]), np.array([0.0, 1.0, 0.0])
         # In a steep climb the bearing means little, so the last one counts for more.
         held = 0 if is_first else self._right * abs(ahead @ sky) ** 4 * 0.5
         self._right = right = unit(np.cross(ahead, sky) + held, self._right, SHORTEST)

@@ -82,9 +82,12 @@ def test_cameras_survive_any_heading_and_the_last_death(mode, heading):
             assert np.isfinite(cameras.camera.view((0, 0, 64, 64)).matrix).all()
 
 
-@pytest.mark.parametrize("preset", ["classic", "ecosystem"])
-def test_a_chase_keeps_a_level_horizon_through_any_climb_or_dive(preset):
-    sim, cameras = Simulation(preset), CameraRig(mode="chase")
+@pytest.mark.parametrize("plane", ["none", "xz", "xy"])
+def test_a_chase_keeps_a_level_horizon_through_any_climb_or_dive(plane):
+    sim, cameras = (
+        Simulation(load_scene("classic", world={"plane": plane})),
+        CameraRig(mode="chase"),
+    )
     for _ in range(200):
         sim.step(6)
         cameras.update(sim.frame(), 0.1)
