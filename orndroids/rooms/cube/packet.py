@@ -16,6 +16,7 @@ from orndroids.base.timeline import Timeline
 from orndroids.render.orns.colours import colouring
 from orndroids.render.rows import drawn_extra
 from orndroids.rooms.cube.room_transform import RoomTransform
+from orndroids.rooms.cube.signs import Sign
 from orndroids.rooms.person import MAX_WANDS, Head, Wand
 
 Bytes = NDArray[np.uint8]
@@ -36,7 +37,8 @@ _INT16_SCALE = np.float32(32767)
 # Every computer runs the same Orndroids, which they check at the start, so there is no version.
 HEADER = np.dtype(
     [
-        ("body_bytes", "<i8"),  # zero when the frame is the one sent before
+        ("body_bytes", "<i8"),  # zero when the frame and the sign are those sent before
+        ("sign_bytes", "<i8"),  # at the body's end, or -1 for the sign that was sent before
         ("lag", "<f8"),
         ("origin", "<f8", 3),
         ("yaw", "<f8"),
@@ -61,9 +63,10 @@ class FramePacket:
     swap_eyes: bool = False
     wands: tuple[Wand, ...] = ()
     test_pattern: bool = False
+    sign: Sign = b""
 
     def view_fields(self) -> tuple[object, ...]:
-        """All but the frame, as plain values in the header's order."""
+        """All but the frame, as plain values: the header's in their order, and then the sign."""
         return (
             self.lag,
             self.transform.origin.tolist(),
@@ -74,6 +77,7 @@ class FramePacket:
             self.swap_eyes,
             self.test_pattern,
             _wand_rows(self.wands),
+            self.sign,
         )
 
 
@@ -83,19 +87,27 @@ class PacketCodec:
     def __init__(self) -> None:
         self._frames = FrameCodec()
         self._frame: Frame | None = None
+        self._sign: Sign = b""
 
     def pack(self, packet: FramePacket) -> tuple[Bytes, Bytes]:
-        """The header and the body, which is empty while the frame stays the same."""
+        """The header and the body, which is empty while the frame and the sign stay the same."""
         body = np.zeros(0, np.uint8)
         if packet.frame is not self._frame:
             body = self._frames.encode(packet.frame)
             self._frame = packet.frame
-        header = np.array([(len(body), *packet.view_fields())], HEADER)
+        sign_bytes = -1
+        if packet.sign != self._sign:
+            body = np.append(body, np.frombuffer(packet.sign, np.uint8))
+            self._sign, sign_bytes = packet.sign, len(packet.sign)
+        header = np.array([(len(body), sign_bytes, *packet.view_fields()[:-1])], HEADER)
         return header.view(np.uint8), body
 
     def unpack(self, header: Bytes, body: Bytes) -> FramePacket:
         """The packet. With no body, its frame is the same as before."""
         fields = header.view(HEADER)[0].copy()
+        if fields["sign_bytes"] >= 0:
+            body, sign = np.split(body, [len(body) - fields["sign_bytes"]])
+            self._sign = sign.tobytes()
         if len(body):
             self._frame = self._frames.decode(body)
         assert self._frame
@@ -107,6 +119,7 @@ class PacketCodec:
             bool(fields["swap_eyes"]),
             _wands_in(fields["wands"]),
             bool(fields["test_pattern"]),
+            self._sign,
         )
 
 

@@ -14,6 +14,7 @@ from orndroids.render.lettering import SEMIBOLD, Font
 from orndroids.render.panorama import FisheyeView, Panorama
 from orndroids.rooms.cube.packet import FramePacket
 from orndroids.rooms.cube.projection import fitted_viewport, wall_views
+from orndroids.rooms.cube.signs import SignPass
 from orndroids.rooms.walls.layout import Layout, Wall
 from orndroids.rooms.walls.projector import drawn_cells, mask_levels, mesh_nodes
 
@@ -41,6 +42,10 @@ class WallPainter(GLResources):
     def _pattern(self) -> "_TestPattern":
         return self.own(_TestPattern(self.ctx, self._layout))
 
+    @cached_property
+    def _signs(self) -> SignPass:
+        return SignPass(self._renderer)
+
     def draw(
         self,
         placed: Iterable[tuple[Wall, Viewport]],
@@ -50,6 +55,7 @@ class WallPainter(GLResources):
         window: tuple[int, int] | None = None,
     ) -> None:
         """Draw one eye's pictures. Given the size of their `window`, they are for projectors."""
+        self._signs.place(packet.sign, packet.transform, packet.frame.brightness)
         for wall, viewport in placed:
             if min(viewport[2:]) < 1:
                 continue
@@ -75,6 +81,7 @@ class WallPainter(GLResources):
         if packet.test_pattern:
             self._pattern.draw_grids(wall, target, box or target.viewport)
             return
+        self._signs.in_stereo = side != 0 or wall.eye != "both"
         for view in wall_views(self._layout, [(wall, box or target.viewport)], packet, side):
             if isinstance(view, FisheyeView):
                 if wall not in self._panoramas:

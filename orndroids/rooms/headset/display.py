@@ -12,6 +12,7 @@ from orndroids.base.look import Room
 from orndroids.render import CameraRig, Target, default_samples
 from orndroids.render.camera.view import Array
 from orndroids.rooms.cube.navigator import Navigator
+from orndroids.rooms.cube.signs import SignPass, Signwriter
 from orndroids.rooms.cube.visitor import Visitor
 from orndroids.rooms.cube.wands import WandPass
 from orndroids.rooms.headset.link import Eye, Link
@@ -26,6 +27,7 @@ from orndroids.viewer.window.window import FrameClock
 
 SNAP_TURN = 30.0  # degrees
 _MOST_SAMPLES = 4  # Each eye has millions of pixels.
+_PIXELS_PER_METRE = 750.0  # at the sign, for a headset of 20 pixels to the degree
 _MIRROR_ANGLE = math.radians(45)  # From the middle to the window's longer side, with nobody there.
 
 
@@ -40,6 +42,9 @@ class HeadsetDisplay(Display):
         super().__init__([self._mirror], CameraRig(self.navigator), eyes_swapped=False)
         self._visitor = Visitor(self.send, self.navigator.fly, self.navigator.reach, SNAP_TURN)
         self._wands = WandPass(self._mirror.presenter.renderer)
+        self._signs = SignPass(self._mirror.presenter.renderer)
+        self._signwriter = Signwriter(layout, _PIXELS_PER_METRE)
+        self._mirror.has_sign = True
         self._picture = Target(window.ctx, (1, 1))  # of one eye after the other
         self._seconds = 0.0
 
@@ -85,6 +90,11 @@ class HeadsetDisplay(Display):
         hands = wearer.hands if wearer else {}
         wands = self._visitor.update(state, transform, head, hands, self._seconds)
         self._wands.place(wands, transform)
+        controls = wearer.controls if wearer else {}
+        sign = self._signwriter.sign(
+            state.frame.captions, controls, navigator.head, not state.paused
+        )
+        self._signs.place(sign, transform, state.frame.brightness)
         self._link.show(paint)
         if not visible:
             return

@@ -60,6 +60,7 @@ class Tracking:
     head: Head
     eyes: tuple[Eye, ...]  # left, then right
     hands: dict[str, Hand] = field(default_factory=dict)
+    controls: dict[str, str] = field(default_factory=dict)  # their names, for prompts
 
 
 class HeadsetError(OrndroidsError):

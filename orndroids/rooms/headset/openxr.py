@@ -16,7 +16,7 @@ from orndroids.base.errors import OrndroidsError
 from orndroids.render import Target
 from orndroids.render.camera.view import Array
 from orndroids.rooms.headset.link import Eye, HeadsetError, PaintEye, Tracking
-from orndroids.rooms.headset.profiles import HANDS, PROFILES, bindings
+from orndroids.rooms.headset.profiles import HANDS, PROFILES, bindings, control_names
 from orndroids.rooms.person import ACTIONS, Hand, Head, from_quaternion
 
 _NO_RUNTIME = (
@@ -184,7 +184,8 @@ class OpenXRSession:
         state, self._views = xr.locate_views(self._handle, asked)
         if not head or state.view_state_flags & _VALID != _VALID:
             return None
-        return Tracking(Head(*head), tuple(map(self._eye, self._views)), hands)
+        eyes = tuple(map(self._eye, self._views))
+        return Tracking(Head(*head), eyes, hands, self._controllers.names())
 
     def _eye(self, view: xr.View) -> Eye:
         fov = view.fov
@@ -310,7 +311,7 @@ class Controllers:
     """Declares our actions to the runtime, where the wearer may bind them to other buttons."""
 
     def __init__(self, instance: xr.Instance, session: xr.Session) -> None:
-        self._session = session
+        self._instance, self._session = instance, session
         self._paths = {hand: xr.string_to_path(instance, f"/user/hand/{hand}") for hand in HANDS}
         self._set = xr.create_action_set(instance, xr.ActionSetCreateInfo("hands", "Hands"))
         self._actions = {
@@ -349,6 +350,15 @@ class Controllers:
         xr.suggest_interaction_profile_bindings(
             instance, xr.InteractionProfileSuggestedBinding(named, suggested_bindings=suggested)
         )
+
+    def names(self) -> dict[str, str]:
+        """What prompts call the controls of the right controller, or else of the left."""
+        for hand, path in reversed(self._paths.items()):
+            state = xr.get_current_interaction_profile(self._session, path)
+            if state.interaction_profile:
+                profile = xr.path_to_string(self._instance, state.interaction_profile)
+                return control_names(profile.removeprefix("/interaction_profiles/"), hand)
+        return {}
 
     def read(self, space: PlaySpace, time: int) -> dict[str, Hand]:
         """The hands that are tracked. There are none while the runtime's own menu has them."""

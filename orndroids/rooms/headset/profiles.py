@@ -15,6 +15,7 @@ PROFILES: dict[str, dict[str, str | tuple[str, str]]] = {
         "threat": "squeeze/value",
         "scatter": ("x/click", "a/click"),
         "pick": ("y/click", "b/click"),
+        "home": "thumbstick/click",
         "stick": "thumbstick",
     },
     "valve/index_controller": {
@@ -22,6 +23,7 @@ PROFILES: dict[str, dict[str, str | tuple[str, str]]] = {
         "threat": "squeeze/force",  # Its value is high whenever it is held at all.
         "scatter": "a/click",
         "pick": "b/click",
+        "home": "thumbstick/click",
         "stick": "thumbstick",
     },
     "htc/vive_controller": {
@@ -36,9 +38,29 @@ PROFILES: dict[str, dict[str, str | tuple[str, str]]] = {
         "threat": "squeeze/click",
         "scatter": "menu/click",
         "pick": "trackpad/click",
+        "home": "thumbstick/click",
         "stick": "thumbstick",
     },
 }
+
+_PART_NAMES = {
+    "select": "the select button",
+    "menu": "the menu button",
+    "trigger": "the trigger",
+    "squeeze": "the grip",
+    "trackpad": "the trackpad",
+    "thumbstick": "the stick",
+}
+
+
+def control_names(profile: str, hand: str) -> dict[str, str]:
+    """What prompts call the controls of one hand's controller."""
+    names = {"cursor": "the wand"}
+    for action, parts in PROFILES.get(profile, {}).items():
+        path = parts if isinstance(parts, str) else parts[HANDS.index(hand)]
+        part = path.partition("/")[0]
+        names[action] = _PART_NAMES.get(part, f"button {part.upper()}")
+    return names
 
 
 def bindings(profile: str) -> Iterator[tuple[str, str]]:
