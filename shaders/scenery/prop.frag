@@ -17,7 +17,7 @@ void main() {
     if (glow > 1.0) {
         // A lamp pales toward its middle, as a flame does.
         float facing = max(dot(normal, to_eye) / distance, 0.0);
-        light = min(v_paint.rgb * (0.8 + 1.2 * facing * facing), 1.0) + vec3(0.0, 0.0, 0.06 * facing * facing * facing);
+        light = min(v_paint.rgb * (0.8 + 1.2 * facing * facing), 1.0) + vec3(0.0, 0.0, 0.02 * facing * facing * facing);
     }
     light = mix(light, u_fog, fog_at(distance) * max(1.0 - 2.0 * glow, 0.0));
     colour = vec4(to_screen(light), 1.0);

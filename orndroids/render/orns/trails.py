@@ -49,7 +49,7 @@ class Trails(GLResources):
             fresh[:], self._times[:] = True, frame.time
         # A mark is laid where the Orn last was, since it is drawn anywhere from there on.
         then = frame.time - instances.elapsed
-        due = then - self._times[0] >= lifetime / (self._used - 1)
+        due = then - self._times[0] >= lifetime / (self._used - 1) - 1e-6  # despite rounding
         reordered = not np.array_equal(last, self._ids)
         if not (due or reordered or fresh.any()):
             return
