@@ -33,6 +33,7 @@ from orndroids.jit.vectors import (
     flattened,
     length,
     limited,
+    random_direction,
     shortest,
     traits_of,
     unit,
@@ -308,7 +309,10 @@ def approach(group: Group, targets: Targets, how: Approach, routed: bool = False
             has_aim = courses.kind >= (DETOUR if how.pace < 0 else STRAIGHT)
             # The tiny part tells one who is exactly on its goal from one who has none.
             head_for(group, (courses.offset + TINY) * has_aim[:, None])
-        parallel_for(_steer_along, count, *shared, routed, forces)
+        stream = np.uint64(0)
+        if routed:  # The draws hold for a second.
+            stream = group.stream("step aside", int(group.time))
+        parallel_for(_steer_along, count, *shared, routed, stream, forces)
         return forces
 
     return group.by_terrain(steer)
@@ -369,6 +373,7 @@ def _steer_along(
     world: Record,
     courses: Courses,
     routed: bool,
+    stream: np.uint64,
     forces: Floats,
 ) -> None:
     for place in range(start, stop):
@@ -398,6 +403,11 @@ def _steer_along(
             # The speed from which it can brake in time, and then turn with little overshoot.
             room = length(offset) + _OVERSHOOT / (courses.bend[place] + TINY)
             speed = min(speed, math.sqrt(motion.max_force * room))
+            # Two solid bodies that want one corner from opposite sides step aside at random.
+            if courses.beyond[place] > 0 and length(offset) < 4 * motion.radius:
+                held_back = min(max(1 - 2 * dot(velocity, way) / (speed + TINY), 0), 1)
+                aside = across(random_direction(stream, bodies.id[row], world), way)
+                way = unit(way + unit(aside) * (1.5 * held_back))
             store(forces, place, _hold_course(way, speed, velocity, how.gain, world))
 
 

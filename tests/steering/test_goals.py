@@ -162,6 +162,14 @@ def test_a_route_takes_a_door_only_if_the_body_fits(radius, fits):
     assert (abs(path[abs(path[:, 0]).argmin(), 2]) < 0.6) == fits
 
 
+@pytest.mark.parametrize("offset", [0, 0.1, 0.3])
+def test_solid_bodies_get_past_each_other_at_a_corner(offset):
+    starts = np.array([[-1, 0, 3], [1, 0, 3 + offset]])
+    keys = {"obstacles": [box([0, 0, 10], [0.2, 1, 20])], "motion": {"radius": 0.3}}
+    sim = with_goals(starts[::-1], go_to(GOAL), world=LEVEL, **keys)
+    assert_allclose(flight(sim, starts, 12)[-1], starts[::-1], atol=0.05)
+
+
 def test_a_route_goes_the_long_way_round_a_world_that_wraps():
     world = {"plane": "xz", "edges": "wrap", "size": 40}
     sim = alone_with([go_to([4, 0, 3])], obstacles=[box([0, 0, 0], [1, 1, 50])], world=world)
