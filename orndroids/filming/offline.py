@@ -25,6 +25,7 @@ from orndroids.render.camera.rig import as_shown
 from orndroids.render.panorama import Panorama
 from orndroids.rooms.cube.navigator import Navigator
 from orndroids.rooms.cube.painter import WallPainter
+from orndroids.rooms.cube.signs import Signwriter
 from orndroids.rooms.cube.unfolding import Unfolded
 from orndroids.viewer.annotations import add_labels, annotate
 from orndroids.viewer.desktop import Panes
@@ -56,6 +57,7 @@ class OfflineRenderer:
         self._panes: Panes | None = None
         self._unfolded = Unfolded(navigator.layout) if navigator else None
         self._painter = WallPainter(renderer, navigator.layout) if navigator else None
+        self._signwriter = Signwriter(navigator.layout) if navigator else None
         kind = shot.projection
         self._panorama = None if kind in ("perspective", "cube") else Panorama(ctx, kind, shot.dome)
         self._marks = None if shot.inspect is None else _open_marks(ctx)
@@ -142,7 +144,7 @@ class OfflineRenderer:
 
     def _annotate(self, picture: Image.Image, state: PlayerState) -> None:
         shot = self._shot
-        # On a dome, a wall or one eye's half, text would be out of place.
+        # On a dome or one eye's half, text would be out of place. Walls have their sign.
         if shot.projection == "perspective" and not shot.stereo:
             frame = replace(state.frame, captions=without_prompts(state.frame.captions))
             annotate(picture, frame, self._presenter.renderer)
@@ -152,9 +154,10 @@ class OfflineRenderer:
 
     def _paint(self, frame: Frame, lag: float, side: int, target: Target) -> None:
         renderer, camera = self._presenter.renderer, self._cameras.camera
-        if self._navigator and self._unfolded and self._painter:
+        if self._navigator and self._unfolded and self._painter and self._signwriter:
             packet = self._navigator.packet(frame, camera, lag)
-            self._unfolded.draw(self._painter, target, packet, side)
+            sign = self._signwriter.sign(without_prompts(frame.captions), {}, packet.head)
+            self._unfolded.draw(self._painter, target, replace(packet, sign=sign), side)
         elif self._panes:
             self._panes.draw(camera, side, target)
         elif self._panorama:

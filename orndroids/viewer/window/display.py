@@ -21,6 +21,8 @@ from orndroids.viewer.window.window import FrameClock, Window
 class Screen:
     """A window and its presenter. Closing the window frees all that was made for it."""
 
+    has_sign = False  # Whether its picture holds the captions, so that they need no card over it.
+
     def __init__(self, window: Window, stereo: StereoMode | None, samples: int | None) -> None:
         self.window, self.stereo = window, stereo
         self.presenter = Presenter(window.ctx, stereo, samples)

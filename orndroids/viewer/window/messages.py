@@ -197,6 +197,8 @@ def caption_stacks(
 
     Where each eye has half of the window, each has a copy.
     """
+    if screen.has_sign:
+        captions = ()
     width, height = screen.window.points
     places = [(0.0, clear, 0.5)]  # the top, the points to keep clear, and the middle
     if captions and screen.stereo == "side-by-side":
