@@ -170,7 +170,7 @@ def with_people_upright(frame: Frame) -> Frame:
     people = are_people(frame)
     if not people.any():
         return frame
-    upright = from_heading(frame.heading * np.float32([1, 0, 1]), "none")
+    upright = from_heading(frame.heading * (1, 0, 1), "none")
     return replace(frame, orientation=np.where(people[:, None], upright, frame.orientation))
 
 

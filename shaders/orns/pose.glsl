@@ -36,7 +36,7 @@ Pose orn_pose(float steadying) {
     if (orn_shape() == PERSON) aside *= 2.2;
     size *= 1.0 - other * smoothstep(0.1, 0.35, before) * (1.0 - smoothstep(0.5, 0.8, aside));
     float faded = other * (1.0 - smoothstep(8.0, 24.0, length(offset)));
-    float haze = faded * 0.3 / (1.0 + 7.0 * u_fog.g);  // A pale fog shows much sooner than a dark one.
+    float haze = faded * 0.3 / (1.0 + 3.0 * u_fog.g);  // A pale fog shows much sooner than a dark one.
     mat3 turn = mat3(cross(up, forward), up, forward);
     return Pose(centre, turn, size, away, mix(fog_at(away), 1.0, haze), 1.0 - 0.6 * faded);
 }
