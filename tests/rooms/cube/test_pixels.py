@@ -35,7 +35,9 @@ def picture():
 
         wands = WandPass(renderer)
 
-        def draw(wall, packet, side=0, samples=4, width=SIDE):
+        def draw(wall, packet, side=0, samples=4, width=SIDE, halo=False):
+            # A marker is measured without its halo, which is many times as wide.
+            renderer.overrides = {} if halo else {"u_lamp_halo": 0.0}
             target.resize((width, SIDE), samples)
             renderer.upload(packet.frame)
             wands.place(packet.wands, packet.transform)
@@ -86,9 +88,11 @@ def test_a_marker_on_an_edge_or_corner_is_at_that_spot_on_each_wall(picture, bey
 
 # The ground's lines are smoothed over a pixel, which covers more ground on a wall seen at a slant.
 @pytest.mark.parametrize(("ground", "levels"), [(False, 2), (True, 16)])
-@pytest.mark.parametrize("theme", ["default", "dusk"])
+@pytest.mark.parametrize("theme", ["default", "dusk", "night"])
 def test_light_and_fog_show_no_seam(picture, theme, ground, levels):
-    frame = flock(1500, theme=theme, fog=1.0, full_detail=True, ground=ground)
+    frame = flock(
+        1500, glow=0.5 * (theme == "night"), theme=theme, fog=1.0, full_detail=True, ground=ground
+    )
     packet = FramePacket(frame, 0.0, RoomTransform(np.array([1.0, -6, 4]), 25.0, 0.3), HEAD)
 
     def along(wall, a, b):
@@ -97,7 +101,7 @@ def test_light_and_fog_show_no_seam(picture, theme, ground, levels):
         outward = np.where(start == end, np.sign(start - 1), 0)
         slide = outward / 2 * wall.size[0] / SIDE @ wall.axes[:2]
         slid = Wall("", *map(tuple, wall.corners[[0, 1, 3]] + slide))
-        pixels = picture(slid, packet, samples=0)
+        pixels = picture(slid, packet, samples=0, halo=True)
         places = start + (np.arange(SIDE) + 0.5)[:, None] / SIDE * (end - start)
         x, y = places.astype(int).clip(0, SIDE - 1).T
         return pixels[y, x]
