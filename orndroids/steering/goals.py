@@ -403,11 +403,12 @@ def _steer_along(
             # The speed from which it can brake in time, and then turn with little overshoot.
             room = length(offset) + _OVERSHOOT / (courses.bend[place] + TINY)
             speed = min(speed, math.sqrt(motion.max_force * room))
-            # Two solid bodies that want one corner from opposite sides step aside at random.
-            if courses.beyond[place] > 0 and length(offset) < 4 * motion.radius:
+            # Solid bodies that meet on a route step aside at random, and most at a shared corner.
+            if courses.beyond[place] > 0 and motion.radius > 0:
+                sidestep = 1.5 if length(offset) < 4 * motion.radius else 0.25
                 held_back = min(max(1 - 2 * dot(velocity, way) / (speed + TINY), 0), 1)
                 aside = across(random_direction(stream, bodies.id[row], world), way)
-                way = unit(way + unit(aside) * (1.5 * held_back))
+                way = unit(way + unit(aside) * (sidestep * held_back))
             store(forces, place, _hold_course(way, speed, velocity, how.gain, world))
 
 
