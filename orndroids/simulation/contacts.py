@@ -74,6 +74,7 @@ _FRICTION = 0.1  # The share of what contacts take from a velocity that also act
 _GRIP = 3.0  # Radii/s², which any contact takes too, so that even a gentle crowd settles.
 _MOST_GRIP = 0.04  # Of max_force, so that a weak Orn is not stuck.
 _CREEP = 0.004  # Radii in a tick. Undoing so small a step keeps every gap above 0.9.
+_BRACING = 5.0  # How many times its own weight a body gains from touching a wall.
 _PASSES = 2, 48  # The fewest and the most in a step, if any bodies touch.
 _LONG_RELAXATION = 200  # Passes, for bodies that were put too close together.
 _LONGEST_STEP = 0.75  # Radii.
@@ -161,6 +162,11 @@ class Contacts:
         for mover in model.walking_movers:
             is_level |= group.trait("motion", "mover") == mover
         mobility = 1 / (self.radius**2 + TINY)
+        walls = model.world.footprint if model.walking_movers else model.world
+        if walls.shapes:
+            # Those beside a wall push harder, which breaks the arches that would clog a door.
+            radii_off = walls.clearance(self.position * walls.free) / (self.radius + TINY)
+            mobility /= 1 + _BRACING * np.clip(3 - 2 * radii_off, 0, 1)
         wanted_gap = np.ones(count, np.float32)
         if self.is_fixed.any():
             mobility[self.is_fixed] *= TINY
