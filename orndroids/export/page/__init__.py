@@ -60,6 +60,8 @@ class PageWriter:
         self._renderer.upload(frame)
         self._renderer.draw(self._view, self._target)
         calls = self._recorder.take()
+        if sample.cut:
+            self._steps.start_shot()
         script, uniforms = self._steps.add(calls, self._view, frame.time)
         self._extent.follow(frame, 1 / self._export.fps if self._frames else 0)
         place = camera.eye, camera.target, camera.up, camera.fov, self._extent.centre

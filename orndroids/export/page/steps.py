@@ -14,7 +14,7 @@ _HEAD = "#version 300 es\n" + "".join(f"precision highp {each};\n" for each in _
 
 _FLOCK = {f"in_{name}" for name in FORMATS}
 _IDENTITY = np.eye(4).ravel().tolist()
-_TEXTURE_RATE = 250_000  # bytes a second, before compression, for a texture that keeps changing
+_TEXTURE_RATE = 280_000  # bytes a second, before compression, for a texture that keeps changing
 _TEXTURE_INTERVAL = 0.1  # seconds between its versions, at least
 
 
@@ -49,6 +49,10 @@ class Steps:
             else:
                 script.append(self._steps.add(self._step(call, shared)))
         return script, shared
+
+    def start_shot(self) -> None:
+        """Let every texture change at once, so that none lingers from before a cut."""
+        self._versions = {each: (-np.inf, index) for each, (_, index) in self._versions.items()}
 
     def painted_earlier(self, script: list[int], frame: int) -> dict[int, int]:
         """The targets that a frame's steps leave as they were, and the frames that drew them."""
