@@ -23,7 +23,7 @@ def everything(folder):
     position = np.random.default_rng(0).uniform(-9, 9, (12, 3))
     for theme in THEMES:
         for shape in "bird", "fish":
-            look = {"theme": theme, "shape": shape, "ground": shape == "bird"}
+            look = {"theme": theme, "shape": shape, "ground": shape == "bird", "glow": 1}
             yield frame_of(position, stage=stage_of(look=look))
     for plane, scent in ("none", (4, 4, 4)), ("xz", (4, 1, 4)):
         stage = stage_of(plane=plane, places=volumes, obstacles=(*volumes, mesh))

@@ -127,7 +127,7 @@ def test_between_two_frames_it_shows_the_tick_between(opened, command, tmp_path)
     for tick in 90, 91, 92:
         path = tmp_path / f"{tick}.png"
         command("render", *scene, f"--steps={tick}", "--size=640x360", "-o", path)
-        gaps.append(difference(shown, Image.open(path))[0])
+        gaps.append(difference(shown, Image.open(path))[1])
     assert gaps[1] < 0.5 * min(gaps[0], gaps[2])
 
 

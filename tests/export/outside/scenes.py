@@ -16,6 +16,7 @@ SCENES = {
     "walkers": 'numB = 60\nworld = { plane = "xz", size = 14 }\nlook.shape = "walker"',
     "sea": 'numB = 150\nlook = { theme = "deep-sea", shape = "fish" }',
     "marsh": 'look = { theme = "marsh", shape = "bird", from_ground = true }\nworld.size = 80',
+    "glowing": 'numB = 150\nlook = { theme = "night", shape = "dot", scale = 0.4, glow = "x / 4" }',
     "foxes": """
         numB = 60
         world = { plane = "xz", size = 20 }
@@ -44,8 +45,8 @@ SCENES = {
         camera = { position = [40, 10, 0], look_at = [0, 0, 0], fov = 30 }
     """,
 }
-# Glow and states' colours are for the page alone.
-PAGE_SCENES = SCENES | {"glowing": "fireflies", "states": "outbreak"}
+# A glow that follows states is for the page alone.
+PAGE_SCENES = SCENES | {"states": "outbreak"}
 
 
 def source_of(name, folder):
