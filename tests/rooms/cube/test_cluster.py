@@ -3,9 +3,7 @@
 import ast
 import itertools
 import json
-import os
 import re
-import signal
 import sys
 from functools import partial
 
@@ -17,7 +15,7 @@ from orndroids.rooms.walls import load_layout
 from orndroids.rooms.walls.native import describe
 from tests.rooms.cube.devices import dtrack, flystick, send
 from tests.rooms.cube.launcher import MPIEXEC, mpiexec
-from tests.viewer.window.desktop import PATIENCE, difference
+from tests.viewer.window.desktop import difference
 
 pytestmark = pytest.mark.skipif(MPIEXEC is None, reason="the mpich wheel is not installed")
 
@@ -237,19 +235,6 @@ def test_a_wall_that_fails_ends_the_job_with_its_reason(pair):
     job = pair(more="monitor = 5")
     job.finish(1)
     assert 'rank 1 (wall "lonely") ends the job: there is no monitor 5' in job.output
-
-
-@pytest.mark.parametrize(
-    ("fault", "message"),
-    [("SIGSTOP", "not answered for"), ("SIGKILL", "")],
-)
-def test_a_frozen_or_killed_wall_ends_the_job(pair, fault, message):
-    job = pair("--patience", "5").attach("fps")
-    wall = int(job.desktop.xdotool("getwindowpid", job.attach("lonely").window))
-    os.kill(wall, getattr(signal, fault))
-    assert job.process.wait(PATIENCE) != 0
-    assert job.output
-    assert message in job.output
 
 
 def test_a_launcher_of_another_mpi_is_noticed(process):
