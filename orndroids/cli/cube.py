@@ -144,7 +144,7 @@ def cube(
         _refuse_with_headset(walls, describe or json, windows, tracking)
         _play_in_headset(windows, prepare_player, installation)
     elif describe or json:
-        _describe(load_layout(walls), json)
+        describe_room(load_layout(walls), json)
     else:
         _play_on_walls(walls, windows, patience, tracking, prepare_player, installation)
 
@@ -188,7 +188,7 @@ def _play_on_walls(
         layout = load_layout(walls)
         points, position = parse_geometry(windows.size, "--size")
         if cluster:
-            cluster.check_size(layout)
+            cluster.assign(layout)
         if cluster or windows.view == "windows":
             layout = arranged(layout, windows.stereo, windows.fullscreen)
         else:
@@ -266,7 +266,8 @@ def _refuse_with_headset(
             raise InputError(f"{flag} is for walls, and a headset has none. Leave one of them out.")
 
 
-def _describe(layout: "Layout", as_json: bool) -> None:
+def describe_room(layout: "Layout", as_json: bool) -> None:
+    """Print the walls' corners, the domes, and what each projector gets."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -295,6 +296,8 @@ def _describe(layout: "Layout", as_json: bool) -> None:
             )
         if corrections := wall.projector.corrections:
             print(f"{wall.name}: {', '.join(corrections)}; gamma {wall.projector.gamma:g}")
+        if any(layout.outputs[wall.output].mirror):
+            print(f"{wall.name}: mirrored")
     head = ", ".join(f"{value:.3f}" for value in layout.head)
     print(f"\nIn metres. The head rests at ({head}), its eyes {layout.eye_separation:g} apart.")
     print(f"For a computer to each window: mpiexec -n {len(layout.outputs) + 1} orndroids cube …")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from orndroids.base.errors import InputError, command_line
 from orndroids.base.files import PRESETS
 from orndroids.base.outputs import check_output, write_text
+from orndroids.cli.cube import describe_room
 from orndroids.cli.options import NO_FLAGS, Output, SceneFlags, opener_of, refuse_existing
 
 if TYPE_CHECKING:
@@ -59,20 +60,27 @@ def presets() -> None:
 
 
 def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) -> None:
-    """Check a scene or a show, and print the settings in force.
+    """Check a scene, a show or a wall file, and print the settings in force.
 
     Parameters
     ----------
     scene
-        A preset's name or a TOML file.
+        A preset's name or a TOML file, or what `cube --walls` takes.
     json
         Print JSON instead of TOML.
     """
     import tomlkit
 
+    from orndroids.rooms.walls import is_room, load_layout
+    from orndroids.scene import preset_names
     from orndroids.scene.saving import settings_in_force
     from orndroids.scene.show import Show
 
+    if scene not in preset_names() and is_room(scene):
+        if flags != NO_FLAGS:
+            raise InputError(f"{scene} is a room, which has no scene to change. Give it alone.")
+        describe_room(load_layout(scene), json)
+        return
     opener = opener_of(flags)
     opened = opener.scene_or_show(scene)
     heading = ""

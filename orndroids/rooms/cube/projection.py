@@ -41,10 +41,7 @@ def wall_views(
     for wall, viewport in placed:
         if min(viewport[2:]) < 1:
             continue
-        own_side = _SIDES.get(wall.eye, side)
-        if packet.swap_eyes:
-            own_side = -own_side
-        eye = packet.head.eye(own_side, layout.eye_separation)
+        eye = packet.head.eye(eye_side(wall, packet, side), layout.eye_separation)
         if wall.dome:
             yield _through_dome(wall.dome, eye, to_room, viewport)
             continue
@@ -52,6 +49,12 @@ def wall_views(
         # From the room and not the eye, so that an Orn has the same detail on both sides of a seam.
         per_metre = np.sqrt(np.prod(np.divide(viewport[2:], wall.size)))
         yield View(to_room @ view, projection, viewport, float(per_metre * layout.reach))
+
+
+def eye_side(wall: Wall, packet: FramePacket, side: int) -> int:
+    """The eye whose view a wall shows in one side's picture, once any swap is made."""
+    own_side = _SIDES.get(wall.eye, side)
+    return -own_side if packet.swap_eyes else own_side
 
 
 def _through_dome(dome: DomeShape, eye: Array, to_room: Array, viewport: Viewport) -> FisheyeView:

@@ -4,18 +4,20 @@ import logging
 from dataclasses import replace
 from typing import cast, get_args
 
+import moderngl
 import numpy as np
 
 from orndroids.base.errors import InputError
 from orndroids.base.look import StereoMode
 from orndroids.render import Target, default_samples
+from orndroids.render.gl.resources import set_uniforms
 from orndroids.rooms.cube.cluster import Cluster
 from orndroids.rooms.cube.packet import FramePacket
 from orndroids.rooms.cube.painter import WallPainter
 from orndroids.rooms.cube.projection import fitted_viewport, pixel_box, wall_views
 from orndroids.rooms.cube.unfolding import Unfolded
 from orndroids.rooms.cube.wands import WandPass
-from orndroids.rooms.walls.layout import Layout
+from orndroids.rooms.walls.layout import Layout, warn_if_stretched
 from orndroids.rooms.walls.projector import mesh_nodes
 from orndroids.viewer.window import Window
 from orndroids.viewer.window.bindings import is_quit
@@ -26,6 +28,8 @@ from orndroids.viewer.window.window import PLATFORM
 _DESKTOP = (1200, 720)
 _CORNER = (40, 60)
 _TITLE_BAR = 32
+
+log = logging.getLogger("orndroids")
 
 
 class WallScreen(Screen):
@@ -39,11 +43,19 @@ class WallScreen(Screen):
         super().__init__(window, stereo, default_samples(window.ctx))
         self._painter = WallPainter(self.presenter.renderer, layout)
         self._wands = WandPass(self.presenter.renderer)
+        self._is_shape_checked = not self._output.fullscreen  # A monitor's is not in the file.
+        if any(self._output.mirror):
+            self._unmirrored = self.presenter.own(Target(window.ctx, (1, 1)))
+            self._mirror = self.presenter.whole_picture("rooms/mirror.frag")
 
     def draw(self, packet: FramePacket) -> None:
         """Draw the picture for the next `present`."""
         if not self.begin(packet.frame):
             return
+        if not self._is_shape_checked:
+            self._is_shape_checked = True
+            for wall in self._walls:
+                warn_if_stretched(wall, self.window.pixels, self.stereo)
         self._wands.place(packet.wands, packet.transform)
         fractions = np.array([wall.viewport for wall in self._walls])
         boxes = fractions * np.tile(self.presenter.eye_size, 2)
@@ -55,21 +67,39 @@ class WallScreen(Screen):
             target.framebuffer.clear(0, 0, 0, 1)
             self._painter.draw(placed, target, packet, side, self.presenter.target.size)
 
-        # No view tells where a warp puts things, so a warped wall cannot be pointed at.
+        def paint_mirrored(side: int, target: Target) -> None:
+            self._unmirrored.resize(target.size, target.wanted_samples)
+            paint(side, self._unmirrored)
+            self._unmirrored.texture.use(0)
+            target.use()
+            self.window.ctx.enable_only(moderngl.NOTHING)
+            set_uniforms(self._mirror.program, u_mirror=self._output.mirror)
+            self._mirror.render()
+
+        # No view tells where a warp or a mirror puts things, so such a wall cannot be pointed at.
+        is_mirrored = any(self._output.mirror)
         plain = [
             (wall, fitted_viewport(wall, box)) for wall, box in placed if not wall.projector.mesh
         ]
-        self.views = list(wall_views(self._layout, plain, packet))
-        self.presenter.draw(paint, key=packet.view_fields())
+        self.views = [] if is_mirrored else list(wall_views(self._layout, plain, packet))
+        self.presenter.draw(
+            paint_mirrored if is_mirrored else paint, self._eyes_change_places, packet.view_fields()
+        )
+
+    @property
+    def _eyes_change_places(self) -> bool:
+        """Whether the left eye belongs where the presenter would put the right."""
+        if self.stereo == "interlaced":  # The presenter counts rows from the top.
+            return self._output.rows_from_bottom and self.window.pixels[1] % 2 == 0
+        across, upward = self._output.mirror
+        return {"side-by-side": across, "top-bottom": upward}.get(self.stereo or "", False)
 
 
 def run_wall(cluster: Cluster, kiosk: bool = False) -> None:
     """Draw one window of the room that rank 0 announces, until anyone leaves."""
-    with cluster.ending_together("starting"):
-        layout = cluster.hear_layout()
-    if layout is None:
-        return
-    with cluster.ending_together(f'wall "{_wall_names(layout, cluster.rank - 1)}"'):
+    with cluster.ending_together():
+        if (layout := cluster.hear_layout()) is None:
+            return
         screen = WallScreen(layout, cluster.rank - 1)
         with screen.window as window:
             if kiosk:
@@ -93,7 +123,7 @@ def arranged(layout: Layout, stereo: str | None, fullscreen: bool) -> Layout:
         mode = None if stereo == "off" else (stereo or output.stereo)
         if mode not in (None, *get_args(StereoMode)):
             raise InputError(
-                f'wall "{_wall_names(layout, index)}": its stereo is "{mode}", which Orndroids '
+                f'wall "{layout.name_of(index)}": its stereo is "{mode}", which Orndroids '
                 f"lacks. Choose --stereo off, {', '.join(get_args(StereoMode))}."
             )
         outputs.append(replace(output, stereo=mode, fullscreen=fullscreen or output.fullscreen))
@@ -108,7 +138,7 @@ def _wall_window(layout: Layout, index: int, order: int) -> Window:
     if size is None:
         size, position = _default_place(layout, index)
     window = Window(
-        f"Orndroids: {_wall_names(layout, index)}",
+        f"Orndroids: {layout.name_of(index)}",
         size,
         position=output.position or position,
         decorated=output.border,
@@ -116,7 +146,7 @@ def _wall_window(layout: Layout, index: int, order: int) -> Window:
         vsync=order == 0,  # Each window that waits for the display would halve the frame rate.
     )
     if PLATFORM.wayland and not output.fullscreen and index == 0:
-        logging.getLogger("orndroids").warning(
+        log.warning(
             "Wayland lets no program place its windows. Move them by hand, give each wall a "
             "monitor and --fullscreen, or set XDG_SESSION_TYPE=x11 to go through XWayland."
         )
@@ -124,11 +154,6 @@ def _wall_window(layout: Layout, index: int, order: int) -> Window:
         window.fill_monitor(order if output.monitor is None else output.monitor)
     window.cursor = output.border and not output.fullscreen
     return window
-
-
-def _wall_names(layout: Layout, index: int) -> str:
-    """What to call one of a layout's windows."""
-    return ", ".join(wall.name for wall in layout.walls_of(index))
 
 
 def _default_place(layout: Layout, index: int) -> tuple[tuple[int, int], tuple[int, int]]:

@@ -13,7 +13,7 @@ from orndroids.base.paths import relative_to
 from orndroids.base.settings import normalise_key
 from orndroids.rooms.walls.layout import Layout
 from orndroids.rooms.walls.native import read_native
-from orndroids.rooms.walls.projector import CORRECTION_KEY, warn_not_applied
+from orndroids.rooms.walls.projector import warn_not_applied
 from orndroids.rooms.walls.sgct import read_sgct
 from orndroids.rooms.walls.xml_files import parse_markup, read_paraview, read_syzygy
 
@@ -23,6 +23,11 @@ _UNKNOWN = (
     "Syzygy's <szg_config>, ParaView's .pvx and SGCT's JSON."
 )
 _OUR_KEY = re.compile(r"""(?im)^[\[ \t"']*(walls|domes|lower.?left)["' \t]*[]=:]""")
+# What no scene has: XML, JSON, or our own tables, which may be the only keys that are right.
+_WALL_FILE = re.compile(
+    r"""\A\s*(```\w*\s*)?[<{/]|^[ \t]*(\[\[ *(walls|domes) *]]|domes *=)|^[^#\n]*lower.?left *=""",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 # A string is matched first, and kept, so that nothing inside one is taken for a comment or a comma.
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
@@ -30,9 +35,23 @@ _JSON_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
 
 
+def _built_in_rooms() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((PRESETS / "walls").glob("*.toml"))}
+
+
+def is_room(name: str) -> bool:
+    """Whether this is a built-in room or a wall file, right or wrong, and so no scene."""
+    if name.lower() in _built_in_rooms() and not Path(name).is_file():
+        return True
+    try:
+        return bool(_WALL_FILE.search(read_text(Path(name), MAX_BYTES)))
+    except (InputError, OSError):
+        return False
+
+
 def load_layout(source: str | Path) -> Layout:
     """A built-in room by its name, or a wall file by its path."""
-    built_in = {path.stem: path for path in sorted((PRESETS / "walls").glob("*.toml"))}
+    built_in = _built_in_rooms()
     path = Path(source)
     if isinstance(source, str):
         path = built_in.get(source.lower(), path)
@@ -79,7 +98,7 @@ def _warn_of_corrections(root: Element) -> None:
     """Neither format has meshes or masks of its own, but sites add them."""
     names = (name for element in root.iter() for name in (element.tag, *element.attrib))
     for name in dict.fromkeys(names):
-        if CORRECTION_KEY.search(name) and name != "colormask":
+        if re.search("warp|mesh|mask|blend|mpcdi|overlay", name) and name != "colormask":
             why = "meshes and masks are read from Orndroids' and SGCT's wall files only."
             warn_not_applied(f'The wall file\'s "{name[:40]}"', why)
 

@@ -1,5 +1,6 @@
 """A room of screens and domes, from any kind of file. Lengths are metres, and y is up."""
 
+import logging
 import math
 import re
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ MAX_METRES = 10_000.0
 MAX_PIXELS = 16_384
 MAX_SKEW = 1.0  # degrees; enough for corners measured with a tape
 MIN_SIDE = 0.001
+MAX_STRETCH = 1.05  # of a picture's shape, from its wall's
 EYE_SEPARATION = 0.065
 FOOT = 0.3048
 
@@ -32,6 +34,8 @@ WHOLE: Fractions = (0.0, 0.0, 1.0, 1.0)
 
 # Names are shown in terminals and title bars, so control characters are removed.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+log = logging.getLogger("orndroids")
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,8 @@ class Output:
     border: bool = False
     stereo: str | None = None
     swap_eyes: bool = False
+    mirror: tuple[bool, bool] = (False, False)  # left to right, and top to bottom
+    rows_from_bottom: bool = False  # Interlacing starts there, and not at the top.
 
 
 @dataclass(frozen=True)
@@ -177,6 +183,10 @@ class Layout:
         """The walls that one window shows."""
         return [wall for wall in self.walls if wall.output == output]
 
+    def name_of(self, output: int) -> str:
+        """What to call a window."""
+        return ", ".join(wall.name for wall in self.walls_of(output))
+
     @cached_property
     def reach(self) -> float:
         """The median distance from the untracked head to a wall, in metres."""
@@ -212,7 +222,45 @@ def checked_layout(
         raise InputError(
             f"the eyes are {eye_separation:g} m apart, and must be 0 to 1 m. Check the unit."
         )
+    _check_facing(walls, head)
+    for wall in walls:
+        if (output := outputs[wall.output]).size and not output.fullscreen:
+            warn_if_stretched(wall, output.size, output.stereo)
     return Layout(tuple(walls), tuple(outputs), head or _default_head(walls), eye_separation)
+
+
+def _check_facing(walls: Sequence[Wall], head: Vector | None) -> None:
+    """Refuse a wall that has its back to the file's head. Where the head is a guess, only warn."""
+    # A whole step back could lead round to the front of a wall that faces out of the room.
+    place = head or _default_head(walls, step_back=0.25)
+    for wall in walls:
+        if wall.dome or (distance := wall.distance(place)) > -MIN_SIDE:
+            continue
+        fault = (
+            f'wall "{wall.name}" faces away from the head, which rests {-distance:.2g} m behind '
+            "it. Exchange its left and right, as seen from inside the room, or move the head."
+        )
+        if head and distance < -0.05 * min(wall.size):  # A tracked head may rest on the floor.
+            raise InputError(fault)
+        log.warning("%s", fault)
+
+
+def warn_if_stretched(wall: Wall, window: tuple[int, int], stereo: str | None) -> None:
+    """Warn if a wall's part of a window of so many pixels has another shape than the wall."""
+    if wall.dome or wall.projector.mesh:
+        return
+    width, height = np.multiply(window, wall.viewport[2:])
+    shape = wall.size[0] / wall.size[1]
+    # A split window may be squeezed, as for a television, or give each eye a whole projector.
+    doubled = shape * {"side-by-side": 2, "top-bottom": 0.5}.get(stereo or "", 1)
+    fitting = height * np.array([shape, doubled])
+    if ((width > MAX_STRETCH * fitting) | (fitting > MAX_STRETCH * width)).all():
+        log.warning(
+            "%s",
+            f'wall "{wall.name}" is {wall.size[0]:.3g} by {wall.size[1]:.3g} m, but its picture is '
+            f"{width:.0f}x{height:.0f} pixels, and will look stretched. "
+            f"Check its corners, or make the picture {height * shape:.0f}x{height:.0f}.",
+        )
 
 
 def warn_if_uncorrected(layout: Layout) -> None:
@@ -257,7 +305,7 @@ def _viewport_error(viewport: Fractions, output: Output) -> str | None:
     return None
 
 
-def _default_head(walls: Sequence[Wall]) -> Vector:
+def _default_head(walls: Sequence[Wall], step_back: float = 0.8) -> Vector:
     """For files that name no head: the origin if it has a good view, or else a step back."""
     for wall in walls:
         if wall.dome:
@@ -269,7 +317,7 @@ def _default_head(walls: Sequence[Wall]) -> Vector:
     for place in (np.zeros(3), (low + high) / 2):
         if min(wall.distance(place) for wall in walls) >= 0.2 * span:
             return rounded_vector(place)
-    return rounded_vector((low + high) / 2 + 0.8 * span * facing)
+    return rounded_vector((low + high) / 2 + step_back * span * facing)
 
 
 # For the readers of wall files.

@@ -30,7 +30,6 @@ MAX_MESH_BYTES = 32_000_000
 _SLACK = 1e-3  # A node that is rounded just off the picture is still on it.
 
 GAMMA = 2.2
-CORRECTION_KEY = re.compile("warp|mesh|mask|blend|mpcdi|overlay")  # in other programs' files
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Projector:
 
 
 def projector_files(mesh: object, mask: object, what: str) -> tuple[bytes | None, bytes | None]:
-    """The contents of a mesh and a mask, by their names. One that is no use leaves a warning."""
+    """The contents of a mesh and a mask, by their names. InputError if one is no use."""
     return (
         _contents(_read_warp_mesh, mesh, f"{what}: its warp mesh"),
         _contents(_read_mask, mask, f"{what}: its blend mask"),
@@ -79,8 +78,7 @@ def _contents(read: Callable[[Path], bytes], name: object, what: str) -> bytes |
         why = str(error)
     except ValidationError:
         why = "give the path of a file on this computer."
-    warn_not_applied(f'{what} "{str(name)[:200]}"', why)
-    return None
+    raise InputError(f'{what} "{str(name)[:200]}": {why}')
 
 
 # Blend masks: pictures that say how much of a projector's light each of its pixels gives.
@@ -149,6 +147,19 @@ def _read_warp_mesh(path: Path) -> bytes:
     nodes = np.array([_node(*line) for line in lines[2:]], "<f4").reshape(rows, columns, 5)
     if not len(drawn_cells(nodes)):
         raise InputError("none of it is drawn. Give u and v from 0 to 1, and intensities from 0.")
+    return _stored(nodes)
+
+
+def reflected(mesh: bytes, mirror: tuple[bool, bool]) -> bytes:
+    """The mesh that, before a mirror, does what `mesh` does after one."""
+    nodes = mesh_nodes(mesh)
+    for axis in np.flatnonzero(mirror):
+        nodes[..., axis] *= -1
+        nodes[..., 2 + axis] = 1 - nodes[..., 2 + axis]
+    return _stored(nodes)
+
+
+def _stored(nodes: NDArray[np.float32]) -> bytes:
     stored = io.BytesIO()
     np.save(stored, nodes)
     return stored.getvalue()

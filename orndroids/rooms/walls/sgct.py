@@ -20,10 +20,10 @@ from orndroids.rooms.walls.layout import (
     rounded_vector,
 )
 from orndroids.rooms.walls.projector import (
-    CORRECTION_KEY,
     SIDE_NAMES,
     Projector,
     projector_files,
+    reflected,
     warn_not_applied,
 )
 
@@ -40,6 +40,19 @@ _STEREO = {
     "sidebyside": "side-by-side",
     "topbottom": "top-bottom",
 }
+_OTHER_MESHES = (".obj", ".sgc", ".ol", ".pfm", ".csv", ".txt", ".skyskan", ".simcad", ".mpcdi")
+
+# For each kind of object, the keys that are applied, or that are labels, addresses or fine tuning.
+_KNOWN_KEYS = {
+    "file": "nodes users version masteraddress meta generator $schema",
+    "user": "pos eyeseparation name",
+    "node": "windows address port datatransferport",
+    "window": "viewports name id tags pos size fullscreen monitor border stereo mirrorx mirrory "
+    "draw3d hidden alwaysrender",
+    "viewport": "projection pos size eye mesh blendmask tracked",
+    "projection": "type lowerleft upperleft upperright fov distance orientation offset "
+    "diameter tilt crop keepaspectratio geometry quality interpolation",
+}
 
 
 def read_sgct(document: _JsonObject) -> Layout:
@@ -47,26 +60,56 @@ def read_sgct(document: _JsonObject) -> Layout:
     document = _table(document, "the file")
     walls: list[Wall] = []
     outputs: list[Output] = []
+    unused = _unused_keys(document, "file")
     for node_number, node in enumerate(_tables(document, "nodes", "the file"), 1):
+        unused += _unused_keys(node, "node")
         windows = _tables(node, "windows", f"node {node_number}")
         for window_number, window in enumerate(windows, 1):
-            if _is_off(window.get("draw3d")):  # An operator's control window.
-                continue
+            _take_hidden_picture(window, windows)
+            if _is_on(window.get("hidden")) or _is_off(window.get("draw3d")):
+                continue  # An offscreen target, or an operator's control window.
             given_name = str(window.get("name") or "").strip()
             label = given_name or f"node {node_number} window {window_number}"
-            _warn_of_others(window, f'wall "{label}"')
+            outputs.append(_output(window, f'wall "{label}"'))
+            unused += _unused_keys(window, "window")
             viewports = _tables(window, "viewports", f'wall "{label}"')
             for viewport_number, viewport in enumerate(viewports, 1):
                 name = label if len(viewports) == 1 else f"{label} viewport {viewport_number}"
-                walls.append(_wall(viewport, name, len(outputs)))
-            outputs.append(_output(window, f'wall "{label}"'))
-    user = _tables(document, "users", "the file")[0] if document.get("users") else {}
+                walls.append(_wall(viewport, name, len(outputs) - 1, outputs[-1].mirror))
+                unused += _unused_keys(viewport, "viewport")
+                unused += _unused_keys(_table(viewport["projection"], name), "projection")
+    if not walls:
+        raise InputError('none of its windows shows the scene. Remove a "hidden" or a "draw3d".')
+    user, *others = _tables(document, "users", "the file") if document.get("users") else [{}]
+    unused += _unused_keys(user, "user") + ["any user but the first"] * len(others)
+    if unused:
+        names = ", ".join(dict.fromkeys(unused))
+        warn_not_applied("Part of SGCT's file", f"{names[:2000]}.")
     head = rounded_vector(_numbers(user, "pos", "xyz", "the user", default=0))
     separation = parse_number(user.get("eyeseparation", 0.06), "the user's eyeseparation")
     return checked_layout(walls, outputs, head, separation)
 
 
-def _wall(viewport: _JsonObject, name: str, output: int) -> Wall:
+def _take_hidden_picture(window: _JsonObject, windows: list[_JsonObject]) -> None:
+    """Have a window that copies a hidden one's picture draw that picture itself."""
+    for index, source in enumerate(windows):
+        if _is_on(source.get("hidden")) and window.get("blitwindowid") == source.get("id", index):
+            window.update(viewports=source.get("viewports"), draw3d=True, blitwindowid=-1)
+
+
+def _unused_keys(table: _JsonObject, kind: str) -> list[str]:
+    """Words for each of an object's settings that is not applied."""
+    unused = [
+        f"the {kind}'s {key[:40]}" + (f' "{value[:200]}"' if isinstance(value, str) else "")
+        for key, value in table.items()
+        if key not in _KNOWN_KEYS[kind].split() and (key, value) != ("blitwindowid", -1)
+    ]
+    if _is_off(table.get("tracked")):  # With a tracker, every wall follows the head.
+        unused.append(f"the {kind}'s tracked = false")
+    return unused
+
+
+def _wall(viewport: _JsonObject, name: str, output: int, mirror: tuple[bool, bool]) -> Wall:
     what = f'wall "{name}"'
     projection = _table(viewport.get("projection"), f"{what}: projection")
     kind, dome = str(projection.get("type", "missing")), None
@@ -97,11 +140,21 @@ def _wall(viewport: _JsonObject, name: str, output: int) -> Wall:
             rounded_vector(lower_right),
             rounded_vector(upper_left),
         )
-    mesh, mask = projector_files(viewport.pop("mesh", None), viewport.pop("blendmask", None), what)
-    _warn_of_others(viewport | projection, what)
-    # SGCT multiplies the signal by a mask, so masks that are made for it allow for gamma.
-    projector = Projector(mesh, mask, gamma_corrected=True)
+    projector = _projector(viewport, what, mirror)
     return Wall(name, *corners, output, (left, bottom, width, height), eye, dome, projector)
+
+
+def _projector(viewport: _JsonObject, what: str, mirror: tuple[bool, bool]) -> Projector:
+    _, mask = projector_files(None, viewport.get("blendmask"), what)
+    try:
+        mesh, _ = projector_files(viewport.get("mesh"), None, what)
+    except InputError:
+        if not (name := str(viewport["mesh"])).lower().endswith(_OTHER_MESHES):
+            raise
+        mesh = None
+        warn_not_applied(f'{what}: its warp mesh "{name[:200]}"', "only Bourke's format is read.")
+    # SGCT mirrors a picture before it warps it, and multiplies the signal by a mask.
+    return Projector(mesh and reflected(mesh, mirror), mask, gamma_corrected=True)
 
 
 def _dome(projection: _JsonObject, what: str) -> DomeShape:
@@ -123,13 +176,6 @@ def _dome(projection: _JsonObject, what: str) -> DomeShape:
     )
     radius, tilt, aperture = value("diameter", 14.8) / 2, value("tilt", 0), value("fov", 180)
     return DomeShape((0, 0, 0), radius, tilt, aperture, (left, bottom, right, top))
-
-
-def _warn_of_others(table: _JsonObject, what: str) -> None:
-    for key, value in table.items():
-        if value and CORRECTION_KEY.search(key):
-            why = 'only a viewport\'s "mesh" and "blendmask" are.'
-            warn_not_applied(f'{what}: its {key[:40]} "{str(value)[:200]}"', why)
 
 
 def _planar_corners(projection: _JsonObject, what: str) -> Array:
@@ -184,12 +230,18 @@ def _output(window: _JsonObject, what: str) -> Output:
     return Output(
         pair("size"),
         pair("pos"),
-        fullscreen=str(window.get("fullscreen")).strip().lower() in ("true", "1", "1.0"),
+        fullscreen=_is_on(window.get("fullscreen")),
         monitor=monitor if monitor >= 0 else None,
         border=not _is_off(window.get("border")),
         stereo=_STEREO.get(plain_stereo, stereo[:40]),
         swap_eyes=plain_stereo != stereo,
+        mirror=(_is_on(window.get("mirrorx")), _is_on(window.get("mirrory"))),
+        rows_from_bottom=plain_stereo == "verticalinterlaced",
     )
+
+
+def _is_on(value: object) -> bool:
+    return str(value).strip().lower() in ("true", "1", "1.0")
 
 
 def _is_off(value: object) -> bool:

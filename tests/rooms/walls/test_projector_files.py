@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from pydantic import TypeAdapter
 
+from orndroids.base.errors import InputError
 from orndroids.rooms.walls import load_layout, parse_layout
 from orndroids.rooms.walls.layout import DomeShape, Layout, warn_if_uncorrected
 from orndroids.rooms.walls.projector import drawn_cells, mask_levels, mesh_nodes
@@ -76,26 +77,32 @@ def test_meshes_as_people_save_them(sgct, tmp_path, text):
         ("mesh", MESH.replace("0.5", "-1"), "none of it is drawn"),
         ("blendmask", None, "there is no file"),
         ("blendmask", MESH, "it cannot be read as a picture"),
-        ("blacklevelmask", "", "only a viewport's"),
-        ("overlay", "", "only a viewport's"),
     ],
-    ids=range(11),
+    ids=range(9),
 )
-def test_a_file_that_is_not_applied_gets_a_warning(sgct, tmp_path, caplog, key, text, why):
+def test_a_mesh_or_mask_that_is_no_use_is_refused(sgct, tmp_path, key, text, why):
     if text is not None:
         (tmp_path / "x.data").write_text(text)
-    assert not sgct(**{key: "x.data"}).walls[0].projector.corrections
+    with pytest.raises(InputError, match=f'wall "node 1 window 1": its .* "x.data": {why}'):
+        sgct(**{key: "x.data"})
+
+
+@pytest.mark.parametrize("key", ["mesh", "blacklevelmask", "overlay", "user"])
+def test_what_we_lack_gets_a_warning(sgct, tmp_path, caplog, key):
+    (tmp_path / "x.obj").write_text("v 0 0 0\nv 1 0 0\n")
+    assert not sgct(**{key: "x.obj"}).walls[0].projector.corrections
     (warning,) = caplog.messages
-    assert warning.startswith('wall "node 1 window 1": its ')
-    assert f'"x.data" is not applied: {why}' in warning
+    assert f'{key} "x.obj"' in warning
+    assert "is not applied" in warning
 
 
 def test_other_programs_corrections_get_warnings(sgct, caplog):
     sgct({"type": "SphericalMirrorProjection", "geometry": {"top": "top.obj"}})
-    sgct({"offset": {"x": 0, "y": 0.2, "z": 0}}, {"mpcdi": "room.mpcdi"}, mesh=["\x1b"])
+    sgct({"offset": {"x": 0, "y": 0.2, "z": 0}}, {"mpcdi": "room.mpcdi"}, mesh="\x1b.obj")
+    assert "\x1b" not in "".join(caplog.messages)
     parse_layout(TEXTS["paraview"].replace("Geometry=", 'WarpMesh="a.obj" Geometry='))
     parse_layout(TEXTS["syzygy"].replace("<dim ", '<blend_mask value="a.png"/><dim '))
-    names = "geometry", "room.mpcdi", "offset", "warp mesh", "warpmesh", "blend_mask"
+    names = "geometry", "offset", "warp mesh", "room.mpcdi", "warpmesh", "blend_mask"
     assert all(name in each for name, each in zip(names, caplog.messages, strict=True))
 
 

@@ -209,6 +209,8 @@ def test_files_as_people_save_them(kind, tmp_path, monkeypatch):
     for encoding in ("utf-8-sig", "utf-16", "utf-16-be"):
         path.write_bytes(("\n" + text).replace("\n", " \r\n").replace("  ", "\t").encode(encoding))
         assert load_layout(path) == clean
+    monkeypatch.chdir(tmp_path)  # Text has no folder of its own, and a mesh must be found.
+    shutil.copy(FILES["domes"].with_suffix(".data"), "WALLS-V2.DATA")
     assert parse_layout(f"```text\n{text}```\n".replace(" ", "\xa0")).outputs == clean.outputs
     shouted = parse_layout(text.upper().replace("TRUE", "true").replace("FALSE", "false"))
     assert shouted.outputs == clean.outputs
@@ -267,6 +269,7 @@ def test_json_may_have_comments_and_trailing_commas():
 )
 def test_faults_are_named(kind, old, new, message, tmp_path):
     assert old in TEXTS[kind]
+    shutil.copy(FILES["domes"].with_suffix(".data"), tmp_path)
     path = tmp_path / "room"
     path.write_text(TEXTS[kind].replace(old, new), encoding="utf-8")
     with pytest.raises(InputError, match=f"room: .*{message}"):
