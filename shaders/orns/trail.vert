@@ -25,7 +25,7 @@ void main() {
     across /= max(length(across), 1e-20);
 
     // What is thinner than a pixel is drawn fainter instead.
-    float width = in_build.x * (0.04 + 0.05 * life), drawn = max(width, distance / u_pixels_per_radian);
+    float width = in_build.x * (0.015 + 0.065 * life), drawn = max(width, distance / u_pixels_per_radian);
     v_across = float(gl_VertexID & 1) * 2.0 - 1.0;
     gl_Position = to_clip(point + across * v_across * drawn);
 

@@ -5,7 +5,7 @@
 
 uniform float u_lamp_halo;  // its strength
 
-const float WIDTH = 7.5;  // in widths of the lamp
+const float WIDTH = 6.2;  // in widths of the lamp
 
 out vec2 v_corner;
 flat out vec4 v_light;
