@@ -85,7 +85,12 @@ def ground_level(stage: Stage, extent: Extent) -> float:
 
 
 def lowest_eye(stage: Stage, extent: Extent, eye: np.ndarray, chosen: bool = False) -> float:
-    """The least y for an eye at this place, which is just above the ground.
+    """The least y for an eye at this place, which is just above the ground."""
+    return ground_under(stage, extent, eye, chosen) + 0.3 * body_length(stage)
+
+
+def ground_under(stage: Stage, extent: Extent, eye: np.ndarray, chosen: bool = False) -> float:
+    """The y of the ground or the terrain under an eye, or -inf if there is none.
 
     A ground that is only painted behind the flock does not stop a shot that the scene has `chosen`.
     """
@@ -99,7 +104,7 @@ def lowest_eye(stage: Stage, extent: Extent, eye: np.ndarray, chosen: bool = Fal
 
             with suppress(InputError):  # The renderer tells of a file that has gone.
                 floor = max(floor, float(terrain_height(volume, eye[None])[0]))
-    return floor + 0.3 * body_length(stage)
+    return floor
 
 
 def _flock_ball(frame: Frame) -> tuple[np.ndarray, float]:
