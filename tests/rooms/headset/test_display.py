@@ -1,6 +1,7 @@
 """The display between a real Player and a stand-in for the runtime."""
 
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,12 +11,13 @@ from orndroids import Simulation, load_scene
 from orndroids.cli import run
 from orndroids.rooms.headset.display import HeadsetDisplay
 from orndroids.rooms.headset.link import Link
+from orndroids.rooms.headset.profiles import control_names
 from orndroids.rooms.person import Hand, yaw_pitch_roll
 from orndroids.rooms.walls import load_layout
 from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player
 from orndroids.viewer.window.window import FrameClock
-from tests.render.canvas import middle, orange
+from tests.render.canvas import changed, middle, orange
 from tests.rooms.headset.stand_in import PUT_ON, TAKEN_OFF, StandIn, wearer
 
 # A unit is 0.1 m, so the sphere is 1 m ahead. The Orns are too small to hide it.
@@ -25,12 +27,13 @@ PLACED = {"world.size": 40, "look.scale": 0.1, "room.orn_length": 0.012, "room.s
 class Wearing:
     """The application's loop, without its window."""
 
-    def __init__(self, ctx):
+    def __init__(self, ctx, **settings):
         self.session, self.clock, self.sent = StandIn(*PUT_ON), FrameClock(1000), []
         window = SimpleNamespace(ctx=ctx, pixels=(120, 80), minimised=False, make_current=list)
         self.display = HeadsetDisplay(window, load_layout("cube"), Link(self.session, None))
         self.display.commands_in_use = {"lure": lambda *given: self.sent.append(given)}
-        self.player = Player(LiveSource(Simulation(load_scene("classic").changed(PLACED))))
+        scene = load_scene("classic").changed(PLACED | settings)
+        self.player = Player(LiveSource(Simulation(scene)))
 
     def frame(self):
         seconds = self.display.wait(self.clock)
@@ -62,6 +65,30 @@ def test_both_eyes_the_mirror_and_taking_it_off(wearing):
     wearing.frame()
     assert wearing.sent[-1][0] is None  # The lure is let go.
     np.testing.assert_allclose(middle(orange(wearing.mirror())), (60, 40), atol=0.4)
+
+
+def test_captions_stay_in_the_room_and_a_prompt_waits_for_a_controller(ctx, monkeypatch):
+    monkeypatch.setattr("orndroids.rooms.cube.signs._STEADY_SECONDS", 0)
+    plain, prompted = Wearing(ctx), Wearing(ctx, captions=[{"text": "[lure]", "prompt": True}])
+
+    def signs(tracking):
+        plain.session.wearer = prompted.session.wearer = tracking
+        return list(map(changed, plain.frame(), prompted.frame()))
+
+    assert not np.any(signs(wearer()))
+    controls = control_names("valve/index_controller", "right")
+    left, right = map(middle, signs(replace(wearer(), controls=controls)))
+    apart = 60 * 0.032 / 1.524  # It is as far off as the Cube's wall.
+    np.testing.assert_allclose([left[0], right[0]], [60 + apart, 60 - apart], atol=0.6)
+    turned, _ = signs(replace(wearer(rotation=yaw_pitch_roll(20)), controls=controls))
+    assert middle(turned)[0] == pytest.approx(60 + apart - 60 * np.tan(np.radians(20)), abs=1.5)
+
+
+def test_prompts_name_the_controller_s_own_buttons():
+    touch = control_names("oculus/touch_controller", "left")
+    assert (touch["threat"], touch["scatter"]) == ("the grip", "button X")
+    simple = control_names("khr/simple_controller", "right")
+    assert simple["scatter"] == "the menu button" and "threat" not in simple
 
 
 def test_the_flock_keeps_the_display_time_between_its_ticks(wearing):

@@ -78,6 +78,33 @@ def test_each_eye_sees_the_world_from_its_own_place_in_the_windows_colours(monad
     assert leave(app) == []
 
 
+def test_a_prompt_reaches_both_eyes_at_the_wall_s_depth_and_stays_in_the_room(monado, tmp_path):
+    # The prompt is shown only if the runtime has said which controller has the button.
+    (scene := tmp_path / "signed.toml").write_text(
+        "look.theme = 'light'\ncaptions = [{ prompt = true, text = '[scatter] scatters' }]"
+    )
+    monado.start()
+    app = wear(monado, scene, "--set", "room.start=[0, 1, 5]", "--numB", "1", "--paused")
+
+    def cards():
+        return [lens[40:240, 40:280].max(axis=2) < 60 for lens in monado.lenses()]
+
+    app.wait_for(lambda: all(card.sum() > 500 for card in cards()), "the sign")
+    app.settle()
+    left, right = (middle(card) for card in cards())
+    assert left[0] - right[0] == pytest.approx(FOCAL * EYES_APART / 1.524, abs=1)
+    assert left[1] == pytest.approx(right[1], abs=0.5)
+    for lens, card in zip(monado.lenses(), cards(), strict=True):
+        rows, columns = np.nonzero(card)
+        inside = lens[40:, 40:][
+            rows.min() + 3 : rows.max() - 2, columns.min() + 3 : columns.max() - 2
+        ]
+        assert 0.03 < (inside.min(axis=2) > 110).mean() < 0.4, "no letters"
+    with monado.pressing("head up"):
+        app.wait_for(lambda: not cards()[0][: round(left[1]) + 10].any(), "the sign to sink")
+    assert leave(app) == []
+
+
 def test_the_controllers_lure_scatter_turn_and_fly(monado):
     monado.start()
     app = wear(monado, "--numB", "12", "--paused")
