@@ -29,7 +29,7 @@ _RISE = math.tan(math.radians(12))  # The slope from the eyes to the sign's foot
 _SAME_WALL = math.cos(math.radians(25))  # Screens that face more alike than this share a sign.
 _FACINGS = np.array([(0, 0, -1), (1, 0, 0), (-1, 0, 0), (0, 0, 1)])
 _TURNED = math.cos(math.radians(30))  # A head so near to another facing takes the sign along.
-_STEADY_SECONDS = 0.1  # Numbers that change faster cannot be read, and setting them takes time.
+_STEADY_SECONDS = 0.25  # Numbers that change faster cannot be read, and setting them takes time.
 
 SIGN_FIELDS = np.dtype([("corners", "<f8", (3, 3)), ("size", "<i8", 2)])
 

@@ -175,10 +175,10 @@ def test_a_wand_can_play_each_game(name):
 
 def test_a_live_score_is_steady_enough_to_read_and_ends_right(monkeypatch):
     writer, shown = Signwriter(CUBE), []
-    for frame in range(70):
+    for frame in range(80):
         monkeypatch.setattr(signs.time, "monotonic", lambda frame=frame: frame / 60)
         shown.append(writer.sign([str(min(frame, 60))], {}, REST, live=True))
-    assert 8 <= len(set(shown)) <= 11
+    assert 4 <= len(set(shown)) <= 5
     assert shown[-1] == signed(CUBE, "60").sign
 
 
@@ -257,6 +257,8 @@ def test_walls_match_one_process_with_glow_captions_births_and_colours(desktop, 
 
     assert count_of(0, first) == count_of(1, first) == 0
     assert all(count_of(channel, last) > 20 for channel in range(3))
+    for eye in np.hsplit(last[50:72], 4)[:2]:  # The caption starts on the west wall.
+        assert 30 < (eye[:, 140:].min(axis=2) > 150).sum() < 300
 
     job = desktop.start(mpiexec(3, *command), tmp_path).attach("fps")
     for _, picture in zip(steps(job), expected, strict=True):
