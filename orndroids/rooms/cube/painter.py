@@ -13,7 +13,7 @@ from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.lettering import SEMIBOLD, Font
 from orndroids.render.panorama import FisheyeView, Panorama
 from orndroids.rooms.cube.packet import FramePacket
-from orndroids.rooms.cube.projection import fitted_viewport, wall_views
+from orndroids.rooms.cube.projection import eye_side, fitted_viewport, wall_views
 from orndroids.rooms.cube.signs import SignPass
 from orndroids.rooms.walls.layout import Layout, Wall
 from orndroids.rooms.walls.projector import drawn_cells, mask_levels, mesh_nodes
@@ -68,7 +68,7 @@ class WallPainter(GLResources):
             else:
                 paint(target, fitted_viewport(wall, viewport))
             if packet.test_pattern:
-                self._pattern.draw_card(wall, target, viewport)
+                self._pattern.draw_card(wall, eye_side(wall, packet, side), target, viewport)
 
     def _paint(
         self,
@@ -160,7 +160,7 @@ class _TestPattern(GLResources):
         self._spacing = float(_SPACINGS[np.abs(np.log(_SPACINGS / wanted)).argmin()])
         self._grids = self.whole_picture("rooms/pattern.frag")
         self._copy = self.whole_picture("post/copy.frag")
-        self._cards: dict[str, moderngl.Texture] = {}
+        self._cards: dict[tuple[str, int], moderngl.Texture] = {}
 
     def draw_grids(self, wall: Wall, target: Target, viewport: Viewport) -> None:
         """Draw in place of the wall's picture."""
@@ -173,30 +173,33 @@ class _TestPattern(GLResources):
         self.ctx.enable_only(moderngl.NOTHING)
         self._grids.render()
 
-    def draw_card(self, wall: Wall, target: Target, viewport: Viewport) -> None:
-        """Draw the wall's name and the grey levels, a little under the viewport's middle."""
-        if wall.name not in self._cards:
+    def draw_card(self, wall: Wall, eye: int, target: Target, viewport: Viewport) -> None:
+        """Draw the wall's name, the eye's and the grey levels, just under the viewport's middle."""
+        if (wall.name, eye) not in self._cards:
             words = "lines every 10°" if wall.dome else f"squares of {self._spacing:g} m"
-            card = pattern_card(wall.name, words).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+            card = pattern_card(wall.name, words, eye).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
             texture = self.own(self.ctx.texture(_CARD_SIZE, 3, card.tobytes()))
             texture.build_mipmaps()
             texture.repeat_x = texture.repeat_y = False
-            self._cards[wall.name] = texture
+            self._cards[wall.name, eye] = texture
         x, y, width, height = viewport
         wide = round(min(0.45 * width, 0.7 * height))
         high = wide * _CARD_SIZE[1] // _CARD_SIZE[0]
-        self._cards[wall.name].use(0)
+        self._cards[wall.name, eye].use(0)
         target.use((x + (width - wide) // 2, y + round(0.45 * height) - high, wide, high))
         self._copy.render()
 
 
-def pattern_card(name: str, words: str) -> Image.Image:
+def pattern_card(name: str, words: str, eye: int = 0) -> Image.Image:
     card = Image.new("RGB", _CARD_SIZE)
     width, height = _CARD_SIZE
     pen, small = ImageDraw.Draw(card), Font(SEMIBOLD, 26)
     size = min(72, 72 * (width - 40) / max(Font(SEMIBOLD, 72).length(name), 1))
     Font(SEMIBOLD, size).draw(card, (width / 2, 48), name, _WHITE, "mm")
     small.draw(card, (width / 2, 108), words, _SILVER, "mm")
+    if eye:  # Each at its own side, so that both can be read where the eyes' pictures overlap.
+        label = "LEFT EYE" if eye < 0 else "RIGHT EYE"
+        Font(SEMIBOLD, 46).draw(card, (width / 2 + 260 * eye, 106), label, _WHITE, "mm")
     step = width // len(_GREYS)
     for index, percent in enumerate(_GREYS):
         level = round(2.55 * percent)

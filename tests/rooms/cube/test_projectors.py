@@ -180,3 +180,15 @@ def test_the_dome_s_pattern_has_a_ring_every_ten_degrees(pictures):
     lined = radii[np.abs(picture[y, x] - 128).max(axis=1) > 20]
     assert set(np.rint(lined[lined > 30] / 20)) == set(range(2, 9))
     assert (np.abs((lined[lined > 30] + 10) % 20 - 10) <= 2).all()
+
+
+def test_the_pattern_labels_the_eye_whose_view_it_is(pictures):
+    def labelled(side, packet=PATTERN, **keys):
+        """Which halves of the card have more writing than they have in mono."""
+        (mono,) = pictures({"walls": [wall(-2, -1, 4, 2)]}, PATTERN, (400, 200))
+        (seen,) = pictures({"walls": [wall(-2, -1, 4, 2, **keys)]}, packet, (400, 200), side)
+        return [bool(half.max() > 100) for half in np.hsplit(seen - mono, 2)]
+
+    left, right = [True, False], [False, True]
+    assert (labelled(-1), labelled(1), labelled(0, eye="right")) == (left, right, right)
+    assert labelled(-1, replace(PATTERN, swap_eyes=True)) == right
