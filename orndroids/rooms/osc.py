@@ -18,8 +18,10 @@ import numpy as np
 from pythonosc.osc_message import OscMessage, ParseError
 
 from orndroids.base.errors import InputError, suggest
+from orndroids.base.frame import Frame, Vector
 from orndroids.base.paths import only_files
 from orndroids.base.settings import MAX_LENGTH
+from orndroids.render.camera.framing import Extent
 from orndroids.rooms.listening import listen_on, parse_address
 from orndroids.scene import parse_assignment
 from orndroids.scene.reading import texts_in
@@ -40,7 +42,16 @@ REST = 2.0  # After an edit, the next waits this many times as long as it took, 
 
 PORT = 9000
 PREFIX = "/orndroids/"
-ACTIONS = "set", "scatter", "send", "lure", "threat"
+BUTTONS = {"scatter": "scatter", "next": "next_scene", "pause": "toggle_pause", "home": "home"}
+_POINT = "X Y Z, or a pad's two values from 0 to 1, or nothing"
+# What each action takes.
+ACTIONS = dict.fromkeys(BUTTONS, "nothing, or a button's value") | {
+    "set": "KEY VALUE",
+    "send": "EVENT",
+    "scene": "a whole NUMBER, from 1",
+    "lure": _POINT,
+    "threat": _POINT,
+}
 MOST_READ = 2048  # Messages in one poll: more than the socket holds, unless they are bundled.
 MOST_MESSAGES = 256  # Obeyed in one poll. Of more, the newest are.
 MOST_EVENTS = 16  # Waiting for the brains, which take one a tick.
@@ -80,12 +91,14 @@ class OscInput:
         for message in self._receive():
             try:
                 address, arguments = _read_message(message)
-                if call := self._call_for(address, arguments):
+                if call := self._call_for(address, arguments, state.frame):
                     name = call[0]
                     if name not in commands:
-                        raise InputError("a recording has already flown.")
-                    # Every event is kept. Any other command replaces the last of its name.
-                    calls[len(calls) if name == "send_event" else name] = call
+                        of_show = name in ("next_scene", "go_to_scene")
+                        why = "no show is playing." if of_show else "a recording has already flown."
+                        raise InputError(why)
+                    # Every event and pause counts. Any other command replaces the last of its name.
+                    calls[len(calls) if name in ("send_event", "toggle_pause") else name] = call
             except InputError as error:
                 self._drop(str(error))
         self._edits.apply(state, commands)
@@ -121,20 +134,24 @@ class OscInput:
                 self._overflowed = struct.unpack("9I", counters)[8]
         return ours
 
-    def _call_for(self, address: str, arguments: list[Any]) -> tuple[Any, ...] | None:
-        """A command and its arguments. A key or an event may be the rest of the address."""
+    def _call_for(self, address: str, arguments: list[Any], frame: Frame) -> tuple[Any, ...] | None:
+        """A command and its arguments. A key, event or number may be the rest of the address."""
         action, *rest = address.removeprefix(PREFIX).rstrip("/").split("/")
         if action not in ACTIONS:
             raise InputError(f"{address} is unknown. {suggest(action[:LONGEST_NAME], ACTIONS)}")
-        if rest:
+        if action == "scene" and len(rest) == 1 and re.fullmatch("[0-9]{1,9}", rest[0]):
+            arguments = [int(rest[0]), *arguments]
+        elif rest and not (action in ("lure", "threat") and rest == ["z"]):  # a pad's touch
             arguments = [".".join(rest), *arguments]
         match action, arguments:
             case "set", [str(key), *values] if values and len(key) <= LONGEST_NAME:
                 self._edits.add(key, values)
-            case ("scatter", [0]) | ("send", [str(), 0]):  # A button was let go.
+            case _, [*_, 0] if action in (*BUTTONS, "send", "scene"):  # A button was let go.
                 pass
-            case "scatter", _:
-                return ("scatter",)
+            case ("scatter", _) | ("next" | "pause" | "home", [] | [int() | float()]):
+                return (BUTTONS[action],)
+            case "scene", [int() | float() as number, *_] if number % 1 == 0:
+                return "go_to_scene", int(number)
             case "send", [str(event), *_] if len(event) <= LONGEST_NAME:
                 if self._events >= MOST_EVENTS:
                     raise InputError("events come faster than ticks.")
@@ -146,9 +163,10 @@ class OscInput:
                 pass
             case "lure" | "threat", ([[x, y, z]] | [x, y, z]) if _is_point(x, y, z):
                 return "lure", (x, y, z), action == "threat", "osc"
+            case "lure" | "threat", ([[x, y]] | [x, y]) if _is_on_pad(x, y):
+                return "lure", _pad_point(frame, x, y), action == "threat", "osc"
             case _:
-                wanted = {"set": "KEY VALUE", "send": "EVENT"}.get(action, "X Y Z, or nothing")
-                raise InputError(f"{PREFIX}{action} takes {wanted}.")
+                raise InputError(f"{PREFIX}{action} takes {ACTIONS[action]}.")
         return None
 
     def _drop(self, why: str) -> None:
@@ -163,6 +181,20 @@ class OscInput:
 def _is_point(*values: object) -> bool:
     # NaN fails the comparison too.
     return all(isinstance(value, int | float) and abs(value) <= MAX_LENGTH for value in values)
+
+
+def _is_on_pad(*values: object) -> bool:
+    return all(isinstance(value, int | float) and 0 <= value <= 1 for value in values)
+
+
+def _pad_point(frame: Frame, right: float, up: float) -> Vector:
+    """A pad is a map of a level world, and stands upright across the middle of any other."""
+    extent = Extent()
+    extent.follow(frame, 0)
+    right, up = 2 * right - 1, 2 * up - 1
+    offset = (right, 0, -up) if frame.stage.plane == "xz" else (right, up, 0)
+    x, y, z = extent.centre + extent.radius * np.array(offset)
+    return x, y, z
 
 
 # Changing settings.

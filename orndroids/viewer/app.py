@@ -238,6 +238,8 @@ class App:
 
         if self.state.watched != before.watched:
             self._is_closing_inspector = False
+        if self.state.homes != before.homes:
+            self._go_home()
         if self.state.speed != before.speed:
             self.notices.say(f"Speed ×{self.state.speed:.3g}", 1.5)
         return played
@@ -248,6 +250,14 @@ class App:
         next_orn = self.display.follow(self.state, seconds)
         if next_orn is not None:
             self.send("watch", next_orn)
+
+    def _go_home(self) -> None:
+        """Glide to where the scene starts the camera, or to the one that its show names."""
+        cameras, mode = self.display.cameras, self.state.camera
+        if mode != "orbit":
+            cameras.restart()
+        if mode:
+            cameras.choose(mode)
 
     def _reset_cameras(self, state: PlayerState) -> None:
         """Put the cameras where a scene starts them."""

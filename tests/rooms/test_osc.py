@@ -14,14 +14,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from orndroids import Behaviour, InputError, OrndroidsError, Scene
+from orndroids import Behaviour, InputError, OrndroidsError, Scene, Simulation
 from orndroids.base.paths import File
 from orndroids.cli import run
 from orndroids.cli.options import NO_TRACK_FLAGS
 from orndroids.rooms import osc
 from orndroids.rooms.osc import OscInput
+from orndroids.scene.opening import Opener
+from orndroids.scene.show import Show
 from orndroids.viewer.player import edits as remote_guard
+from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player
+from orndroids.viewer.player.show import ShowSource
 from tests.rooms.datagrams import bundle, message
 from tests.viewer.player.conftest import unhurried  # noqa: F401
 from tests.viewer.player.players import fly, player_of
@@ -142,6 +146,68 @@ def test_buttons_act_when_pressed_and_not_when_let_go(connect):
     assert tablet.input.dropped == 0
 
 
+@pytest.mark.parametrize(
+    ("button", "call"),
+    [
+        (("scatter",), ("scatter",)),
+        (("next",), ("next_scene",)),
+        (("pause",), ("toggle_pause",)),
+        (("home",), ("home",)),
+        (("scene/3",), ("go_to_scene", 3)),
+        (("scene", 3.0), ("go_to_scene", 3)),
+        (("send", "clap"), ("send_event", "clap")),
+    ],
+)
+def test_no_buttons_release_does_anything(connect, button, call):
+    tablet, heard = connect(), []
+    commands = {call[0]: lambda *arguments: heard.append((call[0], *arguments))}
+    releases = [message(*button, value) for value in (0, 0.0, False)] + [message(button[0], 0)]
+    for each in message(*button), message(*button, 1.0), *releases:
+        tablet.socket.sendto(each, tablet.input.address)
+        tablet.input.poll(tablet.player.state, commands)
+    assert (heard, tablet.input.dropped) == ([call, call], 0)
+
+
+def test_staff_steer_a_show(connect, caplog):
+    scenes = [{"scene": "classic", "set": {"numB": count}} for count in (5, 6, 7)]
+    tablet = connect(Player(ShowSource(Show(scenes=scenes, fade=0.1), "show", Opener())))
+
+    def count_after(*sent):
+        tablet(*sent)
+        return len(fly(tablet.player, 0.25).state.frame.id)
+
+    assert [count_after("scene", number) for number in (3, 0, 2.0, 4, 1.5, -1)] == [
+        7,
+        7,
+        6,
+        6,
+        6,
+        6,
+    ]
+    assert tablet.input.dropped == 3 and "show has scenes 1 to 3, and no 4" in caplog.text
+    assert [count_after("next") for _ in range(2)] == [7, 5]
+    assert tablet("pause", 1).paused and tablet("pause", 0).paused
+    assert count_after("scene/3", 1) == 7
+    assert tablet.raw(message("pause"), message("pause")).paused
+    assert not tablet("pause").paused
+    assert tablet("home").homes == 1
+
+
+@pytest.mark.parametrize(("plane", "wanted"), [("xz", (10, 0, -20)), ("none", (10, 20, 0))])
+def test_a_pad_moves_the_lure_across_the_world(connect, plane, wanted):
+    sim = Simulation(Scene(numB=5, world={"size": 40, "plane": plane}))
+    tablet = connect(Player(LiveSource(sim)))
+
+    def lure_after(*sent):
+        tablet(*sent)
+        return sim.snapshot().state.cursor
+
+    assert lure_after("lure", 0.75, 1.0) == lure_after("lure/z", 1) == wanted
+    assert lure_after("lure", 0.0, 0.0)[0] == -20  # a corner, and not a release
+    assert lure_after("lure/z", 0) is None
+    assert tablet.input.dropped == 0
+
+
 def test_an_event_reaches_the_brains(connect):
     states = {"a": {"transitions": [{"to": "b", "on": "clap"}]}, "b": {}}
     frame = connect(brain={"start": "a", "states": states})("send", "clap").frame
@@ -180,6 +246,9 @@ def test_the_lure_draws_the_flock_and_the_threat_drives_it_off_until_let_go(conn
         ("threat", 1, 2),
         ("send", "x" * 500),
         ("save",),
+        ("next",),
+        ("scene", math.inf),
+        ("pause", "now"),
         ("open", "default"),
     ],
     ids=lambda sent: str(sent)[:40],

@@ -53,6 +53,7 @@ class ShowSource(FrameSource):
         self._scenes = [_PreparedScene(entry, opener.for_entry(entry)) for entry in show.scenes]
         self._failures: dict[int, str] = {}  # The last message that was logged, by scene number.
         self._number = -1
+        self._chosen: int | None = None  # The scene to play next, out of its turn.
         self._cuts = 0
         self._paused = False
         self._unfaded: Frame | None = None  # The scene's frame that ours was made from.
@@ -68,7 +69,7 @@ class ShowSource(FrameSource):
 
     def commands(self) -> Commands:
         forwarded = {name: partial(self._forward, name) for name in command_names(LiveSource)}
-        own: Commands = {"next_scene": self.next_scene, "restart": self.restart}
+        own = {name: getattr(self, name) for name in ("next_scene", "go_to_scene", "restart")}
         return forwarded | commands_of(self._cursor) | own
 
     @property
@@ -123,6 +124,14 @@ class ShowSource(FrameSource):
             self._fade_out()
 
     @command
+    def go_to_scene(self, number: int) -> None:
+        """As `next_scene`, but to the scene of this number. The first is 1."""
+        if not 1 <= number <= len(self._scenes):
+            raise InputError(f"{self._name} has scenes 1 to {len(self._scenes)}, and no {number}.")
+        self._chosen = number - 1
+        self.next_scene()
+
+    @command
     def restart(self) -> None:
         """Begin the present scene's turn again, with no fade."""
         self._playing.close()
@@ -157,11 +166,13 @@ class ShowSource(FrameSource):
         self._playing.close()
         if not self._failed:
             self._failures.pop(self._number, None)
+        first = self._number + 1 if self._chosen is None else self._chosen
+        self._chosen = None
         has_waited = self._begins == math.inf
         if has_waited or not self._all_have_failed:
             count = len(self._scenes)
-            for ahead in range(1, count + 1):
-                if self._open((self._number + ahead) % count):
+            for ahead in range(count):
+                if self._open((first + ahead) % count):
                     return
         self._failed = True
         self._begins, self._ends = math.inf, self._clock + RETRY
