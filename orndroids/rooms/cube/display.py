@@ -8,11 +8,13 @@ from orndroids.base.look import Room
 from orndroids.render import CameraRig
 from orndroids.render.camera.controllers import Controller
 from orndroids.rooms.cube.cluster import Cluster
+from orndroids.rooms.cube.homing import Homing
 from orndroids.rooms.cube.navigator import Navigator
 from orndroids.rooms.cube.packet import FramePacket, Loopback
 from orndroids.rooms.cube.preview import Preview
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.cube.screens import WallScreen
+from orndroids.rooms.cube.signs import Signwriter
 from orndroids.rooms.cube.visitor import Visitor
 from orndroids.rooms.person import Hand, HandAction, Head, Wand, hand_toward, yaw_pitch_roll
 from orndroids.rooms.trackers import Tracker
@@ -54,16 +56,19 @@ class CubeDisplay(Display):
         super().__init__(list(screens), CameraRig(self.navigator), swap_eyes)
         self._room_screens, self._tracker, self._cluster = screens, tracker, cluster
         self._visitor = Visitor(self.send, self.navigator.fly, self.navigator.reach)
+        self._homing = Homing(self.navigator)
         self._seconds = 0.0
         self._preview = screens[0] if isinstance(screens[0], Preview) else None
         # An operator's mouse does not wave a wand about on real walls.
         self._desk_hands = DeskHands(self.navigator.reach, bool(self._preview) and not cluster)
         self._loopback = Loopback()
+        self._signwriter = Signwriter(layout)
+        self._has_pad = False  # until one is touched
         if self._preview:
             self.has_column = not self._preview.split
             self._preview.outside.move_head = self.navigator.move_head
         else:  # A real wall is no place for a panel, until it is asked for.
-            self.bare = True
+            self.bare = screens[0].has_sign = True
 
     def commands(self) -> Commands:
         return super().commands() | commands_of(self.navigator, self._preview)
@@ -75,9 +80,11 @@ class CubeDisplay(Display):
 
     @property
     def control_names(self) -> dict[str, str]:
-        """What prompts on the walls call the controls: a tracked wand's, or else the gamepad's."""
+        """What prompts on the walls call the controls: a tracked wand's, or else any gamepad's."""
         buttons = self._tracker.button_names if self._tracker else {}
-        return (buttons or _PAD_NAMES) | {"cursor": "the wand"}
+        if not buttons and self._has_pad:
+            buttons = _PAD_NAMES
+        return buttons | {"cursor": "the wand"} if buttons else {}
 
     def status(self) -> list[str]:
         return super().status() + ([self._tracker.status] if self._tracker else [])
@@ -102,6 +109,9 @@ class CubeDisplay(Display):
         packet = replace(
             packet, swap_eyes=self.eyes_swapped, wands=wands, test_pattern=self.test_pattern
         )
+        captions, live = state.frame.captions, not state.paused
+        sign = self._signwriter.sign(captions, self.control_names, packet.head, live)
+        packet = replace(packet, sign=sign)
         if self._cluster:
             self._cluster.send(packet)
         if self._preview:
@@ -114,9 +124,12 @@ class CubeDisplay(Display):
     def _use_hands(self, state: PlayerState, packet: FramePacket) -> tuple[Wand, ...]:
         hands = {}
         if self.desk:
+            self._has_pad |= bool(self.desk.pad)
             hands = self._desk_hands.hands(self.desk, packet.head, packet.transform, self._seconds)
         if self._tracker and self._tracker.hand:
             hands["wand"] = self._tracker.hand
+        if not state.paused:
+            self._homing.update(self._seconds, hands)
         head = None if self.cameras.rides_orn else packet.head
         return self._visitor.update(state, packet.transform, head, hands, self._seconds)
 

@@ -1,7 +1,9 @@
 """Where the room stands in the flock's world, and how big that world is in the room."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +17,16 @@ from orndroids.rooms.walls.layout import Layout, Wall
 
 # A room that surrounds the viewer stands among the flock, and a lone screen stands back from it:
 # the share of all directions that the walls fill, and the distance to the centre in radii.
-# A rear wall needs room behind the viewer, who still has the origin sphere at arm's length ahead.
+# A rear wall needs some of the flock to be behind the viewer.
 _COVERAGE = (0.01, 0.03, 0.06, 0.08, 0.35, 0.6, 0.75, 1.0)
-_STAND_BACK = (4.0, 2.6, 1.9, 1.0, 0.6, 0.4, 0.4, 0.22)
+_STAND_BACK = (4.0, 2.6, 1.9, 1.0, 0.6, 0.4, 0.4, 0.2)
 # Eyes converge on the flock and focus on the wall. They agree best with it just beyond the wall.
 _BEYOND_WALLS = 1.6
+# The least radii to stand back from a flat world, from a flock in the sky, and from one group.
+_FLAT_BACK, _SKY_BACK, _GROUP_BACK = 0.7, 0.35, 0.6
+_BESIDE_SPHERE = np.array([0.18, 0.14, 0])  # radii
+_SKY_RISE = math.radians(25)  # from the head to such a flock, if the walls reach so high
+_AHEAD = math.cos(math.radians(45))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +51,26 @@ class RoomTransform:
         """Where a point of the room lies in the world."""
         return self.origin + _turn(self.yaw) @ point / self.scale
 
+    def offsets(self, places: Array, point: Array) -> Array:
+        """(N, 3) metres along the room's axes, from a point of it to places of the world."""
+        return (places - self.to_world(point)) @ _turn(self.yaw) * self.scale
+
+    def shifted(self, step: Array) -> "RoomTransform":
+        """Moved by a step of the world."""
+        return replace(self, origin=self.origin + step)
+
+    def toward(self, other: "RoomTransform", share: float, pivot: Array) -> "RoomTransform":
+        """A share of the way to another. One point of the room goes there in a straight line."""
+        turn = share * math.remainder(other.yaw - self.yaw, 360)
+        turned = self.flown(pivot, np.zeros(3), turn, (other.scale / self.scale) ** share)
+        return turned.shifted(share * (other.to_world(pivot) - self.to_world(pivot)))
+
+    def facing(self, layout: Layout, stage: Stage, place: Array) -> "RoomTransform":
+        """Moved, so that a place of the world is in the middle of the picture."""
+        offset, _ = _stance(layout, stage, _GROUP_BACK)
+        start = place + stage.size / 2 * _turn(self.yaw) @ offset
+        return self.shifted(start - self.to_world(np.array(layout.head)))
+
     def flown(
         self, pivot: Array, metres: Array, turn: float = 0, growth: float = 1
     ) -> "RoomTransform":
@@ -53,27 +80,63 @@ class RoomTransform:
         return replace(turned, origin=self.to_world(pivot + metres) - turned.to_world(pivot))
 
 
-def home_transform(layout: Layout, stage: Stage, centre: Array, room: Room) -> RoomTransform:
+def home_transform(
+    layout: Layout, stage: Stage, centre: Array, room: Room, least_back: float
+) -> RoomTransform:
     """The start: the flock fills the walls, at a distance that is easy to see in stereo."""
+    offset, back = _stance(layout, stage, least_back)
+    if stage.look.origin and stage.plane == "none" and back < 1:
+        offset = offset + _BESIDE_SPHERE  # Straight ahead, it would hide the lure.
+    radius = stage.size / 2
+    scale = _BEYOND_WALLS * layout.reach / (radius * np.hypot(back, 0.5))
+    if room.orn_length is not None:
+        scale = room.orn_length / body_length(stage)
+    turn = _turn(room.yaw)
+    start = centre + radius * turn @ offset if room.start is None else np.array(room.start)
+    return RoomTransform(start - turn @ layout.head / scale, room.yaw, float(scale))
+
+
+def is_ahead(layout: Layout, offsets: Array) -> Array:
+    """(N,) whether each offset in the room lies where a visitor looks first."""
+    return offsets @ _outlook(layout).gaze > _AHEAD * np.linalg.norm(offsets, axis=1)
+
+
+def _stance(layout: Layout, stage: Stage, least_back: float) -> tuple[Array, float]:
+    """The head's offset from what it looks at, and how far back that is, in radii of the world."""
+    back, gaze, lowest, highest = _outlook(layout)
+    back, look = max(back, least_back), stage.look
+    # Birds that the scene shows from below belong against the sky.
+    is_overhead = look.from_ground or (not look.ground and (look.elevation or 0) < 0)
+    if is_overhead:
+        back = max(0.7 * back, _SKY_BACK)  # Such a flock fills little of its world.
+        rise = max(math.tan(min(highest / 2, _SKY_RISE)), gaze[1])
+        return -back * np.array([gaze[0], rise, gaze[2]]), back
+    if stage.plane == "xz":  # It is seen from as far above as the walls let one look down.
+        back = max(back, _FLAT_BACK)
+        height = min(0.15 + 0.3 * back, back * math.tan(0.7 * lowest))
+        return np.array([-back * gaze[0], height, -back * gaze[2]]), back
+    return -gaze * (max(back, _FLAT_BACK) if stage.plane == "xy" else back), back
+
+
+class _Outlook(NamedTuple):
+    """What a room's walls let the resting head see."""
+
+    back: float  # how far to stand from the centre, in radii of the world
+    gaze: Array  # the way that most of the picture lies
+    lowest: float  # how far the walls reach below the level, in radians
+    highest: float  # and above it
+
+
+@lru_cache(maxsize=8)
+def _outlook(layout: Layout) -> _Outlook:
     head = np.array(layout.head)
     angles = np.array([_solid_angle(wall, head) for wall in layout.walls]) + 1e-9
     domes = np.array([bool(wall.dome) for wall in layout.walls])
     angles[domes] /= domes.sum()  # Several projectors share one dome.
     back = float(np.interp(angles.sum() / (4 * np.pi), _COVERAGE, _STAND_BACK))
-    radius = stage.size / 2
-
-    scale = _BEYOND_WALLS * layout.reach / (radius * np.hypot(back, 0.5))
-    if room.orn_length is not None:
-        scale = room.orn_length / body_length(stage)
-
-    # A flat world is seen from before it, or from as far above as the walls let one look down.
-    distance = max(back, 0.7) if stage.plane == "xy" else back
-    offset = -distance * _gaze(layout, angles)
-    if stage.plane == "xz":
-        offset[1] = min(0.25 + 0.3 * back, back * np.tan(0.7 * _lowest_look(layout)))
-    turn = _turn(room.yaw)
-    start = centre + radius * turn @ offset if room.start is None else np.array(room.start)
-    return RoomTransform(start - turn @ head / scale, room.yaw, float(scale))
+    x, y, z = (np.vstack([(*wall.points, wall.middle) for wall in layout.walls]) - head).T
+    rises = np.arctan2(y, np.hypot(x, z))
+    return _Outlook(back, _gaze(layout, angles), float(-rises.min()), float(rises.max()))
 
 
 @lru_cache(maxsize=8)
@@ -88,13 +151,6 @@ def _gaze(layout: Layout, angles: Array) -> Array:
     toward /= np.linalg.norm(toward, axis=1, keepdims=True) + 1e-9
     mean = np.average(toward, axis=0, weights=angles)
     return unit(mean if np.linalg.norm(mean) > 0.5 else np.array([0, -0.2, -1]))
-
-
-def _lowest_look(layout: Layout) -> float:
-    """How far below the level the walls reach, in radians."""
-    sights = [(*wall.points, wall.middle) for wall in layout.walls]
-    x, y, z = (np.vstack(sights) - layout.head).T
-    return float(np.arctan2(-y, np.hypot(x, z)).max())
 
 
 def _solid_angle(wall: Wall, eye: Array) -> float:
