@@ -4,13 +4,15 @@ import math
 import os
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
 from orndroids.base.errors import OrndroidsError, import_extra
 from orndroids.base.look import Room
-from orndroids.render import CameraRig, Target, default_samples
+from orndroids.render import Target, default_samples
 from orndroids.render.camera.view import Array
+from orndroids.rooms.cube.homing import StillCameras
 from orndroids.rooms.cube.navigator import Navigator
 from orndroids.rooms.cube.signs import SignPass, Signwriter
 from orndroids.rooms.cube.visitor import Visitor
@@ -39,7 +41,8 @@ class HeadsetDisplay(Display):
     def __init__(self, window: Window, layout: Layout, link: Link) -> None:
         self.navigator = SnappingNavigator(layout, Room())
         self._mirror, self._link = Screen(window, None, samples=0), link
-        super().__init__([self._mirror], CameraRig(self.navigator), eyes_swapped=False)
+        self._still = StillCameras(self.navigator)
+        super().__init__([self._mirror], self._still, eyes_swapped=False)
         self._visitor = Visitor(self.send, self.navigator.fly, self.navigator.reach, SNAP_TURN)
         self._wands = WandPass(self._mirror.presenter.renderer)
         self._signs = SignPass(self._mirror.presenter.renderer)
@@ -73,8 +76,11 @@ class HeadsetDisplay(Display):
 
     def draw(self, state: PlayerState, covered: float) -> None:
         mirror, navigator = self._mirror, self.navigator
+        if self._still.brightness < 1:
+            brightness = state.frame.brightness * self._still.brightness
+            state = replace(state, frame=replace(state.frame, brightness=brightness))
         visible = mirror.begin(state.frame)
-        transform = navigator.packet(state.frame, self.cameras.camera).transform
+        transform = navigator.transform
         to_room = transform.to_room()
 
         def paint(eye: Eye, size: tuple[int, int]) -> Target:
@@ -86,7 +92,7 @@ class HeadsetDisplay(Display):
 
         wearer = self._link.track()  # as late as can be, since its lag is the one that people feel
         navigator.head = wearer.head if wearer else Head(np.array(navigator.layout.head))
-        head = wearer.head if wearer and not self.cameras.rides_orn else None
+        head = wearer.head if wearer else None
         hands = wearer.hands if wearer else {}
         wands = self._visitor.update(state, transform, head, hands, self._seconds)
         self._wands.place(wands, transform)
@@ -110,6 +116,8 @@ class HeadsetDisplay(Display):
 class SnappingNavigator(Navigator):
     """Keys and drags turn it in steps too, since a world that spins makes the wearer ill."""
 
+    is_carried = False
+    least_back = 0.5  # The wearer sees only what is ahead.
     _pending_turn = 0.0  # degrees
 
     def fly(self, metres: Array, turn: float = 0, growth: float = 1) -> None:
