@@ -1,7 +1,9 @@
 """A show of one-second scenes as a kiosk under MPI, with good and bad OSC all the while."""
 
+import os
 import random
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -40,10 +42,22 @@ scenes = [
     { scene = "classic", set.look.model = "body.obj" },
     { scene = "starlings", set.numB = 500 },
     "sheepdog",
+    "sparks.toml",
 ]
 """
+# Births and deaths in every tick, a glow, and a caption that is seldom the same twice.
+SPARKS = """
+look = { theme = "night", shape = "dot", glow = "1 + sin(x + time)" }
+captions = [{ text = "{count(speed > 0)} sparks, {round(100 * time)}" }]
+tribes = [{ count = 1, brain = "pad" }, { name = "sparks", count = 0, brain = "spark" }]
+brains.pad.start = "firing"
+brains.pad.states.firing.on_update = [{ kind = "spawn", tribe = "sparks", count = 5, spread = 180 }]
+brains.spark.start = "flying"
+brains.spark.states.flying.transitions = [{ to = "out", after = [0.1, 0.5] }]
+brains.spark.states.out.on_enter = ["remove"]
+"""
 BODY = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
-ALLOWED = 5  # megabytes
+MEGABYTES, BLOCKS = 5, 1000  # by which a rank may grow
 
 
 def any_message(rng: random.Random) -> bytes:
@@ -69,12 +83,14 @@ def soak_show(seconds: float, seed: int) -> list[str]:
         tempfile.TemporaryDirectory() as folder,
         socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as tablet,
     ):
-        for name, text in {"walls.toml": WALLS, "show.toml": SHOW, "body.obj": BODY}.items():
+        files = {"walls.toml": WALLS, "show.toml": SHOW, "sparks.toml": SPARKS, "body.obj": BODY}
+        for name, text in files.items():
             Path(folder, name).write_text(text)
         record = "-m", "orndroids", "run", "classic", "--steps", "90", "-o", "flight.gsd"
         subprocess.run([sys.executable, *record], cwd=folder, check=True, capture_output=True)
         flags = "--walls", "walls.toml", "--kiosk", "--osc", "0", "--size", "200x120+0+300"
-        job = desktop.start(mpiexec(3, "-m", "orndroids", "cube", "show.toml", *flags), folder)
+        program = Path(__file__).with_name("rank.py")
+        job = desktop.start(mpiexec(3, "-P", program, "cube", "show.toml", *flags), folder)
         job.wait_for(lambda: desktop.windows("fps"), "the show", timeout=600)
         windows = [job.attach(title).window for title in ("north", "east", "fps")]
         ranks = [int(desktop.xdotool("getwindowpid", window)) for window in windows]
@@ -86,21 +102,36 @@ def soak_show(seconds: float, seed: int) -> list[str]:
             now = re.search(r"scene (\d)", job.title)[1]
             return None if now == number else now
 
+        def blocks(rank: int) -> int:
+            os.kill(rank, signal.SIGUSR1)
+            answer = Path(folder, f"{rank}.blocks")
+            job.wait_for(answer.exists, "a count of blocks")
+            count = int(answer.read_text())
+            answer.unlink()
+            return count
+
         number = "1"
         for _ in range(ROUNDS):  # Each ends at the same place in the show.
             end, before = time.monotonic() + seconds / ROUNDS, changes
             while changes == before or number != "1" or time.monotonic() < end:
                 number = job.wait_for(partial(scene_after, number), "a change of scene")
                 changes += 1
-            readings.append(list(map(resident_megabytes, ranks)))
-            print(
-                "show: walls {:.1f} and {:.1f} MB, rank 0 {:.1f} MB".format(*readings[-1]),
-                flush=True,
-            )
+                if changes % 5 == 0:  # Each of the six scenes gets its turn.
+                    os.kill(ranks[-1], signal.SIGUSR2)
+            readings.append([*map(resident_megabytes, ranks), *map(blocks, ranks)])
+            line = "show: walls {:.1f} and {:.1f} MB, rank 0 {:.1f} MB; {:,}, {:,} and {:,} blocks"
+            print(line.format(*readings[-1]), flush=True)
         print(f"show: {changes} changes of scene, {len(job.output.splitlines())} lines of log")
         print(f"show: {job.title}")
         job.key("ctrl+q")
         job.finish()
-    names = "the north wall", "the east wall", "rank 0"
-    levels = zip(names, *early_and_late(readings), strict=True)
-    return [f for name, *both in levels for f in growth(f"{name}'s megabytes", *both, ALLOWED)]
+        job_output = job.output
+    if "sparks.toml" in job_output:
+        return [f"the scene with births did not play:\n{job_output}"]
+    limits = [
+        (f"{name}'s {unit}", allowed)
+        for unit, allowed in (("megabytes", MEGABYTES), ("blocks", BLOCKS))
+        for name in ("the north wall", "the east wall", "rank 0")
+    ]
+    levels = zip(limits, *early_and_late(readings), strict=True)
+    return [fault for (what, allowed), *both in levels for fault in growth(what, *both, allowed)]
