@@ -10,7 +10,7 @@ from orndroids.render.camera.view import Array
 from orndroids.rooms.cube.navigator import Navigator
 from orndroids.rooms.person import Hand
 
-LOST, RESCUE = 1.0, 3.0  # Seconds with no Orn in sight, and then for the way back to them.
+LOST, RESCUE = 0.5, 2.5  # Seconds with no Orn in sight, and then for the way back to them.
 IDLE, DRIFT = 30.0, 10.0  # Seconds with nobody at the controls, and then for the way home.
 BLINK = 0.3  # Seconds in which a headset fades out, and as many in which it fades in.
 _WAVED = math.cos(math.radians(5))  # A wand that turns by more than this is in someone's hand.

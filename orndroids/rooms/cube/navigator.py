@@ -26,7 +26,8 @@ _EASE_SECONDS = 1.5  # by which the room trails a flock in an open world
 _HEADROOM = 0.1  # metres from the ground to the resting head, at least
 _LEAST_AHEAD = 0.15  # of the flock, at the start
 _HELD = 0.25  # Flight slows down when it is about to leave less of the flock than this in sight.
-_GROWTH = 1 / 8, 32  # The least and the most, from home's scale.
+_LEAST_RADIUS = 0.75  # Metres to which the world shrinks. The head would push Orns out of less.
+_MOST_GROWTH = 32  # from home's scale
 # In radii of the world: how far beyond home an Orn is in sight, how far ahead flight is checked,
 # and the size of a group.
 _RANGE, _LOOK_AHEAD, _GROUP = 2.5, 0.25, 0.25
@@ -181,10 +182,12 @@ class Navigator(FreeController):
             beyond = 1 + _LOOK_AHEAD * self._radius * here.scale / length
             ahead = self._share_in_sight(self._above_ground(here.flown(head, metres * beyond)))
             # A room that has already lost the flock is free to look for it.
-            if ahead < _HELD and 0 < self._share_in_sight(here) >= ahead:
+            if ahead < _HELD and self._share_in_sight(here) >= max(ahead, 1e-9):
                 metres = metres * ahead / _HELD
         if growth != 1:
-            growth = np.clip(growth, *np.multiply(_GROWTH, self._home.scale / here.scale))
+            least = min(_LEAST_RADIUS / self._radius, self._home.scale)
+            scale = min(max(here.scale * growth, least), _MOST_GROWTH * self._home.scale)
+            growth = scale / here.scale
         self.transform = self._above_ground(here.flown(head, metres, turn, growth))
         self.is_home, self._is_flown, self.idle = False, True, 0.0
 
