@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import moderngl
 import numpy as np
 import pytest
 
@@ -28,3 +29,12 @@ def test_it_is_interpolated_between_frames_and_keeps_to_its_view(canvas):
     canvas.renderer.draw(left, canvas.target)
     assert not canvas.pixels()[:, :120].any()
     assert np.array_equal(canvas.pixels()[:, 120:], quarter[:, 120:])
+
+
+def test_a_black_frame_compiles_the_bodies_for_every_distance(canvas, monkeypatch):
+    frame = Simulation("classic").frame()
+    canvas.draw(replace(frame, brightness=0.0), eye=(0, 0, 3000))
+    monkeypatch.delattr(moderngl.Context, "program")
+    canvas.renderer.upload(frame)
+    for distance in (3, 20, 60):
+        assert canvas.look(frame.position[0] + (0, 0, distance), frame.position[0]).std() > 2

@@ -118,6 +118,10 @@ class BodyPass(GLResources):
             behind = instances.fastest * instances.reach[0] * uniforms["u_lag"]
             self._reach += abs(view.eye_offset) + behind
 
+        # A show draws each of its scenes once in black, before it starts.
+        is_black = instances.frame is not None and instances.frame.brightness == 0
+        self._is_rehearsing = is_black and not view.replayed
+
         self._order.face(view.eye)
         self._near_orns = NearOrns(instances, self._order, view, limit, self._reach)
         if instances.body_models:
@@ -155,8 +159,17 @@ class BodyPass(GLResources):
                 array = self._body(shape, near)
                 set_uniforms(array.program, **self._uniforms, **picked.uniforms)
                 self._instances.draw_instances(array, picked.rows)
+            elif self._is_rehearsing:
+                self._rehearse(self._body(shape, near))
         if self._instances.body_models:
             self._body_models.draw(span, opaque)
+
+    def _rehearse(self, array: moderngl.VertexArray) -> None:
+        """Draw a body into no pixels, so that the driver compiles it now, and not in mid-show."""
+        self.ctx.fbo.scissor = 0, 0, 0, 0
+        set_uniforms(array.program, **self._uniforms)
+        self._instances.draw_instances(array, np.zeros(1, np.intp))
+        self.ctx.fbo.scissor = None  # type: ignore[assignment]
 
     def _draw_points(self, view: View, rows: Rows, count: int) -> None:
         """Draw the first `count` of some rows."""
