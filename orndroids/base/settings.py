@@ -75,7 +75,7 @@ def extra_of(field: FieldInfo) -> dict[str, Any]:
     return dict(field.json_schema_extra) if isinstance(field.json_schema_extra, dict) else {}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)  # Few, since every unknown key that OSC brings takes a place too.
 def normalise_key(key: str) -> str:
     """One spelling for keys that differ in case, separators, or British and American spelling."""
     plain = re.sub(r"[-_\s]", "", key).lower()
