@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orndroids.base.frame import Stage
 from orndroids.base.look import Room
@@ -22,10 +23,10 @@ _COVERAGE = (0.01, 0.03, 0.06, 0.08, 0.35, 0.6, 0.75, 1.0)
 _STAND_BACK = (4.0, 2.6, 1.9, 1.0, 0.6, 0.4, 0.4, 0.2)
 # Eyes converge on the flock and focus on the wall. They agree best with it just beyond the wall.
 _BEYOND_WALLS = 1.6
-# The least radii to stand back from a flat world, from a flock in the sky, and from one group.
-_FLAT_BACK, _SKY_BACK, _GROUP_BACK = 0.7, 0.35, 0.6
+_FLAT_BACK, _GROUP_BACK = 0.7, 0.6  # The least radii to stand back from a flat world, and a group.
 _BESIDE_SPHERE = np.array([0.18, 0.14, 0])  # radii
-_SKY_RISE = math.radians(25)  # from the head to such a flock, if the walls reach so high
+# A flock in the sky is so many radii above the head, and at most at this angle.
+_SKY_HEIGHT, _SKY_ANGLE = 0.2, math.radians(25)
 _AHEAD = math.cos(math.radians(45))
 
 
@@ -96,7 +97,7 @@ def home_transform(
     return RoomTransform(start - turn @ layout.head / scale, room.yaw, float(scale))
 
 
-def is_ahead(layout: Layout, offsets: Array) -> Array:
+def is_ahead(layout: Layout, offsets: Array) -> NDArray[np.bool_]:
     """(N,) whether each offset in the room lies where a visitor looks first."""
     return offsets @ _outlook(layout).gaze > _AHEAD * np.linalg.norm(offsets, axis=1)
 
@@ -108,8 +109,9 @@ def _stance(layout: Layout, stage: Stage, least_back: float) -> tuple[Array, flo
     # Birds that the scene shows from below belong against the sky.
     is_overhead = look.from_ground or (not look.ground and (look.elevation or 0) < 0)
     if is_overhead:
-        back = max(0.7 * back, _SKY_BACK)  # Such a flock fills little of its world.
-        rise = max(math.tan(min(highest / 2, _SKY_RISE)), gaze[1])
+        rise = max(math.tan(min(0.8 * highest, _SKY_ANGLE)), gaze[1])
+        if rise > 0.1:  # Walls that end at the horizon cannot show one.
+            back = max(0.7 * back, _SKY_HEIGHT / rise)
         return -back * np.array([gaze[0], rise, gaze[2]]), back
     if stage.plane == "xz":  # It is seen from as far above as the walls let one look down.
         back = max(back, _FLAT_BACK)

@@ -1,6 +1,7 @@
 """Where the flock is, and which of it a room's walls show."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orndroids.base.frame import Frame
 from orndroids.render.camera.view import Array
@@ -15,7 +16,7 @@ def sampled_places(frame: Frame) -> Array:
     return frame.position[sample_of(frame, _SAMPLE)].astype(float)
 
 
-def on_walls(layout: Layout, eye: Array, offsets: Array) -> Array:
+def on_walls(layout: Layout, eye: Array, offsets: Array) -> NDArray[np.bool_]:
     """(N,) whether some wall shows what lies at each offset from an eye in the room."""
     seen = np.zeros(len(offsets), bool)
     for wall in layout.walls:
