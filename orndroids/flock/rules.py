@@ -32,6 +32,7 @@ from orndroids.jit.simd import (
     yzx,
 )
 from orndroids.jit.vectors import (
+    JUST_UNDER,
     ONE,
     TINY,
     ZERO,
@@ -320,7 +321,7 @@ def _current(to_centre: Vec, ball_radius: float, phase: Vec) -> Vec:
 class Boundary(Rule):
     """Turn back before the edge of a soft world.
 
-    The force is inward, and grows from 0 to 1 across the margin.
+    The force is inward, and grows from 0 to 1 across the margin, or from a goal that lies in it.
     """
 
     weight: float = _weight(10.0, 40)
@@ -328,8 +329,8 @@ class Boundary(Rule):
 
 
 @inline
-def _boundary(rule: Record, here: Vec, world: Record) -> Vec:
-    inner = world.radius * (ONE - rule.margin)
+def _boundary(rule: Record, here: Vec, goal_radius: float, world: Record) -> Vec:
+    inner = max(world.radius * (ONE - rule.margin), min(goal_radius, world.radius * JUST_UNDER))
     if not world.soft or dot(here, here) <= inner * inner:
         return vec(0, 0, 0)
     distance = length(here)
@@ -352,6 +353,7 @@ def apply_rules(
     summary: Floats,
     wander_targets: Floats,
     wander_stream: np.uint64,
+    goal_radii: Floats,
     worlds: Records,
     watched_row: int,
     parts: Floats,
@@ -360,6 +362,7 @@ def apply_rules(
     """Fill the (n, 3) `forces` with the weighted sum of the rules whose bits are set in `chosen`.
 
     The (rules, 3) `parts` get each rule's force on the Orn in `watched_row`, for the inspector.
+    `goal_radii` is (N,) how far each one's goal is from the world's middle, or empty.
     `forces` is also wander's scratch.
     """
     bodies, all_traits, world = Bodies(*body_arrays), TraitRows(table, index), worlds[0]
@@ -442,7 +445,8 @@ def apply_rules(
                 store(parts, ROVING, force)
 
         if chosen >> BOUNDARY & 1 and traits.boundary.enabled:
-            push = _boundary(traits.boundary, position, world)
+            goal_radius = goal_radii[row] if len(goal_radii) else ZERO
+            push = _boundary(traits.boundary, position, goal_radius, world)
             force = push * (traits.boundary.weight * growth)
             total += force
             if watched:

@@ -20,7 +20,7 @@ from orndroids.scene.tribes import Traits, Tribe
 from orndroids.senses.expressions import ExpressionText
 from orndroids.senses.grammar import parse
 from orndroids.senses.sensors import Sensor
-from orndroids.steering import Flock, Patrol, Seek
+from orndroids.steering import Arrive, Flock, Patrol
 from orndroids.steering.landing import Land
 from orndroids.steering.movers import Motion, Mover
 from orndroids.steering.pair import Pair
@@ -112,10 +112,12 @@ def _points_in_obstacles(scene: Scene) -> Iterator[Problem]:
         return
     for path, patrol in walk(scene):
         if isinstance(patrol, Patrol):
-            depths = world.clearance(np.array(patrol.waypoints, np.float32) * world.free)
-            for index in np.flatnonzero(depths < 0).tolist():
-                why = "this waypoint is inside an obstacle, where no Orn can go. Move it out."
-                yield (*path, "waypoints", index), why
+            for index, point in enumerate(patrol.waypoints):
+                if any(isinstance(part, str) for part in point):
+                    continue
+                if world.clearance(np.array([point], np.float32) * world.free)[0] < 0:
+                    why = "this waypoint is inside an obstacle, where no Orn can go. Move it out."
+                    yield (*path, "waypoints", index), why
 
 
 def _misfit_meshes(scene: Scene) -> Iterator[Problem]:
@@ -250,7 +252,7 @@ def _brains_and_obstacles(scene: Scene) -> Iterator[Cost]:
         if isinstance(value, Planner):
             advice = "each goal needs a search of every combination of facts. Use fewer"
             yield (*path, "goals"), value.search_size / _PLAN_STEPS, advice
-        if isinstance(value, Patrol) or (isinstance(value, Seek) and value.routed):
+        if isinstance(value, Patrol | Arrive):
             corners = 8 * obstacles  # The first tick is the slow one, when everyone plans.
             advice = f"{scene.numB:,} Orns each find a way round {obstacles} obstacles. Use fewer"
             yield path, scene.numB * corners * obstacles / _RAYS, advice

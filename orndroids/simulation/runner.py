@@ -20,6 +20,7 @@ from orndroids.simulation.moving import checked_vectors
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.environment import AvoidObstacles
 from orndroids.steering.flock import Flock
+from orndroids.steering.goals import Arrive
 from orndroids.steering.patrol import Patrol
 from orndroids.world.space import World
 
@@ -261,9 +262,14 @@ def _by_priority(behaviours: Sequence[Owned]) -> list[Owned]:
 
 
 def _in_order_of_asking(behaviours: Sequence[Owned]) -> list[Owned]:
-    """Avoiding obstacles comes last, since it needs to know where the others are heading."""
-    ranked = _by_priority(behaviours)
-    return sorted(ranked, key=lambda owned: isinstance(owned.behaviour, AvoidObstacles))
+    """Goals come first and avoiding obstacles last, since reflexes give way to goals."""
+
+    def turn(owned: Owned) -> int:
+        if isinstance(owned.behaviour, Arrive | Patrol):
+            return 0
+        return 2 if isinstance(owned.behaviour, AvoidObstacles) else 1
+
+    return sorted(_by_priority(behaviours), key=turn)
 
 
 class _ForceWatch:

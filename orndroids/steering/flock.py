@@ -14,12 +14,15 @@ from orndroids.steering.behaviour import Attention, Behaviour
 
 WANDER = Column("wander", shape=(3,), resets="scatter")  # The target's offset, as a unit vector.
 IN_FORMATION = Column("in_formation", bool, resets="tick")  # The rules leave these Orns alone.
+# From the world's middle to a point that the Orn must get to. The boundary acts only beyond it.
+GOAL_RADIUS = Column("goal_radius", resets="tick")
 
 _BITS: dict[str, int] = {name: 1 << place for place, name in enumerate(RULES)}
 _SOCIAL = "cohesion", "separation", "alignment"
 _NEED_NEIGHBOURS = sum(_BITS[name] for name in (*_SOCIAL, "dodge"))
 _NO_SUMS = np.zeros((4, 0, 3), np.float32)
 _NO_VECTORS = np.zeros((0, 3), np.float32)
+_NO_RADII = np.zeros(0, np.float32)
 _NO_STREAM = np.uint64(0)
 
 
@@ -63,6 +66,7 @@ class Flock(Behaviour):
             group.tribe_summary(),
             targets,
             stream,
+            group.writable(GOAL_RADIUS) if group.has(GOAL_RADIUS) else _NO_RADII,
             group.worlds,
             watched_row,
             parts,

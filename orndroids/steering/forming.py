@@ -19,7 +19,7 @@ from orndroids.jit.records import Bodies
 from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.flock import IN_FORMATION
-from orndroids.steering.goals import Approach, Orbit, approach, still_targets
+from orndroids.steering.goals import Approach, Orbit, Routing, approach, still_targets
 from orndroids.steering.landing import floor_height
 from orndroids.steering.matching import match
 from orndroids.world.convex import SKIN
@@ -132,7 +132,7 @@ class Form(Behaviour):
                 detouring = group.where(blocked)
                 slots = still_targets(detouring, place[blocked], np.arange(len(detouring)))
                 how = Approach(self.pace, slowing=1, gain=self.weight)
-                forces[blocked] = approach(detouring, slots, how, routed=True)
+                forces[blocked] = approach(detouring, slots, how, Routing.ALWAYS)
         return forces
 
     def _outlook(self, everyone: Group) -> _Outlook | None:

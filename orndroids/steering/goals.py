@@ -4,6 +4,7 @@ All but `Orbit` are Reynolds's steering: the desired velocity less the present o
 """
 
 import math
+from enum import Enum
 from typing import Annotated, Any, ClassVar, NamedTuple, cast
 
 import numpy as np
@@ -43,6 +44,7 @@ from orndroids.orns.targets import FINDERS, VISITOR
 from orndroids.senses.expressions import read_expression, value_of
 from orndroids.steering.behaviour import Behaviour, blank_forces
 from orndroids.steering.environment import head_for
+from orndroids.steering.flock import GOAL_RADIUS
 from orndroids.steering.routing import (
     CUT_OFF,
     DETOUR,
@@ -87,11 +89,11 @@ def _read_part(given: Any) -> float | str:
 
 
 _Part = Annotated[float | str, PlainValidator(_read_part, Coordinate | str)]
-_Parts = tuple[_Part, _Part, _Part]
-_PARTS: TypeAdapter[_Parts] = TypeAdapter(_Parts)
+Parts = tuple[_Part, _Part, _Part]  # A point whose parts may be expressions.
+_PARTS: TypeAdapter[Parts] = TypeAdapter(Parts)
 
 
-def _read_target(given: Any) -> str | _Parts:
+def _read_target(given: Any) -> str | Parts:
     """A point, a built-in target in its usual spelling, or a name that the scene must have."""
     if not isinstance(given, str):
         return _PARTS.validate_python(given)
@@ -100,7 +102,7 @@ def _read_target(given: Any) -> str | _Parts:
 
 
 Target = Annotated[
-    str | _Parts, PlainValidator(_read_target, str | _Parts), PlainSerializer(lambda target: target)
+    str | Parts, PlainValidator(_read_target, str | Parts), PlainSerializer(lambda target: target)
 ]
 
 
@@ -133,6 +135,14 @@ def offsets_to(group: Group, targets: Targets) -> Floats:
     return offsets * world.free * (index >= 0)[:, None]
 
 
+class Routing(Enum):
+    """When an Orn follows a route among the obstacles."""
+
+    NEVER = 0
+    IF_CUT_OFF = 1  # To the nearest point that it can get to.
+    ALWAYS = 2
+
+
 class Approach(NamedTuple):
     """How to make for a target."""
 
@@ -156,14 +166,14 @@ class Seek(Behaviour):
     target: Target = _target_setting((0.0, 0.0, 0.0))
     within: Length | None = setting(None, "Ignore a target further than this.", unit="units")
 
-    routed: ClassVar[bool] = False  # Whether it goes round obstacles.
+    routing: ClassVar[Routing] = Routing.NEVER
 
     def applies_to(self, group: Group) -> bool:
         return not isinstance(self.target, str) or len(group.locate(self.target).points) > 0
 
     def force(self, group: Group) -> Floats:
         how = self._approach(self.within or math.inf)
-        return approach(group, locate_target(group, self.target), how, self.routed)
+        return approach(group, locate_target(group, self.target), how, self.routing)
 
     def _approach(self, within: float) -> Approach:
         return Approach(self.pace, within, gain=self.weight)
@@ -191,6 +201,8 @@ class Arrive(Seek):
 
     slowing: Length = setting(8.0, "The distance at which it starts to slow.", unit="units")
 
+    routing: ClassVar[Routing] = Routing.IF_CUT_OFF
+
     def _approach(self, within: float) -> Approach:
         return Approach(self.pace, within, slowing=self.slowing, gain=self.weight)
 
@@ -203,7 +215,7 @@ class GoTo(Arrive):
     >>> scene = Scene(obstacles=[{"shape": "box"}], steering=[GoTo(target=(8, 0, 0))])
     """
 
-    routed: ClassVar[bool] = True
+    routing: ClassVar[Routing] = Routing.ALWAYS
 
 
 class Pursue(Seek):
@@ -292,26 +304,32 @@ def out_of_meshes(group: Group, targets: Targets, world: World) -> Targets:
     return targets._replace(points=points)
 
 
-def approach(group: Group, targets: Targets, how: Approach, routed: bool = False) -> Floats:
-    """(n, 3) the desired velocity less the present one. If `routed`, it goes round obstacles."""
+def approach(
+    group: Group, targets: Targets, how: Approach, routing: Routing = Routing.NEVER
+) -> Floats:
+    """(n, 3) the desired velocity less the present one."""
+    routed, plans, flees = routing is Routing.ALWAYS, routing is not Routing.NEVER, how.pace < 0
 
     def steer(group: Group, bodies: Bodies, world: World) -> Floats:
         count, courses, forces = len(group), blank_courses(len(group)), blank_forces(group)
         shared = group.rows, bodies, group.traits, how, world.record, courses
-        goals = out_of_meshes(group, targets, world) if how.pace >= 0 else targets
+        goals = targets if flees else out_of_meshes(group, targets, world)
         parallel_for(_find_goals, count, *shared, goals, world.obstacles, routed)
         if world.shapes and how.gain:
-            if how.pace < 0:
+            if flees:
                 find_escapes(group, bodies, world, courses)
-            elif routed:
-                follow_routes(group, bodies, world, courses)
+            elif plans:
+                follow_routes(group, bodies, world, courses, takes_detours=routed)
                 group.set(SHORTFALL.of(group.owner), courses.shortfall)
-            has_aim = courses.kind >= (DETOUR if how.pace < 0 else STRAIGHT)
+            has_aim = courses.kind >= (DETOUR if flees else STRAIGHT)
             # The tiny part tells one who is exactly on its goal from one who has none.
             head_for(group, (courses.offset + TINY) * has_aim[:, None])
-        stream = np.uint64(0)
-        if routed:  # The draws hold for a second.
-            stream = group.stream("step aside", int(group.time))
+        if plans and world.soft and how.gain:
+            radii = np.linalg.norm(group.position + courses.offset, axis=1)
+            radii[courses.kind == NO_GOAL] = 0
+            group.set(GOAL_RADIUS, np.maximum(radii, group.get(GOAL_RADIUS)))
+        # The draws hold for a second.
+        stream = group.stream("step aside", int(group.time)) if plans else np.uint64(0)
         parallel_for(_steer_along, count, *shared, routed, stream, forces)
         return forces
 

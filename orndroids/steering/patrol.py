@@ -2,13 +2,14 @@
 
 import logging
 from functools import lru_cache
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from orndroids.base.columns import Column
 from orndroids.base.frame import Floats, Integers
-from orndroids.base.settings import Length, Point, setting
+from orndroids.base.settings import Length, setting
 from orndroids.flock.rules import MAX_WEIGHT
 from orndroids.jit.records import Bodies, Targets
 from orndroids.orns.group import Group
@@ -16,7 +17,10 @@ from orndroids.steering.behaviour import Behaviour
 from orndroids.steering.goals import (
     SHORTFALL,
     Approach,
+    Parts,
+    Routing,
     approach,
+    locate_target,
     offsets_to,
     out_of_meshes,
     still_targets,
@@ -29,6 +33,12 @@ _WARNED = Column("waypoint_warned_of", bool)  # One for each waypoint that has b
 _STEPS = 256  # In a unit. Whole numbers add up to the same in any order of rows.
 
 
+class _Route(NamedTuple):
+    points: Floats  # (w, 3), with zeros for a waypoint that has an expression.
+    computed: list[int]  # The numbers of those waypoints.
+    visits: Column
+
+
 class Patrol(Behaviour):
     """Visit waypoints in turn, round the obstacles, and start again.
 
@@ -39,7 +49,9 @@ class Patrol(Behaviour):
 
     weight: float = setting(2.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
     pace: float = setting(1.0, "The wished speed, as a share of max_speed.", ge=0, le=1)
-    waypoints: tuple[Point, ...] = setting(..., "The places.", min_length=1, max_length=1000)
+    waypoints: tuple[Parts, ...] = setting(
+        ..., "Points, whose parts may be expressions.", min_length=1, max_length=1000
+    )
     reach: Length = setting(1.5, "How near counts as a visit.", unit="units")
     stagger: bool = setting(False, "Start different Orns at different waypoints.")
     together: bool | None = setting(
@@ -55,29 +67,44 @@ class Patrol(Behaviour):
         >>> int(group.get(Patrol(waypoints=[(0, 0, 0)]).visits).max())
         0
         """
-        _, column = _patrol_route(self.waypoints)
-        return column
+        return _route_of(self.waypoints).visits
 
     def force(self, group: Group) -> Floats:
         group = group.owned_by(f"patrol{group.owner}")  # So that no `go_to` shares its routes.
-        points, column = _patrol_route(self.waypoints)
-        together, visits = self._goes_together(group), group.get(column)
+        route, count = _route_of(self.waypoints), len(self.waypoints)
+        together, visits = self._goes_together(group), group.get(route.visits)
         if together.any():  # A latecomer takes up its tribe's waypoint.
             most = np.zeros(len(group.tribe_names), visits.dtype)
             np.maximum.at(most, group.tribe[together], visits[together])
             visits = np.where(together, most.take(group.tribe), visits)
         first = group.id if self.stagger else 0
 
-        targets = still_targets(group, points, (first + visits) % len(points))
+        targets = self._targets(group, route, (first + visits) % count)
         reached = self._has_reached(group, targets, together)
         visits = visits + reached
-        waypoint = (first + visits) % len(points)
+        waypoint = (first + visits) % count
+        if reached.any():
+            targets = self._targets(group, route, waypoint)
         how = Approach(self.pace, gain=self.weight)
-        forces = approach(group, still_targets(group, points, waypoint), how, routed=True)
+        forces = approach(group, targets, how, Routing.ALWAYS)
         if group.world.shapes:
             visits = visits + self._skips(group, waypoint, reached, together)
-        group.set(column, visits)
+        group.set(route.visits, visits)
         return forces
+
+    def _targets(self, group: Group, route: _Route, waypoint: Integers) -> Targets:
+        """Where each Orn's (n,) waypoint is."""
+        if not route.computed:
+            return still_targets(group, route.points, waypoint)
+        points, chosen = route.points[waypoint], np.arange(len(group))
+        for number in np.intersect1d(route.computed, waypoint).tolist():
+            is_bound_there = waypoint == number
+            bound = group.where(is_bound_there)
+            located = locate_target(bound, self.waypoints[number])
+            index = located.index[bound.rows]
+            points[is_bound_there] = located.points[index]
+            chosen[is_bound_there] = np.where(index < 0, -1, chosen[is_bound_there])
+        return still_targets(group, points, chosen)
 
     def _goes_together(self, group: Group) -> np.ndarray:
         if self.together is not None or self.stagger:
@@ -125,8 +152,8 @@ class Patrol(Behaviour):
             self._warn_once(group, self.waypoints[number])
         return skips
 
-    def _warn_once(self, group: Group, waypoint: Point) -> None:
-        place = ", ".join(f"{part:g}" for part in waypoint)
+    def _warn_once(self, group: Group, waypoint: Parts) -> None:
+        place = ", ".join(part if isinstance(part, str) else f"{part:g}" for part in waypoint)
         warned = group.writable(_WARNED.of(f"{crc32(place.encode()):x}"))
         if not warned.any():
             logging.getLogger("orndroids").warning(
@@ -138,10 +165,16 @@ class Patrol(Behaviour):
 
 
 @lru_cache(maxsize=256)
-def _patrol_route(waypoints: tuple[Point, ...]) -> tuple[Floats, Column]:
-    """The waypoints as an array, and the column that counts visits to them."""
-    checksum = crc32(np.array(waypoints, "<f8").tobytes())
-    return np.array(waypoints, np.float32), _VISITS.of(f"{checksum:x}")
+def _route_of(waypoints: tuple[Parts, ...]) -> _Route:
+    points, computed, text = np.zeros((len(waypoints), 3), "<f8"), [], ""
+    for number, waypoint in enumerate(waypoints):
+        if any(isinstance(part, str) for part in waypoint):
+            computed.append(number)
+            text += ",".join(map(str, waypoint))
+        else:
+            points[number] = waypoint
+    checksum = crc32(points.tobytes() + text.encode())
+    return _Route(points.astype(np.float32), computed, _VISITS.of(f"{checksum:x}"))
 
 
 def _tribe_mean(group: Group, values: np.ndarray) -> np.ndarray:

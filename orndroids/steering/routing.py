@@ -82,8 +82,13 @@ def blank_courses(count: int) -> Courses:
 # Following a route.
 
 
-def follow_routes(group: Group, bodies: Bodies, world: World, courses: Courses) -> None:
-    """Turn courses that lead straight to the goals, in place, into ones round the obstacles."""
+def follow_routes(
+    group: Group, bodies: Bodies, world: World, courses: Courses, takes_detours: bool
+) -> None:
+    """Turn courses that lead straight to the goals, in place, into ones round the obstacles.
+
+    Unless it `takes_detours`, that is only for those who are cut off from their goals.
+    """
     kind, points, corners, geometry = (group.writable(each.of(group.owner)) for each in _COLUMNS)
     routes = _Routes(kind, points.reshape(-1, 3), corners, geometry)
     convex, meshes = world.obstacles
@@ -101,7 +106,7 @@ def follow_routes(group: Group, bodies: Bodies, world: World, courses: Courses) 
             roadmap = roadmap_of(world, radius)
             parallel_for(_plan_some, len(places), roadmap, places, *shared, grain=32)
         geometry[group.rows[needs_plan]] = checksum
-    parallel_for(_set_courses, len(group), *shared)
+    parallel_for(_set_courses, len(group), *shared, takes_detours)
 
 
 def _shared_radii(radii: Floats) -> Floats:
@@ -236,10 +241,11 @@ def _set_courses(
     courses: Courses,
     routes: _Routes,
     world: Record,
+    takes_detours: bool,
 ) -> None:
     for place in range(start, stop):
         row = rows[place]
-        if routes.kind[row] == STRAIGHT:
+        if routes.kind[row] == STRAIGHT or (routes.kind[row] == DETOUR and not takes_detours):
             continue
         here, point = load(bodies.position, row), _point_ahead(routes, row, 0)
         ahead = shortest(point - here, world)

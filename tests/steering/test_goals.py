@@ -141,6 +141,42 @@ def test_flyers_eat_food_that_lies_on_the_ground():
     assert len(sim.frame().food) == 0
 
 
+# Goals in a soft world's margin, which begins 19.5 from its middle.
+
+SOFT = {"plane": "xz", "edges": "soft"}
+
+
+@pytest.mark.parametrize("kind", ["arrive", "go_to"])
+@pytest.mark.parametrize("steering", [[], ["boundary"]])
+def test_the_boundary_keeps_nobody_from_a_goal(kind, steering):
+    goals = [[10, 0, 0], [0, 0, 24], [-29.5, 0, 0], [0, 0, -50]]
+    keys = {"variables": dict.fromkeys(GOAL, 0), "world": SOFT}
+    sim = alone_with([*steering, {"kind": kind, "target": GOAL}], 4, **keys)
+    for name, values in zip(GOAL, np.transpose(goals), strict=True):
+        sim.set_variable(name, values)
+    assert_allclose(flight(sim, np.zeros((4, 3)), 20)[-1], [*goals[:3], [0, 0, -30]], atol=0.1)
+    assert_at_rest(sim)
+
+
+def test_the_boundary_acts_again_when_the_goal_is_gone():
+    sim = alone_with([go_to(["27 / (time < 15)", 0, 0])], world=SOFT)
+    path = flight(sim, [[0, 0, 0]], 18)[:, 0, 0]
+    assert path[299] == pytest.approx(27, abs=0.05) and path[-1] < 20
+
+
+def test_a_stroller_takes_a_route_through_the_margin():
+    keys = {"obstacles": [box([0, 0, -4], [1, 1, 60])], "motion": {"max_speed": 1.4}}
+    sim = alone_with([go_to([3, 0, 17], slowing=1)], world=SOFT, **keys)
+    assert_allclose(flight(sim, [[-3, 0, 17]], 25)[-1], [[3, 0, 17]], atol=0.05)
+
+
+def test_a_patrol_visits_waypoints_in_the_margin():
+    points = [[28, 0, 0], [20, 0, 20]]
+    keys = {"world": SOFT, "motion": {"max_speed": 3}}
+    sim = alone_with([{"kind": "patrol", "waypoints": points}], **keys)
+    assert visited(flight(sim, [[15, 0, 0]], 25)[:, 0], points, 1.7)[:3] == [0, 1, 0]
+
+
 # Routes.
 
 
@@ -236,6 +272,7 @@ def test_orns_rest_on_a_hill_over_a_goal_that_is_under_it(tmp_path, kind):
 # Goals that cannot be reached.
 
 
+@pytest.mark.parametrize("kind", ["arrive", "go_to"])
 @pytest.mark.parametrize("radius", [0, 0.4])
 @pytest.mark.parametrize(
     ("start", "goal", "wall", "outward"),
@@ -245,15 +282,17 @@ def test_orns_rest_on_a_hill_over_a_goal_that_is_under_it(tmp_path, kind):
         ([1, 0, 2], [-3, 0, -20], [-3, 0, -4.5], [0, 0, 1]),
     ],
 )
-def test_an_orn_rests_as_near_as_it_can_get(start, goal, wall, outward, radius):
-    sim = alone_with([go_to(goal)], obstacles=pen(), world=LEVEL, motion={"radius": radius})
+def test_an_orn_rests_as_near_as_it_can_get(start, goal, wall, outward, radius, kind):
+    steering = [{"kind": kind, "target": goal}]
+    sim = alone_with(steering, obstacles=pen(), world=LEVEL, motion={"radius": radius})
     assert_allclose(flight(sim, [start], 20)[-1, 0], wall + np.multiply(outward, radius), atol=0.1)
     assert_at_rest(sim)
 
 
-def test_orns_rest_on_the_lid_of_a_closed_box():
+@pytest.mark.parametrize("kind", ["arrive", "go_to"])
+def test_orns_rest_on_the_lid_of_a_closed_box(kind):
     obstacles = [GROUND, *pen(), box([0, 4, 0], [11, 1, 11])]
-    sim = alone_with([go_to([1, 2.5, 0])], 10, obstacles=obstacles)
+    sim = alone_with([{"kind": kind, "target": [1, 2.5, 0]}], 10, obstacles=obstacles)
     assert_allclose(flight(sim, SCATTERED, 20)[-1], [[1, 4.5, 0]] * 10, atol=0.1)
     assert_at_rest(sim)
 
@@ -342,6 +381,19 @@ def test_an_orn_with_no_goal_is_not_held_in_a_corner():
 
 def test_thousands_of_orns_each_go_to_their_own_goal():
     assert arrivals("plane", 3, count=2000, seconds=15).mean() >= 0.99
+
+
+def test_each_orn_patrols_its_own_waypoints_and_passes_over_one_with_no_value():
+    points = [[0, 0, 0], ["10 * id - 10", 0, 12], ["9 / id", 0, -12]]
+    keys = {"world": LEVEL, "obstacles": [box([0, 0, 6], [3, 1, 1])]}
+    sim = alone_with([{"kind": "patrol", "waypoints": points}], 3, **keys)
+    paths = flight(sim, [[-3, 0, 0]] * 3, 20)
+    assert visited(paths[:, 0], [[0, 0, 0], [-10, 0, 12]], 1.7)[:4] == [0, 1, 0, 1]
+    for orn in 1, 2:
+        own = [[0, 0, 0], [10 * orn - 10, 0, 12], [9 / orn, 0, -12]]
+        assert [each for each in visited(paths[:, orn], own, 1.7) if each][:3] == [1, 2, 1]
+    with pytest.raises(SceneError, match=r"waypoints\.0\.2.*gaol"):
+        alone_with([{"kind": "patrol", "waypoints": [[0, 0, "gaol"]]}])
 
 
 def test_a_target_follows_its_expressions():
