@@ -29,6 +29,7 @@ from orndroids.jit.simd import (
     gather,
     gather_triples,
     greater,
+    greatest,
     lane,
     lane_numbers,
     least,
@@ -69,7 +70,7 @@ _FIXED_GAP = 0.97  # Two that both hold their places put up with this one.
 _GOOD_GAP = 0.93  # Relaxing goes on until every gap is as wide.
 _LEAST_GAP = 0.905  # No step may leave a narrower one.
 _SHARE = 0.5  # Of an overlap, which the pair closes in one pass. Much more would jitter.
-_MOMENTUM = 0.0, 0.2, 0.5  # In the first pass, the second and the rest. More, sooner, would ring.
+_MOMENTUM = 0.0, 0.2, 0.5, 0.7  # In each pass, up to the fourth. More, sooner, would ring.
 _FRICTION = 0.1  # The share of what contacts take from a velocity that also acts along them.
 _GRIP = 3.0  # Radii/s², which any contact takes too, so that even a gentle crowd settles.
 _MOST_GRIP = 0.04  # Of max_force, so that a weak Orn is not stuck.
@@ -139,7 +140,8 @@ class _Solids(NamedTuple):
     push: Floats  # (n, 3) from its overlaps.
     move: Floats  # (n, 3) the last, or one that it is given to make.
     gap: Floats  # Its narrowest.
-    all_are_free: bool  # Whether every wanted_gap and rise is 1.
+    largest: float  # radius
+    are_alike: bool  # Whether all have one radius and mobility, and every wanted_gap and rise is 1.
 
 
 class Contacts:
@@ -175,9 +177,10 @@ class Contacts:
         push, move, self._origin, self._travel, self._travel_at_listing = self._scratch.array(
             "contact vectors", (5, count, 3)
         )
-        gap = np.empty(count, np.float32)
+        self.gap, largest = np.zeros(count, np.float32), self.radius.max()
+        are_alike = not (walls.shapes or (self.is_fixed | is_level).any() or np.ptp(self.radius))
         given = self.position, self.radius, mobility, wanted_gap, rise, group.id
-        self._solids = _Solids(*given, push, move, gap, not (self.is_fixed | is_level).any())
+        self._solids = _Solids(*given, push, move, self.gap, largest, are_alike)
         self._travel[:] = 0
         self._room = 16  # In the lists, for each body.
 
@@ -191,7 +194,7 @@ class Contacts:
             return self._travel
         # They were too close before the step: a radius has grown, or an action has moved them.
         taken = self._travel.copy()
-        self._solids.wanted_gap[self._solids.gap == 0] = 1  # Even the perched must be nudged.
+        self._solids.wanted_gap[self.gap == 0] = 1  # Even the perched must be nudged.
         if not self.part():
             notify_once(str(NoRoom(self.radius)))
         return taken
@@ -203,11 +206,16 @@ class Contacts:
         for _ in range(rounds):
             if self._relax(0, _LONG_RELAXATION) >= _LEAST_GAP:
                 return True
-            overlap = np.maximum(1 - self._solids.gap, 0).sum(dtype=float)
+            overlap = np.maximum(1 - self.gap, 0).sum(dtype=float)
             if overlap > 0.995 * last_overlap:
                 break
             last_overlap = overlap
         return False
+
+    @property
+    def is_too_close(self) -> np.ndarray:
+        """(n,) whether each body is nearer to another than it may be."""
+        return self.gap < _LEAST_GAP
 
     def _relax(self, fewest: int, most: int) -> float:
         """Make some passes, and return the narrowest gap that is left."""
@@ -230,7 +238,7 @@ class Contacts:
     def _hold_back(self) -> bool:
         """Undo the steps of all who are too close, until none is. False if that does not help."""
         is_held = np.zeros(len(self.radius), bool)
-        while (too_close := (self._solids.gap < _LEAST_GAP) & ~is_held).any():
+        while (too_close := self.is_too_close & ~is_held).any():
             is_held |= too_close
             self.position[too_close], self._travel[too_close] = self._origin[too_close], 0
             if self._relax(0, 0) >= _LEAST_GAP:
@@ -265,14 +273,14 @@ class Contacts:
             self._fill_lists()
         self._travel_at_listing[:] = self._travel
         self._solids.move[:] = 0
-        self._solids.gap[:] = _REACH
+        self.gap[:] = _REACH
 
     def _fill_lists(self) -> int:
         """Returns the room that the lists need, which may be more than they have."""
-        count, largest = len(self.radius), float(self.radius.max())
+        count, largest = len(self.radius), float(self._solids.largest)
         labels = np.arange(count, dtype=np.int32)
         # Tubes that are wider than the search hold rounder clusters, which share more neighbours.
-        width = 1.6 * _REACH * (float(self.radius.mean()) + largest)
+        width = 2.2 * _REACH * (float(self.radius.mean()) + largest)
         scratch = self._scratch.contacts_grid
         self._grid = grid = grids.sort_into_tubes(
             self.position, labels, width, self._world.period, scratch=scratch
@@ -396,33 +404,41 @@ def _sum_overlaps(
 ) -> tuple[tuple, Lanes]:
     """Each lane's push, as a pack for each axis, and its narrowest gap."""
     own_x, own_y, own_z = gather_triples(solids.position, members)
-    radius, mobility = gather(solids.radius, members), gather(solids.mobility, members)
-    wanted = rise = splat(1)
-    if not solids.all_are_free:
+    radius, mobility, wanted, rise = splat(solids.largest), splat(1), splat(1), splat(1)
+    if not solids.are_alike:
+        radius, mobility = gather(solids.radius, members), gather(solids.mobility, members)
         wanted, rise = gather(solids.wanted_gap, members), gather(solids.rise, members)
     part, all_rise = greater(radius, TINY) * (1 / _PRECISION), least(rise) > 0
-    scale, period = mobility * _SHARE / part, world.period
-    per_period = ONE / period if period else ZERO
+    scale, reach = mobility * _SHARE / part, (radius + solids.largest) * _REACH
+    outermost = greater(greater(abs(own_x), abs(own_y)), abs(own_z))
+    period = world.period if 2 * greatest(outermost + reach) > world.period else ZERO
     sum_x = sum_y = sum_z = splat(0)
-    narrowest = splat(_REACH)
+    narrowest, nearest = splat(_REACH), reach
     for other in others:
         x = own_x - solids.position[other, 0]
         y = own_y - solids.position[other, 1]
         z = own_z - solids.position[other, 2]
-        if period:
-            x -= rounded(x * per_period) * period
-            y -= rounded(y * per_period) * period
-            z -= rounded(z * per_period) * period
-        level, width = x * x + z * z, radius + solids.radius[other]
-        distance = along = where(numbers == other, width * _REACH, root(level + y * y))
-        narrowest = lesser(distance / width, narrowest)
-        if not all_rise:
-            y, along = y * rise, where(rise > 0, distance, root(level))
-        overlap = greater(width * wanted - distance, 0)
-        push = overlap * scale / ((along + TINY) * (mobility + solids.mobility[other]))
+        if period:  # Only for those near a face of the cube.
+            x -= rounded(x * (ONE / period)) * period
+            y -= rounded(y * (ONE / period)) * period
+            z -= rounded(z * (ONE / period)) * period
+        level = x * x + z * z
+        distance = along = where(numbers == other, reach, root(level + y * y))
+        if solids.are_alike:  # This is the usual case, and it needs only one division.
+            nearest = lesser(distance, nearest)
+            push = greater(radius * 2 - distance, 0) * (scale / 2) / (distance + TINY)
+        else:
+            width = radius + solids.radius[other]
+            narrowest = lesser(distance / width, narrowest)
+            if not all_rise:
+                y, along = y * rise, where(rise > 0, distance, root(level))
+            overlap = greater(width * wanted - distance, 0)
+            push = overlap * scale / ((along + TINY) * (mobility + solids.mobility[other]))
         sum_x += rounded(x * push)
         sum_y += rounded(y * push)
         sum_z += rounded(z * push)
+    if solids.are_alike:
+        narrowest = nearest / (radius * 2)
     return (sum_x * part, sum_y * part, sum_z * part), narrowest
 
 

@@ -1,6 +1,7 @@
 """Making room for Orns that were put somewhere, and for obstacles that have moved."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -64,6 +65,24 @@ def part_bodies(data: Data, newcomers: Integers | None = None) -> bool:
     if fit:
         group.set(POSITION, contacts.position)
     return fit
+
+
+def admit_those_that_fit(data: Data, newcomers: Integers) -> Integers:
+    """Make room for some of the rows `newcomers`, which do not all fit. Returns the others."""
+    group = solid_orns(data)
+    solid_newcomers, is_new = np.intersect1d(group.rows, newcomers), np.isin(group.rows, newcomers)
+    while is_new.any():
+        contacts = Contacts(data, group)
+        with suppress(NoRoom):
+            if contacts.part():
+                group.set(POSITION, contacts.position)
+                break
+        # Of those who are still crowded, the later half go.
+        is_crowded = is_new & contacts.is_too_close
+        crowded = group.rows[is_crowded if is_crowded.any() else is_new]
+        stays = ~np.isin(group.rows, crowded[len(crowded) // 2 :])
+        group, is_new = group.where(stays), is_new[stays]
+    return np.setdiff1d(solid_newcomers, group.rows)
 
 
 def fit_to_world(model: Model, data: Data) -> None:
