@@ -16,6 +16,7 @@ from orndroids.base import rng
 from orndroids.base.columns import ACCELERATION, POSITION, VELOCITY
 from orndroids.base.errors import InputError, notify_once
 from orndroids.base.frame import Floats, Integers
+from orndroids.base.settings import MIN_LENGTH
 from orndroids.flock import grid as grids
 from orndroids.flock.grid import Grid, SearchScratch
 from orndroids.flock.scatter import SOLID_SPACING
@@ -222,12 +223,13 @@ class Contacts:
         self._list_pairs()
         gap = self._measure()
         for passes in range(most):
-            if gap >= (_GOOD_GAP if passes >= fewest else 1):
+            if gap >= 1 or (gap >= _GOOD_GAP and passes >= fewest):
                 break
             if self._move(_MOMENTUM[min(passes, len(_MOMENTUM) - 1)]) > _REACH - _GOOD_GAP:
                 self._list_pairs()
             last_gap, gap = gap, self._measure()
-            if 0 < fewest <= passes and _GOOD_GAP - 0.015 < last_gap < _GOOD_GAP < gap:
+            has_just_got_there = _GOOD_GAP - 0.015 < last_gap < _GOOD_GAP < gap
+            if fewest and passes >= fewest and has_just_got_there:
                 # Keep only as much of the last pass as was needed. A pile would shake if it got
                 # a whole pass more in some ticks than in others.
                 self._solids.move[:] *= (_GOOD_GAP - gap) / (gap - last_gap)
@@ -252,7 +254,7 @@ class Contacts:
             width = 2 * world.radius + 2 * world.soft * float(self.radius.mean())
             if ((2 * _LEAST_GAP * self.radius.astype(float)) ** power).sum() > 1.5 * width**power:
                 raise NoRoom(self.radius)
-        pitch = SOLID_SPACING * float(np.median(self.radius))
+        pitch = SOLID_SPACING * max(float(np.median(self.radius)), MIN_LENGTH)
         cells = np.floor(self.position / (3 * pitch)).astype(np.int64) @ [1, 1 << 21, 1 << 42]
         _, cell = np.unique(cells, return_inverse=True)
         bulk = np.minimum(SOLID_SPACING * self.radius / pitch, 1) ** power  # Small ones count less.

@@ -190,7 +190,8 @@ def _still_suits(outlook: _Outlook, members: Group) -> bool:
         return True
     holders = members.where(slot >= 0)
     vacant = min(plan.orns, len(outlook.places)) - len(holders)
-    if (slot == _WAITING).any() or vacant > _MOST_VACANT * plan.orns * (slot >= 0).all():
+    most_vacant = 0 if (slot == _SPARE).any() else _MOST_VACANT * plan.orns
+    if (slot == _WAITING).any() or vacant > most_vacant:
         return False
     aim = outlook.places.take(slot[slot >= 0], axis=0, mode="clip")
     aim += outlook.start[holders.rows] * plan.remaining(members.time)

@@ -322,6 +322,8 @@ def approach(
                 follow_routes(group, bodies, world, courses, takes_detours=routed)
                 group.set(SHORTFALL.of(group.owner), courses.shortfall)
             has_aim = courses.kind >= (DETOUR if flees else STRAIGHT)
+            if how.gain < _FULL_WEIGHT / 2:
+                has_aim &= _is_near_or_stalled(group, courses)
             # The tiny part tells one who is exactly on its goal from one who has none.
             head_for(group, (courses.offset + TINY) * has_aim[:, None])
         if plans and world.soft and how.gain:
@@ -334,6 +336,16 @@ def approach(
         return forces
 
     return group.by_terrain(steer)
+
+
+def _is_near_or_stalled(group: Group, courses: Courses) -> np.ndarray:
+    """(n,) whether a weak goal may override the avoidance of obstacles.
+
+    If it always did, other forces would press the Orn against whatever it passes.
+    """
+    max_speed = group.trait("motion", "max_speed")
+    is_near = (courses.beyond == 0) & (np.linalg.norm(courses.offset, axis=1) < 1.5 * max_speed)
+    return is_near | (np.linalg.norm(group.velocity, axis=1) < max_speed / 3)
 
 
 @kernel

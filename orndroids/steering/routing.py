@@ -281,17 +281,8 @@ _WAYS_OUT = {flat_axis: _directions(flat_axis) for flat_axis in (None, 1, 2)}
 
 def find_escapes(group: Group, bodies: Bodies, world: World, courses: Courses) -> None:
     """Give a `DETOUR` along the best way out to those who cannot flee straight from an offset."""
-    parallel_for(
-        _find_escapes,
-        len(group),
-        group.rows,
-        bodies,
-        group.traits,
-        world.obstacles,
-        _WAYS_OUT[world.flat_axis],
-        world.record,
-        courses,
-    )
+    orns, ways = (group.rows, bodies, group.traits), _WAYS_OUT[world.flat_axis]
+    parallel_for(_find_escapes, len(group), *orns, world.obstacles, ways, world.record, courses)
 
 
 @kernel

@@ -50,8 +50,11 @@ def swap_rows():
 
 
 def pile_rows():
-    for name, plane in (("in a plane", "xz"), ("in 3D", "none")):
-        piles = [crowds.pile(seed, **{"world.plane": plane}) for seed in (1, 2, 3)]
+    wall = {"shape": "box", "centre": [2, 0, 0], "size": [1, 2, 8]}
+    beside_a_wall = {"kind": "seek", "obstacles": [wall], "brain.states.s.reflexes": False}
+    cases = {"in a plane": {}, "in 3D": {"world.plane": "none"}, "beside a wall": beside_a_wall}
+    for name, keys in cases.items():
+        piles = [crowds.pile(seed, **keys) for seed in (1, 2, 3)]
         seconds, gap = max(each[0] for each in piles), min(each[1] for each in piles)
         measured = f"at rest {seconds:.1f} s after arriving; least gap {gap:.2f}"
         work = f"200 pressing on one goal {name}, the worst of 3 seeds"

@@ -212,6 +212,20 @@ def test_a_route_goes_the_long_way_round_a_world_that_wraps():
     assert_allclose(flight(sim, [[-4, 0, 3]], 15)[-1], [[4, 0, 3]], atol=0.05)
 
 
+def test_a_weak_goal_still_leads_through_a_narrow_door():
+    walls = [box([0, 0, sign * 50.5], [0.3, 1, 100]) for sign in (-1, 1)]
+    sim = alone_with([go_to([15, 0, -4], weight=0.5)], 10, obstacles=walls, world=LEVEL)
+    assert_allclose(flight(sim, SCATTERED * [1, 0, 4], 40)[-1], [[15, 0, -4]] * 10, atol=0.1)
+
+
+def test_a_flock_with_a_weak_goal_keeps_off_what_it_passes():
+    sim = Simulation("obstacles")
+    points = np.vstack([frame.position for frame in frames(sim, 100, every=12)][10:])
+    from_wall = np.linalg.norm(np.maximum(abs(points - [4, -4.5, -9]) - [4.5, 4.5, 0.3], 0), axis=1)
+    from_pillar = np.hypot(points[:, 0] + 9, points[:, 2] + 4) - 1.4
+    assert np.mean((from_wall < 0.1) | ((from_pillar < 0.1) & (points[:, 1] < 7))) < 0.003
+
+
 def test_a_route_winds_through_a_maze():
     walls = [box([3 * at - 12, 0, (-1) ** at], [0.2, 1, 10]) for at in range(9)]
     walls += [box([0, 0, sign * 6], [200, 1, 0.2]) for sign in (-1, 1)]
