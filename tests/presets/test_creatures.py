@@ -171,7 +171,7 @@ def test_lanes_form_where_two_streams_cross(seed):
     assert lane_order(sim.frame()) < 0.2
     sim.step(1800)
     flight = list(frames(sim, 10, every=60))
-    assert np.mean([lane_order(frame) for frame in flight]) > 0.6
+    assert np.mean([lane_order(frame) for frame in flight]) > 0.75
     for frame in flight:
         onward = frame.velocity[:, 0] * np.where(frame.tribe == 0, 1, -1)
         assert onward.mean() > 1.1 and np.abs(frame.position[:, 2]).max() < 5.26
