@@ -18,6 +18,21 @@ vec2 on_screen(vec3 vector) {
     return (moved.xy - gl_Position.xy / gl_Position.w * moved.w) * u_pixels / 2.0;
 }
 
+// From 1 in the open to 0 behind a thick part of the flock. There an Orn would cost as much time
+// as any, and only fill the gaps that keep those in front apart.
+float unburied() {
+    vec3 place = (u_to_light_map * vec4(in_position, 1.0)).xyz;
+    vec3 to_eye = (u_to_light_map * vec4(u_eye, 1.0)).xyz - place;
+    float through = 1.0;
+    for (int i = 0; i < 3; i++) {
+        float reach = 0.04 + 0.085 * float(i);  // in widths of the map
+        vec3 at = place + reach * safe_normalize(to_eye);
+        through *= at == clamp(at, 0.0, 1.0) ? textureLod(u_light_map, at, 0.0).g : 1.0;
+    }
+    // Near the eye the gaps are wide, and would show that the flock was hollow.
+    return max(smoothstep(0.09, 0.17, through), 1.0 - smoothstep(0.4, 0.52, length(to_eye)));
+}
+
 void main() {
     // The mesh's half width and height, where it is widest from -1 to 1, and its taper.
     vec4 form = vec4(0.33, 0.18, -0.55, 0.75);
@@ -71,6 +86,9 @@ void main() {
     vec3 light = mix(0.85 * lit(paint, centre, normal, to_eye, open), shining(paint, 0.8), glow);
     v_colour.rgb = to_screen(mix(tone_mapped(light), u_fog, fog_at(distance) * (1.0 - 0.9 * glow)));
     v_colour.a = cover * min(2.0 - 2.0 * orn_detail(), 1.0);
+#if THINNED
+    if (orn_shape() == ARROW || orn_shape() == BIRD) v_colour.a *= unburied();
+#endif
 
     // A beak too small to see would only stain its tribe's colour.
     float seen = smoothstep(3.0, 10.0, in_build.x * u_pixels_per_radian / distance);

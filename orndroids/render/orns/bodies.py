@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _REACH, _MODEL_REACH = 1.3, 4
 _CROSSFADE = 0.88  # Bodies are opaque up to this share of the distance at which they become points.
 _NEAR = 6  # A body this many times the smallest size gets a finer mesh, lit at each pixel.
+_THINNED_FROM = 20_000  # Orns. So many form balls whose far sides can be left out.
 
 # Drivers drop a point whose centre is outside the viewport, which would show along the edge
 # between two walls. So points get a viewport this much larger all round, and a scissor trims it.
@@ -50,7 +51,8 @@ class BodyPass(GLResources):
         self._largest = largest_picture(ctx)
         self._index = self.own(ctx.buffer(reserve=4, dynamic=True))
         self._indexed: Rows | None = None
-        self._point_arrays: dict[tuple[Shape | None, bool], moderngl.VertexArray] = {}
+        self._thinned = False
+        self._point_arrays: dict[tuple[Shape | None, bool, bool], moderngl.VertexArray] = {}
         self._bodies: dict[tuple[Shape, bool, bool, bool], moderngl.VertexArray] = {}
 
     @cached_property
@@ -64,10 +66,11 @@ class BodyPass(GLResources):
         """The points' vertex array. A flock of one shape gets a program without the others."""
         shapes = self._instances.shapes
         only = shapes[0] if len(shapes) == 1 and not self._instances.body_models else None
-        key = only, "dot" in shapes
+        key = only, "dot" in shapes, self._thinned
         if key not in self._point_arrays:
             defined = {"SHAPE": SHAPES.index(only), "FOLDING": 1, "SHADED": 1} if only else {}
-            program = self.program(*self._POINT_SHADERS, DOTS=int("dot" in shapes), **defined)
+            defined |= {"DOTS": int("dot" in shapes), "THINNED": int(self._thinned)}
+            program = self.program(*self._POINT_SHADERS, **defined)
             self._point_arrays[key] = self.own(self.ctx.vertex_array(program, [], self._index))
         return self._point_arrays[key]
 
@@ -112,6 +115,8 @@ class BodyPass(GLResources):
             "u_detail": self._fading_span,
             "u_smallest_near": smallest_near,
         }
+        forms_balls = instances.count >= _THINNED_FROM and stage.edges != "wrap"
+        self._thinned = forms_balls and uniforms["u_shaded"]
         self._reach = np.inf  # Culling would only add work to a view that holds most of the flock.
         if (view.sides @ (*extent.centre, 1)).min() < extent.radius / 2:
             self._reach = instances.longest * (_MODEL_REACH if instances.body_models else _REACH)
@@ -147,7 +152,7 @@ class BodyPass(GLResources):
     def _smallest_body(self) -> float:
         """The length in pixels below which an Orn is a point. Bodies are slow in software."""
         if not self._cheap:
-            return 7
+            return float(np.interp(self._instances.count, (_THINNED_FROM, 40_000), (7, 11)))
         return float(np.interp(self._instances.count, (1000, 5000), (10, 24)))
 
     def _draw_bodies(self, opaque: bool) -> None:

@@ -20,9 +20,8 @@ _PADDED = _CELLS + 2
 _SAME = np.eye(_CELLS, dtype="f4")
 _ADJACENT = np.eye(_CELLS, k=1, dtype="f4") + np.eye(_CELLS, k=-1, dtype="f4")
 _BLUR = np.pad((2 * _SAME + _ADJACENT) / 4, ((0, 0), (1, 1)))  # along one axis, less the padding
-_SUNWARD = np.triu(
-    np.ones_like(_SAME), 2
-)  # adds up the cells toward the sun, from the next but one
+# Adds up the cells toward the sun, from the next but one.
+_SUNWARD = np.triu(np.ones_like(_SAME), 2)
 _CORNERS = np.add.outer(np.add.outer((0, _PADDED**2), (0, _PADDED)), (0, 1)).reshape(8, 1)
 
 

@@ -9,13 +9,13 @@ import pytest
 from orndroids import Simulation, load_scene
 from orndroids.base.columns import FRAME_COLUMNS
 from orndroids.base.files import SHADERS
-from orndroids.render import CameraRig, Renderer
+from orndroids.render import Camera, CameraRig, Renderer, Target
 from orndroids.render.camera.ground import GroundController
 from orndroids.render.orns.level_of_detail import DepthOrder
 from orndroids.render.rows import id_order, row_of, rows_among, rows_of, take
 from tests.export.scenes import everything
 from tests.render.canvas import azure, changed
-from tests.render.frames import PLAIN, frame_of, tribes_circling
+from tests.render.frames import PLAIN, frame_of, stage_of, tribes_circling
 from tests.render.waits import WAITS, counted
 
 
@@ -111,3 +111,25 @@ def test_no_view_waits_for_the_gpu_or_needs_more_than_vertex_and_fragment_shader
             assert waits == ["Framebuffer.read"]  # the test's own
             waits.clear()
     assert {path.suffix for path in SHADERS.glob("*/*")} == {".vert", ".frag", ".glsl"}
+
+
+@pytest.mark.parametrize("eye", [(0, 0, 260), (200, -150, 0), (0, 0, 50)])
+def test_only_orns_that_are_mostly_hidden_are_left_out_of_a_dense_ball(canvas, eye):
+    random = np.random.default_rng(3)
+    ball = random.normal(size=(24_000, 3))
+    ball *= 30 * random.random((24_000, 1)) ** (1 / 3) / np.linalg.norm(ball, axis=1)[:, None]
+    headings = random.normal(size=ball.shape)
+    renderer = canvas.own(Renderer(canvas.ctx, transparent=True))
+    target = canvas.own(Target(canvas.ctx, (240, 240), transparent=True))
+    view = Camera(np.array(eye, float), np.zeros(3)).view(target.viewport)
+    covers = []
+    for shadows in True, False:
+        stage = stage_of(size=180, look=PLAIN | {"shadows": shadows})
+        renderer.upload(frame_of(ball, headings, stage))
+        renderer.draw(view, target)
+        covers.append(np.asarray(target.read())[..., 3] / 255)
+    thinned, whole = covers
+    assert thinned.sum() > 0.92 * whole.sum()
+    assert thinned.sum() < whole.sum() or np.linalg.norm(eye) < 90
+    # There is no hole: each block of 8 by 8 pixels keeps most of its cover.
+    assert (whole - thinned).reshape(30, 8, 30, 8).mean(axis=(1, 3)).max() < 0.25
