@@ -1,4 +1,5 @@
 // Where an Orn's body is and how it is turned, for the shaders that draw an instance for each Orn.
+#include "common/subject.glsl"
 #include "orns/orn.glsl"
 
 in vec2 in_gait;  // the phase of its stride or its clip, and the phase gained since the last frame
@@ -8,7 +9,6 @@ in vec2 in_gait;  // the phase of its stride or its clip, and the phase gained s
 uniform int u_shape;
 uniform vec2 u_range;
 
-uniform vec4 u_subject;  // where the Orn that the camera chases is, and how much it stands out
 uniform float u_subject_id;
 
 struct Pose {

@@ -2,6 +2,7 @@
 // A mesh obstacle, lit, with the shadows of the scenery and the Orns.
 #include "common/scene.glsl"
 #include "common/light.glsl"
+#include "common/subject.glsl"
 #include "scenery/sun_map.glsl"
 
 uniform sampler2D u_texture;
@@ -42,6 +43,7 @@ void main() {
     float sun = mix(1.0, sunlight(face), u_shadow_strength);
     // The ground writes no depths, and so cannot hide what is under it.
     if (texel.a < 0.5 || v_point.y < u_solid_floor - 1e-4 * u_radius) discard;
+    if (hides_subject(v_point)) discard;
 
     float distance = length(to_eye);
     vec3 paint = to_linear(v_paint * texel.rgb);

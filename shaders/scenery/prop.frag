@@ -2,6 +2,7 @@
 // A sphere, box or cylinder, lit and fogged.
 #include "common/scene.glsl"
 #include "common/light.glsl"
+#include "common/subject.glsl"
 
 in vec3 v_point;
 in vec3 v_normal;
@@ -9,6 +10,7 @@ flat in vec4 v_paint;  // and glow
 out vec4 colour;
 
 void main() {
+    if (hides_subject(v_point)) discard;
     vec3 to_eye = u_eye - v_point;
     float distance = length(to_eye), glow = v_paint.a;
     vec3 normal = safe_normalize(v_normal);

@@ -265,9 +265,17 @@ def _interpolated(start: Camera, end: Camera, share: float) -> Camera:
     def mix(first: ArrayLike, last: ArrayLike) -> Array:
         return np.asarray(first) + np.subtract(last, first) * eased
 
-    up = unit(mix(start.up, end.up), end.up, SHORTEST)
+    up = unit(mix(_upright(start), _upright(end)), end.up, SHORTEST)
     fov = float(mix(start.fov, end.fov))
     subject = end.subject._replace(emphasis=eased) if end.subject else None
     if start.subject and not end.subject:
         subject = start.subject._replace(emphasis=start.subject.emphasis * (1 - eased))
     return Camera(mix(start.eye, end.eye), mix(start.target, end.target), up, fov, subject=subject)
+
+
+def _upright(camera: Camera) -> ArrayLike:
+    """An up for the same picture: the world's, if that will do, so that a glide does not roll."""
+    ahead = unit(camera.target - camera.eye)
+    right = np.cross(ahead, camera.up)
+    is_level = abs(right[1]) < SHORTEST and camera.up[1] > 0
+    return (0.0, 1.0, 0.0) if is_level and abs(ahead[1]) < 0.99 else camera.up

@@ -73,7 +73,7 @@ class View:
 
     @property
     def subject_uniforms(self) -> dict[str, Any]:
-        """Its subject, as shaders/orns/pose.glsl reads it."""
+        """Its subject, as shaders/common/subject.glsl and orns/pose.glsl read it."""
         orn, place, emphasis = self.subject or Subject(0, np.zeros(3), 0.0)
         return {"u_subject": np.append(place, emphasis), "u_subject_id": float(orn & 0xFFF)}
 

@@ -1,8 +1,11 @@
 """The five cameras, and picking."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from orndroids.base.frame import Volume
 from orndroids.render import Camera, CameraRig
 from orndroids.render.camera.controllers import ChaseController, HandController
 from orndroids.render.camera.rig import MODES
@@ -114,6 +117,38 @@ def test_the_subject_of_a_chase_is_neither_hidden_nor_like_the_rest(canvas):
         pixels[239 - int(y), int(x)].sum() for x, y, _ in view.project([(0, 0, 0), (0, 0, 1.2)])
     )
     assert other < 0.8 * subject
+
+
+@pytest.mark.parametrize("shape", ["box", "cylinder", "sphere"])
+def test_no_obstacle_hides_the_subject_of_a_chase(canvas, shape):
+    def picture(*obstacles, chased=True):
+        frame = frame_of([(0, 0, 0)], stage=stage_of(look=PLAIN, obstacles=obstacles))
+        camera = ChaseController().follow(frame, 0, lag=0, seconds=0, inside=False)
+        view = (camera if chased else replace(camera, subject=None)).view(canvas.target.viewport)
+        canvas.renderer.upload(frame)
+        canvas.renderer.draw(view, canvas.target)
+        x, y, _ = view.project((0, 0, 0)).astype(int)
+        return canvas.pixels(), np.s_[235 - y : 244 - y, x - 4 : x + 5]
+
+    alone, middle = picture()
+    between = Volume(shape, (-1.6, 0.6, 0), (0.7, 0.7, 0.7))
+    assert changed(alone, picture(between, chased=False)[0])[middle].all()
+    hidden = changed(alone, picture(between)[0])
+    assert hidden.any() and not hidden[middle].any()
+
+
+@pytest.mark.parametrize("mode", ["follow", "chase"])
+def test_the_horizon_stays_level_in_a_glide(mode):
+    frame, cameras = Simulation("classic").frame(), CameraRig()
+    cameras.update(frame, 0)
+    cameras.free.orbit(0.4, 0.25)
+    for goal in "orbit", mode, "orbit":
+        if goal != cameras.mode:
+            cameras.choose(goal)
+        for _ in range(13):
+            cameras.update(frame, 0.1)
+            right = cameras.camera.view((0, 0, 100, 100)).view[:3, 0]
+            assert right[1] == pytest.approx(0, abs=1e-6)
 
 
 def test_picking_takes_the_foremost_and_never_one_behind_the_eye():
