@@ -127,6 +127,9 @@ class Look(BodyModelSettings):
     from_ground: bool = setting(
         False, "Stand the camera on the ground, from where it pans and zooms after the flock."
     )
+    fixed_camera: bool = setting(
+        False, "Hold the camera still on the whole world, rather than close in on the flock."
+    )
     azimuth: float = setting(
         0.0, "Where the camera starts, to the right of +z.", unit="degrees", ge=-360, le=360
     )

@@ -20,7 +20,7 @@ from tests.render.canvas import azure, changed, middle, orange, yellow
 OPENGL_33 = {"MESA_GL_VERSION_OVERRIDE": "3.3", "MESA_GLSL_VERSION_OVERRIDE": "330"}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it steers Mesa's drivers")
 
-HELD = "--set look.zoom=0.99"  # With any zoom but 1, the camera does not drift after the flock.
+HELD = "--set look.fixed_camera=true"
 
 
 def pixels(path):

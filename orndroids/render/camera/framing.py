@@ -124,13 +124,13 @@ def field_of_view(stage: Stage) -> float:
 def tracks_flock(stage: Stage) -> bool:
     """Whether the orbit camera keeps close to the flock. If not, it holds the whole world.
 
-    It holds a bounded level world, one that wraps, and a shot that the scene zooms, pans or moves.
+    It holds a bounded level world, one that wraps, and a shot that the scene fixes or moves.
     """
     look = stage.look
     directed = any(track.key in _CAMERA_KEYS for track in stage.timeline.tracks)
     if directed or stage.timeline.keyframes or look.zoom != 1 or any(look.pan):
         return False
-    if look.from_ground or stage.outline:
+    if look.fixed_camera or look.from_ground or stage.outline:
         return False
     return stage.edges == "open" or (stage.edges == "soft" and stage.plane != "xz")
 

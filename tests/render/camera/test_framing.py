@@ -132,6 +132,13 @@ def test_a_scene_that_zooms_holds_its_shot(look):
         assert orbit.camera.eye == pytest.approx(whole_world(frame, **look).eye)
 
 
+def test_a_fixed_camera_holds_the_whole_world():
+    orbit = OrbitController(SIZES[0])
+    for frame in flight(Simulation(load_scene("classic", look={"fixed_camera": True})), 2):
+        orbit.follow(frame, 0.2)
+        assert orbit.camera.eye == pytest.approx(whole_world(frame).eye)
+
+
 def test_a_flock_at_rest_is_whole_and_the_camera_rests_with_the_clock():
     line = np.linspace((-17, 0, 0), (17, 3, 0), 300)
     orbit, frame = OrbitController(SIZES[3]), frame_of(line, (0, 0, 0), stage_of())
