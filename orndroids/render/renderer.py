@@ -24,7 +24,7 @@ from orndroids.render.gl.meshes import FEET
 from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
 from orndroids.render.gl.target import Target
 from orndroids.render.orns.bodies import BodyPass
-from orndroids.render.orns.colours import tribe_colours
+from orndroids.render.orns.colours import NumberScale, Rgb, legend, tribe_colours
 from orndroids.render.orns.halos import Halos, adding_light
 from orndroids.render.orns.instances import Instances
 from orndroids.render.orns.shade import Shade
@@ -58,9 +58,8 @@ class Renderer(GLResources):
         self.overrides: dict[str, Any] = {}  # uniforms that replace a frame's own
         self._blank = self.whole_picture("common/blank.frag") if transparent else None
         self._instances = self.own(Instances(ctx))
-        self.scale = self._instances.scale  # for a legend of the colours that are drawn
         self._backdrop = self.own(Backdrop(ctx, self._instances))
-        self._props = self.own(Props(ctx, self._instances, rim=live))
+        self._props = self.own(Props(ctx, self._instances, rim=live, rods=not transparent))
         self._places = self.own(Places(ctx))
         self._scents = self.own(Scents(ctx))
         self._live, self._cheap = live, live and is_software(ctx)
@@ -92,6 +91,17 @@ class Renderer(GLResources):
         """The uploaded Orns, as shaders/orns/orn.glsl reads them."""
         return self._instances.columns
 
+    @property
+    def scale(self) -> NumberScale:
+        """The range over which Orns are coloured by a number."""
+        return self._instances.scale
+
+    def legend(self, frame: Frame) -> list[tuple[str, Rgb]]:
+        """A label for each colour in which an uploaded frame is drawn, and last for its food."""
+        red, green, blue = srgb(THEMES[frame.stage.look.theme].food).tolist()
+        food = [("food", (red, green, blue))] if self._props.has_food else []
+        return legend(frame, self.scale) + food
+
     def upload(self, frame: Frame) -> None:
         """Make `frame` the one to draw. The last one is kept, to interpolate from."""
         last = self._instances.frame
@@ -110,7 +120,6 @@ class Renderer(GLResources):
     def forget(self) -> None:
         """Have the next frame drawn as if it were the first, with nothing carried over."""
         self._instances.forget()
-        self.scale = self._instances.scale
         self._extent = Extent()
 
     def draw(self, view: View, target: Target, lag: float = 0.0) -> None:
@@ -149,8 +158,9 @@ class Renderer(GLResources):
         else:
             self._backdrop.draw(frame.stage, uniforms)
         self._draw_scenery(frame.stage, uniforms)
-        with adding_light(ctx, theme):
-            self._props.draw_halos(uniforms)
+        if not self._blank:  # A lamp's halo is light on the sky, and would stain other footage.
+            with adding_light(ctx, theme):
+                self._props.draw_halos(uniforms)
         self._flush()
         ctx.enable(moderngl.BLEND | moderngl.CULL_FACE | moderngl.PROGRAM_POINT_SIZE)
         bodies.draw(view)

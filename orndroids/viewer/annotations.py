@@ -8,7 +8,7 @@ from orndroids.base.frame import Frame, Viewport
 from orndroids.base.text import truncate
 from orndroids.render import Renderer
 from orndroids.render.lettering import REGULAR, Font, paste_over
-from orndroids.render.orns.colours import Rgb, colouring, legend, legend_title
+from orndroids.render.orns.colours import Rgb, colouring, legend_title
 from orndroids.viewer.window import style
 from orndroids.viewer.window.cards import Card, typeset
 
@@ -23,8 +23,7 @@ def annotate(picture: Image.Image, frame: Frame, renderer: Renderer) -> None:
     """Write the frame's captions and any legend on its picture."""
     below = add_captions(picture, frame.captions)
     if frame.stage.look.legend and colouring(frame) != "tribe":
-        entries = legend(frame, renderer.scale)
-        add_legend(picture, entries, legend_title(frame), below)
+        add_legend(picture, renderer.legend(frame), legend_title(frame), below)
 
 
 def add_captions(image: Image.Image, captions: tuple[str, ...]) -> int:
@@ -49,14 +48,13 @@ def add_legend(
     """Write labels and their colours on a card at the bottom right, below a row of pixels."""
     size = max(min(image.size) // 42, 11)
     font, line = Font(REGULAR, size), 1.4 * size
-    most_rows = _MOST_LINES
-    if below:
-        most_rows = min(int((image.height - below - 2.5 * size) / line), _MOST_LINES)
+    most_rows = min(int((image.height - below - 2.5 * size) / line), _MOST_LINES)
     rows: list[tuple[str, Rgb | None]] = list(entries)
     if title:
         rows.insert(0, (title, None))
-    rows = rows[: max(most_rows, 0)]
-    if not rows:
+    if len(rows) > most_rows >= 2:
+        rows[most_rows - 1 :] = [(f"and {len(rows) - most_rows + 1} more", None)]
+    if not 0 < len(rows) <= most_rows:
         return
     labels = [truncate(" ".join(label.split()), _MOST_CHARACTERS) for label, _ in rows]
     indents = [1.2 * size if colour else 0 for _, colour in rows]

@@ -1,11 +1,15 @@
 """Captions and titled legends in pictures, and a furnished scene's replay."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from orndroids import Scene, Simulation, record
 from orndroids.cli import run
+from orndroids.render import Renderer, headless_context
+from orndroids.render.lettering import Font
 from orndroids.viewer.annotations import add_captions, add_legend
 from tests.render.canvas import changed, span
 
@@ -47,6 +51,24 @@ def test_any_caption_stays_clear_of_the_legend(size, text):
     caption, legend = (np.asarray(each).min(axis=-1) < 255 for each in (captioned, labelled))
     assert caption.any() and not (caption & legend).any()
     assert min(size) < 200 or (legend.any() and not caption[:, [0, -1]].any())
+
+
+@pytest.mark.parametrize(("height", "shown"), [(720, 15), (120, 5)])
+def test_a_legend_that_does_not_fit_says_how_many_more_there_are(monkeypatch, height, shown):
+    written = []
+    monkeypatch.setattr(Font, "draw", lambda _, card, at, text, *how: written.append(text))
+    add_legend(Image.new("RGB", (640, height)), [(str(n), (1, 0, 0)) for n in range(20)])
+    assert written == [*map(str, range(shown)), f"and {20 - shown} more"]
+
+
+def test_food_keeps_its_place_in_the_legend_until_the_scene_changes():
+    fed = Simulation("foragers").frame()
+    eaten, other = replace(fed, food=fed.food[:0]), Simulation("classic").frame()
+    with headless_context() as ctx:
+        renderer = Renderer(ctx)
+        for frame, listed in (fed, True), (eaten, True), (other, False):
+            renderer.upload(frame)
+            assert ("food" in dict(renderer.legend(frame))) == listed
 
 
 def test_a_recording_replays_as_it_flew(tmp_path, monkeypatch):

@@ -55,6 +55,16 @@ def test_over_the_empty_sky_it_is_the_opaque_picture(theme):
     assert (behind < sky.max(axis=0) + 12).all()
 
 
+@pytest.mark.parametrize("edges", ["soft", "wrap"])
+@pytest.mark.parametrize("plane", ["none", "xz"])
+def test_a_cut_out_has_no_boundary_and_no_halo_round_the_sphere(render, edges, plane):
+    world = f"--set world.edges={edges} --set world.plane={plane}"
+    unseen = "--set look.scale=0.001 --set look.fixed_camera=true --set look.trails=0"
+    render(f"classic -o a.png --transparent --size 192x108 --steps 0 {world} {unseen}")
+    rows, columns = np.nonzero(np.asarray(Image.open("a.png"))[..., 3] > 4)
+    assert np.ptp(rows) < 9 and np.ptp(columns) < 9  # the sphere alone
+
+
 @pytest.mark.parametrize(
     "flags", ["", "--stereo side-by-side", "--projection fisheye", "--projection cube"]
 )

@@ -25,9 +25,8 @@ from orndroids.export.page.steps import Steps
 from orndroids.export.plan import Export, Sample
 from orndroids.render import Camera, Renderer, Target, View
 from orndroids.render.camera.framing import Extent, body_length, ground_obstacle, tracks_flock
-from orndroids.render.orns.colours import legend, legend_title
+from orndroids.render.orns.colours import legend_title
 from orndroids.render.rows import lengths_of
-from orndroids.render.themes import THEMES, srgb
 
 _SCRIPTS = "flight", "camera", "flock", "resources", "replay", "controls", "cards", "main"
 _TERRAIN_CELLS = 64  # along each side of the grid that keeps the eye above a height map
@@ -48,7 +47,6 @@ class PageWriter:
         self._widths: dict[str, int] = {}
         self._extent = Extent()
         self._view: View | None = None
-        self._has_food = False
         self._breadths: list[float] = []  # of a flock that the camera tracks
         self._frames: list[dict[str, Any]] = []
         self._last: dict[str, Any] = {"uniforms": {}}
@@ -68,6 +66,7 @@ class PageWriter:
         stage, orbiting = frame.stage, sample.camera_mode == "orbit"
         if orbiting and tracks_flock(stage) and len(frame.id):
             self._breadths.append(_breadth(frame, camera))
+        legend = self._renderer.legend(frame) if frame.stage.look.legend else []
         whole: dict[str, Any] = {
             "script": script,
             "painted": self._steps.painted_earlier(script, len(self._frames)),
@@ -81,7 +80,7 @@ class PageWriter:
             "wide": orbiting and (stage.look.from_ground or stage.plane == "xz"),
             "trails": frame.stage.look.trails,
             "captions": without_prompts(frame.captions),
-            "legend": [legend_title(frame), self._legend(frame)],
+            "legend": [legend_title(frame), legend],
             "count": len(frame.id),
             "before": pack(np.diff(sample.before, prepend=0).astype("i4"), self._blobs),
         }
@@ -93,15 +92,6 @@ class PageWriter:
         changed = {"uniforms": _changes(uniforms, self._last["uniforms"]), "columns": columns}
         self._frames.append(_changes(whole, self._last) | changed)
         self._last = whole | {"uniforms": self._last["uniforms"] | uniforms}
-
-    def _legend(self, frame: Frame) -> list[tuple[str, Any]]:
-        """Once there has been food, it keeps its entry while none is ripe."""
-        look = frame.stage.look
-        if not look.legend:
-            return []
-        self._has_food |= len(frame.food) > 0
-        food = [("food", srgb(THEMES[look.theme].food).tolist())] if self._has_food else []
-        return legend(frame, self._renderer.scale) + food
 
     def save(self, path: Path, frames: int) -> None:
         flight = self._steps.tables() | {

@@ -25,12 +25,14 @@ _LIT, _GLOWING, _LAMP = 0.0, 1.0, 2.0
 class Props(GLResources):
     """Draws them, with one instanced call for each shape.
 
-    The dots on the `rim` of a flat world help in a window, and have no place in a film.
+    The dots on the `rim` of a flat world help in a window, and have no place in a film. The `rods`
+    round a wrapping world say why Orns vanish there, so only a cut-out goes without them.
     """
 
-    def __init__(self, ctx: moderngl.Context, instances: Instances, rim: bool) -> None:
+    def __init__(self, ctx: moderngl.Context, instances: Instances, rim: bool, rods: bool) -> None:
         super().__init__(ctx)
-        self._rim = rim
+        self._rim, self._rods = rim, rods
+        self.has_food = False  # whether this stage has had any, though none may be ripe now
         self._instances = instances
         self._meshes: MeshObstacles | None = None  # made when a stage first has one
         self._lit = self.program("scenery/prop.vert", "scenery/prop.frag")
@@ -55,8 +57,8 @@ class Props(GLResources):
         """Send the food, and the rest only when the stage has changed."""
         stage = frame.stage
         if stage is not self._stage and stage != self._stage:
-            self._stage = stage
-            for name, rows in scenery_rows(stage, self._rim).items():
+            self._stage, self.has_food = stage, False
+            for name, rows in scenery_rows(stage, self._rim, self._rods).items():
                 self._scenery[name].fill(rows)
             self._halos.fill(_lamps(stage))
             if not self._meshes and any(obstacle.file for obstacle in stage.obstacles):
@@ -65,6 +67,7 @@ class Props(GLResources):
                 self._meshes = self.own(MeshObstacles(self.ctx, self._instances))
         if self._meshes:
             self._meshes.upload(stage)
+        self.has_food |= len(frame.food) > 0
         radius, colour = 0.17 * body_length(stage), THEMES[stage.look.theme].food
         food = np.tile(batch_row((0, 0, 0), (radius,) * 3, colour, 0.3), (len(frame.food), 1))
         food[:, :3] = frame.food
@@ -105,7 +108,9 @@ def origin_radius(stage: Stage) -> float:
     return stage.size * (0.018 if stage.edges == "open" or stage.plane != "none" else 0.026)
 
 
-def scenery_rows(stage: Stage, rim: bool = False) -> dict[str, list[list[float]]]:
+def scenery_rows(
+    stage: Stage, rim: bool = False, rods: bool = True
+) -> dict[str, list[list[float]]]:
     """A `batch_row` for each piece of a stage's scenery, by shape. Meshes and food are left out."""
     theme = THEMES[stage.look.theme]
     rows: dict[str, list[list[float]]] = {"sphere": [], "box": [], "cylinder": [], "bead": []}
@@ -116,7 +121,7 @@ def scenery_rows(stage: Stage, rim: bool = False) -> dict[str, list[list[float]]
                 batch_row(obstacle.centre, obstacle.half_size, colour, _LIT, obstacle.rotation)
             )
     rows["sphere"] += _lamps(stage)
-    if stage.edges == "wrap":
+    if rods and stage.edges == "wrap":
         rows["box"] += [batch_row(*edge, theme.obstacle, _GLOWING) for edge in _edges(stage)]
     elif rim and stage.edges == "soft" and stage.plane != "none":
         rows["bead"] = [
