@@ -10,7 +10,7 @@ import moderngl
 from slimgui import imgui
 
 from orndroids.base.text import shorten
-from orndroids.render.orns.colours import Rgb, legend, legend_title
+from orndroids.render.orns.colours import Rgb, legend_title
 from orndroids.render.rows import row_of
 from orndroids.viewer.panel import marks, plots, widgets, words
 from orndroids.viewer.panel.backend import Backend
@@ -183,7 +183,7 @@ class Panel:
         frame = state.frame
         if not (self.covered_left and frame.stage.look.legend):
             return
-        entries = legend(frame, self._screen.presenter.renderer.scale)
+        entries = self._screen.presenter.renderer.legend(frame)
         title = legend_title(frame)
         needed = inspector_height + _legend_height(entries, title)
         if len(entries) > 1 and needed <= self._screen.window.points[1] - 2 * style.MARGIN:
