@@ -8,6 +8,8 @@ from orndroids.base.registry import Registered
 from orndroids.base.settings import KeyPath, KeyProblem, Reference, Settings, normalise_key
 from orndroids.senses.grammar import misplaced
 
+_FIGURES = "text", "file", "shape"
+
 
 def spelling_in(table: Mapping[str, Any], key: str) -> str:
     """How `table` spells a key, or `key` itself if the table lacks it."""
@@ -64,9 +66,19 @@ def _children(value: Any) -> Mapping[str, Any]:
     return value if isinstance(value, Mapping) else {}
 
 
+def with_displaced(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The changes, in which a formation's new text, file or shape also clears the other two."""
+    cleared = {}
+    for key, value in changes.items():
+        table, _, name = key.rpartition(".")
+        if table.startswith("formations.") and name in _FIGURES and value is not None:
+            cleared |= {f"{table}.{other}": None for other in _FIGURES}
+    return {**cleared, **changes}
+
+
 def with_changes(data: Any, changes: Mapping[str, Any]) -> Any:
     """A copy of settings, or of their raw tables, with some dotted keys set."""
-    for key, value in changes.items():
+    for key, value in with_displaced(changes).items():
         data = _set(data, key.split("."), value, key)
     return data
 
