@@ -56,11 +56,10 @@ class Machine(Brain):
 
     def choose(self, group: Group, index: StateIndex) -> Iterator[StateChange]:
         numbers = group.get(STATE)
-        known = index.contains(numbers)
-        if np.count_nonzero(known) < len(known):
-            yield from index.send(group.where(~known), str(self.start), START)
-        for name, number in index.numbers.items():
-            (places,) = (numbers == number).nonzero()
+        members = {name: (numbers == each).nonzero()[0] for name, each in index.numbers.items()}
+        if sum(map(len, members.values())) < len(group):
+            yield from index.send(group.where(~index.contains(numbers)), str(self.start), START)
+        for name, places in members.items():
             if len(places):
                 yield from self._leave(name, group.take(places), index)
 

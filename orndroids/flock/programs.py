@@ -222,10 +222,8 @@ class _Search(NamedTuple):
 def _pairs_with(search: _Search, candidate: float) -> tuple[Lanes, tuple, int]:
     """The lanes whose neighbour a candidate is, its `offsets_to`, and its row."""
     grid, cluster, period, reach = search
-    offsets, row = (
-        offsets_to(grid, u32(candidate), cluster, period),
-        grid.points[LABEL, u32(candidate)],
-    )
+    offsets = offsets_to(grid, u32(candidate), cluster, period)
+    row = grid.points[LABEL, u32(candidate)]
     return (offsets[3] <= reach) & (cluster.label != row), offsets, u32(row)
 
 
@@ -234,13 +232,14 @@ def _load(
     program: Program, registers: np.ndarray, search: _Search, block: Floats, inputs: np.ndarray
 ) -> int:
     """Fill the registers that come from the candidates. Returns the first instruction's."""
-    for at in range(len(block) if program.needs_distance or program.needs_offsets else 0):
-        x, y, z, squared = _pairs_with(search, block[at])[1]
-        _write(registers, DISTANCE, at, doubles(root(squared)))
-        if program.needs_offsets:
-            _write(registers, DX, at, doubles(x))
-            _write(registers, DY, at, doubles(y))
-            _write(registers, DZ, at, doubles(z))
+    if program.needs_distance or program.needs_offsets:
+        for at in range(len(block)):
+            x, y, z, squared = _pairs_with(search, block[at])[1]
+            _write(registers, DISTANCE, at, doubles(root(squared)))
+            if program.needs_offsets:
+                _write(registers, DX, at, doubles(x))
+                _write(registers, DY, at, doubles(y))
+                _write(registers, DZ, at, doubles(z))
     register = FIRST_FREE + len(program.constants) + program.own_inputs
     for column in range(1 + program.own_inputs, len(inputs)):
         for at in range(len(block)):

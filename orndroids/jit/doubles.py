@@ -67,15 +67,32 @@ def choose(typing: Any, mask: Any, then: Any, otherwise: Any) -> Any:
 
 def _llvm_function(name: str) -> Callable[..., Any]:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind, symbol = ir.FunctionType(_DOUBLES.llvm, [_DOUBLES.llvm]), f"llvm.{name}.v{LANES}f64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), values)
+        kind = ir.FunctionType(_DOUBLES.llvm, [_DOUBLES.llvm] * len(values))
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
+        return builder.call(function, values)
 
-    return intrinsic(lambda typing, pack: (_DOUBLES(_DOUBLES), lower))
+    if name == "fmuladd":
+        return intrinsic(lambda typing, a, b, c: (_DOUBLES(a, b, c), lower))
+    return intrinsic(lambda typing, pack: (_DOUBLES(pack), lower))
 
 
-magnitude, square_root, floor, nearest_whole = map(
-    _llvm_function, ("fabs", "sqrt", "floor", "rint")
+magnitude, square_root, floor, nearest_whole, _multiply_add = map(
+    _llvm_function, ("fabs", "sqrt", "floor", "rint", "fmuladd")
 )
+
+
+@intrinsic
+def _power_of_two(typing: Any, whole: Any) -> Any:
+    """For whole numbers from -1023, which gives 0, to 1024, which gives infinity."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # Adding 2⁵² puts a whole number in the lowest bits, from which it moves to the exponent's.
+        integers = ir.VectorType(ir.IntType(64), LANES)
+        biased = builder.fadd(values[0], _DOUBLES.llvm([2.0**52 + 1023] * LANES))
+        shifted = builder.shl(builder.bitcast(biased, integers), integers([52] * LANES))
+        return builder.bitcast(shifted, _DOUBLES.llvm)
+
+    return _DOUBLES(_DOUBLES), lower
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -107,29 +124,29 @@ def store_doubles(typing: Any, array: Any, index: Any, pack: Any) -> Any:
 
 # Taylor series, which are several times as quick as the C library's functions, lane by lane.
 
-_SINE = tuple((-1) ** term / math.factorial(2 * term + 1) for term in reversed(range(11)))
-_EXPONENTIAL = tuple(1 / math.factorial(term) for term in reversed(range(13)))
+_SINE = tuple((-1) ** term / math.factorial(2 * term + 1) for term in reversed(range(10)))
+_TWO_TO_THE = tuple(math.log(2) ** term / math.factorial(term) for term in reversed(range(12)))
 
 
 @inline
 def _series(x: Doubles, coefficients: tuple) -> Doubles:
     total = doubles(coefficients[0])
     for coefficient in coefficients[1:]:
-        total = total * x + doubles(coefficient)
+        total = _multiply_add(total, x, doubles(coefficient))
     return total
 
 
 @inline
-def _within(x: Doubles, limit: float) -> Doubles:
-    """Clamped either side of 0. NaN stays NaN."""
-    return greater(doubles(-limit), lesser(doubles(limit), x))
+def _clamped(x: Doubles, least: float, most: float) -> Doubles:
+    """NaN stays NaN."""
+    return greater(doubles(least), lesser(doubles(most), x))
 
 
 @inline
 def sine(x: Doubles) -> Doubles:
     """Its error is about 1e-16 times x."""
     half_turns = nearest_whole(x * doubles(1 / math.pi))
-    rest = _within(x - half_turns * doubles(math.pi), math.pi / 2)
+    rest = _clamped(x - half_turns * doubles(math.pi), -math.pi / 2, math.pi / 2)
     turns = half_turns * doubles(0.5)
     rest = choose(floor(turns) == turns, rest, -rest)
     return rest * _series(rest * rest, _SINE)
@@ -137,8 +154,7 @@ def sine(x: Doubles) -> Doubles:
 
 @inline
 def exponential(x: Doubles) -> Doubles:
-    """Right to about 13 digits, unless x is in the hundreds."""
-    power = _series(_within(x, 750) * doubles(1 / 1024), _EXPONENTIAL)
-    for _ in range(10):
-        power *= power
-    return power
+    """Right to about 13 digits."""
+    doublings = _clamped(x * doubles(1 / math.log(2)), -1023, 1024)
+    whole = nearest_whole(doublings)
+    return _power_of_two(whole) * _series(doublings - whole, _TWO_TO_THE)

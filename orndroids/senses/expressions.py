@@ -156,6 +156,11 @@ def _number(term: Term) -> _Formula:
     formula = _formula(term)
     if term is ZERO:  # As a plain float, it leaves the negative of a float32 a float32.
         return formula
+    if term.kind == "number":
+        number = np.float64(term.value)
+        return lambda group: number
+    if term.operands and term.kind not in (*_LOGICAL, *OVER_ALL):  # It gives floats already.
+        return formula
     return lambda group: np.multiply(formula(group), 1.0)
 
 

@@ -51,6 +51,17 @@ _GRAMMAR = (
     "Use sensors, numbers, + - * / // % **, < <= > >= == !=, and, or, not, A if B else C, "
     f"brackets, and the functions {', '.join(_CALLS)}."
 )
+# What people write who know another language.
+_INSTEAD_OF_FUNCTION = {
+    "random": "The sensor chance is a draw between 0 and 1.",
+    "sum": "Use total(VALUE) over all Orns, or sum_near(VALUE, RADIUS) over neighbours.",
+    "count_near": "To count neighbours, add up a condition, as in sum_near(other.speed > 1, 2).",
+}
+_INSTEAD_OF_OPERATOR: dict[type, str] = {
+    ast.BitXor: "For a power, write **.",
+    ast.BitAnd: 'For &, write "and".',
+    ast.BitOr: 'For |, write "or".',
+}
 _ONLY_FOR_PAIRS = (
     "means something only in the first part of sum_near, mean_near, min_near or max_near, as in "
     "sum_near(other.speed / distance, 2), and in a pair's toward and match."
@@ -110,6 +121,9 @@ def _term(node: ast.AST, of_pair: bool) -> Term:
     match node:
         case ast.Constant(value=int() | float() as number):
             return Term("number", value=float(number))
+        case ast.Constant(value=str()):
+            fix = "To ask for a state or a tribe, write is_NAME, such as is_sick."
+            raise ValueError(f"text in quotes is not allowed in an expression. {fix}")
         case ast.Name(id=word) if normalise_key(word) in _TRUTH_VALUES:
             return Term("number", value=_TRUTH_VALUES[normalise_key(word)])
         case ast.Name(id=name):
@@ -150,7 +164,7 @@ def _term(node: ast.AST, of_pair: bool) -> Term:
 
 def _operator(operator: ast.AST) -> str:
     if type(operator) not in _OPERATORS:
-        fix = "For a power, write **." if isinstance(operator, ast.BitXor) else _GRAMMAR
+        fix = _INSTEAD_OF_OPERATOR.get(type(operator), _GRAMMAR)
         raise ValueError(f"this expression has an operator that is not allowed. {fix}")
     return _OPERATORS[type(operator)]
 
@@ -171,7 +185,8 @@ def _chain(function: str, operands: tuple[Term, ...]) -> Term:
 
 def _call(name: str, call: ast.Call, of_pair: bool) -> Term:
     if name not in _CALLS:
-        raise ValueError(f"the function {name}( ) is not allowed. {suggest(name, _CALLS)}")
+        fix = _INSTEAD_OF_FUNCTION.get(name) or suggest(name, _CALLS)
+        raise ValueError(f"the function {name}( ) is not allowed. {fix}")
     if name in OVER_NEIGHBOURS:
         return _over_neighbours(name, call, of_pair)
     function, count = _FUNCTIONS.get(name, (name, 1))

@@ -330,6 +330,10 @@ def test_so_do_its_sensors_its_scents_and_a_users_class(monkeypatch):
         ("sum_naer(1, 2)", 'Did you mean "sum_near"'),
         ("sum_near(other.speed)", "takes a value and a radius"),
         ("sum_near(1, -2)", "must be above 0"),
+        ("sum_near(other.state == 'sick', 2)", "write is_NAME"),
+        ("count_near(other.speed, 2)", "add up a condition"),
+        ("random() < 0.1", "The sensor chance"),
+        ("hurt & ate", 'write "and"'),
         ("speed ^ 2", r"write \*\*"),
         ("0<(" * 20 + "x" + ")<1" * 20, "at most 100 parts"),
     ],
@@ -405,3 +409,13 @@ def test_a_world_with_nobody_left_can_still_be_measured():
     sim = bare(3, measures={"links": "total(sum_near(other.speed, speed))"})
     sim.remove([0, 1, 2])
     assert sim.frame().measures["links"] == 0 and not len(sim.sense("neighbour_count"))
+
+
+@pytest.mark.parametrize(("name", "most"), [("exp", 700), ("sin", 30), ("cos", 30)])
+def test_series_are_right_over_their_whole_range(name, most):
+    numbers = np.random.default_rng(0).uniform(-most, most, 2000)
+    sim = bare(len(numbers), variables={"number": 0})
+    sim.place(position=np.outer(np.arange(len(numbers)) // 2, [3, 0, 0]))
+    sim.set_variable("number", numbers)
+    found = sim.sense(f"sum_near({name}(number + 0 * distance), 1)")
+    assert_allclose(found, getattr(np, name)(numbers), rtol=1e-12, atol=0 if most > 30 else 1e-14)
