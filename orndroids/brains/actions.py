@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import AfterValidator
 
-from orndroids.base import rng
 from orndroids.base.columns import Column
 from orndroids.base.errors import InputError
-from orndroids.base.frame import Floats, Integers
+from orndroids.base.frame import Floats
 from orndroids.base.registry import AnyOf, Registered
 from orndroids.base.settings import Length, Reference, setting
-from orndroids.orns.group import Group
+from orndroids.orns.group import Group, Spawners
 from orndroids.orns.requests import VITALS
 from orndroids.orns.table import MAX_ORNS
 from orndroids.senses.expressions import Amount, evaluate, finite_or_zero
@@ -293,57 +292,49 @@ class Spawn(Action):
     )
 
     def act(self, group: Group) -> None:
-        counts = self._amounts(group, self.count, "count").clip(0, MAX_ORNS)
-        counts = (counts + group.random(self._purpose)).astype(int)
-        for tribe in np.unique(group.tribe[counts > 0]):
-            (places,) = ((group.tribe == tribe) & (counts > 0)).nonzero()
+        wanted = np.fmax(self._read(group, "count", self.count), 0.0)  # NaN is none.
+        counts = (np.minimum(wanted, MAX_ORNS) + group.random(self._purpose)).astype(int)
+        limits = group.trait_table.records["life"]["max_population"]
+        for own in np.unique(group.tribe[counts > 0]):
+            (places,) = ((group.tribe == own) & (counts > 0)).nonzero()
             places = places[np.argsort(group.id[places])]
-            self._spawn(group.take(places), counts[places], self.tribe or group.tribe_names[tribe])
+            tribe = self.tribe or group.tribe_names[own]
+            # One more than can ever fit is enough to bring the notice, however many are asked for.
+            most = limits[group.tribe_names.index(tribe)] + 1
+            granted = np.diff(np.minimum(np.cumsum(counts[places]), most), prepend=0)
+            self._spawn(Spawners.of(group.take(places), granted), tribe)
 
-    def _spawn(self, spawners: Group, counts: Integers, tribe: str) -> None:
-        # One more than can ever fit is enough to bring the notice, however many are asked for.
-        limits = spawners.trait_table.records["life"]["max_population"]
-        ends = np.minimum(np.cumsum(counts), limits[spawners.tribe_names.index(tribe)] + 1)
-        counts = np.diff(ends, prepend=0)
-        whose = np.repeat(np.arange(len(spawners)), counts)
-        parents = spawners.take(whose)  # One for each newcomer.
-        draws = parents.id * MAX_ORNS + np.arange(len(whose)) - (ends - counts)[whose]
-
-        position, velocity, heading = parents.position, parents.velocity, parents.heading
+    def _spawn(self, spawners: Spawners, tribe: str) -> None:
+        position, velocity, heading = spawners.position, spawners.velocity, spawners.heading
         if self.at:
-            world, stream = parents.world, parents.stream(f"{self._purpose} place")
-            position = world.within(world.places[self.at], stream, draws)
+            position = spawners.points_in(self.at, f"{self._purpose} place")
         if self.spread:
-            heading = self._spread_out(parents, draws)
+            heading = self._spread_out(spawners)
         if self.speed or self.spread:
-            speeds = np.linalg.norm(spawners.velocity, axis=1)
+            speeds = np.linalg.norm(velocity, axis=1)
             if self.speed:
-                speeds = finite_or_zero(self._amounts(spawners, self.speed, "speed"))
+                speeds = finite_or_zero(self._read(spawners, "speed", self.speed))
             # The tiny speed gives its heading to one that starts at rest.
-            velocity = heading * np.where(speeds == 0, 1e-9, speeds)[whose, None]
-        ahead = finite_or_zero(self._amounts(spawners, self.ahead, "ahead"))[whose, None]
-        variables = {
-            name: evaluate(amount, spawners, f"{self._purpose} {name}")[whose]
-            for name, amount in self.variables.items()
-        }
-        parents.spawn(tribe, position + heading * ahead, velocity, variables)
+            velocity = heading * np.where(speeds == 0, 1e-9, speeds)[:, None]
+        ahead = finite_or_zero(self._read(spawners, "ahead", self.ahead))
+        variables = {name: self._read(spawners, name, to) for name, to in self.variables.items()}
+        spawners.spawn(tribe, position + heading * ahead[:, None], velocity, variables)
 
-    def _spread_out(self, parents: Group, draws: Integers) -> Floats:
+    def _spread_out(self, spawners: Spawners) -> Floats:
         """(n, 3) directions that fill a cone round each heading evenly, or a fan in a plane."""
-        heading, flat_axis = parents.heading, parents.world.flat_axis
-        share = rng.uniform(parents.stream(f"{self._purpose} angle"), draws).T
-        widest = math.radians(self.spread)
-        if flat_axis is None:
+        heading, widest = spawners.heading, math.radians(self.spread)
+        share = spawners.random(f"{self._purpose} angle")[:, None]
+        if spawners.world.flat_axis is None:
             angle = np.arccos(1 - share * (1 - math.cos(widest)))
         else:
             angle = share * widest
-        aside = rng.directions(parents.stream(f"{self._purpose} side"), draws, flat_axis)
+        aside = spawners.random_directions(f"{self._purpose} side")
         aside = np.cross(np.cross(heading, aside), heading)
         aside /= np.linalg.norm(aside, axis=1, keepdims=True) + 1e-20
         return heading * np.cos(angle) + aside * np.sin(angle)
 
-    def _amounts(self, group: Group, amount: str, key: str) -> np.ndarray:
-        return np.nan_to_num(evaluate(amount, group, f"{self._purpose} {key}").astype(float))
+    def _read(self, group: Group, key: str, amount: str) -> np.ndarray:
+        return evaluate(amount, group, f"{self._purpose} {key}")
 
     @cached_property
     def _purpose(self) -> str:

@@ -185,7 +185,7 @@ def _breed(data: Data, group: Group) -> None:
 
     # Where there is not room for all, the oldest give birth.
     group = group.take(np.lexsort((group.id, group.tribe)))
-    parents = group.take(requests.those_with_room(data, group.tribe, born=True))
+    parents = group.take(requests.those_with_room(data, group.tribe, "birth"))
     parents.set(HUNGER, np.minimum(parents.get(HUNGER) + parents.trait("life", "birth_cost"), 1))
     hunger = {"hunger": parents.get(HUNGER)}
     young = requests.newcomer_rows(data, parents.tribe, parents.position, parents.velocity, hunger)

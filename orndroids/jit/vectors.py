@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from orndroids.base import rng
-from orndroids.jit.compiling import inline
+from orndroids.base.frame import Integers
+from orndroids.jit.compiling import inline, kernel
 from orndroids.jit.records import Record, TraitRows
 from orndroids.jit.simd import Vec, rounded, total, vec, yzx
 
@@ -79,6 +80,13 @@ def to_the_right(heading: Vec, world: Record) -> Vec:
     """A unit vector to one side, in the world's plane. Opposite headings get opposite sides."""
     side = cross(heading, vec(0, world.free_z, ONE - world.free_z))
     return unit(side if total(side * side) > 1e-6 else cross(heading, vec(1, 0, 0)))
+
+
+@kernel
+def fill_uniform(stream: np.uint64, ids: Integers, draws: np.ndarray) -> None:
+    """The draws of `rng.uniform`, in a fifth of its time."""
+    for at in range(len(ids)):
+        draws[at] = (_scramble(stream, np.uint64(ids[at])) >> np.uint64(11)) * 2.0**-53
 
 
 @inline

@@ -17,8 +17,10 @@ from orndroids.flock.neighbours import Neighbours, find_neighbours
 from orndroids.flock.sums import neighbour_sums
 from orndroids.flock.tribes import tribe_summary
 from orndroids.jit.records import Bodies, Targets, TraitRows
+from orndroids.jit.vectors import fill_uniform
 from orndroids.orns import requests, targets
 from orndroids.orns.data import Data, VisitorHead
+from orndroids.orns.table import MAX_ORNS
 from orndroids.orns.traits import TraitTable
 from orndroids.world import sounds
 from orndroids.world.formations import Formation
@@ -93,7 +95,7 @@ class Group:
 
     def owned_by(self, owner: str) -> "Group":
         """The same Orns, for another `owner`."""
-        return self if owner == self.owner else Group(self._data, self.rows, owner)
+        return self if owner == self.owner else type(self)(self._data, self.rows, owner)
 
     def everyone(self) -> "Group":
         """All the Orns as they were at the start of the tick, in the order of their rows.
@@ -493,7 +495,9 @@ class Group:
         --------
         >>> lucky = group.where(group.random("luck") < 0.1)
         """
-        return rng.uniform(self._data.stream(purpose), self.id)[0]
+        draws = np.empty(len(self))
+        fill_uniform(self._data.stream(purpose), self._draw_ids(), draws)
+        return draws
 
     def random_directions(self, purpose: str) -> Floats:
         """(n, 3) unit vectors, drawn as by `random`, and in the plane if the world is flat.
@@ -502,7 +506,10 @@ class Group:
         --------
         >>> group.heading = group.random_directions("tumble")
         """
-        return rng.directions(self._data.stream(purpose), self.id, self.world.flat_axis)
+        return rng.directions(self._data.stream(purpose), self._draw_ids(), self.world.flat_axis)
+
+    def _draw_ids(self) -> Integers:
+        return self.id
 
     def stream(self, purpose: str, tick: int | None = None) -> np.uint64:
         """The key of one purpose's draws, in this tick or another, for `base.rng` and kernels."""
@@ -704,6 +711,24 @@ class Group:
     def label_forces(self, parts: dict[str, Floats]) -> None:
         """Have the inspector show the watched Orn's force as these named (3,) parts."""
         self._data.force_parts = parts
+
+
+class Spawners(Group):
+    """Each Orn once for each of its newcomers, with different random draws for each."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, group: Group, counts: Integers) -> "Spawners":
+        return cls(group._data, np.repeat(group.rows, counts), group.owner)
+
+    def _draw_ids(self) -> Integers:
+        _, eldest, family = np.unique(self.rows, return_index=True, return_inverse=True)
+        return self.id * MAX_ORNS + np.arange(len(self)) - eldest[family]
+
+    def points_in(self, place: str, purpose: str) -> Floats:
+        """(n, 3) points anywhere in a place."""
+        return self.world.within(self.world.places[place], self.stream(purpose), self._draw_ids())
 
 
 def _grid(data: Data, width: float) -> Grid:

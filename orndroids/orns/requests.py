@@ -6,7 +6,7 @@ carries them out. They are part of the data, since a newcomer's first state can 
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,8 @@ CONVERTED_TO = Column("converted_to", np.int32, initial=-1, resets="tick")
 
 VITALS = "health", "hunger"  # These can be set as a scene's variables are.
 USUAL_LIMIT = 10_000  # Of a tribe's population.
+
+Origin = Literal["birth", "action", "program"]  # What asks for newcomers.
 
 # The parts of a row of `GlobalState.newcomers`. They are added in order of TURN, which is mostly
 # the spawner's id. VALUES has the vitals and then the variables, with NaN for the usual value.
@@ -72,19 +74,22 @@ def request_newcomers(data: "Data", rows: np.ndarray) -> None:
     state.newcomers = np.vstack([state.newcomers, rows]) if len(state.newcomers) else rows
 
 
-def those_with_room(data: "Data", tribes: Integers, born: bool = False) -> Integers:
+def those_with_room(data: "Data", tribes: Integers, origin: Origin) -> Integers:
     """The places, among newcomers to these `tribes`, of the first that each tribe has room for.
 
-    A refusal gets a notice, but not for the `born` where the scene has chosen the limit.
+    The usual limit is there to stop a scene that runs away, so it does not hold a program back.
+    A refusal gets a notice, but not for births where the scene has chosen the limit.
     """
     model = data.model
-    names, verb = model.tribe_names, "born" if born else "spawned"
+    names, verb = model.tribe_names, "born" if origin == "birth" else "spawned"
     limits = model.traits.records["life"]["max_population"][: len(names)]
+    if origin == "program":
+        limits = np.where(limits == USUAL_LIMIT, MAX_ORNS, limits)
     room = np.maximum(limits - data.orns.counts(len(names)), 0)
     fits = np.ones(len(tribes), bool)
     for tribe in np.flatnonzero(np.bincount(tribes, minlength=len(names)) > room):
         fits[np.flatnonzero(tribes == tribe)[room[tribe] :]] = False
-        if not born or limits[tribe] == USUAL_LIMIT:
+        if origin != "birth" or limits[tribe] == USUAL_LIMIT:
             notify_once(
                 f"{names[tribe]}: no more are {verb} beyond {limits[tribe]:,}. "
                 "Set life.max_population for another limit."

@@ -217,6 +217,8 @@ class Dt(Sensor):
 class Chance(Sensor):
     """A fresh draw between 0 and 1, for each condition in each tick."""
 
+    live: ClassVar[bool] = True  # It needs the asking group itself, which may be of `Spawners`.
+
     def read(self, group: Group) -> np.ndarray:
         return group.random(f"chance{group.owner}")
 

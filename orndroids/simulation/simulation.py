@@ -3,10 +3,8 @@
 import io
 import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
-from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -14,26 +12,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from orndroids.base.errors import InputError, OrndroidsError, suggest
-from orndroids.base.frame import Floats, Frame, Integers, Vector
+from orndroids.base.frame import Floats, Frame, Integers
 from orndroids.base.look import Room
-from orndroids.base.settings import MAX_LENGTH
 from orndroids.brains.actions import read_variable, write_variable
 from orndroids.orns.data import Data, Scratch, VisitorHead
 from orndroids.orns.group import VARIABLE, Group, everyone_by_id
 from orndroids.orns.requests import VITALS, newcomer_rows, tribe_number
 from orndroids.orns.table import OWN_TRAIT
-from orndroids.scene import Scene, load_scene
-from orndroids.scene.inputs import check_models
+from orndroids.scene import Scene
 from orndroids.senses.expressions import evaluate, read_expression
 from orndroids.simulation import carrying, population, turnover
-from orndroids.simulation.inspection import (
-    Inspection,
-    NoSuchOrn,
-    Orn,
-    frame_of,
-    inspect,
-    rules_in_force,
+from orndroids.simulation.arguments import (
+    as_numbers,
+    as_point,
+    as_scene,
+    as_vectors,
+    rows_of_ids,
+    with_count_of,
 )
+from orndroids.simulation.inspection import Inspection, Orn, frame_of, inspect, rules_in_force
 from orndroids.simulation.model import VARYING, Model, compile_scene, model_at, trait_key
 from orndroids.simulation.snapshot import Snapshot
 from orndroids.simulation.step import assign_first_states, step
@@ -69,9 +66,9 @@ class Simulation:
     _forces: dict[str, Floats]  # On the watched Orn, in the last tick.
 
     def __init__(self, scene: Scene | str | Path = "default", start: Frame | None = None) -> None:
-        scene = _loaded(scene)
+        scene = as_scene(scene)
         if start is not None:
-            scene = _with_count_of(start, scene)
+            scene = with_count_of(start, scene)
             kept = "id", "tribe", "position", "velocity", "heading"  # The caller may change these.
             self._start = replace(start, **{name: getattr(start, name).copy() for name in kept})
         self._begin(scene)
@@ -361,8 +358,8 @@ class Simulation:
         >>> sim.place(velocity=np.tile([4, 0, 0], (25, 1)))
         """
         shape = len(self._data.orns), 3
-        positions = None if position is None else _numbers("position", position, shape)
-        velocities = None if velocity is None else _numbers("velocity", velocity, shape)
+        positions = None if position is None else as_numbers("position", position, shape)
+        velocities = None if velocity is None else as_numbers("velocity", velocity, shape)
         self._change(population.place, positions, velocities)
 
     def spawn(
@@ -372,7 +369,7 @@ class Simulation:
         velocity: ArrayLike | None = None,
         variables: Mapping[str, ArrayLike] | None = None,
     ) -> Integers:
-        """Add an Orn at each position, up to the tribe's `life.max_population`.
+        """Add an Orn at each position, up to any `life.max_population` but the default.
 
         Parameters
         ----------
@@ -396,13 +393,13 @@ class Simulation:
         """
         self._refuse_within_tick("spawn")
         number = tribe_number(tribe, self._data.model.tribe_names)
-        positions = _vectors("position", position)
-        velocities = _vectors("velocity", (0, 0, 0) if velocity is None else velocity)
+        positions = as_vectors("position", position)
+        velocities = as_vectors("velocity", (0, 0, 0) if velocity is None else velocity)
         if len(velocities) not in (1, len(positions)):
             shapes = f"{positions.shape} or (3,), not {velocities.shape}"
             raise InputError(f"velocity must have shape {shapes}.")
         newcomers = newcomer_rows(self._data, number, positions, velocities, variables or {})
-        return self._change_population(turnover.spawn, newcomers)
+        return self._change_population(turnover.spawn, newcomers, "program")
 
     def remove(self, ids: ArrayLike) -> None:
         """Take the Orns with these `ids` out of the simulation. Their ids are not used again.
@@ -414,7 +411,7 @@ class Simulation:
         23
         """
         self._refuse_within_tick("remove")
-        self._change(turnover.remove, self._rows_of(ids))
+        self._change(turnover.remove, rows_of_ids(ids, self._data.orns.id))
 
     def convert(self, ids: ArrayLike, tribe: str | int) -> None:
         """Move the Orns with these `ids` into a `tribe`, given by its name or number.
@@ -428,7 +425,8 @@ class Simulation:
         2
         """
         self._refuse_within_tick("convert")
-        rows, number = self._rows_of(ids), tribe_number(tribe, self._data.model.tribe_names)
+        rows = rows_of_ids(ids, self._data.orns.id)
+        number = tribe_number(tribe, self._data.model.tribe_names)
         self._change_population(turnover.convert, rows, np.full(len(rows), number))
 
     def _change_population(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
@@ -440,15 +438,6 @@ class Simulation:
             return result
 
         return self._change(with_states)
-
-    def _rows_of(self, ids: ArrayLike) -> Integers:
-        """The rows of the Orns with a user's ids, each once."""
-        wanted, living = np.ravel(ids), self._data.orns.id
-        if wanted.size and wanted.dtype.kind not in "iu":
-            raise InputError("ids must be whole numbers. For a mask, give sim.frame().id[mask].")
-        if len(missing := np.setdiff1d(wanted, living)):
-            raise NoSuchOrn(f"No living Orn has the id {missing[0]}. See frame().id.")
-        return np.flatnonzero(np.isin(living, wanted))
 
     def set_trait(self, section: str, key: str, values: ArrayLike | None) -> None:
         """Give each Orn its own value of a setting, which outlasts changes to the scene.
@@ -501,7 +490,7 @@ class Simulation:
 
     def _for_each(self, name: str, values: ArrayLike, least: float, most: float) -> np.ndarray:
         shape = () if np.isscalar(values) else (len(self._data.orns),)
-        return _numbers(name, values, shape, least, most)
+        return as_numbers(name, values, shape, least, most)
 
     def apply(self, scene: Scene | str | Path) -> None:
         """Change to another `scene`, preset or file in mid-flight, keeping the Orns that fit in it.
@@ -511,7 +500,7 @@ class Simulation:
         >>> sim.apply(sim.scene.changed({"cohesion.weight": 0}))
         """
         self._refuse_within_tick("apply")
-        new = compile_scene(_loaded(scene, self.scene), self.time)
+        new = compile_scene(as_scene(scene, self.scene), self.time)
         self._change(carrying.carry_over, self._data.model, model=new)
         self._forces = {}
 
@@ -560,7 +549,7 @@ class Simulation:
         self._set_cursor(point, "idle")
 
     def _set_cursor(self, point: ArrayLike | None, mode: str) -> None:
-        point = None if point is None else _point(point)
+        point = None if point is None else as_point(point)
         state = (self._open or self._data).state
         if (point, mode) != (state.cursor, state.cursor_mode):
             self._set_state(cursor=point, cursor_mode=mode)
@@ -581,7 +570,7 @@ class Simulation:
         """
         before, head = (self._open or self._data).state.visitor, None
         if point is not None:
-            position, radius = _point(point), float(_numbers("The radius", radius, (), 0))
+            position, radius = as_point(point), float(as_numbers("The radius", radius, (), 0))
             head = before or VisitorHead(position, radius, position)
             head = head._replace(position=position, radius=radius)
         if head != before:
@@ -646,66 +635,3 @@ class Simulation:
         simulation = cls.__new__(cls)
         simulation.restore(snapshot)
         return simulation
-
-
-# Checking users' arguments.
-
-
-def _loaded(scene: Scene | str | Path, previous: Scene | None = None) -> Scene:
-    """The scene. Its model files are checked, but for those that the `previous` one had."""
-    if isinstance(scene, str | PathLike):
-        return load_scene(scene)
-    if not isinstance(scene, Scene):
-        raise InputError(
-            f"Give a Scene, a preset's name or a path, not {type(scene).__name__}. "
-            "Scene(**keys) makes a scene, and sim.scene.changed({key: value}) changes one."
-        )
-    check_models(scene.stage, previous.stage if previous else None)
-    return scene
-
-
-def _with_count_of(frame: Frame, scene: Scene) -> Scene:
-    if not isinstance(frame, Frame):
-        raise InputError(f"start must be one frame, such as tracks[0], not {type(frame).__name__}.")
-    count = len(frame.id)
-    if not count:
-        raise InputError("Nobody is in this frame. Start from another.")
-    for name in ("position", "velocity"):
-        _numbers(f"The frame's {name}", getattr(frame, name), (count, 3))
-    return scene if count == scene.numB else scene.changed({"numB": count})
-
-
-def _point(given: ArrayLike) -> Vector:
-    with suppress(ValueError, TypeError):  # A ray that misses gives no finite point.
-        given = np.clip(np.nan_to_num(given), -MAX_LENGTH, MAX_LENGTH)
-    return tuple(_numbers("The point", given, (3,)).tolist())
-
-
-def _vectors(name: str, given: ArrayLike) -> np.ndarray:
-    """(n, 3) from any number of vectors, or from one."""
-    try:
-        shape = np.shape(given)
-    except ValueError:  # Its rows differ in length.
-        shape = ()
-    if shape != (0,) and (len(shape) > 2 or shape[-1:] != (3,)):
-        raise InputError(f"{name} must have shape (n, 3) or (3,).")
-    return _numbers(name, given, shape).reshape(-1, 3)
-
-
-def _numbers(
-    name: str,
-    given: ArrayLike,
-    shape: tuple[int, ...],
-    least: float = -MAX_LENGTH,
-    most: float = MAX_LENGTH,
-) -> np.ndarray:
-    """An array of the given shape and range, or an InputError about `name`."""
-    try:
-        array = np.asarray(given)
-    except ValueError:  # Its rows differ in length.
-        array = np.zeros(0)
-    if array.shape != shape:
-        raise InputError(f"{name} must have shape {shape}, not {array.shape}.")
-    if array.dtype.kind not in "biuf" or not ((array >= least) & (array <= most)).all():
-        raise InputError(f"{name} must be numbers from {least:,.10g} to {most:,.10g}.")
-    return array

@@ -34,7 +34,7 @@ def settle_requests(model: Model, data: Data) -> bool:
     in_turn = newcomers[np.argsort(newcomers[:, requests.TURN], kind="stable")]
     count = len(orns)
     try:
-        spawn(model, data, in_turn)
+        spawn(model, data, in_turn, "action")
     except NoRoom:
         remove(model, data, np.arange(count, len(orns)))
         notify_once("motion.radius: no Orns are born or spawned while there is no room for them.")
@@ -60,24 +60,25 @@ def convert(model: Model, data: Data, rows: Integers, tribes: Integers) -> None:
     data.traits_changed()
 
 
-def spawn(model: Model, data: Data, newcomers: np.ndarray) -> Integers:
+def spawn(model: Model, data: Data, newcomers: np.ndarray, origin: requests.Origin) -> Integers:
     """Add those of the requested `newcomers` for whom their tribes have room. Returns their ids."""
     tribes = newcomers[:, requests.TRIBE].astype(int)
-    places = requests.those_with_room(data, tribes)
+    places = requests.those_with_room(data, tribes, origin)
     if not len(places):
         return np.zeros(0, np.int64)
     added, newcomers = add(model, data, tribes[places]), newcomers[places]
     heading = newcomers[:, requests.HEADING]
-    has_heading = heading.any(axis=1, keepdims=True)
-    added.set(HEADING, np.where(has_heading, heading, added.random_directions("newcomer")))
+    if (aimless := ~heading.any(axis=1)).any():
+        heading[aimless] = added.where(aimless).random_directions("newcomer")
+    added.set(HEADING, heading)
     added.roll = 0
     added.set(POSITION, newcomers[:, requests.POSITION])
     added.set(VELOCITY, newcomers[:, requests.VELOCITY])
-    names = *VITALS, *model.variables
-    for name, values in zip(names, newcomers[:, requests.VALUES].T, strict=True):
-        given = ~np.isnan(values)
-        if given.any():
-            write_variable(added.where(given), name, values[given])
+    names, values = (*VITALS, *model.variables), newcomers[:, requests.VALUES]
+    given = ~np.isnan(values)
+    for column in given.any(axis=0).nonzero()[0]:
+        whose = given[:, column]
+        write_variable(added.where(whose), names[column], values[whose, column])
     make_room(model, data, added.rows)
     return added.id
 

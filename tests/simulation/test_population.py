@@ -148,6 +148,20 @@ def test_newcomers_inherit_only_the_variables_that_are_named():
     assert sim.variable("load").tolist() == [9, 3, 3, 3]
 
 
+def test_siblings_each_have_their_own_chance():
+    spawn = {"kind": "spawn", "tribe": "shots", "count": 500, "speed": "4 * chance"}
+    spawn["variables"] = {"size": "id + chance", "crowd": "neighbour_count + sum_near(1, 99)"}
+    sim = Simulation(two_tribes(doing(spawn), 2, variables={"size": 0, "crowd": 0}))
+    crowd = sim.sense("neighbour_count + 1")
+    sim.step()
+    size, speed = sim.variable("size")[2:], sim.sense("speed")[2:]
+    assert size.astype(int).tolist() == [0] * 500 + [1] * 500
+    assert np.array_equal(sim.variable("crowd")[2:], np.repeat(crowd, 500))
+    draws = np.array([size[:500], size[500:] - 1, speed[:500] / 4, speed[500:] / 4])
+    assert draws.std(axis=1) == pytest.approx(12**-0.5, abs=0.03)
+    assert abs(np.corrcoef(draws) - np.eye(4)).max() < 0.15
+
+
 @pytest.mark.parametrize("when", ["on_enter", "on_update"])
 @pytest.mark.parametrize("count", [3, 1e30])
 def test_runaway_spawning_stops_at_the_limit_with_one_notice(notices, when, count):
@@ -307,6 +321,15 @@ def test_a_snapshot_keeps_the_requests_of_first_states(tmp_path):
 
 
 # From Python.
+
+
+def test_the_default_limit_does_not_hold_a_program_back(notices):
+    sim = Simulation(two_tribes())
+    points = np.random.default_rng(0).uniform(-99, 99, (25_000, 3))
+    assert len(sim.spawn("shots", points)) == 25_000 and len(sim.spawn("shots", points[0])) == 1
+    sim.remove({0, 1})
+    sim.step()
+    assert populations(sim) == [2, 25_001] and not notices.text
 
 
 def test_methods_act_at_once_and_leave_earlier_frames_alone(notices):
