@@ -51,6 +51,16 @@ def test_each_camera_shows_its_own_view():
     assert seen["orbit"].dtype == np.uint8 and seen["orbit"].flags.writeable
 
 
+@pytest.mark.parametrize("keys", [{"world": {"plane": "xz"}}, {"look": {"zoom": 1.2}}])
+def test_a_held_orbit_stays_still_as_orns_come_and_go(keys):
+    sim = Simulation(Scene(numB=2, numTribes=1, **keys))
+    sim.place([[0, 0, 0], [-5, 0, 0]])
+    before = picture(sim, SIZE).astype(int)
+    sim.remove([1])
+    changed = np.abs(picture(sim, SIZE) - before).max(axis=2) > 8
+    assert 0 < changed.mean() < 0.05 and not changed[:, SIZE[0] // 2 :].any()
+
+
 def test_an_orn_sees_what_is_ahead_of_it_the_right_way_up():
     tribes = [{"count": 2}, {"count": 1, "colour": "#00ff00", "length": 3}]
     sim = Simulation(Scene(tribes=tribes, look={"origin": False, "fog": 0}))
@@ -159,8 +169,8 @@ def test_the_manuals_environment_passes_pettingzoos_tests(tmp_path, monkeypatch)
     hunt.observe = dict
     while hunt.agents:
         doves, actions = hunt.sim.frame().position[hunt.sim.sense("is_doves")], {}
-        for agent, id in hunt.ids.items():
+        for id in hunt.agents:
             offset = min(doves - hunt.sim.orn(id).position, key=np.linalg.norm)[::2]
-            actions[agent] = offset / np.abs(offset).max()
+            actions[id] = offset / np.abs(offset).max()
         score += sum(hunt.step(actions)[1].values())
     assert 5 < score == 40 - hunt.sim.sense("is_doves").sum()
