@@ -44,7 +44,7 @@ from orndroids.base.timeline import (
     looped,
 )
 from orndroids.scene.inputs import model_problems
-from orndroids.scene.keys import found_at, spelling_in, with_changes
+from orndroids.scene.keys import found_at, spelling_in, with_changes, with_displaced
 from orndroids.scene.tribes import TRAIT_NUMBERS, Traits, Tribe
 from orndroids.senses.captions import Caption, CaptionText
 from orndroids.steering.overrides import Overrides
@@ -326,12 +326,13 @@ class Schedule:
         for number, cue in numbered:
             if not cue.set:
                 continue
-            changes = {_by_number(scene, key): value for key, value in cue.set.items()}
-            before, scene = scene, _changed(scene, changes, number, list(cue.set))
+            wanted = with_displaced(cue.set)
+            changes = {_by_number(scene, key): value for key, value in wanted.items()}
+            before, scene = scene, _changed(scene, changes, number, list(wanted))
             if any("model" in normalise_key(key) for key in changes):
                 for _, why in model_problems(scene.stage, before.stage):  # The first will do.
                     raise KeyProblem(("timeline", number, "set"), why)
-            for written, given in zip(cue.set, changes, strict=True):
+            for written, given in zip(wanted, changes, strict=True):
                 key, value = found_at(scene, given)
                 for other in tracks:
                     if other.startswith(f"{key}.") or key.startswith(f"{other}."):
