@@ -80,8 +80,9 @@ def _hear_many_sounds(data: Data) -> None:
 
 
 def _act(runner: BrainRunner, number: int, data: Data) -> None:
-    """Have all of a brain's Orns enter a state, act and steer in it."""
+    """Have all of a brain's Orns enter a state, act and steer in it, and try its ways out."""
     group, bound = Group(data, data.orns.rows_of(runner.tribes)), runner.states[number]
     runner.change_state(data, StateChange(group, number, 0))
     bound.state.update(group)
     bound.stack.wishes(data, group, {})
+    list(runner.brain.choose(group, runner.index))
