@@ -7,6 +7,6 @@ uniform vec4 u_subject;  // where it is, and how much it stands out: 0 if there 
 bool hides_subject(vec3 point) {
     vec3 sight = u_subject.xyz - u_eye, offset = point - u_eye;
     float along = dot(offset, sight) / max(dot(sight, sight), 1e-20);
-    bool in_line = distance(offset, sight * along) < 0.3 * u_subject.w * along * length(sight);
+    bool in_line = distance(offset, sight * along) < 0.2 * u_subject.w * along * length(sight);
     return in_line && along < 0.92 && point.y > u_subject.y;
 }

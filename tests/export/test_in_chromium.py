@@ -119,6 +119,16 @@ def test_its_picture_is_that_of_render(name, opened, command, tmp_path):
     assert mean < difference(shown.crop(box), early)[0]
 
 
+def test_a_chase_shows_its_subject_as_render_does(opened, command, tmp_path):
+    scene = ["obstacles", "--steps=240", "--seconds=0.2", "--fps=10", "--camera=chase"]
+    scene += ["--set=look.legend=false", "--set=look.trails=0"]
+    command("export", *scene, "-o", "page.html")
+    command("render", *scene, "-o", "%d.png", "--size=640x360")
+    with opened(tmp_path / "page.html", "#t=0.1") as page:
+        mean, far_out = difference(picture(page), Image.open(tmp_path / "1.png"))
+    assert mean < 1.5 and far_out < 0.003
+
+
 def test_between_two_frames_it_shows_the_tick_between(opened, command, tmp_path):
     scene = [source_of("wrapping", tmp_path), "--set=look.legend=false", "--set=look.trails=0"]
     command("export", *scene, "--seconds=2", "-o", "page.html")

@@ -8,6 +8,7 @@ import base64
 import hashlib
 import html
 from collections import defaultdict
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from string import Template
@@ -23,7 +24,7 @@ from orndroids.export.page.packing import ColumnPacker, UniqueList, compressed, 
 from orndroids.export.page.recorder import SIZE, Framebuffer, Recorder, RecordingView
 from orndroids.export.page.steps import Steps
 from orndroids.export.plan import Export, Sample
-from orndroids.render import Camera, Renderer, Target, View
+from orndroids.render import Camera, Renderer, Target
 from orndroids.render.camera.framing import Extent, body_length, ground_obstacle, tracks_flock
 from orndroids.render.orns.colours import legend_title
 from orndroids.render.rows import lengths_of
@@ -46,21 +47,21 @@ class PageWriter:
         self._packers: dict[str, ColumnPacker] = defaultdict(partial(ColumnPacker, self._blobs))
         self._widths: dict[str, int] = {}
         self._extent = Extent()
-        self._view: View | None = None
+        self._first_camera: Camera | None = None
         self._breadths: list[float] = []  # of a flock that the camera tracks
         self._frames: list[dict[str, Any]] = []
         self._last: dict[str, Any] = {"uniforms": {}}
 
     def add(self, sample: Sample) -> None:
         frame, camera = sample.frame, sample.camera
-        if self._view is None:
-            self._view = RecordingView(camera)
+        self._first_camera = self._first_camera or camera
+        view = RecordingView(replace(self._first_camera, subject=camera.subject))
         self._renderer.upload(frame)
-        self._renderer.draw(self._view, self._target)
+        self._renderer.draw(view, self._target)
         calls = self._recorder.take()
         if sample.cut:
             self._steps.start_shot()
-        script, uniforms = self._steps.add(calls, self._view, frame.time)
+        script, uniforms = self._steps.add(calls, view, frame.time)
         self._extent.follow(frame, 1 / self._export.fps if self._frames else 0)
         place = camera.eye, camera.target, camera.up, camera.fov, self._extent.centre
         stage, orbiting = frame.stage, sample.camera_mode == "orbit"

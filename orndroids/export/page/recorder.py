@@ -167,7 +167,7 @@ def _attribute_sources(buffer: Buffer, layout: str, *names: str) -> dict[str, At
 
 
 class RecordingView(View):
-    """The page sets the uniforms that follow the eye, so this one view serves every frame.
+    """The page sets the uniforms that follow the eye, so one place serves every frame.
 
     It has one pixel to the radian, so the distances at which detail falls need only be multiplied
     by the page's own number.
@@ -177,7 +177,7 @@ class RecordingView(View):
 
     def __init__(self, camera: Camera) -> None:
         viewport = 0, 0, *SIZE
-        super().__init__(camera.view(viewport).view, np.eye(4), viewport, 1)
+        super().__init__(camera.view(viewport).view, np.eye(4), viewport, 1, subject=camera.subject)
 
 
 class RecordedCall(NamedTuple):
