@@ -1,7 +1,9 @@
 """A show as a frame source: its scenes in turn, with fades, skipping any that fails."""
 
+import ctypes
 import logging
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -164,6 +166,7 @@ class ShowSource(FrameSource):
     def _change_scene(self) -> None:
         """Go on to the next scene that opens, or else wait in the dark and try again."""
         self._playing.close()
+        _return_freed_memory()
         if not self._failed:
             self._failures.pop(self._number, None)
         first = self._number + 1 if self._chosen is None else self._chosen
@@ -224,6 +227,12 @@ class ShowSource(FrameSource):
         to_nearer_end = min(clock - self._begins, self._ends - clock)
         share = min(max(to_nearer_end / self._fade, 0.0), 1.0)
         return float(share * share * (3 - 2 * share))  # smoothstep
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps the gaps that scenes leave in its heap, and so seems to grow from lap to lap."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class _PreparedScene:
