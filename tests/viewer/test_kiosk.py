@@ -36,3 +36,15 @@ def test_a_kiosk_shows_only_the_scene_and_obeys_a_click_osc_and_one_way_out(open
         viewer.wait_for_title("12 Orns")
     viewer.key("ctrl+q")
     viewer.finish()
+
+
+def test_osc_takes_a_room_home(open_viewer):
+    viewer = open_viewer("cube", "classic", "--osc", "0", size="400x240")
+    home = viewer.settle().eye
+    viewer.key("z")
+    viewer.until(lambda state: state.eye != home)
+    port = int(re.search(r"OSC on 127\.0\.0\.1:(\d+)", viewer.output)[1])
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as tablet:
+        tablet.sendto(message("home", 1.0), ("127.0.0.1", port))
+    viewer.until(lambda state: np.allclose(state.eye, home))
+    viewer.quit()
