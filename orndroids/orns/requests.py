@@ -85,6 +85,8 @@ def those_with_room(data: "Data", tribes: Integers, origin: Origin) -> Integers:
     limits = model.traits.records["life"]["max_population"][: len(names)]
     if origin == "program":
         limits = np.where(limits == USUAL_LIMIT, MAX_ORNS, limits)
+    if len(data.orns) + len(tribes) <= limits.min():
+        return np.arange(len(tribes))
     room = np.maximum(limits - data.orns.counts(len(names)), 0)
     fits = np.ones(len(tribes), bool)
     for tribe in np.flatnonzero(np.bincount(tribes, minlength=len(names)) > room):

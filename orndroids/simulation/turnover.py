@@ -16,7 +16,7 @@ from orndroids.orns.requests import CONVERTED_TO, REMOVED, VITALS
 from orndroids.senses.sensors import BORN, HUNGER
 from orndroids.simulation.contacts import NoRoom
 from orndroids.simulation.model import Model
-from orndroids.simulation.placing import make_room
+from orndroids.simulation.placing import admit_those_that_fit, make_room
 
 
 def settle_requests(model: Model, data: Data) -> bool:
@@ -36,7 +36,7 @@ def settle_requests(model: Model, data: Data) -> bool:
     try:
         spawn(model, data, in_turn, "action")
     except NoRoom:
-        remove(model, data, np.arange(count, len(orns)))
+        remove(model, data, admit_those_that_fit(data, np.arange(count, len(orns))))
         notify_once("motion.radius: no Orns are born or spawned while there is no room for them.")
     return len(orns) > count or converts
 

@@ -51,7 +51,7 @@ def test_each_camera_shows_its_own_view():
     assert seen["orbit"].dtype == np.uint8 and seen["orbit"].flags.writeable
 
 
-@pytest.mark.parametrize("keys", [{"world": {"plane": "xz"}}, {"look": {"zoom": 1.2}}])
+@pytest.mark.parametrize("keys", [{"world": {"plane": "xz"}}, {"look": {"fixed_camera": True}}])
 def test_a_held_orbit_stays_still_as_orns_come_and_go(keys):
     sim = Simulation(Scene(numB=2, numTribes=1, **keys))
     sim.place([[0, 0, 0], [-5, 0, 0]])

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from orndroids import Scene, SceneError, Sensor, Simulation, State
+from orndroids.base import rng
 from orndroids.flock import programs
 from orndroids.steering import Pair
 from tests.brains.test_brains import goes, machine, names
@@ -419,3 +420,10 @@ def test_series_are_right_over_their_whole_range(name, most):
     sim.set_variable("number", numbers)
     found = sim.sense(f"sum_near({name}(number + 0 * distance), 1)")
     assert_allclose(found, getattr(np, name)(numbers), rtol=1e-12, atol=0 if most > 30 else 1e-14)
+
+
+def test_compiled_draws_are_numpys():
+    def both(group):
+        return [group.random("luck"), rng.uniform(group.stream("luck"), group.id)[0]]
+
+    assert np.array_equal(*asked(bare(500), both))
