@@ -44,6 +44,7 @@ from orndroids.jit.simd import (
     store,
     vec,
     where,
+    with_lane,
 )
 from orndroids.jit.threads import parallel_for
 from orndroids.jit.vectors import (
@@ -53,6 +54,7 @@ from orndroids.jit.vectors import (
     ZERO,
     dot,
     f32,
+    i64,
     length,
     limited,
     random_direction,
@@ -71,7 +73,9 @@ _FIXED_GAP = 0.97  # Two that both hold their places put up with this one.
 _GOOD_GAP = 0.93  # Relaxing goes on until every gap is as wide.
 _LEAST_GAP = 0.905  # No step may leave a narrower one.
 _SHARE = 0.5  # Of an overlap, which the pair closes in one pass. Much more would jitter.
-_MOMENTUM = 0.0, 0.2, 0.5, 0.7  # In each pass, up to the fourth. More, sooner, would ring.
+_MOMENTUM = 0.0, 0.2, 0.5  # In the first pass, the second and the rest. More, sooner, would ring.
+_BRISK_MOMENTUM = *_MOMENTUM, 0.7  # Saves passes in a moving crowd, but would unsettle a pile.
+_BRISK_STEP = 0.03  # Radii in a tick.
 _FRICTION = 0.1  # The share of what contacts take from a velocity that also acts along them.
 _GRIP = 3.0  # Radii/s², which any contact takes too, so that even a gentle crowd settles.
 _MOST_GRIP = 0.04  # Of max_force, so that a weak Orn is not stuck.
@@ -111,7 +115,9 @@ def keep_apart(data: Data, before: Floats) -> None:
     contacts = Contacts(data, group)
     worlds, ends = data.model.worlds, contacts.position
     wished = data.scratch.array("wished steps", ends.shape)
-    radii = _rewind(group.rows, before, contacts.radius, worlds, ends, wished)
+    radii, brisk = _rewind(group.rows, before, contacts.radius, worlds, ends, wished)
+    if brisk > len(group) / 2:
+        contacts.momentum = _BRISK_MOMENTUM
 
     # Steps are cut into parts, or two could pass through each other.
     substeps = min(max(math.ceil(radii / _LONGEST_STEP), 1), _MOST_SUBSTEPS)
@@ -121,11 +127,8 @@ def keep_apart(data: Data, before: Floats) -> None:
     for _ in range(substeps):
         steps = contacts.advance(steps)
 
-    changes = np.subtract(steps, wished, out=wished)
-    changes *= substeps / group.dt
-    changes[contacts.is_fixed.nonzero()] = 0
     columns = group.writable(POSITION), group.writable(VELOCITY), group.writable(ACCELERATION)
-    results = group.rows, before, ends, changes
+    results = group.rows, before, ends, wished, steps, substeps, contacts.is_fixed
     parallel_for(_finish, len(group), *results, *group.traits, worlds, *columns)
 
 
@@ -183,6 +186,7 @@ class Contacts:
         given = self.position, self.radius, mobility, wanted_gap, rise, group.id
         self._solids = _Solids(*given, push, move, self.gap, largest, are_alike)
         self._travel[:] = 0
+        self.momentum: tuple[float, ...] = _MOMENTUM
         self._room = 16  # In the lists, for each body.
 
     def advance(self, steps: Floats) -> Floats:
@@ -225,7 +229,7 @@ class Contacts:
         for passes in range(most):
             if gap >= 1 or (gap >= _GOOD_GAP and passes >= fewest):
                 break
-            if self._move(_MOMENTUM[min(passes, len(_MOMENTUM) - 1)]) > _REACH - _GOOD_GAP:
+            if self._move(self.momentum[min(passes, len(self.momentum) - 1)]) > _REACH - _GOOD_GAP:
                 self._list_pairs()
             last_gap, gap = gap, self._measure()
             has_just_got_there = _GOOD_GAP - 0.015 < last_gap < _GOOD_GAP < gap
@@ -282,7 +286,7 @@ class Contacts:
         count, largest = len(self.radius), float(self._solids.largest)
         labels = np.arange(count, dtype=np.int32)
         # Tubes that are wider than the search hold rounder clusters, which share more neighbours.
-        width = 2.2 * _REACH * (float(self.radius.mean()) + largest)
+        width = 1.9 * _REACH * (float(self.radius.mean()) + largest)
         scratch = self._scratch.contacts_grid
         self._grid = grid = grids.sort_into_tubes(
             self.position, labels, width, self._world.period, scratch=scratch
@@ -323,16 +327,18 @@ class Contacts:
 @kernel
 def _rewind(
     rows: Integers, before: Floats, radius: Floats, worlds: Records, position: Floats, steps: Floats
-) -> float:
-    """Put each body back where it was, and note its step. Returns the longest, in radii."""
-    longest = ZERO
+) -> tuple[float, int]:
+    """Undo and note each body's step. Returns the longest, in radii, and how many are brisk."""
+    longest, brisk = ZERO, 0
     for body in range(len(rows)):
         origin = load(before, rows[body])
         step = shortest(load(position, body) - origin, worlds[0])
         store(position, body, origin)
         store(steps, body, step)
-        longest = max(longest, dot(step, step) / (radius[body] * radius[body] + TINY))
-    return math.sqrt(longest)
+        squared = dot(step, step) / (radius[body] * radius[body] + TINY)
+        longest = max(longest, squared)
+        brisk += squared > _BRISK_STEP**2
+    return math.sqrt(longest), brisk
 
 
 @inline
@@ -386,12 +392,14 @@ def _find_pushes(
     tube, first = grids.first_cluster(grid, start)
     members, room, narrowest = lane_numbers(), len(lists) // len(solids.radius), splat(_REACH)
     while first < stop:
-        cluster, tube, last = grids.next_cluster(grid, tube, first)
+        while grid.starts[tube + 1] <= first:
+            tube += 1
+        last = min(first + LANES, i64(grid.starts[tube + 1]))
         prefetch(lists, (last + LANES) * room)
         listed = lists[first * room + 1 : first * room + 1 + lists[first * room]]
         if len(listed):
             _members(grid, first, last, members)
-            push, gaps = _sum_overlaps(members, cluster.label, listed, solids, worlds[0])
+            push, gaps = _sum_overlaps(members, listed, solids, worlds[0])
             scatter_triples(solids.push, members, push)
             for one in range(LANES):
                 solids.gap[members[one]] = lane(gaps, one)
@@ -402,10 +410,13 @@ def _find_pushes(
 
 @inline
 def _sum_overlaps(
-    members: Integers, numbers: Lanes, others: Integers, solids: _Solids, world: Record
+    members: Integers, others: Integers, solids: _Solids, world: Record
 ) -> tuple[tuple, Lanes]:
     """Each lane's push, as a pack for each axis, and its narrowest gap."""
     own_x, own_y, own_z = gather_triples(solids.position, members)
+    numbers = splat(0)
+    for one in range(LANES):
+        numbers = with_lane(numbers, one, members[one])
     radius, mobility, wanted, rise = splat(solids.largest), splat(1), splat(1), splat(1)
     if not solids.are_alike:
         radius, mobility = gather(solids.radius, members), gather(solids.mobility, members)
@@ -506,7 +517,10 @@ def _finish(
     rows: Integers,
     before: Floats,
     ends: Floats,
-    changes: Floats,
+    wished: Floats,
+    taken: Floats,
+    substeps: int,
+    is_fixed: np.ndarray,
     table: Records,
     index: Integers,
     worlds: Records,
@@ -514,13 +528,13 @@ def _finish(
     velocity: Floats,
     acceleration: Floats,
 ) -> None:
-    """Give the Orns their bodies' positions, and the changes of velocity, less friction."""
+    """Give the Orns their bodies' positions, and what contacts did to the last substep."""
     traits, dt = TraitRows(table, index), worlds[0].dt
     felt = f32((1 - math.exp(-dt / SMOOTHING_SECONDS)) / dt)
     for body in range(start, stop):
-        row, change = rows[body], load(changes, body)
-        end = load(ends, body)
-        if dot(change, change):
+        row, end = rows[body], load(ends, body)
+        change = (load(taken, body) - load(wished, body)) * f32(substeps / dt)
+        if dot(change, change) and not is_fixed[body]:
             old, motion = load(velocity, row), traits_of(traits, row).motion
             new = limited(old + change, motion.max_speed * JUST_UNDER)
             grip = min(_GRIP * motion.radius, _MOST_GRIP * motion.max_force)
