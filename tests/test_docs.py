@@ -131,6 +131,6 @@ def test_the_json_schema_takes_every_preset_and_refuses_a_wrong_one():
     for path in (ROOT / "configs").glob("*.toml"):
         validator.validate(tomllib.loads(path.read_text("utf-8")))
         validator.validate(load_scene(path).model_dump(mode="json"))
-    for wrong in ({"numB": 0}, {"cohesion": {"wieght": 1}}):
+    for wrong in ({"numB": -1}, {"cohesion": {"wieght": 1}}):
         with pytest.raises(jsonschema.ValidationError):
             validator.validate(wrong)

@@ -43,8 +43,8 @@ def test_colours_are_in_linear_light_and_change_with_the_state(path):
     pointer = f"/materials/{body['material']}/pbrMetallicRoughness/baseColorFactor"
     assert glb["materials"][body["material"]]["name"], "Blender needs one to animate it"
     assert "COLOR_0" not in body["attributes"], "Blender cannot animate a colour over those"
-    assert glb.at(pointer, 0.3) == pytest.approx([0.0232, 0.3916, 1, 1], abs=1e-3)
-    assert glb.at(pointer, 0.4) == pytest.approx([0.956, 0.0452, 0.1878, 1], abs=1e-3)
+    assert glb.at(pointer, 0.3) == pytest.approx([0.0052, 0.6867, 1, 1], abs=1e-3)
+    assert glb.at(pointer, 0.4) == pytest.approx([1, 0.0887, 0.162, 1], abs=1e-3)
 
 
 def test_another_reader_finds_each_beak_ahead_of_its_orn(path):

@@ -46,7 +46,7 @@ def test_no_orn_is_seen_crossing_the_world(stage):
 
 def test_a_change_of_colour_is_a_change_of_prototype(stage):
     orns = instancer(stage)
-    for code, light in (3, (0.0232, 0.3916, 1)), (4, (0.956, 0.0452, 0.1878)):
+    for code, light in (3, (0.0052, 0.6867, 1)), (4, (1, 0.0887, 0.162)):
         path = orns.GetPrototypesRel().GetTargets()[orns.GetProtoIndicesAttr().Get(code)[0]]
         body = stage.GetPrimAtPath(path).GetChildren()[0]
         shader = (

@@ -9,6 +9,7 @@ from PIL import Image
 from orndroids import Simulation, load_scene
 from orndroids.base.look import Look
 from orndroids.render import CameraRig, Presenter, headless_context
+from orndroids.render.camera.ground import GroundController
 from orndroids.render.themes import THEMES
 from tests.formats.pictures.test_writers import read_back
 
@@ -114,7 +115,7 @@ def test_the_marks_ring_the_orn_at_its_true_radius_and_change_no_flight(render, 
     render(f"{scene} -o plain.png")
     render(f"{scene} -o marked.png --inspect 7")
     plain, marked = (np.asarray(Image.open(f"{name}.png"), int) for name in ("plain", "marked"))
-    sim, cameras = Simulation(load_scene("classic")), CameraRig()
+    sim, cameras = Simulation(load_scene("classic")), CameraRig(GroundController((320, 240)))
     sim.step(30)
     sim.watch(7)
     cameras.update(sim.frame(), 0)

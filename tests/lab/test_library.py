@@ -53,6 +53,7 @@ def test_measure_gives_the_commands_keys_and_rows(orndroids):
     printed = json.loads(orndroids("measure", "flight.gsd", "-o", "a.csv", "--json").out)
     table, one = measure(tracks), measure(tracks[2])
     stored = pd.read_csv("a.csv").drop(columns="version")
+    stored = stored.rename(columns={"'-flee": "-flee"})  # In a file, no name is a formula.
     pd.testing.assert_frame_equal(table, stored, check_dtype=False)
     assert list(one) == list(printed) and list(one["tribes"][0]) == list(printed["tribes"][0])
     assert one["milling"] == table.milling[2]

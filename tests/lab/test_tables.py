@@ -172,6 +172,7 @@ def test_the_command_gives_each_table_of_tribes_that_come_and_go(orndroids, name
     words = "measure", "a.gsd", "--table", name, "--by-tribe", "-o", "t.csv", "--json"
     printed = json.loads(orndroids(*words).out)
     table, stored = measure(tracks, name, by_tribe=True), pd.read_csv("t.csv")
+    stored = stored.rename(columns={"'-flee": "-flee"})  # In a file, no name is a formula.
     assert list(stored) == [*table, "version"] and "tribe" in table
     numbers = [*table.select_dtypes("number")]
     np.testing.assert_allclose(stored[numbers].astype(float), table[numbers], rtol=1e-8)

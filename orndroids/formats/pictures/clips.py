@@ -227,7 +227,8 @@ class _Palette:
         # The commonest colours give a smooth sky, and the most varied ones keep small bright beaks.
         size = min(image.width, 480), min(image.height, 270)
         sample = image.resize(size, Image.Resampling.NEAREST)
-        common = sample.quantize(140, Image.Quantize.MEDIANCUT).getpalette() or []
+        # k-means refines the first, until fewer than 1,000 pixels change their colour.
+        common = sample.quantize(140, Image.Quantize.MEDIANCUT, kmeans=1000).getpalette() or []
         varied = sample.quantize(115, Image.Quantize.MAXCOVERAGE).getpalette() or []
         self._colours = Image.new("P", (1, 1))
         self._colours.putpalette(common + varied)

@@ -176,14 +176,14 @@ def typeset(card: Card, scale: float, widest: float, tallest: float = 1e4) -> Im
 
     fill = _colour_bytes(card.fill)
     image = Image.new("RGB", (width, height), fill[:3])
-    for run in runs:
-        place = pad_x + run.x, pad_y + (run.row + 0.5) * LINE * scale
-        run.font.draw(image, place, run.text, _colour_bytes(run.colour)[:3], "lm")
     # Pillow does not smooth shapes, so the outline is drawn large and reduced.
     outline = Image.new("L", (3 * width, 3 * height))
     box = 0, 0, 3 * width - 1, 3 * height - 1
     ImageDraw.Draw(outline).rounded_rectangle(box, 3 * style.ROUNDING * scale, fill[3])
     image.putalpha(outline.reduce(3))
+    for run in runs:
+        place = pad_x + run.x, pad_y + (run.row + 0.5) * LINE * scale
+        run.font.draw(image, place, run.text, _colour_bytes(run.colour)[:3], "lm")
     if not isinstance(card.content, str):  # A table cannot be wrapped, so it shrinks.
         image.thumbnail((max(widest * scale, 1), max(tallest * scale, 1)), Image.Resampling.LANCZOS)
     return image

@@ -15,6 +15,11 @@ from tests.viewer.window.desktop import Desktop, difference
 from tests.viewer.window.fixtures import needs_x
 
 MIDDLE = np.s_[60:440, 280:780]  # Of a 900x560 window, clear of the panel and the notices.
+CENTRED = (
+    "classic",
+    "--set",
+    "look.fixed_camera=true",
+)  # The sphere is then in the middle.
 
 
 def orange(pixels):
@@ -46,7 +51,7 @@ def test_the_first_launch(desktop, tmp_path):
 
 
 def test_mouse_and_keys(open_viewer):
-    viewer = open_viewer("classic")
+    viewer = open_viewer(*CENTRED)
     start, picture = viewer.state, viewer.still()[MIDDLE]
     assert difference(viewer.still()[MIDDLE], picture) == 0
 
@@ -141,7 +146,7 @@ def test_saving_the_file_with_no_panel_library(open_viewer, tmp_path, without):
 @pytest.mark.skipif(not shutil.which("xprop"), reason="xprop sets the screen's density")
 def test_hidpi_doubles_everything(tmp_path):
     with Desktop(dpi=192) as desktop:
-        viewer = ProbedViewer(desktop, "classic", "--paused", "--size", "640x400", cwd=tmp_path)
+        viewer = ProbedViewer(desktop, *CENTRED, "--paused", "--size", "640x400", cwd=tmp_path)
         seen, state = viewer.still(), viewer.state
         assert seen.shape == (800, 1280, 3)
         assert orange(seen).mean(axis=0) == pytest.approx((400, 640), abs=16)
@@ -158,7 +163,7 @@ def test_fullscreen_and_minimising(desktop, open_viewer, tmp_path):
     ready = tmp_path / "ready"
     manager = desktop.start(["openbox", "--startup", f"touch {ready}"], env={"HOME": str(tmp_path)})
     manager.wait_for(ready.exists)
-    viewer = open_viewer("classic", size="400x300")
+    viewer = open_viewer(*CENTRED, size="400x300")
     viewer.key("F11")
     viewer.until(lambda state: state.pixels == [1600, 1000])
     viewer.settle()
@@ -175,7 +180,7 @@ def test_fullscreen_and_minimising(desktop, open_viewer, tmp_path):
 
 
 def test_stereo_and_swapping_the_eyes(open_viewer):
-    viewer = open_viewer("classic", "--stereo", "side-by-side", "--swap-eyes", size="800x300")
+    viewer = open_viewer(*CENTRED, "--stereo", "side-by-side", "--swap-eyes", size="800x300")
     right, left = np.hsplit(viewer.still(), 2)
     assert difference(left, right) > 0.002
     for eye in (left, right):  # The sphere is at the screen's own depth.
