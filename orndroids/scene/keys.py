@@ -68,7 +68,7 @@ def _children(value: Any) -> Mapping[str, Any]:
 
 def with_displaced(changes: Mapping[str, Any]) -> dict[str, Any]:
     """The changes, in which a formation's new text, file or shape also clears the other two."""
-    cleared = {}
+    cleared: dict[str, None] = {}
     for key, value in changes.items():
         table, _, name = key.rpartition(".")
         if table.startswith("formations.") and name in _FIGURES and value is not None:

@@ -215,6 +215,15 @@ def test_births_leave_room_and_stop_when_the_world_is_full(caplog):
     assert 22 <= len(sim.frame().id) <= 35 and "no room" in caplog.text
 
 
+def test_of_too_many_newcomers_those_that_fit_are_kept():
+    world = {"plane": "xz", "edges": "wrap", "size": 8}
+    litter = {"kind": "spawn", "tribe": "young", "count": 300}
+    tribes = [{"count": 1, **only(on_enter=[litter])}, {"name": "young", "count": 0}]
+    sim = Simulation(Scene(tribes=tribes, world=world, motion={"radius": 0.5}))
+    sim.step(2)
+    assert 30 <= len(sim.frame().id) <= 90 and gap_of(sim) >= 0.9
+
+
 @pytest.mark.parametrize("radius", [0, 0.4])
 def test_nobody_starts_in_overlapping_solids_or_under_a_sunken_one(radius):
     boxes = [((0, 0, 0), (10, 5, 10)), ((4, 1, 3), (7, 9, 3)), ((-6.2, 0, 0), (2, 9, 9))]

@@ -377,6 +377,20 @@ def test_a_file_is_found_beside_its_scene_and_no_output_replaces_it(tmp_path):
 # The preset.
 
 
+def test_a_new_text_file_or_shape_takes_the_place_of_the_last():
+    cues = [
+        {"at": 0.1, "set": {"formations.f": {"shape": "ring"}}},
+        {"at": 8, "over": 1, "set": {"formations.f.text": "II"}},
+    ]
+    keys = {"formations": {"f": {"text": "O"}}, "steering": [{"kind": "form", "formation": "f"}]}
+    scene = Scene(numB=40, timeline=cues, **keys)
+    assert scene.changed({"formations.f.shape": "grid"}).formations["f"].text is None
+    sim = Simulation(scene)
+    ring = next(frames(sim, 1, 470)).position
+    assert np.linalg.norm(ring, axis=1) == pytest.approx(1 / np.sin(np.pi / 40), abs=0.1)
+    assert pieces(next(frames(sim, 1, 600)).position) == 2
+
+
 def test_the_drones_fly_their_show_3_m_apart_and_fly_it_again_after_a_click():
     sim, seen = Simulation("drones"), {}
     pad = sim.frame().position
