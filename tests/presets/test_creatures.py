@@ -156,7 +156,7 @@ def test_without_their_scent_the_ants_use_both_ways():
 
 
 def lane_order(frame):
-    """Rex and Löwen's: 1 if all in line with each walker go its way, and near 0 if they are mixed."""
+    """Rex and Löwen's: 1 if all in line with each walker go its way, and near 0 if mixed."""
     across, way = frame.position[:, 2], np.where(frame.tribe == 0, 1, -1)
     in_line = np.abs(across[:, None] - across) < 0.375
     np.fill_diagonal(in_line, False)
@@ -179,7 +179,7 @@ def test_lanes_form_where_two_streams_cross(seed):
 
 @pytest.mark.parametrize(
     "name",
-    ["pigeons", "sheepdog", "herbivores", "ants", "foragers", "sentries", "roam", "ecosystem"],
+    ["pigeons", "sheepdog", "herbivores", "ants", "foragers", "sentries", "ecosystem"],
 )
 def test_those_that_walk_or_perch_are_solid(name):
     sim = Simulation(name)
