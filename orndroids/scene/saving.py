@@ -241,7 +241,7 @@ def template_text(preset: str) -> str:
     dotted = commented_keys(scene, "")
     for name in tables():
         top, bracket, rest = text.partition("\n[")
-        text = re.sub(rf"(?m)^{name} *= *\{{.*\}}$", _as_dotted_keys, top) + bracket + rest
+        text = re.sub(rf"(?m)^({name} *= *\{{.*\}})( *#.*|)$", _as_dotted_keys, top) + bracket + rest
         header = re.search(rf"(?m)^\[{name}\].*\n(.+\n)*", text)
         if header:
             comments = commented_keys(getattr(scene, name), "")
@@ -257,8 +257,10 @@ def _as_dotted_keys(inline_table: re.Match[str]) -> str:
     """TOML lets no key be added to a table in braces, so its comments could not be switched on."""
     import tomlkit
 
-    ((name, table),) = tomlkit.parse(inline_table[0]).items()
-    return "\n".join(f"{name}.{key} = {table.item(key).as_string().strip()}" for key in table)
+    assignment, comment = inline_table.groups()
+    ((name, table),) = tomlkit.parse(assignment).items()
+    lines = [f"{name}.{key} = {table.item(key).as_string().strip()}" for key in table]
+    return "\n".join(lines) + comment
 
 
 def _above_tables(text: str, lines: str) -> str:

@@ -159,9 +159,9 @@ def test_a_background_worker_is_single_has_low_priority_and_ends_with_its_parent
     wait_for(lambda: has_ended(worker), "the worker to end")
 
 
-@pytest.mark.parametrize(("preset", "most_missed"), [("default", 0), ("predators", 1)])
+@pytest.mark.parametrize(("preset", "most_missed"), [("default", 0), ("predators", 2)])
 def test_a_dry_run_finds_the_kernels_of_a_real_one(preset, most_missed):
-    """In a dry run nobody sees anybody, so the hawks steer to no target."""
+    """In a dry run nobody sees anybody, so the two kernels that steer to a target are missed."""
     program = """if True:
         import sys
         from orndroids import Simulation

@@ -180,7 +180,9 @@ def test_a_faulty_behaviour_is_named(result, fault):
     assert np.isfinite(sim.frame().position).all()
 
 
-def test_a_users_class_does_not_displace_a_built_in_of_the_same_name(caplog):
+def test_a_users_class_does_not_displace_a_built_in_of_the_same_name(caplog, monkeypatch):
+    monkeypatch.setattr(Behaviour, "kinds", dict(Behaviour.kinds))
+
     class Seek(Behaviour):
         def force(self, group):
             return 0 * group.position
