@@ -320,12 +320,22 @@ class Scene(Traits, _Basics):
         return TribeStyle(name, tribe.colour, tribe.shape, length, top, body, radius=radius)
 
     def _world_size(self) -> float:
-        """A world that is given no size grows to hold the formations."""
+        """A world that is given no size grows to hold the formations and the solid bodies."""
         world = self.world
         sizes = [world.width(self.numB, self.numTribes)]
         if world.size is None and world.neighbours is None:
             sizes += [each.world_size(self.numB, world.plane) for each in self.formations.values()]
+            sizes.append(self._size_for_bodies())
         return max(sizes)
+
+    def _size_for_bodies(self) -> float:
+        """The width of a ball, or a disc, that the solid bodies fill a quarter of."""
+        power, bulk = (3 if self.world.plane == "none" else 2), 0.0
+        for tribe, count in zip(self.all_tribes, self.counts, strict=True):
+            motions = [state.overrides().get("motion", {}) for state in self.states_of(tribe)]
+            radii = [self.traits_of(tribe).motion.radius, *(m.get("radius", 0) for m in motions)]
+            bulk += count * max(map(largest, radii)) ** power
+        return 2 * (4 * bulk) ** (1 / power)
 
     @cached_property
     def stage(self) -> Stage:

@@ -158,7 +158,8 @@ class Contacts:
         model, count = data.model, len(group)
         self._world, self._worlds = model.world, model.worlds
         self._stream, self._scratch = group.stream("contacts"), data.scratch
-        self.position, self.radius = group.position, group.trait("motion", "radius")
+        self.position = group.position
+        self.radius = np.maximum(group.trait("motion", "radius"), MIN_LENGTH)  # Or sums overflow.
 
         is_perched = group.get(COASTING)
         if is_perched.any():
@@ -258,7 +259,7 @@ class Contacts:
             width = 2 * world.radius + 2 * world.soft * float(self.radius.mean())
             if ((2 * _LEAST_GAP * self.radius.astype(float)) ** power).sum() > 1.5 * width**power:
                 raise NoRoom(self.radius)
-        pitch = SOLID_SPACING * max(float(np.median(self.radius)), MIN_LENGTH)
+        pitch = SOLID_SPACING * float(np.median(self.radius))
         cells = np.floor(self.position / (3 * pitch)).astype(np.int64) @ [1, 1 << 21, 1 << 42]
         _, cell = np.unique(cells, return_inverse=True)
         bulk = np.minimum(SOLID_SPACING * self.radius / pitch, 1) ** power  # Small ones count less.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from orndroids.base.frame import Floats
-from orndroids.base.settings import setting
+from orndroids.base.settings import MIN_LENGTH, setting
 from orndroids.flock import grid as grids
 from orndroids.flock.grid import VX, VY, VZ, Grid, SearchScratch
 from orndroids.flock.rules import MAX_WEIGHT
@@ -59,7 +59,7 @@ class AvoidCollisions(Behaviour):
 
     def _forces_on_all(self, group: Group) -> Floats:
         bodies, radius = group.bodies, group.trait("motion", "radius")
-        radius = np.where(radius > 0, radius, group.trait("body", "length") / 2)
+        radius = np.where(radius >= MIN_LENGTH, radius, group.trait("body", "length") / 2)
         travel = np.sqrt(np.einsum("ij,ij->i", bodies.velocity, bodies.velocity)) * self.look_ahead
         reach = np.maximum(_LEAST_REACH * radius, travel + radius + radius.max())
         width, period = float(reach.mean()), group.world.period

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from orndroids import Scene, SceneError, Simulation, Tribe, load_scene
 from orndroids.scene import preset_names
 from orndroids.scene.reading import scene_text
+from orndroids.simulation.contacts import NoRoom
 from tests.flock.test_flight import assert_within_limits
 from tests.simulation.flocks import frames
 
@@ -247,7 +248,12 @@ TABLES = "world motion cohesion separation alignment dodge territory cruise wand
 def test_any_valid_scene_stays_finite_slow_enough_and_inside(keys):
     grounded = any(obstacle["shape"] == "ground" for obstacle in keys.get("obstacles", ()))
     assume(not (grounded and keys.get("world", {}).get("edges") == "wrap"))
-    for frame in frames(Simulation(Scene(**keys)), 3, every=4):
+    try:
+        sim = Simulation(Scene(**keys))
+    except NoRoom:  # Right only for a world whose size was given.
+        assert any(keys.get("world", {}).get(key) for key in ("size", "neighbours"))
+        return
+    for frame in frames(sim, 3, every=4):
         assert_within_limits(frame)
 
 

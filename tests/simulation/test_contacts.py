@@ -192,6 +192,22 @@ def test_too_many_for_a_spawn_place_spill_out_of_it():
     assert gap_of(sim) >= 0.9 and np.linalg.norm(sim.frame().position, axis=1).max() < 15
 
 
+@pytest.mark.parametrize("world", [{}, {"plane": "xz"}, {"edges": "wrap"}], ids=str)
+@pytest.mark.parametrize(("count", "radius"), [(4, 31), (300, 4)])
+def test_a_world_with_no_size_grows_to_hold_its_bodies(world, count, radius):
+    sim = solid(count, radius, world=world)
+    frame = next(frames(sim, 1, 5))
+    period = sim.scene.stage.size if world.get("edges") else None
+    assert least_gap(frame.position, radius, period) >= 0.9
+
+
+@pytest.mark.parametrize("radius", [1e-45, 1e-38, 1e-20])
+def test_a_vanishing_radius_does_no_harm(radius):
+    sim = solid(60, radius, world=FLAT, obstacles=[{"shape": "box"}], **only("avoid_collisions"))
+    sim.place(position=np.full((60, 3), 5), velocity=np.zeros((60, 3)))
+    assert np.isfinite(next(frames(sim, 1, 3)).position).all()
+
+
 def test_bodies_that_cannot_fit_are_refused():
     with pytest.raises(InputError, match=r"motion.radius: there is no room for 100,000 .* 0.5"):
         solid(100_000, world=FLAT)
