@@ -55,7 +55,7 @@ STILLS = {
 }
 # The same for each clip, and its size, seconds and frames a second.
 ANIMATIONS = {
-    "flock": ("default", 6, {"look.zoom": 1.08}, (800, 400), 4, 25),
+    "flock": ("default", 6, {}, (800, 400), 4, 25),
     "murmuration": ("starlings", 30, {}, (704, 396), 5, 15),
 }
 
