@@ -110,6 +110,8 @@ def problems(error: ValidationError) -> list[tuple[KeyPath, str]]:
             message = str(cause)
         elif fault["type"] == "missing":
             message = "this is missing. Add it."
+        elif fault["type"] == "too_short" and len(fault["input"]) >= fault["ctx"]["min_length"]:
+            continue  # pydantic does not count the entries that have faults of their own.
         elif fault["type"] in _LENGTH_FAULTS:
             message = _wrong_length(fault["ctx"], fault["input"])
         else:

@@ -19,8 +19,8 @@ from typing import Any
 import numba
 import numpy as np
 
-# The intrinsics of simd.py have no bytecode, so its source stands for them.
-_TOOLKIT = "compiling.py", "shortcuts.py", "simd.py"
+# The intrinsics of simd.py and doubles.py have no bytecode, so their source stands for them.
+_TOOLKIT = "compiling.py", "shortcuts.py", "simd.py", "doubles.py"
 _PLAIN = bool, int, float, complex, str, bytes, slice, np.dtype, type(None)
 
 

@@ -241,7 +241,8 @@ def template_text(preset: str) -> str:
     dotted = commented_keys(scene, "")
     for name in tables():
         top, bracket, rest = text.partition("\n[")
-        text = re.sub(rf"(?m)^({name} *= *\{{.*\}})( *#.*|)$", _as_dotted_keys, top) + bracket + rest
+        inline_table = rf"(?m)^({name} *= *\{{.*\}})( *#.*|)$"
+        text = re.sub(inline_table, _as_dotted_keys, top) + bracket + rest
         header = re.search(rf"(?m)^\[{name}\].*\n(.+\n)*", text)
         if header:
             comments = commented_keys(getattr(scene, name), "")

@@ -311,3 +311,9 @@ def test_a_users_class_never_replaces_a_built_in(family, name, text, note, comma
     done = command("run", "s.toml", "--steps", 2, "--plugin", "p.py", status=status)
     (line,) = (line for line in done.stderr.splitlines() if "s.toml, line 2" in line)
     assert "means the built-in" in line and note in line
+
+
+def test_a_lists_only_entry_is_wrong_and_not_also_missing():
+    with pytest.raises(SceneError, match="waypoints") as refusal:
+        Scene().changed({"steering": [{"kind": "patrol", "waypoints": [[0, 0]]}]})
+    assert "at least 1" not in str(refusal.value)

@@ -120,7 +120,7 @@ class TextTable:
             for at, cells in self.cells.items():
                 cells.append([row[at] for _, row in batch])
         if not lines:
-            raise InputError(f"{self.where}: no rows follow the header. Export the tracks again.")
+            raise InputError(f"{self.where}: no rows follow the header. Export the table again.")
         self.lines, self._text = np.concatenate(lines), ""
 
     def ranks(self) -> NDArray[np.float64]:
