@@ -49,7 +49,7 @@ class TrackerFlags:
     wand_axis
         The wand's own axis along which it points, such as -z. By default, the room's forward.
     wand_buttons
-        lure=0,threat=1,scatter=2,pick=3 or the like. Put DEVICE: first for another VRPN device.
+        lure=0,threat=1,scatter=2,pick=3,home=4,event=5. DEVICE: may come first, for VRPN.
     wand_stick
         The channels for right and forward: 0,1. A minus reverses one. DEVICE: may come first.
     """

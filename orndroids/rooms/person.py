@@ -14,7 +14,7 @@ import numpy as np
 from orndroids.base.frame import Vector
 from orndroids.render.camera.view import Array
 
-HandAction = Literal["lure", "threat", "scatter", "pick", "home"]
+HandAction = Literal["lure", "threat", "scatter", "pick", "home", "event"]
 ACTIONS: tuple[HandAction, ...] = get_args(HandAction)
 
 STYLES = ("idle", *ACTIONS, "picked")

@@ -15,7 +15,7 @@ from orndroids.rooms.cube.preview import Preview
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.cube.screens import WallScreen
 from orndroids.rooms.cube.signs import Signwriter
-from orndroids.rooms.cube.visitor import Visitor
+from orndroids.rooms.cube.visitor import Visitor, scene_events
 from orndroids.rooms.person import Hand, HandAction, Head, Wand, hand_toward, yaw_pitch_roll
 from orndroids.rooms.trackers import Tracker
 from orndroids.rooms.walls.layout import Layout
@@ -32,8 +32,14 @@ _PAD_ACTIONS: dict[str, HandAction] = {
     "pad right trigger": "lure",
     "pad left trigger": "threat",
     "pad x": "pick",
+    "pad back": "event",
 }
-_PAD_NAMES = {"lure": "the right trigger", "threat": "the left trigger", "scatter": "button A"}
+_PAD_NAMES = {
+    "lure": "the right trigger",
+    "threat": "the left trigger",
+    "scatter": "button A",
+    "event": "the Back button",
+}
 _AIMS = {"pad left": (-1, 0), "pad right": (1, 0), "pad down": (0, -1), "pad up": (0, 1)}
 
 
@@ -78,12 +84,13 @@ class CubeDisplay(Display):
         """Show the pattern for lining projectors up, or the flock again."""
         self.test_pattern = not self.test_pattern
 
-    @property
-    def control_names(self) -> dict[str, str]:
+    def _control_names(self, state: PlayerState) -> dict[str, str]:
         """What prompts on the walls call the controls: a tracked wand's, or else any gamepad's."""
         buttons = self._tracker.button_names if self._tracker else {}
         if not buttons and self._has_pad:
             buttons = _PAD_NAMES
+        if "event" in buttons and len(events := scene_events(state)) == 1:
+            buttons = {events[0]: buttons["event"]} | buttons
         return buttons | {"cursor": "the wand"} if buttons else {}
 
     def status(self) -> list[str]:
@@ -110,7 +117,7 @@ class CubeDisplay(Display):
             packet, swap_eyes=self.eyes_swapped, wands=wands, test_pattern=self.test_pattern
         )
         captions, live = state.frame.captions, not state.paused
-        sign = self._signwriter.sign(captions, self.control_names, packet.head, live)
+        sign = self._signwriter.sign(captions, self._control_names(state), packet.head, live)
         packet = replace(packet, sign=sign)
         if self._cluster:
             self._cluster.send(packet)

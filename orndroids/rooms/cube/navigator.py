@@ -132,9 +132,14 @@ class Navigator(FreeController):
         return float(np.mean(nearness * on_walls(self.layout, self.head.position, offsets)))
 
     def _above_ground(self, transform: RoomTransform) -> RoomTransform:
-        eye = transform.to_world(self._rest)
+        rise = self._rise_needed(transform, self._rest)
+        return transform.shifted(np.array([0, rise, 0])) if rise else transform
+
+    def _rise_needed(self, transform: RoomTransform, head: Array) -> float:
+        """How far the room must go up, in the world, for a head in it to clear the ground."""
+        eye = transform.to_world(head)
         rise = ground_under(self._stage, self._extent, eye) + _HEADROOM / transform.scale - eye[1]
-        return transform.shifted(np.array([0, rise, 0])) if rise > 0 else transform
+        return max(rise, 0.0)
 
     # The camera, and flight.
 
@@ -148,6 +153,10 @@ class Navigator(FreeController):
         x, _, z = np.cross(camera.target - camera.eye, camera.up)
         turned = RoomTransform(np.zeros(3), math.degrees(math.atan2(z, x)), self.transform.scale)
         transform = replace(turned, origin=camera.eye - turned.to_world(self._rest))
+        if self._world:  # The ground gives way to a head that crouches, or walks into a hill.
+            rise = self._rise_needed(transform, self.head.position)
+            rise -= self._rise_needed(transform, self._rest)
+            transform = transform.shifted(np.array([0, max(rise, 0), 0]))
         return FramePacket(frame, lag, transform, self.head)
 
     def reset(self) -> None:

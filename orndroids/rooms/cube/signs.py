@@ -30,6 +30,7 @@ _SAME_WALL = math.cos(math.radians(25))  # Screens that face more alike than thi
 _FACINGS = np.array([(0, 0, -1), (1, 0, 0), (-1, 0, 0), (0, 0, 1)])
 _TURNED = math.cos(math.radians(30))  # A head so near to another facing takes the sign along.
 _STEADY_SECONDS = 0.25  # Numbers that change faster cannot be read, and setting them takes time.
+_THROUGH = 0.6  # The sign's opacity where something is in front of it.
 
 SIGN_FIELDS = np.dtype([("corners", "<f8", (3, 3)), ("size", "<i8", 2)])
 
@@ -140,6 +141,7 @@ class SignPass(GLResources):
     """Draws what was last `place`d in each of a renderer's views, under the overlay that it has.
 
     In stereo, what is nearer passes in front of it, or the eyes would disagree with the picture.
+    The sign shows through, so that no flock or hill can hide it.
     """
 
     in_stereo = True
@@ -158,7 +160,8 @@ class SignPass(GLResources):
             self._quad = self._quad or self.bare_array("rooms/sign.vert", "rooms/sign.frag")
             self._to_world = np.linalg.inv(transform.to_room())
             corners, size = np.frombuffer(sign, SIGN_FIELDS, 1)[0]
-            set_uniforms(self._quad.program, u_corners=corners, u_opacity=opacity)
+            set_uniforms(self._quad.program, u_corners=corners)
+            self._opacity = opacity
             if sign != self._sign:
                 self._storage.release()
                 pixels = zlib.decompress(sign[SIGN_FIELDS.itemsize :])
@@ -169,11 +172,17 @@ class SignPass(GLResources):
 
     def _draw(self, view: View, target: Target) -> None:
         if self._sign and self._quad:
-            set_uniforms(self._quad.program, u_matrix=self._to_world @ view.matrix)
+            program = self._quad.program
+            set_uniforms(program, u_matrix=self._to_world @ view.matrix, u_opacity=self._opacity)
             self._picture.use(0)
             self.ctx.blend_func = OVER
             self.ctx.enable_only(moderngl.BLEND | (moderngl.DEPTH_TEST if self.in_stereo else 0))
             self._quad.render(moderngl.TRIANGLE_STRIP, 4)
+            if self.in_stereo:
+                set_uniforms(program, u_opacity=_THROUGH * self._opacity)
+                self.ctx.depth_func = ">"
+                self._quad.render(moderngl.TRIANGLE_STRIP, 4)
+                self.ctx.depth_func = "<"
             self.ctx.enable_only(moderngl.NOTHING)
         if self._overlay:
             self._overlay(view, target)

@@ -40,6 +40,7 @@ class Visitor:
         self._held: dict[str, frozenset[HandAction]] = {}
         self._snapped: set[str] = set()
         self._eyes: Array | None = None  # in the world, in the last frame
+        self._last_event = ""
 
     def update(
         self,
@@ -97,6 +98,10 @@ class Visitor:
         for action in "scatter", "home":
             if action in hand.held - before:
                 self._send(action)
+        if "event" in hand.held - before and (events := scene_events(state)):
+            turn = events.index(self._last_event) + 1 if self._last_event in events else 0
+            self._last_event = events[turn % len(events)]
+            self._send("send_event", self._last_event)
         if "pick" in hand.held - before:
             reach = np.radians(PICKING_ANGLE) * view.pixels_per_radian
             self._send("watch", pick(state.frame, state.lag, view, _RAY_PIXEL, reach))
@@ -119,6 +124,11 @@ class Visitor:
                 self._snapped.discard(name)
         if forward or turn:
             self._fly(hand.direction * forward * speed * seconds, turn)
+
+
+def scene_events(state: PlayerState) -> list[str]:
+    """The events of the scene's own keys, which a wand's one button sends in turn."""
+    return list(dict.fromkeys(state.scene.keys.values())) if state.scene else []
 
 
 def _frames_late(state: PlayerState, seconds: float) -> float:

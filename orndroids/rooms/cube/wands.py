@@ -19,6 +19,7 @@ COLOURS = {
     "scatter": (1.0, 0.62, 0.2),
     "pick": (1.0, 0.9, 0.35),
     "home": (0.45, 0.6, 1.0),
+    "event": (0.85, 0.55, 1.0),
     "picked": (1.0, 0.9, 0.35),
 }
 HANDLE = (0.14, 0.016)  # Metres behind the hand's point, and in radius.

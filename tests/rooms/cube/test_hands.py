@@ -67,6 +67,16 @@ def test_a_held_button_keeps_its_point_at_the_tip_until_it_is_let_go(action):
     assert visit.frame(None) == []
 
 
+def test_one_button_sends_the_scene_s_events_in_turn():
+    visit = Visit()
+    visit.state.scene.keys = {"1": "rise", "2": "fall", "r": "rise"}
+    for event in "rise", "fall", "rise":
+        assert visit.frame("event") == [("send_event", event)]
+        assert visit.frame("event") == visit.frame() == []
+    visit.state.scene = None  # as in a recording
+    assert visit.frame("event") == []
+
+
 def test_a_ray_ends_at_an_obstacle_and_on_a_flat_world():
     visit = Visit()
     frame = visit.state.frame

@@ -11,7 +11,7 @@ from orndroids.base.frame import Volume
 from orndroids.base.look import Room
 from orndroids.render.camera.rig import MODES
 from orndroids.render.rows import take
-from orndroids.rooms.person import ACTIONS, Hand, yaw_pitch_roll
+from orndroids.rooms.person import ACTIONS, Hand, Head, yaw_pitch_roll
 from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player
 from tests.rooms.cube.flocks import flock
@@ -111,6 +111,17 @@ def test_nobody_flies_under_the_ground(name):
     room.hand = pointing(0, -80)
     _, eyes = watch(room, 10, lambda time: replace(FLOCK, stage=stage))
     assert -6 < eyes[:, 1].min() < -3
+
+
+def test_the_ground_gives_way_to_a_crouching_head_and_comes_back():
+    stage = replace(FLOCK.stage, obstacles=(Volume("ground", (0, -2, 0), (1, 1, 1)),))
+    room, heights = room_of("three walls"), []
+    for metres in 1.65, 1.6, 0.2, 1.65:
+        room.navigator.head = Head(np.array([0, metres, 0]))
+        heights.append(watch(room, 1, lambda time: replace(FLOCK, stage=stage))[1][-1, 1])
+    standing, nodding, crouching, risen = np.add(heights, 2) * room.navigator.transform.scale
+    assert standing < 1.45, "the world must be a tabletop"
+    assert (nodding, crouching, risen) == pytest.approx((standing - 0.05, 0.1, standing))
 
 
 @pytest.mark.parametrize("name", [*ROOMS, "desk"])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from orndroids import load_scene
+from orndroids import Simulation, load_scene
 from orndroids.base.files import PRESETS
 from orndroids.base.prompts import Prompt
 from orndroids.render import Renderer, Target, headless_context
@@ -21,9 +21,12 @@ from orndroids.rooms.cube.signs import Signwriter
 from orndroids.rooms.person import Head, yaw_pitch_roll
 from orndroids.rooms.walls import load_layout
 from orndroids.rooms.walls.layout import Output, Wall, checked_layout
+from orndroids.viewer.player.live import LiveSource
+from orndroids.viewer.player.player import Player
 from tests.render.canvas import changed, orange, span
 from tests.rooms.cube.flocks import flock
 from tests.rooms.cube.launcher import MPIEXEC, mpiexec
+from tests.rooms.cube.visiting import Walls
 
 CUBE = load_layout("cube")
 REST = Head(np.array(CUBE.head))
@@ -138,8 +141,9 @@ def test_what_is_nearer_passes_in_front_in_stereo(paint, distance, side, in_fron
     )
     ball = orange(paint(CUBE, CUBE.walls[0], replace(packet, sign=b""), side))
     assert min(span(ball)) > 8
-    seen = orange(paint(CUBE, CUBE.walls[0], packet, side))
-    assert seen.sum() == (ball.sum() if in_front else 0)
+    red, _, blue = paint(CUBE, CUBE.walls[0], packet, side)[ball].T
+    assert (np.median(red - blue) > 50) == in_front
+    assert np.median(red) < 150, "the dark card shows, even through the ball"
 
 
 def test_it_fades_with_a_show(paint):
@@ -171,6 +175,16 @@ def test_a_wand_can_play_each_game(name):
     assert any(prompt.worded(WAND) for prompt in prompts)
     for prompt in prompts:  # What needs a key must not take the wand's words away with it.
         assert prompt.worded(WAND) or not WAND.keys() & prompt.controls
+
+
+@pytest.mark.parametrize(("keys", "shown"), [({}, ["Button 5 claps"]), ({"keys.b": "boo"}, [])])
+def test_a_prompt_names_the_button_for_a_scene_s_only_event(keys, shown):
+    player = Player(LiveSource(Simulation(load_scene("pigeons", numB=5, **keys))))
+    walls = Walls("cube")
+    walls.button_names = {"event": "button 5"}
+    walls.frame(player.state, 0.1)
+    lines = "0 of 5 perched", "The wand startles them", *shown
+    assert walls.packet.sign == signed(CUBE, *lines).sign
 
 
 def test_a_live_score_is_steady_enough_to_read_and_ends_right(monkeypatch):
