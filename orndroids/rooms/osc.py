@@ -57,6 +57,7 @@ MOST_MESSAGES = 256  # Obeyed in one poll. Of more, the newest are.
 MOST_EVENTS = 16  # Waiting for the brains, which take one a tick.
 LONGEST_NAME = 100
 _LOG_BURST, _LOG_INTERVAL = 10, 60.0  # So many lines at once, and then one in so many seconds.
+_LET_GO = "lure", None, False, "osc"
 _SO_MEMINFO = 55  # Linux's counters for a socket. The ninth counts datagrams that overflowed.
 
 log = logging.getLogger("orndroids")
@@ -71,6 +72,7 @@ class OscInput:
         self._edits = _PendingEdits(self._drop)
         self._dropped = self._overflowed = self._events = self._tick = 0
         self._log_due, self._logged = 0.0, ""
+        self._lured_in: int | None = None  # A show's count of cuts, while we hold the lure.
 
     @property
     def dropped(self) -> int:
@@ -88,6 +90,8 @@ class OscInput:
         ticks, self._tick = state.frame.tick - self._tick, state.frame.tick
         self._events = max(self._events - abs(ticks), 0)
         calls: dict[object, tuple[Any, ...]] = {}
+        if self._lured_in not in (None, state.cuts):  # Many pads never let go.
+            calls["lure"] = _LET_GO
         for message in self._receive():
             try:
                 address, arguments = _read_message(message)
@@ -101,6 +105,8 @@ class OscInput:
                     calls[len(calls) if name in ("send_event", "toggle_pause") else name] = call
             except InputError as error:
                 self._drop(str(error))
+        if "lure" in calls:
+            self._lured_in = None if calls["lure"] is _LET_GO else state.cuts
         self._edits.apply(state, commands)
         for name, *arguments in calls.values():
             try:
@@ -158,7 +164,7 @@ class OscInput:
                 self._events += 1
                 return "send_event", event
             case "lure" | "threat", [] | [0]:
-                return "lure", None, False, "osc"
+                return _LET_GO
             case "lure" | "threat", [1]:  # A pad was touched, and its place follows.
                 pass
             case "lure" | "threat", ([[x, y, z]] | [x, y, z]) if _is_point(x, y, z):

@@ -193,6 +193,20 @@ def test_staff_steer_a_show(connect, caplog):
     assert tablet("home").homes == 1
 
 
+def test_a_pad_that_never_lets_go_does_not_hold_the_next_scene(connect):
+    sensing = {"numB": 5, "captions": ["{count(cursor_distance < 500)}"]}
+    show = Show(scenes=[{"scene": "classic", "set": sensing}] * 2, fade=0)
+    tablet = connect(Player(ShowSource(show, "show", Opener())))
+
+    def lured_after(*sent):
+        tablet(*sent)
+        return int(*fly(tablet.player, 0.25).state.frame.captions)
+
+    assert lured_after("lure", 1.0, 0.5) == 5
+    assert lured_after("next") == 0
+    assert lured_after("lure", 0.0, 0.5) == 5
+
+
 @pytest.mark.parametrize(("plane", "wanted"), [("xz", (10, 0, -20)), ("none", (10, 20, 0))])
 def test_a_pad_moves_the_lure_across_the_world(connect, plane, wanted):
     sim = Simulation(Scene(numB=5, world={"size": 40, "plane": plane}))
