@@ -148,7 +148,7 @@ def test_the_keys_and_the_mouse_for_the_camera(opened):
     for key, test in {
         "2": lambda state: state.target == approx(np.mean(tribe, axis=0), abs=0.3),
         "3": lambda state: 2 < np.linalg.norm(state.eye - orn) < distance(home) / 2,
-        "4": lambda state: np.linalg.norm(state.eye - orn) < 1.2,
+        "4": lambda state: np.linalg.norm(state.eye - orn) == approx(1.24, abs=0.02),  # its beak
         "5": lambda state: np.linalg.norm(state.eye) > 0.9 * distance(home),
         "6": lambda state: state.eye == approx([30, 20, 10], abs=0.01),
     }.items():

@@ -76,6 +76,13 @@ class Monkey:
         viewer.press("preset")
         viewer.press(name or self.rng.choice(preset_names()))
 
+    def look_near_and_far(self) -> None:
+        """Each shape has a mesh and a shader for each distance, made when it is first seen."""
+        for camera in "321":
+            self.viewer.key(camera)
+            time.sleep(0.7)
+            self.viewer.settle()
+
     def come_home(self) -> tuple[float, int]:
         """The megabytes and the OpenGL objects in use in the default scene."""
         viewer = self.viewer
@@ -98,6 +105,7 @@ def soak_viewer(seconds: float, seed: int) -> list[str]:
         monkey, readings = Monkey(viewer, Path(folder), seed), []
         for name in preset_names():  # What is compiled or cached once is no leak.
             monkey.preset(name)
+            monkey.look_near_and_far()
         for _ in range(ROUNDS):
             end = time.monotonic() + seconds / ROUNDS
             while time.monotonic() < end:

@@ -5,6 +5,7 @@ the job ends.
 """
 
 import logging
+import os
 import sys
 import time
 import traceback
@@ -153,7 +154,9 @@ class Cluster:
         log.error("orndroids: %s", message)
         sys.stderr.flush()
         time.sleep(FORWARDING)
-        self._world.Abort(2 if is_bad_input else 1)
+        status = 2 if is_bad_input else 1
+        self._world.Abort(status)
+        os._exit(status)  # MPICH's Abort can return before its launcher has ended this process.
 
     def _broadcast_bytes(self, data: bytes) -> bytes:
         """Rank 0's `data`, on every rank. The others pass none."""

@@ -186,7 +186,7 @@ def test_draw_calls_do_not_grow_with_the_flock(canvas, monkeypatch):
         draws.clear()
         canvas.framed(tribes_circling(count), size=(64, 64))
         counts.append(len(draws))
-    assert counts[0] == counts[1] < 15
+    assert counts[1] <= counts[0] < 15  # On a GPU, the few are near enough to have bodies too.
 
 
 def test_drawing_does_no_work_for_each_orn_in_python(canvas):

@@ -209,10 +209,12 @@ def test_show_flies_a_simulation_on_and_gives_it_back(desktop, tmp_path):
         "orndroids.show('classic')\n"
     )
     program = desktop.start([sys.executable, "-c", script], tmp_path).attach("7 Orns, 1 tribe ")
-    program.key("space", "period")
+    program.key("space")
     program.wait_for_title("paused")
-    tick = program.title.split()[-1]
+    tick = int(program.title.split()[-1]) + 1
+    program.key("period")
+    program.wait_for_title(f"paused at tick {tick}")
     program.key("Escape")
     program.wait_for_output(f"tick {tick}{os.linesep}")
-    assert int(tick) > 5
+    assert tick > 5
     program.attach("25 Orns").quit()
