@@ -22,7 +22,7 @@ from tests.scene.reference import reference_page
 from tests.viewer.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CHANGELOG.md"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "CHANGELOG.md"]
 WITH_EXAMPLES = [page for page in PAGES if "```" in page.read_text("utf-8")]
 SHELLS = "sh", "bash", "console"
 
@@ -121,7 +121,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_is_current():
-    assert (ROOT / "docs/reference.md").read_text("utf-8") == reference_page(), "run make reference"
+    assert (ROOT / "docs/reference/keys.md").read_text("utf-8") == reference_page(), "run make reference"
 
 
 def test_the_json_schema_takes_every_preset_and_refuses_a_wrong_one():

@@ -1,6 +1,6 @@
 """What a state can do besides steering: on entry, on every tick, or on exit.
 
-The first line of each action's docstring is shown in docs/reference.md.
+The first line of each action's docstring is shown in docs/reference/keys.md.
 """
 
 import math

@@ -103,7 +103,7 @@ class Scene(Traits, _Basics):
     """Everything about a simulation but its state. Omitted keys equal the `default` preset's.
 
     Its keyword arguments are the keys of a scene file, with dicts for tables and lists for lists.
-    docs/reference.md has them all, with their units. A scene is frozen: `changed` makes another.
+    docs/reference/keys.md has them all, with their units. A scene is frozen: `changed` makes another.
 
     Examples
     --------

@@ -83,7 +83,7 @@ class Sensor(Registered):
 AnySensor = Annotated[Sensor, AnyOf(Sensor)]
 
 
-# The built-in sensors. The first line of each docstring is shown in docs/reference.md.
+# The built-in sensors. The first line of each docstring is shown in docs/reference/keys.md.
 
 
 class Hunger(Sensor):

@@ -1,4 +1,4 @@
-"""`make bench`: measure everything in one run, and print the tables of docs/performance.md.
+"""`make bench`: measure everything in one run, and print the tables of docs/internals/performance.md.
 
 Name some of the AREAS to run only those.
 """

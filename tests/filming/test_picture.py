@@ -154,7 +154,7 @@ def test_a_view_takes_a_camera_and_a_function_that_may_restart():
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_the_manuals_environment_passes_pettingzoos_tests(tmp_path, monkeypatch):
     checks = pytest.importorskip("pettingzoo.test")
-    files = {name: text for _, text, name in blocks_of(ROOT / "docs/programs.md")}
+    files = {name: text for _, text, name in blocks_of(ROOT / "docs/guide/programs.md")}
     monkeypatch.chdir(tmp_path)
     (tmp_path / "hunt.toml").write_text(files["hunt.toml"])
     names = {}

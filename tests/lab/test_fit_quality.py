@@ -1,4 +1,4 @@
-"""Whole fits, at the usual effort. With -s they print the figures of docs/fitting.md."""
+"""Whole fits, at the usual effort. With -s they print the figures of docs/guide/fitting.md."""
 
 import json
 import time

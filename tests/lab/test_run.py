@@ -131,7 +131,7 @@ def test_wrong_input_is_refused_and_nothing_changes(orndroids, tmp_path, words, 
 
 
 def test_the_manuals_table_of_rooks(orndroids, caplog):
-    page = (Path(__file__).parents[2] / "docs" / "data.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/guide/data.md").read_text("utf-8")
     shown = r"(?s)```text\n(.*?)```\s+```console\n\$ orndroids (.*?)\n(.*?)\n"
     table, words, said = re.search(shown, page).groups()
     Path("rooks.csv").write_text(table)

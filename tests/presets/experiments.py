@@ -1,4 +1,4 @@
-"""The published experiments, flown on the presets. The tests and docs/models.md share them."""
+"""The published experiments, flown on the presets. The tests and docs/guide/models.md share them."""
 
 import math
 

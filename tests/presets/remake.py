@@ -1,4 +1,4 @@
-"""Fly the published experiments, and write docs/models.md and its plots from what they gave."""
+"""Fly the published experiments, and write docs/guide/models.md and its plots from what they gave."""
 
 import math
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Remake the picture in docs/terrain.md from its scene: python -m tests.render.terrain_picture"""
+"""Remake the picture in docs/guide/terrain.md from its scene: python -m tests.render.terrain_picture"""
 
 import re
 import tempfile

@@ -1,4 +1,4 @@
-"""`make reference`: write docs/reference.md and docs/scene.schema.json from the schema."""
+"""`make reference`: write docs/reference/keys.md and docs/scene.schema.json from the schema."""
 
 import json
 from pathlib import Path

@@ -12,7 +12,7 @@ import pytest
 from tests.rooms.cube.launcher import MPIEXEC, mpiexec
 from tests.soak.show import WALLS
 
-MANUAL = Path(__file__).parents[3] / "docs/shows.md"
+MANUAL = Path(__file__).parents[3] / "docs/guide/shows.md"
 
 
 @pytest.mark.skipif(MPIEXEC is None, reason="the mpich wheel is not installed")
