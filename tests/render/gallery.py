@@ -13,6 +13,7 @@ from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player
 
 FOLDER = Path(__file__).parents[2] / "docs" / "images"
+STILL_BYTES = 120_000
 ANIMATION_BYTES = 1_950_000
 
 # Each picture's preset, how many seconds it flies first, and what is changed in it.
@@ -60,13 +61,25 @@ ANIMATIONS = {
 }
 
 
-def pictures(preset: str, after: float, changes: dict, size: tuple[int, int], **shot) -> list:
+def pictures(
+    source: str | Path, after: float, changes: dict, size: tuple[int, int], **shot
+) -> list:
     """A still or a clip's frames, drawn at twice the size and reduced."""
-    scene = load_scene(preset, **changes)
+    scene = load_scene(source, **changes)
     plan = plan_shot(FOLDER / "unwritten.png", size=(2 * size[0], 2 * size[1]), **shot)
     with open_renderer(plan) as renderer:
         drawn = renderer.pictures(Player(LiveSource(Simulation(scene))), after)
         return [image.resize(size, Image.Resampling.LANCZOS) for image in drawn]
+
+
+def save_still(image: Image.Image, name: str) -> Path:
+    """Write a picture at the best quality that fits the limit."""
+    path = FOLDER / f"{name}.webp"
+    for quality in range(86, 0, -4):
+        image.save(path, quality=quality, method=6)
+        if path.stat().st_size < STILL_BYTES:
+            break
+    return path
 
 
 def best_mill(preset: str, after: float, changes: dict) -> tuple[str, float, dict]:
@@ -94,7 +107,7 @@ def still(name: str) -> None:
         (image,) = pictures(*best_mill(*STILLS[name]), (800, 450))
     else:
         (image,) = pictures(*STILLS[name], (1200, 675) if name == "aquarium" else (800, 450))
-    image.save(FOLDER / f"{name}.webp", quality=86, method=6)
+    save_still(image, name)
 
 
 def contact_sheet() -> None:
