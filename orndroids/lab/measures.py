@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orndroids.base.frame import Frame
+from orndroids.base.frame import Frame, Plane, Stage
 from orndroids.base.measures import AXES, MEASURES, SHAPE, TAKEN
 from orndroids.base.orientation import unit
 
@@ -115,22 +115,7 @@ class Members:
 
     @cached_property
     def _tree(self) -> Any:
-        """A k-d tree whose first `count` points are the members."""
-        from scipy.spatial import KDTree
-
-        position = self.position
-        # A tree is quadratic in Orns that share a spot, so jitter them below float32's precision.
-        jitter = 1e-12 * max(np.abs(position).max(), 1e-30)
-        position = position + np.random.default_rng(0).random(position.shape) * jitter
-        if self._tilted:
-            # The tree cannot wrap a tilted box, so it gets the neighbouring copies too.
-            shifts = np.array(list(product((0, -1, 1), repeat=len(self._periods)))) @ self._periods
-            copies = self.frame.stage.wrapped(position) + shifts[:, None]
-            return KDTree(copies.reshape(-1, 3), balanced_tree=False)
-        sides = self._sides
-        for axis in np.flatnonzero(sides):
-            position[:, axis] = position[:, axis] % sides[axis] % sides[axis]  # -1e-20 % 1 is 1.
-        return KDTree(position, boxsize=sides if sides.any() else None, balanced_tree=False)
+        return nearest_tree(self.position, self.frame.stage)
 
     def search(self, count: int) -> tuple[Doubles, NDArray[np.intp]]:
         """The distances to, and rows of, each member's `count` nearest others."""
@@ -151,6 +136,32 @@ class Members:
         """The distance to, and the row of, each member's nearest other."""
         distance, other = self.search(1)
         return distance[:, 0], other[:, 0]
+
+
+def nearest_tree(position: Doubles, stage: Stage) -> Any:
+    """A k-d tree whose first points are these, and in which distances go the short way round."""
+    from scipy.spatial import KDTree
+
+    # A tree is quadratic in Orns that share a spot, so jitter them below float32's precision.
+    jitter = 1e-12 * max(np.abs(position).max(), 1e-30)
+    position = position + np.random.default_rng(0).random(position.shape) * jitter
+    periods = stage.periods
+    if np.count_nonzero(periods) > len(periods):
+        # The tree cannot wrap a tilted box, so it gets the neighbouring copies too.
+        shifts = np.array(list(product((0, -1, 1), repeat=len(periods)))) @ periods
+        copies = stage.wrapped(position) + shifts[:, None]
+        return KDTree(copies.reshape(-1, 3), balanced_tree=False)
+    sides = np.abs(periods).sum(axis=0)
+    for axis in np.flatnonzero(sides):
+        position[:, axis] = position[:, axis] % sides[axis] % sides[axis]  # -1e-20 % 1 is 1.
+    return KDTree(position, boxsize=sides if sides.any() else None, balanced_tree=False)
+
+
+def own_axes(heading: Doubles, plane: Plane) -> Doubles:
+    """(N, 3, 3) unit vectors ahead, to the right and above, for those with these headings."""
+    up = (0, 0, 1) if plane == "xy" else (0, 1, 0)
+    right = unit(np.cross(heading, up), otherwise=(1, 0, 0), shortest=1e-9)
+    return np.stack([heading, right, np.cross(right, heading)], axis=1)
 
 
 class Measures(Members):

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from orndroids.base.orientation import unit
-from orndroids.lab.measures import Doubles, Members
+from orndroids.lab.measures import Doubles, Members, own_axes
 from orndroids.lab.series import Selection, estimate_mean
 from orndroids.lab.tables.columns import Columns, from_rows, stacked
 
@@ -103,9 +102,6 @@ def neighbours(chosen: Selection) -> Columns:
 
 def _local_offsets(members: Members, focal: np.ndarray, radius: float) -> Doubles:
     """(pairs, 3) how far each neighbour is ahead of a focal member, to its right and above it."""
-    ahead = members.heading[focal]
-    up = (0, 0, 1) if members.frame.stage.plane == "xy" else (0, 1, 0)
-    right = unit(np.cross(ahead, up), otherwise=(1, 0, 0), shortest=1e-9)
-    axes = np.stack([ahead, right, np.cross(right, ahead)], axis=1)
+    axes = own_axes(members.heading[focal], members.frame.stage.plane)
     owner, offset = members.within(focal, radius)
     return np.einsum("pij,pj->pi", axes[owner], offset)
