@@ -14,8 +14,12 @@ import numpy as np
 from orndroids.base.frame import Frame, Integers, Stage
 from orndroids.base.orientation import unit
 from orndroids.lab.measures import Doubles, nearest_tree, own_axes
+from orndroids.lab.series import Selection
 
 USUAL_STEP = 0.1  # seconds
+_MOST_ROWS = 300_000  # that `chosen_samples` gives, unless that would be too few steps
+_FEWEST_STEPS, _MOST_STEPS = 40, 6000
+_STRETCHES = 10
 _JUMP = 8  # A move that is this many times the usual one is a tracker's slip, or a wrapping edge.
 
 
@@ -136,6 +140,23 @@ class Samples:
 def usual_block(interval: float) -> int:
     """How many frames, `interval` seconds apart, make a step of about USUAL_STEP."""
     return max(1, round(USUAL_STEP / interval)) if interval else 1
+
+
+def chosen_samples(chosen: Selection) -> Samples:
+    """Samples of a selection at the usual step. A long one gives a few stretches from across it."""
+    block, indices = usual_block(chosen.interval), chosen.indices
+    probes = indices[:: len(indices) // _STRETCHES + 1]
+    count = max((len(chosen.frames[index].id) for index in probes), default=1) or 1
+    steps = int(np.clip(_MOST_ROWS // count, _FEWEST_STEPS, _MOST_STEPS))
+    if len(indices) > steps * block:
+        stretches = min(steps // _FEWEST_STEPS, _STRETCHES)
+        length = steps // stretches * block
+        starts = np.linspace(0, len(indices) - length, 2 * stretches + 1)[1::2].astype(int)
+        wanted = [index for first in starts for index in indices[first : first + length]]
+    else:
+        wanted = list(indices)
+    frames = (frame for _, frame in chosen.among(wanted))
+    return make_samples(frames, chosen.stage, chosen.interval or 1, block)
 
 
 def make_samples(frames: Iterable[Frame], stage: Stage, interval: float, block: int) -> Samples:

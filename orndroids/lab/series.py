@@ -89,10 +89,13 @@ class Selection:
         return float(np.median(found or [0.0]))
 
     def __iter__(self) -> Iterator[tuple[int, Frame]]:
-        """Each frame's number and the frame, read one at a time."""
+        return self.among(self.indices)
+
+    def among(self, indices: Sequence[int]) -> Iterator[tuple[int, Frame]]:
+        """Each of these frames that has enough members, with its number, read one at a time."""
         found, rows = False, 0
-        with progress("Measuring", len(self.indices)) as advance:
-            for index in self.indices:
+        with progress("Measuring", len(indices)) as advance:
+            for index in indices:
                 frame = self._cached.get(index) or self.frames[index]
                 rows += len(frame.id) + _FRAME_OVERHEAD
                 if rows < _CACHED_ROWS and not frame.scents:

@@ -1,0 +1,111 @@
+"""Whether tracks show that the animals respond to each other.
+
+Animals that share a goal or a current move alike without ever seeing each other, so neither
+alignment nor a better forecast shows interaction. Moving away from a very near neighbour does.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from orndroids.base.frame import Frame, Integers
+from orndroids.base.orientation import unit
+from orndroids.lab.measures import Doubles
+from orndroids.lab.motion import Samples, chosen_samples
+from orndroids.lab.series import Selection
+
+_REACH = 1.5  # of repulsion, in median spacings
+_NEIGHBOURS = 6
+_LAGS = 3
+_BLOCKS = 10  # of time, each of which is left out in turn
+_THRESHOLD = 4.0  # standard errors
+_FEWEST_STEPS = 30
+_FEWEST_CLOSE = 300  # samples with a neighbour within reach
+
+
+class Interaction(NamedTuple):
+    """The result of the test. `t` is the repulsion in standard errors, if there was enough data."""
+
+    shown: bool
+    reason: str
+    t: float | None = None
+
+    @property
+    def verdict(self) -> str:
+        return "shown" if self.shown else "not shown"
+
+
+def find_interaction(tracks: Sequence[Frame]) -> Interaction:
+    """Test whether animals accelerate away from near neighbours, beyond all that they share."""
+    samples = chosen_samples(Selection(tracks))
+    history = samples.history(_LAGS)
+    history = history[:, np.isfinite(samples.axes[history[0]]).all(axis=(1, 2))]
+    rows = history[0]
+    others, offsets = samples.nearest(_NEIGHBOURS)
+    repulsion = _repulsion(offsets[rows], _REACH * samples.spacing)
+    close = rows[repulsion.any(axis=1)]
+    steps = len(np.unique(samples.step[close]))
+    if len(close) < _FEWEST_CLOSE or steps < _FEWEST_STEPS:
+        reason = (
+            f"There is too little data: {len(close):,} samples with a near neighbour, at {steps:,} "
+            f"instants. The test needs {_FEWEST_CLOSE}, at {_FEWEST_STEPS} instants."
+        )
+        return Interaction(False, reason)
+    terms = [samples.acceleration[rows], repulsion, *_controls(samples, history)]
+    t = _t_value(
+        samples.in_own_frame(np.stack(terms, axis=1), rows), samples.time_blocks(rows, _BLOCKS)
+    )
+    figures = f"(t = {t:.1f}, where {_THRESHOLD:g} is needed)"
+    if t > _THRESHOLD:
+        return Interaction(True, f"The animals move away from near neighbours {figures}.", t)
+    reason = (
+        f"The animals do not clearly move away from near neighbours {figures}. "
+        "A shared goal or current could explain whatever they do alike."
+    )
+    return Interaction(False, reason, t)
+
+
+def _repulsion(offsets: Doubles, reach: float) -> Doubles:
+    """(n, 3) a push away from each neighbour, which fades to nothing at `reach`."""
+    distance = np.linalg.norm(offsets, axis=2, keepdims=True)
+    return -np.nansum(unit(offsets) * (reach - distance).clip(0), axis=1)
+
+
+def _controls(samples: Samples, history: Integers) -> list[Doubles]:
+    """(n, 3) terms for what an animal would do without neighbours: its own, and its tribe's."""
+    rows = history[0]
+    heading = samples.axes[rows, 0]
+    speed = np.linalg.norm(samples.before[rows], axis=1, keepdims=True)
+    terms = [heading, heading * speed, heading * speed**2, *samples.acceleration[history[1:]]]
+    anchor = samples.position[np.unique(samples.group, return_index=True)[1]]
+    place = samples.stage.wrapped(samples.position - anchor[samples.group])
+    terms.append(_others_mean(samples, place)[rows] - place[rows])
+    terms.append(_others_mean(samples, samples.before)[rows])
+    terms.append(_others_mean(samples, samples.acceleration)[rows])
+    return terms
+
+
+def _others_mean(samples: Samples, values: Doubles) -> Doubles:
+    """(S, 3) the mean of the known values of the rest of each animal's tribe."""
+    count = np.bincount(samples.group, ~np.isnan(values[:, 0]))[samples.group, None]
+    total = samples.group_means(values)[samples.group] * count
+    return (total - values) / (count - 1).clip(1)
+
+
+def _t_value(terms: Doubles, blocks: Integers) -> float:
+    """The weight of term 1 in explaining term 0, over its jackknife error. Terms are (n, T, 3)."""
+    estimates = np.zeros((2, _BLOCKS))  # The numerator and denominator, without each block.
+    for channel in terms[..., :1], terms[..., 1:]:  # along the heading, and across it
+        scale = np.sqrt((channel**2).sum(axis=(0, 2), keepdims=True))
+        channel = channel / np.where(scale > 0, scale, 1)
+        parts = [channel[blocks == block] for block in range(_BLOCKS)]
+        products = np.array([np.tensordot(part, part, ([0, 2], [0, 2])) for part in parts])
+        kept = products.sum(axis=0) - products
+        inverse = np.linalg.pinv(kept[:, 2:, 2:], 1e-10, hermitian=True)
+        left = kept[:, :2, :2] - kept[:, :2, 2:] @ inverse @ kept[:, 2:, :2]
+        left *= np.outer(scale[0, :2], scale[0, :2])
+        estimates += left[:, 1].T / max(left[:, 0, 0].mean(), 1e-300)
+    weights = estimates[0] / estimates[1].clip(1e-300)
+    error = weights.std() * np.sqrt(_BLOCKS - 1)
+    return float(weights.mean() / error) if error else 0.0
