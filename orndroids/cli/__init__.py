@@ -8,32 +8,24 @@ import logging
 import os
 import re
 import sys
+from collections.abc import Callable
 from typing import Any
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import PRESETS
 from orndroids.cli import cube, doctor, lab, pictures, scenes, viewing
 
-COMMANDS = (
-    viewing.view,
-    viewing.replay,
-    cube.cube,
-    scenes.init,
-    scenes.presets,
-    scenes.check,
-    scenes.graph,
-    pictures.render,
-    pictures.export,
-    lab.run,
-    lab.measure,
-    lab.compare,
-    lab.fit,
-    lab.sweep,
-    doctor.doctor,
-)
+# By who needs them, in the order of `--help`.
+COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "everyone": (viewing.view, scenes.presets, scenes.init, doctor.doctor),
+    "students and game programmers": (scenes.check, scenes.graph),
+    "animators": (pictures.render, pictures.export),
+    "researchers": (lab.run, viewing.replay, lab.measure, lab.compare, lab.fit, lab.sweep),
+    "operators of displays": (cube.cube,),
+}
 
 # `--help` calls a flag's value by a user's word, and not by its Python type.
 _PLACEHOLDERS = {"STR": "VALUE", "INT": "N", "FLOAT": "NUMBER", "PATH": "FILE", "CHOICE": "VALUE"}
@@ -83,8 +75,11 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 app.default(viewing.view)
-for _command in COMMANDS:
-    app.command(_command)
+for _audience, _commands in COMMANDS.items():
+    _group = Group.create_ordered(f"For {_audience}")
+    for _place, _command in enumerate(_commands):
+        app.command(_command, group=_group, sort_key=_place)
+app["--help"].group = app["--version"].group = Group.create_ordered("Help")
 
 
 def run(arguments: list[str]) -> int:

@@ -1,5 +1,6 @@
 """Commands about scene files: `init`, `presets`, `check` and `graph`."""
 
+import sys
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -14,6 +15,15 @@ if TYPE_CHECKING:
     from orndroids.scene import Scene
     from orndroids.scene.opening import Opener
     from orndroids.scene.show import Show
+
+AUDIENCES = (
+    "everyone",
+    "students",
+    "game programmers",
+    "animators",
+    "researchers",
+    "operators of displays",
+)
 
 
 def init(
@@ -53,10 +63,24 @@ def init(
 
 def presets() -> None:
     """List the bundled scenes."""
-    paths = sorted(PRESETS.glob("*.toml"), key=lambda path: (path.stem != "default", path))
-    for path in paths:
+    for audience, descriptions in presets_by_audience().items():
+        if sys.stdout.isatty():
+            print(f"For {audience}")
+            for name, description in descriptions.items():
+                print(f"  {name:<17}{description}")
+        else:  # A script gets one line for each preset, which starts with its name.
+            for name, description in descriptions.items():
+                print(f"{name:<17}{description} (For {audience}.)")
+
+
+def presets_by_audience() -> dict[str, dict[str, str]]:
+    """Each preset's first line, by name. It is for everyone, unless that ends "(For WHOM.)"."""
+    found: dict[str, dict[str, str]] = {audience: {} for audience in AUDIENCES}
+    for path in sorted(PRESETS.glob("*.toml"), key=lambda path: (path.stem != "default", path)):
         first_line = path.read_text("utf-8").splitlines()[0]
-        print(f"{path.stem:<17}{first_line.removeprefix('# ')}")
+        description, _, audience = first_line.removeprefix("# ").partition(" (For ")
+        found.setdefault(audience.removesuffix(".)") or "everyone", {})[path.stem] = description
+    return found
 
 
 def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) -> None:

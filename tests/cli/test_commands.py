@@ -114,7 +114,8 @@ def test_only_a_likely_word_is_suggested(word, meant):
 
 
 def test_presets_are_a_line_each(command):
-    assert [line.split()[0] for line in command("presets").stdout.splitlines()] == preset_names()
+    listed = [line.split()[0] for line in command("presets").stdout.splitlines()]
+    assert listed[0] == "default" and sorted(listed) == sorted(preset_names())
 
 
 def test_check_prints_the_settings_in_force_as_a_scene(command, tmp_path):
