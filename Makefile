@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # macOS always has a display. Elsewhere, one of two variables says so.
 HAS_DISPLAY := $(DISPLAY)$(WAYLAND_DISPLAY)$(filter Darwin,$(shell uname))
 
-.PHONY: run test compiled lint bench validate soak exports headset installs models gallery reference opengl windows test-tools
+.PHONY: run test compiled lint bench validate soak exports headset installs models gallery reference docs opengl windows test-tools
 
 run: opengl .venv/has-base
 	@test -e orndroids.toml || $(BIN)/orndroids init
@@ -70,9 +70,16 @@ models: .venv/has-test
 
 gallery: windows .venv/has-test
 	$(BIN)/python -m tests.render.gallery
+	$(BIN)/python -m tests.manual.pictures
 
-reference: .venv/has-base
-	$(BIN)/python -m tests.scene.reference
+reference: .venv/has-test
+	$(BIN)/python -m tests.manual.reference
+
+# The sources start at the root, so that the README and the changes are pages too.
+docs: .venv/has-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env -c docs -d docs/_build/doctrees \
+		. docs/_build/site
+	@echo "Open $(CURDIR)/docs/_build/site/index.html"
 
 opengl:
 	@sh .ci/system-packages libgl1 libegl1 libgl1-mesa-dri

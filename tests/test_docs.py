@@ -1,6 +1,6 @@
-"""Every example in the manual runs, and its generated pages and links are current.
+"""Every example in the manual runs.
 
-The notebook runs in lab/test_notebook.py.
+The notebook runs in lab/test_notebook.py. manual/ checks the links and the generated pages.
 """
 
 import json
@@ -18,12 +18,12 @@ from PIL import Image
 from orndroids import Simulation, load_scene, record
 from orndroids.cli import app
 from tests.in_process import run_function
-from tests.scene.reference import reference_page
 from tests.viewer.window.fixtures import desktop  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), ROOT / "CHANGELOG.md"]
-WITH_EXAMPLES = [page for page in PAGES if "```" in page.read_text("utf-8")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/[!_]*/*.md"))]
+EXAMPLE = r"```(python|toml|sh|bash|console)\n"
+WITH_EXAMPLES = [page for page in PAGES if re.search(EXAMPLE, page.read_text("utf-8"))]
 SHELLS = "sh", "bash", "console"
 
 
@@ -80,7 +80,7 @@ def open_toml(path, command):
         Simulation(load_scene(path)).step(30)
 
 
-@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_run(page, tmp_path, command, process, request):
     write_readers_files(page, tmp_path)
     for _, text, name in blocks_of(page):  # A command may come before the file that it names.
@@ -108,20 +108,6 @@ def test_examples_run(page, tmp_path, command, process, request):
         if language == "console":
             for line in text.splitlines():
                 assert line.startswith("$ ") or line in printed
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        path = page.parent / (target or page.name)
-        assert path.exists() and path.stat().st_size, target
-        if anchor:
-            titles = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8").lower())
-            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
-
-
-def test_the_reference_is_current():
-    assert (ROOT / "docs/reference/keys.md").read_text("utf-8") == reference_page(), "run make reference"
 
 
 def test_the_json_schema_takes_every_preset_and_refuses_a_wrong_one():

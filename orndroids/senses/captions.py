@@ -36,20 +36,20 @@ CaptionText = Annotated[str, AfterValidator(_read_template)]
 
 
 class Caption(Settings):
-    """A line of text over the picture. Text alone will do for one that is always shown."""
+    """A line of text over the picture. One that is always shown may be written as a string."""
 
     model_config = ConfigDict(json_schema_extra={"type": ["object", "string"]})
 
     text: CaptionText = setting(
         ...,
-        "An expression in { } is replaced by its value, or its mean over all Orns.",
+        "The words. An expression in { } is replaced by its value, or its mean over all Orns.",
         max_length=300,
     )
-    when: Condition | None = setting(None, "Show it only while this holds of some Orn.")
+    when: Condition | None = setting(None, "Show it only while this is true of any Orn.")
     prompt: bool = setting(
         False,
-        "It says what to do, so files leave it out. A name in [ ] is replaced by its control: "
-        "an event in `keys`, lure, threat, scatter or cursor.",
+        "Show it only on live displays, with the control for [lure], [threat], [scatter], "
+        "[cursor] or an [EVENT] of `keys` filled in.",
     )
 
     @model_validator(mode="before")

@@ -83,7 +83,7 @@ class Sensor(Registered):
 AnySensor = Annotated[Sensor, AnyOf(Sensor)]
 
 
-# The built-in sensors. The first line of each docstring is shown in docs/reference/keys.md.
+# The built-in sensors. The first line of each docstring is shown in the manual.
 
 
 class Hunger(Sensor):
@@ -94,7 +94,7 @@ class Hunger(Sensor):
 
 
 class Health(Sensor):
-    """1 when whole. At 0 it dies."""
+    """1 when unhurt. At 0 it dies."""
 
     def read(self, group: Group) -> np.ndarray:
         return 1 - group.get(WOUNDS)
@@ -138,40 +138,40 @@ class Time(Sensor):
 
 
 class Speed(Sensor):
-    """Units per second."""
+    """Its speed, in units per second."""
 
     def read(self, group: Group) -> np.ndarray:
         x, y, z = np.square(group.velocity).T  # NumPy's norm takes five times as long.
         return np.sqrt(x + y + z)
 
 
-class Height(Sensor):
-    """Its y."""
-
-    def read(self, group: Group) -> np.ndarray:
-        return group.position[:, 1]
-
-
 class X(Sensor):
-    """Its x."""
+    """Its position along x."""
 
     def read(self, group: Group) -> np.ndarray:
         return group.position[:, 0]
 
 
-class Y(Height):
-    """The same as `height`."""
+class Y(Sensor):
+    """Its position along y, which is up."""
+
+    def read(self, group: Group) -> np.ndarray:
+        return group.position[:, 1]
+
+
+class Height(Y):
+    """The same as `y`."""
 
 
 class Z(Sensor):
-    """Its z."""
+    """Its position along z."""
 
     def read(self, group: Group) -> np.ndarray:
         return group.position[:, 2]
 
 
 class Altitude(Sensor):
-    """Its height above the ground or the obstacle below it, else infinite."""
+    """Its height above the ground or the obstacle below it. Infinite if there is none."""
 
     def read(self, group: Group) -> np.ndarray:
         return group.world.altitude(group.position)
@@ -199,7 +199,7 @@ def is_near_ground(group: Group, gap: Floats) -> np.ndarray:
 
 
 class NeighbourCount(Sensor):
-    """How many tribe-mates are within 3 units. In `sensors`, it takes a `radius`."""
+    """How many tribe-mates are within 3 units. A scene's `sensors` can give it another `radius`."""
 
     radius: Length = setting(3.0, "How far it counts.", unit="units")
 
@@ -362,28 +362,29 @@ class SensorNames(Mapping[str, Sensor]):
         # These come last, so that a scene's own "visitor" keeps its meaning.
         sees, distance = partial(_Sees, subject=VISITOR), partial(_Distance, subject=VISITOR)
         yield "sees_visitor", "Whether someone is there, in the Cube or a headset.", sees
-        yield "visitor_distance", "To that visitor's head, else infinite.", distance
+        yield "visitor_distance", "The distance to the visitor's head, or infinity.", distance
 
     def _of_subjects(self) -> Iterator[tuple[str, str, type[Sensor], str]]:
-        yield "light", "The brightest light that no obstacle shades.", _Strength, "light"
-        yield "sound", "The loudest sound, faded by distance and time.", _Strength, "sound"
+        yield "light", "The strength of the brightest unshaded light.", _Strength, "light"
+        yield "sound", "The strength of the loudest sound that it hears.", _Strength, "sound"
         yield "home_distance", "How far its tribe's home is.", _Distance, "home"
         for name, thing in _TARGETS.items():
             yield f"sees_{name}", f"Whether there is {thing}.", _Sees, name
-            yield f"{name}_distance", "To the nearest such, else infinite.", _Distance, name
+            meaning = f"The distance to what `sees_{name}` finds. Infinite if it finds nothing."
+            yield f"{name}_distance", meaning, _Distance, name
         for name in self.variables:
-            yield name, "An Orn's own number.", _Variable, name
+            yield name, "The Orn's own value of the variable.", _Variable, name
         for name in self.globals:
-            yield name, "The scene's number.", _Global, name
+            yield name, "The value of the global.", _Global, name
         for name in self.scents:
             yield name, "The scent's level where it is.", _Smell, name
         for name in self.places:
             yield f"in_{name}", "Whether it is inside the place.", _Inside, name
-            yield f"{name}_distance", "To the place's centre.", _Distance, name
+            yield f"{name}_distance", "The distance to the place's centre.", _Distance, name
         for name in self.tribes:
             yield f"is_{name}", "Whether it is of the tribe.", _OfTribe, name
             yield f"sees_{name}", "Whether another of the tribe is in sight.", _Sees, name
-            yield f"{name}_distance", "To the nearest other of the tribe.", _Distance, name
+            yield f"{name}_distance", "How far the tribe's nearest other Orn is.", _Distance, name
         for name in self.states:
             yield f"is_{name}", "Whether it is in the state.", _InState, name
 
