@@ -31,10 +31,15 @@ class Prompt(str):
         return prompt
 
     def worded(self, names: Mapping[str, str]) -> str:
-        """The text with a display's names for its controls, or "" if the display lacks one."""
-        if not all(control in names for control in self.controls):
-            return ""
-        return _with_names(self.template, {control: names[control] for control in self.controls})
+        """The text with a display's names for its controls.
+
+        Middle dots divide it into parts. A part whose control the display lacks is left out.
+        """
+        known = {control: names[control] for control in self.controls if control in names}
+        lacking = set(self.controls) - known.keys()
+        parts = self.template.split("·")
+        kept = [part for part in parts if lacking.isdisjoint(_CONTROL.findall(part))]
+        return _with_names("·".join(kept).strip(), known)
 
 
 def without_prompts(captions: Iterable[str]) -> tuple[str, ...]:
