@@ -6,7 +6,7 @@ from typing import Any
 from cyclopts.help import create_parameter_help_panel
 
 from orndroids import cli
-from tests.manual.markdown import fenced, joined, links, one_of, prose, table
+from tests.manual.markdown import fenced, joined, links, one_of, prose, table, with_allowed
 
 OPENING = """\
 # Commands
@@ -109,6 +109,6 @@ def _table(entries: list[Any]) -> str:
         default = f"`{entry.default}`" if entry.default else ""
         meaning = prose(entry.description.primary_renderable.plain)
         if entry.choices:
-            meaning += f" One of {one_of(entry.choices)}."
+            meaning = with_allowed(meaning, f"One of {one_of(entry.choices)}.")
         rows.append((names, "required" if entry.required else default, meaning))
     return table(("Argument", "Default", "Meaning"), rows)

@@ -26,7 +26,7 @@ from orndroids.world.light import Light
 from orndroids.world.obstacles import Obstacle
 from orndroids.world.places import Place
 from orndroids.world.scent import Scent
-from tests.manual.markdown import anchor, joined, links, one_of, prose, table
+from tests.manual.markdown import anchor, joined, links, one_of, prose, table, with_allowed
 
 OPENING = """\
 # Keys
@@ -154,8 +154,8 @@ def _rows(settings: type[Settings], headings: dict[type, str]) -> Iterator[tuple
         inner = [headings[part] for part in _parts(field.annotation) if part in headings]
         heading = SEE.get(name) or next(iter(inner), "")
         see = f"See [{heading}]({anchor(heading)})." if heading else ""
-        meaning = filter(None, [prose(field.description or ""), _allowed(field), see])
-        yield f"`{name}`", _default(field), " ".join(meaning)
+        meaning = with_allowed(prose(field.description or ""), _allowed(field))
+        yield f"`{name}`", _default(field), f"{meaning} {see}".strip()
 
 
 def _parts(annotation: Any) -> Iterator[type]:
@@ -173,7 +173,7 @@ def _default(field: FieldInfo) -> str:
     if field.default in (None, (), {}, ""):
         return f"({unit})" if unit else ""
     value = json.dumps(field.default, ensure_ascii=False)
-    if len(value) > 40:  # Such a list has all its choices, which are given beside it.
+    if isinstance(field.default, tuple) and field.default == _choices_of_list(field.annotation):
         return "all"
     return f"`{value}` {unit}".strip()
 
@@ -188,8 +188,8 @@ def _allowed(field: FieldInfo) -> str:
         limits += [limit for note in notes for limit in getattr(note, "metadata", [])]
     if get_origin(annotation) is Literal:
         return f"One of {one_of(get_args(annotation))}."
-    if get_origin(annotation) is tuple and get_origin(get_args(annotation)[0]) is Literal:
-        return f"Any of {one_of(get_args(get_args(annotation)[0]))}."
+    if choices := _choices_of_list(annotation):
+        return f"Any of {one_of(choices)}."
     bounds = {
         name: _number(getattr(limit, name))
         for limit in limits
@@ -204,6 +204,11 @@ def _allowed(field: FieldInfo) -> str:
     if "varies" in extra_of(field):
         phrases.append("or a [distribution](#distributions)")
     return ", ".join(phrases).capitalize() + "." if phrases else ""
+
+
+def _choices_of_list(annotation: Any) -> tuple[str, ...]:
+    entry = get_args(annotation)[0] if get_origin(annotation) is tuple else None
+    return get_args(entry) if get_origin(entry) is Literal else ()
 
 
 def _number(value: float) -> str:

@@ -29,6 +29,12 @@ def _row(cells: Sequence[str]) -> str:
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
+def with_allowed(meaning: str, allowed: str) -> str:
+    """A meaning and what is allowed, which goes before any sentence on leaving it out."""
+    what, omitted, rest = meaning.partition("Omitted")
+    return " ".join(filter(None, [what.strip(), allowed, omitted + rest]))
+
+
 def fenced(language: str, text: str) -> str:
     return f"```{language}\n{text}\n```"
 

@@ -10,7 +10,6 @@ from typing import Any
 import orndroids
 import orndroids.brains
 import orndroids.steering
-from orndroids.base.settings import Settings
 from tests.manual.markdown import fenced, joined, links, prose, table
 from tests.test_public_names import PUBLIC, RETURNED, members_of
 
@@ -62,32 +61,37 @@ def _entry(name: str, module: str) -> list[str]:
     if not inspect.isclass(public):
         return [fenced("py", _signature(path, public)), *_docstring(public.__doc__)]
     if module != "orndroids":  # Its methods are those of its family.
-        return [*_constructor(path, public, public.kind), *_docstring(public.__doc__)]
-    blocks = [] if public in RETURNED else _constructor(path, public, KEYS.get(name))
-    return [*blocks, *_docstring(public.__doc__), *_members(name, public)]
+        return _with_keys(path, public, public.kind)
+    if name in KEYS:
+        return [*_with_keys(path, public, KEYS[name]), *_members(name, public)]
+    heading = "" if public in RETURNED else fenced("py", _constructor(path, public))
+    return [heading, *_docstring(public.__doc__), *_members(name, public)]
 
 
-def _constructor(path: str, kind: type, keys: str | None) -> list[str]:
-    if keys:
-        opening = fenced("py", f"{path}(**keys)")
-        return [opening, f"Its arguments are [these keys](keys.md#{keys})."]
-    if issubclass(kind, Settings | Exception):
-        base = "" if issubclass(kind, Settings) else f"({kind.__base__.__name__})"
-        return [fenced("py", f"class {path}{base}")]
+def _with_keys(path: str, kind: type, anchor: str) -> list[str]:
+    """The entry of a class whose arguments are a table's keys."""
+    summary, *rest = _docstring(kind.__doc__)
+    link = f"It takes [these keys](keys.md#{anchor})."
+    return [fenced("py", f"{path}(**keys)"), f"{summary} {link}", *rest]
+
+
+def _constructor(path: str, kind: type) -> str:
+    if issubclass(kind, Exception):
+        return f"class {path}({kind.__base__.__name__})"
     if "Parameters\n" in kind.__doc__:
-        return [fenced("py", _signature(path, kind))]
-    return [fenced("py", f"class {path}")]  # Users are handed one, and do not make it.
+        return _signature(path, kind)
+    return f"class {path}"  # Users subclass it, or are handed one.
 
 
 def _members(name: str, kind: type) -> list[str]:
-    """A section for each member that has an example, and a table of the rest."""
+    """A section for each member that is described at length, and a table of the rest."""
     blocks, others = [], []
     for member, function in members_of(kind).items():
         if member not in vars(kind):  # Inherited ones are the engine's plumbing.
             continue
         is_method = inspect.isroutine(getattr(kind, member)) and callable(getattr(kind, member))
         text = inspect.getdoc(function)
-        if ">>>" in text:
+        if "\n---" in text:  # It has an example, or parameters.
             path = f"{name}.{member}"
             if is_method:
                 signature = _signature(path, function)
@@ -156,7 +160,7 @@ def _default(parameter: inspect.Parameter) -> Any:
     if isinstance(default, str):
         return _Text(f'"{default}"')
     if inspect.isclass(default) and default is not parameter.empty:
-        return _Text(default.__name__)
+        return _Text(f"{default.__module__}.{default.__name__}".replace("numpy", "np"))
     return default
 
 
@@ -166,7 +170,8 @@ def _docstring(text: str) -> list[str]:
     blocks = _paragraphs(opening)
     for title, body in zip(sections[::2], sections[1::2], strict=True):
         if title == "Examples":
-            blocks.append(fenced("pycon", re.sub(r" *# doctest:.*", "", body.strip())))
+            for part in re.sub(r" *# doctest:.*", "", body.strip()).split("\n\n"):
+                blocks.append(fenced("pycon", part) if part.startswith(">>>") else prose(part))
         elif re.search(r"(?m)^ +\S", body):
             blocks += [f"**{title}**", _definitions(body)]
         else:
