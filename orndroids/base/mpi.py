@@ -17,6 +17,9 @@ def launched_ranks() -> int:
 
 def join_mpi(purpose: str) -> ModuleType:
     """mpi4py's MPI module, after checking that MPI sees every rank that was launched."""
+    # UCX, which MPICH and Open MPI send through, keeps a note of all memory that is given back to
+    # the system. By default it reads its notes only for some kinds of message, so they pile up.
+    os.environ.setdefault("UCX_RCACHE_MAX_UNRELEASED", "16M")
     try:
         mpi = import_extra("mpi4py.MPI", "mpi", purpose)
     except RuntimeError as error:  # mpi4py's wheels look for a library when first imported.

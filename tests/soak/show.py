@@ -113,12 +113,16 @@ def soak_show(seconds: float, seed: int) -> list[str]:
         number = "1"
         for _ in range(ROUNDS):  # Each ends at the same place in the show.
             end, before = time.monotonic() + seconds / ROUNDS, changes
+            megabytes = []
             while changes == before or number != "1" or time.monotonic() < end:
                 number = job.wait_for(partial(scene_after, number), "a change of scene")
                 changes += 1
+                megabytes.append([*map(resident_megabytes, ranks)])
                 if changes % 5 == 0:  # Each of the six scenes gets its turn.
                     os.kill(ranks[-1], signal.SIGUSR2)
-            readings.append([*map(resident_megabytes, ranks), *map(blocks, ranks)])
+            # A scene's own arrays come and go. A leak would raise the floor under them.
+            floors = map(min, zip(*megabytes, strict=True))
+            readings.append([*floors, *map(blocks, ranks)])
             line = "show: walls {:.1f} and {:.1f} MB, rank 0 {:.1f} MB; {:,}, {:,} and {:,} blocks"
             print(line.format(*readings[-1]), flush=True)
         print(f"show: {changes} changes of scene, {len(job.output.splitlines())} lines of log")
