@@ -22,7 +22,7 @@ USUAL_SECONDS = 15
 
 # How long a page's example flies before its picture is taken, where that is not the usual time.
 SECONDS = {
-    "looks": 20,
+    "looks": 32,
 }
 
 

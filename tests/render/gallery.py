@@ -1,16 +1,20 @@
 """Remake the README's animations and the gallery: python -m tests.render.gallery [NAME…]"""
 
+import io
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
-from orndroids import Simulation, load_scene
+from orndroids import Simulation, load_scene, record
 from orndroids.filming.offline import open_renderer
 from orndroids.filming.shot import plan_shot
 from orndroids.viewer.player.live import LiveSource
 from orndroids.viewer.player.player import Player
+from tests.export.test_in_chromium import CHROMIUM, FLAGS
 
 FOLDER = Path(__file__).parents[2] / "docs" / "images"
 STILL_BYTES = 120_000
@@ -130,6 +134,20 @@ def film_sheet() -> None:
     sheet.save(FOLDER / "film.webp", quality=86, method=6)
 
 
+def exported_page() -> None:
+    """The default scene's page in Chromium, paused halfway through."""
+    sim = Simulation(load_scene("default"))
+    sim.step(round(19 * sim.scene.tick_rate))
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        path = Path(folder, "flock.html")
+        record(sim, path, seconds=2)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        page = browser.new_page(viewport={"width": 960, "height": 540})
+        page.goto(f"{path.as_uri()}#t=1")
+        page.locator("footer").wait_for()
+        save_still(Image.open(io.BytesIO(page.screenshot())), "page")
+
+
 def animation(name: str) -> None:
     """A clip at the best quality that fits the limit."""
     *flight, seconds, fps = ANIMATIONS[name]
@@ -150,13 +168,15 @@ def animation(name: str) -> None:
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[1:] or (*ANIMATIONS, "starlings", "film", *STILLS):
+    for wanted in sys.argv[1:] or (*ANIMATIONS, "starlings", "film", "page", *STILLS):
         if wanted in ANIMATIONS:
             animation(wanted)
         elif wanted == "starlings":
             contact_sheet()
         elif wanted == "film":
             film_sheet()
+        elif wanted == "page":
+            exported_page()
         else:
             still(wanted)
         print(FOLDER / f"{wanted}.webp")
