@@ -15,7 +15,7 @@ from sphinx.util.nodes import make_id
 # The pages whose tables start each row with a name, and what a search calls such a name.
 KINDS = {
     "docs/reference/keys": "key",
-    "docs/reference/commands": "flag",
+    "docs/reference/commands": "option",
     "docs/reference/expressions": "term",
     "docs/reference/python": "member",
 }
@@ -81,6 +81,7 @@ def index_rows(app: Sphinx, page: nodes.document) -> None:
     for section in page.findall(nodes.section):
         owner = section[0].astext()
         for table in (child for child in section if isinstance(child, nodes.table)):
+            table["classes"].append("names")
             for row in table.findall(nodes.row):
                 literal = row[0].next_node(nodes.literal)
                 name = literal and re.match(r"(?:--)?\w[\w-]*", literal.astext())
