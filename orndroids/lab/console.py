@@ -1,5 +1,6 @@
 """Output for a terminal or a notebook: progress on standard error, and tables of numbers."""
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -93,8 +94,8 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
         table.add_column(_HEADINGS.get(name, name), justify="right", min_width=6)
     table.add_row("all", *(number_text(summary[name]) for name in names))
     if summary.get("frames", 0) > 1 and "uncertainty" in summary:
-        margins = [summary["uncertainty"][name]["margin"] for name in names]
-        table.add_row("± 95%", *(number_text(margin, 2) for margin in margins))
+        margins = [margin_text(summary[name], summary["uncertainty"][name], "\n") for name in names]
+        table.add_row("± 95%", *margins)
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
     for tribe in tribes:
         label = Text(_printable(tribe["name"]))
@@ -135,6 +136,19 @@ def _listed(numbers: Values) -> str:
 
 def _printable(name: str) -> str:
     return "".join(c if c.isprintable() else " " for c in name)
+
+
+def margin_text(mean: float | None, uncertainty: Values, between: str = " ") -> str:
+    """A margin, or the distances up and down if the end of a measure's range cuts one short."""
+    low, high = uncertainty["low"], uncertainty["high"]
+    if (
+        mean is None
+        or low is None
+        or high is None
+        or math.isclose(mean - low, high - mean, rel_tol=1e-3)
+    ):
+        return number_text(uncertainty["margin"], 2)
+    return f"+{number_text(high - mean, 2)}{between}-{number_text(mean - low, 2)}"
 
 
 def number_text(value: float | None, digits: int = 3) -> str:

@@ -29,6 +29,7 @@ def measure(
     skip: float = 0,
     min_count: int = 0,
     max_delay: float | None = None,
+    smooth: float = 0,
     plot: None = None,
 ) -> dict[str, Any]: ...
 
@@ -43,6 +44,7 @@ def measure(
     skip: float = 0,
     min_count: int = 0,
     max_delay: float | None = None,
+    smooth: float = 0,
     plot: str | Path | None = None,
 ) -> "DataFrame": ...
 
@@ -56,6 +58,7 @@ def measure(
     skip: float = 0,
     min_count: int = 0,
     max_delay: float | None = None,
+    smooth: float = 0,
     plot: str | Path | None = None,
 ) -> "dict[str, Any] | DataFrame":
     """Measure the order, speed, spacing and size of a flock, in one frame or over time.
@@ -66,7 +69,7 @@ def measure(
         A Frame, a list of frames, what `load_trajectory` gives, or a file's path.
     table
         Which table to make: "frames", "means", "shape", "distributions", "correlation",
-        "neighbours", "leaders", "individuals" or "samples". Omitted: "frames".
+        "neighbours", "forces", "leaders", "individuals" or "samples". Omitted: "frames".
     by_tribe
         Measure each tribe alone, and add the column `tribe`.
     every
@@ -77,6 +80,8 @@ def measure(
         Leave out frames with fewer individuals than this.
     max_delay
         The most seconds by which a follower may turn after its leader. Omitted: 2.
+    smooth
+        Smooth each track over this many seconds first, against a tracker's noise.
     plot
         Draw the table in this .png, .svg or .pdf file.
 
@@ -105,7 +110,9 @@ def measure(
     plot = Path(plot) if plot else None
     if plot:
         check_table_plot(name, plot)
-    chosen = Selection(as_frames(source), every, skip, min_count, max_delay=max_delay)
+    chosen = Selection(
+        as_frames(source), every, skip, min_count, max_delay=max_delay, smooth=smooth
+    )
     columns, _ = measure_table(name, chosen, plot, by_tribe=by_tribe)
     return pandas.DataFrame(columns)
 

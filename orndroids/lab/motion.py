@@ -4,22 +4,19 @@ Velocities are backward differences, so a row's `before` holds nothing of the ch
 A track is cut wherever it has a gap or a jump.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from orndroids.base.frame import Frame, Integers, Stage
 from orndroids.base.orientation import unit
 from orndroids.lab.measures import Doubles, nearest_tree, own_axes
-from orndroids.lab.series import Selection
 
 USUAL_STEP = 0.1  # seconds
-_MOST_ROWS = 300_000  # that `chosen_samples` gives, unless that would be too few steps
-_FEWEST_STEPS, _MOST_STEPS = 40, 6000
-_STRETCHES = 10
 _JUMP = 8  # A move that is this many times the usual one is a tracker's slip, or a wrapping edge.
 
 
@@ -142,45 +139,29 @@ def usual_block(interval: float) -> int:
     return max(1, round(USUAL_STEP / interval)) if interval else 1
 
 
-def chosen_samples(chosen: Selection) -> Samples:
-    """Samples of a selection at the usual step. A long one gives a few stretches from across it."""
-    block, indices = usual_block(chosen.interval), chosen.indices
-    probes = indices[:: len(indices) // _STRETCHES + 1]
-    count = max((len(chosen.frames[index].id) for index in probes), default=1) or 1
-    steps = int(np.clip(_MOST_ROWS // count, _FEWEST_STEPS, _MOST_STEPS))
-    if len(indices) > steps * block:
-        stretches = min(steps // _FEWEST_STEPS, _STRETCHES)
-        length = steps // stretches * block
-        starts = np.linspace(0, len(indices) - length, 2 * stretches + 1)[1::2].astype(int)
-        wanted = [index for first in starts for index in indices[first : first + length]]
-    else:
-        wanted = list(indices)
-    frames = (frame for _, frame in chosen.among(wanted))
-    return make_samples(frames, chosen.stage, chosen.interval or 1, block)
+def make_samples(
+    frames: Iterable[Frame], stage: Stage, interval: float, block: int, only: int | None = None
+) -> Samples:
+    """Average frames that are `interval` apart in blocks of `block`, which lessens their noise.
 
-
-def make_samples(frames: Iterable[Frame], stage: Stage, interval: float, block: int) -> Samples:
-    """Average frames that are `interval` apart in blocks of `block`, which lessens their noise."""
+    `only` is a tribe to take alone.
+    """
     frames = list(frames)
-    time = np.concatenate([np.full(len(frame.id), frame.time) for frame in frames])
-    ids = np.concatenate([frame.id for frame in frames])
-    tribe = np.concatenate([frame.tribe for frame in frames])
-    position = np.concatenate([frame.position for frame in frames])
-    order = np.lexsort((time, ids))
-    time, ids, tribe, position = time[order], ids[order], tribe[order], position[order]
-    tick = _ticks(time, interval)
-    position, follows = _unwrapped(position, ids, tick, stage)
+    order, ids, time, tick, position, follows = unbroken_tracks(frames, stage, interval)
+    tribe = np.concatenate([frame.tribe for frame in frames])[order]
     track = np.cumsum(~follows)
 
     # A step is the mean of one whole block of a track.
     starts = np.flatnonzero(~follows | (tick % block == 0))
     whole = np.diff(starts, append=len(tick)) == block
+    if only is not None:
+        whole &= tribe[starts] == only
     position = np.add.reduceat(position, starts)[whole] / block
     time = np.add.reduceat(time, starts)[whole] / block
     kept = starts[whole]
     ids, tribe, track, step = ids[kept], tribe[kept], track[kept], tick[kept] // block
 
-    follows = np.diff(track, prepend=0) == 0
+    follows = np.append(False, (np.diff(track) == 0) & (np.diff(step) == 1))[: len(step)]
     before = np.full_like(position, np.nan)
     rows = np.flatnonzero(follows)
     before[rows] = (position[rows] - position[rows - 1]) / (time[rows] - time[rows - 1])[:, None]
@@ -202,17 +183,32 @@ def make_samples(frames: Iterable[Frame], stage: Stage, interval: float, block: 
     )
 
 
-def _unwrapped(
-    position: np.ndarray, ids: Integers, tick: Integers, stage: Stage
-) -> tuple[Doubles, np.ndarray]:
-    """Positions, in order of id and time, without wrapping; and which rows continue a track."""
+class Tracks(NamedTuple):
+    """The rows of some frames, in order of id and then of time."""
+
+    order: Integers  # where each lies among the frames' rows, laid end to end
+    id: Integers
+    time: Doubles
+    tick: Integers  # its frame's number on an even clock
+    position: Doubles  # (S, 3) without wrapping
+    follows: np.ndarray  # whether it continues the row before, with no gap and no jump
+
+
+def unbroken_tracks(frames: Sequence[Frame], stage: Stage, interval: float) -> Tracks:
+    """Join frames that are `interval` apart into tracks."""
+    time = np.concatenate([np.full(len(frame.id), frame.time) for frame in frames])
+    ids = np.concatenate([frame.id for frame in frames])
+    order = np.lexsort((time, ids))
+    time, ids = time[order], ids[order]
+    position = np.concatenate([frame.position for frame in frames])[order]
+    tick = _ticks(time, interval)
     moves = stage.wrapped(np.diff(position.astype(float), axis=0, prepend=position[:1]))
     follows = (np.diff(ids, prepend=-1) == 0) & (np.diff(tick, prepend=tick[:1]) == 1)
     lengths = np.linalg.norm(moves, axis=1)
     moving = lengths[follows & (lengths > 0)]
     if len(moving):
         follows &= lengths <= _JUMP * np.quantile(moving, 0.75)
-    return position[:1] + np.cumsum(moves, axis=0), follows
+    return Tracks(order, ids, time, tick, position[:1] + np.cumsum(moves, axis=0), follows)
 
 
 def _ticks(time: Doubles, interval: float) -> Integers:

@@ -11,19 +11,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from orndroids.base.errors import InputError, import_extra
 from orndroids.base.outputs import check_output, replacing
 from orndroids.base.text import printable, truncate
 from orndroids.lab.measures import MEASURES
-from orndroids.lab.series import Series
+from orndroids.lab.series import FRACTIONS, Limits, Series
 
 if TYPE_CHECKING:
     from orndroids.base.shaping import Line
 
 
-FRACTIONS = ("polarization", "milling", "purity")  # Measures that run from 0 to 1.
 _MOST_OWN = 40  # of a scene's measures, globals and states, in one figure
 _MAKER = "Orndroids plot"  # Marks a PNG as ours.
 _IMAGE_EM = 96  # Pixels to the em, of text that is shown as an image. It is enough for print.
@@ -142,6 +142,12 @@ def figure(path: Path, rows: int, columns: int, size: tuple[float, float]) -> It
         yield list(page.subplots(rows, columns, squeeze=False).flat)
         use_system_fonts(page)
         save_page(page, path)
+
+
+def error_bars(means: ArrayLike, margins: ArrayLike, limits: Limits) -> np.ndarray:
+    """(2, n) the lengths of bars below and above some means, which stop at a measure's limits."""
+    means = np.asarray(means)
+    return np.minimum(margins, [means - limits[0], limits[1] - means]).clip(0)
 
 
 def label_measure(axes: Any, name: str) -> None:

@@ -1,8 +1,9 @@
 """The measures of a trajectory: choosing its frames, measuring each, and the means' uncertainty."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,13 +12,28 @@ import numpy as np
 from orndroids.base import __version__
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Stage
+from orndroids.base.measures import AXES
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Doubles, Measures, Values, measure_frame
+from orndroids.lab.motion import Samples, make_samples, usual_block
+from orndroids.lab.smoothing import Smoother
 
 _CACHED_ROWS = 1_000_000  # of the frames that a Selection keeps: about 100 MB
 _FRAME_OVERHEAD = 50  # A frame takes as much memory as this many more rows.
 _PROBES = 100  # frames that `Selection.typical` looks at
+_MOST_SAMPLES = 300_000  # that `Selection.samples` gives, unless that would be too few steps
+_FEWEST_STEPS, _MOST_STEPS = 40, 6000
+_STRETCHES = 10  # into which it splits frames that are too many, at most
+
+Limits = tuple[float, float]  # The least and the most that a measure can be.
+UNLIMITED, NOT_NEGATIVE = (-math.inf, math.inf), (0.0, math.inf)
+FRACTIONS = ("polarization", "milling", "purity")
+_LIMITS: dict[str, Limits] = {
+    **dict.fromkeys(("count", *MEASURES, *AXES, "turning_rate"), NOT_NEGATIVE),
+    **dict.fromkeys(FRACTIONS, (0, 1)),
+    "axis_angle": (0, 90),
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +46,7 @@ class Selection:
     min_count: int = 0
     tribe: int | None = None  # whose members are measured, or everyone
     max_delay: float | None = None  # the seconds over which a follower is looked for
+    smooth: float = 0  # the seconds over which each track is smoothed
     # A table may go through the frames several times, so the first of them are read only once.
     _cached: dict[int, Frame] = field(default_factory=dict, repr=False)
 
@@ -38,6 +55,8 @@ class Selection:
             raise InputError(f"every: must be a whole number from 1, not {self.every!r}.")
         if self.max_delay is not None and not self.max_delay > 0:
             raise InputError(f"--max-delay: must be above 0 seconds, not {self.max_delay}.")
+        if not 0 <= self.smooth < math.inf:
+            raise InputError(f"--smooth: must be 0 or more seconds, not {self.smooth}.")
         if not len(self.frames):
             raise InputError("There is no frame to measure.")
 
@@ -70,6 +89,40 @@ class Selection:
         steps = np.diff(self.times[self.indices])
         return float(np.median(steps)) if len(steps) else 0.0
 
+    @cached_property
+    def _smoother(self) -> Smoother | None:
+        if not self.smooth or len(self.times) < 3:
+            return None
+        interval = float(np.median(np.diff(self.times)))
+        each_way = round(min(self.smooth / interval / 2 + 0.01, len(self.times)))  # frames
+        if not each_way:
+            message = "%s is not smoothed, since its frames are %.3g s apart. Raise --smooth."
+            logging.getLogger("orndroids").warning(message, self.name, interval)
+            return None
+        return Smoother(self.frames, interval, 2 * each_way + 1)
+
+    def frame(self, index: int) -> Frame:
+        """One of the frames, chosen or not, with any smoothing."""
+        if index in self._cached:
+            return self._cached[index]
+        return self._smoother.frame(index) if self._smoother else self.frames[index]
+
+    def samples(self) -> Samples:
+        """Everyone's motion, never smoothed. Too many frames give stretches from across them."""
+        block, indices = usual_block(self.interval), self.indices
+        probes = indices[:: len(indices) // _STRETCHES + 1]
+        count = max([1, *(len(self.frames[index].id) for index in probes)])
+        steps = int(np.clip(_MOST_SAMPLES // count, _FEWEST_STEPS, _MOST_STEPS))
+        wanted: Sequence[int] = indices
+        if len(indices) > steps * block:
+            stretches = min(steps // _FEWEST_STEPS, _STRETCHES)
+            length = steps // stretches * block
+            starts = np.linspace(0, len(indices) - length, 2 * stretches + 1)[1::2].astype(int)
+            wanted = [index for first in starts for index in indices[first : first + length]]
+        raw = replace(self, smooth=0, _cached={})
+        frames = (frame for _, frame in raw.among(wanted))
+        return make_samples(frames, self.stage, self.interval or 1, block, self.tribe)
+
     def name_of(self, individual: int) -> str:
         """What its file calls the individual with this id."""
         names = self.frames.names if isinstance(self.frames, Trajectory) else {}
@@ -96,7 +149,7 @@ class Selection:
         found, rows = False, 0
         with progress("Measuring", len(indices)) as advance:
             for index in indices:
-                frame = self._cached.get(index) or self.frames[index]
+                frame = self.frame(index)
                 rows += len(frame.id) + _FRAME_OVERHEAD
                 if rows < _CACHED_ROWS and not frame.scents:
                     self._cached[index] = frame
@@ -168,7 +221,7 @@ def _means(series: Sequence[Values]) -> dict[str, Any]:
     """Each measure's mean, with the rest of its Estimate under `uncertainty`."""
     means, uncertainty = {}, {}
     for name in series[0]:
-        estimate = estimate_mean(values[name] for values in series)._asdict()
+        estimate = estimate_mean((values[name] for values in series), limits_of(name))._asdict()
         means[name] = estimate.pop("mean")
         uncertainty[name] = estimate
     if len(series) == 1:  # One frame's counts stay whole numbers.
@@ -195,13 +248,18 @@ def series_of(chosen: Selection) -> Series:
         tribes.append(by_tribe)
     _fill_gaps(wholes)
     _fill_gaps([tribe for by_tribe in tribes for tribe in by_tribe])
-    for name in MEASURES:
-        valued = sum(whole[name] is not None for whole in wholes)
-        if 0 < valued < 0.9 * len(wholes):
-            message = "%s has a value in only %d of %d frames. Its mean is of those."
-            logging.getLogger("orndroids").info(message, name, valued, len(wholes))
+    note_missing_values({name: [whole[name] for whole in wholes] for name in MEASURES})
     times = chosen.times[indices].tolist()
     return Series(chosen.name, chosen.stage, len(seen), indices, times, wholes, tribes)
+
+
+def note_missing_values(columns: Mapping[str, Any], prefix: str = "") -> None:
+    """Give a notice for each built-in measure that has no value in over a tenth of the frames."""
+    for name in MEASURES:
+        known = np.isfinite(np.array(columns[name], float))
+        if 0 < known.mean() < 0.9:
+            message = "%s%s has a value in only %d of %d frames. Its mean is of those."
+            logging.getLogger("orndroids").info(message, prefix, name, known.sum(), len(known))
 
 
 def _fill_gaps(rows: list[Values]) -> None:
@@ -211,16 +269,32 @@ def _fill_gaps(rows: list[Values]) -> None:
             row.setdefault(name, None)
 
 
+def limits_of(name: str) -> Limits:
+    """The range of a built-in measure. A scene's own may be anything."""
+    return _LIMITS.get(name, UNLIMITED)
+
+
 class Estimate(NamedTuple):
-    """A mean. The true one is within `margin` of it 95% of the time, if the flock is steady."""
+    """A mean. The true one is from `low` to `high` 95% of the time, if the flock is steady."""
 
     mean: float | None = None
     standard_error: float | None = None
-    margin: float | None = None
+    margin: float | None = None  # from the mean to the further of `low` and `high`
     independent_frames: float | None = None  # how many would give as small an error
+    low: float | None = None
+    high: float | None = None
+
+    def within(self, limits: Limits) -> "Estimate":
+        """With the interval that its margin gives, cut off at the ends of a measure's range."""
+        if self.mean is None or self.margin is None:
+            return self
+        low = float(max(self.mean - self.margin, limits[0]))
+        high = float(min(self.mean + self.margin, limits[1]))
+        margin = min(self.margin, max(self.mean - limits[0], limits[1] - self.mean))
+        return self._replace(margin=margin, low=low, high=high)
 
 
-def estimate_mean(series: Iterable[float | None]) -> Estimate:
+def estimate_mean(series: Iterable[float | None], limits: Limits = UNLIMITED) -> Estimate:
     """The mean of a time series, each of whose values is much like the last. Gaps are left out.
 
     Its variance is the sum of the autocovariances, taken in pairs of lags while those are positive
@@ -234,7 +308,7 @@ def estimate_mean(series: Iterable[float | None]) -> Estimate:
         return Estimate(float(values.mean()) if count else None)
     mean = float(values.mean())
     if np.ptp(values) <= 1e-6 * abs(mean):  # Only float32's rounding.
-        return Estimate(mean, 0.0, 0.0, float(count))
+        return Estimate(mean, 0.0, 0.0, float(count)).within(limits)
     power = np.abs(np.fft.rfft(values - mean, 2 * count)) ** 2
     covariance = np.fft.irfft(power)[: count - count % 2] / count
     pairs = np.minimum.accumulate(covariance.reshape(-1, 2).sum(axis=1))
@@ -244,7 +318,7 @@ def estimate_mean(series: Iterable[float | None]) -> Estimate:
     variance = max(2 * pairs.sum() - covariance[0], covariance[0]) / (count - window)
     error = float(np.sqrt(variance))
     margin = student_margin(error, count / window)
-    return Estimate(mean, error, margin, float(max(1, covariance[0] / variance)))
+    return Estimate(mean, error, margin, float(max(1, covariance[0] / variance))).within(limits)
 
 
 def student_margin(standard_error: float, degrees_of_freedom: float) -> float:

@@ -17,10 +17,10 @@ from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.frame import Frame, import_pandas
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.compare.figure import comparison_figure
-from orndroids.lab.compare.sides import Side, name_of, notes, opened, sides_of
-from orndroids.lab.console import number_text, table_text
+from orndroids.lab.compare.sides import Side, name_of, notes, opened, side_limits, sides_of
+from orndroids.lab.console import margin_text, table_text
 from orndroids.lab.plots import check_plot, save_page
-from orndroids.lab.series import Estimate, Selection
+from orndroids.lab.series import Estimate, Selection, note_missing_values
 from orndroids.lab.tables.columns import from_rows
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
 from orndroids.scene import Scene
@@ -43,6 +43,7 @@ def compare(
     interval: float | None = None,
     skip: float = 0,
     min_count: int = 0,
+    smooth: float = 0,
 ) -> "Comparison":
     """Measure two flocks in the same way, and say where they differ.
 
@@ -65,6 +66,8 @@ def compare(
         Leave out this many seconds at the start of tracks or frames.
     min_count
         Leave out those of their frames that have fewer individuals than this.
+    smooth
+        Smooth the tracks of both sides over this many seconds first.
 
     Returns
     -------
@@ -78,7 +81,7 @@ def compare(
     >>> found.to_dict()["measures"]["count"]["difference"]
     15.0
     """
-    for flag, value in {"settle": settle, "skip": skip}.items():
+    for flag, value in {"settle": settle, "skip": skip, "smooth": smooth}.items():
         if not 0 <= value < math.inf:
             raise InputError(f"--{flag}: must be 0 or more seconds, not {value}.")
     for flag, given in {"seconds": seconds, "interval": interval}.items():
@@ -94,7 +97,9 @@ def compare(
     sources = [opened(source, skip, min_count) for source in (a, b)]
     if plot:
         check_plot(Path(plot), *_inputs(sources[0]), *_inputs(sources[1]))
-    found = Comparison(*sides_of(sources, names, settle, seconds, interval))
+    found = Comparison(*sides_of(sources, names, settle, seconds, interval, smooth))
+    for side in found.a, found.b:
+        note_missing_values(side.frames, f"{side.name}: ")
     if plot:
         save_page(found.figure, Path(plot), dpi=140)
     return found
@@ -151,6 +156,17 @@ class Comparison:
         ('count', 25.0, 0.0, False)
         """
         return [_row(name, a, self.b.means[name]) for name, a in self.a.means.items()]
+
+    @property
+    def differing(self) -> list[str]:
+        """The measures whose difference lies beyond its margin, which the table marks with *.
+
+        Examples
+        --------
+        >>> compare([frame], [frame]).differing
+        []
+        """
+        return [row["measure"] for row in self.rows if row["differs"]]
 
     @cached_property
     def overlap(self) -> dict[str, float | None]:
@@ -230,19 +246,13 @@ class Comparison:
             called = letter if side.name == letter else f"{letter}, {side.name!r}"
             about = "({kind}): {frames:,} frames over {duration:.4g} s".format(**side.facts())
             lines.append(f"{called} {about}.")
-        cells = [
-            [
-                row["measure"],
-                row["a"],
-                number_text(row["a_margin"], 2),
-                row["b"],
-                number_text(row["b_margin"], 2),
-                row["difference"],
-                number_text(row["margin"], 2),
-                "*" if row["differs"] else "",
-            ]
-            for row in self.rows
-        ]
+        cells = []
+        for name, a in self.a.means.items():
+            b = self.b.means[name]
+            row: list[Any] = [name]
+            for estimate in a, b, _difference(name, a, b):
+                row += [estimate.mean, margin_text(estimate.mean, estimate._asdict())]
+            cells.append([*row, "*" if name in self.differing else ""])
         lines.append(table_text(["", "A", "±", "B", "±", "B − A", "±", ""], cells).rstrip("\n"))
         lines.append("± is a 95% margin, and * is a difference beyond it.")
         known = {name: share for name, share in self.overlap.items() if share is not None}
@@ -261,21 +271,29 @@ class Comparison:
         return f'<img src="{source}" alt="Two flocks compared" style="max-width:100%">{text}'
 
 
+def _difference(name: str, a: Estimate, b: Estimate) -> Estimate:
+    if a.mean is None or b.mean is None:
+        return Estimate()
+    if a.margin is None or b.margin is None:
+        return Estimate(b.mean - a.mean)
+    least, most = side_limits(name)
+    difference = Estimate(b.mean - a.mean, margin=math.hypot(a.margin, b.margin))
+    return difference.within((least - most, most - least))
+
+
 def _row(name: str, a: Estimate, b: Estimate) -> dict[str, Any]:
-    difference, margin, differs = None, None, False
-    if a.mean is not None and b.mean is not None:
-        difference = b.mean - a.mean
-        if a.margin is not None and b.margin is not None:
-            margin = math.hypot(a.margin, b.margin)
-            rounding = 1e-6 * abs(a.mean)
-            differs = abs(difference) > margin + rounding
+    found = _difference(name, a, b)
+    differs = False
+    if a.mean is not None and found.mean is not None and found.margin is not None:
+        rounding = 1e-6 * abs(a.mean)
+        differs = abs(found.mean) > found.margin + rounding
     return {
         "measure": name,
         "a": a.mean,
         "a_margin": a.margin,
         "b": b.mean,
         "b_margin": b.margin,
-        "difference": difference,
-        "margin": margin,
+        "difference": found.mean,
+        "margin": found.margin,
         "differs": differs,
     }

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from orndroids.base.text import characters, printable, truncate, width
-from orndroids.lab.compare.sides import Side, scales_differ
+from orndroids.lab.compare.sides import Side, drawn_in_spacings
 from orndroids.lab.measures import Doubles, Members
 from orndroids.lab.plots import styled_page, use_system_fonts
 from orndroids.lab.tables.columns import row_count
-from orndroids.lab.tables.pairs import correlation, neighbours
+from orndroids.lab.tables.pairs import correlation, median_spacing, neighbours
 from orndroids.lab.tables.plots import LABELS, draw_correlation, draw_density, draw_map
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
 
@@ -23,7 +23,7 @@ _VIEWS = {"xy": np.array([[1, 0], [0, 1], [0, 0]]), "xz": np.array([[1, 0], [0, 
 def comparison_figure(a: Side, b: Side) -> Any:
     """A matplotlib Figure in the shape of a slide."""
     sides = (a, b)
-    scaled = scales_differ(a, b)
+    scaled = drawn_in_spacings(a, b)
     units: list[float] = [1, 1]  # of length, on each side
     if scaled:
         units = [side.spacing or 1 for side in sides]
@@ -33,10 +33,9 @@ def comparison_figure(a: Side, b: Side) -> Any:
         halves = top.subfigures(1, 2, wspace=0.03)
         panels = [half.subplots(1, 2) for half in halves]
         _draw_arrows([left for left, _ in panels], sides, units)
-        for at, side in enumerate(sides):
-            halves[at].suptitle(_shortened(side.name), color=_COLOURS[at], size=20, weight="bold")
-            _, right = panels[at]
-            _draw_neighbours(right, side, units[at])
+        _draw_neighbours([right for _, right in panels], sides, units)
+        for half, side, colour in zip(halves, sides, _COLOURS, strict=True):
+            half.suptitle(_shortened(side.name), color=colour, size=20, weight="bold")
 
         order, *spreads, curve = bottom.subplots(1, 5)
         _draw_order(order, sides)
@@ -47,10 +46,10 @@ def comparison_figure(a: Side, b: Side) -> Any:
         curve.set(xlabel="distance r", ylabel="", xlim=(0, None), title="velocity correlation C(r)")
         spreads[0].set_xlabel("spacings per second" if scaled else "distance per second")
         spreads[2].set_xlabel("degrees per second")
-        said = "mean spacing" if scaled else "units"
-        foot = (
-            f"Distances are in each side's own {said}. Brighter is denser. Bands are 95% margins."
-        )
+        scale = "Both sides are drawn at one scale."
+        if scaled:
+            scale = "Distances are in each side's own mean spacing."
+        foot = f"{scale} Brighter is denser. Bands are 95% margins."
         page.supxlabel(foot, size=11, color="#666666")
         use_system_fonts(page)
     return page
@@ -72,7 +71,7 @@ def _late_frame(side: Side) -> Members:
     counts = side.frames["count"]
     usual = np.flatnonzero(counts >= np.median(counts))
     row = usual[len(usual) * 3 // 4]
-    return Members(side.chosen.frames[int(side.frames["frame"][row])])
+    return Members(side.chosen.frame(int(side.frames["frame"][row])))
 
 
 def _projected(members: Members, unit: float) -> tuple[Doubles, Doubles]:
@@ -91,15 +90,11 @@ def _projected(members: Members, unit: float) -> tuple[Doubles, Doubles]:
 
 
 def _draw_arrows(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[float]) -> None:
-    """An arrow for each individual. Flocks of like size are drawn to one scale."""
+    """An arrow for each individual, with both sides at one scale."""
     frames = [_late_frame(side) for side in sides]
     views = [_projected(members, unit) for members, unit in zip(frames, units, strict=True)]
-    reaches = [1.08 * np.abs(place).max(initial=0) or 1 for place, _ in views]
-    if max(reaches) < 3 * min(reaches):
-        reaches = [max(reaches)] * 2
-    for axes, members, (place, heading), reach, colour in zip(
-        grid, frames, views, reaches, _COLOURS, strict=True
-    ):
+    reach = 1.08 * max(np.abs(place).max(initial=0) for place, _ in views) or 1
+    for axes, members, (place, heading), colour in zip(grid, frames, views, _COLOURS, strict=True):
         axes.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
         axes.set_title(f"{members.count:,} individuals, at {members.frame.time:.4g} s")
         axes.grid(False)
@@ -109,13 +104,22 @@ def _draw_arrows(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[flo
         axes.quiver(*place.T, *heading.T, color=colour, **arrows, **heads)
 
 
-def _draw_neighbours(axes: Any, side: Side, unit: float) -> None:
-    axes.set_title("where neighbours are")
-    table = neighbours(side.chosen)
-    if row_count(table):
-        draw_map(axes, table, unit=unit, interpolation="bicubic")
-    else:
-        axes.set_axis_off()
+def _draw_neighbours(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[float]) -> None:
+    """Maps of one size. They share their colours, unless one is of areas and one of volumes."""
+    spacings = np.array([median_spacing(side.chosen) for side in sides]) / units
+    spacing = np.sqrt(spacings.prod()) or spacings.max()
+    powers = [3 if side.chosen.stage.plane == "none" else 2 for side in sides]
+    tables, densities = [], []
+    for side, unit, power in zip(sides, units, powers, strict=True):
+        tables.append(neighbours(side.chosen, spacing * unit))
+        densities.append(tables[-1]["density"] * unit**power)
+    densest = np.concatenate(densities).max(initial=0) if powers[0] == powers[1] else 0
+    for axes, table, values, unit in zip(grid, tables, densities, units, strict=True):
+        axes.set_title("where neighbours are")
+        if row_count(table):
+            draw_map(axes, table, values, unit=unit, vmax=densest or None, interpolation="bicubic")
+        else:
+            axes.set_axis_off()
 
 
 def _draw_order(axes: Any, sides: Sequence[Side]) -> None:

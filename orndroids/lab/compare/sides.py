@@ -15,7 +15,7 @@ from orndroids.lab.console import progress
 from orndroids.lab.measures import Doubles
 from orndroids.lab.measuring import as_frames
 from orndroids.lab.running import fly
-from orndroids.lab.series import Estimate, Selection, estimate_mean
+from orndroids.lab.series import NOT_NEGATIVE, Estimate, Limits, Selection, estimate_mean, limits_of
 from orndroids.lab.tables import frames_in_full
 from orndroids.lab.tables.columns import Columns
 from orndroids.lab.tables.samples import pooled
@@ -29,6 +29,7 @@ FEWEST_FRAMES = 100  # that a side is thinned to
 MOST_ROWS = 5_000_000  # of a scene's frames, which are held in memory
 SECONDS = 20.0  # of a scene's flight
 OTHER_UNITS = 3.0  # Spacings further apart than this factor are probably in different units.
+SURELY_OTHER_UNITS = 8.0
 FEW_FRAMES = 5  # independent ones, below which a margin is itself in doubt
 
 
@@ -52,7 +53,7 @@ class Side:
     def means(self) -> dict[str, Estimate]:
         """Each measure's mean over the frames, with its uncertainty."""
         series = list(self.frames.items())[2:]  # The first two columns say which frame a row is.
-        return {name: estimate_mean(values) for name, values in series}
+        return {name: estimate_mean(values, side_limits(name)) for name, values in series}
 
     @cached_property
     def samples(self) -> dict[str, Doubles]:
@@ -78,6 +79,11 @@ class Side:
             uncertainty[name] = estimate._asdict()
             facts[name] = uncertainty[name].pop("mean")
         return facts | {"uncertainty": uncertainty}
+
+
+def side_limits(name: str) -> Limits:
+    """The range of one of a side's measures."""
+    return NOT_NEGATIVE if name == "spacings_per_second" else limits_of(name)
 
 
 def name_of(source: Any, otherwise: str) -> str:
@@ -107,6 +113,7 @@ def sides_of(
     settle: float,
     seconds: float | None,
     interval: float | None,
+    smooth: float,
 ) -> list[Side]:
     """Sample both at one interval, as nearly as they allow, since turning rates depend on it."""
     if interval is None:
@@ -119,12 +126,13 @@ def sides_of(
     for name, source in zip(names, sources, strict=True):
         if isinstance(source, Simulation):
             frames = _flown_frames(source, settle, seconds, scene_interval)
-            sides.append(Side(name, "scene", Selection(frames)))
+            kind, chosen = "scene", Selection(frames)
         elif isinstance(source.frames, Trajectory):
             is_ours = source.frames.metadata.version is not None
-            sides.append(Side(name, "recording" if is_ours else "tracks", source))
+            kind, chosen = "recording" if is_ours else "tracks", source
         else:
-            sides.append(Side(name, "frames", source))
+            kind, chosen = "frames", source
+        sides.append(Side(name, kind, replace(chosen, smooth=smooth)))
     return sides
 
 
@@ -158,20 +166,24 @@ def _flown_frames(
         return [replace(frame, scents={}, extra={}) for frame in frames]
 
 
-def scales_differ(a: Side, b: Side) -> bool:
-    """Whether lengths are better drawn in each side's own spacings."""
-    return _factor(a.spacing, b.spacing) > OTHER_UNITS
+def _units_unknown(a: Side, b: Side) -> bool:
+    return bool({a.kind, b.kind} - {"scene", "recording"})
+
+
+def drawn_in_spacings(a: Side, b: Side) -> bool:
+    """Whether the two are so unlike in size that their units can hardly be the same."""
+    return _units_unknown(a, b) and _factor(a.spacing, b.spacing) > SURELY_OTHER_UNITS
 
 
 def notes(a: Side, b: Side) -> Iterator[str]:
     """A sentence or two for each reason to be careful in comparing the two sides' figures."""
-    if scales_differ(a, b):
+    if _factor(a.spacing, b.spacing) > OTHER_UNITS:
         yield (
             f"One spacing is {_factor(a.spacing, b.spacing):,.1f} times the other, so the units "
             "may differ. Polarization, milling, angles and spacings_per_second do not depend on "
             "the unit of length."
         )
-    elif {a.kind, b.kind} - {"scene", "recording"}:
+    elif _units_unknown(a, b):
         yield "Tracks keep their file's unit of length, so the two sides' units may differ."
     if (a.chosen.stage.plane == "none") != (b.chosen.stage.plane == "none"):
         yield "One side is flat and the other is not, which alters spacing and shape."

@@ -12,11 +12,11 @@ import numpy as np
 from orndroids.base.frame import Frame, Integers
 from orndroids.base.orientation import unit
 from orndroids.lab.measures import Doubles
-from orndroids.lab.motion import Samples, chosen_samples
+from orndroids.lab.motion import Samples
 from orndroids.lab.series import Selection
 
 _REACH = 1.5  # of repulsion, in median spacings
-_NEIGHBOURS = 6
+_NEIGHBOURS = 8
 _LAGS = 3
 _BLOCKS = 10  # of time, each of which is left out in turn
 _THRESHOLD = 4.0  # standard errors
@@ -38,12 +38,13 @@ class Interaction(NamedTuple):
 
 def find_interaction(tracks: Sequence[Frame]) -> Interaction:
     """Test whether animals accelerate away from near neighbours, beyond all that they share."""
-    samples = chosen_samples(Selection(tracks))
+    samples = Selection(tracks).samples()
     history = samples.history(_LAGS)
     history = history[:, np.isfinite(samples.axes[history[0]]).all(axis=(1, 2))]
     rows = history[0]
-    others, offsets = samples.nearest(_NEIGHBOURS)
-    repulsion = _repulsion(offsets[rows], _REACH * samples.spacing)
+    offsets = samples.nearest(_NEIGHBOURS)[1][rows]
+    distance = np.linalg.norm(offsets, axis=2, keepdims=True) / (samples.spacing or np.nan)
+    repulsion = -np.nansum(unit(offsets) * (_REACH - distance).clip(0), axis=1)
     close = rows[repulsion.any(axis=1)]
     steps = len(np.unique(samples.step[close]))
     if len(close) < _FEWEST_CLOSE or steps < _FEWEST_STEPS:
@@ -52,10 +53,11 @@ def find_interaction(tracks: Sequence[Frame]) -> Interaction:
             f"instants. The test needs {_FEWEST_CLOSE}, at {_FEWEST_STEPS} instants."
         )
         return Interaction(False, reason)
-    terms = [samples.acceleration[rows], repulsion, *_controls(samples, history)]
-    t = _t_value(
-        samples.in_own_frame(np.stack(terms, axis=1), rows), samples.time_blocks(rows, _BLOCKS)
-    )
+    # A flow that gathers or spreads animals acts in proportion to their offsets, unlike repulsion.
+    flow = np.nansum(offsets * (2 * _REACH - distance).clip(0), axis=1)
+    terms = [samples.acceleration[rows], repulsion, flow, *_controls(samples, history)]
+    local = samples.in_own_frame(np.stack(terms, axis=1), rows)
+    t = _t_value(local, samples.time_blocks(rows, _BLOCKS))
     figures = f"(t = {t:.1f}, where {_THRESHOLD:g} is needed)"
     if t > _THRESHOLD:
         return Interaction(True, f"The animals move away from near neighbours {figures}.", t)
@@ -66,12 +68,6 @@ def find_interaction(tracks: Sequence[Frame]) -> Interaction:
     return Interaction(False, reason, t)
 
 
-def _repulsion(offsets: Doubles, reach: float) -> Doubles:
-    """(n, 3) a push away from each neighbour, which fades to nothing at `reach`."""
-    distance = np.linalg.norm(offsets, axis=2, keepdims=True)
-    return -np.nansum(unit(offsets) * (reach - distance).clip(0), axis=1)
-
-
 def _controls(samples: Samples, history: Integers) -> list[Doubles]:
     """(n, 3) terms for what an animal would do without neighbours: its own, and its tribe's."""
     rows = history[0]
@@ -80,7 +76,8 @@ def _controls(samples: Samples, history: Integers) -> list[Doubles]:
     terms = [heading, heading * speed, heading * speed**2, *samples.acceleration[history[1:]]]
     anchor = samples.position[np.unique(samples.group, return_index=True)[1]]
     place = samples.stage.wrapped(samples.position - anchor[samples.group])
-    terms.append(_others_mean(samples, place)[rows] - place[rows])
+    to_centre = _others_mean(samples, place)[rows] - place[rows]
+    terms += [to_centre, unit(to_centre)]
     terms.append(_others_mean(samples, samples.before)[rows])
     terms.append(_others_mean(samples, samples.acceleration)[rows])
     return terms

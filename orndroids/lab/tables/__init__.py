@@ -9,8 +9,9 @@ import numpy as np
 from orndroids.base.errors import InputError, suggest
 from orndroids.base.measures import SHAPE_SIZES
 from orndroids.lab.measures import shape
-from orndroids.lab.series import Selection, estimate_mean
+from orndroids.lab.series import Selection, estimate_mean, limits_of, note_missing_values
 from orndroids.lab.tables.columns import Columns, from_rows, row_count, stacked
+from orndroids.lab.tables.forces import forces
 from orndroids.lab.tables.leaders import leaders, mean_leads
 from orndroids.lab.tables.pairs import correlation, neighbours
 from orndroids.lab.tables.samples import QUANTITIES, distributions, frame_samples, samples
@@ -19,6 +20,7 @@ from orndroids.lab.tables.samples import QUANTITIES, distributions, frame_sample
 _NEEDS = {
     "correlation": "three individuals whose velocities differ",
     "neighbours": "two individuals in different places, and a heading",
+    "forces": "two individuals that move, together for three frames or more",
     "leaders": "two individuals that turn alike, together in 12 frames or more",
 }
 _MEANS = [f"{name}{ending}" for name in QUANTITIES for ending in ("", "_margin")]
@@ -53,9 +55,11 @@ def means(chosen: Selection) -> Columns:
     """A row for each measure: its mean over the frames, and how uncertain that is."""
     own = from_rows([each.own_values() for _, each in chosen.members()])
     rows = []
-    for name, column in (frames_in_full(chosen) | own).items():
+    table = frames_in_full(chosen)
+    note_missing_values(table)
+    for name, column in (table | own).items():
         if name not in ("frame", "time"):
-            rows.append({"measure": name, **estimate_mean(column)._asdict()})
+            rows.append({"measure": name, **estimate_mean(column, limits_of(name))._asdict()})
     return from_rows(rows)
 
 
@@ -80,8 +84,8 @@ def individuals(chosen: Selection) -> Columns:
             "last": table["time"][own[-1]],
             "lead": leads.get(individual),
         }
-        for name in QUANTITIES:
-            estimate = estimate_mean(table[name][own])
+        for name, limits in QUANTITIES.items():
+            estimate = estimate_mean(table[name][own], limits)
             row |= {name: estimate.mean, f"{name}_margin": estimate.margin}
         rows.append(row)
     return from_rows(rows, _INDIVIDUAL_COLUMNS)
@@ -94,6 +98,7 @@ TABLES: dict[str, Callable[[Selection], Columns]] = {
     "distributions": distributions,
     "correlation": correlation,
     "neighbours": neighbours,
+    "forces": forces,
     "leaders": leaders,
     "individuals": individuals,
     "samples": samples,

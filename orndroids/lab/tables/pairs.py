@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from orndroids.base.frame import Integers, Stage
 from orndroids.lab.measures import Doubles, Members, own_axes
 from orndroids.lab.series import Selection, estimate_mean
 from orndroids.lab.tables.columns import Columns, from_rows, stacked
@@ -9,7 +10,7 @@ from orndroids.lab.tables.columns import Columns, from_rows, stacked
 _SHELLS = 40
 _CORRELATION_COLUMNS = ("distance", "correlation", "margin", "pairs")
 
-MAP_SIDE = 31  # cells along a map of neighbours: odd, so that the individual is in the middle one
+_SIDE = 31  # cells along a map of neighbours
 _REACH = 3.0  # from the middle to a side, in median spacings
 _SLICE = 1.0  # how thick a slice of a 3D flock is, likewise
 _FOCAL_SAMPLE = 300  # individuals in a frame whose neighbours are counted, at most
@@ -51,22 +52,55 @@ def _radius(members: Members) -> float:
     return float(np.quantile(np.linalg.norm(members.offsets, axis=1), 0.9))
 
 
-def neighbours(chosen: Selection) -> Columns:
-    """Where neighbours sit: a row for each cell of a map from the `top`, and in 3D the `side`.
+class Maps:
+    """Square maps round an individual: from the `top`, and in 3D from the `side` too.
+
+    `side` is the number of cells along each. It is odd, so the individual is in the middle one.
+    """
+
+    def __init__(self, stage: Stage, spacing: float, side: int) -> None:
+        self.flat = stage.plane != "none"
+        self.views = {"top": (_RIGHT, _ABOVE)}  # The axis across each map, and the axis through it.
+        if not self.flat:
+            self.views["side"] = (_ABOVE, _RIGHT)
+        self.side = side
+        self.width = 2 * _REACH * spacing / side  # of a cell
+        self.depth = _SLICE * spacing
+
+    def cells(self, view: str, offsets: Doubles) -> tuple[Integers, Integers]:
+        """Which of some (n, 3) offsets lie on a map, and the cell of each of those."""
+        across, through = self.views[view]
+        place = np.floor(offsets[:, [_AHEAD, across]] / self.width + self.side / 2)
+        on_map = ((place >= 0) & (place < self.side)).all(axis=1)
+        inside = np.flatnonzero(on_map & (np.abs(offsets[:, through]) <= self.depth / 2))
+        return inside, place[inside].astype(np.intp) @ (self.side, 1)
+
+    def places(self, view: str) -> Columns:
+        """A row for each cell, which says where its middle is."""
+        middles = (np.arange(self.side) - self.side // 2) * self.width
+        place = np.zeros((3, self.side**2))
+        place[_AHEAD] = np.repeat(middles, self.side)
+        place[self.views[view][0]] = np.tile(middles, self.side)
+        ahead, right, above = place
+        return {"view": np.full(len(ahead), view), "ahead": ahead, "right": right, "above": above}
+
+
+def median_spacing(chosen: Selection) -> float:
+    """The usual distance to the nearest other, or 0."""
+    return chosen.typical(lambda members: np.median(members.nearest[0]), fewest=2)
+
+
+def neighbours(chosen: Selection, spacing: float | None = None) -> Columns:
+    """Where neighbours sit: a row for each cell of a map, which `spacing` may size.
 
     `density` is in neighbours for each unit of area, or in 3D of volume.
     """
-    spacing = chosen.typical(lambda members: np.median(members.nearest[0]), fewest=2)
+    spacing = spacing or median_spacing(chosen)
     if not spacing:
         return from_rows([], _NEIGHBOUR_COLUMNS)
-    flat = chosen.stage.plane != "none"
-    views = {"top": (_RIGHT, _ABOVE)}  # The axis across each map, and the axis through it.
-    if not flat:
-        views["side"] = (_ABOVE, _RIGHT)
-    edges = np.linspace(-_REACH, _REACH, MAP_SIDE + 1) * spacing
+    maps = Maps(chosen.stage, spacing, _SIDE)
     to_corner = float(np.linalg.norm([_REACH, _REACH, _SLICE / 2]) * spacing)
-
-    counts = {view: np.zeros((MAP_SIDE, MAP_SIDE)) for view in views}
+    counts = {view: np.zeros(_SIDE**2) for view in maps.views}
     focal_count = 0
     for turn, (_, members) in enumerate(chosen.members()):
         focal = members.even_sample(_FOCAL_SAMPLE, turn)
@@ -75,29 +109,12 @@ def neighbours(chosen: Selection) -> Columns:
             continue
         focal_count += len(focal)
         offsets = _local_offsets(members, focal, to_corner)
-        for view, (across, through) in views.items():
-            near = offsets[np.abs(offsets[:, through]) <= _SLICE / 2 * spacing]
-            counts[view] += np.histogram2d(near[:, _AHEAD], near[:, across], (edges, edges))[0]
+        for view in maps.views:
+            counts[view] += np.bincount(maps.cells(view, offsets)[1], minlength=_SIDE**2)
     if not focal_count:
         return from_rows([], _NEIGHBOUR_COLUMNS)
-
-    width = edges[1] - edges[0]
-    cell_size = width**2 if flat else width**2 * (_SLICE * spacing)
-    middles = (np.arange(MAP_SIDE) - MAP_SIDE // 2) * width
-    parts = []
-    for view, (across, _) in views.items():
-        place = np.zeros((3, MAP_SIDE**2))
-        place[_AHEAD] = np.repeat(middles, MAP_SIDE)
-        place[across] = np.tile(middles, MAP_SIDE)
-        part = {
-            "view": np.full(MAP_SIDE**2, view),
-            "ahead": place[_AHEAD],
-            "right": place[_RIGHT],
-            "above": place[_ABOVE],
-            "density": counts[view].ravel() / focal_count / cell_size,
-        }
-        parts.append(part)
-    return stacked(parts)
+    room = focal_count * maps.width**2 * (1 if maps.flat else maps.depth)
+    return stacked([maps.places(view) | {"density": counts[view] / room} for view in maps.views])
 
 
 def _local_offsets(members: Members, focal: np.ndarray, radius: float) -> Doubles:

@@ -1,5 +1,6 @@
 """A figure for each table, and the panels that `compare` shares."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,10 @@ import numpy as np
 
 from orndroids.base.errors import InputError
 from orndroids.lab.measures import AXES, Doubles
-from orndroids.lab.plots import check_plot, figure, short_label
+from orndroids.lab.plots import check_plot, error_bars, figure, short_label
 from orndroids.lab.tables.columns import Columns, row_count
 from orndroids.lab.tables.leaders import mean_leads
-from orndroids.lab.tables.pairs import MAP_SIDE
-from orndroids.lab.tables.samples import BINS, DISTRIBUTED
+from orndroids.lab.tables.samples import BINS, DISTRIBUTED, QUANTITIES
 
 LABELS = {
     "speed": "speed",
@@ -21,6 +21,13 @@ LABELS = {
     "ahead": "distance ahead of the centre",
     "lead": "turns before its neighbours by (s)",
 }
+# Each map of forces: its view, its column and its colour bar's label.
+_FORCE_MAPS = (
+    ("top", "speeding", "slowing ← → speeding up"),
+    ("top", "turning", "turning left ← → right"),
+    ("side", "speeding", "slowing ← → speeding up"),
+    ("side", "climbing", "diving ← → climbing"),
+)
 _MOST_NAMED = 40  # More individuals than this are drawn as a histogram.
 _MOST_TRIBES = 10
 
@@ -43,22 +50,20 @@ def draw_correlation(axes: Any, table: Columns, unit: float = 1, **style: Any) -
     axes.set_ylabel("velocity correlation C(r)")
 
 
-def draw_map(axes: Any, table: Columns, view: str = "top", unit: float = 1, **style: Any) -> Any:
-    """Neighbours round an individual that faces up the page, or in a side view to the right."""
-    rows = table["view"] == view
-    density = table["density"][rows].reshape(MAP_SIDE, MAP_SIDE)
-    reach = table["ahead"].max() * MAP_SIDE / (MAP_SIDE - 1) / unit
+def draw_map(
+    axes: Any, table: Columns, values: Doubles, view: str = "top", unit: float = 1, **style: Any
+) -> Any:
+    """Values round an individual that faces up the page, or in a side view to the right."""
+    values = values[table["view"] == view]
+    side = math.isqrt(len(values))
+    cells = values.reshape(side, side)
+    reach = table["ahead"].max() * side / (side - 1) / unit
     top = view == "top"
-    image = axes.imshow(
-        density if top else density.T,
-        origin="lower",
-        extent=(-reach, reach, -reach, reach),
-        cmap="magma",
-        vmin=0,
-        **style,
-    )
+    style = {"cmap": "magma", "vmin": 0, "extent": (-reach, reach, -reach, reach)} | style
+    image = axes.imshow(cells if top else cells.T, origin="lower", **style)
     dart = np.array([(0, 1.2), (0.6, -1), (0, -0.5), (-0.6, -1), (0, 1.2)])
-    axes.plot(0, 0, marker=dart if top else dart[:, ::-1], color="white", markersize=13)
+    outlined = {"color": "white", "markeredgecolor": "#222222", "markersize": 15}
+    axes.plot(0, 0, marker=dart if top else dart[:, ::-1], **outlined)
     axes.set(xlabel="to the right" if top else "ahead", ylabel="ahead" if top else "above")
     axes.grid(False)
     return image
@@ -94,21 +99,48 @@ def _plot_correlation(grid: Sequence[Any], table: Columns) -> None:
 
 def _plot_neighbours(grid: Sequence[Any], table: Columns) -> None:
     for axes, view in zip(grid, ("top", "side"), strict=False):
-        image = draw_map(axes, table, view, vmax=table["density"].max())
+        image = draw_map(axes, table, table["density"], view, vmax=table["density"].max())
     unit = "volume" if len(grid) > 1 else "area"
     axes.figure.colorbar(image, ax=axes, label=f"neighbours per unit of {unit}")
 
 
-def _draw_ranking(
-    axes: Any, names: Sequence[Any], values: Doubles, margins: Doubles | None
-) -> None:
+def _plot_forces(grid: Sequence[Any], table: Columns) -> None:
+    for axes, (view, name, label) in zip(grid, _FORCE_MAPS, strict=False):
+        values = _departures(table, view, name)
+        known = np.abs(values[np.isfinite(values)])
+        most = np.quantile(known, 0.99) if known.any() else 1
+        image = draw_map(axes, table, values, view, cmap="RdBu_r", vmin=-most, vmax=most)
+        axes.set(facecolor="#bbbbbb", xlabel=f"neighbour {axes.get_xlabel()}")
+        axes.set_ylabel(f"neighbour {axes.get_ylabel()}")
+        label = f"{label}\n(units/s², less the map's mean)"
+        axes.figure.colorbar(image, ax=axes, location="top", label=label, shrink=0.85)
+
+
+def _departures(table: Columns, view: str, name: str) -> Doubles:
+    """One map's forces, blurred by a cell, less their mean: a mill turns everyone alike."""
+    from scipy.ndimage import gaussian_filter
+
+    rows = table["view"] == view
+    values, departures = table[name][rows], np.full(len(rows), np.nan)
+    known = np.isfinite(values)
+    if known.any():
+        weights = np.where(known, table["samples"][rows], 0.0)
+        sums = np.nan_to_num(values) * weights
+        cells = np.reshape([sums, weights], (2, math.isqrt(len(values)), -1))
+        near_sums, near_weights = gaussian_filter(cells, (0, 0.8, 0.8)).reshape(2, -1)
+        blurred = near_sums / np.where(known, near_weights, np.nan)
+        departures[rows] = blurred - sums.sum() / weights.sum()
+    return departures
+
+
+def _draw_ranking(axes: Any, names: Sequence[Any], values: Doubles, bars: Doubles | None) -> None:
     """A dot for each individual, highest first, or a histogram if there are many."""
     order = np.argsort(values)[: np.count_nonzero(np.isfinite(values))]
     if len(order) > _MOST_NAMED:
         axes.hist(values[order], BINS)
         axes.set_ylabel("individuals")
         return
-    errors = None if margins is None else margins[order]
+    errors = None if bars is None else bars[:, order]
     axes.errorbar(values[order], range(len(order)), xerr=errors, fmt="o", markersize=4)
     labels = [short_label(str(names[at]), 16) for at in order]
     axes.set_yticks(range(len(order)), labels, fontsize=7)
@@ -136,7 +168,10 @@ def _plot_leaders(grid: Sequence[Any], table: Columns) -> None:
 
 def _plot_individuals(grid: Sequence[Any], table: Columns) -> None:
     for axes, name in zip(grid, LABELS, strict=True):
-        _draw_ranking(axes, table["name"].tolist(), table[name], table.get(f"{name}_margin"))
+        bars = None
+        if name in QUANTITIES:
+            bars = error_bars(table[name], table[f"{name}_margin"], QUANTITIES[name])
+        _draw_ranking(axes, table["name"].tolist(), table[name], bars)
         axes.set_xlabel(LABELS[name])
 
 
@@ -145,7 +180,8 @@ _FIGURES: dict[str, tuple[Callable[[Sequence[Any], Columns], None], int]] = {
     "shape": (_plot_shape, 3),
     "distributions": (_plot_distributions, 3),
     "correlation": (_plot_correlation, 1),
-    "neighbours": (_plot_neighbours, 2),
+    "neighbours": (_plot_neighbours, 1),
+    "forces": (_plot_forces, 2),
     "leaders": (_plot_leaders, 2),
     "individuals": (_plot_individuals, 5),
 }
@@ -162,8 +198,8 @@ def check_table_plot(name: str, path: Path, *inputs: Path | None) -> None:
 def plot_table(path: Path, name: str, table: Columns, title: str, *, by_tribe: bool) -> None:
     """A row of panels, or one for each of the first ten tribes."""
     draw, across = _FIGURES[name]
-    if name == "neighbours":
-        across = len(set(table["view"])) or 1
+    if "view" in table:  # A 3D flock's maps have two.
+        across *= len(set(table["view"])) or 1
     parts = {}  # Each row's table, by its title.
     if by_tribe:
         for tribe in list(dict.fromkeys(table["tribe"].tolist()))[:_MOST_TRIBES]:

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from orndroids.lab.measures import Doubles, Members
-from orndroids.lab.series import Selection
+from orndroids.lab.series import NOT_NEGATIVE, UNLIMITED, Limits, Selection
 from orndroids.lab.tables.columns import Columns, stacked
 
 DISTRIBUTED = ("speed", "spacing", "turning_rate")
-QUANTITIES = (*DISTRIBUTED, "centre_distance", "ahead", "alignment")
+QUANTITIES: dict[str, Limits] = {
+    **dict.fromkeys((*DISTRIBUTED, "centre_distance"), NOT_NEGATIVE),
+    "ahead": UNLIMITED,
+    "alignment": (-1, 1),
+}
 BINS = 40
 _MOST_POOLED = 2_000_000  # A distribution is of an even sample of about this many, at most.
 
