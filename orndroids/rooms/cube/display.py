@@ -15,7 +15,7 @@ from orndroids.rooms.cube.preview import Preview
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.cube.screens import WallScreen
 from orndroids.rooms.cube.signs import Signwriter
-from orndroids.rooms.cube.visitor import Visitor, scene_events
+from orndroids.rooms.cube.visitor import Visitor
 from orndroids.rooms.person import Hand, HandAction, Head, Wand, hand_toward, yaw_pitch_roll
 from orndroids.rooms.trackers import Tracker
 from orndroids.rooms.walls.layout import Layout
@@ -89,9 +89,7 @@ class CubeDisplay(Display):
         buttons = self._tracker.button_names if self._tracker else {}
         if not buttons and self._has_pad:
             buttons = _PAD_NAMES
-        if "event" in buttons and len(events := scene_events(state)) == 1:
-            buttons = {events[0]: buttons["event"]} | buttons
-        return buttons | {"cursor": "the wand"} if buttons else {}
+        return self._visitor.control_names(state, buttons)
 
     def status(self) -> list[str]:
         return super().status() + ([self._tracker.status] if self._tracker else [])

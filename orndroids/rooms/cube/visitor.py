@@ -64,6 +64,19 @@ class Visitor:
             self._steer(name, hand, state.room.fly_speed, seconds)
         return (*wands, *_ring_round_picked(state, transform))
 
+    def next_event(self, state: PlayerState) -> str:
+        """What a wand's event button would send, or "". The events of a scene's keys take turns."""
+        events = list(dict.fromkeys(state.scene.keys.values())) if state.scene else []
+        turn = events.index(self._last_event) + 1 if self._last_event in events else 0
+        return events[turn % len(events)] if events else ""
+
+    def control_names(self, state: PlayerState, buttons: Mapping[str, str]) -> dict[str, str]:
+        """What prompts call the controls, given the names of a wand's buttons by action."""
+        names = {"cursor": "the wand"} if buttons else {}
+        if "event" in buttons and (event := self.next_event(state)):
+            names[event] = buttons["event"]
+        return {**names, **buttons}
+
     def _place_head(
         self, state: PlayerState, transform: RoomTransform, head: Head | None, seconds: float
     ) -> None:
@@ -98,10 +111,9 @@ class Visitor:
         for action in "scatter", "home":
             if action in hand.held - before:
                 self._send(action)
-        if "event" in hand.held - before and (events := scene_events(state)):
-            turn = events.index(self._last_event) + 1 if self._last_event in events else 0
-            self._last_event = events[turn % len(events)]
-            self._send("send_event", self._last_event)
+        if "event" in hand.held - before and (event := self.next_event(state)):
+            self._last_event = event
+            self._send("send_event", event)
         if "pick" in hand.held - before:
             reach = np.radians(PICKING_ANGLE) * view.pixels_per_radian
             self._send("watch", pick(state.frame, state.lag, view, _RAY_PIXEL, reach))
@@ -124,11 +136,6 @@ class Visitor:
                 self._snapped.discard(name)
         if forward or turn:
             self._fly(hand.direction * forward * speed * seconds, turn)
-
-
-def scene_events(state: PlayerState) -> list[str]:
-    """The events of the scene's own keys, which a wand's one button sends in turn."""
-    return list(dict.fromkeys(state.scene.keys.values())) if state.scene else []
 
 
 def _frames_late(state: PlayerState, seconds: float) -> float:

@@ -94,9 +94,12 @@ class HeadsetDisplay(Display):
         navigator.head = wearer.head if wearer else Head(np.array(navigator.layout.head))
         head = wearer.head if wearer else None
         hands = wearer.hands if wearer else {}
+        left = hands.get("left hand")
+        if left and "pick" in left.held and self._visitor.next_event(state):
+            hands = hands | {"left hand": replace(left, held=left.held - {"pick"} | {"event"})}
         wands = self._visitor.update(state, transform, head, hands, self._seconds)
         self._wands.place(wands, transform)
-        controls = wearer.controls if wearer else {}
+        controls = self._visitor.control_names(state, wearer.controls if wearer else {})
         sign = self._signwriter.sign(
             state.frame.captions, controls, navigator.head, not state.paused
         )

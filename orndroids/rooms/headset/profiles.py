@@ -1,6 +1,7 @@
 """Which of a controller's parts does what, for each of OpenXR's common interaction profiles.
 
-A runtime fits other controllers to the nearest of these.
+A runtime fits other controllers to the nearest of these. Few have a button to spare, so in a scene
+that has events, the left hand's pick button sends them.
 """
 
 from collections.abc import Iterator
@@ -55,12 +56,17 @@ _PART_NAMES = {
 
 def control_names(profile: str, hand: str) -> dict[str, str]:
     """What prompts call the controls of one hand's controller."""
-    names = {"cursor": "the wand"}
-    for action, parts in PROFILES.get(profile, {}).items():
-        path = parts if isinstance(parts, str) else parts[HANDS.index(hand)]
-        part = path.partition("/")[0]
-        names[action] = _PART_NAMES.get(part, f"button {part.upper()}")
-    return names
+    actions = PROFILES.get(profile, {})
+    names = {action: _part_name(parts, hand) for action, parts in actions.items()}
+    if "pick" in actions:
+        names["event"] = f"{_part_name(actions['pick'], 'left')} on the left"
+    return names | {"cursor": "the wand"}
+
+
+def _part_name(parts: str | tuple[str, str], hand: str) -> str:
+    path = parts if isinstance(parts, str) else parts[HANDS.index(hand)]
+    part = path.partition("/")[0]
+    return _PART_NAMES.get(part, f"button {part.upper()}")
 
 
 def bindings(profile: str) -> Iterator[tuple[str, str]]:

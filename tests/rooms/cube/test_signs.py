@@ -18,7 +18,7 @@ from orndroids.rooms.cube.packet import FramePacket, PacketCodec
 from orndroids.rooms.cube.painter import WallPainter
 from orndroids.rooms.cube.room_transform import RoomTransform
 from orndroids.rooms.cube.signs import Signwriter
-from orndroids.rooms.person import Head, yaw_pitch_roll
+from orndroids.rooms.person import Hand, Head, yaw_pitch_roll
 from orndroids.rooms.walls import load_layout
 from orndroids.rooms.walls.layout import Output, Wall, checked_layout
 from orndroids.viewer.player.live import LiveSource
@@ -177,14 +177,29 @@ def test_a_wand_can_play_each_game(name):
         assert prompt.worded(WAND) or not WAND.keys() & prompt.controls
 
 
-@pytest.mark.parametrize(("keys", "shown"), [({}, ["Button 5 claps"]), ({"keys.b": "boo"}, [])])
-def test_a_prompt_names_the_button_for_a_scene_s_only_event(keys, shown):
-    player = Player(LiveSource(Simulation(load_scene("pigeons", numB=5, **keys))))
+def test_a_prompt_names_the_button_for_a_scene_s_only_event():
+    player = Player(LiveSource(Simulation(load_scene("pigeons", numB=5))))
     walls = Walls("cube")
     walls.button_names = {"event": "button 5"}
     walls.frame(player.state, 0.1)
-    lines = "0 of 5 perched", "The wand startles them", *shown
+    lines = "0 of 5 perched", "The wand startles them", "Button 5 claps"
     assert walls.packet.sign == signed(CUBE, *lines).sign
+
+
+def test_of_several_events_a_prompt_shows_the_one_that_the_button_sends_next():
+    player = Player(LiveSource(Simulation(load_scene("three-rules", numB=5))))
+    walls = Walls("cube", dict(player.commands))
+    walls.button_names = {"event": "button 5"}
+    for choice in "no rules", "separation", "alignment", "cohesion", "all three", "no rules":
+        state = replace(player.state, paused=True)  # so that the sign does not wait to change
+        walls.hand = None
+        walls.frame(state, 0.1)
+        lesson, _ = filter(None, state.frame.captions)
+        assert walls.packet.sign == signed(CUBE, lesson, f"Button 5: {choice}").sign
+        walls.hand = Hand(np.zeros(3), held=frozenset(["event"]))
+        walls.frame(state, 0.1)
+        player.advance(0.1)
+        assert next(filter(None, player.state.frame.captions)).lower().startswith(choice)
 
 
 def test_a_live_score_is_steady_enough_to_read_and_ends_right(monkeypatch):

@@ -87,8 +87,25 @@ def test_captions_stay_in_the_room_and_a_prompt_waits_for_a_controller(ctx, monk
 def test_prompts_name_the_controller_s_own_buttons():
     touch = control_names("oculus/touch_controller", "left")
     assert (touch["threat"], touch["scatter"]) == ("the grip", "button X")
+    assert control_names("oculus/touch_controller", "right")["event"] == "button Y on the left"
     simple = control_names("khr/simple_controller", "right")
-    assert simple["scatter"] == "the menu button" and "threat" not in simple
+    assert simple["scatter"] == "the menu button" and not {"threat", "event"} & simple.keys()
+
+
+@pytest.mark.parametrize(
+    ("keys", "hand", "sent"),
+    [({"c": "clap"}, "left", "clap"), ({"c": "clap"}, "right", "pick"), ({}, "left", "pick")],
+)
+def test_the_left_pick_button_sends_a_scene_s_event_if_it_has_one(ctx, keys, hand, sent):
+    wearing = Wearing(ctx, keys=keys)
+    wearing.display.commands_in_use = {
+        "send_event": wearing.sent.append,
+        "watch": lambda _: wearing.sent.append("pick"),
+    }
+    wearing.session.wearer = wearer(**{f"{hand} hand": Hand(np.zeros(3), held={"pick"})})
+    for _ in range(2):
+        wearing.frame()
+    assert wearing.sent == [sent]
 
 
 def test_the_flock_keeps_the_display_time_between_its_ticks(wearing):
