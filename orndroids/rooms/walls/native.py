@@ -41,6 +41,8 @@ _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": FOOT, "in": FOOT / 12}
 
 
 class _SidesTable(Settings):
+    """How much of a picture, at each of its sides."""
+
     left: float = setting(0.0, "A fraction of the width.", ge=0, le=1)
     bottom: float = setting(0.0, "A fraction of the height.", ge=0, le=1)
     right: float = setting(0.0, "A fraction of the width.", ge=0, le=1)
@@ -60,42 +62,52 @@ class _SidesTable(Settings):
 
 
 class _ScreenTable(Settings):
-    name: str = setting("", "What messages and pictures call it.")
-    window: str | None = setting(None, "Its window on the desktop, as WIDTHxHEIGHT+X+Y.")
+    name: str = setting("", "What messages and pictures call it. Omitted: its number.")
+    window: str | None = setting(
+        None, "WIDTHxHEIGHT+X+Y in pixels, from the desktop's top left. Omitted: a small window."
+    )
     monitor: int | None = setting(None, "Fill this monitor instead, counting from 0.", ge=0)
-    viewport: Fractions | None = setting(None, "Its part of a window that walls share.")
+    viewport: Fractions | None = setting(
+        None, "[left, bottom, width, height], in fractions of a window that walls share."
+    )
     eye: WallEye = setting("both", "One eye only, where each has a projector of its own.")
     mesh: str | None = setting(None, "A warp mesh, in Paul Bourke's format.")
     mask: str | None = setting(None, "A picture of the share of light that each pixel gives.")
-    soft_edges: _SidesTable = setting({}, "How far in it fades.", validate_default=True)
-    gamma: float | None = setting(None, "Its projector's, if not the file's.", ge=1, le=4)
+    soft_edges: _SidesTable = setting({}, "How far in its picture fades.", validate_default=True)
+    gamma: float | None = setting(None, "Its projector's. Omitted: the file's.", ge=1, le=4)
     gamma_corrected: bool = setting(False, "The mask and the mesh already allow for gamma.")
 
 
 class _WallTable(_ScreenTable):
-    lower_left: Point
-    lower_right: Point
-    upper_left: Point
+    """A flat screen, by three corners as a visitor sees them."""
+
+    lower_left: Point = setting(..., "Its lower left corner.")
+    lower_right: Point = setting(..., "Its lower right corner.")
+    upper_left: Point = setting(..., "Its upper left corner.")
 
 
 class _DomeTable(_ScreenTable):
-    radius: float
-    centre: Point = setting((0, 0, 0), "The centre of its sphere.")
-    tilt: float = setting(0.0, "Degrees by which its zenith leans forward.")
-    aperture: float = setting(180.0, "Degrees from rim to rim.")
+    """Part of a sphere. Its picture is an angular fisheye, round in a window of any shape."""
+
+    radius: float = setting(..., "Of its sphere. At least 0.1 m.")
+    centre: Point = setting((0, 0, 0), "The centre of its sphere, and the default `head`.")
+    tilt: float = setting(0.0, "Degrees by which its zenith leans forward, from −90 to 90.")
+    aperture: float = setting(180.0, "Degrees from rim to rim, from 10 to 360.")
     crop: _SidesTable = setting({}, "What the picture leaves out.", validate_default=True)
 
 
 class _WallFile(Settings):
+    """A room of screens. The y axis points up, and an untracked head faces −z."""
+
     version: int = setting(VERSION, "The format's version.", ge=1)
     units: Literal["m", "cm", "mm", "ft", "in"] = setting("m", "The unit of every length.")
-    head: Point | None = setting(None, "Where an untracked head rests.")
-    eye_separation: float | None = setting(None, "From pupil to pupil.")
+    head: Point | None = setting(None, "Where an untracked head rests. Omitted: with a good view.")
+    eye_separation: float | None = setting(None, "From pupil to pupil. Omitted: 0.065 m.")
     stereo: Literal["off", StereoMode] = setting("off", "How the walls' windows show two eyes.")
     swap_eyes: bool = setting(False, "Exchange the eyes' pictures.")
     gamma: float = setting(GAMMA, "The projectors' light is the signal to this power.", ge=1, le=4)
-    walls: tuple[_WallTable, ...] = ()
-    domes: tuple[_DomeTable, ...] = ()
+    walls: tuple[_WallTable, ...] = setting((), "The flat screens, in the order of their ranks.")
+    domes: tuple[_DomeTable, ...] = setting((), "The domes, whose ranks come after the walls'.")
 
 
 def read_native(document: dict[str, Any]) -> Layout:
