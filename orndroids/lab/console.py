@@ -1,6 +1,5 @@
 """Output for a terminal or a notebook: progress on standard error, and tables of numbers."""
 
-import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -141,14 +140,10 @@ def _printable(name: str) -> str:
 def margin_text(mean: float | None, uncertainty: Values, between: str = " ") -> str:
     """A margin, or the distances up and down if the end of a measure's range cuts one short."""
     low, high = uncertainty["low"], uncertainty["high"]
-    if (
-        mean is None
-        or low is None
-        or high is None
-        or math.isclose(mean - low, high - mean, rel_tol=1e-3)
-    ):
-        return number_text(uncertainty["margin"], 2)
-    return f"+{number_text(high - mean, 2)}{between}-{number_text(mean - low, 2)}"
+    if mean is None or low is None or high is None:
+        return number_text(None)
+    up, down = number_text(high - mean, 2), number_text(mean - low, 2)
+    return up if up == down else f"+{up}{between}-{down}"
 
 
 def number_text(value: float | None, digits: int = 3) -> str:

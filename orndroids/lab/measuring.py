@@ -1,8 +1,11 @@
 """`measure`: a table of measures and its figure, for the function and for the command."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
 
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, import_pandas
@@ -66,7 +69,7 @@ def measure(
     Parameters
     ----------
     source
-        A Frame, a list of frames, what `load_trajectory` gives, or a file's path.
+        A Frame, a list of frames, what `load_trajectory` gives, or anything that it takes.
     table
         Which table to make: "frames", "means", "shape", "distributions", "correlation",
         "neighbours", "forces", "leaders", "individuals" or "samples". Omitted: "frames".
@@ -90,7 +93,7 @@ def measure(
     dict or pandas.DataFrame
         A single Frame, with no `table` or `plot`, gives a dict of the measures, with a list of
         each tribe's under "tribes". Anything else gives the table. Lengths are in the frames'
-        units, times in seconds and angles in degrees. No value is None in a dict, and NaN in a
+        units, times in seconds and angles in degrees. Unknown is None in a dict, and NaN in a
         table.
 
     Examples
@@ -137,18 +140,18 @@ def measure_table(
 
 
 def as_frames(source: Any) -> Sequence[Frame]:
-    """A sequence of frames, from a file's path, a frame or anything that yields frames."""
-    if isinstance(source, str | Path):
-        return load_trajectory(source)
+    """A sequence of frames, from frames or from anything that `load_trajectory` takes."""
     if isinstance(source, Frame):
         return [source]
-    if hasattr(source, "__iter__") and not isinstance(source, Sequence):
-        frames = list(source)
-    else:
-        frames = source
-    if not isinstance(frames, Sequence) or (frames and not isinstance(frames[0], Frame)):
+    is_table = isinstance(source, np.ndarray) or hasattr(source, "columns")
+    if is_table or isinstance(source, str | PathLike):
+        return load_trajectory(source)
+    if not isinstance(source, Iterable):
         raise InputError(
             f"This {type(source).__name__} is not frames. Give sim.frame(), a list of frames, or "
             "what load_trajectory gives."
         )
+    frames = source if isinstance(source, Sequence) else list(source)
+    if frames and not isinstance(frames[0], Frame):
+        return load_trajectory(frames)
     return frames

@@ -17,7 +17,7 @@ from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Doubles, Measures, Values, measure_frame
 from orndroids.lab.motion import Samples, make_samples, usual_block
-from orndroids.lab.smoothing import Smoother
+from orndroids.lab.smoothing import Smoother, differenced
 
 _CACHED_ROWS = 1_000_000  # of the frames that a Selection keeps: about 100 MB
 _FRAME_OVERHEAD = 50  # A frame takes as much memory as this many more rows.
@@ -47,6 +47,7 @@ class Selection:
     tribe: int | None = None  # whose members are measured, or everyone
     max_delay: float | None = None  # the seconds over which a follower is looked for
     smooth: float = 0  # the seconds over which each track is smoothed
+    difference: int = 0  # Velocities come from the positions this many frames before and after.
     # A table may go through the frames several times, so the first of them are read only once.
     _cached: dict[int, Frame] = field(default_factory=dict, repr=False)
 
@@ -90,10 +91,15 @@ class Selection:
         return float(np.median(steps)) if len(steps) else 0.0
 
     @cached_property
+    def frame_interval(self) -> float:
+        """Likewise from one frame to the next, chosen or not."""
+        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
+
+    @cached_property
     def _smoother(self) -> Smoother | None:
         if not self.smooth or len(self.times) < 3:
             return None
-        interval = float(np.median(np.diff(self.times)))
+        interval = self.frame_interval
         each_way = round(min(self.smooth / interval / 2 + 0.01, len(self.times)))  # frames
         if not each_way:
             message = "%s is not smoothed, since its frames are %.3g s apart. Raise --smooth."
@@ -105,7 +111,12 @@ class Selection:
         """One of the frames, chosen or not, with any smoothing."""
         if index in self._cached:
             return self._cached[index]
-        return self._smoother.frame(index) if self._smoother else self.frames[index]
+        if self._smoother:
+            return self._smoother.frame(index)
+        if self.difference:
+            around = np.clip(index + self.difference * np.array([-1, 0, 1]), 0, len(self.times) - 1)
+            return differenced(*(self.frames[at] for at in around.tolist()))
+        return self.frames[index]
 
     def samples(self) -> Samples:
         """Everyone's motion, never smoothed. Too many frames give stretches from across them."""

@@ -41,6 +41,17 @@ class Smoother:
         return self._batch[index]
 
 
+def differenced(before: Frame, frame: Frame, after: Frame) -> Frame:
+    """A frame with central differences for velocities, as tracks have that hold only positions."""
+    travel, seconds = np.zeros_like(frame.position), np.zeros((len(frame.id), 1), np.float32)
+    for other, sign in (before, -1), (after, 1):
+        _, here, there = np.intersect1d(frame.id, other.id, assume_unique=True, return_indices=True)
+        travel[here] += sign * frame.stage.wrapped(other.position[there] - frame.position[here])
+        seconds[here] += abs(other.time - frame.time)
+    velocity = np.divide(travel, seconds, out=frame.velocity.copy(), where=seconds > 0)
+    return replace(frame, velocity=velocity, heading=unit(velocity, otherwise=frame.heading))
+
+
 def _smoothed(frames: list[Frame], interval: float, window: int) -> list[Frame]:
     """The frames with new positions, velocities and headings. What was unknown stays unknown."""
     stage = frames[0].stage

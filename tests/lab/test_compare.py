@@ -25,6 +25,7 @@ def test_twice_the_speed_at_another_frame_rate():
     table = found.to_dataframe()
     assert [*table.difference[["speed", "turning_rate"]]] == approx([3.5, np.degrees(1)], rel=1e-4)
     assert [*table.index[table.differs]] == ["speed", "turning_rate", "spacings_per_second"]
+    assert found.differing == [*table.index[table.differs]]
     assert (found.overlap["spacing"], found.overlap["turning_rate"]) == approx((1, 0))
     assert [found.to_dict()[side]["interval"] for side in "ab"] == approx([0.1, 0.1])
 
@@ -85,3 +86,52 @@ def test_tracks_against_a_scene_in_a_table_and_a_figure(orndroids):
 def test_wrong_arguments_are_refused(options):
     with pytest.raises(InputError):
         compare("classic", "classic", **options)
+
+
+@pytest.mark.parametrize("fps", [10, 30])
+def test_a_flight_is_the_same_as_its_positions_alone(fps):
+    sim = Simulation("classic")
+    record(sim, "flight.gsd", seconds=10, fps=fps)
+    table = load_trajectory("flight.gsd").to_dataframe()
+    table[["id", "time", "x", "y", "z"]].to_csv("positions.csv", index=False)
+    for flight in "flight.gsd", "classic":
+        found = compare("positions.csv", flight, settle=0, seconds=10)
+        assert found.overlap == approx(dict.fromkeys(found.overlap, 1), abs=0.005)
+        assert any("found from positions" in note for note in found.notes)
+
+
+def test_it_gives_the_notice_that_measure_gives(orndroids, caplog):
+    caplog.set_level("INFO", "orndroids")
+    frames = circling(RADII, RADII, range(0, 60, 6))
+    recorded(Path("a.gsd"), [*frames, *(frame_of([[0, 0, 0]], tick=t) for t in range(60, 90, 6))])
+    notice = "nearest_neighbour_distance has a value in only 10 of 15 frames"
+    for words in ["measure"], ["measure", "--table", "means"], ["compare", "a.gsd"]:
+        caplog.clear()
+        orndroids(*words, "a.gsd")
+        assert notice in caplog.text
+    assert f"B: a.gsd: {notice}" in caplog.text
+
+
+def test_margins_stay_within_a_measures_range(orndroids):
+    """Two headings part slowly, so polarization never settles, and its plain margin is over 1."""
+    angles = np.linspace(0, 3, 30)
+    parting = [
+        frame_of([[0, 0, 0], [1, 0, 0]], [[1, 0, 0], [np.cos(a), np.sin(a), 0]], tick=6 * at)
+        for at, a in enumerate(angles)
+    ]
+    mean = np.cos(angles / 2).mean()
+    found = compare(parting, parting)
+    estimate = found.to_dict()["a"]["uncertainty"]["polarization"]
+    assert [estimate[key] for key in ("low", "high", "margin")] == approx([0, 1, mean])
+    assert found.to_dict()["measures"]["polarization"]["margin"] <= 1
+    assert f"+{1 - mean:.2g} -{mean:.2g}" in str(found)
+    assert f"+{1 - mean:.2g}" in orndroids("measure", recorded(Path("a.gsd"), parting)).out
+
+
+def test_a_flock_five_times_as_wide_is_drawn_five_times_as_wide():
+    small, wide = (circling(size * RADII, size * RADII, range(0, 60, 6)) for size in (1, 5))
+    arrows_a, map_a, arrows_b, map_b = compare(small, wide).figure.axes[:4]
+    assert arrows_a.get_xlim() == arrows_b.get_xlim() and map_a.get_xlim() == map_b.get_xlim()
+    assert map_a.images[0].get_clim() == map_b.images[0].get_clim()
+    widths = [np.ptp(axes.collections[0].X) for axes in (arrows_a, arrows_b)]
+    assert widths[1] == approx(5 * widths[0], rel=1e-4)

@@ -188,7 +188,8 @@ def test_nobody_one_at_rest_and_all_in_one_spot(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["neighbours", "shape", "distributions", "correlation", "leaders", "individuals"]
+    "name",
+    ["neighbours", "forces", "shape", "distributions", "correlation", "leaders", "individuals"],
 )
 def test_a_table_is_printed_and_plotted(orndroids, name):
     followers(Path("a.csv"), {"$x$": 0, "[red]": 0.3, "c": 0.5})
@@ -205,7 +206,8 @@ def test_what_cannot_be_measured_is_refused():
         ([frame_of([])], {"table": "means", "plot": "a.png"}, "has no figure"),
         ([frame_of([])], {"every": 0}, "whole number"),
         ([], {}, "no frame"),
-        (np.zeros((3, 3)), {}, "is not frames"),
+        (3.5, {}, "is not frames"),
+        ([frame_of([])], {"smooth": -1}, "0 or more seconds"),
     ):
         with pytest.raises(InputError, match=message):
             measure(source, **options)

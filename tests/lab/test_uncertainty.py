@@ -12,7 +12,7 @@ def test_the_margin_holds_the_true_mean_95_times_in_100(length, correlation_time
     kept = np.exp(-1 / correlation_time)
     noise = np.random.default_rng(0).normal(size=(500, length + 300))
     series = 7 + lfilter([np.sqrt(1 - kept**2)], [1, -kept], noise)[:, 300:]
-    mean, error, margin, independent = np.array([estimate_mean(each) for each in series]).T
+    mean, error, margin, independent, *_ = np.array([estimate_mean(each) for each in series]).T
     assert 0.92 <= np.mean(np.abs(mean - 7) < margin) <= 0.985
     true_count = length * (1 - kept) / (1 + kept)
     assert np.median(error) == pytest.approx(true_count**-0.5, rel=0.15)
@@ -22,7 +22,7 @@ def test_the_margin_holds_the_true_mean_95_times_in_100(length, correlation_time
 def test_gaps_constants_short_series_and_drift():
     assert estimate_mean([None, np.nan]) == Estimate()
     assert estimate_mean([1, None, 3]) == Estimate(2)
-    assert estimate_mean([0.1] * 9)[1:] == (0, 0, 9)
+    assert estimate_mean([0.1] * 9)[1:4] == (0, 0, 9)
     assert estimate_mean([0, 1] * 8).standard_error > 0
     drift = estimate_mean(np.linspace(0, 1, 1000))
     assert drift.independent_frames < 2 and drift.margin > 0.5

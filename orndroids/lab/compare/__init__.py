@@ -50,8 +50,8 @@ def compare(
     Parameters
     ----------
     a, b
-        Each is a Scene, a Simulation, what `load_trajectory` gives, a list of frames, a preset's
-        name or a file's path. A Simulation is flown on from where it is.
+        Each is a Scene, a Simulation, a preset's name, a list of frames, what `load_trajectory`
+        gives, or anything that it takes. A Simulation is flown on from where it is.
     plot
         Draw the figure in this .png, .svg or .pdf file.
     names

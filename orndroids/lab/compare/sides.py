@@ -16,6 +16,7 @@ from orndroids.lab.measures import Doubles
 from orndroids.lab.measuring import as_frames
 from orndroids.lab.running import fly
 from orndroids.lab.series import NOT_NEGATIVE, Estimate, Limits, Selection, estimate_mean, limits_of
+from orndroids.lab.smoothing import differenced
 from orndroids.lab.tables import frames_in_full
 from orndroids.lab.tables.columns import Columns
 from orndroids.lab.tables.samples import pooled
@@ -40,6 +41,7 @@ class Side:
     name: str
     kind: str
     chosen: Selection
+    is_differenced: bool = False  # Its velocities were found from positions, to match the other's.
 
     @cached_property
     def frames(self) -> Columns:
@@ -122,18 +124,41 @@ def sides_of(
     # Stored frames can only be thinned by whole numbers, so a scene follows the interval they got.
     longest = max((s.interval for s in sources if isinstance(s, Selection)), default=0)
     scene_interval = min(longest or interval, LONGEST_INTERVAL)
+    spans = [_difference_span(s) if isinstance(s, Selection) else 0 for s in sources]
     sides = []
-    for name, source in zip(names, sources, strict=True):
+    for name, source, own_span in zip(names, sources, spans, strict=True):
+        span = max(spans) if max(spans) > 1.5 * own_span else 0
         if isinstance(source, Simulation):
-            frames = _flown_frames(source, settle, seconds, scene_interval)
-            kind, chosen = "scene", Selection(frames)
-        elif isinstance(source.frames, Trajectory):
-            is_ours = source.frames.metadata.version is not None
-            kind, chosen = "recording" if is_ours else "tracks", source
+            reach = round(span * source.scene.tick_rate)
+            chosen = Selection(_flown_frames(source, settle, seconds, scene_interval, reach))
         else:
-            kind, chosen = "frames", source
-        sides.append(Side(name, kind, replace(chosen, smooth=smooth)))
+            reach = round(span / source.frame_interval) if source.frame_interval else 0
+            chosen = replace(source, difference=reach, _cached={})
+        sides.append(Side(name, _kind(source), replace(chosen, smooth=smooth), reach > 0))
     return sides
+
+
+def _kind(source: Simulation | Selection) -> str:
+    if isinstance(source, Simulation):
+        return "scene"
+    if isinstance(source.frames, Trajectory):
+        return "tracks" if source.frames.metadata.version is None else "recording"
+    return "frames"
+
+
+def _difference_span(side: Selection) -> float:
+    """The seconds between the frames of tracks whose velocities are central differences, or 0.
+
+    Those are smoother than true velocities, so the other side would seem to turn faster.
+    """
+    if _kind(side) != "tracks" or len(side.times) < 3:
+        return 0
+    alike = []
+    for index in np.linspace(1, len(side.times) - 2, 5).astype(int).tolist():
+        before, frame, after = side.frames[index - 1 : index + 2]
+        error = np.linalg.norm(differenced(before, frame, after).velocity - frame.velocity, axis=1)
+        alike += (error <= 0.01 * np.linalg.norm(frame.velocity, axis=1)).tolist()
+    return side.frame_interval if sum(alike) > 0.8 * len(alike) else 0
 
 
 def _usual_interval(stored: list[Selection], seconds: float | None) -> float:
@@ -150,9 +175,12 @@ def _thinned(side: Selection, interval: float) -> Selection:
 
 
 def _flown_frames(
-    sim: Simulation, settle: float, seconds: float | None, interval: float
+    sim: Simulation, settle: float, seconds: float | None, interval: float, reach: int
 ) -> list[Frame]:
-    """Fly for `settle` seconds, and then take a frame in each `interval` for `seconds`."""
+    """Fly for `settle` seconds, and then take a frame in each `interval` for `seconds`.
+
+    Velocities come from the positions `reach` ticks before and after, unless that is 0.
+    """
     rate = sim.scene.tick_rate
     if not seconds:
         seconds = max(SECONDS, FEWEST_FRAMES * interval)
@@ -161,9 +189,21 @@ def _flown_frames(
     intervals = round(min(seconds * rate / stride, affordable))
     first = sim.tick + round(settle * rate)
     last = first + intervals * stride
+    threes = [
+        (max(t - reach, first), t, min(t + reach, last)) for t in range(first, last + 1, stride)
+    ]
+    flown: dict[int, Frame] = {}
+    frames = []
     with progress("Flying", last - sim.tick) as advance:
-        frames = fly(sim, range(first, last + 1, stride), advance)
-        return [replace(frame, scents={}, extra={}) for frame in frames]
+        flight = fly(sim, sorted(set().union(*threes)), advance)
+        for ticks in threes:
+            flown = {tick: frame for tick, frame in flown.items() if tick >= ticks[0]}
+            while ticks[-1] not in flown:
+                frame = next(flight)
+                flown[frame.tick] = replace(frame, scents={}, extra={})
+            before, frame, after = (flown[tick] for tick in ticks)
+            frames.append(differenced(before, frame, after) if reach else frame)
+    return frames
 
 
 def _units_unknown(a: Side, b: Side) -> bool:
@@ -195,6 +235,8 @@ def notes(a: Side, b: Side) -> Iterator[str]:
             "rate is lower over a longer interval."
         )
     for side in a, b:
+        if side.is_differenced:
+            yield f"The velocities of {side.name!r} are found from positions, as the tracks' are."
         counts = [side.means[name].independent_frames for name in ("polarization", "milling")]
         if any(count < FEW_FRAMES for count in counts if count):
             fix = " More --seconds would narrow them." if side.kind == "scene" else ""
