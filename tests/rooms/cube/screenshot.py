@@ -52,12 +52,12 @@ def laptop(room):
 
 
 @contextmanager
-def tracked(buttons):
-    """The flags for a DTrack that sees a head, and a wand that points ahead and up."""
+def tracked(buttons, yaw):
+    """The flags for a DTrack that sees a head, and a wand that points up by 22°."""
     with socket.socket(type=socket.SOCK_DGRAM) as spare:
         spare.bind(("127.0.0.1", 0))
         port, done = spare.getsockname()[1], threading.Event()
-    turn = " ".join(f"{value:.4f}" for value in yaw_pitch_roll(-5, 22).T.ravel())
+    turn = " ".join(f"{value:.4f}" for value in yaw_pitch_roll(yaw, 22).T.ravel())
     wand = devices.flystick(f"{buttons} 0.00 0.00", place="350 1250 50", turn=turn)
     head = f"6d 1 [0 1.000][0 1650 400 0 0 0][{devices.UNTURNED}]"
     packet = f"fr 1\r\n{head}\r\n6df2 1 1 {wand}\r\n".encode()
@@ -74,7 +74,7 @@ def tracked(buttons):
 def wand():
     view = "--walls", "cave", "--view", "outside", "--size", "960x640"
     scene = "--numB", "150", "--set", "look.theme=meadow", "--set", "look.origin=false"
-    with tracked(buttons=1) as flags, launched(*scene, *view, *flags) as app:
+    with tracked(buttons=1, yaw=-5) as flags, launched(*scene, *view, *flags) as app:
         app.key("Tab")
         app.click(480, 320, button=4)  # The wheel comes closer.
         step(app, 300)
@@ -89,10 +89,10 @@ def kiosk():
         f"lower_right = [{next_x}, 0, {next_z}]\nwindow = '480x360+{480 * at}+0'\n"
         for at, ((x, z), (next_x, next_z)) in enumerate(pairwise(corners))
     )
-    with tempfile.TemporaryDirectory() as folder, tracked(buttons=0) as flags:
+    with tempfile.TemporaryDirectory() as folder, tracked(buttons=0, yaw=30) as flags:
         Path(folder, "room.toml").write_text(f"head = [0, 1.65, 0]\n{walls}")
         Path(folder, "show.toml").write_text(
-            "scenes = [{ scene = 'pigeons', start = 9, set.room.start = [0, -4, 9] }]"
+            "scenes = [{ scene = 'pigeons', start = 7, set.room.start = [0, -4, 9] }]"
         )
         view = "--walls", "room.toml", "--view", "windows", "--kiosk"
         with launched("show.toml", *view, *flags, cwd=folder, title="wall 1") as app:
