@@ -122,7 +122,7 @@ class TakeOff(Action):
     """Spring up and forward. It belongs in `on_enter`."""
 
     pace: float = setting(0.6, "Its speed, as a share of max_speed.", gt=0, le=1)
-    climb: float = setting(50.0, "Above the level.", unit="°", ge=0, le=89)
+    climb: float = setting(50.0, "The angle at which it rises.", unit="°", ge=0, le=89)
 
     def act(self, group: Group) -> None:
         _level_out(group)
@@ -152,7 +152,7 @@ class Call(Action):
 class Send(Action):
     """Send an event to everyone, as `sim.send` does, unless it is already on its way."""
 
-    event: str = setting(..., "Its name.")
+    event: str = setting(..., "The event's name.")
 
     def act(self, group: Group) -> None:
         group.send(self.event)
@@ -174,7 +174,7 @@ class Lay(Action):
 class TakeDamage(Action):
     """Lose health."""
 
-    amount: float = setting(0.1, "Each time, out of 1.", ge=0, le=1)
+    amount: float = setting(0.1, "The health lost each time, out of 1.", ge=0, le=1)
 
     def act(self, group: Group) -> None:
         group.set(WOUNDS, group.get(WOUNDS) + np.float32(self.amount))
@@ -279,11 +279,11 @@ _OwnVariableName = Annotated[str, AfterValidator(lambda name: _NewcomersVariable
 class Spawn(Action):
     """Add new Orns at the end of the tick, up to their tribe's `life.max_population`."""
 
-    tribe: TribeName | None = setting(None, "Theirs. Omitted: the spawner's.")
+    tribe: TribeName | None = setting(None, "The new Orns' tribe. Omitted: the spawner's.")
     count: Amount = setting("1", "How many. A fraction is a chance, so `5 * dt` is 5 a second.")
     at: PlaceName | None = setting(None, "Anywhere in this place. Omitted: at the spawner.")
-    ahead: Amount = setting("0", "How far from there, the way that each faces.", unit="units")
-    speed: Amount | None = setting(None, "Omitted: the spawner's.", unit="units/s")
+    ahead: Amount = setting("0", "How far ahead of that point each one starts.", unit="units")
+    speed: Amount | None = setting(None, "Their speed. Omitted: the spawner's.", unit="units/s")
     spread: float = setting(
         0.0, "The most that each faces away from the spawner's heading.", unit="°", ge=0, le=180
     )
@@ -352,7 +352,7 @@ class Remove(Action):
 class Convert(Action):
     """Join another tribe at the end of the tick, with the same id and variables."""
 
-    tribe: TribeName = setting(..., "Its name.")
+    tribe: TribeName = setting(..., "The tribe to join.")
 
     def act(self, group: Group) -> None:
         group.convert(self.tribe)

@@ -33,11 +33,11 @@ _SIGNS_OF_LIFE = tuple(
 class Food(Settings):
     """Plants, each one morsel that grows back after it is eaten."""
 
-    count: int = setting(0, "How many.", ge=0, le=1_000_000)
+    count: int = setting(0, "How many plants.", ge=0, le=1_000_000)
     regrow: Seconds = setting(20.0, "The mean time to grow back.", unit="s", slider=(1, 120))
     nourishment: float = setting(0.25, "The hunger that one takes away.", ge=0, le=1)
     patches: int = setting(0, "Grow in this many patches. 0 spreads them evenly.", ge=0, le=10_000)
-    patch_radius: Length = setting(4.0, "Of each patch.", unit="units")
+    patch_radius: Length = setting(4.0, "The radius of each patch.", unit="units")
     places: tuple[PlaceName, ...] = setting((), "Grow in these places instead, evenly among them.")
 
     def sow(self, world: World, seed: int) -> Floats:
@@ -73,12 +73,14 @@ class Life(Settings):
 
     hunger_rate: Rate = setting(0.0, "How fast hunger grows.", unit="1/s", slider=(0, 0.2))
     starvation: Rate = setting(0.1, "Health lost while hunger is 1.", unit="1/s", slider=(0, 1))
-    healing: Rate = setting(0.02, "Health regained otherwise.", unit="1/s", slider=(0, 1))
+    healing: Rate = setting(0.02, "Health regained if not starving.", unit="1/s", slider=(0, 1))
     lifespan: Seconds = setting(0.0, "The mean age at death. 0 is for ever.", unit="s")
     reach: Length = setting(1.0, "How near food or prey must be.", unit="units", slider=(0.1, 4))
     bite: Rate = setting(4.0, "Health that its attack takes.", unit="1/s", slider=(0, 20))
     meal: Share = setting(0.5, "The hunger that a kill takes away.")
-    birth_rate: Rate = setting(0.1, "While breeding, grown and fed.", unit="1/s", slider=(0, 1))
+    birth_rate: Rate = setting(
+        0.1, "Births by `breed`, if grown and fed.", unit="1/s", slider=(0, 1)
+    )
     maturity: Seconds = setting(10.0, "The age at which it is grown.", unit="s", slider=(0, 60))
     fed_below: Share = setting(0.3, "The hunger below which it is fed.")
     birth_cost: Share = setting(0.4, "The hunger that a birth adds to parent and child.")

@@ -53,9 +53,11 @@ class Step(Settings):
 
     needs: dict[str, bool] = setting({}, "Its preconditions.")
     gives: dict[str, bool] = setting(..., "Its effects.", min_length=1)
-    cost: float = setting(1.0, "Plans keep the sum of these least.", ge=1e-3, le=1e6)
-    until: Condition | None = setting(None, "It is done, and its effects remembered, on this.")
-    takes: Span = setting((0.0, 0.0), "And not before this time in the state.", unit="s")
+    cost: float = setting(1.0, "The plan with the least total cost is chosen.", ge=1e-3, le=1e6)
+    until: Condition | None = setting(
+        None, "The condition on which it is done, and its effects are remembered."
+    )
+    takes: Span = setting((0.0, 0.0), "The least time in the state before it is done.", unit="s")
 
 
 class Planner(Brain):
@@ -81,7 +83,9 @@ class Planner(Brain):
     """
 
     facts: dict[str, Condition] = setting({}, "Facts that are sensed. Any others are remembered.")
-    steps: dict[str, Step] = setting(..., "By the name of a state.", max_length=_MAX_STEPS)
+    steps: dict[str, Step] = setting(
+        ..., "What each state needs and gives, by the state's name.", max_length=_MAX_STEPS
+    )
     goals: tuple[dict[str, bool], ...] = setting(
         ..., "Most urgent first. A goal's remembered facts are forgotten once it is met."
     )

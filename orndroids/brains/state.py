@@ -22,7 +22,7 @@ TIMER_DRAW = Column("timer_draw")  # In [0, 1), drawn on entering a state.
 
 
 class Transition(Settings):
-    """A way out of a state, taken when all that it gives is met."""
+    """A way out of a state. It is taken when its `when`, `after` and `on` are all met."""
 
     to: str = setting(..., "The next state.")
     when: Condition | None = setting(None, "A condition.")
@@ -81,9 +81,9 @@ class State(FlightTables, Overrides, Registered):
     on_update: tuple[AnyAction, ...] = setting((), "Actions done every tick.")
     on_exit: tuple[AnyAction, ...] = setting((), "Actions done once, on leaving.")
     enter_if: Condition | None = setting(None, "Refuse entry unless this holds.")
-    min_dwell: Seconds = setting(0.0, "Nothing moves an Orn out sooner.", unit="s")
+    min_dwell: Seconds = setting(0.0, "The least time that an Orn stays in it.", unit="s")
     transitions: tuple[Transition, ...] = setting((), "In a machine: the ways out, tried in order.")
-    colour: Colour | None = setting(None, "Of the Orns that are in it. Omitted: their tribe's.")
+    colour: Colour | None = setting(None, "The colour of the Orns in it. Omitted: their tribe's.")
 
     def accepts(self, group: Group) -> ArrayLike:
         """Who may enter. Unless overridden, it is those for whom `enter_if` holds.

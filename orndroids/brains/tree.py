@@ -29,8 +29,8 @@ class Question(Settings):
     """A fork. Each answer names another question, a state, or another brain."""
 
     ask: Condition = setting(..., "The condition.")
-    yes: str = setting(..., "Where those go for whom it holds.")
-    no: str = setting(..., "Where the others go.")
+    yes: str = setting(..., "Where an Orn goes if the condition is true.")
+    no: str = setting(..., "Where it goes if not.")
     until: Condition | None = setting(None, "Once yes, stay yes until this holds.")
 
     @property
@@ -52,7 +52,7 @@ class Tree(Brain):
     """
 
     start: str | None = setting(None, "The first question.")
-    questions: dict[str, Question] = setting({}, "By name.", max_length=MAX_STATES)
+    questions: dict[str, Question] = setting({}, "Its questions, by name.", max_length=MAX_STATES)
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
