@@ -36,7 +36,7 @@ _BEGINNINGS: dict[Kind, bytes] = {
 }
 _BEGINNING_BYTES = 65_536
 
-# Inputs that no command's arguments or scene name, such as what a plugin opens.
+# Inputs that no command's arguments or scene name, such as a folder's or a plugin's files.
 indirect_inputs: set[Path] = set()
 
 
@@ -57,7 +57,7 @@ def check_output(
         raise InputError(f"{path}: no permission to write here. Choose another place.")
     if _is_among(path, *inputs):
         raise InputError(f"{path}: the output would replace its own input. Name another file.")
-    if kind and not force and _holds_work(path) and not _is_of_kind(path, kind):
+    if kind and not force and _holds_work(path) and not is_of_kind(path, kind):
         way_out = "delete it first" if kind == "snapshot" else "replace it with --force"
         raise InputError(
             f"{path}: this file is not a {kind} from Orndroids, and would be lost. "
@@ -77,7 +77,8 @@ def _holds_work(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
 
-def _is_of_kind(path: Path, kind: Kind) -> bool:
+def is_of_kind(path: Path, kind: Kind) -> bool:
+    """Whether a file begins as ours of that kind do."""
     with path.open("rb") as file:
         beginning = file.read(_BEGINNING_BYTES).removeprefix(codecs.BOM_UTF8)
     return bool(re.match(_BEGINNINGS[kind], beginning, re.DOTALL))

@@ -11,7 +11,7 @@ from cyclopts import Parameter, validators
 
 from orndroids.base.errors import InputError
 from orndroids.base.look import StereoMode
-from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, Signed, TrackFlags
+from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, Signed, TrackFlags, as_one
 from orndroids.cli.viewing import ATTENDED, InstallationFlags, open_player
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ NO_TRACKER = TrackerFlags()
 
 def cube(
     scene: str = "default",
-    *,
+    *more: str,
     headset: bool = False,
     walls: str = "cube",
     describe: bool = False,
@@ -111,6 +111,8 @@ def cube(
     ----------
     scene
         A preset, a trajectory, a show, or a scene file, which is applied again when it is saved.
+    more
+        The other files of a group that has one for each animal.
     headset
         Show it in an OpenXR headset, and mirror that in the window.
     walls
@@ -139,7 +141,7 @@ def cube(
     from orndroids.rooms.walls import load_layout
 
     windows = _Windows(view, size, stereo, fullscreen, swap_eyes, test_pattern)
-    prepare_player = partial(open_player, scene, flags, tracks, paused)
+    prepare_player = partial(open_player, as_one(scene, *more), flags, tracks, paused)
     if headset:
         _refuse_with_headset(walls, describe or json, windows, tracking)
         _play_in_headset(windows, prepare_player, installation)

@@ -13,6 +13,8 @@ _OPTIONAL = (
     ("Video", "av", 'for .mp4 and .webm, run: pip install ".[video]"'),
     ("Plots", "matplotlib", 'for plots, run: pip install ".[plot]"'),
     ("Notebook", "jupyter_rfb", 'for a live view in Jupyter, run: pip install ".[notebook]"'),
+    ("Workbooks", "python-calamine", 'for .xlsx, run: pip install ".[tracks]"'),
+    ("HDF5", "h5py", 'for .h5 and .slp, run: pip install ".[tracks]"'),
     ("USD", "usd-core", 'for .usdc, run: pip install ".[usd]"'),
     ("Models", "trimesh", 'for .obj and .stl, run: pip install ".[models]"'),
     ("Headset", "pyopenxr", 'for cube --headset, run: pip install ".[headset]"'),

@@ -16,12 +16,15 @@ from orndroids.base.outputs import check_output, locked, stopping_like_ctrl_c, u
 from orndroids.cli.options import (
     NO_FLAGS,
     NO_TRACK_FLAGS,
+    TWO_GROUPS,
     Count,
     OptionalOutput,
     Output,
     SceneFlags,
     Steps,
     TrackFlags,
+    as_one,
+    as_two,
     opener_of,
     refuse_existing,
 )
@@ -76,9 +79,9 @@ def run(
 
 
 def measure(
-    file: Path,
+    file: str,
     /,
-    *,
+    *more: str,
     table: str = "frames",
     output: OptionalOutput = None,
     by_tribe: bool = False,
@@ -96,7 +99,9 @@ def measure(
     Parameters
     ----------
     file
-        A .gsd, .xyz or .npy file, or a table such as .csv. Any may end in .gz.
+        A recording or a file of tracks, or a folder or a pattern with a file for each animal.
+    more
+        The other files of a group that has one for each animal.
     table
         What to find: frames, means, shape, distributions, correlation, neighbours, leaders,
         individuals or samples.
@@ -125,13 +130,15 @@ def measure(
     from orndroids.lab.tables.columns import write_csv
     from orndroids.lab.tables.plots import check_table_plot
 
-    name = table_name(table)
+    name, file = table_name(table), as_one(file, *more)
     if output:
         _check_table_output(output, file, force)
     if plot:
         check_table_plot(name, plot, file)
     with locked(output) if output else nullcontext():
         recording = opener_of(tracks=tracks).recording(file)
+        for path in filter(None, (output, plot)):
+            check_output(path)  # A group's files are known only now.
         chosen = Selection(recording, every, skip, min_count, max_delay=max_delay)
         columns, series = measure_table(name, chosen, plot, by_tribe=by_tribe)
         if output:
@@ -148,7 +155,7 @@ def compare(
     a: str,
     b: str,
     /,
-    *,
+    *more: str,
     json: bool = False,
     plot: Path | None = None,
     names: tuple[str, str] | None = None,
@@ -168,6 +175,8 @@ def compare(
         A preset's name, a TOML file, a recording or tracks.
     b
         Another.
+    more
+        Beside a scene, the other files of a group that has one for each animal.
     json
         Print the table as JSON.
     plot
@@ -188,6 +197,10 @@ def compare(
     from orndroids.lab import compare as comparing
     from orndroids.lab.plots import check_plot
 
+    a, other = as_two(a, b, *more)
+    if other is None:
+        raise InputError(TWO_GROUPS)
+    b = other
     if plot:
         check_plot(plot, a, b)
     found = comparing.compare(
@@ -204,9 +217,9 @@ def compare(
 
 
 def fit(
-    file: Path,
+    file: str,
     /,
-    *,
+    *more: str,
     output: Output = Path("fitted.toml"),
     scene: str | None = None,
     effort: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=100))] = 1.0,
@@ -221,6 +234,8 @@ def fit(
     ----------
     file
         Tracks or a recording, as for `measure`.
+    more
+        The other files of a group that has one for each animal.
     output
         The scene to write.
     scene
@@ -235,6 +250,7 @@ def fit(
     json
         Print the report as JSON.
     """
+    file = as_one(file, *more)
     check_output(output, file, scene, *plugin, *PRESETS.glob("*.toml"))
     if output.suffix.lower() != ".toml":
         raise InputError(f"{output}: -o writes a scene, so end it in .toml.")
@@ -330,9 +346,9 @@ def sweep(
 
 
 def _open_both(a: str, b: str, flags: SceneFlags, tracks: TrackFlags) -> list[Any]:
-    from orndroids.scene.opening import are_recordings
+    from orndroids.scene.opening import is_recording
 
-    if not are_recordings(a, b):
+    if not (is_recording(a) and is_recording(b)):
         opener = opener_of(flags, tracks)
         return [opener.scene_or_recording(a), opener.scene_or_recording(b)]
     if flags != NO_FLAGS:
@@ -340,7 +356,7 @@ def _open_both(a: str, b: str, flags: SceneFlags, tracks: TrackFlags) -> list[An
     return opener_of(tracks=tracks).recordings_to_compare(a, b)
 
 
-def _check_table_output(output: Path, measured: Path, force: bool) -> None:
+def _check_table_output(output: Path, measured: str, force: bool) -> None:
     check_output(output, measured)
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output}: -o writes CSV, so end it in .csv. A picture is --plot.")

@@ -1,5 +1,6 @@
 """The flags that several commands share, and the `Opener` that they make."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +18,11 @@ OptionalOutput = Annotated[Path | None, Parameter(name=["--output", "-o"])]
 Count = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**12))]
 Steps = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**12))]
 Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]  # It may start with a minus.
+
+TWO_GROUPS = (
+    "cannot tell which files belong together. Give each group as its folder, or as a pattern in "
+    'double quotes, such as "fish/*.csv".'
+)
 
 
 @Parameter(name="*", group="Scene")
@@ -66,7 +72,8 @@ class TrackFlags:
     ----------
     columns
         Which column is which, by name or number, such as id=bird,time=t,x=east,y=north.
-        part=NAME takes one body part, and not their mean. trial=VALUE takes one trial.
+        part=NAME takes one body part, and not their mean. trial=VALUE takes one trial, file or
+        sheet.
     up
         The axis of the data that points up: x, y, z, -x, -y or -z. Omitted: y, but flat tracks
         are shown level, from above.
@@ -101,6 +108,37 @@ def opener_of(flags: SceneFlags = NO_FLAGS, tracks: TrackFlags = NO_TRACK_FLAGS)
         up=tracks.up,
         rate=tracks.rate,
     )
+
+
+def as_one(first: str, *more: str) -> str:
+    """One name for a command's scene or file, or for the several files of one group."""
+    if not more:
+        return first
+    from orndroids.formats.opening import SeveralFiles
+    from orndroids.scene.opening import is_recording
+
+    for name in first, *more:
+        if not is_recording(name):
+            raise InputError(
+                f'"{name}" is not a file of tracks. Give one scene, or the files of one group.'
+            )
+    return SeveralFiles([first, *more])
+
+
+def as_two(first: str, second: str | None, *more: str) -> tuple[str, str | None]:
+    """Names for what stands side by side. Of three or more, the files of tracks are one group."""
+    if second is None or not more:
+        return first, second
+    from orndroids.scene.opening import is_recording
+
+    *others, last = first, second, *more
+    if not is_recording(first):
+        return first, as_one(second, *more)
+    if not is_recording(last):
+        return as_one(*others), last
+    if not all(map(os.path.isfile, (*others, last))):
+        raise InputError(TWO_GROUPS)
+    return as_one(*others, last), None
 
 
 def refuse_existing(output: Path, force: bool) -> None:

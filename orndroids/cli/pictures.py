@@ -16,6 +16,8 @@ from orndroids.cli.options import (
     SceneFlags,
     Steps,
     TrackFlags,
+    as_one,
+    as_two,
     opener_of,
 )
 
@@ -29,7 +31,7 @@ def render(
     scene: str = "default",
     beside: str | None = None,
     /,
-    *,
+    *more: str,
     output: Output,
     steps: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=10**12))] = None,
     settle: float = 0,
@@ -57,6 +59,8 @@ def render(
         A preset's name, a TOML file, or a recorded flight or table of tracks.
     beside
         A second one, to draw side by side with the first.
+    more
+        With three or more names, the files of tracks are one group, with one for each animal.
     output
         A .png, .gif, .webp, .mp4 or .webm file. With --seconds, a .png is numbered.
     steps
@@ -98,6 +102,7 @@ def render(
     from orndroids.lab.console import progress
     from orndroids.render.panorama import Dome
 
+    scene, beside = as_two(scene, beside, *more)
     check_output(output, scene, beside, walls, *flags.plugin)
     _check_projection(projection, walls, beside)
     footage = Footage(opener_of(flags, tracks), scene, beside, settle)
@@ -132,7 +137,7 @@ def render(
 def export(
     scene: str = "default",
     /,
-    *,
+    *more: str,
     output: Output,
     steps: Steps = 0,
     settle: float = 0,
@@ -148,6 +153,8 @@ def export(
     ----------
     scene
         A preset's name, a TOML file, or a recorded flight or table of tracks.
+    more
+        The other files of a group that has one for each animal.
     output
         A .glb, a .usdc or .usda for a large flock, or a .html page that plays by itself.
     steps
@@ -165,6 +172,7 @@ def export(
     from orndroids.filming.footage import Footage
     from orndroids.lab.console import progress
 
+    scene = as_one(scene, *more)
     check_output(output, scene, *flags.plugin)
     footage = Footage(opener_of(flags, tracks), scene, settle=settle)
     check_output(output, *footage.inputs())

@@ -9,7 +9,16 @@ from orndroids.base.errors import InputError, command_line
 from orndroids.base.files import PRESETS
 from orndroids.base.outputs import check_output, write_text
 from orndroids.cli.cube import describe_room
-from orndroids.cli.options import NO_FLAGS, Output, SceneFlags, opener_of, refuse_existing
+from orndroids.cli.options import (
+    NO_FLAGS,
+    NO_TRACK_FLAGS,
+    Output,
+    SceneFlags,
+    TrackFlags,
+    as_one,
+    opener_of,
+    refuse_existing,
+)
 
 if TYPE_CHECKING:
     from orndroids.scene import Scene
@@ -83,34 +92,47 @@ def presets_by_audience() -> dict[str, dict[str, str]]:
     return found
 
 
-def check(scene: str, /, *, json: bool = False, flags: SceneFlags = NO_FLAGS) -> None:
-    """Check a scene, a show or a wall file, and print the settings in force.
+def check(
+    scene: str,
+    /,
+    *more: str,
+    json: bool = False,
+    flags: SceneFlags = NO_FLAGS,
+    tracks: TrackFlags = NO_TRACK_FLAGS,
+) -> None:
+    """Check a scene, a show, a wall file or tracks, and print how it is read.
 
     Parameters
     ----------
     scene
-        A preset's name or a TOML file, or what `cube --walls` takes.
+        A preset's name or a TOML file, tracks, or what `cube --walls` takes.
+    more
+        The other files of a group that has one for each animal.
     json
         Print JSON instead of TOML.
     """
     import tomlkit
 
     from orndroids.rooms.walls import is_room, load_layout
-    from orndroids.scene import preset_names
+    from orndroids.scene import Scene, preset_names
     from orndroids.scene.saving import settings_in_force
     from orndroids.scene.show import Show
 
+    scene = as_one(scene, *more)
     if scene not in preset_names() and is_room(scene):
         if flags != NO_FLAGS:
             raise InputError(f"{scene} is a room, which has no scene to change. Give it alone.")
         describe_room(load_layout(scene), json)
         return
-    opener = opener_of(flags)
-    opened = opener.scene_or_show(scene)
+    opener = opener_of(flags, tracks)
+    opened = opener.anything(scene)
     heading = ""
     if isinstance(opened, Show):
         _check_entries(opened, scene, opener)
         settings = opened.model_dump(mode="json", exclude_none=True)
+    elif not isinstance(opened, Scene):
+        duration, names = float(opened.times[-1] - opened.times[0]), list(opened.names.values())
+        settings = {"frames": len(opened), "duration": duration, "names": names}
     else:
         settings = settings_in_force(opened, exclude_none=not json)
         if not settings.get("world", {}).get("size") or "growth" not in settings:

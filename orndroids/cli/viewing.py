@@ -15,7 +15,15 @@ from cyclopts import Parameter
 from orndroids.base.errors import InputError
 from orndroids.base.look import StereoMode
 from orndroids.base.paths import followed
-from orndroids.cli.options import NO_FLAGS, NO_TRACK_FLAGS, SceneFlags, TrackFlags, opener_of
+from orndroids.cli.options import (
+    NO_FLAGS,
+    NO_TRACK_FLAGS,
+    SceneFlags,
+    TrackFlags,
+    as_one,
+    as_two,
+    opener_of,
+)
 
 if TYPE_CHECKING:
     from orndroids.viewer.player.player import Player
@@ -125,7 +133,7 @@ def view(
     scene: str | None = None,
     beside: str | None = None,
     /,
-    *,
+    *more: str,
     tracks: TrackFlags = NO_TRACK_FLAGS,
     flags: SceneFlags = NO_FLAGS,
     window: WindowFlags = PLAIN_WINDOW,
@@ -140,14 +148,18 @@ def view(
         Omitted: ./orndroids.toml, or "default" until that file exists.
     beside
         A second scene, recording or table of tracks, to play side by side with the first.
+    more
+        With three or more names, the files of tracks are one group, with one for each animal.
     """
+    if scene:
+        scene, beside = as_two(scene, beside, *more)
     window.show(open_player(scene, flags, tracks, window.paused, beside), installation)
 
 
 def replay(
     file: str,
     /,
-    *,
+    *more: str,
     tracks: TrackFlags = NO_TRACK_FLAGS,
     flags: SceneFlags = NO_FLAGS,
     window: WindowFlags = PLAIN_WINDOW,
@@ -158,11 +170,13 @@ def replay(
     Parameters
     ----------
     file
-        A .gsd, .csv or .xyz file. Of the scene, only --set look.KEY=VALUE applies.
+        A recording or tracks, as for `measure`. Of the scene, only --set look.KEY=VALUE applies.
+    more
+        The other files of a group that has one for each animal.
     """
     from orndroids.viewer.player.player import Player
 
-    source = tracks.play(_found_again(file), flags.changes())
+    source = tracks.play(_found_again(as_one(file, *more)), flags.changes())
     window.show(lambda: Player(source, window.paused), installation)
 
 

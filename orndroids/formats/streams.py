@@ -3,18 +3,19 @@
 import gzip
 import io
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import BinaryIO
 
 from orndroids.base.errors import InputError
 
 MAX_BYTES = 500_000_000  # of a file that is read whole
-_NOT_READ = (  # name, first bytes, endings
+HDF5, WORKBOOK = "HDF5", "a workbook"
+_OTHERS = (  # name, first bytes, endings
     ("a LAMMPS dump", b"ITEM: ", ".lammpstrj .dump"),
-    ("HDF5", b"\x89HDF", ".h5 .hdf5 .slp .nwb"),
+    (HDF5, b"\x89HDF", ".h5 .hdf5 .slp .nwb"),
     ("a MATLAB file", b"MATLAB ", ".mat"),
-    ("a workbook", b"\xd0\xcf\x11\xe0", ".xls .xlsx .ods"),
+    (WORKBOOK, b"\xd0\xcf\x11\xe0", ".xls .xlsx .xlsm .xlsb .ods"),
     ("a ZIP or .npz archive", b"PK\3\4", ".zip"),
     ("Parquet", b"PAR1", ".parquet"),
     ("a pickle", (b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5"), ".pkl .pickle"),
@@ -24,7 +25,7 @@ _NOT_READ = (  # name, first bytes, endings
     ("C3D", (), ".c3d"),
     ("compressed with other than gzip", (b"BZh9", b"\xfd7zXZ", b"(\xb5/\xfd"), ".bz2 .xz .zst"),
 )
-OTHER_FORMATS = {each: name for name, _, endings in _NOT_READ for each in endings.split()}
+OTHER_FORMATS = {each: name for name, _, endings in _OTHERS for each in endings.split()}
 
 
 def ending(path: Path) -> str:
@@ -32,8 +33,8 @@ def ending(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def check_readable(path: Path) -> None:
-    """Refuse a file that cannot be opened, or name its format if that is not read."""
+def check_readable(path: Path, accepted: Collection[str] = ()) -> str | None:
+    """Refuse a file that cannot be opened, or whose other format is not `accepted`. Return that."""
     start = b""
     try:
         if path.is_file() or path.is_dir() or not path.exists():  # A pipe can be read only once.
@@ -41,12 +42,16 @@ def check_readable(path: Path) -> None:
                 start = file.read(8)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from error
-    by_contents = next((name for name, first, _ in _NOT_READ if start.startswith(first)), None)
-    if name := OTHER_FORMATS.get(ending(path), by_contents):
+    by_contents = next((name for name, first, _ in _OTHERS if start.startswith(first)), None)
+    name = OTHER_FORMATS.get(ending(path), by_contents)
+    if ending(path) == ".xls":  # Some programs give this ending to a table of text.
+        name = name if by_contents else None
+    if name and name not in accepted:
         raise InputError(
-            f"{path}: this is {name}, a format that Orndroids does not read. It reads CSV and "
-            "other tables of text, GSD, extended XYZ and .npy, each also as .gz. Export one."
+            f"{path}: this is {name}, a format that Orndroids does not read. Export it as "
+            "CSV, or load it in Python and give the table or the array to load_trajectory."
         )
+    return name
 
 
 def read_bytes(path: Path) -> bytes:

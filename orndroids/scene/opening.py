@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from orndroids.base.errors import InputError
+from orndroids.base.files import SHOWS
 from orndroids.base.paths import followed
 from orndroids.base.settings import normalise_key
 from orndroids.formats.opening import is_trajectory, load_trajectory
 from orndroids.scene.plugins import load_plugin
-from orndroids.scene.reading import load_scene
+from orndroids.scene.reading import load_scene, preset_names
 from orndroids.scene.schema import Scene
 from orndroids.scene.show import Show, ShowEntry, find_show, load_show
 
@@ -41,11 +42,11 @@ class Opener:
 
     def anything(self, name: str | Path) -> "Scene | Trajectory | Show":
         """A scene, a recording or a show."""
-        return self.recording(name) if is_trajectory(name) else self.scene_or_show(name)
+        return self.recording(name) if is_recording(name) else self.scene_or_show(name)
 
     def scene_or_recording(self, name: str | Path) -> "Scene | Trajectory":
         """One flight, still to be flown or already recorded."""
-        return self.recording(name) if is_trajectory(name) else self.scene(name)
+        return self.recording(name) if is_recording(name) else self.scene(name)
 
     def scene_or_show(self, name: str | Path) -> Scene | Show:
         """A bundled name or a TOML file. A show's entries are not opened yet: see `for_entry`."""
@@ -80,7 +81,7 @@ class Opener:
     def for_entry(self, entry: ShowEntry) -> "Opener":
         """The opener of one entry of a show. Our changes override the entry's own."""
         changes = dict(self.changes)
-        if is_trajectory(entry.scene):  # The other keys are for the show's scenes.
+        if is_recording(entry.scene):  # The other keys are for the show's scenes.
             changes = changes_within(changes, "look", "room")
         return replace(self, changes=entry.set | changes, plugins=())
 
@@ -90,9 +91,12 @@ class Opener:
             load_plugin(followed(path))
 
 
-def are_recordings(*names: str) -> bool:
-    """Whether every name is a recording's, judged without opening any file."""
-    return all(is_trajectory(name) for name in names)
+def is_recording(name: str | Path) -> bool:
+    """Whether a name is a recording's. A bundled name wins over a folder that has it too."""
+    bundled = [*preset_names(), *(path.stem for path in SHOWS.glob("*.toml"))]
+    if isinstance(name, str) and normalise_key(name) in map(normalise_key, bundled):
+        return False
+    return is_trajectory(name)
 
 
 def changes_within(changes: Mapping[str, Any], *tables: str) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from orndroids.formats.tracks.samples import (
     median,
     some_of,
 )
-from orndroids.formats.tracks.table import TextTable
+from orndroids.formats.tracks.table import Table
 
 log = logging.getLogger("orndroids")
 
@@ -34,7 +34,7 @@ _SINGLE_PARTS = {"head", "nose", "snout", "beak", "body", "thorax"}  # An animal
 _VIEW = re.compile(r"top|bot|bottom|side|face|front|(?:cam|camera|view)\w?")
 
 
-def parts_side_by_side(table: TextTable, rows: Rows, parts: list[str]) -> list[Point]:
+def parts_side_by_side(table: Table, rows: Rows, parts: list[str]) -> list[Point]:
     """Turn a row for each body part into a row for each body, with a point for each part."""
     keep(rows, np.lexsort((rows["time"], rows["id"])))
     first = np.append(True, (np.diff(rows["id"]) != 0) | (np.diff(rows["time"]) != 0))
@@ -106,7 +106,7 @@ def _interpolate_gaps(values: NDArray, ids: NDArray, time: NDArray) -> None:
 # Landmarks
 
 
-def drop_landmarks(table: TextTable, rows: Rows, points: list[Point]) -> list[Point]:
+def drop_landmarks(table: Table, rows: Rows, points: list[Point]) -> list[Point]:
     """Leave out the points that mark the arena, and return the others.
 
     Among individuals with names, one is a landmark if it never moves at all. Among a body's parts,
@@ -134,7 +134,7 @@ def drop_landmarks(table: TextTable, rows: Rows, points: list[Point]) -> list[Po
 
 
 def _parts_left_behind(
-    table: TextTable, position: NDArray, points: list[Point], parts: list[int]
+    table: Table, position: NDArray, points: list[Point], parts: list[int]
 ) -> list[int]:
     """Those of one body's parts that stay put while the others travel."""
     ranges = {at: _range(position[:, at]) for at in parts}
@@ -161,7 +161,7 @@ def _parts_left_behind(
 # Whether the points are grouped rightly
 
 
-def check_grouping(table: TextTable, rows: Rows, points: list[Point]) -> None:
+def check_grouping(table: Table, rows: Rows, points: list[Point]) -> None:
     """Refuse points whose names say one thing, and whose movements another."""
     if doubt := _doubt(rows, points):
         names = ", ".join((point.part or point.individual) for point in points[:6])

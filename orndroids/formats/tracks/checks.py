@@ -25,7 +25,7 @@ from orndroids.formats.tracks.samples import (
     some_of,
     speeds_between,
 )
-from orndroids.formats.tracks.table import TextTable
+from orndroids.formats.tracks.table import Table
 from orndroids.formats.tracks.times import Clock
 
 log = logging.getLogger("orndroids")
@@ -34,22 +34,22 @@ log = logging.getLogger("orndroids")
 _FASTEST_DEGREES = 1e-3  # a second, which is about 110 m/s
 
 
-def check_time_order(table: TextTable, rows: Rows, columns: dict[str, int]) -> None:
+def check_time_order(table: Table, rows: Rows, columns: dict[str, int]) -> None:
     """Refuse sorted rows whose times often run against both their frames and the file's order."""
     if "time" not in columns or "frame" not in columns:
         return
     joined = same_track(rows)
     against = joined & (rows["tick"][1:] < rows["tick"][:-1])
     if against.sum() > 0.01 * joined.sum() and (np.diff(rows["row"])[against] < 0).all():
-        line = table.lines[rows["row"][:-1][against].min()]
+        place = table.place(rows["row"][:-1][against].min())
         time, frame = (table.names[columns[role]] for role in ("time", "frame"))
         raise InputError(
-            f"{table.path}, line {line}: {time} goes back while {frame} goes on. Give --rate to go "
+            f"{table.path}, {place}: {time} goes back while {frame} goes on. Give --rate to go "
             "by the frames, or --columns frame= to go by the times."
         )
 
 
-def check_movement(table: TextTable, tracks: Tracks, roles: ColumnRoles) -> None:
+def check_movement(table: Table, tracks: Tracks, roles: ColumnRoles) -> None:
     """Refuse positions that never change, if other columns could be the tracks.
 
     They are then likely to be placeholders, or fixed places such as nests.
@@ -67,7 +67,7 @@ def check_movement(table: TextTable, tracks: Tracks, roles: ColumnRoles) -> None
     )
 
 
-def are_degrees(table: TextTable, tracks: Tracks, clock: Clock, axes: dict[str, int]) -> bool:
+def are_degrees(table: Table, tracks: Tracks, clock: Clock, axes: dict[str, int]) -> bool:
     """Whether an x and y with no unit are longitude and latitude.
 
     They may be if they fit the globe, have decimals, and hardly change. They are if they are also
@@ -98,7 +98,7 @@ def are_degrees(table: TextTable, tracks: Tracks, clock: Clock, axes: dict[str, 
     return False
 
 
-def check_velocities(table: TextTable, tracks: Tracks, clock: Clock, chosen: bool) -> None:
+def check_velocities(table: Table, tracks: Tracks, clock: Clock, chosen: bool) -> None:
     """Drop the file's velocities if its positions contradict them, unless the user chose them."""
     at, velocity = some_of(tracks.continues), tracks.columns["velocity"]
     before = velocity[tracks.row[at]].astype(float)
@@ -140,7 +140,7 @@ def check_velocities(table: TextTable, tracks: Tracks, clock: Clock, chosen: boo
     )
 
 
-def without_spikes(table: TextTable, tracks: Tracks) -> Tracks:
+def without_spikes(table: Table, tracks: Tracks) -> Tracks:
     """Without lone samples that a track goes to and returns from far faster than any other step."""
     speeds, position = _speeds(tracks), tracks.position
     if np.count_nonzero(speeds) < ENOUGH_SAMPLES:
@@ -154,12 +154,12 @@ def without_spikes(table: TextTable, tracks: Tracks) -> Tracks:
     at = at[slower[at] > JUMP * speeds.max()]
     if not len(at):
         return tracks
-    message = "%s: lone samples far off their tracks are left out: %d, the first on line %d."
-    log.warning(message, table.path, len(at), _line(table, tracks, at[0]))
+    message = "%s: lone samples far off their tracks are left out: %d, the first on %s."
+    log.warning(message, table.path, len(at), _place(table, tracks, at[0]))
     return tracks.without(at)
 
 
-def check_steps(table: TextTable, tracks: Tracks, guessed_id: int | None) -> None:
+def check_steps(table: Table, tracks: Tracks, guessed_id: int | None) -> None:
     """Refuse a column of ids that mostly travel by swapping places. Warn of other jumps."""
     speeds = _speeds(tracks)
     if not tracks.followed.any() and np.ptp(tracks.time):
@@ -175,7 +175,7 @@ def check_steps(table: TextTable, tracks: Tracks, guessed_id: int | None) -> Non
         if 2 * len(swaps) > len(drawn):
             name = table.names[guessed_id]
             raise InputError(
-                f"{table.path}, line {_line(table, tracks, swaps[0] + 1)}: individuals swap places "
+                f"{table.path}, {_place(table, tracks, swaps[0] + 1)}: individuals swap places "
                 f"here and elsewhere, so {name} may only number each frame's detections. Name the "
                 f"column of tracks with --columns id=NAME, or give id={name} to keep this one."
             )
@@ -183,12 +183,12 @@ def check_steps(table: TextTable, tracks: Tracks, guessed_id: int | None) -> Non
     share = speeds.sum(where=jumps, dtype=float) / speeds.sum(dtype=float)
     if share > 0.2:
         log.warning(
-            "%s: %.0f%% of the mean speed comes from %d jumps, the largest on line %d. They may be "
+            "%s: %.0f%% of the mean speed comes from %d jumps, the largest on %s. They may be "
             "the tracker's mistakes.",
             table.path,
             100 * share,
             jumps.sum(),
-            _line(table, tracks, speeds.argmax() + 1),
+            _place(table, tracks, speeds.argmax() + 1),
         )
 
 
@@ -224,5 +224,5 @@ def _speeds(tracks: Tracks) -> NDArray[np.float32]:
     return in_blocks(block, len(tracks.id))
 
 
-def _line(table: TextTable, tracks: Tracks, sample: np.integer) -> int:
-    return int(table.lines[tracks.columns["row"][tracks.row[sample]]])
+def _place(table: Table, tracks: Tracks, sample: np.integer) -> str:
+    return table.place(tracks.columns["row"][tracks.row[sample]])

@@ -13,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.formats.metadata import Metadata, Rows, fitted_metadata, sample_indices
-from orndroids.formats.tracks.samples import blocks, in_blocks, is_seen, some_of
+from orndroids.formats.tracks.samples import FEWEST_SAMPLES, blocks, in_blocks, is_seen, some_of
 from orndroids.formats.trajectory import UPRIGHT, FrameReader
 
 log = logging.getLogger("orndroids")
 
 
 _GAP_INTERVALS = 2.5  # An individual unseen for longer than this has gone, and may come back.
+_SLOWEST_CLOCK = 50  # intervals. Samples that are farther apart are never joined up.
 
 Indices = NDArray[np.integer]
 
@@ -53,8 +54,26 @@ class Tracks:
     @cached_property
     def continues(self) -> NDArray[np.bool_]:
         """(S,) whether it is seen again with no gap. The last is False, so index -1 is too."""
-        longest = _GAP_INTERVALS * self.interval
-        return self.followed & np.append(np.diff(self.time) <= longest, False)
+        steps = np.diff(self.time)
+        is_short = steps <= _GAP_INTERVALS * self.interval
+        for own, interval in self.slower_clocks:
+            is_short[own] = steps[own] <= _GAP_INTERVALS * interval
+        return self.followed & np.append(is_short, False)
+
+    @cached_property
+    def slower_clocks(self) -> list[tuple[slice, float]]:
+        """The steps and the interval of each individual that is sampled evenly, but less often."""
+        ends = np.flatnonzero(~self.followed)
+        starts = np.append(0, ends[:-1] + 1)
+        enough, found = ends - starts >= FEWEST_SAMPLES, []
+        for start, end in zip(starts[enough], ends[enough], strict=True):
+            if self.time[end] - self.time[start] > 1.5 * self.interval * (end - start):
+                steps = np.diff(self.time[start : end + 1])
+                # One that is only often lost has some short steps too.
+                short, usual, long = np.quantile(steps, [0.02, 0.5, 0.75])
+                if 1.5 < usual / self.interval < _SLOWEST_CLOCK and long < 1.5 * short:
+                    found.append((slice(start, end), float(usual)))
+        return found
 
     def next_sample(self, at: Indices) -> Indices:
         """The sample that continues each of these, or the same one at a gap or an end."""
@@ -136,7 +155,7 @@ def tracks_reader(
 ) -> FrameReader:
     """Sort samples into frames. With no `metadata`, they are centred and given a fitted stage."""
     times = np.unique(tracks.time)
-    resampled = not _shares_one_clock(tracks, times)
+    resampled = bool(tracks.slower_clocks) or not _shares_one_clock(tracks, times)
     sample, time = None, tracks.time
     if resampled:
         sample, time = _even_clock(tracks)

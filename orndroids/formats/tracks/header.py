@@ -137,6 +137,11 @@ def count_roles(row: Sequence[str], choices: dict[str, str]) -> int:
     return count
 
 
+def roles_of(header: Sequence[str]) -> set[str]:
+    """The roles that some column's name fits."""
+    return set(find_candidates("", header, {}, {}))
+
+
 def parse_choices(text: str | None) -> dict[str, str]:
     """`--columns id=bird,x=east` as roles and names. An empty name switches a role off."""
     choices = {}
@@ -167,6 +172,17 @@ def trial_columns(header: Sequence[str]) -> list[int]:
     return sorted(found, key=lambda at: not names_a_trial(header[at]))
 
 
+def trials_named_in(name: str) -> list[str]:
+    """The trials that a file's name gives, such as `trial 2` and `tank b`."""
+    return re.findall(rf"\b{_TRIAL_WORD} (?:\d+|[a-z])\b", spaced(name))
+
+
+def without_individual(name: str) -> tuple[str, str]:
+    """A file's name in two parts: the last words such as `fish 3`, if it has any, and the rest."""
+    found = re.fullmatch(rf"(.*)\b((?:{_WHO}|id|tag|mouse|rat|fly) \d+)\b(.*)", spaced(name))
+    return (found[2], spaced(found[1] + found[3])) if found else ("", spaced(name))
+
+
 def names_a_trial(name: str) -> bool:
     """Whether a column is named like a trial, and not merely like a file."""
     return bool(re.fullmatch(_TRIAL, bare_name(name)))
@@ -178,6 +194,11 @@ def names_a_trial(name: str) -> bool:
 def words(name: str) -> list[str]:
     """A name's words, in lower case and without punctuation."""
     return re.findall(r"[^\W_]+", name.casefold())  # Folding also makes the micro sign a mu.
+
+
+def spaced(name: str) -> str:
+    """A name's words and numbers, in lower case and parted by spaces."""
+    return " ".join(re.findall(r"\d+|[^\W\d_]+", name.casefold()))
 
 
 def bare_name(name: str) -> str:
@@ -210,7 +231,7 @@ def frame_rate(given: float | None, comments: str = "") -> float:
     if rate := stated_rate(comments):
         log.info("The file states %g frames a second. --rate changes that.", rate)
         return rate
-    log.info("With no times in the file, frames are taken as 30 a second. --rate changes that.")
+    log.warning("With no times in the file, frames are taken as 30 a second. --rate changes that.")
     return DEFAULT_RATE
 
 

@@ -27,7 +27,7 @@ from orndroids.formats.tracks.samples import (
     speeds_between,
     track_order,
 )
-from orndroids.formats.tracks.table import MISSING, TextTable, factorise
+from orndroids.formats.tracks.table import MISSING, Table, factorise
 
 log = logging.getLogger("orndroids")
 
@@ -41,7 +41,7 @@ Names = dict[int, str]  # by id, what the table calls each individual
 # The column that follows individuals
 
 
-def read_ids(table: TextTable, rows: Rows, columns: list[int]) -> tuple[int, Names]:
+def read_ids(table: Table, rows: Rows, columns: list[int]) -> tuple[int, Names]:
     """Give the rows their `id`, or NOBODY, from the column that follows individuals.
 
     Some trackers number their rows, or each frame's detections, in a column named `id`.
@@ -92,7 +92,7 @@ class _Reading:
         return int(np.isinf(self.speeds).sum())
 
 
-def _read_column(table: TextTable, rows: Rows, column: int) -> _Reading:
+def _read_column(table: Table, rows: Rows, column: int) -> _Reading:
     """A column's reading. Names that differ only in case are one, unless they are seen together."""
     labels, which = table.distinct(column)
     which = which[rows["row"]]
@@ -113,14 +113,14 @@ def _read_column(table: TextTable, rows: Rows, column: int) -> _Reading:
     return reading
 
 
-def _numbers_rows(table: TextTable, column: int) -> bool:
+def _numbers_rows(table: Table, column: int) -> bool:
     """Whether nearly every row has a value of its own in a column."""
     hashes = np.fromiter(map(hash, table.cells[column]), np.int64, len(table.lines))
     hashes.sort()
     return bool(np.count_nonzero(hashes[1:] == hashes[:-1]) < _FEW * len(hashes))
 
 
-def _better_reading(table: TextTable, time: NDArray, first: _Reading, second: _Reading) -> _Reading:
+def _better_reading(table: Table, time: NDArray, first: _Reading, second: _Reading) -> _Reading:
     """The better of two readings. They are judged only by the steps in which they differ.
 
     So one swap counts, however long the tracks are. The first wins if nothing is against it.
@@ -161,7 +161,7 @@ def point_ids(names: list[str]) -> NDArray[np.signedinteger]:
 
 
 def read_names(
-    table: TextTable, column: int, rows: NDArray, role: str, known: Sequence[str] | None
+    table: Table, column: int, rows: NDArray, role: str, known: Sequence[str] | None
 ) -> tuple[NDArray[np.int16], Sequence[str]]:
     """The tribe or state in each of `rows` as an index, and the names: any `known` ones."""
     cells, which = table.distinct(column)
@@ -221,7 +221,7 @@ def _folded(label: str) -> str:
 # Trials
 
 
-def find_trials(table: TextTable, choices: dict[str, str]) -> tuple[list[int], str | None]:
+def find_trials(table: Table, choices: dict[str, str]) -> tuple[list[int], str | None]:
     """The columns that tell trials apart, and the trial of `--columns trial=[COLUMN:]VALUE`."""
     choice = choices.get("trial")
     columns = [] if choice == "" else trial_columns(table.names)
@@ -240,7 +240,7 @@ def find_trials(table: TextTable, choices: dict[str, str]) -> tuple[list[int], s
     return columns, choice
 
 
-def choose_trial(table: TextTable, rows: Rows, columns: list[int], choice: str | None) -> list[str]:
+def choose_trial(table: Table, rows: Rows, columns: list[int], choice: str | None) -> list[str]:
     """Keep the rows of the chosen trial. Trials that overlap in time need a choice.
 
     With `all`, each row is given its `trial`, and the result is their names.
@@ -317,7 +317,7 @@ def _trials_overlap(names: list[str], trial: NDArray, time: NDArray) -> bool:
 # Sorted rows that share an individual and an instant
 
 
-def drop_copies(table: TextTable, rows: Rows) -> None:
+def drop_copies(table: Table, rows: Rows) -> None:
     """Leave out the sorted rows that repeat the one before, and contradict none of its points."""
     position, again = rows["position"], _repeats(rows)
 
@@ -331,7 +331,7 @@ def drop_copies(table: TextTable, rows: Rows) -> None:
     _drop(table, rows, copies, "repeated rows")
 
 
-def settle_clashes(table: TextTable, rows: Rows, empty_ids: list[int]) -> None:
+def settle_clashes(table: Table, rows: Rows, empty_ids: list[int]) -> None:
     """Where an individual is in two places at once, keep the one that lies on its track.
 
     That is for a few mistakes. More mean that something else tells the rows apart, and are refused.
@@ -344,7 +344,7 @@ def settle_clashes(table: TextTable, rows: Rows, empty_ids: list[int]) -> None:
     doubled = ids[(clashes > 3) & (clashes > 2 * _FEW * lengths)]
     if len(doubled) or len(again) > _FEW * len(rows["id"]):
         at = again[np.argmax(np.isin(rows["id"][again], doubled))]
-        raise _clash_error(table, sorted(table.lines[rows["row"][at - 1 : at + 1]]), empty_ids)
+        raise _clash_error(table, rows["row"][at - 1 : at + 1], empty_ids)
     position, dropped = rows["position"], []
     joined = np.append(same_track(rows), False)  # whether each row's track goes on in the next
     for run in np.split(again, 1 + np.flatnonzero(np.diff(again) > 1)):
@@ -361,7 +361,7 @@ def settle_clashes(table: TextTable, rows: Rows, empty_ids: list[int]) -> None:
     _drop(table, rows, np.concatenate(dropped), "rows that repeat a time with another position")
 
 
-def split_divisions(table: TextTable, rows: Rows, names: Names) -> None:
+def split_divisions(table: Table, rows: Rows, names: Names) -> None:
     """End each track of sorted rows where it divides, and give each daughter an id and a name."""
     old, position, again = rows["id"], rows["position"][:, 0], _repeats(rows)
     dividing, first = np.unique(old[again], return_index=True)
@@ -422,25 +422,25 @@ def _repeats(rows: Rows) -> NDArray[np.intp]:
     return 1 + np.flatnonzero(same_track(rows) & (np.diff(rows["time"]) <= SAME_INSTANT))
 
 
-def _drop(table: TextTable, rows: Rows, dropped: NDArray, what: str) -> None:
+def _drop(table: Table, rows: Rows, dropped: NDArray, what: str) -> None:
     if len(dropped):
-        line = table.lines[rows["row"][dropped].min()]
-        log.warning("%s: %s are left out: %d, from line %d.", table.path, what, len(dropped), line)
+        place = table.place(rows["row"][dropped].min())
+        log.warning("%s: %s are left out: %d, from %s.", table.path, what, len(dropped), place)
         kept = np.ones(len(rows["id"]), bool)
         kept[dropped] = False
         keep(rows, kept)
 
 
-def _clash_error(table: TextTable, lines: list[int], empty_ids: list[int]) -> InputError:
-    where = f"{table.path}, line {lines[1]}"
+def _clash_error(table: Table, pair: NDArray, empty_ids: list[int]) -> InputError:
+    first, where = table.place(pair.min()), f"{table.path}, {table.place(pair.max())}"
     if empty_ids:
         return InputError(
-            f"{where}: {table.names[empty_ids[0]]} is empty, so this row and line {lines[0]}, of "
+            f"{where}: {table.names[empty_ids[0]]} is empty, so this row and {first}, of "
             "the same instant, cannot be told apart. Run the tracker's step that gives identities, "
             "and export again. If another column has them, give --columns id=NAME."
         )
     return InputError(
-        f"{where}: one individual is in two places at once, here and on line {lines[0]}. If a "
+        f"{where}: one individual is in two places at once, here and on {first}. If a "
         "column tells individuals apart, give --columns id=NAME. If one tells trials apart, give "
         "trial=COLUMN:VALUE. If one tells instants apart, give time=NAME, or frame=NAME with "
         "--rate."

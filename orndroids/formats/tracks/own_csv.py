@@ -13,7 +13,7 @@ from orndroids.formats.metadata import Metadata, Rows, parse_metadata
 from orndroids.formats.tracks.header import count_roles
 from orndroids.formats.tracks.points import unnumbered
 from orndroids.formats.tracks.samples import keep
-from orndroids.formats.tracks.table import MISSING, TextTable
+from orndroids.formats.tracks.table import MISSING, Table
 from orndroids.formats.trajectory import (
     EXTRA,
     NUMBERS,
@@ -28,7 +28,7 @@ log = logging.getLogger("orndroids")
 _FORMULA = re.compile(r"\s*[=+\-@]|['\t\r]")
 
 
-def read_metadata(table: TextTable, column: int | None) -> Metadata | None:
+def read_metadata(table: Table, column: int | None) -> Metadata | None:
     """The metadata in a table's `orndroids` column, if it has any."""
     if column is None:
         return None
@@ -42,9 +42,7 @@ def read_metadata(table: TextTable, column: int | None) -> Metadata | None:
     return parse_metadata(table.path, stored)
 
 
-def whole_frames(
-    table: TextTable, column: int, metadata: Metadata, rows: Rows
-) -> NDArray[np.bool_]:
+def whole_frames(table: Table, column: int, metadata: Metadata, rows: Rows) -> NDArray[np.bool_]:
     """(samples,) False for those of a last frame that was cut short.
 
     It is cut if it lacks rows and the frame before does not, since people also filter rows out.
@@ -72,7 +70,7 @@ def whole_frames(
     return rows["time"] != times[-1]
 
 
-def take_empty_frames(table: TextTable, column: int, rows: Rows) -> Rows:
+def take_empty_frames(table: Table, column: int, rows: Rows) -> Rows:
     """Take out the rows that each stand for a frame with nobody in it, and return them."""
     stated = [row for row, _ in table.cells[column].containing('"count":0}')]
     is_empty = np.isin(rows["row"], stated) & np.isfinite(rows["time"])
@@ -97,14 +95,14 @@ def with_empty_frames(reader: FrameReader, empty: Rows) -> FrameReader:
     return replace(reader, times=times, ticks=ticks[order].astype(np.int64), rows=rows)
 
 
-def extra_columns(table: TextTable) -> list[int]:
+def extra_columns(table: Table) -> list[int]:
     """In a table of ours, the columns that have a name and no role."""
     if "orndroids" not in table.names:
         return []
     return [at for at, name in enumerate(table.names) if name and not names_a_role(name)]
 
 
-def read_extra(table: TextTable, columns: list[int]) -> Rows:
+def read_extra(table: Table, columns: list[int]) -> Rows:
     """Those of the columns that hold numbers, NaN where empty. Others may be people's notes."""
     rows = {}
     for at in columns:

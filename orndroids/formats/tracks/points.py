@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from orndroids.base.errors import InputError, suggest
 from orndroids.formats.tracks.header import LENGTHS, last_word, words
 
-_BODY_PART = re.compile(
+BODY_PART = re.compile(
     r"\b(?:(?:left|right|front|fore|hind|mid|upper|lower) ?)?(?:head|nose|snout|beak|eye|ear|neck|"
     r"body|thorax|abdomen|spine|back|hip|shoulder|tail|tailbase|wing|fin|leg|paw|foot|antenna)\b"
 )
@@ -22,7 +22,7 @@ _NOT_POSITION = re.compile(
     r"v|vel|velo|velocity|speed|acc|accel|acceleration|heading|dir|direction|err|error|sd|std|var|"
     r"sigma|size|delta|diff|raw|fit|fitted|pred|predicted|true|est|corrected|cam|world|image|"
     r"rot|rotation|quat|quaternion|orientation|angle|angular|euler|gyro|magnetometer|force|gaze|"
-    r"step|displacement|shift|offset|scale|axis|ellipse|interest"
+    r"step|displacement|shift|offset|scale|axis|ellipse|interest|stimulus|stim"
 )
 _DEGREES = dict.fromkeys(("lon", "long", "lng", "longitude"), "x")
 _DEGREES |= {"lat": "y", "latitude": "y", "alt": "z", "altitude": "z"}
@@ -117,7 +117,7 @@ def as_several_bodies(points: list[Point]) -> list[Point]:
     regrouped = []
     for point in points:
         part, _, owner = point.part.rpartition(" ")
-        if not part or _SIDE.fullmatch(owner) or _BODY_PART.fullmatch(owner):
+        if not part or _SIDE.fullmatch(owner) or BODY_PART.fullmatch(owner):
             return points
         regrouped.append(point._replace(individual=owner, part=part))
     return regrouped
@@ -143,7 +143,7 @@ def _by_owner(points: list[Point]) -> list[Point]:
         return owned
     names = [" ".join(_pieces(point.name)) for point in points]
     # What stands before a body part's name is its owner, who also owns other names that start so.
-    owners = {name[: match.start()] for name in names if (match := _BODY_PART.search(name))}
+    owners = {name[: match.start()] for name in names if (match := BODY_PART.search(name))}
     for point, name in zip(points, names, strict=True):
         owner = max(filter(name.startswith, owners), key=len, default=name)
         owned.append(point._replace(individual=owner.strip(), part=name.removeprefix(owner)))

@@ -1,20 +1,16 @@
-"""Reading tracks from a tracker's table, our own CSV or a NumPy array."""
+"""Reading tracks from a table, whatever it came from."""
 
-import io
 import logging
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orndroids.base.errors import InputError
 from orndroids.formats.metadata import Metadata, Rows
-from orndroids.formats.streams import read_bytes
 from orndroids.formats.tracks import checks, identity
 from orndroids.formats.tracks.bodies import (
     centre_bodies,
@@ -23,9 +19,9 @@ from orndroids.formats.tracks.bodies import (
     parts_side_by_side,
 )
 from orndroids.formats.tracks.frames import Tracks, gather, tracks_reader
+from orndroids.formats.tracks.group import GroupTable
 from orndroids.formats.tracks.header import (
     METRES,
-    frame_rate,
     is_per_second,
     last_word,
     parse_choices,
@@ -48,9 +44,9 @@ from orndroids.formats.tracks.samples import (
     keep,
     track_order,
 )
-from orndroids.formats.tracks.table import TextTable, decimal_mark, read_numbers
+from orndroids.formats.tracks.table import Table, decimal_mark, read_numbers
 from orndroids.formats.tracks.times import Clock, check_clocks_agree, numeric_times, read_times
-from orndroids.formats.trajectory import MAX_MAGNITUDE, FrameReader, ReadOptions
+from orndroids.formats.trajectory import FrameReader, ReadOptions
 
 log = logging.getLogger("orndroids")
 
@@ -59,49 +55,23 @@ _LIKELIHOOD = 0.6  # DeepLabCut's own default
 _EARTH_RADIUS = 6_371_008.8  # metres, the mean
 
 
-def read_table(path: Path, options: ReadOptions) -> FrameReader:
+def read_table(table: Table, options: ReadOptions) -> FrameReader:
     """Read the whole table, check that reading against the data, and sort it into frames."""
-    return _Reader(path, options).read()
-
-
-def read_npy(path: Path, options: ReadOptions) -> FrameReader:
-    """Read the whole array. Where a position is NaN or infinite, the individual is absent."""
-    data = io.BytesIO(read_bytes(path))
-    try:
-        array = np.lib.format.read_array(data, allow_pickle=False)
-    except (ValueError, TypeError, SyntaxError, TokenError, OverflowError, MemoryError) as error:
-        if "allow_pickle" not in str(error):
-            raise InputError(f"{path}: this is damaged, or no .npy file. Save it again.") from error
-        raise InputError(
-            f"{path}: it holds a pickle, which could run code, and is not read. Use the tracker's "
-            "CSV, or save the array of positions alone with numpy.save."
-        ) from None
-    if array.ndim != 3 or array.shape[2] not in (2, 3) or array.dtype.kind not in "fiu":
-        raise InputError(
-            f"{path}: it holds {array.dtype} of shape {array.shape}. Save numbers of shape "
-            "(frames, individuals, 2 or 3)."
-        )
-    position = array.astype(float)
-    position[~np.isfinite(position).all(axis=2)] = np.nan
-    if np.isnan(position).all() or np.nanmax(np.abs(position)) >= MAX_MAGNITUDE / 10:
-        raise InputError(f"{path}: its positions are missing, or too large. Save it again.")
-    tick = np.arange(len(position))
-    time = tick / frame_rate(options.rate)
-    rows = {"id": np.zeros_like(tick), "tick": tick, "time": time, "position": position}
-    erase_lost(path, rows)
-    return tracks_reader(path, gather(rows, np.arange(array.shape[1])), options.up)
+    return _Reader(table, options).read()
 
 
 class _Reader:
     """Reads one table, step by step. Each step changes the `rows`, which samples.py describes."""
 
-    def __init__(self, path: Path, options: ReadOptions) -> None:
-        self.path, self.options = path, options
-        self.choices = parse_choices(options.columns)
-        self.table = table = TextTable(path, self.choices)
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self.table, self.path, self.options = table, table.path, options
+        self.choices = parse_choices(options.columns) | table.implied
         extra = extra_columns(table)
         self.trial_columns, self.trial = identity.find_trials(table, self.choices)
         self.roles = read_roles(table, self.choices, [*extra, *self.trial_columns])
+        if isinstance(table, GroupTable):  # A logger's `id` may only count its fixes.
+            ids = [at for at in self.roles.ids if not table.numbers_rows(at)]
+            self.roles = replace(self.roles, ids=ids)
         self.columns = dict(self.roles.columns)
         # Our own recordings are as they say, and need no checks.
         self.own = read_metadata(table, self.columns.get("orndroids"))
@@ -205,9 +175,9 @@ class _Reader:
         if lacking.all():
             raise InputError(f"{self.path}: no row has an id, time and position. Check --columns.")
         if lacking.any():
-            line = self.table.lines[self.rows["row"][lacking.any(axis=1).argmax()]]
-            message = "%s: samples that lack %s are left out: %d, from line %d."
-            log.warning(message, self.path, what, np.count_nonzero(lacking), line)
+            place = self.table.place(self.rows["row"][lacking.any(axis=1).argmax()])
+            message = "%s: samples that lack %s are left out: %d, from %s."
+            log.warning(message, self.path, what, np.count_nonzero(lacking), place)
 
     def _read_individuals(self) -> None:
         """Keep the chosen trial and body part, and give the rows their ids."""
@@ -227,6 +197,8 @@ class _Reader:
             self.columns["id"], self.names = identity.read_ids(table, rows, self.roles.ids)
             self._report_lacking(rows["id"][:, None] == NOBODY, "an id")
             keep(rows, rows["id"] != NOBODY)
+        if isinstance(table, GroupTable):
+            self.names = table.tell_apart(rows, self.names, self.roles.points)
         if trials:
             self.names = identity.separate_trials(rows, self.names, trials)
 
@@ -297,9 +269,9 @@ class _Reader:
         degrees = tracks.position[:, :2]
         outside = (np.abs(degrees) > (360, 90)).any(axis=1)
         if outside.any():
-            line = table.lines[tracks.columns["row"][tracks.row[outside]].min()]
+            place = table.place(tracks.columns["row"][tracks.row[outside]].min())
             raise InputError(
-                f"{self.path}, line {line}: this is no longitude and latitude in degrees. "
+                f"{self.path}, {place}: this is no longitude and latitude in degrees. "
                 "If they are lengths, head their columns x and y."
             )
         for name in "velocity", "heading":
@@ -314,7 +286,7 @@ class _Reader:
         return True
 
 
-def _erase_unlikely(table: TextTable, rows: Rows, points: list[Point], choice: str | None) -> None:
+def _erase_unlikely(table: Table, rows: Rows, points: list[Point], choice: str | None) -> None:
     """Erase the points under the likelihood of `--columns likelihood=`."""
     cutoff = np.nan
     with suppress(ValueError):
@@ -341,7 +313,7 @@ def _erase_unlikely(table: TextTable, rows: Rows, points: list[Point], choice: s
 
 
 def _announce(
-    table: TextTable, roles: ColumnRoles, columns: dict[str, int], points: list[Point]
+    table: Table, roles: ColumnRoles, columns: dict[str, int], points: list[Point]
 ) -> None:
     """Say which columns were chosen."""
     axes = points[0].columns or roles.points[0].columns

@@ -15,7 +15,7 @@ from orndroids.formats.tracks.points import (
     geographic_axis,
     unnumbered,
 )
-from orndroids.formats.tracks.table import TextTable
+from orndroids.formats.tracks.table import Table
 
 Header = Sequence[str]
 Above = Sequence[Sequence[str]]  # the rows above a header
@@ -48,7 +48,7 @@ class ColumnRoles:
     geographic: bool  # whether x and y are longitude and latitude
 
 
-def read_roles(table: TextTable, choices: dict[str, str], also: list[int]) -> ColumnRoles:
+def read_roles(table: Table, choices: dict[str, str], also: list[int]) -> ColumnRoles:
     """Have the table read the columns that could have a role, and choose among them.
 
     The columns in `also` are read too. An error says how to settle a doubt.
@@ -121,7 +121,7 @@ def _two_axes_as_x_and_y(found: Candidates, choices: dict[str, str]) -> None:
                 found[prefix + new] = columns[old]
 
 
-def _has_one_point(table: TextTable, found: Candidates) -> bool:
+def _has_one_point(table: Table, found: Candidates) -> bool:
     """Whether there is a plain x and y, and x is not repeated for further individuals."""
     if "x" not in found or "y" not in found:
         return False
@@ -131,7 +131,7 @@ def _has_one_point(table: TextTable, found: Candidates) -> bool:
 
 
 def _check_complete(
-    table: TextTable, layout: TrackerLayout, found: set[str], choices: dict[str, str], wide: bool
+    table: Table, layout: TrackerLayout, found: set[str], choices: dict[str, str], wide: bool
 ) -> None:
     """Refuse a table whose `found` roles give no positions, or no times."""
     if choices.get("part") and not wide and "keypoint" not in found:
@@ -151,7 +151,7 @@ def _check_complete(
         )
 
 
-def _without_empty(table: TextTable, found: Candidates) -> Candidates:
+def _without_empty(table: Table, found: Candidates) -> Candidates:
     """The candidates that hold anything. An empty x or y stays, to be reported as such."""
     filled: Candidates = {}
     for role, groups in found.items():
@@ -163,7 +163,7 @@ def _without_empty(table: TextTable, found: Candidates) -> Candidates:
     return filled
 
 
-def _only(table: TextTable, role: str, group: list[int]) -> int:
+def _only(table: Table, role: str, group: list[int]) -> int:
     """The first of columns whose names fit a role equally well, if they hold the same."""
     first = table.cells[group[0]]
     if any(any(map(ne, first, table.cells[at])) for at in group[1:]):
@@ -173,7 +173,7 @@ def _only(table: TextTable, role: str, group: list[int]) -> int:
     return group[0]
 
 
-def _is_named_in_degrees(table: TextTable, point: Point) -> bool:
+def _is_named_in_degrees(table: Table, point: Point) -> bool:
     """Whether a point's x and y are headed as a longitude and a latitude."""
     x, y = table.names[point.columns["x"]], table.names[point.columns["y"]]
     axes = geographic_axis(x) + geographic_axis(y)
@@ -182,7 +182,7 @@ def _is_named_in_degrees(table: TextTable, point: Point) -> bool:
     return axes == "xy"
 
 
-def _is_flat(table: TextTable, points: list[Point]) -> bool:
+def _is_flat(table: Table, points: list[Point]) -> bool:
     """Whether some point has no z, or every z is empty."""
     if any("z" not in point.columns for point in points):
         return True

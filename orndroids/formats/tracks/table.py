@@ -1,4 +1,4 @@
-"""A text table, however it was saved: its separator, its header, its cells and its numbers."""
+"""A table, and how text becomes one: its separator, its header, its cells and its numbers."""
 
 import csv
 import logging
@@ -46,7 +46,21 @@ _GROUPED = {  # By decimal mark, a number whose thousands are marked.
 }
 
 
-class TextColumn:
+class Cells:
+    """A column's cells, as text."""
+
+    def __iter__(self) -> Iterator[str]:
+        raise NotImplementedError
+
+    def __getitem__(self, row: int | np.integer) -> str:
+        raise NotImplementedError
+
+    def containing(self, text: str) -> Iterator[tuple[int, str]]:
+        """Each row whose cell holds the text, and that cell."""
+        raise NotImplementedError
+
+
+class TextColumn(Cells):
     """A column's cells, joined in batches so that they take little more memory than on disk.
 
     A table's columns share one buffer, since many small ones are not given back to the system.
@@ -76,52 +90,30 @@ class TextColumn:
         return self._recent[1][within]
 
     def containing(self, text: str) -> Iterator[tuple[int, str]]:
-        """Each row whose cell holds the text, and that cell."""
         for at, (start, end) in enumerate(zip(self._starts, self._ends, strict=True)):
             if self._buffer.find(text.encode(), start, end) >= 0:
                 cells = enumerate(self._batch(at), at * self._batch_rows)
                 yield from ((row, cell) for row, cell in cells if text in cell)
 
 
-class TextTable:
-    """A table's header, found at once, and the cells of the columns that `read` is asked for."""
+class Table:
+    """A header, which is known at once, and the cells of the columns that `read` is asked for."""
 
-    def __init__(self, path: Path, choices: dict[str, str]) -> None:
-        self.path = path
-        self._text = decode(read_bytes(path)).replace(_BETWEEN_CELLS, " ")
-        if self._text.count("\0", 0, 1000) > 2 or not self._text.strip():
-            raise InputError(
-                f"{path}: this is no table of text. Save it as CSV, with a header row."
-            )
-        csv.field_size_limit(MAX_BYTES)  # Our metadata is one cell, of any length.
-        guesses = (_guess_header(self._text[:2_000_000], each, choices) for each in _SEPARATORS)
-        best = max(guesses, key=lambda guess: guess.score)
-        self.separator, self._line, self._header = best.separator, best.line, best.header
-        if self._has_row_names():
-            self._header.insert(0, "")
-        self.above = [row for _, row in best.above]
-        self.comments = "\n".join(self.separator.join(row) for row in self.above)
-        self.where = f"{path}, line {max(self._line, 1)}"
-        self.names = [cell.strip() for cell in self._header]  # `read` adds a row of units
-        self.cells: dict[int, TextColumn] = {}  # by column
+    separator = ","
+
+    def __init__(self, path: Path, names: list[str], above: Sequence[list[str]] = ()) -> None:
+        self.path, self.where, self.names = path, str(path), names
+        self.above = above  # the rows above the header
+        self.comments = "\n".join(self.separator.join(row) for row in above)
+        self.cells: dict[int, Cells] = {}  # by column
         self.lines = np.zeros(0, np.int32)  # (rows,) where each row is in the file
+        self.implied: dict[str, str] = {}  # terms of --columns that its format settles
         self.cut_short = False
         self._empty_lines: list[int] = []  # of rows that have cells, all empty
 
     def read(self, columns: Iterable[int]) -> None:
         """Read these columns of every row of data."""
-        batch_rows = max(50, _BATCH_CELLS // len(self.names))
-        buffer = bytearray()
-        self.cells = {at: TextColumn(buffer, batch_rows) for at in columns}
-        records = self._data(max(self.cells))
-        lines = []
-        while batch := list(islice(records, batch_rows)):
-            lines.append(np.array([line for line, _ in batch], np.int32))
-            for at, cells in self.cells.items():
-                cells.append([row[at] for _, row in batch])
-        if not lines:
-            raise InputError(f"{self.where}: no rows follow the header. Export the table again.")
-        self.lines, self._text = np.concatenate(lines), ""
+        raise NotImplementedError
 
     def ranks(self) -> NDArray[np.float64]:
         """(rows,) each row's place in order, with empty rows counted."""
@@ -139,8 +131,63 @@ class TextTable:
     def fault(self, column: int, row: int | np.integer, why: str) -> InputError:
         """An error that points at one cell."""
         cell = self.cells[column][row].strip()[:40]
-        where = f"{self.path}, line {self.lines[row]}"
-        return InputError(f'{where}: {self.names[column]} is "{cell}", {why}')
+        return InputError(
+            f'{self.path}, {self.place(row)}: {self.names[column]} is "{cell}", {why}'
+        )
+
+    def place(self, row: int | np.integer) -> str:
+        """Where a user finds a row."""
+        return f"line {self.lines[row]}"
+
+    def numbers(self, column: int, mark: str) -> NDArray[np.float64]:
+        """(rows,) a column's cells as floats, with this decimal mark."""
+
+        def parsed() -> Iterator[float]:
+            for row, cell in enumerate(self.cells[column]):
+                try:
+                    yield float(cell.translate(_SWAP_MARKS) if mark == "," else cell)
+                except ValueError:
+                    try:
+                        yield _number(cell, mark)
+                    except ValueError as error:
+                        raise self.fault(column, row, str(error)) from None
+
+        return np.fromiter(parsed(), float, len(self.lines))
+
+
+class TextTable(Table):
+    """A file's table, or else that of some `text`."""
+
+    def __init__(self, path: Path, choices: dict[str, str], text: str = "") -> None:
+        self._text = (text or decode(read_bytes(path))).replace(_BETWEEN_CELLS, " ")
+        if self._text.count("\0", 0, 1000) > 2 or not self._text.strip():
+            raise InputError(
+                f"{path}: this is no table of text. Save it as CSV, with a header row."
+            )
+        csv.field_size_limit(MAX_BYTES)  # Our metadata is one cell, of any length.
+        guesses = (_guess_header(self._text[:2_000_000], each, choices) for each in _SEPARATORS)
+        best = max(guesses, key=lambda guess: guess.score)
+        self.separator, self._line, self._header = best.separator, best.line, best.header
+        if self._has_row_names():
+            self._header.insert(0, "")
+        names = [cell.strip() for cell in self._header]  # `read` adds a row of units.
+        super().__init__(path, names, [row for _, row in best.above])
+        self.where = f"{path}, line {max(self._line, 1)}"
+
+    def read(self, columns: Iterable[int]) -> None:
+        batch_rows = max(50, _BATCH_CELLS // len(self.names))
+        buffer = bytearray()
+        wanted = {at: TextColumn(buffer, batch_rows) for at in columns}
+        self.cells.update(wanted)
+        records = self._data(max(self.cells))
+        lines = []
+        while batch := list(islice(records, batch_rows)):
+            lines.append(np.array([line for line, _ in batch], np.int32))
+            for at, cells in wanted.items():
+                cells.append([row[at] for _, row in batch])
+        if not lines:
+            raise InputError(f"{self.where}: no rows follow the header. Export the table again.")
+        self.lines, self._text = np.concatenate(lines), ""
 
     def _has_row_names(self) -> bool:
         """Whether each row starts with a quoted name that has no heading, as R's write.table's do.
@@ -206,7 +253,7 @@ class TextTable:
             log.warning(message, self.path, len(totals), totals[0])
 
 
-def factorise(labels: Sequence[str] | TextColumn) -> tuple[list[str], NDArray[np.int32]]:
+def factorise(labels: Sequence[str] | Cells) -> tuple[list[str], NDArray[np.int32]]:
     """The distinct labels, sorted, and each label's index among them."""
     index = {label: at for at, label in enumerate(sorted(set(labels)))}
     return list(index), np.fromiter(map(index.__getitem__, labels), np.int32)
@@ -300,7 +347,7 @@ def _padded(row: list[str], width: int) -> list[str]:
 # Numbers as people write them. What could mean two things is refused.
 
 
-def decimal_mark(table: TextTable, columns: list[int]) -> str:
+def decimal_mark(table: Table, columns: list[int]) -> str:
     """The columns' decimal mark. It is a comma if some number, or the separator, says so."""
     ambiguous = None
     for at in columns:
@@ -325,21 +372,10 @@ def decimal_mark(table: TextTable, columns: list[int]) -> str:
 
 
 def read_numbers(
-    table: TextTable, column: int, mark: str, limit: float = MAX_MAGNITUDE / 10
+    table: Table, column: int, mark: str, limit: float = MAX_MAGNITUDE / 10
 ) -> NDArray[np.float64]:
     """A column as (rows,) floats with this decimal mark, and NaN where a value is missing."""
-
-    def parsed() -> Iterator[float]:
-        for row, cell in enumerate(table.cells[column]):
-            try:
-                yield float(cell.translate(_SWAP_MARKS) if mark == "," else cell)
-            except ValueError:
-                try:
-                    yield _number(cell, mark)
-                except ValueError as error:
-                    raise table.fault(column, row, str(error)) from None
-
-    numbers = np.fromiter(parsed(), float, len(table.lines))
+    numbers = table.numbers(column, mark)
     numbers[np.isinf(numbers)] = np.nan  # Some trackers write inf for "not seen".
     huge = (numbers >= limit) | (numbers <= -limit)
     if huge.any():

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from orndroids.base.errors import InputError
 from orndroids.formats.metadata import Rows
 from orndroids.formats.tracks.header import FRAMES, SECONDS, frame_rate, last_word, stated_rate
-from orndroids.formats.tracks.table import MISSING, TextTable, read_numbers
+from orndroids.formats.tracks.table import MISSING, Table, read_numbers
 from orndroids.formats.trajectory import MAX_MAGNITUDE
 
 log = logging.getLogger("orndroids")
@@ -40,7 +40,7 @@ class Clock(NamedTuple):
 
 
 def read_times(
-    table: TextTable, columns: dict[str, int], mark: str, rate: float | None
+    table: Table, columns: dict[str, int], mark: str, rate: float | None
 ) -> tuple[Rows, Clock]:
     """Each row's `time` in seconds, and its `tick` if frames are numbered.
 
@@ -68,7 +68,7 @@ def read_times(
     return rows, Clock(is_dated, is_assumed, speedup)
 
 
-def numeric_times(table: TextTable, columns: dict[str, int]) -> list[int]:
+def numeric_times(table: Table, columns: dict[str, int]) -> list[int]:
     """The columns of frames and times that hold plain numbers."""
     found = [columns[role] for role in ("frame", "time") if role in columns]
     if "time" in columns and _has_colons(table, columns["time"]):
@@ -76,7 +76,7 @@ def numeric_times(table: TextTable, columns: dict[str, int]) -> list[int]:
     return found
 
 
-def check_clocks_agree(table: TextTable, column: int, seconds: NDArray, others: list[int]) -> None:
+def check_clocks_agree(table: Table, column: int, seconds: NDArray, others: list[int]) -> None:
     """Refuse times with no unit, if a column of dates and times runs at quite another pace."""
     if last_word(table.names[column]) in SECONDS or _has_colons(table, column):
         return
@@ -101,7 +101,7 @@ def check_clocks_agree(table: TextTable, column: int, seconds: NDArray, others: 
 
 
 def _frames_and_seconds(
-    table: TextTable, columns: dict[str, int], mark: str
+    table: Table, columns: dict[str, int], mark: str
 ) -> tuple[NDArray | None, NDArray | None, bool]:
     """The rows' frame numbers and seconds, if the table has them, and whether those are dated."""
     time = columns.get("time", -1)
@@ -125,7 +125,7 @@ def _frames_and_seconds(
     return frames, None, False
 
 
-def _time_unit(table: TextTable, column: int, times: NDArray[np.float64]) -> float:
+def _time_unit(table: Table, column: int, times: NDArray[np.float64]) -> float:
     """The seconds that a time column counts in."""
     name = table.names[column]
     if unit := SECONDS.get(last_word(name)):
@@ -169,7 +169,7 @@ def _span(values: NDArray) -> float:
     return float(np.fmax.reduce(values) - np.fmin.reduce(values))
 
 
-def _has_colons(table: TextTable, column: int) -> bool:
+def _has_colons(table: Table, column: int) -> bool:
     return any(table.cells[column].containing(":"))
 
 
@@ -177,7 +177,7 @@ def _has_colons(table: TextTable, column: int) -> bool:
 
 
 def _day_numbers(
-    table: TextTable, columns: dict[str, int], numbers: dict[int, NDArray]
+    table: Table, columns: dict[str, int], numbers: dict[int, NDArray]
 ) -> NDArray[np.float64] | None:
     """(rows,) times as a spreadsheet counts them, in days, if they can hardly be seconds."""
     time = columns.get("time", -1)
@@ -199,7 +199,7 @@ def _day_numbers(
     return days
 
 
-def _spreadsheet_dates(table: TextTable, column: int) -> NDArray[np.float64] | None:
+def _spreadsheet_dates(table: Table, column: int) -> NDArray[np.float64] | None:
     """(rows,) a column's dates, if every one is written as a spreadsheet's day number."""
     cells, which = table.distinct(column)
     days = []
@@ -246,9 +246,7 @@ def _off_whole(values: NDArray) -> float:
 # Dates and times of day as text
 
 
-def _clock_times(
-    table: TextTable, columns: list[int], count: int | None = None
-) -> NDArray[np.float64]:
+def _clock_times(table: Table, columns: list[int], count: int | None = None) -> NDArray[np.float64]:
     """(rows,) seconds from the earliest of times such as 12:00:01.5 or 2024-05-01 12:00:01.5.
 
     The date and the time of day may be two columns. A `count` takes only the first rows.

@@ -117,7 +117,7 @@ def test_every_way_of_saving_gives_the_same_tracks(read, style):
         ("t,x_raw,y_raw,x_fit,y_fit\n0,1,1,1,1\n", "cannot tell which column is x or y"),
         ("id,t,x1,y1,x2,y2\n1,0,0,0,2,2\n", "part=all .* id="),
         ("ITEM: TIMESTEP\n0\n", "a LAMMPS dump, a format that Orndroids does not read"),
-        (b"\x89HDF\r\n\x1a\n", "HDF5, a format"),
+        (b"\x89HDF\r\n\x1a\n", "damaged, or no HDF5"),
         pytest.param(gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged", id="cut gzip"),
     ],
 )
