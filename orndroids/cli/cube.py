@@ -33,7 +33,7 @@ class TrackerFlags:
     Parameters
     ----------
     tracker
-        Listen for this tracker's UDP packets, or for vrpn connect to its server.
+        The kind of tracker. VRPN needs --connect, and the others send to --listen.
     listen
         PORT, ADDRESS or ADDRESS:PORT to listen on. The default is loopback, on 4242 or 5000.
     connect
@@ -49,7 +49,8 @@ class TrackerFlags:
     wand_axis
         The wand's own axis along which it points, such as -z. By default, the room's forward.
     wand_buttons
-        lure=0,threat=1,scatter=2,pick=3,home=4,event=5. DEVICE: may come first, for VRPN.
+        Which button does what: lure=0,threat=1,scatter=2,pick=3,home=4,event=5. For VRPN,
+        DEVICE: may come first.
     wand_stick
         The channels for right and forward: 0,1. A minus reverses one. DEVICE: may come first.
     """
@@ -104,8 +105,8 @@ def cube(
 ) -> None:
     """Stand inside the flock, in a room of screens, a model of one, or a headset.
 
-    For a computer to each wall, start one rank more than there are walls:
-    mpiexec -n 7 orndroids cube
+    To give each wall its own computer, start one MPI rank more than there are walls, as in
+    `mpiexec -n 7 orndroids cube`.
 
     Parameters
     ----------

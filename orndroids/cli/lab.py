@@ -90,6 +90,7 @@ def measure(
     skip: Annotated[float, Parameter(validator=validators.Number(gte=0))] = 0,
     min_count: Steps = 0,
     max_delay: float | None = None,
+    smooth: float = 0,
     force: bool = False,
     json: bool = False,
     tracks: TrackFlags = NO_TRACK_FLAGS,
@@ -103,12 +104,12 @@ def measure(
     more
         The other files of a group that has one for each animal.
     table
-        What to find: frames, means, shape, distributions, correlation, neighbours, leaders,
-        individuals or samples.
+        What to find: frames, means, shape, distributions, correlation, neighbours, forces,
+        leaders, individuals or samples.
     output
         Write the table as CSV.
     by_tribe
-        Give the table rows for each tribe.
+        Measure each tribe alone, in rows of its own.
     plot
         Plot the table in a .png, .svg or .pdf file.
     every
@@ -119,6 +120,8 @@ def measure(
         Leave out frames with fewer individuals than this.
     max_delay
         The most seconds by which a follower may turn after its leader. Omitted: 2.
+    smooth
+        Smooth each track over this many seconds first, against a tracker's noise.
     force
         Replace the output even if it is not one of our tables of measures.
     json
@@ -139,7 +142,7 @@ def measure(
         recording = opener_of(tracks=tracks).recording(file)
         for path in filter(None, (output, plot)):
             check_output(path)  # A group's files are known only now.
-        chosen = Selection(recording, every, skip, min_count, max_delay=max_delay)
+        chosen = Selection(recording, every, skip, min_count, max_delay=max_delay, smooth=smooth)
         columns, series = measure_table(name, chosen, plot, by_tribe=by_tribe)
         if output:
             write_csv(output, columns)
@@ -164,6 +167,7 @@ def compare(
     interval: float | None = None,
     skip: float = 0,
     min_count: Steps = 0,
+    smooth: float = 0,
     flags: SceneFlags = NO_FLAGS,
     tracks: TrackFlags = NO_TRACK_FLAGS,
 ) -> None:
@@ -186,13 +190,15 @@ def compare(
     settle
         How many seconds a scene flies before it is measured.
     seconds
-        For how many it is then measured. Omitted: 20.
+        For how many seconds it is then measured. Omitted: 20.
     interval
         Seconds between the frames that are measured. Omitted: about 0.1.
     skip
         Leave out this many seconds at the start of a file.
     min_count
         Leave out a file's frames with fewer individuals than this.
+    smooth
+        Smooth the tracks of both sides over this many seconds first.
     """
     from orndroids.lab import compare as comparing
     from orndroids.lab.plots import check_plot
@@ -212,6 +218,7 @@ def compare(
         interval=interval,
         skip=skip,
         min_count=min_count,
+        smooth=smooth,
     )
     print(dumps(found.to_dict(), indent=2) if json else found)
 

@@ -160,7 +160,7 @@ def export(
     steps
         Ticks to fly, or recorded frames to skip, before the first frame.
     settle
-        As for render.
+        Seconds to fly before the scene's timeline starts, and before any --steps.
     seconds
         How long the flight is. Omitted: 5, or the rest of the recording or the timeline.
     fps

@@ -170,7 +170,7 @@ def replay(
     Parameters
     ----------
     file
-        A recording or tracks, as for `measure`. Of the scene, only --set look.KEY=VALUE applies.
+        A recording or tracks, as for `measure`. Only --set look.KEY=VALUE changes it.
     more
         The other files of a group that has one for each animal.
     """
