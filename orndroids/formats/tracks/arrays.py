@@ -1,6 +1,5 @@
 """Tables that are in memory already: DataFrames and arrays of positions."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from orndroids.formats.tracks.points import BODY_PART
 from orndroids.formats.tracks.table import Cells, Table, factorise
 
 Columns = list[tuple[str, NDArray]]  # Names may repeat.
-_TIMES = {"time", "date", "frame"}
+_TIMES, _AXES = {"time", "date", "frame"}, {"x", "y", "z", "lon", "lat"}
 
 
 class _ArrayCells(Cells):
@@ -120,29 +119,35 @@ def _column(name: str, series: Any) -> tuple[str, NDArray]:
 
 
 def _with_index(index: Any, columns: Columns) -> Columns:
-    """The columns with an index's levels before them. One with no role is known by its type."""
+    """The columns and an index's levels. Where no name gives a role, a type may."""
     names = [name for name, _ in columns]
-    has_time = bool(_TIMES & roles_of([*names, *map(str, index.names)]))
-    # Row numbers are frames only in a table that could hold no other times.
-    counts_frames = not has_time and all(re.fullmatch("[xyz]", bare_name(name)) for name in names)
-    found = []
+    roles = roles_of([*names, *map(str, index.names)])
+    has_time = bool(_TIMES & roles)
+    # Row numbers are no frames in a long table, whose times may only have a strange name.
+    is_wide = not {"id", *_AXES} & roles or set(map(bare_name, names)) <= _AXES
+    columns = list(columns)
     for at, name in enumerate(index.names):
-        values = index.get_level_values(at)
-        if values.dtype.kind in "Mmf" and not has_time:
-            name, has_time = "time", True
-        elif name is None and values.dtype.kind == "O" and not values.is_unique:
-            name = "name"  # as `pandas.concat` makes of a dict
-        elif name is None and counts_frames and at == index.nlevels - 1:
+        values, is_last = index.get_level_values(at), at == index.nlevels - 1
+        kind = values.dtype.kind
+        if name is None and kind in "fmM" and not has_time:
+            name = "time"
+        elif name is None and not is_last and (kind == "O" or has_time):
+            name = "name"  # as `pandas.concat` makes of its keys
+        elif name is None and is_last and kind in "iu" and is_wide and not has_time:
             name = "frame"
         if name not in names:
-            found.append(_column(f"level_{at}" if name is None else str(name), values))
-    return found + columns
+            columns.append(_column(f"level_{at}" if name is None else str(name), values))
+    dated = [values for _, values in columns if values.dtype.kind == "U"]
+    if len(dated) == 1 and not has_time and "time" not in dict(columns):
+        columns.append(("time", dated[0]))
+    return columns
 
 
 def _unpivoted(path: Path, data: Any, levels: list[list[str]]) -> Columns:
     """A row for each individual, from columns such as ("x", "Ada") or ("Ada", "head", "x")."""
-    axes = next((at for at, level in enumerate(levels) if {"x", "lon"} & roles_of(level)), None)
-    if axes is None:
+    labels = [list(set(level)) for level in levels]
+    axes = int(np.argmax([len(roles_of(each) & _AXES) / len(each) for each in labels]))
+    if len(roles_of(labels[axes]) & _AXES) < 2:
         raise InputError(f"{path}: no level of its columns has x and y. Rename them so.")
     others = [at for at in range(len(levels)) if at != axes]
     is_shared = (np.array(levels) != "").sum(axis=0) == 1  # such as ("time", "")
