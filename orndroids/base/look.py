@@ -112,7 +112,7 @@ class Look(BodyModelSettings):
     fog: float = setting(0.4, "How far distant Orns fade. 0 is none.", ge=0, le=1, slider=(0, 1))
     contrast: float = setting(
         1.0,
-        "Darkens far birds at dusk, by raising the light that they let by to this power.",
+        "Darkens a far flock at dusk. 1 is true to life, and more is darker.",
         ge=0.25,
         le=20,
         slider=(1, 12),

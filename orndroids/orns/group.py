@@ -523,7 +523,7 @@ class Group:
 
         Examples
         --------
-        >>> group.where(group.sense("height") > 5).coast()
+        >>> group.where(group.sense("y") > 5).coast()
         """
         self.set(COASTING, True)
 
@@ -633,7 +633,7 @@ class Group:
 
         Examples
         --------
-        >>> group.where(group.sense("height") < 0).convert("tribe 2")
+        >>> group.where(group.sense("y") < 0).convert("tribe 2")
         """
         number = requests.tribe_number(tribe, self.tribe_names)
         changing = self.where((self.tribe != number) | (self.get(requests.CONVERTED_TO) >= 0))

@@ -59,7 +59,7 @@ class ShowEntry(Settings):
 class Show(Settings):
     """Scenes that play in turn, and then start again."""
 
-    version: int = setting(VERSION, "Of the show format.", ge=1)
+    version: int = setting(VERSION, "The version of the show format.", ge=1)
     duration: float | None = setting(
         None, "For scenes with none of their own.", unit="s", ge=0.01, le=1e6
     )

@@ -69,7 +69,7 @@ class _Subject(Reference):
 
 
 class CameraCue(Settings):
-    """A keyframe of the camera, which flies a smooth curve through all of them."""
+    """The `camera` of a timeline's entry. The camera flies a smooth curve through all of them."""
 
     position: Point = setting(..., "Where the camera is.", unit="units")
     look_at: Annotated[

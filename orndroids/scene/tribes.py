@@ -41,11 +41,15 @@ TRAIT_NUMBERS = [
 
 
 class _Identity(VariedSettings):
-    name: str | None = setting(None, "Omitted: its number.", min_length=1, max_length=100)
-    count: int | None = setting(None, "Omitted: an even share of the rest.", ge=0, le=MAX_ORNS)
+    name: str | None = setting(
+        None, 'What other keys call it. Omitted: "tribe N".', min_length=1, max_length=100
+    )
+    count: int | None = setting(
+        None, "How many Orns. Omitted: an even share of the rest.", ge=0, le=MAX_ORNS
+    )
     colour: Colour | None = setting(None, 'Such as "#3fa7ff" or "teal". Omitted: the theme\'s.')
     shape: Shape | None = setting(None, "Its body. Omitted: the look's.")
-    length: Length = setting(1.2, "Of a body, as drawn.", unit="units", varies=True)
+    length: Length = setting(1.2, "The length of a body, as drawn.", unit="units", varies=True)
     home: Point = setting((0.0, 0.0, 0.0), 'The place that "home" means.', unit="units")
     spawn: Annotated[str, AfterValidator(lambda name: _Start(name))] | None = setting(
         None, "The place or formation where it starts. Omitted: as the world says."

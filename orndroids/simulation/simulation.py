@@ -369,7 +369,7 @@ class Simulation:
         velocity: ArrayLike | None = None,
         variables: Mapping[str, ArrayLike] | None = None,
     ) -> Integers:
-        """Add an Orn at each position, up to any `life.max_population` but the default.
+        """Add an Orn at each position, within `life.max_population` if the scene sets that.
 
         Parameters
         ----------
