@@ -1,13 +1,14 @@
 """Reading a process's memory, and judging whether a quantity stayed flat."""
 
-import subprocess
+import psutil
 
 ROUNDS = 10
 
 
 def resident_megabytes(process_id: int) -> float:
-    shown = subprocess.run(["ps", "-o", "rss=", "-p", str(process_id)], capture_output=True)
-    return int(shown.stdout) / 1024
+    """Leaves out the pages of libraries, which Linux drops and reads again as it likes."""
+    memory = psutil.Process(process_id).memory_info()
+    return (memory.rss - getattr(memory, "shared", 0)) / 2**20
 
 
 def early_and_late(readings: list) -> list[list[float]]:
