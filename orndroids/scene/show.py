@@ -19,6 +19,7 @@ from orndroids.base.settings import (
     refuse_newer,
     setting,
 )
+from orndroids.formats.opening import is_trajectory
 from orndroids.scene.reading import MAX_BYTES, preset_names
 from orndroids.scene.timeline import dotted_keys
 from orndroids.scene.toml import is_show, line_of, parse_toml
@@ -48,7 +49,8 @@ class ShowEntry(Settings):
         is_preset = normalise_key(name) in map(normalise_key, preset_names())
         path = name if is_preset else located(name.strip())
         # A mistyped preset stays a name, for which loading suggests the right one.
-        return path if Path(path).suffix or Path(path).exists() else name
+        is_path = Path(path).suffix or Path(path).exists() or is_trajectory(path)
+        return path if is_path else name
 
     @field_validator("set")
     @classmethod
