@@ -33,7 +33,9 @@ class ShowEntry(Settings):
     """One of a show's `[[scenes]]`. It may be written as just a name."""
 
     scene: str = setting(..., "A preset, a scene file or a recording.", min_length=1)
-    duration: float | None = setting(None, "With both its fades.", unit="s", ge=0.01, le=1e6)
+    duration: float | None = setting(
+        None, "With both fades. A shorter recording repeats.", unit="s", ge=0.01, le=1e6
+    )
     start: float = setting(0.0, "How far into the flight it starts.", unit="s", ge=0, le=3600)
     camera: CameraMode | None = setting(None, "Omitted: the scene's own.")
     set: dict[str, Any] = setting({}, "New values, by dotted key.")
@@ -63,10 +65,10 @@ class Show(Settings):
 
     version: int = setting(VERSION, "The version of the show format.", ge=1)
     duration: float | None = setting(
-        None, "For scenes with none of their own.", unit="s", ge=0.01, le=1e6
+        None, "Of each scene. Omitted: 60, or a recording's length.", unit="s", ge=0.01, le=1e6
     )
-    fade: float = setting(1.0, "In from black, and out again.", unit="s", ge=0, le=600)
-    scenes: tuple[ShowEntry, ...] = setting(..., "In order.")
+    fade: float = setting(1.0, "In from black, and out again. 0 cuts.", unit="s", ge=0, le=600)
+    scenes: tuple[ShowEntry, ...] = setting(..., "What plays, in order.")
 
     @model_validator(mode="before")
     @classmethod
