@@ -89,7 +89,8 @@ def test_wrong_arguments_are_refused(options):
 
 
 @pytest.mark.parametrize("fps", [10, 30])
-def test_a_flight_is_the_same_as_its_positions_alone(fps):
+def test_a_flight_is_the_same_as_its_positions_alone(fps, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     sim = Simulation("classic")
     record(sim, "flight.gsd", seconds=10, fps=fps)
     table = load_trajectory("flight.gsd").to_dataframe()

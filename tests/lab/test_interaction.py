@@ -45,8 +45,9 @@ def test_real_fish_show_it(samples, name):
 def test_at_most_one_control_in_twenty_is_a_false_alarm(kind):
     found = [find_interaction(walk(kind, seed)) for seed in range(60)]
     tested = np.array([each.t for each in found if each.t is not None])
-    print(f"{kind}: t from {tested.min():.1f} to {tested.max():.1f} in {len(tested)} groups")
-    assert len(tested) >= 50 and sum(each.shown for each in found) <= 3
+    alarms = [seed for seed, each in enumerate(found) if each.shown]
+    print(f"{kind}: false alarms on seeds {alarms}, with t up to {tested.max():.1f}")
+    assert len(tested) >= 50 and len(alarms) <= 3
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from orndroids.lab.tables.pairs import Maps
 
 RESPONSES = ("speeding", "turning", "climbing")  # in units/s²: faster, rightward and upward
 _SIDE = 21  # cells along a map
-_NEIGHBOURS = 12
+_NEIGHBOURS = 16
 _BLOCKS = 10  # of time, whose differences give the margins
 _FEWEST_SAMPLES = 10  # in a cell that has a value
 _COLUMNS = ("view", "ahead", "right", "above", "samples", *RESPONSES)
@@ -27,7 +27,10 @@ def forces(chosen: Selection) -> Columns:
     rows = np.flatnonzero(np.isfinite(samples.acceleration + samples.axes[:, 0]).all(axis=1))
     if not len(rows) or not samples.spacing:
         return from_rows([], _COLUMNS)
-    offsets = samples.in_own_frame(samples.nearest(_NEIGHBOURS)[1][rows], rows).reshape(-1, 3)
+    offsets = samples.in_own_frame(samples.nearest(_NEIGHBOURS)[1][rows], rows)
+    # Beyond the usual distance of the last neighbour, only those at an edge would be counted.
+    distance = np.nan_to_num(np.linalg.norm(offsets, axis=2), nan=np.inf, posinf=np.inf)
+    offsets[distance > np.median(distance[:, -1])] = np.nan
     acceleration = samples.in_own_frame(samples.acceleration[rows], rows)
     # Along the old heading, a mere turn would count as slowing.
     speeds = np.linalg.norm([samples.before[rows], samples.after[rows]], axis=2)
@@ -36,7 +39,7 @@ def forces(chosen: Selection) -> Columns:
     maps = Maps(chosen.stage, samples.spacing, _SIDE)
     parts = []
     for view in maps.views:
-        inside, cell = maps.cells(view, offsets)
+        inside, cell = maps.cells(view, offsets.reshape(-1, 3))
         owner = inside // _NEIGHBOURS
         code = block[owner] * _SIDE**2 + cell
         counts, *sums = (
