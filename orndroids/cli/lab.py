@@ -137,7 +137,7 @@ def measure(
     if output:
         _check_table_output(output, file, force)
     if plot:
-        check_table_plot(name, plot, file)
+        check_table_plot(name, plot, Path(file))
     with locked(output) if output else nullcontext():
         recording = opener_of(tracks=tracks).recording(file)
         for path in filter(None, (output, plot)):

@@ -131,7 +131,7 @@ def as_two(first: str, second: str | None, *more: str) -> tuple[str, str | None]
         return first, second
     from orndroids.scene.opening import is_recording
 
-    *others, last = first, second, *more
+    others, last = [first, second, *more[:-1]], more[-1]
     if not is_recording(first):
         return first, as_one(second, *more)
     if not is_recording(last):

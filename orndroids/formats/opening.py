@@ -30,6 +30,7 @@ TrackSource: TypeAlias = "str | Path | DataFrame | np.ndarray | Iterable[str | P
 
 _RECORDINGS = (".gsd", ".xyz", ".extxyz")
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".npy")
+_NO_TRACKS = re.compile(r"\.|~\$|read_?me|licen[cs]e", re.IGNORECASE)  # how such names begin
 _WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -150,7 +151,7 @@ def _files_named(name: Path) -> list[Path]:
 
 
 def _group_files(name: Path) -> list[Path]:
-    """The files of tracks in a folder, or that fit a pattern. Hidden ones are not among them."""
+    """The files of tracks in a folder, or that fit a pattern."""
     found = []
     with suppress(OSError, ValueError, StopIteration):
         folder = next(each for each in (name, *name.parents) if each.exists())
@@ -158,7 +159,7 @@ def _group_files(name: Path) -> list[Path]:
         for file in folder.glob(pattern) if _WILDCARD.search(pattern) else ():
             is_read = ending(file) in (*_RECORDINGS, *_TABLES)
             is_read |= OTHER_FORMATS.get(ending(file)) in (HDF5, WORKBOOK)
-            if is_read and file.is_file() and not file.name.startswith((".", "~$")):
+            if is_read and file.is_file() and not _NO_TRACKS.match(file.name):
                 found.append(file)
     return found
 

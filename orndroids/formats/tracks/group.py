@@ -173,7 +173,7 @@ class GroupTable(Table):
     def __init__(self, path: Path, tables: dict[str, Table], trial: str | None) -> None:
         self._labels, self._tables, self._trial = list(tables), list(tables.values()), trial
         own = list(map(_keyed_columns, self._tables))
-        names = {}
+        names: dict[tuple[str, int], str] = {}
         for table, columns in zip(self._tables, own, strict=True):
             names |= {key: table.names[at] for key, at in columns.items() if key not in names}
         # For each of our columns, its index in each table, or None.

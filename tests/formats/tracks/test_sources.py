@@ -110,8 +110,8 @@ def test_deeplabcuts_dataframe_keeps_its_likelihoods():
     for name in NAMES:
         for part in "head", "tail":
             table[name, part, "likelihood"] = 0.9
-    table.loc[9, ("Ada", "head")] = 500, 500, 0.1
     table = table.sort_index(axis=1, level=[0, 1], sort_remaining=False)
+    table.iloc[9, :3] = 500, 500, 0.1
     assert_true(load_trajectory(pd.concat({"me": table}, axis=1, names=["scorer"]), rate=10))
 
 
@@ -180,6 +180,7 @@ def write_group(names=("fish2", "fish9", "fish10"), change=lambda who, rows: row
 def test_a_folder_a_pattern_and_a_list(caplog):
     folder = write_group()
     (folder / "notes.txt").write_text("Fed at noon.\n")
+    (folder / "README.txt").write_text("The columns are\ntime x y\n")
     (folder / "._fish2.csv").write_bytes(b"\0" * 9)
     (folder / "lengths.csv").write_text("fish,length,mass\n2,3,4\n")
     for given in folder, "school/fish*.csv", "sch*/fish*", folder.glob("fish*"):
