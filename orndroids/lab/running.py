@@ -5,7 +5,7 @@ ticks, so they ask `Player.run_to`, which flies a simulation with the same `fly_
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,7 @@ from orndroids.base import __version__
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Integers
 from orndroids.base.outputs import stopping_like_ctrl_c
-from orndroids.lab.measures import (
-    MEASURES,
-    Measures,
-    Values,
-    count_each,
-    mean_values,
-    measure_frame,
-)
+from orndroids.lab.measures import MEASURES, Values, count_each, measure_frame
 from orndroids.scene import Scene
 from orndroids.scene.saving import settings_in_force
 from orndroids.simulation import Simulation
@@ -66,14 +59,6 @@ def last_frames(sim: Simulation, steps: int, average: int) -> Iterator[Frame]:
     last = sim.tick + steps
     first = last - (average // stride - 1) * stride
     return fly(sim, range(first, last + 1, stride))
-
-
-def settled_means(
-    sim: Simulation, steps: int, average: int, names: Sequence[str] = MEASURES
-) -> Values:
-    """Fly on for `steps` ticks, and give the flock's mean measures over the last `average`."""
-    frames = last_frames(sim, steps, average)
-    return mean_values([Measures(frame).values(names) for frame in frames])
 
 
 def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, Any]:

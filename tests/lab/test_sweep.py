@@ -22,6 +22,7 @@ from orndroids.lab.measures import MEASURES
 from orndroids.lab.sweep import workers
 from orndroids.lab.sweep.results import Results
 from orndroids.lab.sweep.spec import SweepSpec, parse_axis
+from tests.base.project import make_project
 from tests.lab.processes import split_command, started, wait_until
 
 SWEEP = ("sweep", "classic", "--vary", "alignment.weight=0:2:3", "--seeds", 2, "--steps", 120)
@@ -40,8 +41,7 @@ def flown(monkeypatch):
     runs, fly = [], workers.simulate
     monkeypatch.setattr(workers, "simulate", lambda run: runs.append(run) or fly(run))
     with ThreadPoolExecutor(1) as pool:
-        team = workers.Workers(1, lambda: pool)
-        monkeypatch.setattr(workers, "start_workers", lambda count, mpi: nullcontext(team))
+        monkeypatch.setattr(workers, "start_workers", lambda count, mpi: nullcontext(pool))
         yield runs
 
 
@@ -88,6 +88,68 @@ def test_a_cut_table_resumes_and_more_seeds_extend_it(orndroids, flown):
     assert Path("results.png").read_text() == "somebody's picture"
 
 
+def sweep_of(orndroids, grid, *more, output="results.csv", status=0):
+    """A brief sweep with no plot, which is slow. `grid` is its --vary values, and other flags."""
+    Path(output).with_suffix(".png").write_text("somebody's picture")
+    words = [f"--vary={word}" if "=" in word else word for word in grid.split()]
+    return orndroids("sweep", "classic", *words, "--steps", 4, "-o", output, *more, status=status)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "whole", "new_runs"),
+    [
+        ("cohesion.weight=0:1:4", "cohesion.weight=0:1:7", "cohesion.weight=0:1:7", 9),
+        ("cohesion.weight=0,2,10", "cohesion.weight=1,2,3", "cohesion.weight=0,1,2,3,10", 6),
+        ("dodge.weight=0:0.3:4", f"dodge.weight=0.10,{0.1 + 0.2},4e-1", "dodge.weight=0:0.4:5", 3),
+        ("numB=5 --seeds 2 --seed 2", "numB=5 --seeds 3", "numB=5 --seeds 4", 2),
+        ("numB=5,6 --seeds 3", "numB=6 --seeds 1", "numB=5,6 --seeds 3", 0),
+        ("look.elevation=-20,5", "look.elevation=-5", "look.elevation=-20,-5,5", 3),
+        (
+            "numB=5,6 world.edges=wrap",
+            "numB=5,6 world.edges=soft",
+            "numB=5,6 world.edges=wrap,soft",
+            6,
+        ),
+        ("numTribes=1,3 --by-tribe", "numTribes=2,4 --by-tribe", "numTribes=1:4:4 --by-tribe", 6),
+    ],
+    ids=["finer", "shifted", "spellings", "seeds", "fewer", "negative", "words", "columns"],
+)
+def test_an_extended_table_is_a_fresh_sweep_of_the_whole(
+    orndroids, flown, first, second, whole, new_runs
+):
+    sweep_of(orndroids, first)
+    flown.clear()
+    for _ in range(2):
+        sweep_of(orndroids, second)
+    assert len(flown) == new_runs
+    sweep_of(orndroids, whole, output="fresh.csv")
+    assert Path("results.csv").read_bytes() == Path("fresh.csv").read_bytes()
+
+
+def test_rows_outside_the_grid_are_kept_only_while_they_are_true(orndroids, flown):
+    make_project(Path("project"))
+    Path("out").mkdir()
+    table, rock = Path("out/t.csv"), Path("project/parts/rock.obj")
+    sweep_of(orndroids, f"look.model={rock} numB=0,5", output=table, status=1)
+    held = rows(table)
+    later = "look.model=project/later.obj numB=6"
+    sweep_of(orndroids, later, output=table)  # The old failures are no fault of this sweep's.
+    assert rows(table)[:6] == held and len(rows(table)) == 9
+
+    before = table.read_bytes()
+    for other in (("--set", "cohesion.weight=7"), ("--measure", "minor"), ("--vary", "growth=1")):
+        assert "--force" in sweep_of(orndroids, later, *other, output=table, status=2).err
+    rock.write_text(f"{rock.read_text()}# changed")
+    assert "has changed" in sweep_of(orndroids, later, output=table, status=2).err
+    assert table.read_bytes() == before
+
+
+def test_a_column_that_the_sweep_would_drop_is_kept(orndroids, flown):
+    sweep_of(orndroids, "numB=5 --measure minor")
+    assert "--force" in sweep_of(orndroids, "numB=5,6", status=2).err
+    assert all(row["minor"] for row in rows())
+
+
 def test_somebody_elses_table_is_kept_until_forced(orndroids, flown):
     table = Path("results.csv")
     earlier = (Path(__file__).parents[1] / "formats" / "sweep-1.csv").read_text()
@@ -124,19 +186,19 @@ def test_a_wrong_sweep_is_refused_before_any_file_is_made(orndroids, tmp_path, w
 
 @pytest.fixture(scope="module")
 def planned(tmp_path_factory):
-    runs = SweepSpec("classic", (), (), (parse_axis("numB=5,6"),), range(2), 4, 1).runs()
-    return tmp_path_factory.mktemp("sweep") / "results.csv", runs
+    spec = SweepSpec("classic", (), (), (parse_axis("numB=5,6"),), range(2), 4, 1)
+    return tmp_path_factory.mktemp("sweep") / "results.csv", spec, spec.runs()
 
 
 @given(st.binary(max_size=80) | st.text(',"\n\r01aformt').map(str.encode), st.booleans())
 def test_any_table_resumes_or_is_refused_untouched(planned, junk, headed):
-    path, runs = planned
+    path, spec, runs = planned
     path.unlink(missing_ok=True)
-    Results(path, runs, [path.parent])
+    Results(path, spec, runs, [path.parent])
     content = path.read_bytes() * headed + junk
     path.write_bytes(content)
     try:
-        assert Results(path, runs, [path.parent]).pending() == runs
+        assert Results(path, spec, runs, [path.parent]).pending() == runs
     except InputError:
         assert path.read_bytes() == content
 
@@ -186,7 +248,7 @@ def test_ctrl_c_stops_a_sweep_in_mid_run_where_it_interrupts_no_wait(process, tm
     assert "The same command resumes" in done.stderr
 
 
-def test_a_worker_that_dies_fails_its_own_run_alone(orndroids):
+def test_a_run_that_always_kills_its_worker_fails_alone(orndroids):
     Path("crash.py").write_text(
         "import multiprocessing, os, orndroids\n"
         "begin = orndroids.Simulation.__init__\n"

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import Executor
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,8 @@ def test_figures_of_three_keys_and_of_tribes(orndroids, flown):  # noqa: F811
 def test_a_closure_survives_the_journey_to_another_process():
     axis = 1
     code = UserCode({"low": lambda frame: frame.position[:, axis].min()}, "")
-    assert pickle.loads(pickle.dumps(code)).measures()["low"](frame_of([[1, 2, 3]])) == 2
+    with pickle.loads(pickle.dumps(code)).loaded() as measures:
+        assert measures["low"](frame_of([[1, 2, 3]])) == 2
 
 
 def test_a_script_with_no_main_guard_runs_its_closures_and_classes_in_parallel(tmp_path):
@@ -113,6 +115,8 @@ def test_code_that_cannot_travel_runs_here(caplog, monkeypatch):
         ({"vary": {"cohesion.wieght": [1]}}, InputError, 'Did you mean "weight"'),
         ({"vary": ["numB"]}, InputError, "vary: write"),
         ({"scene": None}, InputError, "give a Scene"),
+        ({"executor": "dask"}, InputError, "get_executor"),
+        ({"executor": Executor(), "workers": 2}, InputError, "not both"),
         ({"steps": 0}, InputError, "steps"),
         ({"seeds": 2.5}, InputError, "seeds"),
         ({"measures": {"speed": top}}, InputError, "another name"),

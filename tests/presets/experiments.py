@@ -1,9 +1,10 @@
-"""The published experiments, flown on the presets. The tests and docs/guide/models.md share them."""
+"""The published experiments, flown on the presets. The tests and remake.py share them."""
 
 import math
 
 from orndroids import Simulation, load_scene
-from orndroids.lab.running import settled_means
+from orndroids.lab.measures import Measures, mean_values
+from orndroids.lab.running import last_frames
 
 SEEDS = range(5)
 
@@ -17,7 +18,8 @@ STATES = {
 
 def order(sim, steps, average):
     """Polarization and milling, over the last `average` of `steps` more ticks."""
-    means = settled_means(sim, steps, average, ("polarization", "milling"))
+    frames = last_frames(sim, steps, average)
+    means = mean_values([Measures(frame).values(("polarization", "milling")) for frame in frames])
     return means["polarization"], means["milling"]
 
 

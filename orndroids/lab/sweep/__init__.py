@@ -5,13 +5,16 @@ hand them to `workers`.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor
 from dataclasses import replace
 from operator import index
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import loky
 import numpy as np
 
 from orndroids.base.errors import InputError, OrndroidsError
@@ -20,11 +23,11 @@ from orndroids.base.frame import import_pandas
 from orndroids.base.outputs import check_output, indirect_inputs, stopping_like_ctrl_c, streaming
 from orndroids.formats.tracks.own_csv import as_text
 from orndroids.lab.plots import check_plot, is_our_plot
-from orndroids.lab.sweep.columns import USUAL, Measure, Measured, UserCode
+from orndroids.lab.sweep.columns import USUAL, Measure, Measured, NotPortable, UserCode
 from orndroids.lab.sweep.plots import plot_sweep
 from orndroids.lab.sweep.results import Results, Row
-from orndroids.lab.sweep.spec import Axis, Outcome, Run, SweepSpec
-from orndroids.lab.sweep.workers import Workers, local_workers
+from orndroids.lab.sweep.spec import Axis, Outcome, Run, SweepSpec, columns_of
+from orndroids.lab.sweep.workers import Processes, outcomes
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.plugins import PluginCode
 
@@ -45,6 +48,7 @@ def sweep(
     average: int | None = None,
     by_tribe: bool = False,
     workers: int | None = None,
+    executor: Executor | None = None,
 ) -> "DataFrame":
     """Fly a scene with every combination of some keys' values, and measure each run.
 
@@ -68,7 +72,11 @@ def sweep(
         Add the built-in measures of each tribe, in columns such as "TRIBE.speed".
     workers
         How many processes share the runs. Omitted: one for each core. With 1, they are flown in
-        this process. A script needs no main guard.
+        this process, as they are if your code cannot be pickled. A script needs no main guard.
+    executor
+        Fly the runs on this `concurrent.futures.Executor` instead, such as Dask's
+        `client.get_executor()`. It is left running. Its workers need this version of Orndroids,
+        and the scene's files at the same paths. Lambdas and your script's classes are sent to them.
 
     Returns
     -------
@@ -92,6 +100,13 @@ def sweep(
     _check_count("steps", steps)
     _check_count("average", average)
     _check_count("workers", workers)
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(
+            "executor: give a concurrent.futures.Executor, such as Dask's client.get_executor(), "
+            f"not a {type(executor).__name__}."
+        )
+    if executor and workers:
+        raise InputError("Give workers or an executor, not both. An executor has its own workers.")
     if isinstance(seeds, Iterable):
         seed_list: Sequence[int] = [index(seed) for seed in seeds]
     else:
@@ -113,17 +128,17 @@ def sweep(
     runs = spec.runs()
     one_for_each_point = runs[:: len(seed_list)]
     code = UserCode(functions, "".join(str(run.scene) for run in one_for_each_point))
-    outcomes = _outcomes_in_order(runs, code, workers)
+    flown = _outcomes_in_order(runs, code, executor, workers or loky.cpu_count())
 
-    errors = [outcome.error for outcome in outcomes]
+    errors = [outcome.error for outcome in flown]
     if all(errors):
         raise OrndroidsError(f"Every run failed. The first: {errors[0]}")
     if failed := [error for error in errors if error]:
         message = "%d of %d runs failed, as the column `error` says. The first: %s"
         log.warning(message, len(failed), len(runs), failed[0])
     points = pandas.DataFrame([run.point | {"seed": run.seed} for run in runs])
-    values = [outcome.values for outcome in outcomes]
-    measured = pandas.DataFrame(values, points.index, runs[0].columns, dtype=float)
+    values = [outcome.values for outcome in flown]
+    measured = pandas.DataFrame(values, points.index, columns_of(runs), dtype=float)
     return pandas.concat([points, measured.assign(error=errors)], axis=1)
 
 
@@ -156,16 +171,42 @@ def _name_measures(measures: Any, keys: Iterable[str]) -> tuple[list[str], dict[
     return [name for name, _ in pairs], functions
 
 
-def _outcomes_in_order(runs: list[Run], code: UserCode, count: int | None) -> list[Outcome]:
+def _outcomes_in_order(
+    runs: list[Run], code: UserCode, executor: Executor | None, count: int
+) -> list[Outcome]:
+    """Fly on the executor, and whatever is left on `count` processes, or else in this one."""
     runs = [replace(run, code=code) for run in runs]
-    with local_workers(count, len(runs), code) as workers:
-        by_run = {id(run): outcome for run, outcome in workers.outcomes(runs)}
+    by_run: dict[int, Outcome] = {}
+
+    def fly_the_rest(workers: Executor | None) -> None:
+        for run, outcome in outcomes([run for run in runs if id(run) not in by_run], workers):
+            by_run[id(run)] = outcome
+
+    if executor:
+        try:
+            fly_the_rest(executor)
+        except BrokenExecutor as problem:
+            log.warning("The executor broke, so new processes fly the other runs. %s", problem)
+        except NotPortable as problem:
+            raise InputError(
+                f"Your code cannot reach the executor's workers: {problem}. Install your modules "
+                "there, or define the code in the script. It can hold no open file or lock."
+            ) from None
+    if len(by_run) < len(runs) and (executor or min(count, len(runs)) > 1):
+        try:
+            code.pickled()
+            with Processes(count) as processes:
+                fly_the_rest(processes)
+        except NotPortable as why:
+            log.warning("Your code cannot go to other processes, so it runs in this one. %s", why)
+    if len(by_run) < len(runs):
+        fly_the_rest(None)
     return [by_run[id(run)] for run in runs]
 
 
 def sweep_to_file(
     spec: SweepSpec,
-    workers: Workers,
+    executor: Executor,
     output: Path,
     plot: Path | None,
     plotted: Sequence[str],
@@ -189,13 +230,14 @@ def sweep_to_file(
     else:
         plot = _default_plot(output, inputs)
 
-    rows = _fill_table(output, runs, workers, inputs, overwrite)
+    rows = _fill_table(output, spec, runs, executor, inputs, overwrite)
     keys = [axis.key for axis in spec.axes]
-    _warn_of_idle_keys(rows, keys, runs[0].columns)
+    _warn_of_idle_keys(rows, keys, columns_of(runs))
     if plot:
         title = source.stem
-        if len(spec.seeds) > 1:
-            title += f": mean of {len(spec.seeds)} seeds"
+        seeds = Counter(tuple(row[key] for key in keys) for row in rows).values()
+        if max(seeds) > 1:
+            title += f": mean of {'up to ' * (min(seeds) < max(seeds))}{max(seeds)} seeds"
             if len(keys) < 2:
                 title += " ± standard deviation"
         names = plotted or runs[0].measured.of_scene or ("polarization", "milling")
@@ -204,8 +246,9 @@ def sweep_to_file(
     else:
         print(f"{len(rows)} runs are in {output}.")
 
-    if failed := [row for row in rows if row["error"]]:
-        lines = [f"{len(failed)} of {len(rows)} runs failed. The table's error column says why."]
+    planned = {run.fingerprint for run in runs}
+    if failed := [row for row in rows if row["error"] and row["run"] in planned]:
+        lines = [f"{len(failed)} of {len(runs)} runs failed. The table's error column says why."]
         for row in failed[:10]:
             point = " ".join(f"{key}={row[key]}" for key in [*keys, "seed"])
             lines.append(f"  {point}: {row['error']}")
@@ -213,18 +256,23 @@ def sweep_to_file(
 
 
 def _fill_table(
-    output: Path, runs: list[Run], workers: Workers, inputs: list[Path], overwrite: bool
+    output: Path,
+    spec: SweepSpec,
+    runs: list[Run],
+    executor: Executor,
+    inputs: list[Path],
+    overwrite: bool,
 ) -> list[Row]:
-    """Add each missing run to the file as it ends, and return all the rows."""
+    """Add each missing run to the file as it ends, and return all its rows."""
     parents = [path.parent for path in inputs]
     private_folders = [*parents, *map(real_path, parents), Path.cwd(), Path.home()]
     with stopping_like_ctrl_c(), streaming(output, extend=not overwrite) as table:
-        results = Results(table, runs, private_folders)
+        results = Results(table, spec, runs, private_folders)
         pending = results.pending()
         if len(pending) < len(runs):
             log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
         try:
-            for run, outcome in workers.outcomes(pending):
+            for run, outcome in outcomes(pending, executor):
                 indirect_inputs.update(outcome.read)
                 results.add(run, outcome)
         except KeyboardInterrupt:

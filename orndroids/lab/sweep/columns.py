@@ -2,7 +2,9 @@
 
 import math
 import pickle
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from orndroids.scene.plugins import PluginCode, plugin_error
 from orndroids.simulation.model import compile_scene
 
 USUAL = ("count", *MEASURES)  # Every sweep has these columns.
+_DEFINING_CLASSES = threading.Lock()
 
 Measure = Callable[[Frame], Any]
 
@@ -139,11 +142,13 @@ class UserCode:
     """A script's or notebook's measures, and the behaviours, sensors and so on that it defines.
 
     They are pickled by value, so lambdas and closures arrive whole. A worker unpickles them only
-    when it asks for `measures`, since they may refer to plugins that it has yet to load.
+    when it enters `loaded`, since they may refer to plugins that it has yet to load.
     """
 
     def __init__(self, measures: Mapping[str, Measure], scenes_text: str) -> None:
-        self._code: Any = (dict(measures), _user_classes(scenes_text))
+        classes = _user_classes(scenes_text)
+        self._code: Any = (dict(measures), classes)
+        self._has_classes = bool(classes)
         self._pickled = b""
 
     def pickled(self) -> bytes:
@@ -156,17 +161,26 @@ class UserCode:
         return self._pickled
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_code": None, "_pickled": self.pickled()}
+        return vars(self) | {"_code": None, "_pickled": self.pickled()}
 
-    def measures(self) -> dict[str, Measure]:
-        """The functions, by name. In a worker, this also defines the classes."""
-        if self._code is None:
+    @contextmanager
+    def loaded(self) -> Iterator[dict[str, Measure]]:
+        """The functions, by name. In a worker, this also defines the classes.
+
+        Unpickling a class again registers an empty copy. So the true one is put back, and a
+        worker's threads take turns.
+        """
+        if self._code:
+            yield self._code[0]
+            return
+        with _DEFINING_CLASSES if self._has_classes else nullcontext():
             try:
-                self._code = pickle.loads(self._pickled)
+                functions, classes = pickle.loads(self._pickled)
             except Exception as error:  # Such as a function of a module that cannot be imported.
                 raise NotPortable(str(error)) from None
-        functions, _ = self._code
-        return functions
+            for member in classes:
+                member.kinds[member.kind] = member
+            yield functions
 
 
 def _user_classes(scenes_text: str) -> list[type]:
@@ -179,4 +193,6 @@ def _user_classes(scenes_text: str) -> list[type]:
                 continue
             if member.__module__ == "__main__" or kind in scenes_text:
                 classes.append(member)
+                # pydantic keeps the locals of the function that defined it, such as a Dask client.
+                member.__pydantic_parent_namespace__ = None
     return classes

@@ -10,8 +10,9 @@ import numpy as np
 
 from orndroids.base.text import printable
 from orndroids.formats.tracks.own_csv import from_text
-from orndroids.lab.plots import FRACTIONS, figure, label_measure, short_label
-from orndroids.lab.sweep.results import Row
+from orndroids.lab.plots import error_bars, figure, label_measure, short_label
+from orndroids.lab.series import FRACTIONS, limits_of
+from orndroids.lab.sweep.results import Row, in_order
 
 _MOST_DIAGRAMS = 24  # of one measure
 
@@ -54,13 +55,9 @@ def _by_point(rows: list[Row], keys: Sequence[str], name: str) -> dict[tuple, li
     return found
 
 
-def _ticks(rows: list[Row], key: str) -> list[str]:
-    return list(dict.fromkeys(row[key] for row in rows))
-
-
 def _error_bars(axes: Any, name: str, rows: list[Row], key: str) -> None:
     """The whole flock, and up to ten tribes if the table has their columns."""
-    ticks = _ticks(rows, key)
+    ticks = in_order(row[key] for row in rows)
     places: Sequence[float | str]
     try:
         places = [float(value) for value in ticks]
@@ -75,10 +72,11 @@ def _error_bars(axes: Any, name: str, rows: list[Row], key: str) -> None:
         seeds = [found.get((value,), [np.nan]) for value in ticks]
         means = [np.mean(values) for values in seeds]
         errors = [np.std(values, ddof=1) if len(values) > 1 else np.nan for values in seeds]
+        bars = error_bars(means, errors, limits_of(name))
         style = {"marker": "o", "markersize": 4, "capsize": 3}
         if tribes and column == name:
             style |= {"color": "#222222", "zorder": 3}
-        lines.append(axes.errorbar(places, means, errors, **style))
+        lines.append(axes.errorbar(places, means, bars, **style))
     if tribes:
         labels = [short_label(from_text(each).rpartition(".")[0], 24) for each in tribes]
         axes.legend(lines, ["all", *labels])
@@ -90,7 +88,7 @@ def _error_bars(axes: Any, name: str, rows: list[Row], key: str) -> None:
 def _phase_diagram(
     axes: Any, name: str, rows: list[Row], keys: Sequence[str], all_rows: list[Row]
 ) -> None:
-    ticks = [_ticks(rows, key) for key in keys]
+    ticks = [in_order(row[key] for row in rows) for key in keys]
     found = _by_point(rows, keys, name)
     means = []
     for y in ticks[1]:

@@ -4,22 +4,28 @@ import csv
 import io
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import digest, read_text
-from orndroids.base.outputs import replacing
+from orndroids.base.outputs import indirect_inputs, replacing
 from orndroids.base.paths import located, stored_in, without_folders
-from orndroids.formats.tracks.own_csv import as_text
-from orndroids.lab.sweep.spec import Outcome, Run
+from orndroids.formats.tracks.own_csv import as_text, from_text
+from orndroids.lab.sweep.spec import Outcome, Run, SweepSpec, columns_of
 from orndroids.lab.tables.columns import cell
 
 FORMAT = 2
 _MAX_TABLE_BYTES = 500_000_000
 _READ = "read"  # The column is there only if a plugin opened a file in flight.
 _AFRESH = "Name another file, or start afresh with --force."
+_FOREIGN = (
+    "it holds something other than this sweep (another scene, key, measure or length), or a file "
+    f"that the sweep reads has changed. {_AFRESH}"
+)
 
 Row = dict[str, str]
 
@@ -27,14 +33,28 @@ Row = dict[str, str]
 class Results:
     """The table's file. Rows are appended as runs end, and put in the sweep's order at the close.
 
-    The names of `private_folders` are taken out of error messages, since the table may be shared.
+    Its rows at other values or seeds of the same sweep are kept. The names of `private_folders` are
+    taken out of error messages, since the table may be shared.
     """
 
-    def __init__(self, path: Path, runs: list[Run], private_folders: Iterable[Path]) -> None:
-        self.path, self._runs = path, runs
+    def __init__(
+        self, path: Path, spec: SweepSpec, runs: list[Run], private_folders: Iterable[Path]
+    ) -> None:
+        self.path, self._spec = path, spec
         self._folders = _folders_pattern(private_folders)
-        self._header = list(self._row_of(runs[0], Outcome({})))
-        self._rows = self._earlier_rows() if path.is_file() else {}
+        self._planned = {run.fingerprint: run for run in runs}
+        self._rows: dict[str, Row] = {}
+        try:
+            earlier = self._earlier_rows() if path.is_file() else []
+            others = self._other_runs(earlier, runs[0])
+            self._runs = _in_grid_order([*others, *runs]) if others else runs
+            self._columns = columns_of(self._runs)
+            self._header = list(self._row_of(runs[0], Outcome({})))
+            self._keep(earlier)
+        except InputError:
+            raise
+        except (csv.Error, KeyError, ValueError, AttributeError, RecursionError):
+            raise InputError(f"{path}: {_FOREIGN}") from None
         self.rewrite()
 
     def _row_of(self, run: Run, outcome: Outcome) -> Row:
@@ -43,7 +63,7 @@ class Results:
             is_negative_number = re.fullmatch(r"-[\d.e+-]+", value)
             row[key] = value if is_negative_number else as_text(value)
         row["seed"] = str(run.seed)
-        for name in run.columns:
+        for name in self._columns:
             row[as_text(name)] = cell(outcome.values.get(name))
         row |= {
             "error": as_text(" ".join(self._folders.sub("", outcome.error).split())),
@@ -95,42 +115,10 @@ class Results:
             table.writeheader()
             table.writerows(self.rows())
 
-    def _earlier_rows(self) -> dict[str, Row]:
-        """The file's successful rows. A file that holds anything but this sweep is refused."""
-        foreign = InputError(
-            f"{self.path}: it holds something other than this sweep (another scene, key, measure "
-            f"or length), or a file that the sweep reads has changed. {_AFRESH}"
-        )
-        try:
-            header, lines = _read_csv(self.path)
-        except csv.Error:
-            raise foreign from None
+    def _earlier_rows(self) -> list[Row]:
+        """The file's rows. A file that is no sweep's table is refused."""
+        header, lines = _read_csv(self.path)
         rows = [dict(zip(header, line, strict=False)) for line in lines]
-        self._check_format(rows)
-        is_our_header = header in ([], self._header, [*self._header, _READ])
-        if not is_our_header or any(len(line) != len(header) for line in lines):
-            raise foreign
-
-        planned = {run.fingerprint: run for run in self._runs}
-        for row in rows:
-            if row["run"] in planned:
-                continue
-            if row["version"] != __version__:
-                raise InputError(
-                    f"{self.path}: its runs are from Orndroids {row['version'][:20]!r}, and "
-                    f"today's may differ. {_AFRESH}"
-                )
-            raise foreign
-
-        try:
-            outcomes = {row["run"]: self._outcome_in(row) for row in rows if not row["error"]}
-        except (ValueError, AttributeError, RecursionError):
-            raise foreign from None
-        for outcome in outcomes.values():
-            self._check_files_read(outcome)
-        return {name: self._row_of(planned[name], outcome) for name, outcome in outcomes.items()}
-
-    def _check_format(self, rows: list[Row]) -> None:
         for row in rows:
             found = row.get("format", "")
             if re.fullmatch("[0-9]{1,9}", found) and int(found) > FORMAT:
@@ -138,19 +126,70 @@ class Results:
                     f"{self.path}: sweep format {found}, from Orndroids {row.get('version')}, is "
                     f"newer than format {FORMAT}, which this version reads. Update Orndroids."
                 )
+        is_our_header = not header or {"seed", "run", "version", "format"} <= set(header)
+        if not is_our_header or any(len(line) != len(set(header)) for line in lines):
+            raise InputError(f"{self.path}: {_FOREIGN}")
+        return rows
 
-    def _check_files_read(self, outcome: Outcome) -> None:
-        for path, checksum in outcome.read.items():
-            if digest(path) != checksum:
-                raise InputError(f"{self.path}: its runs read {path}, which has changed. {_AFRESH}")
+    def _other_runs(self, rows: list[Row], like: Run) -> list[Run]:
+        """The runs of the rows that are not planned. Each must be what this sweep would fly."""
+        by_point = defaultdict(list)
+        for row in {row["run"]: row for row in rows if row["run"] not in self._planned}.values():
+            by_point[tuple(from_text(row[key]) for key in like.point)].append(row)
+        others = []
+        for cells, held in by_point.items():
+            runs = self._spec.runs_in_table(cells, [int(row["seed"]) for row in held])
+            for row, run in zip(held, runs, strict=True):
+                if row["run"] == run.fingerprint:
+                    others.append(replace(run, measured=like.measured))
+                    indirect_inputs.update(run.inputs)
+                elif row["version"] == __version__:
+                    raise InputError(f"{self.path}: {_FOREIGN}")
+                else:
+                    raise InputError(
+                        f"{self.path}: its runs are from Orndroids {row['version'][:20]!r}, and "
+                        f"today's may differ. {_AFRESH}"
+                    )
+        return others
 
-    def _outcome_in(self, row: Row) -> Outcome:
-        texts = {name: row[as_text(name)] for name in self._runs[0].columns}
+    def _keep(self, rows: list[Row]) -> None:
+        """Take over the file's rows, but for the failed ones that are to be flown again."""
+        runs = {run.fingerprint: run for run in self._runs}
+        for row in rows:
+            if {name for name, text in row.items() if text} - {*self._header, _READ}:
+                raise InputError(f"{self.path}: {_FOREIGN}")
+            if not row["error"] or row["run"] not in self._planned:
+                run = runs[row["run"]]
+                self._rows[run.fingerprint] = self._row_of(run, self._outcome_in(row, run))
+
+    def _outcome_in(self, row: Row, run: Run) -> Outcome:
+        texts = {name: row[as_text(name)] for name in columns_of([run])}
         values = {name: float(text) if text else None for name, text in texts.items()}
         checksums = json.loads(row.get(_READ) or "{}")
         with stored_in(self.path.parent):
             read = {Path(located(name)): checksum for name, checksum in checksums.items()}
-        return Outcome(values, read=read)
+        for path, checksum in read.items():
+            if digest(path) != checksum:
+                raise InputError(f"{self.path}: its runs read {path}, which has changed. {_AFRESH}")
+        return Outcome(values, from_text(row["error"]), read)
+
+
+def in_order(values: Iterable[str]) -> list[str]:
+    """A key's distinct values: rising if they are numbers, or else as they come."""
+    distinct = list(dict.fromkeys(values))
+    try:
+        return sorted(distinct, key=float)
+    except ValueError:
+        return distinct
+
+
+def _in_grid_order(runs: list[Run]) -> list[Run]:
+    """The runs of several grids, as one sweep over all their values would list them."""
+    places = {
+        key: {value: at for at, value in enumerate(in_order(run.point[key] for run in runs))}
+        for key in runs[0].point
+    }
+    return sorted(runs, key=lambda run: [*(places[k][v] for k, v in run.point.items()), run.seed])
 
 
 def _read_csv(path: Path) -> tuple[list[str], list[list[str]]]:

@@ -17,7 +17,7 @@ import numpy as np
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, SceneError, command_line
 from orndroids.base.files import digest
-from orndroids.base.paths import located, map_files, relative_to, without_folders
+from orndroids.base.paths import followed, located, map_files, relative_to, without_folders
 from orndroids.base.settings import normalise_key
 from orndroids.lab.measures import Values
 from orndroids.lab.sweep.columns import Measured, UserCode
@@ -67,13 +67,12 @@ class Run:
     average: int
     scene: dict[str, Any]  # as given, without the seed; empty if the point is no valid scene
     plugins: tuple[Path, ...]
-    inputs: tuple[Path, ...]  # the files whose contents the fingerprint covers
+    inputs: dict[Path, str]  # the checksum of each file that the fingerprint covers
     command: str  # opens this run in the viewer, from the table's folder
     fingerprint: str  # a hash of all that decides its result
     error: str  # why the point is no valid scene
     measured: Measured
     tribes: tuple[str, ...]
-    columns: tuple[str, ...] = ()  # of measures, in the whole sweep's table
     code: UserCode | None = None  # in a sweep from Python
 
 
@@ -85,13 +84,18 @@ class Outcome(NamedTuple):
     read: Mapping[Path, str] = {}  # the checksum of each file that a plugin read in flight
 
 
+def columns_of(runs: Sequence[Run]) -> tuple[str, ...]:
+    """The columns of measures in a table of these runs."""
+    return runs[0].measured.columns(tribe for run in runs for tribe in run.tribes)
+
+
 def parse_axis(text: str) -> Axis:
     """Read KEY=START:STOP:COUNT or KEY=A,B,C."""
     key, _, span = (part.strip() for part in text.partition("="))
     if not key or not span:
         raise InputError(f"--vary {text}: {_SYNTAX}")
     if ":" not in span:
-        listed = [value.strip() for value in span.split(",") if value.strip()]
+        listed = [_one_spelling(value.strip()) for value in span.split(",") if value.strip()]
         return Axis(key, tuple(dict.fromkeys(listed)))
     try:
         start, stop, count = map(float, span.split(":"))
@@ -106,6 +110,19 @@ def parse_axis(text: str) -> Axis:
     if normalise_key(key.rpartition(".")[2]) in _WHOLE_NUMBER_KEYS:
         values = values.round()
     return Axis(key, tuple(dict.fromkeys(f"{value:.12g}" for value in values)))
+
+
+def _one_spelling(text: str) -> str:
+    """A decimal as a range writes it, so that 0.30 and 0.30000000000000004 are the point 0.3."""
+    _, value = parse_assignment(f"value={text}")
+    return f"{value:z.12g}" if isinstance(value, float) else text
+
+
+def _files_in(changes: Mapping[str, Any]) -> list[str]:
+    """The files that some keys name, as they are written."""
+    names: list[str] = []
+    map_files(changes, names.append)
+    return list(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)
@@ -144,8 +161,17 @@ class SweepSpec:
         for name in measured.of_scene:
             if name in valid.point:
                 raise InputError(f'--vary {name}: a measure is called "{name}" too. Rename it.')
-        columns = measured.columns(tribe for run in runs for tribe in run.tribes)
-        return [replace(run, measured=measured, columns=columns) for run in runs]
+        return [replace(run, measured=measured) for run in runs]
+
+    def runs_in_table(self, cells: Sequence[str], seeds: Sequence[int]) -> list[Run]:
+        """The runs at a point that a table holds, given its cell for each axis."""
+        values = []
+        for axis, cell in zip(self.axes, cells, strict=True):
+            for name in _files_in(axis.changes(cell)):  # Undo `_without_folders`.
+                if self.folder and (path := followed(self.folder / name)).is_file():
+                    cell = cell.replace(name, path.as_posix())
+            values.append(_one_spelling(cell))
+        return replace(self, seeds=seeds)._runs_at(tuple(values))
 
     def _varied_keys(self) -> list[str]:
         return [key for axis in self.axes for key in axis.keys]
@@ -189,7 +215,8 @@ class SweepSpec:
             error = str(problem)
 
         # Files count by their contents, so that a sweep resumes after its folder has moved.
-        contents = [digest(path) for path in inputs]
+        checksums = {path: digest(path) for path in inputs}
+        contents = [checksums[path] for path in inputs]
         settings = map_files(scene, lambda name: digest(Path(name)) or name)
         facts = [__version__, point, settings, contents, self.steps, self.average]
         identity = json.dumps(facts, default=repr)
@@ -202,7 +229,7 @@ class SweepSpec:
                 average=self.average,
                 scene=scene,
                 plugins=self.plugins,
-                inputs=tuple(inputs),
+                inputs=checksums,
                 command=command_line(*words, "--seed", str(seed)) if words else "",
                 # The letter keeps a spreadsheet from reading 12e45 as a number.
                 fingerprint="r" + hashlib.sha256(f"{identity}{seed}".encode()).hexdigest()[:15],
@@ -224,10 +251,9 @@ class SweepSpec:
         if not self.folder or not isinstance(self.source, str):
             return assignment
         key, _, text = assignment.partition("=")
-        names: list[str] = []
-        map_files(dict([parse_assignment(assignment)]), names.append)  # Only to list them.
+        names = _files_in(dict([parse_assignment(assignment)]))
         with relative_to(Path(self.source).parent, typed=names), suppress(ValueError):
-            for name in dict.fromkeys(names):
+            for name in names:
                 if re.search(r"[/\\]", name) or Path(located(name)).is_file():
                     text = text.replace(name, without_folders(located(name), self.folder))
         return f"{key}={text}"

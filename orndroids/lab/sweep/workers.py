@@ -1,36 +1,38 @@
-"""The workers that simulate a sweep's runs: local processes, or MPI ranks."""
+"""Flying a sweep's runs on an executor: the user's own, local processes or MPI's ranks."""
 
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from queue import Empty, SimpleQueue
+from typing import Any
 
 import loky
+import numba
 
+from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import digest
 from orndroids.base.mpi import join_mpi, launched_ranks
 from orndroids.lab.console import progress
 from orndroids.lab.measures import mean_values
 from orndroids.lab.running import last_frames
-from orndroids.lab.sweep.columns import NotPortable, UserCode, plugin_functions
+from orndroids.lab.sweep.columns import NotPortable, plugin_functions
 from orndroids.lab.sweep.spec import Outcome, Run
 from orndroids.scene import Scene, load_plugin
 from orndroids.scene.plugins import files_read_by
 from orndroids.simulation import Simulation
 
-log = logging.getLogger("orndroids")
-
-_DIED = Outcome({}, "its process died, perhaps for lack of memory.")
-_NOT_PORTABLE = "Your code cannot go to other processes, so it runs in this one. %s"
+# Runs are submitted this far ahead, since an executor may keep a copy of the user's code for each.
+_MOST_RUNS_AHEAD = 10_000
+_MOST_BYTES_AHEAD = 1_000_000_000
 # Each worker's environment, unless the user has set these.
 _WORKER_DEFAULTS = {
     "NUMBA_NUM_THREADS": "1",  # The other cores have runs of their own.
@@ -38,15 +40,113 @@ _WORKER_DEFAULTS = {
 }
 
 
+def outcomes(runs: list[Run], executor: Executor | None) -> Iterator[tuple[Run, Outcome]]:
+    """Each run with its outcome, as it ends. With no executor, they are flown in this thread.
+
+    Raises NotPortable if the user's code cannot reach a worker, and BrokenExecutor.
+    """
+    valid = [run for run in runs if not run.error]
+    yield from ((run, Outcome({}, run.error)) for run in runs if run.error)
+    flown = _share_out(valid, executor) if executor else ((run, simulate(run)) for run in valid)
+    with progress("Sweeping", len(valid)) as advance:
+        for run, outcome in flown:
+            yield run, outcome
+            advance(1)
+
+
+def _share_out(runs: list[Run], executor: Executor) -> Iterator[tuple[Run, Outcome]]:
+    in_threads = isinstance(executor, ThreadPoolExecutor)
+    code = b"".join(run.code.pickled() for run in runs[:1] if run.code and not in_threads)
+    ahead = min(_MOST_RUNS_AHEAD, 1 + _MOST_BYTES_AHEAD // (1 + len(code)))
+    waiting = runs[::-1]
+    submitted: dict[Future, Run] = {}
+    ended: SimpleQueue[Future] = SimpleQueue()
+    try:
+        while waiting or submitted:
+            while waiting and len(submitted) < ahead:
+                run = waiting.pop()
+                # The point may hold a script's own objects, and the worker needs only the scene.
+                future = _submit(executor, replace(run, point={}), in_threads)
+                submitted[future] = run
+                future.add_done_callback(ended.put)
+            with suppress(Empty):  # On Windows, Ctrl-C is noticed only between waits.
+                future = ended.get(timeout=0.2)
+                yield submitted.pop(future), _outcome_of(future)
+    except BrokenExecutor:
+        submitted.clear()  # It is failing them itself, and Python 3.11's pool hangs if we do too.
+        raise
+    finally:
+        for future in submitted:
+            future.cancel()
+
+
+@dataclass
+class _Task:
+    """Unpickling this flies its run, so an executor handles only bytes and `pickle.loads`.
+
+    A worker that lacks this package then raises an error. Otherwise Dask's would exit.
+    """
+
+    run: Run
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _on_worker, (self.run, __version__)
+
+
+def _submit(executor: Executor, run: Run, in_threads: bool) -> Future:
+    try:
+        if in_threads:
+            return executor.submit(_on_worker, run, __version__)
+        return executor.submit(pickle.loads, pickle.dumps(_Task(run)))
+    except Exception as error:  # Such as a cluster that has closed. The runs so far are kept.
+        failed: Future = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def _outcome_of(future: Future) -> Outcome:
+    try:
+        return future.result()
+    except (NotPortable, BrokenExecutor):
+        raise
+    except OrndroidsError as error:
+        return Outcome({}, str(error))
+    except (ImportError, AttributeError) as error:
+        return Outcome({}, f"its worker needs Orndroids {__version__}. Install that: {error}")
+    except Exception as error:
+        return Outcome({}, f"the executor did not fly it: {type(error).__name__}: {error}")
+
+
+def _on_worker(run: Run, version: str) -> Outcome:
+    """Fly a run on one core, unless this worker's package or files would give another result."""
+    if version != __version__:
+        raise OrndroidsError(f"its worker has Orndroids {__version__}. Install {version} there.")
+    for path, checksum in run.inputs.items():
+        if digest(path) != checksum:
+            raise OrndroidsError(
+                f"its worker lacks {path}, or has another version of it. Every worker needs that "
+                "file at the same path, unchanged until the sweep ends."
+            )
+    if "NUMBA_NUM_THREADS" in os.environ:
+        return simulate(run)
+    threads = numba.get_num_threads()
+    numba.set_num_threads(1)  # For this thread alone.
+    try:
+        return simulate(run)
+    finally:
+        numba.set_num_threads(threads)
+
+
 def simulate(run: Run) -> Outcome:
     """Fly one run, and give its mean measures or its error."""
     try:
         for path in run.plugins:
             load_plugin(path)
-        functions = run.code.measures() if run.code else plugin_functions(run.plugins)
-        sim = Simulation(Scene(**run.scene, seed=run.seed))
-        frames = last_frames(sim, run.steps, run.average)
-        values = mean_values([run.measured.values(frame, functions) for frame in frames])
+        code = run.code.loaded() if run.code else nullcontext(plugin_functions(run.plugins))
+        with code as functions:
+            sim = Simulation(Scene(**run.scene, seed=run.seed))
+            frames = last_frames(sim, run.steps, run.average)
+            values = mean_values([run.measured.values(frame, functions) for frame in frames])
         read_in_flight = [path for path in files_read_by(run.plugins) if path not in run.inputs]
         return Outcome(values, read={path: digest(path) for path in read_in_flight})
     except NotPortable:
@@ -57,140 +157,83 @@ def simulate(run: Run) -> Outcome:
         return Outcome({}, f"{type(error).__name__}: {error}")
 
 
-@dataclass(frozen=True)
-class Workers:
-    """`count` executors, each given one run at a time, so that a crash fails only one run.
-
-    With a count of 0, the runs are flown in this process.
-    """
-
-    count: int
-    new_worker: Callable[[], Executor]
-
-    def outcomes(self, runs: list[Run]) -> Iterator[tuple[Run, Outcome]]:
-        """Each run with its outcome, as it ends. Those whose scene is invalid come first."""
-        with progress("Sweeping", len(runs)) as advance:
-            for run in runs:
-                if run.error:
-                    yield run, Outcome({}, run.error)
-                    advance(1)
-            for run, outcome in self._share_out([run for run in runs if not run.error]):
-                yield run, outcome
-                advance(1)
-
-    def _share_out(self, runs: list[Run]) -> Iterator[tuple[Run, Outcome]]:
-        waiting = deque(runs)
-        refused: list[Run] = []  # by workers that could not load the user's code
-        busy: dict[Future, tuple[Executor, Run]] = {}
-
-        def start_next(worker: Executor) -> None:
-            run = waiting.popleft()
-            # The point may hold a script's own objects, and the worker needs only the scene.
-            future = worker.submit(simulate, replace(run, point={}))
-            busy[future] = (worker, run)
-
-        for _ in range(min(self.count, len(runs))):
-            start_next(self.new_worker())
-        while busy:
-            # On Windows, Ctrl-C is noticed only between waits.
-            for future in wait(busy, timeout=0.2, return_when=FIRST_COMPLETED).done:
-                worker, run = busy.pop(future)
-                problem = future.exception()
-                if isinstance(problem, NotPortable):
-                    if not refused:
-                        log.warning(_NOT_PORTABLE, problem)
-                    refused.append(run)
-                    continue
-                died = isinstance(problem, BrokenExecutor)
-                outcome = _DIED if died else future.result()
-                yield run, outcome
-                if waiting:
-                    start_next(self.new_worker() if died else worker)
-        for run in [*refused, *waiting]:
-            yield run, simulate(run)
-
-
-def start_workers(count: int | None, *, mpi: bool) -> AbstractContextManager[Workers | None]:
-    """The command's workers. An MPI rank other than the first serves as one, and then gets None."""
-    if mpi or launched_ranks() > 1:
-        return _mpi_ranks()
-    return _processes(count or loky.cpu_count())
-
-
-def local_workers(count: int | None, runs: int, code: UserCode) -> AbstractContextManager[Workers]:
-    """The workers of a sweep from Python. There are none if only one would be used."""
-    count = min(count or loky.cpu_count(), runs)
-    if count > 1:
-        try:
-            code.pickled()
-            return _processes(count)
-        except NotPortable as problem:
-            log.warning(_NOT_PORTABLE, problem)
-    return nullcontext(Workers(0, Executor))
-
-
-@contextmanager
-def _processes(count: int) -> Iterator[Workers]:
-    """loky's processes, which start without running the user's script again."""
-    pools: list[loky.ProcessPoolExecutor] = []
-    # Nothing is sent. The workers see the pipe close when this process ends, however it ends.
-    workers_end, our_end = multiprocessing.Pipe(duplex=False)
-
-    # Nested, so that it is pickled by value and runs before the worker's slow imports.
-    def set_up_worker(pipe: Any) -> None:
-        def exit_with_parent() -> None:
-            try:
-                pipe.poll(None)
-            finally:
-                os._exit(1)
-
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
-        threading.Thread(target=exit_with_parent, daemon=True).start()
-
-    def new_worker() -> Executor:
-        env = {name: os.environ.get(name, value) for name, value in _WORKER_DEFAULTS.items()}
-        with _quiet_resource_tracker():
-            pool = loky.ProcessPoolExecutor(
-                max_workers=1, initializer=set_up_worker, initargs=(workers_end,), env=env
-            )
-        pools.append(pool)
-        return pool
-
-    with workers_end, our_end:
-        try:
-            yield Workers(count, new_worker)
-        finally:
-            for pool in pools:
-                pool.shutdown(kill_workers=True)
-
-
-@contextmanager
-def _quiet_resource_tracker() -> Iterator[None]:
-    """Have a tracker that starts now free a killed sweep's semaphores without a warning.
-
-    It is a process that loky starts with the first pool, and it takes this one's -W options.
-    """
-    option = "ignore:resource_tracker"
-    sys.warnoptions.append(option)
-    try:
-        yield
-    finally:
-        sys.warnoptions.remove(option)
-
-
-@contextmanager
-def _mpi_ranks() -> Iterator[Workers | None]:
-    ranks = join_mpi("A sweep over MPI").COMM_WORLD.size
-    if ranks < 2:
+def start_workers(count: int | None, *, mpi: bool) -> AbstractContextManager[Executor | None]:
+    """The command's executor. An MPI rank other than the first is a worker, and then gets None."""
+    if not mpi and launched_ranks() == 1:
+        return Processes(count or loky.cpu_count())
+    ranks = join_mpi("A sweep over MPI").COMM_WORLD
+    if ranks.size < 2:
         raise InputError(
             "--mpi needs two ranks or more, since the first only hands out runs. "
             "Start it as: mpiexec -n 4 orndroids sweep …"
         )
     from mpi4py.futures import MPICommExecutor
 
-    with MPICommExecutor() as pool:
-        if pool is None:
-            yield None
-        else:
-            log.info("Sweeping on %d MPI ranks.", ranks)
-            yield Workers(ranks - 1, lambda: cast(Executor, pool))
+    if ranks.rank == 0:
+        logging.getLogger("orndroids").info("Sweeping on %d MPI ranks.", ranks.size)
+    return MPICommExecutor()
+
+
+class Processes(ThreadPoolExecutor):
+    """Threads that each pass their calls to a process, so that a crash disturbs no other call.
+
+    The processes are loky's, which start without running the user's script again.
+    """
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self._pools: dict[int, loky.ProcessPoolExecutor] = {}  # by thread
+        self._lock = threading.Lock()
+        # Nothing is sent. The workers see the pipe close when this process ends, however it ends.
+        self._workers_end, self._our_end = multiprocessing.Pipe(duplex=False)
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future:
+        return super().submit(self._call, function, *arguments, **named)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        """Kill the processes, since a run may have hours to go."""
+        super().shutdown(wait=False, cancel_futures=cancel_futures)
+        with self._lock, self._our_end, self._workers_end:
+            for pool in self._pools.values():
+                pool.shutdown(kill_workers=True)
+        super().shutdown(wait)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        """A call whose process dies gets a second try, in a new one."""
+        thread = threading.get_ident()
+        for _ in range(2):
+            try:
+                with self._lock:
+                    if thread not in self._pools:
+                        self._pools[thread] = self._new_pool()
+                    future = self._pools[thread].submit(function, *arguments, **named)
+                return future.result()
+            except BrokenExecutor:
+                with self._lock:
+                    self._pools.pop(thread).shutdown(kill_workers=True)
+        raise OrndroidsError("its process died twice, perhaps for lack of memory.")
+
+    def _new_pool(self) -> loky.ProcessPoolExecutor:
+        # Nested, so that it is pickled by value and runs before the worker's slow imports.
+        def set_up_worker(pipe: Any) -> None:
+            def exit_with_parent() -> None:
+                try:
+                    pipe.poll(None)
+                finally:
+                    os._exit(1)
+
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
+            threading.Thread(target=exit_with_parent, daemon=True).start()
+
+        if self._our_end.closed:
+            raise RuntimeError("The sweep has stopped.")
+        env = {name: os.environ.get(name, value) for name, value in _WORKER_DEFAULTS.items()}
+        # loky's resource tracker starts with the first pool, and takes this process's -W options.
+        # With this one, it frees a killed sweep's semaphores without a warning.
+        sys.warnoptions.append(quiet := "ignore:resource_tracker")
+        try:
+            return loky.ProcessPoolExecutor(
+                max_workers=1, initializer=set_up_worker, initargs=(self._workers_end,), env=env
+            )
+        finally:
+            sys.warnoptions.remove(quiet)
