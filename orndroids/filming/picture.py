@@ -22,6 +22,8 @@ def picture(
     """Draw this instant, with no display. Only the first call is slow, and any thread may call.
 
     The same instant always gives the same picture, so it has no trails. Nor has it any text.
+    Your own OpenGL context stays current. "orbit" holds still in a wrapping world, in a level one
+    with edges, and with `look.fixed_camera`. Elsewhere it frames the Orns of that instant.
 
     Parameters
     ----------

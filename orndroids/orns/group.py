@@ -41,6 +41,7 @@ class Group:
     The engine hands one to each behaviour, sensor, action, mover and state. Its arrays are copies,
     with a row for each of its n = `len(group)` Orns, in an order that changes from tick to tick:
     tell Orns apart by `id`. Whatever it senses of other Orns is as it was at the start of the tick.
+    A sensor's group can only be read.
 
     Attributes
     ----------
@@ -428,6 +429,8 @@ class Group:
         tribes: str | Sequence[str] = "own",
     ) -> Neighbours:
         """Find the other Orns near each of these. Give `radius`, `nearest` or both.
+
+        A search that finds more than 50 million pairs is refused.
 
         Parameters
         ----------

@@ -219,6 +219,8 @@ class Simulation:
     def trait(self, section: str, key: str) -> np.ndarray:
         """(N,) each Orn's value in force of the setting `key` in the table `section`.
 
+        A state's override hides an Orn's own value. A length is `("body", "length")`.
+
         Examples
         --------
         >>> float(sim.trait("cohesion", "weight")[0])
@@ -495,6 +497,8 @@ class Simulation:
     def apply(self, scene: Scene | str | Path) -> None:
         """Change to another `scene`, preset or file in mid-flight, keeping the Orns that fit in it.
 
+        New counts move as few Orns between tribes as they can.
+
         Examples
         --------
         >>> sim.apply(sim.scene.changed({"cohesion.weight": 0}))
@@ -611,6 +615,8 @@ class Simulation:
 
     def save(self, path: str | Path) -> None:
         """Write a snapshot to the file at `path`. `load` resumes it, bit for bit on this machine.
+
+        The file is a zip of NumPy arrays and JSON, with no pickle.
 
         Examples
         --------

@@ -51,7 +51,7 @@ def show(
         The one to start with: "orbit", "follow", "chase", "eyes", "tour" or "timeline".
     before_tick
         A function that is called with the simulation before each tick, on the thread that flies
-        it. If it raises an error, the viewer shows that and pauses.
+        it. It may call `restart`. If it raises an error, the viewer shows that and pauses.
 
     Returns
     -------
