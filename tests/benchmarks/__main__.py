@@ -1,4 +1,4 @@
-"""`make bench`: measure everything in one run, and print the tables of docs/internals/performance.md.
+"""`make bench`: measure everything in one run, and print docs/internals/performance.md's tables.
 
 Name some of the AREAS to run only those.
 """
