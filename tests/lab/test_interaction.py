@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from orndroids import load_trajectory
+from orndroids import Simulation, load_scene, load_trajectory
 from orndroids.lab.fit.interaction import find_interaction
 from tests.formats.frames import frame_of
 from tests.lab.walkers import CONTROLS, frames_of, walk
@@ -25,6 +25,14 @@ def test_it_does_not_depend_on_the_unit_or_on_a_wrapping_edge():
         replace(f, position=stage.wrapped(100 * f.position + 1000), stage=stage) for f in frames
     ]
     assert find_interaction(moved).t == pytest.approx(find_interaction(frames).t, rel=0.02)
+
+
+def test_our_own_tribes_show_it_from_a_scatter():
+    sim, frames = Simulation(load_scene("flat", numB=150, numTribes=5)), []
+    for _ in range(200):
+        frames.append(sim.frame())
+        sim.step(6)
+    assert find_interaction(frames).shown
 
 
 def test_too_little_data_is_the_reason():

@@ -37,12 +37,13 @@ class Interaction(NamedTuple):
 
 
 def find_interaction(tracks: Sequence[Frame]) -> Interaction:
-    """Test whether animals accelerate away from near neighbours, beyond all that they share."""
+    """Test whether animals accelerate away from near tribemates, beyond all that they share."""
     samples = Selection(tracks).samples()
     history = samples.history(_LAGS)
     history = history[:, np.isfinite(samples.axes[history[0]]).all(axis=(1, 2))]
     rows = history[0]
-    offsets = samples.nearest(_NEIGHBOURS)[1][rows]
+    others, offsets = (found[rows] for found in samples.nearest(_NEIGHBOURS))
+    offsets[samples.tribe[others] != samples.tribe[rows, None]] = np.nan
     distance = np.linalg.norm(offsets, axis=2, keepdims=True) / (samples.spacing or np.nan)
     repulsion = -np.nansum(unit(offsets) * (_REACH - distance).clip(0), axis=1)
     close = rows[repulsion.any(axis=1)]
@@ -57,6 +58,10 @@ def find_interaction(tracks: Sequence[Frame]) -> Interaction:
     flow = np.nansum(offsets * (2 * _REACH - distance).clip(0), axis=1)
     terms = [samples.acceleration[rows], repulsion, flow, *_controls(samples, history)]
     local = samples.in_own_frame(np.stack(terms, axis=1), rows)
+    # A few violent or crowded moments, such as a start from a scatter, must not decide it.
+    step = samples.step[rows]
+    past = samples.acceleration[history[1:].T].reshape(len(rows), -1)
+    local /= (_excess(past, step) * _excess(repulsion, step))[:, None, None]
     t = _t_value(local, samples.time_blocks(rows, _BLOCKS))
     figures = f"(t = {t:.1f}, where {_THRESHOLD:g} is needed)"
     if t > _THRESHOLD:
@@ -66,6 +71,15 @@ def find_interaction(tracks: Sequence[Frame]) -> Interaction:
         "A shared goal or current could explain whatever they do alike."
     )
     return Interaction(False, reason, t)
+
+
+def _excess(vectors: Doubles, step: Integers) -> Doubles:
+    """(n,) how many times the usual size the vectors of each row's step are, and at least 1."""
+    which = np.unique(step, return_inverse=True)[1]
+    squares = (np.bincount(which, (vectors**2).sum(axis=1)) / np.bincount(which))[which]
+    if not squares.any():
+        return np.ones(len(step))
+    return np.sqrt(squares / np.median(squares[squares > 0])).clip(1)
 
 
 def _controls(samples: Samples, history: Integers) -> list[Doubles]:
