@@ -295,13 +295,23 @@ def _date_and_seconds(cell: str) -> tuple[str | None, float]:
     return None, instant.replace(tzinfo=instant.tzinfo or UTC).timestamp()
 
 
-def _midnights(dates: list[str]) -> dict[str, float]:
-    """Seconds since 1970 for each date. Empty unless every way to read them all agrees."""
+def _readings(dates: list[str]) -> list[list[float]]:
+    """Seconds since 1970 for each date, in each format that fits them all."""
     readings = []
     for form in _DATE_FORMATS:
         with suppress(ValueError):
             days = (datetime.strptime(re.sub("[./ ]", "-", date), form) for date in dates)
             readings.append([day.replace(tzinfo=UTC).timestamp() for day in days])
+    return readings
+
+
+def _midnights(dates: list[str]) -> dict[str, float]:
+    """Seconds since 1970 for each date. Empty unless every way to read them all agrees."""
+    readings = _readings(dates)
+    if not readings:  # One of a group's files may have been saved again by a spreadsheet.
+        alone = [{each for (each,) in _readings([date])} for date in dates]
+        if all(len(each) == 1 for each in alone):
+            readings = [[each.pop() for each in alone]]
     if readings and all(np.array_equal(np.diff(each), np.diff(readings[0])) for each in readings):
         return dict(zip(dates, readings[0], strict=True))
     if len(dates) == 1:  # A single day may be written in any way.

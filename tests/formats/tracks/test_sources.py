@@ -209,6 +209,15 @@ def test_one_file_saved_again_elsewhere_and_a_folder_for_each_animal():
     assert_true(load_trajectory("school/*/track.csv"))
 
 
+def test_one_file_with_its_dates_written_another_way():
+    def dated(who, rows):
+        form = "%d/%m/%Y" if who else "%Y-%m-%d"
+        time = NOON + pd.to_timedelta(rows.time, "s")
+        return rows.assign(time=time.dt.strftime(f"{form} %H:%M:%S.%f"))
+
+    assert_true(load_trajectory(write_group(change=dated)))
+
+
 def test_loggers_with_their_own_starts_rates_and_time_zones():
     clocks = np.arange(0, 9, 0.1), np.arange(1.03, 9, 0.1), np.arange(0.52, 9, 0.5)
 
