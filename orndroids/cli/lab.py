@@ -304,8 +304,9 @@ def sweep(
         A preset's name or a TOML file.
     vary
         KEY=START:STOP:COUNT or KEY=A,B,C. Repeat it for more keys: two give a phase diagram.
+        KEY+KEY=… moves two keys together. In a range, counts such as numB are rounded.
     output
-        The table. If it holds part of this sweep, the sweep resumes.
+        The table. If it holds runs of this sweep, they are kept, and only new ones are flown.
     seeds
         How many seeds at each point, counting up from the scene's.
     steps
@@ -318,7 +319,7 @@ def sweep(
         What to plot: a measure, a global, a state or a tribe to count, or a function of a frame in
         a --plugin. Repeat it for more. Omitted: the scene's measures, or polarization and milling.
     by_tribe
-        Add columns for each tribe.
+        Add columns for each tribe, such as TRIBE.speed.
     workers
         How many processes. Omitted: one for each core.
     mpi
