@@ -22,8 +22,15 @@ USUAL_SECONDS = 15
 
 # How long a page's example flies before its picture is taken, where that is not the usual time.
 SECONDS = {
+    "brains": 11,
+    "creatures": 6,
+    "crowds": 18,
     "looks": 32,
+    "tutorial": 10,
 }
+
+# Which TOML example a page's picture shows, counting from 0, where that is not the first.
+EXAMPLE = {"tutorial": 1}
 
 
 def valley(side=257):
@@ -48,12 +55,12 @@ READERS_FILES = {"terrain": write_terrain}
 
 def remake(name: str) -> Path:
     page = GUIDE / f"{name}.md"
-    example = re.search(r"(?ms)^```toml\n(.*?)^```", page.read_text("utf-8"))
-    if not example:
+    examples = re.findall(r"(?ms)^```toml\n(.*?)^```", page.read_text("utf-8"))
+    if not examples:
         sys.exit(f"{page} has no TOML example.")
     with tempfile.TemporaryDirectory() as folder:
         scene = Path(folder, f"{name}.toml")
-        scene.write_text(example[1], "utf-8")
+        scene.write_text(examples[EXAMPLE.get(name, 0)], "utf-8")
         if name in READERS_FILES:
             READERS_FILES[name](scene.parent)
         (image,) = pictures(scene, SECONDS.get(name, USUAL_SECONDS), {}, SIZE)
