@@ -1,5 +1,6 @@
 """docs/reference/commands.md: every command and flag, from the entries that `--help` prints."""
 
+import inspect
 from collections import Counter
 from typing import Any
 
@@ -94,8 +95,10 @@ def _description(name: str) -> list[str]:
 
 def _usage(name: str, entries: list[Any]) -> str:
     words = ["orndroids", name]
+    repeated = inspect.getfullargspec(cli.app[name].default_command).varargs
     for entry in entries:
         if label := entry.positional_label:
+            label += "..." if label.lower() == repeated else ""
             words.append(label if entry.required else f"[{label}]")
         elif entry.required:
             words += [entry.names[0], entry.metavar]
