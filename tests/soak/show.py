@@ -58,6 +58,7 @@ brains.spark.states.out.on_enter = ["remove"]
 """
 BODY = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 MEGABYTES, BLOCKS = 5, 1000  # by which a rank may grow
+WARM_UP = 2  # rounds in which every scene gets its largest flock, which is 10,400 sparks
 
 
 def any_message(rng: random.Random) -> bytes:
@@ -99,6 +100,8 @@ def soak_show(seconds: float, seed: int) -> list[str]:
         def scene_after(number: str) -> str | None:
             for _ in range(10):
                 tablet.sendto(any_message(rng), address)
+            if len(readings) < WARM_UP:  # Buffers and threads are kept for the largest flock yet.
+                tablet.sendto(message("set", "numB", 400), address)
             now = re.search(r"scene (\d)", job.title)[1]
             return None if now == number else now
 
