@@ -1,4 +1,4 @@
-"""Fly the published experiments, and write docs/guide/models.md and its plots from what they gave."""
+"""Fly the published experiments, and write docs/internals/models.md and its plots."""
 
 import math
 from pathlib import Path
@@ -164,18 +164,17 @@ def starlings_table(flown):
 
 
 def main():
-    (DOCS / "models").mkdir(exist_ok=True)
     found = {"version": __version__, "near": NEAR}
-    with figure(DOCS / "models" / "couzin.png", 1, 3, (12, 3.8)) as grid:
+    with figure(DOCS / "images" / "model-couzin.png", 1, 3, (12, 3.8)) as grid:
         found |= {"couzin": couzin(grid[0]), "hysteresis": hysteresis(*grid[1:])}
-    with figure(DOCS / "models" / "vicsek.png", 1, 2, (9, 3.8)) as grid:
+    with figure(DOCS / "images" / "model-vicsek.png", 1, 2, (9, 3.8)) as grid:
         found["vicsek"] = vicsek(*grid)
-    with figure(DOCS / "models" / "leaders.png", 1, 1, (6, 3.8)) as grid:
+    with figure(DOCS / "images" / "model-leaders.png", 1, 1, (6, 3.8)) as grid:
         found["leaders"] = informed_leaders(*grid)
     found["starlings"] = starlings()
     page = Template((HERE / "page.md").read_text("utf-8")).substitute(found)
-    (DOCS / "models.md").write_text(page, "utf-8")
-    print(f"Wrote {DOCS / 'models.md'}")
+    (DOCS / "internals" / "models.md").write_text(page, "utf-8")
+    print(f"Wrote {DOCS / 'internals' / 'models.md'}")
 
 
 if __name__ == "__main__":

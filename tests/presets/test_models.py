@@ -1,4 +1,4 @@
-"""The presets behave as the published models do. docs/guide/models.md has the long version."""
+"""The presets behave as the published models do. docs/internals/models.md has the long version."""
 
 import math
 
