@@ -26,6 +26,7 @@ SECONDS = {
     "creatures": 6,
     "crowds": 18,
     "looks": 32,
+    "programs": 1.2,
     "tutorial": 10,
 }
 
