@@ -10,7 +10,7 @@ import numpy as np
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, import_pandas
 from orndroids.base.outputs import check_output
-from orndroids.formats.opening import load_trajectory
+from orndroids.formats.opening import TrackSource, load_trajectory
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.plots import plot_series
 from orndroids.lab.series import Selection, Series, measure_series, series_of
@@ -39,7 +39,7 @@ def measure(
 
 @overload
 def measure(
-    source: Frame | Sequence[Frame] | str | Path,
+    source: "Frame | Sequence[Frame] | TrackSource",
     table: str | None = None,
     *,
     by_tribe: bool = False,
@@ -53,7 +53,7 @@ def measure(
 
 
 def measure(
-    source: Frame | Sequence[Frame] | str | Path,
+    source: "Frame | Sequence[Frame] | TrackSource",
     table: str | None = None,
     *,
     by_tribe: bool = False,

@@ -144,7 +144,7 @@ def figure(path: Path, rows: int, columns: int, size: tuple[float, float]) -> It
         save_page(page, path)
 
 
-def error_bars(means: ArrayLike, margins: ArrayLike, limits: Limits) -> np.ndarray:
+def error_bars(means: ArrayLike, margins: ArrayLike | list[Any], limits: Limits) -> np.ndarray:
     """(2, n) the lengths of bars below and above some means, which stop at a measure's limits."""
     means = np.asarray(means)
     return np.minimum(margins, [means - limits[0], limits[1] - means]).clip(0)

@@ -15,6 +15,7 @@ import numpy as np
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.frame import Frame, import_pandas
+from orndroids.formats.opening import TrackSource
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.compare.figure import comparison_figure
 from orndroids.lab.compare.sides import Side, name_of, notes, opened, side_limits, sides_of
@@ -33,8 +34,8 @@ if TYPE_CHECKING:
 
 
 def compare(
-    a: Scene | Simulation | Frame | Iterable[Frame] | str | Path,
-    b: Scene | Simulation | Frame | Iterable[Frame] | str | Path,
+    a: "Scene | Simulation | Frame | Iterable[Frame] | TrackSource",
+    b: "Scene | Simulation | Frame | Iterable[Frame] | TrackSource",
     *,
     plot: str | Path | None = None,
     names: Sequence[str] | None = None,

@@ -53,7 +53,7 @@ def forces(chosen: Selection) -> Columns:
     return stacked(parts)
 
 
-def _means(sums: Doubles, counts: Doubles) -> tuple[Doubles, Doubles]:
+def _means(sums: np.ndarray, counts: np.ndarray) -> tuple[Doubles, Doubles]:
     """Each cell's mean and margin, from its (blocks, cells) sums and counts."""
     total = counts.sum(axis=0)
     total = np.where(total >= _FEWEST_SAMPLES, total, np.nan)
