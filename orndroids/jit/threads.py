@@ -5,8 +5,9 @@ threads compile faster than `prange`, cost a small flock nothing, and are safe t
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -25,6 +26,18 @@ def _pool(process: int) -> ThreadPoolExecutor:
 def thread_count() -> int:
     """All the cores, unless NUMBA_NUM_THREADS or `numba.set_num_threads` says otherwise."""
     return int(numba.get_num_threads())
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Within this, the calling thread shares out no work, unless NUMBA_NUM_THREADS is set."""
+    before = thread_count()
+    if "NUMBA_NUM_THREADS" not in os.environ:
+        numba.set_num_threads(1)
+    try:
+        yield
+    finally:
+        numba.set_num_threads(before)
 
 
 def parallel_for(
