@@ -72,7 +72,7 @@ def _error_bars(axes: Any, name: str, rows: list[Row], key: str) -> None:
         seeds = [found.get((value,), [np.nan]) for value in ticks]
         means = [np.mean(values) for values in seeds]
         errors = [np.std(values, ddof=1) if len(values) > 1 else np.nan for values in seeds]
-        bars = error_bars(means, errors, limits_of(name))
+        bars = error_bars(means, np.array(errors), limits_of(name))
         style = {"marker": "o", "markersize": 4, "capsize": 3}
         if tribes and column == name:
             style |= {"color": "#222222", "zorder": 3}

@@ -12,15 +12,15 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecu
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, cast
 
 import loky
-import numba
 
 from orndroids.base import __version__
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import digest
 from orndroids.base.mpi import join_mpi, launched_ranks
+from orndroids.jit.threads import one_thread
 from orndroids.lab.console import progress
 from orndroids.lab.measures import mean_values
 from orndroids.lab.running import last_frames
@@ -127,14 +127,8 @@ def _on_worker(run: Run, version: str) -> Outcome:
                 f"its worker lacks {path}, or has another version of it. Every worker needs that "
                 "file at the same path, unchanged until the sweep ends."
             )
-    if "NUMBA_NUM_THREADS" in os.environ:
+    with one_thread():
         return simulate(run)
-    threads = numba.get_num_threads()
-    numba.set_num_threads(1)  # For this thread alone.
-    try:
-        return simulate(run)
-    finally:
-        numba.set_num_threads(threads)
 
 
 def simulate(run: Run) -> Outcome:
@@ -171,7 +165,7 @@ def start_workers(count: int | None, *, mpi: bool) -> AbstractContextManager[Exe
 
     if ranks.rank == 0:
         logging.getLogger("orndroids").info("Sweeping on %d MPI ranks.", ranks.size)
-    return MPICommExecutor()
+    return cast(AbstractContextManager[Executor | None], MPICommExecutor())
 
 
 class Processes(ThreadPoolExecutor):
