@@ -35,9 +35,7 @@ Every key of a scene, a wall file and a show. [Scene files](../guide/scenes.md) 
 one, and [the JSON schema](../scene.schema.json) lets an editor check it.
 
 A key may be written in any case, with or without `_` and `-`, and in British or American spelling.
-A file may be UTF-8, UTF-16 or Windows-1252, with any line ends. `500`, `"500"`, `500.0` and `5e2`
-are the same number, but an ambiguous one such as `1,000` is refused. So is a newer `version`.
-
+[Limits](limits.md#the-file) says how a file is read.
 A scene's lengths are in the world's own units, in which an Orn is about 1 long.
 """
 
