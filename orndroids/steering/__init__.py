@@ -48,6 +48,7 @@ __all__ = sorted(_BUILT_IN)
 # listed here too, but do not check its settings.
 if TYPE_CHECKING:
     from orndroids.steering.avoidance import AvoidCollisions as AvoidCollisions
+    from orndroids.steering.curves import Curves as Curves
     from orndroids.steering.environment import AvoidObstacles as AvoidObstacles
     from orndroids.steering.environment import Roost as Roost
     from orndroids.steering.environment import Wind as Wind

@@ -1,9 +1,10 @@
-"""Fitting a scene to tracks, in four stages.
+"""Fitting a scene to tracks.
 
-1. `survey` reads the tracks' count, plane, scales and group measures, and holds out their end.
-2. `estimate` regresses their accelerations on the engine's rules, with `search` and `regression`.
-3. `refinement` adjusts the scene until its flock has the animals' group measures.
-4. The scene is tested on the time that was held out, and `result` reports on it.
+1. `survey` reads the tracks' scales and group measures, and holds out their end.
+2. `interaction` tests whether the animals respond to each other. If not, nothing social is fitted.
+3. `estimate` regresses their accelerations on the three rules, with `search` and `regression`, and
+   `learning` regresses them on curves. The rules are the answer if they `forecast` as well.
+4. The scene is tested on the time that was held out and in `flights`, and `result` reports on it.
 """
 
 from os import PathLike
@@ -15,46 +16,43 @@ from orndroids.base.errors import InputError
 from orndroids.formats.opening import load_trajectory
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import slow_progress
-from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, significant
-from orndroids.lab.fit.estimate import CLEAR_EVIDENCE, Regressed, regress
-from orndroids.lab.fit.refinement import Flights, Refinement
-from orndroids.lab.fit.regression import forecast
+from orndroids.lab.fit import flights
+from orndroids.lab.fit.draft import Draft, Keys
+from orndroids.lab.fit.estimate import Regressed, regress
+from orndroids.lab.fit.forecast import mean_squares, rules_errors
+from orndroids.lab.fit.interaction import find_interaction
+from orndroids.lab.fit.learning import Learner, usable_rows
+from orndroids.lab.fit.regression import FEWEST_ROWS
 from orndroids.lab.fit.result import Fit
-from orndroids.lab.fit.survey import (
-    MATCHED,
-    MeasureSeries,
-    Survey,
-    evenly_spaced,
-    means,
-    measure_frames,
-)
+from orndroids.lab.fit.survey import Survey, evenly_spaced, mean_measures
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.reading import scene_text
+from orndroids.steering.curves import LAGS
 
-# At an effort of 1, the most that the regression takes, and the most that the refinement flies.
+# At an effort of 1, the most that the rules are fitted to. Curves are cheaper, and get more.
 _MOST_ROWS = 32_000
 _MOST_STEPS = 400
-_MOST_FLIGHTS = 150
-_MOST_WORK = 1.5e8  # Orns times ticks
+_MORE_FOR_CURVES = 3
+_AS_WELL = 0.75  # The share of the curves' gain over their baseline that the rules must reach.
 
 
 def fit(
     tracks: Trajectory | str | Path, scene: Scene | str | Path | None = None, *, effort: float = 1.0
 ) -> Fit:
-    """Find a scene whose flock behaves like some tracks.
+    """Learn how some animals steer, as a scene: with the three rules, or else with curves.
 
-    The last quarter of the tracks is held out, to test the scene on. After Ctrl-C, the best scene
-    so far is returned.
+    The last quarter of the tracks is held out, to test the scene on. After Ctrl-C in the flights
+    that tune and test it, the best scene so far is returned.
 
     Parameters
     ----------
     tracks
-        What `load_trajectory` gives, or a file's path. It needs 3 frames or more.
+        What `load_trajectory` gives, or anything that it takes. It needs 3 frames or more.
     scene
         A Scene, a preset's name or a TOML file to start from. The count, the plane and the three
         rules' weights and radii are fitted, and its other keys are kept.
     effort
-        How long to search, above 0 and at most 100. 0.05 gives a rough fit in seconds.
+        How much work to do, above 0 and at most 100. 0.05 gives a rough fit in seconds.
 
     Returns
     -------
@@ -68,107 +66,93 @@ def fit(
     """
     if not (isinstance(effort, int | float) and 0 < effort <= 100):
         raise InputError(f"effort must be above 0 and at most 100, not {effort!r}.")
-    if isinstance(tracks, str | PathLike):
-        tracks = load_trajectory(tracks)
     if not isinstance(tracks, Trajectory):
-        raise InputError(
-            f"fit takes a path or what load_trajectory gave, not {type(tracks).__name__}."
-        )
+        tracks = load_trajectory(tracks)
+    start_text = None
     if isinstance(scene, str | PathLike):
-        start_text = scene_text(scene)
-        scene = load_scene(scene)
-    else:
-        start_text = None
+        start_text, scene = scene_text(scene), load_scene(scene)
     survey = Survey(tracks, scene)
-    draft = Draft(survey, scene)
+    draft, interaction = Draft(survey, scene), find_interaction(tracks)
 
-    most_rows = round(_MOST_ROWS * min(effort, 4))
-    most_steps = round(_MOST_STEPS * np.clip(effort, 0.25, 4))
-    samples = survey.samples(survey.seen, most_rows, most_steps)
+    most = np.array([_MOST_ROWS * min(effort, 4), _MOST_STEPS * np.clip(effort, 0.25, 4)])
+    samples = survey.samples(survey.seen, *most)
     with slow_progress("Regressing the accelerations", 500 if effort >= 0.5 else 80) as advance:
-        regressed = regress(draft, samples, effort, advance)
-
-    flights = Flights(survey, samples)
-    guess = draft.first_guess(samples)
-    budget = _budget(flights, draft.scene(guess), effort)
-    result = Fit(draft, regressed, regressed.keys, start_text)
-    with slow_progress("Matching the group's measures", budget) as advance:
-        refinement = Refinement(draft, flights, regressed.keys, guess, advance)
-        try:
-            _refine(refinement, regressed, budget)
-        except KeyboardInterrupt:
-            result.interrupted = True
-    result.keys = {key: significant(value) for key, value in refinement.best.items()}
+        regressed = regress(draft, samples, effort, interaction.shown, advance)
+    result = Fit(draft, interaction, regressed, regressed.keys, regressed.baseline, start_text)
+    samples = survey.samples(survey.seen, *most * _MORE_FOR_CURVES)
+    if usable_rows(samples).shape[1] >= FEWEST_ROWS and draft.start.motion.mover == "force":
+        result.learner = learner = Learner(samples, survey.free, survey.spacing, interaction.shown)
+        if draft.has_curves or (draft.allows_curves and not _rules_do_as_well(result)):
+            result.regressed = Regressed({}, {})
+            result.baseline = draft.with_curves(learner, learner.baseline)
+            result.keys, result.gains = draft.with_curves(learner, learner.curves), {}
     try:
-        if not result.interrupted:
-            _validate(result, flights, guess, effort)
+        _tune(result, effort)
+        _test_forecast(result, most * _MORE_FOR_CURVES)
+        _test_flights(result, effort)
     except KeyboardInterrupt:
         result.interrupted = True
     return result
 
 
-def _refine(refinement: Refinement, regressed: Regressed, budget: int) -> None:
-    """Change no more than the measures call for, and the social rules last."""
-    flights, draft = refinement.flights, refinement.draft
+def _rules_do_as_well(result: Fit) -> bool:
+    """Whether the three rules forecast the time that was seen nearly as well as the curves."""
+    learner, scene = result.learner, result.draft.scene(result.keys)
+    assert learner
+    errors = rules_errors(scene, result.regressed.centre, learner.samples, learner.samples)
+    curves, baseline = learner.curves.error.sum(), learner.baseline.error.sum()
+    print("CHOICE", mean_squares(errors), learner.curves.error, learner.baseline.error, result.regressed.evidence)
+    return bool(mean_squares(errors).sum() <= baseline - _AS_WELL * (baseline - curves))
 
-    def worst_error() -> float:
-        scene = draft.scene(refinement.best)
-        errors: list[float] = []
-        for seed in range(2 if budget > 20 else 1):
-            flown = flights.fly(scene.changed({"seed": seed}))
-            errors += flights.errors(means(flown)).values()
-        return max(abs(error) for error in errors)
 
-    clear = regressed.evidence is not None and regressed.evidence > CLEAR_EVIDENCE
-    if budget < 2 or worst_error() <= (1.5 if clear else 1):
+def _tune(result: Fit, effort: float) -> None:
+    """With no wall, small errors in the curves add up, so scale them until the group holds."""
+    learner, draft = result.learner, result.draft
+    if not learner or result.gains is None or learner.corners is not None:
         return
-    has_social_rules = any(regressed.keys.get(f"{rule}.weight", 1) for rule in SOCIAL)
-    if clear or not has_social_rules:
-        refinement.run(budget // 3, social=False)
-        budget -= budget // 3
-        if worst_error() <= (3 if clear else 2) or draft.survey.counts.max() < 2:
-            return
-    refinement.run(budget, social=True)
+    if effort < 0.5 or not result.interaction.shown:
+        return
+    with slow_progress("Tuning the gains", 25) as advance:
+
+        def error(gains: Keys) -> float:
+            advance()
+            scene = draft.scene(draft.with_curves(learner, learner.scaled(gains)))
+            flown = flights.flown_measures(scene, draft.survey, np.zeros(3), effort)
+            return flights.error_of(flown, draft.survey.means)
+
+        for gains in flights.better_gains(error):
+            result.keys, result.gains = draft.with_curves(learner, learner.scaled(gains)), gains
 
 
-def _validate(result: Fit, flights: Flights, guess: Keys, effort: float) -> None:
-    """Test the scene, and a baseline with no social rules, on the time that was held out."""
-    survey, draft, regressed = flights.survey, result.draft, result.regressed
-    exact = flights.cost(result.scene) <= 0.1 * effort * _MOST_WORK
-    seeds = 3 if exact else 1
-    budget = _budget(flights, result.scene, effort) // 10
-    unseen = means(measure_frames(map(survey.frame, evenly_spaced(survey.unseen, 24))))
-    with slow_progress("Testing on the time left out", budget + 2 * seeds + 1) as advance:
-        # A baseline left at the wrong speed would be too easy to beat.
-        baseline = Refinement(draft, flights, regressed.baseline, guess, advance)
-        baseline.run(budget, social=False)
-
-        measures = {"seen": flights.target, "unseen": unseen}
-        for name, scene in {"fitted": result.scene, "baseline": draft.scene(baseline.best)}.items():
-            pooled: MeasureSeries = {key: [] for key in MATCHED}
-            for seed in range(seeds):
-                seeded = scene.changed({"seed": scene.seed + 2000 * (seed + 1)})
-                for key, series in flights.fly(seeded, exact=exact and name == "fitted").items():
-                    pooled[key] += series
-                advance()
-            measures[name] = means(pooled)
-            errors = list(flights.errors(measures[name], unseen).values())
-            if unseen and errors:
-                result.held_out[name] = float(np.sqrt(np.mean(np.square(errors))))
-        result.measures = measures
-        result.errors = flights.errors(measures["fitted"])
-
-        if len(survey.unseen) >= 4 * survey.block:
-            scenes = {
-                "fitted": draft.scene(result.keys),
-                "regression": draft.scene(regressed.keys),
-                "baseline": draft.scene(regressed.baseline),
-            }
-            samples = survey.samples(survey.unseen, round(_MOST_ROWS * min(effort, 1)), _MOST_STEPS)
-            result.forecast = forecast(scenes, survey, samples, regressed.centre)
+def _test_forecast(result: Fit, most: np.ndarray) -> None:
+    """Forecast the time that was held out, with the scene and with its baseline."""
+    survey, learner = result.draft.survey, result.learner
+    # The first forecast needs a few steps of the past.
+    first = max(survey.unseen.start - (LAGS + 2) * survey.block, 0)
+    samples = survey.samples(range(first, survey.unseen.stop), *most)
+    rows = usable_rows(samples)[0]
+    if not learner or not survey.unseen or len(rows) < FEWEST_ROWS:
+        return
+    if result.gains is not None:
+        errors = learner.errors(samples, learner.scaled(result.gains), learner.baseline)
+    else:
+        scenes = map(result.draft.scene, (result.keys, result.baseline))
+        centre = result.regressed.centre
+        errors = [rules_errors(scene, centre, learner.samples, samples) for scene in scenes]
+    truth = samples.in_own_frame(samples.acceleration[rows], rows)
+    errors.append(truth - truth.mean(axis=0))
+    result.squares = dict(zip(("fitted", "baseline", "whole"), map(mean_squares, errors), strict=True))
 
 
-def _budget(flights: Flights, scene: Scene, effort: float) -> int:
-    """How many flights the refinement may make."""
-    affordable = _MOST_WORK / flights.cost(flights.coarse(scene))
-    return round(effort * min(_MOST_FLIGHTS, affordable))
+def _test_flights(result: Fit, effort: float) -> None:
+    """Fly the scene and its baseline as the animals began, and compare it from a scatter."""
+    survey = result.draft.survey
+    unseen = mean_measures(map(survey.frame, evenly_spaced(survey.unseen, 24)))
+    measures = {"seen": survey.means, "unseen": unseen}
+    with slow_progress("Flying the scene", 3) as advance:
+        for name, keys in {"fitted": result.keys, "baseline": result.baseline}.items():
+            advance()
+            scene = result.draft.scene(keys)
+            measures[name] = flights.flown_measures(scene, survey, result.regressed.centre, effort)
+    result.measures = measures
+    result.comparison = flights.compared(result.scene, survey)

@@ -9,16 +9,21 @@ from pydantic import BaseModel
 from orndroids.base.errors import InputError, SceneError
 from orndroids.base.look import Look
 from orndroids.base.settings import extra_of
+from orndroids.flock.rules import RULES
 from orndroids.formats.tracks.presentation import Presentation
-from orndroids.lab.fit.survey import Samples, Survey
+from orndroids.lab.fit.learning import Learned, Learner
+from orndroids.lab.fit.survey import Survey, significant
+from orndroids.lab.motion import Samples
 from orndroids.scene import Scene
 from orndroids.scene.growth import GROWING
 
 Keys = dict[str, Any]  # Values by dotted key.
 
 SOCIAL = "separation", "alignment", "cohesion"
+SOCIAL_WEIGHTS = tuple(f"{rule}.weight" for rule in SOCIAL)
 # The keys of the look that are copied from the way the tracks are shown.
 _LOOK = "colour_by", "trails", "fog", "shadows", "origin", "elevation", "field_of_view"
+_STEERING = *RULES, "motion", "steering", "brain"
 _RULE_KEYS = "weight", "radius", "spacing", "nearest"
 _ALWAYS_FITTED = {"world.plane"} | {f"{rule}.{key}" for rule in SOCIAL for key in _RULE_KEYS}
 # Setting any of these would stop a scene from streaming with its count.
@@ -43,6 +48,14 @@ class Draft:
         self.counts = self._counts()
         if start and "growth" not in self.kept and self.scene({}).growth > 1:
             self.kept |= _GROWTH
+        self.social_off: Keys = dict.fromkeys(SOCIAL_WEIGHTS, 0.0)
+        if len(survey.counts) > 1:
+            self.social_off |= {"dodge.weight": 0.0, "territory.weight": 0.0}
+        # Curves stand for all of an Orn's steering, so they would overrule a scene's own.
+        self.allows_curves = not any(key.split(".")[0] in _STEERING for key in self.kept)
+        self.has_curves = [each.kind for each in self.start.steering] == ["curves"]
+        if self.has_curves:
+            self.kept.remove("steering")
 
     def _counts(self) -> Keys:
         """The keys that give the scene as many Orns and tribes as the tracks have."""
@@ -88,7 +101,6 @@ class Draft:
         ticks = np.clip(60, 2 / samples.interval, 16 / samples.interval)
         keys: Keys = {
             "tick_rate": float(np.clip(significant(ticks, 2), 0.1, 10_000)),
-            "world.plane": survey.plane,
             "world.edges": "soft",
             "world.size": 2 * reach,
             "world.start_spacing": min(1.3 * length, 1e3),
@@ -109,17 +121,37 @@ class Draft:
             keys["world.start"] = "uniform"
         if survey.means.get("polarization", 1) < 0.5:  # The whole tribe's would align them.
             keys |= {"alignment.neighbourhood": "radius", "alignment.radius": 3 * length}
-        usual_look = Look()
-        for name, value in self._shown.look:
-            if name in _LOOK and value != getattr(usual_look, name):
-                keys[f"look.{name}"] = value
         keys |= {f"{rule}.weight": 1.2 * speed * rate for rule in ("separation", "cohesion")}
         if len(survey.counts) > 1:
             keys["dodge.radius"] = 0.6 * length
             keys |= {"dodge.weight": 7 * speed * rate, "territory.weight": 1.4 * speed * rate}
             keys |= {"territory.margin": 3.5 * length, "territory.foresight": 1.5 / rate}
-        if survey.stage.edges == "wrap":
-            keys |= {"world.edges": "wrap", "world.size": survey.stage.size}
+        return keys | self._stage_keys()
+
+    def with_curves(self, learner: Learner, learned: Learned) -> Keys:
+        """The keys of a scene that is steered by some curves alone."""
+        samples, survey = learner.samples, self.survey
+        keys = self.social_off | {f"{rule}.weight": 0.0 for rule in ("cruise", "wander", "roving")}
+        room = (survey.counts.sum() / 4) ** (1 / survey.free.sum())  # A clump's radius, in spacings.
+        keys |= {
+            "steering": [learner.keys(learned)],
+            "tick_rate": significant(np.clip(1 / samples.interval, 0.1, 10_000), 6),
+            "world.edges": "open",
+            "world.size": 2.5 * np.quantile(np.linalg.norm(samples.position, axis=1), 0.9),
+            "world.start_spacing": min(survey.means.get("radius", survey.spacing) / room, 1e3),
+            "motion.max_speed": np.nanquantile(np.linalg.norm(samples.before, axis=1), 0.9995),
+        }
+        keys["motion.max_force"] = min(2 * keys["motion.max_speed"] * keys["tick_rate"], 1e6)
+        return keys | self._stage_keys()
+
+    def _stage_keys(self) -> Keys:
+        """The plane, any wrapping, and the look with which the tracks are shown."""
+        keys: Keys = {"world.plane": self.survey.plane}
+        if self.survey.stage.edges == "wrap":
+            keys |= {"world.edges": "wrap", "world.size": self.survey.stage.size}
+        for name in _LOOK:
+            if (value := getattr(self._shown.look, name)) != getattr(Look(), name):
+                keys[f"look.{name}"] = value
         return keys
 
 
@@ -146,11 +178,6 @@ def value_in(scene: Scene, key: str) -> Any:
     if own != "weight" and not getattr(table, "weight", 1):
         return None
     return getattr(table, own)
-
-
-def significant(value: Any, digits: int = 3) -> Any:
-    """A float rounded to so many significant figures. Anything else is left as it is."""
-    return float(f"{value:.{digits}g}") if isinstance(value, float | np.floating) else value
 
 
 def _given_keys(table: BaseModel, prefix: str = "") -> set[str]:

@@ -10,13 +10,13 @@ from scipy.sparse import csr_array, hstack
 
 from orndroids.base.frame import Integers
 from orndroids.base.orientation import unit
-from orndroids.lab.fit.draft import SOCIAL, Draft, Keys
+from orndroids.lab.fit.draft import SOCIAL, SOCIAL_WEIGHTS, Draft, Keys
 from orndroids.lab.fit.regression import FEWEST_ROWS, TRANSVERSE, Forces, Regression
 from orndroids.lab.fit.search import RuleSearch
-from orndroids.lab.fit.survey import Samples
+from orndroids.lab.motion import Samples
 from orndroids.lab.measures import Doubles
 
-CLEAR_EVIDENCE = 0.1  # With this much, the accelerations alone decide the social rules.
+_CLEAR_EVIDENCE = 0.1  # With less, the radii are too vague to be worth polishing.
 _PARTS = 4  # of the time, each left out in turn to see how the weights vary
 _STUDENT = 3.18  # standard errors in a 95% margin, for that many
 _BIAS = 0.08  # Averaging frames blurs the forces, which lowers a weight by up to this share.
@@ -38,29 +38,30 @@ class Regressed:
 
 
 def regress(
-    draft: Draft, samples: Samples, effort: float, advance: Callable[[], None]
+    draft: Draft, samples: Samples, effort: float, social: bool, advance: Callable[[], None]
 ) -> Regressed:
-    """Fit the rules to the accelerations. With too few, or with no force mover, give a guess."""
+    """Fit the rules, or without `social` only those of an animal alone. It may have to guess."""
     guess = draft.first_guess(samples)
-    social_off = {f"{rule}.weight": 0.0 for rule in SOCIAL}
+    social_off = draft.social_off
     if draft.scene(guess).motion.mover != "force":
         guess = {key: value for key, value in guess.items() if key.split(".")[0] not in SOCIAL}
         guess["motion.max_speed"] = draft.survey.speed
         return Regressed(guess, guess | social_off)
     if samples.history(0).size < FEWEST_ROWS:
-        is_alone = draft.survey.counts.max() < 2
-        return Regressed(guess | social_off if is_alone else guess, guess | social_off)
+        return Regressed(guess | social_off, guess | social_off)
 
     quick = effort < 0.5
-    search = RuleSearch(draft, samples, guess | social_off, quick, advance)
+    search = RuleSearch(draft, samples, guess | dict.fromkeys(SOCIAL_WEIGHTS, 0.0), quick, advance)
     tries = round(np.clip(60 * effort, 10, 100))
     search.discount_outliers()
     search.improve_arena(tries)
     baseline = _Weights(search).keys()
+    if not social:
+        return Regressed(baseline | social_off, baseline | social_off, centre=search.centre)
     passes = [True] if quick else [True, True, False]
     for thorough in passes:
-        if not thorough and search.evidence() < CLEAR_EVIDENCE:
-            break  # The radii are too vague to be worth polishing.
+        if not thorough and search.evidence() < _CLEAR_EVIDENCE:
+            break
         for rule in search.rules():
             search.improve(rule, thorough)
         if not quick:

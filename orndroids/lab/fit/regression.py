@@ -16,8 +16,7 @@ from orndroids.base.columns import FRAME_COLUMNS, HEADING, ID, POSITION, TRIBE, 
 from orndroids.base.frame import Floats, Stage
 from orndroids.base.orientation import unit
 from orndroids.flock.rules import RULES
-from orndroids.lab.fit.draft import SOCIAL
-from orndroids.lab.fit.survey import Samples, Survey
+from orndroids.lab.motion import Samples
 from orndroids.lab.measures import Doubles
 from orndroids.orns.data import Data, GlobalState, Scratch
 from orndroids.orns.group import everyone
@@ -253,34 +252,3 @@ def _least_squares(matrix: Doubles, wanted: Doubles) -> Doubles:
         used = used[used != weights.argmin()]
         weights[:] = 0
     return weights / scale
-
-
-def forecast(
-    scenes: dict[str, Scene], survey: Survey, samples: Samples, centre: Doubles
-) -> dict[str, float] | None:
-    """How well scenes predict each animal's next acceleration, in samples that the fit did not see.
-
-    It gives each scene's typical error along one axis, in units/s². One is the "baseline". As in
-    the regression, each may also use the animal's own past, and a push that its tribe shares.
-    """
-    if samples.history(0).size < FEWEST_ROWS or scenes["baseline"].motion.mover != "force":
-        return None
-    forces = Forces(samples)
-    left = {name: samples.acceleration - _force(s, forces, centre) for name, s in scenes.items()}
-    shared = SharedForces(samples, survey.stage, survey.free, scenes["fitted"].cohesion.spacing)
-    plain = Regression(shared)
-    plain.set("", left["baseline"])
-    regression, errors = Regression(shared, plain.trust(plain.solve([]))), {}
-    for name, residual in left.items():
-        regression.set("", residual)
-        errors[name] = regression.typical_error(regression.solve([]))
-    return errors
-
-
-def _force(scene: Scene, forces: Forces, centre: Doubles) -> Doubles:
-    total = np.zeros_like(forces.velocity)
-    for rule in (*SOCIAL, "dodge", "cruise", "boundary"):
-        table = getattr(scene, rule)
-        if table.enabled and table.weight:
-            total += table.weight * forces.of(rule, scene, centre)
-    return total

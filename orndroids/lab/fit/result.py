@@ -1,5 +1,6 @@
 """A fit's result: the scene and its report, as values, as text and as a commented TOML file."""
 
+import json
 import math
 import re
 from dataclasses import dataclass, field
@@ -7,38 +8,37 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-import tomlkit
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from orndroids.base.outputs import check_output, write_text
 from orndroids.base.paths import relative_to
-from orndroids.lab.fit.draft import SOCIAL, Draft, Keys, applies, significant, value_in
+from orndroids.lab.compare import Comparison
+from orndroids.lab.fit.draft import Draft, Keys, applies, value_in
 from orndroids.lab.fit.estimate import Regressed
-from orndroids.lab.fit.survey import MATCHED
+from orndroids.lab.fit.flights import error_of
+from orndroids.lab.fit.interaction import Interaction
+from orndroids.lab.fit.learning import PARTS, Learner
+from orndroids.lab.fit.plot import plot_curves
+from orndroids.lab.fit.survey import Means, significant
+from orndroids.lab.measures import Doubles
+from orndroids.lab.plots import check_plot
 from orndroids.scene import Scene
 from orndroids.scene.saving import THREE_RULES, edited_text, unit_of
 
 Report = dict[str, Any]
 
-_REPORTED = (
-    "separation.weight",
-    "separation.radius",
-    "alignment.weight",
-    "alignment.radius",
-    "alignment.nearest",
-    "cohesion.weight",
-    "cohesion.radius",
-    "cohesion.nearest",
-    "cohesion.spacing",
-    "cruise.weight",
-    "cruise.speed",
-    "boundary.weight",
-)
+_REPORTED = {
+    "separation": ("weight", "radius"),
+    "alignment": ("weight", "radius", "nearest"),
+    "cohesion": ("weight", "radius", "nearest", "spacing"),
+    "cruise": ("weight", "speed"),
+    "boundary": ("weight",),
+}
 _SETTLED = 0.3  # The widest margin, as a share of the value, of a number that is settled.
-_TOO_FAR = 2.25  # units of error, in a measure that does not match
-_NAMES = {name: name for name in MATCHED} | {"nearest_neighbour_distance": "spacing"}
 _COLUMNS = {"seen": "tracks, seen", "unseen": "unseen", "fitted": "fitted", "baseline": "baseline"}
 _HEADING = "Fitted to "
+_CURVES = "A curve is read between its points `at`. `speeding` acts ahead, and `turning` across."
 
 
 @dataclass(repr=False)
@@ -54,14 +54,18 @@ class Fit:
     """
 
     draft: Draft
+    interaction: Interaction
     regressed: Regressed
     keys: Keys
+    baseline: Keys  # The same kind of scene, with nothing social.
     start_text: str | None  # of the TOML file that the fit started from
+    learner: Learner | None = None
+    gains: dict[str, float] | None = None  # of the curves, if the scene has them
     interrupted: bool = False
-    measures: dict[str, dict[str, float]] = field(default_factory=dict)
-    errors: dict[str, float] = field(default_factory=dict)  # of the scene's flock, by measure
-    held_out: dict[str, float] = field(default_factory=dict)
-    forecast: dict[str, float] | None = None
+    measures: dict[str, Means] = field(default_factory=dict)
+    # Mean squares in speeding and turning on the unseen time: "fitted", "baseline" and "whole".
+    squares: dict[str, Doubles] = field(default_factory=dict)
+    comparison: Comparison | None = None
 
     @property
     def scene(self) -> Scene:
@@ -73,7 +77,7 @@ class Fit:
         """
         tried = self.draft.scene(self.keys)
         in_force = {key: value for key, value in self.keys.items() if applies(tried, key)}
-        return self.draft.scene(in_force)
+        return self.draft.scene({key: _rounded(key, value) for key, value in in_force.items()})
 
     @property
     def report(self) -> dict[str, Any]:
@@ -81,23 +85,27 @@ class Fit:
 
         Among its keys are:
 
-        - "fits": whether the scene's flock has the animals' measures, or None if it is untested.
+        - "interaction": "shown" or "not shown". If it is not shown, the scene has nothing social.
+        - "model": "three rules" or "curves". "arena" is the corners of the curves' wall, if any.
+        - "fits": whether `compare` marks no measure as different, or None if it is untested.
+          "missed" lists those that it marks.
         - "parameters": by dotted key, the `value`, the `regressed` value and its 95% `margin`,
           and whether the data has `settled` it.
         - "measures": the group measures of the tracks, seen and unseen, of the fitted scene, and
           of a baseline with no social rules.
         - "held_out": both scenes' errors on the unseen time. 1 is about 10% in each measure.
-        - "forecast": the errors in an animal's next acceleration, in units/s².
+        - "forecast": their errors in an animal's next acceleration, in units/s².
+        - "explained": the shares of the variance in speeding and in turning that they explain.
         - "notes": sentences on what to believe.
 
         Examples
         --------
         >>> fit("fish.csv").report["parameters"]["cohesion.weight"]["value"]  # doctest: +SKIP
         """
-        survey, scene = self.draft.survey, self.scene
-        times = survey.tracks.times
-        missed = [name for name, error in self.errors.items() if abs(error) > _TOO_FAR]
-        report = {
+        survey, scene, measures = self.draft.survey, self.scene, self.measures
+        times, scenes = survey.tracks.times, ("fitted", "baseline")
+        outline = getattr(scene.steering[0], "outline", ()) if self.gains is not None else ()
+        report: Report = {
             "tracks": str(survey.tracks.path),
             "count": scene.numB,
             "plane": scene.world.plane,
@@ -106,51 +114,63 @@ class Fit:
             "centre": self.regressed.centre.tolist(),
             "seen_seconds": float(times[survey.seen[-1]] - times[0]),
             "unseen_seconds": float(times[-1] - times[survey.seen[-1]]),
-            "parameters": self._parameters(),
+            "interaction": self.interaction.verdict,
+            "model": "three rules" if self.gains is None else "curves",
+            "arena": [list(corner) for corner in outline] or None,
+            "gains": {name: gain for name, gain in (self.gains or {}).items() if gain != 1},
+            "parameters": self._parameters(scene),
             "evidence": self.regressed.evidence,
-            "measures": self.measures,
-            "held_out": self.held_out,
-            "forecast": self.forecast,
-            "fits": not missed if self.errors else None,
-            "missed": missed,
-            "overruled": self._overruled(),
+            "measures": measures,
+            "held_out": {},
+            "forecast": None,
+            "explained": None,
+            "fits": not self.comparison.differing if self.comparison else None,
+            "missed": self.comparison.differing if self.comparison else [],
             "interrupted": self.interrupted,
         }
-        return report | {"notes": _notes(report, self.draft.start)}
+        if measures.get("unseen"):
+            report["held_out"] = {s: error_of(measures[s], measures["unseen"]) for s in scenes}
+        if self.squares:
+            report["forecast"] = {s: math.sqrt(self.squares[s].sum() / survey.free.sum()) for s in scenes}
+            shares = {s: 1 - self.squares[s] / self.squares["whole"].clip(1e-30) for s in scenes}
+            report["explained"] = {
+                part: {s: float(shares[s][at]) for s in scenes} for at, part in enumerate(PARTS)
+            }
+        return report | {"notes": _notes(report, self)}
 
-    def _overruled(self) -> list[str]:
-        """The social rules that the refinement took far from what the regression found."""
-        if self.regressed.evidence is None:
-            return []
-        was, now = self.regressed.keys, self.keys
-        moved = set()
-        for key in _REPORTED:
-            rule, _ = key.split(".")
-            if rule in SOCIAL and key in was and abs(now[key] - was[key]) > _SETTLED * was[key]:
-                moved.add(rule)
-        return [rule for rule in SOCIAL if rule in moved]
-
-    def _parameters(self) -> dict[str, dict[str, Any]]:
-        scene = self.scene
+    def _parameters(self, scene: Scene) -> dict[str, dict[str, Any]]:
         parameters = {}
-        for key in _REPORTED:
+        for key in (f"{rule}.{name}" for rule, names in _REPORTED.items() for name in names):
             value = value_in(scene, key)
             if key in self.draft.kept or value is None:
                 continue
-            regressed, margin, settled = None, None, False
-            if key in self.regressed.margins:
-                regressed = self.regressed.keys[key]
-                if math.isfinite(self.regressed.margins[key]):
-                    margin = self.regressed.margins[key]
-                    doubt = max(margin, abs(value - regressed))
-                    settled = bool(value != 0 and doubt <= _SETTLED * value)
+            margin = self.regressed.margins.get(key, math.inf)
             parameters[key] = {
                 "value": value,
-                "regressed": significant(regressed),
-                "margin": significant(margin, 2),
-                "settled": settled,
+                "regressed": value if key in self.regressed.margins else None,
+                "margin": significant(margin, 2) if math.isfinite(margin) else None,
+                "settled": bool(value and margin <= _SETTLED * value),
             }
         return parameters
+
+    def plot(self, path: str | Path) -> None:
+        """Draw the curves that were learned, with their 95% margins.
+
+        Parameters
+        ----------
+        path
+            A .png, .svg or .pdf file to write.
+
+        Examples
+        --------
+        >>> fit("fish.csv").plot("curves.png")  # doctest: +SKIP
+        """
+        check_plot(Path(path), self.draft.survey.tracks.path)
+        report = self.report
+        title = f"{_title(report)[0]} Interaction: {report['interaction']}."
+        if report["model"] != "curves":
+            title += " The scene has the three rules, and not these curves."
+        plot_curves(Path(path), self.learner, report["gains"], title)
 
     def save(self, path: str | Path, force: bool = False) -> None:
         """Write the scene as a TOML file, with the report's notes as comments.
@@ -175,75 +195,94 @@ class Fit:
         return _report_text(self.report)
 
 
-def _notes(report: Report, start: Scene) -> list[str]:
+def _rounded(key: str, value: Any) -> Any:
+    return significant(value, 6 if key == "tick_rate" else 3)  # The clock must suit the curves.
+
+
+def _notes(report: Report, fit: Fit) -> list[str]:
     """Plain sentences on what to believe."""
-    parameters, forecast = report["parameters"], report["forecast"]
-    notes = []
-    if report["interrupted"]:
-        notes.append("The fit was interrupted. This is the best scene so far, and it is untested.")
-    elif report["fits"]:
-        notes.append("From a scatter, the scene's flock has the animals' group measures.")
-    else:
-        missed = _listed([_NAMES[name] for name in report["missed"]])
-        notes.append(
-            f"The model does not fit: from a scatter, its flock misses the animals' {missed}."
-        )
-    if report["count"] < 2:
+    start, shown = fit.draft.start, fit.interaction.shown
+    notes = [f"Interaction: {report['interaction']}. {fit.interaction.reason}"]
+    if start.motion.mover != "force":
+        notes.append("The regression needs the force mover, so the scene's rules were not fitted.")
+    elif report["count"] < 2:
         notes.append("One animal shows nothing of the social rules, so they are off.")
-    elif start.motion.mover != "force":
-        notes.append("The regression needs the force mover, so only the measures were matched.")
-    elif report["evidence"] is None:
-        notes.append("The tracks are too short for a regression, so the rules are a guess.")
-    elif not any(parameters.get(f"{rule}.weight", {}).get("regressed") for rule in SOCIAL):
-        notes.append(
-            "The accelerations show no social rule: the animals may be ignoring each other."
-        )
-    if overruled := report["overruled"]:
-        notes.append(
-            f"The regression's rules did not give the animals' measures, so "
-            f"{_listed(overruled)} had to change. The scene imitates the group, and need not show "
-            "what one animal does."
-        )
+    elif not shown:
+        notes.append("So the scene has no social rules: each Orn moves as if it were alone.")
+    if report["model"] == "curves":
+        wall = "Its wall is the outline of the tracks." if report["arena"] else "It has no wall."
+        notes.append(f"The scene steers by curves, and not by the three rules. {wall}")
+    elif not fit.learner and start.motion.mover == "force":
+        notes.append("The tracks are too short to learn curves from, so the scene is a rough guess.")
+    elif shown and fit.draft.allows_curves:
+        notes.append("The three rules forecast the animals about as well as curves do, or better.")
+    if gains := [f"{name} by {gain:.2g}" for name, gain in report["gains"].items()]:
+        notes.append(f"To imitate the group, the fit multiplied {_listed(gains)}.")
+    notes.append(_verdict(fit))
+    if shown and not fit.interrupted:
+        notes.append(_forecast_note(report["forecast"]))
     errors = report["held_out"]
-    if len(errors) == 2 and errors["baseline"] < max(1.2 * errors["fitted"], 1):
-        notes.append("On the unseen time, the baseline with no social rules does about as well.")
-    if not forecast and not report["interrupted"] and start.motion.mover == "force":
-        notes.append("Too little time was left out to test a forecast.")
-    elif forecast and report["count"] > 1 and forecast["fitted"] > 0.99 * forecast["baseline"]:
-        notes.append("The scene forecasts an animal's next move no better than the baseline does.")
-    if doubtful := [key for key, found in parameters.items() if not found["settled"]]:
+    if shown and errors and errors["baseline"] < max(1.2 * errors["fitted"], 1):
+        notes.append("On the unseen time, the baseline's flock is about as like the animals, or more.")
+    doubtful = [key for key, found in _shown_parameters(report) if not found["settled"]]
+    if doubtful:
         notes.append(f"The data does not settle {_listed(doubtful)}. Other values may do as well.")
     tribes_steer = any(tribe.brain or tribe.steering for tribe in start.tribes)
-    if start.steering or start.obstacles or start.brain or tribes_steer:
+    if "steering" in fit.draft.kept or start.obstacles or start.brain or tribes_steer:
         notes.append("The regression leaves out the scene's steering, brains and obstacles.")
     return notes
 
 
+def _verdict(fit: Fit) -> str:
+    if not fit.comparison:
+        return "The fit was interrupted. This is the best scene so far, and it is untested."
+    differences = [
+        f"{_name(row['measure'])} ({_number(row['b'])} against {_number(row['a'])})"
+        for row in fit.comparison.rows
+        if row["differs"]
+    ]
+    if not differences:
+        return "From a scatter, `compare` marks no measure of its flock as unlike the animals'."
+    return f"From a scatter, its flock differs from the animals in {_listed(differences)}."
+
+
+def _forecast_note(forecast: dict[str, float] | None) -> str:
+    if not forecast:
+        return "Too little time was left out to test a forecast."
+    ratio = forecast["fitted"] / max(forecast["baseline"], 1e-30)
+    opening = "The scene forecasts an animal's next move"
+    if ratio >= 1.5:
+        return f"{opening} {ratio:,.1f} times worse than the baseline does."
+    if abs(ratio - 1) < 0.001:
+        return f"{opening} no better than the baseline does."
+    return f"{opening} {abs(ratio - 1):.1%} {'worse' if ratio > 1 else 'better'} than the baseline."
+
+
+def _shown_parameters(report: Report) -> list[tuple[str, dict[str, Any]]]:
+    """A scene of curves has no parameters to speak of, and a rule that is off needs no line."""
+    parameters = report["parameters"].items() if report["model"] != "curves" else ()
+    return [(key, found) for key, found in parameters if found["value"] or found["margin"]]
+
+
 def _report_text(report: Report) -> str:
-    lines = [*_title(report), "", _row("", "fitted", "regression")]
-    for key, found in report["parameters"].items():
-        row = _row(key, _number(found["value"]), _with_margin(found))
+    lines = _title(report)
+    if parameters := _shown_parameters(report):
+        lines += ["", _row("", "fitted")]
+    for key, found in parameters:
+        row = _row(key, _with_margin(found))
         lines.append(row if found["settled"] else f"{row}   not settled")
     if measures := report["measures"]:
         lines += ["", _row("", *_COLUMNS.values())]
         for name in measures["seen"]:
-            cells = (_number(measures.get(column, {}).get(name)) for column in _COLUMNS)
-            lines.append(_row(_NAMES[name], *cells))
-        if errors := report["held_out"]:
-            lines.append(_row("error, unseen", "", "", *map(_number, errors.values())))
-        lines.append(
-            "The baseline has no social rules. An error of 1 is about 10% in each measure."
-        )
-    if forecast := report["forecast"]:
-        lines += [
-            "",
-            _row("", *forecast),
-            _row("forecast, unseen", *map(_number, forecast.values())),
-        ]
-        lines.append("That is the error in an animal's next acceleration, in units/s².")
-    lines.append("")
-    lines += [fill(note, 88) for note in report["notes"]]
-    return "\n".join(lines)
+            lines.append(_row(_name(name), *(_number(measures[c].get(name)) for c in _COLUMNS)))
+        tests = {"error": report["held_out"], "forecast": report["forecast"]}
+        for label, errors in tests.items():
+            if errors:
+                lines.append(_row(f"{label}, unseen", "", "", *map(_number, errors.values())))
+        for part, shares in (report["explained"] or {}).items():
+            lines.append(_row(f"{part} explained", "", "", *map("{:.1%}".format, shares.values())))
+        lines.append("Both scenes start as the animals did. The baseline has no social rules.")
+    return "\n".join([*lines, "", *(fill(note, 88) for note in report["notes"])])
 
 
 def _scene_file(scene: Scene, report: Report, start_text: str | None) -> str:
@@ -259,24 +298,22 @@ def _scene_file(scene: Scene, report: Report, start_text: str | None) -> str:
 
 
 def _tables(scene: Scene, report: Report) -> str:
-    """Each plain key that the scene gives, with its meaning. Lists are left to be added."""
+    """Each key that the scene gives, with its meaning. The tribes' are left to be added."""
 
     def lines(table: BaseModel, prefix: str) -> str:
-        values = table.model_dump(mode="json", exclude_unset=True)
-        text = ""
+        values, text = table.model_dump(mode="json", exclude_unset=True), ""
         for name, info in type(table).model_fields.items():
-            if not isinstance(values.get(name), str | int | float) or not info.description:
+            value = values.get(name)
+            if value is None or isinstance(value, dict) or not info.description:
                 continue
-            comment, _, _ = info.description.partition(" Omitted")
-            if unit := unit_of(info):
-                comment += f" ({unit})"
-            found = report["parameters"].get(prefix + name)
-            if found and found["regressed"]:
-                comment += f" Regression: {_with_margin(found)}."
-            if found and not found["settled"]:
-                comment += " Not settled."
-            assignment = tomlkit.dumps({name: values[name]}).strip()
-            text += f"{assignment:<26}# {comment}\n"
+            comment = _meaning(info)
+            if found := dict(_shown_parameters(report)).get(prefix + name):
+                comment += f" Regression: {_with_margin(found)}." if found["regressed"] else ""
+                comment += "" if found["settled"] else " Not settled."
+            if not isinstance(value, list):
+                text += f"{f'{name} = {json.dumps(value)}':<26}# {comment}\n"
+            elif prefix == "steering.":
+                text += f"# {comment}\n{_list_line(name, value)}"
         return text
 
     text = lines(scene, "")
@@ -284,7 +321,24 @@ def _tables(scene: Scene, report: Report) -> str:
         if isinstance(table, BaseModel) and name in scene.model_fields_set and name != "brain":
             meaning = THREE_RULES.get(name) or str(table.__doc__).splitlines()[0]
             text += f"\n# {meaning}\n[{name}]\n{lines(table, name + '.')}"
-    return text + "\n[[tribes]]\n" * len(scene.tribes)
+    text += "\n[[tribes]]\n" * len(scene.tribes)
+    for curves in scene.steering if report["model"] == "curves" else ():
+        text += f'\n# {_CURVES}\n[[steering]]\nkind = "curves"\n{lines(curves, "steering.")}'
+        for name, curve in curves.model_dump(mode="json", exclude_unset=True).items():
+            if isinstance(curve, dict):
+                text += f"\n# {_meaning(type(curves).model_fields[name])}\n[steering.{name}]\n"
+                text += "".join(_list_line(*item) for item in curve.items())
+    return text
+
+
+def _meaning(info: FieldInfo) -> str:
+    sentence, _, _ = str(info.description).partition(" Omitted")
+    return f"{sentence} ({unit})" if (unit := unit_of(info)) else sentence
+
+
+def _list_line(name: str, values: list) -> str:
+    line = f"{name} = {json.dumps(values)}"
+    return fill(line, 100, subsequent_indent="    ", break_on_hyphens=False) + "\n"
 
 
 def _title(report: Report) -> list[str]:
@@ -300,7 +354,11 @@ def _title(report: Report) -> list[str]:
 
 def _with_margin(found: dict[str, Any]) -> str:
     margin = "" if found["margin"] is None else f" ± {found['margin']:g}"
-    return _number(found["regressed"]) + margin
+    return _number(found["value"]) + margin
+
+
+def _name(measure: str) -> str:
+    return measure.replace("nearest_neighbour_distance", "spacing").replace("_", " ")
 
 
 def _row(label: str, *cells: str) -> str:

@@ -8,7 +8,7 @@ from scipy.optimize import minimize, minimize_scalar
 
 from orndroids.lab.fit.draft import SOCIAL, Draft, Keys
 from orndroids.lab.fit.regression import Forces, Regression, SharedForces, Solution
-from orndroids.lab.fit.survey import Samples
+from orndroids.lab.motion import Samples
 from orndroids.lab.measures import Doubles
 
 _GRID = 6  # sizes that are tried across a range
