@@ -43,7 +43,9 @@ class Curve(Settings):
             raise KeyProblem(("at",), "each point must be above the one before. Sort them.")
         for name in ("speeding", "turning"):
             if (count := len(getattr(self, name))) not in (0, len(self.at)):
-                message = f"this has {count} values, and `at` has {len(self.at)}. Give one for each."
+                message = (
+                    f"this has {count} values, and `at` has {len(self.at)}. Give one for each."
+                )
                 raise KeyProblem((name,), message)
         return self
 
@@ -205,7 +207,9 @@ class Curves(Behaviour):
             speeding += gain * np.bincount(owner, along, len(group))
             strength = curve.read("turning", at)
             for axis in range(3):
-                turning[:, axis] += gain * np.bincount(owner, strength * vectors[:, axis], len(group))
+                turning[:, axis] += gain * np.bincount(
+                    owner, strength * vectors[:, axis], len(group)
+                )
         if self.noise:
             speed, shape = _length(now.velocity), self.noise_shape or BELL
             along, across = (

@@ -101,7 +101,13 @@ def _rules_do_as_well(result: Fit) -> bool:
     assert learner
     errors = rules_errors(scene, result.regressed.centre, learner.samples, learner.samples)
     curves, baseline = learner.curves.error.sum(), learner.baseline.error.sum()
-    print("CHOICE", mean_squares(errors), learner.curves.error, learner.baseline.error, result.regressed.evidence)
+    print(
+        "CHOICE",
+        mean_squares(errors),
+        learner.curves.error,
+        learner.baseline.error,
+        result.regressed.evidence,
+    )
     return bool(mean_squares(errors).sum() <= baseline - _AS_WELL * (baseline - curves))
 
 
@@ -141,7 +147,9 @@ def _test_forecast(result: Fit, most: np.ndarray) -> None:
         errors = [rules_errors(scene, centre, learner.samples, samples) for scene in scenes]
     truth = samples.in_own_frame(samples.acceleration[rows], rows)
     errors.append(truth - truth.mean(axis=0))
-    result.squares = dict(zip(("fitted", "baseline", "whole"), map(mean_squares, errors), strict=True))
+    result.squares = dict(
+        zip(("fitted", "baseline", "whole"), map(mean_squares, errors), strict=True)
+    )
 
 
 def _test_flights(result: Fit, effort: float) -> None:

@@ -132,7 +132,9 @@ class Draft:
         """The keys of a scene that is steered by some curves alone."""
         samples, survey = learner.samples, self.survey
         keys = self.social_off | {f"{rule}.weight": 0.0 for rule in ("cruise", "wander", "roving")}
-        room = (survey.counts.sum() / 4) ** (1 / survey.free.sum())  # A clump's radius, in spacings.
+        room = (survey.counts.sum() / 4) ** (
+            1 / survey.free.sum()
+        )  # A clump's radius, in spacings.
         keys |= {
             "steering": [learner.keys(learned)],
             "tick_rate": significant(np.clip(1 / samples.interval, 0.1, 10_000), 6),

@@ -13,8 +13,8 @@ from orndroids.base.orientation import unit
 from orndroids.lab.fit.draft import SOCIAL, SOCIAL_WEIGHTS, Draft, Keys
 from orndroids.lab.fit.regression import FEWEST_ROWS, TRANSVERSE, Forces, Regression
 from orndroids.lab.fit.search import RuleSearch
-from orndroids.lab.motion import Samples
 from orndroids.lab.measures import Doubles
+from orndroids.lab.motion import Samples
 
 _CLEAR_EVIDENCE = 0.1  # With less, the radii are too vague to be worth polishing.
 _PARTS = 4  # of the time, each left out in turn to see how the weights vary

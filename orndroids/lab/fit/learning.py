@@ -184,7 +184,9 @@ class Learner:
             keys["centre"] = [significant(x, 4) for x in self.centre]
         if self.corners is not None:
             keys["outline"] = [[significant(x, 4) for x in corner] for corner in self.corners]
-        return keys | self._noise(_residuals(self._table, self.curves if "social" in keys else self.baseline))
+        return keys | self._noise(
+            _residuals(self._table, self.curves if "social" in keys else self.baseline)
+        )
 
     def _noise(self, left: Doubles) -> dict[str, Any]:
         """What the curves leave over: its size in some bins of speed, and its shape."""

@@ -28,7 +28,9 @@ _LABELS = {
 
 def plot_curves(path: Path, learner: Learner | None, gains: dict[str, float], title: str) -> None:
     """A panel for each curve as it was learned, before any gain, with its 95% margins."""
-    names = list(dict.fromkeys(learner.names[learner.curves.weights.any(axis=0)])) if learner else []
+    names = (
+        list(dict.fromkeys(learner.names[learner.curves.weights.any(axis=0)])) if learner else []
+    )
     columns = 5 if len(names) > 8 else 4 if len(names) > 6 else 3
     rows = math.ceil(len(names) / columns) or 1
     with figure(path, rows, columns, (3 * columns, 2.7 * rows + 0.8)) as grid:

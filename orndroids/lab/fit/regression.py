@@ -16,8 +16,8 @@ from orndroids.base.columns import FRAME_COLUMNS, HEADING, ID, POSITION, TRIBE, 
 from orndroids.base.frame import Floats, Stage
 from orndroids.base.orientation import unit
 from orndroids.flock.rules import RULES
-from orndroids.lab.motion import Samples
 from orndroids.lab.measures import Doubles
+from orndroids.lab.motion import Samples
 from orndroids.orns.data import Data, GlobalState, Scratch
 from orndroids.orns.group import everyone
 from orndroids.orns.table import Orns

@@ -131,7 +131,9 @@ class Fit:
         if measures.get("unseen"):
             report["held_out"] = {s: error_of(measures[s], measures["unseen"]) for s in scenes}
         if self.squares:
-            report["forecast"] = {s: math.sqrt(self.squares[s].sum() / survey.free.sum()) for s in scenes}
+            report["forecast"] = {
+                s: math.sqrt(self.squares[s].sum() / survey.free.sum()) for s in scenes
+            }
             shares = {s: 1 - self.squares[s] / self.squares["whole"].clip(1e-30) for s in scenes}
             report["explained"] = {
                 part: {s: float(shares[s][at]) for s in scenes} for at, part in enumerate(PARTS)
@@ -213,7 +215,9 @@ def _notes(report: Report, fit: Fit) -> list[str]:
         wall = "Its wall is the outline of the tracks." if report["arena"] else "It has no wall."
         notes.append(f"The scene steers by curves, and not by the three rules. {wall}")
     elif not fit.learner and start.motion.mover == "force":
-        notes.append("The tracks are too short to learn curves from, so the scene is a rough guess.")
+        notes.append(
+            "The tracks are too short to learn curves from, so the scene is a rough guess."
+        )
     elif shown and fit.draft.allows_curves:
         notes.append("The three rules forecast the animals about as well as curves do, or better.")
     if gains := [f"{name} by {gain:.2g}" for name, gain in report["gains"].items()]:
@@ -223,7 +227,9 @@ def _notes(report: Report, fit: Fit) -> list[str]:
         notes.append(_forecast_note(report["forecast"]))
     errors = report["held_out"]
     if shown and errors and errors["baseline"] < max(1.2 * errors["fitted"], 1):
-        notes.append("On the unseen time, the baseline's flock is about as like the animals, or more.")
+        notes.append(
+            "On the unseen time, the baseline's flock is about as like the animals, or more."
+        )
     doubtful = [key for key, found in _shown_parameters(report) if not found["settled"]]
     if doubtful:
         notes.append(f"The data does not settle {_listed(doubtful)}. Other values may do as well.")

@@ -8,8 +8,8 @@ from scipy.optimize import minimize, minimize_scalar
 
 from orndroids.lab.fit.draft import SOCIAL, Draft, Keys
 from orndroids.lab.fit.regression import Forces, Regression, SharedForces, Solution
-from orndroids.lab.motion import Samples
 from orndroids.lab.measures import Doubles
+from orndroids.lab.motion import Samples
 
 _GRID = 6  # sizes that are tried across a range
 _QUICK_GRID = 4
