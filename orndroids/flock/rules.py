@@ -100,7 +100,7 @@ class Rule(VariedSettings):
 class _Social(Rule):
     nearest: int = setting(
         7,
-        "How many nearest count.",
+        "How many count, in a nearest neighbourhood.",
         slider=(1, 20),
         ge=1,
         le=MAX_NEAREST,
@@ -108,7 +108,7 @@ class _Social(Rule):
     )
     field_of_view: float = setting(
         360.0,
-        "Of a radius neighbourhood.",
+        "How wide it sees within radius.",
         unit="°",
         slider=(10, 360),
         gt=0,
@@ -149,7 +149,7 @@ class Cohesion(_Zoned):
 
     weight: float = _weight(5.0, 20)
     spacing: Length = setting(
-        1.3, "Room for each Orn in the ball where the pull rests.", unit="units", slider=(0.2, 4)
+        1.3, "It stops pulling once each Orn has this room.", unit="units", slider=(0.2, 4)
     )
 
 
@@ -259,7 +259,7 @@ class Cruise(Rule):
     weight: float = _weight(1.5, 5, "1/s")
     speed: Speed = setting(
         4.0,
-        "That speed. Omitted, it grows with large tribes.",
+        "The cruising speed. Omitted, it grows with large tribes.",
         unit="units/s",
         slider=(0, 15),
         varies=True,
@@ -268,9 +268,9 @@ class Cruise(Rule):
 
 class WanderCircle(Settings):
     distance: Distance = setting(1.4, "How far ahead the circle is.", unit="units", slider=(0, 8))
-    radius: Distance = setting(1.0, "Of the circle, or sphere.", unit="units", slider=(0, 8))
+    radius: Distance = setting(1.0, "The circle's radius.", unit="units", slider=(0, 8))
     jitter: float = setting(
-        70.0, "The target's spread after a second.", unit="°", slider=(0, 360), ge=0, le=3600
+        70.0, "How far the target drifts in a second.", unit="°", slider=(0, 360), ge=0, le=3600
     )
 
 
@@ -303,9 +303,9 @@ class Roving(Rule):
 
     weight: float = _weight(2.4, 10)
     interval: float = setting(
-        5.0, "Between places; longer in a big world.", unit="s", slider=(1, 20), ge=0.01, le=1e6
+        5.0, "Time per place; longer in a big world.", unit="s", slider=(1, 20), ge=0.01, le=1e6
     )
-    range: float = setting(0.5, "How far out they lie, as a share of the world.", ge=0, le=1)
+    range: float = setting(0.5, "The share of the world that the places lie in.", ge=0, le=1)
     stretch: float = setting(0.75, "How strong the currents are.", slider=(0, 2), ge=0, le=100)
 
 

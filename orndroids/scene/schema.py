@@ -89,13 +89,13 @@ class _Basics(Settings):
     tick_rate: float = setting(60.0, "Ticks in a simulated second.", unit="1/s", ge=0.1, le=10_000)
     growth: float = setting(
         1.0,
-        "Enlarges the flight, to keep large tribes lively. Omitted: a plain flock's follows the "
-        "counts, and any other's is 1.",
+        "Enlarges the flight, to keep large tribes lively. Omitted: it follows the counts in a "
+        "plain flock, and is 1 in any other.",
         ge=1,
         le=MAX_GROWTH,
         slider=(1, 7),
     )
-    version: int = setting(VERSION, "Of the scene format.", ge=1)
+    version: int = setting(VERSION, "The version of the scene format.", ge=1)
     world: WorldSettings = WorldSettings()
 
 
@@ -103,7 +103,7 @@ class Scene(Traits, _Basics):
     """Everything about a simulation but its state. Omitted keys equal the `default` preset's.
 
     Its keyword arguments are the keys of a scene file, with dicts for tables and lists for lists.
-    docs/reference/keys.md has them all, with their units. A scene is frozen: `changed` makes another.
+    A scene is frozen: `changed` makes another.
 
     Examples
     --------
@@ -120,9 +120,9 @@ class Scene(Traits, _Basics):
     tribes: tuple[Tribe, ...] = setting((), "Tribes with keys of their own.", max_length=MAX_TRIBES)
     brains: dict[str, Annotated[Brain, AnyOf(Brain)]] = setting({}, "By name.", max_length=256)
     obstacles: tuple[Obstacle, ...] = setting((), "Things in the way.", max_length=MAX_OBSTACLES)
-    lights: tuple[Light, ...] = setting((), "For the `light` sensor.", max_length=64)
+    lights: tuple[Light, ...] = setting((), "What the `light` sensor sees.", max_length=64)
     places: dict[str, Place] = setting({}, "Zones, by name.", max_length=MAX_OBSTACLES)
-    formations: dict[str, Formation] = setting({}, "For `form`, by name.", max_length=64)
+    formations: dict[str, Formation] = setting({}, "Figures for `form`.", max_length=64)
     variables: dict[SensorName, Varied] = setting(
         {}, "A number for each Orn, by name, with its first value or a distribution.", max_length=64
     )
@@ -135,13 +135,13 @@ class Scene(Traits, _Basics):
         "from Orn to Orn gives its mean.",
         max_length=32,
     )
-    scents: dict[SensorName, Scent] = setting({}, "By name.", max_length=4)
+    scents: dict[SensorName, Scent] = setting({}, "Up to 4 scents, by name.", max_length=4)
     sensors: dict[SensorName, AnySensor] = setting(
         {}, "Sensors with settings, each under a name of its own.", max_length=256
     )
     keys: dict[KeyName, str] = setting({}, 'The event that each key sends: { c = "clap" }.')
     captions: tuple[Caption, ...] = setting((), "Lines of text over the picture.", max_length=32)
-    ramps: tuple[Ramp, ...] = setting((), "Numbers that start elsewhere.", max_length=64)
+    ramps: tuple[Ramp, ...] = setting((), "Keys that ease in at the start.", max_length=64)
     timeline: tuple[Cue, ...] = setting((), "What happens when.", max_length=MAX_CUES)
 
     @model_validator(mode="before")

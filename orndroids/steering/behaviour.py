@@ -45,7 +45,7 @@ class Behaviour(Registered):
 
     weight: float = setting(1.0, "Multiplies its force.", ge=0, le=MAX_WEIGHT)
     priority: int = setting(
-        0, "Higher priorities spend the force budget first. Equals add up.", ge=-100, le=100
+        0, "Higher priorities use up max_force first. Equal ones add up.", ge=-100, le=100
     )
 
     def force(self, group: Group) -> np.ndarray:

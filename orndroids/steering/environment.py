@@ -70,7 +70,7 @@ class AvoidObstacles(Behaviour):
     replaces_reflexes: ClassVar[tuple[str, ...]] = ("obstacles",)
 
     weight: float = setting(30.0, "How strongly.", unit="units/s²", ge=0, le=MAX_WEIGHT)
-    priority: int = setting(1, "Above the flock's, so that it is served first.", ge=-100, le=100)
+    priority: int = setting(1, "Above the flock's, so it gets max_force first.", ge=-100, le=100)
     look_ahead: Seconds = setting(1.2, "How far it looks, in travel time.", unit="s")
     clearance: Length = setting(0.6, "The gap that it aims to leave.", unit="units")
 
@@ -187,7 +187,7 @@ class Roost(Behaviour):
     centre: Point = setting((0.0, 0.0, 0.0), "Where it is.", unit="units")
     radius: Length | None = setting(None, "Omitted: half the world's radius.", unit="units")
     thickness: Length | None = setting(
-        None, "The height at which the pull back is whole. Omitted: the radius.", unit="units"
+        None, "The height at which it pulls back in full. Omitted: the radius.", unit="units"
     )
 
     def force(self, group: Group) -> Floats:
@@ -243,7 +243,7 @@ class Wind(Behaviour):
 
     push: Point = setting((1.0, 0.0, 0.0), "Its direction and mean strength.", unit="units/s²")
     gusts: float = setting(0.0, "How far it swings about the mean, as a share.", ge=0, le=10)
-    period: float = setting(6.0, "From gust to gust.", unit="s", ge=0.01, le=1e6)
+    period: float = setting(6.0, "The time from gust to gust.", unit="s", ge=0.01, le=1e6)
 
     def force(self, group: Group) -> Floats:
         strength = 1 + self.gusts * math.sin(2 * math.pi * group.time / self.period)

@@ -22,7 +22,7 @@ class Flow(Behaviour):
     >>> scene = Scene(steering=["separation", Flow(velocity=("-z", 0, "x"))])
     """
 
-    weight: float = setting(2.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    weight: float = setting(2.0, "How quickly it responds.", unit="1/s", ge=0, le=MAX_WEIGHT)
     velocity: tuple[Amount, Amount, Amount] = setting(
         ..., 'Numbers or expressions, such as ["-z", 0, "x"] for a whirlpool.', unit="units/s"
     )

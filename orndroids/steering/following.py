@@ -34,10 +34,10 @@ class Follow(Behaviour):
     >>> scene = Scene(numB=13, tribes=[Tribe(name="lead", count=1), geese])
     """
 
-    weight: float = setting(4.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    weight: float = setting(4.0, "How quickly it responds.", unit="1/s", ge=0, le=MAX_WEIGHT)
     leader: Target = setting(..., "A tribe, whose nearest member leads, or any other target.")
     formation: Literal["loose", "v", "line", "abreast"] = setting(
-        "loose", "Each takes a slot near it, and gaps close up."
+        "loose", "The pattern that the followers keep. Gaps close up."
     )
     spacing: Length = setting(2.0, "Between slots, or behind the leader.", unit="units")
     angle: float = setting(80.0, "Between the arms of a V.", unit="°", gt=0, le=180)
@@ -142,7 +142,7 @@ class School(Behaviour):
     repulsion: Length = setting(1.0, "Anyone this close is all that counts.", unit="units")
     radius: Length = setting(6.0, "How far it senses the others.", unit="units")
     preferred: Point = setting(
-        (0.0, 0.0, 0.0), "The way that it wants to go. At length 1 that counts as much as they do."
+        (0.0, 0.0, 0.0), "The way that it wants to go. At length 1 it counts as much as the others."
     )
 
     def force(self, group: Group) -> Floats:

@@ -73,9 +73,9 @@ class Form(Behaviour):
 
     replaces_reflexes: ClassVar[tuple[str, ...]] = ("obstacles",)
 
-    weight: float = setting(8.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    weight: float = setting(8.0, "How quickly it responds.", unit="1/s", ge=0, le=MAX_WEIGHT)
     priority: int = setting(
-        1, "Above the flock's rules, which then leave it alone.", ge=-100, le=100
+        1, "Above the flock's rules, which skip an Orn with a slot.", ge=-100, le=100
     )
     formation: FormationName = setting(..., "A name in `formations`.")
     pace: float = setting(

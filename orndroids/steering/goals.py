@@ -161,8 +161,8 @@ class Seek(Behaviour):
     >>> scene = Scene(steering=["separation", Seek(target=(0, 10, 0), pace=0.5)])
     """
 
-    weight: float = setting(2.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
-    pace: float = setting(1.0, "The wished speed, as a share of max_speed.", ge=0, le=1)
+    weight: float = setting(2.0, "How quickly it responds.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    pace: float = setting(1.0, "The share of max_speed that it aims for.", ge=0, le=1)
     target: Target = _target_setting((0.0, 0.0, 0.0))
     within: Length | None = setting(None, "Ignore a target further than this.", unit="units")
 
@@ -259,7 +259,9 @@ class Orbit(Behaviour):
 
     target: Target = setting((0.0, 0.0, 0.0), "A point, or any other target.")
     radius: Length = setting(8.0, "To the middle of the ball's wall.", unit="units")
-    thickness: Length = setting(2.0, "Of that wall, within which it is free.", unit="units")
+    thickness: Length = setting(
+        2.0, "How thick that wall is. Inside it, there is no pull.", unit="units"
+    )
     swirl: Point = setting(
         (0.0, 0.0, 0.0),
         "A push anticlockwise about this axis, as strong as it is long.",

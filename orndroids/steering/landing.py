@@ -54,11 +54,11 @@ class Land(Behaviour):
 
     replaces_reflexes: ClassVar[tuple[str, ...]] = ("obstacles", "boundary")
 
-    weight: float = setting(4.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    weight: float = setting(4.0, "How quickly it responds.", unit="1/s", ge=0, le=MAX_WEIGHT)
     on: Annotated[str, AfterValidator(_read_surface)] = setting(
         "anything", '"ground", the tops of "obstacles", "anything", or the name of a place.'
     )
-    pace: float = setting(0.8, "The wished speed, as a share of max_speed.", gt=0, le=1)
+    pace: float = setting(0.8, "The share of max_speed that it aims for.", gt=0, le=1)
     slowing: Length = setting(3.0, "The distance at which it starts to slow.", unit="units")
 
     def force(self, group: Group) -> Floats:

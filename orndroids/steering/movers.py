@@ -91,11 +91,11 @@ class Motion(VariedSettings):
     """The limits of flight."""
 
     mover: Annotated[Mover | str, AnyOf(Mover, names=True)] = setting(
-        "force", "How a body answers its steering: one of the movers."
+        "force", "How steering becomes movement."
     )
     max_speed: float = setting(
         6.5,
-        "Never exceeded. Omitted, it grows with large tribes.",
+        "The top speed. Omitted, it grows with large tribes.",
         unit="units/s",
         slider=(0.5, 20),
         ge=1e-4,
@@ -104,7 +104,7 @@ class Motion(VariedSettings):
     )
     max_force: float = setting(
         40.0,
-        "The steering budget. Omitted, it grows with large tribes.",
+        "The most that steering adds up to. Omitted, it grows with large tribes.",
         unit="units/s²",
         slider=(1, 100),
         gt=0,
@@ -113,7 +113,7 @@ class Motion(VariedSettings):
     )
     radius: float = setting(
         0.0,
-        "Of a solid body, which keeps out of other bodies and obstacles. 0 is not solid.",
+        "The radius of its solid body, which nothing else can enter. 0 is not solid.",
         unit="units",
         slider=(0, 2),
         ge=0,

@@ -47,8 +47,8 @@ class Patrol(Behaviour):
     >>> scene = Scene(steering=["separation", Patrol(waypoints=[(-8, 0, 0), (8, 0, 0)])])
     """
 
-    weight: float = setting(2.0, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
-    pace: float = setting(1.0, "The wished speed, as a share of max_speed.", ge=0, le=1)
+    weight: float = setting(2.0, "How quickly it responds.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    pace: float = setting(1.0, "The share of max_speed that it aims for.", ge=0, le=1)
     waypoints: tuple[Parts, ...] = setting(
         ..., "Points, whose parts may be expressions.", min_length=1, max_length=1000
     )

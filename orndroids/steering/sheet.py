@@ -59,14 +59,14 @@ class Sheet(UsesCells, Behaviour):
     """
 
     spacing: Length = setting(1.35, "Each Orn has a cube this wide.", unit="units")
-    thickness: Length = setting(4.5, "Of the sheet.", unit="units")
+    thickness: Length = setting(4.5, "How thick the sheet is.", unit="units")
     elongation: float = setting(1.7, "Its resting length, over its width.", ge=1, le=100)
     match: float = _strength(3.0, "How fast it matches its neighbours' velocity.", "1/s")
     flatten: float = _strength(5.0, "The pull into its neighbours' plane.", "1/s²")
     tension: float = _strength(0.65, "How hard it evens out their density.", "1/s²")
     gather: float = _strength(5.0, "The pull toward a level sheet of resting size.", "units/s²")
     billow: float = _strength(3.5, "The push of each current.", "units/s²")
-    wavelength: float = setting(1.1, "Of the currents, in widths of the sheet.", ge=0.01, le=100)
+    wavelength: float = setting(1.1, "The currents' size, in widths of the sheet.", ge=0.01, le=100)
     period: float = setting(8.0, "How long each current lasts.", unit="s", ge=0.01, le=1e6)
 
     def force(self, group: Group) -> Floats:

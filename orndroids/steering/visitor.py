@@ -22,7 +22,7 @@ class AvoidVisitor(Behaviour):
 
     listed: ClassVar[bool] = False
 
-    priority: int = setting(1, "Above the flock's, so that it is served first.", ge=-100, le=100)
+    priority: int = setting(1, "Above the flock's, so it gets max_force first.", ge=-100, le=100)
     scale: float = setting(1.0, "How much larger than life Orns are drawn.", gt=0)
 
     def applies_to(self, group: Group) -> bool:

@@ -76,7 +76,7 @@ class TurnWave(_Wave):
 
     column: ClassVar[Column] = TURN
 
-    weight: float = setting(1.2, "How fast it comes round.", unit="1/s", ge=0, le=MAX_WEIGHT)
+    weight: float = setting(1.2, "How quickly it responds.", unit="1/s", ge=0, le=MAX_WEIGHT)
     speed: float = _speed_setting(31.0)
     interval: Span = setting(
         (2.0, 4.5), "Least and most time between turns; longer in a big tribe.", unit="s"
@@ -85,7 +85,7 @@ class TurnWave(_Wave):
     climb: float = setting(15.0, "The steepest climb or dive.", unit="°", ge=0, le=80)
     centre: Point = setting((0.0, 0.0, 0.0), "The roost, which turns favour.", unit="units")
     radius: Length | None = setting(
-        None, "Of the roost, and its depth. Omitted: a tenth of the world.", unit="units"
+        None, "The roost's radius and depth. Omitted: a tenth of the world.", unit="units"
     )
 
     def force(self, group: Group) -> Floats:
@@ -200,8 +200,10 @@ class RollWave(_Wave):
     within: Length = setting(10.0, "How near a threat in sight must come.", unit="units")
     interval: Seconds = setting(1.2, "The least time between waves.", unit="s")
     angle: float = setting(80.0, "How far it rolls.", unit="°", ge=0, le=180)
-    duration: float = setting(0.55, "Of a roll, over and back.", unit="s", ge=0.01, le=1e3)
-    lifetime: float = setting(7.0, "In which a wave dies away.", unit="s", ge=0.01, le=1e6)
+    duration: float = setting(
+        0.55, "How long a roll takes, over and back.", unit="s", ge=0.01, le=1e3
+    )
+    lifetime: float = setting(7.0, "How long a wave takes to die away.", unit="s", ge=0.01, le=1e6)
 
     def applies_to(self, group: Group) -> bool:
         alive = self._waves_before(group)[:, STARTED].max() > group.time - self.lifetime

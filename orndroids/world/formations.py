@@ -44,7 +44,7 @@ class Formation(Settings):
         None, "A grid and a ring lie level. In a plane, a sphere is a disc."
     )
     centre: Point = setting((0.0, 0.0, 0.0), "Its middle, or a CSV's origin.", unit="units")
-    spacing: Length = setting(2.0, "Between the nearest two slots, but for a CSV's.", unit="units")
+    spacing: Length = setting(2.0, "The gap between slots. A CSV ignores it.", unit="units")
     size: Length | None = setting(None, "Instead of spacing: its longest side.", unit="units")
     rotation: Angles = setting(
         (0.0, 0.0, 0.0), "About x, then y, then z. One number turns it about y.", unit="°"

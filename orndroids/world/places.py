@@ -34,9 +34,11 @@ class Shaped(Settings):
 
     shape: Any
     centre: Point = setting((0.0, 0.0, 0.0), "Where it is.", unit="units")
-    radius: Length = setting(2.0, "Of a sphere or cylinder.", unit="units")
-    height: Length = setting(8.0, "Of a cylinder.", unit="units")
-    size: tuple[Length, Length, Length] = setting(_BOX_SIZE, "Of a box.", unit="units")
+    radius: Length = setting(2.0, "A sphere's or a cylinder's radius.", unit="units")
+    height: Length = setting(8.0, "A cylinder's height.", unit="units")
+    size: tuple[Length, Length, Length] = setting(
+        _BOX_SIZE, "A box's sides, along x, y and z.", unit="units"
+    )
     rotation: Angles = setting(
         (0.0, 0.0, 0.0), "About x, then y, then z. One number turns it about y.", unit="°"
     )

@@ -29,7 +29,7 @@ class Scent(Settings):
 
     half_life: float = setting(10.0, "The time in which it halves.", unit="s", ge=0.01, le=1e9)
     spread: float = setting(0.05, "Its diffusion coefficient.", unit="units²/s", ge=0, le=1e6)
-    colour: Colour | None = setting(None, "As it is drawn. Omitted: the theme's.")
+    colour: Colour | None = setting(None, "The colour that it is drawn in. Omitted: the theme's.")
 
 
 class ScentGrid:

@@ -50,7 +50,11 @@ class WorldSettings(Settings):
     edges: Edges = setting("soft", "A ball that turns Orns back, a cube that wraps, or no edge.")
     plane: Plane = setting("none", "Keep everyone in one plane: level (xz) or upright (xy).")
     size: float | None = setting(
-        None, "Width. Omitted: it grows with numB.", unit="units", ge=MIN_LENGTH, le=MAX_LENGTH
+        None,
+        "The world's width. Omitted: it grows with numB.",
+        unit="units",
+        ge=MIN_LENGTH,
+        le=MAX_LENGTH,
     )
     neighbours: float | None = setting(
         None, "Instead of size: Orns within 1 unit of each, when evenly spread.", ge=1e-6, le=1e4
@@ -60,7 +64,7 @@ class WorldSettings(Settings):
         "Start in one mixed clump, all over the world, or flying one way in a clump or a disc.",
     )
     start_spacing: float = setting(
-        1.9, "Distance between Orns in that clump.", unit="units", ge=MIN_LENGTH, le=1e3
+        1.9, "The gap between Orns at the start.", unit="units", ge=MIN_LENGTH, le=1e3
     )
 
     def width(self, count: int, tribes: int) -> float:
