@@ -2,7 +2,7 @@
 
 The Orns are summed in coarse cells, and a plane, or patch, is fitted to each cell's neighbourhood.
 An Orn is pulled into its patch, and each cell toward the resting shape of its whole tribe.
-docs/guide/steering.md gives each formula.
+docs/reference/behaviours.md gives each formula.
 
 A symmetric matrix is held as two vectors: its `diagonal` (xx, yy, zz), and the `rest` (xy, yz, zx).
 """
