@@ -99,6 +99,8 @@ def cues(now: Situation) -> Iterator[tuple[str, Integers, np.ndarray, np.ndarray
     yield "pace", each, _length(now.velocity), now.heading
     ago = np.tile(np.arange(1, LAGS + 1), len(each))
     yield "memory", each.repeat(LAGS), ago, now.earlier.reshape(-1, 3)
+    last_turn = _across(now.earlier[:, 0], now.heading)
+    yield "last_turn", each, _length(last_turn), last_turn
     yield "to_centre", each, _length(now.to_centre), unit(now.to_centre)
     if now.outline:
         gap, inward = now.outline.nearest(now.position)
@@ -146,6 +148,7 @@ class Curves(Behaviour):
     social: float = setting(1.0, "Multiplies the curves of neighbours and tribe.", ge=0, le=100)
     pace: Curve | None = _curve("By its speed: a push ahead.")
     memory: Curve | None = _curve("By 1, 2 or 3 decisions ago: the share that it repeats.", "")
+    last_turn: Curve | None = _curve("By the size of its last turn: a further share of that.", "")
     noise: Curve | None = _curve("By its speed: the size of a random push at each decision.")
     noise_shape: Curve | None = _curve(
         "By a chance from 0 to 1: a multiple of `noise`. A turn goes to any side. Omitted: normal.",

@@ -33,7 +33,6 @@ from orndroids.steering.curves import LAGS
 _MOST_ROWS = 32_000
 _MOST_STEPS = 400
 _MORE_FOR_CURVES = 3
-_AS_WELL = 0.75  # The share of the curves' gain over their baseline that the rules must reach.
 
 
 def fit(
@@ -96,19 +95,11 @@ def fit(
 
 
 def _rules_do_as_well(result: Fit) -> bool:
-    """Whether the three rules forecast the time that was seen nearly as well as the curves."""
+    """Whether the three rules forecast the time that was seen as well as the curves."""
     learner, scene = result.learner, result.draft.scene(result.keys)
     assert learner
     errors = rules_errors(scene, result.regressed.centre, learner.samples, learner.samples)
-    curves, baseline = learner.curves.error.sum(), learner.baseline.error.sum()
-    print(
-        "CHOICE",
-        mean_squares(errors),
-        learner.curves.error,
-        learner.baseline.error,
-        result.regressed.evidence,
-    )
-    return bool(mean_squares(errors).sum() <= baseline - _AS_WELL * (baseline - curves))
+    return bool(mean_squares(errors).sum() <= learner.curves.error.sum())
 
 
 def _tune(result: Fit, effort: float) -> None:

@@ -24,9 +24,10 @@ from orndroids.steering.curves import (
 )
 
 PARTS = "speeding", "turning"
+OWN = "pace", "memory", "last_turn"
 _BLOCKS = 10
 _STUDENT = 2.26  # standard errors in a 95% margin, for that many
-_RIDGES = np.geomspace(1e-5, 1, 11)
+_RIDGES = np.geomspace(1e-4, 10, 11)
 _SPACINGS = 0.3, 0.6, 1, 1.5, 2.5, 4, 8  # Where the curves of neighbours have their points.
 _SPEED_QUANTILES = 0.005, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 0.995
 _NOISE_BINS = 8
@@ -40,7 +41,10 @@ def _find_outline(samples: Samples, free: Floats) -> Doubles | None:
     is_early = samples.step < np.median(samples.step)
     # The furthest points in a few directions are corners enough.
     ways = np.random.default_rng(0).normal(size=(96, points.shape[1]))
-    corners = samples.position[np.unique([(points @ way).argmax() for way in ways])] * free
+    corners = samples.position[[(points @ way).argmax() for way in ways]] * free
+    cells = np.round(corners * 30 / np.ptp(points, axis=0).max())
+    corners = corners[np.unique(cells, axis=0, return_index=True)[1]]
+    corners = corners[np.argsort(np.arctan2(corners[:, 1] + corners[:, 2], corners[:, 0]))]
     try:
         outline, whole = Outline(corners, free), ConvexHull(points).volume
         early, late = (ConvexHull(points[half]).volume for half in (is_early, ~is_early))
@@ -110,9 +114,11 @@ class Learner:
             return np.quantile(np.linalg.norm(vectors, axis=1), quantiles)
 
         points = {"pace": spread(now.velocity, _SPEED_QUANTILES), "memory": np.arange(LAGS) + 1.0}
+        turns = np.cross(now.earlier[:, 0], now.heading)
+        points["last_turn"] = spread(turns, [0.2, 0.5, 0.8, 0.95, 0.99])
         distances = spacing * np.array(_SPACINGS)
         if now.outline:
-            gaps = np.quantile(now.outline.nearest(now.position)[0], [0.01, 0.04, 0.1, 0.25, 0.5])
+            gaps = np.quantile(now.outline.nearest(now.position)[0], [0.03, 0.1, 0.25, 0.5])
             walls = "wall", "wall_nearing", "wall_leaving"
             points |= dict.fromkeys(walls, np.r_[0, gaps, 1.5 * gaps[-1]])
             points |= dict.fromkeys(OF_NEIGHBOURS, distances)
@@ -145,11 +151,13 @@ class Learner:
                 sums = np.bincount(below, part * (1 - place % 1), len(rows) * count)
                 sums += np.bincount(above, part * (place % 1), len(rows) * count)
                 design[:, axis, self.names == name] = sums.reshape(-1, count)
-        # These curves are 0 at one end: far from the wall, and at the very point of a pull.
+        # Some curves are 0 at one end: at the very point of a pull, or at a great distance.
         for name in self.points:
-            if name.startswith(("wall", "to_")):
-                end = -1 if name.startswith("wall") else 0
-                design[:, :, np.flatnonzero(self.names == name)[end]] = 0
+            columns = np.flatnonzero(self.names == name)
+            if name.startswith("to_"):
+                design[..., columns[0]] = 0
+            elif now.outline and name not in OWN:
+                design[..., columns[-1]] = 0
         design[:, 1:, np.isin(self.names, ("pace", "crowding"))] = 0
         return np.dstack([design, np.einsum("sij,sj->si", axes, samples.acceleration[rows])])
 
@@ -215,9 +223,12 @@ def _residuals(table: Doubles, learned: Learned) -> Doubles:
 def _ridge(products: Doubles, names: np.ndarray) -> tuple[Doubles, Doubles, float]:
     """Weights, margins and error, from each block's products of the columns and, last, the truth."""
     whole = products.sum(axis=0)
-    # All of a curve's points have one penalty, so that those with little data stay near 0.
+    # The penalty is mostly on a curve's slopes, so that a point with little data follows the next.
     squares = np.diag(whole)[:-1]
-    penalty = np.diag([squares[names == name].mean() or 1.0 for name in names])
+    scale = np.array([squares[names == name].mean() or 1.0 for name in names])
+    scale[np.isin(names, OWN)] /= 100
+    slopes = np.diff(np.diag(np.sqrt(scale) * (squares > 0)), axis=0)[names[1:] == names[:-1]]
+    penalty = slopes.T @ slopes + np.diag(scale) / 10
 
     def solve(sums: Doubles, ridge: float) -> Doubles:
         return np.linalg.solve(sums[..., :-1, :-1] + ridge * penalty, sums[..., :-1, -1:])[..., 0]
