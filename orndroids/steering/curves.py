@@ -99,8 +99,6 @@ def cues(now: Situation) -> Iterator[tuple[str, Integers, np.ndarray, np.ndarray
     yield "pace", each, _length(now.velocity), now.heading
     ago = np.tile(np.arange(1, LAGS + 1), len(each))
     yield "memory", each.repeat(LAGS), ago, now.earlier.reshape(-1, 3)
-    last_turn = _across(now.earlier[:, 0], now.heading)
-    yield "last_turn", each, _length(last_turn), last_turn
     yield "to_centre", each, _length(now.to_centre), unit(now.to_centre)
     if now.outline:
         gap, inward = now.outline.nearest(now.position)
@@ -147,28 +145,37 @@ class Curves(Behaviour):
     nearest: int = setting(6, "How many neighbours count, of any tribe.", ge=1, le=64)
     social: float = setting(1.0, "Multiplies the curves of neighbours and tribe.", ge=0, le=100)
     pace: Curve | None = _curve("By its speed: a push ahead.")
-    memory: Curve | None = _curve("By 1, 2 or 3 decisions ago: the share that it repeats.", "")
-    last_turn: Curve | None = _curve("By the size of its last turn: a further share of that.", "")
+    memory: Curve | None = _curve("By decisions ago, from 1 to 3: the share that it repeats.", "")
     noise: Curve | None = _curve("By its speed: the size of a random push at each decision.")
     noise_shape: Curve | None = _curve(
         "By a chance from 0 to 1: a multiple of `noise`. A turn goes to any side. Omitted: normal.",
         "",
     )
     toward: Curve | None = _curve("By a neighbour's distance: a pull to it. Below 0 it is a push.")
-    toward_ahead: Curve | None = _curve("The same, times 1 for one ahead, down to −1 behind.")
+    toward_ahead: Curve | None = _curve(
+        "By a neighbour's distance: more pull if it is ahead, and as much less if it is behind."
+    )
     match: Curve | None = _curve("By a neighbour's distance: taking up its velocity.", "1/s")
-    match_ahead: Curve | None = _curve("The same, times 1 for one ahead, down to −1 behind.", "1/s")
+    match_ahead: Curve | None = _curve(
+        "By a neighbour's distance: more matching if it is ahead, and less if it is behind.", "1/s"
+    )
     crowding: Curve | None = _curve("By a neighbour's distance: a push ahead, wherever that is.")
     to_tribe: Curve | None = _curve("By the distance to its tribe's middle: a pull to it.")
-    match_tribe: Curve | None = _curve("By that distance: taking up the tribe's velocity.", "1/s")
+    match_tribe: Curve | None = _curve(
+        "By the distance to its tribe's middle: taking up the tribe's velocity.", "1/s"
+    )
     centre: Point = setting((0.0, 0.0, 0.0), "A fixed point, for `to_centre`.", unit="units")
     to_centre: Curve | None = _curve("By the distance to `centre`: a pull to it.")
     outline: tuple[Point, ...] = setting(
         (), "The corners of a convex wall, which stops the Orns.", unit="units", max_length=256
     )
-    wall: Curve | None = _curve("By the distance to the outline: a push away from it.")
-    wall_nearing: Curve | None = _curve("The same, times its speed toward the outline.", "1/s")
-    wall_leaving: Curve | None = _curve("The same, times its speed away from the outline.", "1/s")
+    wall: Curve | None = _curve("By the distance to the wall: a push away from it.")
+    wall_nearing: Curve | None = _curve(
+        "By the distance to the wall: a push away, times the speed toward it.", "1/s"
+    )
+    wall_leaving: Curve | None = _curve(
+        "By the distance to the wall: a push away, times the speed away from it.", "1/s"
+    )
 
     @field_validator("outline")
     @classmethod

@@ -67,7 +67,7 @@ def test_animals_that_ignore_each_other_get_no_social_rules(orndroids, tmp_path)
     write(tmp_path / "t.csv", noisy_rows(loners, 10, 4))
     printed = orndroids("fit", "t.csv", *ROUGH)
     assert [getattr(load_scene("fitted.toml"), rule).weight for rule in RULES] == [0, 0, 0]
-    assert "show no social rule" in printed.out and "does not settle" in printed.out
+    assert "Interaction: not shown" in printed.out and "no social rules" in printed.out
     assert "Regressing the accelerations: 0%" in printed.err
 
 
@@ -80,7 +80,7 @@ def test_couples_hand_in_hand_do_not_fit(orndroids, tmp_path):
     write(tmp_path / "t.csv", grid, "time,id,x,y")
     report = json.loads(orndroids("fit", "t.csv", "--json", *ROUGH).out)
     assert (report["count"], report["plane"], report["fits"]) == (24, "xz", False)
-    assert "The model does not fit" in report["notes"][0] and "too short" in report["notes"][1]
+    assert report["interaction"] == "not shown" and "too short" in " ".join(report["notes"])
     assert load_scene("fitted.toml").cruise.speed == pytest.approx(100, rel=0.25)
 
 
@@ -103,7 +103,7 @@ def test_an_interrupted_fit_replaces_nothing(rows, orndroids, tmp_path, monkeypa
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("orndroids.lab.fit.refinement.Flights.fly", interrupt)
+    monkeypatch.setattr("orndroids.lab.fit.flights.fly", interrupt)
     write(tmp_path / "t.csv", rows[:1500])
     (tmp_path / "fitted.toml").write_text("# Mine.")
     assert "interrupted" in orndroids("fit", "t.csv", "--force", *ROUGH, status=130).out

@@ -7,21 +7,22 @@
 4. The scene is tested on the time that was held out and in `flights`, and `result` reports on it.
 """
 
+import math
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from orndroids.base.errors import InputError
-from orndroids.formats.opening import load_trajectory
+from orndroids.formats.opening import TrackSource, load_trajectory
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import slow_progress
 from orndroids.lab.fit import flights
-from orndroids.lab.fit.draft import Draft, Keys
+from orndroids.lab.fit.draft import Draft
 from orndroids.lab.fit.estimate import Regressed, regress
 from orndroids.lab.fit.forecast import mean_squares, rules_errors
 from orndroids.lab.fit.interaction import find_interaction
-from orndroids.lab.fit.learning import Learner, usable_rows
+from orndroids.lab.fit.learning import PARTS, Gains, Learner, usable_rows
 from orndroids.lab.fit.regression import FEWEST_ROWS
 from orndroids.lab.fit.result import Fit
 from orndroids.lab.fit.survey import Survey, evenly_spaced, mean_measures
@@ -36,7 +37,10 @@ _MORE_FOR_CURVES = 3
 
 
 def fit(
-    tracks: Trajectory | str | Path, scene: Scene | str | Path | None = None, *, effort: float = 1.0
+    tracks: "Trajectory | TrackSource",
+    scene: Scene | str | Path | None = None,
+    *,
+    effort: float = 1.0,
 ) -> Fit:
     """Learn how some animals steer, as a scene: with the three rules, or else with curves.
 
@@ -77,16 +81,18 @@ def fit(
     samples = survey.samples(survey.seen, *most)
     with slow_progress("Regressing the accelerations", 500 if effort >= 0.5 else 80) as advance:
         regressed = regress(draft, samples, effort, interaction.shown, advance)
+    if not scene:
+        regressed.drop_unproven_wall()
     result = Fit(draft, interaction, regressed, regressed.keys, regressed.baseline, start_text)
     samples = survey.samples(survey.seen, *most * _MORE_FOR_CURVES)
     if usable_rows(samples).shape[1] >= FEWEST_ROWS and draft.start.motion.mover == "force":
         result.learner = learner = Learner(samples, survey.free, survey.spacing, interaction.shown)
-        if draft.has_curves or (draft.allows_curves and not _rules_do_as_well(result)):
+        if draft.has_curves or (draft.allows_curves and not _rules_do_as_well(result, learner)):
             result.regressed = Regressed({}, {})
-            result.baseline = draft.with_curves(learner, learner.baseline)
-            result.keys, result.gains = draft.with_curves(learner, learner.curves), {}
+            _use_curves(result, learner, {})
     try:
-        _tune(result, effort)
+        if result.learner and result.gains is not None:
+            _tune(result, result.learner, effort)
         _test_forecast(result, most * _MORE_FOR_CURVES)
         _test_flights(result, effort)
     except KeyboardInterrupt:
@@ -94,31 +100,27 @@ def fit(
     return result
 
 
-def _rules_do_as_well(result: Fit) -> bool:
-    """Whether the three rules forecast the time that was seen as well as the curves."""
-    learner, scene = result.learner, result.draft.scene(result.keys)
-    assert learner
-    errors = rules_errors(scene, result.regressed.centre, learner.samples, learner.samples)
-    return bool(mean_squares(errors).sum() <= learner.curves.error.sum())
+def _rules_do_as_well(result: Fit, learner: Learner) -> bool:
+    """Whether the three rules were fitted, and forecast the time that was seen as curves do."""
+    scene, seen = result.draft.scene(result.keys), learner.samples
+    errors = mean_squares(rules_errors(scene, result.regressed.centre, seen, seen))
+    return result.interaction.shown and errors.sum() <= learner.curves.error.sum()
 
 
-def _tune(result: Fit, effort: float) -> None:
-    """With no wall, small errors in the curves add up, so scale them until the group holds."""
-    learner, draft = result.learner, result.draft
-    if not learner or result.gains is None or learner.corners is not None:
-        return
-    if effort < 0.5 or not result.interaction.shown:
-        return
-    with slow_progress("Tuning the gains", 25) as advance:
+def _use_curves(result: Fit, learner: Learner, gains: Gains) -> None:
+    result.baseline = result.draft.with_curves(learner, gains, social=False)
+    result.keys, result.gains = result.draft.with_curves(learner, gains), gains
 
-        def error(gains: Keys) -> float:
-            advance()
-            scene = draft.scene(draft.with_curves(learner, learner.scaled(gains)))
-            flown = flights.flown_measures(scene, draft.survey, np.zeros(3), effort)
-            return flights.error_of(flown, draft.survey.means)
 
-        for gains in flights.better_gains(error):
-            result.keys, result.gains = draft.with_curves(learner, learner.scaled(gains)), gains
+def _tune(result: Fit, learner: Learner, effort: float) -> None:
+    with slow_progress("Tuning the curves", 6) as advance:
+        advance()
+        first = {"sharpness": flights.best_sharpness(result.draft, learner)}
+        _use_curves(result, learner, first)
+        if effort >= 0.5 and result.interaction.shown:
+            for gains in flights.better_gains(result.draft, learner, first, effort):
+                _use_curves(result, learner, gains)
+                advance()
 
 
 def _test_forecast(result: Fit, most: np.ndarray) -> None:
@@ -131,16 +133,27 @@ def _test_forecast(result: Fit, most: np.ndarray) -> None:
     if not learner or not survey.unseen or len(rows) < FEWEST_ROWS:
         return
     if result.gains is not None:
-        errors = learner.errors(samples, learner.scaled(result.gains), learner.baseline)
+        tuned = learner.scaled(result.gains)
+        fitted, baseline, untuned = learner.errors(samples, tuned, learner.baseline, learner.curves)
     else:
-        scenes = map(result.draft.scene, (result.keys, result.baseline))
-        centre = result.regressed.centre
-        errors = [rules_errors(scene, centre, learner.samples, samples) for scene in scenes]
+        fitted, baseline = (
+            rules_errors(
+                result.draft.scene(keys), result.regressed.centre, learner.samples, samples
+            )
+            for keys in (result.keys, result.baseline)
+        )
+        untuned = fitted
     truth = samples.in_own_frame(samples.acceleration[rows], rows)
-    errors.append(truth - truth.mean(axis=0))
-    result.squares = dict(
-        zip(("fitted", "baseline", "whole"), map(mean_squares, errors), strict=True)
-    )
+    result.forecast = {
+        name: math.sqrt(mean_squares(errors).sum() / survey.free.sum())
+        for name, errors in {"fitted": fitted, "baseline": baseline}.items()
+    }
+    variance = mean_squares(truth - truth.mean(axis=0)).clip(1e-30)
+    shares = [(1 - mean_squares(errors) / variance).tolist() for errors in (untuned, baseline)]
+    result.explained = {
+        part: {"fitted": ours, "baseline": plain}
+        for part, ours, plain in zip(PARTS, *shares, strict=True)
+    }
 
 
 def _test_flights(result: Fit, effort: float) -> None:
@@ -152,6 +165,6 @@ def _test_flights(result: Fit, effort: float) -> None:
         for name, keys in {"fitted": result.keys, "baseline": result.baseline}.items():
             advance()
             scene = result.draft.scene(keys)
-            measures[name] = flights.flown_measures(scene, survey, result.regressed.centre, effort)
+            measures[name] = flights.flown_measures(scene, survey, effort, result.regressed.centre)
     result.measures = measures
     result.comparison = flights.compared(result.scene, survey)

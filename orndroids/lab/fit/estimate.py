@@ -36,6 +36,13 @@ class Regressed:
     evidence: float | None = None  # The social rules' gain in log-likelihood, for each sample.
     centre: Doubles = field(default_factory=lambda: np.zeros(3))  # of the arena
 
+    def drop_unproven_wall(self) -> None:
+        """Open a soft world, unless its boundary's weight is beyond its margin."""
+        weight = "boundary.weight"
+        is_proven = self.margins.get(weight, math.inf) < self.keys[weight]
+        if self.keys["world.edges"] == "soft" and not is_proven:
+            self.keys["world.edges"] = self.baseline["world.edges"] = "open"
+
 
 def regress(
     draft: Draft, samples: Samples, effort: float, social: bool, advance: Callable[[], None]

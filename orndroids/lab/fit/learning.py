@@ -23,8 +23,10 @@ from orndroids.steering.curves import (
     cues,
 )
 
+Gains = dict[str, float]  # Multiples of some curves, by name, and the noise's "sharpness".
+
 PARTS = "speeding", "turning"
-OWN = "pace", "memory", "last_turn"
+_OWN = "pace", "memory"
 _BLOCKS = 10
 _STUDENT = 2.26  # standard errors in a 95% margin, for that many
 _RIDGES = np.geomspace(1e-4, 10, 11)
@@ -114,8 +116,6 @@ class Learner:
             return np.quantile(np.linalg.norm(vectors, axis=1), quantiles)
 
         points = {"pace": spread(now.velocity, _SPEED_QUANTILES), "memory": np.arange(LAGS) + 1.0}
-        turns = np.cross(now.earlier[:, 0], now.heading)
-        points["last_turn"] = spread(turns, [0.2, 0.5, 0.8, 0.95, 0.99])
         distances = spacing * np.array(_SPACINGS)
         if now.outline:
             gaps = np.quantile(now.outline.nearest(now.position)[0], [0.03, 0.1, 0.25, 0.5])
@@ -156,7 +156,7 @@ class Learner:
             columns = np.flatnonzero(self.names == name)
             if name.startswith("to_"):
                 design[..., columns[0]] = 0
-            elif now.outline and name not in OWN:
+            elif now.outline and name not in _OWN:
                 design[..., columns[-1]] = 0
         design[:, 1:, np.isin(self.names, ("pace", "crowding"))] = 0
         return np.dstack([design, np.einsum("sij,sj->si", axes, samples.acceleration[rows])])
@@ -169,7 +169,7 @@ class Learner:
             found.append(_ridge(np.array([rows.T @ rows for rows in blocks]) / count, self.names))
         return Learned(*map(np.array, zip(*found, strict=True)))
 
-    def scaled(self, gains: dict[str, float]) -> Learned:
+    def scaled(self, gains: Gains) -> Learned:
         """The curves, with some of them multiplied by gains."""
         factors = np.array([gains.get(name, 1) for name in self.names])
         return self.curves._replace(weights=self.curves.weights * factors)
@@ -180,8 +180,9 @@ class Learner:
         table = self._tabulate(samples, history[0], self._situation(samples, history))
         return [_residuals(table, each) for each in learned]
 
-    def keys(self, learned: Learned) -> dict[str, Any]:
-        """The table of a `curves` behaviour."""
+    def keys(self, gains: Gains, social: bool = True) -> dict[str, Any]:
+        """The table of a `curves` behaviour, or without `social`, the baseline's."""
+        learned = self.scaled(gains) if social else self.baseline
         keys: dict[str, Any] = {"kind": "curves", "interval": significant(self.samples.interval, 6)}
         if learned.weights[:, np.isin(self.names, SOCIAL_CURVES)].any():
             keys |= {"nearest": self.nearest, "social": 1.0}
@@ -192,11 +193,10 @@ class Learner:
             keys["centre"] = [significant(x, 4) for x in self.centre]
         if self.corners is not None:
             keys["outline"] = [[significant(x, 4) for x in corner] for corner in self.corners]
-        return keys | self._noise(
-            _residuals(self._table, self.curves if "social" in keys else self.baseline)
-        )
+        left = _residuals(self._table, self.curves if social else self.baseline)
+        return keys | self._noise(left * gains.get("noise", 1), gains.get("sharpness", 1))
 
-    def _noise(self, left: Doubles) -> dict[str, Any]:
+    def _noise(self, left: Doubles, sharpness: float) -> dict[str, Any]:
         """What the curves leave over: its size in some bins of speed, and its shape."""
         speed = np.linalg.norm(self.samples.before[self._rows], axis=1)
         bins = np.array_split(np.argsort(speed), np.clip(len(speed) // 100, 1, _NOISE_BINS))
@@ -204,8 +204,11 @@ class Learner:
         sizes, shapes = [], []
         for part in (left[:, 0], np.linalg.norm(left[:, 1:], axis=1)):
             sizes.append([np.sqrt(np.mean(part[bins[b]] ** 2)) for b in first])
-            shapes.append(np.quantile(part / np.interp(speed, at, sizes[-1]).clip(1e-30), BELL.at))
-        return {"noise": _curve(at, *sizes), "noise_shape": _curve(BELL.at, *shapes)}
+            shapes.append(part / np.interp(speed, at, sizes[-1]).clip(1e-30))
+        shapes[1] **= sharpness
+        shapes[1] /= np.sqrt(np.mean(shapes[1] ** 2)) or 1
+        shape = _curve(BELL.at, *np.quantile(shapes, BELL.at, axis=1).T)
+        return {"noise": _curve(at, *sizes), "noise_shape": shape}
 
 
 def usable_rows(samples: Samples) -> Integers:
@@ -221,12 +224,12 @@ def _residuals(table: Doubles, learned: Learned) -> Doubles:
 
 
 def _ridge(products: Doubles, names: np.ndarray) -> tuple[Doubles, Doubles, float]:
-    """Weights, margins and error, from each block's products of the columns and, last, the truth."""
+    """Weights, margins and error, from each block's products of the table's columns."""
     whole = products.sum(axis=0)
     # The penalty is mostly on a curve's slopes, so that a point with little data follows the next.
     squares = np.diag(whole)[:-1]
     scale = np.array([squares[names == name].mean() or 1.0 for name in names])
-    scale[np.isin(names, OWN)] /= 100
+    scale[np.isin(names, _OWN)] /= 100
     slopes = np.diff(np.diag(np.sqrt(scale) * (squares > 0)), axis=0)[names[1:] == names[:-1]]
     penalty = slopes.T @ slopes + np.diag(scale) / 10
 

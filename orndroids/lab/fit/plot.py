@@ -2,28 +2,13 @@
 
 import math
 from pathlib import Path
+from textwrap import fill
 
 from orndroids.lab.fit.learning import PARTS, Learner
 from orndroids.lab.plots import figure
+from orndroids.steering.curves import Curves
 
 _COLOURS = "#0072b2", "#d55e00"
-_NEIGHBOUR, _WALL = "distance to the neighbour", "distance to the wall"
-# Each curve's meaning, and what it is read by.
-_LABELS = {
-    "pace": ("a push ahead", "own speed"),
-    "memory": ("the share that is repeated", "decisions ago"),
-    "to_centre": ("a pull to a fixed point", "distance to that point"),
-    "wall": ("a push from the wall", _WALL),
-    "wall_nearing": ("per unit of speed toward it", _WALL),
-    "wall_leaving": ("per unit of speed from it", _WALL),
-    "toward": ("a pull to a neighbour", _NEIGHBOUR),
-    "toward_ahead": ("more of that, if it is ahead", _NEIGHBOUR),
-    "match": ("taking up its velocity", _NEIGHBOUR),
-    "match_ahead": ("more of that, if it is ahead", _NEIGHBOUR),
-    "crowding": ("a push ahead for each neighbour", _NEIGHBOUR),
-    "to_tribe": ("a pull to the group's middle", "distance to that middle"),
-    "match_tribe": ("taking up the group's velocity", ""),
-}
 
 
 def plot_curves(path: Path, learner: Learner | None, gains: dict[str, float], title: str) -> None:
@@ -46,9 +31,11 @@ def plot_curves(path: Path, learner: Learner | None, gains: dict[str, float], ti
                 elif values.any():
                     (lines[part],) = axes.plot(at, values, color=colour, marker=".")
                     axes.fill_between(at, values - margin, values + margin, fc=colour, alpha=0.2)
-            meaning, read_by = _LABELS[name]
+            # A curve's sentence is "By WHAT IT IS READ BY: what it does."
+            sentence = str(Curves.model_fields[name].description)
+            read_by, meaning = sentence.removeprefix("By ").split(".")[0].split(": ")
             gain = f" (× {gains[name]:.2g} in the scene)" if name in gains else ""
-            axes.set_title(f"{name}{gain}\n{meaning}", fontsize=10)
+            axes.set_title(f"{name}{gain}\n{fill(meaning, 36)}", fontsize=10)
             axes.set_xlabel(read_by if len(at) > 1 else "")
             axes.axhline(0, color="#888888", linewidth=0.8)
         for axes in grid[len(names) :]:

@@ -18,10 +18,9 @@ from orndroids.lab.fit.draft import Draft, Keys, applies, value_in
 from orndroids.lab.fit.estimate import Regressed
 from orndroids.lab.fit.flights import error_of
 from orndroids.lab.fit.interaction import Interaction
-from orndroids.lab.fit.learning import PARTS, Learner
+from orndroids.lab.fit.learning import Gains, Learner
 from orndroids.lab.fit.plot import plot_curves
 from orndroids.lab.fit.survey import Means, significant
-from orndroids.lab.measures import Doubles
 from orndroids.lab.plots import check_plot
 from orndroids.scene import Scene
 from orndroids.scene.saving import THREE_RULES, edited_text, unit_of
@@ -60,11 +59,11 @@ class Fit:
     baseline: Keys  # The same kind of scene, with nothing social.
     start_text: str | None  # of the TOML file that the fit started from
     learner: Learner | None = None
-    gains: dict[str, float] | None = None  # of the curves, if the scene has them
+    gains: Gains | None = None  # of the curves, if the scene has them
     interrupted: bool = False
     measures: dict[str, Means] = field(default_factory=dict)
-    # Mean squares in speeding and turning on the unseen time: "fitted", "baseline" and "whole".
-    squares: dict[str, Doubles] = field(default_factory=dict)
+    forecast: dict[str, float] | None = None
+    explained: dict[str, dict[str, float]] | None = None
     comparison: Comparison | None = None
 
     @property
@@ -95,7 +94,8 @@ class Fit:
           of a baseline with no social rules.
         - "held_out": both scenes' errors on the unseen time. 1 is about 10% in each measure.
         - "forecast": their errors in an animal's next acceleration, in units/s².
-        - "explained": the shares of the variance in speeding and in turning that they explain.
+        - "explained": the shares of the variance in speeding and in turning that they explain,
+          before any "gains".
         - "notes": sentences on what to believe.
 
         Examples
@@ -117,27 +117,21 @@ class Fit:
             "interaction": self.interaction.verdict,
             "model": "three rules" if self.gains is None else "curves",
             "arena": [list(corner) for corner in outline] or None,
-            "gains": {name: gain for name, gain in (self.gains or {}).items() if gain != 1},
+            "gains": {
+                name: gain for name, gain in (self.gains or {}).items() if name != "sharpness"
+            },
             "parameters": self._parameters(scene),
             "evidence": self.regressed.evidence,
             "measures": measures,
             "held_out": {},
-            "forecast": None,
-            "explained": None,
+            "forecast": self.forecast,
+            "explained": self.explained,
             "fits": not self.comparison.differing if self.comparison else None,
             "missed": self.comparison.differing if self.comparison else [],
             "interrupted": self.interrupted,
         }
         if measures.get("unseen"):
             report["held_out"] = {s: error_of(measures[s], measures["unseen"]) for s in scenes}
-        if self.squares:
-            report["forecast"] = {
-                s: math.sqrt(self.squares[s].sum() / survey.free.sum()) for s in scenes
-            }
-            shares = {s: 1 - self.squares[s] / self.squares["whole"].clip(1e-30) for s in scenes}
-            report["explained"] = {
-                part: {s: float(shares[s][at]) for s in scenes} for at, part in enumerate(PARTS)
-            }
         return report | {"notes": _notes(report, self)}
 
     def _parameters(self, scene: Scene) -> dict[str, dict[str, Any]]:
@@ -220,7 +214,7 @@ def _notes(report: Report, fit: Fit) -> list[str]:
         )
     elif shown and fit.draft.allows_curves:
         notes.append("The three rules forecast the animals about as well as curves do, or better.")
-    if gains := [f"{name} by {gain:.2g}" for name, gain in report["gains"].items()]:
+    if gains := [f"`{name}` by {gain:.2g}" for name, gain in report["gains"].items()]:
         notes.append(f"To imitate the group, the fit multiplied {_listed(gains)}.")
     notes.append(_verdict(fit))
     if shown and not fit.interrupted:
@@ -248,7 +242,7 @@ def _verdict(fit: Fit) -> str:
         if row["differs"]
     ]
     if not differences:
-        return "From a scatter, `compare` marks no measure of its flock as unlike the animals'."
+        return "From a scatter, each measure is within `compare`'s margin, which may be wide."
     return f"From a scatter, its flock differs from the animals in {_listed(differences)}."
 
 

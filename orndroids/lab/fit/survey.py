@@ -15,7 +15,8 @@ from orndroids.lab.motion import Samples, make_samples
 from orndroids.scene import Scene
 from orndroids.world.space import FLAT_AXIS
 
-MATCHED = "polarization", "milling", "speed", "nearest_neighbour_distance", "radius"
+SPACING = "nearest_neighbour_distance"
+MATCHED = "polarization", "milling", "speed", SPACING, "radius"
 _HELD_OUT = 0.25  # The share of the samples, at the end, that the fit never sees.
 _PROBES = 48  # frames that are measured
 _LONGEST_STEP = 64  # frames
@@ -57,7 +58,7 @@ class Survey:
             raise InputError(f"{tracks.path}: nothing moves in it, so there is nothing to fit.")
         self.speed = self.means["speed"]
         width = np.ptp(points, axis=0).max()
-        self.spacing = self.means.get("nearest_neighbour_distance") or width / 10
+        self.spacing = self.means.get(SPACING) or width / 10
         self.block = self._choose_block()
 
     def _choose_stage(self, points: np.ndarray, start: Scene | None) -> None:
