@@ -228,6 +228,7 @@ def fit(
     /,
     *more: str,
     output: Output = Path("fitted.toml"),
+    plot: Path | None = None,
     scene: str | None = None,
     effort: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=100))] = 1.0,
     plugin: tuple[Path, ...] = (),
@@ -235,7 +236,7 @@ def fit(
     json: bool = False,
     tracks: TrackFlags = NO_TRACK_FLAGS,
 ) -> None:
-    """Write a scene whose flock behaves like some real animals' tracks.
+    """Learn how some real animals steer, and write it as a scene.
 
     Parameters
     ----------
@@ -245,11 +246,13 @@ def fit(
         The other files of a group that has one for each animal.
     output
         The scene to write.
+    plot
+        Draw the learned curves, with their margins, in this .png, .svg or .pdf file.
     scene
         A preset or a TOML file to start from. The three rules' weights and radii are fitted, and
         its other keys are kept.
     effort
-        How long to search. 0.05 gives a rough fit in seconds.
+        How much work to do. 0.05 gives a rough fit in seconds.
     plugin
         A Python file that the scene needs, which is run. Repeat it for more.
     force
@@ -263,7 +266,10 @@ def fit(
         raise InputError(f"{output}: -o writes a scene, so end it in .toml.")
     refuse_existing(output, force)
     from orndroids.lab import fit as fitting
+    from orndroids.lab.plots import check_plot
 
+    if plot:
+        check_plot(plot, file, scene, *plugin)
     opener = opener_of(SceneFlags(plugin=plugin), tracks)
     opener.run_plugins()
     with stopping_like_ctrl_c():
@@ -271,6 +277,8 @@ def fit(
     if result.interrupted:  # Half a fit must not replace a whole one.
         output = unfinished_path(output)
     result.save(output, force=force)
+    if plot and not result.interrupted:
+        result.plot(plot)
     if json:
         print(dumps({"output": str(output), **result.report}, indent=2))
     else:
