@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import stat
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,6 +18,8 @@ _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 SHADERS = _ROOT / "shaders"
 PRESETS = _ROOT / "configs"
 SHOWS = PRESETS / "shows"
+
+Stamp = tuple[int, ...] | None
 
 # Where several can read a file, the lowest number wins. Left to itself, charset-normalizer takes a
 # short UTF-8 "5°" for "5Â°".
@@ -74,16 +77,26 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def file_stamp(path: Path) -> Stamp:
+    """Something that changes when a file is saved. None if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def digest(path: Path) -> str:
     """A checksum of a file's contents, or "" if it cannot be read."""
     try:
-        status = path.stat()
-        return _digest(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return _digest(path, file_stamp(path))
     except (OSError, ValueError):
         return ""
 
 
 @lru_cache(maxsize=1024)
-def _digest(path: Path, _status: tuple[int, ...]) -> str:
+def _digest(path: Path, _stamp: Stamp) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]

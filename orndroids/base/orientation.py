@@ -55,6 +55,17 @@ def rotate(orientation: ArrayLike, vector: ArrayLike) -> NDArray[np.float32]:
     return vector + 2 * np.cross(axis, np.cross(axis, vector) + w * vector)
 
 
+def unrotate(orientation: ArrayLike, vector: ArrayLike) -> NDArray[np.float32]:
+    """The reverse of `rotate`: a vector of the world, in the bodies' axes."""
+    return rotate(np.multiply(orientation, (-1, -1, -1, 1)), vector)
+
+
+def axis_vector(axis: str) -> NDArray[np.float64]:
+    """(3,) the unit vector along an axis such as "x", "+x" or "-z"."""
+    direction = np.eye(3)["xyz".index(axis[-1])]
+    return -direction if axis[0] == "-" else direction
+
+
 def unit(vectors: ArrayLike, otherwise: ArrayLike = 0, shortest: float = 0.0) -> NDArray:
     """(…, D) vectors scaled to length 1, in their own precision.
 

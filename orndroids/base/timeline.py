@@ -18,8 +18,15 @@ Ease = Literal["smooth", "linear", "in", "out"]
 Plain = bool | int | float | str | tuple[float, ...] | None  # What a recording can store.
 Progress = tuple[tuple[int, float], ...]  # Some changes, by index, and how far each has got.
 
+
+def smoothstep(share: float) -> float:
+    """An ease from 0 to 1 that starts and stops gently. It rests outside that range."""
+    share = min(max(share, 0.0), 1.0)
+    return share * share * (3 - 2 * share)
+
+
 _CURVES: dict[Ease, Callable[[float], float]] = {
-    "smooth": lambda x: x * x * (3 - 2 * x),
+    "smooth": smoothstep,
     "linear": lambda x: x,
     "in": lambda x: x * x,
     "out": lambda x: x * (2 - x),

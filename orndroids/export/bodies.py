@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from PIL import Image
 
+from orndroids.base.colours import srgb, to_linear
 from orndroids.base.columns import WING_FOLD
 from orndroids.base.frame import Floats, Frame, Stage
 from orndroids.base.look import Shape
-from orndroids.base.orientation import from_heading, unit
-from orndroids.formats.meshes.asset import Asset
+from orndroids.base.orientation import from_heading
+from orndroids.formats.meshes.asset import Asset, unit_normals
 from orndroids.formats.meshes.body import Body, phases
 from orndroids.formats.meshes.simplify import mean_colour
 from orndroids.render.camera.view import are_people
@@ -31,7 +32,7 @@ from orndroids.render.rows import (
     individual,
     rows_among,
 )
-from orndroids.render.themes import THEMES, srgb
+from orndroids.render.themes import THEMES
 
 Colour = tuple[float, ...]  # in linear light
 _WHITE = 1.0, 1.0, 1.0
@@ -176,11 +177,12 @@ def with_people_upright(frame: Frame) -> Frame:
 
 def file_surface(mesh: Asset | Body, points: NDArray, normals: NDArray) -> Surface:
     """A mesh from a user's file, in its own colours and in some poses."""
+    shades = to_linear(mesh.colours.astype(float)).astype("f4")
     return Surface(
         points,
         normals,
         mesh.faces,
-        shades=None if (mesh.colours == 1).all() else linear(mesh.colours).astype("f4"),
+        shades=None if (mesh.colours == 1).all() else shades,
         uv=None if mesh.texture is None else mesh.uv,
         texture=mesh.texture,
         two_sided=bool(np.any(mesh.two_sided)),
@@ -189,14 +191,8 @@ def file_surface(mesh: Asset | Body, points: NDArray, normals: NDArray) -> Surfa
 
 @lru_cache(maxsize=4096)
 def _mixed(own: Colour, packed: int, tint: float) -> Colour:
-    orn = linear(np.array([packed], np.uint32).view(np.uint8)[:3] / 255)
+    orn = to_linear(np.array([packed], np.uint32).view(np.uint8)[:3] / 255)
     return tuple((tint * orn + np.multiply(own, 1 - tint)).round(5).tolist())
-
-
-def linear(colour: ArrayLike) -> NDArray[np.float64]:
-    """Linear light from sRGB, both from 0 to 1."""
-    colour = np.asarray(colour, float)
-    return np.where(colour <= 0.04045, colour / 12.92, ((colour + 0.055) / 1.055) ** 2.4)
 
 
 def _lift(stage: Stage, tribe: int, feet: float) -> float:
@@ -212,8 +208,7 @@ def _placed(surface: Surface, lift: float) -> Surface:
     """A surface raised by `lift`, and turned from the renderer's +z to face +x, the heading."""
     points, normals = (each[..., ::-1] * (1, 1, -1) for each in (surface.points, surface.normals))
     points[..., 1] += lift
-    normals = unit(normals, otherwise=(0, 1, 0)).astype("f4")
-    return replace(surface, points=points.astype("f4"), normals=normals)
+    return replace(surface, points=points.astype("f4"), normals=unit_normals(normals))
 
 
 def _built_in(shape: Shape, standing: bool, stage: Stage) -> list[Surface]:
@@ -244,7 +239,7 @@ def _built_in(shape: Shape, standing: bool, stage: Stage) -> list[Surface]:
         if len(used):
             triangles = corners.reshape(-1, 3).astype("u4")
             shades = shade[used, None].clip(max=1).repeat(3, 1) if tint else None
-            paint = tuple(linear(srgb(colour)))
+            paint = tuple(to_linear(srgb(colour)))
             surfaces.append(
                 Surface(poses[:, used], normals[:, used], triangles, paint, tint, shades)
             )
@@ -269,10 +264,10 @@ def _from_file(body: Body, tint: float) -> Surface:
     points = np.stack([body.resting.vertices[0], *map(body.moving.at, poses)])
     normals = np.stack([body.resting.normals[0], *map(turning.at, poses)])
     surface = replace(file_surface(body, points, normals), tint=tint)
-    mean = linear(mean_colour(body))
+    mean = to_linear(mean_colour(body))
     if tint and body.texture is not None:
         texture = body.texture.copy()
-        texture[..., :3] = 255 * _faded(linear(texture[..., :3] / 255), mean, tint) ** (1 / 2.2)
+        texture[..., :3] = 255 * _faded(to_linear(texture[..., :3] / 255), mean, tint) ** (1 / 2.2)
         surface = replace(surface, texture=texture)
     if tint and surface.shades is not None:
         surface = replace(surface, shades=_faded(surface.shades, mean, tint))

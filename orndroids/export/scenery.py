@@ -11,15 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.transform import Rotation
 
+from orndroids.base.colours import srgb, to_linear
 from orndroids.base.frame import Stage
-from orndroids.export.bodies import Surface, file_surface, linear
+from orndroids.export.bodies import Surface, file_surface
 from orndroids.export.plan import PICTURE
 from orndroids.formats.meshes.asset import Asset
 from orndroids.formats.meshes.obstacle import fit, obstacle_asset_or_notice
 from orndroids.render import Camera
 from orndroids.render.gl.meshes import Mesh, box, cylinder, grid, sphere
 from orndroids.render.scenery.props import scenery_rows
-from orndroids.render.themes import THEMES, srgb
+from orndroids.render.themes import THEMES
 
 ASPECT = PICTURE[0] / PICTURE[1]
 _GROUND_WIDTH = 4  # in widths of the world
@@ -97,13 +98,13 @@ def _pieces(stage: Stage) -> Iterator[_Piece]:
 def _plain(shape: str, colour: tuple[float, ...]) -> Surface:
     mesh = _SOLIDS[shape]()
     points, normals, _ = np.split(mesh.vertices[None], 3, axis=2)
-    return Surface(points, normals, mesh.triangles, tuple(linear(colour)))
+    return Surface(points, normals, mesh.triangles, tuple(to_linear(colour)))
 
 
 def _from_file(asset: Asset, middle: NDArray, colour: str | None) -> Surface:
     surface = file_surface(asset, (asset.vertices - middle)[None], asset.normals[None])
     if colour:
-        surface = replace(surface, colour=tuple(linear(srgb(colour))), shades=None)
+        surface = replace(surface, colour=tuple(to_linear(srgb(colour))), shades=None)
     return replace(surface, two_sided=True)
 
 

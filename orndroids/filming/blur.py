@@ -3,11 +3,13 @@
 import numpy as np
 from PIL import Image
 
+from orndroids.base.colours import to_linear, to_srgb
+
 # In frames after a picture's time. The shutter is open for half of each, as a film camera's is.
 SHUTTER = np.linspace(0, 0.5, 12, endpoint=False).tolist()
 
 _LEVELS = np.arange(256, dtype=np.float32) / 255
-_LINEAR = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92)
+_LINEAR = to_linear(_LEVELS)
 
 
 class Exposure:
@@ -26,7 +28,7 @@ class Exposure:
         light, alpha = mean[..., :3], mean[..., 3:]
         if alpha.size:
             light /= np.maximum(alpha, 1e-9)
-        light[:] = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+        light[:] = to_srgb(light)
         return Image.fromarray(np.rint(255 * mean).astype(np.uint8))
 
 

@@ -11,9 +11,10 @@ from font_source_sans_pro import font_files_ttf
 from PIL import Image, ImageOps
 
 from orndroids.base.errors import InputError
+from orndroids.base.files import Stamp
 from orndroids.base.text import printable
 from orndroids.formats.meshes.asset import Asset, face_normals
-from orndroids.formats.meshes.folder import Stamp, as_rgba, stamp
+from orndroids.formats.meshes.folder import as_rgba
 from orndroids.formats.meshes.height_map import open_picture, picture_bytes
 from orndroids.formats.meshes.loading import MODEL_SUFFIXES, load_model, naming_file
 
@@ -68,9 +69,9 @@ def file_figure(file: str, in_colour: bool) -> Figure:
     if suffix in MODEL_SUFFIXES:
         return _model_figure(load_model(path))
     if suffix in _PICTURE_SUFFIXES:
-        return _picture_figure(path, in_colour, stamp(path))
+        return _picture_figure(path, in_colour, file_stamp(path))
     if suffix in _TABLE_SUFFIXES:
-        return _table_figure(path, stamp(path))
+        return _table_figure(path, file_stamp(path))
     raise InputError(
         f"{path}: a formation is a picture (PNG, JPEG, WebP, GIF, BMP or TIFF), a model (glTF, "
         "GLB, OBJ or STL) or a CSV of x, y, z. Save it as one of those."

@@ -7,6 +7,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from orndroids.base.colours import srgb
 from orndroids.base.frame import Frame, Stage
 from orndroids.base.timeline import with_value
 from orndroids.render.camera.framing import (
@@ -24,7 +25,7 @@ from orndroids.render.gl.meshes import FEET
 from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
 from orndroids.render.gl.target import Target
 from orndroids.render.orns.bodies import BodyPass
-from orndroids.render.orns.colours import NumberScale, Rgb, legend, tribe_colours
+from orndroids.render.orns.colours import NumberScale, Rgb, legend, rgb_of, tribe_colours
 from orndroids.render.orns.halos import Halos, adding_light
 from orndroids.render.orns.instances import Instances
 from orndroids.render.orns.shade import Shade
@@ -36,7 +37,7 @@ from orndroids.render.scenery.marsh import Marsh
 from orndroids.render.scenery.places import Places
 from orndroids.render.scenery.props import Props, origin_radius
 from orndroids.render.scenery.scents import Scents
-from orndroids.render.themes import THEMES, srgb
+from orndroids.render.themes import THEMES
 
 _GROUND_TINT = 0.6  # the share of a ground obstacle's colour; the rest is the theme's
 _AFTERGLOW = 3.0  # how much brighter than its colour it is, on the horizon
@@ -98,8 +99,8 @@ class Renderer(GLResources):
 
     def legend(self, frame: Frame) -> list[tuple[str, Rgb]]:
         """A label for each colour in which an uploaded frame is drawn, and last for its food."""
-        red, green, blue = srgb(THEMES[frame.stage.look.theme].food).tolist()
-        food = [("food", (red, green, blue))] if self._props.has_food else []
+        colour = rgb_of(THEMES[frame.stage.look.theme].food)
+        food = [("food", colour)] if self._props.has_food else []
         return legend(frame, self.scale) + food
 
     def upload(self, frame: Frame) -> None:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
+from orndroids.base.colours import srgb
 
 BEAK = "#ffe600"
 ORIGIN = "#ff8000"
@@ -218,8 +217,3 @@ THEMES["marsh"] = replace(
     shadow=0,
     marsh=True,
 )
-
-
-def srgb(colour: str) -> NDArray[np.float64]:
-    """A colour written #rrggbb, as three numbers from 0 to 1."""
-    return np.frombuffer(bytes.fromhex(colour[1:]), np.uint8) / 255

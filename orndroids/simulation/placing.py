@@ -7,7 +7,7 @@ import numpy as np
 
 from orndroids.base.columns import ORIENTATION, POSITION, VELOCITY
 from orndroids.base.frame import Floats, Integers, Volume
-from orndroids.base.orientation import from_heading, rotate
+from orndroids.base.orientation import from_heading, rotate, unrotate
 from orndroids.jit.records import Kinematics
 from orndroids.jit.threads import parallel_for
 from orndroids.jit.vectors import JUST_UNDER
@@ -154,16 +154,11 @@ def _sweep(data: Data, group: Group, was: Volume, shape: Volume) -> None:
     riders, met = group.where(rides), group.where(~rides)
     if was.rotation != shape.rotation and len(riders):
         roll = riders.roll
-        riders.heading = rotate(shape.rotation, _unturned(was, riders.heading))
+        riders.heading = rotate(shape.rotation, unrotate(was.rotation, riders.heading))
         riders.roll = roll
     velocity = met.velocity + world.shortest(end - position)[~rides] / group.dt
     top, speed = met.trait("motion", "max_speed") * JUST_UNDER, np.linalg.norm(velocity, axis=1)
     met.set(VELOCITY, velocity * (top / np.maximum(speed, top))[:, None])
-
-
-def _unturned(volume: Volume, vectors: np.ndarray) -> Floats:
-    """(n, 3) vectors in a volume's own axes."""
-    return rotate(np.multiply(volume.rotation, (-1, -1, -1, 1)), vectors)
 
 
 def _carried(world: World, points: Floats, was: Volume, shape: Volume) -> Floats:
@@ -171,7 +166,7 @@ def _carried(world: World, points: Floats, was: Volume, shape: Volume) -> Floats
     if shape.shape == "ground":
         return points + np.array([0, shape.centre[1] - was.centre[1], 0], np.float32)
     offsets = (points - was.centre) * world.free
-    local = _unturned(was, offsets if shape.file else world.shortest(offsets))
+    local = unrotate(was.rotation, offsets if shape.file else world.shortest(offsets))
     # Only what lies within its box stretches, so that those outside keep their distance from it.
     within = np.clip(local, np.negative(was.half_size), was.half_size)
     local += within * (np.divide(shape.half_size, was.half_size) - 1)

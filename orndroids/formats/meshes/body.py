@@ -12,6 +12,7 @@ from orndroids.base.columns import TRAVELLED
 from orndroids.base.errors import InputError, suggest
 from orndroids.base.frame import Floats, Frame, Integers
 from orndroids.base.look import BodyModelSettings
+from orndroids.base.orientation import axis_vector
 from orndroids.base.settings import normalise_key
 from orndroids.formats.meshes.asset import Animation, Asset, Faces
 from orndroids.formats.meshes.folder import BODY_LIMITS, MAX_BAKED
@@ -124,12 +125,6 @@ def _axes(forward: str | None, up: str | None, z_up: bool) -> tuple[str, str]:
     return forward, up
 
 
-def _direction(axis: str) -> np.ndarray:
-    """(3,) the unit vector along an axis such as "-y"."""
-    sign = -1.0 if axis[0] == "-" else 1.0
-    return sign * np.eye(3)["xyz".index(axis[1])]
-
-
 def _clip_named(
     asset: Asset, settings: BodyModelSettings, key: str, usual: tuple[str, ...]
 ) -> Animation | None:
@@ -161,7 +156,7 @@ def _clip_named(
 def _baked(
     asset: Asset, forward: str, up: str, moving: Animation | None, resting: Animation | None
 ) -> Body:
-    ahead, above = _direction(forward), _direction(up)
+    ahead, above = axis_vector(forward), axis_vector(up)
     turn = np.array([np.cross(above, ahead), above, ahead], "f4").T
     loop, travel = _sampled(asset, moving, turn)
     if resting:

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from orndroids.base.errors import InputError
+from orndroids.base.files import Stamp, file_stamp
 
 MAX_BYTES = 200_000_000  # of a model file and the files that it refers to
 MAX_VERTICES = 3_000_000
@@ -25,7 +26,6 @@ MAX_ATLAS = 2304  # and of the picture that holds them all, with their margins
 _UNSIGNED = (1,)  # TIFF's sample format
 _NATIVE_ORDER = {"I;16BS": "I;16NS", "I;32BS": "I;32NS", "F;32BF": "F;32NF"}
 
-Stamp = tuple[int, ...] | None
 _PICTURES = ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF", "GIF", "PPM", "DDS")
 
 
@@ -51,12 +51,12 @@ class Folder:
 
     def __init__(self, file: Path, limits: MeshLimits = ASSET_LIMITS) -> None:
         self.file, self.limits = file, limits
-        self.stamps: dict[Path, Stamp] = {file: stamp(file)}  # of the files that were wanted
+        self.stamps: dict[Path, Stamp] = {file: file_stamp(file)}  # of the files that were wanted
         self._bytes = self._pixels = 0
 
     def read(self, path: Path) -> bytes:
         """The bytes of the model file, or of one that is known to be in the folder."""
-        self.stamps[path] = stamp(path)
+        self.stamps[path] = file_stamp(path)
         self._bytes += path.stat().st_size
         if self._bytes > MAX_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_BYTES / 1e6:g} MB.")
@@ -73,7 +73,7 @@ class Folder:
             if path := _inside(root, steps[start:]):
                 return path
         if steps:
-            self.stamps[root / steps[-1]] = stamp(root / steps[-1])
+            self.stamps[root / steps[-1]] = file_stamp(root / steps[-1])
         return None
 
     def referred(self, name: str) -> bytes:
@@ -124,15 +124,6 @@ def check_count(count: int, limit: int, things: str) -> None:
             f"it has more than the limit of {limit:,} {things}. "
             "Simplify it, as with Blender's Decimate modifier."
         )
-
-
-def stamp(path: Path) -> Stamp:
-    """What changes when a file does. None if it is not there."""
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _inside(root: Path, steps: list[str]) -> Path | None:

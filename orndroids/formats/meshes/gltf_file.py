@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import numpy as np
 from PIL import Image
 
+from orndroids.base.colours import to_srgb
 from orndroids.base.errors import InputError
 from orndroids.base.files import decode
 from orndroids.formats.meshes.asset import CLEAR, Part
@@ -184,7 +185,7 @@ class Materials:
         elif not base and not glow_map:
             light = light + glow
         if factor or "COLOR_0" in attributes:
-            part.colours = _srgb(light)
+            part.colours = to_srgb(light)
 
         mode, cutoff = material.get("alphaMode"), 0.0
         if mode in ("MASK", "BLEND"):
@@ -247,10 +248,6 @@ def _emission(material: dict[str, Any]) -> np.ndarray:
     glow = np.array(material.get("emissiveFactor", (0, 0, 0)), float)
     glow *= extension.get("emissiveStrength", 1)
     return glow / max(glow.max(), 1)
-
-
-def _srgb(light: np.ndarray) -> np.ndarray:
-    return np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
 
 
 def _transformed(uv: np.ndarray, transform: dict[str, Any]) -> np.ndarray:

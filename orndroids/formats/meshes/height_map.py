@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image, ImageFile, UnidentifiedImageError
 
 from orndroids.base.errors import InputError
-from orndroids.base.files import real_path
+from orndroids.base.files import Stamp, file_stamp, real_path
 from orndroids.base.frame import Floats
 from orndroids.formats.meshes.asset import Asset, vertex_normals
-from orndroids.formats.meshes.folder import MAX_TEXTURE, Folder, Stamp, as_rgba, grey_values, stamp
+from orndroids.formats.meshes.folder import MAX_TEXTURE, Folder, as_rgba, grey_values
 from orndroids.formats.meshes.loading import naming_file
 
 _WHITE = 65535
@@ -33,12 +33,12 @@ _LONGEST_TEXTURE = 4096  # pixels along a side, as drawn
 
 def load_heights(path: str) -> Floats:
     """(rows, columns) from -1 at the bottom of its box to 1. The top row lies toward -z."""
-    return _heights(path, stamp(Path(path)))
+    return _heights(path, file_stamp(Path(path)))
 
 
 def load_terrain(path: str, texture: str | None = None) -> Asset:
     """A height map as a closed block from -1 to 1: the same object until a file changes."""
-    return _terrain(path, texture, stamp(Path(path)), stamp(Path(texture or path)))
+    return _terrain(path, texture, file_stamp(Path(path)), file_stamp(Path(texture or path)))
 
 
 @lru_cache(maxsize=8)

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from orndroids.base.errors import InputError
-from orndroids.base.files import real_path
+from orndroids.base.files import Stamp, file_stamp, real_path
 from orndroids.formats.meshes.asset import Asset
-from orndroids.formats.meshes.folder import ASSET_LIMITS, Folder, MeshLimits, Stamp, stamp
+from orndroids.formats.meshes.folder import ASSET_LIMITS, Folder, MeshLimits
 
 MODEL_SUFFIXES = ".glb", ".gltf", ".obj", ".stl"
 _CACHE_SIZE = 16
@@ -85,7 +85,7 @@ def naming_file(path: Path) -> Iterator[None]:
 
 
 def _have_changed(stamps: dict[Path, Stamp]) -> bool:
-    return any(stamp(file) != then for file, then in stamps.items())
+    return any(file_stamp(file) != then for file, then in stamps.items())
 
 
 def _read(path: Path, folder: Folder) -> Asset:

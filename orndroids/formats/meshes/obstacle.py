@@ -5,9 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from orndroids.base.colours import srgb
 from orndroids.base.errors import InputError, notify_once
 from orndroids.base.frame import Volume
-from orndroids.base.orientation import rotate
+from orndroids.base.orientation import rotate, unrotate
 from orndroids.formats.meshes.asset import Asset, unit_normals
 from orndroids.formats.meshes.height_map import load_heights, load_terrain
 from orndroids.formats.meshes.loading import load_model
@@ -23,8 +24,7 @@ def obstacle_mesh(volume: Volume) -> Asset | None:
     middle, scale = fit(volume, asset)
     colours = asset.colours
     if volume.colour:
-        colour = np.frombuffer(bytes.fromhex(volume.colour[1:]), np.uint8) / np.float32(255)
-        colours = np.broadcast_to(colour, colours.shape)
+        colours = np.broadcast_to(srgb(volume.colour).astype("f4"), colours.shape)
     turned = rotate(volume.rotation, (asset.vertices - middle) * scale)
     return replace(
         asset,
@@ -72,8 +72,7 @@ def terrain_height(volume: Volume, points: np.ndarray) -> np.ndarray:
     """(n,) a height map's y below or above each point, or minus infinity beyond its edge."""
     assert volume.file
     heights = load_heights(volume.file)
-    inverse = np.multiply(volume.rotation, (-1, -1, -1, 1))
-    x, _, z = (rotate(inverse, points - volume.centre) / volume.half_size).T
+    x, _, z = (unrotate(volume.rotation, points - volume.centre) / volume.half_size).T
     rows = np.rint((z.clip(-1, 1) + 1) / 2 * (heights.shape[0] - 1)).astype(int)
     columns = np.rint((x.clip(-1, 1) + 1) / 2 * (heights.shape[1] - 1)).astype(int)
     level = volume.centre[1] + volume.half_size[1] * heights[rows, columns]

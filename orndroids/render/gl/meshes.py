@@ -16,8 +16,8 @@ import moderngl
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from orndroids.base.colours import srgb
 from orndroids.render.gl.resources import GLResources
-from orndroids.render.themes import srgb
 
 FEET = 0.185  # how far under its centre a standing Orn's feet are
 

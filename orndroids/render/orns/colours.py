@@ -7,11 +7,12 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.base.colours import srgb
 from orndroids.base.columns import SLOT_COLOUR
 from orndroids.base.frame import Frame, Stage
 from orndroids.base.look import COLOURINGS
 from orndroids.render.rows import id_order, lengths_of
-from orndroids.render.themes import THEMES, srgb
+from orndroids.render.themes import THEMES
 
 Numbers = NDArray[np.float64]
 Rgb = tuple[float, float, float]
@@ -68,7 +69,7 @@ class NumberScale:
 def tribe_colours(stage: Stage) -> list[Rgb]:
     """Each tribe's own colour or else the theme's, in sRGB from 0 to 1."""
     return [
-        _rgb(tribe.colour) if tribe.colour else _nth_colour(stage.look.theme, index)
+        rgb_of(tribe.colour) if tribe.colour else _nth_colour(stage.look.theme, index)
         for index, tribe in enumerate(stage.tribes)
     ]
 
@@ -81,7 +82,7 @@ def state_colours(frame: Frame) -> list[list[Rgb]]:
     stage, rows = frame.stage, []
     palette = [_nth_colour(stage.look.theme, n) for n in range(len(frame.state_names))]
     for tribe, plain in zip(stage.tribes, tribe_colours(stage), strict=True):
-        own = {name: _rgb(colour) for name, colour in tribe.states if colour}
+        own = {name: rgb_of(colour) for name, colour in tribe.states if colour}
         usual = palette if stage.look.colour_by == "state" else [plain] * len(palette)
         rows.append(list(map(own.get, frame.state_names, usual)))
     return rows
@@ -144,10 +145,10 @@ def legend(frame: Frame, scale: NumberScale | None = None) -> list[tuple[str, Rg
         case "speed":
             stops = THEMES[stage.look.theme].slow_to_fast
             speeds = np.linspace(0, _top_speed(stage), len(stops))
-            return [(f"{s:.3g} /s", _rgb(c)) for s, c in zip(speeds, stops, strict=True)]
+            return [(f"{s:.3g} /s", rgb_of(c)) for s, c in zip(speeds, stops, strict=True)]
         case "heading":
             ways = _COMPASS_LABELS[stage.plane]
-            return [(way, _rgb(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
+            return [(way, rgb_of(colour)) for way, colour in zip(ways, _COMPASS, strict=False)]
         case _:
             return _number_legend(frame, (scale or NumberScale()).ticks(frame))
 
@@ -225,7 +226,7 @@ def _number_legend(frame: Frame, ticks: Numbers) -> list[tuple[str, Rgb]]:
     colours = [(r / 255, g / 255, b / 255) for r, g, b, _ in ramp[:, None].view(np.uint8).tolist()]
     entries = list(zip(labels, colours, strict=True))
     if np.isnan(_numbers(frame)).any():
-        entries.append(("unknown", _rgb(_UNKNOWN)))
+        entries.append(("unknown", rgb_of(_UNKNOWN)))
     return entries
 
 
@@ -233,7 +234,7 @@ def _top_speed(stage: Stage) -> float:
     return max((tribe.max_speed for tribe in stage.tribes), default=0.0) or 1.0
 
 
-def _rgb(colour: str) -> Rgb:
+def rgb_of(colour: str) -> Rgb:
     red, green, blue = srgb(colour).tolist()
     return red, green, blue
 
@@ -241,7 +242,7 @@ def _rgb(colour: str) -> Rgb:
 def _nth_colour(theme: str, index: int) -> Rgb:
     palette = THEMES[theme].tribes
     if index < len(palette):
-        return _rgb(palette[index])
+        return rgb_of(palette[index])
     return _further_colours(theme)[(index - len(palette)) % _FURTHER]
 
 

@@ -6,6 +6,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.base.colours import srgb
 from orndroids.base.frame import Stage
 from orndroids.render.camera.ground import standing_distance
 from orndroids.render.camera.view import Array
@@ -18,7 +19,6 @@ from orndroids.render.scenery.marsh_layout import (
     plant_pictures,
     tiling_noise,
 )
-from orndroids.render.themes import srgb
 
 # By degrees of elevation: the clear sky toward the sun, 40°, 90° and 180° from it.
 _BEARINGS = 0, 40, 90, 180

@@ -9,13 +9,14 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from orndroids.base.colours import srgb
 from orndroids.base.frame import Stage, Volume
 from orndroids.base.orientation import rotate
 from orndroids.formats.meshes.asset import Asset
 from orndroids.formats.meshes.obstacle import fit, obstacle_asset_or_notice
 from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
 from orndroids.render.orns.instances import Instances
-from orndroids.render.themes import THEMES, srgb
+from orndroids.render.themes import THEMES
 
 _SCENERY_PIXELS, _ORN_PIXELS = 2048, 1024  # along a side of each shadow map
 _MAX_SHADOWS = 4096  # In a larger flock, each shadow is darker and stands for several Orns.

@@ -7,13 +7,14 @@ import moderngl
 import numpy as np
 from PIL import Image
 
+from orndroids.base.colours import srgb
 from orndroids.base.frame import Stage, Volume
 from orndroids.base.orientation import rotate
 from orndroids.base.text import truncate
 from orndroids.render.gl.meshes import Batch, batch_row, box, cylinder, grid, sphere
 from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.lettering import SEMIBOLD, Font
-from orndroids.render.themes import THEMES, srgb
+from orndroids.render.themes import THEMES
 
 _MOST_NAMES, _MOST_CHARACTERS = 32, 24  # More would be only clutter.
 _LINE_PIXELS = 96

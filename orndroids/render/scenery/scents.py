@@ -6,10 +6,11 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from orndroids.base.colours import srgb
 from orndroids.base.frame import Floats, Frame
 from orndroids.render.gl.meshes import grid
 from orndroids.render.gl.resources import OVER, GLResources, set_uniforms
-from orndroids.render.themes import THEMES, srgb
+from orndroids.render.themes import THEMES
 
 _RAYS = 72  # along each side of a face of the world's cube
 _CONTRAST = 0.75  # A level 20 times the typical one shows at 0.9, and a twentieth of it at 0.1.

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from orndroids.base.frame import Frame
 from orndroids.base.look import CameraMode
+from orndroids.base.timeline import smoothstep
 from orndroids.render import CameraRig
 from orndroids.render.camera.view import Array
 from orndroids.rooms.cube.navigator import Navigator
@@ -95,6 +96,5 @@ class StillCameras(CameraRig):
 
 def _share_of_way(elapsed: float, seconds: float, duration: float) -> float:
     """How much of the way that is left to go in the next seconds, to start and stop gently."""
-    times = (min(max(time / duration, 0.0), 1.0) for time in (elapsed, elapsed + seconds))
-    before, after = (time * time * (3 - 2 * time) for time in times)
+    before, after = smoothstep(elapsed / duration), smoothstep((elapsed + seconds) / duration)
     return 1.0 if after == 1 else (after - before) / (1 - before)

@@ -11,6 +11,8 @@ import numpy as np
 
 from orndroids.base.errors import InputError, suggest
 from orndroids.base.frame import Vector
+from orndroids.base.orientation import axis_vector
+from orndroids.base.timeline import smoothstep
 from orndroids.render.camera.view import Array
 from orndroids.rooms.listening import parse_address
 from orndroids.rooms.person import ACTIONS, Hand, HandAction, Head, hand_toward, pointing_along
@@ -97,7 +99,8 @@ class Tracker:
                 pressed |= inputs.buttons
         if now - self._inputs_at > LOST_AFTER:  # or a dead link would fly the room for ever
             self._inputs = Inputs()
-        self.head = self._head.toward(self._rest, _share_at_rest(now - self._head_at))
+        silence = now - self._head_at
+        self.head = self._head.toward(self._rest, smoothstep((silence - HOLD) / EASE))
         self.hand = self._hand(now, pressed | self._inputs.buttons)
         return self.head
 
@@ -139,12 +142,6 @@ class Tracker:
     def close(self) -> None:
         """Stop listening."""
         self.source.close()
-
-
-def _share_at_rest(silence: float) -> float:
-    """How far a pose has gone toward rest, from 0 to 1, after so many seconds."""
-    share = min(max((silence - HOLD) / EASE, 0), 1)
-    return share * share * (3 - 2 * share)
 
 
 def _open_source(
@@ -196,19 +193,14 @@ def _parse_axes(text: str) -> Array:
     names = sorted(axis for _, axis in parts)
     if names != ["x", "y", "z"] or not re.fullmatch(r"([-+]?[xyz])*", plain):
         raise InputError(f'--tracker-axes is "{text}". Name x, y and z once each, like x,z,-y.')
-    return np.array([_axis(sign, axis) for sign, axis in parts])
+    return np.array([axis_vector(sign + axis) for sign, axis in parts])
 
 
 def _parse_axis(text: str) -> Array:
     """The unit vector for "-z"."""
-    if not (found := re.fullmatch(r"([-+]?)([xyz])", _squeezed(text))):
+    if not (found := re.fullmatch(r"[-+]?[xyz]", _squeezed(text))):
         raise InputError(f'--wand-axis is "{text}". Name one axis, like y or -z.')
-    return _axis(*found.groups())
-
-
-def _axis(sign: str, axis: str) -> Array:
-    direction = np.eye(3)["xyz".index(axis)]
-    return -direction if sign == "-" else direction
+    return axis_vector(found[0])
 
 
 def _parse_offset(text: str) -> Array:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from orndroids.base.errors import InputError, OrndroidsError
-from orndroids.base.files import PRESETS
+from orndroids.base.files import PRESETS, Stamp, file_stamp
 from orndroids.base.outputs import unused_path
 from orndroids.scene import Scene, load_scene, preset_names, save_scene
 from orndroids.scene.plugins import PluginCode, plugin_error, reload_plugins
@@ -22,17 +22,6 @@ DEFAULT_FILE = Path("orndroids.toml")
 POLL_INTERVAL = 0.12  # seconds
 
 log = logging.getLogger("orndroids")
-
-
-def file_stamp(path: Path) -> tuple[int, ...] | None:
-    """Something that changes when a file is saved. None if there is no such file."""
-    try:
-        if not path.is_file():
-            return None
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class SaveWatcher:
@@ -56,7 +45,7 @@ class SaveWatcher:
         self._reported = self._seen
         return True
 
-    def _stamp(self) -> tuple[int, ...] | None:
+    def _stamp(self) -> Stamp:
         return file_stamp(self.path) if self.path else None
 
 

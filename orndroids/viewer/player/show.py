@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from orndroids.base.errors import InputError
+from orndroids.base.files import file_stamp
 from orndroids.base.frame import Frame
+from orndroids.base.timeline import smoothstep
 from orndroids.scene import Scene
 from orndroids.scene.opening import Opener
 from orndroids.scene.show import DURATION, Show, ShowEntry
 from orndroids.simulation import Simulation
 from orndroids.simulation.rehearsal import rehearse
 from orndroids.viewer.player.live import LiveSource, WorldCursor
-from orndroids.viewer.player.live_scene import SceneFile, file_stamp
+from orndroids.viewer.player.live_scene import SceneFile
 from orndroids.viewer.player.recorded import RecordedSource
 from orndroids.viewer.player.source import (
     FAILURES,
@@ -225,8 +227,7 @@ class ShowSource(FrameSource):
         if not self._fade:
             return 1.0 if clock >= self._begins else 0.0
         to_nearer_end = min(clock - self._begins, self._ends - clock)
-        share = min(max(to_nearer_end / self._fade, 0.0), 1.0)
-        return float(share * share * (3 - 2 * share))  # smoothstep
+        return float(smoothstep(to_nearer_end / self._fade))
 
 
 def _return_freed_memory() -> None:

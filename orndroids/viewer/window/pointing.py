@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from orndroids.base.frame import Frame, Volume
-from orndroids.base.orientation import rotate
+from orndroids.base.orientation import unrotate
 from orndroids.render import View
 from orndroids.render.camera.view import Array, drawn_at, pick
 from orndroids.render.rows import row_of, sample_of, take
@@ -67,8 +67,7 @@ def distance_to(volume: Volume, eye: Array, direction: Array) -> float:
     if volume.shape == "ground":
         return float(-start[1] / ray[1]) if ray[1] < 0 < start[1] else np.inf
     if any(volume.rotation[:3]):
-        inverse = np.multiply(volume.rotation, (-1, -1, -1, 1))
-        start, ray = rotate(inverse, [start, ray])
+        start, ray = unrotate(volume.rotation, [start, ray])
     if volume.file:
         return _distance_to_mesh(volume, start, ray)
     # In these units it is the cube from -1 to 1, or the part of that within a radius of 1.

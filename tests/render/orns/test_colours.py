@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
+from orndroids.base.colours import srgb
 from orndroids.render import tribe_colours
 from orndroids.render.orns.colours import legend
-from orndroids.render.themes import BEAK, ORIGIN, THEMES, srgb
+from orndroids.render.themes import BEAK, ORIGIN, THEMES
 from tests.render.frames import PLAIN, frame_of, stage_of
 
 # Machado, Oliveira and Fernandes's matrices for eyes that wholly lack one kind of cone.

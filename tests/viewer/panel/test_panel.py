@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from orndroids.render.themes import THEMES, srgb
+from orndroids.base.colours import srgb
+from orndroids.render.themes import THEMES
 from orndroids.scene import RULES
 from tests.viewer.window.desktop import difference
 
