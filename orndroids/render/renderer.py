@@ -216,10 +216,6 @@ class _Fade(GLResources):
         super().__init__(ctx)
         self._before = self._now = 1.0
 
-    @cached_property
-    def _cover(self) -> moderngl.VertexArray:
-        return self.whole_picture("post/fade.frag")
-
     def upload(self, frame: Frame) -> None:
         self._before, self._now = self._now, frame.brightness
 
@@ -229,8 +225,9 @@ class _Fade(GLResources):
         if brightness < 1:
             self.ctx.enable_only(moderngl.BLEND)
             self.ctx.blend_func = OVER
-            set_uniforms(self._cover.program, u_brightness=brightness)
-            self._cover.render()
+            cover = self.once(self.whole_picture, "post/fade.frag")
+            set_uniforms(cover.program, u_brightness=brightness)
+            cover.render()
 
 
 def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:

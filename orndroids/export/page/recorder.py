@@ -61,7 +61,6 @@ class RecordedTexture(Resource):
     repeat_x: bool = True
     repeat_y: bool = True
     repeat_z: bool = True
-    anisotropy: float = 1.0
     drawn_into: bool = False
 
     @property
@@ -72,7 +71,7 @@ class RecordedTexture(Resource):
         """A texture that is written in parts is one that the page fills for itself."""
         self.data = None if viewport else _as_bytes(data)
 
-    def build_mipmaps(self, base: int = 0, max_level: int = 1000) -> None:
+    def build_mipmaps(self) -> None:
         self.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.LINEAR
 
     def use(self, location: int = 0) -> None:

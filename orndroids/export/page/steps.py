@@ -115,7 +115,6 @@ class Steps:
             "dtype": texture.dtype,
             "filter": texture.filter,
             "repeat": (texture.repeat_x, texture.repeat_y, texture.repeat_z),
-            "anisotropy": texture.anisotropy,
         }
         if texture.drawn_into:
             entry["number"] = [*self._versions, texture].index(texture)

@@ -1,6 +1,7 @@
 """Loading the programs in shaders/, and owning OpenGL objects."""
 
 import re
+from collections.abc import Callable, Hashable
 from typing import Any, Protocol, TypeVar
 
 import moderngl
@@ -23,6 +24,7 @@ class _Releasable(Protocol):
 
 
 _Owned = TypeVar("_Owned", bound=_Releasable)
+_Made = TypeVar("_Made")
 
 
 class GLResources:
@@ -31,14 +33,30 @@ class GLResources:
     def __init__(self, ctx: moderngl.Context) -> None:
         self.ctx = ctx
         self._owned: list[_Releasable] = []
+        self._made: dict[Hashable, Any] = {}
 
     def own(self, thing: _Owned) -> _Owned:
         """Keep `thing` until `release`."""
         self._owned.append(thing)
         return thing
 
+    def free(self, thing: _Releasable) -> None:
+        """Release one thing that it owns, ahead of the rest."""
+        self._owned.remove(thing)
+        thing.release()
+
+    def once(self, make: Callable[..., _Made], *arguments: Hashable, **named: Hashable) -> _Made:
+        """What `make` gives for these arguments. It is called only the first time."""
+        key = make, arguments, *named.items()
+        if key not in self._made:
+            self._made[key] = make(*arguments, **named)
+        return self._made[key]
+
     def program(self, *files: str, **defined: int) -> moderngl.Program:
-        """Link the named .vert and .frag files, with some constants `defined`."""
+        """The named .vert and .frag files, with some constants `defined`. They are linked once."""
+        return self.once(self._link, *files, **defined)
+
+    def _link(self, *files: str, **defined: int) -> moderngl.Program:
         stages = {"vert": "vertex_shader", "frag": "fragment_shader"}
         head = "".join(f"\n#define {name} {value}" for name, value in defined.items()) + "\n"
         sources: dict[str, Any] = {}
@@ -68,6 +86,7 @@ class GLResources:
 
     def release(self) -> None:
         """Free everything held."""
+        self._made.clear()
         while self._owned:
             self._owned.pop().release()
 

@@ -47,7 +47,7 @@ class Target(GLResources):
         self.transparent = transparent
         self.dtype = "nu2" if transparent else "f1"  # of a channel, as moderngl names it
         self.wanted_samples = samples
-        self._storage = GLResources(ctx)
+        self._storage = self.own(GLResources(ctx))
         self._defined = {"TRANSPARENT": 1} if transparent else {}
         self._copy = self.whole_picture("post/copy.frag", **self._defined)
         self.resize(size, samples)
@@ -72,7 +72,7 @@ class Target(GLResources):
                 f"a picture of {size[0]}x{size[1]} is too large: "
                 f"this OpenGL stops at {limit} pixels a side."
             )
-        old, self._storage = self._storage, GLResources(self.ctx)
+        old, self._storage = self._storage, self.own(GLResources(self.ctx))
         self.size, self.samples = (0, 0), samples
         try:
             self._allocate(size)
@@ -82,12 +82,8 @@ class Target(GLResources):
                 f"OpenGL has no room for a picture of {size[0]}x{size[1]}. Try a smaller one."
             ) from error
         finally:
-            old.release()
+            self.free(old)
         self.size = size
-
-    def release(self) -> None:
-        self._storage.release()
-        super().release()
 
     def _allocate(self, size: tuple[int, int]) -> None:
         ctx, own, dtype = self.ctx, self._storage.own, self.dtype

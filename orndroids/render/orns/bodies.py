@@ -52,8 +52,6 @@ class BodyPass(GLResources):
         self._index = self.own(ctx.buffer(reserve=4, dynamic=True))
         self._indexed: Rows | None = None
         self._thinned = False
-        self._point_arrays: dict[tuple[Shape | None, bool, bool], moderngl.VertexArray] = {}
-        self._bodies: dict[tuple[Shape, bool, bool, bool], moderngl.VertexArray] = {}
 
     @cached_property
     def _body_models(self) -> "BodyModelPass":
@@ -66,21 +64,18 @@ class BodyPass(GLResources):
         """The points' vertex array. A flock of one shape gets a program without the others."""
         shapes = self._instances.shapes
         only = shapes[0] if len(shapes) == 1 and not self._instances.body_models else None
-        key = only, "dot" in shapes, self._thinned
-        if key not in self._point_arrays:
-            defined = {"SHAPE": SHAPES.index(only), "FOLDING": 1, "SHADED": 1} if only else {}
-            defined |= {"DOTS": int("dot" in shapes), "THINNED": int(self._thinned)}
-            program = self.program(*self._POINT_SHADERS, **defined)
-            self._point_arrays[key] = self.own(self.ctx.vertex_array(program, [], self._index))
-        return self._point_arrays[key]
+        return self.once(self._point_array, only, "dot" in shapes, self._thinned)
+
+    def _point_array(self, only: Shape | None, dots: bool, thinned: bool) -> moderngl.VertexArray:
+        defined = {"SHAPE": SHAPES.index(only), "FOLDING": 1, "SHADED": 1} if only else {}
+        defined |= {"DOTS": int(dots), "THINNED": int(thinned)}
+        program = self.program(*self._POINT_SHADERS, **defined)
+        return self.own(self.ctx.vertex_array(program, [], self._index))
 
     def _body(self, shape: Shape, near: bool) -> moderngl.VertexArray:
         """A shape's vertex array, compiled when first needed, with only the features in use."""
         shaded = self._uniforms["u_shaded"]
-        key = shape, near, self._instances.folding, shaded
-        if key not in self._bodies:
-            self._bodies[key] = self._body_array(*key)
-        return self._bodies[key]
+        return self.once(self._body_array, shape, near, self._instances.folding, shaded)
 
     def _body_array(
         self, shape: Shape, near: bool, folding: bool, shaded: bool

@@ -45,29 +45,15 @@ class _DetailLevel:
         ctx.enable(moderngl.CULL_FACE)
 
 
-class _Programs(GLResources):
-    """Linked programs, kept apart from the meshes so that reloading a file compiles nothing."""
-
-    def __init__(self, ctx: moderngl.Context) -> None:
-        super().__init__(ctx)
-        self._linked: dict[tuple[str, bool, bool], moderngl.Program] = {}
-
-    def of(self, name: str, body: Body) -> moderngl.Program:
-        """The program of that name which suits a body."""
-        textured = body.texture is not None
-        key = name, textured, body.has_holes
-        if key not in self._linked:
-            defined = {"TEXTURED": int(textured), "HOLES": int(body.has_holes), "ROW": _ROW_TEXELS}
-            self._linked[key] = self.program(f"orns/{name}.vert", f"orns/{name}.frag", **defined)
-        return self._linked[key]
-
-
 class _DetailLevels(GLResources):
-    """The levels of a body and of its shadow, finest first."""
+    """The levels of a body and of its shadow, finest first.
 
-    def __init__(self, programs: _Programs, body: Body) -> None:
-        super().__init__(programs.ctx)
-        self._programs = programs
+    Their programs are the `owner`'s, so that reloading a file compiles nothing.
+    """
+
+    def __init__(self, owner: GLResources, body: Body) -> None:
+        super().__init__(owner.ctx)
+        self._owner = owner
         self.bodies: list[_DetailLevel] = []
         self.shadows: list[_DetailLevel] = []
         for details, level in levels_of_detail(body):
@@ -85,8 +71,10 @@ class _DetailLevels(GLResources):
         ]
         faces = self.own(ctx.buffer(body.faces))
         counts = len(body.colours), len(body.moving.vertices), len(body.resting.vertices)
+        textured = body.texture is not None
+        defined = {"TEXTURED": int(textured), "HOLES": int(body.has_holes), "ROW": _ROW_TEXELS}
         for levels, name in (self.bodies, "model"), (self.shadows, "model_shadow"):
-            program = self._programs.of(name, body)
+            program = self._owner.program(f"orns/{name}.vert", f"orns/{name}.frag", **defined)
             used = [attribute for attribute in content if program.get(attribute[-1], None)]
             array = self.own(ctx.vertex_array(program, used, faces))
             levels.append(_DetailLevel(details, array, textures, counts, body.two_sided))
@@ -120,7 +108,6 @@ class BodyModelPass(GLResources):
         self._instances = instances
         # In pixels: the largest detail that may be lost, and the smallest body with a sharp shadow.
         self._detail, self._smallest_shadow = (4.0, 40.0) if cheap else (1.0, 6.0)
-        self._programs = self.own(_Programs(self.ctx))
         self._uploaded: dict[Body, _DetailLevels] = {}
 
     def prepare(self, near_orns: NearOrns, uniforms: dict[str, Any], full_detail: bool) -> None:
@@ -130,9 +117,9 @@ class BodyModelPass(GLResources):
         self._uniforms = uniforms | {"u_shadow_reach": reach}
         used = {each.body for each in self._instances.body_models}
         for body in self._uploaded.keys() - used:
-            self._uploaded.pop(body).release()
+            self.free(self._uploaded.pop(body))
         for body in used - self._uploaded.keys():
-            self._uploaded[body] = _DetailLevels(self._programs, body)
+            self._uploaded[body] = self.own(_DetailLevels(self, body))
 
     def draw(self, span: Span, opaque: bool) -> None:
         """Draw the bodies within a span, and then their shadows, which leaves blending on."""
@@ -172,9 +159,3 @@ class BodyModelPass(GLResources):
             for level, start, end in zip(levels, starts, ends, strict=True):
                 if picked := self._near_orns.pick(number, (*spans, (start, end)), opaque):
                     yield level, picked.rows, uniforms | picked.uniforms
-
-    def release(self) -> None:
-        for levels in self._uploaded.values():
-            levels.release()
-        self._uploaded.clear()
-        super().release()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 import moderngl
@@ -32,13 +31,10 @@ class Halos(GLResources):
         super().__init__(ctx)
         self._instances = instances
 
-    @cached_property
-    def _squares(self) -> moderngl.VertexArray:
-        return self.bare_array("orns/halo.vert", "orns/halo.frag")
-
     def draw(self, uniforms: dict[str, Any], mirror: bool) -> None:
         """Draw them within `adding_light`, and their reflections if the ground is a `mirror`."""
+        squares = self.once(self.bare_array, "orns/halo.vert", "orns/halo.frag")
         rows = self._instances.first(self._instances.count)
         for reflected in (True, False) if mirror else (False,):
-            set_uniforms(self._squares.program, **uniforms, u_reflected=reflected)
-            self._instances.draw_instances(self._squares, rows, moderngl.TRIANGLE_STRIP, 4)
+            set_uniforms(squares.program, **uniforms, u_reflected=reflected)
+            self._instances.draw_instances(squares, rows, moderngl.TRIANGLE_STRIP, 4)

@@ -44,9 +44,6 @@ class Backdrop(GLResources):
     def __init__(self, ctx: moderngl.Context, instances: Instances) -> None:
         super().__init__(ctx)
         self._instances = instances
-        self._layers: dict[_Layer, moderngl.VertexArray] = {}
-        self._specks: moderngl.VertexArray | None = None
-        self._detail: moderngl.Texture | None = None
         self._shadows = self.own(ctx.texture((_MAP_PIXELS,) * 2, 1))
         self._shadows.repeat_x = self._shadows.repeat_y = False
         self._shadow_map = self.own(ctx.framebuffer([self._shadows]))
@@ -91,9 +88,9 @@ class Backdrop(GLResources):
         if layer != _SEA:
             uniforms = uniforms | self._sky.use(stage.look, uniforms)
             self._sky.draw(stage.look, uniforms)
-        array = self._array(layer)
+        array = self.once(self._array, layer)
         if array.program.get("u_detail_map", None):
-            self._use_detail()
+            self._detail.use(_DETAIL_UNIT)
         self._shadows.use(0)
         set_uniforms(array.program, **uniforms, u_detail_map=_DETAIL_UNIT)
         array.render()
@@ -102,28 +99,23 @@ class Backdrop(GLResources):
         """Blend in what drifts in the sea, among the depths that are already drawn."""
         if THEMES[look.theme].backdrop != "sea":
             return
-        if not self._specks:
-            self._specks = self.bare_array("scenery/speck.vert", "scenery/speck.frag")
-        set_uniforms(self._specks.program, **uniforms)
+        specks = self.once(self.bare_array, "scenery/speck.vert", "scenery/speck.frag")
+        set_uniforms(specks.program, **uniforms)
         self.ctx.fbo.depth_mask = False
-        self._specks.render(vertices=6 * _SPECKS)
+        specks.render(vertices=6 * _SPECKS)
         self.ctx.fbo.depth_mask = True
 
     def _array(self, layer: _Layer) -> moderngl.VertexArray:
-        if layer not in self._layers:
-            program, mesh = self.program(*layer), layer.mesh()
-            self._layers[layer] = self.mesh_array(
-                program, mesh.vertices, mesh.triangles, "3f 24x", "in_vertex"
-            )
-        return self._layers[layer]
+        program, mesh = self.program(*layer), layer.mesh()
+        return self.mesh_array(program, mesh.vertices, mesh.triangles, "3f 24x", "in_vertex")
 
-    def _use_detail(self) -> None:
-        if not self._detail:
-            self._detail = self.own(self.ctx.texture((PIXELS, PIXELS), 4, detail_texture()))
-            self._detail.build_mipmaps()
-            # Blending two levels would take a fifth of the sea's time in software.
-            self._detail.filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
-        self._detail.use(_DETAIL_UNIT)
+    @cached_property
+    def _detail(self) -> moderngl.Texture:
+        detail = self.own(self.ctx.texture((PIXELS, PIXELS), 4, detail_texture()))
+        detail.build_mipmaps()
+        # Blending two levels would take a fifth of the sea's time in software.
+        detail.filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
+        return detail
 
 
 def _layer(stage: Stage) -> _Layer:

@@ -80,12 +80,12 @@ class MeshObstacles(GLResources):
             if asset not in self._buffers:
                 programs = self._lit, self._flattened, self._from_sun
                 kept = old.pop(asset, None)
-                self._buffers[asset] = kept or _Buffers(self.ctx, asset, *programs)
+                self._buffers[asset] = kept or self.own(_Buffers(self.ctx, asset, *programs))
             self._placed.append((self._buffers[asset], _placement_uniforms(stage, volume, asset)))
             corners.append(rotate(volume.rotation, _CORNERS * volume.half_size) + volume.centre)
         self._corners, self._stage = np.vstack(corners), stage
         for buffers in old.values():
-            buffers.release()
+            self.free(buffers)
 
     def map_shadows(
         self, uniforms: dict[str, Any], draw_others: Callable[[dict[str, Any]], None]
@@ -122,11 +122,6 @@ class MeshObstacles(GLResources):
     def draw_shadows(self, uniforms: dict[str, Any]) -> None:
         """Draw the meshes flat on the ground's shadow map."""
         self._draw(self._flattened, uniforms | _UNITS)
-
-    def release(self) -> None:
-        for buffers in self._buffers.values():
-            buffers.release()
-        super().release()
 
     def _draw(self, program: moderngl.Program, uniforms: dict[str, Any]) -> None:
         set_uniforms(program, **uniforms)

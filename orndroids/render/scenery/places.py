@@ -88,7 +88,6 @@ class _Names(GLResources):
 
     def __init__(self, ctx: moderngl.Context) -> None:
         super().__init__(ctx)
-        self._quad: moderngl.VertexArray | None = None
         self._textures = self.own(GLResources(ctx))
         self._names: list[tuple[moderngl.Texture, dict[str, Any]]] = []
 
@@ -109,13 +108,12 @@ class _Names(GLResources):
         """Draw the names."""
         if not self._names:
             return
-        if not self._quad:
-            self._quad = self.bare_array("scenery/place_name.vert", "scenery/place_name.frag")
-        set_uniforms(self._quad.program, **uniforms)
+        quad = self.once(self.bare_array, "scenery/place_name.vert", "scenery/place_name.frag")
+        set_uniforms(quad.program, **uniforms)
         for texture, layout in self._names:
             texture.use(0)
-            set_uniforms(self._quad.program, **layout)
-            self._quad.render(moderngl.TRIANGLE_STRIP, 4)
+            set_uniforms(quad.program, **layout)
+            quad.render(moderngl.TRIANGLE_STRIP, 4)
 
 
 def name_picture(name: str) -> Image.Image:

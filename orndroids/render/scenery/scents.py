@@ -22,7 +22,6 @@ class Scents(GLResources):
 
     def __init__(self, ctx: moderngl.Context) -> None:
         super().__init__(ctx)
-        self._arrays: dict[bool, moderngl.VertexArray] = {}
         self._storage = self.own(GLResources(ctx))
         self._texture: moderngl.Texture | moderngl.Texture3D | None = None
         self._frame: Frame | None = None  # while it is still to be sent
@@ -50,8 +49,8 @@ class Scents(GLResources):
             setattr(self._texture, f"repeat_{axis}", frame.stage.edges == "wrap")
         self._texture.write(texels)
 
-    def _new_array(self) -> moderngl.VertexArray:
-        if self._flat:
+    def _array(self, flat: bool) -> moderngl.VertexArray:
+        if flat:
             program = self.program("scenery/scent_glow.vert", "scenery/scent_glow.frag")
             mesh = grid(1)
         else:
@@ -65,9 +64,7 @@ class Scents(GLResources):
             self._send(self._frame)
         if not self._texture:
             return
-        if self._flat not in self._arrays:
-            self._arrays[self._flat] = self._new_array()
-        array = self._arrays[self._flat]
+        array = self.once(self._array, self._flat)
         self._texture.use(0)
         set_uniforms(array.program, **uniforms)
         self.ctx.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA

@@ -150,14 +150,13 @@ class SignPass(GLResources):
         super().__init__(renderer.ctx)
         self._storage = self.own(GLResources(self.ctx))
         self._sign: Sign = b""
-        self._quad: moderngl.VertexArray | None = None
         self._overlay, renderer.overlay = renderer.overlay, self._draw
         renderer.own(self)
 
     def place(self, sign: Sign, transform: RoomTransform, opacity: float) -> None:
         """Set the sign to draw, in a room that stands somewhere in the world."""
         if sign:
-            self._quad = self._quad or self.bare_array("rooms/sign.vert", "rooms/sign.frag")
+            self._quad = self.once(self.bare_array, "rooms/sign.vert", "rooms/sign.frag")
             self._to_world = np.linalg.inv(transform.to_room())
             corners, size = np.frombuffer(sign, SIGN_FIELDS, 1)[0]
             set_uniforms(self._quad.program, u_corners=corners)
@@ -171,7 +170,7 @@ class SignPass(GLResources):
         self._sign = sign
 
     def _draw(self, view: View, target: Target) -> None:
-        if self._sign and self._quad:
+        if self._sign:
             program = self._quad.program
             set_uniforms(program, u_matrix=self._to_world @ view.matrix, u_opacity=self._opacity)
             self._picture.use(0)

@@ -36,7 +36,6 @@ class WandPass(GLResources):
     def __init__(self, renderer: Renderer) -> None:
         super().__init__(renderer.ctx)
         self._rows = np.zeros((0, 12), "f4")
-        self._array: moderngl.VertexArray | None = None
         renderer.own(self)
         renderer.overlay = self._draw
 
@@ -47,7 +46,7 @@ class WandPass(GLResources):
         rows.sort(key=lambda row: row[-1])  # by finish, so that solids are drawn first
         self._rows = np.array(rows, "f4")
         if rows:
-            self._array = self._array or self._build()
+            self._array = self.once(self._build)
             self._instances.orphan(self._rows.nbytes)
             self._instances.write(self._rows)
 
@@ -63,7 +62,7 @@ class WandPass(GLResources):
         )
 
     def _draw(self, view: View, target: Target) -> None:
-        if not len(self._rows) or not self._array:
+        if not len(self._rows):
             return
         # In the room's metres, since float32 is too coarse for a wand far out in a large world.
         eye = np.append(view.eye, 1) @ np.linalg.inv(self._to_world)

@@ -8,9 +8,8 @@ import moderngl
 import numpy as np
 from PIL import Image, ImageDraw
 
-from orndroids.base.files import SHADERS
 from orndroids.base.text import truncate, wrap
-from orndroids.render.gl.resources import OVER
+from orndroids.render.gl.resources import OVER, GLResources
 from orndroids.render.lettering import REGULAR, SEMIBOLD, Font
 from orndroids.viewer.window import style
 from orndroids.viewer.window.style import Rgba
@@ -110,10 +109,7 @@ class Overlay:
 
     def __init__(self, ctx: moderngl.Context, index_bytes: int = 4) -> None:
         self.ctx = ctx
-        self._program = ctx.program(
-            vertex_shader=(SHADERS / "post/overlay.vert").read_text(encoding="utf-8"),
-            fragment_shader=(SHADERS / "post/overlay.frag").read_text(encoding="utf-8"),
-        )
+        self._program = GLResources(ctx).program("post/overlay.vert", "post/overlay.frag")
         self._vertices = ctx.buffer(reserve=VERTEX.itemsize, dynamic=True)
         self._indices = ctx.buffer(reserve=index_bytes, dynamic=True)
         self._mesh = ctx.vertex_array(

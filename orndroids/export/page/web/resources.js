@@ -20,7 +20,6 @@ class Resources {
     Object.assign(this, { textures: new Map(), framebuffers: new Map() });
     const names = "EXT_color_buffer_float EXT_color_buffer_half_float EXT_float_blend OES_texture_float_linear";
     [, , this.blendsFloats, this.filtersFloats] = names.split(" ").map((name) => gl.getExtension(name));
-    this.anisotropic = gl.getExtension("EXT_texture_filter_anisotropic");
     gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
   }
 
@@ -76,7 +75,7 @@ class Resources {
     return held;
   }
 
-  fillTexture(kind, { components, dtype, filter, repeat, anisotropy, number }, size, data) {
+  fillTexture(kind, { components, dtype, filter, repeat, number }, size, data) {
     const { gl } = this, channels = CHANNELS[components - 1];
     let [bits, type, Type] = TEXELS[dtype];
     // Many phones can filter and blend only half floats.
@@ -91,7 +90,6 @@ class Resources {
     [..."STR"].forEach((axis, i) => {
       gl.texParameteri(kind, gl[`TEXTURE_WRAP_${axis}`], repeat[i] ? gl.REPEAT : gl.CLAMP_TO_EDGE);
     });
-    if (this.anisotropic) gl.texParameterf(kind, this.anisotropic.TEXTURE_MAX_ANISOTROPY_EXT, anisotropy);
     if (filter[0] > gl.LINEAR) gl.generateMipmap(kind);
   }
 
