@@ -72,9 +72,8 @@ def paste_over(image: Image.Image, card: Image.Image, corner: tuple[int, int] = 
 def _has_glyph(character: str) -> bool:
     """Pillow cannot list a font's characters, but it draws the same box for all that are absent."""
     font = _truetype(REGULAR, 20, ImageFont.Layout.BASIC)
-    return character.isascii() or bytes(font.getmask(character)) != bytes(
-        font.getmask("\U0010ffff")
-    )
+    box = bytes(font.getmask("\U0010ffff"))
+    return character.isascii() or bytes(font.getmask(character)) != box
 
 
 @lru_cache(maxsize=64)

@@ -12,7 +12,7 @@ from orndroids.base.frame import Frame
 from orndroids.base.look import ProjectionName
 from orndroids.base.orientation import unit
 from orndroids.render.camera.framing import Extent, body_length
-from orndroids.render.camera.view import SHORTEST, Array, Camera, View, frustum
+from orndroids.render.camera.view import SHORTEST, Array, Camera, View, frustum, view_matrix
 from orndroids.render.gl.context import largest_picture
 from orndroids.render.gl.resources import GLResources, set_uniforms
 from orndroids.render.gl.target import Target
@@ -132,8 +132,7 @@ class Panorama(GLResources):
         tilt, near = np.radians(self._dome.tilt), 0.05 * self._body
         cos, sin = np.cos(tilt), np.sin(tilt)
         turn = self._turn @ np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]])
-        matrix = np.eye(4)
-        matrix[:3, :3], matrix[3, :3] = turn, -self.eye @ turn
+        matrix = view_matrix(self.eye, turn)
         projection = frustum(-near, near, -near, near, near, 1000 * self._extent.radius)
         view = View(matrix, projection, target.viewport, eye_offset=side * self._body / 12)
         if self.kind == "fisheye":

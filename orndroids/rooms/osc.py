@@ -212,9 +212,7 @@ class _PendingEdits:
     def __init__(self, drop: Callable[[str], None]) -> None:
         self._drop, self._due = drop, 0.0
         self._waiting: dict[str, list[Any]] = {}
-        self._type_errors: dict[
-            str, str
-        ] = {}  # by key, so that its next value is converted at once
+        self._type_errors: dict[str, str] = {}  # by key, to convert its next value at once
 
     def add(self, key: str, arguments: list[Any]) -> None:
         """Ask for a key to be set."""

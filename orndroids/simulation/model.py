@@ -15,7 +15,15 @@ import numpy as np
 from orndroids.base import rng
 from orndroids.base.distribution import Distribution, limits_of
 from orndroids.base.frame import Floats, Stage, TribeStyle
-from orndroids.base.settings import Length, Settings, extra_of, normalise_key, setting
+from orndroids.base.settings import (
+    MAX_LENGTH,
+    MIN_LENGTH,
+    Length,
+    Settings,
+    extra_of,
+    normalise_key,
+    setting,
+)
 from orndroids.base.timeline import Timeline, Track
 from orndroids.brains.brain import Brain
 from orndroids.brains.machine import Machine
@@ -226,7 +234,7 @@ def _user_steering(reach: float, lure: float, threat: float, scale: float) -> tu
 
 def _make_runners(scene: Scene, world: World, dt: float) -> list[BrainRunner]:
     """Tribes that think alike share a runner, so that Python is called once for them all."""
-    reach = min(max(THREAT_REACH * world.radius, 1e-4), 1e6)
+    reach = min(max(THREAT_REACH * world.radius, MIN_LENGTH), MAX_LENGTH)
     settings = []
     for tribe in scene.all_tribes:
         cursor = scene.cursor.model_copy(update=tribe.overrides().get("cursor"))

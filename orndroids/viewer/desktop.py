@@ -140,7 +140,7 @@ class Panes:
             self._uploaded = other
         for framing, frame in zip(self._framings, frames, strict=True):
             framing.follow(frame, seconds)
-        sizes = [_half_side(framing.camera) for framing in self._framings]
+        sizes = [framing.camera.height_at_target for framing in self._framings]
         lead_size, other_size = sizes[self._lead], sizes[1 - self._lead]
         self._orbit.stand_back = max(sizes) / lead_size if same_scale else 1.0
         self._other_scale = 1.0 if same_scale else other_size / lead_size
@@ -182,8 +182,3 @@ class Panes:
 def _elevation(camera: Camera) -> float:
     x, y, z = camera.eye - camera.target
     return math.atan2(y, math.hypot(x, z))
-
-
-def _half_side(camera: Camera) -> float:
-    """Half of the view's shorter side at the camera's target, in world units."""
-    return math.dist(camera.eye, camera.target) * math.tan(math.radians(camera.fov) / 2)

@@ -102,12 +102,7 @@ def pack(
 
     atlas = np.full((height, width, 4), 255, np.uint8)
     for at, texture in enumerate(users):
-        corner, density, start, size = (
-            corners[at],
-            tiles.density[at],
-            tiles.start[at],
-            tiles.size[at],
-        )
+        corner, density, start, size = (each[at] for each in (corners, *tiles))
         (left, top), (right, bottom) = corner, corner + size
         atlas[top:bottom, left:right] = _pixels(texture, density, start, size)
         for part in users[texture]:

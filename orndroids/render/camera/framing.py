@@ -50,10 +50,14 @@ class Extent:
             self.centre, self.radius, self._world = centre, radius, world
         self.radius += (radius - self.radius) * -math.expm1(-seconds / _EASE_SECONDS)
         if seconds > 0:
-            # The further the flock is ahead, the quicker the chase, so that none outruns it.
-            urgency = 1 + (8 * np.linalg.norm(centre - self.centre) / self.radius) ** 2
-            gained = -math.expm1(-seconds * urgency / _EASE_SECONDS)
-            self.centre = self.centre + (centre - self.centre) * gained
+            self.centre = self.centre + chase_step(centre - self.centre, self.radius, seconds)
+
+
+def chase_step(way: np.ndarray, radius: float, seconds: float) -> np.ndarray:
+    """The part of the way to a flock that whatever follows it covers in so long."""
+    # The further the flock is ahead, the quicker the chase, so that none outruns it.
+    urgency = 1 + (8 * np.linalg.norm(way) / radius) ** 2
+    return way * -math.expm1(-seconds * urgency / _EASE_SECONDS)
 
 
 def body_length(stage: Stage) -> float:

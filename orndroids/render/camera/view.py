@@ -162,6 +162,13 @@ def _cached_view(
     return View(view, projection, viewport)
 
 
+def view_matrix(eye: Array, rotation: Array) -> Array:
+    """The view from an eye whose right, up and back are the columns of a rotation."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[3, :3] = rotation, -eye @ rotation
+    return matrix
+
+
 def frustum(left: float, right: float, bottom: float, top: float, near: float, far: float) -> Array:
     """A perspective projection, on or off axis, from its bounds at the near plane."""
     bounds = map(float, (left, right, bottom, top, near, far))

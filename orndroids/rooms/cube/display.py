@@ -149,7 +149,7 @@ class DeskHands:
     def __init__(self, reach: float, follows_cursor: bool) -> None:
         self._reach, self._follows_cursor = reach, follows_cursor
         self._cursor: CursorMove | None = None
-        self._mouse_seconds = self._pad_seconds = 0.0  # seconds
+        self._mouse_seconds = self._pad_seconds = 0.0  # until each wand is put away
         self._aim = np.zeros(2)  # Degrees right and up from where the head faces.
 
     def hands(

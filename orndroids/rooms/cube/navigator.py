@@ -10,7 +10,13 @@ from orndroids.base.frame import Frame
 from orndroids.base.look import Room
 from orndroids.render import Camera
 from orndroids.render.camera.controllers import FreeController
-from orndroids.render.camera.framing import Extent, body_length, ground_level, ground_under
+from orndroids.render.camera.framing import (
+    Extent,
+    body_length,
+    chase_step,
+    ground_level,
+    ground_under,
+)
 from orndroids.render.camera.view import Array
 from orndroids.rooms.cube.packet import FramePacket
 from orndroids.rooms.cube.room_transform import RoomTransform, home_transform, is_ahead
@@ -22,7 +28,6 @@ from orndroids.viewer.player.source import command
 
 AXES = ("right", "up", "back", "turn", "grow", "head right", "head up", "head back")
 _TARGET = 1.6  # How far ahead the camera's target is, in distances to the walls.
-_EASE_SECONDS = 1.5  # by which the room trails a flock in an open world
 _HEADROOM = 0.1  # metres from the ground to the resting head, at least
 _LEAST_AHEAD = 0.15  # of the flock, at the start
 _HELD = 0.25  # Flight slows down when it is about to leave less of the flock than this in sight.
@@ -70,9 +75,7 @@ class Navigator(FreeController):
                 self._start()
         elif roams and seconds > 0:
             way = group_centre(self._places, self._centre, self._radius) - self._centre
-            # The further the flock is ahead, the quicker the chase, so that none outruns it.
-            urgency = 1 + (8 * np.linalg.norm(way) / self._radius) ** 2
-            step = way * -math.expm1(-seconds * urgency / _EASE_SECONDS)
+            step = chase_step(way, self._radius, seconds)
             self._centre = self._centre + step
             if self.is_carried:
                 carried = self.transform.shifted(step)

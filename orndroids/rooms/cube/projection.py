@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from orndroids.base.frame import Viewport
-from orndroids.render.camera.view import Array, View, frustum
+from orndroids.render.camera.view import Array, View, frustum, view_matrix
 from orndroids.render.panorama import FisheyeView
 from orndroids.rooms.cube.packet import FramePacket
 from orndroids.rooms.walls.layout import DomeShape, Layout, Wall
@@ -20,9 +20,6 @@ def off_axis(wall: Wall, eye: Array) -> tuple[Array, Array]:
     """Kooima's view and projection matrices, for row vectors in the room."""
     depth = max(wall.distance(eye), CLOSEST)
     eye = eye + (depth - wall.distance(eye)) * wall.axes[2]
-    view = np.eye(4)
-    view[:3, :3] = wall.axes.T
-    view[3, :3] = -eye @ wall.axes.T
 
     lower_left, lower_right, _, upper_left = (wall.corners - eye) @ wall.axes.T
     # A wall that was measured leans a little. Undoing that keeps its corners on its neighbours'.
@@ -30,7 +27,7 @@ def off_axis(wall: Wall, eye: Array) -> tuple[Array, Array]:
     shear[1, 0] = -(upper_left[0] - lower_left[0]) / (upper_left[1] - lower_left[1])
     left, right = np.array([lower_left[0], lower_right[0]]) + shear[1, 0] * lower_left[1]
     left, right, bottom, top = np.array([left, right, lower_left[1], upper_left[1]]) * NEAR / depth
-    return view, shear @ frustum(left, right, bottom, top, NEAR, FAR)
+    return view_matrix(eye, wall.axes.T), shear @ frustum(left, right, bottom, top, NEAR, FAR)
 
 
 def wall_views(
@@ -58,15 +55,12 @@ def eye_side(wall: Wall, packet: FramePacket, side: int) -> int:
 
 
 def _through_dome(dome: DomeShape, eye: Array, to_room: Array, viewport: Viewport) -> FisheyeView:
-    view = np.eye(4)
-    view[:3, :3] = dome.rotation
-    view[3, :3] = -eye @ dome.rotation
     off_centre = (eye - dome.centre) @ dome.rotation / dome.radius
     off_centre /= max(1, np.linalg.norm(off_centre) / (1 - CLOSEST / dome.radius))  # Stay inside.
     rim = np.radians(dome.aperture / 2)
     pixels_per_radian = viewport[3] / np.ptp(dome.window[:, 1]) / rim
     return FisheyeView(
-        to_room @ view,
+        to_room @ view_matrix(eye, dome.rotation),
         frustum(-NEAR, NEAR, -NEAR, NEAR, NEAR, FAR),
         viewport,
         float(pixels_per_radian),

@@ -12,7 +12,7 @@ import numpy as np
 from orndroids.base.errors import OrndroidsError
 from orndroids.base.frame import Viewport
 from orndroids.render import Target
-from orndroids.render.camera.view import Array, View, frustum
+from orndroids.render.camera.view import Array, View, frustum, view_matrix
 from orndroids.rooms.cube.projection import FAR, NEAR
 from orndroids.rooms.person import Hand, Head
 
@@ -35,9 +35,7 @@ class Eye:
 
     def view(self, to_room: Array, viewport: Viewport) -> View:
         """The world, which `to_room` places in the room, as this eye sees it."""
-        view = np.eye(4)
-        view[:3, :3] = self.rotation
-        view[3, :3] = -self.position @ self.rotation
+        view = view_matrix(self.position, self.rotation)
         left, right, bottom, top = NEAR * np.tan(self.fov)
         return View(to_room @ view, frustum(left, right, bottom, top, NEAR, FAR), viewport)
 

@@ -29,6 +29,8 @@ EYE_SEPARATION = 0.065
 FOOT = 0.3048
 
 WallEye = Literal["both", "left", "right"]
+ONE_EYE: dict[str, WallEye] = {"left": "left", "right": "right"}
+Corners = tuple[Vector, Vector, Vector]
 Fractions = tuple[float, float, float, float]
 WHOLE: Fractions = (0.0, 0.0, 1.0, 1.0)
 
@@ -73,11 +75,11 @@ class DomeShape:
         """The picture's lower left and upper right, (2, 2), where the rim has a radius of 1."""
         return (1 - 2 * np.reshape(self.crop, (2, 2))) * [[-1], [1]]
 
-    def flat_corners(self) -> Array:
+    def flat_corners(self) -> Corners:
         """The lower left, lower right and upper left of the picture, laid flat at the zenith."""
         (left, bottom), (right, top) = self.window
         corners = np.array([(left, 1, bottom), (right, 1, bottom), (left, 1, top)])
-        return self.centre + self.radius * corners @ self.rotation.T
+        return rounded_corners(*(self.centre + self.radius * corners @ self.rotation.T))
 
     def points(self, places: ArrayLike) -> Array:
         """Where (..., 2) places in the window's units lie in the room."""
@@ -323,10 +325,10 @@ def _default_head(walls: Sequence[Wall], step_back: float = 0.8) -> Vector:
 # For the readers of wall files.
 
 
-def dome_corners(dome: DomeShape) -> tuple[Vector, Vector, Vector]:
-    """The three corners of a dome's Wall."""
-    a, b, c = map(rounded_vector, dome.flat_corners())
-    return a, b, c
+def rounded_corners(*corners: Array) -> Corners:
+    """A wall's lower left, lower right and upper left, each as a `rounded_vector`."""
+    lower_left, lower_right, upper_left = map(rounded_vector, corners)
+    return lower_left, lower_right, upper_left
 
 
 def rounded_vector(point: ArrayLike) -> Vector:

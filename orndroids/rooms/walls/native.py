@@ -29,7 +29,6 @@ from orndroids.rooms.walls.layout import (
     Wall,
     WallEye,
     checked_layout,
-    dome_corners,
     parse_geometry,
     parse_number,
     rounded_vector,
@@ -127,7 +126,7 @@ def read_native(document: dict[str, Any]) -> Layout:
             kind, count = "dome", index - len(file.walls) + 1
             centre, radius = scaled(table.centre), round(metres * table.radius, 9)
             dome = DomeShape(centre, radius, table.tilt, table.aperture, table.crop.sides)
-            corners = dome_corners(dome)
+            corners = dome.flat_corners()
         else:
             kind, count = "wall", index + 1
             dome = None

@@ -9,14 +9,14 @@ from orndroids.base.settings import normalise_key
 from orndroids.render.camera.view import Array
 from orndroids.rooms.person import from_quaternion, yaw_pitch_roll
 from orndroids.rooms.walls.layout import (
+    ONE_EYE,
     DomeShape,
     Layout,
     Output,
     Wall,
-    WallEye,
     checked_layout,
-    dome_corners,
     parse_number,
+    rounded_corners,
     rounded_vector,
 )
 from orndroids.rooms.walls.projector import (
@@ -29,7 +29,6 @@ from orndroids.rooms.walls.projector import (
 
 _JsonObject = dict[str, Any]
 
-_EYES: dict[str, WallEye] = {"left": "left", "right": "right"}
 _STEREO = {
     **dict.fromkeys(("none", "nostereo", "test", "dummy")),
     "active": "quad-buffer",
@@ -130,16 +129,12 @@ def _wall(viewport: _JsonObject, name: str, output: int, mirror: tuple[bool, boo
         )
     left, bottom = _numbers(viewport, "pos", "xy", what, default=0).tolist()
     width, height = _numbers(viewport, "size", "xy", what, default=1).tolist()
-    eye = _EYES.get(normalise_key(str(viewport.get("eye"))), "both")
+    eye = ONE_EYE.get(normalise_key(str(viewport.get("eye"))), "both")
     if dome:
-        corners = dome_corners(dome)
+        corners = dome.flat_corners()
     else:
         lower_right = lower_left + upper_right - upper_left
-        corners = (
-            rounded_vector(lower_left),
-            rounded_vector(lower_right),
-            rounded_vector(upper_left),
-        )
+        corners = rounded_corners(lower_left, lower_right, upper_left)
     projector = _projector(viewport, what, mirror)
     return Wall(name, *corners, output, (left, bottom, width, height), eye, dome, projector)
 

@@ -11,14 +11,15 @@ from xml.parsers.expat import ErrorString
 import numpy as np
 
 from orndroids.base.errors import InputError
-from orndroids.base.frame import Vector
 from orndroids.base.orientation import unit
 from orndroids.render.camera.view import Array
 from orndroids.rooms.walls.layout import (
     EYE_SEPARATION,
     FOOT,
     MAX_WALLS,
+    ONE_EYE,
     WHOLE,
+    Corners,
     Fractions,
     Layout,
     Output,
@@ -27,6 +28,7 @@ from orndroids.rooms.walls.layout import (
     checked_layout,
     parse_geometry,
     parse_number,
+    rounded_corners,
     rounded_vector,
 )
 
@@ -37,7 +39,6 @@ _NOT_MARKUP = re.compile(
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)")
 _TAG = re.compile(r"</?[A-Za-z_][\w.-]*")
 
-_EYES: dict[str, WallEye] = {"left": "left", "right": "right"}
 
 _EYE_SPACING = re.compile(r"^[ \t]*\S+[ \t]+SZG_HEAD[ \t]+eye_spacing[ \t]+(\S+)", re.I | re.M)
 # A stereo mode, and whether its eyes are the other way round from ours.
@@ -105,12 +106,8 @@ def read_paraview(root: Element) -> Layout:
         lower_left = _corner(machine, name, "LowerLeft")
         lower_right = _corner(machine, name, "LowerRight")
         upper_left = lower_left + _corner(machine, name, "UpperRight") - lower_right
-        corners = (
-            rounded_vector(lower_left),
-            rounded_vector(lower_right),
-            rounded_vector(upper_left),
-        )
-        eye = _EYES.get(machine.get("stereotype", "").lower(), "both")
+        corners = rounded_corners(lower_left, lower_right, upper_left)
+        eye = ONE_EYE.get(machine.get("stereotype", "").lower(), "both")
         walls.append(Wall(name, *corners, len(outputs), eye=eye))
         outputs.append(_machine_output(machine, name))
     eyes = root.find(".//eyeseparation")
@@ -229,7 +226,7 @@ def _in_stereo(output: Output, viewport: Element, eye: WallEye) -> Output:
     return replace(output, stereo="quad-buffer", swap_eyes=("right" in buffer) != (eye == "right"))
 
 
-def _corners(screen: Element, name: str) -> tuple[Vector, Vector, Vector]:
+def _corners(screen: Element, name: str) -> Corners:
     centre, away, up = (_numbers(screen, tag, "x y z", name) for tag in ("center", "normal", "up"))
     size = _numbers(screen, "dim", "width height", name)
     if np.linalg.norm(np.cross(away, up)) < 1e-9:
@@ -245,7 +242,7 @@ def _corners(screen: Element, name: str) -> tuple[Vector, Vector, Vector]:
         sides /= np.maximum(tiles, 1)[:, None]
         corner = corner + tile @ sides
     lower_right, upper_left = FOOT * (corner + sides)
-    return rounded_vector(FOOT * corner), rounded_vector(lower_right), rounded_vector(upper_left)
+    return rounded_corners(FOOT * corner, lower_right, upper_left)
 
 
 def _screen_output(use: Ancestors, name: str) -> Output:

@@ -75,15 +75,15 @@ class Marks:
         hidden = (seen[..., 2:] <= 0) | (np.abs(seen[..., :2]) > FARTHEST)
         return np.where(hidden.any(axis=-1, keepdims=True), np.nan, seen[..., :2])
 
-    def path(self, points: ArrayLike, colour: int, thickness: float = 1.3) -> None:
+    def path(self, points: ArrayLike, colour: int) -> None:
         """A line through points in the world, edged so that it shows on a pale sky too."""
         places = self.place(points)
         edge = packed_colour(style.CARD, 0.35)
         for piece in np.split(places, np.flatnonzero(np.isnan(places[:, 0]))):
             line = piece[~np.isnan(piece[:, 0])]
             if len(line) > 1:
-                self.canvas.add_polyline(line, edge, imgui.DrawFlags.NONE, thickness + 1.6)
-                self.canvas.add_polyline(line, colour, imgui.DrawFlags.NONE, thickness)
+                self.canvas.add_polyline(line, edge, imgui.DrawFlags.NONE, 2.9)
+                self.canvas.add_polyline(line, colour, imgui.DrawFlags.NONE, 1.3)
 
     def arrow(self, start: Array, end: Array, text: str, colour: Sequence[float]) -> None:
         """A labelled arrow between points in the world, edged so that it shows on anything."""

@@ -31,9 +31,7 @@ _CARD_FLAGS = (
 def apply_theme() -> imgui.Font:
     """Set up the current context, and return the font for headings."""
     fonts, theme, colour = imgui.get_io().fonts, imgui.get_style(), imgui.Col
-    fonts.add_font_from_memory_ttf(
-        REGULAR.read_bytes(), words.TYPE_SIZE
-    )  # The first is the default.
+    fonts.add_font_from_memory_ttf(REGULAR.read_bytes(), words.TYPE_SIZE)  # the default
     heading = fonts.add_font_from_memory_ttf(SEMIBOLD.read_bytes(), words.TYPE_SIZE)
     theme.window_padding, theme.frame_padding = (12, 10), (8, 3)
     theme.item_spacing, theme.item_inner_spacing = (6, 5), (6, 4)
