@@ -17,7 +17,7 @@ from orndroids.base.frame import Frame
 from orndroids.base.prompts import without_prompts
 from orndroids.filming.blur import SHUTTER, Exposure
 from orndroids.filming.shot import Shot
-from orndroids.formats.pictures.clips import open_recording, save_picture
+from orndroids.formats.pictures.clips import open_clip, save_picture
 from orndroids.render import CameraRig, Presenter, Target, headless_context
 from orndroids.render.camera.cuts import is_cut
 from orndroids.render.camera.ground import GroundController
@@ -72,9 +72,7 @@ class OfflineRenderer:
         if shot.frames is None:
             save_picture(next(self.pictures(player, start)), shot.path)
             return
-        with open_recording(
-            shot.path, shot.size, shot.fps, shot.transparent, shot.spherical
-        ) as clip:
+        with open_clip(shot.path, shot.size, shot.fps, shot.transparent, shot.spherical) as clip:
             for picture in self.pictures(player, start):
                 clip.write(picture)
                 advance(1)

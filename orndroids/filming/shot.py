@@ -5,13 +5,14 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from orndroids.base.errors import InputError
 from orndroids.base.look import CameraMode, ProjectionName, StereoMode
 from orndroids.base.outputs import check_output
-from orndroids.formats.pictures.clips import VIDEOS, WITH_ALPHA, check_recording, check_sequence
+from orndroids.formats.pictures.clips import VIDEOS, WITH_ALPHA, check_clip, check_sequence
 from orndroids.formats.pictures.video import EyeLayout, even_size
 from orndroids.render.panorama import Dome
 
@@ -79,21 +80,19 @@ def plan_shot(
     projection: ProjectionName = "perspective",
     stereo: StereoMode | None = None,
     swap_eyes: bool = False,
-    camera: CameraMode | None = None,
-    transparent: bool = False,
-    inspect: int | None = None,
-    dome: Dome | None = None,
-    motion_blur: bool = False,
-    orn: int | None = None,
+    **options: Any,
 ) -> Shot:
-    """Fill in what was left out, and refuse what could not be written."""
+    """Fill in what was left out, and refuse what could not be written.
+
+    `options` are any of a Shot's other fields.
+    """
     suffix = path.suffix.lower()
     if stereo == "quad-buffer":
         raise InputError(
             "--stereo quad-buffer needs a window, and a file holds one picture. "
             "Use side-by-side or top-bottom."
         )
-    if dome and dome != Dome() and projection != "fisheye":
+    if options.get("dome") not in (None, Dome()) and projection != "fisheye":
         raise InputError("--tilt and --aperture are for a dome. Add --projection fisheye.")
     if stereo == "interlaced" and suffix != ".png":
         log.warning(
@@ -103,34 +102,20 @@ def plan_shot(
     if suffix in VIDEOS:
         pixels = even_size(pixels)
     _warn_of_stretching(projection, stereo, pixels)
-    if fps is not None and suffix == ".png" and seconds is None and not motion_blur:
+    if fps is not None and suffix == ".png" and seconds is None and not options.get("motion_blur"):
         log.warning("--fps does nothing for one picture. Add --seconds for numbered pictures.")
     if swap_eyes and not stereo:
         log.warning("--swap-eyes does nothing without --stereo.")
     if fps is None:
         fps = 25 if suffix == ".gif" else 30
-    check_recording(path, pixels, fps)
-    if transparent:
+    check_clip(path, pixels, fps)
+    if options.get("transparent"):
         _check_alpha(path, stereo)
     frames = None
     if is_clip(path, seconds):
         frames = _count_frames(DEFAULT_SECONDS if seconds is None else seconds, fps)
-        check_recording(path, pixels, fps, frames)
-    return Shot(
-        path,
-        pixels,
-        fps,
-        frames,
-        projection,
-        stereo,
-        swap_eyes,
-        camera,
-        transparent,
-        inspect,
-        dome,
-        motion_blur,
-        orn,
-    )
+        check_clip(path, pixels, fps, frames)
+    return Shot(path, pixels, fps, frames, projection, stereo, swap_eyes, **options)
 
 
 def check_shot(shot: Shot, *inputs: Path | str | None) -> None:

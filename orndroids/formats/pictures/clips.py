@@ -37,7 +37,7 @@ _PLACEHOLDER = 987_654_321  # A frame's number that fills any field.
 _MAX_SIDE = {".webp": 16383, ".mp4": 16384, ".webm": 16384, ".gif": 65535}
 
 
-class Recording:
+class ClipWriter:
     """An open clip, which counts its frames and fits them to its size."""
 
     def __init__(self, add: Callable[[Image.Image], None], size: tuple[int, int]) -> None:
@@ -51,20 +51,20 @@ class Recording:
 
 
 @contextmanager
-def open_recording(
+def open_clip(
     path: Path,
     size: tuple[int, int],
     fps: float,
     transparent: bool = False,
     spherical: EyeLayout | None = None,
-) -> Iterator[Recording]:
+) -> Iterator[ClipWriter]:
     """Open a .gif, .webp, .mp4 or .webm, or numbered pictures for a .png.
 
     Frames of another size are fitted to `size`. A clip replaces an older one only once it is
     whole. Ctrl-C keeps the frames so far, as name.partial.ext if the name is taken. A clip with no
     frames leaves no file. A `transparent` clip takes RGBA frames.
     """
-    check_recording(path, size, fps)
+    check_clip(path, size, fps)
     suffix = path.suffix.lower()
     if suffix == ".png":
         with _open_sequence(path, size) as clip:
@@ -76,7 +76,7 @@ def open_recording(
             encoder = Video(draft, size, fps, transparent, spherical)
         else:
             encoder = _AnimatedPicture(path, draft, fps)
-        clip = Recording(encoder.write, size)
+        clip = ClipWriter(encoder.write, size)
         interruption = None
         try:
             yield clip
@@ -92,7 +92,7 @@ def open_recording(
         raise interruption
 
 
-def check_recording(path: Path, size: tuple[int, int], fps: float, frames: int = 1) -> None:
+def check_clip(path: Path, size: tuple[int, int], fps: float, frames: int = 1) -> None:
     """Refuse, before any work starts, a clip that could not be written."""
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
@@ -143,12 +143,12 @@ def check_sequence(path: Path, *inputs: Path | str | None) -> None:
 
 
 @contextmanager
-def _open_sequence(path: Path, size: tuple[int, int]) -> Iterator[Recording]:
+def _open_sequence(path: Path, size: tuple[int, int]) -> Iterator[ClipWriter]:
     """Numbered pictures are one output, so they replace all of an older sequence or none."""
     with locked(path):
         older = _sequence_files(path)
         draft = unfinished_path(path, is_taken=lambda name: bool(_sequence_files(name)))
-        clip = Recording(lambda image: save_picture(image, numbered(draft, clip.frames)), size)
+        clip = ClipWriter(lambda image: save_picture(image, numbered(draft, clip.frames)), size)
         try:
             yield clip
         except BaseException:

@@ -11,12 +11,7 @@ from PIL import Image
 
 from orndroids.base.errors import OrndroidsError
 from orndroids.base.outputs import check_output, unused_path
-from orndroids.formats.pictures.clips import (
-    MAX_HELD_PIXELS,
-    Recording,
-    open_recording,
-    save_picture,
-)
+from orndroids.formats.pictures.clips import MAX_HELD_PIXELS, ClipWriter, open_clip, save_picture
 from orndroids.viewer.player.source import command
 
 VIDEO_FPS, ANIMATION_FPS = 30, 20
@@ -31,18 +26,17 @@ class Capture:
     def __init__(self) -> None:
         self._screenshots = 0
         self._clip_wanted = False
-        self._clip: Recording | None = None
+        self._clip: ClipWriter | None = None
         self._open = ExitStack()
         self._path = Path()
         self._fps = VIDEO_FPS
-        self._frames = 0
         self._most_frames = float("inf")
         self._seconds = 0.0
 
     @property
     def clip_seconds(self) -> float | None:
         """The length so far of the clip being recorded, if any."""
-        return self._frames / self._fps if self._clip else None
+        return self._clip.frames / self._fps if self._clip else None
 
     @command
     def screenshot(self) -> None:
@@ -74,8 +68,10 @@ class Capture:
             self._seconds += seconds
             self._clip_wanted = False  # It stays so if the frame cannot be written.
             with _warning_on_failure():
-                self._add_frame(read)
-                self._clip_wanted = self._frames < self._most_frames
+                self._clip = clip = self._clip or self._start(read())
+                if self._seconds * self._fps > clip.frames - 0.5:
+                    clip.write(read())
+                self._clip_wanted = clip.frames < self._most_frames
             if not self._clip_wanted:
                 self.stop_clip()
 
@@ -85,18 +81,11 @@ class Capture:
         self._clip_wanted = False
         with _warning_on_failure():
             self._open.close()
-            if clip and self._frames:
-                log.info("Saved %s: %.1f seconds.", self._path, self._frames / self._fps)
+            if clip and clip.frames:
+                log.info("Saved %s: %.1f seconds.", self._path, clip.frames / self._fps)
 
-    def _add_frame(self, read: Callable[[], Image.Image]) -> None:
-        if self._clip is None:
-            self._clip = self._start(read())
-        if self._seconds * self._fps > self._frames - 0.5:
-            self._clip.write(read())
-            self._frames += 1
-
-    def _start(self, first: Image.Image) -> Recording:
-        self._frames, self._seconds = 0, 0.0
+    def _start(self, first: Image.Image) -> ClipWriter:
+        self._seconds = 0.0
         if importlib.util.find_spec("av"):
             self._path, self._fps = _dated_path(".mp4"), VIDEO_FPS
         else:
@@ -104,7 +93,7 @@ class Capture:
             first.thumbnail((ANIMATION_SIDE, ANIMATION_SIDE))
             self._most_frames = MAX_HELD_PIXELS // (first.width * first.height)
             log.info('Recording a small WebP. For MP4, run: pip install ".[video]"')
-        return self._open.enter_context(open_recording(self._path, first.size, self._fps))
+        return self._open.enter_context(open_clip(self._path, first.size, self._fps))
 
 
 def _dated_path(suffix: str) -> Path:

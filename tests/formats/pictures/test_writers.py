@@ -12,7 +12,7 @@ from PIL import Image, ImageSequence
 
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.formats.pictures import clips
-from orndroids.formats.pictures.clips import open_recording
+from orndroids.formats.pictures.clips import open_clip
 
 CLIPS = (".gif", ".webp", ".mp4", ".webm")
 
@@ -39,7 +39,7 @@ def read_back(path):
 def test_a_clip_has_every_frame_in_true_colour_and_time(tmp_path, monkeypatch, suffix):
     monkeypatch.chdir(tmp_path)
     path = tmp_path.relative_to(tmp_path) / f"étourneaux à 12:30{suffix}"
-    with open_recording(path, (64, 48), 30) as clip:
+    with open_clip(path, (64, 48), 30) as clip:
         for index in range(24):
             clip.write(card(index))
     frames, seconds = read_back(path)
@@ -50,7 +50,7 @@ def test_a_clip_has_every_frame_in_true_colour_and_time(tmp_path, monkeypatch, s
 
 @pytest.mark.parametrize(("name", "first"), [("a.png", "a-00000.png"), ("a%03d.png", "a000.png")])
 def test_pngs_are_numbered(tmp_path, name, first):
-    with open_recording(tmp_path / name, (64, 48), 30) as clip:
+    with open_clip(tmp_path / name, (64, 48), 30) as clip:
         for index in range(3):
             clip.write(card(index))
     files = sorted(tmp_path.iterdir())
@@ -60,7 +60,7 @@ def test_pngs_are_numbered(tmp_path, name, first):
 
 @pytest.mark.parametrize("suffix", CLIPS)
 def test_an_odd_size_works_or_is_rounded_with_a_notice(tmp_path, caplog, suffix):
-    with caplog.at_level(logging.INFO), open_recording(tmp_path / f"a{suffix}", (65, 47), 25) as c:
+    with caplog.at_level(logging.INFO), open_clip(tmp_path / f"a{suffix}", (65, 47), 25) as c:
         c.write(card(0, (65, 47)))
         c.write(card(9, (200, 30)))  # as when a window is resized
     shapes = {frame.shape for frame in read_back(tmp_path / f"a{suffix}")[0]}
@@ -70,7 +70,7 @@ def test_an_odd_size_works_or_is_rounded_with_a_notice(tmp_path, caplog, suffix)
 @pytest.mark.parametrize("suffix", CLIPS)
 def test_ctrl_c_keeps_the_frames_so_far(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
-    with pytest.raises(KeyboardInterrupt), open_recording(path, (64, 48), 25) as clip:
+    with pytest.raises(KeyboardInterrupt), open_clip(path, (64, 48), 25) as clip:
         for index in range(5):
             clip.write(card(index))
         raise KeyboardInterrupt
@@ -81,9 +81,9 @@ def test_ctrl_c_keeps_the_frames_so_far(tmp_path, suffix):
 def test_a_failed_or_empty_clip_leaves_the_old_file_alone(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     path.write_text("precious")
-    with open_recording(path, (64, 48), 25):
+    with open_clip(path, (64, 48), 25):
         pass
-    with pytest.raises(InputError), open_recording(path, (64, 48), 25) as clip:
+    with pytest.raises(InputError), open_clip(path, (64, 48), 25) as clip:
         clip.write(card(0))
         raise InputError("a damaged frame")
     assert path.read_text() == "precious"
@@ -93,7 +93,7 @@ def test_a_failed_or_empty_clip_leaves_the_old_file_alone(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", [".mp4", ".png"])
 def test_streamed_formats_hold_no_pictures(tmp_path, suffix):
     held = []
-    with open_recording(tmp_path / f"a{suffix}", (64, 48), 25) as clip:
+    with open_clip(tmp_path / f"a{suffix}", (64, 48), 25) as clip:
         for index in range(5):
             picture = card(index)
             held.append(weakref.ref(picture))
@@ -105,7 +105,7 @@ def test_streamed_formats_hold_no_pictures(tmp_path, suffix):
 
 def test_a_gif_of_unknown_length_stops_at_the_limit_and_says_so(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(clips, "MAX_HELD_PIXELS", 64 * 48 * 3)
-    with open_recording(tmp_path / "a.gif", (64, 48), 25) as clip:
+    with open_clip(tmp_path / "a.gif", (64, 48), 25) as clip:
         for index in range(9):
             clip.write(card(index))
     assert len(read_back(tmp_path / "a.gif")[0]) == 3
@@ -115,5 +115,5 @@ def test_a_gif_of_unknown_length_stops_at_the_limit_and_says_so(tmp_path, monkey
 def test_a_missing_extra_is_named_before_anything_is_written(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(OrndroidsError, match=r'pip install "\.\[video\]"'):
-        open_recording(tmp_path / "a.mp4", (64, 48), 25).__enter__()
+        open_clip(tmp_path / "a.mp4", (64, 48), 25).__enter__()
     assert not list(tmp_path.iterdir())
