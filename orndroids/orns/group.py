@@ -1,7 +1,6 @@
 """The Group: what every behaviour, sensor, action, mover and state is handed, built in or not."""
 
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Integral, Real
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -11,15 +10,15 @@ from orndroids.base import orientation, rng
 from orndroids.base.columns import HEADING, ORIENTATION, POSITION, VELOCITY, Column
 from orndroids.base.errors import InputError, suggest
 from orndroids.base.frame import Floats, Integers, Vector
-from orndroids.base.settings import MAX_LENGTH, MIN_LENGTH
 from orndroids.flock.grid import Grid, sort_into_tubes
-from orndroids.flock.neighbours import Neighbours, find_neighbours
+from orndroids.flock.neighbours import Neighbours
 from orndroids.flock.sums import neighbour_sums
 from orndroids.flock.tribes import tribe_summary
 from orndroids.jit.records import Bodies, Targets, TraitRows
 from orndroids.jit.vectors import fill_uniform
 from orndroids.orns import requests, targets
 from orndroids.orns.data import Data, VisitorHead
+from orndroids.orns.neighbours import neighbours_of
 from orndroids.orns.table import MAX_ORNS
 from orndroids.orns.traits import TraitTable
 from orndroids.world import sounds
@@ -453,41 +452,7 @@ class Group:
         >>> near = group.neighbours(radius=3.0)
         >>> force = near.mean(near.velocity - group.velocity[near.owner])
         """
-        if radius is None and nearest is None:
-            raise InputError("group.neighbours needs radius=, nearest= or both.")
-        bodies = self._data.start.bodies
-        if radius is not None:
-            if not (isinstance(radius, Real) and radius > 0):
-                raise InputError(f"group.neighbours needs one radius above 0, not {radius!r}.")
-            radius = min(max(float(radius), MIN_LENGTH / 100), 1e3 * MAX_LENGTH)
-        if nearest is not None:
-            if not (isinstance(nearest, Integral) and nearest > 0):
-                message = f"group.neighbours needs a whole nearest above 0, not {nearest!r}."
-                raise InputError(message)
-            nearest = min(int(nearest), len(bodies.id))
-
-        # Tribes that count the same tribes share one search.
-        counted, own, searches = self._counted(tribes), self.tribe, []
-        for wanted in np.unique(counted, axis=0):
-            places = np.flatnonzero((counted == wanted).all(axis=1).take(own))
-            if len(places):
-                searches.append((places, wanted.take(bodies.tribe)))
-        sense = self.everyone().sense
-        return find_neighbours(bodies, self.world, sense, self.rows, searches, radius, nearest)
-
-    def _counted(self, tribes: str | Sequence[str]) -> np.ndarray:
-        """(tribes, tribes) whether the row's tribe counts the column's."""
-        names, table = self.tribe_names, self.trait_table
-        own = table.relations == "own"
-        sets = {"own": own, "others": ~own, "all": np.ones_like(own), "mates": own | table.joins}
-        if isinstance(tribes, str) and tribes in sets:
-            return sets[tribes]
-        listed = [tribes] if isinstance(tribes, str) else list(tribes)
-        for name in listed:
-            if name not in names:
-                fix = suggest(str(name), [*names, *sets])
-                raise InputError(f'There is no tribe "{name}". {fix}')
-        return np.tile([name in listed for name in names], (len(names), 1))
+        return neighbours_of(self._data, self.rows, self.everyone().sense, radius, nearest, tribes)
 
     # Randomness.
 

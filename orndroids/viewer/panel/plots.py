@@ -13,7 +13,7 @@ from orndroids.lab.measures import count_each
 from orndroids.render import tribe_colours
 from orndroids.viewer.panel.widgets import bar, format_number, legible, swatch, value_row
 from orndroids.viewer.player.player import PlayerState
-from orndroids.viewer.player.source import (
+from orndroids.viewer.player.readings import (
     LONGEST_REGROUPING,
     REGROUPED_POLARIZATION,
     REGROUPED_PURITY,

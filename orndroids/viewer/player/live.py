@@ -25,14 +25,8 @@ from orndroids.simulation.precompile import rehearse_in_background
 from orndroids.steering.movers import Mover
 from orndroids.viewer.player.edits import NewKeyframe, UnsavedWork
 from orndroids.viewer.player.live_scene import LiveScene, SceneFile
-from orndroids.viewer.player.source import (
-    FAILURES,
-    Commands,
-    FrameSource,
-    MeasureLog,
-    command,
-    commands_of,
-)
+from orndroids.viewer.player.readings import MeasureLog
+from orndroids.viewer.player.source import FAILURES, Commands, FrameSource, command, commands_of
 
 # One `play` may spend a third of the time that it plays, within these limits in seconds. Ticks that
 # would not fit are dropped, since they would make the next frame late too. It counts this thread's

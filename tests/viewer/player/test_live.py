@@ -11,7 +11,7 @@ from orndroids.simulation import Simulation
 from orndroids.viewer.player.edits import soloed
 from orndroids.viewer.player.live import LiveSource, reads_cursor
 from orndroids.viewer.player.player import Player
-from orndroids.viewer.player.source import Reading
+from orndroids.viewer.player.readings import Reading
 from tests.viewer.player.players import fly, player_of
 
 

@@ -14,7 +14,7 @@ from orndroids.simulation import Simulation
 from orndroids.viewer.player import live
 from orndroids.viewer.player.live import History
 from orndroids.viewer.player.player import Player, PlayerThread
-from orndroids.viewer.player.source import MOST_ORNS, Reading
+from orndroids.viewer.player.readings import MOST_ORNS, Reading
 from tests.viewer.player.players import fly, player_of
 
 
