@@ -11,7 +11,7 @@ from font_source_sans_pro import font_files_ttf
 from PIL import Image, ImageOps
 
 from orndroids.base.errors import InputError
-from orndroids.base.files import Stamp
+from orndroids.base.files import Stamp, file_stamp
 from orndroids.base.text import printable
 from orndroids.formats.meshes.asset import Asset, face_normals
 from orndroids.formats.meshes.folder import as_rgba
