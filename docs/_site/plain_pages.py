@@ -81,7 +81,8 @@ def index_rows(app: Sphinx, page: nodes.document) -> None:
     for section in page.findall(nodes.section):
         owner = section[0].astext()
         for table in (child for child in section if isinstance(child, nodes.table)):
-            table["classes"].append("names")
+            if kind in ("key", "option"):  # These are clear without their heads: see manual.css.
+                table["classes"].append("names")
             for row in table.findall(nodes.row):
                 literal = row[0].next_node(nodes.literal)
                 name = literal and re.match(r"(?:--)?\w[\w-]*", literal.astext())
