@@ -13,8 +13,9 @@ MEASURES = (
     "correlation_length",
     "extent",
 )
+USUAL = ("count", *MEASURES)  # Every table of measures has these columns.
 AXES = ("major", "middle", "minor")
 SHAPE_SIZES = (*AXES, "axis_angle")  # Those that have a mean. A direction's sign is arbitrary.
 SHAPE = SHAPE_SIZES + tuple(f"{name}_{axis}" for name in ("heading", *AXES) for axis in "xyz")
 SWEEP_COLUMNS = ("seed", "error", "steps", "average", "command", "run", "read", "version", "format")
-TAKEN = {"count", *MEASURES, *SHAPE, *SWEEP_COLUMNS, "turning_rate", "frame", "time", "tribe"}
+TAKEN = {*USUAL, *SHAPE, *SWEEP_COLUMNS, "turning_rate", "frame", "time", "tribe"}

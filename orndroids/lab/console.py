@@ -12,7 +12,9 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from orndroids.lab.measures import MEASURES, Values
+from orndroids.base.measures import USUAL
+from orndroids.base.text import printable
+from orndroids.lab.measures import Values
 
 _HEADINGS = {
     "polarization": "polar.",
@@ -88,23 +90,22 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
     """A row for the whole flock, and one for each tribe if there are several; then the rest."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
     table.add_column("", overflow="ellipsis", no_wrap=True, max_width=16)
-    names = ("count", *MEASURES)
-    for name in names:
+    for name in USUAL:
         table.add_column(_HEADINGS.get(name, name), justify="right", min_width=6)
-    table.add_row("all", *(number_text(summary[name]) for name in names))
+    table.add_row("all", *(number_text(summary[name]) for name in USUAL))
     if summary.get("frames", 0) > 1 and "uncertainty" in summary:
-        margins = [margin_text(summary[name], summary["uncertainty"][name], "\n") for name in names]
+        margins = [margin_text(summary[name], summary["uncertainty"][name], "\n") for name in USUAL]
         table.add_row("± 95%", *margins)
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
     for tribe in tribes:
-        label = Text(_printable(tribe["name"]))
-        table.add_row(label, *(number_text(tribe[name]) for name in names))
+        label = Text(printable(tribe["name"]))
+        table.add_row(label, *(number_text(tribe[name]) for name in USUAL))
     print(f"{title}\n{_rendered(table)}", end="")
     if len(summary.get("states", ())) > 1:
         print(f"States: {_listed(summary['states'])}")
         for tribe in tribes:
             occupied = {name: count for name, count in tribe["states"].items() if count}
-            print(f"  {_printable(tribe['name'])}: {_listed(occupied) or 'none'}")
+            print(f"  {printable(tribe['name'])}: {_listed(occupied) or 'none'}")
     if summary.get("globals"):
         print(f"Globals: {_listed(summary['globals'])}")
     if summary.get("measures"):
@@ -115,9 +116,9 @@ def table_text(headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     """Words and rounded numbers in columns, as wide as they need to be."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for at, heading in enumerate(headings):
-        table.add_column(Text(_printable(heading)), justify="right" if at else "left")
+        table.add_column(Text(printable(heading)), justify="right" if at else "left")
     for row in rows:
-        cells = (_printable(str(v)) if isinstance(v, str | int) else number_text(v) for v in row)
+        cells = (printable(str(v)) if isinstance(v, str | int) else number_text(v) for v in row)
         table.add_row(*map(Text, cells))
     return _rendered(table, width=1000, color_system=None)
 
@@ -130,11 +131,7 @@ def _rendered(table: Table, **options: Any) -> str:
 
 
 def _listed(numbers: Values) -> str:
-    return ", ".join(f"{_printable(name)} {number_text(each, 7)}" for name, each in numbers.items())
-
-
-def _printable(name: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in name)
+    return ", ".join(f"{printable(name)} {number_text(each, 7)}" for name, each in numbers.items())
 
 
 def margin_text(mean: float | None, uncertainty: Values, between: str = " ") -> str:

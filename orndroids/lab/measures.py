@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from orndroids.base.frame import Frame, Plane, Stage
 from orndroids.base.measures import AXES, MEASURES, SHAPE, TAKEN
-from orndroids.base.orientation import unit
+from orndroids.base.orientation import level_up, unit
 
 Doubles = NDArray[np.float64]
 Values = dict[str, float | None]  # Measures by name. None is no value.
@@ -159,8 +159,7 @@ def nearest_tree(position: Doubles, stage: Stage) -> Any:
 
 def own_axes(heading: Doubles, plane: Plane) -> Doubles:
     """(N, 3, 3) unit vectors ahead, to the right and above, for those with these headings."""
-    up = (0, 0, 1) if plane == "xy" else (0, 1, 0)
-    right = unit(np.cross(heading, up), otherwise=(1, 0, 0), shortest=1e-9)
+    right = unit(np.cross(heading, level_up(plane)), otherwise=(1, 0, 0), shortest=1e-9)
     return np.stack([heading, right, np.cross(right, heading)], axis=1)
 
 

@@ -13,7 +13,7 @@ from orndroids.base.outputs import check_output
 from orndroids.formats.opening import TrackSource, load_trajectory
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.plots import plot_series
-from orndroids.lab.series import Selection, Series, measure_series, series_of
+from orndroids.lab.series import Selection, Series, series_of
 from orndroids.lab.tables import make_table, table_name
 from orndroids.lab.tables.columns import Columns, from_rows
 from orndroids.lab.tables.plots import check_table_plot, plot_table
@@ -107,7 +107,7 @@ def measure(
     [0.0, 0.5]
     """
     if isinstance(source, Frame) and not table and not plot:
-        return measure_series([source]).means()
+        return series_of(Selection([source])).means()
     pandas = import_pandas()
     name = table_name(table or "frames")
     plot = Path(plot) if plot else None

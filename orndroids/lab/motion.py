@@ -85,6 +85,12 @@ class Samples:
         codes = self.step * (self.tribe.max() + 1) + self.tribe
         return np.unique(codes, return_inverse=True)[1]
 
+    @cached_property
+    def place_in_group(self) -> Doubles:
+        """(S, 3) the offset from the first of its `group`, the short way round."""
+        first = self.position[np.unique(self.group, return_index=True)[1]]
+        return self.stage.wrapped(self.position - first[self.group])
+
     def group_means(self, values: Doubles) -> Doubles:
         """(groups, 3) means of those (S, 3) values that are known."""
         known = ~np.isnan(values[:, 0])
@@ -103,6 +109,11 @@ class Samples:
         for _ in range(lags):
             rows = np.vstack([rows, self.previous[rows[-1]]])
         return rows[:, known[rows].all(axis=0)]
+
+    def headed_history(self, lags: int) -> Integers:
+        """The `history` of those rows that have a heading, and so axes of their own."""
+        history = self.history(lags)
+        return history[:, np.isfinite(self.axes[history[0]]).all(axis=(1, 2))]
 
     def nearest(self, count: int) -> tuple[Integers, Doubles]:
         """(S, count) rows of the nearest others, of any tribe, and (S, count, 3) offsets to them.
@@ -137,6 +148,15 @@ class Samples:
 def usual_block(interval: float) -> int:
     """How many frames, `interval` seconds apart, make a step of about USUAL_STEP."""
     return max(1, round(USUAL_STEP / interval)) if interval else 1
+
+
+def in_stretches(span: range, steps: int, block: int, stretches: int) -> Sequence[int]:
+    """A span of frames or, if it has more than `steps` blocks, so many stretches across it."""
+    if len(span) <= steps * block:
+        return span
+    length = steps // stretches * block
+    starts = np.linspace(0, len(span) - length, 2 * stretches + 1)[1::2].astype(int)
+    return [index for first in starts for index in span[first : first + length]]
 
 
 def make_samples(

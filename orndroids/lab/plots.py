@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from orndroids.base.errors import InputError, import_extra
+from orndroids.base.measures import USUAL
 from orndroids.base.outputs import check_output, replacing
 from orndroids.base.text import printable, truncate
 from orndroids.lab.measures import MEASURES
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 
 _MOST_OWN = 40  # of a scene's measures, globals and states, in one figure
+TWO_COLOURS = "#0072b2", "#d55e00"  # which colour-blind readers can tell apart
 _MAKER = "Orndroids plot"  # Marks a PNG as ours.
 _IMAGE_EM = 96  # Pixels to the em, of text that is shown as an image. It is enough for print.
 _ANCHORS = {"left": (0, 0.5), "center": (0.5, 0.5), "right": (1, 0.5)}
@@ -173,7 +175,7 @@ def plot_series(path: Path, series: Series) -> None:
     styles = series.stage.tribes
     if not 1 < len(styles) <= 10:
         styles = ()
-    built_in = [name for name in ("count", *MEASURES) if name != "extent"]
+    built_in = [name for name in USUAL if name != "extent"]
     own = [name for name in series.whole[0] if name not in (*built_in, "extent")][:_MOST_OWN]
     names = own + built_in
     rows = math.ceil(len(names) / 2)

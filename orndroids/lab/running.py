@@ -14,8 +14,9 @@ import numpy as np
 from orndroids.base import __version__
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Integers
+from orndroids.base.measures import USUAL
 from orndroids.base.outputs import stopping_like_ctrl_c
-from orndroids.lab.measures import MEASURES, Values, count_each, measure_frame
+from orndroids.lab.measures import Values, count_each, measure_frame
 from orndroids.scene import Scene
 from orndroids.scene.saving import settings_in_force
 from orndroids.simulation import Simulation
@@ -89,7 +90,7 @@ def run(scene: Scene, steps: int, output: Path | None, every: int) -> dict[str, 
     whole, tribes = measure_frame(last)
 
     def described(values: Values, states: Integers) -> dict[str, Any]:
-        built_in = {name: values[name] for name in ("count", *MEASURES)}
+        built_in = {name: values[name] for name in USUAL}
         return {"states": count_each(last.state_names, states)} | built_in
 
     facts["measures"] = {name: whole[name] for name in last.measures}

@@ -12,11 +12,11 @@ import numpy as np
 from orndroids.base import __version__
 from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Stage
-from orndroids.base.measures import AXES
+from orndroids.base.measures import AXES, USUAL
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import progress
 from orndroids.lab.measures import MEASURES, Doubles, Measures, Values, measure_frame
-from orndroids.lab.motion import Samples, make_samples, usual_block
+from orndroids.lab.motion import Samples, in_stretches, make_samples, usual_block
 from orndroids.lab.smoothing import Smoother, differenced
 
 _CACHED_ROWS = 1_000_000  # of the frames that a Selection keeps: about 100 MB
@@ -30,7 +30,7 @@ Limits = tuple[float, float]  # The least and the most that a measure can be.
 UNLIMITED, NOT_NEGATIVE = (-math.inf, math.inf), (0.0, math.inf)
 FRACTIONS = ("polarization", "milling", "purity")
 _LIMITS: dict[str, Limits] = {
-    **dict.fromkeys(("count", *MEASURES, *AXES, "turning_rate"), NOT_NEGATIVE),
+    **dict.fromkeys((*USUAL, *AXES, "turning_rate"), NOT_NEGATIVE),
     **dict.fromkeys(FRACTIONS, (0, 1)),
     "axis_angle": (0, 90),
 }
@@ -124,12 +124,7 @@ class Selection:
         probes = indices[:: len(indices) // _STRETCHES + 1]
         count = max([1, *(len(self.frames[index].id) for index in probes)])
         steps = int(np.clip(_MOST_SAMPLES // count, _FEWEST_STEPS, _MOST_STEPS))
-        wanted: Sequence[int] = indices
-        if len(indices) > steps * block:
-            stretches = min(steps // _FEWEST_STEPS, _STRETCHES)
-            length = steps // stretches * block
-            starts = np.linspace(0, len(indices) - length, 2 * stretches + 1)[1::2].astype(int)
-            wanted = [index for first in starts for index in indices[first : first + length]]
+        wanted = in_stretches(indices, steps, block, min(steps // _FEWEST_STEPS, _STRETCHES))
         raw = replace(self, smooth=0, _cached={})
         frames = (frame for _, frame in raw.among(wanted))
         return make_samples(frames, self.stage, self.interval or 1, block, self.tribe)
@@ -187,7 +182,7 @@ def flock_summary(
 
 def grouped(values: Values) -> dict[str, Any]:
     """The built-in measures, with all others under `measures`."""
-    built_in = {name: values[name] for name in ("count", *MEASURES)}
+    built_in = {name: values[name] for name in USUAL}
     own = {name: value for name, value in values.items() if name not in built_in}
     return built_in | {"measures": own}
 
@@ -238,13 +233,6 @@ def _means(series: Sequence[Values]) -> dict[str, Any]:
     if len(series) == 1:  # One frame's counts stay whole numbers.
         means = series[0]
     return grouped(means) | {"uncertainty": uncertainty}
-
-
-def measure_series(
-    frames: Sequence[Frame], every: int = 1, skip: float = 0, min_count: int = 0
-) -> Series:
-    """Measure each `every`-th frame after `skip` seconds that has `min_count` individuals."""
-    return series_of(Selection(frames, every, skip, min_count))
 
 
 def series_of(chosen: Selection) -> Series:

@@ -8,13 +8,12 @@ import numpy as np
 from orndroids.base.text import characters, printable, truncate, width
 from orndroids.lab.compare.sides import Side, drawn_in_spacings
 from orndroids.lab.measures import Doubles, Members
-from orndroids.lab.plots import styled_page, use_system_fonts
+from orndroids.lab.plots import TWO_COLOURS, styled_page, use_system_fonts
 from orndroids.lab.tables.columns import row_count
 from orndroids.lab.tables.pairs import correlation, median_spacing, neighbours
 from orndroids.lab.tables.plots import LABELS, draw_correlation, draw_density, draw_map
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
 
-_COLOURS = "#0072b2", "#d55e00"  # which colour-blind readers can tell apart
 _MOST_ARROWS = 3000
 # For a flat world, the matrix that takes its points to the page.
 _VIEWS = {"xy": np.array([[1, 0], [0, 1], [0, 0]]), "xz": np.array([[1, 0], [0, 0], [0, -1]])}
@@ -34,14 +33,14 @@ def comparison_figure(a: Side, b: Side) -> Any:
         panels = [half.subplots(1, 2) for half in halves]
         _draw_arrows([left for left, _ in panels], sides, units)
         _draw_neighbours([right for _, right in panels], sides, units)
-        for half, side, colour in zip(halves, sides, _COLOURS, strict=True):
+        for half, side, colour in zip(halves, sides, TWO_COLOURS, strict=True):
             half.suptitle(_shortened(side.name), color=colour, size=20, weight="bold")
 
         order, *spreads, curve = bottom.subplots(1, 5)
         _draw_order(order, sides)
         for axes, name in zip(spreads, DISTRIBUTED, strict=True):
             _draw_distribution(axes, name, sides, [1, 1] if name == "turning_rate" else units)
-        for side, colour, unit in zip(sides, _COLOURS, units, strict=True):
+        for side, colour, unit in zip(sides, TWO_COLOURS, units, strict=True):
             draw_correlation(curve, correlation(side.chosen), unit, color=colour)
         curve.set(xlabel="distance r", ylabel="", xlim=(0, None), title="velocity correlation C(r)")
         spreads[0].set_xlabel("spacings per second" if scaled else "distance per second")
@@ -94,7 +93,9 @@ def _draw_arrows(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[flo
     frames = [_late_frame(side) for side in sides]
     views = [_projected(members, unit) for members, unit in zip(frames, units, strict=True)]
     reach = 1.08 * max(np.abs(place).max(initial=0) for place, _ in views) or 1
-    for axes, members, (place, heading), colour in zip(grid, frames, views, _COLOURS, strict=True):
+    for axes, members, (place, heading), colour in zip(
+        grid, frames, views, TWO_COLOURS, strict=True
+    ):
         axes.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
         axes.set_title(f"{members.count:,} individuals, at {members.frame.time:.4g} s")
         axes.grid(False)
@@ -124,7 +125,7 @@ def _draw_neighbours(grid: Sequence[Any], sides: Sequence[Side], units: Sequence
 
 def _draw_order(axes: Any, sides: Sequence[Side]) -> None:
     """A dot for each frame, and a ring at the mean."""
-    for side, colour in zip(sides, _COLOURS, strict=True):
+    for side, colour in zip(sides, TWO_COLOURS, strict=True):
         x, y = side.frames["polarization"], side.frames["milling"]
         faint = float(np.clip(40 / len(x), 0.1, 0.6))
         axes.scatter(x, y, 14, colour, alpha=faint, linewidths=0, rasterized=len(x) > 2000)
@@ -138,7 +139,7 @@ def _draw_distribution(axes: Any, name: str, sides: Sequence[Side], units: Seque
     sets = [side.samples[name] / unit for side, unit in zip(sides, units, strict=True)]
     edges = bin_edges(*sets)
     heights = [density(values, edges) for values in sets]
-    for height, colour in zip(heights, _COLOURS, strict=True):
+    for height, colour in zip(heights, TWO_COLOURS, strict=True):
         draw_density(axes, edges, height, color=colour)
     low, high = sorted(height.max() for height in heights)
     if 0 < 4 * low < high:  # A fixed speed is one spike, which would flatten the other side.

@@ -39,8 +39,7 @@ class Interaction(NamedTuple):
 def find_interaction(tracks: Sequence[Frame]) -> Interaction:
     """Test whether animals accelerate away from near tribemates, beyond all that they share."""
     samples = Selection(tracks).samples()
-    history = samples.history(_LAGS)
-    history = history[:, np.isfinite(samples.axes[history[0]]).all(axis=(1, 2))]
+    history = samples.headed_history(_LAGS)
     rows = history[0]
     others, offsets = (found[rows] for found in samples.nearest(_NEIGHBOURS))
     offsets[samples.tribe[others] != samples.tribe[rows, None]] = np.nan
@@ -88,8 +87,7 @@ def _controls(samples: Samples, history: Integers) -> list[Doubles]:
     heading = samples.axes[rows, 0]
     speed = np.linalg.norm(samples.before[rows], axis=1, keepdims=True)
     terms = [heading, heading * speed, heading * speed**2, *samples.acceleration[history[1:]]]
-    anchor = samples.position[np.unique(samples.group, return_index=True)[1]]
-    place = samples.stage.wrapped(samples.position - anchor[samples.group])
+    place = samples.place_in_group
     to_centre = _others_mean(samples, place)[rows] - place[rows]
     terms += [to_centre, unit(to_centre)]
     terms.append(_others_mean(samples, samples.before)[rows])

@@ -20,10 +20,11 @@ import numpy as np
 from orndroids.base.errors import InputError, OrndroidsError
 from orndroids.base.files import real_path
 from orndroids.base.frame import import_pandas
+from orndroids.base.measures import USUAL
 from orndroids.base.outputs import check_output, indirect_inputs, stopping_like_ctrl_c, streaming
 from orndroids.formats.tracks.own_csv import as_text
 from orndroids.lab.plots import check_plot, is_our_plot
-from orndroids.lab.sweep.columns import USUAL, Measure, Measured, NotPortable, UserCode
+from orndroids.lab.sweep.columns import Measure, Measured, NotPortable, UserCode
 from orndroids.lab.sweep.plots import plot_sweep
 from orndroids.lab.sweep.results import Results, Row
 from orndroids.lab.sweep.spec import Axis, Outcome, Run, SweepSpec, columns_of

@@ -13,14 +13,13 @@ import cloudpickle
 
 from orndroids.base.errors import InputError, OrndroidsError, suggest
 from orndroids.base.frame import Frame
-from orndroids.base.measures import MEASURES, SHAPE, SWEEP_COLUMNS
+from orndroids.base.measures import SHAPE, SWEEP_COLUMNS, USUAL
 from orndroids.base.registry import Registered
 from orndroids.lab.measures import Measures, Values, own_columns, shape
 from orndroids.scene import Scene
 from orndroids.scene.plugins import PluginCode, plugin_error
 from orndroids.simulation.model import compile_scene
 
-USUAL = ("count", *MEASURES)  # Every sweep has these columns.
 _DEFINING_CLASSES = threading.Lock()
 
 Measure = Callable[[Frame], Any]

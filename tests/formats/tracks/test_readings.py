@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 from orndroids.base.errors import InputError
-from orndroids.lab.series import measure_series
+from orndroids.lab.series import Selection, series_of
 
 
 def text(header, rows):
@@ -17,7 +17,7 @@ def text(header, rows):
 
 
 def measured(tracks, *names):
-    found = measure_series(tracks).means()
+    found = series_of(Selection(tracks)).means()
     return [found[name] for name in names or ("individuals", "speed")]
 
 

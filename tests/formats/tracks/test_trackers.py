@@ -10,7 +10,7 @@ from pytest import approx
 
 from orndroids.base.errors import InputError
 from orndroids.formats.opening import load_trajectory
-from orndroids.lab.series import measure_series
+from orndroids.lab.series import Selection, series_of
 
 FRAMES = range(12)
 
@@ -157,7 +157,7 @@ SHAPES = {
 
 
 def figures(tracks):
-    found = measure_series(tracks).means()
+    found = series_of(Selection(tracks)).means()
     names = ("individuals", "count", "speed", "polarization", "nearest_neighbour_distance")
     return [found[name] for name in names]
 

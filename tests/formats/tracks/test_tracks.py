@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from orndroids.base.errors import InputError
 from orndroids.formats.opening import load_trajectory
 from orndroids.lab.measures import Measures
-from orndroids.lab.series import measure_series
+from orndroids.lab.series import Selection, series_of
 
 CLEAN = """id,time,x,y,z
 7,0.0,-1.5,0.0,1000.25
@@ -204,7 +204,7 @@ def test_real_mosquitoes(samples):
 
 
 def test_real_sunbleak(samples):
-    found = measure_series(load_trajectory(samples / "tracks" / "sunbleak_mill.csv")).means()
+    found = series_of(Selection(load_trajectory(samples / "tracks" / "sunbleak_mill.csv"))).means()
     assert (found["milling"], found["polarization"]) == pytest.approx((0.81, 0.08), abs=0.01)
     assert (found["speed"], found["nearest_neighbour_distance"]) == pytest.approx(
         (8, 2.3), abs=0.05
