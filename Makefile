@@ -68,9 +68,14 @@ installs: opengl .venv/has-test
 models: .venv/has-test
 	$(BIN)/python -m tests.presets.remake
 
-gallery: windows .venv/has-test
+gallery: test-tools .venv/has-test
 	$(BIN)/python -m tests.render.gallery
 	$(BIN)/python -m tests.manual.pictures
+	$(BIN)/python -m tests.manual.sweep_picture
+	$(BIN)/python -m tests.formats.tracks.picture
+	$(BIN)/python -m tests.lab.figures
+	$(BIN)/python -m tests.viewer.screenshot
+	$(BIN)/python -m tests.rooms.cube.screenshot
 
 reference: .venv/has-test
 	$(BIN)/python -m tests.manual.reference
