@@ -86,7 +86,8 @@ class Machine(Brain):
         members = members.owned_by("next")
         for way_out in state.next(members) or ():
             members.owner += "+"  # So that each way out has its own `chance`.
-            if not (isinstance(way_out, tuple) and len(way_out) == 2):
+            is_pair = isinstance(way_out, tuple) and len(way_out) == 2
+            if not (is_pair and isinstance(way_out[0], str)):
                 raise InputError(f"{source} must `yield` pairs of a state's name and a mask.")
             to, mask = way_out
             if to not in self.states:

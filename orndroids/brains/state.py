@@ -1,7 +1,7 @@
 """A state: how an Orn steers and acts while in it, and when it leaves."""
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -84,6 +84,13 @@ class State(FlightTables, Overrides, Registered):
     min_dwell: Seconds = setting(0.0, "The least time that an Orn stays in it.", unit="s")
     transitions: tuple[Transition, ...] = setting((), "In a machine: the ways out, tried in order.")
     colour: Colour | None = setting(None, "The colour of the Orns in it. Omitted: their tribe's.")
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        for method in "enter", "update", "exit":
+            if callable(vars(cls).get(f"on_{method}")):
+                message = f"{cls.__name__}.on_{method} must be a list of actions."
+                raise InputError(f"{message} Call your method {method}.")
+        super().__init_subclass__(**options)
 
     def accepts(self, group: Group) -> ArrayLike:
         """Who may enter. Unless overridden, it is those for whom `enter_if` holds.
@@ -195,6 +202,8 @@ def has_lasted(span: tuple[float, float], group: Group, timer: int = 0) -> np.nd
 
 def as_mask(answer: ArrayLike, group: Group, source: str) -> np.ndarray:
     """A user's yes or no for each Orn, or for all at once, checked."""
+    if isinstance(answer, str):  # NumPy would take any text as true.
+        raise InputError(f'{source} gave text, not a mask. Write group.sense("{answer}").')
     mask = np.asarray(answer, bool)
     if answer is None or mask.shape not in ((), (len(group),)):
         got = "None" if answer is None else f"shape {mask.shape}"
