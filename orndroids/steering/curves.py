@@ -199,7 +199,7 @@ class Curves(Behaviour):
             group.set(column, decisions.reshape(len(group), -1))
         force = decisions[:, 0]
         if self._outline:
-            for _ in range(2):  # At a corner, there are two sides to stop at.
+            for _ in range(group.world.dimensions):  # At a corner, several sides stop it.
                 reached = group.position + (group.velocity + force * group.dt) * group.dt
                 gap, inward = self._outline.nearest(reached)
                 force = force + inward * (np.maximum(-gap, 0)[:, None] / group.dt**2)

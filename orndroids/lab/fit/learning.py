@@ -58,9 +58,9 @@ def _find_outline(samples: Samples, free: Floats) -> Doubles | None:
     gap, inward = outline.nearest(samples.position)
     depth = outline.nearest(corners.mean(axis=0, keepdims=True))[0]
     at_rim = gap < _RIM * depth / free.sum()
-    crossing = gap + 2 * samples.interval * (samples.before * inward).sum(axis=1) < 0
+    crossing = gap + samples.interval * (samples.before * inward).sum(axis=1) < 0
     lost = np.isnan(samples.after[:, 0]) & (samples.step < samples.step.max())
-    if at_rim.mean() < _RIM / 20 or lost[crossing].sum() > crossing.sum() / 2:
+    if at_rim.mean() < _RIM / 4 or lost[crossing].sum() > crossing.sum() / 2:
         return None
     return corners
 
