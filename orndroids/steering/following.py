@@ -7,7 +7,7 @@ import numpy as np
 
 from orndroids.base.columns import Column
 from orndroids.base.frame import Floats, Integers
-from orndroids.base.orientation import from_heading, rotate, unit
+from orndroids.base.orientation import from_heading, rotate, unit, unrotate
 from orndroids.base.settings import Length, Point, setting
 from orndroids.flock.rules import MAX_WEIGHT
 from orndroids.orns.group import Group
@@ -55,7 +55,7 @@ class Follow(Behaviour):
         first_axis = unit(leader_velocity, unit(to_leader, group.heading, _SHORTEST), _SHORTEST)
         old_axis = unit(group.get(column), first_axis, _SHORTEST)
         old_turn = from_heading(old_axis, plane)
-        slots = self._slots(group, leader, seen=rotate(old_turn * (-1, -1, -1, 1), -to_leader))
+        slots = self._slots(group, leader, seen=unrotate(old_turn, -to_leader))
         new_axis = self._swung(old_axis, slots, leader_velocity, group.dt)
         group.set(column, new_axis)
         old_slots = rotate(old_turn, slots)

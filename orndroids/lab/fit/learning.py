@@ -213,8 +213,7 @@ class Learner:
 
 def usable_rows(samples: Samples) -> Integers:
     """(LAGS + 1, n) samples that have a heading, with their earlier rows below."""
-    history = samples.history(LAGS)
-    return history[:, np.isfinite(samples.axes[history[0]]).all(axis=(1, 2))]
+    return samples.headed_history(LAGS)
 
 
 def _residuals(table: Doubles, learned: Learned) -> Doubles:

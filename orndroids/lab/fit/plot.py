@@ -5,10 +5,8 @@ from pathlib import Path
 from textwrap import fill
 
 from orndroids.lab.fit.learning import PARTS, Learner
-from orndroids.lab.plots import figure
+from orndroids.lab.plots import TWO_COLOURS, figure
 from orndroids.steering.curves import Curves
-
-_COLOURS = "#0072b2", "#d55e00"
 
 
 def plot_curves(path: Path, learner: Learner | None, gains: dict[str, float], title: str) -> None:
@@ -24,7 +22,9 @@ def plot_curves(path: Path, learner: Learner | None, gains: dict[str, float], ti
             assert learner
             at, own = learner.points[name], learner.names == name
             weights, margins = learner.curves.weights[:, own], learner.curves.margins[:, own]
-            for part, colour, values, margin in zip(PARTS, _COLOURS, weights, margins, strict=True):
+            for part, colour, values, margin in zip(
+                PARTS, TWO_COLOURS, weights, margins, strict=True
+            ):
                 if len(at) == 1:  # It is the same at any distance.
                     axes.errorbar([part], values, margin, color=colour, marker="o", capsize=5)
                     axes.set_xmargin(0.5)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from orndroids.base.columns import FRAME_COLUMNS, HEADING, ID, POSITION, TRIBE, VELOCITY
-from orndroids.base.frame import Floats, Stage
+from orndroids.base.frame import Floats
 from orndroids.base.orientation import unit
 from orndroids.flock.rules import RULES
 from orndroids.lab.measures import Doubles
@@ -81,7 +81,7 @@ class SharedForces:
     as roving's, for a tribe whose members each have `spacing` of room.
     """
 
-    def __init__(self, samples: Samples, stage: Stage, free: Floats, spacing: float) -> None:
+    def __init__(self, samples: Samples, free: Floats, spacing: float) -> None:
         self.samples = samples
         group, count = samples.group, len(samples)
         self.heading = unit(np.nan_to_num(samples.before))
@@ -92,9 +92,7 @@ class SharedForces:
 
         sizes = np.bincount(group)
         room = np.sqrt(sizes / np.pi) if free.sum() == 2 else np.cbrt(0.75 * sizes / np.pi)
-        anchor = samples.position[np.unique(group, return_index=True)[1]]
-        offset = stage.wrapped(samples.position - anchor[group])
-        phase = offset * (np.pi / 2 / spacing / room)[group, None]
+        phase = samples.place_in_group * (np.pi / 2 / spacing / room)[group, None]
         waves = np.array([np.sin(phase), np.cos(phase)]) * free
         waves[:, (samples.members < _FEWEST_FOR_CURRENTS)[group]] = 0
         pushes = np.where((samples.members > 1)[group, None, None], np.eye(3), 0)

@@ -49,7 +49,7 @@ class RuleSearch:
     def _restart(self) -> None:
         """Set up the regression afresh, for the present keys and trust."""
         survey, spacing = self.draft.survey, self.draft.scene(self.keys).cohesion.spacing
-        self.shared = SharedForces(self.samples, survey.stage, survey.free, spacing)
+        self.shared = SharedForces(self.samples, survey.free, spacing)
         self.regression = Regression(self.shared, self.trust)
         for name in self.terms:
             self.regression.set(name, self.columns[name])

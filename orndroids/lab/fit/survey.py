@@ -11,7 +11,7 @@ from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame, Plane
 from orndroids.formats.trajectory import Trajectory, into_plane
 from orndroids.lab.measures import Measures
-from orndroids.lab.motion import Samples, make_samples
+from orndroids.lab.motion import Samples, in_stretches, make_samples
 from orndroids.scene import Scene
 from orndroids.world.space import FLAT_AXIS
 
@@ -90,13 +90,8 @@ class Survey:
     def samples(self, span: range, most_rows: float, most_steps: float) -> Samples:
         """Samples of a span of frames or, if it is too long, of a few stretches across it."""
         steps = int(max(min(most_rows // self.counts.sum(), most_steps), _SHORTEST_STRETCH))
-        if len(span) > steps * self.block:
-            stretches = int(np.clip(steps // (3 * _SHORTEST_STRETCH), 1, 4))
-            length = steps // stretches * self.block
-            starts = np.linspace(0, len(span) - length, 2 * stretches + 1)[1::2].astype(int)
-            indices = [index for first in starts for index in span[first : first + length]]
-        else:
-            indices = list(span)
+        stretches = int(np.clip(steps // (3 * _SHORTEST_STRETCH), 1, 4))
+        indices = in_stretches(span, steps, self.block, stretches)
         return make_samples(map(self.frame, indices), self.stage, self.interval, self.block)
 
     def _choose_block(self) -> int:
