@@ -19,6 +19,7 @@ _SYNONYMS = {
     "fov": "fieldofview",
     "speed": "maxspeed",
     "position": "centre",
+    "random": "chance",
     "seconds": "duration",
 }
 

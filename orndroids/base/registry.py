@@ -9,7 +9,7 @@ from pydantic import GetJsonSchemaHandler, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import core_schema
 
-from orndroids.base.errors import suggest
+from orndroids.base.errors import InputError, suggest
 from orndroids.base.settings import KeyProblem, Settings, normalise_key, problems
 
 
@@ -45,6 +45,14 @@ class Registered(Settings):
         if cls.kind == cls.usual_kind or not is_abstract:
             cls.kinds[cls.kind] = cls
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise InputError(
+                f"{type(self).__name__}.{name} cannot be assigned. Declare a setting as an "
+                "annotated field, and keep what changes with group.remember."
+            )
+        super().__setattr__(name, value)
+
     @classmethod
     def is_built_in(cls) -> bool:
         """Whether the class is Orndroids' own, and not a user's."""
@@ -70,6 +78,8 @@ class Registered(Settings):
             return given
         if isinstance(given, str):
             given = {"kind": given}
+        if isinstance(given, type) and issubclass(given, cls):
+            raise ValueError(f"this is a class. Write {given.__name__}(), with brackets.")
         if not isinstance(given, Mapping):
             raise ValueError('must be a name, or a table such as { kind = "…" }.')
         keys = {key: value for key, value in given.items() if normalise_key(str(key)) != "kind"}
@@ -88,6 +98,10 @@ class Registered(Settings):
                     raise KeyProblem(path, f"{why} {note}") from None
         fault = f'"{name}" is unknown.' if name else "this is missing."
         fix = " A kind of your own needs --plugin FILE.py."
+        for family in Registered.__subclasses__():
+            if name in (*family.kinds, *family.shorthands()):
+                own, other = cls.__name__.lower(), family.__name__.lower()
+                fault, fix = f'"{name}" is a kind of {other}, not of {own}.', ""
         raise KeyProblem(
             ("kind",), f"{fault} {suggest(name, [*cls.kinds, *cls.shorthands()])}{fix}"
         )

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from orndroids.base import orientation, rng
 from orndroids.base.columns import HEADING, ORIENTATION, POSITION, VELOCITY, Column
-from orndroids.base.errors import InputError, suggest
+from orndroids.base.errors import InputError, notify_once, suggest
 from orndroids.base.frame import Floats, Integers, Vector
 from orndroids.flock.grid import Grid, sort_into_tubes
 from orndroids.flock.neighbours import Neighbours
@@ -78,6 +78,8 @@ class Group:
         >>> len(group.where(group.tribe == 0))
         9
         """
+        if isinstance(mask, str):  # NumPy would take any text as true.
+            raise InputError(f'group.where needs a mask, not text. Write group.sense("{mask}").')
         mask = np.asarray(mask, bool)
         if mask.shape != self.rows.shape:
             mask = np.broadcast_to(mask, len(self))
@@ -307,7 +309,11 @@ class Group:
         column_name = f"{VARIABLE.name}/{name}"
         if held := self._data.orns.columns.get(column_name):
             return held
-        return self._data.model.variables.get(name) or Column(column_name, VARIABLE.dtype, shape)
+        model = self._data.model
+        if name in model.globals:
+            fix = "Use group.globals and group.set_global."
+            notify_once(f'Warning: recall and remember do not reach the global "{name}". {fix}')
+        return model.variables.get(name) or Column(column_name, VARIABLE.dtype, shape)
 
     # The scene.
 
@@ -386,13 +392,13 @@ class Group:
             raise InputError(f"The sensor {name} returned {fault}; it must be ({len(self)},).")
         return readings
 
-    def offset_to(self, what: str | Vector) -> Floats:
+    def offset_to(self, what: str | Vector | Floats) -> Floats:
         """The way from each Orn to a target, the short way round in a world that wraps.
 
         Parameters
         ----------
-        what : str or (x, y, z)
-            A point, a place, a tribe, or a target such as "food", "threat" or "home".
+        what : str, (x, y, z) or (n, 3) floats
+            A point, one for each Orn, a place, a tribe, or a target such as "food" or "home".
 
         Returns
         -------
@@ -404,7 +410,9 @@ class Group:
         >>> np.allclose(group.offset_to((0, 0, 0)), -group.position)
         True
         """
-        found = self.locate(what)
+        if isinstance(what, np.ndarray) and what.ndim > 1:
+            return self.world.shortest(self._vectors(what, "A target") - self.position)
+        found = self.locate(what)  # type: ignore[arg-type]
         if not len(found.points):
             return np.zeros((len(self), 3), np.float32)
         world, index = self.world, found.index.take(self.rows)
