@@ -26,6 +26,9 @@ Viewport = tuple[int, int, int, int]  # x, y, width and height in pixels, from t
 Edges = Literal["soft", "wrap", "open"]
 Plane = Literal["none", "xz", "xy"]
 NUMBER_TABLES = "measures", "globals"  # A frame's fields that hold numbers of the whole scene.
+# A standing Orn's middle is above the surface by this share of its length, plus this gap in units.
+STANDING_SHARE, STANDING_GAP = 0.16, 0.03
+SOLID_GAP = 0.01  # A solid one stands higher if it must, to leave this under its ball.
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from PIL import Image
 
 from orndroids.base.colours import srgb, to_linear
 from orndroids.base.columns import WING_FOLD
-from orndroids.base.frame import Floats, Frame, Stage
+from orndroids.base.frame import STANDING_SHARE, Floats, Frame, Stage
 from orndroids.base.look import Shape
 from orndroids.base.orientation import from_heading
 from orndroids.formats.meshes.asset import Asset, unit_normals
@@ -199,8 +199,7 @@ def _lift(stage: Stage, tribe: int, feet: float) -> float:
     """How far to raise a standing body whose feet are so far under its centre, in its lengths."""
     if stage.plane == "xz":
         return feet
-    # The simulation stands an Orn 0.16 of its true length above a surface, or more if it is solid.
-    height = 0.16 + clearances(stage)[tribe] / stage.tribes[tribe].length
+    height = STANDING_SHARE + clearances(stage)[tribe] / stage.tribes[tribe].length
     return feet - height / drawn_scales(stage)[tribe]
 
 

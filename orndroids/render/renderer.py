@@ -8,7 +8,7 @@ import moderngl
 import numpy as np
 
 from orndroids.base.colours import srgb
-from orndroids.base.frame import Frame, Stage
+from orndroids.base.frame import STANDING_GAP, STANDING_SHARE, Frame, Stage
 from orndroids.base.timeline import with_value
 from orndroids.render.camera.framing import (
     Extent,
@@ -240,8 +240,8 @@ def _frame_uniforms(stage: Stage, extent: Extent) -> dict[str, Any]:
     themed = _theme_uniforms(look.theme)
     sun = themed["u_sun"]
     shadow_centre = extent.centre - sun * (extent.centre[1] - floor) / sun[1]
-    # The simulation stands an Orn 0.16 of its true length, plus 0.03, above a surface.
-    footing = (FEET, level) if stage.plane == "xz" else (FEET - 0.16 / look.scale, -0.03)
+    standing = FEET - STANDING_SHARE / look.scale, -STANDING_GAP
+    footing = (FEET, level) if stage.plane == "xz" else standing
     return themed | {
         "u_ground": srgb(theme.ground) + (tint - srgb(theme.ground)) * _GROUND_TINT,
         "u_fog_density": look.fog * theme.fogginess / extent.radius,

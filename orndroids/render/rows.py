@@ -13,7 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from orndroids.base.columns import FRAME_COLUMNS, SLOT_COLOUR, TRAVELLED, WING_FOLD
-from orndroids.base.frame import Floats, Frame, Integers, Stage
+from orndroids.base.frame import (
+    SOLID_GAP,
+    STANDING_GAP,
+    STANDING_SHARE,
+    Floats,
+    Frame,
+    Integers,
+    Stage,
+)
 from orndroids.base.look import GLOW, MAX_GLOW, Shape
 
 Rows = NDArray[np.intp]
@@ -187,7 +195,10 @@ def clearances(stage: Stage) -> list[float]:
     """How much higher each tribe stands for being solid. It is drawn that much lower."""
     if stage.plane == "xz":
         return [0.0] * len(stage.tribes)
-    return [max(tribe.radius + 0.01 - (0.16 * tribe.length + 0.03), 0) for tribe in stage.tribes]
+    return [
+        max(tribe.radius + SOLID_GAP - (STANDING_SHARE * tribe.length + STANDING_GAP), 0)
+        for tribe in stage.tribes
+    ]
 
 
 def drawn_scales(stage: Stage) -> list[float]:

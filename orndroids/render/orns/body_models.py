@@ -11,7 +11,7 @@ import numpy as np
 
 from orndroids.base.columns import SLOT_COLOUR
 from orndroids.base.errors import OrndroidsError
-from orndroids.base.frame import Frame, Integers, Stage
+from orndroids.base.frame import STANDING_SHARE, Frame, Integers, Stage
 from orndroids.base.look import BodyModelSettings
 from orndroids.formats.meshes.body import Body, load_body, phases, stride
 from orndroids.formats.meshes.simplify import mean_colour, mean_thickness
@@ -53,7 +53,7 @@ class BodyModel:
         if frame.stage.plane == "xz":
             build[rows, 3] = 1
         else:
-            lift += 0.16 / look.scale * (1 - 1 / scale)
+            lift += STANDING_SHARE / look.scale * (1 - 1 / scale)
         columns["position"][rows, 1] += lift * build[rows, 0] * build[rows, 3]
 
     def _colour(self, frame: Frame, rows: Integers, packed: np.ndarray) -> None:
