@@ -15,7 +15,9 @@ from orndroids.base.settings import KeyPath, dotted, normalise_key, problems
 from orndroids.scene.inputs import model_problems
 from orndroids.scene.schema import Scene
 from orndroids.scene.toml import is_show, line_of, parse_toml
+from orndroids.scene.tribes import TRAIT_NUMBERS
 from orndroids.scene.warnings import scene_warnings
+from orndroids.steering import Flock
 
 MAX_BYTES = 1_000_000
 _MAX_ERRORS = 5
@@ -114,6 +116,12 @@ def _with_fix(path: KeyPath, why: str) -> str:
         return "a state can set only `motion` and the rules. Give this to the tribe."
     if misplaced and why.startswith("unknown key"):
         return "this key belongs at the top level. Move it above the first [table]."
+    is_in_a_tribe = len(path) == 3 and path[0] == "tribes"
+    homes = [key for key in TRAIT_NUMBERS if (key.partition(".")[2],) == path[-1:]]
+    if homes and why.startswith("unknown") and (len(path) == 1 or is_in_a_tribe or is_in_a_state):
+        return f"unknown key. Write it with its table: {' or '.join(homes)}."
+    if why == f"unknown key. Choose from: {', '.join(Flock.model_fields)}.":
+        return f"{why} Set a rule's own keys in the state or tribe, as in wander.jitter = 90."
     return why
 
 

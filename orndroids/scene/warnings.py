@@ -51,6 +51,7 @@ def scene_warnings(scene: Scene) -> Iterator[Problem]:
     yield from _idle_model_keys(scene)
     yield from _misfit_meshes(scene)
     yield from _idle_pieces(scene)
+    yield from _absent_targets(scene)
     yield from _shared_names(scene)
 
 
@@ -146,11 +147,29 @@ def _idle_pieces(scene: Scene) -> Iterator[Problem]:
             yield path, 'there is nothing to stand on. Add obstacles = [{ shape = "ground" }].'
         if isinstance(part, Perch) and "on_update" not in path:
             yield path, "this lasts for one tick. Put it in on_update."
+        for value, _ in part.searches() if isinstance(part, ExpressionText) else ():
+            if value.kind == "sensor":
+                yield path, f"this reads the Orn's own {value.value}. Write other.{value.value}."
         if isinstance(part, Call) and part.loudness <= INAUDIBLE:
             yield (
                 (*path, "loudness"),
                 f"a sound of {INAUDIBLE} or less is not heard. Raise it.",
             )
+
+
+def _absent_targets(scene: Scene) -> Iterator[Problem]:
+    """Each search for prey, food or light that the scene lacks, and no timeline may bring."""
+    chases = any("chase" in tribe.relations.values() for tribe in scene.tribes)
+    uses = [(path, getattr(part, "target", None)) for path, part in walk(scene)]
+    uses += [(path, name) for path, name, role in references(scene) if role == "sensor"]
+    for target, exists, fix in (
+        ("prey", chases, 'Give the hunters relations.TRIBE = "chase".'),
+        ("food", scene.food.count, "Set food.count."),
+        ("light", scene.lights, "Add to lights."),
+    ):
+        names = target, f"sees_{target}", f"{target}_distance"
+        if not (exists or scene.timeline or Sensor.namesake_note(target)):
+            yield from ((at, f"there is no {target}. {fix}") for at, name in uses if name in names)
 
 
 def _shared_names(scene: Scene) -> Iterator[Problem]:
@@ -234,7 +253,7 @@ def _searches(scene: Scene) -> Iterator[Cost]:
 def _own_searches(scene: Scene) -> Iterator[Cost]:
     """Of `pair`, and of `sum_near` and its like, where the radius is a number or a global."""
     for path, value in walk(scene):
-        radii = value.radii() if isinstance(value, ExpressionText) else []
+        radii = [each for _, each in value.searches()] if isinstance(value, ExpressionText) else []
         if isinstance(value, Pair):
             radii = [parse(value.radius, False)]
         for kind, _, given in radii:

@@ -51,10 +51,10 @@ class ExpressionText(Reference):
         terms = parse(self, self.of_pair).walk()
         return {term.value: "sensor" for term in terms if term.kind in ("sensor", "other")}
 
-    def radii(self) -> list[Term]:
-        """The radius of each search for neighbours in it."""
+    def searches(self) -> list[tuple[Term, ...]]:
+        """The value and the radius of each search for neighbours in it."""
         terms = parse(self, self.of_pair).walk()
-        return [term.operands[1] for term in terms if term.kind in OVER_NEIGHBOURS]
+        return [term.operands for term in terms if term.kind in OVER_NEIGHBOURS]
 
 
 class _PairText(ExpressionText):
