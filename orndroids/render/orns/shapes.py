@@ -29,7 +29,7 @@ def orn_mesh(shape: Shape, near: bool = False) -> Mesh:
         case "person":
             return _person(sides=12 if near else 6)
         case "dot":
-            ball = sphere(20 if near else 8)
+            ball = sphere(20 if near else 12)
             ball.vertices[:, :3] /= 2
             return ball
     return _fish() if shape == "fish" else _insect()
