@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from orndroids.base.columns import Column
 from orndroids.base.errors import InputError, suggest
-from orndroids.base.frame import Floats
+from orndroids.base.frame import SOLID_GAP, STANDING_GAP, STANDING_SHARE, Floats
 from orndroids.base.registry import AnyOf, Registered
 from orndroids.base.settings import Length, normalise_key, setting
 from orndroids.orns.group import Group
@@ -188,8 +188,8 @@ def gap_below(group: Group, points: Floats) -> Floats:
     """(n,) how far each Orn, if at its point, would have to sink to stand on the surface."""
     if group.world.flat_axis == 1:
         return np.zeros(len(group), np.float32)
-    standing_height = 0.16 * group.trait("body", "length") + 0.03
-    standing_height = np.maximum(standing_height, group.trait("motion", "radius") + 0.01)
+    standing_height = STANDING_SHARE * group.trait("body", "length") + STANDING_GAP
+    standing_height = np.maximum(standing_height, group.trait("motion", "radius") + SOLID_GAP)
     return group.world.altitude(points) - standing_height
 
 
