@@ -18,6 +18,14 @@ _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 SHADERS = _ROOT / "shaders"
 PRESETS = _ROOT / "configs"
 SHOWS = PRESETS / "shows"
+AUDIENCES = (
+    "everyone",
+    "students",
+    "game programmers",
+    "animators",
+    "researchers",
+    "operators of displays",
+)
 
 Stamp = tuple[int, ...] | None
 
@@ -33,6 +41,16 @@ _ENCODINGS = {
     "utf_16_be": 3,
 }
 _MOST_MESS = 3.0  # Rules out only a reading that is full of NULs, and never one for its symbols.
+
+
+def presets_by_audience() -> dict[str, dict[str, str]]:
+    """Each preset's first line, by name. It is for everyone, unless that ends "(For WHOM.)"."""
+    found: dict[str, dict[str, str]] = {audience: {} for audience in AUDIENCES}
+    for path in sorted(PRESETS.glob("*.toml"), key=lambda path: (path.stem != "default", path)):
+        first_line = path.read_text("utf-8").splitlines()[0]
+        description, _, audience = first_line.removeprefix("# ").partition(" (For ")
+        found.setdefault(audience.removesuffix(".)") or "everyone", {})[path.stem] = description
+    return found
 
 
 def decode(data: bytes) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from orndroids.base.errors import InputError, command_line
-from orndroids.base.files import PRESETS
+from orndroids.base.files import PRESETS, presets_by_audience
 from orndroids.base.outputs import check_output, write_text
 from orndroids.cli.cube import describe_room
 from orndroids.cli.options import (
@@ -24,15 +24,6 @@ if TYPE_CHECKING:
     from orndroids.scene import Scene
     from orndroids.scene.opening import Opener
     from orndroids.scene.show import Show
-
-AUDIENCES = (
-    "everyone",
-    "students",
-    "game programmers",
-    "animators",
-    "researchers",
-    "operators of displays",
-)
 
 
 def init(
@@ -80,16 +71,6 @@ def presets() -> None:
         else:  # A script gets one line for each preset, which starts with its name.
             for name, description in descriptions.items():
                 print(f"{name:<17}{description} (For {audience}.)")
-
-
-def presets_by_audience() -> dict[str, dict[str, str]]:
-    """Each preset's first line, by name. It is for everyone, unless that ends "(For WHOM.)"."""
-    found: dict[str, dict[str, str]] = {audience: {} for audience in AUDIENCES}
-    for path in sorted(PRESETS.glob("*.toml"), key=lambda path: (path.stem != "default", path)):
-        first_line = path.read_text("utf-8").splitlines()[0]
-        description, _, audience = first_line.removeprefix("# ").partition(" (For ")
-        found.setdefault(audience.removesuffix(".)") or "everyone", {})[path.stem] = description
-    return found
 
 
 def check(

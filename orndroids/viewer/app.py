@@ -85,6 +85,7 @@ class App:
         self._connect_controls()
         if not self._compile_shaders():
             return
+        self.display.leave_room(self._kept_clear)
         self._reset_cameras(self.state)
         seconds = 0.0
         while not self.closing:
@@ -98,7 +99,7 @@ class App:
         seconds = self.capture.paced(seconds)
         played = self._advance_player(seconds)
         self._move_cameras(seconds)
-        self.display.draw(self.state, self._panel_widths[0])
+        self.display.draw(self.state, self._kept_clear)
 
         visible = [screen for screen in self.display.screens if not screen.window.minimised]
         for screen in visible:
@@ -302,6 +303,12 @@ class App:
     @cached_property
     def _capture_scratch(self) -> tuple[Target, Cards]:
         return Target(self.window.ctx, (1, 1)), Cards(self.window.ctx)
+
+    @property
+    def _kept_clear(self) -> float:
+        """The points that the picture leaves for the panel. A capture without it is centred."""
+        is_alone = self.capture.wants_picture and not self.state.frame.stage.look.capture_overlays
+        return 0.0 if is_alone and not self.display.has_column else self._panel_widths[0]
 
     @property
     def _panel_widths(self) -> tuple[float, float]:

@@ -35,6 +35,10 @@ class DesktopDisplay(Display):
         cameras = CameraRig(self._orbit, camera)
         super().__init__([Screen(window, stereo, samples=None)], cameras, swap_eyes)
 
+    def leave_room(self, covered: float) -> None:
+        width, height = self.screens[0].window.pixels
+        self._orbit.size = width - self._pixels(covered), height
+
     def follow(self, state: PlayerState, seconds: float) -> int | None:
         if state.panes:
             self.has_column = True  # At the right, the inspector would hide a flock.
@@ -82,10 +86,10 @@ class DesktopDisplay(Display):
         return Panes(self.screens[0].presenter, self._orbit)
 
     def _view(self, state: PlayerState, covered: float, side: int = 0) -> View:
-        """One eye's view. Real tracks fill it to its edges, so theirs keeps clear of the panel."""
-        left = below = 0
-        if covered and state.frame.stage.outline:
-            left, below = self._pixels(covered), self._pixels(style.TIMELINE_HEIGHT)
+        """One eye's view. The camera frames the part of the picture that the panel leaves."""
+        left, below = self._pixels(covered), 0
+        if covered and state.frame.stage.outline:  # Real tracks fill it to its edges.
+            below = self._pixels(style.TIMELINE_HEIGHT)
         width, height = self.screens[0].presenter.eye_size
         self._orbit.size = size = width - left, height - below
         view = self.cameras.camera.view((left, below, *size), side)

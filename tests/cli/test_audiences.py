@@ -4,7 +4,8 @@ import re
 import sys
 
 from orndroids import cli
-from orndroids.cli.scenes import AUDIENCES, presets, presets_by_audience
+from orndroids.base.files import AUDIENCES, presets_by_audience
+from orndroids.cli.scenes import presets
 
 
 def test_help_lists_every_command_under_an_audience_with_view_first(command):

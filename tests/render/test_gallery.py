@@ -2,7 +2,7 @@
 
 import re
 
-from orndroids.cli.scenes import presets_by_audience
+from orndroids.base.files import presets_by_audience
 from tests.render.gallery import FOLDER, STILLS
 
 PAGE = FOLDER.parent / "guide" / "gallery.md"

@@ -155,15 +155,17 @@ class Panel:
         # Where the picture leaves the panel a column, the inspector goes below the main card.
         stacked = row is not None and self.covered_left > 0 and self._display.has_column
         self.covered_right = 0.0 if row is None or stacked else WIDTH + style.MARGIN
+        has_measures = row is None and self.covered_left > 0 and not self._display.has_column
+        plotted = state.frame.measures if has_measures else {}
         drop = 0.0
         if self.covered_left:
             with self._card("main", (0, 0), WIDTH, height):
                 camera = self._display.cameras.mode
-                self.main.fill(state, camera, self._outlines, rate, brief=stacked)
+                self.main.fill(state, camera, self._outlines, rate, stacked, plotted)
                 if stacked:
                     drop = imgui.get_window_height() + style.MARGIN
         if row is None:
-            return self._lay_out_measures(state, height)
+            return self._lay_out_measures(state, height) if plotted else 0.0
         corner = (0, 0) if stacked else (1, 0)
         with self._card("inspector", corner, WIDTH, height - drop, drop):
             self._inspector.fill(state, row)
@@ -171,8 +173,6 @@ class Panel:
 
     def _lay_out_measures(self, state: PlayerState, height: float) -> float:
         """The scene's own measures, where the inspector would be. Returns their card's height."""
-        if not (self.covered_left and state.frame.measures) or self._display.has_column:
-            return 0.0
         self.covered_right = WIDTH + style.MARGIN
         with self._card("measures", (1, 0), WIDTH, height):
             plots.own_measure_rows(state)

@@ -1,16 +1,16 @@
 """The panel's main card."""
 
 import re
+from collections.abc import Collection
 from functools import partial
-from pathlib import Path
 
 from slimgui import imgui
 
+from orndroids.base.files import presets_by_audience
 from orndroids.base.look import COLOURINGS, GLOW, CameraMode
 from orndroids.base.text import shorten
 from orndroids.render.camera.rig import MODES
-from orndroids.scene import RULES, Scene, preset_names
-from orndroids.scene.reading import scene_text
+from orndroids.scene import RULES, Scene
 from orndroids.scene.saving import THREE_RULES
 from orndroids.viewer.panel import plots, sliders, widgets, words
 from orndroids.viewer.panel.plots import has_state_rows, state_rows
@@ -30,7 +30,9 @@ SHORT_LABEL = 52.0
 MOST_ORNS, MOST_TRIBES = 100_000, 50  # on the sliders; larger counts can be typed
 _WHOLE_NUMBER = re.compile(r"\s*(\d{1,18}|\d{1,3}(,\d{3}){1,5})\s*")  # 1000, or 1,000
 _CAMERAS = "Whole flock", "Follow a tribe", "Chase an Orn", "Orn's eyes", "Tour", "Timeline"
-_PRESETS = {name: name for name in preset_names()}
+_GROUPS = presets_by_audience()
+_SUMMARIES = {name: line for group in _GROUPS.values() for name, line in group.items()}
+_HEADINGS = {next(iter(group)): f"For {audience}" for audience, group in _GROUPS.items() if group}
 _CAMERA_NAMES = dict(zip(MODES, _CAMERAS, strict=True))
 
 
@@ -42,9 +44,18 @@ class MainCard:
         self.unfolded: set[str] = {"States"}  # The headings that are open.
 
     def fill(
-        self, state: PlayerState, camera: CameraMode, outlines: bool, rate: float, brief: bool
+        self,
+        state: PlayerState,
+        camera: CameraMode,
+        outlines: bool,
+        rate: float,
+        brief: bool,
+        plotted: Collection[str],
     ) -> None:
-        """Lay out the card's rows. A `brief` card ends at its buttons."""
+        """Lay out the card's rows. A `brief` card ends at its buttons.
+
+        `plotted` names the scene's measures that another card shows.
+        """
         scene, send = state.scene, self._send
         imgui.align_text_to_frame_padding()
         imgui.push_font(self._heading, 21)
@@ -78,8 +89,8 @@ class MainCard:
             plots.measure_rows(state)
         if section("Time"):
             _time_rows(state, rate, send)
-        if has_state_rows(state) and section("States"):
-            state_rows(state)
+        if has_state_rows(state, plotted) and section("States"):
+            state_rows(state, plotted)
 
 
 def _colourings(state: PlayerState) -> list[str]:
@@ -94,9 +105,10 @@ def _colourings(state: PlayerState) -> list[str]:
 def _scene_rows(state: PlayerState, scene: Scene, send: Send) -> None:
     listed = max(1, len(scene.tribes))
     label("Scene", "Start your own scene, or one of the bundled ones.", SHORT_LABEL)
-    scenes = {path.name: path for path in state.files} | _PRESETS
-    if chosen := choice("preset", state.name, list(scenes), lambda name: _summary(scenes[name])):
-        send("open", scenes[chosen])
+    files = {path.name: path for path in state.files if path.name not in _SUMMARIES}
+    summaries = {name: f"Your own file, {path}." for name, path in files.items()} | _SUMMARIES
+    if chosen := choice("preset", state.name, list(summaries), summaries.__getitem__, _HEADINGS):
+        send("open", files.get(chosen, chosen))
     label("Orns", "numB: how many Orns. Those already flying stay.", SHORT_LABEL)
     if (orns := _count_row("numB", scene.numB, (listed, MOST_ORNS))) is not None:
         changes = {"numB": orns}
@@ -125,12 +137,6 @@ def _scene_rows(state: PlayerState, scene: Scene, send: Send) -> None:
         send("save")
     tooltip(f"Write your changes and the camera to {state.save_path or 'a new file'}.")
     imgui.pop_style_var()
-
-
-def _summary(source: str | Path) -> str:
-    if isinstance(source, Path):
-        return f"Your own file, {source}."
-    return scene_text(source).partition("\n")[0].removeprefix("# ")
 
 
 def _count_row(key: str, count: int, span: tuple[int, int]) -> int | str | None:

@@ -1,7 +1,7 @@
 """The flock's numbers in the panel: built-in measures, the scene's own, states and globals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -73,17 +73,17 @@ def own_measure_rows(state: PlayerState) -> None:
             _plot(f"measures.{name}", readings, [line(name)], from_left=True)
 
 
-def has_state_rows(state: PlayerState) -> bool:
-    """Whether the scene has several states, or any globals."""
-    return len(state.frame.state_names) > 1 or bool(state.frame.globals)
+def has_state_rows(state: PlayerState, plotted: Collection[str]) -> bool:
+    """Whether the scene has states to list, or any globals."""
+    return _lists_states(state.frame, plotted) or bool(state.frame.globals)
 
 
-def state_rows(state: PlayerState) -> None:
+def state_rows(state: PlayerState, plotted: Collection[str]) -> None:
     """A row for each state, with a bar for its share, and one for each global; and their plots."""
     frame, readings = state.frame, state.measures.until(state.frame.time)
     imgui.push_style_var_y(imgui.StyleVar.ITEM_SPACING, 2)
     colours = _state_colours(frame)
-    if len(colours) > 1:
+    if _lists_states(frame, plotted):
         for name, count in count_each(frame.state_names, frame.state).items():
             if count or len(colours) <= MOST_STATES:
                 bar(count / max(len(frame.id), 1), colours[name])
@@ -99,6 +99,11 @@ def state_rows(state: PlayerState) -> None:
             _plot(f"globals.{name}", readings, [(values, style.ACCENT)])
     imgui.pop_style_var()
     imgui.spacing()
+
+
+def _lists_states(frame: Frame, plotted: Collection[str]) -> bool:
+    """Whether there are several states, and the `plotted` measures do not already show them all."""
+    return len(frame.state_names) > 1 and not all(name in plotted for name in frame.state_names)
 
 
 def _since_scatter(state: PlayerState) -> Sequence[Reading]:

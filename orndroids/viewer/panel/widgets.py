@@ -1,7 +1,7 @@
 """The panel's theme, and the few kinds of row that it is made of."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from slimgui import imgui, implot
@@ -13,6 +13,7 @@ from orndroids.viewer.window import style
 from orndroids.viewer.window.style import Rgba
 
 LABEL_WIDTH = 104.0
+COLUMN_WIDTH, COLUMN_ROWS = 150.0, 10  # A list with headings starts a new column after so many.
 DARK, LEGIBLE = 0.35, 0.62  # Lightnesses: a dot needs the first, and words the second.
 _CLEAR: Rgba = (0, 0, 0, 0)
 _FILLED, _HANDLE, _KNOB = (0.14, 0.24, 0.42), (0.36, 0.55, 0.88), (0.62, 0.77, 1.0)
@@ -230,9 +231,16 @@ def button_size(in_row: int) -> tuple[float, float]:
 
 
 def choice(
-    name: str, shown: str, options: Sequence[str], describe: Callable[[str], str] | None = None
+    name: str,
+    shown: str,
+    options: Sequence[str],
+    describe: Callable[[str], str] | None = None,
+    headings: Mapping[str, str] | None = None,
 ) -> str | None:
-    """A drop-down list. Returns an option in the frame in which it is chosen."""
+    """A drop-down list. Returns an option in the frame in which it is chosen.
+
+    `headings` go above the options that they are keyed by, and a long list is split at them.
+    """
     chosen = None
     (x, y), canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
     right, bottom = x + imgui.calc_item_width(), y + imgui.get_frame_height()
@@ -245,17 +253,31 @@ def choice(
     words.draw(canvas, (x + pad_x, y + pad_y), packed_colour(style.INK), shorten(shown, 21))
     canvas.pop_clip_rect()
     if is_open:
+        plain, size = imgui.SelectableFlags.NONE, (COLUMN_WIDTH if headings else 0, 0)
+        first_in_column = 0
+        imgui.begin_group()
         for index, option in enumerate(options):
+            if headings and option in headings:
+                if index - first_in_column >= COLUMN_ROWS:
+                    imgui.end_group()
+                    imgui.same_line()
+                    imgui.begin_group()
+                    first_in_column = index
+                imgui.spacing()
+                imgui.text_disabled(headings[option])
+            left = imgui.get_cursor_pos_x()
             imgui.push_id(index)
-            if imgui.selectable(f"##{printable(option)}")[0]:
+            if imgui.selectable(f"##{printable(option)}", False, plain, size)[0]:
                 chosen = option
             imgui.pop_id()
             if describe and imgui.is_item_hovered():
                 tooltip(describe(option))
             imgui.same_line(0, 0)
+            imgui.set_cursor_pos_x(left)
             imgui.push_style_color(imgui.Col.TEXT, style.ACCENT if option == shown else style.INK)
             words.write(printable(option))
             imgui.pop_style_color()
+        imgui.end_group()
         imgui.end_combo()
     return chosen
 

@@ -38,6 +38,11 @@ class Capture:
         """The length so far of the clip being recorded, if any."""
         return self._clip.frames / self._fps if self._clip else None
 
+    @property
+    def wants_picture(self) -> bool:
+        """Whether the next picture goes to a screenshot or a clip."""
+        return self._screenshots > 0 or self._clip_wanted
+
     @command
     def screenshot(self) -> None:
         """Save the next picture."""

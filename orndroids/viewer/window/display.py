@@ -80,6 +80,9 @@ class Display(ABC):
     def draw(self, state: PlayerState, covered: float) -> None:
         """Draw each screen's picture. The panel covers so many points at the first one's left."""
 
+    def leave_room(self, covered: float) -> None:  # noqa: B027
+        """Say what the panel will cover, before the cameras first frame the flock."""
+
     def wait(self, clock: FrameClock) -> float:
         """Sleep until the next frame is due, and return the seconds since the last."""
         return clock.wait()

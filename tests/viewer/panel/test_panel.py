@@ -9,7 +9,8 @@ from PIL import Image
 
 from orndroids.base.colours import srgb
 from orndroids.render.themes import THEMES
-from orndroids.scene import RULES
+from orndroids.scene import RULES, load_scene, preset_names
+from tests.render.canvas import orange
 from tests.viewer.window.desktop import difference
 
 pytest.importorskip("slimgui")
@@ -111,9 +112,10 @@ def test_rewind_plots_lures_and_captures(open_viewer, tmp_path):
             flown = viewer.until(lambda state: state.tick == 45)
         return np.mean(flown.position, axis=0)[0]  # in the world, since the camera follows
 
+    # The flock is at 582, in the middle of what the panel leaves.
     undisturbed = across_after_holding("Shift_L", 450)
     assert across_after_holding("l", 800) > undisturbed + 0.15
-    assert across_after_holding("t", 500) < undisturbed - 0.15
+    assert across_after_holding("t", 632) < undisturbed - 0.15
 
     texts = viewer.press("Measures").texts
     assert 0 < float(texts[texts.index("Polarization") + 1]) <= 1
@@ -225,7 +227,8 @@ def test_no_two_rules_share_an_arrows_colour():
 
 
 def test_a_small_window_keeps_its_timeline_and_takes_a_count_with_a_comma(open_viewer):
-    viewer = open_viewer("classic", size="600x400")
+    blank = "--set", "look.theme=light", "--set", "look.ground=false"  # Tab slides the picture.
+    viewer = open_viewer("classic", *blank, size="600x400")
     viewer.press("Other rules")
     left, top, _, bottom = viewer.state.controls["Play"]
     assert left < viewer.state.controls["Save"][2], "the timeline runs under the main card"
@@ -234,7 +237,7 @@ def test_a_small_window_keeps_its_timeline_and_takes_a_count_with_a_comma(open_v
     shown = viewer.still()
     viewer.key("Tab")
     hidden = viewer.still()
-    assert np.array_equal(shown[strip], hidden[strip])
+    assert difference(shown[strip], hidden[strip]) == 0
     assert difference(shown[round(top) : round(bottom)], hidden[round(top) : round(bottom)]) > 0.1
 
     viewer.key("Tab")
@@ -271,3 +274,41 @@ def test_a_scenes_own_measures_are_plotted_with_nothing_opened(open_viewer, tmp_
     assert [texts[texts.index(name) + 1] for name in ("twice", "none")] == ["6", "–"]
     red, green, blue = np.moveaxis(viewer.pixels()[50:185, -254:-20].astype(int), 2, 0)
     assert (green > 60 + np.maximum(red, blue)).any(), "the state's line, in its colour"
+
+
+def test_states_that_the_scenes_measures_show_are_not_listed_again(open_viewer, tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('measures = { one = "count(is_one)", two = "count(is_two)" }' + BRAIN)
+    viewer = open_viewer("view", path)
+    state = viewer.settle()
+    assert state.texts.count("two") == 1 and "States" not in state.controls
+    viewer.click(*state.on_screen[0][:2], 3)  # The inspector takes the measures' place.
+    assert "States" in viewer.settle().controls
+
+
+def test_the_flock_is_framed_beside_the_panel_but_centred_in_a_screenshot(open_viewer, tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(
+        'numB = 50\nworld = { plane = "xz", edges = "wrap", start = "uniform", size = 60 }\n'
+    )
+    viewer = open_viewer("view", path)
+    state = viewer.settle()
+    across = np.array(state.on_screen)[:, 0]
+    assert state.controls["Save"][2] < across.min() < 400 and 760 < across.max() < 900
+
+    viewer.key("s")
+    viewer.wait_for_output("Saved")
+    shot = np.asarray(Image.open(next(tmp_path.glob("*.png"))), int)
+    _, columns = np.nonzero(orange(shot))
+    assert np.median(columns) == pytest.approx(450, abs=4), "the sphere, at the world's middle"
+    assert viewer.settle().on_screen == state.on_screen
+
+
+def test_the_scene_menu_shows_every_preset_at_once_in_groups(open_viewer):
+    viewer = open_viewer("classic")
+    state = viewer.press("preset")
+    assert {"For everyone", "For students", "For animators"} <= set(state.texts)
+    boxes = np.array([state.controls[name] for name in preset_names()])
+    assert (boxes[:, :2] >= 0).all() and (boxes[:, 2:] <= (900, 560)).all()
+    viewer.press("vicsek")
+    viewer.until(lambda state: state.count == load_scene("vicsek").numB)

@@ -19,7 +19,8 @@ CENTRED = (
     "classic",
     "--set",
     "look.fixed_camera=true",
-)  # The sphere is then in the middle.
+)  # The sphere is then in the middle of what the panel leaves.
+SHIFT = 132  # points: half of what the panel covers
 
 
 def orange(pixels):
@@ -75,7 +76,7 @@ def test_mouse_and_keys(open_viewer):
     assert after(lambda: viewer.click(500, 200, 4)) == (False, True)
     assert np.linalg.norm(start.eye) < distance
     assert after(lambda: viewer.drag((500, 200), (600, 200), button=3)) == (False, True)
-    assert orange(viewer.pixels())[:, 1].mean() == pytest.approx(550, abs=20)
+    assert orange(viewer.pixels())[:, 1].mean() == pytest.approx(550 + SHIFT, abs=20)
     assert start.watched is None
 
     viewer.key("period", "period")
@@ -149,7 +150,7 @@ def test_hidpi_doubles_everything(tmp_path):
         viewer = ProbedViewer(desktop, *CENTRED, "--paused", "--size", "640x400", cwd=tmp_path)
         seen, state = viewer.still(), viewer.state
         assert seen.shape == (800, 1280, 3)
-        assert orange(seen).mean(axis=0) == pytest.approx((400, 640), abs=16)
+        assert orange(seen).mean(axis=0) == pytest.approx((400, 640 + 2 * SHIFT), abs=16)
         x, y = map(round, viewer.spot("Scatter", 0.06))
         assert seen[y, x] == pytest.approx((236, 185, 68), abs=12)
         state = viewer.press("Scatter")
@@ -167,7 +168,7 @@ def test_fullscreen_and_minimising(desktop, open_viewer, tmp_path):
     viewer.key("F11")
     viewer.until(lambda state: state.pixels == [1600, 1000])
     viewer.settle()
-    assert orange(desktop.pixels()).mean(axis=0) == pytest.approx((500, 800), abs=20)
+    assert orange(desktop.pixels()).mean(axis=0) == pytest.approx((500, 800 + SHIFT), abs=20)
     viewer.key("F11", "space")
     viewer.until(lambda state: state.pixels == [400, 300] and not state.paused)
     desktop.xdotool("windowminimize", viewer.window)
