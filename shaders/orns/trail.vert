@@ -16,9 +16,16 @@ vec3 mark(int index) {
     return texelFetch(u_marks, ivec2(gl_InstanceID, min(index, MARKS - 1)), 0).xyz + orn_lift();
 }
 
+// A mark, or the trail's end if that comes first. When frames are few, it lies far from any mark.
+vec3 mark_or_end(int index) {
+    if (index < 0 || u_ages[index] <= 1.0) return mark(index);
+    float newer = index == 0 ? 0.0 : min(u_ages[index - 1], 1.0);
+    return mix(mark(index - 1), mark(index), (1.0 - newer) / (u_ages[index] - newer));
+}
+
 void main() {
     int index = gl_VertexID / 2 - 1;
-    vec3 point = mark(index), to_eye = u_eye - point;
+    vec3 point = mark_or_end(index), to_eye = u_eye - point;
     float distance = length(to_eye);
     float life = index < 0 ? 1.0 : clamp(1.0 - u_ages[index], 0.0, 1.0);
     vec3 across = cross(mark(index - 1) - mark(index + 1), to_eye);

@@ -138,9 +138,10 @@ def test_a_scatter_rewind_or_wrap_leaves_no_streak(canvas, then, edges):
     assert middle(azure(seen))[0] < 50
 
 
-def test_a_trail_lies_behind_and_fades_within_its_lifetime(canvas):
+@pytest.mark.parametrize("fps", [60, 1, 0.5])
+def test_a_trail_lies_behind_and_fades_within_its_lifetime(canvas, fps):
     def flown(trails):
-        times = np.arange(120) / 60
+        times = np.arange(-2, 2.001, 1 / fps)
         frames = (frame_of((6 * t - 9, 0, 0), stage=plain(trails=trails), time=t) for t in times)
         return canvas.draw(*frames, eye=(0, 0, 15))
 
