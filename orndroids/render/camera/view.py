@@ -209,7 +209,6 @@ def pick(frame: Frame, lag: float, view: View, pixel: Array, reach: float) -> in
     under = miss < 0.2 * body_pixels
     if under.any():
         return int(ids[under][depth[under].argmin()])
-    near = miss < np.maximum(reach, 0.6 * body_pixels)
-    if near.any():
-        return int(ids[near][miss[near].argmin()])
-    return None
+    # In shares of each Orn's own reach, so that a hawk's wing outweighs a dove beside it.
+    shares = miss / np.maximum(reach, 0.6 * body_pixels)
+    return int(ids[shares.argmin()]) if (shares < 1).any() else None

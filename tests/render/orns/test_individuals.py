@@ -40,6 +40,14 @@ def test_a_long_orn_is_picked_from_further_off(canvas):
     assert picked == [None, 0]
 
 
+def test_a_click_on_a_long_orns_wing_does_not_go_to_a_short_one_beside_it(canvas):
+    lengths = {"body.length": np.float32([6, 1])}
+    frame = frame_of([(0, 0, 0), (2, 0, 0)], extra=lengths)
+    canvas.draw(frame, eye=(0, 0, 20))
+    picked = [pick(frame, 0, canvas.view, canvas.view.project([x, 0, 0])[:2], 4) for x in (1.5, 2)]
+    assert picked == [0, 1]
+
+
 def test_a_sample_keeps_its_own_extra():
     frame = frame_of(np.eye(3), extra={"load": np.array([5, 6, 7])})
     assert take(frame, np.array([0, 2])).extra["load"].tolist() == [5, 7]
