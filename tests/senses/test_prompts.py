@@ -86,7 +86,7 @@ def test_three_rules_teaches_by_itself_until_a_key_is_pressed():
     assert lesson(sim, 32) == ["No", "Separation:", "Alignment:", "Cohesion:", "All"]
     sim = Simulation(load_scene("three-rules"))
     assert lesson(sim, 4)[-1] == "Separation:"
-    assert sim.frame().captions[1].startswith("1: separation  ·  2: alignment")
+    assert sim.frame().captions[1].startswith("1: separation · 2: alignment")
     sim.send(sim.scene.keys["1"])  # Even the key of the rule that is showing takes over.
     sim.step()
     sim.scatter()
