@@ -46,8 +46,10 @@ def valley(side=257):
 
 
 def write_terrain(folder: Path) -> None:
-    valley().save(folder / "hills.png")
-    write_obj(folder / "arch.obj", arch())
+    """Beside the scene, and among the manual's pictures for its readers."""
+    for each in folder, FOLDER:
+        valley().save(each / "hills.png", optimize=True)
+        write_obj(each / "arch.obj", arch())
 
 
 # What writes the files that a page's example takes the reader to have.
