@@ -255,7 +255,7 @@ class Curves(Behaviour):
 def _axes_spanned(corners: tuple[Point, ...]) -> Floats | None:
     """(3,) 1 for each axis that they spread along, or None if they enclose nothing."""
     offsets = np.subtract(corners, corners[0])
-    spread = offsets.any(axis=0)
+    spread = np.asarray(offsets.any(axis=0))
     rank = np.linalg.matrix_rank(offsets, tol=1e-6 * np.abs(offsets).max())
     return spread.astype(np.float32) if spread[0] and rank == spread.sum() > 1 else None
 

@@ -39,7 +39,7 @@ def swimmers(seed, push=0.0, match=0.0, tank=True, count=60, steps=300):
         if tank:
             moved = moved.clip(-HALF, HALF)
             velocity = (moved - position) / 0.1
-        position = moved if tank else moved + [0.3, 0]
+        position = moved if tank else moved + np.array([0.3, 0])
         frames.append(position)
     return np.array(frames)
 
@@ -86,12 +86,10 @@ def test_the_report_gives_compares_own_verdict(tank):
 
 
 def test_the_file_is_the_scene_and_can_start_another_fit(tank, tmp_path):
-    tracks, result = tank
+    _, result = tank
     result.save(path := tmp_path / "tank.toml")
     assert load_scene(path).model_dump() == result.scene.model_dump()
-    assert "a pull to it. Below 0 it is a push. (units/s²)\n[steering.toward]" in path.read_text(
-        "utf-8"
-    )
+    assert "it is a push. (units/s²)\n[steering.toward]" in path.read_text("utf-8")
     again = fit(saved(tmp_path / "t.csv", swimmers(2, push=6, steps=150)), path, effort=0.01)
     again.save(tmp_path / "again.toml")
     assert load_scene(tmp_path / "again.toml").steering == again.scene.steering

@@ -1,4 +1,4 @@
-"""Whole fits, at the usual effort. With -s they print the figures of docs/internals/validation.md."""
+"""Whole fits, at the usual effort. With -s they print the figures of validation.md."""
 
 import time
 from functools import cache

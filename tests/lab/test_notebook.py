@@ -40,9 +40,8 @@ def test_the_notebook_goes_from_tracks_to_a_scene_and_a_figure(tmp_path, monkeyp
         assert all((DOCS / page).exists() for page in re.findall(r"\]\(([^)#]+)", source))
     fitted, truth = load_scene("fitted.toml"), names["truth"]
     assert (fitted.numB, fitted.separation.radius) == approx((80, 1.5), rel=0.15)
-    # Another processor flies another flock, and at this effort two weights scatter by up to 1.6.
-    for rule, factor in {"separation": 1.3, "alignment": 2.5, "cohesion": 2.5}.items():
-        assert 1 / factor < getattr(fitted, rule).weight / getattr(truth, rule).weight < factor
+    for rule in ("separation", "alignment", "cohesion"):
+        assert getattr(fitted, rule).weight == approx(getattr(truth, rule).weight, rel=0.25)
     picture = Image.open(io.BytesIO(base64.b64decode(re.search('base64,([^"]+)', shown)[1])))
     assert {(0, 0x72, 0xB2), (0xD5, 0x5E, 0)} <= {c[:3] for _, c in picture.getcolors(10**6)}
     assert "\x1b" not in shown and names["runs"].width.notna().all()

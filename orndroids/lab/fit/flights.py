@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,7 +36,9 @@ def _started(scene: Scene, survey: Survey, centre: ArrayLike = 0) -> Simulation:
     """A simulation that starts from the first frame to have about the usual count."""
     frames = map(survey.frame, evenly_spaced(survey.seen, 48))
     first = next((f for f in frames if len(f.id) >= 0.9 * survey.counts.sum()), None)
-    return Simulation(scene, first and replace(first, position=first.position - centre))
+    if first is None:
+        return Simulation(scene)
+    return Simulation(scene, replace(first, position=first.position - np.asarray(centre, "f4")))
 
 
 def flown_measures(scene: Scene, survey: Survey, effort: float, centre: ArrayLike = 0) -> Means:
@@ -111,7 +114,7 @@ def better_gains(draft: Draft, learner: Learner, gains: Gains, effort: float) ->
 def compared(scene: Scene, survey: Survey) -> Comparison:
     """What `compare` says of the tracks and the scene. Only very long work is thinned or cut."""
     interval = np.ptp(survey.tracks.times) / _MOST_COMPARED
-    times = {"interval": interval} if interval > max(survey.interval, 0.1) else {}
+    times: dict[str, Any] = {"interval": interval} if interval > max(survey.interval, 0.1) else {}
     if (half := _MOST_TICKS / scene.tick_rate / 2) < 25:
         times |= {"settle": half, "seconds": half}
     return compare(survey.tracks, scene, **times)

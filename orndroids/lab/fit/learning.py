@@ -120,7 +120,7 @@ class Learner:
         if now.outline:
             gaps = np.quantile(now.outline.nearest(now.position)[0], [0.03, 0.1, 0.25, 0.5])
             walls = "wall", "wall_nearing", "wall_leaving"
-            points |= dict.fromkeys(walls, np.r_[0, gaps, 1.5 * gaps[-1]])
+            points |= dict.fromkeys(walls, np.array([0, *gaps, 1.5 * gaps[-1]]))
             points |= dict.fromkeys(OF_NEIGHBOURS, distances)
         else:
             points |= {"toward": distances, "match": np.zeros(1)}

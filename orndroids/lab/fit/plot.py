@@ -35,7 +35,7 @@ def plot_curves(path: Path, learner: Learner | None, gains: dict[str, float], ti
             sentence = str(Curves.model_fields[name].description)
             read_by, meaning = sentence.removeprefix("By ").split(".")[0].split(": ")
             gain = f" (× {gains[name]:.2g} in the scene)" if name in gains else ""
-            axes.set_title(f"{name}{gain}\n{fill(meaning, 36)}", fontsize=10)
+            axes.set_title(f"{name}{gain}\n{fill(meaning, 32)}", fontsize=10)
             axes.set_xlabel(read_by if len(at) > 1 else "")
             axes.axhline(0, color="#888888", linewidth=0.8)
         for axes in grid[len(names) :]:

@@ -213,7 +213,7 @@ def _notes(report: Report, fit: Fit) -> list[str]:
             "The tracks are too short to learn curves from, so the scene is a rough guess."
         )
     elif shown and fit.draft.allows_curves:
-        notes.append("The three rules forecast the animals about as well as curves do, or better.")
+        notes.append("The three rules forecast the animals at least as well as curves do.")
     if gains := [f"`{name}` by {gain:.2g}" for name, gain in report["gains"].items()]:
         notes.append(f"To imitate the group, the fit multiplied {_listed(gains)}.")
     notes.append(_verdict(fit))
