@@ -121,7 +121,7 @@ def set_key(text: str, path: KeyPath, value: Any) -> str:
     inside = [entry for entry in entries if entry.path[: len(path)] == path]
     for entry in inside:
         if value is not None and entry.path == path and entry.value_start is not None:
-            return text[: entry.value_start] + _formatted(value, entry.inline) + text[entry.end :]
+            return text[: entry.value_start] + as_toml(value, entry.inline) + text[entry.end :]
     # A table that has a header keeps it, and so keeps its place in a list.
     has_header = any(entry.path == path and entry.value_start is None for entry in inside)
     refill = has_header and isinstance(value, dict)
@@ -145,10 +145,10 @@ def append_table(text: str, key: str, table: dict[str, Any]) -> str:
         at = items[-1].end if items else listed.end - 1
         gap = "\n  " if "\n" in text[listed.start : listed.end] else " "
         if items and (line := re.compile(r"[ \t]*,[ \t]*(#.*)?(?=\n)").match(text, at)):
-            return f"{text[: line.end()]}{gap}{_formatted(table, True)},{text[line.end() :]}"
+            return f"{text[: line.end()]}{gap}{as_toml(table, True)},{text[line.end() :]}"
         comma = "," if items else ""
-        return f"{text[:at]}{comma}{gap}{_formatted(table, True)}{text[at:]}"
-    lines = "".join(f"{name} = {_formatted(value, False)}\n" for name, value in table.items())
+        return f"{text[:at]}{comma}{gap}{as_toml(table, True)}{text[at:]}"
+    lines = "".join(f"{name} = {as_toml(value, False)}\n" for name, value in table.items())
     return f"{_with_last_newline(text)}\n[[{key}]]\n{lines}"
 
 
@@ -177,7 +177,7 @@ def _with_new_key(text: str, path: KeyPath, value: Any) -> str:
     if table and table.value_start is not None:
         at = siblings[-1].end if siblings else table.value_start + 1
         comma = "," if siblings else ""
-        return f"{text[:at]}{comma} {key} = {_formatted(value, True)}{text[at:]}"
+        return f"{text[:at]}{comma} {key} = {as_toml(value, True)}{text[at:]}"
     text = _with_last_newline(text)
     if value and (path == ("tribes",) or path[:-1] == ("brains",)):  # Clearest under headers.
         for step in reversed(path):
@@ -188,19 +188,19 @@ def _with_new_key(text: str, path: KeyPath, value: Any) -> str:
         at = _end_of(_REST_OF_LINE, text, last.end)
     else:  # After the file's opening comment, unless that introduces the first table.
         at = _end_of(re.compile(r"(?:(?:#.*\n)*(?:\n|\Z))?"), text, 0)
-    return f"{text[:at]}{key} = {_formatted(value, False)}\n{text[at:]}"
+    return f"{text[:at]}{key} = {as_toml(value, False)}\n{text[at:]}"
 
 
-def _formatted(value: Any, inline: bool) -> str:
+def as_toml(value: Any, inline: bool) -> str:
     """A value on one line, except that a list of tables outside any brackets has one a line."""
     import tomlkit
 
     if isinstance(value, dict):
-        pairs = (f"{tomlkit.key(k).as_string()} = {_formatted(v, True)}" for k, v in value.items())
+        pairs = (f"{tomlkit.key(k).as_string()} = {as_toml(v, True)}" for k, v in value.items())
         return f"{{ {', '.join(pairs)} }}"
     if not isinstance(value, list):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # Also TOML.
-    items = [_formatted(item, True) for item in value]
+    items = [as_toml(item, True) for item in value]
     if inline or len(value) < 2 or not isinstance(value[0], dict):
         return f"[{', '.join(items)}]"
     return "[\n" + "".join(f"  {item},\n" for item in items) + "]"

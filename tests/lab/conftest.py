@@ -1,6 +1,7 @@
 import pytest
 
 from orndroids import cli
+from orndroids.scene.plugins import PluginCode
 
 
 @pytest.fixture
@@ -15,3 +16,12 @@ def orndroids(tmp_path, monkeypatch, capsys):
         return printed
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_plugins():
+    """A script's sweep takes every loaded plugin to its workers, so tests must not share them."""
+    before = PluginCode.in_use()
+    PluginCode({}, {}).use()
+    yield
+    before.use()

@@ -184,6 +184,17 @@ def test_a_wrong_sweep_is_refused_before_any_file_is_made(orndroids, tmp_path, w
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("values", [(r"C:\a.obj", r"C:\b.obj"), ("12:30", "13:00"), ("a:b",)])
+def test_a_colon_alone_makes_no_range(values):
+    assert parse_axis(f"key={','.join(values)}").values == values
+
+
+@pytest.mark.parametrize("span", ["0:2", "0,5:2,5:5", "0:x:3", ":2:3"])
+def test_a_range_with_a_slip_is_no_list(span):
+    with pytest.raises(InputError, match="START:STOP:COUNT"):
+        parse_axis(f"key={span}")
+
+
 @pytest.fixture(scope="module")
 def planned(tmp_path_factory):
     spec = SweepSpec("classic", (), (), (parse_axis("numB=5,6"),), range(2), 4, 1)

@@ -121,6 +121,14 @@ def test_dask_gives_the_same_table_and_a_killed_worker_loses_nothing(dask, expec
     dask.wait_for_workers(2)
 
 
+def test_dask_extends_a_table(dask, expected, tmp_path, caplog):
+    caplog.set_level("INFO", "orndroids")
+    options = {"executor": dask.get_executor(), "output": tmp_path / "a.csv"}
+    sweep("classic", VARY | {"numB": [12]}, seeds=1, steps=20, measures=OWN, **options)
+    assert_frame_equal(table(**options), expected, rtol=1e-8)
+    assert "2 of 12 runs are done" in caplog.text
+
+
 def test_a_scripts_class_serves_many_runs_on_each_worker(dask, monkeypatch):
     monkeypatch.setattr(Behaviour, "kinds", dict(Behaviour.kinds))
     for lift in (90, -90):  # It is defined again, as in a notebook.

@@ -1,5 +1,6 @@
 """Sweeps from Python, with more keys, each tribe's columns and the user's own measures."""
 
+import os
 import pickle
 import shutil
 import subprocess
@@ -13,8 +14,8 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from orndroids import InputError, OrndroidsError, Simulation, load_scene, measure, sweep
-from orndroids.lab.sweep.columns import UserCode
+from orndroids import Behaviour, InputError, OrndroidsError, Simulation, load_scene, measure, sweep
+from orndroids.lab.sweep.code import UserCode
 from tests.formats.frames import frame_of
 from tests.lab.test_sweep import flown, rows  # noqa: F401
 
@@ -57,6 +58,78 @@ def test_the_command_gives_the_same_over_three_keys_and_resumes(orndroids, flown
     assert list(pd.read_csv(kept)) == list(rows()[0])
     shutil.copy(kept, "results.csv")
     assert "--force" in orndroids(*words, status=2).err
+
+
+def test_python_and_the_command_extend_one_table(orndroids, flown):  # noqa: F811
+    Path("results.png").write_text("no plot, which is slow")
+    options = {"steps": 4, "workers": 1, "output": "results.csv"}
+    sweep("classic", {"cohesion.weight": [0.1 + 0.2], "world.edges": ["wrap"]}, 1, **options)
+    words = "--vary cohesion.weight=0.3,1 --vary world.edges=wrap --seeds 1 --steps 4"
+    orndroids("sweep", "classic", *words.split())
+    assert len(flown) == 2 and rows()[0]["command"].startswith("orndroids view classic --set")
+    table = sweep("classic", {"cohesion.weight": [1.0], "world.edges": ["wrap"]}, 2, **options)
+    assert len(flown) == 3 and [*table.seed] == [0, 0, 1]
+    stored = pd.read_csv("results.csv")[table.columns].assign(error="")
+    pd.testing.assert_frame_equal(table, stored, check_dtype=False)
+    with pytest.raises(InputError, match="--force"):
+        sweep("flat", seeds=1, **options)
+    assert len(sweep("flat", seeds=1, force=True, **options)) == len(rows()) == 1
+
+
+def test_tables_and_lists_as_values_resume(tmp_path, flown):  # noqa: F811
+    vary = {"steering": [[], ["wander", {"kind": "go_to", "target": [0, 1.5, 0]}]]}
+    options = {"steps": 4, "workers": 1, "output": tmp_path / "a.csv"}
+    scene = load_scene("classic")
+    sweep(scene, {"steering": vary["steering"][1:]}, 1, **options)
+    table = sweep(scene, {"steering": [[]]}, 1, **options)
+    assert len(flown) == 2 and sorted(table.steering, key=len) == vary["steering"]
+    assert not table.error.any()
+
+
+SCRIPT = """
+import numpy as np
+from orndroids import Behaviour
+LIMITS = np.array([1, 2])
+class Rise(Behaviour):
+    lift: float = 3
+    def force(self, group):
+        return 0 * group.position + self.lift * self.gain
+    @property
+    def gain(self):
+        return 4
+def high(y, more=5):
+    return sum(each > LIMITS[0] + more for each in y if "a" in {"a", "b", "c"})
+def along(axis):
+    return lambda frame: high(frame.position[:, axis - 6])
+own = {"high": along(7)}
+"""
+
+
+def test_a_table_is_refused_once_the_scripts_code_has_changed(tmp_path, monkeypatch, flown):  # noqa: F811
+    monkeypatch.setattr(Behaviour, "kinds", dict(Behaviour.kinds))
+
+    def run(text):
+        exec(text, names := {"__name__": "__main__"})
+        scene = load_scene("classic", steering=["rise"])
+        return sweep(scene, {}, 1, 4, names["own"], workers=1, output=tmp_path / "a.csv")
+
+    pd.testing.assert_frame_equal(run(SCRIPT), run("# It moves down a line." + SCRIPT))
+    for old, new in [*((digit, "8") for digit in "134567"), (">", "<"), ("+ self", "- self")]:
+        with pytest.raises(InputError, match="code that the sweep uses has changed"):
+            run(SCRIPT.replace(old, new))
+    assert len(flown) == 1
+
+
+def test_a_script_resumes_in_another_process(tmp_path):
+    ending = (
+        "import orndroids, orndroids.lab.sweep.code as code\n"
+        "print(code.checksum_of([own, Rise, orndroids.measure]))"
+    )
+    command = [sys.executable, "-c", SCRIPT + ending]
+    printed = [
+        subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": n}) for n in "12"
+    ]
+    assert printed[0] == printed[1]
 
 
 def test_figures_of_three_keys_and_of_tribes(orndroids, flown):  # noqa: F811

@@ -1,14 +1,15 @@
 """Many runs of one scene, over some keys and several seeds.
 
-`sweep` is the function, and `sweep_to_file` is the command. Both list their runs with `spec` and
-hand them to `workers`.
+`sweep` is the function, and `sweep_to_file` is the command. Both list their runs with `spec`,
+hand them to `workers`, and keep a table with `_fill_table`.
 """
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from dataclasses import replace
+from functools import partial
 from operator import index
 from os import PathLike
 from pathlib import Path
@@ -24,11 +25,12 @@ from orndroids.base.measures import USUAL
 from orndroids.base.outputs import check_output, indirect_inputs, stopping_like_ctrl_c, streaming
 from orndroids.formats.tracks.own_csv import as_text
 from orndroids.lab.plots import check_plot, is_our_plot
-from orndroids.lab.sweep.columns import Measure, Measured, NotPortable, UserCode
+from orndroids.lab.sweep.code import NotPortable, UserCode, checksum_of
+from orndroids.lab.sweep.columns import Measure, Measured
 from orndroids.lab.sweep.plots import plot_sweep
 from orndroids.lab.sweep.results import Results, Row
-from orndroids.lab.sweep.spec import Axis, Outcome, Run, SweepSpec, columns_of
-from orndroids.lab.sweep.workers import Processes, outcomes
+from orndroids.lab.sweep.spec import Run, SweepSpec, axis_of, columns_of
+from orndroids.lab.sweep.workers import Outcomes, Processes, outcomes
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.plugins import PluginCode
 
@@ -50,6 +52,8 @@ def sweep(
     by_tribe: bool = False,
     workers: int | None = None,
     executor: Executor | None = None,
+    output: str | Path | None = None,
+    force: bool = False,
 ) -> "DataFrame":
     """Fly a scene with every combination of some keys' values, and measure each run.
 
@@ -78,6 +82,11 @@ def sweep(
         Fly the runs on this `concurrent.futures.Executor` instead, such as Dask's
         `client.get_executor()`. It is left running. Its workers need this version of Orndroids,
         and the scene's files at the same paths. Lambdas and your script's classes are sent to them.
+    output
+        Keep the table in this .csv file, as the command does. Runs that it holds are not flown
+        again, and are all returned. It is refused if the scene or your code has changed.
+    force
+        Start afresh, replacing that table.
 
     Returns
     -------
@@ -117,42 +126,45 @@ def sweep(
 
     names, functions = _name_measures(measures or (), vary)
     spec = SweepSpec(
-        source=scene,
+        source=scene if isinstance(scene, Scene) else str(scene),
         assignments=(),
         plugins=tuple(path for path in PluginCode.in_use().paths if path.is_file()),
-        axes=tuple(_axis(key, values) for key, values in vary.items()),
+        axes=tuple(axis_of(key, values) for key, values in vary.items()),
         seeds=seed_list,
         steps=int(steps),
         average=int(average or max(1, steps // 4)),
         measured=Measured.named(names, functions, by_tribe=by_tribe),
+        folder=Path(output).absolute().parent if output else None,
+        functions=checksum_of(functions) if output and functions else "",
     )
     runs = spec.runs()
     one_for_each_point = runs[:: len(seed_list)]
     code = UserCode(functions, "".join(str(run.scene) for run in one_for_each_point))
-    flown = _outcomes_in_order(runs, code, executor, workers or loky.cpu_count())
+    count = workers or loky.cpu_count()
+    fly = partial(_outcomes_anywhere, code=code, executor=executor, count=count)
+    if output:
+        flown = _fill_table(Path(output), spec, runs, fly, overwrite=force).outcomes()
+    else:
+        found = {run.fingerprint: outcome for run, outcome in fly(runs)}
+        flown = [(run, found[run.fingerprint]) for run in runs]
 
-    errors = [outcome.error for outcome in flown]
+    errors = [outcome.error for _, outcome in flown]
     if all(errors):
         raise OrndroidsError(f"Every run failed. The first: {errors[0]}")
     if failed := [error for error in errors if error]:
         message = "%d of %d runs failed, as the column `error` says. The first: %s"
-        log.warning(message, len(failed), len(runs), failed[0])
-    points = pandas.DataFrame([run.point | {"seed": run.seed} for run in runs])
-    values = [outcome.values for outcome in flown]
-    measured = pandas.DataFrame(values, points.index, columns_of(runs), dtype=float)
-    return pandas.concat([points, measured.assign(error=errors)], axis=1)
+        log.warning(message, len(failed), len(flown), failed[0])
+    runs = [run for run, _ in flown]
+    points = {axis.key: [axis.value_of(run.point[axis.key]) for run in runs] for axis in spec.axes}
+    table = pandas.DataFrame(points | {"seed": [run.seed for run in runs]})
+    values = [outcome.values for _, outcome in flown]
+    measured = pandas.DataFrame(values, table.index, columns_of(runs), dtype=float)
+    return pandas.concat([table, measured.assign(error=errors)], axis=1)
 
 
 def _check_count(name: str, count: object) -> None:
     if count is not None and (not isinstance(count, int | np.integer) or count < 1):
         raise InputError(f"{name}: must be a whole number from 1, not {count!r}.")
-
-
-def _axis(key: str, values: Iterable[Any]) -> Axis:
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
-        raise InputError(f'vary: give "{key}" a list of values, not {values!r}.')
-    plain = (v.tolist() if isinstance(v, np.generic | np.ndarray) else v for v in values)
-    return Axis(key, tuple(plain), is_text=False)
 
 
 def _name_measures(measures: Any, keys: Iterable[str]) -> tuple[list[str], dict[str, Measure]]:
@@ -172,20 +184,19 @@ def _name_measures(measures: Any, keys: Iterable[str]) -> tuple[list[str], dict[
     return [name for name, _ in pairs], functions
 
 
-def _outcomes_in_order(
+def _outcomes_anywhere(
     runs: list[Run], code: UserCode, executor: Executor | None, count: int
-) -> list[Outcome]:
+) -> Outcomes:
     """Fly on the executor, and whatever is left on `count` processes, or else in this one."""
-    runs = [replace(run, code=code) for run in runs]
-    by_run: dict[int, Outcome] = {}
+    left = {run.fingerprint: replace(run, code=code) for run in runs}
 
-    def fly_the_rest(workers: Executor | None) -> None:
-        for run, outcome in outcomes([run for run in runs if id(run) not in by_run], workers):
-            by_run[id(run)] = outcome
+    def fly_the_rest(workers: Executor | None) -> Outcomes:
+        for run, outcome in outcomes(list(left.values()), workers):
+            yield left.pop(run.fingerprint), outcome
 
     if executor:
         try:
-            fly_the_rest(executor)
+            yield from fly_the_rest(executor)
         except BrokenExecutor as problem:
             log.warning("The executor broke, so new processes fly the other runs. %s", problem)
         except NotPortable as problem:
@@ -193,16 +204,15 @@ def _outcomes_in_order(
                 f"Your code cannot reach the executor's workers: {problem}. Install your modules "
                 "there, or define the code in the script. It can hold no open file or lock."
             ) from None
-    if len(by_run) < len(runs) and (executor or min(count, len(runs)) > 1):
+    if left and (executor or min(count, len(runs)) > 1):
         try:
             code.pickled()
             with Processes(count) as processes:
-                fly_the_rest(processes)
+                yield from fly_the_rest(processes)
         except NotPortable as why:
             log.warning("Your code cannot go to other processes, so it runs in this one. %s", why)
-    if len(by_run) < len(runs):
-        fly_the_rest(None)
-    return [by_run[id(run)] for run in runs]
+    if left:
+        yield from fly_the_rest(None)
 
 
 def sweep_to_file(
@@ -219,23 +229,19 @@ def sweep_to_file(
     With none named, it plots the scene's own, or else polarization and milling.
     If any run fails, that is raised once all the rows are saved.
     """
-    source = Path(str(spec.source))
-    if output.suffix.lower() != ".csv":
-        raise InputError(f"{output}: a sweep's table is CSV. End the name in .csv.")
-    check_output(output)
     runs = spec.runs()
-    inputs = [source, *dict.fromkeys(path for run in runs for path in run.inputs)]
-    check_output(output, *inputs)
+    inputs = _inputs(spec, runs)
     if plot:
         check_plot(plot, output, *inputs)
     else:
         plot = _default_plot(output, inputs)
 
-    rows = _fill_table(output, spec, runs, executor, inputs, overwrite)
+    fly = partial(outcomes, executor=executor)
+    rows = _fill_table(output, spec, runs, fly, overwrite=overwrite).rows()
     keys = [axis.key for axis in spec.axes]
     _warn_of_idle_keys(rows, keys, columns_of(runs))
     if plot:
-        title = source.stem
+        title = Path(str(spec.source)).stem
         seeds = Counter(tuple(row[key] for key in keys) for row in rows).values()
         if max(seeds) > 1:
             title += f": mean of {'up to ' * (min(seeds) < max(seeds))}{max(seeds)} seeds"
@@ -256,15 +262,24 @@ def sweep_to_file(
         raise OrndroidsError("\n".join(lines))
 
 
+def _inputs(spec: SweepSpec, runs: list[Run]) -> list[Path]:
+    source = [Path(spec.source)] if isinstance(spec.source, str) else []
+    return [*source, *dict.fromkeys(path for run in runs for path in run.inputs)]
+
+
 def _fill_table(
     output: Path,
     spec: SweepSpec,
     runs: list[Run],
-    executor: Executor,
-    inputs: list[Path],
+    fly: Callable[[list[Run]], Outcomes],
+    *,
     overwrite: bool,
-) -> list[Row]:
-    """Add each missing run to the file as it ends, and return all its rows."""
+) -> Results:
+    """Add each run that the file lacks, as it ends."""
+    if output.suffix.lower() != ".csv":
+        raise InputError(f"{output}: a sweep's table is CSV. End the name in .csv.")
+    inputs = _inputs(spec, runs)
+    check_output(output, *inputs)
     parents = [path.parent for path in inputs]
     private_folders = [*parents, *map(real_path, parents), Path.cwd(), Path.home()]
     with stopping_like_ctrl_c(), streaming(output, extend=not overwrite) as table:
@@ -273,7 +288,7 @@ def _fill_table(
         if len(pending) < len(runs):
             log.info("Resuming: %d of %d runs are done.", len(runs) - len(pending), len(runs))
         try:
-            for run, outcome in outcomes(pending, executor):
+            for run, outcome in fly(pending):
                 indirect_inputs.update(outcome.read)
                 results.add(run, outcome)
         except KeyboardInterrupt:
@@ -287,7 +302,7 @@ def _fill_table(
                 f"Every run failed, so {output} is left as it was. {table} has the errors. "
                 f"The first: {rows[0]['error']}"
             )
-    return rows
+    return results
 
 
 def _warn_of_idle_keys(rows: list[Row], keys: list[str], columns: Sequence[str]) -> None:

@@ -1,26 +1,18 @@
-"""What a sweep measures in each run, and how the user's own code reaches the workers."""
+"""What a sweep measures in each run."""
 
 import math
-import pickle
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from orndroids.base.errors import InputError, OrndroidsError, suggest
 from orndroids.base.frame import Frame
 from orndroids.base.measures import SHAPE, SWEEP_COLUMNS, USUAL
-from orndroids.base.registry import Registered
 from orndroids.lab.measures import Measures, Values, own_columns, shape
 from orndroids.scene import Scene
 from orndroids.scene.plugins import PluginCode, plugin_error
 from orndroids.simulation.model import compile_scene
-
-_DEFINING_CLASSES = threading.Lock()
 
 Measure = Callable[[Frame], Any]
 
@@ -131,67 +123,3 @@ def plugin_functions(paths: Sequence[Path]) -> dict[str, Measure]:
             if is_public and callable(member) and not isinstance(member, type):
                 functions[name] = member
     return functions
-
-
-class NotPortable(Exception):
-    """The user's code works only in the process that it came from."""
-
-
-class UserCode:
-    """A script's or notebook's measures, and the behaviours, sensors and so on that it defines.
-
-    They are pickled by value, so lambdas and closures arrive whole. A worker unpickles them only
-    when it enters `loaded`, since they may refer to plugins that it has yet to load.
-    """
-
-    def __init__(self, measures: Mapping[str, Measure], scenes_text: str) -> None:
-        classes = _user_classes(scenes_text)
-        self._code: Any = (dict(measures), classes)
-        self._has_classes = bool(classes)
-        self._pickled = b""
-
-    def pickled(self) -> bytes:
-        """The code as bytes. Raises NotPortable if it cannot be pickled."""
-        if not self._pickled:
-            try:
-                self._pickled = cloudpickle.dumps(self._code)
-            except Exception as error:  # Such as a closure that holds an open file.
-                raise NotPortable(str(error)) from None
-        return self._pickled
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_code": None, "_pickled": self.pickled()}
-
-    @contextmanager
-    def loaded(self) -> Iterator[dict[str, Measure]]:
-        """The functions, by name. In a worker, this also defines the classes.
-
-        Unpickling a class again registers an empty copy. So the true one is put back, and a
-        worker's threads take turns.
-        """
-        if self._code:
-            yield self._code[0]
-            return
-        with _DEFINING_CLASSES if self._has_classes else nullcontext():
-            try:
-                functions, classes = pickle.loads(self._pickled)
-            except Exception as error:  # Such as a function of a module that cannot be imported.
-                raise NotPortable(str(error)) from None
-            for member in classes:
-                member.kinds[member.kind] = member
-            yield functions
-
-
-def _user_classes(scenes_text: str) -> list[type]:
-    """The registered classes of no plugin that the main script defines, or that the scenes name."""
-    of_plugins = PluginCode.in_use().kinds.values()
-    classes = []
-    for family in Registered.__subclasses__():
-        for kind, member in family.kinds.items():
-            if member.is_built_in() or member in of_plugins:
-                continue
-            if member.__module__ == "__main__" or kind in scenes_text:
-                classes.append(member)
-                # pydantic keeps the locals of the function that defined it, such as a Dask client.
-                member.__pydantic_parent_namespace__ = None
-    return classes

@@ -24,7 +24,7 @@ _READ = "read"  # The column is there only if a plugin opened a file in flight.
 _AFRESH = "Name another file, or start afresh with --force."
 _FOREIGN = (
     "it holds something other than this sweep (another scene, key, measure or length), or a file "
-    f"that the sweep reads has changed. {_AFRESH}"
+    f"or code that the sweep uses has changed. {_AFRESH}"
 )
 
 Row = dict[str, str]
@@ -87,6 +87,10 @@ class Results:
     def rows(self) -> list[Row]:
         """The rows so far, in the sweep's order."""
         return [self._rows[r.fingerprint] for r in self._runs if r.fingerprint in self._rows]
+
+    def outcomes(self) -> list[tuple[Run, Outcome]]:
+        """Each run with its outcome as the file has it, once none is pending."""
+        return [(run, self._outcome_in(self._rows[run.fingerprint], run)) for run in self._runs]
 
     def add(self, run: Run, outcome: Outcome) -> None:
         """Append a row to the file at once, so that an interruption loses nothing."""

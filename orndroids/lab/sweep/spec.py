@@ -6,7 +6,7 @@ import json
 import logging
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,11 +20,13 @@ from orndroids.base.files import digest
 from orndroids.base.paths import followed, located, map_files, relative_to, without_folders
 from orndroids.base.settings import normalise_key
 from orndroids.lab.measures import Values
-from orndroids.lab.sweep.columns import Measured, UserCode
+from orndroids.lab.sweep.code import UserCode, checksum_of, user_classes
+from orndroids.lab.sweep.columns import Measured
 from orndroids.scene import Scene, load_scene, parse_assignment, preset_names
 from orndroids.scene.inputs import files_named_in
 from orndroids.scene.plugins import files_read_by
 from orndroids.scene.reading import OVERRULED
+from orndroids.scene.toml import as_toml
 
 _MAX_RUNS = 100_000
 _WHOLE_NUMBER_KEYS = {normalise_key(key) for key in ("numB", "numTribes", "count", "neighbours")}
@@ -33,24 +35,21 @@ _SYNTAX = "Write KEY=START:STOP:COUNT, such as cohesion.weight=0:2:5, or KEY=A,B
 
 @dataclass(frozen=True)
 class Axis:
-    """A key, or several joined by + that move together, and its values.
-
-    With `is_text`, the values are text, as `--set` takes them.
-    """
+    """A key, or several joined by + that move together, and its values as `--set` takes them."""
 
     key: str
-    values: tuple[Any, ...]
-    is_text: bool = True
+    values: tuple[str, ...]
+    objects: Mapping[str, Any] = field(default_factory=dict)  # a script's values that are no TOML
 
     @property
     def keys(self) -> list[str]:
         return [key.strip() for key in self.key.split("+")]
 
-    def changes(self, value: Any) -> dict[str, Any]:
-        """The value of each of its keys."""
-        if self.is_text:
-            return dict(map(parse_assignment, self.assignments(value)))
-        return dict.fromkeys(self.keys, value)
+    def value_of(self, text: str) -> Any:
+        return self.objects.get(text, parse_assignment(f"value={text}")[1])
+
+    def changes(self, value: str) -> dict[str, Any]:
+        return dict.fromkeys(self.keys, self.value_of(value))
 
     def assignments(self, value: str) -> list[str]:
         """KEY=VALUE for each of its keys."""
@@ -61,7 +60,7 @@ class Axis:
 class Run:
     """One point with one seed: all that a worker on another machine needs."""
 
-    point: dict[str, Any]  # the value on each axis
+    point: dict[str, str]  # the value on each axis
     seed: int
     steps: int
     average: int
@@ -73,7 +72,7 @@ class Run:
     error: str  # why the point is no valid scene
     measured: Measured
     tribes: tuple[str, ...]
-    code: UserCode | None = None  # in a sweep from Python
+    code: UserCode | None = None  # in a sweep from a script
 
 
 class Outcome(NamedTuple):
@@ -94,7 +93,9 @@ def parse_axis(text: str) -> Axis:
     key, _, span = (part.strip() for part in text.partition("="))
     if not key or not span:
         raise InputError(f"--vary {text}: {_SYNTAX}")
-    if ":" not in span:
+    # A drive, a table and a list of times have colons too. 0,5:2,5:5 is a range with a slip in it.
+    is_range = re.match(r"[-+]?(\.?\d|inf|nan)[^:]*:|:", span)
+    if not is_range or re.fullmatch(r"\d+(:\d\d)+(, *\d+(:\d\d)+)+", span):
         listed = [_one_spelling(value.strip()) for value in span.split(",") if value.strip()]
         return Axis(key, tuple(dict.fromkeys(listed)))
     try:
@@ -110,6 +111,24 @@ def parse_axis(text: str) -> Axis:
     if normalise_key(key.rpartition(".")[2]) in _WHOLE_NUMBER_KEYS:
         values = values.round()
     return Axis(key, tuple(dict.fromkeys(f"{value:.12g}" for value in values)))
+
+
+def axis_of(key: str, values: Iterable[Any]) -> Axis:
+    """A script's values, written as the command's are, so that either can extend a table."""
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f'vary: give "{key}" a list of values, not {values!r}.')
+    texts, objects = [], {}
+    for value in values:
+        plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+        text = repr(plain)
+        with suppress(TypeError):
+            text = str(plain) if isinstance(plain, str | Path) else as_toml(plain, inline=True)
+        if isinstance(plain, Path) or parse_assignment(f"value={text}")[1] == plain:
+            text = _one_spelling(text)
+        else:
+            objects[text] = plain
+        texts.append(text)
+    return Axis(key, tuple(dict.fromkeys(texts)), objects)
 
 
 def _one_spelling(text: str) -> str:
@@ -129,7 +148,7 @@ def _files_in(changes: Mapping[str, Any]) -> list[str]:
 class SweepSpec:
     """What to sweep. `steps` and `average` are in ticks."""
 
-    source: str | Path | Scene
+    source: str | Scene
     assignments: tuple[str, ...]  # KEY=VALUE for every run
     plugins: tuple[Path, ...]
     axes: tuple[Axis, ...]
@@ -138,6 +157,7 @@ class SweepSpec:
     average: int
     measured: Measured = field(default_factory=Measured)
     folder: Path | None = None  # the table's, to which the paths in its rows are relative
+    functions: str = ""  # a checksum of a script's measures
 
     def runs(self) -> list[Run]:
         """Every run, in the table's order. A point that is no valid scene carries its error."""
@@ -190,9 +210,9 @@ class SweepSpec:
                 message = "Warning: --vary %s: the timeline takes this key over at %g s."
                 logging.getLogger("orndroids").warning(message, key, cues[0].at)
 
-    def _runs_at(self, values: tuple[Any, ...]) -> list[Run]:
+    def _runs_at(self, values: tuple[str, ...]) -> list[Run]:
         """A run for each seed, at the point that has one value on each axis."""
-        point: dict[str, Any] = {}
+        point = {}
         changes: dict[str, Any] = {}
         assignments = [self._without_folders(assignment) for assignment in self.assignments]
         for axis, value in zip(self.axes, values, strict=True):
@@ -217,6 +237,10 @@ class SweepSpec:
         # Files count by their contents, so that a sweep resumes after its folder has moved.
         checksums = {path: digest(path) for path in inputs}
         contents = [checksums[path] for path in inputs]
+        if self.folder and (classes := user_classes(str(scene))):
+            contents.append(checksum_of(classes))
+        if self.functions:
+            contents.append(self.functions)
         settings = map_files(scene, lambda name: digest(Path(name)) or name)
         facts = [__version__, point, settings, contents, self.steps, self.average]
         identity = json.dumps(facts, default=repr)
@@ -248,11 +272,12 @@ class SweepSpec:
 
     def _without_folders(self, assignment: str) -> str:
         """KEY=VALUE with no folder's name in any file that it names."""
-        if not self.folder or not isinstance(self.source, str):
+        if not self.folder:
             return assignment
         key, _, text = assignment.partition("=")
         names = _files_in(dict([parse_assignment(assignment)]))
-        with relative_to(Path(self.source).parent, typed=names), suppress(ValueError):
+        start = Path(self.source).parent if isinstance(self.source, str) else Path()
+        with relative_to(start, typed=names), suppress(ValueError):
             for name in names:
                 if re.search(r"[/\\]", name) or Path(located(name)).is_file():
                     text = text.replace(name, without_folders(located(name), self.folder))
@@ -260,7 +285,7 @@ class SweepSpec:
 
     def _view_command(self, assignments: list[str]) -> list[str | Path]:
         """The words of a command that opens the scene from the table's folder."""
-        if not self.folder or not isinstance(self.source, str):
+        if not (self.folder and isinstance(self.source, str)) or any(a.objects for a in self.axes):
             return []
         words: list[str | Path] = ["orndroids", "view", self.source]
         if self.source not in preset_names() and Path(self.source).is_file():

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any, cast
 
@@ -24,11 +24,14 @@ from orndroids.jit.threads import one_thread
 from orndroids.lab.console import progress
 from orndroids.lab.measures import mean_values
 from orndroids.lab.running import last_frames
-from orndroids.lab.sweep.columns import NotPortable, plugin_functions
+from orndroids.lab.sweep.code import NotPortable
+from orndroids.lab.sweep.columns import plugin_functions
 from orndroids.lab.sweep.spec import Outcome, Run
 from orndroids.scene import Scene, load_plugin
 from orndroids.scene.plugins import files_read_by
 from orndroids.simulation import Simulation
+
+Outcomes = Iterator[tuple[Run, Outcome]]
 
 # Runs are submitted this far ahead, since an executor may keep a copy of the user's code for each.
 _MOST_RUNS_AHEAD = 10_000
@@ -40,7 +43,7 @@ _WORKER_DEFAULTS = {
 }
 
 
-def outcomes(runs: list[Run], executor: Executor | None) -> Iterator[tuple[Run, Outcome]]:
+def outcomes(runs: list[Run], executor: Executor | None) -> Outcomes:
     """Each run with its outcome, as it ends. With no executor, they are flown in this thread.
 
     Raises NotPortable if the user's code cannot reach a worker, and BrokenExecutor.
@@ -54,7 +57,7 @@ def outcomes(runs: list[Run], executor: Executor | None) -> Iterator[tuple[Run, 
             advance(1)
 
 
-def _share_out(runs: list[Run], executor: Executor) -> Iterator[tuple[Run, Outcome]]:
+def _share_out(runs: list[Run], executor: Executor) -> Outcomes:
     in_threads = isinstance(executor, ThreadPoolExecutor)
     code = b"".join(run.code.pickled() for run in runs[:1] if run.code and not in_threads)
     ahead = min(_MOST_RUNS_AHEAD, 1 + _MOST_BYTES_AHEAD // (1 + len(code)))
@@ -65,8 +68,7 @@ def _share_out(runs: list[Run], executor: Executor) -> Iterator[tuple[Run, Outco
         while waiting or submitted:
             while waiting and len(submitted) < ahead:
                 run = waiting.pop()
-                # The point may hold a script's own objects, and the worker needs only the scene.
-                future = _submit(executor, replace(run, point={}), in_threads)
+                future = _submit(executor, run, in_threads)
                 submitted[future] = run
                 future.add_done_callback(ended.put)
             with suppress(Empty):  # On Windows, Ctrl-C is noticed only between waits.
