@@ -98,7 +98,7 @@ def load_trajectory(
     from orndroids.formats.trajectory import ReadOptions, Trajectory
 
     if isinstance(columns, Mapping):
-        columns = ",".join(f"{role}={name or ''}" for role, name in columns.items())
+        columns = ",".join(f"{role}={'' if at is None else at}" for role, at in columns.items())
     options = ReadOptions(columns, up.lower(), rate)
     name, sources = _sources(path)
     # The error is raised outside the handler, so that what was read is freed first. NumPy need not
@@ -130,6 +130,9 @@ def _sources(given: Any) -> tuple[Path, list[Any]]:
         return _sources(SeveralFiles(items) if len(items) > 1 else items[0])
     if items and all(hasattr(item, "columns") for item in items):
         return Path("DataFrames"), items
+    if items and all(isinstance(item, list | np.ndarray) for item in items):
+        with suppress(ValueError):  # The frames differ in length.
+            return Path("array"), [np.array(items, float)]
     raise InputError(
         f"This {type(given).__name__} holds no tracks. Give a path, a DataFrame, a list of either, "
         "or a NumPy array of shape (frames, individuals, 2 or 3)."

@@ -277,7 +277,7 @@ def _reporting_damage(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: this GSD file is {what}. Copy or record it again.") from error
 
 
-# A frame's `extra`, scents, numbers, captions and changed scener, which the schema lacks
+# A frame's `extra`, scents, numbers, captions and changed scenery, which the schema lacks
 
 
 class _Contents(BaseModel):

@@ -1,5 +1,6 @@
 """Tables that are in memory already: DataFrames and arrays of positions."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,12 @@ def array_table(path: Path, array: Any, names: Sequence[str] = ()) -> ArrayTable
             f"{path}: it holds {array.dtype} of shape {array.shape}. Give numbers of shape "
             "(frames, individuals, 2 or 3)."
         )
+    if array.shape[1] > array.shape[0] > 1:
+        known = np.ma.masked_invalid(array.astype(float))
+        moves, gaps = (np.ma.median(abs(np.diff(known, axis=axis))) for axis in (0, 1))
+        if 0 < 5 * gaps < moves:
+            message = "%s looks like (individuals, frames, axes). If it is, use its swapaxes(0, 1)."
+            logging.getLogger("orndroids").warning(message, path)
     seen = np.isfinite(array).filled(False).all(axis=2)
     who, frame = (index.astype(np.int32) for index in np.nonzero(seen.T))
     columns = [("frame", frame), ("id", np.array(names, object)[who] if len(names) else who)]

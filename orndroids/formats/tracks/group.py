@@ -75,9 +75,11 @@ def _tables(path: Path, sources: Sequence[Any], choices: dict[str, str]) -> dict
             )
         kind = check_readable(file, (HDF5, WORKBOOK))
         if kind == WORKBOOK:
-            for sheet, text in sheets_as_csv(file).items():
+            sheets = sheets_as_csv(file)
+            for sheet, text in sheets.items():
+                label = f"{name}/{sheet}" if len(sheets) > 1 else name
                 table = TextTable(Path(f"{file} ({sheet})"), choices, text)
-                tables[f"{name}/{sheet}" if len(sources) > 1 else sheet] = table
+                tables[label if len(sources) > 1 else sheet] = table
         elif kind == HDF5:
             tables[name] = hdf5_table(file)
         else:

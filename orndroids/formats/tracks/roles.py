@@ -140,7 +140,8 @@ def _check_complete(
     if missing and layout.no_positions:
         raise InputError(f"{table.where}: {layout.no_positions}")
     # With a row for each frame, and no ids, the rows' order serves.
-    if not {"time", "date", "frame"} & found and ("id" in found or not wide):
+    has_only_axes = len(table.names) == len(found & set("xyz"))
+    if not {"time", "date", "frame"} & found and ("id" in found or not (wide or has_only_axes)):
         missing.append("time")
     if missing:
         raise InputError(

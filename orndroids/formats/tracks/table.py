@@ -6,7 +6,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -170,6 +170,7 @@ class TextTable(Table):
         self.separator, self._line, self._header = best.separator, best.line, best.header
         if self._has_row_names():
             self._header.insert(0, "")
+        self._join_pivoted_header()
         names = [cell.strip() for cell in self._header]  # `read` adds a row of units.
         super().__init__(path, names, [row for _, row in best.above])
         self.where = f"{path}, line {max(self._line, 1)}"
@@ -188,6 +189,17 @@ class TextTable(Table):
         if not lines:
             raise InputError(f"{self.where}: no rows follow the header. Export the table again.")
         self.lines, self._text = np.concatenate(lines), ""
+
+    def _join_pivoted_header(self) -> None:
+        """pandas saves a pivot under three rows: axes, individuals, and the first column's name."""
+        rows = [row for _, row in islice(_records(self._text, self.separator), 3)]
+        if len(rows) < 3 or len(set(map(len, rows))) > 1 or any(rows[2][1:]):
+            return
+        # In a workbook, a name that repeats is written once.
+        upper = accumulate(rows[0][1:], lambda last, cell: cell or last)
+        names = [rows[2][0], *map(" ".join, zip(upper, rows[1][1:], strict=True))]
+        if count_roles(names[:1], {}) and len(find_points(names)) > 1:
+            self._line, self._header = 3, names
 
     def _has_row_names(self) -> bool:
         """Whether each row starts with a quoted name that has no heading, as R's write.table's do.

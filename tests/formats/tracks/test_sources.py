@@ -133,6 +133,43 @@ def test_an_array_is_checked_like_a_table(caplog):
     assert spiked[9, 0, 0] == 9000
 
 
+def test_a_list_of_frames_is_an_array():
+    for frames in list(TRUTH), TRUTH.tolist():
+        assert_true(load_trajectory(frames, rate=10))
+    with pytest.raises(InputError, match="holds no tracks"):
+        load_trajectory([TRUTH[0], TRUTH[1, :2]])
+
+
+def test_an_array_with_individuals_first_is_suspected(caplog):
+    load_trajectory(TRUTH[5:7], rate=10)
+    assert "swapaxes" not in caplog.text
+    load_trajectory(TRUTH.swapaxes(0, 1), rate=10)
+    assert "swapaxes" in caplog.text
+
+
+def test_columns_that_pandas_numbered_from_0():
+    unnamed = LONG.set_axis(range(4), axis=1)
+    assert_true(load_trajectory(unnamed, {"time": 0, "x": 1, "y": 2, "id": 3}), NAMES)
+
+
+def test_a_pivot_that_was_saved_keeps_its_times():
+    wide = WIDE.rename(columns={"V": "Bo", "X": "Cy"})
+    for table in wide, wide.swaplevel(axis=1).sort_index(axis=1):
+        table.to_csv("wide.csv")
+        table.to_excel("wide.xlsx")
+        assert_true(load_trajectory("wide.csv"))
+        assert_true(load_trajectory("wide.xlsx"))
+
+
+def test_workbooks_of_bare_positions_are_named_after_their_files():
+    for who, name in enumerate(NAMES):
+        pd.DataFrame(place(who, TIMES), columns=["x", "y"]).to_excel(f"{name}.xlsx", index=False)
+    tracks = load_trajectory("*.xlsx", rate=10)
+    assert list(tracks.names.values()) == NAMES
+    assert_allclose(np.diff(tracks[30].position[:, :2].T), np.diff(TRUTH[30].T), rtol=1e-5)
+    assert_allclose(tracks.times, TIMES)
+
+
 def test_measure_and_compare_take_them():
     speed = orndroids.measure(load_trajectory(LONG)).speed.mean()
     assert speed == approx(1.6, abs=0.05)
