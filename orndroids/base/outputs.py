@@ -30,7 +30,7 @@ _BEGINNINGS: dict[Kind, bytes] = {
     rb'|\d+\r?\nProperties=[^\n]* Orndroids="'
     rb"|\xdfe\xdfe\xdfe\xdfe.{40}orndroids ",
     "table of measures": rb"[\w,]*,(polarization|standard_error|axis_angle|density|correlation"
-    rb"|turning_rate),([^\n]*,)?version\r?\n",
+    rb"|turning_rate|speeding),([^\n]*,)?version\r?\n",
     "fitted scene": rb"# Fitted to ",
     "snapshot": rb"PK\x03\x04.{26}header\.npy",
 }

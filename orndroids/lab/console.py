@@ -94,8 +94,8 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
         table.add_column(_HEADINGS.get(name, name), justify="right", min_width=6)
     table.add_row("all", *(number_text(summary[name]) for name in USUAL))
     if summary.get("frames", 0) > 1 and "uncertainty" in summary:
-        margins = [margin_text(summary[name], summary["uncertainty"][name], "\n") for name in USUAL]
-        table.add_row("± 95%", *margins)
+        for end, label in {"low": "95% from", "high": "to"}.items():
+            table.add_row(label, *(number_text(summary["uncertainty"][n][end]) for n in USUAL))
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
     for tribe in tribes:
         label = Text(printable(tribe["name"]))
@@ -132,15 +132,6 @@ def _rendered(table: Table, **options: Any) -> str:
 
 def _listed(numbers: Values) -> str:
     return ", ".join(f"{printable(name)} {number_text(each, 7)}" for name, each in numbers.items())
-
-
-def margin_text(mean: float | None, uncertainty: Values, between: str = " ") -> str:
-    """A margin, or the distances up and down if the end of a measure's range cuts one short."""
-    low, high = uncertainty["low"], uncertainty["high"]
-    if mean is None or low is None or high is None:
-        return number_text(None)
-    up, down = number_text(high - mean, 2), number_text(mean - low, 2)
-    return up if up == down else f"+{up}{between}-{down}"
 
 
 def number_text(value: float | None, digits: int = 3) -> str:

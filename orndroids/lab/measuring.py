@@ -23,18 +23,7 @@ if TYPE_CHECKING:
 
 
 @overload
-def measure(
-    source: Frame,
-    table: None = None,
-    *,
-    by_tribe: bool = False,
-    every: int = 1,
-    skip: float = 0,
-    min_count: int = 0,
-    max_delay: float | None = None,
-    smooth: float = 0,
-    plot: None = None,
-) -> dict[str, Any]: ...
+def measure(source: Frame, *, by_tribe: bool = False) -> dict[str, Any]: ...
 
 
 @overload

@@ -30,7 +30,7 @@ Limits = tuple[float, float]  # The least and the most that a measure can be.
 UNLIMITED, NOT_NEGATIVE = (-math.inf, math.inf), (0.0, math.inf)
 FRACTIONS = ("polarization", "milling", "purity")
 _LIMITS: dict[str, Limits] = {
-    **dict.fromkeys((*USUAL, *AXES, "turning_rate"), NOT_NEGATIVE),
+    **dict.fromkeys((*USUAL, *AXES, "turning_rate", "spacings_per_second"), NOT_NEGATIVE),
     **dict.fromkeys(FRACTIONS, (0, 1)),
     "axis_angle": (0, 90),
 }

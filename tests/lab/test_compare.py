@@ -30,13 +30,12 @@ def test_twice_the_speed_at_another_frame_rate():
     assert [found.to_dict()[side]["interval"] for side in "ab"] == approx([0.1, 0.1])
 
 
-def test_other_units_are_suspected_and_the_figure_is_in_spacings(monkeypatch):
+def test_other_units_are_suspected(monkeypatch):
     metres = circling(RADII, RADII, range(0, 60, 6))
     small = [replace(f, position=100 * f.position, velocity=100 * f.velocity) for f in metres]
     found = compare(metres, small, names=["<b>", "cm"])
     assert "100.0 times the other, so the units may differ" in found.notes[0]
     assert not found.to_dataframe().differs["spacings_per_second"]
-    assert "mean spacing" in found.figure.get_supxlabel()
     monkeypatch.setattr("orndroids.lab.compare.save_page", lambda *_: None)  # Drawing is slow.
     assert "&lt;b&gt;" in found._repr_html_() and "<b>" not in found._repr_html_()
 
@@ -125,14 +124,17 @@ def test_margins_stay_within_a_measures_range(orndroids):
     estimate = found.to_dict()["a"]["uncertainty"]["polarization"]
     assert [estimate[key] for key in ("low", "high", "margin")] == approx([0, 1, mean])
     assert found.to_dict()["measures"]["polarization"]["margin"] <= 1
-    assert f"+{1 - mean:.2g} -{mean:.2g}" in str(found)
-    assert f"+{1 - mean:.2g}" in orndroids("measure", recorded(Path("a.gsd"), parting)).out
+    row = next(line for line in str(found).splitlines() if line.startswith("polarization"))
+    assert [*map(float, row.split()[1:])] == approx([mean, 0, 1] * 2 + [0, -0.9, 0.9], abs=0.1)
+    assert row.split()[2:4] == ["0", "1"]
+    low, high = orndroids("measure", recorded(Path("a.gsd"), parting)).out.splitlines()[4:6]
+    assert (low.split()[:4], high.split()[:3]) == (["95%", "from", "2", "0"], ["to", "2", "1"])
 
 
-def test_a_flock_five_times_as_wide_is_drawn_five_times_as_wide():
-    small, wide = (circling(size * RADII, size * RADII, range(0, 60, 6)) for size in (1, 5))
+def test_a_flock_fifty_times_as_wide_is_drawn_fifty_times_as_wide():
+    small, wide = (circling(size * RADII, size * RADII, range(0, 60, 6)) for size in (1, 50))
     arrows_a, map_a, arrows_b, map_b = compare(small, wide).figure.axes[:4]
     assert arrows_a.get_xlim() == arrows_b.get_xlim() and map_a.get_xlim() == map_b.get_xlim()
     assert map_a.images[0].get_clim() == map_b.images[0].get_clim()
     widths = [np.ptp(axes.collections[0].X) for axes in (arrows_a, arrows_b)]
-    assert widths[1] == approx(5 * widths[0], rel=1e-4)
+    assert widths[1] == approx(50 * widths[0], rel=1e-4)

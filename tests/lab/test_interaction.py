@@ -15,7 +15,7 @@ from tests.lab.walkers import CONTROLS, frames_of, walk
 def test_the_same_walkers_show_it_only_when_they_push_apart(kind):
     apart, blind = (find_interaction(walk(kind, 2000, repulsion=push)) for push in (3, 0))
     assert (apart.verdict, blind.verdict) == ("shown", "not shown")
-    assert abs(blind.t) < 4 and "shared goal or current" in blind.reason
+    assert abs(blind.t) < 4 and "may still interact" in blind.reason
 
 
 def test_it_does_not_depend_on_the_unit_or_on_a_wrapping_edge():

@@ -18,10 +18,10 @@ from orndroids.base.frame import Frame, import_pandas
 from orndroids.formats.opening import TrackSource
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.compare.figure import comparison_figure
-from orndroids.lab.compare.sides import Side, name_of, notes, opened, side_limits, sides_of
-from orndroids.lab.console import margin_text, table_text
+from orndroids.lab.compare.sides import Side, name_of, notes, opened, sides_of
+from orndroids.lab.console import table_text
 from orndroids.lab.plots import check_plot, save_page
-from orndroids.lab.series import Estimate, Selection, note_missing_values
+from orndroids.lab.series import Estimate, Selection, limits_of, note_missing_values
 from orndroids.lab.tables.columns import from_rows
 from orndroids.lab.tables.samples import DISTRIBUTED, bin_edges, density
 from orndroids.scene import Scene
@@ -148,7 +148,8 @@ class Comparison:
         """The table, as a dict for each measure.
 
         `a` and `b` are the means, and `a_margin` and `b_margin` their 95% margins. `difference`
-        is B − A, `margin` is its margin, and `differs` says that it lies beyond that.
+        is B − A, `margin` is its margin, and `differs` says that it lies beyond that. Each side's
+        `means` have the intervals, which stop at the ends of a measure's range.
 
         Examples
         --------
@@ -252,10 +253,11 @@ class Comparison:
             b = self.b.means[name]
             row: list[Any] = [name]
             for estimate in a, b, _difference(name, a, b):
-                row += [estimate.mean, margin_text(estimate.mean, estimate._asdict())]
+                row += [estimate.mean, estimate.low, estimate.high]
             cells.append([*row, "*" if name in self.differing else ""])
-        lines.append(table_text(["", "A", "±", "B", "±", "B − A", "±", ""], cells).rstrip("\n"))
-        lines.append("± is a 95% margin, and * is a difference beyond it.")
+        headings = ["", "A", "from", "to", "B", "from", "to", "B − A", "from", "to", ""]
+        lines.append(table_text(headings, cells).rstrip("\n"))
+        lines.append("Each mean has its 95% interval, and * marks a difference beyond chance.")
         known = {name: share for name, share in self.overlap.items() if share is not None}
         shares = ", ".join(f"{name} {share:.0%}" for name, share in known.items())
         lines.append(f"Overlap of the distributions: {shares or 'unknown'}.")
@@ -277,7 +279,7 @@ def _difference(name: str, a: Estimate, b: Estimate) -> Estimate:
         return Estimate()
     if a.margin is None or b.margin is None:
         return Estimate(b.mean - a.mean)
-    least, most = side_limits(name)
+    least, most = limits_of(name)
     difference = Estimate(b.mean - a.mean, margin=math.hypot(a.margin, b.margin))
     return difference.within((least - most, most - least))
 

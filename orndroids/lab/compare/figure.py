@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from orndroids.base.text import characters, printable, truncate, width
-from orndroids.lab.compare.sides import Side, drawn_in_spacings
+from orndroids.lab.compare.sides import Side
 from orndroids.lab.measures import Doubles, Members
 from orndroids.lab.plots import TWO_COLOURS, styled_page, use_system_fonts
 from orndroids.lab.tables.columns import row_count
@@ -22,33 +22,26 @@ _VIEWS = {"xy": np.array([[1, 0], [0, 1], [0, 0]]), "xz": np.array([[1, 0], [0, 
 def comparison_figure(a: Side, b: Side) -> Any:
     """A matplotlib Figure in the shape of a slide."""
     sides = (a, b)
-    scaled = drawn_in_spacings(a, b)
-    units: list[float] = [1, 1]  # of length, on each side
-    if scaled:
-        units = [side.spacing or 1 for side in sides]
     with styled_page((14, 7.875), **{"font.size": 12, "axes.titlesize": 12}) as page:
         page.get_layout_engine().set(w_pad=0.12, h_pad=0.07, rect=(0, 0, 1, 0.98))
         top, bottom = page.subfigures(2, 1, height_ratios=(1.2, 1), hspace=0.03)
         halves = top.subfigures(1, 2, wspace=0.03)
         panels = [half.subplots(1, 2) for half in halves]
-        _draw_arrows([left for left, _ in panels], sides, units)
-        _draw_neighbours([right for _, right in panels], sides, units)
+        _draw_arrows([left for left, _ in panels], sides)
+        _draw_neighbours([right for _, right in panels], sides)
         for half, side, colour in zip(halves, sides, TWO_COLOURS, strict=True):
             half.suptitle(_shortened(side.name), color=colour, size=20, weight="bold")
 
         order, *spreads, curve = bottom.subplots(1, 5)
         _draw_order(order, sides)
         for axes, name in zip(spreads, DISTRIBUTED, strict=True):
-            _draw_distribution(axes, name, sides, [1, 1] if name == "turning_rate" else units)
-        for side, colour, unit in zip(sides, TWO_COLOURS, units, strict=True):
-            draw_correlation(curve, correlation(side.chosen), unit, color=colour)
+            _draw_distribution(axes, name, sides)
+        for side, colour in zip(sides, TWO_COLOURS, strict=True):
+            draw_correlation(curve, correlation(side.chosen), color=colour)
         curve.set(xlabel="distance r", ylabel="", xlim=(0, None), title="velocity correlation C(r)")
-        spreads[0].set_xlabel("spacings per second" if scaled else "distance per second")
+        spreads[0].set_xlabel("distance per second")
         spreads[2].set_xlabel("degrees per second")
-        scale = "Both sides are drawn at one scale."
-        if scaled:
-            scale = "Distances are in each side's own mean spacing."
-        foot = f"{scale} Brighter is denser. Bands are 95% margins."
+        foot = "Both sides are drawn at one scale. Brighter is denser. Bands are 95% margins."
         page.supxlabel(foot, size=11, color="#666666")
         use_system_fonts(page)
     return page
@@ -73,12 +66,12 @@ def _late_frame(side: Side) -> Members:
     return Members(side.chosen.frame(int(side.frames["frame"][row])))
 
 
-def _projected(members: Members, unit: float) -> tuple[Doubles, Doubles]:
+def _projected(members: Members) -> tuple[Doubles, Doubles]:
     """(n, 2) positions and headings, projected on the plane in which both vary most."""
     if not members.count:
         return np.zeros((0, 2)), np.zeros((0, 2))
     shown = members.even_sample(_MOST_ARROWS)
-    place, heading = members.offsets[shown] / unit, members.heading[shown]
+    place, heading = members.offsets[shown], members.heading[shown]
     view = _VIEWS.get(members.frame.stage.plane)
     if view is None:
         spread = sum(each.T @ each / (np.sum(each**2) or 1) for each in (place, heading))
@@ -88,10 +81,10 @@ def _projected(members: Members, unit: float) -> tuple[Doubles, Doubles]:
     return place - (place.min(axis=0) + place.max(axis=0)) / 2, heading @ view
 
 
-def _draw_arrows(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[float]) -> None:
+def _draw_arrows(grid: Sequence[Any], sides: Sequence[Side]) -> None:
     """An arrow for each individual, with both sides at one scale."""
     frames = [_late_frame(side) for side in sides]
-    views = [_projected(members, unit) for members, unit in zip(frames, units, strict=True)]
+    views = [_projected(members) for members in frames]
     reach = 1.08 * max(np.abs(place).max(initial=0) for place, _ in views) or 1
     for axes, members, (place, heading), colour in zip(
         grid, frames, views, TWO_COLOURS, strict=True
@@ -105,20 +98,18 @@ def _draw_arrows(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[flo
         axes.quiver(*place.T, *heading.T, color=colour, **arrows, **heads)
 
 
-def _draw_neighbours(grid: Sequence[Any], sides: Sequence[Side], units: Sequence[float]) -> None:
+def _draw_neighbours(grid: Sequence[Any], sides: Sequence[Side]) -> None:
     """Maps of one size. They share their colours, unless one is of areas and one of volumes."""
-    spacings = np.array([median_spacing(side.chosen) for side in sides]) / units
+    spacings = np.array([median_spacing(side.chosen) for side in sides])
     spacing = np.sqrt(spacings.prod()) or spacings.max()
-    powers = [3 if side.chosen.stage.plane == "none" else 2 for side in sides]
-    tables, densities = [], []
-    for side, unit, power in zip(sides, units, powers, strict=True):
-        tables.append(neighbours(side.chosen, spacing * unit))
-        densities.append(tables[-1]["density"] * unit**power)
-    densest = np.concatenate(densities).max(initial=0) if powers[0] == powers[1] else 0
-    for axes, table, values, unit in zip(grid, tables, densities, units, strict=True):
+    tables = [neighbours(side.chosen, spacing) for side in sides]
+    densest = max(table["density"].max(initial=0) for table in tables)
+    if len({side.chosen.stage.plane == "none" for side in sides}) > 1:
+        densest = 0
+    for axes, table in zip(grid, tables, strict=True):
         axes.set_title("where neighbours are")
         if row_count(table):
-            draw_map(axes, table, values, unit=unit, vmax=densest or None, interpolation="bicubic")
+            draw_map(axes, table, table["density"], vmax=densest or None, interpolation="bicubic")
         else:
             axes.set_axis_off()
 
@@ -135,8 +126,8 @@ def _draw_order(axes: Any, sides: Sequence[Side]) -> None:
     axes.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
 
 
-def _draw_distribution(axes: Any, name: str, sides: Sequence[Side], units: Sequence[float]) -> None:
-    sets = [side.samples[name] / unit for side, unit in zip(sides, units, strict=True)]
+def _draw_distribution(axes: Any, name: str, sides: Sequence[Side]) -> None:
+    sets = [side.samples[name] for side in sides]
     edges = bin_edges(*sets)
     heights = [density(values, edges) for values in sets]
     for height, colour in zip(heights, TWO_COLOURS, strict=True):

@@ -15,7 +15,7 @@ from orndroids.lab.console import progress
 from orndroids.lab.measures import Doubles
 from orndroids.lab.measuring import as_frames
 from orndroids.lab.running import fly
-from orndroids.lab.series import NOT_NEGATIVE, Estimate, Limits, Selection, estimate_mean, limits_of
+from orndroids.lab.series import Estimate, Selection, estimate_mean, limits_of
 from orndroids.lab.smoothing import differenced
 from orndroids.lab.tables import frames_in_full
 from orndroids.lab.tables.columns import Columns
@@ -30,7 +30,6 @@ FEWEST_FRAMES = 100  # that a side is thinned to
 MOST_ROWS = 5_000_000  # of a scene's frames, which are held in memory
 SECONDS = 20.0  # of a scene's flight
 OTHER_UNITS = 3.0  # Spacings further apart than this factor are probably in different units.
-SURELY_OTHER_UNITS = 8.0
 FEW_FRAMES = 5  # independent ones, below which a margin is itself in doubt
 
 
@@ -55,7 +54,7 @@ class Side:
     def means(self) -> dict[str, Estimate]:
         """Each measure's mean over the frames, with its uncertainty."""
         series = list(self.frames.items())[2:]  # The first two columns say which frame a row is.
-        return {name: estimate_mean(values, side_limits(name)) for name, values in series}
+        return {name: estimate_mean(values, limits_of(name)) for name, values in series}
 
     @cached_property
     def samples(self) -> dict[str, Doubles]:
@@ -81,11 +80,6 @@ class Side:
             uncertainty[name] = estimate._asdict()
             facts[name] = uncertainty[name].pop("mean")
         return facts | {"uncertainty": uncertainty}
-
-
-def side_limits(name: str) -> Limits:
-    """The range of one of a side's measures."""
-    return NOT_NEGATIVE if name == "spacings_per_second" else limits_of(name)
 
 
 def name_of(source: Any, otherwise: str) -> str:
@@ -206,15 +200,6 @@ def _flown_frames(
     return frames
 
 
-def _units_unknown(a: Side, b: Side) -> bool:
-    return bool({a.kind, b.kind} - {"scene", "recording"})
-
-
-def drawn_in_spacings(a: Side, b: Side) -> bool:
-    """Whether the two are so unlike in size that their units can hardly be the same."""
-    return _units_unknown(a, b) and _factor(a.spacing, b.spacing) > SURELY_OTHER_UNITS
-
-
 def notes(a: Side, b: Side) -> Iterator[str]:
     """A sentence or two for each reason to be careful in comparing the two sides' figures."""
     if _factor(a.spacing, b.spacing) > OTHER_UNITS:
@@ -223,7 +208,7 @@ def notes(a: Side, b: Side) -> Iterator[str]:
             "may differ. Polarization, milling, angles and spacings_per_second do not depend on "
             "the unit of length."
         )
-    elif _units_unknown(a, b):
+    elif {a.kind, b.kind} - {"scene", "recording"}:
         yield "Tracks keep their file's unit of length, so the two sides' units may differ."
     if (a.chosen.stage.plane == "none") != (b.chosen.stage.plane == "none"):
         yield "One side is flat and the other is not, which alters spacing and shape."

@@ -64,10 +64,12 @@ def find_interaction(tracks: Sequence[Frame]) -> Interaction:
     t = _t_value(local, samples.time_blocks(rows, _BLOCKS))
     figures = f"(t = {t:.1f}, where {_THRESHOLD:g} is needed)"
     if t > _THRESHOLD:
-        return Interaction(True, f"The animals move away from near neighbours {figures}.", t)
+        reason = f"The animals move away from near neighbours {figures}. Nothing else was tested."
+        return Interaction(True, reason, t)
     reason = (
-        f"The animals do not clearly move away from near neighbours {figures}. "
-        "A shared goal or current could explain whatever they do alike."
+        f"The animals do not clearly move away from near neighbours {figures}. They may still "
+        "interact: the test looks for nothing else, since a shared goal or current imitates "
+        "alignment and attraction, and it often misses weak repulsion."
     )
     return Interaction(False, reason, t)
 

@@ -40,9 +40,9 @@ def draw_density(axes: Any, edges: Doubles, density: Doubles, **style: Any) -> N
     axes.set_xlim(0, edges[-1])
 
 
-def draw_correlation(axes: Any, table: Columns, unit: float = 1, **style: Any) -> None:
+def draw_correlation(axes: Any, table: Columns, **style: Any) -> None:
     """C(r), in a band of its margin."""
-    r, mean, margin = table["distance"] / unit, table["correlation"], table["margin"]
+    r, mean, margin = table["distance"], table["correlation"], table["margin"]
     (line,) = axes.plot(r, mean, linewidth=1.8, **style)
     low, high = np.clip([mean - margin, mean + margin], min([-1, *mean]), max([1, *mean]))
     axes.fill_between(r, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
@@ -50,14 +50,12 @@ def draw_correlation(axes: Any, table: Columns, unit: float = 1, **style: Any) -
     axes.set_ylabel("velocity correlation C(r)")
 
 
-def draw_map(
-    axes: Any, table: Columns, values: Doubles, view: str = "top", unit: float = 1, **style: Any
-) -> Any:
+def draw_map(axes: Any, table: Columns, values: Doubles, view: str = "top", **style: Any) -> Any:
     """Values round an individual that faces up the page, or in a side view to the right."""
     values = values[table["view"] == view]
     side = math.isqrt(len(values))
     cells = values.reshape(side, side)
-    reach = table["ahead"].max() * side / (side - 1) / unit
+    reach = table["ahead"].max() * side / (side - 1)
     top = view == "top"
     style = {"cmap": "magma", "vmin": 0, "extent": (-reach, reach, -reach, reach)} | style
     image = axes.imshow(cells if top else cells.T, origin="lower", **style)
