@@ -64,13 +64,9 @@ class Samples:
         return np.bincount(self.group, ~np.isnan(self.acceleration[:, 0]))
 
     @cached_property
-    def speed(self) -> Doubles:
-        """(S,) the speed over both steps."""
-        return np.linalg.norm(self.after + self.before, axis=1) / 2
-
-    @cached_property
     def top_speed(self) -> float:
-        known = self.speed[~np.isnan(self.speed)]
+        speed = np.linalg.norm(self.after + self.before, axis=1) / 2
+        known = speed[~np.isnan(speed)]
         return float(np.quantile(known, 0.995)) if len(known) else 0.0
 
     @cached_property

@@ -180,13 +180,6 @@ def flock_summary(
     return {**whole, "tribes": [{"name": tribe.name, **values} for tribe, values in named]}
 
 
-def grouped(values: Values) -> dict[str, Any]:
-    """The built-in measures, with all others under `measures`."""
-    built_in = {name: values[name] for name in USUAL}
-    own = {name: value for name, value in values.items() if name not in built_in}
-    return built_in | {"measures": own}
-
-
 @dataclass(frozen=True)
 class Series:
     """The measures of some of a trajectory's frames, whose numbers are `indices`."""
@@ -232,7 +225,8 @@ def _means(series: Sequence[Values]) -> dict[str, Any]:
         uncertainty[name] = estimate
     if len(series) == 1:  # One frame's counts stay whole numbers.
         means = series[0]
-    return grouped(means) | {"uncertainty": uncertainty}
+    own = {name: mean for name, mean in means.items() if name not in USUAL}
+    return {name: means[name] for name in USUAL} | {"measures": own, "uncertainty": uncertainty}
 
 
 def series_of(chosen: Selection) -> Series:

@@ -1,6 +1,6 @@
 """The two sides of a comparison: their frames at one interval, their measures, and caveats."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from orndroids.base.errors import InputError
 from orndroids.base.frame import Frame
 from orndroids.formats.trajectory import Trajectory
 from orndroids.lab.console import progress
@@ -97,9 +96,6 @@ def opened(source: Any, skip: float, min_count: int) -> Simulation | Selection:
         return Simulation(source)
     if isinstance(source, Simulation):
         return source
-    if not isinstance(source, Frame | Iterable):
-        kind = type(source).__name__
-        raise InputError(f"compare takes scenes, simulations, tracks and paths, not {kind}.")
     return Selection(as_frames(source), skip=skip, min_count=min_count)
 
 

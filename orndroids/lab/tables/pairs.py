@@ -108,17 +108,12 @@ def neighbours(chosen: Selection, spacing: float | None = None) -> Columns:
         if members.count < 2 or not len(focal):
             continue
         focal_count += len(focal)
-        offsets = _local_offsets(members, focal, to_corner)
+        owner, offsets = members.within(focal, to_corner)
+        axes = own_axes(members.heading[focal], chosen.stage.plane)
+        offsets = np.einsum("pij,pj->pi", axes[owner], offsets)
         for view in maps.views:
             counts[view] += np.bincount(maps.cells(view, offsets)[1], minlength=_SIDE**2)
     if not focal_count:
         return from_rows([], _NEIGHBOUR_COLUMNS)
     room = focal_count * maps.width**2 * (1 if maps.flat else maps.depth)
     return stacked([maps.places(view) | {"density": counts[view] / room} for view in maps.views])
-
-
-def _local_offsets(members: Members, focal: np.ndarray, radius: float) -> Doubles:
-    """(pairs, 3) how far each neighbour is ahead of a focal member, to its right and above it."""
-    axes = own_axes(members.heading[focal], members.frame.stage.plane)
-    owner, offset = members.within(focal, radius)
-    return np.einsum("pij,pj->pi", axes[owner], offset)
