@@ -94,8 +94,8 @@ def print_measures(title: str, summary: dict[str, Any]) -> None:
         table.add_column(_HEADINGS.get(name, name), justify="right", min_width=6)
     table.add_row("all", *(number_text(summary[name]) for name in USUAL))
     if summary.get("frames", 0) > 1 and "uncertainty" in summary:
-        for end, label in {"low": "95% from", "high": "to"}.items():
-            table.add_row(label, *(number_text(summary["uncertainty"][n][end]) for n in USUAL))
+        for end, words in {"low": "95% from", "high": "to"}.items():
+            table.add_row(words, *(number_text(summary["uncertainty"][n][end]) for n in USUAL))
     tribes = summary["tribes"] if len(summary["tribes"]) > 1 else []
     for tribe in tribes:
         label = Text(printable(tribe["name"]))

@@ -196,7 +196,7 @@ class TextTable(Table):
         if len(rows) < 3 or len(set(map(len, rows))) > 1 or any(rows[2][1:]):
             return
         # In a workbook, a name that repeats is written once.
-        upper = accumulate(rows[0][1:], lambda last, cell: cell or last)
+        upper: Iterable[str] = accumulate(rows[0][1:], lambda last, cell: cell or last)
         names = [rows[2][0], *map(" ".join, zip(upper, rows[1][1:], strict=True))]
         if count_roles(names[:1], {}) and len(find_points(names)) > 1:
             self._line, self._header = 3, names
