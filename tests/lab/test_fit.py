@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from orndroids import InputError, Scene, Simulation, fit, load_scene, load_trajectory
+from orndroids import InputError, Scene, Simulation, fit, load_scene, load_trajectory, record
 from tests.lab.noisy import RULES, noisy_rows, weight_errors, weights, write
 
 LOCAL = {"neighbourhood": "radius", "radius": 4}
@@ -69,6 +69,15 @@ def test_animals_that_ignore_each_other_get_no_social_rules(orndroids, tmp_path)
     assert [getattr(load_scene("fitted.toml"), rule).weight for rule in RULES] == [0, 0, 0]
     assert "Interaction: not shown" in printed.out and "no social rules" in printed.out
     assert "Regressing the accelerations: 0%" in printed.err
+
+
+def test_our_own_recording_keeps_its_rules_though_it_shows_no_repulsion(tmp_path):
+    true = TRUE.changed(weights(1, 1.5, 3))
+    record(Simulation(true), tmp_path / "r.gsd", seconds=10, fps=30)
+    result = fit(tmp_path / "r.gsd", effort=0.1)
+    assert (result.report["interaction"], result.report["model"]) == ("not shown", "three rules")
+    # So weak a separation lets the flock shrink to a knot, in which weights come out low.
+    assert min(weight_errors(result.scene, true)) > -0.6 and "rules are kept" in str(result)
 
 
 def test_couples_hand_in_hand_do_not_fit(orndroids, tmp_path):

@@ -34,6 +34,10 @@ from orndroids.steering.curves import LAGS
 _MOST_ROWS = 32_000
 _MOST_STEPS = 400
 _MORE_FOR_CURVES = 3
+# The three rules' mean square error, as a share of the curves'.
+_CLEARLY_BETTER = 0.9
+_PLAINLY_BETTER = 0.75  # than curves with nothing social, which no shared goal or current gives
+_FLIES_ALIKE = 2.2  # The largest error in the flight of rules whose forecast leaves a doubt.
 
 
 def fit(
@@ -80,16 +84,14 @@ def fit(
     most = np.array([_MOST_ROWS * min(effort, 4), _MOST_STEPS * np.clip(effort, 0.25, 4)])
     samples = survey.samples(survey.seen, *most)
     with slow_progress("Regressing the accelerations", 500 if effort >= 0.5 else 80) as advance:
-        regressed = regress(draft, samples, effort, interaction.shown, advance)
+        regressed = regress(draft, samples, effort, advance)
     if not scene:
         regressed.drop_unproven_wall()
     result = Fit(draft, interaction, regressed, regressed.keys, regressed.baseline, start_text)
     samples = survey.samples(survey.seen, *most * _MORE_FOR_CURVES)
     if usable_rows(samples).shape[1] >= FEWEST_ROWS and draft.start.motion.mover == "force":
-        result.learner = learner = Learner(samples, survey.free, survey.spacing, interaction.shown)
-        if draft.has_curves or (draft.allows_curves and not _rules_do_as_well(result, learner)):
-            result.regressed = Regressed({}, {})
-            _use_curves(result, learner, {})
+        result.learner = Learner(samples, survey.free, survey.spacing, interaction.shown)
+    _choose_model(result, effort)
     try:
         if result.learner and result.gains is not None:
             _tune(result, result.learner, effort)
@@ -100,11 +102,28 @@ def fit(
     return result
 
 
-def _rules_do_as_well(result: Fit, learner: Learner) -> bool:
-    """Whether the three rules were fitted, and forecast the time that was seen as curves do."""
-    scene, seen = result.draft.scene(result.keys), learner.samples
-    errors = mean_squares(rules_errors(scene, result.regressed.centre, seen, seen))
-    return result.interaction.shown and errors.sum() <= learner.curves.error.sum()
+def _choose_model(result: Fit, effort: float) -> None:
+    """Keep the three rules if they explain the tracks as well. If not, take curves, or none."""
+    draft, learner, survey = result.draft, result.learner, result.draft.survey
+    # The test of interaction sees only repulsion, but our own recordings are known to have rules.
+    is_ours = survey.tracks.metadata.version is not None
+    may_be_social, keeps_rules = result.interaction.shown or is_ours, True
+    if learner:
+        scene, seen, centre = draft.scene(result.keys), learner.samples, result.regressed.centre
+        errors = mean_squares(rules_errors(scene, centre, seen, seen))
+        share = errors.sum() / max(learner.curves.error.sum(), 1e-30)
+        may_be_social |= share < _PLAINLY_BETTER
+        keeps_rules = may_be_social and (share <= 1 or is_ours)
+        is_in_doubt = result.interaction.shown and share > (1 if is_ours else _CLEARLY_BETTER)
+        if keeps_rules and is_in_doubt and draft.allows_curves:
+            flown = flights.flown_measures(scene, survey, effort, centre)
+            keeps_rules = flights.error_of(flown, survey.means) < _FLIES_ALIKE
+    if learner and (draft.has_curves or (draft.allows_curves and not keeps_rules)):
+        result.regressed = Regressed({}, {})
+        _use_curves(result, learner, {})
+    elif not may_be_social and result.regressed.evidence is not None:
+        result.keys = result.baseline
+        result.regressed = Regressed(result.keys, result.keys)
 
 
 def _use_curves(result: Fit, learner: Learner, gains: Gains) -> None:

@@ -45,9 +45,9 @@ class Regressed:
 
 
 def regress(
-    draft: Draft, samples: Samples, effort: float, social: bool, advance: Callable[[], None]
+    draft: Draft, samples: Samples, effort: float, advance: Callable[[], None]
 ) -> Regressed:
-    """Fit the rules, or without `social` only those of an animal alone. It may have to guess."""
+    """Fit the rules to the accelerations. With too few, or with no force mover, give a guess."""
     guess = draft.first_guess(samples)
     social_off = draft.social_off
     if draft.scene(guess).motion.mover != "force":
@@ -63,8 +63,6 @@ def regress(
     search.discount_outliers()
     search.improve_arena(tries)
     baseline = _Weights(search).keys()
-    if not social:
-        return Regressed(baseline | social_off, baseline | social_off, centre=search.centre)
     passes = [True] if quick else [True, True, False]
     for thorough in passes:
         if not thorough and search.evidence() < _CLEAR_EVIDENCE:

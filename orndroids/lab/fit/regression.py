@@ -206,10 +206,6 @@ class Regression:
         loss = float(self._counts @ np.log(variance)) / 2
         return Solution(dict(zip(names, weights.tolist(), strict=True)), loss, filters)
 
-    def typical_error(self, solution: Solution) -> float:
-        """The prediction error along one axis: the channels' geometric mean."""
-        return float(np.exp(solution.loss / self._counts.sum()))
-
     def _table(self, rows: list[str], columns: list[str]) -> Doubles:
         """(rows, columns, channel, lag, lag) sums of products."""
         return np.array([[self._products[row, column] for column in columns] for row in rows])

@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from orndroids.base.outputs import check_output, write_text
 from orndroids.base.paths import relative_to
 from orndroids.lab.compare import Comparison
-from orndroids.lab.fit.draft import Draft, Keys, applies, value_in
+from orndroids.lab.fit.draft import SOCIAL_WEIGHTS, Draft, Keys, applies, value_in
 from orndroids.lab.fit.estimate import Regressed
 from orndroids.lab.fit.flights import error_of
 from orndroids.lab.fit.interaction import Interaction
@@ -84,7 +84,7 @@ class Fit:
 
         Among its keys are:
 
-        - "interaction": "shown" or "not shown". If it is not shown, the scene has nothing social.
+        - "interaction": "shown" or "not shown", by a test of repulsion between near neighbours.
         - "model": "three rules" or "curves". "arena" is the corners of the curves' wall, if any.
         - "fits": whether `compare` marks no measure as different, or None if it is untested.
           "missed" lists those that it marks.
@@ -203,8 +203,12 @@ def _notes(report: Report, fit: Fit) -> list[str]:
         notes.append("The regression needs the force mover, so the scene's rules were not fitted.")
     elif report["count"] < 2:
         notes.append("One animal shows nothing of the social rules, so they are off.")
+    elif not shown and any(fit.keys.get(key) for key in SOCIAL_WEIGHTS):
+        notes.append("The three rules are kept: they plainly explain the tracks, or made them.")
     elif not shown:
         notes.append("So the scene has no social rules: each Orn moves as if it were alone.")
+    else:
+        notes.append("Only repulsion was tested: a shared goal can look like alignment or a pull.")
     if report["model"] == "curves":
         wall = "Its wall is the outline of the tracks." if report["arena"] else "It has no wall."
         notes.append(f"The scene steers by curves, and not by the three rules. {wall}")
