@@ -64,8 +64,7 @@ def find_interaction(tracks: Sequence[Frame]) -> Interaction:
     t = _t_value(local, samples.time_blocks(rows, _BLOCKS))
     figures = f"(t = {t:.1f}, where {_THRESHOLD:g} is needed)"
     if t > _THRESHOLD:
-        reason = f"The animals move away from near neighbours {figures}. Nothing else was tested."
-        return Interaction(True, reason, t)
+        return Interaction(True, f"The animals move away from near neighbours {figures}.", t)
     reason = (
         f"The animals do not clearly move away from near neighbours {figures}. They may still "
         "interact: the test looks for nothing else, since a shared goal or current imitates "
