@@ -208,7 +208,7 @@ def _notes(report: Report, fit: Fit) -> list[str]:
     elif not shown:
         notes.append("So the scene has no social rules: each Orn moves as if it were alone.")
     else:
-        notes.append("Only repulsion was tested: a shared goal can look like alignment or a pull.")
+        notes.append("A shared goal or current would also look like alignment or attraction.")
     if report["model"] == "curves":
         wall = "Its wall is the outline of the tracks." if report["arena"] else "It has no wall."
         notes.append(f"The scene steers by curves, and not by the three rules. {wall}")
