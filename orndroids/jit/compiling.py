@@ -62,6 +62,12 @@ def kernels() -> list[Any]:
 @cache
 def _working() -> list[Any]:
     """The names of the options, and the shortcuts, that work with this numba."""
+    with suppress(Exception):
+        from numba.core.registry import cpu_target
+
+        # numba sets itself up only once, so a shortcut that failed during that would ruin it.
+        cpu_target.target_context.refresh()
+        cpu_target.typing_context.refresh()
     candidates = [*_INLINE_OPTIONS, *SHORTCUTS]
     if _trial_passes(candidates):
         return candidates
