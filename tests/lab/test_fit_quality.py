@@ -99,15 +99,14 @@ def fitted_once(path):
 
 @pytest.mark.slow
 def test_real_fish_get_curves_and_the_outline_of_their_tank(fish):
-    tracks, result = fish
+    _, result = fish
     report = result.report
     assert (report["model"], report["interaction"], report["edges"]) == ("curves", "shown", "open")
     radii = np.linalg.norm(report["arena"], axis=1)
     assert radii.max() > 1.15 * radii.min()  # It is not round.
     gains = [100 * (part["fitted"] - part["baseline"]) for part in report["explained"].values()]
     print("gained in speeding and turning:", np.round(gains, 2))
-    # The later stretch is 4 s long, and falls short of the other's 1.5 and 2.5 points.
-    assert np.all(np.array(gains) >= ((1.5, 2.5) if len(tracks) == 100 else (1.2, 1.2)))
+    assert gains[0] >= 1.5 and gains[1] >= 2.5
 
 
 @pytest.mark.slow
@@ -121,13 +120,12 @@ def test_from_their_first_frame_the_curves_fly_like_the_fish(fish):
     alone = order_of(flight(result.scene, 60, tracks[0], **{"steering.0.social": 0})[300::5])
     print(order_of(tracks).round(3), np.round(orders, 3).tolist(), overlap, alone.round(3))
     assert np.abs(np.array(orders)[:, 0] - milling).max() <= 0.1
-    assert np.mean(orders, axis=0)[1] <= 0.15
+    assert np.max(orders, axis=0)[1] <= 0.15
     assert overlap["speed"] >= 0.85 and overlap["spacing"] >= 0.8 and overlap["turning_rate"] >= 0.9
     assert alone[0] < 0.2
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(reason="the target is 8 seeds of 10, and 6 mill")
 @pytest.mark.parametrize("fish", ["sunbleak_mill.csv"], indirect=True)
 def test_from_a_scatter_the_curves_mill(fish):
     millings = [milling_from_a_scatter(fish[1].scene, seed) for seed in range(71, 81)]
@@ -154,6 +152,4 @@ def test_a_scene_fitted_to_part_of_a_real_mill_mills(name, samples, tmp_path):
     assert flown["milling"] >= 0.6 and flown["polarization"] <= 0.3
     assert np.abs(ratios).max() <= 0.25
     assert report["held_out"]["fitted"] < report["held_out"]["baseline"]
-    if name.startswith("every other frame") and min(millings) < 0.6:
-        pytest.xfail("at 5 frames a second, the curves keep a mill but seldom start one")
     assert min(millings) >= 0.6
