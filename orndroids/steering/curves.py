@@ -21,7 +21,8 @@ from orndroids.orns.group import Group
 from orndroids.steering.behaviour import Attention, Behaviour
 
 LAGS = 3  # earlier decisions that an Orn remembers
-OF_NEIGHBOURS = "toward", "toward_ahead", "match", "match_ahead", "crowding"
+PARTS = "speeding", "turning"
+OF_NEIGHBOURS = "toward", "toward_ahead", "match", "match_ahead", "match_radial", "crowding"
 OF_TRIBE = "to_tribe", "match_tribe"
 SOCIAL_CURVES = OF_NEIGHBOURS + OF_TRIBE
 DECISIONS = Column("curve_decisions", shape=(3 * LAGS,), resets="scatter")  # The latest is first.
@@ -41,7 +42,7 @@ class Curve(Settings):
     def _check_points(self) -> Self:
         if any(later <= earlier for earlier, later in pairwise(self.at)):
             raise KeyProblem(("at",), "each point must be above the one before. Sort them.")
-        for name in ("speeding", "turning"):
+        for name in PARTS:
             if (count := len(getattr(self, name))) not in (0, len(self.at)):
                 message = (
                     f"this has {count} values, and `at` has {len(self.at)}. Give one for each."
@@ -77,7 +78,17 @@ class Outline:
     def nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n,) gaps to the nearest side, negative outside, and its (n, 3) inward normals."""
         gaps = self.offsets + sum(points[:, [axis]] * self.normals[:, axis] for axis in range(3))
-        return gaps.min(axis=1), self.normals[gaps.argmin(axis=1)]
+        side = gaps.argmin(axis=1)
+        return gaps[np.arange(len(side)), side], self.normals[side]
+
+    def way_in(self, points: np.ndarray) -> np.ndarray:
+        """(n, 3) the moves that bring some points within the wall."""
+        moves, rows = np.zeros(points.shape), np.arange(len(points))
+        for _ in range(3):  # At a corner, a point is beyond several sides.
+            gap, inward = self.nearest(points[rows] + moves[rows])
+            moves[rows] -= inward * np.minimum(gap, 0)[:, None]
+            rows = rows[gap < 0]
+        return moves
 
 
 class Situation(NamedTuple):
@@ -118,6 +129,7 @@ def cues(now: Situation) -> Iterator[tuple[str, Integers, np.ndarray, np.ndarray
         yield "toward_ahead", owner, distance, toward * ahead
         yield "match", owner, distance, difference
         yield "match_ahead", owner, distance, difference * ahead
+        yield "match_radial", owner, distance, 2 * toward * _dot(difference, toward) - difference
         yield "crowding", owner, distance, heading
 
 
@@ -159,6 +171,9 @@ class Curves(Behaviour):
     match_ahead: Curve | None = _curve(
         "By a neighbour's distance: more matching if it is ahead, and less if it is behind.", "1/s"
     )
+    match_radial: Curve | None = _curve(
+        "By a neighbour's distance: more matching along the line to it, and less across.", "1/s"
+    )
     crowding: Curve | None = _curve("By a neighbour's distance: a push ahead, wherever that is.")
     to_tribe: Curve | None = _curve("By the distance to its tribe's middle: a pull to it.")
     match_tribe: Curve | None = _curve(
@@ -199,32 +214,28 @@ class Curves(Behaviour):
             group.set(column, decisions.reshape(len(group), -1))
         force = decisions[:, 0]
         if self._outline:
-            for _ in range(group.world.dimensions):  # At a corner, several sides stop it.
-                reached = group.position + (group.velocity + force * group.dt) * group.dt
-                gap, inward = self._outline.nearest(reached)
-                force = force + inward * (np.maximum(-gap, 0)[:, None] / group.dt**2)
+            reached = group.position + (group.velocity + force * group.dt) * group.dt
+            force = force + self._outline.way_in(reached) / group.dt**2
         return force.clip(-_STRONGEST, _STRONGEST).astype(np.float32)
 
     def _decide(self, group: Group, earlier: Floats) -> np.ndarray:
         """(n, 3) the sum of all the curves, and the noise."""
         now = self._situation(group, earlier)
-        speeding, turning = np.zeros(len(group)), np.zeros((len(group), 3))
+        sums = {part: np.zeros((len(group), 3)) for part in PARTS}
         for name, owner, at, vectors in cues(now):
-            if (curve := getattr(self, name)) is None:
-                continue
-            gain = self.social if name in SOCIAL_CURVES else 1
-            along = _dot(vectors, now.heading[owner])[:, 0] * curve.read("speeding", at)
-            speeding += gain * np.bincount(owner, along, len(group))
-            strength = curve.read("turning", at)
-            for axis in range(3):
-                turning[:, axis] += gain * np.bincount(
-                    owner, strength * vectors[:, axis], len(group)
-                )
+            curve, gain = getattr(self, name), self.social if name in SOCIAL_CURVES else 1
+            for part in PARTS:
+                if curve and getattr(curve, part):
+                    strength = gain * curve.read(part, at)
+                    for axis in np.flatnonzero(group.world.free):
+                        pushes = strength * vectors[:, axis]
+                        sums[part][:, axis] += np.bincount(owner, pushes, len(group))
+        speeding, turning = _dot(sums["speeding"], now.heading)[:, 0], sums["turning"]
         if self.noise:
             speed, shape = _length(now.velocity), self.noise_shape or BELL
             along, across = (
                 self.noise.read(part, speed) * shape.read(part, group.random(part + group.owner))
-                for part in ("speeding", "turning")
+                for part in PARTS
             )
             side = unit(_across(group.random_directions("side" + group.owner), now.heading))
             speeding += along

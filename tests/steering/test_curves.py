@@ -35,6 +35,7 @@ SCHOOL = {
         ({"toward_ahead": BOTH}, [1.8, 0, 4.8]),
         ({"match": BOTH}, [-10, 10, 0]),
         ({"match_ahead": BOTH}, [-6, 6, 0]),
+        ({"match_radial": BOTH}, [2.8, -10, -19.2]),
         ({"crowding": BOTH}, [5, 0, 0]),
         ({"to_tribe": BOTH}, [1.5, 0, 4]),
         ({"match_tribe": BOTH}, [-2.5, 2.5, 0]),

@@ -22,13 +22,13 @@ from orndroids.lab.fit.draft import Draft
 from orndroids.lab.fit.estimate import Regressed, regress
 from orndroids.lab.fit.forecast import mean_squares, rules_errors
 from orndroids.lab.fit.interaction import find_interaction
-from orndroids.lab.fit.learning import PARTS, Gains, Learner, usable_rows
+from orndroids.lab.fit.learning import Learner, usable_rows
 from orndroids.lab.fit.regression import FEWEST_ROWS
 from orndroids.lab.fit.result import Fit
-from orndroids.lab.fit.survey import Survey, evenly_spaced, mean_measures
+from orndroids.lab.fit.survey import MATCHED, Survey, evenly_spaced, mean_measures
 from orndroids.scene import Scene, load_scene
 from orndroids.scene.reading import scene_text
-from orndroids.steering.curves import LAGS
+from orndroids.steering.curves import LAGS, PARTS
 
 # At an effort of 1, the most that the rules are fitted to. Curves are cheaper, and get more.
 _MOST_ROWS = 32_000
@@ -119,27 +119,22 @@ def _choose_model(result: Fit, effort: float) -> None:
             flown = flights.flown_measures(scene, survey, effort, centre)
             keeps_rules = flights.error_of(flown, survey.means) < _FLIES_ALIKE
     if learner and (draft.has_curves or (draft.allows_curves and not keeps_rules)):
-        result.regressed = Regressed({}, {})
-        _use_curves(result, learner, {})
+        result.regressed, result.gains = Regressed({}, {}), {}
+        result.keys = draft.with_curves(learner, learner.curves, {})
     elif not may_be_social and result.regressed.evidence is not None:
         result.keys = result.baseline
         result.regressed = Regressed(result.keys, result.keys)
 
 
-def _use_curves(result: Fit, learner: Learner, gains: Gains) -> None:
-    result.baseline = result.draft.with_curves(learner, gains, social=False)
-    result.keys, result.gains = result.draft.with_curves(learner, gains), gains
-
-
 def _tune(result: Fit, learner: Learner, effort: float) -> None:
-    with slow_progress("Tuning the curves", 6) as advance:
-        advance()
-        first = {"sharpness": flights.best_sharpness(result.draft, learner)}
-        _use_curves(result, learner, first)
-        if effort >= 0.5 and result.interaction.shown:
-            for gains in flights.better_gains(result.draft, learner, first, effort):
-                _use_curves(result, learner, gains)
-                advance()
+    """Give the scene and its baseline each the gains that suit it."""
+    draft = result.draft
+    with slow_progress("Tuning the curves", 2 * flights.ROUNDS) as advance:
+        result.gains = flights.tuned_gains(draft, learner, learner.curves, effort, advance)
+        result.keys = result.baseline = draft.with_curves(learner, learner.curves, result.gains)
+        if result.interaction.shown:
+            gains = flights.tuned_gains(draft, learner, learner.baseline, effort, advance)
+            result.baseline = draft.with_curves(learner, learner.baseline, gains)
 
 
 def _test_forecast(result: Fit, most: np.ndarray) -> None:
@@ -152,7 +147,7 @@ def _test_forecast(result: Fit, most: np.ndarray) -> None:
     if not learner or not survey.unseen or len(rows) < FEWEST_ROWS:
         return
     if result.gains is not None:
-        tuned = learner.scaled(result.gains)
+        tuned = learner.scaled(learner.curves, result.gains)
         fitted, baseline, untuned = learner.errors(samples, tuned, learner.baseline, learner.curves)
     else:
         fitted, baseline = (
@@ -184,6 +179,7 @@ def _test_flights(result: Fit, effort: float) -> None:
         for name, keys in {"fitted": result.keys, "baseline": result.baseline}.items():
             advance()
             scene = result.draft.scene(keys)
-            measures[name] = flights.flown_measures(scene, survey, effort, result.regressed.centre)
+            flown = flights.flown_measures(scene, survey, effort, result.regressed.centre)
+            measures[name] = {key: flown[key] for key in MATCHED if key in flown}
     result.measures = measures
     result.comparison = flights.compared(result.scene, survey)

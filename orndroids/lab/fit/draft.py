@@ -11,7 +11,7 @@ from orndroids.base.look import Look
 from orndroids.base.settings import extra_of
 from orndroids.flock.rules import RULES
 from orndroids.formats.tracks.presentation import Presentation
-from orndroids.lab.fit.learning import Gains, Learner
+from orndroids.lab.fit.learning import Gains, Learned, Learner
 from orndroids.lab.fit.survey import Survey, significant
 from orndroids.lab.motion import Samples
 from orndroids.scene import Scene
@@ -128,15 +128,14 @@ class Draft:
             keys |= {"territory.margin": 3.5 * length, "territory.foresight": 1.5 / rate}
         return keys | self._stage_keys()
 
-    def with_curves(self, learner: Learner, gains: Gains, social: bool = True) -> Keys:
+    def with_curves(self, learner: Learner, learned: Learned, gains: Gains) -> Keys:
         """The keys of a scene that is steered by some curves alone."""
         samples, survey = learner.samples, self.survey
         keys = self.social_off | {f"{rule}.weight": 0.0 for rule in ("cruise", "wander", "roving")}
-        room = (survey.counts.sum() / 4) ** (
-            1 / survey.free.sum()
-        )  # A clump's radius, in spacings.
+        # A clump's radius, in spacings.
+        room = (survey.counts.sum() / 4) ** (1 / survey.free.sum())
         keys |= {
-            "steering": [learner.keys(gains, social)],
+            "steering": [learner.keys(learned, gains)],
             "tick_rate": significant(np.clip(1 / samples.interval, 0.1, 10_000), 6),
             "world.edges": "open",
             "world.size": 2.5 * np.quantile(np.linalg.norm(samples.position, axis=1), 0.9),

@@ -17,15 +17,21 @@ from orndroids.steering.curves import (
     BELL,
     LAGS,
     OF_NEIGHBOURS,
+    PARTS,
     SOCIAL_CURVES,
     Outline,
     Situation,
     cues,
 )
 
-Gains = dict[str, float]  # Multiples of some curves, by name, and the noise's "sharpness".
+Gains = dict[str, float]  # "speed", the noise's "sharpness", or one of those below. Omitted: 1.
 
-PARTS = "speeding", "turning"
+# Each of these gains multiplies the values of one sign in some curves.
+_SCALED = {
+    "repulsion": (-1, ["toward"]),
+    "attraction": (1, ["toward", "to_tribe", "to_centre"]),
+    "matching": (1, ["match", "match_tribe"]),
+}
 _OWN = "pace", "memory"
 _BLOCKS = 10
 _STUDENT = 2.26  # standard errors in a 95% margin, for that many
@@ -79,7 +85,7 @@ class Learner:
     def __init__(self, samples: Samples, free: Floats, spacing: float, social: bool) -> None:
         """The `baseline` has no social curves. Without `social`, nor do the `curves`."""
         self.samples, self.free, self.corners = samples, free, _find_outline(samples, free)
-        self.nearest = 6 if self.corners is None else 12
+        self.nearest = 6 if self.corners is None else 8
         self.centre = np.median(samples.position, axis=0) * free
         history = usable_rows(samples)
         self._rows, now = history[0], self._situation(samples, history)
@@ -118,9 +124,10 @@ class Learner:
         points = {"pace": spread(now.velocity, _SPEED_QUANTILES), "memory": np.arange(LAGS) + 1.0}
         distances = spacing * np.array(_SPACINGS)
         if now.outline:
+            # A wall that reached further would take over the turning that neighbours cause.
             gaps = np.quantile(now.outline.nearest(now.position)[0], [0.03, 0.1, 0.25, 0.5])
             walls = "wall", "wall_nearing", "wall_leaving"
-            points |= dict.fromkeys(walls, np.array([0, *gaps, 1.5 * gaps[-1]]))
+            points |= dict.fromkeys(walls, np.r_[0, gaps])
             points |= dict.fromkeys(OF_NEIGHBOURS, distances)
         else:
             points |= {"toward": distances, "match": np.zeros(1)}
@@ -169,10 +176,23 @@ class Learner:
             found.append(_ridge(np.array([rows.T @ rows for rows in blocks]) / count, self.names))
         return Learned(*map(np.array, zip(*found, strict=True)))
 
-    def scaled(self, gains: Gains) -> Learned:
-        """The curves, with some of them multiplied by gains."""
-        factors = np.array([gains.get(name, 1) for name in self.names])
-        return self.curves._replace(weights=self.curves.weights * factors)
+    def gain_names(self, learned: Learned) -> list[str]:
+        """The gains that would change some curves. A wall keeps a flock together without them."""
+        names = list(_SCALED) if self.corners is None else ["repulsion"]
+        return ["speed", *(name for name in names if self._scaled_by(name, learned).any())]
+
+    def _scaled_by(self, gain: str, learned: Learned) -> np.ndarray:
+        sign, curves = _SCALED[gain]
+        return np.isin(self.names, curves) & (sign * learned.weights > 0)
+
+    def scaled(self, learned: Learned, gains: Gains) -> Learned:
+        """Some curves, multiplied by gains. "speed" stretches `pace` over higher speeds."""
+        weights = learned.weights.copy()
+        for name in _SCALED:
+            weights[self._scaled_by(name, learned)] *= gains.get(name, 1)
+        at, pace = self.points["pace"], self.names == "pace"
+        weights[0, pace] = np.interp(at / gains.get("speed", 1), at, weights[0, pace])
+        return learned._replace(weights=weights)
 
     def errors(self, samples: Samples, *learned: Learned) -> list[Doubles]:
         """For each set of curves, its (rows, axes) errors in the `usable_rows` of some samples."""
@@ -180,24 +200,27 @@ class Learner:
         table = self._tabulate(samples, history[0], self._situation(samples, history))
         return [_residuals(table, each) for each in learned]
 
-    def keys(self, gains: Gains, social: bool = True) -> dict[str, Any]:
-        """The table of a `curves` behaviour, or without `social`, the baseline's."""
-        learned = self.scaled(gains) if social else self.baseline
+    def keys(self, learned: Learned, gains: Gains) -> dict[str, Any]:
+        """The table of a `curves` behaviour."""
+        weights = self.scaled(learned, gains).weights
         keys: dict[str, Any] = {"kind": "curves", "interval": significant(self.samples.interval, 6)}
-        if learned.weights[:, np.isin(self.names, SOCIAL_CURVES)].any():
+        if weights[:, np.isin(self.names, SOCIAL_CURVES)].any():
             keys |= {"nearest": self.nearest, "social": 1.0}
         for name, at in self.points.items():
-            if (values := learned.weights[:, self.names == name]).any():
+            if (values := weights[:, self.names == name]).any():
                 keys[name] = _curve(at, *values)
         if "to_centre" in keys:
             keys["centre"] = [significant(x, 4) for x in self.centre]
         if self.corners is not None:
             keys["outline"] = [[significant(x, 4) for x in corner] for corner in self.corners]
-        left = _residuals(self._table, self.curves if social else self.baseline)
-        return keys | self._noise(left * gains.get("noise", 1), gains.get("sharpness", 1))
+        return keys | self._noise(_residuals(self._table, learned), gains.get("sharpness", 1))
 
     def _noise(self, left: Doubles, sharpness: float) -> dict[str, Any]:
-        """What the curves leave over: its size in some bins of speed, and its shape."""
+        """What the curves leave over: its size in some bins of speed, and its shape.
+
+        Animals that glide between bursts hardly turn for most of the time, but curves always act.
+        So the shape in turning is raised to the power of `sharpness`.
+        """
         speed = np.linalg.norm(self.samples.before[self._rows], axis=1)
         bins = np.array_split(np.argsort(speed), np.clip(len(speed) // 100, 1, _NOISE_BINS))
         at, first = np.unique([significant(np.median(speed[b])) for b in bins], return_index=True)

@@ -4,12 +4,12 @@ import math
 from pathlib import Path
 from textwrap import fill
 
-from orndroids.lab.fit.learning import PARTS, Learner
+from orndroids.lab.fit.learning import Learner
 from orndroids.lab.plots import TWO_COLOURS, figure
-from orndroids.steering.curves import Curves
+from orndroids.steering.curves import PARTS, Curves
 
 
-def plot_curves(path: Path, learner: Learner | None, gains: dict[str, float], title: str) -> None:
+def plot_curves(path: Path, learner: Learner | None, title: str) -> None:
     """A panel for each curve as it was learned, before any gain, with its 95% margins."""
     names = (
         list(dict.fromkeys(learner.names[learner.curves.weights.any(axis=0)])) if learner else []
@@ -34,8 +34,7 @@ def plot_curves(path: Path, learner: Learner | None, gains: dict[str, float], ti
             # A curve's sentence is "By WHAT IT IS READ BY: what it does."
             sentence = str(Curves.model_fields[name].description)
             read_by, meaning = sentence.removeprefix("By ").split(".")[0].split(": ")
-            gain = f" (× {gains[name]:.2g} in the scene)" if name in gains else ""
-            axes.set_title(f"{name}{gain}\n{fill(meaning, 32)}", fontsize=10)
+            axes.set_title(f"{name}\n{fill(meaning, 32)}", fontsize=10)
             axes.set_xlabel(read_by if len(at) > 1 else "")
             axes.axhline(0, color="#888888", linewidth=0.8)
         for axes in grid[len(names) :]:

@@ -166,7 +166,7 @@ class Fit:
         title = f"{_title(report)[0]} Interaction: {report['interaction']}."
         if report["model"] != "curves":
             title += " The scene has the three rules, and not these curves."
-        plot_curves(Path(path), self.learner, report["gains"], title)
+        plot_curves(Path(path), self.learner, f"{title} {_gains_note(report)}".strip())
 
     def save(self, path: str | Path, force: bool = False) -> None:
         """Write the scene as a TOML file, with the report's notes as comments.
@@ -218,8 +218,8 @@ def _notes(report: Report, fit: Fit) -> list[str]:
         )
     elif shown and fit.draft.allows_curves:
         notes.append("The three rules forecast the animals at least as well as curves do.")
-    if gains := [f"`{name}` by {gain:.2g}" for name, gain in report["gains"].items()]:
-        notes.append(f"To imitate the group, the fit multiplied {_listed(gains)}.")
+    if report["gains"]:
+        notes.append(_gains_note(report))
     notes.append(_verdict(fit))
     if shown and not fit.interrupted:
         notes.append(_forecast_note(report["forecast"]))
@@ -235,6 +235,11 @@ def _notes(report: Report, fit: Fit) -> list[str]:
     if "steering" in fit.draft.kept or start.obstacles or start.brain or tribes_steer:
         notes.append("The regression leaves out the scene's steering, brains and obstacles.")
     return notes
+
+
+def _gains_note(report: Report) -> str:
+    gains = [f"{name} by {gain:.3g}" for name, gain in report["gains"].items()]
+    return f"To imitate the group, the scene multiplies its {_listed(gains)}." if gains else ""
 
 
 def _verdict(fit: Fit) -> str:
