@@ -153,7 +153,9 @@ class Curves(Behaviour):
     (25, 3)
     """
 
-    interval: float = setting(0.1, "The time for which a decision holds.", unit="s", gt=0, le=1e6)
+    interval: float = setting(
+        0.1, "The time for which a decision holds, to the nearest tick.", unit="s", gt=0, le=1e6
+    )
     nearest: int = setting(6, "How many neighbours count, of any tribe.", ge=1, le=64)
     social: float = setting(1.0, "Multiplies the curves of neighbours and tribe.", ge=0, le=100)
     pace: Curve | None = _curve("By its speed: a push ahead.")

@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 from scipy.spatial import KDTree
 
-from orndroids import Simulation, compare, fit, load_scene, load_trajectory
+from orndroids import Scene, Simulation, compare, fit, load_scene, load_trajectory
+from orndroids.lab.fit import flights
 from orndroids.lab.fit.result import _forecast_note
 from tests.lab.noisy import RULES, write
 
@@ -76,6 +77,46 @@ def test_the_wall_is_the_tanks_own_and_the_flight_is_like_the_animals(tank):
     sim = Simulation(result.scene, start=tracks[0])
     assert min(compare(tracks, sim, settle=5).overlap.values()) > 0.85
     assert np.all(np.abs(sim.frame().position[:, [0, 2]]) < HALF + 0.1)
+
+
+def test_curves_that_already_fly_like_the_animals_get_no_gains(tmp_path):
+    frames = swimmers(1, push=6, steps=200)
+    frames += np.random.default_rng(1).normal(0, 0.04, frames.shape)
+    report = fit(saved(tmp_path / "t.csv", frames), effort=0.5).report
+    assert (report["model"], report["gains"]) == ("curves", {})
+
+
+@pytest.mark.parametrize("given, used", [(2, 10), (24, 20), (31, 31)])
+def test_a_decision_lasts_a_step_whatever_clock_is_given(given, used, tmp_path):
+    path = saved(tmp_path / "t.csv", swimmers(2, push=6, count=40, steps=120))
+    result = fit(path, Scene(tick_rate=given), effort=0.01)
+    assert (result.scene.steering[0].interval, result.scene.tick_rate) == (0.1, used)
+    assert ("`tick_rate` was changed" in str(result)) == (used != given)
+
+
+@pytest.fixture
+def spreading(tmp_path):
+    """Strangers who spread out from one point. Their curves need a gain to keep them as near."""
+    moves = np.diff(swimmers(2, count=30, steps=200, tank=False), axis=0) - [0.3, 0]
+    return saved(tmp_path / "t.csv", moves.cumsum(axis=0))
+
+
+def test_the_baseline_is_tuned_like_the_scene(spreading):
+    report = fit(spreading, effort=0.5).report
+    assert list(report["gains"]) == ["homing"]  # Nothing social is claimed.
+    assert report["forecast"]["fitted"] == report["forecast"]["baseline"]
+
+
+def test_an_interrupt_keeps_the_best_gains_so_far(spreading, monkeypatch):
+    tuning = flights.better_gains
+
+    def interrupted(*arguments):
+        yield from tuning(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(flights, "better_gains", interrupted)
+    report = fit(spreading, effort=0.5).report
+    assert report["interrupted"] and report["gains"]["homing"] > 1
 
 
 def test_the_report_gives_compares_own_verdict(tank):

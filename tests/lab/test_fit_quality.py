@@ -97,13 +97,21 @@ def fitted_once(path):
     return tracks, result
 
 
-@pytest.mark.slow
 def test_real_fish_get_curves_and_the_outline_of_their_tank(fish):
     _, result = fish
     report = result.report
     assert (report["model"], report["interaction"], report["edges"]) == ("curves", "shown", "open")
     radii = np.linalg.norm(report["arena"], axis=1)
     assert radii.max() > 1.15 * radii.min()  # It is not round.
+    assert report["forecast"]["fitted"] < report["forecast"]["baseline"]
+    seen, flown = report["measures"]["seen"], report["measures"]["fitted"]
+    assert flown["milling"] == pytest.approx(seen["milling"], abs=0.1)
+    assert flown["speed"] == pytest.approx(seen["speed"], rel=0.06)
+
+
+@pytest.mark.slow
+def test_the_social_curves_explain_unseen_time(fish):
+    report = fish[1].report
     gains = [100 * (part["fitted"] - part["baseline"]) for part in report["explained"].values()]
     print("gained in speeding and turning:", np.round(gains, 2))
     assert gains[0] >= 1.5 and gains[1] >= 2.5

@@ -128,13 +128,13 @@ def _choose_model(result: Fit, effort: float) -> None:
 
 def _tune(result: Fit, learner: Learner, effort: float) -> None:
     """Give the scene and its baseline each the gains that suit it."""
-    draft = result.draft
+    draft, curves, baseline = result.draft, learner.curves, learner.baseline
     with slow_progress("Tuning the curves", 2 * flights.ROUNDS) as advance:
-        result.gains = flights.tuned_gains(draft, learner, learner.curves, effort, advance)
-        result.keys = result.baseline = draft.with_curves(learner, learner.curves, result.gains)
-        if result.interaction.shown:
-            gains = flights.tuned_gains(draft, learner, learner.baseline, effort, advance)
-            result.baseline = draft.with_curves(learner, learner.baseline, gains)
+        for gains in flights.better_gains(draft, learner, curves, effort, advance):
+            result.gains, result.keys = gains, draft.with_curves(learner, curves, gains)
+        if baseline is not curves:
+            *_, gains = flights.better_gains(draft, learner, baseline, effort, advance)
+    result.baseline_gains, result.baseline = gains, draft.with_curves(learner, baseline, gains)
 
 
 def _test_forecast(result: Fit, most: np.ndarray) -> None:
@@ -147,8 +147,9 @@ def _test_forecast(result: Fit, most: np.ndarray) -> None:
     if not learner or not survey.unseen or len(rows) < FEWEST_ROWS:
         return
     if result.gains is not None:
-        tuned = learner.scaled(learner.curves, result.gains)
-        fitted, baseline, untuned = learner.errors(samples, tuned, learner.baseline, learner.curves)
+        learned = learner.curves, learner.baseline
+        tuned = map(learner.scaled, learned, (result.gains, result.baseline_gains))
+        fitted, baseline, *untuned = learner.errors(samples, *tuned, *learned)
     else:
         fitted, baseline = (
             rules_errors(
@@ -156,14 +157,14 @@ def _test_forecast(result: Fit, most: np.ndarray) -> None:
             )
             for keys in (result.keys, result.baseline)
         )
-        untuned = fitted
+        untuned = [fitted, baseline]
     truth = samples.in_own_frame(samples.acceleration[rows], rows)
     result.forecast = {
         name: math.sqrt(mean_squares(errors).sum() / survey.free.sum())
         for name, errors in {"fitted": fitted, "baseline": baseline}.items()
     }
     variance = mean_squares(truth - truth.mean(axis=0)).clip(1e-30)
-    shares = [(1 - mean_squares(errors) / variance).tolist() for errors in (untuned, baseline)]
+    shares = [(1 - mean_squares(errors) / variance).tolist() for errors in untuned]
     result.explained = {
         part: {"fitted": ours, "baseline": plain}
         for part, ours, plain in zip(PARTS, *shares, strict=True)

@@ -77,8 +77,9 @@ class Draft:
         return {"numB": sum(counts), "numTribes": len(counts), "tribes": tribes}
 
     def free(self, keys: Keys) -> Keys:
-        """Those of some keys that the fit may set."""
-        return {key: value for key, value in keys.items() if key not in self.kept}
+        """Those of some keys that the fit may set. Curves need a clock that suits them."""
+        kept = self.kept - {"tick_rate"} if "steering" in keys else self.kept
+        return {key: value for key, value in keys.items() if key not in kept}
 
     def scene(self, keys: Keys) -> Scene:
         """The starting scene, with the tracks' counts and those of `keys` that are free."""
@@ -136,7 +137,7 @@ class Draft:
         room = (survey.counts.sum() / 4) ** (1 / survey.free.sum())
         keys |= {
             "steering": [learner.keys(learned, gains)],
-            "tick_rate": significant(np.clip(1 / samples.interval, 0.1, 10_000), 6),
+            "tick_rate": self._tick_rate(samples.interval),
             "world.edges": "open",
             "world.size": 2.5 * np.quantile(np.linalg.norm(samples.position, axis=1), 0.9),
             "world.start_spacing": min(survey.means.get("radius", survey.spacing) / room, 1e3),
@@ -144,6 +145,14 @@ class Draft:
         }
         keys["motion.max_force"] = min(2 * keys["motion.max_speed"] * keys["tick_rate"], 1e6)
         return keys | self._stage_keys()
+
+    def _tick_rate(self, interval: float) -> float:
+        """A rate at which a decision lasts whole ticks. One that was given stays if it is near."""
+        ticks = self.start.tick_rate * interval if "tick_rate" in self.kept else 0
+        whole = max(round(ticks), 1)
+        if abs(ticks / whole - 1) < 0.05:
+            return self.start.tick_rate
+        return significant(np.clip(whole / interval, 0.1, 10_000), 6)
 
     def _stage_keys(self) -> Keys:
         """The plane, any wrapping, and the look with which the tracks are shown."""

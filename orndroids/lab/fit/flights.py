@@ -1,7 +1,7 @@
 """Flying a fitted scene, to test it against the animals and to tune its curves."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -29,9 +29,10 @@ _MOST_COMPARED = 1000  # frames of the tracks
 # The measure that each gain is tuned to, and the power of its shortfall that corrects the gain.
 _TUNED_TO = {
     "sharpness": (_TURN, -1),
-    "speed": ("speed", 1),
+    "pace": ("speed", 1),
     "repulsion": (SPACING, 4),
     "attraction": ("radius", -1),
+    "homing": ("radius", -1),
     "matching": ("polarization", 1),
 }
 _NEAR_ENOUGH = 0.4  # units of error
@@ -73,10 +74,10 @@ def error_of(found: Means, wanted: Means) -> float:
     return math.hypot(*errors) / math.sqrt(max(len(errors), 1))
 
 
-def tuned_gains(
+def better_gains(
     draft: Draft, learner: Learner, learned: Learned, effort: float, advance: Callable[[], None]
-) -> Gains:
-    """The gains with which some curves best give the animals' measures.
+) -> Iterator[Gains]:
+    """Ever better gains, with which some curves come nearer to the animals' measures.
 
     Noise in the tracks weakens the curves, and small errors in them add up over a flight. Each gain
     has a measure of its own, so one flight corrects them all.
@@ -86,21 +87,23 @@ def tuned_gains(
     measures = [_TUNED_TO[name][0] for name in names]
     wanted = {measure: animals[measure] for measure in measures if measure in animals}
     gains: Gains = {}
-    tries: list[tuple[float, Gains]] = []
+    least = math.inf
     for _ in range(ROUNDS):
         advance()
         scene = draft.scene(draft.with_curves(learner, learned, gains))
         # The scene is tested on its own seed, so luck on that one must not choose the gains.
         found = flown_measures(scene.changed({"seed": scene.seed ^ 1}), draft.survey, effort)
-        tries.append((error_of(found, wanted), dict(gains)))
+        flown = dict(gains)
+        if (error := error_of(found, wanted)) < least:
+            least = error
+            yield flown
         for name in names:
             measure, power = _TUNED_TO[name]
             if found.get(measure) and error_of({measure: found[measure]}, wanted) > _NEAR_ENOUGH:
                 factor = (wanted[measure] / found[measure]) ** power
                 gains[name] = float(np.clip(gains.get(name, 1) * factor, *_GAIN_LIMITS))
-        if gains == tries[-1][1]:
+        if gains == flown:
             break
-    return min(tries, key=lambda each: each[0])[1]
 
 
 def compared(scene: Scene, survey: Survey) -> Comparison:

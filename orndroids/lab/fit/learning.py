@@ -24,15 +24,17 @@ from orndroids.steering.curves import (
     cues,
 )
 
-Gains = dict[str, float]  # "speed", the noise's "sharpness", or one of those below. Omitted: 1.
+Gains = dict[str, float]  # "pace", the noise's "sharpness", or one of those below. Omitted: 1.
 
 # Each of these gains multiplies the values of one sign in some curves.
 _SCALED = {
     "repulsion": (-1, ["toward"]),
-    "attraction": (1, ["toward", "to_tribe", "to_centre"]),
+    "attraction": (1, ["toward", "to_tribe"]),
+    "homing": (1, ["to_centre"]),
     "matching": (1, ["match", "match_tribe"]),
 }
 _OWN = "pace", "memory"
+_NEAREST = 8  # More forecast a little better, but their flock tends to slosh and not to mill.
 _BLOCKS = 10
 _STUDENT = 2.26  # standard errors in a 95% margin, for that many
 _RIDGES = np.geomspace(1e-4, 10, 11)
@@ -85,7 +87,6 @@ class Learner:
     def __init__(self, samples: Samples, free: Floats, spacing: float, social: bool) -> None:
         """The `baseline` has no social curves. Without `social`, nor do the `curves`."""
         self.samples, self.free, self.corners = samples, free, _find_outline(samples, free)
-        self.nearest = 6 if self.corners is None else 8
         self.centre = np.median(samples.position, axis=0) * free
         history = usable_rows(samples)
         self._rows, now = history[0], self._situation(samples, history)
@@ -98,7 +99,7 @@ class Learner:
     def _situation(self, samples: Samples, history: Integers) -> Situation:
         rows, velocity = history[0], samples.before
         position = samples.position[rows]
-        others, offsets = (found[rows] for found in samples.nearest(self.nearest))
+        others, offsets = (found[rows] for found in samples.nearest(_NEAREST))
         owner, rank = np.nonzero(others >= 0)
         theirs = velocity[others[owner, rank]]
         theirs = np.where(np.isnan(theirs), velocity[rows][owner], theirs)  # It has just appeared.
@@ -127,7 +128,7 @@ class Learner:
             # A wall that reached further would take over the turning that neighbours cause.
             gaps = np.quantile(now.outline.nearest(now.position)[0], [0.03, 0.1, 0.25, 0.5])
             walls = "wall", "wall_nearing", "wall_leaving"
-            points |= dict.fromkeys(walls, np.r_[0, gaps])
+            points |= dict.fromkeys(walls, np.append(0.0, gaps))
             points |= dict.fromkeys(OF_NEIGHBOURS, distances)
         else:
             points |= {"toward": distances, "match": np.zeros(1)}
@@ -179,19 +180,19 @@ class Learner:
     def gain_names(self, learned: Learned) -> list[str]:
         """The gains that would change some curves. A wall keeps a flock together without them."""
         names = list(_SCALED) if self.corners is None else ["repulsion"]
-        return ["speed", *(name for name in names if self._scaled_by(name, learned).any())]
+        return ["pace", *(name for name in names if self._scaled_by(name, learned).any())]
 
     def _scaled_by(self, gain: str, learned: Learned) -> np.ndarray:
         sign, curves = _SCALED[gain]
         return np.isin(self.names, curves) & (sign * learned.weights > 0)
 
     def scaled(self, learned: Learned, gains: Gains) -> Learned:
-        """Some curves, multiplied by gains. "speed" stretches `pace` over higher speeds."""
+        """Some curves, multiplied by gains. That of `pace` stretches it over other speeds."""
         weights = learned.weights.copy()
         for name in _SCALED:
             weights[self._scaled_by(name, learned)] *= gains.get(name, 1)
         at, pace = self.points["pace"], self.names == "pace"
-        weights[0, pace] = np.interp(at / gains.get("speed", 1), at, weights[0, pace])
+        weights[0, pace] = np.interp(at / gains.get("pace", 1), at, weights[0, pace])
         return learned._replace(weights=weights)
 
     def errors(self, samples: Samples, *learned: Learned) -> list[Doubles]:
@@ -205,7 +206,7 @@ class Learner:
         weights = self.scaled(learned, gains).weights
         keys: dict[str, Any] = {"kind": "curves", "interval": significant(self.samples.interval, 6)}
         if weights[:, np.isin(self.names, SOCIAL_CURVES)].any():
-            keys |= {"nearest": self.nearest, "social": 1.0}
+            keys |= {"nearest": _NEAREST, "social": 1.0}
         for name, at in self.points.items():
             if (values := weights[:, self.names == name]).any():
                 keys[name] = _curve(at, *values)

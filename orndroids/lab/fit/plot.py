@@ -14,7 +14,7 @@ def plot_curves(path: Path, learner: Learner | None, title: str) -> None:
     names = (
         list(dict.fromkeys(learner.names[learner.curves.weights.any(axis=0)])) if learner else []
     )
-    columns = 5 if len(names) > 8 else 4 if len(names) > 6 else 3
+    columns = 4 if len(names) > 6 else 3
     rows = math.ceil(len(names) / columns) or 1
     with figure(path, rows, columns, (3 * columns, 2.7 * rows + 0.8)) as grid:
         page, lines = grid[0].figure, {}

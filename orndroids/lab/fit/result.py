@@ -60,6 +60,7 @@ class Fit:
     start_text: str | None  # of the TOML file that the fit started from
     learner: Learner | None = None
     gains: Gains | None = None  # of the curves, if the scene has them
+    baseline_gains: Gains = field(default_factory=dict)
     interrupted: bool = False
     measures: dict[str, Means] = field(default_factory=dict)
     forecast: dict[str, float] | None = None
@@ -218,6 +219,8 @@ def _notes(report: Report, fit: Fit) -> list[str]:
         )
     elif shown and fit.draft.allows_curves:
         notes.append("The three rules forecast the animals at least as well as curves do.")
+    if "tick_rate" in fit.draft.kept and not math.isclose(fit.scene.tick_rate, start.tick_rate):
+        notes.append("`tick_rate` was changed, so that each decision lasts a step of the tracks.")
     if report["gains"]:
         notes.append(_gains_note(report))
     notes.append(_verdict(fit))
@@ -239,7 +242,9 @@ def _notes(report: Report, fit: Fit) -> list[str]:
 
 def _gains_note(report: Report) -> str:
     gains = [f"{name} by {gain:.3g}" for name, gain in report["gains"].items()]
-    return f"To imitate the group, the scene multiplies its {_listed(gains)}." if gains else ""
+    return (
+        f"To imitate the group, the scene's curves are scaled: {_listed(gains)}." if gains else ""
+    )
 
 
 def _verdict(fit: Fit) -> str:
@@ -291,6 +296,8 @@ def _report_text(report: Report) -> str:
         for part, shares in (report["explained"] or {}).items():
             lines.append(_row(f"{part} explained", "", "", *map("{:.1%}".format, shares.values())))
         lines.append("Both scenes start as the animals did. The baseline has no social rules.")
+        if report["gains"] and report["explained"]:
+            lines.append("The shares explained are those of the curves before they were scaled.")
     return "\n".join([*lines, "", *(fill(note, 88) for note in report["notes"])])
 
 
