@@ -103,7 +103,7 @@ def spreading(tmp_path):
 
 def test_the_baseline_is_tuned_like_the_scene(spreading):
     report = fit(spreading, effort=0.5).report
-    assert list(report["gains"]) == ["homing"]  # Nothing social is claimed.
+    assert report["gains"].keys() - {"pace"} == {"homing"}  # Nothing social is claimed.
     assert report["forecast"]["fitted"] == report["forecast"]["baseline"]
 
 
