@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -83,9 +84,15 @@ def test_the_laptop_view_answers_keys_and_the_mouse(desktop):
         app.key("1")
         return seen
 
+    def is_still():
+        before = app.pixels()
+        time.sleep(0.4)
+        return difference(app.pixels(), before) == 0
+
     def hold(key):
         with app.holding(key):
             app.wait_for_change(home)
+        app.wait_for(is_still, "the flight to stop")  # A key's last frame could come after "1".
 
     for act in (
         *(lambda key=key: hold(key) for key in ("w", "e", "Shift_L+Right")),
