@@ -107,14 +107,19 @@ def test_real_fish_get_curves_and_the_outline_of_their_tank(fish):
     seen, flown = report["measures"]["seen"], report["measures"]["fitted"]
     assert flown["milling"] == pytest.approx(seen["milling"], abs=0.1)
     assert flown["speed"] == pytest.approx(seen["speed"], rel=0.06)
+    assert points_gained(report, "speeding") >= 1.5
+
+
+def points_gained(report, part):
+    shares = report["explained"][part]
+    return 100 * (shares["fitted"] - shares["baseline"])
 
 
 @pytest.mark.slow
-def test_the_social_curves_explain_unseen_time(fish):
-    report = fish[1].report
-    gains = [100 * (part["fitted"] - part["baseline"]) for part in report["explained"].values()]
+def test_the_social_curves_explain_unseen_turning(fish):
+    gains = [points_gained(fish[1].report, part) for part in ("speeding", "turning")]
     print("gained in speeding and turning:", np.round(gains, 2))
-    assert gains[0] >= 1.5 and gains[1] >= 2.5
+    assert gains[1] >= 2.5
 
 
 @pytest.mark.slow
